@@ -120,7 +120,12 @@ impl Diagnostic {
     }
 
     /// The error for a name that is not among `known`: "no iname `i_iner`; did you mean `i_inner`?".
-    pub(crate) fn unknown<S: AsRef<str>>(span: Span, what: &str, name: &str, known: impl IntoIterator<Item = S>) -> Self {
+    pub(crate) fn unknown<S: AsRef<str>>(
+        span: Span,
+        what: &str,
+        name: &str,
+        known: impl IntoIterator<Item = S>,
+    ) -> Self {
         let known: Vec<S> = known.into_iter().collect();
         let nearest = known
             .iter()

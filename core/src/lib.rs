@@ -3,10 +3,28 @@
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
+#![allow(unused)]
 
+pub mod analysis;
+pub mod device;
 mod diagnostic;
+mod document;
+mod emit;
+pub mod host;
+mod interpret;
+mod kernel;
+pub mod link;
+mod lower;
 mod name;
+mod schedule;
+mod script;
 mod sets;
+mod syntax;
+mod transform;
+mod typed;
+pub mod view;
 
 pub use diagnostic::{Cause, Diagnostic, Label, Severity, Span};
+pub use document::{Document, StepInfo};
+pub use emit::{Code, Target};
 pub use name::Name;

@@ -26,7 +26,8 @@ impl Name {
         if !taken(base) {
             return Self::new(base);
         }
-        let numbered = base.rsplit_once('_').and_then(|(stem, digits)| Some((stem, digits.parse::<u32>().ok()?)));
+        let numbered =
+            base.rsplit_once('_').and_then(|(stem, digits)| Some((stem, digits.parse::<u32>().ok()?)));
         let (stem, mut number) = numbered.map_or((base, 0), |(stem, number)| (stem, u64::from(number)));
         loop {
             let candidate = format!("{stem}_{number}");

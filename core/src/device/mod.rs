@@ -1,0 +1,1 @@
+//! What a runner needs to run a program on a device.

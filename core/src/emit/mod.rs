@@ -1,0 +1,45 @@
+//! Spelling a lowered program in a target's language.
+
+use serde::{Deserialize, Serialize};
+
+use crate::diagnostic::Result;
+use crate::lower::Program;
+use crate::{Diagnostic, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Target {
+    OpenCl,
+    C,
+    Wgsl,
+    Cuda,
+    Wasm,
+}
+
+impl Target {
+    /// Whether work-groups and work-items become loops.
+    pub(crate) fn is_cpu(self) -> bool {
+        matches!(self, Target::C | Target::Wasm)
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Code {
+    /// The whole program, for people to read. It compiles as it stands.
+    pub text: String,
+    /// For each line of `text`, the place in the script that it came from, if any.
+    pub lines: Vec<Span>,
+    /// For each launch, the name of its function in `text`.
+    pub entries: Vec<String>,
+    /// WGSL only: types that WebGPU lacks have been narrowed to 32 bits, and the text says so.
+    pub narrowed: bool,
+    pub notes: Vec<Diagnostic>,
+}
+
+/// In WGSL a launch's bindings are `@group(0) @binding(0…)` in order, and its scalars, if it has any, are one
+/// uniform struct at the next binding. Launches reuse binding numbers under different names.
+/// A buffer that is not written is `read`. A bool in a buffer or uniform is a `u32` in WGSL and a byte elsewhere.
+/// On every target a struct has its natural C layout, and a complex number or vector is aligned to its size.
+pub fn emit(program: &Program) -> Result<Code> {
+    todo!()
+}

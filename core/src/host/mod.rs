@@ -1,0 +1,1 @@
+//! Data on the host: sizes, seeded inputs, and the comparison of results.

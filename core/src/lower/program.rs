@@ -1,0 +1,161 @@
+//! The lowered program: bounds, guards, barriers, launches and flat indices, all settled for one target.
+//!
+//! Names are the script's own or the compiler's (`g.0`, `a.len0`); emitters mangle both.
+
+use std::rc::Rc;
+
+use crate::kernel::{Dtype, Space};
+use crate::typed::{Place, Term};
+use crate::{Name, Span, Target};
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub target: Target,
+    pub name: Name,
+    /// Array arguments in their order, then global temporaries. Each is one buffer, laid out by
+    /// [`crate::kernel::Variable::strides`].
+    pub buffers: Vec<Buffer>,
+    /// Value arguments in their order.
+    pub scalars: Vec<(Name, Dtype)>,
+    pub tables: Vec<Table>,
+    pub launches: Vec<Launch>,
+    pub host: Vec<Host>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Buffer {
+    pub name: Name,
+    pub dtype: Dtype,
+    pub is_argument: bool,
+}
+
+/// A read-only array of literals.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub name: Name,
+    pub dtype: Dtype,
+    pub values: Rc<[Term]>,
+}
+
+/// Terms here are int32 formulas of value arguments and host loops; see [`Term::eval`].
+#[derive(Clone, Debug)]
+pub enum Host {
+    Launch(usize),
+    Loop { var: Name, start: Term, end: Term, body: Vec<Host> },
+}
+
+/// One device function. It takes `bindings`, then `scalars`, in order. Nothing that it declares is unused.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub name: Name,
+    /// Groups along each axis; the launch is skipped if a count is not positive. For a CPU target this
+    /// and `local` are empty, as the axes have become loops.
+    pub groups: Vec<Term>,
+    pub local: Vec<u32>,
+    /// The buffers that it uses.
+    pub bindings: Vec<Memory>,
+    /// The value arguments and host loop variables that it uses.
+    pub scalars: Vec<(Name, Dtype)>,
+    /// Local and private temporaries, all declared at the top of the function.
+    pub temporaries: Vec<Memory>,
+    /// It may use the int32 variables `g.0` to `g.2` and `l.0` to `l.2`.
+    pub body: Vec<Stmt>,
+}
+
+/// A variable as one launch declares it.
+#[derive(Clone, Debug)]
+pub struct Memory {
+    pub name: Name,
+    pub space: Space,
+    /// The element as declared. It is a vector if the launch treats an array of scalars as one of vectors.
+    pub dtype: Dtype,
+    /// The number of elements of a temporary array. `None` for a buffer, and for a private scalar.
+    pub length: Option<u32>,
+    pub written: bool,
+    /// Some store to it is atomic.
+    pub atomic: bool,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    Store {
+        place: Place,
+        value: Term,
+        span: Span,
+    },
+    /// Stores `value`, in which the variable `old` is the place's content, in one indivisible step.
+    Atomic {
+        place: Place,
+        old: Name,
+        value: Term,
+        span: Span,
+    },
+    /// Binds a constant to the end of the enclosing block. No name shadows another, but sibling blocks
+    /// may bind the same name.
+    Let {
+        name: Name,
+        value: Term,
+        span: Span,
+    },
+    /// `for (int var = start; var < end; var += step)`.
+    For {
+        var: Name,
+        start: Term,
+        end: Term,
+        step: u32,
+        hint: Hint,
+        body: Vec<Stmt>,
+        span: Span,
+    },
+    If {
+        condition: Term,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+        span: Span,
+    },
+    /// Always in uniform control flow. It orders local memory, and global memory too if `global`.
+    Barrier {
+        global: bool,
+        span: Span,
+    },
+    /// A remark in the compiler's own words, with no text from the script.
+    Comment(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    None,
+    /// The device's compiler should unroll the loop, wholly or by this factor.
+    Unroll(Option<u32>),
+    /// The loop runs over work-groups on a CPU.
+    Groups,
+}
+
+impl Term {
+    /// The value of an integer formula that loads nothing.
+    pub fn eval(&self, value: &dyn Fn(&Name) -> Option<i64>) -> Option<i64> {
+        use crate::kernel::{BinaryOp, UnaryOp};
+        use crate::typed::{Math, TermKind};
+        match self.kind() {
+            TermKind::Int(_) => self.as_int(),
+            TermKind::Var(name) => value(name),
+            TermKind::Cast(operand) => operand.eval(value),
+            TermKind::Unary(UnaryOp::Neg, operand) => operand.eval(value)?.checked_neg(),
+            TermKind::Binary(op, left, right) => op.on_integers(left.eval(value)?, right.eval(value)?),
+            TermKind::If { condition, then, otherwise } => {
+                if condition.eval(value)? != 0 { then } else { otherwise }.eval(value)
+            }
+            TermKind::Math(function, args) => {
+                let (a, b) = (args.first()?.eval(value)?, args.get(1)?.eval(value)?);
+                match function {
+                    Math::Min => Some(a.min(b)),
+                    Math::Max => Some(a.max(b)),
+                    Math::Quotient => BinaryOp::FloorDiv.on_integers(a, b),
+                    Math::Remainder => BinaryOp::Mod.on_integers(a, b),
+                    _ => None,
+                }
+            }
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,5 @@
+//! Transformations of arguments and their layout.
+
+use crate::script::Function;
+
+pub const FUNCTIONS: &[Function] = &[];

@@ -1,0 +1,5 @@
+//! Reductions, scans and values that cross launches.
+
+use crate::script::Function;
+
+pub const FUNCTIONS: &[Function] = &[];

@@ -1,0 +1,160 @@
+//! Typed expressions, in which every conversion is explicit.
+
+use std::rc::Rc;
+
+use super::Math;
+use crate::kernel::{BinaryOp, Dtype, UnaryOp};
+use crate::{Name, Span};
+
+#[derive(Clone, Debug)]
+pub struct Term {
+    kind: Rc<TermKind>,
+    pub dtype: Dtype,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum TermKind {
+    /// An integer that its type can hold, or a bool as 0 or 1.
+    Int(i128),
+    /// Already rounded to its type. It may be infinite, as the start of a minimum is.
+    Float(f64),
+    Complex(f64, f64),
+    /// A loop variable (int32), a value argument, or a name that lowering has bound.
+    Var(Name),
+    Load(Place),
+    /// The operand has the result's type. `Not` takes a bool.
+    Unary(UnaryOp, Term),
+    /// Both operands have one type, which is the result's unless this is a comparison. The exceptions:
+    /// the count of a shift is uint32, and the exponent of `Pow` may be int32 whatever the base.
+    /// `And` and `Or` take bools and are lazy; `Div` takes no integers; arithmetic takes no bools and
+    /// nothing narrower than 32 bits; comparisons take scalars. Integers wrap.
+    Binary(BinaryOp, Term, Term),
+    /// The condition is a scalar bool, and only the chosen branch is evaluated.
+    If {
+        condition: Term,
+        then: Term,
+        otherwise: Term,
+    },
+    /// Converts to this term's type as C does: scalar to scalar (to bool is `!= 0`, and real to complex
+    /// is allowed but not the reverse), or lane by lane between vectors of one length.
+    Cast(Term),
+    Math(Math, Vec<Term>),
+    /// A struct's field or a vector's lane, by position.
+    Field(Term, usize),
+    /// A vector from its lanes, or from one scalar for all of them.
+    Vector(Vec<Term>),
+}
+
+/// A place in an array or temporary.
+#[derive(Clone, Debug)]
+pub struct Place {
+    pub variable: Name,
+    pub index: Index,
+    /// The fields or lanes that are then selected, by position.
+    pub path: Vec<usize>,
+    pub span: Span,
+}
+
+/// Indices are int32.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Index {
+    /// One for each axis. In a lowered program only a private scalar has this form, with no axes.
+    Axes(Vec<Term>),
+    /// An offset into memory. In a lowered program it counts the elements of the memory as declared.
+    Flat(Term),
+    /// Lowered programs only: one lane of a memory that is declared as vectors.
+    Lane { vector: Term, lane: Term },
+}
+
+impl PartialEq for Term {
+    fn eq(&self, other: &Self) -> bool {
+        self.dtype == other.dtype && self.kind == other.kind
+    }
+}
+
+impl PartialEq for Place {
+    fn eq(&self, other: &Self) -> bool {
+        self.variable == other.variable && self.index == other.index && self.path == other.path
+    }
+}
+
+impl Index {
+    pub fn terms(&self) -> Vec<&Term> {
+        match self {
+            Index::Axes(terms) => terms.iter().collect(),
+            Index::Flat(term) => vec![term],
+            Index::Lane { vector, lane } => vec![vector, lane],
+        }
+    }
+}
+
+impl Place {
+    pub fn map(&self, change: &mut dyn FnMut(&Term) -> Term) -> Place {
+        let index = match &self.index {
+            Index::Axes(terms) => Index::Axes(terms.iter().map(change).collect()),
+            Index::Flat(term) => Index::Flat(change(term)),
+            Index::Lane { vector, lane } => Index::Lane { vector: change(vector), lane: change(lane) },
+        };
+        Place { variable: self.variable.clone(), index, path: self.path.clone(), span: self.span }
+    }
+}
+
+impl Term {
+    pub fn new(kind: TermKind, dtype: Dtype, span: Span) -> Self {
+        Self { kind: Rc::new(kind), dtype, span }
+    }
+    pub fn kind(&self) -> &TermKind {
+        &self.kind
+    }
+
+    pub fn as_int(&self) -> Option<i64> {
+        match self.kind() {
+            TermKind::Int(value) => i64::try_from(*value).ok(),
+            _ => None,
+        }
+    }
+
+    pub fn children(&self) -> Vec<&Term> {
+        use TermKind::*;
+        match self.kind() {
+            Int(_) | Float(_) | Complex(..) | Var(_) => Vec::new(),
+            Load(place) => place.index.terms(),
+            Unary(_, only) | Cast(only) | Field(only, _) => vec![only],
+            Binary(_, left, right) => vec![left, right],
+            If { condition, then, otherwise } => vec![condition, then, otherwise],
+            Math(_, items) | Vector(items) => items.iter().collect(),
+        }
+    }
+
+    /// Visits this term and everything in it, parents first.
+    pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
+        visit(self);
+        for child in self.children() {
+            child.walk(visit);
+        }
+    }
+
+    pub fn any(&self, test: &dyn Fn(&Term) -> bool) -> bool {
+        test(self) || self.children().into_iter().any(|child| child.any(test))
+    }
+
+    /// The same node with each child replaced.
+    pub fn map(&self, change: &mut dyn FnMut(&Term) -> Term) -> Term {
+        use TermKind::*;
+        let kind = match self.kind() {
+            Int(_) | Float(_) | Complex(..) | Var(_) => return self.clone(),
+            Load(place) => Load(place.map(change)),
+            Unary(op, operand) => Unary(*op, change(operand)),
+            Cast(operand) => Cast(change(operand)),
+            Field(inner, at) => Field(change(inner), *at),
+            Binary(op, left, right) => Binary(*op, change(left), change(right)),
+            If { condition, then, otherwise } => {
+                If { condition: change(condition), then: change(then), otherwise: change(otherwise) }
+            }
+            Math(function, args) => Math(*function, args.iter().map(change).collect()),
+            Vector(lanes) => Vector(lanes.iter().map(change).collect()),
+        };
+        Term::new(kind, self.dtype.clone(), self.span)
+    }
+}
