@@ -4,4 +4,4 @@ pub mod loopy;
 pub mod python;
 mod text;
 
-pub use text::Text;
+pub use text::{Text, TextBuilder};
