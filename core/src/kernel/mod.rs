@@ -23,7 +23,7 @@ pub use layout::Strides;
 pub use query::Access;
 pub use rewrite::Reindexing;
 pub use statement::{Action, BarrierKind, Origin, Role, Statement};
-pub use variable::{Axis, Layout, Space, Temporary, Variable, VariableKind};
+pub use variable::{Axis, Former, Layout, Space, Temporary, Variable, VariableKind};
 
 use crate::diagnostic::Result;
 use crate::sets::{Basic, Set};

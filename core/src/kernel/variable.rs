@@ -16,7 +16,26 @@ pub struct Variable {
     /// The elements before the first: a constant or a value argument.
     pub offset: Option<Expr>,
     pub atomic: bool,
+    /// What it was before it was renamed, reshaped or concatenated. Empty if it is as it was made.
+    pub former: Vec<Former>,
     pub span: Span,
+}
+
+/// Says that an element of a variable is the element `name[indices]` of the kernel as first made,
+/// provided that those indices lie within `shape`. An element that no `Former` claims is padding.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Former {
+    pub name: Name,
+    pub shape: Vec<Option<Expr>>,
+    /// Affine in the value arguments and in the element's present indices, which are [`Former::axis`].
+    pub indices: Vec<Expr>,
+}
+
+impl Former {
+    /// The name that stands for the present index along an axis: `axis.0`.
+    pub fn axis(axis: usize) -> Name {
+        Name::new(format!("axis.{axis}"))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -91,7 +110,16 @@ impl Axis {
 impl Variable {
     /// A scalar of no type yet.
     pub fn new(name: Name, kind: VariableKind, span: Span) -> Self {
-        Self { name, kind, dtype: None, axes: Vec::new(), offset: None, atomic: false, span }
+        Self {
+            name,
+            kind,
+            dtype: None,
+            axes: Vec::new(),
+            offset: None,
+            atomic: false,
+            former: Vec::new(),
+            span,
+        }
     }
 
     pub fn new_temporary(name: Name, lengths: Vec<Expr>, temporary: Temporary, span: Span) -> Self {
@@ -117,12 +145,26 @@ impl Variable {
         }
     }
 
-    /// The expressions in its shape, strides and offset.
+    /// [`Variable::former`], or the variable itself if it is as it was made.
+    pub fn formers(&self) -> Vec<Former> {
+        if !self.former.is_empty() {
+            return self.former.clone();
+        }
+        let shape = self.axes.iter().map(|axis| axis.length.clone()).collect();
+        let indices = (0..self.axes.len()).map(|axis| Expr::var(Former::axis(axis))).collect();
+        vec![Former { name: self.name.clone(), shape, indices }]
+    }
+
+    /// The expressions in its shape, strides and offset, and in those of what it was.
     pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let axes = self.axes.iter_mut().flat_map(|axis| {
             let stride = if let Layout::Stride(stride) = &mut axis.layout { Some(stride) } else { None };
             axis.length.iter_mut().chain(stride)
         });
-        axes.chain(&mut self.offset)
+        let former = self
+            .former
+            .iter_mut()
+            .flat_map(|former| former.shape.iter_mut().flatten().chain(&mut former.indices));
+        axes.chain(&mut self.offset).chain(former)
     }
 }
