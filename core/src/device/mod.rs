@@ -1,1 +1,27 @@
-//! What a runner needs to run a program on a device.
+//! What a device needs for a run: code, buffers of bytes, and a list of dispatches.
+
+mod bench;
+mod element;
+#[cfg(feature = "gpu")]
+mod gpu;
+mod limits;
+pub mod npy;
+mod plan;
+
+pub use bench::{Bench, Timing};
+#[cfg(feature = "gpu")]
+pub use gpu::{Gpu, Loaded};
+pub use limits::Limits;
+pub use plan::{Binding, Buffer, Dispatch, Launch, Plan};
+
+use crate::{Cause, Diagnostic, Span};
+
+/// The error for a back end that is absent, or that cannot express or hold the kernel.
+pub fn beyond_device(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Span::NONE, message).because(Cause::Target)
+}
+
+/// The error for a compiler or driver that fails on a sound kernel. The fault is its own or loopscope's.
+pub fn device_fault(message: impl Into<String>) -> Diagnostic {
+    Diagnostic::error(Span::NONE, message).because(Cause::Internal)
+}
