@@ -16,6 +16,8 @@ mod kernel;
 pub mod link;
 mod lower;
 mod name;
+#[cfg(test)]
+mod random;
 mod schedule;
 mod script;
 mod sets;

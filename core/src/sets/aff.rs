@@ -1,16 +1,30 @@
 //! Quasi-affine expressions: sums of variables and of floored quotients by constants.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::ops::{Add, Mul, Neg, Sub};
 use std::rc::Rc;
 
+use super::{gcd, linear};
 use crate::Name;
+
+/// The most terms in one quotient, counting those of the quotients inside it.
+const MAX_QUOTIENT_SIZE: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Atom {
     Var(Name),
     /// `floor(numerator / divisor)`, with a divisor of at least 2.
     Floor(Rc<Aff>, i64),
+}
+
+impl Atom {
+    pub(super) fn any_var(&self, test: &dyn Fn(&Name) -> bool) -> bool {
+        match self {
+            Atom::Var(name) => test(name),
+            Atom::Floor(numerator, _) => numerator.any_var(test),
+        }
+    }
 }
 
 /// Terms are sorted and have no zero coefficient, so equal sums compare equal.
@@ -25,88 +39,301 @@ pub struct Aff {
 }
 
 impl Aff {
+    pub(super) const OVERFLOWED: Aff = Aff { terms: Vec::new(), constant: 0, overflowed: true };
+
     pub fn var(name: impl Into<Name>) -> Self {
-        todo!()
+        Atom::Var(name.into()).into()
     }
+
     pub fn terms(&self) -> &[(Atom, i64)] {
         &self.terms
     }
+
     pub fn constant(&self) -> i64 {
         self.constant
     }
+
+    /// Whether the value was lost to overflow. The terms and the constant then mean nothing.
+    pub fn overflowed(&self) -> bool {
+        self.overflowed
+    }
+
     pub fn as_constant(&self) -> Option<i64> {
-        todo!()
+        (self.terms.is_empty() && !self.overflowed).then_some(self.constant)
     }
+
     pub fn as_var(&self) -> Option<&Name> {
-        todo!()
+        match self.terms.as_slice() {
+            [(Atom::Var(name), 1)] if self.constant == 0 => Some(name),
+            _ => None,
+        }
     }
+
     /// The coefficient of `name` outside any quotient.
     pub fn coefficient(&self, name: &str) -> i64 {
-        todo!()
+        let term = self.terms.iter().find(|(atom, _)| matches!(atom, Atom::Var(var) if var == name));
+        term.map_or(0, |(_, coefficient)| *coefficient)
     }
+
     /// Whether `name` occurs, inside a quotient or not.
     pub fn mentions(&self, name: &str) -> bool {
-        todo!()
+        self.any_var(&|var| var == name)
     }
+
+    pub(super) fn any_var(&self, test: &dyn Fn(&Name) -> bool) -> bool {
+        self.terms.iter().any(|(atom, _)| atom.any_var(test))
+    }
+
+    pub(super) fn quotients(&self) -> impl Iterator<Item = (&Aff, i64, i64)> {
+        self.terms.iter().filter_map(|(atom, coefficient)| match atom {
+            Atom::Var(_) => None,
+            Atom::Floor(numerator, divisor) => Some((&**numerator, *divisor, *coefficient)),
+        })
+    }
+
+    /// The variables, each once.
     pub fn vars(&self) -> Vec<Name> {
-        todo!()
+        let mut vars = Vec::new();
+        self.collect_vars(&mut vars);
+        vars
     }
+
+    pub(super) fn collect_vars(&self, vars: &mut Vec<Name>) {
+        for (atom, _) in &self.terms {
+            match atom {
+                Atom::Var(name) if vars.contains(name) => {}
+                Atom::Var(name) => vars.push(name.clone()),
+                Atom::Floor(numerator, _) => numerator.collect_vars(vars),
+            }
+        }
+    }
+
     /// `floor(self / divisor)` for a positive divisor, with whole multiples moved out of the quotient.
     pub fn floor_div(&self, divisor: i64) -> Self {
-        todo!()
+        if self.overflowed || divisor < 1 {
+            return Self::OVERFLOWED;
+        }
+        let (whole, terms) = self.terms.iter().cloned().partition(|(_, factor)| factor % divisor == 0);
+        let whole = Self { terms: whole, ..*self }.divided(divisor);
+        let rest = Self { terms, constant: self.constant.rem_euclid(divisor), overflowed: false };
+        if rest.terms.is_empty() {
+            return whole;
+        }
+        if rest.size() > MAX_QUOTIENT_SIZE {
+            return Self::OVERFLOWED;
+        }
+        let common = gcd(rest.content(), divisor);
+        whole + Atom::Floor(Rc::new(rest.divided(common)), divisor / common)
     }
+
     pub fn ceil_div(&self, divisor: i64) -> Self {
-        todo!()
+        (self.clone() + divisor - 1).floor_div(divisor)
     }
+
     /// `self - divisor * floor(self / divisor)`.
     pub fn modulo(&self, divisor: i64) -> Self {
-        todo!()
+        self.combine(1, &self.floor_div(divisor), divisor.saturating_neg())
     }
+
     /// Replaces variables all at once; `None` keeps one.
     pub fn substitute(&self, with: &dyn Fn(&Name) -> Option<Aff>) -> Self {
-        todo!()
+        self.substituted(with).unwrap_or_else(|| self.clone())
     }
+
+    /// The result of [`Self::substitute`], or `None` if it replaces nothing.
+    pub(super) fn substituted(&self, with: &dyn Fn(&Name) -> Option<Aff>) -> Option<Self> {
+        self.replace_atoms(&mut |atom| match atom {
+            Atom::Var(name) => with(name),
+            Atom::Floor(numerator, divisor) => Some(numerator.substituted(with)?.floor_div(*divisor)),
+        })
+    }
+
+    pub(super) fn replace_atoms(&self, with: &mut dyn FnMut(&Atom) -> Option<Aff>) -> Option<Self> {
+        let mut kept = Vec::new();
+        let mut replaced: Option<Aff> = None;
+        for (index, (atom, coefficient)) in self.terms.iter().enumerate() {
+            replaced = match (with(atom), replaced) {
+                (Some(value), Some(sum)) => Some(sum.combine(1, &value, *coefficient)),
+                (Some(value), None) => {
+                    kept.extend_from_slice(&self.terms[..index]);
+                    Some(value * *coefficient)
+                }
+                (None, sum) => {
+                    kept.extend(sum.is_some().then(|| (atom.clone(), *coefficient)));
+                    sum
+                }
+            };
+        }
+        Some(replaced? + Self { terms: kept, ..*self })
+    }
+
     pub fn eval(&self, value: &dyn Fn(&Name) -> Option<i64>) -> Option<i64> {
-        todo!()
+        let start = (!self.overflowed).then_some(self.constant)?;
+        self.terms.iter().try_fold(start, |sum, (atom, coefficient)| {
+            let atom = match atom {
+                Atom::Var(name) => value(name)?,
+                Atom::Floor(numerator, divisor) => numerator.eval(value)?.div_euclid(*divisor),
+            };
+            linear(1, sum, *coefficient, atom)
+        })
+    }
+
+    /// `a * self + b * other`.
+    pub(super) fn combine(&self, a: i64, other: &Aff, b: i64) -> Self {
+        self.checked_combine(a, other, b).unwrap_or(Self::OVERFLOWED)
+    }
+
+    fn checked_combine(&self, a: i64, other: &Aff, b: i64) -> Option<Self> {
+        if self.overflowed || other.overflowed {
+            return None;
+        }
+        let mut terms = Vec::with_capacity(self.terms.len() + other.terms.len());
+        let (mut left, mut right) = (self.terms.as_slice(), other.terms.as_slice());
+        loop {
+            let (order, atom) = match (left.first(), right.first()) {
+                (None, None) => break,
+                (Some((atom, _)), None) => (Ordering::Less, atom),
+                (None, Some((atom, _))) => (Ordering::Greater, atom),
+                (Some((x, _)), Some((y, _))) => match x.cmp(y) {
+                    Ordering::Greater => (Ordering::Greater, y),
+                    order => (order, x),
+                },
+            };
+            let x = if order.is_le() { left.split_off_first()?.1 } else { 0 };
+            let y = if order.is_ge() { right.split_off_first()?.1 } else { 0 };
+            let coefficient = linear(a, x, b, y)?;
+            if coefficient != 0 {
+                terms.push((atom.clone(), coefficient));
+            }
+        }
+        Some(Self { terms, constant: linear(a, self.constant, b, other.constant)?, overflowed: false })
+    }
+
+    /// The greatest common divisor of the coefficients.
+    pub(super) fn content(&self) -> i64 {
+        self.terms.iter().fold(0, |common, (_, coefficient)| gcd(common, *coefficient))
+    }
+
+    /// Divides by a factor of every coefficient, rounding the constant down.
+    pub(super) fn divided(mut self, factor: i64) -> Self {
+        self.terms.iter_mut().for_each(|(_, coefficient)| *coefficient /= factor);
+        self.constant = self.constant.div_euclid(factor);
+        self
+    }
+
+    /// Whether `self + other` is a constant.
+    pub(super) fn is_opposite(&self, other: &Aff) -> bool {
+        self.terms.len() == other.terms.len()
+            && !(self.overflowed || other.overflowed)
+            && self.terms.iter().zip(&other.terms).all(|((x, a), (y, b))| *a == -b && x == y)
+    }
+
+    /// Whether `self - other` is a constant.
+    pub(super) fn is_parallel(&self, other: &Aff) -> bool {
+        !(self.overflowed || other.overflowed) && self.terms == other.terms
+    }
+
+    pub(super) fn size(&self) -> usize {
+        self.terms.len() + self.quotients().map(|(numerator, ..)| numerator.size()).sum::<usize>()
+    }
+
+    fn plus(mut self, other: Aff, sign: i64) -> Self {
+        match other.as_constant().and_then(|constant| linear(1, self.constant, sign, constant)) {
+            Some(constant) if !self.overflowed => {
+                self.constant = constant;
+                self
+            }
+            _ => self.combine(1, &other, sign),
+        }
     }
 }
 
 impl From<i64> for Aff {
     fn from(constant: i64) -> Self {
-        Self { constant, ..Self::default() }
+        if constant == i64::MIN { Self::OVERFLOWED } else { Self { constant, ..Self::default() } }
     }
 }
-impl<T: Into<Aff>> Add<T> for Aff {
-    type Output = Aff;
-    fn add(self, other: T) -> Aff {
-        todo!()
+
+impl From<Atom> for Aff {
+    fn from(atom: Atom) -> Self {
+        Self { terms: vec![(atom, 1)], ..Self::default() }
     }
 }
-impl<T: Into<Aff>> Sub<T> for Aff {
-    type Output = Aff;
-    fn sub(self, other: T) -> Aff {
-        todo!()
-    }
-}
-impl Mul<i64> for Aff {
-    type Output = Aff;
-    fn mul(self, factor: i64) -> Aff {
-        todo!()
-    }
-}
-impl Neg for Aff {
-    type Output = Aff;
-    fn neg(self) -> Aff {
-        todo!()
-    }
-}
+
 impl From<&Aff> for Aff {
     fn from(aff: &Aff) -> Self {
         aff.clone()
     }
 }
+
+impl<T: Into<Aff>> Add<T> for Aff {
+    type Output = Aff;
+    fn add(self, other: T) -> Aff {
+        self.plus(other.into(), 1)
+    }
+}
+
+impl<T: Into<Aff>> Sub<T> for Aff {
+    type Output = Aff;
+    fn sub(self, other: T) -> Aff {
+        self.plus(other.into(), -1)
+    }
+}
+
+impl Mul<i64> for Aff {
+    type Output = Aff;
+    fn mul(mut self, factor: i64) -> Aff {
+        if factor == 0 {
+            self.terms.clear();
+        }
+        for number in self.terms.iter_mut().map(|(_, coefficient)| coefficient).chain([&mut self.constant]) {
+            match linear(factor, *number, 0, 0) {
+                Some(product) => *number = product,
+                None => return Self::OVERFLOWED,
+            }
+        }
+        self
+    }
+}
+
+impl Neg for Aff {
+    type Output = Aff;
+    fn neg(self) -> Aff {
+        self * -1
+    }
+}
+
 impl fmt::Display for Aff {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        todo!()
+        if self.overflowed {
+            return f.write_str("overflow");
+        }
+        let mut terms: Vec<_> = self.terms.iter().map(|(atom, factor)| (Some(atom), *factor)).collect();
+        terms.sort_by_key(|(_, factor)| *factor < 0);
+        if self.constant != 0 || terms.is_empty() {
+            terms.push((None, self.constant));
+        }
+        for (index, (atom, factor)) in terms.into_iter().enumerate() {
+            let signs = if index == 0 { ["", "-"] } else { [" + ", " - "] };
+            f.write_str(signs[usize::from(factor < 0)])?;
+            match (atom, factor.abs()) {
+                (None, size) => write!(f, "{size}")?,
+                (Some(atom), 1) => write!(f, "{atom}")?,
+                (Some(atom), size) => write!(f, "{size}*{atom}")?,
+            }
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Display for Atom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Atom::Var(name) => write!(f, "{name}"),
+            Atom::Floor(numerator, divisor) => match numerator.as_var() {
+                Some(name) => write!(f, "floor({name}/{divisor})"),
+                None => write!(f, "floor(({numerator})/{divisor})"),
+            },
+        }
     }
 }

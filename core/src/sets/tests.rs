@@ -1,0 +1,160 @@
+//! Every query is held against enumeration on random sets. `SEED` and `CASES` choose other and more.
+
+use super::*;
+use crate::random::Random;
+
+const NAMES: [&str; 3] = ["x", "y", "z"];
+const RADIUS: i64 = 4;
+
+fn var(name: &str) -> Aff {
+    Aff::var(name)
+}
+
+fn range(aff: Aff, end: impl Into<Aff>) -> Basic {
+    [Constraint::ge(&aff, 0), Constraint::lt(aff, end)].into_iter().collect()
+}
+
+fn random_aff(random: &mut Random, depth: u32) -> Aff {
+    let mut aff = Aff::from(random.between(-6, 6));
+    for name in NAMES {
+        aff = aff + var(name) * *random.pick(&[0, 0, 0, 1, 1, -1, -1, 2, -2, 3, -5, 7]);
+    }
+    match random.between(0, 7) {
+        0 if depth > 0 => aff + random_aff(random, depth - 1).floor_div(random.between(2, 5)),
+        1 if depth > 0 => aff.modulo(random.between(2, 4)) - random.between(0, 1),
+        _ => aff,
+    }
+}
+
+fn random_basic(random: &mut Random) -> Basic {
+    (0..random.between(1, 3)).map(|_| Constraint::new(random_aff(random, 2), random.one_in(5))).collect()
+}
+
+fn random_set(random: &mut Random) -> Set {
+    (0..random.between(1, 2)).map(|_| random_basic(random)).collect()
+}
+
+fn cube() -> Basic {
+    NAMES.iter().fold(Basic::default(), |all, name| all.and(&range(var(name) + RADIUS, 2 * RADIUS + 1)))
+}
+
+fn grid() -> impl Iterator<Item = [i64; 3]> {
+    let axis = || -RADIUS..=RADIUS;
+    axis().flat_map(move |x| axis().flat_map(move |y| axis().map(move |z| [x, y, z])))
+}
+
+fn at(point: [i64; 3]) -> impl Fn(&Name) -> Option<i64> {
+    move |name| point.get(usize::from(name.as_bytes()[0].checked_sub(b'x')?)).copied()
+}
+
+fn points(set: &Set) -> Vec<[i64; 3]> {
+    grid().filter(|point| set.contains(&at(*point)) == Some(true)).collect()
+}
+
+/// Runs `check` on bounded random sets. A few may be too hard, but none may be answered wrongly.
+fn for_random_sets(check: impl Fn(&mut Random, &Set, &[[i64; 3]]) -> Solved<()>) {
+    let (mut cases, mut too_hard) = (0, 0);
+    for mut random in Random::cases(150) {
+        let set = random_set(&mut random).and(&cube().into());
+        too_hard += usize::from(check(&mut random, &set, &points(&set)).is_err());
+        cases += 1;
+    }
+    assert!(too_hard * 50 <= cases, "{too_hard} of {cases} were too hard");
+}
+
+#[test]
+fn emptiness_samples_and_extremes_match_enumeration() {
+    for_random_sets(|random, set, inside| {
+        assert_eq!(set.is_empty()?, inside.is_empty(), "{set}");
+        let sample = set.sample(&NAMES.map(Name::new))?.map(|point| NAMES.map(|name| point[name]));
+        assert_eq!(sample, inside.iter().copied().min_by_key(|p| p.map(|v| (v.abs(), v < 0))), "{set}");
+        let aff = random_aff(random, 1);
+        let values = || inside.iter().filter_map(|point| aff.eval(&at(*point)));
+        assert_eq!((set.min(&aff)?, set.max(&aff)?), (values().min(), values().max()), "{aff} on {set}");
+        Ok(())
+    });
+}
+
+#[test]
+fn projection_matches_enumeration() {
+    for_random_sets(|random, set, inside| {
+        let kept = random.between(1, 2) as usize;
+        let gone: Vec<Name> = NAMES[kept..].iter().map(Name::new).collect();
+        let expected: Vec<_> = grid().filter(|p| inside.iter().any(|q| p[..kept] == q[..kept])).collect();
+        let projection = set.project_out(&gone)?;
+        assert!(!gone.iter().any(|name| projection.mentions(name)));
+        assert_eq!(points(&projection), expected, "{gone:?} from {set}");
+        let shadows: Solved<Set> = set.pieces().iter().map(|piece| piece.shadow(&gone)).collect();
+        let shadows = shadows?;
+        assert!(expected.iter().all(|point| shadows.contains(&at(*point)) == Some(true)), "{set}");
+        if let Some(value) = set.solve_for(&Name::new("y"), &[Name::new("z")])? {
+            assert!(!value.mentions("y") && !value.mentions("z"));
+            assert!(inside.iter().all(|point| value.eval(&at(*point)) == Some(point[1])), "{set}");
+        }
+        Ok(())
+    });
+}
+
+#[test]
+fn difference_gist_and_hull_match_enumeration() {
+    for_random_sets(|random, set, inside| {
+        let other = random_set(random);
+        let outside: Vec<_> =
+            inside.iter().copied().filter(|p| other.contains(&at(*p)) == Some(false)).collect();
+        assert_eq!(points(&set.subtract(&other)?), outside, "{set} without {other}");
+        assert_eq!(set.is_subset(&other)?, outside.is_empty(), "{set} in {other}");
+        let context = random_basic(random).and(&cube());
+        let within = |set: &Set| points(&set.and(&context.clone().into()));
+        let expected = within(&other);
+        assert_eq!(within(&other.gist(&context)?), expected, "{other} given {context}");
+        let hull = other.hull(&context)?;
+        assert!(expected.iter().all(|point| hull.contains(&at(*point)) == Some(true)), "{other}");
+        Ok(())
+    });
+}
+
+#[test]
+fn projections_come_out_in_plain_form() -> Solved<()> {
+    let tiled = range(var("o") * 16 + var("i"), var("n")).and(&range(var("i"), 16));
+    assert_eq!(Set::from(tiled.clone()).project_out(&["o".into(), "i".into()])?.to_string(), "n >= 1");
+    assert_eq!(tiled.shadow(&["i".into()])?.to_string(), "n >= 1 and o >= 0 and 16*o < n");
+    let strided = Set::from(Constraint::eq(var("i"), var("q") * 5 + 2));
+    assert_eq!(strided.project_out(&["q".into()])?.to_string(), "(i + 3) mod 5 = 0");
+    Ok(())
+}
+
+#[test]
+fn gist_uses_divisibility_and_merges_pieces() -> Solved<()> {
+    let guard = Basic::default().with(Constraint::lt(var("o") * 16 + var("i"), var("n")));
+    let tile = range(var("i"), 16).and(&range(var("o") * 16, var("n")));
+    assert_eq!(guard.gist(&tile)?, guard);
+    assert_eq!(guard.gist(&tile.with(Constraint::eq(var("n").modulo(16), 0)))?, Basic::default());
+    let halves: Set = [range(var("i"), 4), range(var("i") - 4, 4)].into_iter().collect();
+    assert_eq!(halves.gist(&Basic::default())?.to_string(), "i >= 0 and i <= 7");
+    Ok(())
+}
+
+#[test]
+fn digits_are_solved_for() -> Solved<()> {
+    let digits = range(var("b"), 4).and(&range(var("c"), 4));
+    let set = Set::from(digits.with(Constraint::eq(var("x"), var("a") * 16 + var("b") * 4 + var("c"))));
+    for (name, expected) in [("a", 1), ("b", 2), ("c", 3)] {
+        let value = set.solve_for(&name.into(), &["a", "b", "c"].map(Name::new))?;
+        assert_eq!(value.and_then(|value| value.eval(&at([27, 0, 0]))), Some(expected));
+    }
+    Ok(())
+}
+
+#[test]
+fn unbounded_sets_have_no_extreme() {
+    let set = Set::from(range(var("i"), var("n")));
+    assert_eq!((set.min(&var("n")), set.max(&var("i"))), (Ok(Some(1)), Ok(None)));
+}
+
+#[test]
+fn overflow_and_a_spent_budget_give_up() {
+    let huge = Set::from(Constraint::ge(var("i") * i64::MAX * 2, 0));
+    assert_eq!(huge.is_empty(), Err(TooHard));
+    assert_eq!(with_budget(1, || cube().is_empty()), Err(TooHard));
+    assert_eq!(cube().is_empty(), Ok(false));
+}
