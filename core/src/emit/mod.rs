@@ -1,5 +1,9 @@
 //! Spelling a lowered program in a target's language.
 
+mod fold;
+mod prepare;
+mod text;
+
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Result;
@@ -31,6 +35,8 @@ pub struct Code {
     pub lines: Vec<Span>,
     /// For each launch, the name of its function in `text`.
     pub entries: Vec<String>,
+    /// For each launch, the types of its scalars as `text` spells them.
+    pub scalar_types: Vec<Vec<String>>,
     /// WGSL only: types that WebGPU lacks have been narrowed to 32 bits, and the text says so.
     pub narrowed: bool,
     pub notes: Vec<Diagnostic>,
@@ -41,5 +47,5 @@ pub struct Code {
 /// A buffer that is not written is `read`. A bool in a buffer or uniform is a `u32` in WGSL and a byte elsewhere.
 /// On every target a struct has its natural C layout, and a complex number or vector is aligned to its size.
 pub fn emit(program: &Program) -> Result<Code> {
-    todo!()
+    text::print(program)
 }

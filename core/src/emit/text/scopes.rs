@@ -1,0 +1,72 @@
+//! Finds the private scalars that can be declared where they are first set, instead of at the top.
+
+use std::collections::BTreeSet;
+
+use crate::Name;
+use crate::emit::prepare::{blocks_of, terms_of, visit_reads};
+use crate::kernel::Space;
+use crate::lower::{Launch, Stmt};
+use crate::typed::{Index, Place};
+
+#[derive(Default)]
+pub(super) struct Scopes {
+    /// Every use of one of these follows a store to the whole of it, in the store's block or within.
+    late: BTreeSet<Name>,
+    /// Those of `late` that are declared in the open blocks.
+    open: Vec<Name>,
+}
+
+impl Scopes {
+    pub fn of(launch: &Launch) -> Self {
+        let scalars =
+            launch.temporaries.iter().filter(|it| it.space == Space::Private && it.length.is_none());
+        let mut scopes = Self { late: scalars.map(|memory| memory.name.clone()).collect(), open: Vec::new() };
+        scopes.check(&launch.body);
+        scopes
+    }
+
+    pub fn is_late(&self, name: &Name) -> bool {
+        self.late.contains(name)
+    }
+
+    /// Whether a store to `place` here is also its declaration.
+    pub fn declares(&mut self, place: &Place) -> bool {
+        let whole = place.path.is_empty() && !matches!(place.index, Index::Lane { .. });
+        let first = whole && self.is_late(&place.variable) && !self.open.contains(&place.variable);
+        if first {
+            self.open.push(place.variable.clone());
+        }
+        first
+    }
+
+    /// Starts a block, and gives what [`Self::leave`] needs to end it.
+    pub fn enter(&self) -> usize {
+        self.open.len()
+    }
+
+    pub fn leave(&mut self, entered: usize) {
+        self.open.truncate(entered);
+    }
+
+    fn check(&mut self, block: &[Stmt]) {
+        let entered = self.enter();
+        for stmt in block {
+            for term in terms_of(stmt) {
+                visit_reads(term, &mut |name| self.require(name));
+            }
+            if let Stmt::Store { place, .. } = stmt
+                && !self.declares(place)
+            {
+                self.require(&place.variable);
+            }
+            blocks_of(stmt).into_iter().for_each(|inner| self.check(inner));
+        }
+        self.leave(entered);
+    }
+
+    fn require(&mut self, name: &Name) {
+        if self.is_late(name) && !self.open.contains(name) {
+            self.late.remove(name);
+        }
+    }
+}

@@ -1,0 +1,453 @@
+//! Expressions, with the parentheses that their meaning or a compiler's warnings call for.
+
+use std::fmt;
+
+use super::Printer;
+use super::library::math_name;
+use super::types::unsigned;
+use crate::Target;
+use crate::emit::fold::{binary, bits, cast, expand_dot, int_of, lane, lanes_of, literal, made};
+use crate::emit::prepare::part_type;
+use crate::kernel::{BinaryOp, Dtype, Scalar, Space, UnaryOp};
+use crate::typed::{Index, Math, Place, Term, TermKind};
+
+/// How tightly an expression binds. WGSL lets no bit operator mix with another operator, and C compilers
+/// warn where one does, so they all share a level.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Level {
+    Conditional,
+    Or,
+    And,
+    Bits,
+    Comparison,
+    Sum,
+    Product,
+    Unary,
+    Atom,
+}
+
+pub(super) struct Text {
+    text: String,
+    level: Level,
+}
+
+impl Text {
+    pub fn new(text: String, level: Level) -> Self {
+        Self { text, level }
+    }
+
+    pub fn atom(text: String) -> Self {
+        Self::new(text, Level::Atom)
+    }
+
+    pub fn number(text: String) -> Self {
+        let level = if text.starts_with('-') { Level::Unary } else { Level::Atom };
+        Self::new(text, level)
+    }
+
+    /// The text for a position that needs at least this level.
+    pub fn at(self, level: Level) -> String {
+        if self.level >= level { self.text } else { format!("({})", self.text) }
+    }
+}
+
+impl fmt::Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)
+    }
+}
+
+/// An operator's symbol and level, and the name of its helper where a target needs one.
+pub(super) fn operator(op: BinaryOp) -> (&'static str, Level, &'static str) {
+    match op {
+        BinaryOp::Add => ("+", Level::Sum, "add"),
+        BinaryOp::Sub => ("-", Level::Sum, "sub"),
+        BinaryOp::Mul => ("*", Level::Product, "mul"),
+        BinaryOp::Div => ("/", Level::Product, "div"),
+        BinaryOp::FloorDiv => ("/", Level::Product, "floor_div"),
+        BinaryOp::Mod => ("%", Level::Product, "floor_mod"),
+        BinaryOp::Pow => ("", Level::Atom, "pow"),
+        BinaryOp::Shl => ("<<", Level::Bits, ""),
+        BinaryOp::Shr => (">>", Level::Bits, ""),
+        BinaryOp::BitAnd => ("&", Level::Bits, ""),
+        BinaryOp::BitOr => ("|", Level::Bits, ""),
+        BinaryOp::BitXor => ("^", Level::Bits, ""),
+        BinaryOp::And => ("&&", Level::And, ""),
+        BinaryOp::Or => ("||", Level::Or, ""),
+        BinaryOp::Eq => ("==", Level::Comparison, "equal"),
+        BinaryOp::Ne => ("!=", Level::Comparison, "equal"),
+        BinaryOp::Lt => ("<", Level::Comparison, ""),
+        BinaryOp::Le => ("<=", Level::Comparison, ""),
+        BinaryOp::Gt => (">", Level::Comparison, ""),
+        BinaryOp::Ge => (">=", Level::Comparison, ""),
+    }
+}
+
+impl Printer<'_> {
+    pub(super) fn term(&mut self, term: &Term) -> Text {
+        let Some(scalar) = term.dtype.element() else { return self.selection(term) };
+        if matches!(term.dtype, Dtype::Vector(..)) && !self.is_native_vector(term) {
+            let lanes: Vec<_> = (0..lanes_of(&term.dtype)).map(|at| lane(term, at)).collect();
+            return self.vector(&lanes, &term.dtype);
+        }
+        // Wrapping only the outermost of a nest of these operations gives the same low bits.
+        let keeps_low_bits = matches!(
+            term.kind(),
+            TermKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, ..) | TermKind::Unary(..)
+        );
+        let shows = self.overflow_shows;
+        self.overflow_shows |= !keeps_low_bits;
+        let text = match term.kind() {
+            _ if keeps_low_bits && self.must_wrap(term, shows) => self.wrapping(term, scalar),
+            TermKind::Int(value) => self.integer(*value, scalar),
+            TermKind::Float(value) => self.real(*value, scalar),
+            TermKind::Complex(re, im) => self.complex(*re, *im, scalar),
+            TermKind::Unary(op, operand) => self.unary(*op, operand, scalar),
+            TermKind::Binary(op, left, right) => self.binary(term, *op, left, right),
+            TermKind::Cast(operand) => self.conversion(operand, &term.dtype),
+            TermKind::Math(function, args) => self.math(term, *function, args),
+            TermKind::Vector(lanes) => self.vector(lanes, &term.dtype),
+            _ => self.selection(term),
+        };
+        self.overflow_shows = shows;
+        text
+    }
+
+    /// An index or a loop bound.
+    pub(super) fn index(&mut self, term: &Term) -> String {
+        let outer = std::mem::replace(&mut self.in_index, true);
+        let text = self.term(term).text;
+        self.in_index = outer;
+        text
+    }
+
+    /// The terms that only pick a value, and so may be of any type.
+    fn selection(&mut self, term: &Term) -> Text {
+        match term.kind() {
+            TermKind::Var(name) => Text::atom(self.names.variable(name)),
+            TermKind::Load(place) => {
+                let text = self.place(place);
+                let text = if self.is_atomic(place) { self.atomic_load(&text, &term.dtype) } else { text };
+                self.as_value(text, &term.dtype, self.is_stored(place))
+            }
+            TermKind::Field(inner, at) => {
+                let text = self.term(inner).at(Level::Atom) + &self.selector(&inner.dtype, *at);
+                self.as_value(text, &term.dtype, true)
+            }
+            TermKind::If { condition, then, otherwise } => {
+                let [condition, then, otherwise] = [condition, then, otherwise].map(|part| self.term(part));
+                if self.is_wgsl() {
+                    // WGSL would take `a < b, c > d` for a template.
+                    let (otherwise, then) = (otherwise.at(Level::Sum), then.at(Level::Sum));
+                    return Text::atom(format!("select({otherwise}, {then}, {condition})"));
+                }
+                let condition =
+                    condition.at(if term.dtype == Dtype::BOOL { Level::Comparison } else { Level::Or });
+                Text::new(format!("{condition} ? {} : {otherwise}", then.at(Level::Or)), Level::Conditional)
+            }
+            _ => Text::atom(String::new()),
+        }
+    }
+
+    /// WGSL stores a bool as a number.
+    fn as_value(&self, text: String, dtype: &Dtype, stored: bool) -> Text {
+        let is_number = stored && self.is_wgsl() && *dtype == Dtype::BOOL;
+        Text::atom(if is_number { format!("bool({text})") } else { text })
+    }
+
+    /// A value as it is kept in a buffer, a struct or a vector.
+    pub(super) fn stored(&mut self, value: &Term) -> String {
+        let text = self.term(value).text;
+        if self.is_wgsl() && value.dtype == Dtype::BOOL { format!("u32({text})") } else { text }
+    }
+
+    /// Whether a place has its type's stored form.
+    pub(super) fn is_stored(&self, place: &Place) -> bool {
+        let (memory, _) = &self.memories[&place.variable];
+        memory.space != Space::Private || memory.dtype.as_scalar().is_none()
+    }
+
+    pub(super) fn place(&mut self, place: &Place) -> String {
+        let (memory, name) = self.memories[&place.variable].clone();
+        let element = |this: &mut Self, index| match memory.length {
+            None if memory.space != Space::Global => name.clone(),
+            _ => format!("{name}[{}]", this.index(index)),
+        };
+        let (mut text, mut dtype) = match &place.index {
+            Index::Axes(_) => (name.clone(), memory.dtype.clone()),
+            Index::Flat(index) => (element(self, index), memory.dtype.clone()),
+            Index::Lane { vector, lane } => {
+                let (vector, scalar) = (element(self, vector), part_type(&memory.dtype, 0));
+                let text = match int_of(lane) {
+                    Some(at) => vector + &self.selector(&memory.dtype, at as usize),
+                    None if self.is_wgsl() => format!("{vector}[{}]", self.index(lane)),
+                    None => {
+                        format!("(({})&{vector})[{}]", self.pointer_to(&memory, &scalar), self.index(lane))
+                    }
+                };
+                (text, scalar)
+            }
+        };
+        for at in &place.path {
+            text += &self.selector(&dtype, *at);
+            dtype = part_type(&dtype, *at);
+        }
+        text
+    }
+
+    fn unary(&mut self, op: UnaryOp, operand: &Term, scalar: Scalar) -> Text {
+        let symbol = match op {
+            UnaryOp::Neg if self.has_helper("neg", scalar) => return self.call("neg", scalar, &[operand]),
+            UnaryOp::Neg => '-',
+            UnaryOp::Not => '!',
+            UnaryOp::BitNot => '~',
+        };
+        let operand = self.term(operand);
+        let level = if operand.text.starts_with(symbol) { Level::Atom } else { Level::Unary };
+        Text::new(format!("{symbol}{}", operand.at(level)), Level::Unary)
+    }
+
+    /// OpenCL and CUDA compilers assume that signed arithmetic never overflows. That does no harm to a sum or
+    /// a product that is only stored; data that is used further, or that is being hashed, is made unsigned.
+    pub(super) fn must_wrap(&self, term: &Term, overflow_shows: bool) -> bool {
+        let is_large = |part: &Term| int_of(part).is_some_and(|value| value.abs() >= 1 << 20);
+        let is_data = |part: &Term| matches!(part.kind(), TermKind::Load(_));
+        matches!(self.target, Target::OpenCl | Target::Cuda)
+            && !self.in_index
+            && !matches!(term.kind(), TermKind::Unary(UnaryOp::BitNot, _))
+            && term.dtype.as_scalar().is_some_and(Scalar::is_signed)
+            && (overflow_shows && term.any(&is_data) || term.children().into_iter().any(is_large))
+    }
+
+    fn wrapping(&mut self, term: &Term, scalar: Scalar) -> Text {
+        fn made_unsigned(term: &Term, twin: Scalar) -> Term {
+            match term.kind() {
+                TermKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), left, right) => {
+                    binary(*op, made_unsigned(left, twin), made_unsigned(right, twin))
+                }
+                TermKind::Unary(UnaryOp::Neg, operand) => {
+                    binary(BinaryOp::Sub, literal(0, twin), made_unsigned(operand, twin))
+                }
+                _ => cast(term.clone(), twin),
+            }
+        }
+        self.conversion(&made_unsigned(term, unsigned(scalar)), &term.dtype)
+    }
+
+    fn binary(&mut self, term: &Term, op: BinaryOp, left: &Term, right: &Term) -> Text {
+        let scalar = left.dtype.element().unwrap_or(Scalar::I32);
+        let name = operator(op).2;
+        match op {
+            BinaryOp::Pow => self.power(term, left, right, scalar),
+            BinaryOp::Shl | BinaryOp::Shr => self.shift(op, left, right, scalar),
+            BinaryOp::FloorDiv | BinaryOp::Mod if int_of(right).is_some_and(|divisor| divisor > 0) => {
+                self.call(&format!("{name}_positive"), scalar, &[left, right])
+            }
+            _ => match self.infix_operands(op, left, right) {
+                Some([left, right]) => {
+                    let traps = self.traps(term);
+                    let (left, right) = (self.term(&left), self.operand(&right, traps));
+                    infix(op, left, right, scalar.is_integer())
+                }
+                None if op == BinaryOp::Ne => {
+                    Text::new(format!("!{}", self.call(name, scalar, &[left, right])), Level::Unary)
+                }
+                None => self.call(name, scalar, &[left, right]),
+            },
+        }
+    }
+
+    /// The operands to print around an operator, or `None` if it takes a function. Where a target lets a scalar
+    /// stand for a vector of it, or a real number for a complex one, it does.
+    pub(super) fn infix_operands(&self, op: BinaryOp, left: &Term, right: &Term) -> Option<[Term; 2]> {
+        use BinaryOp::*;
+        let scalar = left.dtype.element()?;
+        let plain = |term: &Term, is_left: bool| match (term.kind(), self.target, op) {
+            (TermKind::Vector(lanes), _, Add | Sub | Mul | Div) if lanes.len() == 1 => Some(lanes[0].clone()),
+            (_, Target::C, Add | Sub | Mul | Div) | (_, Target::OpenCl | Target::Wgsl, Mul) => real_of(term),
+            (_, Target::OpenCl | Target::Wgsl, Div) if !is_left => real_of(term),
+            _ => None,
+        };
+        match (plain(left, true), plain(right, false)) {
+            (_, Some(right)) => Some([left.clone(), right]),
+            (Some(left), None) => Some([left, right.clone()]),
+            _ if self.has_helper(operator(op).2, scalar) => None,
+            _ => Some([left.clone(), right.clone()]),
+        }
+    }
+
+    fn operand(&mut self, term: &Term, opaque: bool) -> Text {
+        match term.dtype {
+            Dtype::Scalar(scalar) if opaque && scalar.is_float() => self.call("opaque", scalar, &[term]),
+            _ => self.term(term),
+        }
+    }
+
+    fn power(&mut self, term: &Term, base: &Term, exponent: &Term, scalar: Scalar) -> Text {
+        match exponent.dtype.as_scalar() {
+            _ if scalar.is_integer() => self.call("pow", scalar, &[base, &cast(exponent.clone(), scalar)]),
+            _ if scalar.is_float() && int_of(exponent) == Some(2) => self.call("square", scalar, &[base]),
+            Some(Scalar::I32) => self.call("pown", scalar, &[base, exponent]),
+            _ => self.call("pow", scalar, &[base, exponent]),
+        }
+    }
+
+    fn shift(&mut self, op: BinaryOp, value: &Term, count: &Term, scalar: Scalar) -> Text {
+        if op == BinaryOp::Shl && scalar.is_signed() && !self.is_wgsl() {
+            let shifted = binary(op, cast(value.clone(), unsigned(scalar)), count.clone());
+            return self.conversion(&shifted, &value.dtype);
+        }
+        let count = if int_of(count).is_none() && matches!(self.target, Target::OpenCl | Target::Wgsl) {
+            count.clone()
+        } else {
+            let mask = literal((bits(self.held_as(scalar)) - 1).into(), Scalar::U32);
+            binary(BinaryOp::BitAnd, cast(count.clone(), Scalar::U32), mask)
+        };
+        let mut value = self.term(value);
+        if self.is_wgsl() && value.text.parse::<i64>().is_ok() {
+            value.text.push('i');
+        }
+        infix(op, value, self.term(&count), true)
+    }
+
+    fn conversion(&mut self, operand: &Term, dtype: &Dtype) -> Text {
+        let (Some(from), Some(to)) = (operand.dtype.element(), dtype.element()) else {
+            return self.term(operand);
+        };
+        if to.is_complex() && self.target != Target::C && !(from.is_complex() && self.is_wgsl()) {
+            let part = |function| made(TermKind::Math(function, vec![operand.clone()]), from.real());
+            let parts = match from.is_complex() {
+                true => [part(Math::Real), part(Math::Imag)],
+                false => [operand.clone(), literal(0, from)],
+            };
+            let [re, im] = parts.map(|part| self.term(&cast(part, to.real())));
+            return Text::atom(format!("{}({re}, {im})", self.complex_constructor(to)));
+        }
+        let (name, text) = (self.value_type(dtype), self.term(operand));
+        match self.target {
+            Target::Wgsl => {
+                let same = self.held_as(from) == self.held_as(to);
+                let text = if same { text } else { Text::atom(format!("{name}({text})")) };
+                if to.bytes() < 4 {
+                    Text::atom(format!("extractBits({text}, 0u, {}u)", bits(to)))
+                } else {
+                    text
+                }
+            }
+            Target::OpenCl if lanes_of(dtype) > 1 => Text::atom(format!("convert_{name}({text})")),
+            _ => Text::new(format!("({name}){}", text.at(Level::Unary)), Level::Unary),
+        }
+    }
+
+    fn math(&mut self, term: &Term, function: Math, args: &[Term]) -> Text {
+        let scalar = args.first().and_then(|first| first.dtype.element()).unwrap_or(Scalar::F32);
+        match (function, args) {
+            (Math::Quotient | Math::Remainder, [left, right]) => {
+                let op = if function == Math::Quotient { BinaryOp::FloorDiv } else { BinaryOp::Mod };
+                infix(op, self.term(left), self.term(right), false)
+            }
+            (Math::Real | Math::Imag, [number]) if self.target != Target::C => {
+                let part = if function == Math::Real { ".x" } else { ".y" };
+                Text::atom(self.term(number).at(Level::Atom) + part)
+            }
+            (Math::Dot, [left, right])
+                if !(self.is_native_vector(left) && self.has_vectors(&left.dtype, 4)) =>
+            {
+                self.term(&expand_dot(left, right))
+            }
+            _ => {
+                let name = math_name(function);
+                let traps = self.traps(term) && self.is_wgsl() && !self.has_helper(&name, scalar);
+                let args: Vec<_> = args.iter().map(|arg| self.operand(arg, traps).text).collect();
+                let text = format!("{}({})", self.function(&name, scalar), args.join(", "));
+                // C's tests may give any number but zero for true.
+                if term.dtype == Dtype::BOOL && self.target == Target::C {
+                    return Text::new(text + " != 0", Level::Comparison);
+                }
+                Text::atom(text)
+            }
+        }
+    }
+
+    fn call(&mut self, name: &str, scalar: Scalar, args: &[&Term]) -> Text {
+        let args: Vec<_> = args.iter().map(|arg| self.term(arg).text).collect();
+        Text::atom(format!("{}({})", self.function(name, scalar), args.join(", ")))
+    }
+
+    fn vector(&mut self, lanes: &[Term], dtype: &Dtype) -> Text {
+        let count = lanes_of(dtype);
+        let mut parts: Vec<_> = lanes.iter().map(|lane| self.stored(lane)).collect();
+        if !self.has_vectors(dtype, 16) {
+            parts = parts.iter().cycle().take(count).cloned().collect();
+            parts.extend((count == 3).then(|| "0".into()));
+        }
+        let (name, parts) = (self.value_type(dtype), parts.join(", "));
+        match self.target {
+            Target::Wgsl => Text::atom(format!("{name}({parts})")),
+            Target::OpenCl => Text::new(format!("({name})({parts})"), Level::Unary),
+            Target::Cuda if self.is_cuda_vector(dtype) => Text::atom(format!("make_{name}({parts})")),
+            Target::Cuda => Text::atom(format!("{name}{{{parts}}}")),
+            _ => Text::atom(format!("({name}){{{parts}}}")),
+        }
+    }
+
+    /// Whether the target has arithmetic on this vector type, and it has at most so many lanes.
+    fn has_vectors(&self, dtype: &Dtype, most: usize) -> bool {
+        match self.target {
+            Target::OpenCl => lanes_of(dtype) <= most,
+            Target::Wgsl => lanes_of(dtype) <= 4,
+            _ => false,
+        }
+    }
+
+    /// Whether the target can work on a whole vector here. Otherwise each lane is spelt out.
+    pub(super) fn is_native_vector(&self, term: &Term) -> bool {
+        use BinaryOp::*;
+        let Some(scalar) = term.dtype.element() else { return false };
+        let is_wide = |term: &Term| term.dtype.element().is_some_and(|lane| lane.bytes() >= 4);
+        match term.kind() {
+            TermKind::Var(_) | TermKind::Load(_) | TermKind::Field(..) | TermKind::Vector(_) => true,
+            TermKind::If { .. } => true,
+            _ if !self.has_vectors(&term.dtype, 16) || !is_wide(term) || self.traps(term) => false,
+            TermKind::Unary(op, _) => *op != UnaryOp::Neg || !scalar.is_unsigned(),
+            TermKind::Binary(op, ..) => matches!(op, Add | Sub | Mul | Div | BitAnd | BitOr | BitXor),
+            TermKind::Cast(operand) => is_wide(operand) && lanes_of(&operand.dtype) > 1,
+            TermKind::Math(Math::Quotient | Math::Remainder, _) => false,
+            TermKind::Math(Math::Asinpi | Math::Acospi | Math::Atanpi | Math::Atan2pi, _) => false,
+            TermKind::Math(function, args) => {
+                args.iter().all(|arg| arg.dtype == term.dtype)
+                    && (*function != Math::Abs || scalar.is_float())
+                    && !self.has_helper(&math_name(*function), scalar)
+            }
+            _ => false,
+        }
+    }
+}
+
+/// The real number that a complex term was made from.
+fn real_of(term: &Term) -> Option<Term> {
+    let real = term.dtype.as_scalar().filter(|scalar| scalar.is_complex())?.real();
+    match term.kind() {
+        TermKind::Cast(operand) if operand.dtype == real.into() => Some(operand.clone()),
+        TermKind::Complex(re, 0.0) => Some(made(TermKind::Float(*re), real)),
+        _ => None,
+    }
+}
+
+/// `exact` says that the operands are integers, whose sums may be regrouped.
+fn infix(op: BinaryOp, left: Text, right: Text, exact: bool) -> Text {
+    let (symbol, level, _) = operator(op);
+    let (left, right) = match level {
+        Level::Or | Level::And => {
+            let side = |text: Text| if text.level == level { text.text } else { text.at(Level::Comparison) };
+            (side(left), side(right))
+        }
+        Level::Bits => (left.at(Level::Unary), right.at(Level::Unary)),
+        Level::Comparison if left.text.starts_with('!') => (left.at(Level::Atom), right.at(Level::Sum)),
+        Level::Comparison => (left.at(Level::Sum), right.at(Level::Sum)),
+        Level::Sum if exact && op == BinaryOp::Add => (left.at(level), right.at(level)),
+        Level::Sum => (left.at(level), right.at(Level::Product)),
+        _ => (left.at(level), right.at(Level::Unary)),
+    };
+    Text::new(format!("{left} {symbol} {right}"), level)
+}
