@@ -17,7 +17,9 @@ impl Expr {
             ExprKind::Int(value) => i64::try_from(*value).ok().map(Aff::from),
             ExprKind::Var(name) => Some(Aff::var(name)),
             ExprKind::Unary(UnaryOp::Neg, operand) => Some(-operand.to_aff()?),
-            ExprKind::Binary(op, left, right) => combine(*op, left.to_aff()?, right.to_aff()?),
+            ExprKind::Binary(op, left, right) => {
+                combine(*op, left.to_aff()?, right.to_aff()?).filter(|aff| !aff.overflowed())
+            }
             _ => None,
         }
     }
@@ -31,7 +33,8 @@ impl Expr {
     }
 }
 
-fn combine(op: BinaryOp, left: Aff, right: Aff) -> Option<Aff> {
+/// The operation on two quasi-affine functions, if its result is one.
+pub fn combine(op: BinaryOp, left: Aff, right: Aff) -> Option<Aff> {
     let positive = right.as_constant().filter(|&value| value > 0);
     let power_of_two = right.as_constant().filter(|count| (0..31).contains(count)).map(|count| 1 << count);
     match op {
@@ -56,6 +59,9 @@ impl From<&Aff> for Expr {
     /// Writes the sum as people do: large strides first, then what is subtracted, then the constant,
     /// with `x - 4*(x // 4)` as `x % 4`.
     fn from(aff: &Aff) -> Expr {
+        if let Some(quotient) = as_one_quotient(aff) {
+            return quotient;
+        }
         let mut rest = aff.clone();
         let mut terms = Vec::new();
         for (atom, coefficient) in aff.terms() {
@@ -104,6 +110,17 @@ impl From<&Aff> for Expr {
             Some(sum) => sum,
         }
     }
+}
+
+/// `(n - 1) // 16 + 1` as `(n + 15) // 16`: a lone quotient takes in the terms beside it, if that adds no variable to it.
+fn as_one_quotient(aff: &Aff) -> Option<Expr> {
+    let mut quotients = aff.terms().iter().filter(|(atom, _)| matches!(atom, Atom::Floor(..)));
+    let (Some((Atom::Floor(numerator, divisor), 1)), None) = (quotients.next(), quotients.next()) else {
+        return None;
+    };
+    let whole = (aff.clone() - numerator.floor_div(*divisor)) * *divisor + &**numerator;
+    (whole.terms().len() <= numerator.terms().len() && whole.vars() == numerator.vars())
+        .then(|| Expr::binary(BinaryOp::FloorDiv, Expr::from(&whole), Expr::int(*divisor)))
 }
 
 /// The expression as a piecewise quasi-affine function on `context`, if it is one. Only names that

@@ -138,6 +138,10 @@ impl Statement {
         self.targets().iter().any(|target| target.variable().is_some_and(|name| name == variable))
     }
 
+    pub fn is_atomic(&self) -> bool {
+        matches!(self.action, Action::Assign { atomic: true, .. })
+    }
+
     pub fn depend_on(&mut self, id: &Name) {
         if *id != self.id && !self.depends_on.contains(id) {
             self.depends_on.push(id.clone());

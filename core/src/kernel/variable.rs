@@ -131,6 +131,24 @@ impl Variable {
         matches!(self.kind, VariableKind::Value { .. })
     }
 
+    /// A temporary whose space is still open counts as private.
+    pub fn space(&self) -> Space {
+        match &self.kind {
+            VariableKind::Value { .. } => Space::Private,
+            VariableKind::Array { .. } => Space::Global,
+            VariableKind::Temporary(temporary) => temporary.space.unwrap_or(Space::Private),
+        }
+    }
+
+    /// The literals of a read-only table.
+    pub fn table(&self) -> Option<&[Expr]> {
+        self.temporary()?.initializer.as_deref()
+    }
+
+    pub fn is_accumulator(&self) -> bool {
+        self.temporary().is_some_and(|temporary| temporary.accumulator)
+    }
+
     pub fn temporary(&self) -> Option<&Temporary> {
         match &self.kind {
             VariableKind::Temporary(temporary) => Some(temporary),

@@ -77,3 +77,58 @@ pub fn group_var(axis: usize) -> Name {
 pub fn local_var(axis: usize) -> Name {
     Name::new(format!("l.{axis}"))
 }
+
+impl Node {
+    pub fn body(&self) -> &[Node] {
+        match self {
+            Node::Launch(Launch { body, .. }) | Node::Loop(Loop { body, .. }) => body,
+            Node::Statement(_) | Node::Barrier { .. } => &[],
+        }
+    }
+
+    pub fn has_barrier(&self) -> bool {
+        matches!(self, Node::Barrier { .. }) || self.body().iter().any(Node::has_barrier)
+    }
+}
+
+/// The statements in these nodes in their order, with the barriers that the script wrote.
+pub fn statements_in(nodes: &[Node]) -> Vec<usize> {
+    let of = |node: &Node| match node {
+        Node::Statement(at) | Node::Barrier { written: Some(at), .. } => vec![*at],
+        _ => statements_in(node.body()),
+    };
+    nodes.iter().flat_map(of).collect()
+}
+
+/// Each launch, with the host's loops around it.
+pub(super) fn launches_in(nodes: &[Node]) -> Vec<(Vec<Name>, &Launch)> {
+    let mut launches = Vec::new();
+    for node in nodes {
+        match node {
+            Node::Launch(launch) => launches.push((Vec::new(), launch)),
+            Node::Loop(host) => {
+                let inside = launches_in(&host.body).into_iter();
+                launches.extend(
+                    inside.map(|(loops, launch)| ([vec![host.iname.clone()], loops].concat(), launch)),
+                );
+            }
+            _ => {}
+        }
+    }
+    launches
+}
+
+/// Visits each launch, with the host's loops around it.
+pub(super) fn each_launch<E>(
+    nodes: &mut [Node],
+    around: &[Name],
+    visit: &mut dyn FnMut(&[Name], &mut Launch) -> Result<(), E>,
+) -> Result<(), E> {
+    nodes.iter_mut().try_for_each(|node| match node {
+        Node::Launch(launch) => visit(around, launch),
+        Node::Loop(host) => {
+            each_launch(&mut host.body, &[around, std::slice::from_ref(&host.iname)].concat(), visit)
+        }
+        _ => Ok(()),
+    })
+}

@@ -1,5 +1,15 @@
 //! Reductions, scans and values that cross launches.
 
+mod accumulator;
+mod realize;
+mod save_and_reload;
+mod scan;
+mod tree;
+
+pub use accumulator::EXTREMES;
+pub use realize::realize;
+
 use crate::script::Function;
 
-pub const FUNCTIONS: &[Function] = &[];
+pub const FUNCTIONS: &[Function] =
+    &[realize::REALIZE_REDUCTION, save_and_reload::SAVE_AND_RELOAD_TEMPORARIES];
