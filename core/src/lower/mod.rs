@@ -1,14 +1,159 @@
 //! From the loop tree to one lowered program, which the emitters only spell.
 
+mod bounds;
+mod cpu;
+mod declare;
+mod formula;
+mod integer;
+mod nest;
 mod program;
+mod statement;
+mod tidy;
+mod unroll;
+mod vectorize;
+mod walk;
+mod widen;
+
+use std::cell::Cell;
 
 pub use program::{Buffer, Hint, Host, Launch, Memory, Program, Stmt, Table};
 
-use crate::Target;
 use crate::diagnostic::Result;
-use crate::schedule::Scheduled;
+use crate::kernel::{Space, Tag};
+use crate::schedule::{self, Node, Scheduled, group_var, local_var, statements_in};
+use crate::sets::Basic;
+use crate::typed::Math;
+use crate::{Name, Span, Target};
 
 /// With `guarded`, an index that is not proved to be in bounds is clamped, so that the code is safe to run.
 pub fn lower(scheduled: &Scheduled, target: Target, guarded: bool) -> Result<Program> {
-    todo!()
+    let kernel = &scheduled.kernel;
+    let unproved = if guarded { Vec::new() } else { Vec::new() };
+    let mut lowering = Lowering {
+        scheduled,
+        target,
+        unproved,
+        writes_global: false,
+        unrolled: Cell::new(0),
+        names: Cell::new(0),
+    };
+    let mut launches = Vec::new();
+    let host = lowering.host(&scheduled.body, &[], &kernel.assumptions, &mut launches)?;
+    let tables = declare::tables(kernel, launches.iter().map(|launch| launch.body.as_slice()))?;
+    Ok(Program {
+        target,
+        name: kernel.name.clone(),
+        buffers: declare::buffers(kernel),
+        scalars: declare::scalars(kernel),
+        tables,
+        launches,
+        host,
+    })
+}
+
+struct Lowering<'a> {
+    scheduled: &'a Scheduled,
+    target: Target,
+    /// For each statement, the variables whose indices are clamped.
+    unproved: Vec<Vec<Name>>,
+    /// The launch in hand writes global memory, which its written barriers must then order.
+    writes_global: bool,
+    /// The terms that unrolling has written so far.
+    unrolled: Cell<i64>,
+    /// The constants that have been named so far.
+    names: Cell<u32>,
+}
+
+fn has_launch(node: &Node) -> bool {
+    matches!(node, Node::Launch(_)) || node.body().iter().any(has_launch)
+}
+
+impl Lowering<'_> {
+    fn fresh(&self, stem: &str) -> Name {
+        Name::new(format!("{stem}.{}", self.names.replace(self.names.get() + 1)))
+    }
+
+    fn host(
+        &mut self,
+        nodes: &[Node],
+        scope: &[Name],
+        known: &Basic,
+        launches: &mut Vec<Launch>,
+    ) -> Result<Vec<Host>> {
+        let mut host = Vec::new();
+        for node in nodes {
+            match node {
+                Node::Launch(launch) => {
+                    host.push(Host::Launch(launches.len()));
+                    launches.push(self.launch(launch, scope, known)?);
+                }
+                Node::Loop(around) => {
+                    let Some(range) = self.range(node, around, scope, known)? else { continue };
+                    let range = range.without_step(&around.iname);
+                    let (start, end) = range.terms(self.facts(known))?;
+                    let body = self.host(
+                        &around.body,
+                        &[scope, std::slice::from_ref(&around.iname)].concat(),
+                        &known.and(&range.holds),
+                        launches,
+                    )?;
+                    host.push(Host::Loop { var: around.iname.clone(), start, end, body });
+                }
+                Node::Statement(_) | Node::Barrier { .. } => {
+                    return Err(crate::Diagnostic::internal("a statement lies outside every launch"));
+                }
+            }
+        }
+        Ok(host)
+    }
+
+    fn launch(&mut self, launch: &schedule::Launch, host: &[Name], known: &Basic) -> Result<Launch> {
+        let kernel = &self.scheduled.kernel;
+        let space = |name: &Name| kernel.variable(name).map(|variable| variable.space());
+        let mut written =
+            statements_in(&launch.body).into_iter().flat_map(|at| &self.scheduled.effects[at].stores);
+        self.writes_global = written.any(|(place, _)| space(&place.variable) == Some(Space::Global));
+
+        let facts = self.facts(known);
+        let count = |axis: &schedule::GroupAxis| {
+            bounds::extreme(
+                Math::Max,
+                axis.extent
+                    .iter()
+                    .map(|limits| bounds::extreme(Math::Min, limits.iter().map(|limit| facts.count(limit)))),
+            )
+        };
+        let groups = launch.groups.iter().map(count).collect::<Result<_>>()?;
+        let axes = (0..launch.groups.len()).map(group_var).chain((0..launch.local.len()).map(local_var));
+        let scope: Vec<Name> = host.iter().cloned().chain(axes).collect();
+        let is_common = |constraint: &&_| {
+            launch.grid.pieces().iter().all(|piece| piece.constraints().contains(constraint))
+        };
+        let grid = launch.grid.pieces().iter().take(1).flat_map(Basic::constraints).filter(is_common);
+
+        let mut body = self.launch_body(launch, &scope, &grid.cloned().fold(known.clone(), Basic::with))?;
+        tidy::tidy(&mut body, &|name| space(name) != Some(Space::Global));
+        let (bindings, temporaries) = declare::memories(kernel, &body);
+        let mut lowered = Launch {
+            name: launch.name.clone(),
+            groups,
+            local: launch.local.clone(),
+            bindings,
+            scalars: Vec::new(),
+            temporaries,
+            body,
+        };
+        declare::refuse_large(kernel, &lowered.temporaries)?;
+        if self.target.is_cpu() {
+            let tagged = |tag: Tag| {
+                kernel.inames.iter().find(|iname| iname.tag == tag).map_or(Span::NONE, |iname| iname.span)
+            };
+            cpu::into_loops(&mut lowered, &|position| tagged(kernel.tag(position)));
+            tidy::tidy(&mut lowered.body, &|_| false);
+            declare::refuse_large(kernel, &lowered.temporaries)?;
+        }
+        self.widen(&mut lowered.body, lowered.bindings.iter_mut().chain(&mut lowered.temporaries));
+        lowered.scalars = declare::used_scalars(kernel, host, &lowered.body);
+        Ok(lowered)
+    }
 }

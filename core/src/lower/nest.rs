@@ -1,0 +1,209 @@
+//! The body of a launch: guards around as much as they can cover, and loops.
+
+use super::bounds::Range;
+use super::formula::Facts;
+use super::integer::{add, int, math, test};
+use super::program::{Hint, Stmt};
+use super::{Lowering, unroll, vectorize};
+use crate::Name;
+use crate::diagnostic::Result;
+use crate::kernel::{BinaryOp, Tag};
+use crate::schedule::{Loop, Node, statements_in};
+use crate::sets::{Aff, Basic, Constraint};
+use crate::typed::{Math, Term};
+
+/// A node, and the constraints that it needs and that can be tested before it starts.
+type Guarded<'a> = (&'a Node, Vec<Constraint>);
+
+impl Lowering<'_> {
+    pub(super) fn facts<'a>(&'a self, known: &'a Basic) -> Facts<'a> {
+        Facts { kernel: &self.scheduled.kernel, known }
+    }
+
+    /// Lowers nodes inside the loops and axes of `scope`, where `known` holds.
+    pub(super) fn nodes(&self, nodes: &[Node], scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+        let mut guarded: Vec<Guarded> = Vec::new();
+        for node in nodes {
+            let guard = self.needs(node, scope).gist(known)?;
+            if guard.constraints().iter().all(|constraint| constraint.truth() != Some(false)) {
+                guarded.push((node, guard.constraints().to_vec()));
+            }
+        }
+        self.runs(&mut guarded, scope, known)
+    }
+
+    /// The constraints that every statement in the node has, as far as they can be tested outside it.
+    fn needs(&self, node: &Node, scope: &[Name]) -> Basic {
+        if matches!(node, Node::Barrier { .. }) {
+            return Basic::default();
+        }
+        let statements = statements_in(std::slice::from_ref(node));
+        let mut pieces =
+            statements.iter().flat_map(|&at| self.scheduled.kernel.statements[at].domain.pieces());
+        let Some(first) = pieces.next() else { return Basic::default().with(Constraint::ge(-1, 0)) };
+        let visible = self.visible(node, scope);
+        let is_common =
+            |constraint: &&Constraint| pieces.clone().all(|piece| piece.constraints().contains(constraint));
+        first
+            .constraints()
+            .iter()
+            .filter(is_common)
+            .filter(|constraint| constraint.aff.vars().iter().all(&visible))
+            .cloned()
+            .collect()
+    }
+
+    /// The variables that may decide whether, and how often, the node runs. Around a barrier they must
+    /// be the same for the whole group.
+    pub(super) fn visible<'a>(&'a self, node: &Node, scope: &'a [Name]) -> impl Fn(&Name) -> bool + 'a {
+        let kernel = &self.scheduled.kernel;
+        let (inside, uniform, on_host) =
+            (statements_in(node.body()), node.has_barrier(), super::has_launch(node));
+        let is_item = move |name: &Name| matches!(kernel.tag(name), Tag::Local(_));
+        move |name| match kernel.variable(name) {
+            None => scope.contains(name) && !(uniform && is_item(name)),
+            Some(variable) if variable.is_value() => true,
+            Some(_) => {
+                let mut writers =
+                    kernel.statements.iter().enumerate().filter(|(_, writer)| writer.writes(name));
+                let varies =
+                    |at: usize| self.scheduled.coordinates[at].iter().any(|(iname, _)| is_item(iname));
+                !on_host && !writers.any(|(at, _)| inside.contains(&at) || uniform && varies(at))
+            }
+        }
+    }
+
+    /// Puts one `if` around each run of neighbours that need the same constraints.
+    fn runs(&self, mut nodes: &mut [Guarded], scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+        let mut body = Vec::new();
+        while let Some((node, guard)) = nodes.first() {
+            let reach = |constraint: &Constraint| {
+                nodes.iter().take_while(|(_, other)| other.contains(constraint)).count()
+            };
+            let Some(length) = guard.iter().map(reach).max() else {
+                body.extend(self.node(node, scope, known)?);
+                nodes = &mut nodes[1..];
+                continue;
+            };
+            let common: Vec<Constraint> =
+                guard.iter().filter(|constraint| reach(constraint) == length).cloned().collect();
+            let span = self.span_of(node);
+            let (run, rest) = nodes.split_at_mut(length);
+            run.iter_mut().for_each(|(_, guard)| guard.retain(|constraint| !common.contains(constraint)));
+            let then = self.runs(run, scope, &common.iter().cloned().fold(known.clone(), Basic::with))?;
+            body.extend(Stmt::when(self.facts(known).all_of(&common)?, then, span));
+            nodes = rest;
+        }
+        Ok(body)
+    }
+
+    fn span_of(&self, node: &Node) -> crate::Span {
+        statements_in(std::slice::from_ref(node))
+            .first()
+            .map(|&at| self.scheduled.kernel.statements[at].span)
+            .unwrap_or_default()
+    }
+
+    fn node(&self, node: &Node, scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+        match node {
+            Node::Statement(at) => {
+                let (statement, stores) =
+                    (&self.scheduled.kernel.statements[*at], self.statement(*at, known)?);
+                if statement.domain.pieces().len() == 1 {
+                    return Ok(stores);
+                }
+                Ok(Stmt::when(
+                    self.facts(known).any_of(&statement.domain.gist(known)?)?,
+                    stores,
+                    statement.span,
+                ))
+            }
+            Node::Barrier { written, span } => {
+                Ok(vec![Stmt::Barrier { global: written.is_some() && self.writes_global, span: *span }])
+            }
+            Node::Loop(inner) => match self.range(node, inner, scope, known)? {
+                Some(range) => {
+                    self.a_loop(inner, &range, &[scope, std::slice::from_ref(&inner.iname)].concat(), known)
+                }
+                None => Ok(Vec::new()),
+            },
+            Node::Launch(_) => Err(crate::Diagnostic::internal("a launch lies inside a launch")),
+        }
+    }
+
+    fn a_loop(&self, node: &Loop, range: &Range, scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+        let (iname, facts) = (&node.iname, self.facts(known));
+        let unrolled = matches!(node.tag, Tag::Unroll | Tag::Ilp | Tag::Vec);
+        if let Some((first, count)) =
+            if unrolled { range.constant_span(iname, known)? } else { range.only_value() }
+        {
+            let value = Aff::var(iname);
+            let inside = known
+                .clone()
+                .with(Constraint::ge(&value, &first))
+                .with(Constraint::lt(&value, first.clone() + count));
+            let (body, first) = (self.nodes(&node.body, scope, &inside)?, facts.aff(&first)?);
+            let lanes =
+                (node.tag == Tag::Vec).then(|| vectorize::lanes(self, &body, iname, &first, count)).flatten();
+            return lanes.map_or_else(|| unroll::copies(self, &body, iname, &first, count, node.span), Ok);
+        }
+
+        let (start, end) = range.terms(facts)?;
+        let hint = match node.tag {
+            Tag::UnrollHint(count) => Hint::Unroll(count),
+            _ => Hint::None,
+        };
+        let part = |start: Term, end: Term, holds: &Basic| -> Result<Stmt> {
+            let body = self.nodes(&node.body, scope, &known.and(holds))?;
+            Ok(Stmt::For { var: iname.clone(), start, end, step: range.step(), hint, body, span: node.span })
+        };
+        let (before, after) = (i64::from(node.slabs.0), i64::from(node.slabs.1));
+        if (before, after) == (0, 0) || range.step() != 1 {
+            return Ok(vec![part(start, end, &range.holds)?]);
+        }
+        let (bulk_start, bulk_end) = (add(&start, &int(before)), add(&end, &int(-after)));
+        let mut parts = Vec::new();
+        if before > 0 {
+            let head_end = math(Math::Min, bulk_start.clone(), end.clone());
+            parts.extend([Stmt::Comment("The first iterations."), part(start, head_end, &range.holds)?]);
+        }
+        parts.extend([
+            Stmt::Comment("The bulk of the loop."),
+            part(bulk_start.clone(), bulk_end.clone(), &range.inside(iname, before, after))?,
+        ]);
+        if after > 0 {
+            let tail_start = math(Math::Max, bulk_start, bulk_end);
+            parts.extend([Stmt::Comment("The last iterations."), part(tail_start, end, &range.holds)?]);
+        }
+        Ok(parts)
+    }
+
+    /// The body of a launch. With slabs on its group axes, the groups away from the edges get a copy of their own.
+    pub(super) fn launch_body(
+        &self,
+        launch: &crate::schedule::Launch,
+        scope: &[Name],
+        known: &Basic,
+    ) -> Result<Vec<Stmt>> {
+        let mut bulk = Basic::default();
+        for (at, axis) in launch.groups.iter().enumerate() {
+            if let [limits] = axis.extent.as_slice() {
+                let group = Aff::var(crate::schedule::group_var(at));
+                let below =
+                    limits.iter().map(|limit| Constraint::lt(group.clone() + i64::from(axis.slabs.1), limit));
+                bulk = below.fold(bulk.with(Constraint::ge(&group, i64::from(axis.slabs.0))), Basic::with);
+            }
+        }
+        let general = self.nodes(&launch.body, scope, known)?;
+        if launch.groups.iter().all(|axis| axis.slabs == (0, 0)) || known.and(&bulk).is_empty()? {
+            return Ok(general);
+        }
+        let condition = self.facts(known).all_of(bulk.gist(known)?.constraints())?;
+        let then = [
+            vec![Stmt::Comment("The groups away from the edges.")],
+            self.nodes(&launch.body, scope, &known.and(&bulk))?,
+        ]
+        .concat();
+        Ok(vec![Stmt::If { condition, then, otherwise: general, span: crate::Span::NONE }])
+    }
+}
