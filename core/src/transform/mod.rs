@@ -4,8 +4,11 @@ pub mod arrays;
 pub mod callee;
 pub mod create;
 pub mod data;
+mod extent;
 pub mod loops;
 pub mod parallel;
+mod reading;
+mod sites;
 pub mod statements;
 
 use crate::diagnostic::Result;

@@ -1,0 +1,86 @@
+//! Rewriting the expressions of chosen statements, through the rules that they use.
+
+use crate::Name;
+use crate::diagnostic::Result;
+use crate::kernel::{Expr, ExprKind, Kernel};
+
+/// The places that a transformation changes: the nodes that pass `test`, in the statements `ids`.
+pub struct Sites<'a> {
+    pub ids: &'a [Name],
+    pub test: &'a dyn Fn(&Expr) -> bool,
+}
+
+impl Sites<'_> {
+    /// Replaces each site, from the leaves up, by what `change` makes of it. The replacements may bring
+    /// in the inames `introduced`. Rules are rewritten in place unless that would touch other statements
+    /// or capture one of those inames, in which case the chosen statements take their bodies.
+    pub fn rewrite(
+        &self,
+        kernel: &mut Kernel,
+        introduced: &[Name],
+        change: &mut dyn FnMut(&Expr) -> Result<Expr>,
+    ) -> Result<()> {
+        let rules = self.rules(kernel);
+        let mut others = kernel.statements.iter().filter(|statement| !self.ids.contains(&statement.id));
+        let shared = others.any(|statement| statement.exprs().any(|expr| calls_any(expr, &rules)));
+        let mut parameters = rules.iter().filter_map(|name| kernel.rule(name)).flat_map(|rule| &rule.parameters);
+        if shared || parameters.any(|parameter| introduced.contains(parameter)) {
+            self.expand(kernel)?;
+        } else {
+            for rule in kernel.rules.iter_mut().filter(|rule| rules.contains(&rule.name)) {
+                rule.body = self.rewrite_in(&rule.body, change)?;
+            }
+        }
+        for statement in kernel.statements.iter_mut().filter(|statement| self.ids.contains(&statement.id)) {
+            for expr in statement.exprs_mut() {
+                *expr = self.rewrite_in(expr, change)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Expands, in the chosen statements, the rules that hide a site.
+    pub fn expand(&self, kernel: &mut Kernel) -> Result<()> {
+        let rules = self.rules(kernel);
+        for at in 0..kernel.statements.len() {
+            if rules.is_empty() || !self.ids.contains(&kernel.statements[at].id) {
+                continue;
+            }
+            let mut statement = kernel.statements[at].clone();
+            for expr in statement.exprs_mut() {
+                *expr = kernel.expand_chosen_rules(expr, &|rule, _| rules.contains(&rule.name))?;
+            }
+            kernel.statements[at] = statement;
+        }
+        Ok(())
+    }
+
+    /// The rules that hold a site, or use a rule that does.
+    pub fn rules(&self, kernel: &Kernel) -> Vec<Name> {
+        let mut found: Vec<Name> = Vec::new();
+        while let Some(rule) = kernel.rules.iter().find(|rule| {
+            !found.contains(&rule.name) && (rule.body.any(self.test) || calls_any(&rule.body, &found))
+        }) {
+            found.push(rule.name.clone());
+        }
+        found
+    }
+
+    fn rewrite_in(&self, expr: &Expr, change: &mut dyn FnMut(&Expr) -> Result<Expr>) -> Result<Expr> {
+        let node = expr.try_map(&mut |child| self.rewrite_in(child, change))?;
+        if !(self.test)(&node) {
+            return Ok(node);
+        }
+        let new = change(&node)?;
+        let span = new.span.or(node.span);
+        Ok(new.at(span))
+    }
+}
+
+pub fn calls_any(expr: &Expr, rules: &[Name]) -> bool {
+    expr.any(&|node| matches!(node.kind(), ExprKind::Call { function, .. } if rules.contains(function)))
+}
+
+pub fn all_ids(kernel: &Kernel) -> Vec<Name> {
+    kernel.statements.iter().map(|statement| statement.id.clone()).collect()
+}
