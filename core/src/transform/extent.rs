@@ -19,7 +19,8 @@ pub fn extent(kernel: &Kernel, set: &Set, var: &Name, given: &[Name]) -> Result<
     let bounds = bounds_of(kernel, set, var, given)?;
     let mut found = pairs(kernel, &bounds);
     let constant = found.iter().filter_map(|extent| Some((extent.length.as_constant()?, extent)));
-    if let Some((length, best)) = constant.min_by_key(|(length, extent)| (*length, extent.base.terms().len())) {
+    if let Some((length, best)) = constant.min_by_key(|(length, extent)| (*length, extent.base.terms().len()))
+    {
         return Ok(Some(Extent { base: best.base.clone(), length: length.max(1).into() }));
     }
     // Bounds with quotients may lie a bounded distance apart although they differ by no constant.
@@ -45,7 +46,8 @@ pub fn extent(kernel: &Kernel, set: &Set, var: &Name, given: &[Name]) -> Result<
 pub fn bounds_of(kernel: &Kernel, set: &Set, var: &Name, given: &[Name]) -> Result<Bounds> {
     let mut others = set.vars();
     others.retain(|name| name != var && !given.contains(name) && !is_size(kernel, name));
-    let shadows: Vec<Basic> = set.pieces().iter().map(|piece| piece.shadow(&others)).collect::<Result<_, _>>()?;
+    let shadows: Vec<Basic> =
+        set.pieces().iter().map(|piece| piece.shadow(&others)).collect::<Result<_, _>>()?;
     Ok(match shadows.as_slice() {
         [only] => only.bounds(var),
         _ => {
@@ -69,6 +71,7 @@ fn pairs(kernel: &Kernel, bounds: &Bounds) -> Vec<Extent> {
 /// What `set` says of `vars`, without what it says of the other variables alone.
 pub fn concerning(set: &Set, vars: &[Name]) -> Set {
     let [only] = set.pieces() else { return set.clone() };
-    let kept = only.constraints().iter().filter(|constraint| vars.iter().any(|var| constraint.aff.mentions(var)));
+    let kept =
+        only.constraints().iter().filter(|constraint| vars.iter().any(|var| constraint.aff.mentions(var)));
     kept.cloned().collect::<Basic>().into()
 }

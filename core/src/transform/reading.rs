@@ -18,7 +18,10 @@ pub fn distinct(value: &Value) -> Result<Vec<Named>> {
 
 /// Distinct inames of the kernel.
 pub fn inames(kernel: &Kernel, value: &Value) -> Result<Vec<Name>> {
-    distinct(value)?.iter().map(|named| Ok(kernel.find_iname(&named.name, named.span)?.name.clone())).collect()
+    distinct(value)?
+        .iter()
+        .map(|named| Ok(kernel.find_iname(&named.name, named.span)?.name.clone()))
+        .collect()
 }
 
 pub fn optional_inames(kernel: &Kernel, call: &Call, parameter: &str) -> Result<Option<Vec<Name>>> {
@@ -50,7 +53,9 @@ pub fn tag(call: &Call, parameter: &str) -> Result<Tag> {
 pub fn positive(value: &Value) -> Result<i64> {
     match value.int()? {
         count @ 1..=0x7fff_ffff => Ok(count),
-        other => Err(Diagnostic::error(value.span, format!("expected a positive 32-bit integer, not {other}"))),
+        other => {
+            Err(Diagnostic::error(value.span, format!("expected a positive 32-bit integer, not {other}")))
+        }
     }
 }
 

@@ -23,7 +23,8 @@ impl Sites<'_> {
         let rules = self.rules(kernel);
         let mut others = kernel.statements.iter().filter(|statement| !self.ids.contains(&statement.id));
         let shared = others.any(|statement| statement.exprs().any(|expr| calls_any(expr, &rules)));
-        let mut parameters = rules.iter().filter_map(|name| kernel.rule(name)).flat_map(|rule| &rule.parameters);
+        let mut parameters =
+            rules.iter().filter_map(|name| kernel.rule(name)).flat_map(|rule| &rule.parameters);
         if shared || parameters.any(|parameter| introduced.contains(parameter)) {
             self.expand(kernel)?;
         } else {

@@ -41,19 +41,25 @@ fn add_inames_to_insn(call: &mut Call) -> Result<Kernel> {
 
 fn add_inames_for_unused_hw_axes(call: &mut Call) -> Result<Kernel> {
     let mut kernel = call.kernel()?;
-    let used: Vec<Name> = kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
+    let used: Vec<Name> =
+        kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
     let on_axis = |tag: Tag| {
         let mut inames = kernel.inames.iter().filter(|iname| iname.tag == tag && used.contains(&iname.name));
         inames.next().filter(|_| inames.next().is_none()).map(|iname| (tag, iname.name.clone()))
     };
-    let axes: Vec<(Tag, Name)> = (0..3).map(Tag::Group).chain((0..3).map(Tag::Local)).filter_map(on_axis).collect();
+    let axes: Vec<(Tag, Name)> =
+        (0..3).map(Tag::Group).chain((0..3).map(Tag::Local)).filter_map(on_axis).collect();
     for id in within(call, "within", &kernel)? {
-        let Some(statement) = kernel.statement(&id).filter(|it| matches!(it.action, Action::Assign { .. })) else {
+        let Some(statement) = kernel.statement(&id).filter(|it| matches!(it.action, Action::Assign { .. }))
+        else {
             continue;
         };
         let own: Vec<Tag> = kernel.all_inames(statement).iter().map(|iname| kernel.tag(iname)).collect();
-        let lacks = |tag: &Tag| !own.contains(tag) && !(matches!(tag, Tag::Local(_)) && own.contains(&Tag::AutoLocal));
-        let missing: Vec<Name> = axes.iter().filter(|(tag, _)| lacks(tag)).map(|(_, name)| name.clone()).collect();
+        let lacks = |tag: &Tag| {
+            !own.contains(tag) && !(matches!(tag, Tag::Local(_)) && own.contains(&Tag::AutoLocal))
+        };
+        let missing: Vec<Name> =
+            axes.iter().filter(|(tag, _)| lacks(tag)).map(|(_, name)| name.clone()).collect();
         add_inames(&mut kernel, &id, &missing, call.span)?;
     }
     Ok(kernel)
@@ -68,8 +74,11 @@ pub fn add_inames(kernel: &mut Kernel, id: &Name, inames: &[Name], place: Span) 
             continue;
         }
         if kernel.all_inames(statement).contains(iname) {
-            return Err(Diagnostic::error(place, format!("`{id}` reduces over `{iname}`, so it cannot run inside it"))
-                .label(statement.span, "this statement"));
+            return Err(Diagnostic::error(
+                place,
+                format!("`{id}` reduces over `{iname}`, so it cannot run inside it"),
+            )
+            .label(statement.span, "this statement"));
         }
         let added = std::slice::from_ref(iname);
         let Some(range) = kernel.range_of(added, &statement.inames)? else {
@@ -77,7 +86,8 @@ pub fn add_inames(kernel: &mut Kernel, id: &Name, inames: &[Name], place: Span) 
         };
         // The loop goes outside those that it is outside of in other statements.
         let peers = kernel.statements.iter().map(|other| &other.inames).chain(&kernel.nestings);
-        let inside: Vec<&Name> = peers.flat_map(|nest| nest.iter().skip_while(|other| *other != iname)).collect();
+        let inside: Vec<&Name> =
+            peers.flat_map(|nest| nest.iter().skip_while(|other| *other != iname)).collect();
         let depth = statement.inames.iter().take_while(|own| !inside.contains(own)).count();
         let statement = &mut kernel.statements[at];
         statement.inames.insert(depth, iname.clone());

@@ -48,9 +48,14 @@ fn affine_map_inames(call: &mut Call) -> Result<Kernel> {
 fn equation(value: &Value) -> Result<Set> {
     let Ok(sides) = value.items() else { return parse_condition(&value.text()?) };
     let [left, right] = &sides[..] else {
-        return Err(Diagnostic::error(value.span, "an equation is a string with `=`, or a pair of expressions"));
+        return Err(Diagnostic::error(
+            value.span,
+            "an equation is a string with `=`, or a pair of expressions",
+        ));
     };
-    let affine = |side: &Value| side.expr()?.to_aff().ok_or_else(|| Diagnostic::error(side.span, "this is not affine"));
+    let affine = |side: &Value| {
+        side.expr()?.to_aff().ok_or_else(|| Diagnostic::error(side.span, "this is not affine"))
+    };
     Ok(Constraint::eq(affine(left)?, affine(right)?).into())
 }
 
@@ -82,20 +87,25 @@ impl Map {
         staying.retain(|name| !self.old.contains(name) && !self.new.contains(name));
         if let Some(name) = staying.iter().find(|name| !kernel.is_index(name)) {
             let known = kernel.inames.iter().map(|iname| &iname.name).chain(&self.new);
-            let sizes = kernel.variables.iter().map(|variable| &variable.name).filter(|name| kernel.is_index(name));
+            let sizes =
+                kernel.variables.iter().map(|variable| &variable.name).filter(|name| kernel.is_index(name));
             return Err(Diagnostic::unknown(self.place, "iname or size", name, known.chain(sizes)));
         }
         if self.old.is_empty() || self.new.is_empty() {
             return Err(Diagnostic::error(self.place, "the map needs at least one old and one new iname"));
         }
         let Some(range) = kernel.range_of(&self.old, &staying)? else {
-            return Err(Diagnostic::error(self.place, format!("nothing runs in all of {}", quoted(&self.old))));
+            return Err(Diagnostic::error(
+                self.place,
+                format!("nothing runs in all of {}", quoted(&self.old)),
+            ));
         };
         let range = range.and(&kernel.assumptions.clone().into());
         self.check_function(&range)?;
         let values = self.inverse(&range)?;
         let value = |name: &Name| values.iter().find(|(old, _)| old == name).map(|(_, value)| value.clone());
-        let iname = |name: &Name| kernel.iname(name).cloned().unwrap_or(Iname::new(name.clone(), Tag::None, span));
+        let iname =
+            |name: &Name| kernel.iname(name).cloned().unwrap_or(Iname::new(name.clone(), Tag::None, span));
         let change = Reindexing {
             old: values.iter().map(|(old, value)| (old.clone(), Expr::from(value))).collect(),
             new: self.new.iter().map(iname).collect(),
@@ -114,7 +124,9 @@ impl Map {
         let added = Self::only_in(&self.new, &self.old);
         if let Some(point) = range.subtract(&self.relation.project_out(&added)?)?.sample(&range.vars())? {
             let message = format!("the map leaves out the iteration {}", show(&point, &range.vars()));
-            return Err(Diagnostic::error(self.place, message).hint("it must cover every iteration of the loops"));
+            return Err(
+                Diagnostic::error(self.place, message).hint("it must cover every iteration of the loops")
+            );
         }
         match ambiguous(&self.relation.and(range), &added)? {
             Some((name, _)) => Err(Diagnostic::error(self.place, format!("the map does not fix `{name}`"))
@@ -154,7 +166,9 @@ fn ambiguous(set: &Set, vars: &[Name]) -> Result<Option<(Name, Point)>> {
     let twin = |name: &Name| Aff::var(Name::new(format!("{name}'")));
     let both = set.and(&set.substitute(&|name| vars.contains(name).then(|| twin(name))));
     for name in vars {
-        if let Some(point) = both.clone().with(Constraint::lt(Aff::var(name), twin(name))).sample(&set.vars())? {
+        if let Some(point) =
+            both.clone().with(Constraint::lt(Aff::var(name), twin(name))).sample(&set.vars())?
+        {
             return Ok(Some((name.clone(), point)));
         }
     }

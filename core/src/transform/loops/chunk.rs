@@ -43,7 +43,10 @@ fn chunk_iname(call: &mut Call) -> Result<Kernel> {
         Constraint::lt(position.clone() * chunks + &chunk, &count),
     ]);
     let chunking = Chunking {
-        range: Basic::from_iter([Constraint::ge(Aff::var(&old), &first), Constraint::le(Aff::var(&old), last)]),
+        range: Basic::from_iter([
+            Constraint::ge(Aff::var(&old), &first),
+            Constraint::le(Aff::var(&old), last),
+        ]),
         value: value(&(first + position), &chunk, &count, chunks),
         constraints: constraints.into(),
         old,
@@ -51,7 +54,8 @@ fn chunk_iname(call: &mut Call) -> Result<Kernel> {
     };
     chunking.rewrite_domains(&mut kernel, &ids)?;
     let Chunking { old, value, constraints, .. } = chunking;
-    let change = Reindexing { old: vec![(old, value)], new: vec![outer, inner], constraints, span: call.span };
+    let change =
+        Reindexing { old: vec![(old, value)], new: vec![outer, inner], constraints, span: call.span };
     kernel.reindex(&change, &|statement| ids.contains(&statement.id))?;
     Ok(kernel)
 }
@@ -61,8 +65,11 @@ fn ends(kernel: &Kernel, iname: &Name, place: Span) -> Result<(Aff, Aff)> {
     let range = kernel.range_of(std::slice::from_ref(iname), &[])?.unwrap_or_else(Set::universe);
     let bounds = bounds_of(kernel, &range, iname, &[])?;
     bounds.lower.into_iter().next().zip(bounds.upper.into_iter().next()).ok_or_else(|| {
-        Diagnostic::error(place, format!("the sizes do not bound `{iname}`, so its chunks have no known length"))
-            .hint("`split_iname` also takes a loop whose bounds depend on data")
+        Diagnostic::error(
+            place,
+            format!("the sizes do not bound `{iname}`, so its chunks have no known length"),
+        )
+        .hint("`split_iname` also takes a loop whose bounds depend on data")
     })
 }
 
@@ -91,7 +98,8 @@ struct Chunking {
 impl Chunking {
     /// The old iname's value is not affine, so it must leave the domains before it is substituted.
     fn rewrite_domains(&self, kernel: &mut Kernel, ids: &[Name]) -> Result<()> {
-        let bounded = |expr: &Expr| matches!(expr.kind(), ExprKind::Reduce(it) if it.domain.mentions(&self.old));
+        let bounded =
+            |expr: &Expr| matches!(expr.kind(), ExprKind::Reduce(it) if it.domain.mentions(&self.old));
         Sites { ids, test: &bounded }.rewrite(kernel, &[], &mut |expr| match expr.kind() {
             ExprKind::Reduce(reduction) => {
                 let domain = self.rewritten(&reduction.domain)?;
@@ -116,7 +124,8 @@ impl Chunking {
             return Ok(rest);
         }
         let cases = piecewise(&self.value, &self.constraints, &|_| true).ok_or_else(|| {
-            let message = format!("other bounds depend on `{}`, which allows only a few dozen chunks", self.old);
+            let message =
+                format!("other bounds depend on `{}`, which allows only a few dozen chunks", self.old);
             Diagnostic::error(self.place, message).hint("use fewer chunks, or `split_iname`")
         })?;
         Ok(cases.iter().fold(Set::empty(), |all, (case, value)| {

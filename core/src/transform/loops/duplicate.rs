@@ -26,7 +26,10 @@ fn duplicate_inames(call: &mut Call) -> Result<Kernel> {
     let suffix = call.optional("suffix")?.map(|value| value.text()).transpose()?;
     let suffix = suffix.as_ref().map_or("", |text| text.as_str());
     if !suffix.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_') {
-        return Err(Diagnostic::error(call.get("suffix")?.span, "a suffix takes letters, digits and `_` only"));
+        return Err(Diagnostic::error(
+            call.get("suffix")?.span,
+            "a suffix takes letters, digits and `_` only",
+        ));
     }
     let tags = tags(call)?;
     let ranges = inames.iter().map(|iname| kernel.range_of(std::slice::from_ref(iname), &[]));
@@ -51,7 +54,10 @@ fn duplicate_inames(call: &mut Call) -> Result<Kernel> {
 fn new_names(call: &Call, count: usize) -> Result<Vec<Option<Named>>> {
     let Some(value) = call.optional("new_inames")? else { return Ok(vec![None; count]) };
     let names: Vec<Option<Named>> = match value.items() {
-        Ok(items) => items.iter().map(|item| (!item.is_none()).then(|| item.name()).transpose()).collect::<Result<_>>()?,
+        Ok(items) => items
+            .iter()
+            .map(|item| (!item.is_none()).then(|| item.name()).transpose())
+            .collect::<Result<_>>()?,
         Err(_) => value.names()?.into_iter().map(Some).collect(),
     };
     if names.len() != count {

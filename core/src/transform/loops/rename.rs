@@ -92,7 +92,8 @@ fn rename_as_asked(kernel: &mut Kernel, call: &Call, old: &[Name]) -> Result<Nam
 fn target(kernel: &Kernel, named: &Named, existing_ok: bool) -> Result<Name> {
     match kernel.iname(&named.name) {
         Some(_) if existing_ok => Ok(named.name.clone()),
-        Some(_) => reading::unused(kernel, named).map_err(|error| error.hint("to fuse the loops, pass `existing_ok=True`")),
+        Some(_) => reading::unused(kernel, named)
+            .map_err(|error| error.hint("to fuse the loops, pass `existing_ok=True`")),
         None => reading::unused(kernel, named),
     }
 }

@@ -38,9 +38,7 @@ fn split_reduction(call: &mut Call, inward: bool) -> Result<Kernel> {
     let listed = call.get("inames")?;
     let inames = reading::inames(&kernel, &listed)?;
     let ids = within(call, "within", &kernel)?;
-    let covers = |expr: &Expr| {
-        matches!(expr.kind(), ExprKind::Reduce(it) if inames.iter().all(|iname| it.inames.contains(iname)))
-    };
+    let covers = |expr: &Expr| matches!(expr.kind(), ExprKind::Reduce(it) if inames.iter().all(|iname| it.inames.contains(iname)));
     let mut found = false;
     Sites { ids: &ids, test: &covers }.rewrite(&mut kernel, &[], &mut |expr| {
         let ExprKind::Reduce(reduction) = expr.kind() else { return Ok(expr.clone()) };
@@ -53,7 +51,8 @@ fn split_reduction(call: &mut Call, inward: bool) -> Result<Kernel> {
         // The terms are still folded by the inner part, so it keeps the origin with all its coordinates.
         let origin = Origin::new(Name::new(format!("{}/{}", reduction.origin.root, outer[0])), &[]);
         let domain = reduction.domain.project_out(&inner)?;
-        let args = vec![Expr::new(ExprKind::Reduce(Reduction { inames: inner, ..reduction.clone() }), expr.span)];
+        let args =
+            vec![Expr::new(ExprKind::Reduce(Reduction { inames: inner, ..reduction.clone() }), expr.span)];
         Ok(ExprKind::Reduce(Reduction { inames: outer, domain, args, origin, ..reduction.clone() }).into())
     })?;
     if !found {

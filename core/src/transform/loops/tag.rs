@@ -4,7 +4,7 @@ use crate::diagnostic::Result;
 use crate::kernel::{Kernel, Tag};
 use crate::script::{Body, Call, Function, Value};
 use crate::syntax::Text;
-use crate::syntax::loopy::wildcard_matches;
+
 use crate::transform::reading;
 use crate::{Diagnostic, Name};
 
@@ -39,7 +39,7 @@ fn tag_inames(call: &mut Call) -> Result<Kernel> {
     let (forced, lenient) = (call.flag("force", false)?, call.flag("ignore_nonexistent", false)?);
     for (pattern, tag) in requests(&call.get("iname_to_tag")?)? {
         let mut matched = false;
-        for iname in kernel.inames.iter_mut().filter(|iname| wildcard_matches(pattern.as_str(), &iname.name)) {
+        for iname in kernel.inames.iter_mut().filter(|iname| pattern.as_str() == iname.name.as_str()) {
             matched = true;
             if tag == Tag::None {
                 continue;

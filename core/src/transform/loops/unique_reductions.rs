@@ -34,7 +34,8 @@ fn make_reduction_inames_unique(call: &mut Call) -> Result<Kernel> {
             let ExprKind::Reduce(reduction) = expr.kind() else { return Ok(expr.clone()) };
             let mut reduction = reduction.clone();
             for iname in reduction.inames.clone() {
-                let wanted = ids.contains(&id) && listed.as_ref().is_none_or(|listed| listed.contains(&iname));
+                let wanted =
+                    ids.contains(&id) && listed.as_ref().is_none_or(|listed| listed.contains(&iname));
                 if wanted && !reduction.simultaneous && seen.contains(&iname) {
                     let new = names.fresh_name(&iname);
                     reduction = renamed(&reduction, &iname, &new)?;
@@ -54,7 +55,8 @@ fn renamed(reduction: &Reduction, old: &Name, new: &Name) -> Result<Reduction> {
     let mut result = reduction.clone();
     result.inames.iter_mut().filter(|iname| *iname == old).for_each(|iname| *iname = new.clone());
     result.domain = reduction.domain.substitute(&|name| (name == old).then(|| Aff::var(new)));
-    for expr in result.args.iter_mut().chain(result.origin.point.iter_mut().map(|(_, coordinate)| coordinate)) {
+    for expr in result.args.iter_mut().chain(result.origin.point.iter_mut().map(|(_, coordinate)| coordinate))
+    {
         *expr = expr.substitute(with)?;
     }
     Ok(result)
