@@ -1,5 +1,8 @@
 //! Library functions: their one description, and a call's bound arguments.
 
+use super::arguments::{Arguments, Bound, Signature};
+use super::kernels::Made;
+use super::value::Kind;
 use super::{Named, Value};
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
@@ -27,42 +30,81 @@ pub enum Body {
 
 pub struct Call {
     pub span: Span,
+    signature: Signature<'static>,
+    bound: Bound,
+    /// The kernels that the function has read.
+    pub(super) parents: Vec<Made>,
+    pub(super) reports: Vec<Diagnostic>,
+    pub(super) is_definition: bool,
 }
 
 impl Call {
+    pub(super) fn new(function: &Function, arguments: &Arguments) -> Result<Self> {
+        let signature = Signature::parse(function.name, function.parameters);
+        let bound = signature.bind(arguments)?;
+        Ok(Self {
+            span: arguments.span,
+            signature,
+            bound,
+            parents: Vec::new(),
+            reports: Vec::new(),
+            is_definition: false,
+        })
+    }
+
     /// A copy of the kernel that is the first argument. Its step becomes a parent of this one.
     pub fn kernel(&mut self) -> Result<Kernel> {
-        todo!()
+        let first = self.get(self.signature.parameters.first().map_or("kernel", |(name, _)| name))?;
+        self.kernel_in(&first)
     }
+
     /// A copy of the kernel that `value` holds. Its step becomes a parent of this one.
     pub fn kernel_in(&mut self, value: &Value) -> Result<Kernel> {
-        todo!()
+        let Kind::Kernel(made) = &value.kind else { return Err(value.expected("a kernel")) };
+        self.parents.push(made.clone());
+        Ok(made.kernel().clone())
     }
+
     /// An argument that must be given.
     pub fn get(&self, parameter: &str) -> Result<Value> {
-        todo!()
+        self.given(parameter).ok_or_else(|| self.signature.missing(parameter, self.span))?.known().cloned()
     }
+
     /// An argument that is given and is not `None`.
     pub fn optional(&self, parameter: &str) -> Result<Option<Value>> {
-        todo!()
+        self.given(parameter).filter(|value| !value.is_none()).map(|value| value.known().cloned()).transpose()
     }
+
     /// Whether an argument is given at all, even as `None`.
     pub fn has(&self, parameter: &str) -> bool {
-        todo!()
+        self.given(parameter).is_some()
     }
+
     pub fn flag(&self, parameter: &str, default: bool) -> Result<bool> {
-        todo!()
+        self.optional(parameter)?.map_or(Ok(default), |value| value.bool())
     }
-    /// The arguments that `**keywords` took.
+
+    /// The arguments that `**keywords` took. One that is unknown fails when it is read.
     pub fn keywords(&self) -> Result<Vec<(Named, Value)>> {
-        todo!()
+        Ok(self.bound.keywords.clone())
     }
+
     /// Adds a note or a warning.
     pub fn report(&mut self, diagnostic: Diagnostic) {
-        todo!()
+        self.reports.push(diagnostic.or_at(self.span));
     }
+
     /// Says that this step asks for another computation, and so becomes the baseline.
     pub fn defines(&mut self) {
-        todo!()
+        self.is_definition = true;
+    }
+
+    fn given(&self, parameter: &str) -> Option<&Value> {
+        match self.signature.parameters.iter().position(|(name, _)| *name == parameter) {
+            Some(index) => self.bound.values[index].as_ref(),
+            None => {
+                self.bound.keywords.iter().find(|(key, _)| key.name == *parameter).map(|(_, value)| value)
+            }
+        }
     }
 }

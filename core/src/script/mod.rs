@@ -1,6 +1,30 @@
 //! Evaluating a bounded subset of Python, to find the kernel and the steps that made it.
+//!
+//! Nothing stops at a value that cannot be computed. It becomes an unknown that carries the reason, and
+//! the reason is reported if the unknown reaches the script's kernel.
 
+mod arguments;
+mod array;
+mod budget;
+mod builtins;
 mod call;
+mod collection;
+mod dtypes;
+mod evaluator;
+mod expression;
+mod format;
+mod kernels;
+mod library;
+mod modules;
+mod number;
+mod numpy;
+mod operators;
+mod outcome;
+mod statement;
+mod strings;
+pub mod support;
+#[cfg(test)]
+mod tests;
 mod value;
 
 use std::rc::Rc;
@@ -41,5 +65,8 @@ pub struct Step {
 
 /// Spans are byte offsets into `source` exactly as given.
 pub fn evaluate(source: &str) -> Script {
-    todo!()
+    let (module, syntax_error) = crate::syntax::python::parse(source);
+    let mut evaluator = evaluator::Evaluator::new();
+    let stopped = evaluator.run(&module).err();
+    evaluator.finish(&module, stopped.or(syntax_error))
 }

@@ -1,0 +1,170 @@
+//! Calls of the functions under `lp.` and `ls.`.
+
+use super::arguments::Arguments;
+use super::evaluator::Evaluator;
+use super::kernels::consumed;
+use super::support::{self, Support};
+use super::value::{Kind, Unknown};
+use super::{Body, Call, Function, Value, strings};
+use crate::diagnostic::Result;
+use crate::transform::functions;
+use crate::{Cause, Diagnostic, Span};
+
+/// A function by its name alone. `ls.` reaches loopy's functions too.
+fn find(module: &str, name: &str) -> Option<&'static Function> {
+    functions().find(|function| {
+        function
+            .name
+            .split_once('.')
+            .is_some_and(|(own, rest)| rest == name && (own == module || own == "lp"))
+    })
+}
+
+/// Whether loopy has this name.
+pub fn knows(name: &str) -> bool {
+    find("lp", name).is_some() || support::of(name).is_some()
+}
+
+impl Evaluator<'_> {
+    pub fn call_loopy(
+        &mut self,
+        module: &str,
+        name: &str,
+        callee: Span,
+        arguments: Arguments,
+    ) -> Result<Value> {
+        let span = arguments.span;
+        let function = find(module, name);
+        let support = support::of(name).filter(|_| function.is_none());
+        match support {
+            Some(Support::Consumes) => return self.consume(name, &arguments),
+            Some(Support::Ignored) => return Ok(Value::object("a setting that loopscope ignores", (), span)),
+            Some(Support::Spelling) => return spell(name, &arguments),
+            _ => {}
+        }
+        let is_step = function.is_none_or(|function| matches!(function.body, Body::Step(_)));
+        let steps: Vec<usize> = arguments.all().flat_map(Value::steps).collect();
+        // The first failure in a chain of steps is the one to report.
+        let failed =
+            arguments.all().filter(|value| value.stands_for_kernel()).find_map(|value| value.known().err());
+        let result = match (failed, function) {
+            (Some(error), _) => Err(error),
+            (None, Some(function)) => self.call_library(function, &arguments),
+            (None, None) => Err(lacking(module, name, support, callee)),
+        };
+        let is_kernel = is_step && (function.is_some() || arguments.all().any(Value::stands_for_kernel));
+        result.or_else(|error| self.fail(error.or_at(span), is_kernel, steps, span))
+    }
+
+    fn call_library(&mut self, function: &'static Function, arguments: &Arguments) -> Result<Value> {
+        // An unknown in a list would otherwise be taken for an item of the wrong type.
+        let mut items = arguments
+            .positional
+            .iter()
+            .chain(arguments.keyword("kernel_data"))
+            .filter_map(|value| value.items().ok())
+            .flatten();
+        let unknown_item = items.find_map(|item| item.known().err());
+        let mut call = Call::new(function, arguments)?;
+        match function.body {
+            Body::Value(body) => {
+                let value = body(&mut call).map_err(|error| unknown_item.unwrap_or(error))?;
+                self.notes.append(&mut call.reports);
+                Ok(value)
+            }
+            Body::Step(body) => {
+                let kernel = body(&mut call).map_err(|error| unknown_item.unwrap_or(error))?;
+                let made =
+                    self.add_step(function.name, arguments, &call.parents, kernel, call.is_definition)?;
+                self.steps[made.step].reports = call.reports;
+                Ok(Kind::Kernel(made).at(arguments.span))
+            }
+        }
+    }
+
+    /// The result of a call that failed, unless a `try` is there to catch the failure.
+    pub fn fail(
+        &mut self,
+        error: Diagnostic,
+        is_kernel: bool,
+        steps: Vec<usize>,
+        span: Span,
+    ) -> Result<Value> {
+        if is_kernel && self.doubt.is_none() {
+            if self.is_catching && error.cause == Cause::Script {
+                self.is_raising = true;
+                return Err(error);
+            }
+            self.budget.spend(self.faults.len(), span)?;
+            if !self.faults.contains(&error) {
+                self.faults.push(error.clone());
+            }
+        }
+        Ok(Unknown { error, is_placed: true, is_kernel, steps }.at(span))
+    }
+
+    fn consume(&mut self, name: &str, arguments: &Arguments) -> Result<Value> {
+        if name == "auto_test_vs_ref"
+            && let Some(step) = arguments.all().flat_map(Value::steps).last()
+            && let Some(Ok(entries)) = arguments.optional(5, "parameters").map(Value::entries)
+        {
+            let named: Vec<_> =
+                entries.into_iter().filter_map(|(key, value)| Some((key.name().ok()?, value))).collect();
+            self.launch(step, &named, arguments.span);
+        }
+        Ok(consumed(arguments.span, &format!("`lp.{name}`")))
+    }
+}
+
+/// The constructors that are other ways to write a string or a dtype.
+fn spell(name: &str, arguments: &Arguments) -> Result<Value> {
+    let span = arguments.span;
+    let key = match name {
+        "Id" => "id:",
+        "Tagged" => "tag:",
+        "Writes" => "writes:",
+        "Reads" => "reads:",
+        "Iname" => "iname:",
+        "InKernel" => "in_kernel:",
+        "Reduction" => {
+            let argument = |index, name| {
+                arguments.optional(index, name).map_or_else(|| arguments.get(index), Ok).cloned()
+            };
+            let inames = argument(1, "inames")?
+                .names()?
+                .iter()
+                .map(|named| named.name.to_string())
+                .collect::<Vec<_>>()
+                .join(", ");
+            let operands = [argument(0, "operation")?, Value::string(&inames, span), argument(2, "expr")?];
+            return strings::symbolic(&["reduce(", ", (", "), ", ")"], &operands, span);
+        }
+        "TypeCast" => {
+            return strings::symbolic(
+                &["", "(", ")"],
+                &[Kind::Dtype(arguments.get(0)?.dtype()?).at(span), arguments.get(1)?.clone()],
+                span,
+            );
+        }
+        "LinearSubscript" => return strings::symbolic(&["", "[[", "]]"], &arguments.positional, span),
+        "TaggedVariable" => return strings::symbolic(&["", "$", ""], &arguments.positional, span),
+        _ => return Ok(arguments.positional.first().cloned().unwrap_or(Kind::None.at(span))),
+    };
+    strings::symbolic(&[key, ""], &arguments.positional, span)
+}
+
+fn lacking(module: &str, name: &str, support: Option<Support>, span: Span) -> Diagnostic {
+    match support {
+        Some(Support::Lacks(reason)) => {
+            Diagnostic::error(span, format!("loopscope does not have loopy's `{name}`")).hint(reason)
+        }
+        _ if find("ls", name).is_some() => {
+            Diagnostic::error(span, format!("`{name}` is not loopy's")).hint(format!("write `ls.{name}`"))
+        }
+        _ => {
+            let ours = functions().filter_map(|function| Some(function.name.split_once('.')?.1));
+            let error = Diagnostic::unknown(span, "function", name, ours.chain(support::names()));
+            Diagnostic { message: error.message.replace(" `", &format!(" `{module}.")), ..error }
+        }
+    }
+}

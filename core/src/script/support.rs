@@ -1,0 +1,65 @@
+//! What becomes of each public name of loopy 2025.2 that is not a function of ours.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Support {
+    /// It only reads a kernel, so its call is passed over.
+    Consumes,
+    /// It chooses something that the page or the command line chooses here.
+    Ignored,
+    /// The evaluator has it as a constant, or as another way to write a string or a dtype.
+    Spelling,
+    /// With the reason, or what to use instead.
+    Lacks(&'static str),
+}
+
+/// Names are separated by spaces.
+pub const TABLE: &[(Support, &str)] = &[
+    (
+        Support::Consumes,
+        "auto_test_vs_ref find_instructions find_most_recent_global_barrier find_one_rule_matching find_padding_multiple \
+         find_rules_matching find_unused_axis_tag gather_access_footprint_bytes gather_access_footprints generate_body \
+         generate_code generate_code_v2 generate_header generate_loop_schedules get_dot_dependency_graph \
+         get_global_barrier_order get_iname_duplication_options get_mem_access_map get_op_map get_subkernel_to_insn_id_map \
+         get_subkernels get_synchronization_map has_schedulable_iname_nesting show_dependency_graph t_unit_to_python \
+         CountGranularity MemAccess Op Sync ToCountMap ToCountPolynomialMap",
+    ),
+    (
+        Support::Ignored,
+        "CacheMode CFamilyTarget CTarget CWithGNULibcTarget CudaTarget ExecutableCTarget ExecutableCWithGNULibcTarget \
+         ISPCTarget OpenCLTarget PyOpenCLTarget clear_in_mem_caches set_caching_enabled set_default_target",
+    ),
+    (
+        Support::Spelling,
+        "AddressSpace LegacyStringInstructionTag LinearSubscript NumpyType Optional Reduction TaggedVariable TypeCast auto \
+         for_each_kernel make_program memoize_on_disk to_loopy_type Id Iname InKernel Reads Tagged Writes parse parse_match \
+         parse_stack_match",
+    ),
+    (
+        Support::Lacks("it needs Python code of yours to run inside the compiler"),
+        "map_instructions register_callable register_preamble_generators register_reduction_parser register_symbol_manglers \
+         CallMangleInfo CallableKernel InKernelCallable PreambleInfo ScalarCallable",
+    ),
+    (
+        Support::Lacks("there is no Fortran front end; write the loops with `make_kernel`"),
+        "c_preprocess parse_fortran parse_transformed_fortran",
+    ),
+    (Support::Lacks("there are no images; use a `GlobalArg`"), "ImageArg change_arg_to_image"),
+    (
+        Support::Lacks("write it in the text of the statement"),
+        "AtomicInit AtomicUpdate HappensAfter MemoryOrdering MemoryScope OrderedAtomic SubstitutionRule UniqueName VarAtomicity",
+    ),
+    (Support::Lacks("no target here has streaming stores"), "UseStreamingStoreTag"),
+    (
+        Support::Lacks("it belongs to loopy's own representation, which loopscope does not share"),
+        "ASTBuilderBase CodeGenerationResult ExecutorBase GeneratedProgram InstructionBase KernelArgument KernelState \
+         LoopKernel LoopyError LoopyType LoopyWarning MultiAssignmentBase TargetBase TranslationUnit",
+    ),
+];
+
+pub fn of(name: &str) -> Option<Support> {
+    TABLE.iter().find(|(_, names)| names.split(' ').any(|known| known == name)).map(|(support, _)| *support)
+}
+
+pub fn names() -> impl Iterator<Item = &'static str> {
+    TABLE.iter().flat_map(|(_, names)| names.split(' '))
+}
