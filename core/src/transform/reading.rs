@@ -28,6 +28,16 @@ pub fn optional_inames(kernel: &Kernel, call: &Call, parameter: &str) -> Result<
     call.optional(parameter)?.map(|value| inames(kernel, &value)).transpose()
 }
 
+/// Distinct temporaries of the kernel.
+pub fn temporaries(kernel: &Kernel, value: &Value) -> Result<Vec<Name>> {
+    let known = || kernel.variables.iter().filter(|it| it.temporary().is_some()).map(|it| &it.name);
+    let find = |named: Named| match known().any(|name| *name == named.name) {
+        true => Ok(named.name),
+        false => Err(Diagnostic::unknown(named.span, "temporary", &named.name, known())),
+    };
+    distinct(value)?.into_iter().map(find).collect()
+}
+
 /// A name that the kernel does not have yet.
 pub fn unused(kernel: &Kernel, named: &Named) -> Result<Name> {
     if kernel.has_name(&named.name) {

@@ -1,8 +1,8 @@
 //! Rewriting the expressions of chosen statements, through the rules that they use.
 
-use crate::Name;
 use crate::diagnostic::Result;
 use crate::kernel::{Expr, ExprKind, Kernel};
+use crate::{Diagnostic, Name, Span};
 
 /// The places that a transformation changes: the nodes that pass `test`, in the statements `ids`.
 pub struct Sites<'a> {
@@ -84,4 +84,43 @@ pub fn calls_any(expr: &Expr, rules: &[Name]) -> bool {
 
 pub fn all_ids(kernel: &Kernel) -> Vec<Name> {
     kernel.statements.iter().map(|statement| statement.id.clone()).collect()
+}
+
+/// Checks that every use of a variable has one index for each axis, which can then be rewritten.
+pub fn check_reshapable(kernel: &Kernel, variable: &Name, span: Span) -> Result<()> {
+    let obstacle = |expr: &Expr| match expr.kind() {
+        ExprKind::Linear { array, .. } if array == variable => Some("is used with a linear subscript"),
+        ExprKind::Reduce(reduction) if reduction.domain.mentions(variable) => Some("bounds a loop"),
+        _ => None,
+    };
+    let mut found =
+        kernel.statements.iter().find(|it| it.domain.mentions(variable)).map(|it| ("bounds a loop", it.span));
+    for expr in
+        kernel.statements.iter().flat_map(|it| it.exprs()).chain(kernel.rules.iter().map(|rule| &rule.body))
+    {
+        expr.walk(&mut |node| found = found.or(obstacle(node).map(|reason| (reason, node.span))));
+    }
+    found.map_or(Ok(()), |(reason, place)| {
+        Err(Diagnostic::error(span, format!("`{variable}` {reason}, so its shape cannot change"))
+            .label(place, "here"))
+    })
+}
+
+/// Rewrites the indices of every use of a variable. The new ones may bring in the inames `introduced`.
+pub fn reindex_variable(
+    kernel: &mut Kernel,
+    variable: &Name,
+    introduced: &[Name],
+    change: &dyn Fn(&[Expr]) -> Vec<Expr>,
+) -> Result<()> {
+    let is_use = |expr: &Expr| expr.as_element().is_some_and(|(name, _)| name == variable);
+    Sites { ids: &all_ids(kernel), test: &is_use }.rewrite(kernel, introduced, &mut |site| {
+        let indices = change(site.as_element().map_or(&[], |(_, indices)| indices));
+        Ok(match site.kind() {
+            ExprKind::Index { array, tag, .. } if !indices.is_empty() => {
+                ExprKind::Index { array: array.clone(), tag: tag.clone(), indices }.into()
+            }
+            _ => Expr::element(variable, indices),
+        })
+    })
 }
