@@ -16,7 +16,7 @@ pub use tree::{GroupAxis, Launch, Loop, Node, Scheduled, group_var, local_var, s
 
 use crate::diagnostic::Result;
 use crate::kernel::{Action, Expr, ExprKind, Kernel};
-use crate::transform::{callee, parallel};
+use crate::transform::{callee, data, parallel};
 use crate::{Diagnostic, typed};
 
 pub fn schedule(kernel: &Kernel) -> Result<Scheduled> {
@@ -81,14 +81,4 @@ fn arrange(kernel: &mut Kernel) -> Result<Vec<Node>> {
     nesting::settle(kernel)?;
     storage::settle(kernel)?;
     order::launches(kernel)
-}
-
-mod data {
-    use super::*;
-    pub fn privatize(_: &mut Kernel, _: &crate::Name, _: &[crate::Name], _: crate::Span) -> Result<()> {
-        todo!()
-    }
-    pub fn assign_auto_axes(_: &mut Kernel) -> Result<()> {
-        Ok(())
-    }
 }

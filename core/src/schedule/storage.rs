@@ -1,10 +1,10 @@
 //! Where temporaries live, and how many copies of each there are.
 
-use super::data::privatize;
 use crate::diagnostic::Result;
 use crate::kernel::{
     Dtype, Expr, ExprKind, Kernel, Space, Statement, Tag, Temporary, Variable, VariableKind,
 };
+use crate::transform::data::privatize;
 use crate::{Cause, Diagnostic, Name};
 
 /// A private array longer than this moves to global memory where it can; WGSL promises only 8 KiB of variables.
