@@ -1,1 +1,9 @@
-fn main() {}
+use std::process::ExitCode;
+
+/// Only the pages that are touched are allocated. Generated C keeps its temporary arrays on this stack too.
+const STACK_BYTES: usize = 512 << 20;
+
+fn main() -> ExitCode {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(loopscope::main);
+    thread.expect("the system can start a thread").join().unwrap_or(ExitCode::FAILURE)
+}

@@ -14,7 +14,14 @@ pub use gpu::{Gpu, Loaded};
 pub use limits::Limits;
 pub use plan::{Binding, Buffer, Dispatch, Launch, Plan};
 
+use crate::diagnostic::Result;
+use crate::host::Run;
 use crate::{Cause, Diagnostic, Span};
+
+/// Fails if one of the step's accesses is proved to be out of bounds.
+pub fn admit(run: &Run) -> Result<()> {
+    run.document().check_bounds(run.step())?.into_iter().find(Diagnostic::is_error).map_or(Ok(()), Err)
+}
 
 /// The error for a back end that is absent, or that cannot express or hold the kernel.
 pub fn beyond_device(message: impl Into<String>) -> Diagnostic {

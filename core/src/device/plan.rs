@@ -36,6 +36,8 @@ pub struct Plan {
 pub struct Buffer {
     pub name: String,
     pub bytes: Vec<u8>,
+    /// How many of the bytes are not padding.
+    pub(crate) size: usize,
 }
 
 /// A function of the code. It takes `bindings`, then `scalars`.
@@ -73,7 +75,8 @@ struct Output {
 
 impl Plan {
     pub fn new(run: &Run, target: Target) -> Result<Self> {
-        let program = lower(run.scheduled(), target, true)?;
+        // A wasm module checks each access itself.
+        let program = lower(run.scheduled(), target, target != Target::Wasm)?;
         let code = emit(&program)?;
         let (buffers, outputs) = buffers(run, &program)?;
         let launches =
@@ -131,11 +134,11 @@ fn buffers(run: &Run, program: &Program) -> Result<(Vec<Buffer>, Vec<Output>)> {
         if buffer.is_argument {
             pack(input(run, &buffer.name)?, &element, &placement, &mut bytes);
         }
-        let name = buffer.name.to_string();
+        let (name, size) = (buffer.name.to_string(), placement.size * element.device_bytes);
         if written.contains(&name) {
             outputs.push(Output { buffer: buffers.len(), dtype, placement });
         }
-        buffers.push(Buffer { name, bytes });
+        buffers.push(Buffer { name, bytes, size });
     }
     Ok((buffers, outputs))
 }

@@ -1,0 +1,232 @@
+//! The back ends, behind one seam.
+
+mod c;
+pub mod cuda;
+mod oclgrind;
+mod opencl;
+mod webgpu;
+
+use std::fmt;
+use std::time::Instant;
+
+use clap::ValueEnum;
+use loopscope_core::device::{Bench, Plan, Timing, beyond_device, device_fault};
+use loopscope_core::host::{Arrays, Run};
+use loopscope_core::{Diagnostic, Target};
+use serde::{Deserialize, Serialize};
+
+type Result<T> = std::result::Result<T, Diagnostic>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Backend {
+    /// The reference interpreter
+    Interp,
+    /// The system's C compiler
+    C,
+    /// An OpenCL device
+    Opencl,
+    /// WGSL on Vulkan, Metal or Direct3D 12
+    Wgpu,
+    /// NVRTC and an NVIDIA GPU
+    Cuda,
+}
+
+/// A device that is present.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listed {
+    pub backend: Backend,
+    /// What `--device` takes to choose it.
+    pub device: String,
+    pub name: String,
+}
+
+/// Something that compiles and runs plans.
+trait Device {
+    fn name(&self) -> String;
+    fn target(&self) -> Target;
+    /// The greatest [`Run::cost`] at which a run is quick to check.
+    fn budget(&self) -> u64 {
+        Run::QUICK
+    }
+    /// Compiles the code and uploads the buffers. Adds what the compiler had to say to `warnings`.
+    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>>;
+}
+
+trait Loaded {
+    /// Makes all the dispatches `repeats` times and waits for them. Returns the seconds that they took
+    /// by the device's own timer, if it has one.
+    fn run(&mut self, repeats: u32) -> Result<Option<f64>>;
+    /// The contents of each of [`Plan::written`].
+    fn read(&mut self) -> Result<Vec<Vec<u8>>>;
+}
+
+/// An open back end.
+pub struct Runner {
+    /// `None` is the interpreter.
+    device: Option<Box<dyn Device>>,
+    /// Whether to run WGSL whose types were narrowed to 32 bits.
+    narrow: bool,
+}
+
+pub struct Execution {
+    pub outputs: Arrays,
+    /// From the device's compiler.
+    pub warnings: Vec<String>,
+    pub seconds: f64,
+}
+
+const INTERPRETER: &str = "the reference interpreter";
+
+impl Backend {
+    /// Its devices, or the error that says what to install.
+    pub fn devices(self) -> Result<Vec<Listed>> {
+        let numbered = |names: Vec<String>| (0..).map(|index: u32| index.to_string()).zip(names).collect();
+        let devices: Vec<(String, String)> = match self {
+            Self::Interp => numbered(vec![INTERPRETER.to_owned()]),
+            Self::C => c::compilers()?,
+            Self::Opencl => match (opencl::names().map(numbered), oclgrind::listed()) {
+                (Err(absent), None) => return Err(absent),
+                (devices, simulator) => devices.into_iter().flatten().chain(simulator).collect(),
+            },
+            Self::Wgpu => numbered(webgpu::names()?),
+            Self::Cuda => numbered(cuda::names()?),
+        };
+        Ok(devices.into_iter().map(|(device, name)| Listed { backend: self, device, name }).collect())
+    }
+}
+
+impl fmt::Display for Backend {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.to_possible_value().map_or(Ok(()), |value| f.write_str(value.get_name()))
+    }
+}
+
+impl Listed {
+    /// A short name that no other device of this machine has.
+    pub fn label(&self) -> String {
+        match self.backend {
+            Backend::Interp => self.backend.to_string(),
+            backend => format!("{backend} {}", self.device),
+        }
+    }
+}
+
+impl Runner {
+    /// `device` is a device's number or part of its name; for C, it is the compiler's command.
+    pub fn open(backend: Backend, device: Option<&str>, narrow: bool) -> Result<Self> {
+        let device: Option<Box<dyn Device>> = match backend {
+            Backend::Interp => None,
+            Backend::C => Some(Box::new(c::Compiler::new(device)?)),
+            Backend::Opencl if device == Some(oclgrind::NAME) => Some(Box::new(oclgrind::Oclgrind::open()?)),
+            Backend::Opencl => Some(Box::new(opencl::OpenCl::open(device)?)),
+            Backend::Wgpu => Some(Box::new(webgpu::WebGpu::open(device)?)),
+            Backend::Cuda => Some(Box::new(cuda::Cuda::open(device)?)),
+        };
+        Ok(Self { device, narrow })
+    }
+
+    pub fn name(&self) -> String {
+        self.device.as_ref().map_or(INTERPRETER.to_owned(), |device| device.name())
+    }
+
+    /// `None` for the interpreter.
+    pub fn target(&self) -> Option<Target> {
+        self.device.as_ref().map(|device| device.target())
+    }
+
+    pub fn budget(&self) -> u64 {
+        self.device.as_ref().map_or(Run::QUICK, |device| device.budget())
+    }
+
+    pub fn execute(&self, run: &Run) -> Result<Execution> {
+        let mut warnings = Vec::new();
+        let Some(device) = &self.device else {
+            let start = Instant::now();
+            return Ok(Execution {
+                outputs: run.interpret()?,
+                warnings,
+                seconds: start.elapsed().as_secs_f64(),
+            });
+        };
+        let plan = self.plan(run, device.target())?;
+        let mut loaded = device.load(&plan, &mut warnings)?;
+        let seconds = timed(|| loaded.run(1))?;
+        Ok(Execution { outputs: plan.unpack(&loaded.read()?)?, warnings, seconds })
+    }
+
+    /// Times repeated runs. Compiling and copying are left out.
+    pub fn time(&self, run: &Run, samples: usize) -> Result<Timing> {
+        let Some(device) = &self.device else {
+            return sample(samples, |repeats| {
+                (0..repeats).try_fold(None, |_, _| run.interpret().map(|_| None))
+            });
+        };
+        let plan = self.plan(run, device.target())?;
+        let mut loaded = device.load(&plan, &mut Vec::new())?;
+        sample(samples, |repeats| loaded.run(repeats))
+    }
+
+    fn plan(&self, run: &Run, target: Target) -> Result<Plan> {
+        let plan = Plan::new(run, target)?;
+        if plan.code.narrowed && !self.narrow {
+            return Err(beyond_device(
+                "this kernel uses a type that WebGPU lacks: all its numbers have 32 bits",
+            )
+            .hint("use float32, int32, uint32 and complex64, or pass `--narrow` to compute in those"));
+        }
+        Ok(plan)
+    }
+}
+
+/// The seconds that `work` reports, or else those that it takes.
+fn timed(work: impl FnOnce() -> Result<Option<f64>>) -> Result<f64> {
+    let start = Instant::now();
+    Ok(work()?.unwrap_or_else(|| start.elapsed().as_secs_f64()))
+}
+
+fn sample(samples: usize, mut run: impl FnMut(u32) -> Result<Option<f64>>) -> Result<Timing> {
+    let mut bench = Bench::new(samples);
+    while let Some(repeats) = bench.next_batch() {
+        bench.record(timed(|| run(repeats))?);
+    }
+    bench.timing().ok_or_else(|| device_fault("no run was timed"))
+}
+
+/// The index of the device that `wanted` gives by number or by part of its name. The first by default.
+fn choose(names: &[String], wanted: Option<&str>) -> Result<usize> {
+    let Some(wanted) = wanted else { return Ok(0) };
+    let found = match wanted.parse::<usize>() {
+        Ok(index) if index < names.len() => Some(index),
+        Ok(..100) => None,
+        _ => names.iter().position(|name| name.to_lowercase().contains(&wanted.to_lowercase())),
+    };
+    found.ok_or_else(|| {
+        let listed: Vec<_> =
+            names.iter().enumerate().map(|(index, name)| format!("{index} ({name})")).collect();
+        beyond_device(format!("there is no device `{wanted}`"))
+            .hint(format!("choose from {}", listed.join(", ")))
+    })
+}
+
+/// Turns a driver's status into an error that names the task.
+trait Checked<T> {
+    fn or_fault(self, task: &str) -> Result<T>;
+}
+
+impl<T, E: fmt::Display> Checked<T> for std::result::Result<T, E> {
+    fn or_fault(self, task: &str) -> Result<T> {
+        self.map_err(|error| device_fault(format!("could not {task}: {error}")))
+    }
+}
+
+/// A compiler's output, if it has any.
+fn remarks(log: &str) -> Option<String> {
+    let log = log.trim_matches(|c: char| c.is_whitespace() || c == '\0');
+    (!log.is_empty()).then(|| log.to_owned())
+}
+
+fn rejected(compiler: &str, log: &str) -> Diagnostic {
+    device_fault(format!("{compiler} rejected the generated code\n{}", remarks(log).unwrap_or_default()))
+        .hint("please report this, with the link that `loopscope link` prints")
+}

@@ -1,0 +1,71 @@
+//! The runner that the page uses, on a native adapter.
+
+use loopscope_core::Target;
+use loopscope_core::device::{self, Gpu, Plan, beyond_device};
+use pollster::block_on;
+use wgpu::DeviceType;
+
+use super::{Device, Loaded, Result, choose};
+
+pub struct WebGpu(Gpu);
+
+pub fn names() -> Result<Vec<String>> {
+    Ok(adapters()?.iter().map(|adapter| name(&adapter.get_info())).collect())
+}
+
+/// The fastest kind comes first.
+fn adapters() -> Result<Vec<wgpu::Adapter>> {
+    let mut descriptor = wgpu::InstanceDescriptor::new_without_display_handle();
+    // A debug build would otherwise load validation layers and check shaders more slowly than a release.
+    descriptor.flags = wgpu::InstanceFlags::empty();
+    let mut adapters = block_on(wgpu::Instance::new(descriptor).enumerate_adapters(wgpu::Backends::PRIMARY));
+    if adapters.is_empty() {
+        return Err(beyond_device("there is no adapter for wgpu").hint(
+            "install your GPU's Vulkan driver, or lavapipe for the CPU (`apt install mesa-vulkan-drivers`)",
+        ));
+    }
+    adapters.sort_by_key(|adapter| match adapter.get_info().device_type {
+        DeviceType::DiscreteGpu => 0,
+        DeviceType::Cpu => 2,
+        _ => 1,
+    });
+    Ok(adapters)
+}
+
+fn name(info: &wgpu::AdapterInfo) -> String {
+    format!("{} ({})", info.name, info.backend)
+}
+
+impl WebGpu {
+    pub fn open(wanted: Option<&str>) -> Result<Self> {
+        let adapters = adapters()?;
+        let names: Vec<_> = adapters.iter().map(|adapter| name(&adapter.get_info())).collect();
+        block_on(Gpu::open(&adapters[choose(&names, wanted)?])).map(Self)
+    }
+}
+
+impl Device for WebGpu {
+    fn name(&self) -> String {
+        name(self.0.info())
+    }
+
+    fn target(&self) -> Target {
+        Target::Wgsl
+    }
+
+    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
+        let mut loaded = block_on(self.0.load(plan))?;
+        warnings.append(&mut loaded.warnings);
+        Ok(Box::new(loaded))
+    }
+}
+
+impl Loaded for device::Loaded<'_> {
+    fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
+        block_on(device::Loaded::run(self, repeats))
+    }
+
+    fn read(&mut self) -> Result<Vec<Vec<u8>>> {
+        block_on(device::Loaded::read(self))
+    }
+}

@@ -1,0 +1,63 @@
+//! `loopscope bench`.
+
+use clap::Args;
+use loopscope_core::host::Outcome;
+use serde_json::json;
+
+use crate::job::{Status, sizes, verify};
+use crate::options::{Data, Device, SRC_HELP};
+use crate::source::Source;
+use crate::terminal::{Done, Exit, duration, say, say_json, table, with_sizes};
+
+#[derive(Args)]
+pub struct Options {
+    #[arg(help = SRC_HELP)]
+    src: String,
+    #[command(flatten)]
+    device: Device,
+    #[command(flatten)]
+    data: Data,
+    /// How many batches to time after the warm-up; a slow kernel gets fewer
+    #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u16).range(1..))]
+    samples: u16,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn main(options: &Options) -> Done {
+    let source = Source::read(&options.src)?;
+    let fail = |error| source.fail(&error);
+    let run = options.data.run(&source)?;
+    source.admit(&run)?;
+    let runner = options.device.open(&source)?;
+    let checked = verify(&runner, &run, runner.budget()).map_err(fail)?;
+    if checked.comparison.outcome == Outcome::Mismatch {
+        let (sizes, summary) = (with_sizes(&checked.sizes), checked.comparison.summary);
+        return Err(Exit::Fault.saying(format!("the kernel is wrong{sizes}, so it was not timed: {summary}")));
+    }
+    let timing = runner.time(&run, options.samples.into()).map_err(fail)?;
+    let bytes: usize = run.inputs().values().filter(|it| !it.shape.is_empty()).map(|it| it.bytes.len()).sum();
+    let bandwidth = bytes as f64 / timing.median;
+    if options.json {
+        return say_json(&json!({
+            "backend": options.device.backend,
+            "device": runner.name(),
+            "sizes": sizes(&run),
+            "seconds": timing,
+            "bytes": bytes,
+            "bytes_per_second": bandwidth,
+            "check": {"outcome": checked.comparison.outcome, "sizes": checked.sizes},
+        }));
+    }
+    let row = |name: &str, value: String| vec![name.to_owned(), value];
+    let (min, max) = (duration(timing.min), duration(timing.max));
+    let rows = [
+        row("median", duration(timing.median)),
+        row("spread", format!("{:.1}% ({min} to {max})", 100.0 * timing.spread)),
+        row("samples", format!("{} × {}", timing.samples, timing.repeats)),
+        row("bandwidth", format!("{:.2} GB/s, counting each array once", bandwidth * 1e-9)),
+        row("checked", format!("{}{}", Status::from(checked.comparison.outcome), with_sizes(&checked.sizes))),
+    ];
+    say(&format!("Timed on {}{}\n{}", runner.name(), with_sizes(&sizes(&run)), table(&rows)))
+}

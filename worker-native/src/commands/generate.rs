@@ -1,0 +1,47 @@
+//! `loopscope gen`.
+
+use clap::{Args, ValueEnum};
+use loopscope_core::{Document, Target};
+
+use crate::options::{Data, SRC_HELP};
+use crate::source::Source;
+use crate::terminal::{Done, say};
+
+#[derive(Args)]
+pub struct Options {
+    #[arg(help = SRC_HELP)]
+    src: String,
+    #[arg(long, value_enum)]
+    target: Language,
+    #[command(flatten)]
+    data: Data,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Language {
+    Opencl,
+    C,
+    Wgsl,
+    Cuda,
+}
+
+impl From<Language> for Target {
+    fn from(language: Language) -> Self {
+        match language {
+            Language::Opencl => Self::OpenCl,
+            Language::C => Self::C,
+            Language::Wgsl => Self::Wgsl,
+            Language::Cuda => Self::Cuda,
+        }
+    }
+}
+
+pub fn main(options: &Options) -> Done {
+    let (source, target) = (Source::read(&options.src)?, options.target.into());
+    let document = Document::new(source.text());
+    source.remark(document.diagnostics());
+    let step = source.step(&document, options.data.step)?;
+    let code = document.generate(step, target).map_err(|error| source.fail(&error))?;
+    source.remark(&code.notes);
+    say(&code.text)
+}

@@ -1,0 +1,61 @@
+//! `loopscope link`.
+
+use crate::pending::link::{self, Link};
+use clap::Args;
+use loopscope_core::Document;
+use loopscope_core::host::Request;
+
+use super::generate::Language;
+use crate::options::{SRC_HELP, Values};
+use crate::source::Source;
+use crate::terminal::{Done, say};
+
+/// Some chat services cut a message at this many characters.
+const SHORT: usize = 2000;
+
+#[derive(Args)]
+pub struct Options {
+    #[arg(help = SRC_HELP)]
+    src: String,
+    #[command(flatten)]
+    base: Base,
+    /// Open at this step, counted from 1
+    #[arg(long, value_name = "N")]
+    step: Option<usize>,
+    /// Open on this target's code
+    #[arg(long, value_enum)]
+    target: Option<Language>,
+    #[command(flatten)]
+    values: Values,
+}
+
+#[derive(Args)]
+pub struct Base {
+    /// The address of the playground
+    #[arg(long, value_name = "URL", default_value = "http://127.0.0.1:8080/")]
+    base: String,
+}
+
+impl Base {
+    pub fn url(&self, link: Link, Request { params, seed }: Request) -> String {
+        let page = self.base.split('#').next().unwrap_or_default();
+        format!("{page}#{}", link::encode(&Link { params, seed, ..link }))
+    }
+}
+
+pub fn main(options: &Options) -> Done {
+    let source = Source::read(&options.src)?;
+    let mut link = source.link.clone();
+    if options.step.is_some() {
+        link.step = Some(source.step(&Document::new(source.text()), options.step)?);
+    }
+    link.target = options.target.map(Into::into).or(link.target);
+    let url = options.base.url(link, options.values.request(&source));
+    if url.len() > SHORT {
+        source.warn(format!(
+            "this link has {} characters, and some chat services cut one at {SHORT}",
+            url.len()
+        ));
+    }
+    say(&url)
+}

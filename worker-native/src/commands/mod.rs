@@ -1,0 +1,8 @@
+//! The commands that fit in a file each.
+
+pub mod bench;
+pub mod check;
+pub mod devices;
+pub mod generate;
+pub mod link;
+pub mod run;

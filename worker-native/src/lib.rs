@@ -1,0 +1,53 @@
+//! The `loopscope` command, and its runners for real devices. `docs/command-line.md` is its manual.
+
+pub mod backend;
+mod child;
+mod commands;
+mod job;
+mod options;
+mod pending;
+mod source;
+mod terminal;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use commands::{bench, check, devices, generate, link, run};
+
+/// Generate, check and run loopy scripts on real devices.
+///
+/// Exit status: 0 fine; 1 the script or a result is at fault; 2 bad usage; 3 the back end is absent or
+/// cannot express the kernel.
+#[derive(Parser)]
+#[command(name = "loopscope", version)]
+enum Command {
+    /// Print the code for a target
+    Gen(generate::Options),
+    /// Say of each step whether it keeps the kernel's meaning
+    Check(check::Options),
+    /// Run the kernel on one back end
+    Run(run::Options),
+    /// Time the kernel on one back end
+    Bench(bench::Options),
+    /// Print the playground link
+    Link(link::Options),
+    /// List the devices and compilers present, and what to install for more
+    Devices(devices::Options),
+    /// Do one task for another `loopscope` process
+    #[command(hide = true)]
+    Child,
+}
+
+pub fn main() -> ExitCode {
+    let done = match Command::parse() {
+        Command::Gen(options) => generate::main(&options),
+        Command::Check(options) => check::main(&options),
+        Command::Run(options) => run::main(&options),
+        Command::Bench(options) => bench::main(&options),
+        Command::Link(options) => link::main(&options),
+        Command::Devices(options) => devices::main(&options),
+        Command::Child => child::main(),
+    };
+    done.map_or_else(|exit| ExitCode::from(exit as u8), |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,101 @@
+//! A script, from a file, a link or the standard input.
+
+use std::fs::File;
+use std::io::{self, Read};
+
+use crate::pending::link::{self, Link};
+use loopscope_core::device::admit;
+use loopscope_core::host::Run;
+use loopscope_core::{Diagnostic, Document, Severity, Span};
+
+use crate::terminal::{Done, Exit, draw};
+
+/// Reading stops here, well past the longest script that the compiler takes.
+const MAX_BYTES: u64 = 16 << 20;
+
+pub struct Source {
+    /// What messages call it.
+    pub name: String,
+    /// The file that it came from, if any.
+    pub path: Option<String>,
+    /// The script, and the settings that came with it.
+    pub link: Link,
+}
+
+impl Source {
+    pub fn read(argument: &str) -> Done<Self> {
+        let (name, path, text) = match argument {
+            "-" => ("<stdin>", None, read_text(io::stdin())),
+            _ if is_link(argument) => {
+                let link = link::decode(argument).map_err(|error| report("", "", &error))?;
+                return Ok(Self { name: "<link>".to_owned(), path: None, link });
+            }
+            path => (path, Some(path.to_owned()), File::open(path).and_then(read_text)),
+        };
+        let source = text.map_err(|error| {
+            let exit = if error.kind() == io::ErrorKind::InvalidData { Exit::Fault } else { Exit::Usage };
+            exit.saying(format!("cannot read {name}: {error}"))
+        })?;
+        Ok(Self { name: name.to_owned(), path, link: Link { source, ..Link::default() } })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.link.source
+    }
+
+    /// The index of the step that `--step` gives, else of the last. An error in a later step is no obstacle.
+    pub fn step(&self, document: &Document, wanted: Option<usize>) -> Done<usize> {
+        let count = document.steps().len();
+        if let Some(number) = wanted.filter(|number| (1..=count).contains(number)) {
+            return Ok(number - 1);
+        }
+        let last = document.last_step().map_err(|error| self.fail(&error))?;
+        wanted.map_or(Ok(last), |number| {
+            Err(Exit::Usage.saying(format!("there is no step {number}; this script has steps 1 to {count}")))
+        })
+    }
+
+    /// Fails if the step must not run, and warns of all else that is wrong with it, a changed meaning included.
+    pub fn admit(&self, run: &Run) -> Done {
+        admit(run).map_err(|error| self.fail(&error))?;
+        let (document, steps) = (run.document(), run.document().steps());
+        let later = |span: Span| {
+            steps[run.step() + 1..].iter().any(|it| (it.span.start..it.span.end).contains(&span.start))
+        };
+        for diagnostic in document.check().diagnostics.into_iter().filter(|it| !later(it.span)) {
+            self.show(&Diagnostic { severity: diagnostic.severity.min(Severity::Warning), ..diagnostic });
+        }
+        Ok(())
+    }
+
+    pub fn show(&self, diagnostic: &Diagnostic) {
+        draw(&self.name, self.text(), diagnostic);
+    }
+
+    /// Shows those that are no errors.
+    pub fn remark<'a>(&self, diagnostics: impl IntoIterator<Item = &'a Diagnostic>) {
+        diagnostics.into_iter().filter(|it| !it.is_error()).for_each(|it| self.show(it));
+    }
+
+    pub fn warn(&self, message: impl Into<String>) {
+        self.show(&Diagnostic { severity: Severity::Warning, ..Diagnostic::error(Span::default(), message) });
+    }
+
+    pub fn fail(&self, error: &Diagnostic) -> Exit {
+        report(&self.name, self.text(), error)
+    }
+}
+
+fn report(name: &str, text: &str, error: &Diagnostic) -> Exit {
+    draw(name, text, error);
+    Exit::of(error)
+}
+
+/// A link is only ever decoded, never fetched.
+fn is_link(argument: &str) -> bool {
+    (argument.contains("://") || argument.contains('#')) && !std::path::Path::new(argument).exists()
+}
+
+fn read_text(reader: impl Read) -> io::Result<String> {
+    io::read_to_string(reader.take(MAX_BYTES))
+}
