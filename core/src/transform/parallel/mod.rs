@@ -1,6 +1,7 @@
 //! Reductions, scans and values that cross launches.
 
 mod accumulator;
+mod double_buffer;
 mod realize;
 mod save_and_reload;
 mod scan;
@@ -12,4 +13,4 @@ pub use realize::realize;
 use crate::script::Function;
 
 pub const FUNCTIONS: &[Function] =
-    &[realize::REALIZE_REDUCTION, save_and_reload::SAVE_AND_RELOAD_TEMPORARIES];
+    &[realize::REALIZE_REDUCTION, save_and_reload::SAVE_AND_RELOAD_TEMPORARIES, double_buffer::DOUBLE_BUFFER];

@@ -1,0 +1,9 @@
+# A five-point stencil at the speed of a copy. Each work-item walks down 8 rows; it loads them all before
+# it computes, and each value that it loads serves three rows.
+knl = lp.make_kernel(
+    "{[i, j]: 1 <= i, j < n - 1}",
+    "v[i, j] = u[i - 1, j] + u[i + 1, j] + u[i, j - 1] + u[i, j + 1] - 4*u[i, j]",
+    [lp.GlobalArg("u, v", np.float32, shape="n, n"), ...],
+    name="stencil")
+knl = lp.split_iname(knl, "j", 256, outer_tag="g.0", inner_tag="l.0")
+knl = lp.split_iname(knl, "i", 8, outer_tag="g.1", inner_tag="ilp", slabs=(1, 1))
