@@ -1,7 +1,10 @@
 //! Software pipelining of a fetch, with two copies of its tile.
 
 use crate::diagnostic::Result;
-use crate::kernel::{Action, Axis, Expr, Iname, Kernel, Layout, Origin, Reindexing, Role, Space, Statement, Temporary, Variable};
+use crate::kernel::{
+    Action, Axis, Expr, Iname, Kernel, Layout, Origin, Reindexing, Role, Space, Statement, Temporary,
+    Variable,
+};
 use crate::script::{Body, Call, Function};
 use crate::sets::{Aff, Constraint, Set};
 use crate::transform::data::privatize;
@@ -29,7 +32,10 @@ fn double_buffer(call: &mut Call) -> Result<Kernel> {
     let (listed, named) = (call.get("temporaries")?, call.get("iname")?.name()?);
     let tag = kernel.find_iname(&named.name, named.span)?.tag;
     if tag.is_hardware() || tag.is_lane() {
-        return Err(Diagnostic::error(named.span, format!("`{}` is tagged {tag}, but only a sequential loop has a next iteration", named.name)));
+        return Err(Diagnostic::error(
+            named.span,
+            format!("`{}` is tagged {tag}, but only a sequential loop has a next iteration", named.name),
+        ));
     }
     for tile in reading::temporaries(&kernel, &listed)? {
         check_reshapable(&kernel, &tile, listed.span)?;
@@ -66,16 +72,33 @@ fn pipeline(kernel: &mut Kernel, tile: &Name, iname: &Name, span: Span) -> Resul
     let next = kernel.fresh_name(&format!("{tile}_next"));
     let registers = Temporary { space: Some(Space::Private), ..Temporary::default() };
     let dtype = kernel.variable(tile).and_then(|variable| variable.dtype.clone());
-    kernel.variables.push(Variable { dtype, ..Variable::new_temporary(next.clone(), Vec::new(), registers, span) });
-    let mut load = Statement { id: kernel.fresh_id(&format!("{tile}_load")), role: Role::Staging, span, ..store.clone() };
+    kernel
+        .variables
+        .push(Variable { dtype, ..Variable::new_temporary(next.clone(), Vec::new(), registers, span) });
+    let mut load = Statement {
+        id: kernel.fresh_id(&format!("{tile}_load")),
+        role: Role::Staging,
+        span,
+        ..store.clone()
+    };
     load.origin = Origin::new(load.id.clone(), &load.inames);
     if let Action::Assign { value, .. } = &mut store.action {
         load.action = Action::assign(Expr::var(&next), std::mem::replace(value, Expr::var(&next)));
     }
     store.depends_on = readers.iter().chain([&load.id]).cloned().collect();
 
-    let shares = |other: &Name| kernel.statements.iter().any(|reader| readers.contains(&reader.id) && kernel.all_inames(reader).contains(other));
-    let own: Vec<Name> = fetch.inames.iter().filter(|other| !kernel.tag(other).is_hardware() && !shares(other)).cloned().collect();
+    let shares = |other: &Name| {
+        kernel
+            .statements
+            .iter()
+            .any(|reader| readers.contains(&reader.id) && kernel.all_inames(reader).contains(other))
+    };
+    let own: Vec<Name> = fetch
+        .inames
+        .iter()
+        .filter(|other| !kernel.tag(other).is_hardware() && !shares(other))
+        .cloned()
+        .collect();
     let ids = [load.id.clone(), store.id.clone()];
     for reader in kernel.statements.iter_mut().filter(|statement| readers.contains(&statement.id)) {
         reader.depend_on(&load.id);
@@ -89,22 +112,41 @@ fn pipeline(kernel: &mut Kernel, tile: &Name, iname: &Name, span: Span) -> Resul
 /// since the store must follow their terms and not their results.
 fn users(kernel: &mut Kernel, tile: &Name, iname: &Name) -> Result<(usize, Vec<Name>)> {
     let reading = |kernel: &Kernel| -> Vec<Name> {
-        kernel.statements.iter().filter(|statement| kernel.reads(statement).contains(tile)).map(|statement| statement.id.clone()).collect()
+        kernel
+            .statements
+            .iter()
+            .filter(|statement| kernel.reads(statement).contains(tile))
+            .map(|statement| statement.id.clone())
+            .collect()
     };
     let reducing = reading(kernel);
     super::realize(kernel, &|statement| reducing.contains(&statement.id), None)?;
     let readers = reading(kernel);
-    let writers: Vec<usize> = (0..kernel.statements.len()).filter(|&at| kernel.statements[at].writes(tile)).collect();
+    let writers: Vec<usize> =
+        (0..kernel.statements.len()).filter(|&at| kernel.statements[at].writes(tile)).collect();
     let &[writer] = writers.as_slice() else {
-        return Err(Diagnostic::error(Span::NONE, format!("`{tile}` needs one statement that fills it, but it has {}", writers.len())));
+        return Err(Diagnostic::error(
+            Span::NONE,
+            format!("`{tile}` needs one statement that fills it, but it has {}", writers.len()),
+        ));
     };
     let fetch = &kernel.statements[writer];
     if readers.contains(&fetch.id) || fetch.targets().len() != 1 {
-        return Err(Diagnostic::error(Span::NONE, format!("the statement that fills `{tile}` may not read it, or write anything else")).label(fetch.span, "this one"));
+        return Err(Diagnostic::error(
+            Span::NONE,
+            format!("the statement that fills `{tile}` may not read it, or write anything else"),
+        )
+        .label(fetch.span, "this one"));
     }
-    let mut all = kernel.statements.iter().filter(|statement| statement.id == fetch.id || readers.contains(&statement.id));
+    let mut all = kernel
+        .statements
+        .iter()
+        .filter(|statement| statement.id == fetch.id || readers.contains(&statement.id));
     match all.find(|statement| !statement.inames.contains(iname)) {
-        Some(outside) => Err(Diagnostic::error(Span::NONE, format!("`{tile}` is also used outside `{iname}`")).label(outside.span, "here")),
+        Some(outside) => {
+            Err(Diagnostic::error(Span::NONE, format!("`{tile}` is also used outside `{iname}`"))
+                .label(outside.span, "here"))
+        }
         None => Ok((writer, readers)),
     }
 }
@@ -133,7 +175,12 @@ fn with_plain_range(kernel: &Kernel, fetch: &Statement, iname: &Name) -> Result<
 fn separate_loops(kernel: &mut Kernel, id: &Name, inames: &[Name], span: Span) -> Result<()> {
     for old in inames {
         let new = Iname::new(kernel.fresh_name(old), kernel.tag(old), span);
-        let change = Reindexing { old: vec![(old.clone(), Expr::var(&new.name))], new: vec![new], constraints: Set::universe(), span };
+        let change = Reindexing {
+            old: vec![(old.clone(), Expr::var(&new.name))],
+            new: vec![new],
+            constraints: Set::universe(),
+            span,
+        };
         kernel.reindex(&change, &|statement| statement.id == *id)?;
     }
     Ok(())
