@@ -18,6 +18,7 @@ mod lower;
 mod name;
 #[cfg(test)]
 mod random;
+pub mod reference;
 mod schedule;
 mod script;
 mod sets;

@@ -255,7 +255,7 @@ fn general(value: f64, digits: usize, keep_point: bool) -> String {
     let scientific = format!("{value:.*e}", digits - 1);
     let (mantissa, exponent) = scientific.split_once('e').unwrap_or((&scientific, "0"));
     let exponent: i64 = exponent.parse().unwrap_or(0);
-    if exponent < -4 || exponent >= digits as i64 {
+    if exponent < -4 || exponent >= digits as i64 - i64::from(keep_point) {
         return with_python_exponent(&format!("{}e{exponent}", trim(mantissa)));
     }
     let plain = trim(&format!("{value:.*}", (digits as i64 - 1 - exponent) as usize));

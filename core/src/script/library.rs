@@ -126,6 +126,14 @@ fn spell(name: &str, arguments: &Arguments) -> Result<Value> {
         "Reads" => "reads:",
         "Iname" => "iname:",
         "InKernel" => "in_kernel:",
+        "GroupInameTag" => "g.",
+        "LocalInameTag" => "l.",
+        "AutoFitLocalInameTag" => "l.auto",
+        "UnrollTag" => "unr",
+        "UnrolledIlpTag" => "ilp",
+        "LoopedIlpTag" => "ilp.seq",
+        "VectorizeTag" => "vec",
+        "ForceSequentialTag" => "for",
         "Reduction" => {
             let argument = |index, name| {
                 arguments.optional(index, name).map_or_else(|| arguments.get(index), Ok).cloned()
@@ -150,7 +158,7 @@ fn spell(name: &str, arguments: &Arguments) -> Result<Value> {
         "TaggedVariable" => return strings::symbolic(&["", "$", ""], &arguments.positional, span),
         _ => return Ok(arguments.positional.first().cloned().unwrap_or(Kind::None.at(span))),
     };
-    strings::symbolic(&[key, ""], &arguments.positional, span)
+    strings::symbolic(&[key], &arguments.positional, span)
 }
 
 fn lacking(module: &str, name: &str, support: Option<Support>, span: Span) -> Diagnostic {

@@ -30,9 +30,10 @@ pub const TABLE: &[(Support, &str)] = &[
     ),
     (
         Support::Spelling,
-        "AddressSpace LegacyStringInstructionTag LinearSubscript NumpyType Optional Reduction TaggedVariable TypeCast auto \
+        "AddressSpace LegacyStringInstructionTag LinearSubscript NumpyType Reduction TaggedVariable TypeCast auto \
          for_each_kernel make_program memoize_on_disk to_loopy_type Id Iname InKernel Reads Tagged Writes parse parse_match \
-         parse_stack_match",
+         parse_stack_match AutoFitLocalInameTag ForceSequentialTag GroupInameTag LocalInameTag LoopedIlpTag UnrollTag \
+         UnrolledIlpTag VectorizeTag",
     ),
     (
         Support::Lacks("it needs Python code of yours to run inside the compiler"),
@@ -46,7 +47,7 @@ pub const TABLE: &[(Support, &str)] = &[
     (Support::Lacks("there are no images; use a `GlobalArg`"), "ImageArg change_arg_to_image"),
     (
         Support::Lacks("write it in the text of the statement"),
-        "AtomicInit AtomicUpdate HappensAfter MemoryOrdering MemoryScope OrderedAtomic SubstitutionRule UniqueName VarAtomicity",
+        "AtomicInit AtomicUpdate HappensAfter MemoryOrdering MemoryScope OrderedAtomic UniqueName VarAtomicity",
     ),
     (Support::Lacks("no target here has streaming stores"), "UseStreamingStoreTag"),
     (

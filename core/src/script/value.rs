@@ -130,7 +130,13 @@ impl Value {
         }
     }
 
+    /// A name in a string, or that of one of loopy's classes.
     pub fn name(&self) -> Result<Named> {
+        if let Kind::Path(path) = &self.kind
+            && let Some(class) = path.strip_prefix("lp.").and_then(|path| path.rsplit('.').next())
+        {
+            return Ok(Named { name: class.into(), span: self.span });
+        }
         identifier(&self.text().map_err(|_| self.expected("a name in a string"))?.trim())
     }
 
@@ -254,7 +260,7 @@ impl Value {
         Collection::new(Class::Tuple, items, Vec::new()).at(span)
     }
 
-    pub(super) fn integer(value: impl TryInto<i128>, span: Span) -> Value {
+    pub fn integer(value: impl TryInto<i128>, span: Span) -> Value {
         Kind::Number(Number::Int(value.try_into().unwrap_or(i128::MAX))).at(span)
     }
 

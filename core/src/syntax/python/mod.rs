@@ -65,7 +65,9 @@ impl Line {
         let before = self.masked[..start].trim_end();
         let Some(first) = rest.chars().next() else {
             let error = Diagnostic::error(
-                self.text.span_of(before.len().saturating_sub(1)..before.len()),
+                self.text.span_of(
+                    self.text.as_str().floor_char_boundary(before.len().saturating_sub(1))..before.len(),
+                ),
                 "this line ends too soon",
             );
             let is_header = ["if ", "elif ", "else", "for ", "while ", "def ", "with ", "try"]

@@ -55,12 +55,6 @@ impl<'a> Reader<'a> {
         decorators: &mut Vec<Expr>,
         depth: usize,
     ) -> Result<()> {
-        let masked = line.masked.trim_end();
-        if masked.ends_with(':') && (masked.starts_with("match ") || masked.starts_with("case ")) {
-            let span = line.text.span();
-            block.push(Stmt { kind: StmtKind::Match(self.body(line, span, depth)?), span });
-            return Ok(());
-        }
         let mut nodes = line.parse(Rule::line)?.filter(|node| node.as_rule() != Rule::EOI).peekable();
         if let Some(decorator) = nodes.next_if(|node| node.as_rule() == Rule::decorator) {
             decorators.push(read(line, child(&mut decorator.into_inner())?)?);
@@ -72,7 +66,11 @@ impl<'a> Reader<'a> {
             block.append(&mut body);
             return Ok(());
         };
-        let span = if body.is_empty() { line.text.span_of(0..masked.len()) } else { line.span(&header) };
+        let span = if body.is_empty() {
+            line.text.span_of(0..line.masked.trim_end().len())
+        } else {
+            line.span(&header)
+        };
         if header.as_rule() == Rule::class_ {
             while self.next_inside(Some(line.indent)).is_some() {}
         } else if body.is_empty() {
@@ -94,7 +92,10 @@ impl<'a> Reader<'a> {
 
 fn is_header(rule: Rule) -> bool {
     use Rule::*;
-    matches!(rule, if_ | elif_ | else_ | while_ | for_ | with_ | try_ | except_ | finally_ | def_ | class_)
+    matches!(
+        rule,
+        if_ | elif_ | else_ | while_ | for_ | with_ | try_ | except_ | finally_ | def_ | class_ | match_
+    )
 }
 
 fn read(line: &Line, node: Node) -> Result<Expr> {
@@ -123,6 +124,7 @@ fn compound(
         Rule::with_ => {
             StmtKind::With { managers: parts.map(|node| manager(line, node)).collect::<Result<_>>()?, body }
         }
+        Rule::match_ => StmtKind::Match(body),
         Rule::class_ => StmtKind::Class(line.name(&child(&mut parts)?)),
         Rule::def_ => {
             let name = line.name(&child(&mut parts)?);
