@@ -114,13 +114,28 @@ impl From<&Aff> for Expr {
 
 /// `(n - 1) // 16 + 1` as `(n + 15) // 16`: a lone quotient takes in the terms beside it, if that adds no variable to it.
 fn as_one_quotient(aff: &Aff) -> Option<Expr> {
-    let mut quotients = aff.terms().iter().filter(|(atom, _)| matches!(atom, Atom::Floor(..)));
-    let (Some((Atom::Floor(numerator, divisor), 1)), None) = (quotients.next(), quotients.next()) else {
-        return None;
+    let (whole, divisor) = aff.as_quotient()?;
+    let is_inside = |name: &Name| {
+        aff.terms()
+            .iter()
+            .any(|(atom, _)| matches!(atom, Atom::Floor(numerator, _) if numerator.mentions(name)))
     };
-    let whole = (aff.clone() - numerator.floor_div(*divisor)) * *divisor + &**numerator;
-    (whole.terms().len() <= numerator.terms().len() && whole.vars() == numerator.vars())
-        .then(|| Expr::binary(BinaryOp::FloorDiv, Expr::from(&whole), Expr::int(*divisor)))
+    whole
+        .vars()
+        .iter()
+        .all(is_inside)
+        .then(|| Expr::binary(BinaryOp::FloorDiv, Expr::from(&whole), Expr::int(divisor)))
+}
+
+impl Aff {
+    /// The numerator and divisor with which this is one floored quotient, if it has just one.
+    pub fn as_quotient(&self) -> Option<(Aff, i64)> {
+        let mut quotients = self.terms().iter().filter(|(atom, _)| matches!(atom, Atom::Floor(..)));
+        let (Some((Atom::Floor(numerator, divisor), 1)), None) = (quotients.next(), quotients.next()) else {
+            return None;
+        };
+        Some(((self.clone() - numerator.floor_div(*divisor)) * *divisor + &**numerator, *divisor))
+    }
 }
 
 /// The expression as a piecewise quasi-affine function on `context`, if it is one. Only names that

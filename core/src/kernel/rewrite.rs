@@ -2,7 +2,7 @@
 
 use super::{Expr, ExprKind, Iname, Kernel, Origin, Reduction, Statement};
 use crate::diagnostic::Result;
-use crate::sets::Set;
+use crate::sets::{Aff, Basic, Constraint, Set};
 use crate::{Diagnostic, Name, Span};
 
 type Replacement<'a> = &'a dyn Fn(&Name) -> Option<Expr>;
@@ -126,6 +126,36 @@ impl Reindexing {
         nest
     }
 
+    /// A domain in the new inames, with their constraints. A bound that falls on the edge of a tile is stated
+    /// of the tile alone, as `i_outer >= 0` for `16*i_outer + i_inner >= 0`, which keeps projections simple.
+    fn constrained(&self, domain: &Set) -> Set {
+        let [own] = self.constraints.pieces() else { return domain.and(&self.constraints) };
+        let ends = |iname: &Iname| {
+            let bounds = own.bounds(&iname.name);
+            let constant = |bounds: &[Aff]| bounds.iter().find_map(Aff::as_constant);
+            Some((iname.name.clone(), constant(&bounds.lower)?, constant(&bounds.upper)?))
+        };
+        let boxes: Vec<(Name, i64, i64)> = self.new.iter().filter_map(ends).collect();
+        let coarsened = |constraint: &Constraint| {
+            boxes.iter().fold(constraint.clone(), |constraint, (iname, first, last)| {
+                let slope = constraint.aff.coefficient(iname);
+                if slope == 0
+                    || constraint.is_equality
+                    || (constraint.aff.clone() - Aff::var(iname) * slope).mentions(iname)
+                {
+                    return constraint;
+                }
+                let at = |value: i64| constraint.substitute(&|name| (name == iname).then(|| value.into()));
+                Some(at(*first)).filter(|at_first| *at_first == at(*last)).unwrap_or(constraint)
+            })
+        };
+        domain
+            .pieces()
+            .iter()
+            .map(|piece| piece.constraints().iter().map(coarsened).collect::<Basic>().and(own))
+            .collect()
+    }
+
     /// Checks that a statement or reduction whose own inames are `own` can take the change.
     fn check(&self, own: &[Name], around: &[Name], place: Span) -> Result<()> {
         let refuse = |message: String| Err(Diagnostic::error(self.span, message).label(place, "here"));
@@ -152,7 +182,7 @@ impl Reindexing {
         }
         self.check(inames, around, expr.span)?;
         let with = &|name: &Name| self.value(name);
-        let (inames, domain) = (self.nest(inames), substitute_in_set(domain, with)?.and(&self.constraints));
+        let (inames, domain) = (self.nest(inames), self.constrained(&substitute_in_set(domain, with)?));
         let kind = match expr.try_map(&mut |child| child.substitute(with))?.kind() {
             ExprKind::Reduce(old) => ExprKind::Reduce(Reduction {
                 inames,
@@ -173,7 +203,7 @@ impl Reindexing {
         if self.touches(&around) {
             self.check(&around, &[], statement.span)?;
             statement.substitute(&|name| self.value(name))?;
-            statement.domain = statement.domain.and(&self.constraints);
+            statement.domain = self.constrained(&statement.domain);
             statement.inames = self.nest(&around);
             return Ok(());
         }

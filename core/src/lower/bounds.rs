@@ -5,9 +5,19 @@ use super::formula::Facts;
 use super::integer::{int, math};
 use crate::diagnostic::Result;
 use crate::schedule::{Loop, Node, shadow_of, statements_in};
-use crate::sets::{Aff, Basic, Bounds, Constraint, Set};
+use crate::sets::{Aff, Atom, Basic, Bounds, Constraint, Set};
 use crate::typed::{Math, Term};
 use crate::{Cause, Diagnostic, Name};
+
+/// The longest loop that may run through some idle iterations for the sake of constant bounds.
+const SHORT_LOOP: i64 = 16;
+
+/// `iname` takes `count` values from `first`.
+pub fn between(iname: &Name, first: &Aff, count: i64) -> Basic {
+    [Constraint::ge(Aff::var(iname), first), Constraint::lt(Aff::var(iname), first.clone() + count)]
+        .into_iter()
+        .collect()
+}
 
 pub struct Range {
     /// The loop covers each of these. There are several only if no one pair of bounds holds them all.
@@ -145,6 +155,21 @@ impl Range {
             );
         }
         Ok(spans.into_iter().min_by_key(|(_, count)| *count))
+    }
+
+    /// Whether some bound has a quotient of a variable that passes `test`.
+    pub fn divides(&self, test: &dyn Fn(&Name) -> bool) -> bool {
+        let mut atoms =
+            self.parts.iter().flat_map(|part| part.lower.iter().chain(&part.upper)).flat_map(Aff::terms);
+        atoms.any(|(atom, _)| matches!(atom, Atom::Floor(numerator, _) if numerator.vars().iter().any(test)))
+    }
+
+    /// The same loop between constant bounds, if they are close.
+    pub fn boxed(&self, iname: &Name, known: &Basic) -> Result<Option<Range>> {
+        let span = self
+            .constant_span(iname, known)?
+            .filter(|(first, count)| first.as_constant().is_some() && *count <= SHORT_LOOP);
+        Ok(span.map(|(first, count)| Range::of(&between(iname, &first, count), iname)))
     }
 
     /// What holds once `before` iterations are taken from the start and `after` from the end.

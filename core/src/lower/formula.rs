@@ -20,17 +20,21 @@ impl Facts<'_> {
     }
 
     pub fn aff(self, aff: &Aff) -> Result<Term> {
-        self.formula(&Expr::from(&self.without_fixed_quotients(aff)))
+        let mut sum = Sum::of(&self.formula(&Expr::from(&self.without_fixed_quotients(aff)))?);
+        sum.parts.sort_by_key(|(part, _)| !self.varies(part));
+        Ok(sum.term())
+    }
+
+    fn varies(self, term: &Term) -> bool {
+        term.any(&|node| matches!(node.kind(), TermKind::Var(name) if self.kernel.iname(name).is_some()))
     }
 
     /// A bound that matters only if it is positive, as the end of a loop from 0 does. C's division then serves.
     pub fn count(self, aff: &Aff) -> Result<Term> {
-        let expr = Expr::from(&self.without_fixed_quotients(aff));
-        match expr.kind() {
-            ExprKind::Binary(BinaryOp::FloorDiv, left, right) => {
-                Ok(math(Math::Quotient, self.formula(left)?, self.formula(right)?))
-            }
-            _ => self.formula(&expr),
+        let aff = self.without_fixed_quotients(aff);
+        match aff.as_quotient() {
+            Some((numerator, divisor)) => Ok(math(Math::Quotient, self.aff(&numerator)?, int(divisor))),
+            None => self.aff(&aff),
         }
     }
 
@@ -112,6 +116,22 @@ impl Facts<'_> {
         folded(index(TermKind::Binary(op, left, right)))
     }
 
+    /// The guard without the comparisons that are known to hold.
+    pub fn needed(self, guard: &Term) -> Term {
+        let TermKind::Binary(op, left, right) = guard.kind() else { return guard.clone() };
+        let relation = match op {
+            BinaryOp::And => return test(*op, self.needed(left), self.needed(right)),
+            BinaryOp::Lt => Constraint::lt,
+            BinaryOp::Le => Constraint::le,
+            BinaryOp::Gt => Constraint::gt,
+            BinaryOp::Ge => Constraint::ge,
+            _ => return guard.clone(),
+        };
+        let holds =
+            to_aff(left).zip(to_aff(right)).is_some_and(|(left, right)| self.holds(&relation(left, right)));
+        if holds { truth(true) } else { guard.clone() }
+    }
+
     pub fn any_of(self, set: &Set) -> Result<Term> {
         set.pieces().iter().try_fold(truth(false), |any, piece| {
             Ok(test(BinaryOp::Or, any, self.all_of(piece.constraints())?))
@@ -138,14 +158,12 @@ impl Facts<'_> {
             }
         };
         let (more, less, constant) = (side(1), side(-1), whole.constant);
-        let is_loop =
-            |node: &Term| matches!(node.kind(), TermKind::Var(name) if self.kernel.iname(name).is_some());
-        let has_loop = |side: &Sum| side.parts.iter().any(|(part, _)| part.any(&is_loop));
+        let has_loop = less.parts.iter().any(|(part, _)| self.varies(part));
 
-        let (op, left, right) = if more.parts.is_empty() || has_loop(&less) {
+        let (op, left, right) = if more.parts.is_empty() || has_loop {
             match constant {
                 _ if constraint.is_equality => (BinaryOp::Eq, less, Sum { constant, ..more }),
-                0.. if !more.parts.is_empty() => (BinaryOp::Le, less, Sum { constant, ..more }),
+                0.. if !more.parts.is_empty() || !has_loop => (BinaryOp::Le, less, Sum { constant, ..more }),
                 _ => (BinaryOp::Lt, less, Sum { constant: constant.wrapping_add(1), ..more }),
             }
         } else {
@@ -161,7 +179,8 @@ impl Facts<'_> {
     }
 }
 
-/// An int32 term as a quasi-affine function of loop variables and value arguments, if it is one.
+/// An int32 term as a quasi-affine function of loop variables and value arguments, if it is one. It must not
+/// come from [`Facts::count`].
 pub fn to_aff(term: &Term) -> Option<Aff> {
     if term.dtype != Dtype::I32 {
         return None;
@@ -171,6 +190,10 @@ pub fn to_aff(term: &Term) -> Option<Aff> {
         TermKind::Var(name) => Some(Aff::var(name)),
         TermKind::Unary(UnaryOp::Neg, operand) => Some(-to_aff(operand)?),
         TermKind::Binary(op, left, right) => combine(*op, to_aff(left)?, to_aff(right)?),
+        TermKind::Math(Math::Quotient, args) => {
+            combine(BinaryOp::FloorDiv, to_aff(&args[0])?, to_aff(&args[1])?)
+        }
+        TermKind::Math(Math::Remainder, args) => combine(BinaryOp::Mod, to_aff(&args[0])?, to_aff(&args[1])?),
         _ => None,
     }
 }

@@ -1,16 +1,26 @@
 //! The body of a launch: guards around as much as they can cover, and loops.
 
-use super::bounds::Range;
+use super::bounds::{Range, between};
 use super::formula::Facts;
-use super::integer::{add, int, math, test};
+use super::integer::{add, int, math};
 use super::program::{Hint, Stmt};
 use super::{Lowering, unroll, vectorize};
 use crate::Name;
 use crate::diagnostic::Result;
-use crate::kernel::{BinaryOp, Tag};
+use crate::kernel::{Role, Space, Tag};
 use crate::schedule::{Loop, Node, statements_in};
 use crate::sets::{Aff, Basic, Constraint};
-use crate::typed::{Math, Term};
+use crate::typed::{Math, Place, Term, TermKind};
+
+/// A guard that the loop needed may be needless in one of its copies.
+fn without_needless_guard(stmt: Stmt, facts: Facts) -> Vec<Stmt> {
+    match stmt {
+        Stmt::If { condition, then, otherwise, span } if otherwise.is_empty() => {
+            Stmt::when(facts.needed(&condition), then, span)
+        }
+        other => vec![other],
+    }
+}
 
 /// A node, and the constraints that it needs and that can be tested before it starts.
 type Guarded<'a> = (&'a Node, Vec<Constraint>);
@@ -90,11 +100,30 @@ impl Lowering<'_> {
             let span = self.span_of(node);
             let (run, rest) = nodes.split_at_mut(length);
             run.iter_mut().for_each(|(_, guard)| guard.retain(|constraint| !common.contains(constraint)));
+            if run.iter().all(|(node, _)| self.is_harmless(node)) {
+                body.extend(self.runs(run, scope, known)?);
+                nodes = rest;
+                continue;
+            }
             let then = self.runs(run, scope, &common.iter().cloned().fold(known.clone(), Basic::with))?;
             body.extend(Stmt::when(self.facts(known).all_of(&common)?, then, span));
             nodes = rest;
         }
         Ok(body)
+    }
+
+    /// Whether the node only starts a private scalar accumulator, which needs no guard.
+    fn is_harmless(&self, node: &Node) -> bool {
+        let (Node::Statement(at), kernel) = (node, &self.scheduled.kernel) else { return false };
+        let is_start = |(place, value): &(Place, Term)| {
+            let variable = kernel.variable(&place.variable).filter(|variable| variable.is_accumulator());
+            value.children().is_empty()
+                && !matches!(value.kind(), TermKind::Load(_) | TermKind::Var(_))
+                && variable
+                    .is_some_and(|variable| variable.space() == Space::Private && variable.axes.is_empty())
+        };
+        kernel.statements[*at].role == Role::Combine
+            && self.scheduled.effects[*at].stores.iter().all(is_start)
     }
 
     fn span_of(&self, node: &Node) -> crate::Span {
@@ -137,16 +166,21 @@ impl Lowering<'_> {
         if let Some((first, count)) =
             if unrolled { range.constant_span(iname, known)? } else { range.only_value() }
         {
-            let value = Aff::var(iname);
-            let inside = known
-                .clone()
-                .with(Constraint::ge(&value, &first))
-                .with(Constraint::lt(&value, first.clone() + count));
+            let inside = known.and(&between(iname, &first, count));
             let (body, first) = (self.nodes(&node.body, scope, &inside)?, facts.aff(&first)?);
             let lanes =
                 (node.tag == Tag::Vec).then(|| vectorize::lanes(self, &body, iname, &first, count)).flatten();
-            return lanes.map_or_else(|| unroll::copies(self, &body, iname, &first, count, node.span), Ok);
+            let copies =
+                lanes.map_or_else(|| unroll::copies(self, &body, iname, &first, count, node.span), Ok)?;
+            return Ok(copies.into_iter().flat_map(|stmt| without_needless_guard(stmt, facts)).collect());
         }
+        // A few iterations under a guard read better, and run faster, than a bound that each work-item works out.
+        let boxed = range
+            .divides(&|name| matches!(facts.kernel.tag(name), Tag::Local(_)))
+            .then(|| range.boxed(iname, known))
+            .transpose()?
+            .flatten();
+        let range = boxed.as_ref().unwrap_or(range);
 
         let (start, end) = range.terms(facts)?;
         let hint = match node.tag {

@@ -5,8 +5,8 @@ use super::formula::{Facts, to_aff};
 use super::integer::{Sum, add, folded, int, math, times};
 use super::program::Stmt;
 use crate::diagnostic::Result;
-use crate::kernel::{BinaryOp, Dtype, Space};
-use crate::sets::Basic;
+use crate::kernel::{BinaryOp, Dtype, Expr, Space};
+use crate::sets::{Aff, Basic};
 use crate::typed::{Index, Math, Place, Term, TermKind};
 use crate::{Diagnostic, Name};
 
@@ -72,6 +72,14 @@ fn with_old(value: &Term, place: &Place, old: &Name) -> Term {
     }
 }
 
+/// With constant strides the axes are added as one function, in which quotients and remainders may cancel.
+fn affine_offset(strides: &[Expr], indices: &[Term]) -> Option<Aff> {
+    strides
+        .iter()
+        .zip(indices)
+        .try_fold(Aff::default(), |sum, (stride, index)| Some(sum + to_aff(index)? * stride.as_int()?))
+}
+
 struct Flattener<'a> {
     facts: Facts<'a>,
     /// The variables whose indices are to be clamped.
@@ -113,6 +121,9 @@ impl Flattener<'_> {
         let mut offset = match &place.index {
             Index::Axes(indices) if indices.is_empty() && variable.space() == Space::Private && !is_table => {
                 return Ok(place.clone());
+            }
+            Index::Axes(indices) if let Some(offset) = affine_offset(&layout.strides, indices) => {
+                self.facts.aff(&offset)?
             }
             Index::Axes(indices) => {
                 let part = |(stride, index)| Ok(times(&self.facts.formula(stride)?, &self.index(index)?));
