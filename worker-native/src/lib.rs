@@ -5,7 +5,10 @@ mod child;
 mod commands;
 mod job;
 mod options;
+mod parity;
 mod pending;
+mod serve;
+mod shrink;
 mod source;
 mod terminal;
 
@@ -28,12 +31,18 @@ enum Command {
     Check(check::Options),
     /// Run the kernel on one back end
     Run(run::Options),
+    /// Run scripts on every device and compiler present, against the interpreter
+    Parity(parity::Options),
+    /// Find a smaller script that fails in the same way
+    Shrink(shrink::Options),
     /// Time the kernel on one back end
     Bench(bench::Options),
     /// Print the playground link
     Link(link::Options),
     /// List the devices and compilers present, and what to install for more
     Devices(devices::Options),
+    /// Serve the playground, and let it run on this machine's devices
+    Serve(serve::Options),
     /// Do one task for another `loopscope` process
     #[command(hide = true)]
     Child,
@@ -44,9 +53,12 @@ pub fn main() -> ExitCode {
         Command::Gen(options) => generate::main(&options),
         Command::Check(options) => check::main(&options),
         Command::Run(options) => run::main(&options),
+        Command::Parity(options) => parity::main(&options),
+        Command::Shrink(options) => shrink::main(&options),
         Command::Bench(options) => bench::main(&options),
         Command::Link(options) => link::main(&options),
         Command::Devices(options) => devices::main(&options),
+        Command::Serve(options) => serve::main(&options),
         Command::Child => child::main(),
     };
     done.map_or_else(|exit| ExitCode::from(exit as u8), |()| ExitCode::SUCCESS)

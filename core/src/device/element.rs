@@ -19,9 +19,9 @@ struct Part {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Slot {
-    scalar: Scalar,
-    offset: usize,
+pub struct Slot {
+    pub scalar: Scalar,
+    pub offset: usize,
 }
 
 impl Element {
@@ -68,6 +68,10 @@ impl Element {
             && self.parts.iter().all(|part| part.host == part.device)
     }
 
+    pub fn device_slots(&self) -> impl Iterator<Item = Slot> {
+        self.parts.iter().map(|part| part.device)
+    }
+
     pub fn pack(&self, host: &[u8], device: &mut [u8]) {
         self.parts.iter().for_each(|part| convert(part.host, host, part.device, device));
     }
@@ -87,12 +91,28 @@ fn stored_as(scalar: Scalar, target: Target) -> Scalar {
     }
 }
 
+impl Slot {
+    /// Its bits within `element`, with a signed integer's sign extended.
+    pub fn bits(self, element: &[u8]) -> u64 {
+        let bytes = &element[self.offset..][..self.scalar.bytes()];
+        let negative = self.scalar.is_signed() && bytes[bytes.len() - 1] >= 0x80;
+        let mut wide = [if negative { 0xff } else { 0 }; 8];
+        wide[..bytes.len()].copy_from_slice(bytes);
+        u64::from_le_bytes(wide)
+    }
+
+    /// Its value within `element`, if it is a float.
+    pub fn float(self, element: &[u8]) -> Option<f64> {
+        match self.scalar {
+            Scalar::F32 => Some(f32::from_bits(self.bits(element) as u32).into()),
+            Scalar::F64 => Some(f64::from_bits(self.bits(element))),
+            _ => None,
+        }
+    }
+}
+
 fn convert(from: Slot, source: &[u8], to: Slot, destination: &mut [u8]) {
-    let source = &source[from.offset..][..from.scalar.bytes()];
-    let negative = from.scalar.is_signed() && source[source.len() - 1] >= 0x80;
-    let mut wide = [if negative { 0xff } else { 0 }; 8];
-    wide[..source.len()].copy_from_slice(source);
-    let bits = u64::from_le_bytes(wide);
+    let bits = from.bits(source);
     let bits = match (from.scalar, to.scalar) {
         (Scalar::F64, Scalar::F32) => (f64::from_bits(bits) as f32).to_bits().into(),
         (Scalar::F32, Scalar::F64) => f64::from(f32::from_bits(bits as u32)).to_bits(),

@@ -7,12 +7,14 @@ mod gpu;
 mod limits;
 pub mod npy;
 mod plan;
+mod standalone;
 
 pub use bench::{Bench, Timing};
 #[cfg(feature = "gpu")]
 pub use gpu::{Gpu, Loaded};
 pub use limits::Limits;
 pub use plan::{Binding, Buffer, Dispatch, Launch, Plan};
+pub use standalone::standalone;
 
 use crate::diagnostic::Result;
 use crate::host::Run;

@@ -29,7 +29,7 @@ pub struct Plan {
     pub launches: Vec<Launch>,
     pub dispatches: Vec<Dispatch>,
     pub(crate) program: Program,
-    outputs: Vec<Output>,
+    pub(super) outputs: Vec<Output>,
 }
 
 /// An array in the device's layout, as the run begins.
@@ -67,10 +67,10 @@ pub struct Dispatch {
 }
 
 /// A written argument.
-struct Output {
-    buffer: usize,
-    dtype: Dtype,
-    placement: Placement,
+pub(super) struct Output {
+    pub buffer: usize,
+    pub dtype: Dtype,
+    pub placement: Placement,
 }
 
 impl Plan {
@@ -143,7 +143,7 @@ fn buffers(run: &Run, program: &Program) -> Result<(Vec<Buffer>, Vec<Output>)> {
     Ok((buffers, outputs))
 }
 
-fn pack(array: &Array, element: &Element, placement: &Placement, device: &mut [u8]) {
+pub(super) fn pack(array: &Array, element: &Element, placement: &Placement, device: &mut [u8]) {
     if element.is_plain() && is_row_major(placement) {
         return device[..array.bytes.len()].copy_from_slice(&array.bytes);
     }

@@ -1,6 +1,7 @@
 //! `loopscope gen`.
 
 use clap::{Args, ValueEnum};
+use loopscope_core::device::standalone;
 use loopscope_core::{Document, Target};
 
 use crate::options::{Data, SRC_HELP};
@@ -13,6 +14,9 @@ pub struct Options {
     src: String,
     #[arg(long, value_enum)]
     target: Language,
+    /// Print a whole C program that runs the C, OpenCL or CUDA code on these sizes and inputs, and checks it
+    #[arg(long)]
+    standalone: bool,
     #[command(flatten)]
     data: Data,
 }
@@ -38,6 +42,9 @@ impl From<Language> for Target {
 
 pub fn main(options: &Options) -> Done {
     let (source, target) = (Source::read(&options.src)?, options.target.into());
+    if options.standalone {
+        return say(&standalone(&options.data.run(&source)?, target).map_err(|error| source.fail(&error))?);
+    }
     let document = Document::new(source.text());
     source.remark(document.diagnostics());
     let step = source.step(&document, options.data.step)?;

@@ -1,0 +1,154 @@
+//! `loopscope parity`: a matrix of scripts by devices, each cell judged against the interpreter.
+
+mod failure;
+mod formats;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+use std::thread;
+
+use clap::{Args, ValueEnum};
+use indicatif::{ProgressBar, ProgressStyle};
+
+use crate::backend::{Backend, Listed};
+use crate::child::{Inventory, TimeLimit, in_parallel};
+use crate::job::{Job, Report, Status};
+use crate::options::Data;
+use crate::source::Source;
+use crate::terminal::{Done, Exit, harmless, say, say_json, write_file};
+use failure::Failure;
+
+#[derive(Args)]
+pub struct Options {
+    /// Scripts' files, playground links, or - for the standard input
+    #[arg(required = true)]
+    src: Vec<String>,
+    /// Use these back ends alone
+    #[arg(long, value_enum, value_delimiter = ',')]
+    backend: Vec<Backend>,
+    /// Use this device of the back end alone; for c, a compiler with its flags; may be repeated
+    #[arg(long, requires = "backend")]
+    device: Vec<String>,
+    #[command(flatten)]
+    data: Data,
+    /// Give each script the inputs in the file of this name beside it, if there is one
+    #[arg(long, value_name = "NAME")]
+    inputs_beside: Option<PathBuf>,
+    /// On wgpu, compute in 32 bits the types that WebGPU lacks
+    #[arg(long)]
+    narrow: bool,
+    /// Keep the sizes, however long the interpreter takes at them
+    #[arg(long)]
+    full_size: bool,
+    #[command(flatten)]
+    limit: TimeLimit,
+    /// Run only the I-th of N parts of the matrix, counted from 1
+    #[arg(long, value_name = "I/N", default_value = "1/1", value_parser = shard)]
+    shard: (usize, usize),
+    /// How many cells to run at once [default: one for each processor]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroUsize>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Write a JUnit report
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Write the matrix and its failures as Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+}
+
+struct Matrix<'a> {
+    scripts: &'a [Source],
+    inventory: &'a Inventory,
+    cells: &'a [Cell<'a>],
+    failures: Vec<Failure<'a>>,
+}
+
+struct Cell<'a> {
+    source: &'a Source,
+    device: &'a Listed,
+    job: Job,
+    report: Report,
+}
+
+fn shard(text: &str) -> Result<(usize, usize), &'static str> {
+    let numbers = text.split_once('/').and_then(|(part, parts)| Some((part.parse().ok()?, parts.parse().ok()?)));
+    numbers.filter(|(part, parts)| (1..=*parts).contains(part)).ok_or("write a part and the number of parts, as in 2/3")
+}
+
+pub fn main(options: &Options) -> Done {
+    let mut scripts = options.src.iter().map(|src| Source::read(src)).collect::<Done<Vec<_>>>()?;
+    if scripts.len() > 1 {
+        let nameless = scripts.iter_mut().enumerate().filter(|(_, source)| source.path.is_none());
+        nameless.for_each(|(index, source)| source.name += &format!(" {}", index + 1));
+    }
+    let inventory = options.inventory()?;
+    let cells = options.fill(&scripts, &inventory.devices)?;
+    let matrix = Matrix { scripts: &scripts, inventory: &inventory, cells: &cells, failures: failure::group(&cells, options.limit) };
+    if let Some(path) = &options.junit {
+        write_file(path, formats::junit(&matrix))?;
+    }
+    if let Some(path) = &options.markdown {
+        write_file(path, formats::markdown(&matrix))?;
+    }
+    if options.json { say_json(&formats::json(&matrix)) } else { say(&formats::text(&matrix)) }?;
+    if !matrix.failures.is_empty() {
+        return Err(Exit::Fault);
+    }
+    // The interpreter's agreement with itself says nothing about this machine, unless it is all that was asked for.
+    let counts = |cell: &Cell| cell.device.backend != Backend::Interp || options.backend == [Backend::Interp];
+    if options.shard.1 == 1 && !cells.iter().any(|cell| counts(cell) && cell.report.status != Status::Skipped) {
+        return Err(Exit::Unsupported.saying("no device could run this"));
+    }
+    Ok(())
+}
+
+impl Options {
+    fn inventory(&self) -> Done<Inventory> {
+        match (&self.backend[..], self.device.is_empty()) {
+            ([], _) => Ok(Inventory::take(Backend::value_variants())),
+            (backends, true) => Ok(Inventory::take(backends)),
+            (&[backend], false) => {
+                let listed = |device: &String| Listed { backend, device: device.clone(), name: device.clone() };
+                Ok(Inventory { devices: self.device.iter().map(listed).collect(), absent: Vec::new() })
+            }
+            _ => Err(Exit::Usage.saying("`--device` needs one `--backend`")),
+        }
+    }
+
+    fn fill<'a>(&self, scripts: &'a [Source], devices: &'a [Listed]) -> Done<Vec<Cell<'a>>> {
+        let mut pending = Vec::new();
+        for (index, source) in scripts.iter().enumerate() {
+            // A shard depends on the back end and not on the device, so that machines that differ agree on it.
+            let (part, parts) = self.shard;
+            let devices = devices.iter().filter(|device| (index + device.backend as usize) % parts == part - 1);
+            let job = self.job(source)?;
+            // A script that no back end could run is drawn once, and starts no process.
+            let refusal = job.run().and_then(|run| source.admit(&run)).inspect_err(|error| source.show(error)).err();
+            pending.extend(devices.map(|device| {
+                let job = Job { backend: device.backend, device: Some(device.device.clone()), ..job.clone() };
+                (source, device, job, refusal.clone())
+            }));
+        }
+        let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {wide_msg}");
+        let progress = ProgressBar::new(pending.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let threads = self.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from);
+        let cells = in_parallel(&pending, threads, |(source, device, job, refusal)| {
+            progress.set_message(harmless(&format!("{} on {}", source.name, device.label())));
+            let report = refusal.clone().map_or_else(|| self.limit.report(job), Report::from);
+            progress.inc(1);
+            Cell { source, device, job: job.clone(), report }
+        });
+        progress.finish_and_clear();
+        Ok(cells)
+    }
+
+    fn job(&self, source: &Source) -> Done<Job> {
+        let mut job = Job { narrow: self.narrow, full_size: self.full_size, ..self.data.job(source)? };
+        let beside = source.path.as_ref().zip(self.inputs_beside.as_ref());
+        job.inputs.extend(beside.map(|(path, name)| Path::new(path).with_file_name(name)).filter(|it| it.is_file()));
+        Ok(job)
+    }
+}
