@@ -13,6 +13,7 @@ use loopscope_core::Diagnostic;
 use loopscope_core::device::beyond_device;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 use wait_timeout::ChildExt;
 
 use crate::backend::{Backend, Listed};
@@ -104,6 +105,11 @@ impl Inventory {
             }
         }
         inventory
+    }
+
+    pub fn json(&self) -> Value {
+        let absent = |(backend, why): &(Backend, Diagnostic)| json!({"backend": backend, "message": why.message, "hint": why.hint});
+        json!({"devices": self.devices, "absent": self.absent.iter().map(absent).collect::<Vec<_>>()})
     }
 
     /// A line for each absent back end, with what to install.

@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
-use loopscope_core::device::admit;
-use loopscope_core::host::{Comparison, Outcome, Request, Run};
-use loopscope_core::{Cause, Diagnostic};
+use loopscope_core::device::{admit, npy};
+use loopscope_core::host::{Arrays, Comparison, Outcome, Request, Run};
+use loopscope_core::{Cause, Diagnostic, Span};
 use serde::{Deserialize, Serialize};
 
 use crate::backend::{Backend, Runner};
-use crate::options::read_inputs;
 
 pub type Sizes = BTreeMap<String, i64>;
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Job {
     pub script: String,
     /// An index. The last step by default.
@@ -83,6 +82,17 @@ impl Job {
     pub fn run(&self) -> Result<Run, Diagnostic> {
         Run::new(&self.script, self.step, &self.request, read_inputs(&self.inputs)?)
     }
+}
+
+fn read_inputs(paths: &[PathBuf]) -> Result<Arrays, Diagnostic> {
+    let mut arrays = Arrays::new();
+    for path in paths {
+        let unread =
+            |error| Diagnostic::error(Span::default(), format!("cannot read {}: {error}", path.display()));
+        let bytes = std::fs::read(path).map_err(unread)?;
+        arrays.extend(npy::read(&path.file_name().unwrap_or_default().to_string_lossy(), &bytes)?);
+    }
+    Ok(arrays)
 }
 
 pub fn sizes(run: &Run) -> Sizes {

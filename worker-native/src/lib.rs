@@ -6,7 +6,6 @@ mod commands;
 mod job;
 mod options;
 mod parity;
-mod pending;
 mod serve;
 mod shrink;
 mod source;

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use clap::Args;
 use loopscope_core::Document;
-use loopscope_core::device::npy;
-use loopscope_core::host::{Arrays, Request, Run};
-use loopscope_core::{Diagnostic, Span};
+use loopscope_core::host::{Request, Run};
 
 use crate::backend::{Backend, Runner};
+use crate::job::Job;
 use crate::source::Source;
 use crate::terminal::{Done, Exit};
 
@@ -38,12 +37,12 @@ pub struct Data {
     pub inputs: Vec<PathBuf>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone)]
 pub struct Device {
     #[arg(long, value_enum)]
     pub backend: Backend,
     /// A device's number or part of its name, as `loopscope devices` lists them; for c, a compiler with its flags
-    #[arg(long, allow_hyphen_values = true)]
+    #[arg(long)]
     pub device: Option<String>,
     /// On wgpu, compute in 32 bits the types that WebGPU lacks
     #[arg(long)]
@@ -66,17 +65,21 @@ impl Values {
 
 impl Data {
     pub fn run(&self, source: &Source) -> Done<Run> {
-        let step = self.step_index(source)?;
-        let given = read_inputs(&self.inputs).map_err(|error| {
-            source.show(&error);
-            Exit::Usage
-        })?;
-        Run::new(source.text(), step, &self.values.request(source), given)
-            .map_err(|error| source.fail(&error))
+        self.job(source)?.run().map_err(|error| source.fail(&error))
     }
 
-    pub fn step_index(&self, source: &Source) -> Done<Option<usize>> {
-        self.step.map(|_| source.step(&Document::new(source.text()), self.step)).transpose()
+    /// A job for the interpreter.
+    pub fn job(&self, source: &Source) -> Done<Job> {
+        if let Some(path) = self.inputs.iter().find(|path| !path.exists()) {
+            return Err(Exit::Usage.saying(format!("there is no file {}", path.display())));
+        }
+        Ok(Job {
+            script: source.text().to_owned(),
+            step: self.step.map(|_| source.step(&Document::new(source.text()), self.step)).transpose()?,
+            request: self.values.request(source),
+            inputs: self.inputs.clone(),
+            ..Job::default()
+        })
     }
 }
 
@@ -84,15 +87,4 @@ impl Device {
     pub fn open(&self, source: &Source) -> Done<Runner> {
         Runner::open(self.backend, self.device.as_deref(), self.narrow).map_err(|error| source.fail(&error))
     }
-}
-
-pub fn read_inputs(paths: &[PathBuf]) -> Result<Arrays, Diagnostic> {
-    let mut arrays = Arrays::new();
-    for path in paths {
-        let unread =
-            |error| Diagnostic::error(Span::default(), format!("cannot read {}: {error}", path.display()));
-        let bytes = std::fs::read(path).map_err(unread)?;
-        arrays.extend(npy::read(&path.file_name().unwrap_or_default().to_string_lossy(), &bytes)?);
-    }
-    Ok(arrays)
 }

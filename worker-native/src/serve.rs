@@ -66,21 +66,29 @@ type Response = tiny_http::Response<Cursor<Vec<u8>>>;
 type Refusal = (u16, String);
 
 pub fn main(options: &Options) -> Done {
-    let beside = env::current_exe().ok().map(|program| program.with_file_name("site")).filter(|site| site.is_dir());
+    let beside =
+        env::current_exe().ok().map(|program| program.with_file_name("site")).filter(|site| site.is_dir());
     let site = options.site.clone().or(beside).unwrap_or_else(|| "dist".into());
-    let site = site.canonicalize().ok().filter(|site| site.join("index.html").is_file()).ok_or_else(|| {
-        Exit::Usage.saying(format!("{} holds no site; make one with `./dev build`, or give `--site`", site.display()))
-    })?;
+    let site =
+        site.canonicalize().ok().filter(|site| site.join("index.html").is_file()).ok_or_else(|| {
+            Exit::Usage.saying(format!(
+                "{} holds no site; make one with `./dev build`, or give `--site`",
+                site.display()
+            ))
+        })?;
     let listener = tiny_http::Server::http((Ipv4Addr::LOCALHOST, options.port)).map_err(|error| {
-        Exit::Usage.saying(format!("cannot listen on port {}: {error}; choose another with `--port`", options.port))
+        Exit::Usage
+            .saying(format!("cannot listen on port {}: {error}; choose another with `--port`", options.port))
     })?;
     let port = listener.server_addr().to_ip().map_or(options.port, |address| address.port());
     let mut secret = [0; 16];
-    getrandom::fill(&mut secret).map_err(|error| Exit::Fault.saying(format!("cannot make a token: {error}")))?;
+    getrandom::fill(&mut secret)
+        .map_err(|error| Exit::Fault.saying(format!("cannot make a token: {error}")))?;
     let token = format!("{:032x}", u128::from_ne_bytes(secret));
     say(&format!("Open http://127.0.0.1:{port}/?token={token}"))?;
 
-    let server = Server { site, port, token, limit: options.limit, inventory: OnceLock::new(), turn: Mutex::new(()) };
+    let server =
+        Server { site, port, token, limit: options.limit, inventory: OnceLock::new(), turn: Mutex::new(()) };
     thread::scope(|scope| {
         for _ in 0..THREADS {
             scope.spawn(|| listener.incoming_requests().for_each(|request| server.answer(request)));
@@ -95,7 +103,8 @@ impl Server {
         if request.body_length() > Some(64 * MAX_BODY) {
             return std::mem::forget(request);
         }
-        let refuse = |(status, message): Refusal| json_response(&json!({"message": message})).with_status_code(status);
+        let refuse =
+            |(status, message): Refusal| json_response(&json!({"message": message})).with_status_code(status);
         let mut response = self.route(&mut request).unwrap_or_else(refuse);
         for (name, value) in [
             ("Cache-Control", "no-cache"),
@@ -110,27 +119,38 @@ impl Server {
     }
 
     fn route(&self, request: &mut Request) -> Result<Response, Refusal> {
-        let ours = |host: &&str| ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{}", self.port));
-        let host = header(request, "Host").filter(ours).ok_or_else(|| refusal(403, "this is not the host asked for"))?;
+        let ours = |host: &&str| {
+            ["127.0.0.1", "localhost"].iter().any(|name| *host == format!("{name}:{}", self.port))
+        };
+        let host = header(request, "Host")
+            .filter(ours)
+            .ok_or_else(|| refusal(403, "this is not the host asked for"))?;
         if header(request, "Origin").is_some_and(|origin| origin != format!("http://{host}")) {
             return Err(refusal(403, "only the page that this server gave may use it"));
         }
         let path = request.url().split('?').next().unwrap_or_default().to_owned();
         if path.starts_with("/api/") && !self.has_token(request) {
-            return Err(refusal(401, "the token is missing or out of date; open the address that `loopscope serve` printed"));
+            return Err(refusal(
+                401,
+                "the token is missing or out of date; open the address that `loopscope serve` printed",
+            ));
         }
         match (request.method(), path.as_str()) {
             (Method::Get, "/api/devices") => Ok(json_response(&self.inventory().json())),
             (Method::Post, "/api/run") => self.run(request),
-            (Method::Get | Method::Head, _) => self.file(&path).ok_or_else(|| refusal(404, "there is no such file")),
+            (Method::Get | Method::Head, _) => {
+                self.file(&path).ok_or_else(|| refusal(404, "there is no such file"))
+            }
             _ => Err(refusal(405, "this method is not allowed here")),
         }
     }
 
     /// It takes as long wherever the first difference is.
     fn has_token(&self, request: &Request) -> bool {
-        let given = header(request, "Authorization").and_then(|value| value.strip_prefix("Bearer ")).unwrap_or("");
-        given.len() == self.token.len() && given.bytes().zip(self.token.bytes()).fold(0, |all, (a, b)| all | (a ^ b)) == 0
+        let given =
+            header(request, "Authorization").and_then(|value| value.strip_prefix("Bearer ")).unwrap_or("");
+        given.len() == self.token.len()
+            && given.bytes().zip(self.token.bytes()).fold(0, |all, (a, b)| all | (a ^ b)) == 0
     }
 
     fn inventory(&self) -> &Inventory {
@@ -139,14 +159,19 @@ impl Server {
 
     fn run(&self, request: &mut Request) -> Result<Response, Refusal> {
         let mut body = Vec::new();
-        request.as_reader().take(MAX_BODY as u64 + 1).read_to_end(&mut body).map_err(|error| refusal(400, error))?;
+        request
+            .as_reader()
+            .take(MAX_BODY as u64 + 1)
+            .read_to_end(&mut body)
+            .map_err(|error| refusal(400, error))?;
         if body.len() > MAX_BODY {
             return Err(refusal(413, format!("a request holds at most {MAX_BODY} bytes")));
         }
         let RunRequest { script, step, params, seed, backend, device } =
             serde_json::from_slice(&body).map_err(|error| refusal(400, error))?;
         // For C, a device is a command to run, so it must be one that this process listed.
-        if !self.inventory().devices.iter().any(|listed| listed.backend == backend && listed.device == device) {
+        if !self.inventory().devices.iter().any(|listed| listed.backend == backend && listed.device == device)
+        {
             return Err(refusal(400, "this machine lists no such device"));
         }
         let (step, request) = (step.map(|number| number.get() - 1), host::Request { params, seed });
@@ -157,7 +182,8 @@ impl Server {
 
     fn file(&self, path: &str) -> Option<Response> {
         let relative = Some(path.trim_start_matches('/')).filter(|it| !it.is_empty()).unwrap_or("index.html");
-        let file = self.site.join(relative).canonicalize().ok().filter(|file| file.starts_with(&self.site))?;
+        let file =
+            self.site.join(relative).canonicalize().ok().filter(|file| file.starts_with(&self.site))?;
         Some(with_header(Response::from_data(fs::read(&file).ok()?), "Content-Type", media_type(&file)))
     }
 }

@@ -76,7 +76,12 @@ pub fn main(options: &Options) -> Done {
         deadline: Instant::now() + Duration::from_secs(options.give_up.into()),
         progress: ProgressBar::new_spinner(),
     };
-    while shrinker.edit(steps) | shrinker.edit(lines) | shrinker.edit(statements) | shrinker.sizes() | shrinker.edit(numbers) {}
+    while shrinker.edit(steps)
+        | shrinker.edit(lines)
+        | shrinker.edit(statements)
+        | shrinker.sizes()
+        | shrinker.edit(numbers)
+    {}
     shrinker.progress.finish_and_clear();
 
     let Shrinker { best, report, .. } = shrinker;
@@ -131,7 +136,11 @@ impl Shrinker {
         if self.sound && !is_sound(&job) {
             return false;
         }
-        self.progress.set_message(format!("{} lines, after {} tries", self.best.script.lines().count(), self.tried.len()));
+        self.progress.set_message(format!(
+            "{} lines, after {} tries",
+            self.best.script.lines().count(),
+            self.tried.len()
+        ));
         let report = self.limit.report(&job);
         let same = report.symptom() == self.report.symptom();
         if same {
@@ -167,7 +176,9 @@ fn steps(script: &str) -> Vec<Edit> {
     let calls: BTreeSet<Span> = document.steps().iter().map(|step| step.span).collect();
     let mut edits = Vec::new();
     for call in calls.into_iter().map(range) {
-        edits.extend(first_argument(&script[call.clone()]).map(|kernel| vec![(call.clone(), kernel.to_owned())]));
+        edits.extend(
+            first_argument(&script[call.clone()]).map(|kernel| vec![(call.clone(), kernel.to_owned())]),
+        );
         edits.push(delete(whole_lines(script, call)));
     }
     edits.extend(document.passed_over().iter().map(|&span| delete(whole_lines(script, range(span)))));
@@ -217,7 +228,9 @@ fn numbers(script: &str) -> Vec<Edit> {
     for word in script.split(|character| !in_word(character)) {
         let start = word.as_ptr().addr() - script.as_ptr().addr();
         let values: Vec<_> = word.parse().into_iter().flat_map(smaller).filter(|&value| value > 1).collect();
-        edits.extend(values.into_iter().rev().map(|value| vec![(start..start + word.len(), value.to_string())]));
+        edits.extend(
+            values.into_iter().rev().map(|value| vec![(start..start + word.len(), value.to_string())]),
+        );
     }
     edits
 }

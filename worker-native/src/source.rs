@@ -3,15 +3,16 @@
 use std::fs::File;
 use std::io::{self, Read};
 
-use crate::pending::link::{self, Link};
 use loopscope_core::device::admit;
 use loopscope_core::host::Run;
+use loopscope_core::link::{self, Link};
 use loopscope_core::{Diagnostic, Document, Severity, Span};
 
 use crate::terminal::{Done, Exit, draw};
 
 /// Reading stops here, well past the longest script that the compiler takes.
 const MAX_BYTES: u64 = 16 << 20;
+const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub struct Source {
     /// What messages call it.
@@ -28,7 +29,14 @@ impl Source {
             "-" => ("<stdin>", None, read_text(io::stdin())),
             _ if is_link(argument) => {
                 let link = link::decode(argument).map_err(|error| report("", "", &error))?;
-                return Ok(Self { name: "<link>".to_owned(), path: None, link });
+                let source = Self { name: "<link>".to_owned(), path: None, link };
+                if source.link.release != RELEASE {
+                    source.warn(format!(
+                        "loopscope {} made this link, and this is {RELEASE}",
+                        source.link.release
+                    ));
+                }
+                return Ok(source);
             }
             path => (path, Some(path.to_owned()), File::open(path).and_then(read_text)),
         };
@@ -56,8 +64,8 @@ impl Source {
     }
 
     /// Fails if the step must not run, and warns of all else that is wrong with it, a changed meaning included.
-    pub fn admit(&self, run: &Run) -> Done {
-        admit(run).map_err(|error| self.fail(&error))?;
+    pub fn admit(&self, run: &Run) -> Result<(), Diagnostic> {
+        admit(run)?;
         let (document, steps) = (run.document(), run.document().steps());
         let later = |span: Span| {
             steps[run.step() + 1..].iter().any(|it| (it.span.start..it.span.end).contains(&span.start))

@@ -12,7 +12,7 @@ use crate::kernel::{Dtype, Field, Scalar, Struct};
 use crate::{Cause, Diagnostic, Name, Span};
 
 /// The most bytes that an `.npz` file may hold once it is decompressed.
-const MAX_UNPACKED: u64 = if cfg!(target_pointer_width = "32") { 1 << 29 } else { 8 << 30 };
+const MAX_UNPACKED: u64 = if cfg!(target_pointer_width = "32") { 1 << 29 } else { 3 << 30 };
 /// The most records, nested ones included, in one element type.
 const MAX_RECORDS: usize = 32;
 

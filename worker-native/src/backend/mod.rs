@@ -17,10 +17,11 @@ use serde::{Deserialize, Serialize};
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Backend {
     /// The reference interpreter
+    #[default]
     Interp,
     /// The system's C compiler
     C,

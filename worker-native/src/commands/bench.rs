@@ -29,7 +29,7 @@ pub fn main(options: &Options) -> Done {
     let source = Source::read(&options.src)?;
     let fail = |error| source.fail(&error);
     let run = options.data.run(&source)?;
-    source.admit(&run)?;
+    source.admit(&run).map_err(fail)?;
     let runner = options.device.open(&source)?;
     let checked = verify(&runner, &run, runner.budget()).map_err(fail)?;
     if checked.comparison.outcome == Outcome::Mismatch {

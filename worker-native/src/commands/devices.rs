@@ -1,7 +1,6 @@
 //! `loopscope devices`.
 
 use clap::{Args, ValueEnum};
-use serde_json::json;
 
 use crate::backend::Backend;
 use crate::child::Inventory;
@@ -17,10 +16,7 @@ pub struct Options {
 pub fn main(options: &Options) -> Done {
     let inventory = Inventory::take(Backend::value_variants());
     if options.json {
-        let absent = inventory.absent.iter();
-        let absent = absent
-            .map(|(backend, why)| json!({"backend": backend, "message": why.message, "hint": why.hint}));
-        return say_json(&json!({"devices": inventory.devices, "absent": absent.collect::<Vec<_>>()}));
+        return say_json(&inventory.json());
     }
     let mut rows = vec![["--backend", "--device", "name"].map(String::from).to_vec()];
     rows.extend(

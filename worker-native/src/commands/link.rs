@@ -1,9 +1,9 @@
 //! `loopscope link`.
 
-use crate::pending::link::{self, Link};
 use clap::Args;
 use loopscope_core::Document;
 use loopscope_core::host::Request;
+use loopscope_core::link::{self, Link};
 
 use super::generate::Language;
 use crate::options::{SRC_HELP, Values};

@@ -30,7 +30,7 @@ pub struct Options {
 pub fn main(options: &Options) -> Done {
     let source = Source::read(&options.src)?;
     let run = options.data.run(&source)?;
-    source.admit(&run)?;
+    source.admit(&run).map_err(|error| source.fail(&error))?;
     let runner = options.device.open(&source)?;
     let execution = runner.execute(&run).map_err(|error| source.fail(&error))?;
     for warning in &execution.warnings {

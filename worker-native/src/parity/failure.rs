@@ -34,7 +34,11 @@ pub fn group<'a>(cells: &'a [Cell<'a>], limit: TimeLimit) -> Vec<Failure<'a>> {
             None => groups.push(vec![cell]),
         }
     }
-    let failure = |cells: Vec<&'a Cell<'a>>| Failure { first_step: trace(cells[0], limit), command: command(cells[0]), cells };
+    let failure = |cells: Vec<&'a Cell<'a>>| Failure {
+        first_step: trace(cells[0], limit),
+        command: command(cells[0]),
+        cells,
+    };
     groups.into_iter().map(failure).collect()
 }
 
@@ -60,7 +64,9 @@ fn trace(cell: &Cell, limit: TimeLimit) -> Option<Step> {
         return None;
     }
     let last = cell.job.run().ok()?.step();
-    let fails = |&step: &usize| limit.report(&Job { step: Some(step), ..cell.job.clone() }).symptom() == cell.report.symptom();
+    let fails = |&step: &usize| {
+        limit.report(&Job { step: Some(step), ..cell.job.clone() }).symptom() == cell.report.symptom()
+    };
     let index = (0..last).find(fails).unwrap_or(last);
     let info = Document::new(&cell.job.script).steps().into_iter().nth(index)?;
     Some(Step { step: index + 1, line: info.span.line(&cell.job.script), call: info.title })
@@ -76,7 +82,10 @@ fn command(Cell { source, job, .. }: &Cell) -> String {
     let mut words = vec!["loopscope".to_owned(), "parity".to_owned(), src];
     let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
     option("--backend", job.backend.to_string());
-    job.device.iter().filter(|_| job.backend != Backend::Interp).for_each(|device| option("--device", device.clone()));
+    job.device
+        .iter()
+        .filter(|_| job.backend != Backend::Interp)
+        .for_each(|device| option("--device", device.clone()));
     job.step.iter().for_each(|step| option("--step", (step + 1).to_string()));
     job.request.params.iter().for_each(|(name, value)| option("--param", format!("{name}={value}")));
     option("--seed", job.request.seed.to_string());

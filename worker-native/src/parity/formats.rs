@@ -86,7 +86,8 @@ fn indent(text: &str) -> String {
 fn tally<'a>(cells: impl Iterator<Item = &'a Cell<'a>>) -> String {
     let mut statuses: Vec<_> = cells.map(|cell| cell.report.status).collect();
     statuses.sort();
-    let counts: Vec<_> = statuses.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0])).collect();
+    let counts: Vec<_> =
+        statuses.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0])).collect();
     if counts.is_empty() { "nothing to run".to_owned() } else { counts.join(", ") }
 }
 
@@ -132,7 +133,8 @@ pub fn json(matrix: &Matrix) -> Value {
 
 pub fn junit(matrix: &Matrix) -> String {
     let case = |cell: &Cell| {
-        let failure = matrix.failures.iter().find(|failure| failure.cells.iter().any(|it| ptr::eq(*it, cell)));
+        let failure =
+            matrix.failures.iter().find(|failure| failure.cells.iter().any(|it| ptr::eq(*it, cell)));
         let message = escape(&cell.report.message, "<>&\"\n");
         let mut body = match failure {
             Some(failure) => {
@@ -143,12 +145,14 @@ pub fn junit(matrix: &Matrix) -> String {
             None => String::new(),
         };
         if !cell.report.warnings().is_empty() {
-            body += &format!("<system-err>{}</system-err>", escape(&cell.report.warnings().join("\n"), "<>&"));
+            body +=
+                &format!("<system-err>{}</system-err>", escape(&cell.report.warnings().join("\n"), "<>&"));
         }
         let [script, device] = [&cell.source.name, &cell.device.label()].map(|name| escape(name, "<>&\""));
         format!("    <testcase classname=\"{script}\" name=\"{device}\">{body}</testcase>\n")
     };
-    let count = |wanted: fn(Status) -> bool| matrix.cells.iter().filter(|cell| wanted(cell.report.status)).count();
+    let count =
+        |wanted: fn(Status) -> bool| matrix.cells.iter().filter(|cell| wanted(cell.report.status)).count();
     let (tests, failures) = (matrix.cells.len(), count(Status::is_failure));
     let skipped = tests - failures - count(|status| status == Status::Match);
     format!(
@@ -163,12 +167,14 @@ pub fn markdown(matrix: &Matrix) -> String {
     let plain = |text: &str| escape(text, "<>&|\\`*_[]!~@\n");
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let devices = &matrix.inventory.devices;
-    let mut text = line(["Device", "Name", "Results"].map(String::from).into()) + &line(vec!["---".to_owned(); 3]);
+    let mut text =
+        line(["Device", "Name", "Results"].map(String::from).into()) + &line(vec!["---".to_owned(); 3]);
     for device in devices {
         text += &line(vec![plain(&device.label()), plain(&device.name), tally(matrix.column(device))]);
     }
     text += "\n";
-    text += &line(["Script".to_owned()].into_iter().chain(devices.iter().map(|it| plain(&it.label()))).collect());
+    text +=
+        &line(["Script".to_owned()].into_iter().chain(devices.iter().map(|it| plain(&it.label()))).collect());
     text += &line(vec!["---".to_owned(); devices.len() + 1]);
     for source in matrix.scripts {
         let status = |device: &Listed| match matrix.row(source).find(|cell| ptr::eq(cell.device, device)) {
@@ -178,7 +184,9 @@ pub fn markdown(matrix: &Matrix) -> String {
         };
         text += &line([plain(&source.name)].into_iter().chain(devices.iter().map(status)).collect());
     }
-    for (heading, items) in [("Failures", matrix.failures.iter().map(Failure::describe).collect()), ("Remarks", matrix.remarks())] {
+    for (heading, items) in
+        [("Failures", matrix.failures.iter().map(Failure::describe).collect()), ("Remarks", matrix.remarks())]
+    {
         if !items.is_empty() {
             // Nothing in an indented block can end it.
             text += &format!("\n## {heading}\n\n{}", indent(&harmless(&items.join("\n"))));

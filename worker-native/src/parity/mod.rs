@@ -74,8 +74,11 @@ struct Cell<'a> {
 }
 
 fn shard(text: &str) -> Result<(usize, usize), &'static str> {
-    let numbers = text.split_once('/').and_then(|(part, parts)| Some((part.parse().ok()?, parts.parse().ok()?)));
-    numbers.filter(|(part, parts)| (1..=*parts).contains(part)).ok_or("write a part and the number of parts, as in 2/3")
+    let numbers =
+        text.split_once('/').and_then(|(part, parts)| Some((part.parse().ok()?, parts.parse().ok()?)));
+    numbers
+        .filter(|(part, parts)| (1..=*parts).contains(part))
+        .ok_or("write a part and the number of parts, as in 2/3")
 }
 
 pub fn main(options: &Options) -> Done {
@@ -86,7 +89,12 @@ pub fn main(options: &Options) -> Done {
     }
     let inventory = options.inventory()?;
     let cells = options.fill(&scripts, &inventory.devices)?;
-    let matrix = Matrix { scripts: &scripts, inventory: &inventory, cells: &cells, failures: failure::group(&cells, options.limit) };
+    let matrix = Matrix {
+        scripts: &scripts,
+        inventory: &inventory,
+        cells: &cells,
+        failures: failure::group(&cells, options.limit),
+    };
     if let Some(path) = &options.junit {
         write_file(path, formats::junit(&matrix))?;
     }
@@ -99,7 +107,8 @@ pub fn main(options: &Options) -> Done {
     }
     // The interpreter's agreement with itself says nothing about this machine, unless it is all that was asked for.
     let counts = |cell: &Cell| cell.device.backend != Backend::Interp || options.backend == [Backend::Interp];
-    if options.shard.1 == 1 && !cells.iter().any(|cell| counts(cell) && cell.report.status != Status::Skipped) {
+    if options.shard.1 == 1 && !cells.iter().any(|cell| counts(cell) && cell.report.status != Status::Skipped)
+    {
         return Err(Exit::Unsupported.saying("no device could run this"));
     }
     Ok(())
@@ -111,7 +120,8 @@ impl Options {
             ([], _) => Ok(Inventory::take(Backend::value_variants())),
             (backends, true) => Ok(Inventory::take(backends)),
             (&[backend], false) => {
-                let listed = |device: &String| Listed { backend, device: device.clone(), name: device.clone() };
+                let listed =
+                    |device: &String| Listed { backend, device: device.clone(), name: device.clone() };
                 Ok(Inventory { devices: self.device.iter().map(listed).collect(), absent: Vec::new() })
             }
             _ => Err(Exit::Usage.saying("`--device` needs one `--backend`")),
@@ -123,17 +133,20 @@ impl Options {
         for (index, source) in scripts.iter().enumerate() {
             // A shard depends on the back end and not on the device, so that machines that differ agree on it.
             let (part, parts) = self.shard;
-            let devices = devices.iter().filter(|device| (index + device.backend as usize) % parts == part - 1);
+            let devices =
+                devices.iter().filter(|device| (index + device.backend as usize) % parts == part - 1);
             let job = self.job(source)?;
             // A script that no back end could run is drawn once, and starts no process.
-            let refusal = job.run().and_then(|run| source.admit(&run)).inspect_err(|error| source.show(error)).err();
+            let refusal =
+                job.run().and_then(|run| source.admit(&run)).inspect_err(|error| source.show(error)).err();
             pending.extend(devices.map(|device| {
                 let job = Job { backend: device.backend, device: Some(device.device.clone()), ..job.clone() };
                 (source, device, job, refusal.clone())
             }));
         }
         let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {wide_msg}");
-        let progress = ProgressBar::new(pending.len() as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let progress = ProgressBar::new(pending.len() as u64)
+            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         let threads = self.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from);
         let cells = in_parallel(&pending, threads, |(source, device, job, refusal)| {
             progress.set_message(harmless(&format!("{} on {}", source.name, device.label())));
@@ -148,7 +161,9 @@ impl Options {
     fn job(&self, source: &Source) -> Done<Job> {
         let mut job = Job { narrow: self.narrow, full_size: self.full_size, ..self.data.job(source)? };
         let beside = source.path.as_ref().zip(self.inputs_beside.as_ref());
-        job.inputs.extend(beside.map(|(path, name)| Path::new(path).with_file_name(name)).filter(|it| it.is_file()));
+        job.inputs.extend(
+            beside.map(|(path, name)| Path::new(path).with_file_name(name)).filter(|it| it.is_file()),
+        );
         Ok(job)
     }
 }

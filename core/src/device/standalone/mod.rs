@@ -22,14 +22,21 @@ pub fn standalone(run: &Run, target: Target) -> Result<String> {
         Target::C => ("-O2 -fwrapv -ffp-contract=off", include_str!("c.c")),
         Target::OpenCl => ("-lOpenCL", include_str!("opencl.c")),
         Target::Cuda => ("-I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcuda -lnvrtc", include_str!("cuda.c")),
-        Target::Wgsl | Target::Wasm => return Err(beyond_device("whole programs are made for C, OpenCL and CUDA")),
+        Target::Wgsl | Target::Wasm => {
+            return Err(beyond_device("whole programs are made for C, OpenCL and CUDA"));
+        }
     };
     admit(run)?;
     let plan = Plan::new(run, target)?;
     let bytes: usize = plan.buffers.iter().map(|buffer| buffer.bytes.len()).sum();
     if bytes > MAX_BYTES || plan.dispatches.len() > MAX_DISPATCHES {
-        let message = format!("a whole program holds at most {} MiB of data and {MAX_DISPATCHES} launches", MAX_BYTES >> 20);
-        return Err(Diagnostic::error(Span::NONE, message).because(Cause::Limit).hint("choose smaller sizes"));
+        let message = format!(
+            "a whole program holds at most {} MiB of data and {MAX_DISPATCHES} launches",
+            MAX_BYTES >> 20
+        );
+        return Err(Diagnostic::error(Span::NONE, message)
+            .because(Cause::Limit)
+            .hint("choose smaller sizes"));
     }
     let heading = format!(
         "/* Made by loopscope {}. It runs one kernel, and exits with 1 if the results are wrong.\n \
@@ -43,8 +50,13 @@ pub fn standalone(run: &Run, target: Target) -> Result<String> {
 /// C is renamed, since the headers that follow may declare a function of the kernel's name.
 fn kernel(plan: &Plan) -> String {
     if plan.program.target != Target::C {
-        let quote = |line: &str| format!("\n  \"{}\\n\"", line.replace('\\', "\\\\").replace('"', "\\\"").replace("??", "?\\?"));
-        return format!("static const char *source ={};\n", plan.code.text.lines().map(quote).collect::<String>());
+        let quote = |line: &str| {
+            format!("\n  \"{}\\n\"", line.replace('\\', "\\\\").replace('"', "\\\"").replace("??", "?\\?"))
+        };
+        return format!(
+            "static const char *source ={};\n",
+            plan.code.text.lines().map(quote).collect::<String>()
+        );
     }
     let entries = || plan.code.entries.iter();
     let defines: String = entries().map(|entry| format!("#define {entry} kernel_{entry}\n")).collect();
@@ -57,9 +69,15 @@ fn data_and_main(run: &Run, plan: &Plan) -> Result<(String, String)> {
     let (mut data, mut body) = (String::new(), Vec::new());
     body.push(if target == Target::C { "(void)argc, (void)argv;" } else { "start(argc, argv);" }.to_owned());
     for (index, (buffer, declared)) in plan.buffers.iter().zip(&plan.program.buffers).enumerate() {
-        data += &array(&format!("data{index}"), &buffer.name, &Element::new(&declared.dtype, target), &buffer.bytes);
+        data += &array(
+            &format!("data{index}"),
+            &buffer.name,
+            &Element::new(&declared.dtype, target),
+            &buffer.bytes,
+        );
         body.push(format!("buffer buffer{index} = upload(data{index}, sizeof data{index});"));
-        let mut bindings = plan.dispatches.iter().flat_map(|dispatch| &plan.launches[dispatch.launch].bindings);
+        let mut bindings =
+            plan.dispatches.iter().flat_map(|dispatch| &plan.launches[dispatch.launch].bindings);
         if bindings.all(|binding| binding.buffer != index) {
             body.push(format!("(void)buffer{index};"));
         }
@@ -73,9 +91,12 @@ fn data_and_main(run: &Run, plan: &Plan) -> Result<(String, String)> {
         data += &array(&format!("want{index}"), &buffer.name, &element, &want);
         body.push(format!("download(data{index}, buffer{index}, sizeof data{index});"));
         for slot in element.device_slots() {
-            let (name, stride, tolerance) = (label(&buffer.name), element.device_bytes, tolerance(slot, &element, &want));
+            let (name, stride, tolerance) =
+                (label(&buffer.name), element.device_bytes, tolerance(slot, &element, &want));
             let (scalar, offset) = (c_type(slot.scalar), slot.offset);
-            body.push(format!("COMPARE(\"{name}\", {scalar}, data{index}, want{index}, {offset}, {stride}, {tolerance:.1e})"));
+            body.push(format!(
+                "COMPARE(\"{name}\", {scalar}, data{index}, want{index}, {offset}, {stride}, {tolerance:.1e})"
+            ));
         }
     }
     body.push("printf(\"%ld numbers are wrong\\n\", wrong);\n  return wrong != 0;".to_owned());
@@ -85,20 +106,36 @@ fn data_and_main(run: &Run, plan: &Plan) -> Result<(String, String)> {
 fn call(plan: &Plan, dispatch: &Dispatch) -> String {
     let (launch, target) = (&plan.launches[dispatch.launch], plan.program.target);
     let buffers = launch.bindings.iter().map(|binding| format!("buffer{}", binding.buffer));
-    let scalars = plan.program.launches[dispatch.launch].scalars.iter().zip(&launch.scalars).map(|((_, dtype), place)| {
-        let (scalar, values) = literals(&Element::new(dtype, target), &dispatch.scalars[place.clone()]);
-        (format!("({scalar}[]){{{}}}", values.join(", ")), values, place.len())
-    });
+    let scalars = plan.program.launches[dispatch.launch].scalars.iter().zip(&launch.scalars).map(
+        |((_, dtype), place)| {
+            let (scalar, values) = literals(&Element::new(dtype, target), &dispatch.scalars[place.clone()]);
+            (format!("({scalar}[]){{{}}}", values.join(", ")), values, place.len())
+        },
+    );
     if target == Target::C {
-        let scalars = scalars.zip(&plan.code.scalar_types[dispatch.launch]).map(|((array, values, size), spelt)| {
-            if let [value] = &values[..] { value.clone() } else { format!("*({spelt} *)upload({array}, {size})") }
-        });
-        return format!("kernel_{}({});", launch.entry, buffers.chain(scalars).collect::<Vec<_>>().join(", "));
+        let scalars =
+            scalars.zip(&plan.code.scalar_types[dispatch.launch]).map(|((array, values, size), spelt)| {
+                if let [value] = &values[..] {
+                    value.clone()
+                } else {
+                    format!("*({spelt} *)upload({array}, {size})")
+                }
+            });
+        return format!(
+            "kernel_{}({});",
+            launch.entry,
+            buffers.chain(scalars).collect::<Vec<_>>().join(", ")
+        );
     }
     let buffers = buffers.map(|buffer| format!("{{&{buffer}, sizeof(buffer)}}, "));
-    let arguments: String = buffers.chain(scalars.map(|(array, _, size)| format!("{{{array}, {size}}}, "))).collect();
-    let [groups, local] = [dispatch.groups, launch.local].map(|[x, y, z]| format!("(size_t[]){{{x}, {y}, {z}}}"));
-    format!("launch(\"{}\", {groups}, {local},\n    (struct argument[]){{{arguments}{{NULL, 0}}}});", launch.entry)
+    let arguments: String =
+        buffers.chain(scalars.map(|(array, _, size)| format!("{{{array}, {size}}}, "))).collect();
+    let [groups, local] =
+        [dispatch.groups, launch.local].map(|[x, y, z]| format!("(size_t[]){{{x}, {y}, {z}}}"));
+    format!(
+        "launch(\"{}\", {groups}, {local},\n    (struct argument[]){{{arguments}{{NULL, 0}}}});",
+        launch.entry
+    )
 }
 
 /// Floats may differ by this share of the largest among them. It is cruder than loopscope's own comparison.
@@ -122,7 +159,9 @@ fn literals(element: &Element, bytes: &[u8]) -> (String, Vec<String>) {
         let slot = Slot { scalar, offset: 0 };
         match slot.float(bytes) {
             Some(value) if value.is_nan() => "NAN".to_owned(),
-            Some(value) if value.is_infinite() => if value < 0.0 { "-INFINITY" } else { "INFINITY" }.to_owned(),
+            Some(value) if value.is_infinite() => {
+                if value < 0.0 { "-INFINITY" } else { "INFINITY" }.to_owned()
+            }
             Some(value) if scalar == Scalar::F32 => format!("{:?}f", value as f32),
             Some(value) => format!("{value:?}"),
             None if scalar == Scalar::U64 => format!("{}u", slot.bits(bytes)),
