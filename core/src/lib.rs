@@ -29,5 +29,5 @@ pub mod view;
 
 pub use diagnostic::{Cause, Diagnostic, Label, Severity, Span};
 pub use document::{Document, StepInfo};
-pub use emit::{Code, Target};
+pub use emit::{Code, Target, WasmModule};
 pub use name::Name;

@@ -12,6 +12,7 @@ mod standalone;
 pub use bench::{Bench, Timing};
 #[cfg(feature = "gpu")]
 pub use gpu::{Gpu, Loaded};
+pub(crate) use element::Element;
 pub use limits::Limits;
 pub use plan::{Binding, Buffer, Dispatch, Launch, Plan};
 pub use standalone::standalone;

@@ -1,24 +1,22 @@
-//! Folds constants, and rewrites operations that no target has in terms of those that all have.
+//! Rewrites the operations that some target lacks, or that its compiler warns about, in terms of others.
 //!
-//! Compilers warn about, or refuse, constant expressions that overflow, divide by zero or compare with a
-//! foregone result. Unrolling and fixed parameters make them, so none may be left.
+//! Compilers refuse or warn about a constant expression that overflows or divides by zero, and a comparison with
+//! a foregone result. Unrolling and fixed parameters make them, so none may be left.
 
 use std::f64::consts::FRAC_1_PI;
 
 use crate::Span;
 use crate::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
-use crate::typed::{Index, Math, Term, TermKind};
+use crate::typed::{Complex, Index, Math, Term, TermKind};
 
 /// Simplifies one node whose children are folded already.
 pub(super) fn fold(term: Term) -> Term {
+    let term = Term::folded(term.kind().clone(), term.dtype.clone(), term.span);
     let folded = match term.kind() {
         TermKind::Unary(op, operand) => fold_unary(*op, operand),
         TermKind::Binary(op, left, right) => fold_binary(*op, left, right),
         TermKind::Cast(operand) => fold_cast(operand, &term.dtype),
         TermKind::Math(function, args) => fold_math(*function, args, &term.dtype),
-        TermKind::If { condition, then, otherwise } => {
-            int_of(condition).map(|chosen| if chosen != 0 { then } else { otherwise }.clone())
-        }
         TermKind::Field(inner, at) if matches!(inner.dtype, Dtype::Vector(..)) => Some(lane(inner, *at)),
         _ => None,
     };
@@ -55,19 +53,8 @@ pub(super) fn made(kind: TermKind, dtype: impl Into<Dtype>) -> Term {
     Term::new(kind, dtype.into(), Span::NONE)
 }
 
-/// The literal nearest to `value`; an integer wraps.
 pub(super) fn literal(value: i128, scalar: Scalar) -> Term {
-    match scalar {
-        Scalar::Bool => made(TermKind::Int((value != 0).into()), scalar),
-        Scalar::F32 | Scalar::C64 => real_literal((value as f32).into(), scalar),
-        Scalar::F64 | Scalar::C128 => real_literal(value as f64, scalar),
-        _ => made(TermKind::Int(wrap(value, scalar)), scalar),
-    }
-}
-
-fn real_literal(value: f64, scalar: Scalar) -> Term {
-    let value = if scalar.real() == Scalar::F32 { f64::from(value as f32) } else { value };
-    made(if scalar.is_complex() { TermKind::Complex(value, 0.0) } else { TermKind::Float(value) }, scalar)
+    Term::whole(value, scalar, Span::NONE)
 }
 
 pub(super) fn binary(op: BinaryOp, left: Term, right: Term) -> Term {
@@ -76,7 +63,7 @@ pub(super) fn binary(op: BinaryOp, left: Term, right: Term) -> Term {
 }
 
 pub(super) fn cast(operand: Term, scalar: Scalar) -> Term {
-    fold(made(TermKind::Cast(operand), scalar))
+    fold(operand.cast(&scalar.into()))
 }
 
 fn call(function: Math, args: Vec<Term>, dtype: impl Into<Dtype>) -> Term {
@@ -91,20 +78,6 @@ pub(super) fn bits(scalar: Scalar) -> u32 {
     8 * scalar.bytes() as u32
 }
 
-pub(super) fn wrap(value: i128, scalar: Scalar) -> i128 {
-    let spare = 128 - bits(scalar);
-    if scalar.is_signed() { value << spare >> spare } else { ((value as u128) << spare >> spare) as i128 }
-}
-
-/// The least and the greatest value of an integer type.
-pub(super) fn extremes(scalar: Scalar) -> (i128, i128) {
-    match scalar {
-        Scalar::Bool => (0, 1),
-        _ if scalar.is_signed() => (-1 << (bits(scalar) - 1), (1 << (bits(scalar) - 1)) - 1),
-        _ => (0, (1 << bits(scalar)) - 1),
-    }
-}
-
 fn is_whole(scalar: Scalar) -> bool {
     scalar.is_integer() || scalar == Scalar::Bool
 }
@@ -115,10 +88,6 @@ fn fold_unary(op: UnaryOp, operand: &Term) -> Option<Term> {
         (UnaryOp::BitNot, _) if scalar == Scalar::Bool => {
             fold(made(TermKind::Unary(UnaryOp::Not, operand.clone()), scalar))
         }
-        (UnaryOp::Neg, TermKind::Int(value)) => literal(-value, scalar),
-        (UnaryOp::Not, TermKind::Int(value)) => literal(1 - value, scalar),
-        (UnaryOp::BitNot, TermKind::Int(value)) => literal(!value, scalar),
-        (UnaryOp::Neg, TermKind::Float(value)) => real_literal(-value, scalar),
         (_, TermKind::Unary(inner, twice)) if *inner == op => twice.clone(),
         (UnaryOp::Neg, _) if scalar.is_unsigned() => {
             binary(BinaryOp::Sub, literal(0, scalar), operand.clone())
@@ -131,15 +100,7 @@ fn fold_binary(op: BinaryOp, left: &Term, right: &Term) -> Option<Term> {
     use BinaryOp::*;
     let scalar = left.dtype.as_scalar()?;
     let instead = |op| Some(binary(op, left.clone(), right.clone()));
-    if let (Some(a), Some(b)) = (int_of(left), int_of(right)) {
-        let result = if op.is_comparison() { Scalar::Bool } else { scalar };
-        return Some(literal(on_integers(op, a, b, scalar)?, result));
-    }
     match (op, int_of(right)) {
-        (And | Or, known) => {
-            let (known, other) = known.map(|known| (known, left)).or(int_of(left).zip(Some(right)))?;
-            Some(if (known != 0) == (op == And) { other.clone() } else { literal(known, scalar) })
-        }
         (BitAnd, _) if scalar == Scalar::Bool => instead(And),
         (BitOr, _) if scalar == Scalar::Bool => instead(Or),
         (BitXor, _) if scalar == Scalar::Bool => instead(Ne),
@@ -149,7 +110,7 @@ fn fold_binary(op: BinaryOp, left: &Term, right: &Term) -> Option<Term> {
         _ if op.is_comparison() && is_whole(scalar) => {
             foregone(op, left, right).map(|result| literal(result.into(), Scalar::Bool))
         }
-        (FloorDiv | Mod, Some(0)) => Some(literal(0, scalar)),
+
         (FloorDiv, Some(1)) => Some(left.clone()),
         (FloorDiv, Some(_)) if scalar.is_unsigned() => {
             Some(call(Math::Quotient, vec![left.clone(), right.clone()], scalar))
@@ -157,38 +118,9 @@ fn fold_binary(op: BinaryOp, left: &Term, right: &Term) -> Option<Term> {
         (Mod, Some(_)) if scalar.is_unsigned() => {
             Some(call(Math::Remainder, vec![left.clone(), right.clone()], scalar))
         }
-        (Shl | Shr, Some(count)) if count >= bits(scalar).into() => {
-            Some(binary(op, left.clone(), literal(count % i128::from(bits(scalar)), Scalar::U32)))
-        }
         (Pow, _) => fold_power(left, right, scalar),
         _ => None,
     }
-}
-
-fn on_integers(op: BinaryOp, a: i128, b: i128, scalar: Scalar) -> Option<i128> {
-    use BinaryOp::*;
-    let floor = || if b < 0 { (-a).div_euclid(-b) } else { a.div_euclid(b) };
-    Some(match op {
-        Add => a + b,
-        Sub => a - b,
-        Mul => a.wrapping_mul(b),
-        FloorDiv | Mod if b == 0 => 0,
-        FloorDiv => floor(),
-        Mod => a - b * floor(),
-        Pow => a.wrapping_pow(u32::try_from(b).ok()?),
-        Shl => a << (b as u32 % bits(scalar)),
-        Shr => a >> (b as u32 % bits(scalar)),
-        BitAnd | And => a & b,
-        BitOr | Or => a | b,
-        BitXor => a ^ b,
-        Eq => (a == b).into(),
-        Ne => (a != b).into(),
-        Lt => (a < b).into(),
-        Le => (a <= b).into(),
-        Gt => (a > b).into(),
-        Ge => (a >= b).into(),
-        Div => return None,
-    })
 }
 
 /// The result of a comparison of integers, if their types alone settle it.
@@ -196,12 +128,12 @@ fn foregone(op: BinaryOp, left: &Term, right: &Term) -> Option<bool> {
     let ((a, b), (c, d)) = if left == right { ((0, 0), (0, 0)) } else { (range(left)?, range(right)?) };
     // These stand for each sign that the difference can have.
     let differences = [a - d, b - c, 0.clamp(a - d, b - c)];
-    let results = differences.map(|difference| on_integers(op, difference, 0, Scalar::I64));
-    results.iter().all(|result| *result == results[0]).then_some(results[0] == Some(1))
+    let results = differences.map(|difference| op.holds(Some(difference.cmp(&0))));
+    results.iter().all(|result| *result == results[0]).then_some(results[0])
 }
 
 fn range(term: &Term) -> Option<(i128, i128)> {
-    let own = extremes(term.dtype.as_scalar().filter(|scalar| is_whole(*scalar))?);
+    let own = term.dtype.as_scalar().filter(|scalar| is_whole(*scalar))?.range();
     Some(match term.kind() {
         TermKind::Int(value) => (*value, *value),
         TermKind::Cast(operand) => {
@@ -241,21 +173,15 @@ fn fold_power(base: &Term, exponent: &Term, scalar: Scalar) -> Option<Term> {
 }
 
 fn fold_cast(operand: &Term, dtype: &Dtype) -> Option<Term> {
-    if operand.dtype == *dtype {
-        return Some(operand.clone());
-    }
     let (from, to) = (operand.dtype.as_scalar()?, dtype.as_scalar()?);
-    Some(match operand.kind() {
-        TermKind::Int(value) => literal(*value, to),
-        TermKind::Float(value) if to == Scalar::Bool => literal((*value != 0.0).into(), to),
-        TermKind::Float(value) if to.is_integer() => literal(*value as i128, to),
-        TermKind::Float(value) => real_literal(*value, to),
-        _ if to == Scalar::Bool => binary(BinaryOp::Ne, operand.clone(), literal(0, from)),
-        _ if to.is_complex() && !from.is_complex() && from != to.real() => {
-            cast(cast(operand.clone(), to.real()), to)
+    match to {
+        _ if from == to => Some(operand.clone()),
+        Scalar::Bool => Some(binary(BinaryOp::Ne, operand.clone(), literal(0, from))),
+        Scalar::C64 | Scalar::C128 if !from.is_complex() && from != to.real() => {
+            Some(cast(cast(operand.clone(), to.real()), to))
         }
-        _ => return None,
-    })
+        _ => None,
+    }
 }
 
 fn fold_math(function: Math, args: &[Term], dtype: &Dtype) -> Option<Term> {
@@ -265,26 +191,24 @@ fn fold_math(function: Math, args: &[Term], dtype: &Dtype) -> Option<Term> {
         return Some(call(Min, vec![raised, high.clone()], dtype.clone()));
     }
     let scalar = dtype.as_scalar()?;
-    let half_turns =
-        |of| Some(binary(BinaryOp::Mul, call(of, args.to_vec(), scalar), real_literal(FRAC_1_PI, scalar)));
-    let known = args.iter().map(int_of).collect::<Option<Vec<_>>>().unwrap_or_default();
-    match (function, known.as_slice()) {
-        (Abs, [a]) => Some(literal(a.abs(), scalar)),
-        (Sign, [a]) => Some(literal(a.signum(), scalar)),
-        (Min, [a, b]) => Some(literal(*a.min(b), scalar)),
-        (Max, [a, b]) => Some(literal(*a.max(b), scalar)),
-        (Quotient | Remainder, _) if args.get(1).and_then(int_of) == Some(0) => Some(literal(0, scalar)),
-        (Quotient, [a, b]) => Some(literal(a / b, scalar)),
-        (Remainder, [a, b]) => Some(literal(a % b, scalar)),
-        (Abs, _) if scalar.is_unsigned() => args.first().cloned(),
-        (Abs | Sign | Min | Max, _) if scalar.bytes() < 4 => {
+    let half_turns = |of| {
+        Some(binary(
+            BinaryOp::Mul,
+            call(of, args.to_vec(), scalar),
+            Term::number(Complex::new(FRAC_1_PI, 0.0), scalar, Span::NONE),
+        ))
+    };
+    match function {
+        Quotient | Remainder if int_of(&args[1]) == Some(0) => Some(literal(0, scalar)),
+        Abs if scalar.is_unsigned() => args.first().cloned(),
+        Abs | Min | Max if scalar.bytes() < 4 => {
             let widened = args.iter().map(|arg| cast(arg.clone(), Scalar::I32)).collect();
             Some(cast(call(function, widened, Scalar::I32), scalar))
         }
-        (Asinpi, _) => half_turns(Asin),
-        (Acospi, _) => half_turns(Acos),
-        (Atanpi, _) => half_turns(Atan),
-        (Atan2pi, _) => half_turns(Atan2),
+        Asinpi => half_turns(Asin),
+        Acospi => half_turns(Acos),
+        Atanpi => half_turns(Atan),
+        Atan2pi => half_turns(Atan2),
         _ => None,
     }
 }

@@ -3,9 +3,12 @@
 mod fold;
 mod prepare;
 mod text;
+mod unaligned;
+mod wasm;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::wasm::WasmModule;
 use crate::diagnostic::Result;
 use crate::lower::Program;
 use crate::{Diagnostic, Span};
@@ -47,5 +50,10 @@ pub struct Code {
 /// A buffer that is not written is `read`. A bool in a buffer or uniform is a `u32` in WGSL and a byte elsewhere.
 /// On every target a struct has its natural C layout, and a complex number or vector is aligned to its size.
 pub fn emit(program: &Program) -> Result<Code> {
+    if program.target == Target::Wasm {
+        // A module has no text, and needs the run's sizes: see `WasmModule`.
+        let entries = program.launches.iter().map(|launch| launch.name.to_string()).collect();
+        return Ok(Code { entries, ..Code::default() });
+    }
     text::print(program)
 }

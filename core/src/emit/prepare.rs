@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::fold::{fold, int_of, lanes_of, literal, made};
 use crate::kernel::{Dtype, Scalar, Space};
-use crate::lower::{Launch, Memory, Program, Stmt};
+use crate::lower::{Launch, Memory, Program, Stmt, tidy};
 use crate::typed::{Index, Place, Term, TermKind};
 use crate::{Name, Target};
 
@@ -13,14 +13,11 @@ pub(super) fn prepare(program: &Program, launch: &Launch) -> Launch {
     let mut launch = launch.clone();
     let mut folder = Folder { program, launch: &launch, known: BTreeMap::new() };
     launch.body = folder.block(&launch.body);
-    loop {
-        let read = names_read(&launch.body);
-        launch.temporaries.retain(|memory| read.contains(&memory.name));
-        let is_live = |name: &Name| read.contains(name) || launch.bindings.iter().any(|it| it.name == *name);
-        if !prune(&mut launch.body, &is_live) {
-            return launch;
-        }
-    }
+    let is_temporary = |name: &Name| launch.temporaries.iter().any(|memory| memory.name == *name);
+    tidy(&mut launch.body, &is_temporary);
+    let read = names_read(&launch.body);
+    launch.temporaries.retain(|memory| read.contains(&memory.name));
+    launch
 }
 
 /// The bindings, temporaries and tables that a launch can name.
@@ -44,34 +41,6 @@ pub(super) fn part_type(dtype: &Dtype, at: usize) -> Dtype {
     }
 }
 
-/// The terms that a statement itself evaluates.
-pub(super) fn terms_of(stmt: &Stmt) -> Vec<&Term> {
-    match stmt {
-        Stmt::Store { place, value, .. } | Stmt::Atomic { place, value, .. } => {
-            place.index.terms().into_iter().chain([value]).collect()
-        }
-        Stmt::Let { value, .. } => vec![value],
-        Stmt::For { start, end, .. } => vec![start, end],
-        Stmt::If { condition, .. } => vec![condition],
-        Stmt::Barrier { .. } | Stmt::Comment(_) => Vec::new(),
-    }
-}
-
-pub(super) fn blocks_of(stmt: &Stmt) -> Vec<&[Stmt]> {
-    match stmt {
-        Stmt::For { body, .. } => vec![body],
-        Stmt::If { then, otherwise, .. } => vec![then, otherwise],
-        _ => Vec::new(),
-    }
-}
-
-pub(super) fn walk<'a>(block: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
-    for stmt in block {
-        visit(stmt);
-        blocks_of(stmt).into_iter().for_each(|inner| walk(inner, visit));
-    }
-}
-
 /// Visits each variable or memory that a term reads.
 pub(super) fn visit_reads<'a>(term: &'a Term, visit: &mut dyn FnMut(&'a Name)) {
     term.walk(&mut |part| {
@@ -83,20 +52,12 @@ pub(super) fn visit_reads<'a>(term: &'a Term, visit: &mut dyn FnMut(&'a Name)) {
 
 pub(super) fn names_read(block: &[Stmt]) -> BTreeSet<Name> {
     let mut names = BTreeSet::new();
-    walk(block, &mut |stmt| {
-        for term in terms_of(stmt) {
-            visit_reads(term, &mut |name| drop(names.insert(name.clone())));
+    Stmt::walk(block, &mut |stmt| {
+        for term in stmt.terms() {
+            visit_reads(term, &mut |name| names.extend([name.clone()]));
         }
     });
     names
-}
-
-/// `value` with the place's content in the stead of `old`, for where nothing else can run meanwhile.
-fn without_old(value: &Term, old: &Name, place: &Place) -> Term {
-    match value.kind() {
-        TermKind::Var(name) if name == old => made(TermKind::Load(place.clone()), value.dtype.clone()),
-        _ => value.map(&mut |child| without_old(child, old, place)),
-    }
 }
 
 struct Folder<'a> {
@@ -125,18 +86,15 @@ impl Folder<'_> {
             Stmt::Store { place, value, span } => {
                 Stmt::Store { place: self.place(place), value: self.term(value), span: *span }
             }
-            Stmt::Atomic { place, old, value, span } => {
-                let (place, value, span) = (self.place(place), self.term(value), *span);
-                let private = self.memory(&place.variable).is_some_and(|it| it.space == Space::Private);
-                if private || self.program.target.is_cpu() {
-                    Stmt::Store { value: without_old(&value, old, &place), place, span }
-                } else {
-                    Stmt::Atomic { place, old: old.clone(), value, span }
-                }
-            }
+            Stmt::Atomic { place, old, value, span } => Stmt::Atomic {
+                place: self.place(place),
+                old: old.clone(),
+                value: self.term(value),
+                span: *span,
+            },
             Stmt::Let { name, value, span } => {
                 let value = self.term(value);
-                if matches!(value.kind(), TermKind::Int(_) | TermKind::Float(_)) {
+                if matches!(value.kind(), TermKind::Int(_) | TermKind::Float(_) | TermKind::Complex(..)) {
                     self.known.insert(name.clone(), value);
                     return;
                 }
@@ -208,23 +166,4 @@ impl Folder<'_> {
     fn memory(&self, name: &Name) -> Option<&Memory> {
         self.launch.bindings.iter().chain(&self.launch.temporaries).find(|memory| memory.name == *name)
     }
-}
-
-/// Drops the stores and constants that nothing reads, and says whether there were any.
-fn prune(block: &mut Vec<Stmt>, is_live: &dyn Fn(&Name) -> bool) -> bool {
-    let (before, mut within) = (block.len(), false);
-    block.retain_mut(|stmt| match stmt {
-        Stmt::Store { place, .. } | Stmt::Atomic { place, .. } => is_live(&place.variable),
-        Stmt::Let { name, .. } => is_live(name),
-        Stmt::For { body, .. } => {
-            within |= prune(body, is_live);
-            !body.is_empty()
-        }
-        Stmt::If { then, otherwise, .. } => {
-            within |= prune(then, is_live) | prune(otherwise, is_live);
-            !(then.is_empty() && otherwise.is_empty())
-        }
-        Stmt::Barrier { .. } | Stmt::Comment(_) => true,
-    });
-    within || block.len() < before
 }

@@ -16,6 +16,8 @@ mod widen;
 
 use std::cell::Cell;
 
+pub(crate) use integer::Sum;
+pub(crate) use tidy::tidy;
 pub use program::{Buffer, Hint, Host, Launch, Memory, Program, Stmt, Table};
 
 use crate::diagnostic::Result;

@@ -4,6 +4,7 @@ mod c;
 pub mod cuda;
 mod oclgrind;
 mod opencl;
+mod wasm;
 mod webgpu;
 
 use std::fmt;
@@ -29,7 +30,9 @@ pub enum Backend {
     Opencl,
     /// WGSL on Vulkan, Metal or Direct3D 12
     Wgpu,
-    /// NVRTC and an NVIDIA GPU
+    /// The playground's CPU back end, in a WebAssembly interpreter
+Wasm,
+/// NVRTC and an NVIDIA GPU
     Cuda,
 }
 
@@ -91,7 +94,8 @@ impl Backend {
                 (devices, simulator) => devices.into_iter().flatten().chain(simulator).collect(),
             },
             Self::Wgpu => numbered(webgpu::names()?),
-            Self::Cuda => numbered(cuda::names()?),
+            Self::Wasm => numbered(vec![wasm::NAME.to_owned()]),
+Self::Cuda => numbered(cuda::names()?),
         };
         Ok(devices.into_iter().map(|(device, name)| Listed { backend: self, device, name }).collect())
     }
@@ -122,7 +126,8 @@ impl Runner {
             Backend::Opencl if device == Some(oclgrind::NAME) => Some(Box::new(oclgrind::Oclgrind::open()?)),
             Backend::Opencl => Some(Box::new(opencl::OpenCl::open(device)?)),
             Backend::Wgpu => Some(Box::new(webgpu::WebGpu::open(device)?)),
-            Backend::Cuda => Some(Box::new(cuda::Cuda::open(device)?)),
+            Backend::Wasm => Some(Box::new(wasm::Wasmi)),
+Backend::Cuda => Some(Box::new(cuda::Cuda::open(device)?)),
         };
         Ok(Self { device, narrow })
     }

@@ -12,6 +12,7 @@ impl Printer<'_> {
     pub(super) fn atomic(&mut self, place: &Place, old: &Name, value: &Term) -> Result<()> {
         let scalar = self.atomic_type(place, &value.dtype)?;
         let target = self.place(place);
+        self.names.alias(old, "old.");
         let native = native_form(old, value)
             .and_then(|(operation, operand)| Some((self.native_atomic(operation, scalar)?, operand)));
         match native {
@@ -87,14 +88,16 @@ impl Printer<'_> {
     }
 
     fn wgsl_swap_loop(&mut self, target: &str, old: &Name, value: &Term) {
-        let seen = self.names.variable(&"seen.".into());
+        let [seen, wanted] = ["seen.", "wanted."].map(|name| self.names.variable(&name.into()));
         self.out.line("// Retry until no other update comes between the read and the write.");
         self.out.open("loop {");
         self.out.line(format!("let {seen} = atomicLoad(&{target});"));
         self.bind(old, &value.dtype, &from_word(seen.clone(), &value.dtype));
         let new = self.word_of(value);
-        self.out
-            .line(format!("if (atomicCompareExchangeWeak(&{target}, {seen}, {new}).exchanged) {{ break; }}"));
+        self.out.line(format!("let {wanted} = {new};"));
+        self.out.open(format!("if (atomicCompareExchangeWeak(&{target}, {seen}, {wanted}).exchanged) {{"));
+        self.out.line("break;");
+        self.out.close("}");
         self.out.close("}");
     }
 

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Printer;
 use crate::diagnostic::Result;
-use crate::emit::prepare::walk;
+use crate::emit::prepare::visit_reads;
 use crate::kernel::{Dtype, Space};
 use crate::lower::{Host, Launch, Memory, Stmt};
 use crate::{Name, Target};
@@ -102,7 +102,7 @@ impl Printer<'_> {
     /// Folding can leave a parameter without a use, of which a C compiler would warn.
     fn mention_unused(&mut self, launch: &Launch, read: &BTreeSet<Name>) {
         let mut stored = BTreeSet::new();
-        walk(&launch.body, &mut |stmt| {
+        Stmt::walk(&launch.body, &mut |stmt| {
             if let Stmt::Store { place, .. } = stmt {
                 stored.insert(&place.variable);
             }
@@ -120,7 +120,7 @@ fn bounds_read<'a>(steps: &'a [Host], names: &mut BTreeSet<&'a Name>) {
     for step in steps {
         if let Host::Loop { start, end, body, .. } = step {
             for bound in [start, end] {
-                crate::emit::prepare::visit_reads(bound, &mut |name| names.extend([name]));
+                visit_reads(bound, &mut |name| names.extend([name]));
             }
             bounds_read(body, names);
         }

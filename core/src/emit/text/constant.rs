@@ -1,10 +1,10 @@
-//! Literals, and constant expressions that a compiler would refuse.
+//! Literals.
 
 use super::Printer;
 use super::library::MATH_H;
 use super::terms::{Level, Text};
 use crate::Target;
-use crate::emit::fold::{extremes, wrap};
+
 use crate::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
 use crate::typed::{Math, Term, TermKind};
 
@@ -16,9 +16,10 @@ impl Printer<'_> {
         }
         let held = self.held_as(scalar);
         // The extremes start reductions, so they stay extremes when they are narrowed.
-        let (least, greatest) = extremes(held);
-        let is_extreme = <[i128; 2]>::from(extremes(scalar)).contains(&value);
-        let value = if is_extreme { value.clamp(least, greatest) } else { wrap(value, held) };
+        let (least, greatest) = held.range();
+        let is_extreme = <[i128; 2]>::from(scalar.range()).contains(&value);
+        let value =
+            if is_extreme { value.clamp(least, greatest) } else { held.exact(held.wrap(value as i64)) };
         let suffix = match (held, self.target) {
             (Scalar::U32, _) => "u",
             (Scalar::I64, Target::OpenCl) => "L",
@@ -94,47 +95,9 @@ impl Printer<'_> {
         }
     }
 
-    /// Whether the first of a node's operands that is a constant float must pass through a function, lest the
-    /// compiler evaluate the node and find no finite result. That is an error in WGSL, and a warning in CUDA.
-    pub(super) fn traps(&self, term: &Term) -> bool {
-        if !matches!(self.target, Target::Wgsl | Target::Cuda)
-            || !term.dtype.element().is_some_and(Scalar::is_float)
-        {
-            return false;
-        }
-        match term.kind() {
-            TermKind::Binary(BinaryOp::Div, _, divisor) if constant(divisor) == Some(0.0) => true,
-            TermKind::Binary(..) | TermKind::Math(..) if self.is_wgsl() => {
-                term.children().into_iter().all(is_literal) && constant(term).is_none()
-            }
-            _ => false,
-        }
+    /// Whether a term divides floats by a constant zero, which CUDA warns about unless it passes through a function.
+    pub(super) fn divides_by_zero(&self, term: &Term) -> bool {
+        let TermKind::Binary(BinaryOp::Div, _, divisor) = term.kind() else { return false };
+        self.target == Target::Cuda && *divisor.kind() == TermKind::Float(0.0)
     }
-}
-
-fn is_literal(term: &Term) -> bool {
-    !matches!(term.kind(), TermKind::Var(_) | TermKind::Load(_))
-        && term.children().into_iter().all(is_literal)
-}
-
-/// The value of a constant expression, if it is sure to be a finite float32.
-fn constant(term: &Term) -> Option<f64> {
-    let value = match term.kind() {
-        TermKind::Float(value) => *value,
-        TermKind::Unary(UnaryOp::Neg, operand) => -constant(operand)?,
-        TermKind::Cast(operand) => constant(operand)?,
-        TermKind::Vector(lanes) if lanes.len() == 1 => constant(&lanes[0])?,
-        TermKind::Binary(op, left, right) => match (op, constant(right)?, constant(left)?) {
-            (BinaryOp::Add, right, left) => left + right,
-            (BinaryOp::Sub, right, left) => left - right,
-            (BinaryOp::Mul, right, left) => left * right,
-            (BinaryOp::Div, right, left) => left / right,
-            _ => return None,
-        },
-        TermKind::Math(Math::Sqrt, args) => constant(args.first()?)?.sqrt(),
-        TermKind::Math(Math::Exp, args) => libm::exp(constant(args.first()?)?),
-        TermKind::Math(Math::Log, args) => libm::log(constant(args.first()?)?),
-        _ => return None,
-    } as f32;
-    value.is_finite().then_some(value.into())
 }

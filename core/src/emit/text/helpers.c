@@ -34,14 +34,6 @@ $Q$T $N($T a, $T b) { return b == 0 ? 0 : a / b; }
 //# floor_mod: unsigned
 $Q$T $N($T a, $T b) { return b == 0 ? 0 : a % b; }
 
-//# floor_div: float
-// Division that rounds down, as Python's does.
-$Q$T $N($T a, $T b) {
-  if (b == 0) return a / b;
-  const $T r = `fmod`(a, b);
-  return `rint`((a - r) / b) - (r != 0 && (r < 0) != (b < 0));
-}
-
 //# floor_mod: float
 // The remainder with the divisor's sign, as in Python.
 $Q$T $N($T a, $T b) {
@@ -58,11 +50,8 @@ $Q$T $N($T a, $T b) { return a > b ? a : b; }
 //# abs: signed
 $Q$T $N($T a) { return a < 0 ? ($T)(0 - ($U)a) : a; }
 
-//# sign: signed float
+//# sign: float
 $Q$T $N($T a) { return ($T)((a > 0) - (a < 0)); }
-
-//# sign: unsigned
-$Q$T $N($T a) { return a != 0; }
 
 //# square: float
 $Q$T $N($T x) { return x * x; }
@@ -133,7 +122,7 @@ $Q$T $N() { return __int_as_float(0x7f800000); }
 $Q$T $N() { return __int_as_float(0x7fc00000); }
 
 //# opaque: float on cuda
-// Keeps the compiler from evaluating an expression that has no finite value.
+// Keeps the compiler from warning of a division by zero.
 $Q$T $N($T x) { return x; }
 
 //# add: complex on cuda

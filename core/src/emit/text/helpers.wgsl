@@ -27,14 +27,6 @@ fn $N(a: u32, b: u32) -> u32 { return select(a / b, 0u, b == 0u); }
 //# floor_mod: unsigned
 fn $N(a: u32, b: u32) -> u32 { return select(a % b, 0u, b == 0u); }
 
-//# floor_div: float
-// Division that rounds down, as Python's does.
-fn $N(a: f32, b: f32) -> f32 {
-  if (b == 0.0) { return a / b; }
-  let r = `fmod`(a, b);
-  return round((a - r) / b) - f32(r != 0.0 && (r < 0.0) != (b < 0.0));
-}
-
 //# floor_mod: float
 // The remainder with the divisor's sign, as in Python.
 fn $N(a: f32, b: f32) -> f32 {
@@ -55,9 +47,6 @@ fn $N(a: f32, b: f32) -> f32 {
   }
   return `copysign`(r, a);
 }
-
-//# sign: unsigned
-fn $N(a: u32) -> u32 { return min(a, 1u); }
 
 //# square: float
 fn $N(x: f32) -> f32 { return x * x; }
@@ -108,10 +97,6 @@ fn $N() -> f32 {
   return bitcast<f32>(bits);
 }
 
-//# opaque: float
-// Keeps the compiler from evaluating an expression that may have no finite value.
-fn $N(x: f32) -> f32 { return x; }
-
 //# isnan: float
 fn $N(x: f32) -> bool { return (bitcast<u32>(x) & 0x7fffffffu) > 0x7f800000u; }
 
@@ -127,6 +112,10 @@ fn $N(x: f32, y: f32) -> f32 { return select(abs(x), -abs(x), bitcast<i32>(y) < 
 //# round: float
 // Halves go away from zero; the built-in round takes them to the even neighbour.
 fn $N(x: f32) -> f32 { return trunc(x) + select(0.0, sign(x), abs(x - trunc(x)) >= 0.5); }
+
+//# ldexp: float
+// The built-in ldexp takes no exponent above 128.
+fn $N(x: f32, e: i32) -> f32 { return ldexp(ldexp(x, e / 2), e - e / 2); }
 
 //# frexp_fraction: float
 fn $N(x: f32) -> f32 { return frexp(x).fract; }

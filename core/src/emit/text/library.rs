@@ -39,7 +39,7 @@ pub(super) fn is_helper(identifier: &str) -> bool {
     })
 }
 
-fn short_name(scalar: Scalar) -> &'static str {
+pub(super) fn short_name(scalar: Scalar) -> &'static str {
     ["bool", "i8", "i16", "i32", "i64", "u8", "u16", "u32", "u64", "f32", "f64", "c64", "c128"]
         [scalar as usize]
 }

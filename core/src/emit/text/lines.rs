@@ -84,9 +84,15 @@ fn break_point(line: &str, width: usize) -> Option<usize> {
             _ if at > width && best.is_some() => break,
             b'(' | b'[' => nesting += 1,
             b')' | b']' => nesting -= 1,
-            b' ' if at >= width / 4 => {
+            b' ' if at >= width / 8 => {
                 let tightness = match line[at + 1..].split(' ').next() {
                     _ if line[..at].ends_with([',', ';']) => 0,
+                    _ if line[..at].ends_with('=')
+                        && is_assignment(&line[..at])
+                        && line.len() - at < width - 4 =>
+                    {
+                        0
+                    }
                     Some("?" | ":") => 1,
                     Some("||" | "&&") => 2,
                     Some("+" | "-") => 3,
@@ -101,4 +107,9 @@ fn break_point(line: &str, width: usize) -> Option<usize> {
         }
     }
     best.map(|(_, at)| at)
+}
+
+/// Whether text that ends in `=` ends in an assignment's operator rather than a comparison's.
+fn is_assignment(text: &str) -> bool {
+    !["==", "!=", "<=", ">="].iter().any(|comparison| text.ends_with(comparison))
 }

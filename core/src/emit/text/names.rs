@@ -35,6 +35,12 @@ impl Namer {
         identifier
     }
 
+    /// Makes `name` go by the identifier of `other`, which must never be in scope with it.
+    pub fn alias(&mut self, name: &Name, other: &str) {
+        let identifier = self.variable(&other.into());
+        self.variables.insert(name.clone(), identifier);
+    }
+
     /// A new identifier like `wanted`. One at file scope must also avoid all the target's library.
     pub fn fresh(&mut self, wanted: &str, file_scope: bool) -> String {
         let mut stem = plain(wanted);

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::Name;
-use crate::emit::prepare::{blocks_of, terms_of, visit_reads};
+use crate::emit::prepare::visit_reads;
 use crate::kernel::Space;
 use crate::lower::{Launch, Stmt};
 use crate::typed::{Index, Place};
@@ -51,7 +51,7 @@ impl Scopes {
     fn check(&mut self, block: &[Stmt]) {
         let entered = self.enter();
         for stmt in block {
-            for term in terms_of(stmt) {
+            for term in stmt.terms() {
                 visit_reads(term, &mut |name| self.require(name));
             }
             if let Stmt::Store { place, .. } = stmt
@@ -59,7 +59,7 @@ impl Scopes {
             {
                 self.require(&place.variable);
             }
-            blocks_of(stmt).into_iter().for_each(|inner| self.check(inner));
+            stmt.blocks().into_iter().for_each(|inner| self.check(inner));
         }
         self.leave(entered);
     }

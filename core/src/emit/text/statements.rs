@@ -3,7 +3,8 @@
 use super::Printer;
 use super::terms::{Level, operator};
 use crate::diagnostic::Result;
-use crate::emit::fold::{int_of, literal};
+use crate::emit::fold::{int_of, lanes_of, literal};
+use crate::emit::unaligned;
 use crate::kernel::{BinaryOp, Dtype, Space};
 use crate::lower::{Hint, Memory, Stmt};
 use crate::typed::{Place, Term, TermKind};
@@ -12,18 +13,30 @@ use crate::{Name, Span, Target};
 impl Printer<'_> {
     pub(super) fn block(&mut self, block: &[Stmt]) -> Result<()> {
         let (entered, span) = (self.scopes.enter(), self.out.span);
-        block.iter().try_for_each(|stmt| self.statement(stmt))?;
+        let mut rest = block;
+        while !rest.is_empty() {
+            rest = self.statement(rest)?;
+        }
         self.scopes.leave(entered);
         self.out.span = span;
         Ok(())
     }
 
-    fn statement(&mut self, stmt: &Stmt) -> Result<()> {
+    /// Prints the first of some statements, or several as one, and gives those that remain.
+    fn statement<'s>(&mut self, block: &'s [Stmt]) -> Result<&'s [Stmt]> {
+        let stmt = &block[0];
         self.out.span = match stmt {
             Stmt::Store { span, .. } | Stmt::Atomic { span, .. } | Stmt::Let { span, .. } => *span,
             Stmt::For { span, .. } | Stmt::If { span, .. } | Stmt::Barrier { span, .. } => *span,
             Stmt::Comment(_) => Span::NONE,
         };
+        if let (Target::OpenCl, Some((first, vector))) = (self.target, unaligned::store(block))
+            && self.is_run_of_scalars(first)
+        {
+            let (lanes, first, vector) = (lanes_of(&vector.dtype), self.place(first), self.term(vector));
+            self.out.line(format!("vstore{lanes}({vector}, 0, &{first});"));
+            return Ok(&block[lanes..]);
+        }
         match stmt {
             Stmt::Store { place, value, .. } => self.store(place, value),
             Stmt::Atomic { place, old, value, .. } => self.atomic(place, old, value)?,
@@ -43,7 +56,7 @@ impl Printer<'_> {
             Stmt::Barrier { global, .. } => self.barrier(*global),
             Stmt::Comment(text) => self.out.line(format!("// {text}")),
         }
-        Ok(())
+        Ok(&block[1..])
     }
 
     /// Declares a constant.
@@ -79,7 +92,7 @@ impl Printer<'_> {
             return None;
         };
         let whole = value.dtype.as_scalar().is_some() || self.is_native_vector(value);
-        if !whole || self.must_wrap(value, false) || self.traps(value) {
+        if !whole || self.must_wrap(value, false) || self.divides_by_zero(value) {
             return None;
         }
         let is_place = |term: &Term| matches!(term.kind(), TermKind::Load(loaded) if loaded == place);

@@ -8,6 +8,7 @@ use super::types::unsigned;
 use crate::Target;
 use crate::emit::fold::{binary, bits, cast, expand_dot, int_of, lane, lanes_of, literal, made};
 use crate::emit::prepare::part_type;
+use crate::emit::unaligned;
 use crate::kernel::{BinaryOp, Dtype, Scalar, Space, UnaryOp};
 use crate::typed::{Index, Math, Place, Term, TermKind};
 
@@ -157,8 +158,8 @@ impl Printer<'_> {
 
     /// A value as it is kept in a buffer, a struct or a vector.
     pub(super) fn stored(&mut self, value: &Term) -> String {
-        let text = self.term(value).text;
-        if self.is_wgsl() && value.dtype == Dtype::BOOL { format!("u32({text})") } else { text }
+        let is_number = self.is_wgsl() && value.dtype == Dtype::BOOL;
+        self.term(&if is_number { cast(value.clone(), Scalar::U32) } else { value.clone() }).text
     }
 
     /// Whether a place has its type's stored form.
@@ -238,15 +239,19 @@ impl Printer<'_> {
         let scalar = left.dtype.element().unwrap_or(Scalar::I32);
         let name = operator(op).2;
         match op {
-            BinaryOp::Pow => self.power(term, left, right, scalar),
+            BinaryOp::Pow => self.power(left, right, scalar),
             BinaryOp::Shl | BinaryOp::Shr => self.shift(op, left, right, scalar),
             BinaryOp::FloorDiv | BinaryOp::Mod if int_of(right).is_some_and(|divisor| divisor > 0) => {
                 self.call(&format!("{name}_positive"), scalar, &[left, right])
             }
             _ => match self.infix_operands(op, left, right) {
                 Some([left, right]) => {
-                    let traps = self.traps(term);
-                    let (left, right) = (self.term(&left), self.operand(&right, traps));
+                    let left = self.term(&left);
+                    let right = if self.divides_by_zero(term) {
+                        self.call("opaque", scalar, &[&right])
+                    } else {
+                        self.term(&right)
+                    };
                     infix(op, left, right, scalar.is_integer())
                 }
                 None if op == BinaryOp::Ne => {
@@ -276,14 +281,7 @@ impl Printer<'_> {
         }
     }
 
-    fn operand(&mut self, term: &Term, opaque: bool) -> Text {
-        match term.dtype {
-            Dtype::Scalar(scalar) if opaque && scalar.is_float() => self.call("opaque", scalar, &[term]),
-            _ => self.term(term),
-        }
-    }
-
-    fn power(&mut self, term: &Term, base: &Term, exponent: &Term, scalar: Scalar) -> Text {
+    fn power(&mut self, base: &Term, exponent: &Term, scalar: Scalar) -> Text {
         match exponent.dtype.as_scalar() {
             _ if scalar.is_integer() => self.call("pow", scalar, &[base, &cast(exponent.clone(), scalar)]),
             _ if scalar.is_float() && int_of(exponent) == Some(2) => self.call("square", scalar, &[base]),
@@ -307,7 +305,11 @@ impl Printer<'_> {
         if self.is_wgsl() && value.text.parse::<i64>().is_ok() {
             value.text.push('i');
         }
-        infix(op, value, self.term(&count), true)
+        let count = match int_of(&count) {
+            Some(count) if !self.is_wgsl() => Text::atom(count.to_string()),
+            _ => self.term(&count),
+        };
+        infix(op, value, count, true)
     }
 
     fn conversion(&mut self, operand: &Term, dtype: &Dtype) -> Text {
@@ -357,8 +359,7 @@ impl Printer<'_> {
             }
             _ => {
                 let name = math_name(function);
-                let traps = self.traps(term) && self.is_wgsl() && !self.has_helper(&name, scalar);
-                let args: Vec<_> = args.iter().map(|arg| self.operand(arg, traps).text).collect();
+                let args: Vec<_> = args.iter().map(|arg| self.term(arg).text).collect();
                 let text = format!("{}({})", self.function(&name, scalar), args.join(", "));
                 // C's tests may give any number but zero for true.
                 if term.dtype == Dtype::BOOL && self.target == Target::C {
@@ -376,6 +377,11 @@ impl Printer<'_> {
 
     fn vector(&mut self, lanes: &[Term], dtype: &Dtype) -> Text {
         let count = lanes_of(dtype);
+        if let (Target::OpenCl, Some(first)) = (self.target, unaligned::load(lanes))
+            && self.is_run_of_scalars(first)
+        {
+            return Text::atom(format!("vload{count}(0, &{})", self.place(first)));
+        }
         let mut parts: Vec<_> = lanes.iter().map(|lane| self.stored(lane)).collect();
         if !self.has_vectors(dtype, 16) {
             parts = parts.iter().cycle().take(count).cloned().collect();
@@ -389,6 +395,11 @@ impl Printer<'_> {
             Target::Cuda => Text::atom(format!("{name}{{{parts}}}")),
             _ => Text::atom(format!("({name}){{{parts}}}")),
         }
+    }
+
+    /// Whether OpenCL's `vload` and `vstore` can reach a place.
+    pub(super) fn is_run_of_scalars(&self, first: &Place) -> bool {
+        self.memories[&first.variable].0.dtype.as_scalar().is_some_and(|scalar| scalar != Scalar::Bool)
     }
 
     /// Whether the target has arithmetic on this vector type, and it has at most so many lanes.
@@ -408,7 +419,9 @@ impl Printer<'_> {
         match term.kind() {
             TermKind::Var(_) | TermKind::Load(_) | TermKind::Field(..) | TermKind::Vector(_) => true,
             TermKind::If { .. } => true,
-            _ if !self.has_vectors(&term.dtype, 16) || !is_wide(term) || self.traps(term) => false,
+            _ if !self.has_vectors(&term.dtype, 16) || !is_wide(term) => false,
+            // Constant lanes are worked out here, lest a compiler find that one has no finite value.
+            _ if !term.any(&|part| matches!(part.kind(), TermKind::Var(_) | TermKind::Load(_))) => false,
             TermKind::Unary(op, _) => *op != UnaryOp::Neg || !scalar.is_unsigned(),
             TermKind::Binary(op, ..) => matches!(op, Add | Sub | Mul | Div | BitAnd | BitOr | BitXor),
             TermKind::Cast(operand) => is_wide(operand) && lanes_of(&operand.dtype) > 1,

@@ -1,8 +1,11 @@
 //! The spelling of types, and the definitions of those that a target lacks.
 
 use super::Printer;
-use super::library::COMPLEX_H;
+use super::library::{COMPLEX_H, short_name};
 use crate::Target;
+use crate::device::Element;
+use crate::emit::fold::lanes_of;
+use crate::emit::prepare::part_type;
 use crate::kernel::{Dtype, Scalar, Struct};
 
 #[derive(Clone)]
@@ -121,23 +124,9 @@ impl Printer<'_> {
     }
 
     /// The size and the alignment of a type as the host lays it out.
-    pub(super) fn layout(&mut self, dtype: &Dtype) -> (usize, usize) {
-        let size = match dtype {
-            Dtype::Scalar(Scalar::Bool) if self.is_wgsl() => 4,
-            Dtype::Scalar(scalar) => self.held_as(*scalar).bytes(),
-            Dtype::Vector(scalar, lanes) => {
-                self.layout(&Dtype::Scalar(*scalar)).0 * usize::from(*lanes).next_power_of_two()
-            }
-            Dtype::Struct(record) => {
-                let (mut end, mut alignment) = (0_usize, 1);
-                for field in &record.fields {
-                    let (size, own) = self.layout(&field.dtype);
-                    (end, alignment) = (end.next_multiple_of(own) + size, alignment.max(own));
-                }
-                return (end.next_multiple_of(alignment), alignment);
-            }
-        };
-        (size, size)
+    pub(super) fn layout(&self, dtype: &Dtype) -> (usize, usize) {
+        let element = Element::new(dtype, self.target);
+        (element.device_bytes, element.alignment)
     }
 
     /// A member of a WGSL struct, which must take the room that the host gives it.
@@ -164,9 +153,12 @@ impl Printer<'_> {
     }
 
     fn define_vector(&mut self, dtype: &Dtype) -> Defined {
-        let name = self.names.fresh(&dtype.to_string(), true);
-        let lanes = crate::emit::fold::lanes_of(dtype).next_power_of_two();
-        let lane = self.stored_type(&crate::emit::prepare::part_type(dtype, 0));
+        let name = self.names.fresh(
+            &format!("{}x{}", short_name(dtype.element().unwrap_or(Scalar::F32)), lanes_of(dtype)),
+            true,
+        );
+        let lanes = lanes_of(dtype).next_power_of_two();
+        let lane = self.stored_type(&part_type(dtype, 0));
         let fields: Vec<_> = (0..lanes).map(|at| lane_name(lanes as u8, at)).collect();
         let members = format!("{{ {lane} {}; }}", fields.join(", "));
         let definition = match self.target {

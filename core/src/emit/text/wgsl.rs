@@ -22,7 +22,7 @@ impl Printer<'_> {
         read: &BTreeSet<Name>,
         declared: &mut Declared,
     ) -> Result<()> {
-        let scalars = self.uniform(launch, declared);
+        let (scalars, uniform) = self.uniform(launch, declared);
         for (binding, memory) in launch.bindings.iter().enumerate() {
             let access = if memory.written { "read_write" } else { "read" };
             self.shared_memory(
@@ -31,6 +31,7 @@ impl Printer<'_> {
                 declared,
             );
         }
+        uniform.into_iter().for_each(|line| self.out.line(line));
         let (local, private): (Vec<_>, _) =
             launch.temporaries.iter().partition(|it| it.space == Space::Local);
         local.into_iter().for_each(|memory| self.shared_memory(memory, "var<workgroup>".into(), declared));
@@ -99,26 +100,26 @@ impl Printer<'_> {
         (identifier, true)
     }
 
-    /// Declares the launch's scalars, and gives the expression that reads each.
-    fn uniform(&mut self, launch: &Launch, declared: &mut Declared) -> Vec<String> {
+    /// Defines the struct of a launch's scalars. Gives the expression that reads each, and the uniform's
+    /// declaration if that is new.
+    fn uniform(&mut self, launch: &Launch, declared: &mut Declared) -> (Vec<String>, Option<String>) {
         if launch.scalars.is_empty() {
-            return Vec::new();
+            return (Vec::new(), None);
         }
         let form = (launch.bindings.len().to_string(), format!("{:?}", launch.scalars));
         let (variable, is_new) = self.declaration(&"args.".into(), form, declared);
         let mut members = Members { variable, lines: Vec::new(), alignment: 0 };
         let values =
             launch.scalars.iter().map(|(name, dtype)| self.flatten(name, dtype, &mut members)).collect();
-        if is_new {
-            let (name, binding) = (self.names.fresh("Args", true), launch.bindings.len());
-            self.out.open(format!("struct {name} {{"));
-            members.lines.iter().for_each(|line| self.out.line(line));
-            self.out.close("}");
-            self.out.blank();
-            self.out
-                .line(format!("@group(0) @binding({binding}) var<uniform> {}: {name};", members.variable));
+        if !is_new {
+            return (values, None);
         }
-        values
+        let (name, binding) = (self.names.fresh("Args", true), launch.bindings.len());
+        self.out.open(format!("struct {name} {{"));
+        members.lines.iter().for_each(|line| self.out.line(line));
+        self.out.close("}");
+        self.out.blank();
+        (values, Some(format!("@group(0) @binding({binding}) var<uniform> {}: {name};", members.variable)))
     }
 
     /// A uniform must align a struct or an array to 16 bytes, which the host does not, so each part of one

@@ -1,0 +1,10 @@
+# Each scalar type converted to each other.
+types = "bool_ int8 int16 int32 int64 uint8 uint16 uint32 uint64 float32 float64".split()
+lines = []
+for source in types:
+    lines.append(f"<{source}> from_{source} = 3*i")
+    lines += [f"to_{to}[i, {types.index(source)}] = from_{source}" for to in types]
+lines += ["wide[i] = (from_int64 << 40) // (i - 7) + from_uint64 % 5 + abs(from_int8 - 9)**3"]
+lines += ["small[i] = from_uint8 < 300 and max(from_int16, from_int16 - 1) > 5"]
+knl = lp.make_kernel("{[i]: 0 <= i < 40}", "for i\n" + "\n".join(lines) + "\nend")
+knl = lp.add_dtypes(knl, {"to_" + to: np.dtype(to.rstrip("_")) for to in types})
