@@ -2,6 +2,7 @@
 
 use crate::diagnostic::Result;
 use crate::kernel::{Expr, ExprKind, Kernel};
+use crate::sets::Aff;
 use crate::{Diagnostic, Name, Span};
 
 /// The places that a transformation changes: the nodes that pass `test`, in the statements `ids`.
@@ -123,4 +124,28 @@ pub fn reindex_variable(
             _ => Expr::element(variable, indices),
         })
     })
+}
+
+/// Renames the uses of a variable: in statements, rules, bounds, shapes and assumptions.
+pub fn rename_variable(kernel: &mut Kernel, old: &Name, new: &Name) -> Result<()> {
+    let with = &|name: &Name| (name == old).then(|| Expr::var(new));
+    let in_sets = &|name: &Name| (name == old).then(|| Aff::var(new));
+    let is_use = |expr: &Expr| expr.variable() == Some(old);
+    // This expands any rule with a parameter that would capture the new name.
+    Sites { ids: &all_ids(kernel), test: &is_use }.rewrite(
+        kernel,
+        std::slice::from_ref(new),
+        &mut |site| Ok(site.clone()),
+    )?;
+    kernel.statements.iter_mut().try_for_each(|statement| statement.substitute(with))?;
+    let bodies =
+        kernel.rules.iter_mut().filter(|rule| !rule.parameters.contains(old)).map(|rule| &mut rule.body);
+    for expr in bodies.chain(kernel.variables.iter_mut().flat_map(|variable| variable.exprs_mut())) {
+        *expr = expr.substitute(with)?;
+    }
+    for range in kernel.inames.iter_mut().filter_map(|iname| iname.spare_range.as_mut()) {
+        *range = range.substitute(in_sets);
+    }
+    kernel.assumptions = kernel.assumptions.substitute(in_sets);
+    Ok(())
 }

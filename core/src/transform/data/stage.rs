@@ -6,8 +6,12 @@ use super::pattern::{Pattern, covers};
 use super::placement::Consumers;
 use super::uses::{Source, SourceKind, Use};
 use crate::diagnostic::{Result, quoted};
-use crate::kernel::{Action, Dtype, Expr, Iname, Kernel, Role, Space, Statement, Tag, Temporary, Variable};
+use crate::kernel::{
+    Action, BarrierKind, BinaryOp, Dtype, Expr, ExprKind, Iname, Kernel, Role, Space, Statement, Tag,
+    Temporary, Variable,
+};
 use crate::script::{Call, Named};
+use crate::sets::Set;
 use crate::transform::reading;
 use crate::{Diagnostic, Name, Span};
 
@@ -73,6 +77,15 @@ impl Stage {
         let names = order.iter().map(|&at| inames[at].clone()).collect();
         self.declare(kernel, arranged(footprint.lengths()), names, call.span)?;
         insert_before_uses(kernel, fill, &served);
+        if self.space == Some(Space::Global) && footprint.placement.outer.is_empty() {
+            // The filling gets a launch of its own, so that it can be spread over work-groups.
+            let (id, action) =
+                (kernel.fresh_id(&format!("{}_barrier", self.id)), Action::Barrier(BarrierKind::Global));
+            let mut barrier =
+                Statement::new(id, action, Vec::new(), Set::universe(), Role::Staging, call.span);
+            barrier.depend_on(&self.id);
+            insert_before_uses(kernel, barrier, &served);
+        }
         assign_known_axes(kernel)
     }
 
@@ -215,7 +228,6 @@ impl Stage {
 }
 
 fn is_conditional(statement: &Statement) -> bool {
-    use crate::kernel::{BinaryOp, ExprKind};
     let branches = |expr: &Expr| {
         matches!(expr.kind(), ExprKind::If { .. } | ExprKind::Binary(BinaryOp::And | BinaryOp::Or, ..))
     };

@@ -5,6 +5,7 @@ mod affine_map;
 mod chunk;
 mod duplicate;
 mod join;
+mod kennedy;
 mod prioritize;
 mod remove_inames;
 mod rename;
@@ -13,7 +14,7 @@ mod split_reduction;
 mod tag;
 mod unique_reductions;
 
-pub use add_inames::add_inames;
+pub use remove_inames::drop_unused_inames;
 pub use split::{Split, split};
 
 use crate::script::Function;
@@ -30,6 +31,7 @@ pub const FUNCTIONS: &[Function] = &[
     rename::RENAME_INAME,
     rename::RENAME_INAMES,
     rename::RENAME_INAMES_IN_BATCH,
+    kennedy::GET_KENNEDY_UNWEIGHTED_FUSION_CANDIDATES,
     duplicate::DUPLICATE_INAMES,
     add_inames::ADD_INAMES_TO_INSN,
     add_inames::ADD_INAMES_FOR_UNUSED_HW_AXES,

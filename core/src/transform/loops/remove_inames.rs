@@ -64,15 +64,21 @@ fn remove_unused_inames(call: &mut Call) -> Result<Kernel> {
     let mut kernel = call.kernel()?;
     // Steps that replace a loop drop it at once, so a name that is gone already is no mistake.
     let listed = call.optional("inames")?.map(|value| value.names()).transpose()?;
+    let is_listed =
+        |name: &Name| listed.as_ref().is_none_or(|names| names.iter().any(|named| named.name == *name));
+    drop_unused_inames(&mut kernel, &is_listed)?;
+    Ok(kernel)
+}
+
+/// Drops the inames that are `chosen` and that nothing uses.
+pub fn drop_unused_inames(kernel: &mut Kernel, chosen: &dyn Fn(&Name) -> bool) -> Result<()> {
     let mut used: Vec<Name> =
         kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
     used.extend(kernel.rules.iter().flat_map(|rule| {
         kernel.free_names(&rule.body).into_iter().filter(|name| !rule.parameters.contains(name))
     }));
-    let is_listed =
-        |name: &Name| listed.as_ref().is_none_or(|names| names.iter().any(|named| named.name == *name));
     let names = kernel.inames.iter().map(|iname| iname.name.clone());
-    let unused: Vec<Name> = names.filter(|name| !used.contains(name) && is_listed(name)).collect();
+    let unused: Vec<Name> = names.filter(|name| !used.contains(name) && chosen(name)).collect();
 
     kernel.inames.retain(|iname| !unused.contains(&iname.name));
     for nest in
@@ -83,5 +89,5 @@ fn remove_unused_inames(call: &mut Call) -> Result<Kernel> {
     for range in kernel.inames.iter_mut().filter_map(|iname| iname.spare_range.as_mut()) {
         *range = range.project_out(&unused)?;
     }
-    Ok(kernel)
+    Ok(())
 }

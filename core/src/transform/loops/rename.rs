@@ -98,7 +98,7 @@ fn target(kernel: &Kernel, named: &Named, existing_ok: bool) -> Result<Name> {
     }
 }
 
-fn same_range(kernel: &Kernel, a: &Name, b: &Name) -> Result<bool> {
+pub(super) fn same_range(kernel: &Kernel, a: &Name, b: &Name) -> Result<bool> {
     let range = |name: &Name| kernel.range_of(std::slice::from_ref(name), &[]);
     let (Some(of_a), Some(of_b)) = (range(a)?, range(b)?) else { return Ok(true) };
     let assumed = Set::from(kernel.assumptions.clone());

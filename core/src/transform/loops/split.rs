@@ -50,6 +50,10 @@ pub fn split(kernel: &mut Kernel, plan: Split, length: i64, ids: &[Name]) -> Res
 }
 
 impl Split {
+    /// The keyword arguments that [`Split::read`] asks for.
+    pub const OPTIONS: [&str; 6] =
+        ["outer_iname", "inner_iname", "outer_tag", "inner_tag", "slabs", "do_tagged_check"];
+
     /// Two untagged loops with loopy's names.
     pub fn plain(kernel: &Kernel, old: &Name, span: Span) -> Split {
         let part = |part: &str| Iname::new(kernel.fresh_name(&format!("{old}_{part}")), Tag::None, span);

@@ -5,6 +5,7 @@ use crate::kernel::{Kernel, Tag};
 use crate::script::{Body, Call, Function, Value};
 use crate::syntax::Text;
 
+use crate::syntax::loopy::glob;
 use crate::transform::reading;
 use crate::{Diagnostic, Name};
 
@@ -39,7 +40,7 @@ fn tag_inames(call: &mut Call) -> Result<Kernel> {
     let (forced, lenient) = (call.flag("force", false)?, call.flag("ignore_nonexistent", false)?);
     for (pattern, tag) in requests(&call.get("iname_to_tag")?)? {
         let mut matched = false;
-        for iname in kernel.inames.iter_mut().filter(|iname| pattern.as_str() == iname.name.as_str()) {
+        for iname in kernel.inames.iter_mut().filter(|iname| glob(pattern.as_str(), &iname.name)) {
             matched = true;
             if tag == Tag::None {
                 continue;
