@@ -3,7 +3,7 @@
 use super::{axis_number, find_array};
 use crate::Diagnostic;
 use crate::diagnostic::Result;
-use crate::kernel::{BinaryOp, Expr, Kernel, Layout};
+use crate::kernel::{BinaryOp, Expr, ExprKind, Kernel, Layout};
 use crate::script::{Body, Call, Function, Value};
 use crate::transform::reading;
 
@@ -65,7 +65,7 @@ fn add_padding(call: &mut Call) -> Result<Kernel> {
 
 fn find_padding_multiple(call: &mut Call) -> Result<Value> {
     let (kernel, array, axis, alignment) = arguments(call)?;
-    let allowed = call.optional("allowed_waste")?.map_or(Ok(0.1), |value| value.real())?;
+    let allowed = call.optional("allowed_waste")?.map_or(Ok(0.1), |value| share(&value))?;
     let stride = kernel.variables[array].strides().and_then(|all| all.strides[axis].eval(&|_| None));
     let Some(stride) = stride.filter(|stride| (1..=i64::from(i32::MAX)).contains(stride)) else {
         return Err(Diagnostic::error(call.get("axis")?.span, "the stride of this axis is not a constant")
@@ -78,4 +78,12 @@ fn find_padding_multiple(call: &mut Call) -> Result<Value> {
         Diagnostic::error(call.span, message).because(crate::Cause::Limit)
     })?;
     Ok(Value::integer(count, call.span))
+}
+
+fn share(value: &Value) -> Result<f64> {
+    match value.expr()?.kind() {
+        ExprKind::Real { value, .. } => Ok(*value),
+        ExprKind::Int(whole) => Ok(*whole as f64),
+        _ => Err(value.expected("a share that is not negative, such as 0.1")),
+    }
 }

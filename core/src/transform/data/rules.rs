@@ -4,7 +4,6 @@ use crate::diagnostic::Result;
 use crate::kernel::Kernel;
 use crate::script::{Body, Call, Function, Value};
 use crate::syntax::loopy::glob;
-use crate::syntax::loopy::glob;
 use crate::transform::sites::calls_any;
 use crate::transform::within;
 use crate::{Diagnostic, Name};
