@@ -144,6 +144,11 @@ impl Set {
         })
     }
 
+    /// The same set without its empty pieces.
+    pub fn pruned(&self) -> Solved<Set> {
+        query(|| Ok(Self { pieces: self.inhabited(&Basic::default())? }))
+    }
+
     /// The pieces that have a point in `context`.
     fn inhabited(&self, context: &Basic) -> Solved<Vec<Basic>> {
         let mut pieces = Vec::new();
