@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
+use crate::analysis::Findings;
 use crate::diagnostic::Result;
 use crate::emit::{Code, Target, emit};
 use crate::kernel::{Dtype, Kernel};
@@ -18,6 +19,7 @@ pub struct Document {
     types: Vec<(Name, Dtype)>,
     diagnostics: Vec<Diagnostic>,
     scheduled: Vec<OnceCell<Result<Rc<Scheduled>>>>,
+    pub(crate) findings: Vec<Findings>,
 }
 
 /// One call in the ancestry of the script's kernel.
@@ -53,7 +55,8 @@ impl Document {
             types = if inferred.is_ok() { types_in(&kernel) } else { open };
         }
         let scheduled = script.steps.iter().map(|_| OnceCell::new()).collect();
-        Self { script, types, diagnostics, scheduled }
+        let findings = script.steps.iter().map(|_| Findings::default()).collect();
+        Self { script, types, diagnostics, scheduled, findings }
     }
 
     /// The errors, warnings and notes of evaluating the script. After an error, the steps before it remain.

@@ -3,7 +3,8 @@
 use super::model::{Site, within};
 use crate::Name;
 use crate::kernel::{
-    BinaryOp, Expr, ExprKind, Former, Kernel, Space, Statement, UnaryOp, Variable, affine_condition, piecewise,
+    BinaryOp, Expr, ExprKind, Former, Kernel, Space, Statement, UnaryOp, Variable, affine_condition,
+    piecewise,
 };
 use crate::sets::{Aff, Constraint, Set, Solved, TooHard};
 
@@ -55,7 +56,13 @@ impl Access {
         self.cell.iter().all(Option::is_some)
     }
 
-    pub fn of_output(kernel: &Kernel, array: &Variable, former: &Former, site: &Site, at: usize) -> Vec<Self> {
+    pub fn of_output(
+        kernel: &Kernel,
+        array: &Variable,
+        former: &Former,
+        site: &Site,
+        at: usize,
+    ) -> Vec<Self> {
         let indices: Vec<Option<Aff>> = site.point.iter().map(|(_, index)| Some(index.clone())).collect();
         let of_part = |part: Option<i64>| Access {
             site: at,
@@ -93,7 +100,11 @@ pub fn collect(
     for name in bounds {
         collector.visit(&Expr::var(name).at(statement.span), None, false, &path)?;
     }
-    let spelt_out = if original == statement { Default::default() } else { &kernel.reads(original) - &kernel.reads(statement) };
+    let spelt_out = if original == statement {
+        Default::default()
+    } else {
+        &kernel.reads(original) - &kernel.reads(statement)
+    };
     for predicate in &statement.predicates {
         collector.visit(predicate, None, false, &path)?;
         path = collector.branch(&path, predicate, true);
@@ -126,7 +137,9 @@ impl Collector<'_> {
     fn visit(&mut self, expr: &Expr, field: Option<&Name>, is_write: bool, path: &Path) -> Solved<()> {
         let (condition, branches) = match expr.kind() {
             ExprKind::Field(inner, field) => return self.visit(inner, Some(field), is_write, path),
-            ExprKind::If { condition, then, otherwise } => (condition, vec![(then, true), (otherwise, false)]),
+            ExprKind::If { condition, then, otherwise } => {
+                (condition, vec![(then, true), (otherwise, false)])
+            }
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
                 (left, vec![(right, *op == BinaryOp::And)])
             }
@@ -171,7 +184,8 @@ impl Collector<'_> {
             return Aff::var(&known.var);
         }
         let names = self.kernel.free_names(expr);
-        let writers = self.kernel.statements.iter().filter(|writer| names.iter().any(|name| writer.writes(name)));
+        let writers =
+            self.kernel.statements.iter().filter(|writer| names.iter().any(|name| writer.writes(name)));
         let varies_with = writers.flat_map(|writer| &writer.inames).chain(&names).cloned().collect();
         let reads_data = names.iter().any(|name| !self.kernel.is_index(name));
         let var = Name::new(format!("?{}", self.conditions.len()));
@@ -202,22 +216,28 @@ impl Collector<'_> {
                 let domain = path.domain.and(&case);
                 let extent = domain.project_out(&bounds)?;
                 let is_known = bounds.is_empty() && first_indices.iter().all(Option::is_some);
-                self.found.extend(parts.iter().map(|part| Access {
-                    site: self.at,
-                    expr: expr.clone().at(expr.span.or(statement.span)),
-                    variable: name.clone(),
-                    space: variable.space(),
-                    ordinal: (ordinal, *part),
-                    is_write,
-                    indices: indices.clone(),
-                    cell: first_indices.iter().cloned().chain(part.map(Aff::from).into_iter().chain(copy.clone()).map(Some)).collect(),
-                    rank: first_indices.len(),
-                    domain: domain.clone(),
-                    extent: extent.clone(),
-                    guard: conditions().next().map(|_| path.guard.and(&case)),
-                    exact: is_known && conditions().all(|condition| condition.reads_data),
-                    atomic: is_target && statement.is_atomic(),
-                    update,
+                self.found.extend(parts.iter().map(|part| {
+                    Access {
+                        site: self.at,
+                        expr: expr.clone().at(expr.span.or(statement.span)),
+                        variable: name.clone(),
+                        space: variable.space(),
+                        ordinal: (ordinal, *part),
+                        is_write,
+                        indices: indices.clone(),
+                        cell: first_indices
+                            .iter()
+                            .cloned()
+                            .chain(part.map(Aff::from).into_iter().chain(copy.clone()).map(Some))
+                            .collect(),
+                        rank: first_indices.len(),
+                        domain: domain.clone(),
+                        extent: extent.clone(),
+                        guard: conditions().next().map(|_| path.guard.and(&case)),
+                        exact: is_known && conditions().all(|condition| condition.reads_data),
+                        atomic: is_target && statement.is_atomic(),
+                        update,
+                    }
                 }));
             }
         }
@@ -255,7 +275,9 @@ fn cases(kernel: &Kernel, variable: &Variable, element: &Expr, domain: &Set) -> 
             return Err(TooHard);
         }
         let extended = cases.iter().flat_map(|(case, known): &(Set, Indices)| {
-            pieces.iter().map(move |(piece, value)| (case.and(piece), [known, std::slice::from_ref(value)].concat()))
+            pieces
+                .iter()
+                .map(move |(piece, value)| (case.and(piece), [known, std::slice::from_ref(value)].concat()))
         });
         cases = extended.collect();
     }
@@ -263,15 +285,22 @@ fn cases(kernel: &Kernel, variable: &Variable, element: &Expr, domain: &Set) -> 
 }
 
 /// What an element was called when the kernel was made, and in which part of `case`.
-fn identities(kernel: &Kernel, variable: &Variable, case: &Set, indices: &Indices) -> Vec<(Name, Set, Indices)> {
+fn identities(
+    kernel: &Kernel,
+    variable: &Variable,
+    case: &Set,
+    indices: &Indices,
+) -> Vec<(Name, Set, Indices)> {
     if variable.former.is_empty() || variable.temporary().is_some() {
         return vec![(variable.name.clone(), case.clone(), indices.clone())];
     }
     let axes: Vec<Name> = (0..indices.len()).map(Former::axis).collect();
     let first_index = |formula: &Expr| {
         let formula = formula.to_aff()?;
-        let is_known = axes.iter().zip(indices).all(|(axis, index)| index.is_some() || !formula.mentions(axis));
-        is_known.then(|| formula.substitute(&|name| indices[axes.iter().position(|axis| axis == name)?].clone()))
+        let is_known =
+            axes.iter().zip(indices).all(|(axis, index)| index.is_some() || !formula.mentions(axis));
+        is_known
+            .then(|| formula.substitute(&|name| indices[axes.iter().position(|axis| axis == name)?].clone()))
     };
     let identity = |former: &Former| {
         let first: Indices = former.indices.iter().map(first_index).collect();
@@ -288,7 +317,8 @@ fn identities(kernel: &Kernel, variable: &Variable, case: &Set, indices: &Indice
 /// written on its own is a part, and part -1 is the rest. Where there is no such field, the one part is `None`.
 fn parts(kernel: &Kernel, variable: &Name, field: Option<&Name>) -> Vec<Option<i64>> {
     let targets = kernel.statements.iter().flat_map(Statement::targets);
-    let mut written: Vec<&Name> = targets.filter(|t| t.variable() == Some(variable)).filter_map(field_of).collect();
+    let mut written: Vec<&Name> =
+        targets.filter(|t| t.variable() == Some(variable)).filter_map(field_of).collect();
     written.sort();
     written.dedup();
     match field {

@@ -44,7 +44,8 @@ pub struct Flip<'a> {
 impl<'a> Comparison<'a> {
     pub fn new(before: &'a Model, after: &'a Model) -> Self {
         let mut context = before.kernel().assumptions.and(&after.kernel().assumptions);
-        let first_name = |value: &Variable| value.former.first().map_or(&value.name, |former| &former.name).clone();
+        let first_name =
+            |value: &Variable| value.former.first().map_or(&value.name, |former| &former.name).clone();
         for old in before.kernel().variables.iter().filter(|variable| variable.is_value()) {
             let mut values = after.kernel().variables.iter().filter(|variable| variable.is_value());
             if let Some(new) = values.find(|new| first_name(new) == first_name(old)) {
@@ -84,7 +85,9 @@ impl<'a> Comparison<'a> {
             });
         }
         let outcome = outcome?;
-        let is_sure = |flip: &Flip| opaque.contains(&&flip.first.access.variable) && flip.is_exact() && flip.is_atomic();
+        let is_sure = |flip: &Flip| {
+            opaque.contains(&&flip.first.access.variable) && flip.is_exact() && flip.is_atomic()
+        };
         Ok(match (outcome, flips.into_iter().find(is_sure), opaque.first().and_then(|v| self.obstacle(v))) {
             (Outcome::Same | Outcome::Unknown(_), Some(flip), _) => Outcome::Flipped(Box::new(flip)),
             (Outcome::Same, None, Some(access)) => Outcome::Unknown(access),
@@ -109,8 +112,10 @@ impl<'a> Comparison<'a> {
     /// The statement that holds the reduction of which `site` is a part, or else the site itself.
     pub fn owner(&self, model: &Model, mut site: usize) -> usize {
         for _ in 0..model.sites.len() {
-            let result = model.accesses.iter().find(|a| a.site == site && a.is_write && self.trusts(&a.variable));
-            let reader = result.and_then(|result| model.uses(&result.variable).filter(|a| !a.is_write).last());
+            let result =
+                model.accesses.iter().find(|a| a.site == site && a.is_write && self.trusts(&a.variable));
+            let reader =
+                result.and_then(|result| model.uses(&result.variable).filter(|a| !a.is_write).last());
             match reader {
                 Some(reader) if reader.site > site => site = reader.site,
                 _ => break,
@@ -124,7 +129,8 @@ impl<'a> Comparison<'a> {
         let root = |model: &'a Model, site: usize| model.sites[site].root();
         root(self.before, old) == root(self.after, new)
             && (!self.before.sites[old].is_reduction()
-                || root(self.before, self.owner(self.before, old)) == root(self.after, self.owner(self.after, new)))
+                || root(self.before, self.owner(self.before, old))
+                    == root(self.after, self.owner(self.after, new)))
     }
 
     fn are_twins(&self, old: &Access, new: &Access) -> bool {
@@ -137,7 +143,7 @@ impl<'a> Comparison<'a> {
 
     /// Some access of the statement that `old` belongs to, in the later kernel.
     pub fn statement_twin(&self, old: &Access) -> Option<&'a Access> {
-        self.after.accesses.iter().find(|new| self.corresponds(old.site, new.site))
+        self.after.accesses.iter().rfind(|new| self.corresponds(old.site, new.site))
     }
 
     /// An access that keeps dataflow analysis away from a variable that is written.
@@ -148,18 +154,27 @@ impl<'a> Comparison<'a> {
     }
 
     fn is_untouched(&self, variable: &Name) -> bool {
-        let (old, new): (Vec<_>, Vec<_>) = (self.before.uses(variable).collect(), self.after.uses(variable).collect());
+        let (old, new): (Vec<_>, Vec<_>) =
+            (self.before.uses(variable).collect(), self.after.uses(variable).collect());
         let pairs = || old.iter().zip(&new).map(|(a, b)| (self.before.site(a), self.after.site(b)));
-        let relation = |a: &Site, b: &Site| (a.place.shared(&b.place).len(), a.place.launch == b.place.launch);
+        let relation =
+            |a: &Site, b: &Site| (a.place.shared(&b.place).len(), a.place.launch == b.place.launch);
         old.len() == new.len()
-            && old.iter().zip(&new).all(|(a, b)| self.are_twins(a, b) && a.cell == b.cell && a.domain == b.domain)
+            && old
+                .iter()
+                .zip(&new)
+                .all(|(a, b)| self.are_twins(a, b) && a.cell == b.cell && a.domain == b.domain)
             && pairs().all(|(a, b)| a.point == b.point && a.statement.inames == b.statement.inames)
             && pairs().all(|(a, b)| pairs().all(|(c, d)| relation(a, c) == relation(b, d)))
     }
 
     /// Whether corresponding iterations touch the same cells, and each write happens as often as it did.
     fn has_same_cells(&self, variable: &'a Name) -> Solved<bool> {
-        if !self.after.uses(variable).all(|new| self.before.uses(variable).any(|old| self.are_twins(old, new))) {
+        if !self
+            .after
+            .uses(variable)
+            .all(|new| self.before.uses(variable).any(|old| self.are_twins(old, new)))
+        {
             return Ok(false);
         }
         for old in self.before.uses(variable) {
@@ -187,7 +202,8 @@ impl<'a> Comparison<'a> {
     }
 
     fn runs_as_often(&self, old: &'a Access) -> Solved<bool> {
-        let siblings = self.before.uses(&old.variable).filter(|a| (a.site, a.ordinal) == (old.site, old.ordinal));
+        let siblings =
+            self.before.uses(&old.variable).filter(|a| (a.site, a.ordinal) == (old.site, old.ordinal));
         let sides = [(self.before, siblings.collect::<Vec<_>>()), (self.after, self.twins(old).collect())];
         let mut names: Vec<&Name> = self.before.site(old).point.iter().map(|(name, _)| name).collect();
         names.retain(|name| sides[1].1.iter().all(|new| self.after.site(new).coordinate(name).is_some()));
@@ -195,7 +211,10 @@ impl<'a> Comparison<'a> {
         for ((model, accesses), points) in sides.iter().zip(&mut points) {
             for access in accesses {
                 let (one, other) = (model.instance(access, "1"), model.instance(access, "2"));
-                let own = one.extent().and(&named_point(&one, &names, "p").into()).and(&self.context.clone().into());
+                let own = one
+                    .extent()
+                    .and(&named_point(&one, &names, "p").into())
+                    .and(&self.context.clone().into());
                 let twice = own.and(&other.extent()).and(&named_point(&other, &names, "p").into());
                 if !twice.and(&one.differ(&other, &one.site.statement.inames)).is_empty()? {
                     return Ok(false);
@@ -228,7 +247,12 @@ impl<'a> Comparison<'a> {
     }
 
     /// The dependences from one access to another, where `only` holds, whose twins do not run in that order.
-    pub fn reversals(&self, old: [&'a Access; 2], new: [&'a Access; 2], only: &Basic) -> Solved<Vec<Flip<'a>>> {
+    pub fn reversals(
+        &self,
+        old: [&'a Access; 2],
+        new: [&'a Access; 2],
+        only: &Basic,
+    ) -> Solved<Vec<Flip<'a>>> {
         let (first, second) = (self.before.instance(old[0], "1"), self.before.instance(old[1], "2"));
         let meetings = first.meets(&second);
         let mut levels = Vec::new();
@@ -245,11 +269,18 @@ impl<'a> Comparison<'a> {
         if new.iter().all(|access| access.atomic) {
             not_before = not_before.or(&x.same_launch(&y).and(&x.differ(&y, x.site.place.axes())));
         }
-        let linked = meetings.and(&self.link(&first, &x)).and(&self.link(&second, &y)).and(&only.clone().into());
+        let linked =
+            meetings.and(&self.link(&first, &x)).and(&self.link(&second, &y)).and(&only.clone().into());
         let mut flips = Vec::new();
         for Level { carrier, when } in levels {
             let pairs = linked.and(&when.into()).and(&not_before).pruned()?;
-            flips.extend((!pairs.pieces().is_empty()).then_some(Flip { first, second, twins, carrier, pairs }));
+            flips.extend((!pairs.pieces().is_empty()).then_some(Flip {
+                first,
+                second,
+                twins,
+                carrier,
+                pairs,
+            }));
         }
         Ok(flips)
     }
@@ -257,13 +288,17 @@ impl<'a> Comparison<'a> {
     /// A reduction whose terms, or a variable whose atomic updates, now come in another order.
     pub fn reordered_sum(&self) -> Solved<Option<&'a Access>> {
         for old in self.before.accesses.iter().filter(|old| old.is_write && self.before.commute(old, old)) {
-            let twin = self.after.accesses.iter().find(|new| new.is_write && self.corresponds(old.site, new.site));
+            let twin =
+                self.after.accesses.iter().find(|new| new.is_write && self.corresponds(old.site, new.site));
             let Some(new) = twin.filter(|new| self.after.commute(new, new)) else { continue };
             let [one, other] = ["1", "2"].map(|tag| self.before.instance(old, tag));
             let owner = &self.before.sites[self.owner(self.before, old.site)];
-            let names: Vec<&Name> = owner.point.iter().map(|(name, _)| name).filter(|_| !old.atomic).collect();
+            let names: Vec<&Name> =
+                owner.point.iter().map(|(name, _)| name).filter(|_| !old.atomic).collect();
             let same_sum = named_point(&one, &names, "p").and(&named_point(&other, &names, "p"));
-            if !self.is_untouched(&old.variable) && !self.reversals([old, old], [new, new], &same_sum)?.is_empty() {
+            if !self.is_untouched(&old.variable)
+                && !self.reversals([old, old], [new, new], &same_sum)?.is_empty()
+            {
                 return Ok(Some(old));
             }
         }
@@ -284,7 +319,10 @@ impl Flip<'_> {
 /// Equates the coordinates `names` of an instance's origin with variables of those names under `tag`.
 pub fn named_point(instance: &Instance, names: &[&Name], tag: &str) -> Basic {
     let equation = |name: &&Name| {
-        Some(Constraint::eq(Aff::var(super::model::tagged(name, tag)), instance.aff(instance.site.coordinate(name)?)))
+        Some(Constraint::eq(
+            Aff::var(super::model::tagged(name, tag)),
+            instance.aff(instance.site.coordinate(name)?),
+        ))
     };
     names.iter().filter_map(equation).collect()
 }

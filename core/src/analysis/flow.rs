@@ -37,7 +37,8 @@ pub fn last_writes<'a>(
     let reader = model.instance(read, "");
     let follows = conditional == Conditional::Followed;
     let conditions: Vec<Name> = model.conditions.iter().map(|condition| condition.var.clone()).collect();
-    let mut unseen = read.guard.as_ref().filter(|_| follows).unwrap_or(&read.domain).and(&context.clone().into());
+    let mut unseen =
+        read.guard.as_ref().filter(|_| follows).unwrap_or(&read.domain).and(&context.clone().into());
     let mut flows = Vec::new();
     for rivals in candidates(model, &reader).into_values() {
         let mut live = Vec::new();
@@ -90,7 +91,10 @@ struct Candidate<'a> {
 }
 
 /// The candidates in groups. Each group's writes run after those of all later groups.
-fn candidates<'a>(model: &'a Model, reader: &Instance<'a>) -> BTreeMap<Reverse<[usize; 2]>, Vec<Candidate<'a>>> {
+fn candidates<'a>(
+    model: &'a Model,
+    reader: &Instance<'a>,
+) -> BTreeMap<Reverse<[usize; 2]>, Vec<Candidate<'a>>> {
     let mut groups: BTreeMap<_, Vec<Candidate>> = BTreeMap::new();
     for write in model.uses(&reader.access.variable).filter(|access| access.is_write) {
         let writer = model.instance(write, WRITER);
@@ -100,7 +104,9 @@ fn candidates<'a>(model: &'a Model, reader: &Instance<'a>) -> BTreeMap<Reverse<[
         for level in writer.levels(reader) {
             let nearness = match level.carrier {
                 Some(depth) => [depth + 1, 0],
-                None => [shared, place.loops.get(shared).map_or(place.position, |outermost| outermost.position)],
+                None => {
+                    [shared, place.loops.get(shared).map_or(place.position, |outermost| outermost.position)]
+                }
             };
             let (pairs, same_iteration) = (meetings.and(&level.when.into()), level.carrier.is_none());
             groups.entry(Reverse(nearness)).or_default().push(Candidate { write, pairs, same_iteration });
@@ -112,7 +118,8 @@ fn candidates<'a>(model: &'a Model, reader: &Instance<'a>) -> BTreeMap<Reverse<[
 /// Whether the conditions in a write's guard have one value for it and for a reader in the same iteration.
 fn is_steady(model: &Model, guard: &Set, write: &Access, reader: &Instance) -> bool {
     let place = &model.site(write).place;
-    let inner = place.loops[place.shared(&reader.site.place).len()..].iter().map(|enclosing| &enclosing.iname);
+    let inner =
+        place.loops[place.shared(&reader.site.place).len()..].iter().map(|enclosing| &enclosing.iname);
     let free: Vec<&Name> = inner.chain(place.axes().filter(|_| write.space != Space::Private)).collect();
     let mut conditions = model.conditions.iter().filter(|condition| guard.mentions(&condition.var));
     conditions.all(|condition| condition.varies_with.iter().all(|name| !free.contains(&name)))

@@ -53,7 +53,8 @@ impl Model {
             let statement = with_formulas(original, &formulas);
             let domain = statement.domain.and(&place.grid).and(&known);
             formulas.extend(formula(kernel, &statement, &domain));
-            let point = statement.origin.point.iter().map(|(name, value)| Some((name.clone(), value.to_aff()?)));
+            let point =
+                statement.origin.point.iter().map(|(name, value)| Some((name.clone(), value.to_aff()?)));
             let point = point.collect::<Option<_>>().ok_or(crate::sets::TooHard)?;
             let site = Site { index: Some(index), statement, place, domain, point };
             accesses.extend(collect(kernel, original, &site, sites.len(), &mut conditions)?);
@@ -84,7 +85,9 @@ impl Model {
 
     /// The accesses of statements to `variable`.
     pub fn uses<'a>(&'a self, variable: &'a Name) -> impl Iterator<Item = &'a Access> + Clone {
-        self.accesses.iter().filter(move |access| access.variable == *variable && !self.site(access).is_output())
+        self.accesses
+            .iter()
+            .filter(move |access| access.variable == *variable && !self.site(access).is_output())
     }
 
     /// The ordered pairs of accesses to `variable` of which at least one writes.
@@ -105,6 +108,38 @@ impl Model {
     /// Whether scheduling made this accumulator, so that no step can have disturbed it.
     pub fn is_hidden(&self, variable: &Name) -> bool {
         self.is_accumulator(variable) && self.written.variable(variable).is_none()
+    }
+
+    /// Whether the access is to a temporary that starts with no value.
+    pub fn is_scratch(&self, access: &Access) -> bool {
+        let temporary = self.kernel().variable(&access.variable).and_then(Variable::temporary);
+        temporary.is_some_and(|temporary| temporary.initializer.is_none())
+    }
+
+    /// The site's inames as the script knows them, in terms of its variables.
+    pub fn coordinates(&self, site: &Site) -> &[(Name, Aff)] {
+        site.index.map_or(&[], |index| &self.scheduled.coordinates[index])
+    }
+
+    /// The script's name for one of a site's variables. An axis on which it has no iname keeps its own.
+    pub fn iname_on(&self, site: &Site, var: &Name) -> Name {
+        let tag = self.kernel().tag(var);
+        let on_axis = self
+            .coordinates(site)
+            .iter()
+            .find(|(iname, _)| tag.is_hardware() && self.kernel().tag(iname) == tag);
+        on_axis.map_or(var, |(iname, _)| iname).clone()
+    }
+
+    /// An expression of the site with the script's inames in place of the positions along axes.
+    pub fn as_written(&self, site: &Site, expr: &Expr) -> Expr {
+        let position = |var: &Name| {
+            let iname = self.iname_on(site, var);
+            let (_, value) = self.coordinates(site).iter().find(|(own, _)| *own == iname && iname != *var)?;
+            Some(Expr::from(&(Aff::var(&iname) + Aff::var(var) - value)))
+        };
+        let spelt = expr.substitute(&position).and_then(|expr| expr.substitute(&position));
+        spelt.map_or_else(|_| expr.clone(), |expr| expr.map(&mut Expr::simplified))
     }
 
     /// Whether the order of the two makes no difference, rounding aside.
@@ -188,7 +223,8 @@ impl Instance<'_> {
 
     /// Where the two touch the same cell, as far as their indices are known.
     pub fn same_cell(&self, other: &Instance) -> Basic {
-        let known = self.access.cell.iter().zip(&other.access.cell).filter_map(|(a, b)| a.as_ref().zip(b.as_ref()));
+        let known =
+            self.access.cell.iter().zip(&other.access.cell).filter_map(|(a, b)| a.as_ref().zip(b.as_ref()));
         known.map(|(a, b)| Constraint::eq(self.aff(a), other.aff(b))).collect()
     }
 
@@ -223,7 +259,7 @@ struct Formula {
 fn formula(kernel: &Kernel, statement: &Statement, domain: &Set) -> Option<Formula> {
     let ([target], Some(value)) = (statement.targets(), statement.value()) else { return None };
     let variable = kernel.variable(target.as_var()?)?;
-    let is_wide = variable.dtype.as_ref()?.as_scalar().is_some_and(|s| s.is_integer() && s.size() >= 4);
+    let is_wide = variable.dtype.as_ref()?.as_scalar().is_some_and(|s| s.is_integer() && s.bytes() >= 4);
     let is_only_writer = kernel.statements.iter().filter(|other| other.writes(&variable.name)).count() == 1;
     if !(is_wide && is_only_writer && variable.space() == Space::Private && statement.predicates.is_empty()) {
         return None;
@@ -268,8 +304,11 @@ pub fn within<'a>(
 
 fn sizes(kernel: &Kernel, accesses: &[Access]) -> Vec<Name> {
     let is_used = |name: &Name| {
-        accesses.iter().any(|a| a.domain.mentions(name) || a.cell.iter().flatten().any(|index| index.mentions(name)))
+        accesses
+            .iter()
+            .any(|a| a.domain.mentions(name) || a.cell.iter().flatten().any(|index| index.mentions(name)))
     };
-    let values = kernel.variables.iter().filter(|variable| variable.is_value()).map(|variable| &variable.name);
+    let values =
+        kernel.variables.iter().filter(|variable| variable.is_value()).map(|variable| &variable.name);
     values.filter(|name| !name.contains('.') && is_used(name)).cloned().collect()
 }

@@ -57,7 +57,8 @@ impl Place {
 
     /// The loops around both.
     pub fn shared(&self, other: &Place) -> &[Enclosing] {
-        &self.loops[..self.loops.iter().zip(&other.loops).take_while(|(a, b)| a.position == b.position).count()]
+        &self.loops
+            [..self.loops.iter().zip(&other.loops).take_while(|(a, b)| a.position == b.position).count()]
     }
 
     pub fn axes(&self) -> impl Iterator<Item = &Name> {
@@ -87,9 +88,15 @@ impl Walk {
             let mut place = Place { position: self.nodes, ..around.clone() };
             match node {
                 Node::Statement(index) => self.statements.push((*index, place)),
-                Node::Barrier { written, .. } => self.barriers.push(Barrier { place, written: written.is_some() }),
+                Node::Barrier { written, .. } => {
+                    self.barriers.push(Barrier { place, written: written.is_some() })
+                }
                 Node::Loop(inner) => {
-                    place.loops.push(Enclosing { position: self.nodes, iname: inner.iname.clone(), tag: inner.tag });
+                    place.loops.push(Enclosing {
+                        position: self.nodes,
+                        iname: inner.iname.clone(),
+                        tag: inner.tag,
+                    });
                     self.nodes(&inner.body, &place);
                 }
                 Node::Launch(launch) => {
@@ -154,5 +161,9 @@ impl Instance<'_> {
 
 /// Where some pair differs.
 pub fn unequal(pairs: impl IntoIterator<Item = (Aff, Aff)>) -> Set {
-    pairs.into_iter().flat_map(|(a, b)| Constraint::eq(a, b).negations()).map(|c| Basic::default().with(c)).collect()
+    pairs
+        .into_iter()
+        .flat_map(|(a, b)| Constraint::eq(a, b).negations())
+        .map(|c| Basic::default().with(c))
+        .collect()
 }

@@ -30,7 +30,8 @@ impl Race<'_> {
 pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
     let mut races = Vec::new();
     for variable in model.variables().into_iter().filter(|variable| !model.is_hidden(variable)) {
-        let mut pairs: Vec<_> = model.conflicts(variable).filter(|(a, b)| a.is_write && !(a.atomic && b.atomic)).collect();
+        let mut pairs: Vec<_> =
+            model.conflicts(variable).filter(|(a, b)| a.is_write && !(a.atomic && b.atomic)).collect();
         pairs.sort_by_key(|(a, b)| (!(a.exact && b.exact), b.is_write));
         for (write, other) in pairs {
             if let Some(race) = race(model, model.instance(write, "1"), model.instance(other, "2"))? {
@@ -56,7 +57,9 @@ fn race<'a>(model: &Model, write: Instance<'a>, other: Instance<'a>) -> Solved<O
                 let group = meetings.and(&write.agree(&other, &place.groups).into());
                 unsynchronized(model, &write, &other, group.and(&write.differ(&other, &place.items)))?
             }
-            Between::Lanes => meetings.and(&crossing_lanes(&write, &other).or(&crossing_lanes(&other, &write))),
+            Between::Lanes => {
+                meetings.and(&crossing_lanes(&write, &other).or(&crossing_lanes(&other, &write)))
+            }
         }
         .pruned()?;
         if write.access.site == other.access.site && other.access.is_write {
@@ -76,7 +79,8 @@ fn crossing_lanes(low: &Instance, high: &Instance) -> Set {
     if moment(low) < moment(high) {
         return Set::empty();
     }
-    let is_vec = |level: &Level| level.carrier.is_some_and(|depth| low.site.place.loops[depth].tag == Tag::Vec);
+    let is_vec =
+        |level: &Level| level.carrier.is_some_and(|depth| low.site.place.loops[depth].tag == Tag::Vec);
     low.levels(high).into_iter().filter(is_vec).map(|level| level.when).collect()
 }
 
@@ -124,13 +128,16 @@ fn separated(model: &Model, barrier: &Barrier, first: &Instance, second: &Instan
     let at = &barrier.place;
     let is_loop = |name: &Name| at.loops.iter().any(|enclosing| enclosing.iname == *name);
     let mut reached = Set::empty();
-    for site in model.sites.iter().filter(|site| !site.is_output() && site.place.shared(at).len() == at.loops.len()) {
+    for site in
+        model.sites.iter().filter(|site| !site.is_output() && site.place.shared(at).len() == at.loops.len())
+    {
         let mut hidden = site.statement.inames.clone();
         hidden.retain(|name| !is_loop(name) && !at.groups.contains(name));
         reached = reached.or(&site.domain.project_out(&hidden)?);
     }
     let own = |name: &Name| crate::sets::Aff::var(tagged(name, "barrier"));
-    let mut between = reached.substitute(&|name| (is_loop(name) || at.groups.contains(name)).then(|| own(name)));
+    let mut between =
+        reached.substitute(&|name| (is_loop(name) || at.groups.contains(name)).then(|| own(name)));
     for group in &at.groups {
         between = between.with(Constraint::eq(own(group), first.var(group)));
     }

@@ -15,8 +15,16 @@ use crate::Name;
 use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
 
 /// The tags of the statements along a chain of copies, whose length this limits.
-const LINKS: [(&str, &str); 8] =
-    [("w0", "t0"), ("w1", "t1"), ("w2", "t2"), ("w3", "t3"), ("w4", "t4"), ("w5", "t5"), ("w6", "t6"), ("w7", "t7")];
+const LINKS: [(&str, &str); 8] = [
+    ("w0", "t0"),
+    ("w1", "t1"),
+    ("w2", "t2"),
+    ("w3", "t3"),
+    ("w4", "t4"),
+    ("w5", "t5"),
+    ("w6", "t6"),
+    ("w7", "t7"),
+];
 
 /// One way in which a value reaches an anchor.
 #[derive(Clone)]
@@ -54,16 +62,23 @@ pub fn compare<'a>(comparison: &Comparison<'a>, open: &[&'a Name]) -> Solved<Out
     let models = [comparison.before, comparison.after];
     let mut rewritten = Vec::new();
     let sights = loop {
-        let trace = |side: usize| Tracer { comparison, model: models[side], other: models[1 - side], rewritten: &rewritten }.all(open);
+        let trace = |side: usize| {
+            Tracer { comparison, model: models[side], other: models[1 - side], rewritten: &rewritten }
+                .all(open)
+        };
         match (trace(0), trace(1)) {
             (Ok(before), Ok(after)) => break [before, after],
-            (Err(Stop::Conditional(variable)), _) | (_, Err(Stop::Conditional(variable))) => rewritten.push(variable),
+            (Err(Stop::Conditional(variable)), _) | (_, Err(Stop::Conditional(variable))) => {
+                rewritten.push(variable)
+            }
             _ => return Err(TooHard),
         }
     };
     let mut groups: BTreeMap<_, [Vec<&Sight>; 2]> = BTreeMap::new();
     for (side, sight) in (0..2).flat_map(|side| sights[side].iter().map(move |sight| (side, sight))) {
-        groups.entry((sight.anchor.site.root(), sight.is_implicit, sight.source(models[side]))).or_default()[side].push(sight);
+        groups.entry((sight.anchor.site.root(), sight.is_implicit, sight.source(models[side]))).or_default()
+            [side]
+            .push(sight);
     }
 
     let (mut differences, mut doubt) = (Vec::new(), None);
@@ -71,14 +86,15 @@ pub fn compare<'a>(comparison: &Comparison<'a>, open: &[&'a Name]) -> Solved<Out
         let anchor = Anchor::new(comparison, root);
         let Some((side, point)) = anchor.difference(group)? else { continue };
         let difference = anchor.explain(&sights, &group[side], side, point)?;
-        match [&difference.old, &difference.new].into_iter().flatten().find(|(sight, _)| !sight.exact) {
+        let inexact = difference.old.iter().chain(&difference.new).find(|(sight, _)| !sight.exact);
+        match inexact {
             Some((sight, _)) => doubt = Some(sight.reads[0].access),
             None => differences.push(difference),
         }
     }
     let data_bound = |variable: &&'a Name| {
         let mut uses = models.iter().flat_map(|model| model.uses(variable));
-        uses.find(|access| access.is_write && access.domain != access.extent && !is_temporary(models[1], access))
+        uses.find(|access| access.is_write && access.domain != access.extent && !models[1].is_scratch(access))
     };
     Ok(match doubt.or(open.iter().find_map(data_bound)) {
         _ if !differences.is_empty() => Outcome::Differs(differences),
@@ -87,18 +103,13 @@ pub fn compare<'a>(comparison: &Comparison<'a>, open: &[&'a Name]) -> Solved<Out
     })
 }
 
-fn is_temporary(model: &Model, access: &Access) -> bool {
-    let temporary = model.kernel().variable(&access.variable).and_then(|variable| variable.temporary());
-    temporary.is_some_and(|temporary| temporary.initializer.is_none())
-}
-
 impl<'a> Sight<'a> {
     pub fn last_read(&self) -> &Instance<'a> {
         &self.reads[self.reads.len() - 1]
     }
 
     pub fn is_unwritten(&self, model: &Model) -> bool {
-        self.write.is_none() && is_temporary(model, self.last_read().access)
+        self.write.is_none() && model.is_scratch(self.last_read().access)
     }
 
     fn source(&self, model: &Model) -> Source<'a> {
@@ -113,10 +124,16 @@ impl<'a> Sight<'a> {
     fn coordinates(&self) -> Vec<(Name, Aff)> {
         let read = self.last_read();
         match &self.write {
-            Some(write) => write.site.point.iter().map(|(name, value)| (name.clone(), write.aff(value))).collect(),
+            Some(write) => {
+                write.site.point.iter().map(|(name, value)| (name.clone(), write.aff(value))).collect()
+            }
             None => {
                 let first = read.access.cell.iter().take(read.access.rank).enumerate();
-                first.filter_map(|(axis, index)| Some((Name::new(axis.to_string()), read.aff(index.as_ref()?)))).collect()
+                first
+                    .filter_map(|(axis, index)| {
+                        Some((Name::new(axis.to_string()), read.aff(index.as_ref()?)))
+                    })
+                    .collect()
             }
         }
     }
@@ -146,7 +163,8 @@ impl<'a> Tracer<'_, 'a> {
     fn all(&self, open: &[&'a Name]) -> Result<Vec<Sight<'a>>, Stop<'a>> {
         let mut sights = Vec::new();
         for access in self.model.accesses.iter().filter(|access| open.contains(&&access.variable)) {
-            let is_implicit = access.is_write && access.guard.is_some() && self.rewritten.contains(&&access.variable);
+            let is_implicit =
+                access.is_write && access.guard.is_some() && self.rewritten.contains(&&access.variable);
             let owner = self.comparison.owner(self.model, access.site);
             let is_idle = self.model.site(access).is_output() && !self.is_written(&access.variable);
             if (access.is_write && !is_implicit) || is_idle || !self.is_anchor(owner) {
@@ -154,8 +172,9 @@ impl<'a> Tracer<'_, 'a> {
             }
             let own = self.model.accesses.iter().find(|own| own.site == owner).unwrap_or(access);
             let anchor = self.model.instance(own, "r");
-            let exact = !(is_implicit && is_temporary(self.model, access));
-            let start = Sight { anchor, reads: Vec::new(), write: None, pairs: Set::universe(), is_implicit, exact };
+            let exact = !(is_implicit && self.model.is_scratch(access));
+            let start =
+                Sight { anchor, reads: Vec::new(), write: None, pairs: Set::universe(), is_implicit, exact };
             self.follow(start, &anchor, access, "t", &mut sights)?;
         }
         Ok(sights)
@@ -183,7 +202,10 @@ impl<'a> Tracer<'_, 'a> {
         if is_term {
             // The terms of a scan lack the coordinate of its sweep, so they cannot be told apart.
             sight.exact &= statement.coordinates(&read).len() == statement.site.point.len();
-            sight.pairs = sight.pairs.and(&statement.set(&statement.site.domain)).and(&statement.same_point(&read).into());
+            sight.pairs = sight
+                .pairs
+                .and(&statement.set(&statement.site.domain))
+                .and(&statement.same_point(&read).into());
         }
         let &(write_tag, term_tag) = LINKS.get(sight.reads.len()).ok_or(TooHard)?;
         sight.reads.push(read);
@@ -217,7 +239,9 @@ impl<'a> Tracer<'_, 'a> {
     /// The reads of a statement and of its reductions.
     fn inputs(&self, site: usize) -> impl Iterator<Item = &'a Access> {
         let reads = self.model.accesses.iter().filter(|access| !access.is_write);
-        reads.filter(move |read| !self.comparison.trusts(&read.variable) && self.comparison.owner(self.model, read.site) == site)
+        reads.filter(move |read| {
+            !self.comparison.trusts(&read.variable) && self.comparison.owner(self.model, read.site) == site
+        })
     }
 }
 
@@ -231,7 +255,9 @@ struct Anchor<'c, 'a> {
 
 impl<'c, 'a> Anchor<'c, 'a> {
     fn new(comparison: &'c Comparison<'a>, root: &'a Name) -> Self {
-        let sites = || comparison.before.sites.iter().chain(&comparison.after.sites).filter(|site| site.root() == root);
+        let sites = || {
+            comparison.before.sites.iter().chain(&comparison.after.sites).filter(|site| site.root() == root)
+        };
         let names = sites().take(1).flat_map(|site| &site.point).map(|(name, _)| name);
         let names = names.filter(|name| sites().all(|site| site.coordinate(name).is_some())).collect();
         Self { comparison, root, names }
@@ -241,14 +267,17 @@ impl<'c, 'a> Anchor<'c, 'a> {
     fn difference(&self, group: &[Vec<&Sight<'a>>; 2]) -> Solved<Option<(usize, Point)>> {
         let models = [self.comparison.before, self.comparison.after];
         let all = || group.iter().flatten();
-        let mut source: Vec<Name> = all().take(1).flat_map(|sight| sight.coordinates()).map(|(name, _)| name).collect();
+        let mut source: Vec<Name> =
+            all().take(1).flat_map(|sight| sight.coordinates()).map(|(name, _)| name).collect();
         source.retain(|name| all().all(|sight| sight.coordinates().iter().any(|(own, _)| own == name)));
         let mut relations = [Set::empty(), Set::empty()];
         for (side, sight) in (0..2).flat_map(|side| group[side].iter().map(move |sight| (side, sight))) {
             let names = if sight.is_unwritten(models[side]) { &[][..] } else { &source };
             let named = self.named(sight, names);
-            let mut hidden: Vec<Name> = sight.reads.iter().chain(&sight.write).flat_map(Instance::vars).collect();
-            hidden.extend(named.vars().into_iter().filter(|name| name.contains("'w") || name.ends_with("'r")));
+            let mut hidden: Vec<Name> =
+                sight.reads.iter().chain(&sight.write).flat_map(Instance::vars).collect();
+            hidden
+                .extend(named.vars().into_iter().filter(|name| name.contains("'w") || name.ends_with("'r")));
             relations[side] = relations[side].or(&named.project_out(&hidden)?);
         }
         for side in 0..2 {
@@ -269,7 +298,8 @@ impl<'c, 'a> Anchor<'c, 'a> {
     /// The sight's pairs, with the anchor's coordinates under the tag `p` and those of `source` under `s`.
     fn named(&self, sight: &Sight, source: &[Name]) -> Set {
         let coordinates = sight.coordinates().into_iter().filter(|(name, _)| source.contains(name));
-        let equations: Basic = coordinates.map(|(name, value)| Constraint::eq(Aff::var(tagged(&name, "s")), value)).collect();
+        let equations: Basic =
+            coordinates.map(|(name, value)| Constraint::eq(Aff::var(tagged(&name, "s")), value)).collect();
         sight.pairs.and(&equations.and(&named_point(&sight.anchor, &self.names, "p")).into())
     }
 
@@ -286,7 +316,13 @@ impl<'c, 'a> Anchor<'c, 'a> {
     }
 
     /// Finds the sight among `extra` that has `point`, and what the same read sees on the other side.
-    fn explain(&self, sights: &[Vec<Sight<'a>>; 2], extra: &[&Sight<'a>], side: usize, point: Point) -> Solved<Difference<'a>> {
+    fn explain(
+        &self,
+        sights: &[Vec<Sight<'a>>; 2],
+        extra: &[&Sight<'a>],
+        side: usize,
+        point: Point,
+    ) -> Solved<Difference<'a>> {
         let fixed = |keep: &dyn Fn(&Name) -> bool| -> Set {
             let kept = point.iter().filter(|(name, _)| keep(name));
             kept.map(|(name, value)| Constraint::eq(Aff::var(name), *value)).collect::<Basic>().into()
@@ -303,10 +339,15 @@ impl<'c, 'a> Anchor<'c, 'a> {
         let own = locate(extra, &fixed(&|_| true))?.ok_or(TooHard)?;
         let read = own.0.reads[0].access;
         let mut others: Vec<&Sight> = sights[1 - side].iter().collect();
-        others.retain(|sight| sight.anchor.site.root() == self.root && sight.is_implicit == own.0.is_implicit);
+        others
+            .retain(|sight| sight.anchor.site.root() == self.root && sight.is_implicit == own.0.is_implicit);
         others.sort_by_key(|sight| {
             let other = sight.reads[0].access;
-            (other.expr.span != read.expr.span, other.variable != read.variable, other.ordinal != read.ordinal)
+            (
+                other.expr.span != read.expr.span,
+                other.variable != read.variable,
+                other.ordinal != read.ordinal,
+            )
         });
         let other = locate(&others, &fixed(&|name| !name.ends_with("'s")))?;
         let (old, new) = if side == 0 { (Some(own), other) } else { (other, Some(own)) };

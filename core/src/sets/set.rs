@@ -178,6 +178,24 @@ impl Set {
         })
     }
 
+    /// The first `limit` points in the lexicographic order of `vars`. An unbounded variable yields none.
+    pub fn points(&self, vars: &[Name], limit: usize) -> Solved<Vec<Point>> {
+        let Some((name, inner)) = vars.split_first() else {
+            return Ok(if self.is_empty()? { Vec::new() } else { vec![Point::new()] });
+        };
+        let (var, mut points) = (Aff::var(name), Vec::new());
+        let mut next = self.min(&var)?;
+        while let Some(value) = next.filter(|_| points.len() < limit) {
+            let slice = self.substitute(&|own| (own == name).then(|| value.into()));
+            for mut point in slice.points(inner, limit - points.len())? {
+                point.insert(name.clone(), value);
+                points.push(point);
+            }
+            next = self.clone().with(Constraint::gt(&var, value)).min(&var)?;
+        }
+        Ok(points)
+    }
+
     /// The exact projection: where some value of `vars` satisfies this set.
     pub fn project_out(&self, vars: &[Name]) -> Solved<Set> {
         query(|| {

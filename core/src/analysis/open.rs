@@ -1,0 +1,122 @@
+//! Orders that matter but that the script left open. A step that settles one defines the kernel.
+
+use std::collections::BTreeSet;
+
+use super::compare::{Comparison, Flip};
+use super::flow::unwritten;
+use super::model::Model;
+use super::values::Difference;
+use crate::Name;
+use crate::sets::{Aff, Basic, Constraint, Set, Solved};
+
+/// What the step settles, if all its `differences` come from orders that were open.
+pub fn settled<'a>(comparison: &Comparison<'a>, differences: &[Difference<'a>]) -> Solved<Option<String>> {
+    let before = comparison.before;
+    let mut variables = BTreeSet::new();
+    for (sight, _) in
+        differences.iter().filter_map(|difference| difference.old.as_ref().or(difference.new.as_ref()))
+    {
+        variables.insert(&sight.last_read().access.variable);
+    }
+    let mut reason = None;
+    for variable in variables {
+        let mut olds = differences.iter().filter_map(|difference| difference.old.as_ref());
+        if olds.any(|(sight, _)| sight.is_unwritten(before) && sight.last_read().access.variable == *variable)
+        {
+            reason = Some(format!(
+                "Until now `{variable}` was read before it was written, so the kernel had no meaning."
+            ));
+            continue;
+        }
+        let mut found = None;
+        for (a, b) in before.conflicts(variable).filter(|(a, b)| !before.commute(a, b)) {
+            let (Some(x), Some(y)) = (comparison.statement_twin(a), comparison.statement_twin(b)) else {
+                continue;
+            };
+            for flip in comparison.reversals([a, b], [x, y], &Basic::default())? {
+                let Some(open) = openness(before, &flip)? else { return Ok(None) };
+                found = Some(format!("{open}, and the order matters for `{variable}`."));
+            }
+        }
+        let Some(found) = found else { return Ok(None) };
+        reason = Some(found);
+    }
+    Ok(reason.map(|reason| reason + " This step settles it, and later steps are compared with it."))
+}
+
+/// Why nothing had fixed the order of these pairs, if nothing had.
+fn openness(before: &Model, flip: &Flip) -> Solved<Option<String>> {
+    let (first, second) = (flip.first.site, flip.second.site);
+    let Some(depth) = flip.carrier else {
+        let is_fixed = before.kernel().depends_on(&second.statement, &first.statement.id)
+            || first.statement.priority > second.statement.priority;
+        return Ok(
+            (!is_fixed).then(|| format!("No dependency ordered `{}` and `{}`", first.root(), second.root()))
+        );
+    };
+    let carrier = &first.place.loops[depth];
+    let mut barriers = before.barriers.iter().filter(|barrier| barrier.written);
+    let holds_barrier =
+        depth < first.place.hosts().len() || barriers.any(|barrier| barrier.place.loops.contains(carrier));
+    let twin = flip.twins[0].site;
+    let is_parallel_now =
+        first.point.iter().filter(|(_, value)| value.mentions(&carrier.iname)).any(|(name, _)| {
+            twin.coordinate(name).is_some_and(|value| twin.place.axes().any(|axis| value.mentions(axis)))
+        });
+    if holds_barrier && is_parallel_now {
+        return Ok(Some(format!(
+            "The loop `{}` holds a barrier, so it was written to run in parallel",
+            carrier.iname
+        )));
+    }
+
+    // Another nesting reverses a pair if it may put first a loop along which the pair runs backwards.
+    let distance =
+        |(name, own): &(Name, Aff)| Some(flip.second.aff(second.coordinate(name)?) - flip.first.aff(own));
+    let shared: Vec<(&Aff, Aff)> =
+        first.point.iter().filter_map(|entry| Some((&entry.1, distance(entry)?))).collect();
+    let reversible = shared.iter().enumerate().map(|(at, (inner, backwards))| {
+        let outside = shared
+            .iter()
+            .enumerate()
+            .filter(|(other, (outer, _))| *other != at && is_nested(before, outer, inner));
+        outside
+            .map(|(_, (_, distance))| Constraint::eq(distance, 0))
+            .chain([Constraint::lt(backwards, 0)])
+            .collect()
+    });
+    let is_open = flip.pairs.is_subset(&reversible.collect::<Set>())?;
+    Ok(is_open.then(|| "No `for` block or priority said how these loops nest".into()))
+}
+
+/// Whether a `for` block or a priority puts the loops of one first iname outside those of another.
+fn is_nested(model: &Model, outer: &Aff, inner: &Aff) -> bool {
+    let kernel = &model.written;
+    let is_mixed = outer.as_var().is_none() || inner.as_var().is_none();
+    kernel.nestings.iter().chain(kernel.priorities.iter().map(|priority| &priority.inames)).any(|nest| {
+        let places =
+            |value: &Aff| (0..nest.len()).filter(|&at| value.mentions(&nest[at])).collect::<Vec<_>>();
+        places(outer).iter().any(|x| places(inner).iter().any(|y| x < y || (is_mixed && x != y)))
+    })
+}
+
+/// Whether each cell is written once at most, is read only after that write, and cannot race.
+pub fn has_no_open_order(model: &Model) -> Solved<bool> {
+    for variable in model.variables().into_iter().filter(|variable| !model.is_hidden(variable)) {
+        for (a, b) in model.conflicts(variable).filter(|(a, b)| !model.commute(a, b)) {
+            let (first, second) = (model.instance(a, "1"), model.instance(b, "2"));
+            let apart = match a.site == b.site {
+                true => first.differ(&second, &first.site.statement.inames),
+                false => Set::universe(),
+            };
+            if !first.meets(&second).and(&apart).is_empty()? {
+                return Ok(false);
+            }
+        }
+        let mut reads = model.uses(variable).filter(|access| !access.is_write && model.is_scratch(access));
+        if reads.any(|read| unwritten(model, read).and_then(|set| set.is_empty()) != Ok(true)) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,210 @@
+//! The verdict on a step, given those on the steps before it.
+
+use super::compare::{Comparison, Outcome};
+use super::model::Model;
+use super::race::{Race, races};
+use super::witness::{self, Story};
+use super::{Judgement, MAX_STEP_WORK, Verdict, hint, open};
+use crate::sets::{Solved, TooHard, with_budget};
+use crate::{Diagnostic, Document, Name, Span};
+
+/// The most set work for all the verdicts of a script together.
+const MAX_SCRIPT_WORK: u64 = 600_000_000;
+
+/// A step's verdict, and what later steps need to know of it.
+pub struct State {
+    pub judgement: Judgement,
+    /// The error for `changes`, or the warning for `unknown`.
+    pub diagnostic: Option<Diagnostic>,
+    /// The steps up to this one whose changes are not repaired.
+    pub broken: Vec<usize>,
+    /// The latest step up to this one that is not known to differ from the baseline.
+    sound: Option<usize>,
+    /// The latest step up to this one that could be scheduled.
+    complete: Option<usize>,
+    /// The variables that may race in that step, and whether they surely do.
+    racing: Vec<(Name, bool)>,
+}
+
+enum Finding {
+    /// With a remark, which may be empty.
+    Preserves(String),
+    Defines(String),
+    Changes(Box<Story>),
+    Unknown(String, Span),
+}
+
+pub fn judge(document: &Document, step: usize) -> State {
+    let mut state = inherited(document, step);
+    if let Err(error) = document.scheduled(step) {
+        let Diagnostic { message, hint, .. } = error;
+        state.judgement.verdict = Verdict::Pending;
+        state.judgement.explanation = format!("This kernel is not complete yet: {message}.");
+        state.judgement.hint = hint.map(|text| super::Hint { text, line: None });
+        return state;
+    }
+    let work = MAX_STEP_WORK.min(MAX_SCRIPT_WORK / document.findings.len() as u64);
+    // Models are built first, so that the verdict's budget does not limit what is cached.
+    let model = document.model(step).map_err(|_| TooHard);
+    let found = with_budget(work, || state.examine(document, step, model?));
+    let spent = || {
+        Finding::Unknown(
+            "The sets here are too intricate to decide within the work budget.".into(),
+            Span::NONE,
+        )
+    };
+    state.record(document, step, found.unwrap_or_else(|_| spent()));
+    state
+}
+
+/// The state in which a step starts.
+fn inherited(document: &Document, step: usize) -> State {
+    let parents = || document.script.steps[step].parents.iter().map(|parent| document.state(*parent));
+    let previous = document.continues(step).map(|parent| document.state(parent));
+    let mut broken: Vec<usize> = parents().flat_map(|parent| parent.broken.iter().copied()).collect();
+    broken.sort_unstable();
+    broken.dedup();
+    let judgement = Judgement {
+        verdict: Verdict::Unknown,
+        explanation: String::new(),
+        repaired: false,
+        broken_by: broken.first().copied(),
+        witness: None,
+        hint: None,
+        baseline: previous.map_or(step, |previous| previous.judgement.baseline),
+    };
+    State {
+        judgement,
+        diagnostic: None,
+        broken,
+        sound: previous.and_then(|previous| previous.sound),
+        complete: previous.and_then(|previous| previous.complete),
+        racing: parents().flat_map(|parent| parent.racing.iter().cloned()).collect(),
+    }
+}
+
+impl State {
+    fn examine(&mut self, document: &Document, step: usize, model: &Model) -> Solved<Finding> {
+        let model_of =
+            |step: Option<usize>| step.map(|step| document.model(step).map_err(|_| TooHard)).transpose();
+        let (sound, previous) = (model_of(self.sound)?, model_of(self.complete)?);
+        let mut races = races(model)?;
+        let key = |race: &Race| (race.write.access.variable.clone(), race.is_exact());
+        let known = std::mem::replace(&mut self.racing, races.iter().map(key).collect());
+        let surely_races = races.iter().any(Race::is_exact);
+        races.retain(|race| !known.contains(&key(race)));
+        if let Some(race) = races.iter().find(|race| race.is_exact()) {
+            let hint = hint::for_race(model, previous, race).unwrap_or(None);
+            return Ok(Finding::Changes(Box::new(Story { hint, ..witness::of_race(model, race) })));
+        }
+
+        let is_broken = self.sound != self.complete;
+        let mut found = match sound {
+            Some(sound) if !surely_races => Some(compare(sound, model)?),
+            None if !surely_races || previous.is_none() => {
+                Some(Finding::Defines(reason(document, step, self)))
+            }
+            _ => None,
+        };
+        if let Some(Finding::Preserves(_) | Finding::Defines(_)) = found {
+            let baseline = self.judgement.baseline;
+            self.broken.retain(|&earlier| earlier < baseline);
+            self.sound = (!surely_races).then_some(step);
+        } else if let Some(previous) = previous.filter(|_| is_broken) {
+            // The fault is an earlier step's, unless this one makes a change of its own.
+            found = match (compare(previous, model)?, found) {
+                (Finding::Changes(_), Some(against_baseline @ Finding::Changes(_))) => Some(against_baseline),
+                (Finding::Defines(_), _) => Some(Finding::Preserves(String::new())),
+                (own, _) => Some(own),
+            };
+        }
+        Ok(match (found.ok_or(TooHard)?, races.first()) {
+            (Finding::Preserves(_) | Finding::Defines(_), Some(race)) => {
+                witness::doubt(race.write.access, Some(race.other.access)).into()
+            }
+            (found, _) => found,
+        })
+    }
+
+    fn record(&mut self, document: &Document, step: usize, found: Finding) {
+        let span = document.script.steps[step].span;
+        let was_broken = self.judgement.broken_by.is_some();
+        let judgement = &mut self.judgement;
+        judgement.broken_by = self.broken.first().copied();
+        (judgement.verdict, judgement.explanation) = match found {
+            Finding::Preserves(remark) => {
+                let claim = match (was_broken, judgement.broken_by) {
+                    (true, None) => {
+                        "This restores the kernel's meaning: every read sees the write that it first saw."
+                    }
+                    (_, Some(_)) => {
+                        "This step changes nothing further, but an earlier step changed the kernel's meaning."
+                    }
+                    _ => "Every read sees the same write, for all sizes.",
+                };
+                (Verdict::Preserves, format!("{claim}{remark}"))
+            }
+            Finding::Defines(reason) => {
+                judgement.baseline = step;
+                (Verdict::Defines, reason)
+            }
+            Finding::Changes(story) => {
+                self.broken.push(step);
+                self.diagnostic = Some(story.diagnostic(span));
+                (judgement.witness, judgement.hint) = (Some(story.witness), story.hint);
+                (Verdict::Changes, story.text)
+            }
+            Finding::Unknown(reason, place) => {
+                if self.sound == self.complete {
+                    self.sound = Some(step);
+                }
+                let warning = Diagnostic::warning(span, format!("this step cannot be proved safe. {reason}"));
+                self.diagnostic =
+                    Some(warning.label(place, "this access").hint("a run checks it for that run's inputs"));
+                (Verdict::Unknown, reason)
+            }
+        };
+        self.complete = Some(step);
+    }
+}
+
+impl From<(String, Span)> for Finding {
+    fn from((reason, span): (String, Span)) -> Self {
+        Finding::Unknown(reason, span)
+    }
+}
+
+/// Why a step that has nothing sound to be compared with is the baseline.
+fn reason(document: &Document, step: usize, state: &State) -> String {
+    match &document.script.steps[step] {
+        made if made.parents.is_empty() => "This is the kernel as created. Later steps are compared with it.",
+        made if made.defines => "This step asks for another computation. Later steps are compared with it.",
+        _ if state.complete.is_some() => {
+            "This is the first kernel without a race. Later steps are compared with it."
+        }
+        _ => "This step completes the kernel. Later steps are compared with it.",
+    }
+    .into()
+}
+
+fn compare(before: &Model, after: &Model) -> Solved<Finding> {
+    let comparison = Comparison::new(before, after);
+    let story = match comparison.outcome()? {
+        Outcome::Same => {
+            let remark = comparison.reordered_sum()?.map(|sum| match sum.atomic {
+                true => format!(" The atomic updates of `{}` may come in another order", sum.variable),
+                false => " The terms of a reduction are combined in another order".into(),
+            });
+            return Ok(Finding::Preserves(
+                remark.map_or(String::new(), |r| r + ", which can change floating-point rounding."),
+            ));
+        }
+        Outcome::Unknown(access) => return Ok(witness::doubt(access, None).into()),
+        Outcome::Flipped(flip) => witness::of_flip(&comparison, &flip)?,
+        Outcome::Differs(differences) => match open::settled(&comparison, &differences)? {
+            Some(reason) => return Ok(Finding::Defines(reason)),
+            None => witness::of_differences(&comparison, &differences)?,
+        },
+    };
+    Ok(Finding::Changes(Box::new(story)))
+}
