@@ -1,12 +1,12 @@
 //! The constructors of arguments and temporaries.
 
 use super::dim_tags::parse_dim_tags;
-use super::one_or_many;
 use crate::diagnostic::Result;
 use crate::kernel::{Axis, Expr, Layout, Temporary, Variable, VariableKind};
 use crate::script::{Body, Call, Function, Named, Value};
 use crate::syntax::Text;
 use crate::syntax::loopy::parse_exprs;
+use crate::transform::reading::one_or_many;
 use crate::{Diagnostic, Name};
 
 const ARRAY_PARAMETERS: &str = "name, dtype=None, shape=None, dim_tags=None, offset=0, dim_names=None, strides=None, \

@@ -1,10 +1,11 @@
 //! `fix_parameters`.
 
+use crate::Diagnostic;
 use crate::diagnostic::Result;
-use crate::kernel::{Expr, ExprKind, Kernel};
+use crate::kernel::{ExprKind, Kernel};
 use crate::script::{Body, Call, Function, Named, Value};
-use crate::sets::{Aff, Constraint};
-use crate::{Diagnostic, Name};
+use crate::sets::{Aff, Basic, Constraint};
+use crate::transform::callee::substitute;
 
 pub const FIX_PARAMETERS: Function = Function {
     name: "lp.fix_parameters",
@@ -52,43 +53,24 @@ pub(super) fn fix(kernel: &mut Kernel, Named { name, span }: &Named, value: &Val
     if !kernel.free_names(&constant).is_empty() {
         return Err(Diagnostic::error(value.span, format!("`{name}` must be fixed to a number")));
     }
+    let mut fact = None;
     match (&variable.dtype, kernel.is_index(name), constant.as_int()) {
         (Some(dtype), false, _) => constant = ExprKind::Cast(dtype.clone(), constant).into(),
         (Some(_), true, None) => {
             return Err(Diagnostic::error(value.span, format!("`{name}` is an integer, and this is not")));
         }
-        (Some(_), true, Some(number)) => {
-            let known = kernel.assumptions.clone().with(Constraint::eq(Aff::var(name), number));
-            if known.is_empty()? {
-                return Err(Diagnostic::error(
-                    value.span,
-                    format!("this contradicts the assumptions: {}", kernel.assumptions),
-                ));
-            }
-            let rest = kernel.assumptions.substitute(&|other| (other == name).then(|| number.into()));
-            kernel.assumptions = rest.with(Constraint::eq(Aff::var(name), number));
-        }
+        (Some(_), true, Some(number)) => fact = Some(Constraint::eq(Aff::var(name), number)),
         (None, ..) => {}
     }
+    if fact.iter().fold(kernel.assumptions.clone(), |known, fact| known.with(fact.clone())).is_empty()? {
+        return Err(Diagnostic::error(
+            value.span,
+            format!("this contradicts the assumptions: {}", kernel.assumptions),
+        ));
+    }
     kernel.variables.retain(|variable| variable.name != *name);
-    substitute(kernel, name, &constant).map_err(|error| error.or_at(value.span))
-}
-
-fn substitute(kernel: &mut Kernel, name: &Name, constant: &Expr) -> Result<()> {
-    let with = |other: &Name| (other == name).then(|| constant.clone());
-    for statement in &mut kernel.statements {
-        statement.substitute(&with)?;
-        statement.domain = statement.domain.gist(&kernel.assumptions)?;
-    }
-    for rule in kernel.rules.iter_mut().filter(|rule| !rule.parameters.contains(name)) {
-        rule.body = rule.body.substitute(&with)?;
-    }
-    for expr in kernel.variables.iter_mut().flat_map(|variable| variable.exprs_mut()) {
-        let fixed = expr.substitute(&with)?;
-        *expr = fixed.eval(&|_| None).map_or_else(|| fixed.simplified(), Expr::int);
-    }
-    for range in kernel.inames.iter_mut().filter_map(|iname| iname.spare_range.as_mut()) {
-        *range = range.substitute(&|other| with(other)?.to_aff());
-    }
+    substitute(kernel, &|other| (other == name).then(|| constant.clone()))
+        .map_err(|error| error.or_at(value.span))?;
+    kernel.assumptions = fact.into_iter().fold(kernel.assumptions.clone(), Basic::with);
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! Statements and rules given as objects, not as text.
 
-use super::one_or_many;
 use crate::Diagnostic;
 use crate::diagnostic::Result;
 use crate::kernel::{Action, BarrierKind, Expr, Rule};
 use crate::script::{Body, Call, Function, Named, Value};
 use crate::syntax::Text;
 use crate::syntax::loopy::{Attributes, Instruction, Selector, parse_targets};
+use crate::transform::reading::one_or_many;
 
 /// The parameters of a statement's constructor, around those that they all share.
 macro_rules! with_attributes {

@@ -1,11 +1,12 @@
 //! `make_copy_kernel`.
 
 use super::build::{Source, build};
-use super::{one_or_many, parse_dim_tags};
+use super::parse_dim_tags;
 use crate::Diagnostic;
 use crate::diagnostic::Result;
 use crate::kernel::{Kernel, Layout, Tag};
 use crate::script::{Body, Call, Function, Value};
+use crate::transform::reading::one_or_many;
 
 pub const MAKE_COPY_KERNEL: Function = Function {
     name: "lp.make_copy_kernel",

@@ -2,11 +2,12 @@
 
 use super::build::{Source, build};
 use super::declarations::{Declaration, is_fortran};
-use super::{assume, fix_parameters, one_or_many};
+use super::{assume, fix_parameters};
 use crate::diagnostic::Result;
 use crate::kernel::{Kernel, Priority, Rule};
 use crate::script::{Body, Call, Function, Value};
 use crate::syntax::loopy::{Instruction, parse_domain};
+use crate::transform::reading::one_or_many;
 use crate::{Diagnostic, Name};
 
 /// The parameters of a function that makes a kernel: its own, then the keywords that they all share.

@@ -57,8 +57,3 @@ pub const FUNCTIONS: &[Function] = &[
     options::GET_ONE_LINEARIZED_KERNEL,
     options::GET_ONE_SCHEDULED_KERNEL,
 ];
-
-/// The items of a list, or the value alone if it is no list.
-pub fn one_or_many(value: &crate::script::Value) -> Vec<crate::script::Value> {
-    value.items().unwrap_or_else(|_| vec![value.clone()])
-}
