@@ -1,0 +1,5 @@
+twice = lp.make_function("{[i]: 0<=i<8}", "b[i] = 2*a[i]", name="twice")
+twice = lp.split_iname(twice, "i", 4, inner_tag="unr")
+knl = lp.make_kernel("{[r, c]: 0<=r<3 and 0<=c<8}", "[c]: y[r, c] = twice([c]: x[r, c])", name="driver")
+knl = lp.add_dtypes(knl, {"x": np.float32})
+knl = lp.merge([knl, twice])

@@ -1,0 +1,5 @@
+knl = lp.make_kernel("{[i]: 0<=i<n}", "out[i] = a[i] - shift", [lp.ValueArg("shift", np.float32), ...])
+knl = lp.rename_argument(knl, "a", "signal")
+knl = lp.rename_iname(knl, "i", "sample")
+knl = lp.set_argument_order(knl, "out,signal,shift,n")
+knl = lp.assume(knl, "n > 0")
