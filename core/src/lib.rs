@@ -10,6 +10,7 @@ pub mod device;
 mod diagnostic;
 mod document;
 mod emit;
+mod export;
 pub mod host;
 mod interpret;
 mod kernel;

@@ -53,6 +53,7 @@ def main() -> int:
             failed += 1
             print(f"{case.name}: {type(error).__name__}: {str(error).strip()[:300]}", flush=True)
     check_plain_python()
+    check_support_table(peer.lp)
     print(f"{len(cases) - failed} of {len(cases)} cases agree with loopy")
     return int(failed > 0 or not cases)
 
@@ -74,6 +75,15 @@ def check_plain_python() -> None:
         exec(source, names)  # noqa: S102 (running the repository's own scripts is the point)
         if repr(names["x"]) != wanted:
             sys.exit(f"python.txt: Python gives {names['x']!r} for\n{paragraph}")
+
+
+def check_support_table(loopy: object) -> None:
+    """Every function and class that loopy exports has its place in the table of what is supported."""
+    table = (HERE.parents[1] / "docs" / "loopy-support.md").read_text()
+    public = [name for name, value in vars(loopy).items() if callable(value) and not name.startswith("_")]
+    own = [name for name in public if getattr(loopy, name).__module__.startswith("loopy")]
+    if missing := [name for name in own if f"`{name}`" not in table]:
+        sys.exit(f"docs/loopy-support.md lacks {', '.join(missing)}")
 
 
 class Peer:

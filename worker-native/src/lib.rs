@@ -36,6 +36,8 @@ enum Command {
     Shrink(shrink::Options),
     /// Time the kernel on one back end
     Bench(bench::Options),
+    /// Print a script that gives the same result under real loopy
+    Export(commands::export::Options),
     /// Print the playground link
     Link(link::Options),
     /// List the devices and compilers present, and what to install for more
@@ -55,6 +57,7 @@ pub fn main() -> ExitCode {
         Command::Parity(options) => parity::main(&options),
         Command::Shrink(options) => shrink::main(&options),
         Command::Bench(options) => bench::main(&options),
+        Command::Export(options) => commands::export::main(&options),
         Command::Link(options) => link::main(&options),
         Command::Devices(options) => devices::main(&options),
         Command::Serve(options) => serve::main(&options),

@@ -10,9 +10,9 @@ mod plan;
 mod standalone;
 
 pub use bench::{Bench, Timing};
+pub(crate) use element::Element;
 #[cfg(feature = "gpu")]
 pub use gpu::{Gpu, Loaded};
-pub(crate) use element::Element;
 pub use limits::Limits;
 pub use plan::{Binding, Buffer, Dispatch, Launch, Plan};
 pub use standalone::standalone;

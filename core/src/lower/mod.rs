@@ -17,8 +17,8 @@ mod widen;
 use std::cell::Cell;
 
 pub(crate) use integer::Sum;
-pub(crate) use tidy::tidy;
 pub use program::{Buffer, Hint, Host, Launch, Memory, Program, Stmt, Table};
+pub(crate) use tidy::tidy;
 
 use crate::diagnostic::Result;
 use crate::kernel::{Space, Tag};

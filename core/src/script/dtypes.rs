@@ -15,7 +15,7 @@ const MAX_STRUCT_BYTES: usize = 4096;
 const MAX_STRUCT_DEPTH: usize = 4;
 
 /// OpenCL's names, in the order of [`Scalar::ALL`].
-const OPENCL: [&str; 11] =
+pub const OPENCL_TYPES: [&str; 11] =
     ["bool", "char", "short", "int", "long", "uchar", "ushort", "uint", "ulong", "float", "double"];
 
 pub fn read(value: &Value) -> Result<Dtype> {
@@ -77,7 +77,7 @@ fn kind(scalar: Scalar) -> &'static str {
 /// The type that is `cl.cltypes.{name}`.
 pub fn opencl(name: &str) -> Option<Dtype> {
     let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let scalar = Scalar::ALL[OPENCL.iter().position(|known| *known == stem)?];
+    let scalar = Scalar::ALL[OPENCL_TYPES.iter().position(|known| *known == stem)?];
     if stem == name { Some(scalar.into()) } else { vector(scalar, name[stem.len()..].parse().ok()?) }
 }
 

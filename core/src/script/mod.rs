@@ -30,6 +30,7 @@ mod value;
 use std::rc::Rc;
 
 pub use call::{Body, Call, Function};
+pub use dtypes::OPENCL_TYPES;
 pub use value::{Named, Value};
 
 use crate::kernel::{Dtype, Expr, Kernel};

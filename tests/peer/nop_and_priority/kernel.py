@@ -4,5 +4,5 @@ knl = lp.make_kernel(
     p[i] = i*i      {id=sq, priority=1}
     q[i] = 7 - i    {id=rev, priority=5}
     ... nop         {id=both, dep=sq:rev, inames=i}
-    r[i] = p[i] ^ q[i]  {dep=both}
+    r[i] = p[i] * q[i]  {dep=both}
     """)

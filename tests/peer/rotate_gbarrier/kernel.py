@@ -2,7 +2,7 @@ prog = lp.make_kernel(
     "[n] -> {[i] : 0<=i<n}",
     """
     for i
-        <>keep = ring[i] {id=read}
+        <>keep = ring[i] {id=read, dep=*}
         ... gbarrier {id=sync, dep=read}
         ring[(i + 3) % n] = keep {id=write, dep=sync}
     end

@@ -31,8 +31,8 @@ pub enum Backend {
     /// WGSL on Vulkan, Metal or Direct3D 12
     Wgpu,
     /// The playground's CPU back end, in a WebAssembly interpreter
-Wasm,
-/// NVRTC and an NVIDIA GPU
+    Wasm,
+    /// NVRTC and an NVIDIA GPU
     Cuda,
 }
 
@@ -95,7 +95,7 @@ impl Backend {
             },
             Self::Wgpu => numbered(webgpu::names()?),
             Self::Wasm => numbered(vec![wasm::NAME.to_owned()]),
-Self::Cuda => numbered(cuda::names()?),
+            Self::Cuda => numbered(cuda::names()?),
         };
         Ok(devices.into_iter().map(|(device, name)| Listed { backend: self, device, name }).collect())
     }
@@ -127,7 +127,7 @@ impl Runner {
             Backend::Opencl => Some(Box::new(opencl::OpenCl::open(device)?)),
             Backend::Wgpu => Some(Box::new(webgpu::WebGpu::open(device)?)),
             Backend::Wasm => Some(Box::new(wasm::Wasmi)),
-Backend::Cuda => Some(Box::new(cuda::Cuda::open(device)?)),
+            Backend::Cuda => Some(Box::new(cuda::Cuda::open(device)?)),
         };
         Ok(Self { device, narrow })
     }

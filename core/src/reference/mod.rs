@@ -1,5 +1,8 @@
 //! The library of functions, listed for completion, hover help and the reference page.
 
+#[cfg(test)]
+mod tests;
+
 use serde::{Deserialize, Serialize};
 
 use crate::transform::GROUPS;
