@@ -17,7 +17,6 @@ mod kernel;
 pub mod link;
 mod lower;
 mod name;
-#[cfg(test)]
 mod random;
 pub mod reference;
 mod schedule;

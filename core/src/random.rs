@@ -1,17 +1,27 @@
-//! Seeded random choices for property tests.
+//! Seeded random choices for inputs and property tests.
 
 /// A SplitMix64 generator.
 pub struct Random {
     state: u64,
+    #[cfg(test)]
     pub seed: u64,
 }
 
 impl Random {
+    pub fn new(seed: u64) -> Self {
+        Self {
+            state: seed,
+            #[cfg(test)]
+            seed,
+        }
+    }
+
     /// A generator for each case of a test. The variables `SEED` and `CASES` set the first seed and the count.
+    #[cfg(test)]
     pub fn cases(count: u64) -> impl Iterator<Item = Random> {
         let setting = |name| std::env::var(name).ok().and_then(|text| text.parse::<u64>().ok());
         let first = setting("SEED").unwrap_or(0);
-        (first..first + setting("CASES").unwrap_or(count)).map(|seed| Random { state: seed, seed })
+        (first..first + setting("CASES").unwrap_or(count)).map(Random::new)
     }
 
     /// A number from `low` to `high`, both included.
@@ -22,10 +32,12 @@ impl Random {
         low + ((mixed ^ (mixed >> 31)) % (high - low + 1) as u64) as i64
     }
 
+    #[cfg(test)]
     pub fn one_in(&mut self, count: i64) -> bool {
         self.between(1, count) == 1
     }
 
+    #[cfg(test)]
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
         &items[self.between(0, items.len() as i64 - 1) as usize]
     }

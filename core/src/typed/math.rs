@@ -201,6 +201,11 @@ impl Math {
         FUNCTIONS.iter().find(|function| function.names.contains(&name)).map(|function| function.math)
     }
 
+    /// Whether it takes floats and gives an integer or a truth value.
+    pub fn gives_integer(self) -> bool {
+        matches!(self.function().signature, Signature::Query(_))
+    }
+
     /// The table lists the functions in the order of their declaration.
     pub fn function(self) -> &'static Function {
         &FUNCTIONS[self as usize]
