@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::formula::{Facts, to_aff};
-use super::integer::{Sum, add, folded, int, math, times};
+use super::integer::{Sum, add, folded, int, math, times, truth};
 use super::program::Stmt;
 use crate::diagnostic::Result;
 use crate::kernel::{BinaryOp, Dtype, Expr, Space};
@@ -18,7 +18,8 @@ impl Lowering<'_> {
             unproved: self.unproved.get(at).map_or(&[], Vec::as_slice),
         };
         let flat = |(place, value): &(Place, Term)| Ok((flattener.place(place)?, flattener.term(value)?));
-        let stores: Vec<(Place, Term)> = effect.stores.iter().map(flat).collect::<Result<_>>()?;
+        let mut stores: Vec<(Place, Term)> = effect.stores.iter().map(flat).collect::<Result<_>>()?;
+        let condition = factor_condition(&mut stores);
 
         let mut body = Vec::new();
         match stores.as_slice() {
@@ -51,6 +52,7 @@ impl Lowering<'_> {
                 body.extend(later);
             }
         }
+        let body = Stmt::when(condition, body, span);
         effect.predicates.iter().try_rfold(body, |body, predicate| {
             Ok(Stmt::when(flattener.term(predicate)?, body, predicate.span.or(span)))
         })
@@ -60,6 +62,27 @@ impl Lowering<'_> {
     fn is_shared(&self, name: &Name) -> bool {
         !self.target.is_cpu()
             && self.scheduled.kernel.variable(name).is_some_and(|variable| variable.space() != Space::Private)
+    }
+}
+
+/// Several stores that all keep their old values unless one condition holds, as in argmax, become
+/// plain stores under that condition.
+fn factor_condition(stores: &mut Vec<(Place, Term)>) -> Term {
+    let conditional = |(place, value): &(Place, Term)| match value.kind() {
+        TermKind::If { condition, then, otherwise } if matches!(otherwise.kind(), TermKind::Load(old) if old == place) => {
+            Some((condition.clone(), (place.clone(), then.clone())))
+        }
+        _ => None,
+    };
+    let parts: Option<(Vec<Term>, Vec<(Place, Term)>)> = stores.iter().map(conditional).collect();
+    match parts {
+        Some((conditions, plain))
+            if plain.len() > 1 && conditions.iter().all(|other| *other == conditions[0]) =>
+        {
+            *stores = plain;
+            conditions[0].clone()
+        }
+        _ => truth(true),
     }
 }
 

@@ -71,16 +71,22 @@ impl Realizer<'_> {
         span: Span,
     ) -> Result<Cells> {
         let (mut row, mut lengths) = (Vec::new(), Vec::new());
+        let groups: Vec<Name> = site
+            .inames
+            .iter()
+            .filter(|iname| matches!(self.kernel.tag(iname), Tag::Group(_)))
+            .cloned()
+            .collect();
         for iname in site
             .inames
             .iter()
             .filter(|iname| *iname != lane && matches!(self.kernel.tag(iname), Tag::Local(_)))
         {
-            let (base, length) = local_range(self.kernel, iname, &site.domain, &[])?;
+            let (base, length) = local_range(self.kernel, iname, &site.domain, &groups)?;
             row.push(Expr::from(&(Aff::var(iname) - base)));
             lengths.push(Expr::int(length));
         }
-        let (base, length) = local_range(self.kernel, lane, domain, &[])?;
+        let (base, length) = local_range(self.kernel, lane, domain, &groups)?;
         lengths.push(Expr::int(length));
         let names = self.accumulators(reduction, "acc", lengths, Some(Space::Local), span)?;
         Ok(Cells { names, row, position: Aff::var(lane) - base, length })
