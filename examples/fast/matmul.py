@@ -1,6 +1,6 @@
-# A matrix product near the vendor's library. Each work-item keeps an 8 x 8 block of the result in
+# A matrix product near the vendor's library. Each work-item keeps 16 x 8 results in
 # registers, memory is read 16 bytes at a time, and the next tiles arrive while these are multiplied.
-depth = 8
+rows, columns, depth = 8, 16, 8
 
 knl = lp.make_kernel(
     "{[i, j, k]: 0 <= i, j, k < n}",
@@ -9,15 +9,15 @@ knl = lp.make_kernel(
     name="matmul")
 knl = lp.add_dtypes(knl, {"a, b": np.float32})
 
-# A group of 16 x 16 work-items owns 128 x 128 results. Each takes 2 x 2 blocks of 4 x 4, 64 apart,
+# A group of 8 x 16 work-items owns 128 x 128 results. Each takes blocks of 4 x 4 that lie far apart,
 # so that neighbouring work-items read neighbouring vectors of local memory.
-for x, axis, lanes in [("i", 1, "ilp"), ("j", 0, "vec")]:
+for x, axis, items, lanes in [("i", 1, rows, "ilp"), ("j", 0, columns, "vec")]:
     knl = lp.split_iname(knl, x, 128, outer_tag=f"g.{axis}")
-    knl = lp.split_iname(knl, f"{x}_inner", 64, outer_iname=f"{x}_block", outer_tag="ilp",
+    knl = lp.split_iname(knl, f"{x}_inner", 4*items, outer_iname=f"{x}_block", outer_tag="ilp",
                          inner_iname=f"{x}_rest")
     knl = lp.split_iname(knl, f"{x}_rest", 4, outer_iname=f"{x}_item", outer_tag=f"l.{axis}",
                          inner_iname=f"{x}_lane", inner_tag=lanes)
-knl = lp.split_iname(knl, "k", depth, inner_tag="unr")
+knl = lp.split_iname(knl, "k", depth, inner_tag="unr_hint")
 
 # Both operands go through local memory, and every work-item fetches vectors of 4 from each.
 for name, x, dims in [("a", "i", ["a_row", "a_col"]), ("b", "j", ["b_row", "b_col"])]:
@@ -26,8 +26,8 @@ for name, x, dims in [("a", "i", ["a_row", "a_col"]), ("b", "j", ["b_row", "b_co
                           temporary_address_space="local")
     knl = lp.split_iname(knl, dims[1], 4, inner_tag="vec")
     knl = lp.join_inames(knl, [dims[0], f"{dims[1]}_outer"], f"{name}_vector")
-    knl = lp.split_iname(knl, f"{name}_vector", 16, inner_tag="l.0")
-    knl = lp.split_iname(knl, f"{name}_vector_outer", 16, outer_tag="ilp", inner_tag="l.1")
+    knl = lp.split_iname(knl, f"{name}_vector", columns, inner_tag="l.0")
+    knl = lp.split_iname(knl, f"{name}_vector_outer", rows, outer_tag="ilp", inner_tag="l.1")
 
 # The tile of a is stored transposed, so that a column of it is contiguous, and padded against bank conflicts.
 knl = lp.tag_array_axes(knl, "a_fetch", "stride:1, stride:132")

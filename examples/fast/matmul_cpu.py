@@ -1,11 +1,11 @@
 # A matrix product for one CPU core. A panel of b is copied so that it is contiguous and stays in the cache,
 # and a block of results stays in vector registers while k runs.
-rows, columns = 8, 32
+rows, columns = 4, 64
 
 knl = lp.make_kernel(
     "{[i, j, k]: 0 <= i, j, k < n}",
     "c[i, j] = sum(k, a[i, k] * b[k, j])",
-    assumptions="32 <= n <= 2048 and n mod 32 = 0",
+    assumptions="n >= 64 and n mod 64 = 0",
     name="matmul")
 knl = lp.add_dtypes(knl, {"a, b": np.float32})
 knl = lp.split_iname(knl, "j", columns, inner_tag="ilp.seq")

@@ -10,8 +10,8 @@ knl = lp.make_kernel(
     total = sum(part, partial[part])
     """,
     [lp.GlobalArg("x", np.float32, shape="n"), lp.GlobalArg("total", np.float32, shape=()), ...],
-    assumptions="n >= 1", seq_dependencies=True, name="total")
+    assumptions="n >= 1", seq_dependencies=True, name="sum_all")
 knl = lp.split_iname(knl, "block", 1, outer_tag="g.0", slabs=(0, 1))
-knl = lp.split_iname(knl, "i", 256, outer_tag="unr", inner_tag="l.0")
+knl = lp.split_iname(knl, "i", 256, outer_tag="unr_hint", inner_tag="l.0")
 knl = lp.split_iname(knl, "part", 256, inner_tag="l.0")
 knl = lp.set_temporary_address_space(knl, "partial", "global")

@@ -6,7 +6,7 @@ use super::integer::{Sum, add, folded, int, math, times, truth};
 use super::program::Stmt;
 use crate::diagnostic::Result;
 use crate::kernel::{BinaryOp, Dtype, Expr, Space};
-use crate::sets::{Aff, Basic};
+use crate::sets::{Aff, Atom, Basic};
 use crate::typed::{Index, Math, Place, Term, TermKind};
 use crate::{Diagnostic, Name};
 
@@ -95,12 +95,11 @@ fn with_old(value: &Term, place: &Place, old: &Name) -> Term {
     }
 }
 
-/// With constant strides the axes are added as one function, in which quotients and remainders may cancel.
+/// The offset as one affine function, if the strides are constants and any quotients and remainders cancel.
 fn affine_offset(strides: &[Expr], indices: &[Term]) -> Option<Aff> {
-    strides
-        .iter()
-        .zip(indices)
-        .try_fold(Aff::default(), |sum, (stride, index)| Some(sum + to_aff(index)? * stride.as_int()?))
+    let add = |sum: Aff, (stride, index): (&Expr, _)| Some(sum + to_aff(index)? * stride.as_int()?);
+    let offset = strides.iter().zip(indices).try_fold(Aff::default(), add)?;
+    offset.terms().iter().all(|(atom, _)| matches!(atom, Atom::Var(_))).then_some(offset)
 }
 
 struct Flattener<'a> {
