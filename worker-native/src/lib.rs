@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, check, devices, generate, link, run};
+use commands::{bench, check, devices, export, generate, link, run};
 
 /// Generate, check and run loopy scripts on real devices.
 ///
@@ -37,7 +37,7 @@ enum Command {
     /// Time the kernel on one back end
     Bench(bench::Options),
     /// Print a script that gives the same result under real loopy
-    Export(commands::export::Options),
+    Export(export::Options),
     /// Print the playground link
     Link(link::Options),
     /// List the devices and compilers present, and what to install for more
@@ -57,7 +57,7 @@ pub fn main() -> ExitCode {
         Command::Parity(options) => parity::main(&options),
         Command::Shrink(options) => shrink::main(&options),
         Command::Bench(options) => bench::main(&options),
-        Command::Export(options) => commands::export::main(&options),
+        Command::Export(options) => export::main(&options),
         Command::Link(options) => link::main(&options),
         Command::Devices(options) => devices::main(&options),
         Command::Serve(options) => serve::main(&options),

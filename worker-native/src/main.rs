@@ -5,5 +5,10 @@ const STACK_BYTES: usize = 512 << 20;
 
 fn main() -> ExitCode {
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(loopscope::main);
-    thread.expect("the system can start a thread").join().unwrap_or(ExitCode::FAILURE)
+    thread.expect("the system can start a thread").join().unwrap_or_else(|_| {
+        eprintln!(
+            "This is a fault in loopscope. Please report it, with the link that `loopscope link` prints."
+        );
+        ExitCode::FAILURE
+    })
 }

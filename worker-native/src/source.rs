@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Read};
 
+use loopscope_core::analysis::Verdict;
 use loopscope_core::device::admit;
 use loopscope_core::host::Run;
 use loopscope_core::link::{self, Link};
@@ -70,7 +71,14 @@ impl Source {
         let later = |span: Span| {
             steps[run.step() + 1..].iter().any(|it| (it.span.start..it.span.end).contains(&span.start))
         };
-        for diagnostic in document.check().diagnostics.into_iter().filter(|it| !later(it.span)) {
+        let mut report = document.check();
+        report.diagnostics.retain(|diagnostic| !later(diagnostic.span));
+        // A run settles, for its own inputs, what analysis leaves open.
+        let unknown = report.steps.iter().take(run.step() + 1).any(|step| step.verdict == Verdict::Unknown);
+        if unknown && run.cost() <= Run::QUICK {
+            report.diagnostics.extend(run.watch()?);
+        }
+        for diagnostic in report.diagnostics {
             self.show(&Diagnostic { severity: diagnostic.severity.min(Severity::Warning), ..diagnostic });
         }
         Ok(())

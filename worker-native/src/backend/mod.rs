@@ -111,7 +111,7 @@ impl Listed {
     /// A short name that no other device of this machine has.
     pub fn label(&self) -> String {
         match self.backend {
-            Backend::Interp => self.backend.to_string(),
+            Backend::Interp | Backend::Wasm => self.backend.to_string(),
             backend => format!("{backend} {}", self.device),
         }
     }

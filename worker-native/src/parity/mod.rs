@@ -105,8 +105,10 @@ pub fn main(options: &Options) -> Done {
     if !matrix.failures.is_empty() {
         return Err(Exit::Fault);
     }
-    // The interpreter's agreement with itself says nothing about this machine, unless it is all that was asked for.
-    let counts = |cell: &Cell| cell.device.backend != Backend::Interp || options.backend == [Backend::Interp];
+    // What is built in says nothing about this machine, and counts only if nothing else was asked for.
+    let built_in = |backend: &Backend| matches!(backend, Backend::Interp | Backend::Wasm);
+    let suffices = !options.backend.is_empty() && options.backend.iter().all(built_in);
+    let counts = |cell: &Cell| suffices || !built_in(&cell.device.backend);
     if options.shard.1 == 1 && !cells.iter().any(|cell| counts(cell) && cell.report.status != Status::Skipped)
     {
         return Err(Exit::Unsupported.saying("no device could run this"));

@@ -7,7 +7,6 @@ use std::panic::{self, AssertUnwindSafe};
 use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 
-use clap::ValueEnum;
 use loopscope::backend::{Backend, Runner, cuda};
 use loopscope_core::device::{admit, npy};
 use loopscope_core::host::{Array, Arrays, Dtype, Request, Run, Scalar};
@@ -65,15 +64,17 @@ fn wgpu() {
     on(Backend::Wgpu);
 }
 
-/// Those that need nothing installed, and those that need hardware that CI lacks.
 #[test]
-fn other_back_ends() {
-    let named = [Backend::Interp, Backend::C, Backend::Opencl, Backend::Wgpu];
-    for &backend in Backend::value_variants().iter().filter(|backend| !named.contains(backend)) {
-        match backend.devices() {
-            Ok(_) => on(backend),
-            Err(why) => announce(&format!("skipped: {backend}, since {}", why.message)),
-        }
+fn wasm() {
+    on(Backend::Wasm);
+}
+
+/// CI has no GPU, so this skip is no failure there.
+#[test]
+fn cuda() {
+    match Backend::Cuda.devices() {
+        Ok(_) => on(Backend::Cuda),
+        Err(why) => announce(&format!("skipped: cuda, since {}", why.message)),
     }
 }
 

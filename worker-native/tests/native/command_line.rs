@@ -122,7 +122,7 @@ fn a_machine_with_no_devices_is_told_what_to_install() {
         bare(&format!("run - --backend {backend}")).with_status(3).says(advice);
     }
     bare("devices").with_status(0).says("interp").says("pocl-opencl-icd");
-    bare("parity - --backend interp,c,opencl,wgpu,cuda").with_status(3).says("mesa-vulkan-drivers");
+    bare("parity -").with_status(3).says("mesa-vulkan-drivers");
 }
 
 #[test]
