@@ -118,10 +118,12 @@ pub fn main(options: &Options) -> Done {
 
 impl Options {
     fn inventory(&self) -> Done<Inventory> {
-        match (&self.backend[..], self.device.is_empty()) {
-            ([], _) => Ok(Inventory::take(Backend::value_variants())),
-            (backends, true) => Ok(Inventory::take(backends)),
-            (&[backend], false) => {
+        // The interpreter comes first, whatever the order asked for, since it leads the failures that it shares.
+        let mut backends = Backend::value_variants().to_vec();
+        backends.retain(|backend| self.backend.is_empty() || self.backend.contains(backend));
+        match backends[..] {
+            _ if self.device.is_empty() => Ok(Inventory::take(&backends)),
+            [backend] => {
                 let listed =
                     |device: &String| Listed { backend, device: device.clone(), name: device.clone() };
                 Ok(Inventory { devices: self.device.iter().map(listed).collect(), absent: Vec::new() })

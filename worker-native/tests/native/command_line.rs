@@ -112,7 +112,7 @@ fn a_machine_with_no_devices_is_told_what_to_install() {
     let empty = tempfile::tempdir().unwrap();
     let bare = |arguments: &str| {
         let mut command = program(arguments);
-        command.env_clear().env("PATH", empty.path()).env("OPENCL_DYLIB_PATH", empty.path().join("none"));
+        command.env_clear().env("PATH", empty.path()).env("OCL_ICD_VENDORS", empty.path());
         finish(
             command.env("VK_ICD_FILENAMES", empty.path().join("none")).env("CUDA_VISIBLE_DEVICES", ""),
             SCALE,
