@@ -7,6 +7,8 @@ mod merge;
 mod pack_and_unpack;
 mod rename_callable;
 mod renaming;
+#[cfg(test)]
+mod tests;
 mod to_batched;
 
 pub use inline::inline_all;

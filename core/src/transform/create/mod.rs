@@ -19,6 +19,8 @@ mod notes;
 mod options;
 mod shapes;
 mod slices;
+#[cfg(test)]
+pub mod tests;
 
 pub use dependencies::check_acyclic;
 pub use dim_tags::parse_dim_tags;

@@ -1,7 +1,8 @@
 //! Notes where a kernel, as it is written, means something else to loopy.
 
-use crate::Diagnostic;
-use crate::kernel::{Kernel, Statement};
+use crate::sets::{Aff, Constraint, Set};
+use crate::{Diagnostic, Name};
+use crate::kernel::{Expr, Kernel, Statement};
 use crate::syntax::loopy::{Departure, Listing};
 
 pub fn departures(kernel: &Kernel, listing: &Listing, notes: &mut Vec<Diagnostic>) {
@@ -16,6 +17,7 @@ pub fn departures(kernel: &Kernel, listing: &Listing, notes: &mut Vec<Diagnostic
             notes.push(grouping(departure));
         }
     }
+    notes.extend(kernel.statements.iter().find_map(|statement| loop_order(kernel, statement)));
     for span in listing.instructions.iter().filter_map(|instruction| instruction.attributes.conflicts) {
         notes.push(Diagnostic::note(span, "`conflicts` is ignored").hint("order the two groups with `dep=`"));
     }
@@ -34,4 +36,45 @@ fn grouping(departure: &Departure) -> Diagnostic {
         format!("this is `{}`, as in Python; loopy reads it as `{}`", departure.ours, departure.loopys);
     Diagnostic::note(departure.span, message)
         .hint("add brackets, or write out the `and`, to get the same result from both")
+}
+
+/// A note if the statement reads what it writes in iterations that loopy's alphabetical nesting would run
+/// in the other order.
+fn loop_order(kernel: &Kernel, statement: &Statement) -> Option<Diagnostic> {
+    let (array, written) = statement.targets().first()?.as_element()?;
+    let mut alphabetical = statement.inames.clone();
+    alphabetical.sort();
+    // A loop that holds fewer statements goes inside in loopy too.
+    let is_perfect = kernel.statements.iter().all(|other| {
+        let shared = other.inames.iter().filter(|iname| statement.inames.contains(iname)).count();
+        shared == 0 || shared == statement.inames.len()
+    });
+    if alphabetical == statement.inames || !is_perfect {
+        return None;
+    }
+    let in_other = |name: &Name| statement.inames.contains(name).then(|| Aff::var(Name::new(format!("{name}'"))));
+    let precedes = |order: &[Name], forwards: bool| {
+        order.iter().rev().fold(Set::empty(), |inner, iname| {
+            let ahead = (in_other(iname).unwrap_or_default() - Aff::var(iname)) * if forwards { 1 } else { -1 };
+            inner.with(Constraint::eq(&ahead, 0)).or(&Constraint::gt(&ahead, 0).into())
+        })
+    };
+    let both = statement.domain.and(&statement.domain.substitute(&in_other));
+    let is_swapped = |read: &[Expr]| {
+        let mut same = both.clone();
+        for (write, read) in written.iter().zip(read) {
+            same = same.with(Constraint::eq(write.to_aff()?, read.to_aff()?.substitute(&in_other)));
+        }
+        let swapped = |forwards| same.and(&precedes(&statement.inames, forwards)).and(&precedes(&alphabetical, !forwards));
+        Some(swapped(true).or(&swapped(false)).is_empty() == Ok(false))
+    };
+    let matters = statement.value()?.any(&|node| {
+        node.as_element().is_some_and(|(name, read)| name == array && read != written && is_swapped(read) == Some(true))
+    });
+    let message = format!(
+        "these loops nest as written ({}); with no priority, loopy nests them in alphabetical order and gets another result",
+        statement.inames.join(", ")
+    );
+    let hint = format!("`lp.prioritize_loops(knl, \"{}\")` makes the two agree", statement.inames.join(","));
+    matters.then(|| Diagnostic::note(statement.span, message).hint(hint))
 }

@@ -7,6 +7,8 @@ mod common_factors;
 mod labels;
 mod remove;
 mod simplify;
+#[cfg(test)]
+mod tests;
 
 use crate::Name;
 use crate::kernel::{Kernel, Statement};
