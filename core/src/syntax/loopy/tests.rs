@@ -70,21 +70,26 @@ fn domains_hold_the_right_points() {
 
 #[test]
 fn blocks_pass_their_loops_conditions_and_attributes_on() {
-    let source = "for i, j  # loops\r\n\tif a\n  with {tags=t, dep=x}\n b += (1 +\n 2) * \\\n 3 {id=x, dep=y:z}\n end
+    let source =
+        "for i, j  # loops\r\n\tif a\n  with {tags=t, dep=x}\n b += (1 +\n 2) * \\\n 3 {id=x, dep=y:z}\n end
                   elif c\n <float32> t, <> u = f(1)\n else\n ... lbarrier\n end\n end\n g(p) := p";
     let listing = listing(source).unwrap();
     let [update, several, barrier] = listing.instructions.as_slice() else { panic!("three statements") };
-    let conditions = |of: &Instruction| of.attributes.predicates.iter().map(|it| it.to_string()).collect::<Vec<_>>();
+    let conditions =
+        |of: &Instruction| of.attributes.predicates.iter().map(|it| it.to_string()).collect::<Vec<_>>();
     assert_eq!(conditions(barrier), ["not a", "not c"]);
     assert_eq!((update.attributes.depends_on.len(), update.attributes.tags.len()), (3, 1));
-    assert!(matches!(&update.action, crate::kernel::Action::Assign { value, .. } if value.to_string() == "b + (1 + 2)*3"));
+    assert!(
+        matches!(&update.action, crate::kernel::Action::Assign { value, .. } if value.to_string() == "b + (1 + 2)*3")
+    );
     assert_eq!((several.declares.len(), several.attributes.nesting.len(), listing.rules.len()), (2, 2, 1));
 }
 
 #[test]
 fn groupings_that_loopy_reads_otherwise_are_recorded() {
     let listing = listing("a = i*(i + 1)//2 + (i*j)//2\nb = 0 < k < 5\nc = k & 1 == 0").unwrap();
-    let loopys: Vec<String> = listing.departures.iter().map(|(_, departure)| departure.loopys.to_string()).collect();
+    let loopys: Vec<String> =
+        listing.departures.iter().map(|(_, departure)| departure.loopys.to_string()).collect();
     assert_eq!(loopys, ["i*((i + 1) // 2)", "(0 < k) < 5", "k & (1 == 0)"]);
 }
 
@@ -108,7 +113,11 @@ fn mistakes_are_named() {
         let error = listing(source).err().expect(source);
         assert!(error.message.contains(message), "{source}: {}", error.message);
     }
-    for (domain, message) in [("{[i]: i < n*m}", "not affine"), ("{[i]: i}", "a condition is needed"), ("[i]: i < n", "unexpected")] {
+    for (domain, message) in [
+        ("{[i]: i < n*m}", "not affine"),
+        ("{[i]: i}", "a condition is needed"),
+        ("[i]: i < n", "unexpected"),
+    ] {
         let error = parse_domain(&text(domain)).unwrap_err();
         assert!(error.message.contains(message), "{domain}: {}", error.message);
     }
@@ -117,7 +126,9 @@ fn mistakes_are_named() {
 #[test]
 fn text_past_a_limit_is_refused() {
     let chained = (0..30).fold("x".to_owned(), |inner, _| format!("(0 < {inner} < 1)"));
-    for value in ["(".repeat(999) + "1" + &")".repeat(999), "-".repeat(9999) + "1", "a + ".repeat(900) + "a", chained] {
+    for value in
+        ["(".repeat(999) + "1" + &")".repeat(999), "-".repeat(9999) + "1", "a + ".repeat(900) + "a", chained]
+    {
         assert_eq!(parse_expr(&text(&value)).unwrap_err().cause, Cause::Limit);
     }
     let alternatives: String = (0..20).map(|k| format!("(a{k} = 0 or a{k} = 2) and ")).collect();
@@ -139,6 +150,8 @@ fn a_mistake_deep_in_brackets_is_found_without_going_back() {
 
 #[test]
 fn globs_match_as_a_shell_does() {
-    assert!(glob("load_*", "load_") && glob("*a*a*", "banana") && glob("s?[0-3]", "st2") && glob("[!x]y", "ay"));
+    assert!(
+        glob("load_*", "load_") && glob("*a*a*", "banana") && glob("s?[0-3]", "st2") && glob("[!x]y", "ay")
+    );
     assert!(!glob("load", "load_0") && !glob("s[0-3]", "s4") && !glob("a?", "a"));
 }

@@ -35,7 +35,10 @@ fn a_callee_sees_any_part_of_an_array() {
 #[test]
 fn an_argument_that_the_callee_could_change_is_copied_first() {
     let kernel = inlined(&calling("'y[j] = y[j]/s + t'", "x[i, :6] = f(x[i, 0], i + 1, x[i, :6])"));
-    assert_eq!(listed(&kernel)[..2], ["set_f_s(i) f_s = x[i, 0] <>", "f_insn(i,f_j) x[i, f_j] = x[i, f_j]/f_s + (i + 1) <set_f_s>"]);
+    assert_eq!(
+        listed(&kernel)[..2],
+        ["set_f_s(i) f_s = x[i, 0] <>", "f_insn(i,f_j) x[i, f_j] = x[i, f_j]/f_s + (i + 1) <set_f_s>"]
+    );
 }
 
 #[test]
@@ -44,17 +47,25 @@ fn origins_do_not_depend_on_when_or_in_what_order_calls_are_inlined() {
         + &calling("'y[j] = g([k]: x[k])'", "x[i, :6] = f(y[i, :6])")
         + "knl = lp.merge([knl, g])\n";
     let origins = |kernel: Kernel| {
-        let names = |it: &crate::kernel::Statement| (it.origin.root.clone(), it.origin.point.iter().map(|(name, _)| name.clone()).collect());
+        let names = |it: &crate::kernel::Statement| {
+            (it.origin.root.clone(), it.origin.point.iter().map(|(name, _)| name.clone()).collect())
+        };
         kernel.statements.iter().map(names).collect::<Vec<(_, Vec<_>)>>()
     };
     for first in ["f", "g"] {
-        assert_eq!(origins(inlined(&format!("{script}knl = lp.inline_callable_kernel(knl, '{first}')"))), origins(inlined(&script)));
+        assert_eq!(
+            origins(inlined(&format!("{script}knl = lp.inline_callable_kernel(knl, '{first}')"))),
+            origins(inlined(&script))
+        );
     }
 }
 
 #[test]
 fn packing_copies_in_and_out() {
-    let kernel = made(&(calling("'y[j] = x[j]'", "[p]: x[i, p] = f(y[i, :6])") + "knl = lp.pack_and_unpack_args_for_call(knl, 'f', ['x'])"));
+    let kernel = made(
+        &(calling("'y[j] = x[j]'", "[p]: x[i, p] = f(y[i, :6])")
+            + "knl = lp.pack_and_unpack_args_for_call(knl, 'f', ['x'])"),
+    );
     let expected = [
         "call_pack(i,p_pack) x_pack[p_pack - 2] = x[i, p_pack] <>",
         "call(i) [p]: x_pack[p - 2] = f([i_0]: y[i, i_0]) <call_pack>",
@@ -66,9 +77,21 @@ fn packing_copies_in_and_out() {
 #[test]
 fn bad_calls_are_refused() {
     says(&calling("'y[j] = s*x[j]'", "x[i, :6] = f(y[i, :6])"), "takes `s`, `x`", "x[i, :6] =");
-    says(&calling("'[j]: y[j] = f([k]: x[k])'", "x[i, :6] = f(y[i, :6])"), "round in a circle", "lp.make_function");
-    says(&(calling("'y[j] = x[j]'", "x[i, :5] = f(y[i, :6])") + "knl = lp.inline_callable_kernel(knl, 'f')"), "6 elements where this has 5", "x[i, :5]");
-    says(&(calling("'y[j] = x[j]'", "x[i, :6] = f(y[i, :6])") + "knl = lp.rename_callable(knl, 'g')"), "no callee `g`", "g'");
+    says(
+        &calling("'[j]: y[j] = f([k]: x[k])'", "x[i, :6] = f(y[i, :6])"),
+        "round in a circle",
+        "lp.make_function",
+    );
+    says(
+        &(calling("'y[j] = x[j]'", "x[i, :5] = f(y[i, :6])") + "knl = lp.inline_callable_kernel(knl, 'f')"),
+        "6 elements where this has 5",
+        "x[i, :5]",
+    );
+    says(
+        &(calling("'y[j] = x[j]'", "x[i, :6] = f(y[i, :6])") + "knl = lp.rename_callable(knl, 'g')"),
+        "no callee `g`",
+        "g'",
+    );
     let mut unmerged = made(&calling("'y[j] = x[j]'", "x[i, :6] = other(y[i, :6])"));
     assert_eq!(inline_all(&mut unmerged).unwrap_err().cause, Cause::Incomplete);
 }
@@ -80,7 +103,10 @@ b = lp.make_kernel('{[i]: 0 <= i < n}', ['<> t = y[i]', 'z[i] = s*t'])\nknl = lp
 fn fusion_shares_arguments_and_keeps_temporaries_apart() {
     let kernel = made(&format!("{PARTS}fuse_kernels([a, b], data_flow=[('y', 0, 1)])"));
     assert_eq!(listed(&kernel)[2..], ["insn_1(i) t_0 = y[i] <insn_0>", "insn_2(i) z[i] = s*t_0 <insn_1>"]);
-    assert_eq!(shapes(&made(&format!("{PARTS}fuse_kernels([a, b], suffixes=['_a', '_b'])"))), "t_a n x[n] y[n] t_b s z[n]");
+    assert_eq!(
+        shapes(&made(&format!("{PARTS}fuse_kernels([a, b], suffixes=['_a', '_b'])"))),
+        "t_a n x[n] y[n] t_b s z[n]"
+    );
     says(&format!("{PARTS}fuse_kernels([a, b], data_flow=[('y', 0, 2)])"), "from 0 to 1", "2)");
     says(&format!("{PARTS}fuse_kernels([a, lp.fix_parameters(b, n=3)])"), "its shape", "[a, lp");
 }

@@ -56,21 +56,13 @@ fn select(kernel: &Kernel, selectors: &[Selector]) -> Result<Vec<Name>> {
 }
 
 fn follow_single_writers(kernel: &mut Kernel, source: &Source, notes: &mut Vec<Diagnostic>) {
-    let mut writers: BTreeMap<Name, Option<usize>> = BTreeMap::new();
-    for (at, statement) in kernel.statements.iter().enumerate() {
-        for name in statement.targets().iter().filter_map(|target| target.variable()) {
-            writers
-                .entry(name.clone())
-                .and_modify(|only| *only = only.filter(|&only| only == at))
-                .or_insert(Some(at));
-        }
-    }
+    let writers = super::inames::writers(kernel);
     for (at, instruction) in source.listing.instructions.iter().enumerate() {
         if instruction.attributes.dependencies_are_final {
             continue;
         }
         for name in kernel.reads(&kernel.statements[at]) {
-            let Some(&Some(writer_at)) = writers.get(&name) else { continue };
+            let Some(&[writer_at]) = writers.get(&name).map(Vec::as_slice) else { continue };
             let (reader, writer) = (&kernel.statements[at], &kernel.statements[writer_at]);
             let id = writer.id.clone();
             if writer_at > at && !kernel.depends_on(reader, &id) {

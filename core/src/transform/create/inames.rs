@@ -1,6 +1,6 @@
 //! Which loops each statement runs in.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::domains::Domains;
 use crate::diagnostic::Result;
@@ -63,12 +63,13 @@ pub fn assign(kernel: &mut Kernel, instructions: &[Instruction], domains: &Domai
     for (statement, instruction) in kernel.statements.iter().zip(instructions) {
         drafts.push(Draft::new(kernel, statement, &instruction.attributes)?);
     }
-    while inherit(kernel, &mut drafts, domains) {}
+    let writers = writers(kernel);
+    while inherit(&writers, &mut drafts, domains) {}
 
     for (at, instruction) in instructions.iter().enumerate() {
         let mut nesting: Vec<Name> =
             instruction.attributes.nesting.iter().map(|iname| iname.name.clone()).collect();
-        let inames = in_order(kernel, &drafts, at, &nesting, domains);
+        let inames = in_order(kernel, &writers, &drafts, at, &nesting, domains);
         nesting.sort_by_key(|iname| inames.iter().position(|other| other == iname));
         if nesting.len() > 1 && !kernel.nestings.contains(&nesting) {
             kernel.nestings.push(nesting);
@@ -116,22 +117,35 @@ impl Draft {
     }
 }
 
+/// The positions of the statements that write each variable.
+type Writers = BTreeMap<Name, Vec<usize>>;
+
+pub fn writers(kernel: &Kernel) -> Writers {
+    let mut writers = Writers::new();
+    for (at, statement) in kernel.statements.iter().enumerate() {
+        for name in statement.targets().iter().filter_map(Expr::variable).collect::<BTreeSet<_>>() {
+            writers.entry(name.clone()).or_default().push(at);
+        }
+    }
+    writers
+}
+
 /// The inames that every writer of `variable` runs in and does not subscript it by.
-fn passed_on(kernel: &Kernel, drafts: &[Draft], variable: &Name) -> BTreeSet<Name> {
-    let writers = kernel.statements.iter().zip(drafts).filter(|(statement, _)| statement.writes(variable));
-    let passed = writers.map(|(_, writer)| &writer.inames - &writer.subscripts);
+fn passed_on(writers: &Writers, drafts: &[Draft], variable: &Name) -> BTreeSet<Name> {
+    let passed =
+        writers.get(variable).into_iter().flatten().map(|&at| &drafts[at].inames - &drafts[at].subscripts);
     passed.reduce(|common, more| &common & &more).unwrap_or_default()
 }
 
 /// One round of inheritance, from writers and from parent domains. Says whether anything was added.
-fn inherit(kernel: &Kernel, drafts: &mut [Draft], domains: &Domains) -> bool {
+fn inherit(writers: &Writers, drafts: &mut [Draft], domains: &Domains) -> bool {
     let mut changed = false;
     for at in 0..drafts.len() {
         let draft = &drafts[at];
         let loops = || draft.inames.iter().chain(&draft.bound);
         let bounds: Vec<Name> = loops().flat_map(|iname| domains.bounding(iname)).collect();
         let inherited =
-            draft.sources.iter().chain(&bounds).flat_map(|source| passed_on(kernel, drafts, source));
+            draft.sources.iter().chain(&bounds).flat_map(|source| passed_on(writers, drafts, source));
         let mut more: Vec<Name> = inherited.chain(loops().flat_map(|iname| domains.parents(iname))).collect();
         more.retain(|iname| !draft.bound.contains(iname) && !draft.inames.contains(iname));
         changed |= !more.is_empty();
@@ -141,7 +155,14 @@ fn inherit(kernel: &Kernel, drafts: &mut [Draft], domains: &Domains) -> bool {
 }
 
 /// The `for` nesting, then the domains' order, with each loop inside those that its bounds come from.
-fn in_order(kernel: &Kernel, drafts: &[Draft], at: usize, nesting: &[Name], domains: &Domains) -> Vec<Name> {
+fn in_order(
+    kernel: &Kernel,
+    writers: &Writers,
+    drafts: &[Draft],
+    at: usize,
+    nesting: &[Name],
+    domains: &Domains,
+) -> Vec<Name> {
     let rest = kernel.inames.iter().map(|iname| &iname.name);
     let rest = rest.filter(|iname| drafts[at].inames.contains(*iname) && !nesting.contains(iname));
     let mut pending: Vec<Name> = nesting.iter().chain(rest).cloned().collect();
@@ -150,7 +171,7 @@ fn in_order(kernel: &Kernel, drafts: &[Draft], at: usize, nesting: &[Name], doma
         let is_ready = |iname: &Name| {
             let mut outer = domains.parents(iname);
             outer.retain(|parent| !(nesting.contains(parent) && nesting.contains(iname)));
-            outer.extend(domains.bounding(iname).iter().flat_map(|bound| passed_on(kernel, drafts, bound)));
+            outer.extend(domains.bounding(iname).iter().flat_map(|bound| passed_on(writers, drafts, bound)));
             outer.iter().all(|parent| parent == iname || !pending.contains(parent))
         };
         ordered.push(pending.remove(pending.iter().position(is_ready).unwrap_or(0)));

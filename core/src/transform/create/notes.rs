@@ -1,9 +1,9 @@
 //! Notes where a kernel, as it is written, means something else to loopy.
 
-use crate::sets::{Aff, Constraint, Set};
-use crate::{Diagnostic, Name};
 use crate::kernel::{Expr, Kernel, Statement};
+use crate::sets::{Aff, Constraint, Set};
 use crate::syntax::loopy::{Departure, Listing};
+use crate::{Diagnostic, Name};
 
 pub fn departures(kernel: &Kernel, listing: &Listing, notes: &mut Vec<Diagnostic>) {
     for (at, departure) in &listing.departures {
@@ -52,10 +52,12 @@ fn loop_order(kernel: &Kernel, statement: &Statement) -> Option<Diagnostic> {
     if alphabetical == statement.inames || !is_perfect {
         return None;
     }
-    let in_other = |name: &Name| statement.inames.contains(name).then(|| Aff::var(Name::new(format!("{name}'"))));
+    let in_other =
+        |name: &Name| statement.inames.contains(name).then(|| Aff::var(Name::new(format!("{name}'"))));
     let precedes = |order: &[Name], forwards: bool| {
         order.iter().rev().fold(Set::empty(), |inner, iname| {
-            let ahead = (in_other(iname).unwrap_or_default() - Aff::var(iname)) * if forwards { 1 } else { -1 };
+            let ahead =
+                (in_other(iname).unwrap_or_default() - Aff::var(iname)) * if forwards { 1 } else { -1 };
             inner.with(Constraint::eq(&ahead, 0)).or(&Constraint::gt(&ahead, 0).into())
         })
     };
@@ -65,11 +67,14 @@ fn loop_order(kernel: &Kernel, statement: &Statement) -> Option<Diagnostic> {
         for (write, read) in written.iter().zip(read) {
             same = same.with(Constraint::eq(write.to_aff()?, read.to_aff()?.substitute(&in_other)));
         }
-        let swapped = |forwards| same.and(&precedes(&statement.inames, forwards)).and(&precedes(&alphabetical, !forwards));
+        let swapped = |forwards| {
+            same.and(&precedes(&statement.inames, forwards)).and(&precedes(&alphabetical, !forwards))
+        };
         Some(swapped(true).or(&swapped(false)).is_empty() == Ok(false))
     };
     let matters = statement.value()?.any(&|node| {
-        node.as_element().is_some_and(|(name, read)| name == array && read != written && is_swapped(read) == Some(true))
+        node.as_element()
+            .is_some_and(|(name, read)| name == array && read != written && is_swapped(read) == Some(true))
     });
     let message = format!(
         "these loops nest as written ({}); with no priority, loopy nests them in alphabetical order and gets another result",

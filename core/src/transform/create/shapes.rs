@@ -91,7 +91,7 @@ fn infer_lengths(
                 None => is_affine = false,
             }
         }
-        let extent = if is_affine || is_temporary {
+        let extent = if is_affine || is_temporary && !subscripts.is_empty() {
             extent(kernel, &subscripts, is_temporary && given.is_none())?
         } else {
             None

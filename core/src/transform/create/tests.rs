@@ -16,20 +16,34 @@ pub fn says(script: &str, words: &str, place: &str) {
     let diagnostics = evaluate(script).diagnostics;
     let found = diagnostics.iter().find(|it| it.message.contains(words));
     let span = found.unwrap_or_else(|| panic!("{script}: {diagnostics:?}")).span;
-    assert!(script[span.start as usize..].starts_with(place), "{script}: at {}", &script[span.start as usize..]);
+    assert!(
+        script[span.start as usize..].starts_with(place),
+        "{script}: at {}",
+        &script[span.start as usize..]
+    );
 }
 
 /// Each statement as `id(inames) text <dependencies>`.
 pub fn listed(kernel: &Kernel) -> Vec<String> {
-    let line = |it: &crate::kernel::Statement| format!("{}({}) {it} <{}>", it.id, it.inames.join(","), it.depends_on.join(","));
+    let line = |it: &crate::kernel::Statement| {
+        format!("{}({}) {it} <{}>", it.id, it.inames.join(","), it.depends_on.join(","))
+    };
     kernel.statements.iter().map(line).collect()
 }
 
 /// The variables with their shapes: `a[n, ?] n`.
 pub fn shapes(kernel: &Kernel) -> String {
     let variables = kernel.variables.iter().map(|variable| {
-        let lengths: Vec<String> = variable.axes.iter().map(|axis| axis.length.as_ref().map_or("?".into(), Expr::to_string)).collect();
-        if lengths.is_empty() { variable.name.to_string() } else { format!("{}[{}]", variable.name, lengths.join(", ")) }
+        let lengths: Vec<String> = variable
+            .axes
+            .iter()
+            .map(|axis| axis.length.as_ref().map_or("?".into(), Expr::to_string))
+            .collect();
+        if lengths.is_empty() {
+            variable.name.to_string()
+        } else {
+            format!("{}[{}]", variable.name, lengths.join(", "))
+        }
     });
     variables.collect::<Vec<_>>().join(" ")
 }
@@ -64,29 +78,50 @@ fn temporaries_start_at_zero() {
 
 #[test]
 fn inames_are_inherited_outside_for_blocks() {
-    let kernel = made(&script(SQUARE, "['<> t = a[i]', 'b[j] = t {id=insn_0}', 'for j', 'c[j] = t', 'end', 'for j, i', 'd[i, j] = 0', 'end']"));
-    assert_eq!(listed(&kernel), ["insn(i) t = a[i] <>", "insn_0(i,j) b[j] = t <insn>", "insn_1(j) c[j] = t <insn>", "insn_2(j,i) d[i, j] = 0 <>"]);
+    let kernel = made(&script(
+        SQUARE,
+        "['<> t = a[i]', 'b[j] = t {id=insn_0}', 'for j', 'c[j] = t', 'end', 'for j, i', 'd[i, j] = 0', 'end']",
+    ));
+    assert_eq!(
+        listed(&kernel),
+        [
+            "insn(i) t = a[i] <>",
+            "insn_0(i,j) b[j] = t <insn>",
+            "insn_1(j) c[j] = t <insn>",
+            "insn_2(j,i) d[i, j] = 0 <>"
+        ]
+    );
     assert_eq!(format!("{:?}", kernel.nestings), "[[j, i]]");
 }
 
 #[test]
 fn a_computed_bound_stays_in_its_own_loop() {
-    let kernel = made(&script("['{[j]: 0 <= j < m}', '{[i]: 0 <= i < n}']", "['<> m = counts[i]', 'a[j] = 1']"));
+    let kernel =
+        made(&script("['{[j]: 0 <= j < m}', '{[i]: 0 <= i < n}']", "['<> m = counts[i]', 'a[j] = 1']"));
     assert_eq!(listed(&kernel), ["insn(i) m = counts[i] <>", "insn_0(i,j) a[j] = 1 <insn>"]);
-    let together = made(&script("'{[i, j]: 0 <= i < n and 0 <= j < m}'", "['<> m = counts[i]', 'a[i] = sum(j, b[j])']"));
+    let together =
+        made(&script("'{[i, j]: 0 <= i < n and 0 <= j < m}'", "['<> m = counts[i]', 'a[i] = sum(j, b[j])']"));
     assert!(together.statements.iter().all(|statement| !statement.domain.mentions("m")));
 }
 
 #[test]
 fn min_reduces_only_over_an_iname_that_has_no_value() {
     let kernel = made(&script(SQUARE, "['r := x[i]', 'a[i] = min(j, b[j]) + max(i, 3) + min(r, 1, 2)']"));
-    assert_eq!(listed(&kernel), ["insn(i) a[i] = min(j, b[j]) + maximum(i, 3) + minimum(minimum(r(), 1), 2) <>"]);
+    assert_eq!(
+        listed(&kernel),
+        ["insn(i) a[i] = min(j, b[j]) + maximum(i, 3) + minimum(minimum(r(), 1), 2) <>"]
+    );
 }
 
 #[test]
 fn dependencies_follow_attributes_and_single_writers() {
     let statements = "['a[i] = 1 {id_prefix=s}', 'b[i] = a[i] {id_prefix=s, dep=*}', 'c[i] = 2 {dep=s*, dup=i}', 'd[i] = b[i] {dep_query=writes:a}']";
-    let expected = ["s(i) a[i] = 1 <>", "s_0(i) b[i] = a[i] <>", "insn(i_0) c[i_0] = 2 <s,s_0>", "insn_0(i) d[i] = b[i] <s,s_0>"];
+    let expected = [
+        "s(i) a[i] = 1 <>",
+        "s_0(i) b[i] = a[i] <>",
+        "insn(i_0) c[i_0] = 2 <s,s_0>",
+        "insn_0(i) d[i] = b[i] <s,s_0>",
+    ];
     assert_eq!(listed(&made(&script(LINE, statements))), expected);
     let in_sequence = made(&script(LINE, "['b[i] = a[i]', 'a[i] = 0'], seq_dependencies=True"));
     assert_eq!(listed(&in_sequence), ["insn(i) b[i] = a[i] <>", "insn_0(i) a[i] = 0 <insn>"]);
@@ -94,7 +129,10 @@ fn dependencies_follow_attributes_and_single_writers() {
 
 #[test]
 fn matches_pick_statements() {
-    let base = script(SQUARE, "['a[i] = x[i] {id=load_a, tags=t}', 'b[j] = x[j] {id=load_b}', 'c[i] = a[i] {id=use}']");
+    let base = script(
+        SQUARE,
+        "['a[i] = x[i] {id=load_a, tags=t}', 'b[j] = x[j] {id=load_b}', 'c[i] = a[i] {id=use}']",
+    );
     for (pattern, expected) in [
         ("id:load_* and not writes:a", "load_b"),
         ("tag:t or (reads:a and iname:i)", "load_a use"),
@@ -102,22 +140,31 @@ fn matches_pick_statements() {
         ("id:use > ... > id:f", "use"),
     ] {
         let kernel = made(&format!("{base}\nknl = lp.set_instruction_priority(knl, '{pattern}', 1)"));
-        let chosen: Vec<&str> = kernel.statements.iter().filter(|it| it.priority == 1).map(|it| it.id.as_str()).collect();
+        let chosen: Vec<&str> =
+            kernel.statements.iter().filter(|it| it.priority == 1).map(|it| it.id.as_str()).collect();
         assert_eq!(chosen.join(" "), expected);
     }
 }
 
 #[test]
 fn fixing_a_parameter_reaches_shapes_and_is_remembered() {
-    let kernel = made(&(script(SQUARE, "'a[i] = s*sum(j, b[n*i + j])'") + "\nknl = lp.fix_parameters(knl, n=3, s=0.5)"));
-    assert_eq!((shapes(&kernel), listed(&kernel)), ("a[3] b[?]".to_owned(), vec!["insn(i) a[i] = 0.5*sum(j, b[3*i + j]) <>".to_owned()]));
+    let kernel = made(
+        &(script(SQUARE, "'a[i] = s*sum(j, b[n*i + j])'") + "\nknl = lp.fix_parameters(knl, n=3, s=0.5)"),
+    );
+    assert_eq!(
+        (shapes(&kernel), listed(&kernel)),
+        ("a[3] b[?]".to_owned(), vec!["insn(i) a[i] = 0.5*sum(j, b[3*i + j]) <>".to_owned()])
+    );
     assert_eq!(kernel.assumptions.contains(&|_| Some(4)), Some(false));
 }
 
 #[test]
 fn einsum_and_copy_kernels_have_loopys_names() {
     let einsum = made("knl = lp.make_einsum('ij,j->i', ('a', 'x'))");
-    assert_eq!((einsum.name.as_str(), shapes(&einsum).as_str()), ("einsum2to1_kernel", "Ni Nj a[Ni, Nj] out[Ni] x[Nj]"));
+    assert_eq!(
+        (einsum.name.as_str(), shapes(&einsum).as_str()),
+        ("einsum2to1_kernel", "Ni Nj a[Ni, Nj] out[Ni] x[Nj]")
+    );
     assert_eq!(shapes(&made("knl = lp.make_copy_kernel('f,f')")), "input[n0, n1] n0 n1 output[n0, n1]");
     says("knl = lp.make_einsum('ij->k', ('a',))", "must occur once", "'ij->k'");
 }
@@ -146,5 +193,9 @@ fn mistakes_and_departures_are_reported_at_their_places() {
         says(&script(SQUARE, rest), words, place);
     }
     says(&script("'{[y, x]: 1 <= y, x < n}'", "'a[y, x] = a[y - 1, x + 1]'"), "alphabetical", "a[y, x]");
-    assert!(evaluate(&script("'{[y, x]: 1 <= y, x < n}'", "'a[y, x] = a[y - 1, x] + a[y, x - 1]'")).diagnostics.is_empty());
+    assert!(
+        evaluate(&script("'{[y, x]: 1 <= y, x < n}'", "'a[y, x] = a[y - 1, x] + a[y, x - 1]'"))
+            .diagnostics
+            .is_empty()
+    );
 }

@@ -5,7 +5,10 @@ const CHAIN: &str = "knl = lp.make_kernel('{[i]: 0 <= i < n}',
 
 #[test]
 fn dependencies_pass_over_a_removed_statement() {
-    assert_eq!(listed(&made(&format!("{CHAIN}remove_instructions(knl, {{'two'}})"))), ["one(i) a[i] = 1 <>", "three(i) b[i] = 3 <one>"]);
+    assert_eq!(
+        listed(&made(&format!("{CHAIN}remove_instructions(knl, {{'two'}})"))),
+        ["one(i) a[i] = 1 <>", "three(i) b[i] = 3 <one>"]
+    );
 }
 
 #[test]
@@ -16,8 +19,13 @@ fn a_barrier_runs_in_the_shared_loops() {
 
 #[test]
 fn nosync_and_new_ids_reach_both_statements() {
-    let kernel = made(&format!("{CHAIN}add_nosync(knl, 'any', 'one', 'two', bidirectional=True)\nknl = lp.replace_instruction_ids(knl, {{'one': ['uno']}})"));
-    assert_eq!(kernel.statements.iter().map(|it| it.no_sync_with.join(",")).collect::<Vec<_>>(), ["two", "uno", ""]);
+    let kernel = made(&format!(
+        "{CHAIN}add_nosync(knl, 'any', 'one', 'two', bidirectional=True)\nknl = lp.replace_instruction_ids(knl, {{'one': ['uno']}})"
+    ));
+    assert_eq!(
+        kernel.statements.iter().map(|it| it.no_sync_with.join(",")).collect::<Vec<_>>(),
+        ["two", "uno", ""]
+    );
     assert_eq!(listed(&kernel)[1], "two(i) a[i] = 2 <uno>");
 }
 
@@ -37,7 +45,10 @@ fn only_factors_that_stay_fixed_are_collected() {
     ['<> t[i] = 0', 't[i] = t[i] + w[i]*x[j]*c + x[j]*w[i]', 'y[k] = t[k]'], seq_dependencies=True)
 knl = lp.collect_common_factors_on_increment(knl, 't')",
     );
-    assert_eq!(listed(&kernel)[1..], ["insn_0(i,j) t[i] = t[i] + x[j]*c + x[j] <insn>", "insn_1(k) y[k] = w[k]*t[k] <insn_0>"]);
+    assert_eq!(
+        listed(&kernel)[1..],
+        ["insn_0(i,j) t[i] = t[i] + x[j]*c + x[j] <insn>", "insn_1(k) y[k] = w[k]*t[k] <insn_0>"]
+    );
 }
 
 #[test]
