@@ -33,6 +33,7 @@ pub fn settle(kernel: &mut Kernel) -> Result<()> {
             && length.is_none_or(|length| length > LARGE_PRIVATE_ARRAY)
             && variable.strides().is_some()
             && let Some(axes) = own_axes(kernel, &name)
+                .or_else(|| (length.is_none() && is_written_apart(kernel, &name)).then(Vec::new))
         {
             if !axes.is_empty() {
                 privatize(kernel, &name, &axes, crate::Span::NONE)?;
@@ -125,6 +126,13 @@ fn own_axes(kernel: &Kernel, name: &Name) -> Option<Vec<Name>> {
     let is_covered = |iname: &Name| axes.iter().any(|axis| kernel.tag(axis) == kernel.tag(iname));
     let covered = kernel.statements.iter().all(|statement| hardware(statement).iter().all(is_covered));
     (covered && users.iter().all(|user| axes.iter().all(|axis| user.inames.contains(axis)))).then_some(axes)
+}
+
+/// Whether every hardware iname of a write is in its subscript, so that one copy can serve all work-items.
+fn is_written_apart(kernel: &Kernel, name: &Name) -> bool {
+    writes(kernel, name).all(|(writer, subscript)| {
+        writer.inames.iter().all(|iname| !kernel.tag(iname).is_hardware() || subscript.contains(iname))
+    })
 }
 
 /// Makes one flat array of the temporaries that name the same storage.

@@ -51,8 +51,12 @@ pub fn combine(op: ReduceOp, left: &[Expr], right: &[Expr], partial: bool) -> Ve
             .map(|(left, right)| Expr::select(wins.clone(), right.clone(), left.clone()))
             .collect()
     };
-    let segmented =
-        |op| vec![Expr::select(right[1].clone(), right[0].clone(), apply(op, 0)), apply(BinaryOp::BitOr, 1)];
+    let segmented = |op| {
+        vec![
+            Expr::select(right[1].clone(), right[0].clone(), apply(op, 0)),
+            Expr::select(right[1].clone(), right[1].clone(), left[1].clone()),
+        ]
+    };
     match op {
         ReduceOp::Sum => vec![apply(BinaryOp::Add, 0)],
         ReduceOp::Product => vec![apply(BinaryOp::Mul, 0)],

@@ -64,6 +64,7 @@ fn pipeline(kernel: &mut Kernel, tile: &Name, iname: &Name, span: Span) -> Resul
     };
     let mut prologue = at_step(first.into())?;
     prologue.inames.retain(|other| other != iname);
+    prologue.origin = Origin::new(kernel.fresh_id(&format!("{tile}_first")), &prologue.inames);
     let mut store = at_step(step.clone() + 1)?;
     store.domain = store.domain.with(Constraint::ge(step, first));
     store.id = kernel.fresh_id(&format!("{tile}_store"));
