@@ -1,0 +1,16 @@
+# Coalesced transposition
+# A local tile lets both the reads and the writes run along rows.
+import numpy as np
+import loopy as lp
+
+knl = lp.make_kernel(
+    "{[i, j]: 0 <= i, j < n}",
+    "out[i, j] = a[j, i]",
+    [lp.GlobalArg("a, out", np.float32, shape="n, n"), ...],
+    name="transpose", assumptions="n >= 1")
+
+knl = lp.split_iname(knl, "i", 16, outer_tag="g.1", inner_tag="l.1")
+knl = lp.split_iname(knl, "j", 16, outer_tag="g.0", inner_tag="l.0")
+knl = lp.add_prefetch(knl, "a", ["i_inner", "j_inner"],
+                      fetch_outer_inames="i_outer, j_outer",
+                      default_tag="l.auto")

@@ -1,0 +1,18 @@
+# An illegal interchange
+# Each cell needs its upper-right neighbour, which now comes too late.
+import numpy as np
+import loopy as lp
+
+knl = lp.make_kernel(
+    "{[i, j]: 1 <= i < n and 0 <= j < n - 1}",
+    """
+    for i
+        for j
+            a[i, j] = a[i, j] + a[i - 1, j + 1]
+        end
+    end
+    """,
+    [lp.GlobalArg("a", np.float32, shape="n, n"), ...],
+    name="drift")
+
+knl = lp.prioritize_loops(knl, "j, i")
