@@ -29,7 +29,7 @@ class Layer<T extends RangeValue> {
   readonly field = StateField.define<RangeSet<T>>({
     create: () => RangeSet.of<T>([]),
     update: (ranges, change) =>
-      change.effects.find((effect) => effect.is(this.replace))?.value as RangeSet<T> | undefined ??
+      change.effects.find((effect) => effect.is(this.replace))?.value ??
       ranges.map(change.changes),
   });
 }

@@ -1,1 +1,14 @@
-//! What the page draws of a step.
+//! What the page draws of a step, as plain data.
+
+mod loop_tree;
+
+pub use loop_tree::{LoopTree, NodeKind, Storage, TreeNode};
+
+use crate::Document;
+
+/// The names of the scalar arguments that a run of the step can be given.
+pub fn scalar_arguments(document: &Document, step: usize) -> Vec<String> {
+    let Ok(scheduled) = document.scheduled(step) else { return Vec::new() };
+    let scalars = scheduled.kernel.variables.iter().filter(|variable| variable.is_value());
+    scalars.map(|variable| variable.name.to_string()).collect()
+}

@@ -1,1 +1,64 @@
-fn main(){}
+//! The playground page. `docs/playground.md` describes how its parts fit.
+
+#![forbid(unsafe_code)]
+
+mod answer;
+mod code;
+mod editor;
+mod export;
+mod gallery;
+mod header;
+mod lane;
+mod problems;
+mod runs;
+mod session;
+mod share;
+mod split;
+mod state;
+mod steps;
+mod views;
+mod widgets;
+
+use leptos::prelude::*;
+
+use code::CodePane;
+use editor::EditorPane;
+use header::{Header, NoticeBar};
+use session::Session;
+use split::{Split, narrower_than};
+use state::State;
+use steps::StepsPane;
+use views::Inspector;
+
+fn main() {
+    std::panic::set_hook(Box::new(|panic| leptos::logging::error!("{panic}")));
+    if let Some(placeholder) = document().get_element_by_id("loading") {
+        placeholder.remove();
+    }
+    mount_to_body(App);
+}
+
+#[component]
+fn App() -> impl IntoView {
+    let state = State::new();
+    provide_context(state);
+    provide_context(Session::start(state));
+
+    let (tablet, phone) = (narrower_than(60), narrower_than(40));
+    let script = move || {
+        let stacked = Signal::derive(move || !tablet.get() || phone.get());
+        view! { <Split name="script and steps" share=64.0 stacked first=EditorPane second=StepsPane /> }
+    };
+    let output = || {
+        view! { <Split name="code and inspector" share=52.0 stacked=true first=CodePane second=Inspector /> }
+    };
+    view! {
+        <div class="app">
+            <Header />
+            <NoticeBar />
+            <main>
+                <Split name="input and output" share=46.0 stacked=tablet first=script second=output />
+            </main>
+        </div>
+    }
+}

@@ -1,0 +1,62 @@
+import { expect } from "@playwright/test";
+
+import { example, loopscope, test } from "./playground.ts";
+
+test("a link from the command line opens, follows an edit and runs", async ({ playground, baseURL = "" }) => {
+  await playground.open(loopscope(["link", "-", "--base", baseURL], example("saxpy").replaceAll("\n", "\r\n")));
+  await expect(playground.code).toContainText("saxpy");
+  await playground.append('knl = lp.rename_argument(knl, "x", "addend")');
+  await expect(playground.code).toContainText("addend");
+  await playground.run("match");
+  await expect(playground.result).toHaveAttribute("data-backend", "wgpu");
+});
+
+test("a link from Share is copied, and runs under parity", async ({ playground, page }) => {
+  await playground.open();
+  await playground.setSize("n", 19);
+  const link = await playground.share();
+  expect(await page.evaluate(() => navigator.clipboard.readText())).toBe(link);
+  expect(page.url()).toBe(link);
+  expect(loopscope(["parity", link])).toContain("match");
+});
+
+test("a link restores the step, target, view and sizes", async ({ playground, page }) => {
+  await playground.open();
+  await playground.steps.nth(1).getByRole("button").click();
+  await playground.tab("WGSL");
+  await playground.setSize("n", 19);
+  const link = await playground.share();
+  await page.evaluate(() => { localStorage.clear(); });
+  await page.goto("about:blank");
+
+  await playground.open(link);
+  await expect(playground.steps.nth(1).getByRole("button")).toHaveAttribute("aria-current", "step");
+  await expect(playground.code).toContainText("@compute");
+  await expect(page.getByRole("spinbutton", { name: "n", exact: true })).toHaveValue("19");
+});
+
+test("a draft survives a reload, and a link never overwrites it", async ({ playground, page, baseURL = "" }) => {
+  await playground.open();
+  await playground.append("# my draft");
+  await page.reload();
+  await expect(playground.editor).toContainText("# my draft");
+
+  const link = loopscope(["link", "-", "--base", baseURL], example("saxpy"));
+  await playground.open(link);
+  await expect(playground.code).toContainText("saxpy");
+  await playground.append("# a visit");
+  await expect(page).not.toHaveURL(link);
+  await page.reload();
+  await expect(playground.editor).toContainText("# a visit");
+  await playground.press("Back to my draft");
+  await expect(playground.editor).toContainText("# my draft");
+});
+
+test("a cut or foreign link gets a message, and the page still works", async ({ playground, page, baseURL = "" }) => {
+  const link = loopscope(["link", "-", "--base", baseURL], example("saxpy"));
+  for (const damaged of [link.slice(0, -20), `${baseURL}#not-a-link`]) {
+    await playground.open(damaged);
+    await expect(page.locator(".notice")).toContainText("Nothing was opened");
+    await expect(playground.code).toContainText("matmul");
+  }
+});

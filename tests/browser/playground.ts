@@ -1,0 +1,83 @@
+// The page as the tests use it. Any uncaught error on the page fails the test.
+
+import { execFileSync } from "node:child_process";
+import { readFileSync } from "node:fs";
+import path from "node:path";
+
+import { test as base, expect, type Locator, type Page } from "@playwright/test";
+
+export const root = path.join(import.meta.dirname, "../..");
+
+export class Playground {
+  readonly editor: Locator;
+  readonly code: Locator;
+  readonly result: Locator;
+  readonly steps: Locator;
+  readonly problems: Locator;
+
+  constructor(readonly page: Page) {
+    this.editor = page.getByTestId("editor").getByRole("textbox");
+    this.code = page.getByTestId("code");
+    this.result = page.getByTestId("run-result");
+    this.steps = page.getByTestId("steps").getByRole("listitem");
+    this.problems = page.getByTestId("problems");
+  }
+
+  async open(address = "./"): Promise<void> {
+    await this.page.goto(address);
+    await expect(this.code).not.toBeEmpty();
+  }
+
+  async write(script: string): Promise<void> {
+    await this.editor.press("ControlOrMeta+a");
+    await this.page.keyboard.insertText(script);
+  }
+
+  async append(line: string): Promise<void> {
+    await this.editor.press("ControlOrMeta+End");
+    await this.page.keyboard.insertText(`\n${line}`);
+  }
+
+  async press(name: string): Promise<void> {
+    await this.page.getByRole("button", { name, exact: true }).click();
+  }
+
+  async tab(name: string): Promise<void> {
+    await this.page.getByRole("tab", { name, exact: true }).click();
+  }
+
+  async setSize(name: string, size: number): Promise<void> {
+    await this.tab("Result");
+    await this.page.getByRole("spinbutton", { name, exact: true }).fill(String(size));
+  }
+
+  async run(status: string): Promise<void> {
+    await this.press("Run");
+    await expect(this.result).toHaveAttribute("data-status", /^(?!running)/, { timeout: 60_000 });
+    expect(await this.result.getAttribute("data-status"), await this.result.innerText()).toBe(status);
+  }
+
+  async share(): Promise<string> {
+    await this.press("Share");
+    return this.page.getByRole("textbox", { name: "Link" }).inputValue();
+  }
+}
+
+export const test = base.extend<{ playground: Playground }>({
+  playground: async ({ page }, use) => {
+    const errors: string[] = [];
+    page.on("pageerror", (error) => errors.push(error.message));
+    await use(new Playground(page));
+    expect(errors).toEqual([]);
+  },
+});
+
+export function example(name: string): string {
+  return readFileSync(path.join(root, "examples", `${name}.py`), "utf8");
+}
+
+/** Runs the command line, and throws unless it succeeds. */
+export function loopscope(args: string[], input = ""): string {
+  const binary = process.env.LOOPSCOPE ?? path.join(root, "target/debug/loopscope");
+  return execFileSync(binary, args, { input, encoding: "utf8" }).trim();
+}

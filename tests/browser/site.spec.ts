@@ -1,0 +1,43 @@
+import { readdirSync, readFileSync } from "node:fs";
+import path from "node:path";
+import { gzipSync } from "node:zlib";
+
+import { AxeBuilder } from "@axe-core/playwright";
+import { expect } from "@playwright/test";
+
+import { example, root, test } from "./playground.ts";
+
+test("the site is at most 1.5 MB gzipped", () => {
+  const files = readdirSync(path.join(root, "dist"), { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  const sizes = files.map((file) => gzipSync(readFileSync(path.join(file.parentPath, file.name))).length);
+  expect(files.map((file) => file.name)).toContain("worker_bg.wasm");
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(1_500_000);
+});
+
+for (const [colorScheme, width] of [["light", 1440], ["dark", 800]] as const) {
+  test(`every view fits and passes axe: ${colorScheme}, ${width} pixels`, async ({ playground, page }) => {
+    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await page.setViewportSize({ width, height: 900 });
+    await playground.open();
+    await playground.write(example("wrong_interchange"));
+    await playground.run("mismatch");
+    await playground.press("Diff");
+    for (const tab of await page.getByRole("tablist", { name: "Views" }).getByRole("tab").all()) {
+      await tab.click();
+      await expect(page.locator(".stale")).toHaveCount(0);
+      const { violations } = await new AxeBuilder({ page }).analyze();
+      expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html ?? ""}`)).toEqual([]);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+    }
+  });
+}
+
+test("the keyboard moves a pane's edge, and a reload keeps it and the theme", async ({ playground, page }) => {
+  await playground.open();
+  const handle = page.getByRole("separator", { name: "Resize input and output" });
+  await handle.press("ArrowRight");
+  await playground.press("Switch between light and dark");
+  await page.reload();
+  await expect(handle).toHaveAttribute("aria-valuenow", "50");
+  await expect(page.locator("html")).toHaveAttribute("data-theme", "dark");
+});

@@ -1,0 +1,41 @@
+import { expect } from "@playwright/test";
+
+import { example, test } from "./playground.ts";
+
+test.beforeEach(({ playground }) => playground.open());
+
+test("an illegal step has a witness, and one click shows the wrong values", async ({ playground }) => {
+  await playground.write(example("wrong_interchange"));
+  await expect(playground.steps.last()).toHaveAttribute("data-verdict", "changes");
+  await expect(playground.steps.last()).toContainText("With n = 3");
+  await playground.press("Show the wrong values");
+  await expect(playground.result).toHaveAttribute("data-status", "mismatch");
+  await expect(playground.result).toContainText("n = 3");
+  await expect(playground.result).toContainText("Worst element");
+});
+
+test("the table gives each dependence's distance and carrier", async ({ playground, page }) => {
+  await playground.write(example("wrong_interchange"));
+  await expect(playground.steps).toHaveCount(2);
+  await playground.steps.first().getByRole("button").click();
+  await playground.tab("Dependences");
+  const view = page.getByTestId("dependences");
+  await expect(view.getByRole("row", { name: "flow" })).toContainText("i 1 j -1");
+  await expect(view).toContainText("i is sequential");
+  await expect(view).toContainText("j is parallel");
+});
+
+test("every example in the gallery is as legal as its shelf says", async ({ playground, page }) => {
+  await playground.press("Examples");
+  const titles = await page.locator(".gallery button b").allInnerTexts();
+  const illegal = await page.locator(".gallery", { hasText: "change the result" }).locator("b").allInnerTexts();
+  await page.keyboard.press("Escape");
+  expect(illegal.length).toBeGreaterThan(0);
+  for (const title of titles) {
+    await playground.press("Examples");
+    await page.getByRole("dialog").getByText(title, { exact: true }).click();
+    await expect(playground.editor).toContainText(title);
+    await playground.run(illegal.includes(title) ? "mismatch" : "match");
+    await expect(page.getByTestId("summary")).toContainText(illegal.includes(title) ? "error" : "meaning kept");
+  }
+});

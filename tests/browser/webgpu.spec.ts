@@ -1,0 +1,38 @@
+import { expect } from "@playwright/test";
+
+import { example, test } from "./playground.ts";
+
+test.beforeEach(({ playground }) => playground.open());
+
+test("the matmul runs on WebGPU at a size that the user sets", async ({ playground }) => {
+  await playground.setSize("n", 21);
+  await playground.run("match");
+  await expect(playground.result).toHaveAttribute("data-backend", "wgpu");
+  await expect(playground.result).toContainText("c[21, 21]");
+});
+
+test("a size too large for the interpreter is checked at a smaller one", async ({ playground }) => {
+  await playground.setSize("n", 320);
+  await playground.run("match");
+  await expect(playground.result).toContainText("n = 320");
+  await expect(playground.result).toContainText("were checked at");
+});
+
+test("float64 is narrowed only on request", async ({ playground, page }) => {
+  await playground.write(example("saxpy").replace("float32", "float64"));
+  await playground.tab("WGSL");
+  await expect(page.getByRole("tabpanel", { name: "Code" })).toContainText("Narrowed to 32 bits");
+  await playground.run("match");
+  await expect(playground.result).not.toHaveAttribute("data-backend", "wgpu");
+  await playground.press("Narrow to 32 bits on WebGPU");
+  await expect(playground.result).toHaveAttribute("data-backend", "wgpu");
+  await expect(playground.result).toHaveAttribute("data-status", "match");
+});
+
+test("a limit of the device is reported, and the CPU offered", async ({ playground }) => {
+  await playground.write(example("saxpy").replace("64", "2048"));
+  await playground.run("error");
+  await expect(playground.result).toContainText("2048");
+  await playground.press("Try the CPU");
+  await expect(playground.result).toHaveAttribute("data-status", "match");
+});

@@ -1,0 +1,75 @@
+//! Jobs that pass on one of the compiler's reports.
+
+use loopscope_core::view::LoopTree;
+use loopscope_core::{analysis, reference};
+use serde::{Deserialize, Serialize};
+
+use super::{Job, Lane, Result, Subject, document};
+
+/// The verdicts on a script.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Check(pub String);
+
+impl Job for Check {
+    const NAME: &str = "check";
+    const LANE: Lane = Lane::Analysis;
+    type Output = analysis::Report;
+
+    async fn run(self) -> Result<Self::Output> {
+        Ok(document(&self.0).check())
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Dependences(pub Subject);
+
+impl Job for Dependences {
+    const NAME: &str = "dependences";
+    const LANE: Lane = Lane::Analysis;
+    type Output = analysis::Dependences;
+
+    async fn run(self) -> Result<Self::Output> {
+        document(&self.0.source).dependences(self.0.step)
+    }
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Loops(pub Subject);
+
+impl Job for Loops {
+    const NAME: &str = "loops";
+    const LANE: Lane = Lane::Code;
+    type Output = LoopTree;
+
+    async fn run(self) -> Result<LoopTree> {
+        LoopTree::new(&document(&self.0.source), self.0.step)
+    }
+}
+
+/// A script that makes a step's kernel under loopy itself.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Export(pub Subject);
+
+impl Job for Export {
+    const NAME: &str = "export";
+    const LANE: Lane = Lane::Analysis;
+    type Output = String;
+
+    async fn run(self) -> Result<String> {
+        document(&self.0.source).export_for_loopy(self.0.step)
+    }
+}
+
+/// The functions that a script can call, for completion and hover help.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Library;
+
+impl Job for Library {
+    const NAME: &str = "library";
+    const LANE: Lane = Lane::Code;
+    type Output = Vec<reference::Entry>;
+
+    async fn run(self) -> Result<Self::Output> {
+        Ok(reference::entries())
+    }
+}

@@ -1,0 +1,64 @@
+//! The Share button, and the panel that shows its link.
+
+use leptos::ev;
+use leptos::prelude::*;
+
+use crate::session::Session;
+use crate::widgets::{Icon, Tone, button, callout, copy, icon_button};
+
+/// The longest message that the strictest of the common chat services takes.
+const PORTABLE_LENGTH: usize = 2000;
+
+#[component]
+pub fn ShareButton() -> impl IntoView {
+    let session = Session::get();
+    let shared = RwSignal::new(None::<(String, bool)>);
+    let share = move || {
+        let link = session.publish();
+        wasm_bindgen_futures::spawn_local(async move {
+            let copied = copy(&link).await;
+            shared.set(Some((link, copied)));
+        });
+    };
+    // Typing or clicking elsewhere may change what the link should hold.
+    let dismiss = move |event: &web_sys::Event| {
+        let inside = event_target::<web_sys::Element>(event).closest(".shared").ok().flatten().is_some();
+        if !inside && shared.with(Option::is_some) {
+            shared.set(None);
+        }
+    };
+    window_event_listener(ev::pointerdown, move |event| dismiss(&event));
+    window_event_listener(ev::keydown, move |event| match event.key().as_str() {
+        "Escape" => shared.set(None),
+        "Tab" | "Shift" => {}
+        _ => dismiss(&event),
+    });
+
+    let panel = move |(link, copied): (String, bool)| {
+        let select = |event: ev::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
+        let warning = format!("At {} characters, some chat services will cut it.", link.len());
+        view! {
+            <div class="shared">
+                <div class="sheet-title">
+                    <b>{if copied { "Link copied" } else { "Copy this link" }}</b>
+                    {icon_button(Icon::CROSS, "Close", move || shared.set(None))}
+                </div>
+                <input
+                    readonly
+                    aria-label="Link"
+                    value=link.clone()
+                    on:focus=select
+                />
+                <p class="muted">
+                    "It holds the script, step, view, sizes and seed; nothing is uploaded. "
+                    <code>"loopscope parity LINK"</code> " runs it on a machine's own devices."
+                </p>
+                {(link.len() > PORTABLE_LENGTH).then(|| callout(Tone::WARNING, warning))}
+            </div>
+        }
+    };
+    view! {
+        {button("", Some(Icon::LINK), "Share", share)}
+        <div role="status">{move || shared.get().map(panel)}</div>
+    }
+}

@@ -1,0 +1,160 @@
+//! The list of steps with their verdicts, and the script's problems below it.
+
+use leptos::ev::KeyboardEvent;
+use leptos::prelude::*;
+use loopscope_core::analysis::{Judgement, Verdict, Witness};
+use loopscope_core::{Diagnostic, StepInfo};
+use web_sys::Element;
+
+use crate::problems::problem;
+use crate::state::State;
+use crate::widgets::{Icon, Tone, activate, badge, button, callout, prose};
+
+#[component]
+pub fn StepsPane() -> impl IntoView {
+    let state = State::get();
+    let count = Memo::new(move |_| state.compiled.output().map_or(0, |compiled| compiled.steps.len()));
+    let problems = move || {
+        let problems = state.problems.get();
+        problems.iter().filter(|found| !is_told_by_a_step(state, found)).map(problem).collect_view()
+    };
+    view! {
+        <section class="pane" aria-label="Steps">
+            <div class="bar">
+                <h2 class="grow">"Steps"</h2>
+                <span class="muted" role="status" data-testid="summary">{move || summary(state)}</span>
+            </div>
+            <div class="body">
+                <ol class="steps" data-testid="steps" on:keydown=arrows on:mouseleave=move |_| state.point_at(&[])>
+                    <For each=move || 0..count.get() key=|step| *step children=move |step| row(state, step) />
+                </ol>
+                <div class="problems" data-testid="problems">{problems}</div>
+            </div>
+        </section>
+    }
+}
+
+fn summary(state: State) -> String {
+    let errors = state.problems.read().iter().filter(|found| found.is_error()).count();
+    let Some(report) = state.verdicts.get().filter(|_| errors == 0) else {
+        return match errors {
+            0 => String::new(),
+            1 => "1 error".into(),
+            _ => format!("{errors} errors"),
+        };
+    };
+    let unknown = report.steps.iter().any(|judged| judged.verdict == Verdict::Unknown);
+    if unknown { "not every step could be proved" } else { "meaning kept, for all sizes" }.into()
+}
+
+/// The witness beside a step already tells the error of that step.
+fn is_told_by_a_step(state: State, found: &Diagnostic) -> bool {
+    let (Some(compiled), Some(report)) = (state.compiled.output(), state.verdicts.get()) else {
+        return false;
+    };
+    let mut steps = compiled.steps.iter().zip(&report.steps);
+    steps.any(|(step, judged)| {
+        judged.verdict == Verdict::Changes
+            && step.span == found.span
+            && found.message.contains(&judged.explanation)
+    })
+}
+
+fn row(state: State, step: usize) -> AnyView {
+    let info = move || state.compiled.output()?.steps.get(step).cloned();
+    let shown = Memo::new(move |_| state.subject.read().as_ref().map(|subject| subject.step));
+    let judged = Memo::new(move |_| state.checked.output()?.steps.get(step).cloned());
+    let stale = move || state.verdicts.read().is_none();
+    let title = move || {
+        info().map(|StepInfo { title, .. }| {
+            let (function, arguments) = title.split_at(title.find('(').unwrap_or(title.len()));
+            view! { <span class="step-title" title=title.clone()><b>{function.to_owned()}</b> <span class="muted">{arguments.to_owned()}</span></span> }
+        })
+    };
+    // Trouble is always told. A sound step explains itself when the user picks it.
+    let detail = move || {
+        let picked = shown.get() == Some(step) && state.view.get().is_some();
+        let told =
+            |judged: &Judgement| picked || !matches!(judged.verdict, Verdict::Preserves | Verdict::Defines);
+        judged.get().filter(told).map(|judged| {
+            view! { <div class="step-detail" class:stale=stale>{explanation(state, step, &judged)}</div> }
+        })
+    };
+    view! {
+        <li
+            class="step"
+            class:ahead=move || shown.get().is_some_and(|shown| shown < step)
+            data-verdict=move || judged.get().filter(|_| !stale()).map(|judged| judged.verdict.to_string())
+        >
+            <button
+                aria-current=move || (shown.get() == Some(step)).then_some("step")
+                tabindex=move || if shown.get() == Some(step) { "0" } else { "-1" }
+                on:click=move |_| state.choose(step)
+                on:mouseenter=move |_| state.point_at(info().map(|info| info.span).as_slice())
+            >
+                <span class="step-number">{step + 1}</span>
+                {title}
+                <span class="step-verdict" class:stale=stale>{move || judged.get().map(|judged| verdict_badge(&judged))}</span>
+            </button>
+            {detail}
+        </li>
+    }
+    .into_any()
+}
+
+fn tone(judged: &Judgement) -> Tone {
+    match judged.verdict {
+        Verdict::Preserves if judged.broken_by.is_some() => Tone("plain", Icon::CHECK),
+        Verdict::Preserves => Tone::GOOD,
+        Verdict::Changes if judged.repaired => Tone::WARNING,
+        Verdict::Changes => Tone::BAD,
+        Verdict::Defines => Tone("info", Icon::DIAMOND),
+        Verdict::Pending => Tone("plain", Icon::DOTS),
+        Verdict::Unknown => Tone::UNSURE,
+    }
+}
+
+pub fn verdict_badge(judged: &Judgement) -> AnyView {
+    badge(tone(judged), format!("{}{}", judged.verdict, if judged.repaired { ", repaired" } else { "" }))
+}
+
+fn explanation(state: State, step: usize, judged: &Judgement) -> AnyView {
+    let broken = judged.broken_by.filter(|&earlier| earlier != step);
+    let broken = broken.map(|earlier| format!(" The change made by step {} is still there.", earlier + 1));
+    let text = view! { <p>{prose(&judged.explanation)} {broken}</p> };
+    if matches!(judged.verdict, Verdict::Preserves | Verdict::Defines) {
+        return view! { <div class="muted">{text}</div> }.into_any();
+    }
+    let hint = judged.hint.clone().map(|hint| {
+        let line = hint.line.map(|line| view! { <code class="suggestion">{line}</code> });
+        view! { <p class="hint">"Hint: " {prose(&hint.text)} {line}</p> }
+    });
+    callout(tone(judged), (text, hint, judged.witness.clone().map(|found| witness(state, step, found))))
+}
+
+fn witness(state: State, step: usize, witness: Witness) -> AnyView {
+    let accesses: Vec<_> =
+        [witness.first].into_iter().chain(witness.second).map(|event| event.span).collect();
+    let show = move || {
+        state.request.write().params =
+            witness.sizes.iter().map(|(name, size)| (name.clone(), *size as f64)).collect();
+        state.choose(step);
+        state.start_run();
+    };
+    view! {
+        <div class="buttons" on:mouseenter=move |_| state.point_at(&accesses)>
+            {button("small", Some(Icon::PLAY), "Show the wrong values", show)}
+        </div>
+    }
+    .into_any()
+}
+
+fn arrows(event: KeyboardEvent) {
+    let Some(row) = event_target::<Element>(&event).parent_element() else { return };
+    let next = match event.key().as_str() {
+        "ArrowUp" => row.previous_element_sibling(),
+        "ArrowDown" => row.next_element_sibling(),
+        _ => None,
+    };
+    activate(&event, next.filter(|next| next.tag_name() == "LI").and_then(|next| next.first_element_child()));
+}

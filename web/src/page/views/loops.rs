@@ -1,0 +1,76 @@
+//! The loop tree of the chosen step.
+
+use leptos::prelude::*;
+use loopscope_core::view::{LoopTree, NodeKind, Storage, TreeNode};
+use loopscope_web::jobs::Loops;
+
+use crate::answer::Answer;
+use crate::state::State;
+
+pub fn view(state: State) -> AnyView {
+    Answer::following(move || state.subject.get().map(Loops)).show(move |tree: &LoopTree| {
+        view! {
+            <div class="loops" data-testid="loops" on:mouseleave=move |_| state.point_at(&[])>
+                <ul class="storage" aria-label="Arrays">{tree.arrays.iter().map(array).collect_view()}</ul>
+                {nest(state, &tree.body)}
+            </div>
+        }
+        .into_any()
+    })
+}
+
+fn array(array: &Storage) -> AnyView {
+    view! {
+        <li>
+            <code><b>{array.name.clone()}</b> {format!("[{}]", array.shape.join(", "))}</code>
+            <span class="muted">{format!("{} {}", array.space, array.dtype)}</span>
+        </li>
+    }
+    .into_any()
+}
+
+fn nest(state: State, nodes: &[TreeNode]) -> AnyView {
+    let item = |node: &TreeNode| {
+        let span = node.span;
+        view! {
+            <li class:parallel=matches!(node.kind, NodeKind::Loop { simultaneous: true, .. })>
+                <div
+                    class="node"
+                    class:barrier=node.kind == NodeKind::Barrier
+                    class:linked=move || !state.pointer.read().among(&[span]).is_empty()
+                    on:mouseenter=move |_| state.point_at(&[span])
+                >
+                    {label(node.kind.clone())}
+                </div>
+                {(!node.children.is_empty()).then(|| nest(state, &node.children))}
+            </li>
+        }
+    };
+    view! { <ul class="nest">{nodes.iter().map(item).collect_view()}</ul> }.into_any()
+}
+
+fn label(kind: NodeKind) -> AnyView {
+    let keyword = |word: &'static str, name: String| {
+        view! { <code><span class="tok-keyword">{word}</span> " " <b>{name}</b></code> }
+    };
+    match kind {
+        NodeKind::Launch { name } => keyword("launch", name).into_any(),
+        NodeKind::Barrier => keyword("barrier", String::new()).into_any(),
+        NodeKind::Statement { text, .. } => view! { <code>{text}</code> }.into_any(),
+        NodeKind::Loop { iname, tag, range, simultaneous } => view! {
+            {keyword(if simultaneous { "forall" } else { "for" }, iname)}
+            {(!tag.is_empty()).then(|| view! { <span class="tag">{format!("{tag}{}", meaning(&tag))}</span> })}
+            <code class="muted">{range}</code>
+        }
+        .into_any(),
+    }
+}
+
+fn meaning(tag: &str) -> &'static str {
+    match tag.split('.').next() {
+        Some("g") => " work-groups",
+        Some("l") => " work-items",
+        Some("vec") => " lanes",
+        _ => "",
+    }
+}

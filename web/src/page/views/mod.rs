@@ -1,0 +1,69 @@
+//! The inspector. A new view is a file, a stylesheet in `web/styles/views/`, and a line in `VIEWS`.
+
+mod dependences;
+mod loops;
+mod outputs;
+mod result;
+mod settings;
+
+use leptos::prelude::*;
+
+use crate::state::State;
+use crate::widgets::{Icon, Tabs, icon_button};
+
+pub const LOOPS: &str = "loops";
+pub const RESULT: &str = "result";
+
+/// A view exists, and asks for its jobs, only while it is open.
+struct View {
+    /// Links hold this, so it is permanent.
+    id: &'static str,
+    tab: &'static str,
+    draw: fn(State) -> AnyView,
+}
+
+const VIEWS: &[View] = &[
+    View { id: LOOPS, tab: "Loops", draw: loops::view },
+    View { id: "dependences", tab: "Dependences", draw: dependences::view },
+    View { id: RESULT, tab: "Result", draw: result::view },
+];
+
+/// The id of the view that a link names, if this release has it.
+pub fn find(id: &str) -> Option<&'static str> {
+    VIEWS.iter().map(|view| view.id).find(|&other| other == id)
+}
+
+#[component]
+pub fn Inspector() -> impl IntoView {
+    let state = State::get();
+    let open = Memo::new(move |_| VIEWS.iter().position(|view| Some(view.id) == state.view.get()));
+    let closed = move || open.get().is_none();
+    view! {
+        <section class="pane" class:closed=closed aria-label="Inspector">
+            <div class="bar">
+                <Tabs
+                    label="Views of the step"
+                    panel="inspector-panel"
+                    names=VIEWS.iter().map(|view| view.tab).collect()
+                    chosen=open
+                    choose=move |index: usize| state.view.set(Some(VIEWS[index].id))
+                />
+                <span class="grow"></span>
+                {move || match closed() {
+                    true => icon_button(Icon::UP, "Open the inspector", move || state.view.set(Some(LOOPS))),
+                    false => icon_button(Icon::DOWN, "Close the inspector", move || state.view.set(None)),
+                }}
+            </div>
+            <div
+                class="body"
+                id="inspector-panel"
+                role="tabpanel"
+                aria-label=move || open.get().map(|index| VIEWS[index].tab)
+                tabindex="0"
+                hidden=closed
+            >
+                {move || open.get().map(|index| untrack(|| (VIEWS[index].draw)(state)))}
+            </div>
+        </section>
+    }
+}
