@@ -221,6 +221,9 @@ impl<'a> Writer<'a> {
                 &format!("the bounds of `{iname}`, which differ between statements"),
             ));
         }
+        let mut lower_first = bounds.constraints().to_vec();
+        lower_first.sort_by_key(|constraint| constraint.aff.coefficient(iname) < 0);
+        let bounds: Basic = lower_first.into_iter().collect();
         let name = self.speller.rename(iname);
         // An outer loop among the parameters makes its domain the parent of this one.
         let others = bounds.vars().into_iter().filter(|other| other != iname && !nest.inames.contains(other));
