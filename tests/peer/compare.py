@@ -106,7 +106,10 @@ class Peer:
         unit = self.subject(source)
         if write and not (case / "in.npz").exists():
             self.np.savez_compressed(case / "in.npz", **self.inputs(unit, source))
-        got = self.run(unit, dict(self.np.load(case / "in.npz")))
+        given = dict(self.np.load(case / "in.npz"))
+        if not write:
+            given = {name: self.np.zeros_like(want) for name, want in self.np.load(case / "want.npz").items()} | given
+        got = self.run(unit, given)
         if write:
             self.np.savez_compressed(case / "want.npz", **got)
         for name, want in self.np.load(case / "want.npz").items():

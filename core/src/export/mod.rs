@@ -38,6 +38,8 @@ struct Writer<'a> {
     scheduled: &'a Scheduled,
     speller: Speller<'a>,
     domains: Vec<String>,
+    /// The variables that the domains mention.
+    parameters: BTreeSet<Name>,
     lines: Vec<String>,
     tags: Vec<String>,
     /// The sequential loops around each statement, outermost first.
@@ -70,8 +72,16 @@ impl Nest {
 
 impl<'a> Writer<'a> {
     fn new(scheduled: &'a Scheduled) -> Self {
-        let (domains, lines, tags, priorities) = Default::default();
-        Self { scheduled, speller: Speller::new(&scheduled.kernel), domains, lines, tags, priorities }
+        let (domains, parameters, lines, tags, priorities) = Default::default();
+        Self {
+            scheduled,
+            speller: Speller::new(&scheduled.kernel),
+            domains,
+            parameters,
+            lines,
+            tags,
+            priorities,
+        }
     }
 
     fn script(mut self) -> Result<String> {
@@ -88,10 +98,17 @@ impl<'a> Writer<'a> {
             self.lines.iter().map(|line| format!("        {line}\n")).collect::<String>()
         ));
         let (types, preambles) = declarations::types(&self.speller);
-        let assumptions = if kernel.assumptions.constraints().is_empty() {
+        // loopy takes assumptions only on the parameters of domains.
+        let others: Vec<_> =
+            kernel.assumptions.vars().into_iter().filter(|name| !self.parameters.contains(name)).collect();
+        let assumed = kernel.assumptions.shadow(&others)?;
+        let assumptions = if assumed.constraints().is_empty() {
             String::new()
         } else {
-            format!("    assumptions=\"{}\",\n", kernel.assumptions)
+            format!(
+                "    assumptions=\"{assumed}\",
+"
+            )
         };
 
         let mut script = format!(
@@ -113,7 +130,7 @@ impl<'a> Writer<'a> {
         );
         Ok(script
             + "# loopy's own checks would refuse some kernels whose guards and barriers are in order.\n\
-                     knl = lp.set_options(knl, enforce_array_bounds=\"no_check\", disable_global_barriers=True)\n")
+                     knl = lp.set_options(knl, enforce_array_accesses_within_bounds=\"no_check\", disable_global_barriers=True)\n")
     }
 
     fn line(&mut self, indent: usize, line: impl std::fmt::Display) {
@@ -225,6 +242,7 @@ impl<'a> Writer<'a> {
         lower_first.sort_by_key(|constraint| constraint.aff.coefficient(iname) < 0);
         let bounds: Basic = lower_first.into_iter().collect();
         let name = self.speller.rename(iname);
+        self.parameters.extend(bounds.vars());
         // An outer loop among the parameters makes its domain the parent of this one.
         let others = bounds.vars().into_iter().filter(|other| other != iname && !nest.inames.contains(other));
         let parameters: Vec<_> = others

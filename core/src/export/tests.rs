@@ -11,7 +11,9 @@ fn export(source: &str) -> Result<String> {
 }
 
 fn statement(text: &str) -> Result<String> {
-    export(&format!("knl = lp.make_kernel('{{[i]: 0 <= i < n}}', '{text}', [lp.GlobalArg('k', np.int32, shape='n'), ...])"))
+    export(&format!(
+        "knl = lp.make_kernel('{{[i]: 0 <= i < n}}', '{text}', [lp.GlobalArg('k', np.int32, shape='n'), ...])"
+    ))
 }
 
 #[test]
@@ -31,14 +33,19 @@ fn what_loopy_would_misread_is_made_explicit() {
 
 #[test]
 fn the_order_of_loops_is_written_out() {
-    let script = export("knl = lp.split_iname(lp.make_kernel('{[z, a]: 0 <= z, a < n}', 'x[z, a] = 1'), 'a', 4)").unwrap();
+    let script =
+        export("knl = lp.split_iname(lp.make_kernel('{[z, a]: 0 <= z, a < n}', 'x[z, a] = 1'), 'a', 4)")
+            .unwrap();
     assert!(script.contains("lp.prioritize_loops(knl, \"z, a_outer, a_inner\")"), "{script}");
 }
 
 #[test]
 fn a_function_that_loopy_lacks_is_refused() {
     let error = statement("y[i] = fmod(x[i], 2)").unwrap_err();
-    assert_eq!((error.cause, error.message.as_str()), (Cause::Target, "loopy cannot express the function `fmod`"));
+    assert_eq!(
+        (error.cause, error.message.as_str()),
+        (Cause::Target, "loopy cannot express the function `fmod`")
+    );
 }
 
 #[test]
@@ -48,7 +55,9 @@ fn an_exported_example_computes_what_the_example_does() {
         let exported = Run::new(&export(source)?, None, &Request::default(), original.inputs().clone())?;
         Ok(exported.interpret()? == original.interpret()?)
     };
-    let results = entries().into_iter().map(|entry| (entry.name, same_results(&entry.example).map_err(|error| error.message)));
+    let results = entries()
+        .into_iter()
+        .map(|entry| (entry.name, same_results(&entry.example).map_err(|error| error.message)));
     let faults: Vec<_> = results.filter(|(_, same)| *same != Ok(true)).collect();
     assert!(faults.is_empty(), "{faults:#?}");
 }

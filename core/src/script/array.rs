@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use super::Value;
 use super::arguments::Arguments;
-use super::budget::{Budget, MAX_ITEMS, check_items, deeper};
+use super::budget::{Budget, MAX_TABLE, check_items, deeper};
 use super::operators::{position, positions};
 use super::value::{Kind, unevaluated};
 use crate::diagnostic::Result;
@@ -50,7 +50,7 @@ impl Array {
         let known = dtype
             .as_ref()
             .and_then(Dtype::as_scalar)
-            .zip(shape.as_deref().map(size).filter(|size| *size <= MAX_ITEMS));
+            .zip(shape.as_deref().map(size).filter(|size| *size <= MAX_TABLE));
         let numbers = known
             .and_then(|(scalar, size)| (0..size).map(|place| Some(number(place)?.cast(scalar))).collect());
         Self { dtype, shape, numbers: RefCell::new(numbers) }
@@ -90,14 +90,19 @@ impl Array {
             .as_ref()
             .map(|shape| [&[rows.len() as i64], &shape[..]].concat())
             .filter(|shape| shape.len() <= MAX_AXES);
-        check_items(shape.as_deref().map_or(0, size), value.span)?;
+        let is_small = shape.as_deref().is_some_and(|shape| size(shape) <= MAX_TABLE);
         let numbers: Option<Vec<_>> = rows.into_iter().map(|row| row.numbers.into_inner()).collect();
-        let numbers = numbers.filter(|_| dtype.is_some() && shape.is_some()).map(|rows| rows.concat());
+        let numbers = numbers.filter(|_| dtype.is_some() && is_small).map(|rows| rows.concat());
         Ok(Self { dtype, shape, numbers: numbers.into() })
     }
 
     pub fn at(self, span: Span) -> Value {
         Kind::Array(Rc::new(self)).at(span)
+    }
+
+    /// The work of going through its elements, which we do not for a large array.
+    pub fn weight(&self) -> usize {
+        self.shape.as_deref().map(size).filter(|size| *size <= MAX_TABLE).unwrap_or(0)
     }
 
     pub fn number(&self, place: usize) -> Option<Number> {
@@ -124,8 +129,8 @@ impl Array {
         let is_plain = |shape: &&Vec<i64>| {
             !is_list
                 && indices.len() <= shape.len()
-                && shape.iter().all(|length| *length <= MAX_ITEMS as i64)
-                && size(shape) <= MAX_ITEMS
+                && shape.iter().all(|length| *length <= MAX_TABLE as i64)
+                && size(shape) <= MAX_TABLE
         };
         let shape = self
             .shape

@@ -7,15 +7,17 @@ use crate::{Cause, Diagnostic, Span};
 
 /// The work that a script may do. An expression costs [`EXPRESSION`], an item that is made or compared
 /// costs 2 and a byte of a string 1, so this bounds memory as well as time.
-pub const MAX_WORK: usize = 3_000_000;
+const MAX_WORK: usize = 3_000_000;
 /// The work after which a loop is given up, and what it assigns becomes unknown. A loop that only checks
 /// results on the host therefore does no harm.
-pub const MAX_LOOP_WORK: usize = 800_000;
+const MAX_LOOP_WORK: usize = 800_000;
 pub const EXPRESSION: usize = 8;
 /// The most bytes in a string.
 pub const MAX_STRING: usize = 256 * 1024;
-/// The most items in a list, tuple, set, dict, range or spelled-out array.
+/// The most items in a list, tuple, set, dict or range.
 pub const MAX_ITEMS: usize = 65_536;
+/// The most elements of an array whose contents are followed. Of a larger one only the type and shape are.
+pub const MAX_TABLE: usize = 8192;
 /// The deepest that expressions, blocks and calls may be inside one another while they run.
 pub const MAX_DEPTH: usize = 160;
 /// The deepest nesting of collections that are compared, printed or made into arrays.
@@ -29,7 +31,7 @@ pub struct Budget(Cell<usize>);
 impl Budget {
     pub fn spend(&self, work: usize, span: Span) -> Result<()> {
         self.0.set(self.0.get().saturating_add(work));
-        if self.is_exhausted() {
+        if self.spent() > MAX_WORK {
             return Err(limit(span, "the script does too much work")
                 .hint("leave out the Python that does not build the kernel"));
         }
@@ -40,8 +42,9 @@ impl Budget {
         self.0.get()
     }
 
-    pub fn is_exhausted(&self) -> bool {
-        self.spent() > MAX_WORK
+    /// What will have been spent when a loop that starts now is given up. Some work is always left over.
+    pub fn end_of_loop(&self) -> usize {
+        self.spent() + MAX_LOOP_WORK.min(MAX_WORK.saturating_sub(self.spent()) / 3)
     }
 }
 

@@ -82,7 +82,8 @@ impl Evaluator<'_> {
                             ));
                         }
                     };
-                check_items(range(start, stop, step).take(MAX_ITEMS + 1).count(), span)?;
+                let count = (i128::from(stop) - i128::from(start)) / i128::from(step);
+                check_items(count.clamp(0, u32::MAX.into()) as usize, span)?;
                 range(start, stop, step).map(|value| Value::integer(value, span)).collect()
             }
             "enumerate" => {

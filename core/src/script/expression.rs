@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::arguments::Arguments;
 use super::array::Array;
-use super::budget::{check_items, check_string};
+use super::budget::{MAX_ITEMS, check_items, check_string};
 use super::collection::{Collection, is_mutator};
 use super::evaluator::Evaluator;
 use super::operators::{binary, compare, iterate, subscript, truth, unary};
@@ -14,7 +14,7 @@ use crate::diagnostic::Result;
 use crate::kernel::BinaryOp;
 use crate::syntax::python::ast::{Argument, Class, Clause, Comparison, Entry, Expr, ExprKind, Piece};
 use crate::syntax::{Text, TextBuilder};
-use crate::{Diagnostic, Name, Span};
+use crate::{Cause, Diagnostic, Name, Span};
 
 impl<'a> Evaluator<'a> {
     /// Fails only if the script must stop. Any other failure gives an unknown.
@@ -32,7 +32,9 @@ impl<'a> Evaluator<'a> {
             }
             Err(error) if self.is_raising => Err(error),
             Err(error) => {
-                self.budget.spend(error.message.len(), span)?;
+                // Work may have been done up to a limit of size before the limit was met.
+                let wasted = if error.cause == Cause::Limit && error.span == span { MAX_ITEMS } else { 0 };
+                self.budget.spend(error.message.len() + wasted, span)?;
                 Ok(Unknown::new(error).at(span))
             }
         }

@@ -182,6 +182,7 @@ pub fn iterate(value: &Value, budget: &Budget) -> Result<Vec<Value>> {
         Kind::Array(array) => {
             let rows = array.length(value.span)?;
             check_items(rows, value.span)?;
+            budget.spend(2 * rows, value.span)?;
             (0..rows).map(|row| Ok(array.index(&Value::integer(row, value.span))?.at(value.span))).collect()
         }
         _ => value.items(),

@@ -5,7 +5,7 @@
 
 use std::rc::Rc;
 
-use super::budget::{MAX_LOOP_WORK, limit};
+use super::budget::limit;
 use super::evaluator::{Binding, Callable, Closure, Evaluator};
 use super::operators::{binary, iterate, truth};
 use super::value::{Kind, Unknown, unevaluated};
@@ -253,7 +253,7 @@ impl<'a> Evaluator<'a> {
         body: &'a Block,
         otherwise: &'a Block,
     ) -> Result<Flow> {
-        let start = self.budget.spent();
+        let end = self.budget.end_of_loop();
         let mut items = match target {
             Some(_) => iterate(&self.value(source)?, &self.budget).map(Vec::into_iter),
             None => Ok(Vec::new().into_iter()),
@@ -262,9 +262,7 @@ impl<'a> Evaluator<'a> {
             let next = match (&mut items, target, &self.doubt) {
                 (_, _, Some(doubt)) => Err(doubt.clone()),
                 (Err(error), ..) => Err(error.clone()),
-                _ if self.budget.spent() - start > MAX_LOOP_WORK => {
-                    Err(limit(self.statement, "this loop runs too long"))
-                }
+                _ if self.budget.spent() > end => Err(limit(self.statement, "this loop runs too long")),
                 (Ok(items), Some(target), _) => {
                     Ok(items.next().map(|item| self.store(target, item)).transpose()?.is_some())
                 }

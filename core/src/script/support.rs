@@ -16,8 +16,8 @@ pub enum Support {
 pub const TABLE: &[(Support, &str)] = &[
     (
         Support::Consumes,
-        "auto_test_vs_ref find_instructions find_most_recent_global_barrier find_one_rule_matching find_padding_multiple \
-         find_rules_matching find_unused_axis_tag gather_access_footprint_bytes gather_access_footprints generate_body \
+        "auto_test_vs_ref find_most_recent_global_barrier \
+         find_unused_axis_tag gather_access_footprint_bytes gather_access_footprints generate_body \
          generate_code generate_code_v2 generate_header generate_loop_schedules get_dot_dependency_graph \
          get_global_barrier_order get_iname_duplication_options get_mem_access_map get_op_map get_subkernel_to_insn_id_map \
          get_subkernels get_synchronization_map has_schedulable_iname_nesting show_dependency_graph t_unit_to_python \
@@ -49,6 +49,7 @@ pub const TABLE: &[(Support, &str)] = &[
         Support::Lacks("write it in the text of the statement"),
         "AtomicInit AtomicUpdate HappensAfter MemoryOrdering MemoryScope OrderedAtomic UniqueName VarAtomicity",
     ),
+    (Support::Lacks("no text of a script may reach generated code, so that a link is safe to run; write it as statements"), "CInstruction"),
     (Support::Lacks("no target here has streaming stores"), "UseStreamingStoreTag"),
     (
         Support::Lacks("it belongs to loopy's own representation, which loopscope does not share"),

@@ -302,7 +302,7 @@ fn host_code_is_passed_over_but_gives_sizes_and_types() {
 #[test]
 fn a_long_loop_on_the_host_does_no_harm() {
     let check = "for i in range(1000):\n    for j in range(1000):\n        total = i * j\n";
-    assert_eq!(clean(&format!("{MAKE}{check}{SPLIT}")).steps.len(), 2);
+    assert_eq!(clean(&format!("{MAKE}{}{SPLIT}", check.repeat(5))).steps.len(), 2);
 }
 
 #[test]

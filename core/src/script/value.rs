@@ -4,6 +4,7 @@ use std::any::Any;
 use std::rc::Rc;
 
 use super::array::Array;
+use super::budget::MAX_TABLE;
 use super::collection::Collection;
 use super::kernels::Made;
 use crate::diagnostic::Result;
@@ -214,7 +215,7 @@ impl Value {
             (&array.dtype, &array.shape, &*array.numbers.borrow())
         else {
             return Err(Diagnostic::error(self.span, "the contents of this array are not known")
-                .hint("spell them out with `np.array([…])`"));
+                .hint(format!("spell them out with `np.array([…])`, up to {MAX_TABLE} of them")));
         };
         Ok((
             dtype.clone(),
@@ -314,7 +315,7 @@ impl Value {
             Kind::String(text) | Kind::Symbolic(text) => text.as_str().len(),
             Kind::Path(path) => path.len(),
             Kind::Collection(collection) => 2 * collection.len(),
-            Kind::Array(array) => array.numbers.borrow().as_ref().map_or(0, Vec::len),
+            Kind::Array(array) => array.weight(),
             _ => 0,
         }
     }

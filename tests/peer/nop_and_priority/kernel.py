@@ -6,3 +6,4 @@ knl = lp.make_kernel(
     ... nop         {id=both, dep=sq:rev, inames=i}
     r[i] = p[i] * q[i]  {dep=both}
     """)
+knl = lp.add_dtypes(knl, {"p,q": np.float32})
