@@ -12,6 +12,7 @@ import contextlib
 import importlib
 import importlib.util
 import io
+import json
 import os
 import re
 import subprocess
@@ -43,7 +44,7 @@ def main() -> int:
     warnings.simplefilter("ignore")
     peer = Peer()
     cases = sorted(script.parent for folder in args.folders for script in folder.rglob("kernel.py"))
-    cases = [case for case in cases if args.write or (case / "want.npz").exists()]
+    cases = [case for case in cases if args.write or has_result(case)]
     failed = 0
     for case in cases:
         try:
@@ -56,6 +57,12 @@ def main() -> int:
     check_support_table(peer.lp)
     print(f"{len(cases) - failed} of {len(cases)} cases agree with loopy")
     return int(failed > 0 or not cases)
+
+
+def has_result(case: Path) -> bool:
+    """A script that changes its kernel's meaning is not meant to give its want.npz."""
+    verdict = case / "verdict.json"
+    return (case / "want.npz").exists() and (not verdict.exists() or json.loads(verdict.read_text())["legal"])
 
 
 def rerun_with_loopy() -> int:

@@ -90,7 +90,9 @@ impl<'a> Speller<'a> {
             TermKind::Int(value) => self.cast(scalar, &value.to_string()),
             TermKind::Float(value) => float(*value, scalar),
             // loopy would read `1.0dj` as a real number.
-            TermKind::Complex(real, imaginary) => format!("{} + {}j", float(*real, scalar), float(*imaginary, scalar).trim_end_matches('d')),
+            TermKind::Complex(real, imaginary) => {
+                format!("{} + {}j", float(*real, scalar), float(*imaginary, scalar).trim_end_matches('d'))
+            }
             TermKind::Var(name) => self.name(name).to_string(),
             TermKind::Load(place) => self.place(place)?,
             TermKind::Unary(UnaryOp::Not, operand) => format!("not {}", self.operand(operand)?),

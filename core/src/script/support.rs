@@ -49,7 +49,12 @@ pub const TABLE: &[(Support, &str)] = &[
         Support::Lacks("write it in the text of the statement"),
         "AtomicInit AtomicUpdate HappensAfter MemoryOrdering MemoryScope OrderedAtomic UniqueName VarAtomicity",
     ),
-    (Support::Lacks("no text of a script may reach generated code, so that a link is safe to run; write it as statements"), "CInstruction"),
+    (
+        Support::Lacks(
+            "no text of a script may reach generated code, so that a link is safe to run; write it as statements",
+        ),
+        "CInstruction",
+    ),
     (Support::Lacks("no target here has streaming stores"), "UseStreamingStoreTag"),
     (
         Support::Lacks("it belongs to loopy's own representation, which loopscope does not share"),
