@@ -188,7 +188,7 @@ class Peer:
     def laid_out(self, array: Any, arg: Any) -> Any:
         if isinstance(arg, self.lp.ValueArg):
             return array[()]
-        tags = arg.dim_tags or ()
+        tags = list(arg.dim_tags or ())
         is_fortran = len(tags) > 1 and getattr(tags[0], "stride", None) == 1 and tags[-1].stride != 1
         return array.astype(arg.dtype.numpy_dtype if arg.dtype else array.dtype, order="F" if is_fortran else "C")
 
