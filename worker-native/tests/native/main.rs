@@ -5,6 +5,7 @@ mod command_line;
 mod npy;
 mod parity;
 mod serve;
+mod targets;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

@@ -25,7 +25,9 @@ impl Printer<'_> {
             _ => {}
         }
         let name = self.entries[number].clone();
-        self.open_function(&name, &launch.bindings, &launch.scalars);
+        let mut shared = false;
+        Stmt::walk(&launch.body, &mut |stmt| shared |= matches!(stmt, Stmt::Barrier { global: true, .. }));
+        self.open_function(&name, &launch.bindings, &launch.scalars, shared);
         if self.target == Target::C {
             self.mention_unused(launch, read);
         } else {
@@ -53,17 +55,23 @@ impl Printer<'_> {
         let buffers: Vec<_> = widest.cloned().collect();
         let name = self.names.fresh(&format!("run_{}", program.name), true);
         self.out.line("// Runs the whole kernel.");
-        self.open_function(&name, &buffers, &scalars);
+        self.open_function(&name, &buffers, &scalars, false);
         self.host_steps(&program.host);
         self.out.close("}");
     }
 
-    fn open_function(&mut self, name: &str, buffers: &[Memory], scalars: &[(Name, Dtype)]) {
-        let restrict = if self.target == Target::Cuda { "__restrict__" } else { "restrict" };
+    /// With `shared`, work-items see each other's stores to buffers. `restrict` would let the compiler carry
+    /// a value across the barrier between them.
+    fn open_function(&mut self, name: &str, buffers: &[Memory], scalars: &[(Name, Dtype)], shared: bool) {
         let mut parameters = Vec::new();
         for memory in buffers {
+            let restrict = match self.target {
+                _ if shared && memory.written => "",
+                Target::Cuda => "__restrict__ ",
+                _ => "restrict ",
+            };
             let pointer = self.pointer_to(memory, &memory.dtype);
-            parameters.push(format!("{pointer}{restrict} {}", self.names.variable(&memory.name)));
+            parameters.push(format!("{pointer}{restrict}{}", self.names.variable(&memory.name)));
         }
         for (name, dtype) in scalars {
             parameters.push(format!("{} {}", self.stored_type(dtype), self.names.variable(name)));

@@ -82,16 +82,20 @@ fn break_point(line: &str, width: usize) -> Option<usize> {
     for (at, byte) in line.bytes().enumerate() {
         match byte {
             _ if at > width && best.is_some() => break,
-            b'(' | b'[' => nesting += 1,
-            b')' | b']' => nesting -= 1,
+            b'(' => nesting += 1,
+            b')' => nesting -= 1,
+            // An index is broken only as a last resort.
+            b'[' => nesting += 10,
+            b']' => nesting -= 10,
             b' ' if at >= width / 8 => {
                 let tightness = match line[at + 1..].split(' ').next() {
                     _ if line[..at].ends_with([',', ';']) => 0,
-                    _ if line[..at].ends_with('=')
-                        && is_assignment(&line[..at])
-                        && line.len() - at < width - 4 =>
-                    {
-                        0
+                    _ if is_assignment(&line[..at]) => {
+                        if line.len() - at < width - 4 {
+                            0
+                        } else {
+                            5
+                        }
                     }
                     Some("?" | ":") => 1,
                     Some("||" | "&&") => 2,
@@ -109,7 +113,7 @@ fn break_point(line: &str, width: usize) -> Option<usize> {
     best.map(|(_, at)| at)
 }
 
-/// Whether text that ends in `=` ends in an assignment's operator rather than a comparison's.
+/// Whether text ends in an assignment's operator.
 fn is_assignment(text: &str) -> bool {
-    !["==", "!=", "<=", ">="].iter().any(|comparison| text.ends_with(comparison))
+    text.ends_with('=') && !["==", "!=", "<=", ">="].iter().any(|comparison| text.ends_with(comparison))
 }

@@ -7,10 +7,12 @@ mod hoist;
 mod library;
 mod lines;
 mod names;
+mod overflow;
 mod scopes;
 mod statements;
 mod terms;
 mod types;
+mod vectors;
 mod wgsl;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,6 +37,8 @@ struct Printer<'a> {
     /// What the launch at hand can load and store, and its identifier there.
     memories: BTreeMap<Name, (Memory, String)>,
     scopes: Scopes,
+    /// See [`overflow::watched`].
+    watched: BTreeSet<Name>,
     /// Signed overflow in the term at hand would show in more than the low bits of a stored result.
     overflow_shows: bool,
     /// The term at hand is an index or a loop bound, which does not overflow.
@@ -67,6 +71,7 @@ pub(super) fn print(program: &Program) -> Result<Code> {
         out: Lines::default(),
         memories: BTreeMap::new(),
         scopes: Scopes::default(),
+        watched: BTreeSet::new(),
         overflow_shows: false,
         in_index: false,
     };
@@ -131,6 +136,7 @@ impl Printer<'_> {
 
     fn enter(&mut self, launch: &Launch, tables: &BTreeMap<Name, String>) {
         self.scopes = Scopes::of(launch);
+        self.watched = overflow::watched(&launch.body);
         self.memories.clear();
         for memory in memories(self.program, launch) {
             let name = tables.get(&memory.name).cloned().unwrap_or_else(|| self.names.variable(&memory.name));

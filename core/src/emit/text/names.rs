@@ -84,7 +84,7 @@ fn plain(name: &str) -> String {
     text
 }
 
-/// No reserved word ends in `_`, so adding one always frees a name.
+/// The rules err on the side of caution. No target defines a word that ends in `_`, so adding one frees a name.
 fn is_reserved(target: Target, word: &str, file_scope: bool) -> bool {
     let under = |heading, word| RESERVED.contains(&(heading, word));
     let stem = word.trim_end_matches(|last: char| last.is_ascii_digit());
@@ -92,8 +92,8 @@ fn is_reserved(target: Target, word: &str, file_scope: bool) -> bool {
         return true;
     }
     if target == Target::Wgsl {
-        return under("wgsl", word)
-            || under("wgsl types", word.split(['2', '3', '4']).next().unwrap_or(word));
+        let shaped = word.split_once(['2', '3', '4']).is_some_and(|(kind, _)| under("wgsl types", kind));
+        return shaped || under("wgsl", word);
     }
     let prefix = word.split_once('_').map_or("", |(prefix, _)| prefix);
     // C's library has each function in several precisions, and for complex numbers.
@@ -110,7 +110,8 @@ fn is_reserved(target: Target, word: &str, file_scope: bool) -> bool {
             .strip_suffix('x')
             .is_some_and(|lanes| under("types", lanes.trim_end_matches(char::is_numeric)))
         || under("prefixes", prefix.trim_end_matches(|last: char| last.is_ascii_digit()))
-        || ["_t", "_MAX", "_MIN"].iter().any(|suffix| word.ends_with(suffix))
+        || word.ends_with("_t") && under("typedefs", prefix.split(char::is_numeric).next().unwrap_or(prefix))
+        || ["_MAX", "_MIN"].iter().any(|suffix| word.ends_with(suffix))
         || target == Target::Cuda && (word.starts_with("cuda") || word.starts_with("atomic"))
         || in_library("called")
         || file_scope && (in_library("library") || under("library", stem))

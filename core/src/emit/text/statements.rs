@@ -25,6 +25,7 @@ impl Printer<'_> {
     /// Prints the first of some statements, or several as one, and gives those that remain.
     fn statement<'s>(&mut self, block: &'s [Stmt]) -> Result<&'s [Stmt]> {
         let stmt = &block[0];
+        self.overflow_shows = matches!(stmt, Stmt::Store { place: Place { variable: name, .. }, .. } | Stmt::Let { name, .. } if self.watched.contains(name));
         self.out.span = match stmt {
             Stmt::Store { span, .. } | Stmt::Atomic { span, .. } | Stmt::Let { span, .. } => *span,
             Stmt::For { span, .. } | Stmt::If { span, .. } | Stmt::Barrier { span, .. } => *span,
@@ -92,7 +93,7 @@ impl Printer<'_> {
             return None;
         };
         let whole = value.dtype.as_scalar().is_some() || self.is_native_vector(value);
-        if !whole || self.must_wrap(value, false) || self.divides_by_zero(value) {
+        if !whole || self.must_wrap(value) || self.divides_by_zero(value) {
             return None;
         }
         let is_place = |term: &Term| matches!(term.kind(), TermKind::Load(loaded) if loaded == place);

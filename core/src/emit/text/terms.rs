@@ -2,13 +2,13 @@
 
 use std::fmt;
 
-use super::Printer;
 use super::library::math_name;
 use super::types::unsigned;
+use super::{Printer, overflow};
 use crate::Target;
 use crate::emit::fold::{binary, bits, cast, expand_dot, int_of, lane, lanes_of, literal, made};
 use crate::emit::prepare::part_type;
-use crate::emit::unaligned;
+
 use crate::kernel::{BinaryOp, Dtype, Scalar, Space, UnaryOp};
 use crate::typed::{Index, Math, Place, Term, TermKind};
 
@@ -91,15 +91,10 @@ impl Printer<'_> {
             let lanes: Vec<_> = (0..lanes_of(&term.dtype)).map(|at| lane(term, at)).collect();
             return self.vector(&lanes, &term.dtype);
         }
-        // Wrapping only the outermost of a nest of these operations gives the same low bits.
-        let keeps_low_bits = matches!(
-            term.kind(),
-            TermKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, ..) | TermKind::Unary(..)
-        );
-        let shows = self.overflow_shows;
-        self.overflow_shows |= !keeps_low_bits;
+        let (shows, wraps) = (self.overflow_shows, self.must_wrap(term));
+        self.overflow_shows |= !overflow::keeps_low_bits(term);
         let text = match term.kind() {
-            _ if keeps_low_bits && self.must_wrap(term, shows) => self.wrapping(term, scalar),
+            _ if wraps => self.conversion(&overflow::in_unsigned(term, unsigned(scalar)), &term.dtype),
             TermKind::Int(value) => self.integer(*value, scalar),
             TermKind::Float(value) => self.real(*value, scalar),
             TermKind::Complex(re, im) => self.complex(*re, *im, scalar),
@@ -208,31 +203,8 @@ impl Printer<'_> {
         Text::new(format!("{symbol}{}", operand.at(level)), Level::Unary)
     }
 
-    /// OpenCL and CUDA compilers assume that signed arithmetic never overflows. That does no harm to a sum or
-    /// a product that is only stored; data that is used further, or that is being hashed, is made unsigned.
-    pub(super) fn must_wrap(&self, term: &Term, overflow_shows: bool) -> bool {
-        let is_large = |part: &Term| int_of(part).is_some_and(|value| value.abs() >= 1 << 20);
-        let is_data = |part: &Term| matches!(part.kind(), TermKind::Load(_));
-        matches!(self.target, Target::OpenCl | Target::Cuda)
-            && !self.in_index
-            && !matches!(term.kind(), TermKind::Unary(UnaryOp::BitNot, _))
-            && term.dtype.as_scalar().is_some_and(Scalar::is_signed)
-            && (overflow_shows && term.any(&is_data) || term.children().into_iter().any(is_large))
-    }
-
-    fn wrapping(&mut self, term: &Term, scalar: Scalar) -> Text {
-        fn made_unsigned(term: &Term, twin: Scalar) -> Term {
-            match term.kind() {
-                TermKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), left, right) => {
-                    binary(*op, made_unsigned(left, twin), made_unsigned(right, twin))
-                }
-                TermKind::Unary(UnaryOp::Neg, operand) => {
-                    binary(BinaryOp::Sub, literal(0, twin), made_unsigned(operand, twin))
-                }
-                _ => cast(term.clone(), twin),
-            }
-        }
-        self.conversion(&made_unsigned(term, unsigned(scalar)), &term.dtype)
+    pub(super) fn must_wrap(&self, term: &Term) -> bool {
+        !self.is_wgsl() && !self.in_index && overflow::must_wrap(term, self.overflow_shows)
     }
 
     fn binary(&mut self, term: &Term, op: BinaryOp, left: &Term, right: &Term) -> Text {
@@ -346,7 +318,13 @@ impl Printer<'_> {
         match (function, args) {
             (Math::Quotient | Math::Remainder, [left, right]) => {
                 let op = if function == Math::Quotient { BinaryOp::FloorDiv } else { BinaryOp::Mod };
-                infix(op, self.term(left), self.term(right), false)
+                match self.term(right) {
+                    // Narrowing can make a divisor zero, which WGSL refuses of a constant.
+                    divisor if matches!(divisor.text.as_str(), "0" | "0u") => {
+                        self.call(operator(op).2, scalar, &[left, right])
+                    }
+                    divisor => infix(op, self.term(left), divisor, false),
+                }
             }
             (Math::Real | Math::Imag, [number]) if self.target != Target::C => {
                 let part = if function == Math::Real { ".x" } else { ".y" };
@@ -373,67 +351,6 @@ impl Printer<'_> {
     fn call(&mut self, name: &str, scalar: Scalar, args: &[&Term]) -> Text {
         let args: Vec<_> = args.iter().map(|arg| self.term(arg).text).collect();
         Text::atom(format!("{}({})", self.function(name, scalar), args.join(", ")))
-    }
-
-    fn vector(&mut self, lanes: &[Term], dtype: &Dtype) -> Text {
-        let count = lanes_of(dtype);
-        if let (Target::OpenCl, Some(first)) = (self.target, unaligned::load(lanes))
-            && self.is_run_of_scalars(first)
-        {
-            return Text::atom(format!("vload{count}(0, &{})", self.place(first)));
-        }
-        let mut parts: Vec<_> = lanes.iter().map(|lane| self.stored(lane)).collect();
-        if !self.has_vectors(dtype, 16) {
-            parts = parts.iter().cycle().take(count).cloned().collect();
-            parts.extend((count == 3).then(|| "0".into()));
-        }
-        let (name, parts) = (self.value_type(dtype), parts.join(", "));
-        match self.target {
-            Target::Wgsl => Text::atom(format!("{name}({parts})")),
-            Target::OpenCl => Text::new(format!("({name})({parts})"), Level::Unary),
-            Target::Cuda if self.is_cuda_vector(dtype) => Text::atom(format!("make_{name}({parts})")),
-            Target::Cuda => Text::atom(format!("{name}{{{parts}}}")),
-            _ => Text::atom(format!("({name}){{{parts}}}")),
-        }
-    }
-
-    /// Whether OpenCL's `vload` and `vstore` can reach a place.
-    pub(super) fn is_run_of_scalars(&self, first: &Place) -> bool {
-        self.memories[&first.variable].0.dtype.as_scalar().is_some_and(|scalar| scalar != Scalar::Bool)
-    }
-
-    /// Whether the target has arithmetic on this vector type, and it has at most so many lanes.
-    fn has_vectors(&self, dtype: &Dtype, most: usize) -> bool {
-        match self.target {
-            Target::OpenCl => lanes_of(dtype) <= most,
-            Target::Wgsl => lanes_of(dtype) <= 4,
-            _ => false,
-        }
-    }
-
-    /// Whether the target can work on a whole vector here. Otherwise each lane is spelt out.
-    pub(super) fn is_native_vector(&self, term: &Term) -> bool {
-        use BinaryOp::*;
-        let Some(scalar) = term.dtype.element() else { return false };
-        let is_wide = |term: &Term| term.dtype.element().is_some_and(|lane| lane.bytes() >= 4);
-        match term.kind() {
-            TermKind::Var(_) | TermKind::Load(_) | TermKind::Field(..) | TermKind::Vector(_) => true,
-            TermKind::If { .. } => true,
-            _ if !self.has_vectors(&term.dtype, 16) || !is_wide(term) => false,
-            // Constant lanes are worked out here, lest a compiler find that one has no finite value.
-            _ if !term.any(&|part| matches!(part.kind(), TermKind::Var(_) | TermKind::Load(_))) => false,
-            TermKind::Unary(op, _) => *op != UnaryOp::Neg || !scalar.is_unsigned(),
-            TermKind::Binary(op, ..) => matches!(op, Add | Sub | Mul | Div | BitAnd | BitOr | BitXor),
-            TermKind::Cast(operand) => is_wide(operand) && lanes_of(&operand.dtype) > 1,
-            TermKind::Math(Math::Quotient | Math::Remainder, _) => false,
-            TermKind::Math(Math::Asinpi | Math::Acospi | Math::Atanpi | Math::Atan2pi, _) => false,
-            TermKind::Math(function, args) => {
-                args.iter().all(|arg| arg.dtype == term.dtype)
-                    && (*function != Math::Abs || scalar.is_float())
-                    && !self.has_helper(&math_name(*function), scalar)
-            }
-            _ => false,
-        }
     }
 }
 
