@@ -66,8 +66,7 @@ fn CodeBar(lines: Memo<Vec<Line>>) -> impl IntoView {
     let caption = move || {
         let (step, count) = (state.subject.get()?.step + 1, state.compiled.output()?.steps.len());
         let changed = |change| lines.read().iter().filter(|line| line.change == change).count();
-        let counts =
-            format!(": {} lines added, {} removed", changed(Change::Added), changed(Change::Removed));
+        let counts = format!(": {} added, {} removed", changed(Change::Added), changed(Change::Removed));
         Some(format!("step {step} of {count}{}", if state.diff.get() { &counts } else { "" }))
     };
     view! {
