@@ -4,6 +4,11 @@ use std::process::ExitCode;
 const STACK_BYTES: usize = 512 << 20;
 
 fn main() -> ExitCode {
+    if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
+        // With no desktop, Mesa's layer that orders Vulkan devices only prints lines that look like errors.
+        // SAFETY: there is no other thread yet.
+        unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
+    }
     let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(loopscope::main);
     thread.expect("the system can start a thread").join().unwrap_or_else(|_| {
         eprintln!(

@@ -8,6 +8,7 @@ mod limits;
 pub mod npy;
 mod plan;
 mod standalone;
+mod work;
 
 pub use bench::{Bench, Timing};
 pub(crate) use element::Element;
@@ -16,6 +17,7 @@ pub use gpu::{Gpu, Loaded};
 pub use limits::Limits;
 pub use plan::{Binding, Buffer, Dispatch, Launch, Plan};
 pub use standalone::standalone;
+pub use work::Work;
 
 use crate::diagnostic::Result;
 use crate::host::Run;

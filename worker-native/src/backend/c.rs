@@ -12,7 +12,7 @@ use super::{Checked, Device, Loaded, Result, rejected, remarks};
 /// The user's flags follow these, and so override them. Hidden symbols keep a kernel that is named like
 /// a function of the C library from calling that function.
 const FLAGS: &str =
-    "-std=c99 -O2 -fwrapv -ffp-contract=off -Wall -Wextra -pedantic -shared -fPIC -fvisibility=hidden -pipe";
+    "-std=c99 -O2 -ffp-contract=off -Wall -Wextra -pedantic -shared -fPIC -fvisibility=hidden -pipe";
 const VARIANTS: [&str; 3] = ["-std=c99 -O0", "-std=c11 -O2", "-std=c17 -O3"];
 
 pub struct Compiler {

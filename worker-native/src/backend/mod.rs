@@ -53,6 +53,10 @@ trait Device {
     fn budget(&self) -> u64 {
         Run::QUICK
     }
+    /// A known reason why it may get this run wrong.
+    fn caveat(&self, _: &Run) -> Option<String> {
+        None
+    }
     /// Compiles the code and uploads the buffers. Adds what the compiler had to say to `warnings`.
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>>;
 }
@@ -75,7 +79,7 @@ pub struct Runner {
 
 pub struct Execution {
     pub outputs: Arrays,
-    /// From the device's compiler.
+    /// From the device's compiler, mostly.
     pub warnings: Vec<String>,
     pub seconds: f64,
 }
@@ -157,6 +161,7 @@ impl Runner {
         };
         let plan = self.plan(run, device.target())?;
         let mut loaded = device.load(&plan, &mut warnings)?;
+        warnings.extend(device.caveat(run));
         let seconds = timed(|| loaded.run(1))?;
         Ok(Execution { outputs: plan.unpack(&loaded.read()?)?, warnings, seconds })
     }
@@ -177,7 +182,7 @@ impl Runner {
         let plan = Plan::new(run, target)?;
         if plan.code.narrowed && !self.narrow {
             return Err(beyond_device(
-                "this kernel uses a type that WebGPU lacks: all its numbers have 32 bits",
+                "this kernel uses a type that WebGPU lacks, since WebGPU has only 32-bit numbers",
             )
             .hint("use float32, int32, uint32 and complex64, or pass `--narrow` to compute in those"));
         }

@@ -50,7 +50,10 @@ impl Oclgrind {
             env::set_var("OCLGRIND_MAX_ERRORS", "1");
             env::set_var("OCLGRIND_LOG", log.path());
         }
-        Ok(Self { device: OpenCl::open(Some(NAME))?, log })
+        let mut device = OpenCl::open(Some(NAME))?;
+        // Its optimiser makes intrinsics, such as `llvm.abs`, that its simulator does not know.
+        device.options = "-cl-opt-disable";
+        Ok(Self { device, log })
     }
 }
 
@@ -64,7 +67,7 @@ impl Device for Oclgrind {
     }
 
     fn budget(&self) -> u64 {
-        Run::QUICK / 50
+        Run::QUICK / 100
     }
 
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {

@@ -23,6 +23,8 @@ pub struct OpenCl {
     device: opencl3::device::Device,
     queue: CommandQueue,
     context: Context,
+    /// For the OpenCL compiler.
+    pub options: &'static str,
 }
 
 struct Built<'a> {
@@ -77,7 +79,7 @@ impl OpenCl {
         #[allow(deprecated, reason = "its successor needs OpenCL 2.0")]
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
             .or_fault("make an OpenCL queue")?;
-        Ok(Self { name: names.swap_remove(index), device: devices[index], queue, context })
+        Ok(Self { name: names.swap_remove(index), device: devices[index], queue, context, options: "" })
     }
 
     fn limits(&self) -> opencl3::Result<Limits> {
@@ -108,7 +110,7 @@ impl OpenCl {
     fn build(&self, code: &str, warnings: &mut Vec<String>) -> Result<Program> {
         let mut program =
             Program::create_from_source(&self.context, code).or_fault("make an OpenCL program")?;
-        let built = program.build(&[self.device.id()], "");
+        let built = program.build(&[self.device.id()], self.options);
         let log = program.get_build_log(self.device.id()).or_fault("read the OpenCL build log")?;
         built.map_err(|status| rejected("the OpenCL compiler", &format!("{}\n{status}", log.trim_end())))?;
         warnings.extend(remarks(&log));

@@ -1,6 +1,7 @@
 //! `loopscope bench`.
 
 use clap::Args;
+use loopscope_core::device::Work;
 use loopscope_core::host::Outcome;
 use serde_json::json;
 
@@ -39,12 +40,16 @@ pub fn main(options: &Options) -> Done {
     let timing = runner.time(&run, options.samples.into()).map_err(fail)?;
     let bytes: usize = run.inputs().values().filter(|it| !it.shape.is_empty()).map(|it| it.bytes.len()).sum();
     let bandwidth = bytes as f64 / timing.median;
+    let flops = Work::of(&run).map(|work| work.flops);
+    let speed = flops.map(|flops| flops / timing.median);
     if options.json {
         return say_json(&json!({
             "backend": options.device.backend,
             "device": runner.name(),
             "sizes": sizes(&run),
             "seconds": timing,
+            "flops": flops,
+            "flops_per_second": speed,
             "bytes": bytes,
             "bytes_per_second": bandwidth,
             "check": {"outcome": checked.comparison.outcome, "sizes": checked.sizes},
@@ -56,6 +61,7 @@ pub fn main(options: &Options) -> Done {
         row("median", duration(timing.median)),
         row("spread", format!("{:.1}% ({min} to {max})", 100.0 * timing.spread)),
         row("samples", format!("{} × {}", timing.samples, timing.repeats)),
+        row("speed", speed.map_or("not counted".to_owned(), |speed| format!("{:.2} GFLOP/s", speed * 1e-9))),
         row("bandwidth", format!("{:.2} GB/s, counting each array once", bandwidth * 1e-9)),
         row("checked", format!("{}{}", Status::from(checked.comparison.outcome), with_sizes(&checked.sizes))),
     ];

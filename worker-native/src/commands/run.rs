@@ -34,7 +34,7 @@ pub fn main(options: &Options) -> Done {
     let runner = options.device.open(&source)?;
     let execution = runner.execute(&run).map_err(|error| source.fail(&error))?;
     for warning in &execution.warnings {
-        source.warn(format!("the device's compiler says:\n{warning}"));
+        source.warn(format!("on this device: {warning}"));
     }
     if let Some(path) = &options.outputs {
         write_file(path, npy::write(&execution.outputs).map_err(|error| source.fail(&error))?)?;

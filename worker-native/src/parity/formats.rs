@@ -28,7 +28,7 @@ impl Matrix<'_> {
         let mut remarks: Vec<(String, Vec<&Cell>)> = Vec::new();
         for cell in self.cells {
             let report = &cell.report;
-            let warnings = report.warnings().iter().map(|warning| format!("the compiler warns:\n{warning}"));
+            let warnings = report.warnings().iter().map(|warning| format!("warning: {warning}"));
             let unsettled = matches!(report.status, Status::Skipped | Status::Inconclusive);
             for text in warnings.chain(unsettled.then(|| format!("{}: {}", report.status, cell.message()))) {
                 match remarks.iter_mut().find(|(other, _)| *other == text) {

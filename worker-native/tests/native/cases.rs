@@ -88,7 +88,7 @@ fn oclgrind() {
     each("oclgrind", runnable(), |case| {
         let mut command = program("run - --backend opencl --device oclgrind --inputs in.npz --outputs");
         let finished = finish(command.arg(outputs.path()).current_dir(&case.folder), &case.script);
-        if finished.status != 0 || finished.err.contains("compiler says") {
+        if finished.status != 0 || finished.err.contains("on this device") {
             return Err(Miss::Failed(finished.err));
         }
         case.compare(&arrays(outputs.path()))

@@ -102,6 +102,8 @@ fn what_a_device_cannot_do_has_status_3() {
         loopscope("run - --backend wgpu", &SCALE.replace(", 4,", ", 8192,"))
             .with_status(3)
             .says("8192 work-items");
+        let long = loopscope("run - --backend wgpu --step 2 --param n=70000", SCALE).with_status(0);
+        assert_eq!(long.err.contains("65535 iterations"), long.out.contains("llvmpipe"));
         loopscope("run - --backend wgpu --device 99", SCALE).with_status(3).says("choose from 0");
     }
 }
@@ -141,6 +143,7 @@ fn bench_times_a_kernel_that_is_right() {
         let arguments = format!("bench - --backend {backend} --param n=100 --samples 2 --json");
         let report = loopscope(&arguments, SCALE).with_status(0).json();
         assert_eq!((&report["bytes"], &report["seconds"]["samples"]), (&json!(800), &json!(2)));
+        assert_eq!(report["flops"], 100.0);
         assert!(report["seconds"]["median"].as_f64() > Some(0.0));
     }
     let reversed =

@@ -84,8 +84,7 @@ fn a_planted_fault_is_found_and_traced_to_its_step() {
 #[test]
 fn a_planted_fault_is_shrunk() {
     let planted = Planted::new(SEVERAL, OFF_BY_ONE);
-    let shrunk =
-        planted.run("shrink", "--param n=9").with_status(0).says("split_iname").says("n = 1:").out;
+    let shrunk = planted.run("shrink", "--param n=9").with_status(0).says("split_iname").says("n = 1:").out;
     assert!(
         ["import", "rows", "add_dtypes", "prioritize"].iter().all(|gone| !shrunk.contains(gone)),
         "{shrunk}"

@@ -19,7 +19,7 @@ const INCLUDES: &str =
 /// device's outputs differ from those.
 pub fn standalone(run: &Run, target: Target) -> Result<String> {
     let (flags, host) = match target {
-        Target::C => ("-O2 -fwrapv -ffp-contract=off", include_str!("c.c")),
+        Target::C => ("-O2 -ffp-contract=off", include_str!("c.c")),
         Target::OpenCl => ("-lOpenCL", include_str!("opencl.c")),
         Target::Cuda => ("-I$CUDA_HOME/include -L$CUDA_HOME/lib64 -lcuda -lnvrtc", include_str!("cuda.c")),
         Target::Wgsl | Target::Wasm => {
