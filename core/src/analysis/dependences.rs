@@ -102,7 +102,7 @@ fn describe(model: &Model, relation: &Relation) -> Solved<Dependence> {
     }
     let reference = |Instance { access, site, .. }: &Instance| Reference {
         statement: site.statement.id.to_string(),
-        text: model.as_written(site, &access.expr).to_string(),
+        text: model.as_written(access).to_string(),
         span: access.expr.span,
     };
     Ok(Dependence {

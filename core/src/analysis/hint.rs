@@ -43,10 +43,18 @@ pub fn for_flip(comparison: &Comparison, flip: &Flip, point: &Point) -> Solved<O
     let distances: Vec<(Name, i64)> = flip.first.site.point.iter().filter_map(distance).collect();
     let find =
         |sign: i64| distances.iter().find(|(_, distance)| distance.signum() == sign).map(|(name, _)| name);
-    let (Some(outer), Some(inner)) = (find(1), find(-1)) else { return Ok(None) };
+    let Some(outer) = find(1) else { return Ok(None) };
+    let in_order = format!("`{outer}` carries this dependence, so its iterations must stay in order");
+    let Some(inner) = find(-1) else {
+        let together = format!("{in_order}, with both statements in one loop");
+        return Ok(hint(
+            if flip.first.site.root() == flip.second.site.root() { in_order } else { together },
+            None,
+        ));
+    };
     let runs_upwards = |value: &Aff| value.terms().iter().any(|(_, factor)| *factor > 0);
     if !flip.twins[0].site.coordinate(outer).is_some_and(runs_upwards) {
-        return Ok(None);
+        return Ok(hint(in_order, None));
     }
     Ok(skew(before, outer, inner, 0)?.and_then(|call| {
         let text = format!(
@@ -183,6 +191,7 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
         }
     }
     if let [(outer, _), (inner, _)] = &write.site.point[..]
+        && loop_summaries(previous)?.iter().all(|summary| summary.parallelism != Parallelism::Parallel)
         && let Some(call) = skew(previous, outer, inner, 1)?
     {
         let text = format!(

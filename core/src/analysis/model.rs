@@ -7,10 +7,10 @@ use super::access::{Access, Condition, collect};
 use super::order::{Barrier, Place, places};
 use crate::Name;
 use crate::kernel::{
-    Action, Expr, Former, Kernel, Role, Space, Statement, Variable, VariableKind, piecewise,
+    Action, Expr, Former, Iname, Kernel, Role, Space, Statement, Tag, Variable, VariableKind, piecewise,
 };
 use crate::schedule::Scheduled;
-use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved};
+use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
 
 pub struct Model {
     pub scheduled: Rc<Scheduled>,
@@ -40,6 +40,7 @@ pub struct Site {
 
 impl Model {
     pub fn new(scheduled: Rc<Scheduled>, written: Rc<Kernel>) -> Solved<Self> {
+        let scheduled = with_affine_origins(scheduled)?;
         let kernel = &scheduled.kernel;
         let (placed, barriers) = places(&scheduled.body);
         let known = Set::from(kernel.assumptions.clone());
@@ -55,7 +56,7 @@ impl Model {
             formulas.extend(formula(kernel, &statement, &domain));
             let point =
                 statement.origin.point.iter().map(|(name, value)| Some((name.clone(), value.to_aff()?)));
-            let point = point.collect::<Option<_>>().ok_or(crate::sets::TooHard)?;
+            let point = point.collect::<Option<_>>().ok_or(TooHard)?;
             let site = Site { index: Some(index), statement, place, domain, point };
             accesses.extend(collect(kernel, original, &site, sites.len(), &mut conditions)?);
             sites.push(site);
@@ -131,15 +132,19 @@ impl Model {
         on_axis.map_or(var, |(iname, _)| iname).clone()
     }
 
-    /// An expression of the site with the script's inames in place of the positions along axes.
-    pub fn as_written(&self, site: &Site, expr: &Expr) -> Expr {
+    /// An access with the script's inames in place of the positions along axes.
+    pub fn as_written(&self, access: &Access) -> Expr {
+        let (site, expr) = (self.site(access), &access.expr);
         let position = |var: &Name| {
             let iname = self.iname_on(site, var);
             let (_, value) = self.coordinates(site).iter().find(|(own, _)| *own == iname && iname != *var)?;
             Some(Expr::from(&(Aff::var(&iname) + Aff::var(var) - value)))
         };
         let spelt = expr.substitute(&position).and_then(|expr| expr.substitute(&position));
-        spelt.map_or_else(|_| expr.clone(), |expr| expr.map(&mut Expr::simplified))
+        spelt.map_or_else(
+            |_| expr.clone(),
+            |expr| expr.rewrite(&mut |node| node.as_element().map(|_| node.map(&mut Expr::simplified))),
+        )
     }
 
     /// Whether the order of the two makes no difference, rounding aside.
@@ -247,6 +252,33 @@ impl Instance<'_> {
     pub fn eval(&self, aff: &Aff, point: &Point) -> Option<i64> {
         self.aff(aff).eval(&|name| point.get(name).copied())
     }
+}
+
+/// The kernel with a variable for each coordinate that is affine only case by case, as after `chunk_iname`.
+fn with_affine_origins(mut scheduled: Rc<Scheduled>) -> Solved<Rc<Scheduled>> {
+    for at in 0..scheduled.kernel.statements.len() {
+        for (name, value) in scheduled.kernel.statements[at].origin.point.clone() {
+            if value.to_aff().is_some() {
+                continue;
+            }
+            let kernel = &mut Rc::make_mut(&mut scheduled).kernel;
+            let var = kernel.fresh_name(&name);
+            let cases = piecewise(&value, &kernel.statements[at].domain, &|name| kernel.is_index(name));
+            let cases = cases
+                .ok_or(TooHard)?
+                .into_iter()
+                .map(|(case, aff)| case.with(Constraint::eq(Aff::var(&var), aff)));
+            let statement = &mut kernel.statements[at];
+            statement.domain = statement.domain.and(&cases.fold(Set::empty(), |all, case| all.or(&case)));
+            let named =
+                |expr: &mut Expr| *expr = expr.rewrite(&mut |node| (*node == value).then(|| Expr::var(&var)));
+            statement.exprs_mut().for_each(named);
+            statement.origin.point.iter_mut().for_each(|(_, coordinate)| named(coordinate));
+            statement.inames.push(var.clone());
+            kernel.inames.push(Iname::new(var, Tag::None, value.span));
+        }
+    }
+    Ok(scheduled)
 }
 
 /// An integer scalar that is always the same function of its loops, such as `<> row = 2*i + 1`.

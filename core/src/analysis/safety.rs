@@ -6,7 +6,7 @@ use super::access::Access;
 use super::flow::unwritten;
 use super::model::Model;
 use super::witness::{Visit, opening, sizes};
-use crate::diagnostic::Result;
+
 use crate::kernel::{Role, Variable, VariableKind, piecewise};
 use crate::schedule::Scheduled;
 use crate::sets::{Basic, Constraint, Point, Set, Solved};
@@ -16,13 +16,13 @@ use crate::{Diagnostic, Name};
 const ORDINARY_SIZE: i64 = 8;
 
 /// For each statement, the variables to which it has an access that is not proved in bounds.
-pub(crate) fn unproved_accesses(scheduled: &Scheduled) -> Result<Vec<Vec<Name>>> {
+pub(crate) fn unproved_accesses(scheduled: &Scheduled) -> Vec<Vec<Name>> {
     let kernel = &scheduled.kernel;
     let Ok(model) = Model::new(Rc::new(scheduled.clone()), Rc::new(kernel.clone())) else {
-        return Ok(vec![
+        return vec![
             kernel.variables.iter().map(|variable| variable.name.clone()).collect();
             kernel.statements.len()
-        ]);
+        ];
     };
     let mut unproved = vec![Vec::new(); kernel.statements.len()];
     for (access, variable) in subscripts(&model) {
@@ -33,14 +33,18 @@ pub(crate) fn unproved_accesses(scheduled: &Scheduled) -> Result<Vec<Vec<Name>>>
             names.push(variable.name.clone());
         }
     }
-    Ok(unproved)
+    unproved
 }
 
 pub fn bounds(model: &Model) -> Vec<Diagnostic> {
     let mut found: Vec<Diagnostic> = Vec::new();
     for (access, variable) in subscripts(model).filter(|(_, variable)| !variable.is_accumulator()) {
-        let unproved =
-            || Diagnostic::warning(access.expr.span, format!("`{}` cannot be proved in bounds", access.expr));
+        let unproved = || {
+            Diagnostic::warning(
+                access.expr.span,
+                format!("`{}` cannot be proved in bounds", model.as_written(access)),
+            )
+        };
         let diagnostic = match bound(model, access, variable) {
             Ok(Bound::Inside) => continue,
             Ok(Bound::Outside(diagnostic)) => *diagnostic,
@@ -53,7 +57,7 @@ pub fn bounds(model: &Model) -> Vec<Diagnostic> {
 
 /// Keeps only the gravest diagnostic for one place.
 fn report(found: &mut Vec<Diagnostic>, new: Diagnostic) {
-    match found.iter_mut().find(|old| old.span == new.span) {
+    match found.iter_mut().find(|old| old.span == new.span || old.message == new.message) {
         Some(old) if old.severity < new.severity => *old = new,
         Some(_) => {}
         None => found.push(new),
@@ -109,8 +113,10 @@ fn bound(model: &Model, access: &Access, variable: &Variable) -> Solved<Bound> {
         .map_or(String::new(), |shape| format!(", but `{}` has shape ({})", variable.name, shape.join(", ")));
     let (what, place) = (format!("{}{shape}", told(model, access, &point)), access.expr.span);
     let diagnostic = match is_sure {
-        true => Diagnostic::error(place, format!("`{}` is out of bounds. {what}", access.expr)),
-        false => Diagnostic::warning(place, format!("`{}` may be out of bounds. {what}", access.expr)),
+        true => Diagnostic::error(place, format!("`{}` is out of bounds. {what}", model.as_written(access))),
+        false => {
+            Diagnostic::warning(place, format!("`{}` may be out of bounds. {what}", model.as_written(access)))
+        }
     };
     let hint =
         "narrow the loop or guard the access, enlarge the array, or rule these sizes out with `assumptions=`";
@@ -154,7 +160,7 @@ pub fn unwritten_reads(model: &Model) -> Vec<Diagnostic> {
 }
 
 fn unwritten_read(model: &Model, read: &Access) -> Solved<Option<Diagnostic>> {
-    let faults = unwritten(model, read)?;
+    let faults = unwritten(model, read)?.and(&model.sizes_from(1).into());
     let Some(point) = model.example(&faults, &model.instance(read, "").vars())? else { return Ok(None) };
     let is_sure = read.exact
         && read.guard.is_none()

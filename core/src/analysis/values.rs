@@ -84,7 +84,7 @@ pub fn compare<'a>(comparison: &Comparison<'a>, open: &[&'a Name]) -> Solved<Out
     let (mut differences, mut doubt) = (Vec::new(), None);
     for ((root, ..), group) in &groups {
         let anchor = Anchor::new(comparison, root);
-        let Some((side, point)) = anchor.difference(group)? else { continue };
+        let Some((side, point)) = anchor.difference(group, &sights[0])? else { continue };
         let difference = anchor.explain(&sights, &group[side], side, point)?;
         let inexact = difference.old.iter().chain(&difference.new).find(|(sight, _)| !sight.exact);
         match inexact {
@@ -264,7 +264,7 @@ impl<'c, 'a> Anchor<'c, 'a> {
     }
 
     /// The side, 0 or 1, on which some iteration draws on more of one source than on the other side, and where.
-    fn difference(&self, group: &[Vec<&Sight<'a>>; 2]) -> Solved<Option<(usize, Point)>> {
+    fn difference(&self, group: &[Vec<&Sight<'a>>; 2], old: &[Sight]) -> Solved<Option<(usize, Point)>> {
         let models = [self.comparison.before, self.comparison.after];
         let all = || group.iter().flatten();
         let mut source: Vec<Name> =
@@ -273,12 +273,7 @@ impl<'c, 'a> Anchor<'c, 'a> {
         let mut relations = [Set::empty(), Set::empty()];
         for (side, sight) in (0..2).flat_map(|side| group[side].iter().map(move |sight| (side, sight))) {
             let names = if sight.is_unwritten(models[side]) { &[][..] } else { &source };
-            let named = self.named(sight, names);
-            let mut hidden: Vec<Name> =
-                sight.reads.iter().chain(&sight.write).flat_map(Instance::vars).collect();
-            hidden
-                .extend(named.vars().into_iter().filter(|name| name.contains("'w") || name.ends_with("'r")));
-            relations[side] = relations[side].or(&named.project_out(&hidden)?);
+            relations[side] = relations[side].or(&self.relation(sight, names)?);
         }
         for side in 0..2 {
             let extra = relations[side].subtract(&relations[1 - side])?;
@@ -286,7 +281,15 @@ impl<'c, 'a> Anchor<'c, 'a> {
                 continue;
             }
             // An iteration that only one kernel has shows in what reads its result, if anything does.
-            let extra = extra.and(&self.iterations(models[1 - side])?);
+            let mut extra = extra.and(&self.iterations(models[1 - side])?);
+            // Where an empty loop leaves a temporary unwritten, any value will do.
+            for sight in old
+                .iter()
+                .filter(|sight| sight.anchor.site.root() == self.root && sight.is_unwritten(models[0]))
+            {
+                extra =
+                    extra.subtract(&self.relation(sight, &[])?.subtract(&models[0].sizes_from(1).into())?)?;
+            }
             let coordinates: Vec<Name> = self.names.iter().map(|name| tagged(name, "p")).collect();
             if let Some(point) = models[0].example(&extra, &coordinates)? {
                 return Ok(Some((side, point)));
@@ -301,6 +304,14 @@ impl<'c, 'a> Anchor<'c, 'a> {
         let equations: Basic =
             coordinates.map(|(name, value)| Constraint::eq(Aff::var(tagged(&name, "s")), value)).collect();
         sight.pairs.and(&equations.and(&named_point(&sight.anchor, &self.names, "p")).into())
+    }
+
+    /// [`Self::named`] without the variables of the statements along the way.
+    fn relation(&self, sight: &Sight, source: &[Name]) -> Solved<Set> {
+        let named = self.named(sight, source);
+        let mut hidden = named.vars();
+        hidden.retain(|name| name.rsplit_once('\'').is_some_and(|(_, tag)| tag != "p" && tag != "s"));
+        named.project_out(&hidden)
     }
 
     fn iterations(&self, model: &Model) -> Solved<Set> {

@@ -120,7 +120,7 @@ impl State {
         }
         Ok(match (found.ok_or(TooHard)?, races.first()) {
             (Finding::Preserves(_) | Finding::Defines(_), Some(race)) => {
-                witness::doubt(race.write.access, Some(race.other.access)).into()
+                witness::doubt(model, race.write.access, Some(race.other.access)).into()
             }
             (found, _) => found,
         })
@@ -199,7 +199,10 @@ fn compare(before: &Model, after: &Model) -> Solved<Finding> {
                 remark.map_or(String::new(), |r| r + ", which can change floating-point rounding."),
             ));
         }
-        Outcome::Unknown(access) => return Ok(witness::doubt(access, None).into()),
+        Outcome::Unknown(access) => {
+            let is_old = before.accesses.iter().any(|old| std::ptr::eq(old, access));
+            return Ok(witness::doubt(if is_old { before } else { after }, access, None).into());
+        }
         Outcome::Flipped(flip) => witness::of_flip(&comparison, &flip)?,
         Outcome::Differs(differences) => match open::settled(&comparison, &differences)? {
             Some(reason) => return Ok(Finding::Defines(reason)),

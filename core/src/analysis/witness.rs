@@ -32,14 +32,15 @@ impl Story {
 }
 
 /// Why an access, or a pair of them, leaves a verdict open, and where it is.
-pub fn doubt(access: &Access, other: Option<&Access>) -> (String, Span) {
+pub fn doubt(model: &Model, access: &Access, other: Option<&Access>) -> (String, Span) {
     let access = other.filter(|_| access.exact).unwrap_or(access);
+    let text = model.as_written(access);
     let cause = if !access.has_known_cell() {
-        format!("The index of `{}` is not affine", access.expr)
+        format!("The index of `{text}` is not affine")
     } else if access.atomic {
-        format!("`{}` is updated atomically and its storage has changed", access.expr)
+        format!("`{text}` is updated atomically and its storage has changed")
     } else {
-        format!("Whether `{}` is accessed depends on a bound or a condition that is not affine", access.expr)
+        format!("Whether `{text}` is accessed depends on a bound or a condition that is not affine")
     };
     let effect = if other.is_some() {
         "parallel iterations may touch the same element"

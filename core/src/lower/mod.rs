@@ -30,7 +30,7 @@ use crate::{Name, Span, Target};
 /// With `guarded`, an index that is not proved to be in bounds is clamped, so that the code is safe to run.
 pub fn lower(scheduled: &Scheduled, target: Target, guarded: bool) -> Result<Program> {
     let kernel = &scheduled.kernel;
-    let unproved = if guarded { Vec::new() } else { Vec::new() };
+    let unproved = if guarded { crate::analysis::unproved_accesses(scheduled) } else { Vec::new() };
     let mut lowering = Lowering {
         scheduled,
         target,

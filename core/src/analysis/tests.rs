@@ -1,1 +1,0 @@
-//! Verdicts on whole scripts.
