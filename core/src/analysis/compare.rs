@@ -147,7 +147,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// An access that keeps dataflow analysis away from a variable that is written.
-    fn obstacle(&self, variable: &'a Name) -> Option<&'a Access> {
+    pub fn obstacle(&self, variable: &'a Name) -> Option<&'a Access> {
         let mut uses = self.after.uses(variable).chain(self.before.uses(variable));
         let is_written = uses.clone().any(|access| access.is_write);
         uses.find(|access| is_written && (access.atomic || !access.has_known_cell()))
@@ -222,7 +222,7 @@ impl<'a> Comparison<'a> {
                 *points = points.or(&own.project_out(&one.vars())?);
             }
         }
-        Ok(points[0].is_subset(&points[1])? && points[1].is_subset(&points[0])?)
+        Ok(points[0] == points[1] || (points[0].is_subset(&points[1])? && points[1].is_subset(&points[0])?))
     }
 
     /// Where `new` happens in the iteration that corresponds to that of `old`.

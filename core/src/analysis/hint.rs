@@ -46,11 +46,10 @@ pub fn for_flip(comparison: &Comparison, flip: &Flip, point: &Point) -> Solved<O
     let Some(outer) = find(1) else { return Ok(None) };
     let in_order = format!("`{outer}` carries this dependence, so its iterations must stay in order");
     let Some(inner) = find(-1) else {
+        let is_split = flip.twins[0].site.place.shared(&flip.twins[1].site.place).len() <= depth
+            && flip.first.site.root() != flip.second.site.root();
         let together = format!("{in_order}, with both statements in one loop");
-        return Ok(hint(
-            if flip.first.site.root() == flip.second.site.root() { in_order } else { together },
-            None,
-        ));
+        return Ok(hint(if is_split { together } else { in_order }, None));
     };
     let runs_upwards = |value: &Aff| value.terms().iter().any(|(_, factor)| *factor > 0);
     if !flip.twins[0].site.coordinate(outer).is_some_and(runs_upwards) {

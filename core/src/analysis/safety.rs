@@ -12,7 +12,7 @@ use crate::schedule::Scheduled;
 use crate::sets::{Basic, Constraint, Point, Set, Solved};
 use crate::{Diagnostic, Name};
 
-/// A read that is unwritten only at smaller sizes is an edge case, such as an empty loop, and no error.
+/// An unwritten read is an error if it happens at all sizes from this one up. Others are edge cases, such as a last tile.
 const ORDINARY_SIZE: i64 = 8;
 
 /// For each statement, the variables to which it has an access that is not proved in bounds.
@@ -161,10 +161,11 @@ pub fn unwritten_reads(model: &Model) -> Vec<Diagnostic> {
 
 fn unwritten_read(model: &Model, read: &Access) -> Solved<Option<Diagnostic>> {
     let faults = unwritten(model, read)?.and(&model.sizes_from(1).into());
-    let Some(point) = model.example(&faults, &model.instance(read, "").vars())? else { return Ok(None) };
-    let is_sure = read.exact
-        && read.guard.is_none()
-        && !faults.and(&model.sizes_from(ORDINARY_SIZE).into()).is_empty()?;
+    let vars = model.instance(read, "").vars();
+    let Some(point) = model.example(&faults, &vars)? else { return Ok(None) };
+    let ordinary = read.extent.project_out(&vars)?.and(&model.sizes_from(ORDINARY_SIZE).into());
+    let is_always = !ordinary.is_empty()? && ordinary.is_subset(&faults.project_out(&vars)?)?;
+    let is_sure = read.exact && read.guard.is_none() && is_always;
     let (name, what) = (&read.variable, told(model, read, &point));
     let diagnostic = match is_sure {
         true => Diagnostic::error(read.expr.span, format!("`{name}` is read before it is written. {what}")),

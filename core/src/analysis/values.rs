@@ -10,8 +10,9 @@ use std::collections::BTreeMap;
 use super::access::Access;
 use super::compare::{Comparison, Outcome, named_point};
 use super::flow::{Conditional, WRITER, last_writes, retagged};
-use super::model::{Instance, Model, tagged};
+use super::model::{Instance, Model, Site, tagged};
 use crate::Name;
+use crate::kernel::Role;
 use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
 
 /// The tags of the statements along a chain of copies, whose length this limits.
@@ -63,13 +64,16 @@ pub fn compare<'a>(comparison: &Comparison<'a>, open: &[&'a Name]) -> Solved<Out
     let mut rewritten = Vec::new();
     let sights = loop {
         let trace = |side: usize| {
-            Tracer { comparison, model: models[side], other: models[1 - side], rewritten: &rewritten }
-                .all(open)
+            Tracer { comparison, model: models[side], other: models[1 - side], open, rewritten: &rewritten }
+                .all()
         };
         match (trace(0), trace(1)) {
             (Ok(before), Ok(after)) => break [before, after],
             (Err(Stop::Conditional(variable)), _) | (_, Err(Stop::Conditional(variable))) => {
                 rewritten.push(variable)
+            }
+            (Err(Stop::Opaque(access)), _) | (_, Err(Stop::Opaque(access))) => {
+                return Ok(Outcome::Unknown(access));
             }
             _ => return Err(TooHard),
         }
@@ -143,6 +147,8 @@ enum Stop<'a> {
     TooHard,
     /// The conditions of this variable's writes cannot be followed.
     Conditional(&'a Name),
+    /// A copy reads a variable whose dataflow is not known.
+    Opaque(&'a Access),
 }
 
 impl From<TooHard> for Stop<'_> {
@@ -155,14 +161,15 @@ struct Tracer<'c, 'a> {
     comparison: &'c Comparison<'a>,
     model: &'a Model,
     other: &'a Model,
+    open: &'c [&'a Name],
     /// The variables whose conditional writes are taken as [`Conditional::Rewrites`].
     rewritten: &'c [&'a Name],
 }
 
 impl<'a> Tracer<'_, 'a> {
-    fn all(&self, open: &[&'a Name]) -> Result<Vec<Sight<'a>>, Stop<'a>> {
+    fn all(&self) -> Result<Vec<Sight<'a>>, Stop<'a>> {
         let mut sights = Vec::new();
-        for access in self.model.accesses.iter().filter(|access| open.contains(&&access.variable)) {
+        for access in self.model.accesses.iter().filter(|access| self.open.contains(&&access.variable)) {
             let is_implicit =
                 access.is_write && access.guard.is_some() && self.rewritten.contains(&&access.variable);
             let owner = self.comparison.owner(self.model, access.site);
@@ -185,7 +192,18 @@ impl<'a> Tracer<'_, 'a> {
     }
 
     fn is_anchor(&self, site: usize) -> bool {
-        self.other.sites.iter().any(|other| other.root() == self.model.sites[site].root())
+        let site = &self.model.sites[site];
+        // A step that changes what a copy writes may also change what its iterations stand for.
+        let is_open_copy = |model: &Model| {
+            let is_copy = |own: &Site| own.root() == site.root() && own.statement.role == Role::Staging;
+            model
+                .accesses
+                .iter()
+                .any(|a| a.is_write && is_copy(model.site(a)) && self.open.contains(&&a.variable))
+        };
+        self.other.sites.iter().any(|other| other.root() == site.root())
+            && !is_open_copy(self.model)
+            && !is_open_copy(self.other)
     }
 
     /// Extends `sight` by a read of `statement` or of one of its reductions, whose variables then take `tag`.
@@ -197,6 +215,9 @@ impl<'a> Tracer<'_, 'a> {
         tag: &'a str,
         found: &mut Vec<Sight<'a>>,
     ) -> Result<(), Stop<'a>> {
+        if self.comparison.obstacle(&access.variable).is_some() {
+            return Err(Stop::Opaque(access));
+        }
         let is_term = access.site != statement.access.site;
         let read = self.model.instance(access, if is_term { tag } else { statement.tag });
         if is_term {
