@@ -1,7 +1,7 @@
 //! The dependences of one kernel, and which of its loops are parallel.
 
 use super::access::Access;
-use super::compare::Comparison;
+
 use super::flow::{Conditional, WRITER, last_writes};
 use super::model::{Instance, Model, Site};
 use super::race::races;
@@ -9,7 +9,7 @@ use super::{
     Arrow, Dependence, DependenceKind, Dependences, Distance, LoopSummary, Parallelism, Reference, Values,
 };
 use crate::Name;
-use crate::kernel::{Role, Space};
+use crate::kernel::Space;
 use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved};
 
 /// The pairs of two subscripts that one loop carries.
@@ -152,7 +152,7 @@ fn summarize(model: &Model, relations: &[Relation]) -> Solved<Vec<LoopSummary>> 
 }
 
 /// Whether every value that the loop `iname` puts in a temporary is used only in the iteration that made it.
-fn is_reuse(model: &Model, access: &Access, iname: &Name) -> Solved<bool> {
+pub fn is_reuse(model: &Model, access: &Access, iname: &Name) -> Solved<bool> {
     let place = &model.site(access).place;
     let around = &place.loops
         [..place.loops.iter().position(|enclosing| enclosing.iname == *iname).map_or(0, |at| at + 1)];

@@ -1,7 +1,7 @@
 //! What would make an illegal step legal. Each hint is checked against the kernel's dependences.
 
 use super::compare::{Comparison, Flip};
-use super::dependences::loop_summaries;
+use super::dependences::{is_reuse, loop_summaries};
 use super::model::{Instance, Model};
 use super::race::{Between, Race};
 use super::values::Difference;
@@ -22,7 +22,7 @@ pub fn for_flip(comparison: &Comparison, flip: &Flip, point: &Point) -> Solved<O
         (comparison.before, if flip.first.access.is_write { flip.first } else { flip.second });
     let Some(depth) = flip.carrier else { return shift(comparison, flip) };
     let carrier = &flip.first.site.place.loops[depth].iname;
-    if write.access.space == Space::Private && parallelism(before, carrier)? == Some(Parallelism::Parallel) {
+    if write.access.space == Space::Private && is_reuse(before, write.access, carrier)? {
         let name = &write.access.variable;
         let call =
             format!("privatize_temporaries_with_inames(knl, \"{carrier}\", only_var_names=\"{name}\")");

@@ -2,13 +2,13 @@
 
 use super::access::Access;
 use super::compare::{Comparison, Flip};
-use super::model::{Instance, Model, tagged};
+use super::model::{Instance, Model};
 use super::race::{Between, Race};
 use super::values::{Difference, Sight};
 use super::{DependenceKind, Event, Fault, Hint, Values, Witness, hint};
 use crate::kernel::Space;
 use crate::sets::{Aff, Basic, Constraint, Point, Solved, TooHard};
-use crate::{Diagnostic, Name, Span};
+use crate::{Diagnostic, Span};
 
 pub struct Story {
     pub witness: Witness,

@@ -57,7 +57,7 @@ fn an_access_out_of_bounds_comes_with_sizes_and_an_iteration() {
 
 #[test]
 fn a_read_of_an_unwritten_temporary_is_an_error() {
-    let message = "`t` is read before it is written. Iteration (k=0) reads t[3]";
+    let message = "`t` is read before it is written. With n = 1, iteration (k=0) reads t[3]";
     assert_eq!(faults("for k; <int32> t[k] = k; w[k] = t[3 - k]; end"), [(Severity::Error, message.into())]);
     assert_eq!(faults("for k; <int32> t[k] = k; w[k] = t[k // 2]; end"), []);
 }

@@ -5,7 +5,7 @@
 mod kernels;
 mod oracle;
 mod random_scripts;
-mod scratch;
+
 mod scripts;
 
 use std::fs;

@@ -183,6 +183,12 @@ pub fn audit(document: &Document, steps: &[Judgement], step: usize, sizes: &[Val
         let mut pairs = first.iter().flat_map(|a| second.iter().map(move |b| (*a, *b)));
         let mut earlier =
             references.into_iter().flatten().filter_map(|reference| trace(reference, &witness.sizes).ok());
+        // Once a script has realised a reduction, the checker follows its accumulator, which dataflow here does not.
+        let is_partial = after
+            .touches
+            .iter()
+            .any(|touch| touch.is_accumulator && witness.element.starts_with(&touch.element.0));
+        let differs = |before: &Trace| is_partial || before.has_race() || after.differs_from(before);
         let is_real = match witness.fault {
             Fault::Race => pairs.map(|(a, b)| (&after.touches[a], &after.touches[b])).any(|(a, b)| {
                 a.cell == b.cell && (is_unordered(a, b) || (a.vector.is_some() && a.vector == b.vector))
@@ -191,12 +197,10 @@ pub fn audit(document: &Document, steps: &[Judgement], step: usize, sizes: &[Val
                 let flipped = pairs.any(|(a, b)| b < a || is_unordered(&after.touches[a], &after.touches[b]));
                 earlier.any(|before| {
                     let [first, second] = times(&before);
-                    flipped
-                        && first.first() < second.last()
-                        && (after.has_race() || before.has_race() || after.differs_from(&before))
+                    flipped && first.first() < second.last() && (after.has_race() || differs(&before))
                 })
             }
-            Fault::Storage => earlier.any(|before| before.has_race() || after.differs_from(&before)),
+            Fault::Storage => earlier.any(|before| differs(&before)),
         };
         return if is_real || after.faulted {
             Ok(())

@@ -102,7 +102,7 @@ fn values_are_compared_and_not_memory() {
     expect("for i; <> t = x[i]; y[i] = t; end", &[(GROUPS, Preserves)]);
     let branches = "for i; if x[i] > 0; <> t = 1 {id=p}; else; t = 2 {id=q}; end; y[i] = t {dep=p:q}; end";
     expect(branches, &[(GROUPS, Preserves)]);
-    expect("for i; if x[i] > 0; y[0] = i; end; end", &[(REVERSE, Changes)]);
+    expect("for i; if x[i] >= 0; y[0] = i; end; end", &[(REVERSE, Changes)]);
     expect(
         "<int32> s = 0 {id=zero}; for i; s = s + x[i] {id=add, dep=zero}; y[i] = s {dep=add}; end",
         &[(GROUPS, Changes)],
@@ -123,6 +123,15 @@ fn a_copy_must_be_fresh_when_it_is_used() {
         "for i; <> t = x[i] {id=keep, dep=*}; x[i] = 0 {id=clear, dep=keep}; y[i] = t {dep=clear}; end",
         &[(inline, Changes)],
     );
+}
+
+#[test]
+fn double_buffering_is_looked_through() {
+    let steps = [GROUPS, "split_iname(knl, 'j', 2)", "add_prefetch(knl, 'x', 'j_inner', default_tag='l.0')"];
+    let source =
+        script("y[i] = sum(j, a[i, j]*x[j])", &steps) + "knl = ls.double_buffer(knl, 'x_fetch', 'j_outer')";
+    let report = judged(&source);
+    assert_eq!(report.steps[4].verdict, Preserves, "{report:#?}");
 }
 
 #[test]
