@@ -10,6 +10,8 @@ pub mod parallel;
 mod reading;
 mod sites;
 pub mod statements;
+#[cfg(test)]
+mod tests;
 
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;

@@ -157,7 +157,9 @@ impl Footprint {
             return Ok(());
         }
         let Some(in_bounds) = in_bounds(kernel, fill)? else { return Ok(()) };
-        let mut hull = fill.domain.hull(&kernel.assumptions)?.and(&in_bounds);
+        // The box must not grow into iterations of the outer loops that fill nothing.
+        let around = fill.domain.project_out(inames)?.hull(&kernel.assumptions)?;
+        let mut hull = around.and(&fill.domain.hull(&kernel.assumptions)?).and(&in_bounds);
         for ((_, extent), iname) in self.stored().zip(inames) {
             hull = hull
                 .with(Constraint::ge(Aff::var(iname), 0))
