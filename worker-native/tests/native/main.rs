@@ -4,6 +4,7 @@ mod cases;
 mod command_line;
 mod npy;
 mod parity;
+mod random_steps;
 mod serve;
 mod targets;
 

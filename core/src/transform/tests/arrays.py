@@ -5,13 +5,14 @@ def pair():
     return lp.make_kernel("{[i]: 0 <= i < n}", ["s[i] = 2*a[i]", "t[i] = b[i] - a[i + 1]"])
 
 ## tags in a list
-# code: a[n * j + i]
+# code: a[i + n * j]
 knl = lp.tag_array_axes(rows(), ["a"], ["N0", "N1"])
 
 ## a tag by the name of its axis, after a split
 # code: float2
 knl = lp.split_array_axis(lp.set_array_axis_names(rows(), "a, b", "row, col"), "a, b", 1, 2)
 knl = lp.tag_array_axes(knl, "a, b", "col_inner:vec")
+knl = lp.split_iname(knl, "j", 2, inner_tag="vec")
 
 ## each axis needs a tag
 # refused: one tag for each axis
@@ -47,7 +48,7 @@ knl = lp.split_array_dim(rows(), ("a", 2), 4)
 
 ## blocks that waste little when they are padded
 # makes: a[(n+2)//3,3,10]
-# code: 32 *
+# code: a[10 * i + 2 * (i / 3) + j]
 knl = lp.split_array_axis(rows(), "a", 0, lp.find_padding_multiple(rows(), "a", 0, 32))
 knl = lp.add_padding(knl, "a", 0, 32)
 
@@ -71,7 +72,7 @@ knl = lp.concatenate_arrays(lp.add_dtypes(pair(), {"a": np.float32, "b": np.int3
 
 ## renaming a size and an output, and putting them first
 # makes: out[count] -n -s
-# code: (int count, __global float *restrict out,
+# code: (__global float *restrict out,
 knl = lp.rename_argument(lp.rename_argument(pair(), "n", "count"), "s", "out")
 knl = lp.set_argument_order(knl, "count, out")
 

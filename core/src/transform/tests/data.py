@@ -67,7 +67,7 @@ for array in "abc":
 
 ## clamped and guarded subscripts
 # makes: a_fetch[6] b_fetch[5]
-knl = tiled("y[i] = a[maximum(i - 1, 0)] + a[minimum(i + 1, n - 1)] + (b[i - 1] if i > 0 else b[i])",
+knl = tiled("y[i] = a[maximum(i - 1, 0)] + a[minimum(i + 1, n - 1)] + b[i]*(b[i - 1] if i > 0 else 1)",
             "0 <= i < n", lp.GlobalArg("a, b", np.float32, shape="n"))
 for array in "ab":
     knl = lp.add_prefetch(knl, array, "i_inner", default_tag="l.auto")
@@ -204,7 +204,7 @@ knl = lp.precompute(rows(["<> s = w[j]", "f(p) := s*a[p]", "o[i, j] = f(j)"]), "
 knl = lp.precompute(ruled(), lp.find_one_rule_matching(ruled(), "g*"))
 
 ## extracting, with the factors in either order
-# makes: prod(p):= prod_0[5]
+# makes: prod_0[5]
 knl = lp.extract_subst(tiled("y[i] = a[i]*b[i] + b[i + 1]*a[i + 1]"), "prod", "a[p]*b[p]", "p")
 knl = lp.precompute(knl, "prod", "i_inner", default_tag="l.auto")
 
@@ -255,7 +255,7 @@ knl = lp.buffer_array(knl, "o", "j")
 knl = lp.buffer_array(tiled("x[2*i] = x[2*i] + x[2*i + 1]"), "x", "i_inner")
 
 ## a later reader waits for the store
-knl = lp.make_kernel("{[i, j, k]: 0 <= i, k < n and 0 <= j < 4}", ["y[i] = y[i] + a[i, j] {id=add}", "z[k] = y[n - 1 - k]"])
+knl = lp.make_kernel("{[i, j, k]: 0 <= i, k < n and 0 <= j < 4}", ["y[i] = y[i] + a[i, j] {id=add}", "z[k] = y[n - 1 - k] {inames=k}"])
 knl = lp.buffer_array(knl, "y", [], within="id:add")
 
 ## a buffer with its own start and store

@@ -222,7 +222,7 @@ knl = lp.add_inames_to_insn(sums(), "k", "id:insn")
 knl = lp.remove_inames_from_insn(grid(), "j", "id:insn")
 
 ## reductions get inames of their own
-# makes: k k_0
+# makes: k k_0_inner
 knl = lp.make_kernel("{[k]: 0 <= k < n}", ["s[0] = sum(k, x[k])", "q[0] = sum(k, x[k]*x[k])"])
 knl = lp.split_iname(lp.make_reduction_inames_unique(knl), "k_0", 3)
 
