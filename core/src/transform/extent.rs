@@ -3,7 +3,7 @@
 use crate::Name;
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
-use crate::sets::{Aff, Basic, Bounds, Set};
+use crate::sets::{Aff, Atom, Basic, Bounds, Constraint, Set};
 
 /// The integers from `base` up to but not including `base + length`.
 #[derive(Clone, Debug, PartialEq)]
@@ -46,8 +46,11 @@ pub fn extent(kernel: &Kernel, set: &Set, var: &Name, given: &[Name]) -> Result<
 pub fn bounds_of(kernel: &Kernel, set: &Set, var: &Name, given: &[Name]) -> Result<Bounds> {
     let mut others = set.vars();
     others.retain(|name| name != var && !given.contains(name) && !is_size(kernel, name));
-    let shadows: Vec<Basic> =
-        set.pieces().iter().map(|piece| piece.shadow(&others)).collect::<Result<_, _>>()?;
+    let shadows: Vec<Basic> = set
+        .pieces()
+        .iter()
+        .map(|piece| piece.shadow(&others).map(|shadow| without_quotients(&shadow, var)))
+        .collect::<Result<_, _>>()?;
     Ok(match shadows.as_slice() {
         [only] => only.bounds(var),
         _ => {
@@ -55,6 +58,23 @@ pub fn bounds_of(kernel: &Kernel, set: &Set, var: &Name, given: &[Name]) -> Resu
             union.hull(&kernel.assumptions)?.bounds(var)
         }
     })
+}
+
+/// Multiplies out the constraints that hold `var` in one quotient only, such as `var // 6 < n`.
+fn without_quotients(basic: &Basic, var: &Name) -> Basic {
+    let rewritten = |constraint: &Constraint| {
+        let holds_var =
+            |(atom, _): &&(Atom, i64)| matches!(atom, Atom::Floor(inner, _) if inner.mentions(var));
+        let (Atom::Floor(inner, divisor), sign @ (1 | -1)) = constraint.aff.terms().iter().find(holds_var)?
+        else {
+            return None;
+        };
+        let rest = constraint.aff.clone() - inner.floor_div(*divisor) * *sign;
+        let slack = if *sign < 0 { divisor - 1 } else { 0 };
+        let plain = Aff::from(&**inner) * *sign + rest.clone() * *divisor + slack;
+        (!constraint.is_equality && !rest.mentions(var)).then(|| Constraint::ge(plain, 0))
+    };
+    basic.constraints().iter().map(|constraint| rewritten(constraint).unwrap_or(constraint.clone())).collect()
 }
 
 fn is_size(kernel: &Kernel, name: &Name) -> bool {

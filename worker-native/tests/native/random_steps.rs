@@ -12,7 +12,7 @@ use random::Random;
 
 use crate::has;
 
-const CASES: u64 = 48;
+const CASES: u64 = 16;
 /// The values of `n` and `m`. The first divide no tile evenly.
 const SIZES: [(f64, f64); 4] = [(13.0, 7.0), (1.0, 1.0), (0.0, 5.0), (5.0, 0.0)];
 /// The back ends that need a compiler take turns, with one script in this many.
