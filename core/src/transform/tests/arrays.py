@@ -48,7 +48,7 @@ knl = lp.split_array_dim(rows(), ("a", 2), 4)
 
 ## blocks that waste little when they are padded
 # makes: a[(n+2)//3,3,10]
-# code: a[10 * i + 2 * (i / 3) + j]
+# code: a[32 * (i / 3) + 10 * (i % 3) + j]
 knl = lp.split_array_axis(rows(), "a", 0, lp.find_padding_multiple(rows(), "a", 0, 32))
 knl = lp.add_padding(knl, "a", 0, 32)
 

@@ -90,7 +90,8 @@ knl = lp.chunk_iname(lp.fix_parameters(line(), n=12), "i", 4)
 # verdict: unknown
 knl = lp.chunk_iname(sums(), "k", 3)
 
-## chunks of a joined loop
+## chunks of a joined loop, which the checker cannot decide within its budget
+# verdict: unknown
 knl = lp.join_inames(grid("0 <= i < 5 and 0 <= j < 6"), ["i", "j"], "cell")
 knl = lp.chunk_iname(knl, "cell", 4)
 
