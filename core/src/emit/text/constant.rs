@@ -5,8 +5,8 @@ use super::library::MATH_H;
 use super::terms::{Level, Text};
 use crate::Target;
 
-use crate::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
-use crate::typed::{Math, Term, TermKind};
+use crate::kernel::{BinaryOp, Scalar};
+use crate::typed::{Term, TermKind};
 
 impl Printer<'_> {
     pub(super) fn integer(&mut self, value: i128, scalar: Scalar) -> Text {

@@ -20,7 +20,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::prepare::{memories, names_read, prepare};
 use super::{Code, Target};
 use crate::diagnostic::Result;
-use crate::kernel::Dtype;
 use crate::lower::{Host, Launch, Memory, Program};
 use crate::{Diagnostic, Name, Span};
 use lines::Lines;

@@ -7,7 +7,7 @@ use wasm_encoder::Instruction::{self, *};
 use wasm_encoder::{BlockType, Encode, Function, ValType};
 
 use super::places::{Home, Site};
-use super::values::{Slot, slots};
+use super::values::slots;
 use super::{Arena, SCALARS_AT, invariant};
 use crate::device::{Element, Plan};
 use crate::diagnostic::Result;

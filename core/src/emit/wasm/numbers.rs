@@ -6,7 +6,7 @@ use wasm_encoder::{BlockType, ValType};
 use super::function::Builder;
 use super::host::Operation;
 use crate::emit::fold::{binary, cast, expand_dot, int_of};
-use crate::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
+use crate::kernel::{BinaryOp, Scalar, UnaryOp};
 use crate::typed::{Math, Term, TermKind};
 
 type Op = Instruction<'static>;

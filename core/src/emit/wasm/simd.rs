@@ -4,7 +4,7 @@ use wasm_encoder::Instruction::{self, *};
 
 use super::function::Builder;
 use super::values::slots;
-use crate::emit::fold::{lane, lanes_of};
+use crate::emit::fold::lane;
 use crate::emit::unaligned;
 use crate::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
 use crate::typed::{Math, Term, TermKind};

@@ -11,7 +11,7 @@ use super::places::Site;
 use super::simd::lanes_per_chunk;
 use crate::Target;
 use crate::device::Element;
-use crate::emit::fold::{cast, lane, lanes_of, made};
+use crate::emit::fold::{cast, lane, lanes_of};
 use crate::emit::prepare::part_type;
 use crate::kernel::{BinaryOp, Dtype, Scalar};
 use crate::typed::{Math, Term, TermKind};
