@@ -119,7 +119,7 @@ need_browser() {
 
 # PoCL and Oclgrind give OpenCL, and lavapipe gives Vulkan, with no GPU. NVRTC compiles CUDA with none.
 need_devices() {
-    from_apt ocl-icd-libopencl1 pocl-opencl-icd oclgrind libvulkan1 mesa-vulkan-drivers
+    from_apt ocl-icd-opencl-dev pocl-opencl-icd oclgrind libvulkan1 mesa-vulkan-drivers
     [[ $(uname) == Linux ]] || return 0
     local pattern="$tools/python/lib/python*/site-packages/nvidia/cuda_nvrtc/lib"
     compgen -G "$pattern" >/dev/null || from_pypi nvidia-cuda-nvrtc-cu12==12.8.93

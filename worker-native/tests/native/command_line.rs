@@ -165,7 +165,7 @@ fn a_standalone_program_checks_its_own_results() {
     build_and_run(&text.replacen("2.0f *", "3.0f *", 1), "-lm").with_status(1).says("6 numbers are wrong");
 
     if finish(Command::new("cc").args(["-E", "-"]), "#include <CL/cl.h>\n").status != 0 {
-        return crate::announce("skipped: the standalone OpenCL program, since there are no OpenCL headers");
+        return skip("the standalone OpenCL program, since there are no OpenCL headers");
     }
     let text = loopscope("gen - --target opencl --standalone --param n=6", SCALE).with_status(0).out;
     build_and_run(&text, "-lOpenCL").with_status(0).says("0 numbers are wrong");
