@@ -27,6 +27,8 @@ enum Miss {
 }
 
 type Tried = Result<(), Miss>;
+/// The name and type of one number in an element, and its bytes in all the elements.
+type Column = (String, Scalar, Vec<u8>);
 
 #[test]
 fn verdicts() {
@@ -234,7 +236,7 @@ fn numbers(dtype: &Dtype, name: &str, offset: usize) -> Vec<(String, Scalar, usi
 
 /// This shares nothing with the product's comparison. Floats may differ by a share of the largest wanted.
 fn same(got: &Array, want: &Array) -> bool {
-    let columns = |array: &Array| -> Vec<(String, Scalar, Vec<u8>)> {
+    let columns = |array: &Array| -> Vec<Column> {
         let column = |(name, scalar, offset): (String, Scalar, usize)| {
             let elements = array.bytes.chunks(array.dtype.bytes());
             (
@@ -246,7 +248,7 @@ fn same(got: &Array, want: &Array) -> bool {
         numbers(&array.dtype, "", 0).into_iter().map(column).collect()
     };
     let (ours, theirs) = (columns(got), columns(want));
-    let agree = |(got, want): (&(String, Scalar, Vec<u8>), &(String, Scalar, Vec<u8>))| {
+    let agree = |(got, want): (&Column, &Column)| {
         (&got.0, got.1) == (&want.0, want.1) && close(want.1.real(), &got.2, &want.2)
     };
     got.shape == want.shape && ours.len() == theirs.len() && ours.iter().zip(&theirs).all(agree)

@@ -85,7 +85,7 @@ fn repository() -> PathBuf {
 
 /// Prints past the test harness's capture, so that a skip shows in a run that passes.
 fn announce(text: &str) {
-    writeln!(std::io::stderr(), "{text}").unwrap();
+    std::io::stderr().write_all(format!("{text}\n").as_bytes()).unwrap();
 }
 
 /// Notes that a test lacks something which CI installs, and so fails there.
