@@ -1,6 +1,7 @@
 //! OpenCL devices, through the ICD loader, which is loaded at run time.
 
 use std::ptr;
+use std::sync::Mutex;
 
 use loopscope_core::Target;
 use loopscope_core::device::{Dispatch, Limits, Plan, beyond_device};
@@ -40,6 +41,9 @@ pub fn names() -> Result<Vec<String>> {
 
 /// GPUs come first.
 fn devices() -> Result<Vec<(String, opencl3::device::Device)>> {
+    // PoCL sets itself up on the first listing, and crashes if another thread lists meanwhile.
+    static LISTING: Mutex<()> = Mutex::new(());
+    let _alone = LISTING.lock();
     let list = || -> opencl3::Result<Vec<_>> {
         let mut found = Vec::new();
         for platform in or_none(opencl3::platform::get_platforms())? {
