@@ -24,9 +24,9 @@ knl = lp.realize_reduction(knl, force_scan=True)"#,
 fn realize_reduction(call: &mut Call) -> Result<Kernel> {
     let mut kernel = call.kernel()?;
     let only = call.optional("insn_id_filter")?.map(|ids| ids.names()).transpose()?;
-    for id in only.iter().flatten().filter(|id| kernel.statement(&id.name).is_none()) {
+    if let Some(id) = only.iter().flatten().find(|id| kernel.statement(&id.name).is_none()) {
         let known = kernel.statements.iter().map(|statement| &statement.id);
-        Err(Diagnostic::unknown(id.span, "statement", &id.name, known))?;
+        return Err(Diagnostic::unknown(id.span, "statement", &id.name, known));
     }
     let sweep = call.optional("force_outer_iname_for_scan")?.map(|iname| iname.name()).transpose()?;
     let sweep = sweep
