@@ -3,7 +3,6 @@
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
-#![allow(unused)]
 
 pub mod analysis;
 pub mod device;

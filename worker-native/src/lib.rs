@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, check, devices, export, generate, link, run};
+use commands::{bench, check, devices, export, generate, import, link, run};
 
 /// Generate, check and run loopy scripts on real devices.
 ///
@@ -38,6 +38,8 @@ enum Command {
     Bench(bench::Options),
     /// Print a script that gives the same result under real loopy
     Export(export::Options),
+    /// Print the script for an affine C loop nest
+    Import(import::Options),
     /// Print the playground link
     Link(link::Options),
     /// List the devices and compilers present, and what to install for more
@@ -58,6 +60,7 @@ pub fn main() -> ExitCode {
         Command::Shrink(options) => shrink::main(&options),
         Command::Bench(options) => bench::main(&options),
         Command::Export(options) => export::main(&options),
+        Command::Import(options) => import::main(&options),
         Command::Link(options) => link::main(&options),
         Command::Devices(options) => devices::main(&options),
         Command::Serve(options) => serve::main(&options),

@@ -8,7 +8,7 @@ use super::values::Difference;
 use super::{Hint, Parallelism};
 use crate::Name;
 use crate::kernel::Space;
-use crate::sets::{Aff, Constraint, Point, Set, Solved};
+use crate::sets::{Aff, Constraint, Point, Solved};
 
 /// The steepest skew that a hint proposes.
 const MAX_SKEW: i64 = 8;

@@ -10,7 +10,10 @@ use crate::interpret::{Arithmetic, Machine, Observer, Program};
 use crate::kernel::{Expr, Kernel, Variable};
 use crate::schedule::Scheduled;
 use crate::typed::{self, TermKind};
-use crate::{Cause, Diagnostic, Name, Span};
+use crate::{Cause, Diagnostic, Name};
+
+/// The scalars of each argument that a kernel writes.
+type Written<'a, Cell> = Vec<(&'a Variable, Vec<Cell>)>;
 
 /// The most bytes in all the arguments of one run.
 const MAX_ARGUMENT_BYTES: u64 = if cfg!(target_pointer_width = "32") { 1 << 30 } else { 1 << 33 };
@@ -64,12 +67,12 @@ impl Setup {
         self.values.get(name).copied()
     }
 
-    /// Runs the kernel in the interpreter, and gives the scalars of each argument that it writes.
+    /// Runs the kernel in the interpreter.
     pub fn run<A: Arithmetic>(
         &self,
         arithmetic: A,
         observer: Option<&mut dyn Observer>,
-    ) -> Result<Vec<(&Variable, Vec<A::Cell>)>> {
+    ) -> Result<Written<'_, A::Cell>> {
         let (kernel, sizes) = (&self.scheduled.kernel, |name: &Name| self.value(name));
         let program = Program::new(&self.scheduled, &sizes)?;
         let mut machine = Machine::new(&program, arithmetic)?;

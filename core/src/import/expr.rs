@@ -64,7 +64,10 @@ pub fn number(pair: &Pair) -> Result<Expr> {
 
 impl Importer {
     pub(super) fn expr(&mut self, pair: Pair) -> Result<Expr> {
-        use Rule::{additive, and, bit_and, bit_or, bit_xor, cast, choice, equality, multiplicative, or, relation, shift, sign};
+        use Rule::{
+            additive, and, bit_and, bit_or, bit_xor, cast, choice, equality, multiplicative, or, relation,
+            shift, sign,
+        };
         let levels = [or, and, bit_or, bit_xor, bit_and, equality, relation, shift, additive, multiplicative];
         let pratt = levels
             .into_iter()

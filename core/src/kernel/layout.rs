@@ -9,8 +9,7 @@ pub struct Strides {
     pub strides: Vec<Expr>,
     /// How many elements the buffer needs, the offset included, provided that no axis is empty.
     pub size: Expr,
-    /// The axis that is tagged vec, and its length.
-    pub vector: Option<(usize, u8)>,
+    
 }
 
 fn times(a: Expr, b: Expr) -> Expr {
@@ -28,8 +27,8 @@ impl Variable {
     pub fn strides(&self) -> Option<Strides> {
         let lengths: Vec<Expr> = self.axes.iter().map(|axis| axis.length.clone()).collect::<Option<_>>()?;
         let vector = self.axes.iter().position(|axis| axis.layout == Layout::Vec);
-        let vector = vector.and_then(|axis| Some((axis, u8::try_from(lengths[axis].as_int()?).ok()?)));
-        let unit = Expr::int(vector.map_or(1, |(_, lanes)| u32::from(lanes).next_power_of_two()));
+        let lanes = vector.and_then(|axis| u8::try_from(lengths[axis].as_int()?).ok());
+        let unit = Expr::int(u32::from(lanes.unwrap_or(1)).next_power_of_two());
 
         let mut order: Vec<usize> = (0..lengths.len()).collect();
         order.sort_by_key(|&axis| match self.axes[axis].layout {
@@ -60,7 +59,7 @@ impl Variable {
             }
         }
         let size = self.offset.iter().fold(times(size, unit), |size, offset| size + offset.clone());
-        Some(Strides { strides, size, vector })
+        Some(Strides { strides, size })
     }
 
     /// Its shape, if every length is a constant.

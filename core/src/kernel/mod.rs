@@ -16,10 +16,10 @@ mod variable;
 
 use std::fmt;
 
-pub use affine::{Piecewise, affine_condition, combine, piecewise};
+pub use affine::{ affine_condition, combine, piecewise};
 pub use dtype::{Dtype, Field, Scalar, Struct};
 pub use expr::{BinaryOp, Expr, ExprKind, ReduceOp, Reduction, UnaryOp};
-pub use layout::Strides;
+
 pub use query::Access;
 pub use rewrite::Reindexing;
 pub use statement::{Action, BarrierKind, Origin, Role, Statement};

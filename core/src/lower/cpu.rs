@@ -76,7 +76,7 @@ fn is_set_first(body: &[Stmt], name: &Name) -> bool {
 
 fn uses(body: &[Stmt]) -> BTreeSet<Name> {
     let mut names = BTreeSet::new();
-    Stmt::walk_places(body, &mut |place, _, _| drop(names.insert(place.variable.clone())));
+    Stmt::walk_places(body, &mut |place, _, _| names.extend([place.variable.clone()]));
     names
 }
 

@@ -17,7 +17,7 @@ mod widen;
 use std::cell::Cell;
 
 pub(crate) use integer::Sum;
-pub use program::{Buffer, Hint, Host, Launch, Memory, Program, Stmt, Table};
+pub use program::{Hint, Host, Launch, Memory, Program, Stmt};
 pub(crate) use tidy::tidy;
 
 use crate::diagnostic::Result;

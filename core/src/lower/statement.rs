@@ -74,7 +74,7 @@ fn factor_condition(stores: &mut Vec<(Place, Term)>) -> Term {
         }
         _ => None,
     };
-    let parts: Option<(Vec<Term>, Vec<(Place, Term)>)> = stores.iter().map(conditional).collect();
+    let parts: Option<(Vec<Term>, Vec<_>)> = stores.iter().map(conditional).collect();
     match parts {
         Some((conditions, plain))
             if plain.len() > 1 && conditions.iter().all(|other| *other == conditions[0]) =>

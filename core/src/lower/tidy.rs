@@ -32,7 +32,7 @@ fn dead(body: &[Stmt], is_temporary: &dyn Fn(&Name) -> bool) -> BTreeSet<Name> {
                 TermKind::Load(crate::typed::Place { variable: name, .. }) | TermKind::Var(name)
                     if own != Some(name) =>
                 {
-                    drop(used.insert(name))
+                    used.insert(name);
                 }
                 _ => {}
             });

@@ -122,7 +122,7 @@ pub(super) fn launches_in(nodes: &[Node]) -> Vec<(Vec<Name>, &Launch)> {
 pub(super) fn each_launch<E>(
     nodes: &mut [Node],
     around: &[Name],
-    visit: &mut dyn FnMut(&[Name], &mut Launch) -> Result<(), E>,
+    visit: &mut impl FnMut(&[Name], &mut Launch) -> Result<(), E>,
 ) -> Result<(), E> {
     nodes.iter_mut().try_for_each(|node| match node {
         Node::Launch(launch) => visit(around, launch),

@@ -269,9 +269,7 @@ impl Value {
         Kind::Number(Number::Bool(value)).at(span)
     }
 
-    pub(super) fn at(&self, span: Span) -> Value {
-        self.kind.clone().at(span)
-    }
+    
 
     pub(super) fn as_unknown(&self) -> Option<Rc<Unknown>> {
         match &self.kind {

@@ -5,5 +5,6 @@ pub mod check;
 pub mod devices;
 pub mod export;
 pub mod generate;
+pub mod import;
 pub mod link;
 pub mod run;

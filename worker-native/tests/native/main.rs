@@ -2,6 +2,7 @@
 
 mod cases;
 mod command_line;
+mod import;
 mod npy;
 mod parity;
 mod random_steps;

@@ -25,6 +25,7 @@ fn judged(source: &str) -> Report {
 }
 
 #[test]
+#[expect(clippy::disallowed_methods, reason = "the cases are files")]
 fn every_case_is_judged_rightly() {
     let folders = |path: &Path| fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path());
     let cases: Vec<PathBuf> = folders(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/cases"))

@@ -133,7 +133,7 @@ impl Reader<'_> {
         let mut parts = pair.into_inner().rev();
         let inner = next(&mut parts)?;
         let set = if inner.as_rule() == Rule::exists { self.exists(inner)? } else { self.chain(inner)? };
-        if parts.count() % 2 == 0 { Ok(set) } else { self.limited(Set::universe().subtract(&set)?) }
+        if parts.count().is_multiple_of(2) { Ok(set) } else { self.limited(Set::universe().subtract(&set)?) }
     }
 
     fn exists(&self, pair: Pair<Rule>) -> Result<Set> {
@@ -152,7 +152,7 @@ impl Reader<'_> {
         let whole = span(self.text, &pair);
         let mut parts = pair.into_inner();
         let first = next(&mut parts)?;
-        if parts.len() == 0 {
+        if parts.peek().is_none() {
             return self.bare_condition(first);
         }
         let (mut left, mut set) = (self.terms(first)?, Set::universe());

@@ -76,7 +76,7 @@ fn test(text: &Text, pair: Pair<Rule>) -> Result<Test> {
         }
         Rule::literal => {
             let inner = test(text, next(&mut parts)?)?;
-            Ok(if parts.count() % 2 == 0 { inner } else { Test::Not(Box::new(inner)) })
+            Ok(if parts.count().is_multiple_of(2) { inner } else { Test::Not(Box::new(inner)) })
         }
         _ => {
             let pattern = Name::new(next(&mut parts)?.as_str());

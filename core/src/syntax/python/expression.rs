@@ -90,7 +90,7 @@ impl Reader<'_> {
         while matches!(node.as_rule(), exprs | targets | target | item | expr | operation | primary | index) {
             let mut children = node.clone().into_inner();
             match children.next() {
-                Some(only) if children.len() == 0 && only.as_rule() != colon => node = only,
+                Some(only) if children.peek().is_none() && only.as_rule() != colon => node = only,
                 _ => break,
             }
         }

@@ -25,7 +25,7 @@ pub mod tests;
 pub use dependencies::check_acyclic;
 pub use dim_tags::parse_dim_tags;
 pub use instructions::barrier_kind;
-pub use shapes::{Extent, extent};
+pub use shapes::extent;
 
 use crate::script::Function;
 

@@ -1,0 +1,18 @@
+//! `loopscope import`.
+
+use clap::Args;
+use loopscope_core::script_from_c;
+
+use crate::source::Source;
+use crate::terminal::{Done, say};
+
+#[derive(Args)]
+pub struct Options {
+    /// A file of C with one function or bare loops, or - for the standard input
+    file: String,
+}
+
+pub fn main(options: &Options) -> Done {
+    let source = Source::read(&options.file)?;
+    say(&script_from_c(source.text()).map_err(|error| source.fail(&error))?)
+}
