@@ -58,8 +58,11 @@ impl Inputs {
             Scalar::Bool => random.between(0, 1) as u64,
             float if float.is_float() => {
                 let fraction = random.between(1, (1 << 53) - 1) as f64 / (1u64 << 53) as f64;
-                let weight =
-                    if order > 0 && (at / parts.len()).is_multiple_of(order + 1) { order as f64 } else { 0.0 };
+                let weight = if order > 0 && (at / parts.len()).is_multiple_of(order + 1) {
+                    order as f64
+                } else {
+                    0.0
+                };
                 (floats.0 + (floats.1 - floats.0) * fraction + weight).to_bits()
             }
             integer => random.between(integers.0.max(integer.range().0 as i64), integers.1) as u64,

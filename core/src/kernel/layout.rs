@@ -9,7 +9,6 @@ pub struct Strides {
     pub strides: Vec<Expr>,
     /// How many elements the buffer needs, the offset included, provided that no axis is empty.
     pub size: Expr,
-    
 }
 
 fn times(a: Expr, b: Expr) -> Expr {

@@ -16,7 +16,7 @@ mod variable;
 
 use std::fmt;
 
-pub use affine::{ affine_condition, combine, piecewise};
+pub use affine::{affine_condition, combine, piecewise};
 pub use dtype::{Dtype, Field, Scalar, Struct};
 pub use expr::{BinaryOp, Expr, ExprKind, ReduceOp, Reduction, UnaryOp};
 

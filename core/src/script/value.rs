@@ -269,8 +269,6 @@ impl Value {
         Kind::Number(Number::Bool(value)).at(span)
     }
 
-    
-
     pub(super) fn as_unknown(&self) -> Option<Rc<Unknown>> {
         match &self.kind {
             Kind::Unknown(unknown) => Some(unknown.clone()),

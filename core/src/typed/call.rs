@@ -4,7 +4,7 @@ use super::check::{Checked, Checker, Purpose, Stop, refuse};
 use super::math::{FUNCTIONS, Signature};
 use super::operators::result;
 use super::promote::{Freedom, Operand, common};
-use super::{Complex,  Math, Term, TermKind};
+use super::{Complex, Math, Term, TermKind};
 use crate::kernel::{BinaryOp, Dtype, Expr, ExprKind, ReduceOp, Reduction, Scalar};
 use crate::{Cause, Diagnostic, Name, Span};
 

@@ -44,7 +44,9 @@ fn imported_nests_agree_with_the_compiled_c() {
              {function}int main(void) {{ int out[7][7] = {{0}}; nest(7, out); fwrite(out, sizeof out, 1, stdout); }}\n"
         );
         fs::write(&source, whole).unwrap();
-        assert!(Command::new("cc").arg(&source).arg("-o").arg(&program).arg("-lm").status().unwrap().success());
+        assert!(
+            Command::new("cc").arg(&source).arg("-o").arg(&program).arg("-lm").status().unwrap().success()
+        );
         let want = Command::new(&program).output().unwrap().stdout;
 
         let script = loopscope("import -", &function).with_status(0).out;
@@ -67,7 +69,11 @@ fn polybench_is_read_as_it_is_written() {
           }
         #pragma endscop
         }";
-    let script = loopscope("import -", kernel).with_status(0).says("{[i]: 0 <= i < n}").says("2.0*x[i]/sqrt(L[i, i])").out;
+    let script = loopscope("import -", kernel)
+        .with_status(0)
+        .says("{[i]: 0 <= i < n}")
+        .says("2.0*x[i]/sqrt(L[i, i])")
+        .out;
     loopscope("check -", &script).with_status(0);
     let flat = "#define N 12\nfor (i = 0; i < N; i++) for (j = 0; j < N; j++) b[j*N + i] = a[i*N + j];";
     let script = loopscope("import -", flat).with_status(0).says("b[j, i] = a[i, j]").out;

@@ -98,24 +98,6 @@ impl Match {
     pub fn accepts(&self, kernel: &Kernel, statement: &Statement) -> bool {
         self.levels.first().and_then(Option::as_ref).is_none_or(|test| test.on_statement(kernel, statement))
     }
-
-    /// Whether the use that `statement` reaches through `rules` matches. They come outermost first, each
-    /// with the tag of its use.
-    pub fn accepts_use(
-        &self,
-        kernel: &Kernel,
-        statement: &Statement,
-        rules: &[(Name, Option<Name>)],
-    ) -> bool {
-        wildcard_match(&self.levels, rules.len() + 1, &|test: &Test, depth| match depth.checked_sub(1) {
-            None => test.on_statement(kernel, statement),
-            Some(at) => test.holds(&|key, pattern| match key {
-                Key::Id => glob(pattern, &rules[at].0),
-                Key::Tag => rules[at].1.as_ref().is_some_and(|tag| glob(pattern, tag)),
-                _ => false,
-            }),
-        })
-    }
 }
 
 impl Test {

@@ -35,7 +35,7 @@ fn extract_subst(call: &mut Call) -> Result<Kernel> {
     let mut kernel = call.kernel()?;
     let name = reading::unused(&kernel, &call.get("subst_name")?.name()?)?;
     let given = call.get("template")?;
-    let template = Template::read( call, given.expr()?)?;
+    let template = Template::read(call, given.expr()?)?;
     let ids = within(call, "within", &kernel)?;
     let fixed: Vec<Name> = kernel
         .free_names(&template.expr)
@@ -77,7 +77,7 @@ struct Template {
 type Bindings = Vec<Option<Expr>>;
 
 impl Template {
-    fn read( call: &Call, expr: Expr) -> Result<Template> {
+    fn read(call: &Call, expr: Expr) -> Result<Template> {
         let listed =
             call.optional("parameters")?.map_or(Ok(Vec::new()), |value| reading::distinct(&value))?;
         if let Some(idle) = listed.iter().find(|it| !expr.any(&|node| node.as_var() == Some(&it.name))) {

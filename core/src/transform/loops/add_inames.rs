@@ -55,9 +55,8 @@ fn add_inames_for_unused_hw_axes(call: &mut Call) -> Result<Kernel> {
             continue;
         };
         let own: Vec<Tag> = kernel.all_inames(statement).iter().map(|iname| kernel.tag(iname)).collect();
-        let lacks = |tag: &Tag| {
-            !(own.contains(tag) || matches!(tag, Tag::Local(_)) && own.contains(&Tag::AutoLocal))
-        };
+        let lacks =
+            |tag: &Tag| !(own.contains(tag) || matches!(tag, Tag::Local(_)) && own.contains(&Tag::AutoLocal));
         let missing: Vec<Name> =
             axes.iter().filter(|(tag, _)| lacks(tag)).map(|(_, name)| name.clone()).collect();
         add_inames(&mut kernel, &id, &missing, call.span)?;

@@ -3,7 +3,7 @@
 use super::accumulator::{assign, combine};
 use super::realize::Realizer;
 use crate::diagnostic::Result;
-use crate::kernel::{Expr,  Reduction, Space, Statement, Tag};
+use crate::kernel::{Expr, Reduction, Space, Statement, Tag};
 use crate::sets::{Aff, Constraint, Set};
 use crate::{Name, Span};
 
