@@ -226,8 +226,10 @@ impl Gpu {
         let unread = |error: &dyn std::fmt::Display| device_fault(format!("WebGPU gave no results: {error}"));
         let (sender, receiver) = oneshot::channel();
         staging.map_async(wgpu::MapMode::Read, .., move |mapped| drop(sender.send(mapped)));
-        // A browser polls by itself, and this call returns at once there.
-        self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| unread(&error))?;
+        // A browser polls by itself, and refuses to block.
+        if cfg!(not(target_family = "wasm")) {
+            self.device.poll(wgpu::PollType::wait_indefinitely()).map_err(|error| unread(&error))?;
+        }
         let mapped = receiver.await;
         self.still_there()?;
         mapped.map_err(|error| unread(&error))?.map_err(|error| unread(&error))?;
