@@ -10,11 +10,18 @@ use gloo_timers::future::TimeoutFuture;
 use js_sys::{Array, Reflect};
 use loopscope_core::{Cause, Diagnostic, Span};
 use loopscope_web::jobs::{Job, Lane, Result, to_message};
-use wasm_bindgen::JsValue;
-use web_sys::{Event, Worker, WorkerOptions, WorkerType};
+use wasm_bindgen::prelude::*;
+use web_sys::{Event, Url, Worker, WorkerOptions, WorkerType};
 
 /// How long a job that nobody waits for may go on before its worker is replaced.
 const GRACE_MS: u32 = 400;
+
+#[wasm_bindgen]
+extern "C" {
+    /// The address of the page's own module, beside which lies the worker of the same build.
+    #[wasm_bindgen(thread_local_v2, js_namespace = ["import", "meta"], js_name = url)]
+    static MODULE: String;
+}
 
 /// What a worker sent back, or why it died.
 type Reply = Result<JsValue, String>;
@@ -84,7 +91,8 @@ impl Process {
     async fn start() -> Result<Self, String> {
         let options = WorkerOptions::new();
         options.set_type(WorkerType::Module);
-        let worker = Worker::new_with_options("./worker-start.js", &options).map_err(describe)?;
+        let script = MODULE.with(|module| Url::new_with_base("worker-start.js", module)).map_err(describe)?;
+        let worker = Worker::new_with_options(&script.href(), &options).map_err(describe)?;
         let (sender, replies) = mpsc::unbounded();
         let listen = |kind: &'static str, read: fn(&Event) -> Reply| {
             let sender = sender.clone();
@@ -120,7 +128,7 @@ fn read_message(event: &Event) -> Reply {
 /// The event has no message when the worker's script is what failed to load.
 fn read_error(event: &Event) -> Reply {
     let message = Reflect::get(event, &"message".into()).map_err(describe)?.as_string();
-    Err(message.unwrap_or_else(|| "it could not be loaded".into()))
+    Err(message.unwrap_or_else(|| "it could not be loaded; if the site was updated, reload the page".into()))
 }
 
 fn describe(cause: JsValue) -> String {
