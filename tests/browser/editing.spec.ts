@@ -1,6 +1,6 @@
 import { expect } from "@playwright/test";
 
-import { example, test } from "./playground.ts";
+import { example, loopscope, test } from "./playground.ts";
 
 test.beforeEach(({ playground }) => playground.open());
 
@@ -17,8 +17,8 @@ test("a step shows its code, its loops and its diff", async ({ playground, page 
   await expect(playground.code).not.toContainText("a_fetch");
   await expect(page.getByTestId("loops")).toContainText("for k_outer");
   await playground.press("Diff");
-  await expect(playground.code.locator(".added").first()).toContainText("k_outer");
-  await expect(playground.code.locator(".removed").first()).toContainText("k < n");
+  await expect(playground.code.locator(".added")).toContainText(["for (int k_outer", "for (int k_inner"]);
+  await expect(playground.code.locator(".removed")).toContainText(["k < n"]);
 
   await playground.steps.nth(3).getByRole("button").press("ArrowDown");
   await expect(playground.code).toContainText("a_fetch");
@@ -41,7 +41,7 @@ test("hovering links the script and the code both ways", async ({ playground }) 
   await playground.editor.locator(".cm-line", { hasText: "import numpy" }).hover();
   await expect(playground.code.locator(".linked")).toHaveCount(0);
   await playground.editor.locator(".cm-line", { hasText: "y[i] = alpha" }).hover();
-  await expect(playground.code.locator(".linked").last()).toContainText("alpha *");
+  await expect(playground.code.locator(".linked")).toContainText(["alpha *"]);
 });
 
 test("the library gives completion and hover help", async ({ playground, page }) => {
@@ -50,6 +50,9 @@ test("the library gives completion and hover help", async ({ playground, page })
   await playground.append("knl = lp.");
   await page.keyboard.type("prioritize_l");
   await expect(page.getByRole("option").first()).toHaveText("prioritize_loops");
+  await playground.append('knl = lp.split_iname(knl, "k_inner", 2, ');
+  await page.keyboard.type("inner_t");
+  await expect(page.getByRole("option").first()).toHaveText("inner_tag=");
 });
 
 test("markup in a script stays text", async ({ playground, page }) => {
@@ -61,6 +64,7 @@ test("markup in a script stays text", async ({ playground, page }) => {
 test("the export for loopy is a script", async ({ playground, page }) => {
   await playground.press("Export for loopy");
   await expect(page.getByTestId("export")).toContainText("lp.make_kernel(");
+  expect(loopscope(["gen", "-", "--target", "opencl"], await page.getByTestId("export").innerText())).toContain("b_fetch");
 });
 
 test("a worker that dies is replaced, and the text is kept", async ({ playground, page }) => {

@@ -1,9 +1,11 @@
+import { deflateSync } from "node:zlib";
+
 import { expect } from "@playwright/test";
 
 import { example, loopscope, test } from "./playground.ts";
 
-test("a link from the command line opens, follows an edit and runs", async ({ playground, baseURL = "" }) => {
-  await playground.open(loopscope(["link", "-", "--base", baseURL], example("saxpy").replaceAll("\n", "\r\n")));
+test("a link from the command line opens, follows an edit and runs", async ({ playground }) => {
+  await playground.open(playground.linkTo(example("saxpy").replaceAll("\n", "\r\n")));
   await expect(playground.code).toContainText("saxpy");
   await playground.append('knl = lp.rename_argument(knl, "x", "addend")');
   await expect(playground.code).toContainText("addend");
@@ -35,13 +37,13 @@ test("a link restores the step, target, view and sizes", async ({ playground, pa
   await expect(page.getByRole("spinbutton", { name: "n", exact: true })).toHaveValue("19");
 });
 
-test("a draft survives a reload, and a link never overwrites it", async ({ playground, page, baseURL = "" }) => {
+test("a draft survives a reload, and a link never overwrites it", async ({ playground, page }) => {
   await playground.open();
   await playground.append("# my draft");
   await page.reload();
   await expect(playground.editor).toContainText("# my draft");
 
-  const link = loopscope(["link", "-", "--base", baseURL], example("saxpy"));
+  const link = playground.linkTo(example("saxpy"));
   await playground.open(link);
   await expect(playground.code).toContainText("saxpy");
   await playground.append("# a visit");
@@ -52,11 +54,24 @@ test("a draft survives a reload, and a link never overwrites it", async ({ playg
   await expect(playground.editor).toContainText("# my draft");
 });
 
-test("a cut or foreign link gets a message, and the page still works", async ({ playground, page, baseURL = "" }) => {
-  const link = loopscope(["link", "-", "--base", baseURL], example("saxpy"));
-  for (const damaged of [link.slice(0, -20), `${baseURL}#not-a-link`]) {
-    await playground.open(damaged);
-    await expect(page.locator(".notice")).toContainText("Nothing was opened");
+test("a link that cannot be read gets a message, and the page still works", async ({ playground, page }) => {
+  const link = playground.linkTo(example("saxpy"));
+  const complaints = {
+    "cut short": link.slice(0, -20),
+    damaged: `${link.slice(0, -20)}${"A".repeat(20)}`,
+    "newer loopscope": link.replace("#v1.", "#v2."),
+    "holds no script": "./#not-a-link",
+  };
+  for (const [complaint, address] of Object.entries(complaints)) {
+    await playground.open(address);
+    await expect(page.locator(".notice")).toContainText(complaint);
     await expect(playground.code).toContainText("matmul");
   }
+});
+
+test("a link from another release opens, and says so", async ({ playground, page }) => {
+  const data = deflateSync(JSON.stringify({ source: example("saxpy"), release: "0.0.1" })).toString("base64url");
+  await playground.open(`./#v1.${data.length}.${data}`);
+  await expect(playground.code).toContainText("saxpy");
+  await expect(page.locator(".notice")).toContainText("made by loopscope 0.0.1");
 });

@@ -15,7 +15,10 @@ export class Playground {
   readonly steps: Locator;
   readonly problems: Locator;
 
-  constructor(readonly page: Page) {
+  constructor(
+    readonly page: Page,
+    private readonly address: string,
+  ) {
     this.editor = page.getByTestId("editor").getByRole("textbox");
     this.code = page.getByTestId("code");
     this.result = page.getByTestId("run-result");
@@ -26,6 +29,11 @@ export class Playground {
   async open(address = "./"): Promise<void> {
     await this.page.goto(address);
     await expect(this.code).not.toBeEmpty();
+  }
+
+  /** The link that the command line makes of a script. */
+  linkTo(script: string): string {
+    return loopscope(["link", "-", "--base", this.address], script);
   }
 
   async write(script: string): Promise<void> {
@@ -64,10 +72,10 @@ export class Playground {
 }
 
 export const test = base.extend<{ playground: Playground }>({
-  playground: async ({ page }, use) => {
+  playground: async ({ page, baseURL }, use) => {
     const errors: string[] = [];
     page.on("pageerror", (error) => errors.push(error.message));
-    await use(new Playground(page));
+    await use(new Playground(page, baseURL ?? ""));
     expect(errors).toEqual([]);
   },
 });

@@ -14,6 +14,10 @@ test("the site is at most 1.5 MB gzipped", () => {
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(1_500_000);
 });
 
+test("all of the site but its front page lies in a folder that is named by its contents", () => {
+  expect(readdirSync(path.join(root, "dist")).sort()).toEqual([expect.stringMatching(/^app-\d+$/), "index.html"]);
+});
+
 for (const [colorScheme, width] of [["light", 1440], ["dark", 800]] as const) {
   test(`every view fits and passes axe: ${colorScheme}, ${width} pixels`, async ({ playground, page }) => {
     await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });

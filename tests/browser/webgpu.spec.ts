@@ -36,3 +36,27 @@ test("a limit of the device is reported, and the CPU offered", async ({ playgrou
   await playground.press("Try the CPU");
   await expect(playground.result).toHaveAttribute("data-status", "match");
 });
+
+for (const [fault, planted, message] of [
+  ["a shader that the browser rejects", 'descriptor.code += "@"', "could not compile the shader"],
+  ["a lost device", "this.destroy()", /lost|gave no results/],
+] as const) {
+  test(`${fault} is reported, and the next run works`, async ({ playground, page }) => {
+    await playground.write(example("saxpy"));
+    await playground.run("match");
+    for (const worker of page.workers()) {
+      await worker.evaluate(`{
+        const create = GPUDevice.prototype.createShaderModule;
+        GPUDevice.prototype.createShaderModule = function (descriptor) {
+          GPUDevice.prototype.createShaderModule = create;
+          ${planted};
+          return create.call(this, descriptor);
+        };
+      }`);
+    }
+    await playground.run("error");
+    await expect(playground.result).toContainText(message);
+    await playground.run("match");
+    await expect(playground.result).toHaveAttribute("data-backend", "wgpu");
+  });
+}

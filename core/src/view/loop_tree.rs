@@ -189,8 +189,9 @@ impl Scope<'_> {
     }
 
     fn extreme(&self, function: &str, values: &[Aff]) -> String {
-        let spell =
-            |value: &Aff| value.substitute(&|name| self.shown(name).cloned().map(Aff::var)).to_string();
+        let spell = |value: &Aff| {
+            Expr::from(&value.substitute(&|name| self.shown(name).cloned().map(Aff::var))).to_string()
+        };
         call_if_several(function, values.iter().map(spell).collect())
     }
 }

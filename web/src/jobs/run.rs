@@ -1,7 +1,7 @@
 //! Running a step, and comparing its outputs with the interpreter's on the baseline.
 
 use loopscope_core::Diagnostic;
-use loopscope_core::device::admit;
+use loopscope_core::device::{Work, admit};
 use loopscope_core::host::{Arrays, Comparison, Request, Run};
 use serde::{Deserialize, Serialize};
 
@@ -22,6 +22,8 @@ pub struct Report {
     pub adapter: Adapter,
     pub sizes: Vec<(String, i64)>,
     pub seconds: f64,
+    /// The floating-point operations of one run, if they can be counted.
+    pub flops: Option<f64>,
     /// The sizes of the comparison, if `sizes` would have taken the interpreter too long.
     pub checked_at: Option<Vec<(String, i64)>>,
     pub comparison: Comparison,
@@ -53,6 +55,7 @@ impl Job for Execute {
             adapter: runner.adapter,
             sizes: run.sizes(),
             seconds,
+            flops: Work::of(&run).map(|work| work.flops),
             checked_at: smaller.as_ref().map(Run::sizes),
             comparison,
             watched: self.watch.then(|| checked.watch()).transpose()?,

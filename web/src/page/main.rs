@@ -47,7 +47,8 @@ fn App() -> impl IntoView {
     let (tablet, phone) = (narrower_than(60), narrower_than(40));
     let script = move || {
         let stacked = Signal::derive(move || !tablet.get() || phone.get());
-        view! { <Split name="script and steps" share=64.0 stacked first=EditorPane second=StepsPane /> }
+        let share = if tablet.get_untracked() { 56.0 } else { 64.0 };
+        view! { <Split name="script and steps" share stacked first=EditorPane second=StepsPane /> }
     };
     let output = || {
         view! { <Split name="code and inspector" share=52.0 stacked=true first=CodePane second=Inspector /> }

@@ -11,9 +11,11 @@ use crate::widgets::{Icon, button};
 #[component]
 pub fn RunButton() -> impl IntoView {
     let state = State::get();
-    // A run that is asked for just after a keystroke waits for the steps of the new text.
+    // A run that is asked for just after a keystroke waits for the steps of the new text,
+    // and for their verdicts, which decide whether the run is watched.
+    let is_judged = move || state.verdicts.read().is_some() || state.checked.error().is_some();
     Effect::new(move || {
-        if state.run_wanted.get() && state.is_compiled() {
+        if state.run_wanted.get() && state.is_compiled() && is_judged() {
             untrack(|| begin(state));
         }
     });

@@ -87,8 +87,11 @@ impl Session {
             return self.open(draft(), Origin::Draft);
         }
         match link::decode(&address) {
-            Ok(link) if link.source == draft().source => self.open(link, Origin::Draft),
-            Ok(link) => self.open(link, Origin::Link),
+            Ok(link) => {
+                self.notice.set(other_release(&link).map(|text| (Tone::INFO, text)));
+                let origin = if link.source == draft().source { Origin::Draft } else { Origin::Link };
+                self.open(link, origin);
+            }
             Err(error) => {
                 let hint = error.hint.map(|hint| format!("; {hint}")).unwrap_or_default();
                 self.notice.set(Some((Tone::BAD, format!("Nothing was opened: {}{hint}.", error.message))));
@@ -139,6 +142,13 @@ impl Session {
         }
         None
     }
+}
+
+fn other_release(link: &Link) -> Option<String> {
+    let (made, this) = (&link.release, env!("CARGO_PKG_VERSION"));
+    (!made.is_empty() && made != this).then(|| {
+        format!("This link was made by loopscope {made:.20} and this is {this}, so its code and verdicts may differ.")
+    })
 }
 
 fn script(source: &str) -> Link {

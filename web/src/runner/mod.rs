@@ -11,8 +11,10 @@ use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::jobs::Result;
 
-/// A run that takes longer than this is timed once, and not repeated.
+/// A run that takes longer than this is timed by its first repeat, by when the browser has optimised it.
 const SLOW_SECONDS: f64 = 0.25;
+/// A run that takes longer than this is not repeated.
+const LONG_SECONDS: f64 = 4.0;
 const SAMPLES: usize = 3;
 
 /// Where the user wants a run.
@@ -119,7 +121,10 @@ async fn measure(
     let first = batch(1).await?;
     // Repeats overwrite the outputs, so they are read first.
     let outputs = read().await?;
-    let Some(mut bench) = bench.filter(|_| first < SLOW_SECONDS) else { return Ok((outputs, first)) };
+    let Some(mut bench) = bench.filter(|_| first < LONG_SECONDS) else { return Ok((outputs, first)) };
+    if first > SLOW_SECONDS {
+        return Ok((outputs, batch(1).await?));
+    }
     while let Some(repeats) = bench.next_batch() {
         bench.record(batch(repeats).await?);
     }

@@ -5,8 +5,9 @@ use loopscope_core::host::{OutputComparison, Worst};
 
 use crate::widgets::{Tone, badge};
 
-/// How many values stand in a row when the array's own rows do not suit.
-const ROW: usize = 8;
+/// How many values stand in a row when the array's own rows are longer than `WIDEST`.
+const ROW: usize = 4;
+const WIDEST: usize = 8;
 
 pub fn output(output: &OutputComparison) -> AnyView {
     let count = |tone, count: usize, what: &str| {
@@ -49,7 +50,7 @@ fn worst(worst: &Worst) -> AnyView {
 fn values(output: &OutputComparison) -> AnyView {
     let shape = &output.got.shape;
     let width = match shape.as_slice() {
-        [_, .., columns @ 1..=ROW] => *columns,
+        [_, .., columns @ 1..=WIDEST] => *columns,
         _ => ROW,
     };
     let cell = |index: usize, got: &String| {

@@ -82,7 +82,7 @@ fn finished(state: State, job: &Execute, report: &Report) -> AnyView {
     let facts = [
         ("Step", (job.subject.step + 1).to_string()),
         ("Sizes", sizes(&report.sizes)),
-        ("Time", duration(report.seconds)),
+        ("Time", duration(report.seconds) + &rate(report).unwrap_or_default()),
         ("Adapter", report.adapter.name.clone()),
     ];
     let facts = facts.map(|(name, value)| view! { <div><dt>{name}</dt> <dd>{value}</dd></div> });
@@ -134,6 +134,12 @@ fn caveat(state: State, caveat: &Caveat) -> AnyView {
 fn sizes(sizes: &[(String, i64)]) -> String {
     let each: Vec<String> = sizes.iter().map(|(name, size)| format!("{name} = {size}")).collect();
     if each.is_empty() { "fixed".into() } else { each.join(", ") }
+}
+
+fn rate(report: &Report) -> Option<String> {
+    let giga = report.flops? / report.seconds / 1e9;
+    (giga.is_finite() && giga >= 0.01)
+        .then(|| format!(", {giga:.*} GFLOP/s", if giga < 10.0 { 2 } else { 0 }))
 }
 
 pub fn duration(seconds: f64) -> String {
