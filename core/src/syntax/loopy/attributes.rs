@@ -10,6 +10,8 @@ use crate::{Diagnostic, Name, Span};
 const KEYS: &str = "id id_prefix dep dep_query inames dup if priority tags nosync nosync_query atomic init \
                     mem_kind groups conflicts";
 
+const COLONS: &str = "commas separate attributes, and colons separate values: `{id=c, dep=a:b}`";
+
 #[derive(Clone, Debug, Default)]
 pub struct Attributes {
     pub id: Option<Named>,
@@ -45,7 +47,8 @@ pub enum Selector {
 impl Attributes {
     pub(super) fn set(&mut self, key: &Named, setting: Option<Text>) -> Result<()> {
         if !KEYS.split(' ').any(|known| key.name == *known) {
-            return Err(Diagnostic::unknown(key.span, "attribute", &key.name, KEYS.split(' ')));
+            let error = Diagnostic::unknown(key.span, "attribute", &key.name, KEYS.split(' '));
+            return Err(if setting.is_none() { error.hint(COLONS) } else { error });
         }
         if matches!(key.name.as_str(), "atomic" | "init") {
             self.atomic = true;
@@ -53,7 +56,7 @@ impl Attributes {
         }
         let Some(setting) = setting else {
             let message = format!("`{0}` needs a value, as in `{0}=…`", key.name);
-            return Err(Diagnostic::error(key.span, message).hint("several values are separated by colons"));
+            return Err(Diagnostic::error(key.span, message).hint(COLONS));
         };
         match key.name.as_str() {
             "id" => self.id = Some(name(&setting)?),

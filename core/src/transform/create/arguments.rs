@@ -71,7 +71,14 @@ pub fn declare(
         }
         check_usage(kernel, name, usage)?;
     }
-    Ok(())
+    let is_other = |size: &Named| !kernel.variable(&size.name).is_some_and(Variable::is_value);
+    fixed_sizes(kernel, source).into_iter().find(is_other).map_or(Ok(()), |Named { name, span }| {
+        Err(Diagnostic::error(
+            span,
+            format!("a shape or an assumption uses `{name}`, which is not a value argument"),
+        )
+        .hint("these are settled before the kernel runs, so they cannot use inames, arrays or temporaries"))
+    })
 }
 
 impl Usage {
@@ -194,8 +201,13 @@ fn record(expr: &Expr, bound: &[Name], usages: &mut Usages) -> Result<()> {
 
 /// The names in the domains, the assumptions and the declared shapes.
 fn sizes(kernel: &Kernel, source: &Source, domains: &Domains) -> Vec<Named> {
-    let assumed = source.assumptions.vars().into_iter().map(|name| Named { name, span: kernel.span });
-    let mut sizes: Vec<Named> = domains.parameters().chain(assumed).collect();
+    domains.parameters().chain(fixed_sizes(kernel, source)).collect()
+}
+
+/// The names in the assumptions and the declared shapes, which no statement may compute.
+fn fixed_sizes(kernel: &Kernel, source: &Source) -> Vec<Named> {
+    let mut sizes: Vec<Named> =
+        source.assumptions.vars().into_iter().map(|name| Named { name, span: kernel.span }).collect();
     for expr in source.declarations.iter().flat_map(|declaration| declaration.exprs()) {
         sizes.extend(kernel.free_names(&expr).into_iter().map(|name| Named { name, span: expr.span }));
     }
@@ -225,7 +237,7 @@ pub fn type_sizes(kernel: &mut Kernel, source: &Source, domains: &Domains) {
 
 fn operands(index: &Expr, names: &mut BTreeSet<Name>) {
     match index.kind() {
-        ExprKind::Var(name) => drop(names.insert(name.clone())),
+        ExprKind::Var(name) => names.extend([name.clone()]),
         ExprKind::Binary(op, ..) if op.is_comparison() => {}
         ExprKind::Unary(..) | ExprKind::Binary(..) => {
             index.children().into_iter().for_each(|child| operands(child, names))

@@ -212,7 +212,7 @@ fn read_array(call: &Call, declaration: &mut Declaration) -> Result<()> {
         Some(shape) if shape.is_auto() || shape.text().is_ok_and(|text| text.as_str() == "auto") => {
             Shape::Inferred
         }
-        Some(shape) => Shape::Given(lengths(&shape)?),
+        Some(shape) => Shape::Given(shape_of(&shape)?),
         None if call.has("shape") => Shape::Unknown,
         None => Shape::Omitted,
     };
@@ -251,6 +251,14 @@ pub fn is_fortran(order: &Value) -> Result<bool> {
         "F" | "f" => Ok(true),
         _ => Err(Diagnostic::error(order.span, "an order is \"C\" (row-major) or \"F\" (column-major)")),
     }
+}
+
+fn shape_of(value: &Value) -> Result<Vec<Option<Expr>>> {
+    let shape = lengths(value)?;
+    if shape.iter().flatten().any(|length| length.eval(&|_| None).is_some_and(|length| length < 0)) {
+        return Err(Diagnostic::error(value.span, "an axis cannot have a negative length"));
+    }
+    Ok(shape)
 }
 
 /// A shape or the like: `(n, 3)`, `("n", None)`, `"n, 3"` or one length alone.

@@ -140,7 +140,8 @@ fn passed_on(writers: &Writers, drafts: &[Draft], variable: &Name) -> BTreeSet<N
 /// One round of inheritance, from writers and from parent domains. Says whether anything was added.
 fn inherit(writers: &Writers, drafts: &mut [Draft], domains: &Domains) -> bool {
     let mut changed = false;
-    for at in 0..drafts.len() {
+    // Going both ways settles a chain of temporaries in one round, whichever way it is written.
+    for at in (0..drafts.len()).chain((0..drafts.len()).rev()) {
         let draft = &drafts[at];
         let loops = || draft.inames.iter().chain(&draft.bound);
         let bounds: Vec<Name> = loops().flat_map(|iname| domains.bounding(iname)).collect();

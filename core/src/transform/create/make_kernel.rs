@@ -6,9 +6,13 @@ use super::{assume, fix_parameters};
 use crate::diagnostic::Result;
 use crate::kernel::{Kernel, Priority, Rule};
 use crate::script::{Body, Call, Function, Value};
+use crate::sets::with_budget;
 use crate::syntax::loopy::{Instruction, parse_domain};
 use crate::transform::reading::one_or_many;
 use crate::{Diagnostic, Name};
+
+/// The most set work for projecting one kernel's domains and inferring its shapes.
+const MAX_CREATION_WORK: u64 = 30_000_000;
 
 /// The parameters of a function that makes a kernel: its own, then the keywords that they all share.
 macro_rules! with_keywords {
@@ -89,7 +93,7 @@ pub(super) fn make_with_keywords(call: &mut Call, mut source: Source, name: &str
     }
 
     let mut notes = Vec::new();
-    let mut kernel = build(name, source, call.span, &mut notes)?;
+    let mut kernel = with_budget(MAX_CREATION_WORK, || build(name, source, call.span, &mut notes))?;
     notes.into_iter().for_each(|note| call.report(note));
     for (name, value) in entries(call, "fixed_parameters")? {
         fix_parameters::fix(&mut kernel, &name.name()?, &value)?;

@@ -187,6 +187,8 @@ fn mistakes_and_departures_are_reported_at_their_places() {
         ("['f(x) := f(x)', 'a[i] = f(1)']", "rules expanded", "f(1)"),
         ("'a[i] = 1', assumptions='n < 0 < n'", "no sizes satisfy", "'n < 0"),
         ("'a[i] = 1', [lp.GlobalArg('a', dim_tags='c,q'), ...]", "not a dim tag", "q'"),
+        ("'a[i] = 1', [lp.GlobalArg('a', shape='i'), ...]", "not a value argument", "i')"),
+        ("'a[i] = 1', [lp.GlobalArg('a', shape=-3), ...]", "negative length", "-3"),
         ("'a[i] = i*(i + 1)//2'", "loopy reads it as", "i*("),
         ("'a[i, j] = 1', preambles=[('p', '#define X')]", "is ignored", "[('p'"),
     ] {
