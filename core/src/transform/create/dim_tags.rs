@@ -10,10 +10,15 @@ use crate::syntax::loopy::parse_expr;
 /// `c(pad=16)`, `stride:n + 1`, `stride:auto`, `vec` or `sep`.
 pub fn parse_dim_tags(texts: &[Text]) -> Result<Vec<Layout>> {
     let tags: Vec<Text> = texts.iter().flat_map(|text| text.fields(',')).collect();
+    // A stride that is left to the caller cannot be fitted around given ones, so then all axes are packed.
+    let has_auto = tags.iter().any(|tag| tag.as_str().ends_with("auto"));
     let mut layouts = Vec::new();
     let mut levels = Vec::new();
     for (axis, tag) in tags.iter().enumerate() {
-        let (layout, level) = dim_tag(tag, axis as i64)?;
+        let (layout, level) = match dim_tag(tag, axis as i64)? {
+            (Layout::Stride(_), _) if has_auto => dim_tag(&Text::synthetic("c", tag.span()), axis as i64)?,
+            read => read,
+        };
         if layout == Layout::Vec && layouts.contains(&layout) {
             return Err(Diagnostic::error(tag.span(), "only one axis can be tagged `vec`"));
         }

@@ -70,6 +70,13 @@ fn shapes_run_to_the_largest_index() {
 }
 
 #[test]
+fn an_automatic_stride_does_not_overlap_a_given_one() {
+    let rest = "'a[i, j] = 1', [lp.GlobalArg('a', shape=(4, 3), dim_tags='stride:auto,stride:1'), ...]";
+    let strides = made(&script(SQUARE, rest)).variables[0].strides().unwrap().strides;
+    assert_eq!(strides, [Expr::int(3), Expr::int(1)]);
+}
+
+#[test]
 fn temporaries_start_at_zero() {
     let kernel = made(&script("'{[i, j]: 2 <= i, j < 6}'", "['<> t[i] = i', 'a[j] = t[j]']"));
     assert_eq!(shapes(&kernel), "t[4] a[6]");
