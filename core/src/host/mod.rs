@@ -10,6 +10,8 @@ mod ranges;
 mod run;
 mod setup;
 mod sizes;
+#[cfg(test)]
+mod tests;
 mod uses;
 
 pub use crate::kernel::{Dtype, Field, Scalar, Struct};

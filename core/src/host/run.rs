@@ -11,7 +11,7 @@ use super::setup::{Setup, arguments, constant, is_output};
 use super::sizes::{self, Lengths, Values, is_synthetic, lengths_of, prime_from, size_names};
 use super::{Array, Arrays, Dtype, Placement, Reference, Scalar};
 use crate::diagnostic::Result;
-use crate::interpret::{Bounded, Plain, Program};
+use crate::interpret::{Bounded, Flow, Plain, Program, Races};
 use crate::kernel::{BinaryOp, Expr, ExprKind, Variable};
 use crate::schedule::Scheduled;
 use crate::typed::{Math, TermKind};
@@ -126,8 +126,15 @@ impl Run {
 
     /// Runs this step in the interpreter and reports races, and reads that see another write than on the baseline.
     pub fn watch(&self) -> Result<Vec<Diagnostic>> {
-        self.setup.run(Plain, None)?;
-        Ok(Vec::new())
+        let mut races = Races::default();
+        self.setup.run(Plain, Some(&mut races))?;
+        let (baseline, mut flow) = (self.baseline()?, Flow::default());
+        if !Rc::ptr_eq(&baseline.scheduled, self.scheduled()) {
+            baseline.run(Plain, Some(&mut flow))?;
+            flow.start_comparing();
+            self.setup.run(Plain, Some(&mut flow))?;
+        }
+        Ok(races.found.into_iter().chain(flow.found).collect())
     }
 
     /// Runs the baseline with error bounds for a target's accuracy. `None` is the interpreter's accuracy.

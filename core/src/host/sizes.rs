@@ -66,8 +66,9 @@ pub fn choose(
     let (derived, free): (Vec<Name>, Vec<Name>) = size_names(kernel)
         .into_iter()
         .partition(|name| is_synthetic(name) || stride_of(kernel, name).is_some());
+    // An earlier name is the larger, so an m by n matrix is tall and has full column rank.
     let mut ranked = free.clone();
-    ranked.sort();
+    ranked.sort_by(|a, b| b.cmp(a));
     for name in free.iter().chain(&derived) {
         solve(kernel, values, lengths);
         if values.contains_key(name) {

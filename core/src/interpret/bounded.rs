@@ -207,7 +207,8 @@ fn product(accuracy: Accuracy, a: &Estimate, b: &Estimate) -> Estimate {
         return in_range(accuracy, value, spread + accuracy.ulps(1.0, value.abs() + spread));
     }
     let width = |factor: f64| 53 - (factor.to_bits() | 1 << 52).trailing_zeros();
-    let is_exact = x == 0.0 || y == 0.0 || value != 0.0 && width(x) + width(y) <= 53 && fits(accuracy, value);
+    let has_room = width(x) + width(y) <= 53 || width(x).min(width(y)) == 1;
+    let is_exact = x == 0.0 || y == 0.0 || value != 0.0 && has_room && fits(accuracy, value);
     in_range(accuracy, value, if is_exact { 0.0 } else { accuracy.ulps(1.0, value) })
 }
 

@@ -10,10 +10,14 @@ mod code;
 mod cost;
 mod formula;
 mod machine;
+mod observer;
 mod operation;
 mod program;
+mod watch;
 
 pub use bounded::{Bounded, Estimate};
-pub use machine::{Access, Instance, Machine, Observer};
+pub use machine::Machine;
+pub use observer::{Access, Instance, Observer};
 pub use operation::{Arithmetic, Plain};
 pub use program::Program;
+pub use watch::{Flow, Races};

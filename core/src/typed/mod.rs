@@ -10,6 +10,8 @@ mod math;
 mod operators;
 mod promote;
 mod term;
+#[cfg(test)]
+mod tests;
 
 pub use call::is_builtin;
 pub use complex::Complex;

@@ -4,6 +4,7 @@ mod cases;
 mod command_line;
 mod import;
 mod npy;
+mod numbers;
 mod parity;
 mod random_steps;
 mod serve;

@@ -1,0 +1,191 @@
+//! Sizes, inputs, faults and comparisons, from scripts.
+
+use super::*;
+
+fn script(domain: &str, body: &str, rest: &str) -> String {
+    format!("knl = lp.make_kernel({domain}, \"\"\"{body}\"\"\")\n{rest}")
+}
+
+fn along_i(body: &str, rest: &str) -> String {
+    script("'{[i]: 0 <= i < n}'", body, rest)
+}
+
+fn request(params: &[(&str, f64)]) -> Request {
+    Request { params: params.iter().map(|&(name, value)| (name.to_owned(), value)).collect(), seed: 1 }
+}
+
+fn run(source: &str, params: &[(&str, f64)]) -> Run {
+    Run::new(source, None, &request(params), Arrays::new()).unwrap()
+}
+
+fn integers(name: &str, values: &[i64]) -> Arrays {
+    let array = Array::from_scalars(Dtype::I32, vec![values.len()], values.iter().map(|&value| value as u64));
+    Arrays::from([(name.to_owned(), array)])
+}
+
+/// The message of the error that preparing or interpreting a run gives.
+fn refusal(source: &str, params: &[(&str, f64)], given: Arrays) -> String {
+    Run::new(source, None, &request(params), given).and_then(|run| run.interpret()).unwrap_err().message
+}
+
+/// Judges the faulty script as if a back end had computed it for the run.
+fn judged(run: &Run, faulty: &str) -> Comparison {
+    let outputs =
+        Run::new(faulty, None, &Request::default(), run.inputs().clone()).unwrap().interpret().unwrap();
+    run.reference(None).unwrap().compare(&outputs)
+}
+
+fn against_itself(run: &Run) -> Comparison {
+    run.reference(None).unwrap().compare(&run.interpret().unwrap())
+}
+
+#[test]
+fn a_term_dropped_from_a_long_sum_shows_on_whole_numbers() {
+    let sum = |term| along_i(&format!("out[0] = sum(i, {term})"), "");
+    let (sound, faulty) = (run(&sum("a[i]*b[i]"), &[("n", 20_000.0)]), sum("(a[i]*b[i] if i != 7 else 0)"));
+    let (plain, whole) = (judged(&sound, &faulty), sound.on_whole_numbers().unwrap());
+    assert_ne!(plain.outcome, Outcome::Mismatch);
+    assert_eq!(plain.and(judged(&whole, &faulty)).outcome, Outcome::Mismatch);
+    assert!(against_itself(&whole).summary.contains("exactly"));
+}
+
+#[test]
+fn a_bound_that_is_off_by_one_is_caught() {
+    let rows = |bound| {
+        script(&format!("'{{[i, j]: 0 <= i < n and 0 <= j {bound} i}}'"), "y[i] = x[i] + sum(j, x[j])", "")
+    };
+    assert_eq!(judged(&run(&rows("<="), &[("n", 9.0)]), &rows("<")).outcome, Outcome::Mismatch);
+}
+
+#[test]
+fn a_missing_conjugate_is_caught_at_its_worst_element() {
+    let product =
+        |right| along_i(&format!("p[i] = z[i]*{right}"), "knl = lp.add_dtypes(knl, {'z,w': np.complex64})");
+    let comparison = judged(&run(&product("conj(w[i])"), &[("n", 5.0)]), &product("w[i]"));
+    let (output, worst) = (&comparison.outputs[0], comparison.outputs[0].worst.as_ref().unwrap());
+    assert_eq!((comparison.outcome, output.mismatched), (Outcome::Mismatch, 5));
+    assert!(worst.element.starts_with("p[") && worst.ulps.unwrap() > 1e3 && worst.bound < 1e-6, "{worst:?}");
+}
+
+#[test]
+fn a_value_at_a_jump_is_inconclusive_only_if_the_device_differs() {
+    let step = |test| along_i(&format!("<> third = x[i]/3\nk[i] = 1 if 3*third {test} x[i] else 0"), "");
+    let sound = run(&step(">="), &[("n", 20.0)]);
+    assert_eq!(judged(&sound, &step("<")).outcome, Outcome::Inconclusive);
+    let relu = run(&along_i("<> d = 3*(x[i]/3) - x[i]\ny[i] = 1 + (d if d > 0 else 0)", ""), &[("n", 20.0)]);
+    assert_eq!(against_itself(&relu).outcome, Outcome::Match);
+}
+
+#[test]
+fn sizes_come_from_shapes_then_the_script_then_the_assumptions() {
+    let source = along_i("b[i] = a[2*i + 1]", "knl = lp.assume(knl, 'n mod 4 = 0')\n");
+    let size = |source: &str, given| Run::new(source, None, &Request::default(), given).unwrap().sizes()[0].1;
+    let called = format!("{source}knl(queue, n=12)");
+    assert_eq!(size(&called, integers("a", &[0; 16])), 8);
+    assert_eq!(size(&called, Arrays::new()), 12);
+    assert_eq!(size(&source, Arrays::new()), 1032);
+}
+
+#[test]
+fn bad_requests_name_their_cause() {
+    let source = along_i("b[i] = a[i]", "knl = lp.assume(lp.add_dtypes(knl, {'a': np.float32}), 'n >= 2')");
+    for (params, given, words) in [
+        (&[("n", 1.0)][..], Arrays::new(), "assumes"),
+        (&[("n", 2.5)], Arrays::new(), "cannot be 2.5"),
+        (&[("n", 3e9)], Arrays::new(), "`n` is int32"),
+        (&[("n", 2e9)], Arrays::new(), "GiB"),
+        (&[("nn", 2.0)], Arrays::new(), "did you mean `n`"),
+        (&[("n", 3.0)], integers("a", &[1, 2]), "has shape [2]"),
+        (&[], integers("a", &[1, 2]), "is int32, but the kernel takes float32"),
+    ] {
+        let message = refusal(&source, params, given);
+        assert!(message.contains(words), "{message}");
+    }
+    let square = script("'{[i, j]: 0 <= i, j < n}'", "a[i, j] = 0", "");
+    assert!(refusal(&square, &[("n", 5e4)], Arrays::new()).contains("int32 indices"));
+}
+
+#[test]
+fn faults_of_the_kernel_name_their_iteration() {
+    let gather = along_i("b[i] = a[k[i]]", "");
+    let given = integers("k", &[0, 5]).into_iter().chain(integers("a", &[1, 2])).collect();
+    assert!(refusal(&gather, &[], given).starts_with("in iteration (i=1), a[5] is out of bounds"));
+    let unset = along_i("for i\nif k[i] > 0\n<> t = 1\nend\nb[i] = t\nend", "");
+    assert!(refusal(&unset, &[], integers("k", &[0, 1])).starts_with("in iteration (i=0), t is read before"));
+    let too_large = along_i("b[i] = int32(1e9f*k[i])", "");
+    assert!(refusal(&too_large, &[], integers("k", &[1, 3])).contains("does not fit int32"));
+}
+
+#[test]
+fn seeded_indices_stay_in_bounds_and_scatter_without_a_race() {
+    let source = along_i("b[to[i]] = a[2*at[i] + 1] + c[i*i]", "knl = lp.tag_inames(knl, {'i': 'g.0'})");
+    let run = run(&source, &[("n", 7.0)]);
+    assert_eq!((run.watch().unwrap(), &run.inputs()["c"].shape), (Vec::new(), &vec![37]));
+    assert!(run.inputs()["at"].scalars().any(|index| index > 1));
+}
+
+#[test]
+fn watching_finds_races_and_reordered_reads() {
+    let watch = |attribute: &str, step: &str| {
+        let arguments = "[lp.GlobalArg('h', np.int32, shape=(4,), for_atomic=True), ...]";
+        let source = format!(
+            "knl = lp.make_kernel('{{[i]: 0 <= i < 3}}', 'h[k[i]] = h[k[i]] + i {attribute}', {arguments})\nknl = {step}"
+        );
+        let run = Run::new(&source, None, &Request::default(), integers("k", &[1, 0, 1])).unwrap();
+        run.watch().unwrap().first().map_or(String::new(), |found| found.message.clone())
+    };
+    let parallel = "lp.tag_inames(knl, {'i': 'l.0'})";
+    assert!(watch("", parallel).contains("(i=0) writes h[1], which (i=2) reads"));
+    assert_eq!(watch("{atomic}", parallel), "");
+    assert_eq!(watch("", "lp.split_iname(knl, 'i', 2)"), "");
+    let reversed = watch("", "lp.affine_map_inames(knl, 'i', 'r', 'r = 2 - i')");
+    assert!(reversed.contains("(i=2) reads h[1]") && reversed.contains("now sees the input"), "{reversed}");
+}
+
+#[test]
+fn arguments_are_followed_across_changes_of_name_and_shape() {
+    let steps = "knl = lp.split_array_axis(knl, 'a,b', 0, 4)\nknl = lp.rename_argument(knl, 'b', 'c')";
+    let run = run(&along_i("b[i] = i*a[i]", steps), &[("n", 10.0)]);
+    let mut outputs = run.interpret().unwrap();
+    assert_eq!(outputs["c"].shape, [3, 4]);
+    assert_eq!(run.reference(None).unwrap().compare(&outputs).outcome, Outcome::Match);
+    outputs.get_mut("c").unwrap().bytes[4 * 9 + 3] ^= 0x80;
+    assert!(run.reference(None).unwrap().compare(&outputs).summary.contains("c[2, 1] is"));
+}
+
+#[test]
+fn a_smaller_run_keeps_the_assumptions() {
+    let source =
+        script("'{[i, j]: 0 <= i, j < n}'", "y[i] = sum(j, x[j])", "knl = lp.assume(knl, 'n mod 16 = 0')");
+    let smaller = run(&source, &[("n", 4096.0)]).smaller(100_000).unwrap();
+    let size = smaller.sizes()[0].1;
+    assert!(smaller.cost() <= 100_000 && size % 16 == 0 && size >= 64, "{size}");
+}
+
+#[test]
+#[allow(clippy::disallowed_methods)]
+fn every_legal_case_matches_on_seeded_inputs() {
+    let folders = |path: std::path::PathBuf| {
+        std::fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path())
+    };
+    let cases = folders(concat!(env!("CARGO_MANIFEST_DIR"), "/../tests/cases").into()).flat_map(folders);
+    let (mut count, mut faults) = (0, Vec::new());
+    for case in cases.filter(|case| case.join("want.npz").exists() && !case.join("verdict.json").exists()) {
+        let source = std::fs::read_to_string(case.join("kernel.py")).unwrap();
+        let judge = || -> Result<Comparison, crate::Diagnostic> {
+            let full = Run::new(&source, None, &Request::default(), Arrays::new())?;
+            let run = (full.cost() > 30_000).then(|| full.smaller(30_000)).flatten().unwrap_or(full);
+            let outputs = run.interpret()?;
+            Ok(run.reference(None)?.compare(&outputs))
+        };
+        match judge() {
+            Ok(comparison) if comparison.outcome == Outcome::Match => count += 1,
+            other => faults.push(format!(
+                "{}: {:?}",
+                case.display(),
+                other.map(|it| it.summary).map_err(|it| it.message)
+            )),
+        }
+    }
+    assert!(faults.is_empty() && count > 100, "{count} match\n{}", faults.join("\n"));
+}
