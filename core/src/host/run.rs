@@ -152,20 +152,24 @@ impl Run {
         cost_at(&self.document, self.step, &self.setup.values)
     }
 
-    /// The same run at smaller sizes, with seeded inputs and a cost of at most `budget`, if there are such sizes.
+    /// The same run at smaller sizes, with seeded inputs: at a cost of at most `budget`, or else as cheap as the
+    /// assumptions allow. `None` if no sizes are cheaper.
     pub fn smaller(&self, budget: u64) -> Option<Run> {
         let scheduled = self.scheduled();
         let names = size_names(&scheduled.kernel);
         let mut limit = names.iter().filter_map(|name| self.value(name)).max()?;
-        let values = loop {
-            limit = Some(limit * 3 / 4).filter(|&limit| limit > 0)?;
+        let (mut cheapest, mut cost) = (None, self.cost());
+        while limit > 1 && (cost > budget || cheapest.is_none()) {
+            limit = limit * 3 / 4;
             let wished = |name: &Name, rank| self.value(name).unwrap_or(limit).min(prime_from(limit, rank));
             let mut values = Values::new();
             sizes::choose(scheduled, &mut values, &Lengths::new(), &wished);
-            if cost_at(&self.document, self.step, &values) <= budget {
-                break values;
+            let reduced = cost_at(&self.document, self.step, &values);
+            if reduced < cost {
+                (cheapest, cost) = (Some(values), reduced);
             }
-        };
+        }
+        let values = cheapest?;
         // An integer may index an array that has now shrunk, so only other scalars keep their values.
         let is_kept = |(_, array): &(&String, &Array)| array.shape.is_empty() && array.as_integer().is_none();
         let kept = self.inputs().iter().filter(is_kept).map(|(name, array)| (name.clone(), array.clone()));

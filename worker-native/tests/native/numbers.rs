@@ -8,7 +8,7 @@ use scripts::{NARROW, WIDE};
 
 use crate::{has, loopscope};
 
-/// WebGPU has no 64-bit types.
+/// WebGPU has no 64-bit types. It computes the 8- and 16-bit casts exactly, but only when asked to narrow.
 fn agree(narrow: &[String], wide: &[String]) {
     let mut faults = Vec::new();
     for backend in [Backend::Interp, Backend::C, Backend::Wasm, Backend::Opencl, Backend::Wgpu]
@@ -16,7 +16,7 @@ fn agree(narrow: &[String], wide: &[String]) {
         .filter(|it| has(*it))
     {
         for script in narrow.iter().chain(wide.iter().filter(|_| backend != Backend::Wgpu)) {
-            let finished = loopscope(&format!("parity - --backend {backend}"), script);
+            let finished = loopscope(&format!("parity - --narrow --backend {backend}"), script);
             if finished.status != 0 {
                 faults.push(format!("{script}{}{}", finished.out, finished.err));
             }
