@@ -208,7 +208,8 @@ impl Collector<'_> {
         let is_target = is_write || statement.targets().contains(expr);
         let update = statement.value().filter(|_| is_target).and_then(|value| update_of(expr, value));
         let mut bounds = path.domain.vars();
-        bounds.retain(|name| !kernel.is_index(name));
+        // A fixed parameter lives on in the assumptions alone, and is no data.
+        bounds.retain(|name| !kernel.is_index(name) && !kernel.assumptions.mentions(name));
         let (parts, copy) = (parts(kernel, &variable.name, field), self.copy(variable.space()));
 
         for (case, indices) in cases(kernel, variable, expr, &path.domain)? {
