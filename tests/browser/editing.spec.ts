@@ -71,7 +71,8 @@ test("a worker that dies is replaced, and the text is kept", async ({ playground
   await expect(playground.steps.last()).toHaveAttribute("data-verdict", "preserves");
   for (const worker of page.workers()) {
     await worker.evaluate(() => {
-      addEventListener("message", () => { postMessage(["died", "planted fault"]); }, { capture: true });
+      const post = postMessage.bind(self);
+      self.postMessage = (): void => { post(["died", "planted fault"]); };
     });
   }
   await playground.write(example("saxpy"));

@@ -5,7 +5,14 @@ import { defineConfig } from "@playwright/test";
 
 const port = process.env.LOOPSCOPE_TEST_PORT ?? "8137";
 const root = path.join(import.meta.dirname, "../..");
-const quiet = ["--disable-quic", "--no-first-run", "--disable-background-networking", "--disable-component-update"];
+const quiet = [
+  "--disable-quic",
+  "--no-first-run",
+  "--disable-background-networking",
+  "--disable-component-update",
+  // The address bar's pop-ups cost each test a second. This flag replaces Playwright's own, hence the other names.
+  "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding",
+];
 
 const executablePath =
   process.env.CHROMIUM ??

@@ -14,6 +14,13 @@ test("an illegal step has a witness, and one click shows the wrong values", asyn
   await expect(playground.result).toContainText("Worst element");
 });
 
+test("a race that the CPU hides is still reported", async ({ playground }) => {
+  await playground.write(example("wrong_parallel"));
+  await playground.run("match");
+  await expect(playground.result).toContainText("Match, by luck");
+  await expect(playground.result).toContainText(/race.*total\[/s);
+});
+
 test("the table gives each dependence's distance and carrier", async ({ playground, page }) => {
   await playground.write(example("wrong_interchange"));
   await expect(playground.steps).toHaveCount(2);
@@ -35,7 +42,8 @@ test("every example in the gallery is as legal as its shelf says", async ({ play
     await playground.press("Examples");
     await page.getByRole("dialog").getByText(title, { exact: true }).click();
     await expect(playground.editor).toContainText(title);
-    await playground.run(illegal.includes(title) ? "mismatch" : "match");
+    await playground.press("Run");
+    await expect(playground.result.getByRole("heading").first()).toHaveText(illegal.includes(title) ? /Mismatch|by luck/ : "Match");
     await expect(page.getByTestId("summary")).toContainText(illegal.includes(title) ? "error" : "meaning kept");
   }
 });

@@ -74,7 +74,10 @@ fn retry(state: State, label: &str, choice: Choice) -> AnyView {
 }
 
 fn finished(state: State, job: &Execute, report: &Report) -> AnyView {
+    let is_faulty = report.watched.as_ref().is_some_and(|found| !found.is_empty());
     let (tone, title) = match report.comparison.outcome {
+        // A device that takes work-items in turn, as the CPU does, can hide a race.
+        Outcome::Match if is_faulty => (Tone::WARNING, "Match, by luck"),
         Outcome::Match => (Tone::GOOD, "Match"),
         Outcome::Mismatch => (Tone::BAD, "Mismatch"),
         Outcome::Inconclusive => (Tone::UNSURE, "Inconclusive"),
@@ -92,7 +95,7 @@ fn finished(state: State, job: &Execute, report: &Report) -> AnyView {
             .then(|| callout(Tone::WARNING, "The script has changed since this run."))
     };
     let smaller = report.checked_at.as_deref().map(|checked| {
-        let text = "The interpreter would take too long at these sizes, so the outputs below were checked at";
+        let text = "The interpreter would take too long at these sizes, so the outputs were checked at";
         callout(Tone::INFO, format!("{text} {}.", sizes(checked)))
     });
     let watched = report.watched.as_deref().map(|found| match found {
