@@ -79,6 +79,7 @@ fn type_extremes(kernel: &mut Kernel) {
 /// Settles the nesting of loops, the storage of temporaries and the order of statements. The launches have no axes yet.
 fn arrange(kernel: &mut Kernel) -> Result<Vec<Node>> {
     nesting::settle(kernel)?;
-    storage::settle(kernel)?;
-    order::launches(kernel)
+    let body = order::launches(kernel)?;
+    storage::settle(kernel, &body)?;
+    Ok(body)
 }

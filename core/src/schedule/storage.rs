@@ -1,5 +1,6 @@
 //! Where temporaries live, and how many copies of each there are.
 
+use super::tree::{Node, statements_in};
 use crate::diagnostic::Result;
 use crate::kernel::{
     Dtype, Expr, ExprKind, Kernel, Space, Statement, Tag, Temporary, Variable, VariableKind,
@@ -11,12 +12,12 @@ use crate::{Cause, Diagnostic, Name};
 const LARGE_PRIVATE_ARRAY: i64 = 2048;
 
 /// Gives each temporary its address space, and a copy for each iteration that is alive at the same time.
-pub fn settle(kernel: &mut Kernel) -> Result<()> {
+pub fn settle(kernel: &mut Kernel, body: &[Node]) -> Result<()> {
     let temporaries = kernel.variables.iter().filter(|variable| variable.temporary().is_some());
     for name in temporaries.map(|variable| variable.name.clone()).collect::<Vec<_>>() {
         let declared = kernel.variable(&name).and_then(|variable| variable.temporary()?.space);
         let mut space = declared.unwrap_or_else(|| inferred_space(kernel, &name));
-        let interleaved = interleaved_loops(kernel, &name);
+        let interleaved = interleaved_loops(kernel, body, &name);
         if !interleaved.is_empty() {
             privatize(kernel, &name, &interleaved, crate::Span::NONE)?;
         }
@@ -96,23 +97,29 @@ fn inferred_space(kernel: &Kernel, name: &Name) -> Space {
     writes(kernel, name).map(of_write).max().unwrap_or(Space::Private)
 }
 
-/// The loops whose iterations each have a value of their own in the temporary, but no longer run one after
-/// another: lanes, and loops that a priority has moved inside a loop which only some of its users are in.
-fn interleaved_loops(kernel: &Kernel, name: &Name) -> Vec<Name> {
+/// The loops whose iterations each have a value of their own in the temporary, but do not run whole, one after
+/// another: lanes, and loops that are entered anew between two of its uses.
+fn interleaved_loops(kernel: &Kernel, body: &[Node], name: &Name) -> Vec<Name> {
     let users = users(kernel, name);
     let Some(first) = users.first() else { return Vec::new() };
-    let around = |user: &Statement, iname: &Name| -> Option<Vec<Name>> {
-        let outer = &user.inames[..user.inames.iter().position(|other| other == iname)?];
-        Some(outer.iter().filter(|other| !kernel.tag(other).is_hardware()).cloned().collect())
-    };
+    let is_user = |at: usize| users.iter().any(|user| user.id == kernel.statements[at].id);
     let is_interleaved = |iname: &&Name| {
-        let tag = kernel.tag(iname);
-        !tag.is_hardware()
-            && users.iter().all(|user| user.inames.contains(iname))
-            && (tag.is_lane() || users.iter().any(|user| around(user, iname) != around(first, iname)))
+        users.iter().all(|user| user.inames.contains(iname))
+            && (kernel.tag(iname).is_lane() || entries(body, iname, &is_user) > 1)
             && writes(kernel, name).any(|(_, subscript)| !subscript.contains(*iname))
     };
     first.inames.iter().filter(is_interleaved).cloned().collect()
+}
+
+/// How many loops over `iname` hold a statement that `counts`.
+fn entries(nodes: &[Node], iname: &Name, counts: &dyn Fn(usize) -> bool) -> usize {
+    let within = |node: &Node| match node {
+        Node::Loop(entry) if entry.iname == *iname => {
+            statements_in(&entry.body).into_iter().any(counts).into()
+        }
+        _ => entries(node.body(), iname, counts),
+    };
+    nodes.iter().map(within).sum()
 }
 
 /// The hardware inames that tell the temporary's work-items apart, if all its users run in the same ones

@@ -16,7 +16,9 @@ fn agree(narrow: &[String], wide: &[String]) {
         .filter(|it| has(*it))
     {
         for script in narrow.iter().chain(wide.iter().filter(|_| backend != Backend::Wgpu)) {
-            let finished = loopscope(&format!("parity - --narrow --backend {backend}"), script);
+            // Oclgrind's own `sinpi` is less accurate than OpenCL demands, so only the first device is asked.
+            let device = if backend == Backend::Opencl { "--device 0" } else { "" };
+            let finished = loopscope(&format!("parity - --narrow --backend {backend} {device}"), script);
             if finished.status != 0 {
                 faults.push(format!("{script}{}{}", finished.out, finished.err));
             }
