@@ -1,12 +1,14 @@
 //! Every case of `tests/cases`, through the compiler in wasm and through the browser's WebGPU.
 
 use include_dir::{Dir, include_dir};
-use loopscope_core::device::{Gpu, Plan, npy};
+use loopscope_core::device::{Gpu, npy};
 use loopscope_core::host::{Array, Arrays, Dtype, Request, Run, Scalar};
-use loopscope_core::{Cause, Diagnostic, Document, Span, Target};
+use loopscope_core::{Cause, Diagnostic, Document};
 use loopscope_web::jobs::Result;
 use loopscope_web::runner::{Choice, Runner};
 use wasm_bindgen_test::{console_log, wasm_bindgen_test};
+
+use crate::{fault, names_other_widths, on_webgpu};
 
 static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../tests/cases");
 
@@ -31,20 +33,11 @@ async fn every_case_gives_its_values_on_the_cpu() {
 #[wasm_bindgen_test]
 async fn every_case_compiles_with_no_message_and_gives_its_values_on_webgpu() {
     let gpu = Gpu::request().await.unwrap();
-    for_each_case(async |case| {
-        let plan = Plan::new(&case.run()?, Target::Wgsl)?;
-        let loaded = gpu.load(&plan).await?;
-        if !loaded.warnings.is_empty() {
-            return Err(fault(loaded.warnings.join("\n")));
+    for_each_case(async |case| match on_webgpu(&gpu, &case.run()?).await? {
+        (_, true) => {
+            Err(fault("its types are narrowed, so its values are not compared").because(Cause::Target))
         }
-        loaded.run(1).await?;
-        let outputs = plan.unpack(&loaded.read().await?)?;
-        if plan.code.narrowed {
-            return Err(
-                fault("its types are narrowed, so its values are not compared").because(Cause::Target)
-            );
-        }
-        case.expect(&outputs)
+        (outputs, false) => case.expect(&outputs),
     })
     .await;
 }
@@ -65,10 +58,6 @@ async fn for_each_case(test: impl AsyncFn(&Case) -> Result<()>) {
 
 fn cases() -> impl Iterator<Item = Case> {
     CASES.dirs().flat_map(Dir::dirs).map(Case)
-}
-
-fn fault(message: impl Into<String>) -> Diagnostic {
-    Diagnostic::error(Span::default(), message)
 }
 
 struct Case(&'static Dir<'static>);
@@ -93,10 +82,9 @@ impl Case {
     }
 
     fn has_other_widths(&self) -> bool {
-        let named = ["float64", "complex128", "int64", "int16", "int8"];
         let is_other = |array: &Array| array.dtype.element().is_some_and(|scalar| scalar.real().bytes() != 4);
         let inputs = self.arrays("in.npz").into_values().filter(|array| !array.shape.is_empty());
-        named.iter().any(|name| self.source().contains(name))
+        names_other_widths(self.source())
             || inputs.chain(self.arrays("want.npz").into_values()).any(|array| is_other(&array))
     }
 
