@@ -1,20 +1,41 @@
 //! Identifiers.
 
 use std::borrow::Borrow;
+use std::cell::RefCell;
+use std::cmp::Ordering;
+use std::collections::HashSet;
 use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
 
-/// The name of a loop, variable, statement or rule. Cloning is cheap.
+thread_local! {
+    /// The one copy of each name's text. A `Name` cannot leave its thread.
+    static TEXTS: RefCell<HashSet<Rc<str>>> = RefCell::new(HashSet::with_capacity(1024));
+}
+
+/// The name of a loop, variable, statement or rule. Cloning and testing for equality are cheap.
 ///
 /// Names that a script can spell are identifiers. The compiler's own hold a character that no
 /// identifier has, as in `g.0`, so the two never collide.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Eq)]
 pub struct Name(Rc<str>);
 
 impl Name {
     pub fn new(text: impl AsRef<str>) -> Self {
-        Self(text.as_ref().into())
+        TEXTS.with_borrow_mut(|texts| {
+            if let Some(known) = texts.get(text.as_ref()) {
+                return Self(Rc::clone(known));
+            }
+            if texts.len() == texts.capacity() {
+                // The page compiles at every keystroke, so names that have fallen out of use must go.
+                texts.retain(|text| Rc::strong_count(text) > 1);
+                texts.reserve(texts.len());
+            }
+            let new: Rc<str> = text.as_ref().into();
+            texts.insert(Rc::clone(&new));
+            Self(new)
+        })
     }
 
     pub fn as_str(&self) -> &str {
@@ -36,6 +57,30 @@ impl Name {
             }
             number += 1;
         }
+    }
+}
+
+impl PartialEq for Name {
+    fn eq(&self, other: &Self) -> bool {
+        Rc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Ord for Name {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self == other { Ordering::Equal } else { self.bytes().cmp(other.bytes()) }
+    }
+}
+
+impl PartialOrd for Name {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
     }
 }
 

@@ -9,7 +9,7 @@ use super::model::{Instance, Model, Site};
 use super::order::{Level, unequal};
 use super::values::{self, Difference};
 use crate::Name;
-use crate::kernel::Variable;
+use crate::kernel::{Role, Variable};
 use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
 
 pub struct Comparison<'a> {
@@ -55,7 +55,8 @@ impl<'a> Comparison<'a> {
         Self { before, after, context }
     }
 
-    pub fn outcome(&self) -> Solved<Outcome<'a>> {
+    /// The `racing` variables race in both kernels, so their reads see no write in particular.
+    pub fn outcome(&self, racing: &[&Name]) -> Solved<Outcome<'a>> {
         let mut variables = self.before.variables();
         variables.extend(self.after.variables());
         let (mut open, mut flips) = (Vec::new(), Vec::new());
@@ -64,7 +65,12 @@ impl<'a> Comparison<'a> {
                 continue;
             }
             if self.has_same_cells(variable)? {
-                let flipped = self.flips(variable)?;
+                if racing.contains(&variable) {
+                    continue;
+                }
+                // One flip sends a variable on to dataflow analysis. Where that is closed to it, any may decide.
+                let wanted = if self.obstacle(variable).is_some() { usize::MAX } else { 1 };
+                let flipped = self.flips(variable, &|_| true, wanted)?;
                 if flipped.is_empty() {
                     continue;
                 }
@@ -74,17 +80,23 @@ impl<'a> Comparison<'a> {
         }
 
         let (opaque, open): (Vec<_>, Vec<_>) = open.into_iter().partition(|v| self.obstacle(v).is_some());
-        let mut outcome = values::compare(self, &open);
+        let mut outcome = self.by_values(&open);
         if let (Err(TooHard), Some(flip)) = (&outcome, flips.first()) {
             // One size is far easier than all, and is enough to show a change.
             let point = self.before.example(&flip.pairs, &[])?.ok_or(TooHard)?;
             let narrow = Self { context: self.context.and(&self.at_sizes(&point)), ..*self };
-            outcome = values::compare(&narrow, &open).and_then(|found| match found {
+            outcome = narrow.by_values(&open).and_then(|found| match found {
                 Outcome::Differs(_) => Ok(found),
                 _ => Err(TooHard),
             });
         }
-        let outcome = outcome?;
+        let mut outcome = outcome?;
+        if let Outcome::Differs(differences) = &mut outcome {
+            differences.retain(|difference| !difference.passes_through(racing));
+            if differences.is_empty() {
+                outcome = Outcome::Same;
+            }
+        }
         let is_sure = |flip: &Flip| {
             opaque.contains(&&flip.first.access.variable) && flip.is_exact() && flip.is_atomic()
         };
@@ -93,6 +105,26 @@ impl<'a> Comparison<'a> {
             (Outcome::Same, None, Some(access)) => Outcome::Unknown(access),
             (outcome, ..) => outcome,
         })
+    }
+
+    /// A copy may carry along cells that nobody uses, so one that reads something else is followed to its uses.
+    fn by_values(&self, open: &[&'a Name]) -> Solved<Outcome<'a>> {
+        let mut open = open.to_vec();
+        loop {
+            let outcome = values::compare(self, &open)?;
+            let Outcome::Differs(differences) = &outcome else { return Ok(outcome) };
+            let filled = |difference: &Difference| {
+                let (sight, _) = difference.old.as_ref().or(difference.new.as_ref())?;
+                let copy = Some(sight.anchor.site).filter(|site| site.statement.role == Role::Staging)?;
+                let mut writes = self.after.accesses.iter().filter(|access| access.is_write);
+                let target = &writes.find(|write| self.after.site(write).root() == copy.root())?.variable;
+                (!open.contains(&target) && self.obstacle(target).is_none()).then_some(target)
+            };
+            match differences.iter().map(filled).collect::<Option<Vec<_>>>() {
+                Some(targets) => open.extend(targets),
+                None => return Ok(outcome),
+            }
+        }
     }
 
     /// Fixes the sizes of both kernels to those in `point`.
@@ -190,7 +222,8 @@ impl<'a> Comparison<'a> {
                 }
                 let cells = old.cell.iter().flatten().zip(new.cell.iter().flatten());
                 let moved = unequal(cells.map(|(x, y)| (a.aff(x), b.aff(y))));
-                if !self.link(&a, &b).and(&a.extent()).and(&moved).is_empty()? {
+                let sets = [&self.link(&a, &b), &a.extent(), &b.extent(), &moved];
+                if Set::overlap(&sets)? {
                     return Ok(false);
                 }
             }
@@ -215,8 +248,8 @@ impl<'a> Comparison<'a> {
                     .extent()
                     .and(&named_point(&one, &names, "p").into())
                     .and(&self.context.clone().into());
-                let twice = own.and(&other.extent()).and(&named_point(&other, &names, "p").into());
-                if !twice.and(&one.differ(&other, &one.site.statement.inames)).is_empty()? {
+                let again = other.extent().and(&named_point(&other, &names, "p").into());
+                if Set::overlap(&[&own, &again, &one.differ(&other, &one.site.statement.inames)])? {
                     return Ok(false);
                 }
                 *points = points.or(&own.project_out(&one.vars())?);
@@ -225,15 +258,24 @@ impl<'a> Comparison<'a> {
         Ok(points[0] == points[1] || (points[0].is_subset(&points[1])? && points[1].is_subset(&points[0])?))
     }
 
-    /// Where `new` happens in the iteration that corresponds to that of `old`.
+    /// Where the iterations of the two correspond.
     fn link(&self, old: &Instance, new: &Instance) -> Set {
-        new.extent().and(&old.same_point(new).and(&self.context).into())
+        old.same_point(new).and(&self.context).into()
     }
 
-    /// The dependences of `variable` that the later kernel, with the same accesses, does not keep.
-    pub fn flips(&self, variable: &'a Name) -> Solved<Vec<Flip<'a>>> {
+    /// The dependences between `chosen` accesses to `variable` that the later kernel, with the same
+    /// accesses, does not keep. The search ends once it has as many as are `wanted`.
+    pub fn flips(
+        &self,
+        variable: &'a Name,
+        chosen: &dyn Fn(&Access) -> bool,
+        wanted: usize,
+    ) -> Solved<Vec<Flip<'a>>> {
         let mut flips = Vec::new();
         for (a, b) in self.before.conflicts(variable).filter(|(a, b)| !self.before.commute(a, b)) {
+            if flips.len() >= wanted || !chosen(a) || !chosen(b) {
+                continue;
+            }
             for twins in self.twins(a).flat_map(|x| self.twins(b).map(move |y| [x, y])) {
                 let [x, y] = self.twin_instances(twins);
                 flips.extend(self.reversals([a, b], twins, &x.same_cell(&y))?);
@@ -254,11 +296,12 @@ impl<'a> Comparison<'a> {
         only: &Basic,
     ) -> Solved<Vec<Flip<'a>>> {
         let (first, second) = (self.before.instance(old[0], "1"), self.before.instance(old[1], "2"));
-        let meetings = first.meets(&second);
+        let (one, other) = (first.extent(), second.extent());
         let mut levels = Vec::new();
-        for level in first.levels(&second) {
-            if !meetings.and(&level.when.clone().into()).is_empty()? {
-                levels.push(level);
+        for Level { carrier, when } in first.levels(&second) {
+            let when = Set::from(first.same_cell(&second).and(&when));
+            if Set::overlap(&[&when, &one, &other])? {
+                levels.push((carrier, when));
             }
         }
         if levels.is_empty() {
@@ -269,11 +312,11 @@ impl<'a> Comparison<'a> {
         if new.iter().all(|access| access.atomic) {
             not_before = not_before.or(&x.same_launch(&y).and(&x.differ(&y, x.site.place.axes())));
         }
-        let linked =
-            meetings.and(&self.link(&first, &x)).and(&self.link(&second, &y)).and(&only.clone().into());
+        let linked = self.link(&first, &x).and(&self.link(&second, &y)).and(&only.clone().into());
+        let (twin, other_twin) = (x.extent(), y.extent());
         let mut flips = Vec::new();
-        for Level { carrier, when } in levels {
-            let pairs = linked.and(&when.into()).and(&not_before).pruned()?;
+        for (carrier, when) in levels {
+            let pairs = Set::intersection(&[&when, &linked, &one, &other, &twin, &other_twin, &not_before])?;
             flips.extend((!pairs.pieces().is_empty()).then_some(Flip {
                 first,
                 second,

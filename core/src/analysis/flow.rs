@@ -43,7 +43,7 @@ pub fn last_writes<'a>(
     for rivals in candidates(model, &reader).into_values() {
         let mut live = Vec::new();
         for Candidate { write, mut pairs, same_iteration } in rivals {
-            if pairs.and(&unseen).is_empty()? {
+            if !Set::overlap(&[&pairs, &unseen])? {
                 continue;
             }
             if let Some(guard) = write.guard.as_ref().filter(|_| follows) {
@@ -74,7 +74,7 @@ pub fn last_writes<'a>(
 pub fn unwritten(model: &Model, read: &Access) -> Solved<Set> {
     let mut unseen = read.extent.clone();
     for candidate in candidates(model, &model.instance(read, "")).into_values().flatten() {
-        if !candidate.pairs.and(&unseen).is_empty()? {
+        if Set::overlap(&[&candidate.pairs, &unseen])? {
             let mut hidden = candidate.pairs.vars();
             hidden.retain(|name| !model.kernel().is_index(name));
             unseen = unseen.subtract(&candidate.pairs.project_out(&hidden)?)?;
@@ -133,7 +133,7 @@ fn overwritten(writer: &Instance, pairs: &Set, rivals: &[(Instance, Set)]) -> So
         let theirs = retagged(theirs, rival, &later);
         for level in writer.levels(&later) {
             let after = theirs.and(&level.when.into());
-            if !after.and(pairs).is_empty()? {
+            if Set::overlap(&[&after, pairs])? {
                 lost = lost.or(&after.project_out(&later.vars())?);
             }
         }

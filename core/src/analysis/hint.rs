@@ -7,7 +7,7 @@ use super::race::{Between, Race};
 use super::values::Difference;
 use super::{Hint, Parallelism};
 use crate::Name;
-use crate::kernel::Space;
+use crate::kernel::{Space, Statement};
 use crate::sets::{Aff, Constraint, Point, Solved};
 
 /// The steepest skew that a hint proposes.
@@ -106,11 +106,11 @@ fn shift(comparison: &Comparison, flip: &Flip) -> Solved<Option<Hint>> {
     let (Some(fused), Some(own)) = (fused, flip.second.site.place.loops.get(depth)) else { return Ok(None) };
     let mut lag = 0;
     for variable in comparison.before.variables() {
-        for other in comparison.flips(variable)? {
-            let Some(ahead) =
-                other.pairs.max(&(other.twins[0].var(&fused.iname) - other.twins[1].var(&fused.iname)))?
-            else {
-                return Ok(None);
+        for other in comparison.flips(variable, &|_| true, usize::MAX)? {
+            let lead = other.twins[0].var(&fused.iname) - other.twins[1].var(&fused.iname);
+            let Some(ahead) = other.pairs.max(&lead)? else {
+                let text = format!("no fixed lag of `{}` is enough, so the loops must stay apart", own.iname);
+                return Ok(hint(text, None));
             };
             lag = lag.max(ahead);
         }
@@ -134,13 +134,6 @@ fn accumulation(a: &Instance, b: &Instance) -> Option<String> {
     Some(format!("if the order of these updates does not matter, {reduction}mark the statement `{{atomic}}`"))
 }
 
-fn parallelism(model: &Model, iname: &Name) -> Solved<Option<Parallelism>> {
-    Ok(loop_summaries(model)?
-        .into_iter()
-        .find(|summary| summary.iname == **iname)
-        .map(|summary| summary.parallelism))
-}
-
 /// `previous` is the kernel before the step.
 pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<Option<Hint>> {
     let (write, other) = (&race.write, &race.other);
@@ -156,16 +149,25 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
     let carrier = shared.clone().find(differs).filter(|_| race.between != Between::Lanes);
     let kind = if race.between == Between::Groups { "global" } else { "local" };
     let Some(previous) = previous else { return Ok(None) };
+    let loops = loop_summaries(previous)?;
+    let parallelism = |name: &Name| loops.iter().find(|own| own.iname == **name).map(|own| own.parallelism);
+    // A step that splits a loop and tags its parts is told about the whole loop.
+    let whole = write.site.point.iter().find(|(_, value)| value.mentions(axis)).map(|(name, _)| name);
+    let tag = model.written.tag(&iname);
+    let iname = whole.filter(|_| parallelism(&iname).is_none()).unwrap_or(&iname).clone();
 
-    if race.between != Between::Lanes
-        && parallelism(previous, &iname)?.is_none_or(|own| own == Parallelism::Parallel)
-    {
+    if race.between != Between::Lanes && parallelism(&iname).is_none_or(|own| own == Parallelism::Parallel) {
         let mut ends = [write.site, other.site];
         ends.sort_by_key(|site| site.place.position);
         let [first, second] = ends.map(|site| site.root().split('/').next().unwrap_or_default());
         let call =
             format!("add_barrier(knl, \"id:{first}\", \"id:{second}\", synchronization_kind=\"{kind}\")");
+        let excuses = |[a, b]: [&Statement; 2]| a.no_sync_with.contains(&b.id);
+        let [a, b] = ends.map(|site| &site.statement);
         return Ok(match carrier {
+            _ if write.access.space == Space::Local && (excuses([a, b]) || excuses([b, a])) => {
+                hint(format!("`nosync` takes away a barrier that `{first}` and `{second}` need"), None)
+            }
             Some(carrier) => hint(
                 format!(
                     "each iteration of `{carrier}` must wait for the one before: end its body with `... {}barrier`",
@@ -180,17 +182,14 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
     let sequential: Vec<&Name> =
         place.loops.iter().map(|enclosing| &enclosing.iname).filter(|name| **name != iname).collect();
     for name in &sequential {
-        if parallelism(previous, name)? == Some(Parallelism::Parallel) {
+        if parallelism(name) == Some(Parallelism::Parallel) {
             let text =
                 format!("`{iname}` carries a dependence but `{name}` does not, so tag that one instead");
-            return Ok(hint(
-                text,
-                Some(format!("tag_inames(knl, {{\"{name}\": \"{}\"}})", model.written.tag(&iname))),
-            ));
+            return Ok(hint(text, Some(format!("tag_inames(knl, {{\"{name}\": \"{tag}\"}})"))));
         }
     }
     if let [(outer, _), (inner, _)] = &write.site.point[..]
-        && loop_summaries(previous)?.iter().all(|summary| summary.parallelism != Parallelism::Parallel)
+        && loops.iter().all(|summary| summary.parallelism != Parallelism::Parallel)
         && let Some(call) = skew(previous, outer, inner, 1)?
     {
         let text = format!(
@@ -205,12 +204,17 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
 /// For a value that was to pass between work-items through memory that they do not share.
 pub fn for_storage(comparison: &Comparison, difference: &Difference) -> Option<Hint> {
     let ((old, _), (new, _)) = (difference.old.as_ref()?, difference.new.as_ref()?);
-    if new.reads.len() > 1 {
-        let copy = &new.reads[0].access.variable;
-        return hint(
-            format!("fill `{copy}` further in, after the writes that it needs, by sweeping fewer inames"),
-            None,
-        );
+    if let Some(copy) = new.copy(comparison.after) {
+        let (copy, read) = (&copy.variable, &new.reads[0].access.variable);
+        let text = match copy == read {
+            true => {
+                format!("fill `{copy}` further in, after the writes that it needs, by sweeping fewer inames")
+            }
+            false => {
+                format!("while `{copy}` stands in for `{read}`, every access must use it: widen `within`")
+            }
+        };
+        return hint(text, None);
     }
     let (read, write) = (new.last_read(), old.write?);
     if let Some(text) = accumulation(&write, old.last_read()) {

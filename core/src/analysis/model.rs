@@ -36,10 +36,13 @@ pub struct Site {
     pub domain: Set,
     /// The coordinates of its origin.
     pub point: Vec<(Name, Aff)>,
+    /// The names that each coordinate is computed from. `point` hides them where it is affine only case by case.
+    pub operands: Vec<BTreeSet<Name>>,
 }
 
 impl Model {
     pub fn new(scheduled: Rc<Scheduled>, written: Rc<Kernel>) -> Solved<Self> {
+        let given = Rc::clone(&scheduled);
         let scheduled = with_affine_origins(scheduled)?;
         let kernel = &scheduled.kernel;
         let (placed, barriers) = places(&scheduled.body);
@@ -57,7 +60,9 @@ impl Model {
             let point =
                 statement.origin.point.iter().map(|(name, value)| Some((name.clone(), value.to_aff()?)));
             let point = point.collect::<Option<_>>().ok_or(TooHard)?;
-            let site = Site { index: Some(index), statement, place, domain, point };
+            let origin = given.kernel.statements[index].origin.point.iter();
+            let operands = origin.map(|(_, value)| given.kernel.free_names(value)).collect();
+            let site = Site { index: Some(index), statement, place, domain, point, operands };
             accesses.extend(collect(kernel, original, &site, sites.len(), &mut conditions)?);
             sites.push(site);
         }
@@ -210,7 +215,7 @@ impl Instance<'_> {
         self.site.statement.inames.iter().map(|name| tagged(name, self.tag)).collect()
     }
 
-    pub fn rename(&self, name: &Name) -> Option<Aff> {
+    fn rename(&self, name: &Name) -> Option<Aff> {
         (!self.tag.is_empty() && self.site.statement.inames.contains(name)).then(|| self.var(name))
     }
 
@@ -219,7 +224,9 @@ impl Instance<'_> {
     }
 
     pub fn set(&self, set: &Set) -> Set {
-        set.substitute(&|name| self.rename(name))
+        let inames = &self.site.statement.inames;
+        let vars: Vec<Aff> = inames.iter().map(|name| self.var(name)).collect();
+        set.substitute(&|name| Some(vars[inames.iter().position(|own| own == name)?].clone()))
     }
 
     pub fn extent(&self) -> Set {
@@ -314,7 +321,7 @@ fn output(kernel: &Kernel, array: &Variable, former: &Former, known: &Set) -> Si
     let domain = known.and(&within(kernel, point.iter().map(|(_, index)| Some(index)), &former.shape).into());
     let id = Name::new(format!("{}/output", former.name));
     let statement = Statement::new(id, Action::Nop, axes, Set::universe(), Role::Written, array.span);
-    Site { index: None, statement, place: Place::last(), domain, point }
+    Site { index: None, statement, place: Place::last(), domain, point, operands: Vec::new() }
 }
 
 /// Where the known indices lie within the known lengths.

@@ -41,7 +41,7 @@ pub fn settled<'a>(comparison: &Comparison<'a>, differences: &[Difference<'a>]) 
         let Some(found) = found else { return Ok(None) };
         reason = Some(found);
     }
-    Ok(reason.map(|reason| reason + " This step settles it, and later steps are compared with it."))
+    Ok(reason)
 }
 
 /// Why nothing had fixed the order of these pairs, if nothing had.
@@ -71,31 +71,45 @@ fn openness(before: &Model, flip: &Flip) -> Solved<Option<String>> {
     }
 
     // Another nesting reverses a pair if it may put first a loop along which the pair runs backwards.
-    let distance =
-        |(name, own): &(Name, Aff)| Some(flip.second.aff(second.coordinate(name)?) - flip.first.aff(own));
-    let shared: Vec<(&Aff, Aff)> =
-        first.point.iter().filter_map(|entry| Some((&entry.1, distance(entry)?))).collect();
-    let reversible = shared.iter().enumerate().map(|(at, (inner, backwards))| {
-        let outside = shared
-            .iter()
-            .enumerate()
-            .filter(|(other, (outer, _))| *other != at && is_nested(before, outer, inner));
+    let mut shared = Vec::new();
+    for ((name, own), operands) in first.point.iter().zip(&first.operands) {
+        let Some(theirs) = second.coordinate(name) else { continue };
+        let distance = flip.second.aff(theirs) - flip.first.aff(own);
+        shared.push(Coordinate {
+            operands,
+            is_plain: own.as_var().is_some() && operands.len() == 1,
+            distance,
+        });
+    }
+    let others = shared.iter().filter(|inner| !inner.operands.contains(&carrier.iname));
+    let reversible = others.map(|inner| {
+        let outside =
+            shared.iter().filter(|outer| !std::ptr::eq(*outer, inner) && is_nested(before, outer, inner));
         outside
-            .map(|(_, (_, distance))| Constraint::eq(distance, 0))
-            .chain([Constraint::lt(backwards, 0)])
+            .map(|outer| Constraint::eq(&outer.distance, 0))
+            .chain([Constraint::lt(&inner.distance, 0)])
             .collect()
     });
     let is_open = flip.pairs.is_subset(&reversible.collect::<Set>())?;
     Ok(is_open.then(|| "No `for` block or priority said how these loops nest".into()))
 }
 
+/// A first iname that two statements share.
+struct Coordinate<'a> {
+    operands: &'a BTreeSet<Name>,
+    /// It is still one loop.
+    is_plain: bool,
+    distance: Aff,
+}
+
 /// Whether a `for` block or a priority puts the loops of one first iname outside those of another.
-fn is_nested(model: &Model, outer: &Aff, inner: &Aff) -> bool {
+fn is_nested(model: &Model, outer: &Coordinate, inner: &Coordinate) -> bool {
     let kernel = &model.written;
-    let is_mixed = outer.as_var().is_none() || inner.as_var().is_none();
+    let is_mixed = !(outer.is_plain && inner.is_plain);
     kernel.nestings.iter().chain(kernel.priorities.iter().map(|priority| &priority.inames)).any(|nest| {
-        let places =
-            |value: &Aff| (0..nest.len()).filter(|&at| value.mentions(&nest[at])).collect::<Vec<_>>();
+        let places = |of: &Coordinate| {
+            (0..nest.len()).filter(|&at| of.operands.contains(&nest[at])).collect::<Vec<_>>()
+        };
         places(outer).iter().any(|x| places(inner).iter().any(|y| x < y || (is_mixed && x != y)))
     })
 }
@@ -109,7 +123,7 @@ pub fn has_no_open_order(model: &Model) -> Solved<bool> {
                 true => first.differ(&second, &first.site.statement.inames),
                 false => Set::universe(),
             };
-            if !first.meets(&second).and(&apart).is_empty()? {
+            if Set::overlap(&[&first.same_cell(&second).into(), &first.extent(), &second.extent(), &apart])? {
                 return Ok(false);
             }
         }

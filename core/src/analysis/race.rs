@@ -49,23 +49,24 @@ fn race<'a>(model: &Model, write: Instance<'a>, other: Instance<'a>) -> Solved<O
     if !is_shared && place.loops.iter().all(|enclosing| enclosing.tag != Tag::Vec) {
         return Ok(None);
     }
-    let meetings = write.same_launch(&other).and(&write.meets(&other));
+    let meetings = write.same_launch(&other).and(&write.same_cell(&other).into());
+    // Copies of one iteration all store the same value.
+    let distinct = match write.access.site == other.access.site && other.access.is_write {
+        true => unequal(write.coordinates(&other)),
+        false => Set::universe(),
+    };
+    let extents = [write.extent(), other.extent()];
+    let pairs = |apart: Set| Set::intersection(&[&meetings, &distinct, &extents[0], &extents[1], &apart]);
     for between in [Between::Groups, Between::Items, Between::Lanes] {
-        let mut unordered = match between {
-            Between::Groups => meetings.and(&write.differ(&other, &place.groups)),
+        let unordered = match between {
+            Between::Groups => pairs(write.differ(&other, &place.groups))?,
             Between::Items => {
-                let group = meetings.and(&write.agree(&other, &place.groups).into());
-                unsynchronized(model, &write, &other, group.and(&write.differ(&other, &place.items)))?
+                let apart =
+                    write.differ(&other, &place.items).and(&write.agree(&other, &place.groups).into());
+                unsynchronized(model, &write, &other, pairs(apart)?)?
             }
-            Between::Lanes => {
-                meetings.and(&crossing_lanes(&write, &other).or(&crossing_lanes(&other, &write)))
-            }
-        }
-        .pruned()?;
-        if write.access.site == other.access.site && other.access.is_write {
-            // Copies of one iteration all store the same value.
-            unordered = unordered.and(&unequal(write.coordinates(&other))).pruned()?;
-        }
+            Between::Lanes => pairs(crossing_lanes(&write, &other).or(&crossing_lanes(&other, &write)))?,
+        };
         if let Some(point) = model.example(&unordered, &[write.vars(), other.vars()].concat())? {
             return Ok(Some(Race { between, write, other, point }));
         }
@@ -90,7 +91,6 @@ fn unsynchronized(model: &Model, a: &Instance, b: &Instance, pairs: Set) -> Solv
         barrier.place.launch == a.site.place.launch && (barrier.written || a.access.space == Space::Local)
     };
     let barriers: Vec<&Barrier> = model.barriers.iter().filter(orders).collect();
-    let pairs = pairs.pruned()?;
     if barriers.is_empty() || pairs.pieces().is_empty() {
         return Ok(pairs);
     }

@@ -37,22 +37,36 @@ pub(crate) fn unproved_accesses(scheduled: &Scheduled) -> Vec<Vec<Name>> {
 }
 
 pub fn bounds(model: &Model) -> Vec<Diagnostic> {
-    let mut found: Vec<Diagnostic> = Vec::new();
+    let (mut found, mut doubted) = (Vec::new(), Vec::new());
     for (access, variable) in subscripts(model).filter(|(_, variable)| !variable.is_accumulator()) {
-        let unproved = || {
-            Diagnostic::warning(
-                access.expr.span,
-                format!("`{}` cannot be proved in bounds", model.as_written(access)),
-            )
-        };
-        let diagnostic = match bound(model, access, variable) {
-            Ok(Bound::Inside) => continue,
-            Ok(Bound::Outside(diagnostic)) => *diagnostic,
-            Ok(Bound::Unproved) | Err(_) => unproved().hint("a run checks it for that run's inputs"),
-        };
-        report(&mut found, diagnostic);
+        match bound(model, access, variable) {
+            Ok(Bound::Inside) => {}
+            Ok(Bound::Outside(diagnostic)) => report(&mut found, *diagnostic),
+            Ok(Bound::Unproved) | Err(_) => doubted.push(access),
+        }
     }
+    doubted.retain(|access| found.iter().all(|surer| surer.span != access.expr.span));
+    // The parts of a reduction, and the copies that steps make of a statement, keep its span.
+    let line = |access: &&Access| model.site(access).statement.span;
+    doubted.sort_by_key(|access| (line(access).start, access.expr.span.start));
+    found.extend(doubted.chunk_by(|a, b| line(a) == line(b)).map(|accesses| unproved(model, accesses)));
     found
+}
+
+/// One warning for all those accesses of a statement that may be out of bounds.
+fn unproved(model: &Model, accesses: &[&Access]) -> Diagnostic {
+    let mut texts: Vec<String> = Vec::new();
+    for text in accesses.iter().map(|access| format!("`{}`", model.as_written(access))) {
+        if !texts.contains(&text) {
+            texts.push(text);
+        }
+    }
+    let subject = match texts.split_last() {
+        Some((last, rest @ [_, ..])) => format!("{} and {last}", rest.join(", ")),
+        _ => texts.concat(),
+    };
+    Diagnostic::warning(accesses[0].expr.span, format!("{subject} cannot be proved in bounds"))
+        .hint("a run checks it for that run's inputs")
 }
 
 /// Keeps only the gravest diagnostic for one place.

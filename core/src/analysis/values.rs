@@ -107,9 +107,22 @@ pub fn compare<'a>(comparison: &Comparison<'a>, open: &[&'a Name]) -> Solved<Out
     })
 }
 
+impl Difference<'_> {
+    pub fn passes_through(&self, variables: &[&Name]) -> bool {
+        let mut reads = self.old.iter().chain(&self.new).flat_map(|(sight, _)| &sight.reads);
+        reads.any(|read| variables.contains(&&read.access.variable))
+    }
+}
+
 impl<'a> Sight<'a> {
     pub fn last_read(&self) -> &Instance<'a> {
         &self.reads[self.reads.len() - 1]
+    }
+
+    /// The first temporary that the value passes through, if any statement is looked through.
+    pub fn copy(&self, model: &Model) -> Option<&'a Access> {
+        let mut reads = self.reads.iter().map(|read| read.access);
+        reads.find(|access| model.is_scratch(access)).filter(|_| self.reads.len() > 1)
     }
 
     pub fn is_unwritten(&self, model: &Model) -> bool {
@@ -241,7 +254,8 @@ impl<'a> Tracer<'_, 'a> {
             if let Some(write) = &write {
                 pairs = retagged(&pairs, &Instance { tag: WRITER, ..*write }, write);
             }
-            let mut next = Sight { write, pairs: sight.pairs.and(&pairs).pruned()?, ..sight.clone() };
+            let mut next =
+                Sight { write, pairs: Set::intersection(&[&sight.pairs, &pairs])?, ..sight.clone() };
             next.exact &= flow.write.is_none_or(|write| write.domain == write.extent);
             match write {
                 _ if next.pairs.pieces().is_empty() => {}

@@ -30,6 +30,8 @@ enum Finding {
     /// With a remark, which may be empty.
     Preserves(String),
     Defines(String),
+    /// With the order that was open.
+    Settles(String),
     Changes(Box<Story>),
     Unknown(String, Span),
 }
@@ -100,38 +102,50 @@ impl State {
 
         let is_broken = self.sound != self.complete;
         let mut found = match sound {
-            Some(sound) if !surely_races => Some(compare(sound, model)?),
+            Some(sound) if !surely_races => Some(compare(sound, model, &[])?),
             None if !surely_races || previous.is_none() => {
                 Some(Finding::Defines(reason(document, step, self)))
             }
             _ => None,
         };
-        if let Some(Finding::Preserves(_) | Finding::Defines(_)) = found {
+        if let Some(Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_)) = found {
             let baseline = self.judgement.baseline;
             self.broken.retain(|&earlier| earlier < baseline);
             self.sound = (!surely_races).then_some(step);
         } else if let Some(previous) = previous.filter(|_| is_broken) {
             // The fault is an earlier step's, unless this one makes a change of its own.
-            found = match (compare(previous, model)?, found) {
+            let racing: Vec<&Name> = self.sure_races().collect();
+            found = match (compare(previous, model, &racing)?, found) {
                 (Finding::Changes(_), Some(against_baseline @ Finding::Changes(_))) => Some(against_baseline),
-                (Finding::Defines(_), _) => Some(Finding::Preserves(String::new())),
                 (own, _) => Some(own),
             };
         }
         Ok(match (found.ok_or(TooHard)?, races.first()) {
-            (Finding::Preserves(_) | Finding::Defines(_), Some(race)) => {
+            (Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_), Some(race)) => {
                 witness::doubt(model, race.write.access, Some(race.other.access)).into()
             }
             (found, _) => found,
         })
     }
 
+    pub fn sure_races(&self) -> impl Iterator<Item = &Name> {
+        self.racing.iter().filter(|(_, is_sure)| *is_sure).map(|(variable, _)| variable)
+    }
+
     fn record(&mut self, document: &Document, step: usize, found: Finding) {
         let span = document.script.steps[step].span;
         let was_broken = self.judgement.broken_by.is_some();
+        let racing = self.sure_races().next().cloned();
         let judgement = &mut self.judgement;
         judgement.broken_by = self.broken.first().copied();
         (judgement.verdict, judgement.explanation) = match found {
+            Finding::Preserves(_) if let Some(variable) = racing => (
+                Verdict::Preserves,
+                format!(
+                    "An earlier step made a race on `{variable}`. What this step does to `{variable}` is \
+                     judged once that is mended, and it changes nothing else."
+                ),
+            ),
             Finding::Preserves(remark) => {
                 let claim = match (was_broken, judgement.broken_by) {
                     (true, None) => {
@@ -148,6 +162,14 @@ impl State {
                 judgement.baseline = step;
                 (Verdict::Defines, reason)
             }
+            Finding::Settles(open) if self.sound == Some(step) => {
+                judgement.baseline = step;
+                (Verdict::Defines, open + " This step settles it, and later steps are compared with it.")
+            }
+            Finding::Settles(open) => (
+                Verdict::Defines,
+                open + " This step settles it, but an earlier step changed the kernel's meaning.",
+            ),
             Finding::Changes(story) => {
                 self.broken.push(step);
                 self.diagnostic = Some(story.diagnostic(span));
@@ -187,9 +209,9 @@ fn reason(document: &Document, step: usize, state: &State) -> String {
     .into()
 }
 
-fn compare(before: &Model, after: &Model) -> Solved<Finding> {
+fn compare(before: &Model, after: &Model, racing: &[&Name]) -> Solved<Finding> {
     let comparison = Comparison::new(before, after);
-    let story = match comparison.outcome()? {
+    let story = match comparison.outcome(racing)? {
         Outcome::Same => {
             let remark = comparison.reordered_sum()?.map(|sum| match sum.atomic {
                 true => format!(" The atomic updates of `{}` may come in another order", sum.variable),
@@ -205,7 +227,7 @@ fn compare(before: &Model, after: &Model) -> Solved<Finding> {
         }
         Outcome::Flipped(flip) => witness::of_flip(&comparison, &flip)?,
         Outcome::Differs(differences) => match open::settled(&comparison, &differences)? {
-            Some(reason) => return Ok(Finding::Defines(reason)),
+            Some(reason) => return Ok(Finding::Settles(reason)),
             None => witness::of_differences(&comparison, &differences)?,
         },
     };

@@ -7,7 +7,7 @@ use super::race::{Between, Race};
 use super::values::{Difference, Sight};
 use super::{DependenceKind, Event, Fault, Hint, Values, Witness, hint};
 use crate::kernel::Space;
-use crate::sets::{Aff, Basic, Constraint, Point, Solved, TooHard};
+use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
 use crate::{Diagnostic, Span};
 
 pub struct Story {
@@ -147,16 +147,14 @@ fn flip_behind<'a>(
     let loops: Vec<Option<Aff>> =
         read.site.statement.inames.iter().map(|name| Some(Aff::var(name))).collect();
     let mut found = Vec::new();
-    for flip in comparison.flips(&read.access.variable)? {
+    let is_involved = |access: &Access| access.is_write || std::ptr::eq(access, read.access);
+    for flip in comparison.flips(&read.access.variable, &is_involved, usize::MAX)? {
         let mut at =
             comparison.at_sizes(point).and(&fixed(&flip.first, &flip.first.access.cell, &read.access.cell));
-        let reader = [flip.first, flip.second].into_iter().find(|end| !end.access.is_write);
-        match reader {
-            Some(reader) if !std::ptr::eq(reader.access, read.access) => continue,
-            Some(reader) => at = at.and(&fixed(&reader, &loops, &loops)),
-            None => {}
+        if let Some(reader) = [flip.first, flip.second].into_iter().find(|end| !end.access.is_write) {
+            at = at.and(&fixed(&reader, &loops, &loops));
         }
-        let pairs = flip.pairs.and(&at.into()).and(&flip.twins[1].before(&flip.twins[0])).pruned()?;
+        let pairs = Set::intersection(&[&at.into(), &flip.pairs, &flip.twins[1].before(&flip.twins[0])])?;
         found.extend((!pairs.pieces().is_empty()).then_some(Flip { pairs, ..flip }));
     }
     let closeness = |flip: &Flip| std::cmp::Reverse(flip.carrier.unwrap_or(usize::MAX));
@@ -187,10 +185,12 @@ fn of_storage(comparison: &Comparison, difference: &Difference) -> Solved<Story>
         ),
     };
     if let Some((sight, _)) = new {
-        let (first, last) = (sight.reads[0].access, sight.last_read().access);
-        if sight.reads.len() > 1 && !sight.anchor.site.is_output() {
+        let last = sight.last_read().access;
+        if let Some(copy) = sight.copy(comparison.after).filter(|_| !sight.anchor.site.is_output()) {
+            let moved =
+                if copy.variable == sight.reads[0].access.variable { "filled" } else { "written back" };
             text +=
-                &format!(" The value comes by way of `{}`, which is filled at another time.", first.variable);
+                &format!(" The value comes by way of `{}`, which is {moved} at another time.", copy.variable);
         } else if sight.is_unwritten(comparison.after) && last.space != Space::Global {
             let owner = if last.space == Space::Local { "work-group" } else { "work-item or lane" };
             text += &format!(" Each {owner} has its own `{}`.", last.variable);

@@ -98,6 +98,21 @@ pub struct Reindexing {
 }
 
 impl Reindexing {
+    /// Refuses a change that gives a reduction the iname of a loop around it.
+    fn check_reductions(&self, statement: &Statement) -> Result<()> {
+        let is_reduced = |name: &Name| {
+            let binds = |node: &Expr| matches!(node.kind(), ExprKind::Reduce(it) if it.inames.contains(name));
+            statement.exprs().any(|expr| expr.any(&binds))
+        };
+        let mut new = self.new.iter().map(|new| &new.name);
+        let Some(name) = new.find(|name| statement.inames.contains(name) && is_reduced(name)) else {
+            return Ok(());
+        };
+        let message =
+            format!("`{name}` would be both a loop around `{}` and a reduction in it", statement.id);
+        Err(Diagnostic::error(self.span, message).label(statement.span, "this statement"))
+    }
+
     fn value(&self, name: &Name) -> Option<Expr> {
         self.old.iter().find(|(old, _)| old == name).map(|(_, value)| value.clone())
     }
@@ -238,7 +253,10 @@ impl Kernel {
                 }
             }
             change.in_statement(&mut statement)?;
-            let scope = self.all_inames(&statement);
+            change.check_reductions(&statement)?;
+            // A loop around the whole statement cannot depend on one that only a reduction in it runs.
+            let is_outer = change.touches(&self.statements[at].inames);
+            let scope = if is_outer { statement.inames.clone() } else { self.all_inames(&statement) };
             let is_missing = |name: &&Name| {
                 self.iname(name).is_some()
                     && !scope.contains(name)

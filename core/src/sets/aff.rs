@@ -33,20 +33,25 @@ impl Atom {
 /// the mark gives up with [`super::TooHard`].
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Aff {
-    terms: Vec<(Atom, i64)>,
+    /// Sets are copied far more often than changed, so copies share their terms. A constant has `None`.
+    terms: Option<Rc<[(Atom, i64)]>>,
     constant: i64,
     overflowed: bool,
 }
 
 impl Aff {
-    pub(super) const OVERFLOWED: Aff = Aff { terms: Vec::new(), constant: 0, overflowed: true };
+    pub(super) const OVERFLOWED: Aff = Aff { terms: None, constant: 0, overflowed: true };
+
+    fn new(terms: Vec<(Atom, i64)>, constant: i64) -> Self {
+        Self { terms: (!terms.is_empty()).then(|| terms.into()), constant, overflowed: false }
+    }
 
     pub fn var(name: impl Into<Name>) -> Self {
         Atom::Var(name.into()).into()
     }
 
     pub fn terms(&self) -> &[(Atom, i64)] {
-        &self.terms
+        self.terms.as_deref().unwrap_or_default()
     }
 
     pub fn constant(&self) -> i64 {
@@ -59,11 +64,11 @@ impl Aff {
     }
 
     pub fn as_constant(&self) -> Option<i64> {
-        (self.terms.is_empty() && !self.overflowed).then_some(self.constant)
+        (self.terms().is_empty() && !self.overflowed).then_some(self.constant)
     }
 
     pub fn as_var(&self) -> Option<&Name> {
-        match self.terms.as_slice() {
+        match self.terms() {
             [(Atom::Var(name), 1)] if self.constant == 0 => Some(name),
             _ => None,
         }
@@ -71,7 +76,7 @@ impl Aff {
 
     /// The coefficient of `name` outside any quotient.
     pub fn coefficient(&self, name: &str) -> i64 {
-        let term = self.terms.iter().find(|(atom, _)| matches!(atom, Atom::Var(var) if var == name));
+        let term = self.terms().iter().find(|(atom, _)| matches!(atom, Atom::Var(var) if var == name));
         term.map_or(0, |(_, coefficient)| *coefficient)
     }
 
@@ -81,11 +86,11 @@ impl Aff {
     }
 
     pub(super) fn any_var(&self, test: &dyn Fn(&Name) -> bool) -> bool {
-        self.terms.iter().any(|(atom, _)| atom.any_var(test))
+        self.terms().iter().any(|(atom, _)| atom.any_var(test))
     }
 
     pub(super) fn quotients(&self) -> impl Iterator<Item = (&Aff, i64, i64)> {
-        self.terms.iter().filter_map(|(atom, coefficient)| match atom {
+        self.terms().iter().filter_map(|(atom, coefficient)| match atom {
             Atom::Var(_) => None,
             Atom::Floor(numerator, divisor) => Some((&**numerator, *divisor, *coefficient)),
         })
@@ -99,7 +104,7 @@ impl Aff {
     }
 
     pub(super) fn collect_vars(&self, vars: &mut Vec<Name>) {
-        for (atom, _) in &self.terms {
+        for (atom, _) in self.terms() {
             match atom {
                 Atom::Var(name) if vars.contains(name) => {}
                 Atom::Var(name) => vars.push(name.clone()),
@@ -113,10 +118,10 @@ impl Aff {
         if self.overflowed || divisor < 1 {
             return Self::OVERFLOWED;
         }
-        let (whole, terms) = self.terms.iter().cloned().partition(|(_, factor)| factor % divisor == 0);
-        let whole = Self { terms: whole, ..*self }.divided(divisor);
-        let rest = Self { terms, constant: self.constant.rem_euclid(divisor), overflowed: false };
-        if rest.terms.is_empty() {
+        let (whole, terms) = self.terms().iter().cloned().partition(|(_, factor)| factor % divisor == 0);
+        let whole = Self::new(whole, self.constant).divided(divisor);
+        let rest = Self::new(terms, self.constant.rem_euclid(divisor));
+        if rest.terms().is_empty() {
             return whole;
         }
         if rest.size() > MAX_QUOTIENT_SIZE {
@@ -149,27 +154,29 @@ impl Aff {
     }
 
     pub(super) fn replace_atoms(&self, with: &mut dyn FnMut(&Atom) -> Option<Aff>) -> Option<Self> {
-        let mut kept = Vec::new();
-        let mut replaced: Option<Aff> = None;
-        for (index, (atom, coefficient)) in self.terms.iter().enumerate() {
-            replaced = match (with(atom), replaced) {
-                (Some(value), Some(sum)) => Some(sum.combine(1, &value, *coefficient)),
-                (Some(value), None) => {
-                    kept.extend_from_slice(&self.terms[..index]);
-                    Some(value * *coefficient)
+        let own = self.terms();
+        let (first, value) = own.iter().enumerate().find_map(|(at, (atom, _))| Some((at, with(atom)?)))?;
+        let (mut terms, mut constant) = (Vec::with_capacity(own.len() + 4), Some(self.constant));
+        terms.extend_from_slice(&own[..first]);
+        let values = [Some(value)].into_iter().chain(own[first + 1..].iter().map(|(atom, _)| with(atom)));
+        for ((atom, factor), value) in own[first..].iter().zip(values) {
+            constant = constant.and_then(|constant| match &value {
+                None => add_term(&mut terms, atom, 1, *factor).map(|()| constant),
+                Some(value) => {
+                    value
+                        .terms()
+                        .iter()
+                        .try_for_each(|(atom, own)| add_term(&mut terms, atom, *own, *factor))?;
+                    linear(1, constant, *factor, value.constant).filter(|_| !value.overflowed)
                 }
-                (None, sum) => {
-                    kept.extend(sum.is_some().then(|| (atom.clone(), *coefficient)));
-                    sum
-                }
-            };
+            });
         }
-        Some(replaced? + Self { terms: kept, ..*self })
+        Some(constant.map_or(Self::OVERFLOWED, |constant| Self::new(terms, constant)))
     }
 
     pub fn eval(&self, value: &dyn Fn(&Name) -> Option<i64>) -> Option<i64> {
         let start = (!self.overflowed).then_some(self.constant)?;
-        self.terms.iter().try_fold(start, |sum, (atom, coefficient)| {
+        self.terms().iter().try_fold(start, |sum, (atom, coefficient)| {
             let atom = match atom {
                 Atom::Var(name) => value(name)?,
                 Atom::Floor(numerator, divisor) => numerator.eval(value)?.div_euclid(*divisor),
@@ -187,8 +194,8 @@ impl Aff {
         if self.overflowed || other.overflowed {
             return None;
         }
-        let mut terms = Vec::with_capacity(self.terms.len() + other.terms.len());
-        let (mut left, mut right) = (self.terms.as_slice(), other.terms.as_slice());
+        let mut terms = Vec::with_capacity(self.terms().len() + other.terms().len());
+        let (mut left, mut right) = (self.terms(), other.terms());
         loop {
             let (order, atom) = match (left.first(), right.first()) {
                 (None, None) => break,
@@ -206,35 +213,42 @@ impl Aff {
                 terms.push((atom.clone(), coefficient));
             }
         }
-        Some(Self { terms, constant: linear(a, self.constant, b, other.constant)?, overflowed: false })
+        Some(Self::new(terms, linear(a, self.constant, b, other.constant)?))
     }
 
     /// The greatest common divisor of the coefficients.
     pub(super) fn content(&self) -> i64 {
-        self.terms.iter().fold(0, |common, (_, coefficient)| gcd(common, *coefficient))
+        self.terms().iter().fold(0, |common, (_, coefficient)| gcd(common, *coefficient))
     }
 
     /// Divides by a factor of every coefficient, rounding the constant down.
     pub(super) fn divided(mut self, factor: i64) -> Self {
-        self.terms.iter_mut().for_each(|(_, coefficient)| *coefficient /= factor);
+        if factor == 1 {
+            return self;
+        }
+        self.terms_mut().iter_mut().for_each(|(_, coefficient)| *coefficient /= factor);
         self.constant = self.constant.div_euclid(factor);
         self
     }
 
+    fn terms_mut(&mut self) -> &mut [(Atom, i64)] {
+        self.terms.as_mut().map(Rc::make_mut).unwrap_or_default()
+    }
+
     /// Whether `self + other` is a constant.
     pub(super) fn is_opposite(&self, other: &Aff) -> bool {
-        self.terms.len() == other.terms.len()
+        self.terms().len() == other.terms().len()
             && !(self.overflowed || other.overflowed)
-            && self.terms.iter().zip(&other.terms).all(|((x, a), (y, b))| *a == -b && x == y)
+            && self.terms().iter().zip(other.terms()).all(|((x, a), (y, b))| *a == -b && x == y)
     }
 
     /// Whether `self - other` is a constant.
     pub(super) fn is_parallel(&self, other: &Aff) -> bool {
-        !(self.overflowed || other.overflowed) && self.terms == other.terms
+        !(self.overflowed || other.overflowed) && self.terms() == other.terms()
     }
 
     pub(super) fn size(&self) -> usize {
-        self.terms.len() + self.quotients().map(|(numerator, ..)| numerator.size()).sum::<usize>()
+        self.terms().len() + self.quotients().map(|(numerator, ..)| numerator.size()).sum::<usize>()
     }
 
     fn plus(mut self, other: Aff, sign: i64) -> Self {
@@ -248,6 +262,19 @@ impl Aff {
     }
 }
 
+/// Adds `a * b * atom` to sorted terms, unless that overflows.
+fn add_term(terms: &mut Vec<(Atom, i64)>, atom: &Atom, a: i64, b: i64) -> Option<()> {
+    let after = terms.iter().rposition(|(own, _)| own <= atom).map_or(0, |at| at + 1);
+    match terms[..after].last_mut().filter(|(own, _)| own == atom) {
+        None => terms.insert(after, (atom.clone(), linear(a, b, 0, 0)?)),
+        Some((_, sum)) => {
+            *sum = linear(a, b, 1, *sum)?;
+            terms.retain(|(_, coefficient)| *coefficient != 0);
+        }
+    }
+    Some(())
+}
+
 impl From<i64> for Aff {
     fn from(constant: i64) -> Self {
         if constant == i64::MIN { Self::OVERFLOWED } else { Self { constant, ..Self::default() } }
@@ -256,7 +283,7 @@ impl From<i64> for Aff {
 
 impl From<Atom> for Aff {
     fn from(atom: Atom) -> Self {
-        Self { terms: vec![(atom, 1)], ..Self::default() }
+        Self { terms: Some(Rc::new([(atom, 1)])), ..Self::default() }
     }
 }
 
@@ -284,9 +311,11 @@ impl Mul<i64> for Aff {
     type Output = Aff;
     fn mul(mut self, factor: i64) -> Aff {
         if factor == 0 {
-            self.terms.clear();
+            self.terms = None;
         }
-        for number in self.terms.iter_mut().map(|(_, coefficient)| coefficient).chain([&mut self.constant]) {
+        let Some(constant) = linear(factor, self.constant, 0, 0) else { return Self::OVERFLOWED };
+        self.constant = constant;
+        for (_, number) in self.terms_mut() {
             match linear(factor, *number, 0, 0) {
                 Some(product) => *number = product,
                 None => return Self::OVERFLOWED,
@@ -308,7 +337,7 @@ impl fmt::Display for Aff {
         if self.overflowed {
             return f.write_str("overflow");
         }
-        let mut terms: Vec<_> = self.terms.iter().map(|(atom, factor)| (Some(atom), *factor)).collect();
+        let mut terms: Vec<_> = self.terms().iter().map(|(atom, factor)| (Some(atom), *factor)).collect();
         terms.sort_by_key(|(_, factor)| *factor < 0);
         if self.constant != 0 || terms.is_empty() {
             terms.push((None, self.constant));

@@ -25,7 +25,9 @@ pub struct Bounds {
 
 impl FromIterator<Constraint> for Basic {
     fn from_iter<I: IntoIterator<Item = Constraint>>(items: I) -> Self {
-        items.into_iter().fold(Self::default(), Self::with)
+        let items = items.into_iter();
+        let constraints = Vec::with_capacity(items.size_hint().0);
+        items.fold(Self { constraints }, Self::with)
     }
 }
 
@@ -54,7 +56,9 @@ impl Basic {
     }
 
     pub fn and(&self, other: &Basic) -> Basic {
-        other.constraints.iter().cloned().fold(self.clone(), Self::with)
+        let mut constraints = Vec::with_capacity(self.constraints.len() + other.constraints.len());
+        constraints.extend_from_slice(&self.constraints);
+        other.constraints.iter().cloned().fold(Self { constraints }, Self::with)
     }
 
     /// The variables, each once.

@@ -46,6 +46,17 @@ struct Usage {
 /// The rows that remain, or `None` once they are known to contradict each other.
 type System = Option<Vec<Row>>;
 
+/// A system whose equations are used up, so that many extensions of it can share that work.
+#[derive(Clone, Default)]
+pub(super) struct Reduced {
+    inequalities: Vec<Row>,
+    /// The equations that have eliminated a column each, in order. Its coefficient is 1 or -1.
+    substitutions: Vec<(Row, Column)>,
+}
+
+/// How many terms and columns a solver had.
+pub(super) struct Mark(usize, usize);
+
 pub(super) struct Solver {
     /// The terms of all rows. A row never changes, so a copy of a system shares them.
     terms: Vec<(Column, i64)>,
@@ -64,11 +75,48 @@ impl Solver {
 
     /// A value for each column that satisfies `rows` and `extra`.
     pub fn solve(&mut self, rows: &[Row], extra: &[Row]) -> Solved<Option<Vec<i64>>> {
-        let (terms, columns) = (self.terms.len(), self.columns);
+        let mark = self.mark();
         let solution = self.system(rows, extra).and_then(|system| self.search(system, 0));
+        self.forget(mark);
+        solution
+    }
+
+    pub fn is_solvable(&mut self, system: &Reduced) -> Solved<bool> {
+        Ok(self.search(Some(system.inequalities.clone()), 0)?.is_some())
+    }
+
+    /// `base` with further rows, or `None` if they plainly contradict it.
+    pub fn extended(&mut self, base: &Reduced, extra: &[Row]) -> Solved<Option<Reduced>> {
+        let Reduced { inequalities: mut rows, mut substitutions } = base.clone();
+        for is_equality in [true, false] {
+            for mut row in extra.iter().copied().filter(|row| row.is_equality == is_equality) {
+                for &(equation, column) in &substitutions {
+                    let own = self.coefficient(row, column);
+                    if own != 0 {
+                        row = self.combine(1, row, -own * self.coefficient(equation, column), equation)?;
+                    }
+                }
+                if !self.insert(&mut rows, row.equality(is_equality))? {
+                    return Ok(None);
+                }
+            }
+            while let Some((unit, column)) = self.unit_equation(&rows) {
+                substitutions.push((unit, column));
+                let Some(rest) = self.substitute(rows, unit, column)? else { return Ok(None) };
+                rows = rest;
+            }
+        }
+        Ok(Some(Reduced { inequalities: rows, substitutions }))
+    }
+
+    pub fn mark(&self) -> Mark {
+        Mark(self.terms.len(), self.columns)
+    }
+
+    /// Drops the rows and columns that were made since the mark.
+    pub fn forget(&mut self, Mark(terms, columns): Mark) {
         self.terms.truncate(terms);
         self.columns = columns;
-        solution
     }
 
     /// A lower bound on `column` that is finite whenever the real minimum is. The rows have a solution.
@@ -105,8 +153,7 @@ impl Solver {
     /// Eliminates columns, and solves for those that cannot be eliminated exactly.
     fn reduce(&mut self, mut system: System, depth: usize) -> Solved<Option<Vec<i64>>> {
         while let Some(rows) = system {
-            system = if let Some((equation, column, coefficient)) = self.pivot(&rows, None) {
-                let unit = if coefficient.abs() == 1 { equation } else { self.euclid(equation, column) };
+            system = if let Some((unit, column)) = self.unit_equation(&rows) {
                 self.record(column, &[unit]);
                 self.substitute(rows, unit, column)?
             } else {
@@ -203,6 +250,12 @@ impl Solver {
             }
         }
         self.trail.push((column, start..self.retired.len()));
+    }
+
+    /// An equation by which to eliminate a column, if `rows` have any equation.
+    fn unit_equation(&mut self, rows: &[Row]) -> Option<(Row, Column)> {
+        let (equation, column, coefficient) = self.pivot(rows, None)?;
+        Some((if coefficient.abs() == 1 { equation } else { self.euclid(equation, column) }, column))
     }
 
     /// The term of an equation that has the least coefficient.

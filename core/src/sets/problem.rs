@@ -1,7 +1,7 @@
 //! A conjunction flattened for the solver: a column for each variable and for each quotient.
 
-use super::omega::{Column, Row, Solver};
-use super::{Aff, Atom, Constraint, Point, Solved, TooHard};
+use super::omega::{Column, Reduced, Row, Solver};
+use super::{Aff, Atom, Basic, Constraint, Point, Set, Solved, TooHard};
 use crate::Name;
 
 /// It is flattened once and can then be asked many questions, each with further rows of its own.
@@ -16,11 +16,16 @@ impl<'a> Problem<'a> {
     pub fn new(constraints: impl IntoIterator<Item = &'a Constraint>) -> Solved<Self> {
         let (atoms, rows) = (Vec::with_capacity(16), Vec::with_capacity(32));
         let mut problem = Self { solver: Solver::new(), atoms, rows };
-        for constraint in constraints {
-            let row = problem.row(constraint)?;
-            problem.rows.push(row);
-        }
+        problem.add(constraints)?;
         Ok(problem)
+    }
+
+    fn add(&mut self, constraints: impl IntoIterator<Item = &'a Constraint>) -> Solved<()> {
+        for constraint in constraints {
+            let row = self.row(constraint)?;
+            self.rows.push(row);
+        }
+        Ok(())
     }
 
     /// The row for `constraint`, which does not become part of the problem.
@@ -137,6 +142,52 @@ impl<'a> Problem<'a> {
             trial = low.midpoint(high).min(high - 1);
         }
         Ok(Minimum::At(high))
+    }
+}
+
+/// Finds the ways to choose a piece of each set so that all have a point in common, up to `limit` of them.
+/// A choice that fails is dropped with all its extensions, and extensions share the work on its equations.
+pub(super) fn meetings<'a>(sets: &[&'a Set], limit: usize) -> Solved<Vec<Vec<&'a Basic>>> {
+    let mut search = Search { problem: Problem::new([])?, chosen: Vec::new(), found: Vec::new(), limit };
+    if sets.iter().all(|set| !set.pieces().is_empty()) {
+        search.choose(&Reduced::default(), sets)?;
+    }
+    Ok(search.found)
+}
+
+struct Search<'a> {
+    problem: Problem<'a>,
+    chosen: Vec<&'a Basic>,
+    found: Vec<Vec<&'a Basic>>,
+    limit: usize,
+}
+
+impl<'a> Search<'a> {
+    fn choose(&mut self, system: &Reduced, sets: &[&'a Set]) -> Solved<()> {
+        let Some((set, rest)) = sets.split_first() else {
+            self.found.push(self.chosen.clone());
+            return Ok(());
+        };
+        let branches = |set: &&Set| set.pieces().len() > 1;
+        let is_worth_solving = rest.is_empty() || (branches(set) && rest.iter().any(branches));
+        for piece in set.pieces() {
+            if self.found.len() == self.limit {
+                break;
+            }
+            let (mark, atoms) = (self.problem.solver.mark(), self.problem.atoms.len());
+            self.problem.rows.clear();
+            self.problem.add(piece.constraints())?;
+            if let Some(system) = self.problem.solver.extended(system, &self.problem.rows)?
+                && (!is_worth_solving || self.problem.solver.is_solvable(&system)?)
+            {
+                self.chosen.push(piece);
+                self.choose(&system, rest)?;
+                self.chosen.pop();
+            }
+            self.problem.solver.forget(mark);
+            self.problem.atoms.truncate(atoms);
+        }
+        Ok(())
     }
 }
 

@@ -66,7 +66,10 @@ impl Eliminator {
             if piece.constraints().iter().any(|constraint| constraint.aff.overflowed()) {
                 return Err(TooHard);
             }
-            piece = piece.tidied();
+            // Tidying takes quadratic time, so it waits until the equations at hand are used up.
+            if !piece.constraints().iter().any(|c| c.is_equality && self.own_terms(&c.aff).next().is_some()) {
+                piece = piece.tidied();
+            }
             if let Some(simpler) = self.use_equation(&piece) {
                 piece = simpler;
                 continue;

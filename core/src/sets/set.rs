@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::budget::{query, spend};
-use super::problem::{Minimum, Problem};
+use super::problem::{Minimum, Problem, meetings};
 use super::{Aff, Basic, Constraint, Point, Solved, TooHard, project};
 use crate::Name;
 
@@ -79,6 +79,23 @@ impl Set {
         let pairs = self.pieces.iter().flat_map(|a| other.pieces.iter().map(move |b| (a, b)));
         let meeting = pairs.filter(|(a, b)| !b.constraints().iter().any(|c| a.plainly_contradicts(c)));
         meeting.map(|(a, b)| a.and(b)).collect()
+    }
+
+    /// The intersection, in which no piece is empty. It is quickest with the sets of many pieces last.
+    pub fn intersection(sets: &[&Set]) -> Solved<Set> {
+        let found = query(|| meetings(sets, MAX_PIECES + 1))?;
+        if found.len() > MAX_PIECES {
+            return Err(TooHard);
+        }
+        Ok(found
+            .iter()
+            .map(|chosen| chosen.iter().flat_map(|piece| piece.constraints()).cloned().collect())
+            .collect())
+    }
+
+    /// Whether some point lies in all the sets.
+    pub fn overlap(sets: &[&Set]) -> Solved<bool> {
+        Ok(!query(|| meetings(sets, 1))?.is_empty())
     }
 
     pub fn or(&self, other: &Set) -> Set {

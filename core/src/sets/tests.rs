@@ -76,6 +76,20 @@ fn emptiness_samples_and_extremes_match_enumeration() {
 }
 
 #[test]
+fn intersection_matches_enumeration() {
+    for_random_sets(|random, set, inside| {
+        let (a, b) = (random_set(random), random_set(random).or(&random_set(random)));
+        let in_both = |point: &[i64; 3]| [&a, &b].iter().all(|set| set.contains(&at(*point)) == Some(true));
+        let expected: Vec<_> = inside.iter().copied().filter(in_both).collect();
+        let common = Set::intersection(&[set, &a, &b])?;
+        assert_eq!(points(&common), expected, "{set} with {a} and {b}");
+        assert!(common.pieces().iter().all(|piece| !points(&piece.clone().into()).is_empty()), "{common}");
+        assert_eq!(Set::overlap(&[&a, set, &b])?, !expected.is_empty(), "{set} with {a} and {b}");
+        Ok(())
+    });
+}
+
+#[test]
 fn projection_matches_enumeration() {
     for_random_sets(|random, set, inside| {
         let kept = random.between(1, 2) as usize;

@@ -56,6 +56,12 @@ fn an_access_out_of_bounds_comes_with_sizes_and_an_iteration() {
 }
 
 #[test]
+fn a_statement_has_one_warning_for_its_indices_from_data() {
+    let message = "`y[x[i]]`, `z[x[i]]` and `z[x[j]]` cannot be proved in bounds";
+    assert_eq!(faults("y[x[i]] = z[x[i]] + sum(j, z[x[j]]*z[x[j]])"), [(Severity::Warning, message.into())]);
+}
+
+#[test]
 fn a_read_of_an_unwritten_temporary_is_an_error() {
     let message = "`t` is read before it is written. With n = 1, iteration (k=0) reads t[3]";
     assert_eq!(faults("for k; <int32> t[k] = k; w[k] = t[3 - k]; end"), [(Severity::Error, message.into())]);

@@ -2,11 +2,12 @@
 
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
+mod hazards;
 mod kernels;
 mod oracle;
 mod random_scripts;
-
 mod scripts;
+mod trace;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,8 +19,9 @@ use crate::Document;
 fn judged(source: &str) -> Report {
     let document = Document::new(source);
     let report = document.check();
+    let mut oracle = oracle::Oracle::new(&document, &report.steps);
     for step in 0..report.steps.len() {
-        assert_eq!(oracle::audit(&document, &report.steps, step, &[]), Ok(()), "{source}");
+        assert_eq!(oracle.audit(step, &[]), Ok(()), "{source}");
     }
     report
 }

@@ -1,38 +1,31 @@
 //! Random nests and steps, with every verdict held against brute force.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use super::oracle::audit;
+use super::oracle::Oracle;
 use crate::Document;
-use crate::analysis::{Values, Verdict};
+use crate::analysis::{Judgement, Values, Verdict};
 use crate::kernel::Kernel;
 use crate::random::Random;
 
 const INAMES: [&str; 3] = ["i", "j", "k"];
 
+/// Prints each disagreement as it is found, and running totals.
 #[test]
 fn verdicts_match_brute_force() {
-    let sizes: Vec<Values> = [0, 1, 2, 3, 5].map(|n| vec![("n".into(), n)]).into();
     let (mut counts, mut faults) = (BTreeMap::new(), Vec::new());
-    for mut random in Random::cases(25) {
-        let source = script(&mut random);
-        let document = Document::new(&source);
-        let steps = document.check().steps;
-        for (step, judgement) in steps.iter().enumerate().skip(1) {
-            *counts.entry(judgement.verdict.to_string()).or_insert(0) += 1;
-            if let Err(fault) = audit(&document, &steps, step, &sizes) {
-                faults.push(format!("SEED={}, step {step}: {fault}\n{source}", random.seed));
-            }
-            assert_eq!(document.baseline(step), judgement.baseline, "{source}");
+    for (done, mut random) in (1..).zip(Random::cases(100)) {
+        let seed = random.seed;
+        if !matches!(catch_unwind(AssertUnwindSafe(|| agrees(&mut random, &mut counts))), Ok(true)) {
+            faults.push(seed);
+        }
+        if done % 500 == 0 {
+            println!("{done} scripts, {} at fault: {counts:?}", faults.len());
         }
     }
     println!("verdicts: {counts:?}");
-    assert!(
-        faults.is_empty(),
-        "{} false verdicts:\n{}",
-        faults.len(),
-        faults[..faults.len().min(5)].join("\n")
-    );
+    assert!(faults.is_empty(), "false verdicts or panics at the seeds {faults:?}");
     let count = |verdict: Verdict| counts.get(&verdict.to_string()).copied().unwrap_or(0);
     assert!(
         20 * count(Verdict::Unknown) <= count(Verdict::Preserves) + count(Verdict::Changes),
@@ -40,18 +33,43 @@ fn verdicts_match_brute_force() {
     );
 }
 
-fn script(random: &mut Random) -> String {
-    let mut source = nest(random);
-    for _ in 0..random.between(1, 5) {
-        let document = Document::new(&source);
-        let Some(last) = document.script.steps.last() else { break };
-        let longer = format!("{source}knl = lp.{}\n", step(random, &last.kernel));
-        let document = Document::new(&longer);
-        if document.last_step().and_then(|last| document.scheduled(last)).is_ok() {
-            source = longer;
+/// Whether brute force agrees with every verdict on one script.
+fn agrees(random: &mut Random, counts: &mut BTreeMap<String, u64>) -> bool {
+    let sizes: Vec<Values> = [0, 1, 2, 3, 5].map(|n| vec![("n".into(), n)]).into();
+    let (source, document) = script(random);
+    let steps: Vec<Judgement> =
+        (0..document.script.steps.len()).map(|step| document.state(step).judgement.clone()).collect();
+    let (mut oracle, mut agrees) = (Oracle::new(&document, &steps), true);
+    for (step, judgement) in steps.iter().enumerate().skip(1) {
+        let is_unjudged = judgement.verdict == Verdict::Preserves && oracle.inherits_race(step);
+        let kind = if is_unjudged { "after a race".into() } else { judgement.verdict.to_string() };
+        *counts.entry(kind).or_insert(0) += 1;
+        if judgement.verdict == Verdict::Unknown {
+            println!("SEED={}, step {step} is unknown: {}", random.seed, judgement.explanation);
+        }
+        if let Err(fault) = oracle.audit(step, &sizes) {
+            println!("SEED={}, step {step} is at fault: {fault}\n{source}", random.seed);
+            agrees = false;
         }
     }
-    source
+    let baseline = steps.last().map(|last| last.baseline);
+    assert_eq!(document.last_step().ok().map(|last| document.baseline(last)), baseline, "{source}");
+    agrees
+}
+
+/// A nest and up to five steps. A step that is refused or leaves the kernel incomplete is left out.
+fn script(random: &mut Random) -> (String, Document) {
+    let mut source = nest(random);
+    let mut document = Document::new(&source);
+    for _ in 0..random.between(1, 5) {
+        let Some(last) = document.script.steps.last() else { break };
+        let longer = format!("{source}knl = lp.{}\n", step(random, &last.kernel));
+        let next = Document::new(&longer);
+        if next.last_step().and_then(|last| next.scheduled(last)).is_ok() {
+            (source, document) = (longer, next);
+        }
+    }
+    (source, document)
 }
 
 /// A nest up to three deep, maybe followed by a second loop, with statements at any depth.

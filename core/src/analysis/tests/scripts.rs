@@ -21,7 +21,7 @@ pub fn script(statements: &str, calls: &[&str]) -> String {
 }
 
 #[track_caller]
-fn expect(statements: &str, steps: &[(&str, Verdict)]) -> Report {
+pub fn expect(statements: &str, steps: &[(&str, Verdict)]) -> Report {
     let report = judged(&script(statements, &steps.iter().map(|(call, _)| *call).collect::<Vec<_>>()));
     let verdicts: Vec<Verdict> = report.steps.iter().skip(1).map(|step| step.verdict).collect();
     assert_eq!(verdicts, steps.iter().map(|(_, verdict)| *verdict).collect::<Vec<_>>(), "{report:#?}");
@@ -30,7 +30,7 @@ fn expect(statements: &str, steps: &[(&str, Verdict)]) -> Report {
 
 const STENCIL: &str = "for i; for j; a[i, j] = a[i - 1, j + 1]; end; end";
 const INTERCHANGE: &str = "prioritize_loops(knl, 'j,i')";
-const GROUPS: &str = "split_iname(knl, 'i', 2, outer_tag='g.0', inner_tag='l.0')";
+pub const GROUPS: &str = "split_iname(knl, 'i', 2, outer_tag='g.0', inner_tag='l.0')";
 const REVERSE: &str = "affine_map_inames(knl, 'i', 'back', 'back = n - i')";
 
 fn hinted(report: &Report, step: usize) -> String {
@@ -97,6 +97,26 @@ fn settling_an_open_order_defines_the_kernel() {
 }
 
 #[test]
+fn a_reversed_loop_still_has_a_fixed_order() {
+    let both = "for i; x[i] = y[i + 1] + x[i - 1] {id=one, dep=*}; y[i] = x[i] {dep=one}; end";
+    expect(both, &[(REVERSE, Changes), ("duplicate_inames(knl, 'back', 'id:one')", Changes)]);
+}
+
+#[test]
+fn chunks_keep_the_nesting_of_their_loop() {
+    let order = ("prioritize_loops(knl, 'j_outer,j_inner,i')", Changes);
+    expect(STENCIL, &[("chunk_iname(knl, 'j', 3)", Preserves), order]);
+}
+
+#[test]
+fn work_groups_that_race_have_no_order_to_change() {
+    let body = "for i; for j; x[i] = x[i - 1]; end; end";
+    let reverse = "affine_map_inames(knl, 'j', 'back', 'back = n - j')";
+    let report = expect(body, &[("tag_inames(knl, 'i:g.0')", Changes), (reverse, Preserves)]);
+    assert!(report.steps[2].explanation.starts_with("An earlier step made a race on `x`"), "{report:#?}");
+}
+
+#[test]
 fn values_are_compared_and_not_memory() {
     expect("for i; <> t = x[i]; y[i] = t; end", &[(REVERSE, Preserves)]);
     expect("for i; <> t = x[i]; y[i] = t; end", &[(GROUPS, Preserves)]);
@@ -148,12 +168,25 @@ fn layouts_and_names_do_not_matter() {
 }
 
 #[test]
+fn a_fixed_size_is_not_taken_for_data() {
+    let fix = ("fix_parameters(knl, n=8)", Preserves);
+    expect("x[i] = x[i - 1]", &[fix, (GROUPS, Changes)]);
+    expect(STENCIL, &[fix, (INTERCHANGE, Changes)]);
+}
+
+#[test]
 fn shared_storage_must_not_be_live_twice() {
     let both_live = "for i; <> t = x[i]; <> u = y[i]; z[i] = t + u; end";
     expect(
         both_live,
         &[("alias_temporaries(knl, ['t', 'u'], synchronize_for_exclusive_use=False)", Changes)],
     );
+}
+
+#[test]
+fn a_realised_sum_must_be_used_before_it_is_started_again() {
+    let steps = [("realize_reduction(knl)", Preserves), ("duplicate_inames(knl, 'i', 'id:use')", Changes)];
+    expect("y[i] = sum(k, x[0]) {id=use}", &steps);
 }
 
 #[test]

@@ -74,24 +74,31 @@ knl = lp.untag_inames(line(), "i", "unr")
 # refused: named twice
 knl = lp.prioritize_loops(grid(), "i, j, i")
 
-## chunks of a loop that does not start at zero, which the checker cannot decide within its budget
-# verdict: unknown
+## chunks of a loop that does not start at zero
 knl = lp.chunk_iname(grid("2 <= i < n and 0 <= j < m"), "i", 4, outer_tag="g.0")
 
-## chunks of a loop that bounds another, which the checker cannot decide within its budget
-# verdict: unknown
+## chunks of a loop that bounds another
 knl = lp.chunk_iname(grid("0 <= j <= i < n"), "i", 3)
+
+## many chunks
+knl = lp.chunk_iname(line(), "i", 24, outer_tag="g.0")
+
+## a loop cannot be fused with a reduction inside it
+# refused: both a loop around
+knl = lp.rename_iname(sums(), "i", "k", existing_ok=True)
+
+## a loop cannot be skewed by a reduction inside it
+# refused: not a loop around
+knl = lp.affine_map_inames(sums(), "i", "skewed", "skewed = i + k")
 
 ## chunks of a constant length
 # code: 3 * i_outer + i_inner
 knl = lp.chunk_iname(lp.fix_parameters(line(), n=12), "i", 4)
 
-## chunks of a reduction, which the checker cannot decide within its budget
-# verdict: unknown
+## chunks of a reduction
 knl = lp.chunk_iname(sums(), "k", 3)
 
-## chunks of a joined loop, which the checker cannot decide within its budget
-# verdict: unknown
+## chunks of a joined loop
 knl = lp.join_inames(grid("0 <= i < 5 and 0 <= j < 6"), ["i", "j"], "cell")
 knl = lp.chunk_iname(knl, "cell", 4)
 
