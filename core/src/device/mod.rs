@@ -18,6 +18,7 @@ pub use limits::Limits;
 pub use plan::{Binding, Buffer, Dispatch, Launch, Plan};
 pub use standalone::standalone;
 pub use work::Work;
+pub(crate) use work::flops;
 
 use crate::diagnostic::Result;
 use crate::host::Run;

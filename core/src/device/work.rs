@@ -63,7 +63,7 @@ fn loops_in(nodes: &[Node], inames: &mut Vec<Name>) {
     }
 }
 
-fn flops(term: &Term) -> f64 {
+pub fn flops(term: &Term) -> f64 {
     use BinaryOp::{Add, Div, Mul, Sub};
     let inside: f64 = term.children().into_iter().map(flops).sum();
     let Some(scalar) = term.dtype.element().filter(|scalar| scalar.real().is_float()) else { return inside };

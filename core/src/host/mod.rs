@@ -21,3 +21,5 @@ pub use compare::{Comparison, Outcome, OutputComparison, Reference, Worst};
 pub(crate) use parts::Part;
 pub(crate) use placement::Placement;
 pub use run::{Request, Run};
+pub(crate) use setup::Setup;
+pub(crate) use sizes::choose as choose_sizes;

@@ -1,8 +1,19 @@
 //! What the page draws of a step, as plain data.
 
+mod arrows;
+mod hardware;
+mod iterations;
 mod loop_tree;
+mod memory;
+#[cfg(test)]
+mod tests;
+mod trace;
 
+pub use hardware::CacheShape;
+pub use iterations::IterationSpace;
 pub use loop_tree::{LoopTree, NodeKind, Storage, TreeNode};
+pub use memory::MemoryUse;
+pub use trace::Wishes;
 
 use crate::Document;
 

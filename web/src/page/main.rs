@@ -50,15 +50,17 @@ fn App() -> impl IntoView {
         let share = if tablet.get_untracked() { 56.0 } else { 64.0 };
         view! { <Split name="script and steps" share stacked first=EditorPane second=StepsPane /> }
     };
-    let output = || {
-        view! { <Split name="code and inspector" share=52.0 stacked=true first=CodePane second=Inspector /> }
+    let room = views::needs_room(state);
+    let (code, input) = ((room, 14.0), (room, 36.0));
+    let output = move || {
+        view! { <Split name="code and inspector" share=52.0 tight=code stacked=true first=CodePane second=Inspector /> }
     };
     view! {
         <div class="app">
             <Header />
             <NoticeBar />
             <main>
-                <Split name="input and output" share=46.0 stacked=tablet first=script second=output />
+                <Split name="input and output" share=46.0 tight=input stacked=tablet first=script second=output />
             </main>
         </div>
     }

@@ -11,18 +11,22 @@ use crate::session::stored;
 const LEAST: f64 = 12.0;
 const KEY_STEP: f64 = 4.0;
 
-/// `share` is the first pane's part in percent, until the user changes it.
+/// `share` is the first pane's part in percent, until the user changes it. While the condition in `tight` holds,
+/// its number is the share instead, and the user changes that.
 #[component]
 pub fn Split(
     name: &'static str,
     share: f64,
+    #[prop(optional)] tight: Option<(Signal<bool>, f64)>,
     #[prop(into)] stacked: Signal<bool>,
     #[prop(into)] first: ViewFnOnce,
     #[prop(into)] second: ViewFnOnce,
 ) -> impl IntoView {
-    let initial = share;
-    let share = stored(format!("split.{name}"), initial);
-    let set = move |percent: f64| share.set(percent.clamp(LEAST, 100.0 - LEAST));
+    let usual = (stored(format!("split.{name}"), share), share);
+    let tight = tight.map(|(holds, share)| (holds, (stored(format!("split.{name}.tight"), share), share)));
+    let active = move || tight.filter(|(holds, _)| holds.get()).map_or(usual, |(_, tight)| tight);
+    let share = Signal::derive(move || active().0.get());
+    let set = move |percent: f64| active().0.set(percent.clamp(LEAST, 100.0 - LEAST));
     let (frame, handle) = (NodeRef::<Div>::new(), NodeRef::<Div>::new());
 
     let grab = move |event: PointerEvent| {
@@ -57,7 +61,7 @@ pub fn Split(
                 on:pointerdown=grab
                 on:pointermove=drag
                 on:keydown=nudge
-                on:dblclick=move |_| set(initial)
+                on:dblclick=move |_| set(active().1)
             ></div>
             <div class="side" style=move || format!("--share: {}", 100.0 - share.get())>{second.run()}</div>
         </div>

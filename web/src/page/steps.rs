@@ -8,6 +8,7 @@ use web_sys::Element;
 
 use crate::problems::problem;
 use crate::state::State;
+use crate::views::show_witness;
 use crate::widgets::{Icon, Tone, activate, badge, button, callout, prose};
 
 #[component]
@@ -144,6 +145,7 @@ fn witness(state: State, step: usize, witness: Witness) -> AnyView {
     view! {
         <div class="buttons" on:mouseenter=move |_| state.point_at(&accesses)>
             {button("small", Some(Icon::PLAY), "Show the wrong values", show)}
+            {button("small", Some(Icon::GRID), "Show the arrow", move || show_witness(state, step))}
         </div>
     }
     .into_any()

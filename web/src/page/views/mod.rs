@@ -3,6 +3,7 @@
 mod dependences;
 mod loops;
 mod outputs;
+mod pictures;
 mod result;
 mod settings;
 
@@ -11,6 +12,10 @@ use leptos::prelude::*;
 use crate::state::State;
 use crate::widgets::{Icon, Tabs, icon_button};
 
+pub use pictures::show_witness;
+
+const ITERATIONS: &str = "iterations";
+const MEMORY: &str = "memory";
 pub const LOOPS: &str = "loops";
 pub const RESULT: &str = "result";
 
@@ -25,12 +30,19 @@ struct View {
 const VIEWS: &[View] = &[
     View { id: LOOPS, tab: "Loops", draw: loops::view },
     View { id: "dependences", tab: "Dependences", draw: dependences::view },
+    View { id: ITERATIONS, tab: "Iteration space", draw: pictures::iterations },
+    View { id: MEMORY, tab: "Memory", draw: pictures::memory },
     View { id: RESULT, tab: "Result", draw: result::view },
 ];
 
 /// The id of the view that a link names, if this release has it.
 pub fn find(id: &str) -> Option<&'static str> {
     VIEWS.iter().map(|view| view.id).find(|&other| other == id)
+}
+
+/// Whether the open view is a picture, for which the other panes make room.
+pub fn needs_room(state: State) -> Signal<bool> {
+    Signal::derive(move || matches!(state.view.get(), Some(ITERATIONS | MEMORY)))
 }
 
 #[component]

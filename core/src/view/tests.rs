@@ -1,0 +1,168 @@
+//! The pictures' figures, against counts that can be made on paper.
+
+use super::arrows::Kind;
+use super::hardware::{Cache, Fill, passes, transactions};
+use super::{CacheShape, IterationSpace, MemoryUse};
+use crate::{Cause, Document};
+
+/// 32 lines of 8 floats, any of which can go anywhere.
+const CACHE: CacheShape = CacheShape { bytes: 1024, line: 32, ways: 32 };
+
+const TRANSPOSE: &str = r#"
+knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", "out[i, j] = a[j, i]")
+"#;
+
+const DRIFT: &str = r#"
+knl = lp.make_kernel("{[i, j]: 1 <= i < n and 0 <= j < n - 1}", """
+    for i, j
+        a[i, j] = a[i, j] + a[i - 1, j + 1]
+    end
+    """, [lp.GlobalArg("a", np.float32, shape="n, n"), ...])
+"#;
+
+fn memory(script: &str, n: i64) -> MemoryUse {
+    let document = Document::new(script);
+    MemoryUse::new(&document, document.last_step().unwrap(), &[("n".into(), n)].into(), CACHE).unwrap()
+}
+
+fn space(script: &str, n: i64) -> IterationSpace {
+    let document = Document::new(script);
+    IterationSpace::new(&document, document.last_step().unwrap(), &[("n".into(), n)].into()).unwrap()
+}
+
+/// Each site's array, with its cost and its least cost for one warp.
+fn per_warp(memory: &MemoryUse) -> Vec<(&str, usize, usize)> {
+    let sites = memory.sites.iter();
+    sites
+        .map(|it| (it.text.split('[').next().unwrap(), it.cost / it.requests, it.least / it.requests))
+        .collect()
+}
+
+#[test]
+fn a_set_evicts_its_least_recently_used_line() {
+    // There are two sets, so the even lines compete for two ways.
+    let mut cache = Cache::new(CacheShape { bytes: 64, line: 16, ways: 2 });
+    let fills = [0, 2, 1, 0, 4, 0, 2].map(|line| cache.access(&(16 * line..16 * line + 4)).pop());
+    let fill = |line, evicted| Some(Fill(line, evicted));
+    assert_eq!(
+        fills,
+        [fill(0, None), fill(2, None), fill(1, None), None, fill(4, Some(2)), None, fill(2, Some(4))]
+    );
+}
+
+#[test]
+fn an_impossible_cache_becomes_a_possible_one() {
+    let shape = Cache::new(CacheShape { bytes: 0, line: 0, ways: 9 }).shape;
+    assert_eq!(shape, CacheShape { bytes: 4, line: 4, ways: 1 });
+}
+
+#[test]
+fn strides_cost_sectors_and_passes() {
+    let warp = |first: u64, stride: u64| -> Vec<_> {
+        (0..32).map(|lane| first + lane * stride).map(|word| 4 * word..4 * word + 4).collect()
+    };
+    let warps = [warp(0, 1), warp(1, 1), warp(0, 2), warp(0, 32), warp(0, 33), warp(5, 0)];
+    assert_eq!(
+        warps.each_ref().map(|it| transactions(it)),
+        [(4, 4), (5, 4), (8, 4), (32, 4), (32, 4), (1, 1)]
+    );
+    assert_eq!(warps.each_ref().map(|it| passes(it).0), [1, 1, 2, 32, 1, 1]);
+}
+
+#[test]
+fn tiling_a_transposition_leaves_one_miss_for_each_line() {
+    let misses = |script: &str| memory(script, 64).sites.iter().map(|site| site.misses).collect::<Vec<_>>();
+    // A column lies on 64 lines, so each has left the cache before the next column needs it.
+    assert_eq!(misses(TRANSPOSE), [64 * 64, 64 * 64 / 8]);
+    let tiles = r#"
+knl = lp.split_iname(knl, "i", 8)
+knl = lp.split_iname(knl, "j", 8)
+knl = lp.prioritize_loops(knl, "i_outer, j_outer, i_inner, j_inner")"#;
+    assert_eq!(misses(&format!("{TRANSPOSE}{tiles}")), [64 * 64 / 8; 2]);
+}
+
+#[test]
+fn a_transposition_reads_a_sector_for_each_lane() {
+    let memory = memory(&format!("{TRANSPOSE}knl = lp.split_iname(knl, 'j', 32, inner_tag='l.0')"), 32);
+    assert_eq!(per_warp(&memory), [("a", 32, 4), ("out", 4, 4)]);
+    assert_eq!(memory.sites[0].requests, 32);
+}
+
+#[test]
+fn padding_a_tile_removes_its_bank_conflicts() {
+    let script = |width: usize| {
+        format!(
+            r#"
+knl = lp.make_kernel("{{[i, j, p, q]: 0 <= i, j, p, q < 32}}", """
+    tile[p, q] = a[p, q]  {{id=fetch}}
+    out[i, j] = tile[j, i]  {{dep=fetch}}
+    """, [lp.TemporaryVariable("tile", np.float32, shape=(32, {width}), address_space=lp.AddressSpace.LOCAL), ...])
+knl = lp.tag_inames(knl, "q:l.0, j:l.0")"#
+        )
+    };
+    let (plain, padded) = (memory(&script(32), 0), memory(&script(33), 0));
+    assert_eq!(per_warp(&plain), [("a", 4, 4), ("tile", 1, 1), ("tile", 32, 1), ("out", 4, 4)]);
+    assert_eq!(per_warp(&padded), [("a", 4, 4), ("tile", 1, 1), ("tile", 1, 1), ("out", 4, 4)]);
+    assert_eq!((plain.figures.bytes, plain.figures.barriers), ([0, 8192, 8192], 1));
+}
+
+#[test]
+fn prefetching_divides_global_traffic_by_the_tile_size() {
+    let document = Document::new(include_str!("../../../examples/tiled_matmul.py"));
+    let steps = MemoryUse::of_steps(&document, &[("n".into(), 16)].into(), CACHE);
+    let (first, last) = (steps[0].1.as_ref().unwrap(), steps[steps.len() - 1].1.as_ref().unwrap());
+    assert_eq!((first.operations, last.operations), (8192.0, 8192.0));
+    assert_eq!(first.bytes[1..], [0, 4 * (2 * 4096 + 256)]);
+    assert_eq!(last.bytes[1..], [4 * (2 * 4096 + 2 * 256), 4 * 3 * 256]);
+}
+
+#[test]
+fn an_interchange_reorders_the_points_and_breaks_their_arrows() {
+    let order =
+        |space: &IterationSpace| space.points.iter().map(|it| it.at.first.clone()).collect::<Vec<_>>();
+    let (before, after) =
+        (space(DRIFT, 3), space(&format!("{DRIFT}knl = lp.prioritize_loops(knl, 'j, i')"), 3));
+    assert_eq!(order(&before), [[1, 0], [1, 1], [2, 0], [2, 1]]);
+    assert_eq!(order(&after), [[1, 0], [2, 0], [1, 1], [2, 1]]);
+    let arrows = |space: &IterationSpace| -> Vec<_> {
+        space.arrows.iter().map(|it| (it.from, it.to, it.kind, it.is_broken)).collect()
+    };
+    assert_eq!(arrows(&before), [(1, 2, Kind::Flow, false)]);
+    assert_eq!(arrows(&after), [(2, 1, Kind::Flow, true)]);
+    assert_eq!(after.witness.unwrap().arrow, Some(0));
+}
+
+#[test]
+fn work_items_run_at_once_and_only_arrows_between_them_break() {
+    let tagged = |iname| space(&format!("{DRIFT}knl = lp.tag_inames(knl, '{iname}:g.0')"), 4);
+    let rows = tagged("i");
+    assert!(rows.points.iter().all(|point| point.time as i64 == point.at.first[1]));
+    assert_eq!(rows.arrows.iter().filter(|arrow| arrow.is_broken).count(), 4);
+
+    let script = r#"
+knl = lp.make_kernel("{[i, j]: 0 <= i < n and 1 <= j < n}", "for j\n a[i, j] = a[i, j - 1]\n end")
+knl = lp.tag_inames(knl, "i:g.0")"#;
+    assert_eq!(space(script, 3).arrows.iter().map(|arrow| arrow.is_broken).collect::<Vec<_>>(), [false; 3]);
+}
+
+#[test]
+fn tiles_lie_side_by_side_in_the_skewed_loops() {
+    let space = space(include_str!("../../../examples/skewed_tiles.py"), 12);
+    assert_eq!(space.statements[0].loops.whole.as_ref().unwrap(), &["t", "s"]);
+    let tile = |at: &[i64]| (at[0] / 4, (at[0] + at[1]) / 8);
+    for pair in space.points.windows(2) {
+        let at = &pair[0].at;
+        assert_eq!(at.whole, Some(vec![at.first[0], at.first[0] + at.first[1]]));
+        assert_eq!(pair[0].tile == pair[1].tile, tile(&at.first) == tile(&pair[1].at.first));
+    }
+    assert_eq!(space.points.len(), 12 * 10);
+    assert!(space.arrows.iter().all(|arrow| !arrow.is_broken));
+}
+
+#[test]
+fn large_sizes_are_refused() {
+    let (document, sizes) = (Document::new(TRANSPOSE), |n| [("n".to_owned(), n)].into());
+    for n in [150, 30_000, i64::MAX] {
+        assert_eq!(IterationSpace::new(&document, 0, &sizes(n)).err().map(|it| it.cause), Some(Cause::Limit));
+    }
+}
