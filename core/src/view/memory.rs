@@ -11,7 +11,7 @@ use crate::analysis::Values;
 use crate::device::flops;
 use crate::diagnostic::Result;
 use crate::host::{Part, Placement};
-use crate::kernel::{Dtype, Space};
+use crate::kernel::{Dtype, Expr, Space};
 use crate::{Document, Span};
 
 /// The most iterations in a simulation of memory.
@@ -261,7 +261,7 @@ fn subscript(trace: &Trace, at: usize, touch: &Touch, twins: usize) -> String {
         true => statement.targets().iter().collect(),
         false => statement.predicates.iter().chain(statement.value()).collect(),
     };
-    let mut found = Vec::new();
+    let mut found: Vec<&Expr> = Vec::new();
     for expr in searched {
         expr.walk(&mut |part| found.extend(part.as_element().filter(|(it, _)| *it == name).map(|_| part)));
     }

@@ -1,0 +1,46 @@
+// What `web/src/page/views/pictures.rs` calls. Each view is made once, so its choices outlast its tab.
+
+import type { Host, Memory, Settings, Space, Span, Totals } from "./data.ts";
+import { IterationView } from "./iterations.ts";
+import { MemoryView } from "./memory.ts";
+
+/** The cache is small, as the arrays are, so that it overflows as a real one does. */
+function settings(): Settings {
+  return { sizes: {}, cache: { bytes: 1024, line: 32, ways: 8 } };
+}
+
+const iterations = new IterationView(settings());
+const memory = new MemoryView(settings());
+
+export function mount(
+  view: "iterations" | "memory",
+  parent: HTMLElement,
+  ask: (settings: string) => void,
+  point: (spans: Span[]) => void,
+  choose: (step: number) => void,
+): void {
+  const host: Host = {
+    ask: (wanted) => {
+      ask(JSON.stringify(wanted));
+    },
+    point,
+    choose,
+  };
+  ({ iterations, memory })[view].mount(parent, host);
+}
+
+export function drawIterations(json: string): void {
+  iterations.show(JSON.parse(json) as Space);
+}
+
+export function drawMemory(json: string, step: number): void {
+  memory.show(JSON.parse(json) as Memory, step);
+}
+
+export function drawFigures(json: string): void {
+  memory.compare(JSON.parse(json) as Totals);
+}
+
+export function seekWitness(): void {
+  iterations.seekWitness();
+}

@@ -1,0 +1,135 @@
+// The view of memory: the arrays under the scrubber, each access's cost, and the steps compared.
+
+import { element } from "../dom.ts";
+import { numberField, Player, refill, saveButton, select, SizeFields } from "./controls.ts";
+import { inBytes, type CacheShape, type Figures, type Host, type Memory, type Settings, type Totals } from "./data.ts";
+import { Grids } from "./grids.ts";
+import { drawRoofline, type Machine } from "./roofline.ts";
+import { svg } from "./svg.ts";
+import { accessTable, stepTable } from "./tables.ts";
+
+const TRAFFIC = {
+  "all global accesses": ({ bytes }: Figures): number => bytes[2],
+  "past the cache": ({ filled }: Figures): number => filled,
+};
+type Traffic = keyof typeof TRAFFIC;
+
+function powersOfTwo(least: number, most: number): number[] {
+  return least > most ? [] : [least, ...powersOfTwo(2 * least, most)];
+}
+
+function heading(text: string, remark: string): HTMLElement {
+  return element("div", "heading", element("h3", "", text), element("span", "badge plain", "simulated"), element("span", "muted", remark));
+}
+
+export class MemoryView {
+  readonly #grids = new Grids();
+  readonly #player = new Player((moment) => this.#grids.seek(moment));
+  readonly #stage = element("div", "arrays", this.#grids.root);
+  readonly #cache = element("span", "choices");
+  readonly #accesses = element("div", "figures");
+  readonly #steps = element("div", "figures");
+  readonly #model = element("div", "options");
+  readonly #roofline = svg("svg", { class: "drawing", role: "img" });
+  readonly #rooflinePart = element("div", "", heading("Roofline", "a bound for a machine of your choice, not a timing"), this.#model, this.#roofline);
+  readonly #sizes: SizeFields;
+  readonly #parts: HTMLElement[];
+  readonly #machine: Machine = { peak: 1000, bandwidth: 100 };
+  #traffic: Traffic | undefined;
+  #host: Host | undefined;
+  #memory: Memory | undefined;
+  #totals: Totals | undefined;
+  #step = 0;
+
+  constructor(private readonly settings: Settings) {
+    this.#sizes = new SizeFields(settings, () => this.#host?.ask(settings));
+    this.#player.root.append(saveButton(this.#grids.root, "arrays"));
+    const below = [
+      heading("Accesses", "an LRU cache; warps of 32, sectors of 32 bytes, 32 banks"),
+      this.#accesses,
+      heading("Steps", "floating-point operations, and bytes read and written"),
+      this.#steps,
+      this.#rooflinePart,
+    ];
+    this.#parts = [element("div", "options", this.#sizes.root, this.#cache), element("div", "", this.#stage, this.#player.root, ...below)];
+    // Drawing changes the stage's height, which must not happen while sizes are being observed.
+    new ResizeObserver(() => requestAnimationFrame(this.#redraw.bind(this))).observe(this.#stage);
+  }
+
+  mount(parent: HTMLElement, host: Host): void {
+    [this.#host, this.#memory, this.#totals] = [host, undefined, undefined];
+    parent.replaceChildren(...this.#parts);
+    host.ask(this.settings);
+  }
+
+  show(memory: Memory, step: number): void {
+    if (!this.#host) return;
+    const isOtherStep = step !== this.#step;
+    [this.#memory, this.#step] = [memory, step];
+    this.#sizes.show(memory.figures.sizes);
+    this.#offerCache(memory.cache);
+    this.#accesses.replaceChildren(accessTable(memory, this.#host));
+    this.#player.reset(memory.moments.length);
+    this.#redraw();
+    this.#compare();
+    this.#steps.classList.toggle("stale", !isOtherStep);
+  }
+
+  compare(totals: Totals): void {
+    this.#totals = totals;
+    this.#steps.classList.remove("stale");
+    this.#compare();
+  }
+
+  #offerCache(cache: CacheShape): void {
+    const choice = (name: string, key: keyof CacheShape, values: number[], text: (value: number) => string): HTMLElement =>
+      select(name, values.map((value) => [value, text(value)]), cache[key], (value) => {
+        this.settings.cache[key] = value;
+        this.#host?.ask(this.settings);
+      });
+    refill(
+      this.#cache,
+      choice("Cache", "bytes", powersOfTwo(128, 65536), inBytes),
+      choice("Line", "line", powersOfTwo(4, 128), inBytes),
+      choice("Ways", "ways", powersOfTwo(1, Math.min(256, cache.bytes / cache.line)), String),
+    );
+  }
+
+  /** A kernel for a GPU reuses data in local memory, and one for a CPU in the cache. */
+  #chosenTraffic(): Traffic {
+    const stages = this.#totals?.[1].some(([, outcome]) => "Ok" in outcome && outcome.Ok.bytes[1] > 0);
+    return this.#traffic ?? (stages ? "all global accesses" : "past the cache");
+  }
+
+  #compare(): void {
+    if (this.#totals && this.#host) this.#steps.replaceChildren(stepTable(this.#totals, this.#step, TRAFFIC[this.#chosenTraffic()], this.#host));
+    else this.#steps.replaceChildren(element("p", "empty", "Working…"));
+    const limit = (name: string, key: keyof Machine): HTMLElement =>
+      numberField(name, "any", this.#machine[key], (value) => {
+        this.#machine[key] = value;
+        this.#drawRoofline();
+      });
+    const traffic = select("Bytes", (Object.keys(TRAFFIC) as Traffic[]).map((it) => [it, it]), this.#chosenTraffic(), (value) => {
+      this.#traffic = value;
+      this.#compare();
+    });
+    refill(this.#model, limit("Peak GFLOP/s", "peak"), limit("Memory GB/s", "bandwidth"), traffic, saveButton(this.#roofline, "roofline"));
+    this.#drawRoofline();
+  }
+
+  #redraw(): void {
+    if (!this.#memory || this.#stage.clientWidth === 0) return;
+    this.#grids.draw(this.#memory, this.#stage.clientWidth, Math.max(240, innerHeight * 0.38));
+    this.#player.show();
+    this.#drawRoofline();
+  }
+
+  /** A kernel that only copies has no place on it. */
+  #drawRoofline(): void {
+    const traffic = TRAFFIC[this.#chosenTraffic()];
+    const steps = (this.#totals?.[1] ?? []).map(([step, it]) => ({ step, intensity: "Ok" in it ? it.Ok.operations / traffic(it.Ok) : 0 }));
+    const placed = steps.filter(({ intensity }) => intensity > 0 && intensity < Infinity);
+    this.#rooflinePart.hidden = placed.length === 0;
+    drawRoofline(this.#roofline, Math.max(300, this.#stage.clientWidth), this.#machine, placed, this.#step);
+  }
+}
