@@ -6,7 +6,10 @@ import { example, test } from "./playground.ts";
 
 test.beforeEach(({ playground }) => playground.open());
 
-test("a witness leads to its arrow, in a picture that can be scrubbed, resized and saved", async ({ playground, page }) => {
+test("a witness leads to its arrow, in a picture that can be scrubbed, resized and saved", async ({
+  playground,
+  page,
+}) => {
   const view = page.getByTestId("iterations");
   await playground.write(example("wrong_interchange"));
   await playground.press("Show the arrow");
@@ -16,7 +19,10 @@ test("a witness leads to its arrow, in a picture that can be scrubbed, resized a
   await view.getByRole("slider", { name: "Order of execution" }).fill("2");
   await expect(view.locator(".status")).toHaveText("j = 0, i = 2");
 
-  const [saved] = await Promise.all([page.waitForEvent("download"), playground.press("Save the iteration space as SVG")]);
+  const [saved] = await Promise.all([
+    page.waitForEvent("download"),
+    playground.press("Save the iteration space as SVG"),
+  ]);
   expect(readFileSync(await saved.path(), "utf8")).toMatch(/^<svg [^>]*xmlns=.*stroke="rgb.*4 broken/s);
 
   await view.getByRole("spinbutton", { name: "n" }).fill("5000");

@@ -40,7 +40,13 @@ function input(type: string, name: string, least: number, most: number, value: n
   return Object.assign(made, { type, ariaLabel: name, min: least, max: most, value });
 }
 
-export function slider(name: string, least: number, most: number, value: number, slide: (value: number) => void): HTMLElement {
+export function slider(
+  name: string,
+  least: number,
+  most: number,
+  value: number,
+  slide: (value: number) => void,
+): HTMLElement {
   const range = input("range", name, least, most, value);
   const shown = element("b", "mono", String(value));
   range.addEventListener("input", () => {
@@ -64,7 +70,8 @@ export function numberField(name: string, step: string, value: number, change: (
 export function refill(parent: HTMLElement, ...children: Node[]): void {
   const focused = parent.contains(document.activeElement) ? document.activeElement?.ariaLabel : null;
   parent.replaceChildren(...children);
-  if (focused) [...parent.querySelectorAll<HTMLElement>("[aria-label]")].find((it) => it.ariaLabel === focused)?.focus();
+  if (focused)
+    [...parent.querySelectorAll<HTMLElement>("[aria-label]")].find((it) => it.ariaLabel === focused)?.focus();
 }
 
 /** The fields for a picture's sizes. They stay when a picture is refused, so that the sizes can be put right. */

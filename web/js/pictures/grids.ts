@@ -29,12 +29,18 @@ function gridOf(array: Storage): Grid {
   for (let row = 0; row < rows; row++) {
     for (let column = 0; column < columns && row * width + column < count; column++) {
       let rest = row * width + column;
-      const indices = shape.toReversed().map((length) => {
-        const index = rest % length;
-        rest = Math.floor(rest / length);
-        return index;
-      }).reverse();
-      cells.set(indices.reduce((sum, index, axis) => sum + index * item(strides, axis), offset), { row, column, indices });
+      const indices = shape
+        .toReversed()
+        .map((length) => {
+          const index = rest % length;
+          rest = Math.floor(rest / length);
+          return index;
+        })
+        .reverse();
+      cells.set(
+        indices.reduce((sum, index, axis) => sum + index * item(strides, axis), offset),
+        { row, column, indices },
+      );
     }
   }
   const remarks = [shape.join("×"), is_local && "local", rows * columns < count && "in part"].filter(Boolean);
@@ -46,7 +52,10 @@ function box([x, y]: Position, size: number): string {
 }
 
 function keyOf(style: string, text: string): Key {
-  return { mark: path(style, style === "miss" ? cross([3, 0], 4) : style === "used" ? box([1, -2], 4) : box([-2, -5], 10)), text };
+  return {
+    mark: path(style, style === "miss" ? cross([3, 0], 4) : style === "used" ? box([1, -2], 4) : box([-2, -5], 10)),
+    text,
+  };
 }
 
 export class Grids {
@@ -62,18 +71,30 @@ export class Grids {
       this.#grids = new Map(used.map((at) => [at, gridOf(item(memory.arrays, at))]));
     }
     this.#memory = memory;
-    this.#pitch = [28, 24, 20, 16, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3].find((pitch) => this.#arrange(pitch, width) <= tallest) ?? 2;
+    this.#pitch =
+      [28, 24, 20, 16, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3].find((pitch) => this.#arrange(pitch, width) <= tallest) ?? 2;
     const [pitch, bottom] = [this.#pitch, this.#arrange(this.#pitch, width)];
     const grids = [...this.#grids.values()];
     const rules = grids.flatMap(({ corner: [x, y], rows, columns }) => [
       ...Array.from({ length: rows + 1 }, (_, at) => line([x, y + at * pitch], [x + columns * pitch, y + at * pitch])),
       ...Array.from({ length: columns + 1 }, (_, at) => line([x + at * pitch, y], [x + at * pitch, y + rows * pitch])),
     ]);
-    const keys = [keyOf("read", "read"), keyOf("written", "written"), keyOf("miss", "miss"), keyOf("cached", "in the simulated cache"), keyOf("used", "used so far")];
+    const keys = [
+      keyOf("read", "read"),
+      keyOf("written", "written"),
+      keyOf("miss", "miss"),
+      keyOf("cached", "in the simulated cache"),
+      keyOf("used", "used so far"),
+    ];
     const [shownKeys, keysHeight] = legend(keys, [12, bottom + 8], width - 24);
     this.root.replaceChildren(
       ...grids.map(({ corner: [x, y], title }) => label("title", [x, y - 11], title)),
-      path("cells", grids.map(({ corner: [x, y], rows, columns }) => `M${x} ${y}h${columns * pitch}v${rows * pitch}H${x}z`).join("")),
+      path(
+        "cells",
+        grids
+          .map(({ corner: [x, y], rows, columns }) => `M${x} ${y}h${columns * pitch}v${rows * pitch}H${x}z`)
+          .join(""),
+      ),
       path("mesh", pitch > 3 ? rules.join("") : ""),
       this.#layers,
       shownKeys,
@@ -84,7 +105,12 @@ export class Grids {
   /** Lights the accesses of a moment, and says what they are. */
   seek(moment: number): string {
     if (!this.#memory) return "";
-    const { moments, accesses: [sites, positions], fills, has_warps } = this.#memory;
+    const {
+      moments,
+      accesses: [sites, positions],
+      fills,
+      has_warps,
+    } = this.#memory;
     const memory = this.#memory;
     const [start, end] = moment < 0 ? [0, 0] : [item(moments, moment), moments[moment + 1] ?? sites.length];
     const [held, missed] = [new Set<number>(), new Set<number>()];
@@ -97,12 +123,15 @@ export class Grids {
     for (let at = 0; at < start; at++) used[item(memory.sites, item(sites, at)).array]?.add(item(positions, at));
 
     const [pitch, layers] = [this.#pitch, { cached: "", used: "", read: "", written: "", miss: "" }];
-    const corner = (grid: Grid, { row, column }: { row: number; column: number }, inset: number): Position =>
-      [grid.corner[0] + column * pitch + inset, grid.corner[1] + row * pitch + inset];
+    const corner = (grid: Grid, { row, column }: { row: number; column: number }, inset: number): Position => [
+      grid.corner[0] + column * pitch + inset,
+      grid.corner[1] + row * pitch + inset,
+    ];
     for (const [at, grid] of this.#grids) {
       const { address, element_bytes, is_local } = grid.array;
       for (const [position, cell] of grid.cells) {
-        if (!is_local && held.has(Math.floor((address + position * element_bytes) / memory.cache.line))) layers.cached += box(corner(grid, cell, 0), pitch);
+        if (!is_local && held.has(Math.floor((address + position * element_bytes) / memory.cache.line)))
+          layers.cached += box(corner(grid, cell, 0), pitch);
         if (used[at]?.has(position)) layers.used += box(corner(grid, cell, pitch * 0.35), pitch * 0.3);
       }
     }

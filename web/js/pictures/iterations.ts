@@ -6,7 +6,11 @@ import { item, type Arrow, type Frame, type Host, type Settings, type Space } fr
 import { Lattice, type Colouring, type Scene } from "./lattice.ts";
 import { along, axesOf, describe, dotsOf, type Axis, type Plane } from "./slice.ts";
 
-const FRAMES: [Frame, string][] = [["whole", "before splitting"], ["now", "of this step"], ["first", "as written"]];
+const FRAMES: [Frame, string][] = [
+  ["whole", "before splitting"],
+  ["now", "of this step"],
+  ["first", "as written"],
+];
 const ARROWS = {
   all: (): boolean => true,
   flow: ({ kind, is_broken }: Arrow): boolean => is_broken || kind === "flow",
@@ -64,25 +68,60 @@ export class IterationView {
     const frame = frames.find(([it]) => it === this.#frame)?.[0] ?? item(frames, 0)[0];
     const axes = axesOf(space, frame);
     const plane = this.#plane(frame, axes);
-    const change = <T>(set: (value: T) => unknown) => (value: T): void => {
-      set(value);
-      this.show(space);
-    };
+    const change =
+      <T>(set: (value: T) => unknown) =>
+      (value: T): void => {
+        set(value);
+        this.show(space);
+      };
     const names = axes.map(({ name }): [string, string] => [name, name]);
     const colourings = this.#colourings(space);
     const colouring = colourings.find(([it]) => it === this.#colouring)?.[0] ?? item(colourings, 0)[0];
-    const slide = (axis: Axis) => (value: number): void => {
-      this.#fixed.set(axis.name, value);
-      plane.fixed.set(axis, value);
-      this.#cut(space, plane, colouring);
-    };
+    const slide =
+      (axis: Axis) =>
+      (value: number): void => {
+        this.#fixed.set(axis.name, value);
+        plane.fixed.set(axis, value);
+        this.#cut(space, plane, colouring);
+      };
     const shown = [
-      frames.length > 1 && select("Loops", frames, frame, change((it) => (this.#frame = it))),
-      axes.length > 1 && select("Across", names, plane.across?.name ?? "", change((it) => ([this.#across, this.#up] = [it, it === this.#up ? this.#across : this.#up]))),
-      axes.length > 1 && select("Up", names, plane.up?.name ?? "", change((it) => ([this.#up, this.#across] = [it, it === this.#across ? this.#up : this.#across]))),
-      select("Colour", colourings, colouring, change((it) => (this.#colouring = it))),
-      space.arrows.length > 0 && select("Arrows", (["all", "flow", "broken", "none"] as const).map((it) => [it, it]), this.#arrows, change((it) => (this.#arrows = it))),
-      ...[...plane.fixed].map(([axis, value]) => axis.least < axis.most && slider(axis.name, axis.least, axis.most, value, slide(axis))),
+      frames.length > 1 &&
+        select(
+          "Loops",
+          frames,
+          frame,
+          change((it) => (this.#frame = it)),
+        ),
+      axes.length > 1 &&
+        select(
+          "Across",
+          names,
+          plane.across?.name ?? "",
+          change((it) => ([this.#across, this.#up] = [it, it === this.#up ? this.#across : this.#up])),
+        ),
+      axes.length > 1 &&
+        select(
+          "Up",
+          names,
+          plane.up?.name ?? "",
+          change((it) => ([this.#up, this.#across] = [it, it === this.#across ? this.#up : this.#across])),
+        ),
+      select(
+        "Colour",
+        colourings,
+        colouring,
+        change((it) => (this.#colouring = it)),
+      ),
+      space.arrows.length > 0 &&
+        select(
+          "Arrows",
+          (["all", "flow", "broken", "none"] as const).map((it) => [it, it]),
+          this.#arrows,
+          change((it) => (this.#arrows = it)),
+        ),
+      ...[...plane.fixed].map(
+        ([axis, value]) => axis.least < axis.most && slider(axis.name, axis.least, axis.most, value, slide(axis)),
+      ),
       space.witness && button("", this.seekWitness.bind(this), "Go to the witness"),
     ];
     refill(this.#choices, ...shown.filter((control) => control instanceof HTMLElement));
@@ -92,14 +131,26 @@ export class IterationView {
 
   /** The frames that differ in their loops. */
   #frames({ statements }: Space): [Frame, string][] {
-    const loops = (frame: Frame): string => statements.map((it) => (frame === "now" || it.is_work ? it.loops[frame]?.toSorted().join() : "")).filter(Boolean).join(" ");
+    const loops = (frame: Frame): string =>
+      statements
+        .map((it) => (frame === "now" || it.is_work ? it.loops[frame]?.toSorted().join() : ""))
+        .filter(Boolean)
+        .join(" ");
     const isSplit = loops("whole") !== "" && loops("whole") !== loops("now");
-    return FRAMES.filter(([frame]) => frame === "now" || (frame === "whole" ? isSplit : ![loops("whole"), loops("now")].includes(loops("first"))));
+    return FRAMES.filter(
+      ([frame]) =>
+        frame === "now" || (frame === "whole" ? isSplit : ![loops("whole"), loops("now")].includes(loops("first"))),
+    );
   }
 
   #colourings({ points, statements }: Space): [Colouring, string][] {
     const work = points.filter((point) => item(statements, point.statement).is_work);
-    const all: [Colouring, string][] = [["group", "work-group"], ["tile", "tile"], ["time", "order"], ["statement", "statement"]];
+    const all: [Colouring, string][] = [
+      ["group", "work-group"],
+      ["tile", "tile"],
+      ["time", "order"],
+      ["statement", "statement"],
+    ];
     return all.filter(([by]) => by === "time" || new Set(work.map((point) => point[by])).size > 1);
   }
 
@@ -107,11 +158,14 @@ export class IterationView {
   #plane(frame: Frame, axes: Axis[]): Plane {
     const named = (name: string | undefined): Axis | undefined => axes.find((axis) => axis.name === name);
     let [across, up] = [named(this.#across), axes.length > 1 ? named(this.#up) : undefined];
-    const spare = axes.filter((axis) => axis !== across && axis !== up).sort((a, b) => Number(b.most > b.least) - Number(a.most > a.least));
+    const spare = axes
+      .filter((axis) => axis !== across && axis !== up)
+      .sort((a, b) => Number(b.most > b.least) - Number(a.most > a.least));
     if (axes.length > 1) up ??= spare.shift();
     across ??= spare.shift();
     [this.#across, this.#up] = [across?.name, up?.name];
-    const value = ({ name, least, most }: Axis): number => Math.min(Math.max(this.#fixed.get(name) ?? least, least), most);
+    const value = ({ name, least, most }: Axis): number =>
+      Math.min(Math.max(this.#fixed.get(name) ?? least, least), most);
     return { frame, across, up, fixed: new Map(spare.map((axis) => [axis, value(axis)])) };
   }
 
@@ -122,7 +176,8 @@ export class IterationView {
     if (this.#seeksWitness) this.#sizes.set(witness.sizes);
     if (!arrow) return;
     const [from, to] = [item(space.points, arrow.from), item(space.points, arrow.to)];
-    const apart = (frame: Frame): Axis[] => axesOf(space, frame).filter((axis) => along(axis, frame, from) !== along(axis, frame, to));
+    const apart = (frame: Frame): Axis[] =>
+      axesOf(space, frame).filter((axis) => along(axis, frame, from) !== along(axis, frame, to));
     const frames = this.#frames(space).map(([frame]) => frame);
     this.#frame = frames.find((frame) => apart(frame).length <= 2) ?? item(frames, 0);
     const needed = apart(this.#frame).map(({ name }) => name);
@@ -130,7 +185,8 @@ export class IterationView {
       if (needed.includes(this.#up ?? "") || axesOf(space, this.#frame).length < 2) this.#across = name;
       else this.#up = name;
     }
-    for (const axis of axesOf(space, this.#frame)) this.#fixed.set(axis.name, along(axis, this.#frame, to) ?? axis.least);
+    for (const axis of axesOf(space, this.#frame))
+      this.#fixed.set(axis.name, along(axis, this.#frame, to) ?? axis.least);
     if (this.#arrows === "none") this.#arrows = "broken";
   }
 
@@ -147,7 +203,8 @@ export class IterationView {
 
   #redraw(glides: boolean): void {
     const { clientWidth, clientHeight } = this.#stage;
-    if (this.#scene && clientWidth > 0) this.#lattice.draw(this.#scene, clientWidth, clientHeight, glides || this.#lattice.root.matches(".gliding"));
+    if (this.#scene && clientWidth > 0)
+      this.#lattice.draw(this.#scene, clientWidth, clientHeight, glides || this.#lattice.root.matches(".gliding"));
   }
 
   #seek(moment: number): string {
@@ -156,7 +213,8 @@ export class IterationView {
     const time = this.#times[moment];
     this.#lattice.seek(time);
     const running = dots.filter(({ point }) => point.time === time);
-    if (running[0]) return running.length > 1 ? `${running.length} iterations at once` : describe(space, "now", running[0].point);
+    if (running[0])
+      return running.length > 1 ? `${running.length} iterations at once` : describe(space, "now", running[0].point);
     const broken = space.arrows.filter((arrow) => arrow.is_broken).length;
     const part = (shown: number, all: number): string => (shown < all ? `${shown} of ${all}` : `${all}`);
     const summary = `${part(dots.length, space.points.length)} iterations, ${part(arrows.length, space.arrows.length)} dependences${broken ? `, ${broken} broken` : ""}`;

@@ -31,7 +31,13 @@ function extent(values: number[]): [number, number] {
 
 function strokes(style: string, all: Stroke[]): SVGGElement {
   const layer = (part: keyof Stroke): SVGPathElement => path(part, all.map((stroke) => stroke[part]).join(""));
-  return svg("g", { class: `arrows ${style}` }, layer("shaft"), layer("head"), ...(style.includes("broken") ? [layer("cut")] : []));
+  return svg(
+    "g",
+    { class: `arrows ${style}` },
+    layer("shaft"),
+    layer("head"),
+    ...(style.includes("broken") ? [layer("cut")] : []),
+  );
 }
 
 function styleOf({ kind, is_broken }: Arrow): string {
@@ -53,7 +59,9 @@ export class Lattice {
 
   draw(scene: Scene, width: number, height: number, glides: boolean): void {
     const old = this.#scene;
-    const before = new Map(old?.dots.map(({ index, point }) => [identity(old.space, point), this.#positions.get(index)]));
+    const before = new Map(
+      old?.dots.map(({ index, point }) => [identity(old.space, point), this.#positions.get(index)]),
+    );
     this.#scene = scene;
     this.#statements = [...new Set(scene.dots.map(({ point }) => point.statement))];
     const moves = this.#arrange(scene, width, height).map(([{ index, point }, to]) => {
@@ -65,7 +73,9 @@ export class Lattice {
       const part = animated ? Math.min(1, (performance.now() - began) / GLIDE_MILLISECONDS) : 1;
       const eased = part * part * (3 - 2 * part);
       const between = (from: number, to: number): number => from * (1 - eased) + to * eased;
-      this.#positions = new Map(moves.map(({ index, from, to }) => [index, [between(from[0], to[0]), between(from[1], to[1])]]));
+      this.#positions = new Map(
+        moves.map(({ index, from, to }) => [index, [between(from[0], to[0]), between(from[1], to[1])]]),
+      );
       this.#paint(scene);
       this.root.classList.toggle("gliding", part < 1);
       if (part < 1) this.#glide = requestAnimationFrame(advance);
@@ -101,19 +111,32 @@ export class Lattice {
     const rise = plane.up ? pitch : Math.min(room[1] / rows, Math.max(pitch, WIDEST_PITCH));
     const [x0, y0] = [(width - pitch * columns) / 2, 32 + (room[1] + rise * rows) / 2];
     const [x1, y1] = [x0 + pitch * columns, y0 - rise * rows];
-    const [x, y] = [(column: number): number => x0 + (column - left + 0.5) * pitch, (row: number): number => y0 - (row - bottom + 0.5) * rise];
+    const [x, y] = [
+      (column: number): number => x0 + (column - left + 0.5) * pitch,
+      (row: number): number => y0 - (row - bottom + 0.5) * rise,
+    ];
 
-    const every = [1, 2, 4, 8, 16, 32, 64].find((count) => count * pitch >= 22) ?? 2 ** Math.ceil(Math.log2(40 / pitch));
+    const every =
+      [1, 2, 4, 8, 16, 32, 64].find((count) => count * pitch >= 22) ?? 2 ** Math.ceil(Math.log2(40 / pitch));
     const ticks = (least: number, most: number): number[] =>
-      Array.from({ length: Math.min(200, Math.floor(most / every) - Math.ceil(least / every) + 1) }, (_, at) => (Math.ceil(least / every) + at) * every);
+      Array.from(
+        { length: Math.min(200, Math.floor(most / every) - Math.ceil(least / every) + 1) },
+        (_, at) => (Math.ceil(least / every) + at) * every,
+      );
     const [acrossTicks, upTicks] = [plane.across ? ticks(left, right) : [], plane.up ? ticks(bottom, top) : []];
-    const grid = [...acrossTicks.map((at) => line([x(at), y0], [x(at), y1])), ...upTicks.map((at) => line([x0, y(at)], [x1, y(at)]))];
+    const grid = [
+      ...acrossTicks.map((at) => line([x(at), y0], [x(at), y1])),
+      ...upTicks.map((at) => line([x0, y(at)], [x1, y(at)])),
+    ];
     const origin: Position = [x0 - 4, y0 + 4];
     const ends: Position[] = [[x1 + 16, y0 + 4], ...(plane.up ? [[x0 - 4, y1 - 14] as const] : [])];
     keys.setAttribute("transform", `translate(0 ${height - keysHeight - 4})`);
     this.#frame.replaceChildren(
       path("grid", grid.join("")),
-      strokes("axis", ends.map((end) => arrow(origin, end, -1, 0))),
+      strokes(
+        "axis",
+        ends.map((end) => arrow(origin, end, -1, 0)),
+      ),
       ...acrossTicks.map((at) => label("tick", [x(at), y0 + 16], at)),
       ...upTicks.map((at) => label("tick end", [x0 - 11, y(at)], at)),
       label("name end", [x1 + 16, y0 + 32], plane.across?.name ?? ""),
@@ -125,9 +148,9 @@ export class Lattice {
     // Statements that share a position stand along a diagonal within it.
     const places = grouped(dots, ({ column, row }) => `${column} ${row}`);
     const crowd = [...places.values()].some((place) => place.length > 1) ? this.#statements.length : 1;
-    [this.#pitch, this.#radius] = [pitch, Math.max(1.2, Math.min(pitch * (crowd > 1 ? 0.3 / crowd : 0.17) + 0.8, 11))];
+    [this.#pitch, this.#radius] = [pitch, Math.max(1.2, Math.min(pitch * (crowd > 1 ? 0.3 / crowd : 0.13) + 1.2, 10))];
     return dots.map((dot) => {
-      const shift = crowd > 1 ? (this.#shape(dot.point) - (crowd - 1) / 2) * (pitch * 0.56) / crowd : 0;
+      const shift = crowd > 1 ? ((this.#shape(dot.point) - (crowd - 1) / 2) * (pitch * 0.56)) / crowd : 0;
       return [dot, [x(dot.column) + shift, y(dot.row) + shift]];
     });
   }
@@ -139,18 +162,39 @@ export class Lattice {
       text: item(space.statements, statement).text,
     }));
     const regions = { tile: "tile", group: "work-group", time: undefined, statement: undefined }[colouring];
-    if (regions) keys.push({ mark: path("region tone0", outline([[-4, 0], [5, 0]], 6)), text: regions });
+    if (regions)
+      keys.push({
+        mark: path(
+          "region tone0",
+          outline(
+            [
+              [-4, 0],
+              [5, 0],
+            ],
+            6,
+          ),
+        ),
+        text: regions,
+      });
     if (colouring === "time") {
-      const ramp = [0, 1, 2].map((at) => svg("path", { class: "dots ramp", style: `--part: ${at * 50}%`, d: mark(0, [at * 8 - 7, 0], 3.5) }));
+      const ramp = [0, 1, 2].map((at) =>
+        svg("path", { class: "dots ramp", style: `--part: ${at * 50}%`, d: mark(0, [at * 8 - 7, 0], 3.5) }),
+      );
       keys.push({ mark: svg("g", {}, ...ramp), text: "early to late" });
     }
     for (const [style, all] of grouped(arrows, styleOf)) {
-      keys.push({ mark: strokes(style, [arrow([-19, 0], [19, 0], 6, 0)]), text: style === "broken" ? `${all.length} broken` : style });
+      keys.push({
+        mark: strokes(style, [arrow([-19, 0], [19, 0], 6, 0)]),
+        text: style === "broken" ? `${all.length} broken` : style,
+      });
     }
     const witness = space.arrows[space.witness?.arrow ?? -1];
     if (witness && arrows.includes(witness)) {
       const [from, to] = [witness.from, witness.to].map((at) => describe(space, plane.frame, item(space.points, at)));
-      keys.push({ mark: path("halo", mark(0, [3, 0], 6)), text: `witness: ${space.witness?.element ?? ""} at (${from ?? ""}) and (${to ?? ""})` });
+      keys.push({
+        mark: path("halo", mark(0, [3, 0], 6)),
+        text: `witness: ${space.witness?.element ?? ""} at (${from ?? ""}) and (${to ?? ""})`,
+      });
     }
     return keys;
   }
@@ -165,15 +209,34 @@ export class Lattice {
       if (colouring === "statement") return this.#shape(point);
       return classes.get(point[colouring]) ?? classes.set(point[colouring], classes.size).size - 1;
     };
-    const marks = (some: Dot[], radius: number): string => some.map(({ index, point }) => mark(this.#shape(point), this.#at(index), radius)).join("");
+    const marks = (some: Dot[], radius: number): string =>
+      some.map(({ index, point }) => mark(this.#shape(point), this.#at(index), radius)).join("");
     const [regions, points]: [SVGElement[], SVGElement[]] = [[], []];
     for (const [number, some] of grouped(dots, ({ point }) => tone(point))) {
       const style = colouring === "time" ? "ramp" : `tone${number % COLOURS}`;
       if (colouring === "tile" || colouring === "group") {
-        regions.push(path(`region ${style}`, outline(some.map(({ index }) => this.#at(index)), Math.max(r + 1.5, this.#pitch * 0.3))));
+        regions.push(
+          path(
+            `region ${style}`,
+            outline(
+              some.map(({ index }) => this.#at(index)),
+              Math.max(r + 1.5, this.#pitch * 0.3),
+            ),
+          ),
+        );
       }
-      const [done, waiting] = [some.filter(({ point }) => point.time <= time), some.filter(({ point }) => point.time > time)];
-      points.push(svg("g", { class: style, style: `--part: ${(number * 100) / 12}%` }, path("dots", marks(done, r)), path("dots waiting", marks(waiting, r * 0.8))));
+      const [done, waiting] = [
+        some.filter(({ point }) => point.time <= time),
+        some.filter(({ point }) => point.time > time),
+      ];
+      points.push(
+        svg(
+          "g",
+          { class: style, style: `--part: ${(number * 100) / 12}%` },
+          path("dots", marks(done, r)),
+          path("dots waiting", marks(waiting, r * 0.8)),
+        ),
+      );
     }
     const witness = space.arrows[space.witness?.arrow ?? -1];
     const shown = witness && arrows.includes(witness) ? witness : undefined;
@@ -183,23 +246,42 @@ export class Lattice {
       ...regions,
       path("halo", (shown ? [shown.from, shown.to] : []).map((at) => mark(0, this.#at(at), r * 1.6 + 3)).join("")),
       path("trail", this.#trail(dots)),
-      ...[...layers].map(([style, some]) => strokes(style, some.map((it) => this.#stroke(it)))),
+      ...[...layers].map(([style, some]) =>
+        strokes(
+          style,
+          some.map((it) => this.#stroke(it)),
+        ),
+      ),
       ...points,
-      path("running", marks(dots.filter(({ point }) => point.time === time), r + Math.min(4, r))),
+      path(
+        "running",
+        marks(
+          dots.filter(({ point }) => point.time === time),
+          r + Math.min(4, r),
+        ),
+      ),
     );
   }
 
   /** The way through the latest points, if they ran one at a time. */
   #trail(dots: Dot[]): string {
-    const past = dots.filter(({ point }) => point.time <= (this.#time ?? -1)).sort((a, b) => a.point.time - b.point.time).slice(-24);
-    return new Set(past.map(({ point }) => point.time)).size === past.length ? line(...past.map(({ index }) => this.#at(index))) : "";
+    const past = dots
+      .filter(({ point }) => point.time <= (this.#time ?? -1))
+      .sort((a, b) => a.point.time - b.point.time)
+      .slice(-24);
+    return new Set(past.map(({ point }) => point.time)).size === past.length
+      ? line(...past.map(({ index }) => this.#at(index)))
+      : "";
   }
 
   #stroke({ from, to }: Arrow): Stroke {
     const [a, b] = [this.#at(from), this.#at(to)];
     const reach = Math.max(Math.abs(a[0] - b[0]), Math.abs(a[1] - b[1]));
-    const isAligned = [a[0] - b[0], a[1] - b[1], Math.abs(a[0] - b[0]) - Math.abs(a[1] - b[1])].some((gap) => Math.abs(gap) < 1);
-    const passesPoints = isAligned && reach > 1.5 * this.#pitch && (this.#scene?.plane.up !== undefined || Math.abs(a[1] - b[1]) < 1);
+    const isAligned = [a[0] - b[0], a[1] - b[1], Math.abs(a[0] - b[0]) - Math.abs(a[1] - b[1])].some(
+      (gap) => Math.abs(gap) < 1,
+    );
+    const passesPoints =
+      isAligned && reach > 1.5 * this.#pitch && (this.#scene?.plane.up !== undefined || Math.abs(a[1] - b[1]) < 1);
     return arrow(a, b, this.#radius, passesPoints ? Math.min(reach * 0.14, this.#pitch * 0.9) : 0);
   }
 

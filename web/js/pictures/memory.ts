@@ -19,7 +19,13 @@ function powersOfTwo(least: number, most: number): number[] {
 }
 
 function heading(text: string, remark: string): HTMLElement {
-  return element("div", "heading", element("h3", "", text), element("span", "badge plain", "simulated"), element("span", "muted", remark));
+  return element(
+    "div",
+    "heading",
+    element("h3", "", text),
+    element("span", "badge plain", "simulated"),
+    element("span", "muted", remark),
+  );
 }
 
 export class MemoryView {
@@ -31,7 +37,13 @@ export class MemoryView {
   readonly #steps = element("div", "figures");
   readonly #model = element("div", "options");
   readonly #roofline = svg("svg", { class: "drawing", role: "img" });
-  readonly #rooflinePart = element("div", "", heading("Roofline", "a bound for a machine of your choice, not a timing"), this.#model, this.#roofline);
+  readonly #rooflinePart = element(
+    "div",
+    "",
+    heading("Roofline", "a bound for a machine of your choice, not a timing"),
+    this.#model,
+    this.#roofline,
+  );
   readonly #sizes: SizeFields;
   readonly #parts: HTMLElement[];
   readonly #machine: Machine = { peak: 1000, bandwidth: 100 };
@@ -51,7 +63,10 @@ export class MemoryView {
       this.#steps,
       this.#rooflinePart,
     ];
-    this.#parts = [element("div", "options", this.#sizes.root, this.#cache), element("div", "", this.#stage, this.#player.root, ...below)];
+    this.#parts = [
+      element("div", "options", this.#sizes.root, this.#cache),
+      element("div", "", this.#stage, this.#player.root, ...below),
+    ];
     // Drawing changes the stage's height, which must not happen while sizes are being observed.
     new ResizeObserver(() => requestAnimationFrame(this.#redraw.bind(this))).observe(this.#stage);
   }
@@ -82,11 +97,21 @@ export class MemoryView {
   }
 
   #offerCache(cache: CacheShape): void {
-    const choice = (name: string, key: keyof CacheShape, values: number[], text: (value: number) => string): HTMLElement =>
-      select(name, values.map((value) => [value, text(value)]), cache[key], (value) => {
-        this.settings.cache[key] = value;
-        this.#host?.ask(this.settings);
-      });
+    const choice = (
+      name: string,
+      key: keyof CacheShape,
+      values: number[],
+      text: (value: number) => string,
+    ): HTMLElement =>
+      select(
+        name,
+        values.map((value) => [value, text(value)]),
+        cache[key],
+        (value) => {
+          this.settings.cache[key] = value;
+          this.#host?.ask(this.settings);
+        },
+      );
     refill(
       this.#cache,
       choice("Cache", "bytes", powersOfTwo(128, 65536), inBytes),
@@ -102,18 +127,30 @@ export class MemoryView {
   }
 
   #compare(): void {
-    if (this.#totals && this.#host) this.#steps.replaceChildren(stepTable(this.#totals, this.#step, TRAFFIC[this.#chosenTraffic()], this.#host));
+    if (this.#totals && this.#host)
+      this.#steps.replaceChildren(stepTable(this.#totals, this.#step, TRAFFIC[this.#chosenTraffic()], this.#host));
     else this.#steps.replaceChildren(element("p", "empty", "Working…"));
     const limit = (name: string, key: keyof Machine): HTMLElement =>
       numberField(name, "any", this.#machine[key], (value) => {
         this.#machine[key] = value;
         this.#drawRoofline();
       });
-    const traffic = select("Bytes", (Object.keys(TRAFFIC) as Traffic[]).map((it) => [it, it]), this.#chosenTraffic(), (value) => {
-      this.#traffic = value;
-      this.#compare();
-    });
-    refill(this.#model, limit("Peak GFLOP/s", "peak"), limit("Memory GB/s", "bandwidth"), traffic, saveButton(this.#roofline, "roofline"));
+    const traffic = select(
+      "Bytes",
+      (Object.keys(TRAFFIC) as Traffic[]).map((it) => [it, it]),
+      this.#chosenTraffic(),
+      (value) => {
+        this.#traffic = value;
+        this.#compare();
+      },
+    );
+    refill(
+      this.#model,
+      limit("Peak GFLOP/s", "peak"),
+      limit("Memory GB/s", "bandwidth"),
+      traffic,
+      saveButton(this.#roofline, "roofline"),
+    );
     this.#drawRoofline();
   }
 
@@ -127,7 +164,10 @@ export class MemoryView {
   /** A kernel that only copies has no place on it. */
   #drawRoofline(): void {
     const traffic = TRAFFIC[this.#chosenTraffic()];
-    const steps = (this.#totals?.[1] ?? []).map(([step, it]) => ({ step, intensity: "Ok" in it ? it.Ok.operations / traffic(it.Ok) : 0 }));
+    const steps = (this.#totals?.[1] ?? []).map(([step, it]) => ({
+      step,
+      intensity: "Ok" in it ? it.Ok.operations / traffic(it.Ok) : 0,
+    }));
     const placed = steps.filter(({ intensity }) => intensity > 0 && intensity < Infinity);
     this.#rooflinePart.hidden = placed.length === 0;
     drawRoofline(this.#roofline, Math.max(300, this.#stage.clientWidth), this.#machine, placed, this.#step);

@@ -27,7 +27,13 @@ function numbered(steps: number[]): string {
   return steps.map(text).join("").slice(2);
 }
 
-export function drawRoofline(drawing: SVGSVGElement, width: number, { peak, bandwidth }: Machine, steps: Placed[], chosen: number): void {
+export function drawRoofline(
+  drawing: SVGSVGElement,
+  width: number,
+  { peak, bandwidth }: Machine,
+  steps: Placed[],
+  chosen: number,
+): void {
   const ridge = peak / bandwidth;
   const bound = (intensity: number): number => Math.min(peak, intensity * bandwidth);
   const powers = [ridge, ...steps.map(({ intensity }) => intensity)].map(Math.log10);
@@ -37,22 +43,31 @@ export function drawRoofline(drawing: SVGSVGElement, width: number, { peak, band
   const x = (intensity: number): number => left + ((Math.log10(intensity) - first) / (last - first)) * (right - left);
   const y = (rate: number): number => bottom - ((Math.log10(rate) - lowest) / (highest - lowest)) * (bottom - top);
   const on = (intensity: number): Position => [x(intensity), y(bound(intensity))];
-  const decades = (from: number, to: number): number[] => Array.from({ length: Math.floor(to) - from + 1 }, (_, at) => Number(`1e${from + at}`));
+  const decades = (from: number, to: number): number[] =>
+    Array.from({ length: Math.floor(to) - from + 1 }, (_, at) => Number(`1e${from + at}`));
   const roof = line(on(10 ** first), on(ridge), on(10 ** last));
 
-  const marks = [...new Set(steps.map(({ intensity }) => intensity))].sort((a, b) => a - b).flatMap((intensity, at) => {
-    const here = steps.filter((it) => it.intensity === intensity).map(({ step }) => step);
-    const [across, up] = on(intensity);
-    const text = `step${here.length > 1 ? "s" : ""} ${numbered(here)}`;
-    return [
-      path("drop", line([across, up], [across, bottom])),
-      path("dots", mark(0, [across, up], 4.5)),
-      path("running", here.includes(chosen) ? mark(0, [across, up], 8.5) : ""),
-      label(at % 2 ? "key" : "key end", at % 2 ? [across + 10, up + 14] : [across - 10, up - 12], text),
-    ];
-  });
+  const marks = [...new Set(steps.map(({ intensity }) => intensity))]
+    .sort((a, b) => a - b)
+    .flatMap((intensity, at) => {
+      const here = steps.filter((it) => it.intensity === intensity).map(({ step }) => step);
+      const [across, up] = on(intensity);
+      const text = `step${here.length > 1 ? "s" : ""} ${numbered(here)}`;
+      return [
+        path("drop", line([across, up], [across, bottom])),
+        path("dots", mark(0, [across, up], 4.5)),
+        path("running", here.includes(chosen) ? mark(0, [across, up], 8.5) : ""),
+        label(at % 2 ? "key" : "key end", at % 2 ? [across + 10, up + 14] : [across - 10, up - 12], text),
+      ];
+    });
   drawing.replaceChildren(
-    path("grid", [...decades(first, last).map((at) => line([x(at), top], [x(at), bottom])), ...decades(lowest, highest).map((at) => line([left, y(at)], [right, y(at)]))].join("")),
+    path(
+      "grid",
+      [
+        ...decades(first, last).map((at) => line([x(at), top], [x(at), bottom])),
+        ...decades(lowest, highest).map((at) => line([left, y(at)], [right, y(at)])),
+      ].join(""),
+    ),
     path("under-roof", `${roof}V${bottom}H${left}z`),
     path("roof", roof),
     ...decades(first, last).map((at) => label("tick", [x(at), bottom + 13], at)),

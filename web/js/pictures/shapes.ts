@@ -5,18 +5,41 @@ import { cross, line, pair, type Position } from "./svg.ts";
 
 /** The corners of each statement's mark after the first, which is a circle, in radii. */
 const CORNERS: Position[][] = [
-  [[-0.9, -0.9], [0.9, -0.9], [0.9, 0.9], [-0.9, 0.9]],
-  [[0, -1.2], [1.15, 0.85], [-1.15, 0.85]],
-  [[0, -1.25], [1.25, 0], [0, 1.25], [-1.25, 0]],
-  [[0, 1.2], [1.15, -0.85], [-1.15, -0.85]],
-  [[-1.25, -0.5], [1.25, -0.5], [1.25, 0.5], [-1.25, 0.5]],
+  [
+    [-0.9, -0.9],
+    [0.9, -0.9],
+    [0.9, 0.9],
+    [-0.9, 0.9],
+  ],
+  [
+    [0, -1.2],
+    [1.15, 0.85],
+    [-1.15, 0.85],
+  ],
+  [
+    [0, -1.25],
+    [1.25, 0],
+    [0, 1.25],
+    [-1.25, 0],
+  ],
+  [
+    [0, 1.2],
+    [1.15, -0.85],
+    [-1.15, -0.85],
+  ],
+  [
+    [-1.25, -0.5],
+    [1.25, -0.5],
+    [1.25, 0.5],
+    [-1.25, 0.5],
+  ],
 ];
 
 export function mark(shape: number, [x, y]: Position, r: number): string {
   const corners = CORNERS[(shape % (CORNERS.length + 1)) - 1];
   if (corners) return `${line(...corners.map(([dx, dy]): Position => [x + dx * r, y + dy * r]))}z`;
-  const radii = pair([r, r]);
-  return `M${pair([x - r, y])}a${radii} 0 1 0 ${pair([2 * r, 0])}a${radii} 0 1 0 ${pair([-2 * r, 0])}z`;
+  // A radius that is too short for an arc is scaled up until it fits, which makes an exact half circle.
+  return `M${pair([x - r, y])}a1 1 0 1 0 ${(2 * r).toFixed(1)} 0a1 1 0 1 0 ${(-2 * r).toFixed(1)} 0z`;
 }
 
 function toward([x, y]: Position, [toX, toY]: Position, distance: number, aside = 0): Position {
@@ -42,7 +65,7 @@ export function arrow(from: Position, to: Position, r: number, bend: number): St
   return {
     shaft: `M${pair(start)}Q${pair(control)} ${pair(back)}`,
     head: `${line(tip, toward(back, tip, -0.5, size * 0.42), toward(back, tip, -0.5, -size * 0.42))}z`,
-    cut: cross(toward(from, to, half - size / 4, bend), size * 0.45),
+    cut: cross(toward(from, to, half - size / 2, bend), size * 0.4),
   };
 }
 
@@ -63,7 +86,8 @@ export function outline(positions: Position[], margin: number): string {
   };
   const corners = [...chain(sorted), ...chain(sorted.toReversed())];
   if (new Set(corners.map(pair)).size < 2) return mark(0, item(sorted, 0), margin);
-  const shore = (at: number): Position => toward(item(corners, at % corners.length), item(corners, (at + 1) % corners.length), 0, margin);
+  const shore = (at: number): Position =>
+    toward(item(corners, at % corners.length), item(corners, (at + 1) % corners.length), 0, margin);
   const sides = corners.map((corner, at) => {
     const end = toward(item(corners, (at + 1) % corners.length), corner, 0, -margin);
     return `L${pair(end)}A${pair([margin, margin])} 0 0 1 ${pair(shore(at + 1))}`;

@@ -44,17 +44,29 @@ export function legend(keys: Key[], [left, top]: Position, width: number): [SVGG
   const group = svg("g", { class: "keys" });
   let [x, y] = [0, 10];
   for (const { mark, text } of keys) {
-    const room = Math.max(8, Math.floor((width - 48) / 6.7));
+    const room = Math.max(8, Math.floor((width - 48) / 7));
     const shown = text.length > room ? `${text.slice(0, room - 1)}…` : text;
-    const length = 44 + shown.length * 6.7;
+    const length = 44 + shown.length * 7;
     if (x > 0 && x + length > width) [x, y] = [0, y + 20];
-    group.append(svg("g", { transform: `translate(${pair([left + x + 12, top + y])})` }, mark, label("key", [17, 0], shown)));
+    group.append(
+      svg("g", { transform: `translate(${pair([left + x + 12, top + y])})` }, mark, label("key", [17, 0], shown)),
+    );
     x += length;
   }
   return [group, y + 12];
 }
 
-const PAINT = ["fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray", "stroke-linecap", "stroke-linejoin", "opacity"];
+const PAINT = [
+  "fill",
+  "fill-opacity",
+  "stroke",
+  "stroke-width",
+  "stroke-opacity",
+  "stroke-dasharray",
+  "stroke-linecap",
+  "stroke-linejoin",
+  "opacity",
+];
 const TYPE = ["font-family", "font-size", "font-weight", "text-anchor", "dominant-baseline", "paint-order"];
 
 /** Saves a drawing as it looks now, in a file that needs no stylesheet. */

@@ -1,7 +1,17 @@
 // The memory view's figures: a row for each access, and a row for each step.
 
 import { element } from "../dom.ts";
-import { inBytes, item, listed, rounded, type Figures, type Host, type Memory, type Site, type Totals } from "./data.ts";
+import {
+  inBytes,
+  item,
+  listed,
+  rounded,
+  type Figures,
+  type Host,
+  type Memory,
+  type Site,
+  type Totals,
+} from "./data.ts";
 
 type Cell = Node | string;
 
@@ -17,22 +27,42 @@ function table(name: string, headings: string[], rows: HTMLElement[]): HTMLEleme
 }
 
 function perWarp({ cost, least, requests }: Site, good: string, bad: string): Cell {
-  const [tone, text] = cost === least ? ["good", good] : [cost >= 2 * least ? "bad" : "unsure", `${rounded(cost / least)}× ${bad}`];
+  const [tone, text] =
+    cost === least ? ["good", good] : [cost >= 2 * least ? "bad" : "unsure", `${rounded(cost / least)}× ${bad}`];
   return element("span", "", element("span", `badge ${tone}`, text), " ", element("b", "", rounded(cost / requests)));
 }
 
 function missRate({ misses, accesses }: Site): Cell {
   const bar = element("span", "meter");
   bar.style.setProperty("--part", `${(100 * misses) / accesses}%`);
-  return element("span", "", `${rounded(misses)} `, element("span", "share muted", `${Math.round((100 * misses) / accesses)}%`), bar);
+  return element(
+    "span",
+    "",
+    `${rounded(misses)} `,
+    element("span", "share muted", `${Math.round((100 * misses) / accesses)}%`),
+    bar,
+  );
 }
 
 export function accessTable({ sites, arrays, has_warps }: Memory, host: Host): HTMLElement {
   const hasBanks = has_warps && sites.some((site) => item(arrays, site.array).is_local);
-  const headings = ["Access", "Count", "Cache misses", ...(has_warps ? ["Transactions per warp"] : []), ...(hasBanks ? ["Bank passes per warp"] : [])];
+  const headings = [
+    "Access",
+    "Count",
+    "Cache misses",
+    ...(has_warps ? ["Transactions per warp"] : []),
+    ...(hasBanks ? ["Bank passes per warp"] : []),
+  ];
   const rows = sites.map((site) => {
-    const name = element("span", "", element("span", "verb muted", site.is_write ? "write " : "read "), element("code", "", site.text));
-    const costs = item(arrays, site.array).is_local ? ["", "", perWarp(site, "no conflict", "conflict")] : [missRate(site), perWarp(site, "coalesced", "too many"), ""];
+    const name = element(
+      "span",
+      "",
+      element("span", "verb muted", site.is_write ? "write " : "read "),
+      element("code", "", site.text),
+    );
+    const costs = item(arrays, site.array).is_local
+      ? ["", "", perWarp(site, "no conflict", "conflict")]
+      : [missRate(site), perWarp(site, "coalesced", "too many"), ""];
     const made = row(...[name, rounded(site.accesses), ...costs].slice(0, headings.length));
     made.addEventListener("mouseenter", host.point.bind(host, [site.span]));
     made.addEventListener("mouseleave", host.point.bind(host, []));
@@ -41,11 +71,21 @@ export function accessTable({ sites, arrays, has_warps }: Memory, host: Host): H
   return table("Accesses", headings, rows);
 }
 
-export function stepTable([steps, outcomes]: Totals, chosen: number, traffic: (figures: Figures) => number, host: Host): HTMLElement {
+export function stepTable(
+  [steps, outcomes]: Totals,
+  chosen: number,
+  traffic: (figures: Figures) => number,
+  host: Host,
+): HTMLElement {
   const headings = ["Step", "Operations", "Global", "Local", "Private", "Past the cache", "Barriers", "Per byte"];
   const sizes = new Set(outcomes.flatMap(([, outcome]) => ("Ok" in outcome ? [listed(outcome.Ok.sizes)] : [])));
   const rows = outcomes.map(([step, outcome]) => {
-    const name = element("button", "", element("span", "verb muted", `${step + 1} `), element("code", "", item(steps, step).function));
+    const name = element(
+      "button",
+      "",
+      element("span", "verb muted", `${step + 1} `),
+      element("code", "", item(steps, step).function),
+    );
     name.title = item(steps, step).title;
     name.ariaCurrent = step === chosen ? "step" : null;
     name.addEventListener("click", host.choose.bind(host, step));
@@ -57,7 +97,14 @@ export function stepTable([steps, outcomes]: Totals, chosen: number, traffic: (f
     const { operations, bytes, filled, barriers } = outcome.Ok;
     if (sizes.size > 1) name.append(element("span", "muted", ` ${listed(outcome.Ok.sizes)}`));
     const intensity = traffic(outcome.Ok) ? rounded(operations / traffic(outcome.Ok)) : "none";
-    return row(name, rounded(operations), ...bytes.toReversed().map(inBytes), inBytes(filled), rounded(barriers), element("b", "", intensity));
+    return row(
+      name,
+      rounded(operations),
+      ...bytes.toReversed().map(inBytes),
+      inBytes(filled),
+      rounded(barriers),
+      element("b", "", intensity),
+    );
   });
   return table("Steps compared", headings, rows);
 }
