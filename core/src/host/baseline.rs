@@ -82,7 +82,11 @@ impl Setup {
     }
 
     /// What this run's outputs should be, given those of the baseline.
-    pub fn expectations(&self, baseline: &Setup, results: &[(&Variable, Vec<Estimate>)]) -> Vec<Expected> {
+    pub(super) fn expectations(
+        &self,
+        baseline: &Setup,
+        results: &[(&Variable, Vec<Estimate>)],
+    ) -> Vec<Expected> {
         let kernel = &self.scheduled.kernel;
         let expectation = |variable: &Variable| {
             let start = self.inputs.get(variable.name.as_str())?;
