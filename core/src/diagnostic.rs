@@ -33,6 +33,13 @@ impl Span {
         Span { start: a.start.min(b.start), end: a.end.max(b.end) }
     }
 
+    /// The bytes of the lines that it touches, without the last line break.
+    pub fn whole_lines(self, source: &str) -> std::ops::Range<usize> {
+        let [start, end] = [self.start, self.end].map(|offset| source.floor_char_boundary(offset as usize));
+        let first = source[..start].rfind(['\r', '\n']).map_or(0, |before| before + 1);
+        first..source[end..].find(['\r', '\n']).map_or(source.len(), |rest| end + rest)
+    }
+
     /// The line on which the span starts, counted from 1.
     pub fn line(self, source: &str) -> usize {
         1 + source.bytes().take(self.start as usize).filter(|&byte| byte == b'\n').count()

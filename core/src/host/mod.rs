@@ -12,6 +12,7 @@ mod setup;
 mod sizes;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod uses;
 
 pub use crate::kernel::{Dtype, Field, Scalar, Struct};
@@ -21,3 +22,4 @@ pub use compare::{Comparison, Outcome, OutputComparison, Reference, Worst};
 pub(crate) use parts::Part;
 pub(crate) use placement::Placement;
 pub use run::{Request, Run};
+pub use timing::timing_sizes;

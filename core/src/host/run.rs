@@ -227,7 +227,7 @@ fn baseline_of(document: &Document, step: usize) -> Result<Rc<Scheduled>> {
         .map_or_else(|| document.scheduled(step), Ok)
 }
 
-fn cost_at(document: &Document, step: usize, values: &Values) -> u64 {
+pub(super) fn cost_at(document: &Document, step: usize, values: &Values) -> u64 {
     let cost = || {
         let baseline = baseline_of(document, step)?;
         let values = baseline_sizes(&baseline, &document.scheduled(step)?.kernel, values);

@@ -1,8 +1,12 @@
 //! What the page draws of a step, as plain data.
 
+mod actions;
 mod loop_tree;
+mod switches;
 
+pub use actions::{Edit, Forecast, Part, Proposal, proposals};
 pub use loop_tree::{LoopTree, NodeKind, Storage, TreeNode};
+pub use switches::{Switch, switches};
 
 use crate::Document;
 
