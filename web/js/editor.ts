@@ -8,6 +8,7 @@ import { Transaction } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers, tooltips } from "@codemirror/view";
 import type { ViewUpdate } from "@codemirror/view";
 
+import { dragging } from "./drag.ts";
 import { help, type Entry } from "./help.ts";
 import { language } from "./language.ts";
 import { annotate, link, marks, type Annotations } from "./marks.ts";
@@ -36,6 +37,7 @@ export class Editor {
       language,
       help(() => this.library),
       history(),
+      dragging,
       highlightSpecialChars(),
       bracketMatching(),
       closeBrackets(),

@@ -23,6 +23,7 @@ pub struct Compiled {
     pub failure: Option<Diagnostic>,
     pub diagnostics: Vec<Diagnostic>,
     pub passed_over: Vec<Span>,
+    pub switches: Vec<view::Switch>,
     /// The step that `listing` and `scalars` belong to; `None` if there is no step.
     pub step: Option<usize>,
     pub listing: Option<Result<Listing>>,
@@ -64,6 +65,7 @@ impl Job for Compile {
             failure: document.last_step().err(),
             diagnostics: document.diagnostics().to_vec(),
             passed_over: document.passed_over().to_vec(),
+            switches: view::switches(&self.source),
             step,
             listing: step.map(|step| listing(&document, step, before(step), self.target)),
             scalars: step.map(|step| view::scalar_arguments(&document, step)).unwrap_or_default(),

@@ -3,6 +3,8 @@
 mod compile;
 mod inspect;
 mod run;
+mod time;
+mod transform;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -15,6 +17,8 @@ use wasm_bindgen::JsValue;
 pub use compile::{Change, Compile, Compiled, Line, Listing};
 pub use inspect::{Check, Dependences, Export, Library, Loops};
 pub use run::{Execute, Report, Sizes};
+pub use time::{Time, Timed, TimingSizes};
+pub use transform::{Foresee, FromC, Propose};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -52,7 +56,21 @@ pub async fn answer(name: &str, job: JsValue) -> Result<JsValue, serde_wasm_bind
             }
         };
     }
-    jobs![Check, Compile, Dependences, Execute, Export, Library, Loops, Sizes]
+    jobs![
+        Check,
+        Compile,
+        Dependences,
+        Execute,
+        Export,
+        Library,
+        Loops,
+        Sizes,
+        Time,
+        TimingSizes,
+        Foresee,
+        FromC,
+        Propose
+    ]
 }
 
 /// Seeds use all 64 bits, which a JavaScript number cannot hold.

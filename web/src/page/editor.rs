@@ -9,6 +9,7 @@ use wasm_bindgen::prelude::*;
 
 use crate::answer::Answer;
 use crate::export::ExportButton;
+use crate::from_c::FromCButton;
 use crate::state::{Pointer, State};
 
 #[wasm_bindgen(raw_module = "./editor.js")]
@@ -48,6 +49,7 @@ pub fn EditorPane() -> impl IntoView {
             <div class="bar">
                 <h2>"Script"</h2>
                 <span class="muted grow">"Python with loopy"</span>
+                <FromCButton />
                 <ExportButton />
             </div>
             <div class="editor" data-testid="editor" node_ref=parent></div>

@@ -2,10 +2,12 @@
 
 #![forbid(unsafe_code)]
 
+mod actions;
 mod answer;
 mod code;
 mod editor;
 mod export;
+mod from_c;
 mod gallery;
 mod header;
 mod lane;
@@ -16,6 +18,8 @@ mod share;
 mod split;
 mod state;
 mod steps;
+mod sweep;
+mod switches;
 mod views;
 mod widgets;
 
@@ -42,6 +46,7 @@ fn main() {
 fn App() -> impl IntoView {
     let state = State::new();
     provide_context(state);
+    provide_context(sweep::Sweep::default());
     provide_context(Session::start(state));
 
     let (tablet, phone) = (narrower_than(60), narrower_than(40));

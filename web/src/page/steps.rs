@@ -8,6 +8,7 @@ use web_sys::Element;
 
 use crate::problems::problem;
 use crate::state::State;
+use crate::switches::{switch_of, switched_off_after};
 use crate::widgets::{Icon, Tone, activate, badge, button, callout, prose};
 
 #[component]
@@ -96,7 +97,9 @@ fn row(state: State, step: usize) -> AnyView {
                 {title}
                 <span class="step-verdict" class:stale=stale>{move || judged.get().map(|judged| verdict_badge(&judged))}</span>
             </button>
+            {switch_of(state, step)}
             {detail}
+            {switched_off_after(state, step)}
         </li>
     }
     .into_any()

@@ -28,6 +28,8 @@ impl Icon {
     pub const COPY: Self = Self("M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1");
     pub const DIFF: Self = Self("M8 2.5v7M4.5 6h7M4.5 13h7");
     pub const EXPORT: Self = Self("M8 10V2.5M5 5l3-2.8L11 5M3 9v4.5h10V9");
+    pub const CLOCK: Self = Self("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3.2l2 1.3");
+    pub const BRACES: Self = Self("M6 3H4.5v4L3 8l1.5 1v4H6M10 3h1.5v4L13 8l-1.5 1v4H10");
     pub const DOWN: Self = Self("M4 6l4 4 4-4");
     pub const UP: Self = Self("M4 10l4-4 4 4");
 
@@ -149,6 +151,15 @@ pub fn activate(event: &KeyboardEvent, neighbour: Option<Element>) {
         neighbour.focus().ok();
         neighbour.click();
     }
+}
+
+/// Focuses an element once the page has been drawn.
+pub fn focus_soon(selector: String) {
+    request_animation_frame(move || {
+        if let Ok(Some(element)) = document().query_selector(&selector) {
+            element.unchecked_into::<HtmlElement>().focus().ok();
+        }
+    });
 }
 
 /// A modal dialog, whose children exist only while it is open.

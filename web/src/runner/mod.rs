@@ -4,7 +4,7 @@ mod cpu;
 mod webgpu;
 
 use loopscope_core::Target;
-use loopscope_core::device::{Bench, Gpu, Plan};
+use loopscope_core::device::{Bench, Gpu, Plan, Timing, device_fault};
 use loopscope_core::host::{Arrays, Run};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::wasm_bindgen;
@@ -16,6 +16,8 @@ const SLOW_SECONDS: f64 = 0.25;
 /// A run that takes longer than this is not repeated.
 const LONG_SECONDS: f64 = 4.0;
 const SAMPLES: usize = 3;
+/// The samples of a step that is compared with others.
+const BENCH_SAMPLES: usize = 9;
 
 /// Where the user wants a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -91,6 +93,21 @@ impl Runner {
         self.execute(run, Some(Bench::new(SAMPLES))).await
     }
 
+    /// The times of many runs, after a warm-up.
+    pub async fn bench(&self, run: &Run) -> Result<Timing> {
+        let (plan, bench) = (Plan::new(run, self.target())?, Bench::new(BENCH_SAMPLES));
+        match &self.gpu {
+            Some(gpu) => {
+                let loaded = gpu.load(&plan).await?;
+                sample(&async |repeats| loaded.run(repeats).await, bench).await
+            }
+            None => {
+                let loaded = cpu::Loaded::new(&plan)?;
+                sample(&async |repeats| loaded.run(repeats).map(|()| None), bench).await
+            }
+        }
+    }
+
     async fn execute(&self, run: &Run, bench: Option<Bench>) -> Result<(Arrays, f64)> {
         let plan = Plan::new(run, self.target())?;
         match &self.gpu {
@@ -114,21 +131,26 @@ async fn measure(
     read: impl AsyncFn() -> Result<Arrays>,
     bench: Option<Bench>,
 ) -> Result<(Arrays, f64)> {
-    let batch = async |repeats: u32| -> Result<f64> {
-        let start = now();
-        Ok(run(repeats).await?.unwrap_or_else(|| (now() - start) / 1000.0))
-    };
-    let first = batch(1).await?;
+    let first = batch(&run, 1).await?;
     // Repeats overwrite the outputs, so they are read first.
     let outputs = read().await?;
-    let Some(mut bench) = bench.filter(|_| first < LONG_SECONDS) else { return Ok((outputs, first)) };
+    let Some(bench) = bench.filter(|_| first < LONG_SECONDS) else { return Ok((outputs, first)) };
     if first > SLOW_SECONDS {
-        return Ok((outputs, batch(1).await?));
+        return Ok((outputs, batch(&run, 1).await?));
     }
+    Ok((outputs, sample(&run, bench).await?.median))
+}
+
+async fn sample(run: &impl AsyncFn(u32) -> Result<Option<f64>>, mut bench: Bench) -> Result<Timing> {
     while let Some(repeats) = bench.next_batch() {
-        bench.record(batch(repeats).await?);
+        bench.record(batch(run, repeats).await?);
     }
-    Ok((outputs, bench.timing().map_or(first, |timing| timing.median)))
+    bench.timing().ok_or_else(|| device_fault("no run was timed"))
+}
+
+async fn batch(run: &impl AsyncFn(u32) -> Result<Option<f64>>, repeats: u32) -> Result<f64> {
+    let start = now();
+    Ok(run(repeats).await?.unwrap_or_else(|| (now() - start) / 1000.0))
 }
 
 #[wasm_bindgen]

@@ -1,35 +1,40 @@
 //! The loop tree of the chosen step.
 
 use leptos::prelude::*;
-use loopscope_core::view::{LoopTree, NodeKind, Storage, TreeNode};
+use loopscope_core::view::{LoopTree, NodeKind, Part, Storage, TreeNode};
 use loopscope_web::jobs::Loops;
 
+use crate::actions::Menu;
 use crate::answer::Answer;
 use crate::state::State;
 
 pub fn view(state: State) -> AnyView {
-    Answer::following(move || state.subject.get().map(Loops)).show(move |tree: &LoopTree| {
+    let menu = Menu::new(state);
+    let tree = Answer::following(move || state.subject.get().map(Loops)).show(move |tree: &LoopTree| {
         view! {
             <div class="loops" data-testid="loops" on:mouseleave=move |_| state.point_at(&[])>
-                <ul class="storage" aria-label="Arrays">{tree.arrays.iter().map(array).collect_view()}</ul>
-                {nest(state, &tree.body)}
+                <ul class="storage" aria-label="Arrays">{tree.arrays.iter().map(|storage| array(menu, storage)).collect_view()}</ul>
+                {nest(state, menu, &tree.body)}
+                <p class="hint">"Click a loop or an array to transform it."</p>
             </div>
         }
         .into_any()
-    })
+    });
+    (tree, menu.view()).into_any()
 }
 
-fn array(array: &Storage) -> AnyView {
+fn array(menu: Menu, array: &Storage) -> AnyView {
+    let name = view! { <code><b>{array.name.clone()}</b> {format!("[{}]", array.shape.join(", "))}</code> };
     view! {
         <li>
-            <code><b>{array.name.clone()}</b> {format!("[{}]", array.shape.join(", "))}</code>
+            {menu.opener(Part::Array(array.name.clone()), name.into_any())}
             <span class="muted">{format!("{} {}", array.space, array.dtype)}</span>
         </li>
     }
     .into_any()
 }
 
-fn nest(state: State, nodes: &[TreeNode]) -> AnyView {
+fn nest(state: State, menu: Menu, nodes: &[TreeNode]) -> AnyView {
     let item = |node: &TreeNode| {
         let span = node.span;
         view! {
@@ -40,16 +45,16 @@ fn nest(state: State, nodes: &[TreeNode]) -> AnyView {
                     class:linked=move || !state.pointer.read().among(&[span]).is_empty()
                     on:mouseenter=move |_| state.point_at(&[span])
                 >
-                    {label(node.kind.clone())}
+                    {label(menu, node.kind.clone())}
                 </div>
-                {(!node.children.is_empty()).then(|| nest(state, &node.children))}
+                {(!node.children.is_empty()).then(|| nest(state, menu, &node.children))}
             </li>
         }
     };
     view! { <ul class="nest">{nodes.iter().map(item).collect_view()}</ul> }.into_any()
 }
 
-fn label(kind: NodeKind) -> AnyView {
+fn label(menu: Menu, kind: NodeKind) -> AnyView {
     let keyword = |word: &'static str, name: String| {
         view! { <code><span class="tok-keyword">{word}</span> " " <b>{name}</b></code> }
     };
@@ -58,7 +63,7 @@ fn label(kind: NodeKind) -> AnyView {
         NodeKind::Barrier => keyword("barrier", String::new()).into_any(),
         NodeKind::Statement { text, .. } => view! { <code>{text}</code> }.into_any(),
         NodeKind::Loop { iname, tag, range, simultaneous } => view! {
-            {keyword(if simultaneous { "forall" } else { "for" }, iname)}
+            {menu.opener(Part::Loop(iname.clone()), keyword(if simultaneous { "forall" } else { "for" }, iname).into_any())}
             {(!tag.is_empty()).then(|| view! { <span class="tag">{format!("{tag}{}", meaning(&tag))}</span> })}
             <code class="muted">{range}</code>
         }

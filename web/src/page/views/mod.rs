@@ -5,6 +5,7 @@ mod loops;
 mod outputs;
 mod result;
 mod settings;
+mod timing;
 
 use leptos::prelude::*;
 
@@ -26,6 +27,7 @@ const VIEWS: &[View] = &[
     View { id: LOOPS, tab: "Loops", draw: loops::view },
     View { id: "dependences", tab: "Dependences", draw: dependences::view },
     View { id: RESULT, tab: "Result", draw: result::view },
+    View { id: "timing", tab: "Timing", draw: timing::view },
 ];
 
 /// The id of the view that a link names, if this release has it.

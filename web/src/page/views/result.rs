@@ -115,26 +115,26 @@ fn finished(state: State, job: &Execute, report: &Report) -> AnyView {
 }
 
 fn caveat(state: State, caveat: &Caveat) -> AnyView {
-    match caveat {
-        Caveat::NoWebGpu(reason) => callout(Tone::INFO, format!("This ran on the CPU, because {reason}.")),
-        Caveat::WideTypes => {
-            let offer = retry(state, "Narrow to 32 bits on WebGPU", Choice::Narrowed);
-            callout(
-                Tone::INFO,
-                ("This ran on the CPU, because WebGPU lacks some of the kernel's types.", offer),
-            )
-        }
-        Caveat::Narrowed => {
-            let offer = retry(state, "Keep the types, on the CPU", Choice::WebGpu);
-            callout(Tone::WARNING, ("This ran with the types that WebGPU lacks narrowed to 32 bits.", offer))
-        }
-        Caveat::Software => {
-            callout(Tone::INFO, "This adapter is software, so its time says nothing about a real GPU.")
-        }
-    }
+    let offer = match caveat {
+        Caveat::WideTypes => Some(retry(state, "Narrow to 32 bits on WebGPU", Choice::Narrowed)),
+        Caveat::Narrowed => Some(retry(state, "Keep the types, on the CPU", Choice::WebGpu)),
+        Caveat::NoWebGpu(_) | Caveat::Software => None,
+    };
+    note(caveat, offer.into_any())
 }
 
-fn sizes(sizes: &[(String, i64)]) -> String {
+/// `actions` stand below the text.
+pub fn note(caveat: &Caveat, actions: AnyView) -> AnyView {
+    let text: &str = match caveat {
+        Caveat::NoWebGpu(reason) => &format!("This ran on the CPU, because {reason}."),
+        Caveat::WideTypes => "This ran on the CPU, because WebGPU lacks some of the kernel's types.",
+        Caveat::Narrowed => "This ran with the types that WebGPU lacks narrowed to 32 bits.",
+        Caveat::Software => "This adapter is software, so its time says nothing about a real GPU.",
+    };
+    callout(if *caveat == Caveat::Narrowed { Tone::WARNING } else { Tone::INFO }, (text.to_owned(), actions))
+}
+
+pub fn sizes(sizes: &[(String, i64)]) -> String {
     let each: Vec<String> = sizes.iter().map(|(name, size)| format!("{name} = {size}")).collect();
     if each.is_empty() { "fixed".into() } else { each.join(", ") }
 }

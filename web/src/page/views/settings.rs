@@ -2,7 +2,7 @@
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use loopscope_web::jobs::Sizes;
+use loopscope_web::jobs::{Job, Sizes};
 use loopscope_web::runner::Choice;
 
 use crate::answer::Answer;
@@ -12,7 +12,15 @@ const CHOICES: [(Choice, &str); 3] =
     [(Choice::WebGpu, "WebGPU"), (Choice::Narrowed, "WebGPU, narrowed"), (Choice::Cpu, "CPU")];
 
 pub fn settings(state: State) -> AnyView {
-    let defaults = Answer::following(move || state.subject.get().map(Sizes));
+    settings_for(state, Answer::following(move || state.subject.get().map(Sizes)), move || state.start_run())
+}
+
+/// `defaults` are the sizes of fields that are left empty, and Enter in a field calls `start`.
+pub fn settings_for<J: Job<Output = Vec<(String, i64)>>>(
+    state: State,
+    defaults: Answer<J>,
+    start: impl Fn() + 'static,
+) -> AnyView {
     let names = Memo::new(move |_| {
         let sizes = defaults.output().unwrap_or_default();
         let mut names: Vec<String> = sizes.iter().map(|(name, _)| name.clone()).collect();
@@ -31,7 +39,7 @@ pub fn settings(state: State) -> AnyView {
     };
     let enter = move |event: KeyboardEvent| {
         if event.key() == "Enter" && event_target::<web_sys::Element>(&event).tag_name() == "INPUT" {
-            state.start_run();
+            start();
         }
     };
     view! {
@@ -49,7 +57,11 @@ pub fn settings(state: State) -> AnyView {
 }
 
 /// An empty field leaves the size to the script, and shows that size as its placeholder.
-fn size_field(state: State, name: String, defaults: Answer<Sizes>) -> AnyView {
+fn size_field<J: Job<Output = Vec<(String, i64)>>>(
+    state: State,
+    name: String,
+    defaults: Answer<J>,
+) -> AnyView {
     let key = StoredValue::new(name.clone());
     let default = move || {
         let sizes = defaults.output()?;

@@ -1,0 +1,72 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { expect } from "@playwright/test";
+
+import { test } from "./playground.ts";
+
+const stencil = `import loopy as lp
+k = lp.make_kernel("{[i, j]: 1 <= i, j < n}", ["for i", "for j", "a[i, j] = a[i - 1, j + 1]", "end", "end"])
+`;
+const split = `${stencil}k = lp.split_iname(k, "j", 16)\n`;
+
+test("the menu foretells a verdict, and writes lines that one undo takes back", async ({ playground, page }) => {
+  await playground.open(playground.linkTo(stencil));
+  await playground.tab("Loops");
+  await page.getByRole("button", { name: "Transform loop i" }).press("Enter");
+  await expect(page.getByRole("menuitem", { name: /^Strip-mine.*preserves/ })).toBeFocused();
+  await expect(page.getByRole("menuitem", { name: /^Fuse/ })).toBeDisabled();
+  await page.keyboard.press("ArrowDown");
+  await expect(page.getByTestId("preview")).toContainText(/"i_outer, j_outer, i_inner, j_inner".*changes/s);
+  expect((await new AxeBuilder({ page }).include("dialog[open]").analyze()).violations).toEqual([]);
+
+  await page.keyboard.press("Enter");
+  await expect(playground.steps.nth(3)).toHaveAttribute("data-verdict", "changes");
+  await playground.editor.press("ControlOrMeta+z");
+  await expect(playground.steps).toHaveCount(1);
+});
+
+test("a step is switched off and on, and its size dragged", async ({ playground, page }) => {
+  await playground.open(playground.linkTo(split));
+  await page.getByRole("switch", { name: "Step 2" }).click();
+  await expect(playground.editor).toContainText("# off: k = lp.split_iname");
+  await expect(page.getByRole("switch", { checked: false })).toBeFocused();
+  await page.keyboard.press("Space");
+  await expect(playground.steps).toHaveCount(2);
+
+  const size = await playground.editor.getByText("16", { exact: true }).boundingBox();
+  if (!size) throw new Error("the size is not in view");
+  await page.mouse.move(size.x + 4, size.y + 4);
+  await page.mouse.down();
+  await page.mouse.move(size.x + 4 + 26, size.y + 4, { steps: 4 });
+  await page.mouse.up();
+  await expect(playground.steps.last()).toContainText("20");
+  await page.keyboard.press("ControlOrMeta+z");
+  await expect(playground.steps.last()).toContainText("16");
+});
+
+test("every step is timed, and timing can be stopped", async ({ playground, page }) => {
+  await playground.open(playground.linkTo(split));
+  await playground.tab("Timing");
+  const [size, timing] = [page.getByRole("spinbutton", { name: "n", exact: true }), page.getByTestId("timing")];
+  await size.fill("4000");
+  await playground.press("Time every step");
+  await playground.press("Stop");
+  await expect(timing.getByRole("progressbar")).toBeHidden();
+
+  await size.fill("64");
+  await playground.press("Time every step");
+  await expect(timing.getByRole("status")).toHaveText("CPU, WebAssembly. Sizes: n = 64.");
+  await expect(timing.getByRole("row")).toContainText(["Speed-up over step 1", "1.00×", /split_iname.*\d×/]);
+});
+
+test("C becomes a script, and what is not affine is pointed at", async ({ playground, page }) => {
+  await playground.open(playground.linkTo(stencil));
+  await playground.press("Start from C");
+  const code = page.getByRole("dialog").getByRole("textbox");
+  await code.fill("// é\nfor (int i = 0; i < n * n; i++) y[i] = 0;");
+  await expect(page.getByTestId("from-c").locator("mark")).toContainText("n * n");
+  await expect(page.getByRole("button", { name: "Open the script" })).toBeDisabled();
+
+  await code.fill("for (int i = 0; i < n; i++) doubled[i] = 2 * x[i];");
+  await playground.press("Open the script");
+  await expect(playground.code).toContainText("doubled[i] =");
+});

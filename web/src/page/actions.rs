@@ -1,0 +1,186 @@
+//! The menu that transforms a loop or an array, by writing lines of script.
+
+use leptos::ev::KeyboardEvent;
+use leptos::prelude::*;
+use loopscope_core::view::{Part, Proposal};
+use loopscope_web::jobs::{Foresee, Propose};
+use wasm_bindgen::JsCast;
+use web_sys::{Element, HtmlElement};
+
+use crate::answer::Answer;
+use crate::state::State;
+use crate::steps::verdict_badge;
+use crate::widgets::{Dialog, Icon, Tone, badge, callout, focus_soon, prose};
+
+#[derive(Clone, Copy)]
+pub struct Menu {
+    state: State,
+    open: RwSignal<bool>,
+    part: RwSignal<Option<Part>>,
+}
+
+/// A line of the menu.
+#[derive(Clone, Copy)]
+struct Item {
+    proposal: StoredValue<Proposal>,
+    forecast: Answer<Foresee>,
+}
+
+impl Menu {
+    pub fn new(state: State) -> Self {
+        Self { state, open: RwSignal::default(), part: RwSignal::default() }
+    }
+
+    /// `content` as a button that opens the menu for `part`.
+    pub fn opener(self, part: Part, content: AnyView) -> AnyView {
+        let label = match &part {
+            Part::Loop(name) => format!("Transform loop {name}"),
+            Part::Array(name) => format!("Transform array {name}"),
+        };
+        let open = move |_| {
+            self.part.set(Some(part.clone()));
+            self.open.set(true);
+        };
+        let title = label.clone();
+        view! {
+            <button class="opener" aria-haspopup="dialog" aria-label=label title=title on:click=open>
+                {content} {Icon::DOWN.view()}
+            </button>
+        }
+        .into_any()
+    }
+
+    pub fn view(self) -> AnyView {
+        let ask = move || Some(Propose(self.state.subject.get()?, self.part.get()?));
+        view! {
+            <Dialog title="Transform" open=self.open>
+                {Answer::following(ask).show(move |proposals: &Vec<Proposal>| untrack(|| self.choices(proposals)))}
+            </Dialog>
+        }
+        .into_any()
+    }
+
+    fn choices(self, proposals: &[Proposal]) -> AnyView {
+        let items: Vec<Item> = proposals.iter().map(Item::new).collect();
+        let current = RwSignal::new(items.iter().position(|item| item.applies()).unwrap_or(0));
+        let rows =
+            items.iter().enumerate().map(|(index, item)| self.row(*item, index, current)).collect_view();
+        let target = self.part.get_untracked().map(|part| match part {
+            Part::Loop(name) => format!("the loop `{name}`"),
+            Part::Array(name) => format!("the array `{name}`"),
+        });
+        let step = self.state.subject.get_untracked().map_or(0, |subject| subject.step + 1);
+        let intro = format!("Choose what to do to {} after step {step}.", target.unwrap_or_default());
+        focus_soon(".actions [role=menuitem][tabindex='0']".to_owned());
+        view! {
+            <div class="actions">
+                <p class="muted">{prose(&intro)}</p>
+                <div role="menu" aria-label="Transformations" on:keydown=move_focus>{rows}</div>
+                <div class="preview" id="action-preview" data-testid="preview">
+                    {move || items.get(current.get()).map(|item| item.preview())}
+                </div>
+            </div>
+        }
+        .into_any()
+    }
+
+    fn row(self, item: Item, index: usize, current: RwSignal<usize>) -> AnyView {
+        let Proposal { action, manner, .. } = item.proposal.get_value();
+        let verdict = move || match item.forecast.latest().as_ref().map(|answered| &answered.result) {
+            Some(Ok(forecast)) => Some(verdict_badge(&forecast.judgement)),
+            Some(Err(_)) => Some(badge(Tone("plain", Icon::CROSS), "refused")),
+            None => None,
+        };
+        view! {
+            <button
+                role="menuitem"
+                aria-describedby="action-preview"
+                aria-disabled=move || (!item.applies()).to_string()
+                tabindex=move || if current.get() == index { "0" } else { "-1" }
+                on:focus=move |_| current.set(index)
+                on:mousemove=move |event| focus(event.current_target().map(JsCast::unchecked_into))
+                on:click=move |_| self.apply(item)
+            >
+                <span class="grow"><b>{action}</b> " " <span class="muted">{prose(&manner)}</span></span>
+                {verdict}
+            </button>
+        }
+        .into_any()
+    }
+
+    fn apply(self, item: Item) {
+        let state = self.state;
+        let Ok(edit) = item.proposal.get_value().edit else { return };
+        if item.applies() && state.is_compiled() {
+            self.open.set(false);
+            state.chosen.set(state.chosen.get().map(|step| step + edit.lines.len()));
+            state.source.set(edit.source);
+            // The button that opened the menu goes with the old tree.
+            focus_soon("#inspector-panel".to_owned());
+        }
+    }
+}
+
+impl Item {
+    fn new(proposal: &Proposal) -> Self {
+        let job = proposal.edit.clone().ok().map(Foresee);
+        Self {
+            proposal: StoredValue::new(proposal.clone()),
+            forecast: Answer::following(move || job.clone()),
+        }
+    }
+
+    fn applies(self) -> bool {
+        self.proposal.with_value(|proposal| proposal.edit.is_ok()) && self.forecast.error().is_none()
+    }
+
+    fn preview(self) -> AnyView {
+        let Proposal { action, purpose, edit, .. } = self.proposal.get_value();
+        let outcome = match edit {
+            Ok(edit) => view! { <pre>{edit.lines.join("\n")}</pre> {self.outcome()} }.into_any(),
+            Err(reason) => callout(Tone::INFO, prose(&reason)),
+        };
+        view! { <h3>{action}</h3> <p class="muted">{purpose}</p> {outcome} }.into_any()
+    }
+
+    fn outcome(self) -> AnyView {
+        let forecast = match self.forecast.latest().as_ref().map(|answered| answered.result.clone()) {
+            Some(Ok(forecast)) => forecast,
+            Some(Err(error)) => return callout(Tone::BAD, prose(&format!("Refused: {}.", error.message))),
+            None => return view! { <p class="muted">"Checking…"</p> }.into_any(),
+        };
+        let judged = &forecast.judgement;
+        let later = forecast.later_error.as_ref().map(|error| {
+            callout(Tone::WARNING, prose(&format!("A later line will have an error: {}", error.message)))
+        });
+        view! { <p>{verdict_badge(judged)}</p> <p>{prose(&judged.explanation)}</p> {later} }.into_any()
+    }
+}
+
+/// The arrows, Home and End move through the menu, and a letter goes to the next item that starts with it.
+fn move_focus(event: KeyboardEvent) {
+    let (item, key) = (event_target::<Element>(&event), event.key().to_lowercase());
+    let Some(menu) = item.parent_element() else { return };
+    let after = |item: &Element| item.next_element_sibling().or_else(|| menu.first_element_child());
+    let next = match key.as_str() {
+        _ if event.ctrl_key() || event.meta_key() || event.alt_key() => None,
+        "arrowdown" => after(&item),
+        "arrowup" => item.previous_element_sibling().or_else(|| menu.last_element_child()),
+        "home" => menu.first_element_child(),
+        "end" => menu.last_element_child(),
+        letter if letter.len() == 1 => std::iter::successors(after(&item), after)
+            .take_while(|other| *other != item)
+            .find(|other| other.text_content().is_some_and(|text| text.to_lowercase().starts_with(letter))),
+        _ => None,
+    };
+    if next.is_some() {
+        event.prevent_default();
+    }
+    focus(next);
+}
+
+fn focus(item: Option<Element>) {
+    if let Some(item) = item {
+        item.unchecked_into::<HtmlElement>().focus().ok();
+    }
+}
