@@ -135,7 +135,9 @@ impl<'a> Nest<'a> {
     /// A hardware axis that no loop around or inside has. Axis 0 is kept for the inner loop of a
     /// nest, since neighbouring work-items should touch neighbouring elements.
     fn free_axis(&self, kinds: &[&str]) -> Result<u8, String> {
-        let related: Vec<&TreeNode> = self.around.iter().copied().chain(descendants(self.node)).collect();
+        let mut related: Vec<&TreeNode> = self.around.iter().copied().chain(descendants(self.node)).collect();
+        // The tree also shows the unused axes below a used one.
+        related.retain(|node| iname_of(node).is_some_and(|iname| self.kernel.iname(iname).is_some()));
         let has =
             |node: &TreeNode, wanted: &str| matches!(&node.kind, NodeKind::Loop { tag, .. } if tag == wanted);
         let is_free = |axis: &u8| {

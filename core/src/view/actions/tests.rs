@@ -147,6 +147,10 @@ fn a_forecast_tells_of_refusals_and_of_later_lines_that_break() {
     let forecast = propose(&source, Some(0), "i", "Strip-mine").unwrap().forecast().unwrap();
     assert_eq!(forecast.judgement.verdict, Preserves);
     assert!(forecast.later_error.unwrap().message.contains("`i`"));
-    let refusal = propose(&script(MATMUL), None, "k", "Parallelise").unwrap().forecast().unwrap_err();
-    assert!(refusal.message.contains("reduction"), "{refusal:?}");
+    assert_eq!(verdict(&script(MATMUL), "k", "Parallelise"), Verdict::Pending);
+    let ragged = "knl = lp.make_kernel(['{[i]: 0 <= i < n}', '{[j]: 0 <= j < m}'], \
+                  ['<> m = counts[i]', 'y[i, j] = 1'], \
+                  [lp.GlobalArg('counts', np.int32, shape='n'), lp.GlobalArg('y', np.float32, shape='n, 8'), ...])";
+    let refusal = propose(ragged, None, "i", "Interchange").unwrap().forecast().unwrap_err();
+    assert!(refusal.message.contains("cannot go outside"), "{refusal:?}");
 }
