@@ -12,6 +12,7 @@ mod setup;
 mod sizes;
 #[cfg(test)]
 mod tests;
+mod timing;
 mod uses;
 
 pub use crate::kernel::{Dtype, Field, Scalar, Struct};
@@ -23,3 +24,4 @@ pub(crate) use placement::Placement;
 pub use run::{Request, Run};
 pub(crate) use setup::Setup;
 pub(crate) use sizes::choose as choose_sizes;
+pub use timing::timing_sizes;

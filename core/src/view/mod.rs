@@ -14,6 +14,11 @@ pub use iterations::IterationSpace;
 pub use loop_tree::{LoopTree, NodeKind, Storage, TreeNode};
 pub use memory::MemoryUse;
 pub use trace::Wishes;
+mod actions;
+mod switches;
+
+pub use actions::{Edit, Forecast, Part, Proposal, proposals};
+pub use switches::{Switch, switches};
 
 use crate::Document;
 

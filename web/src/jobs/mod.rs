@@ -4,6 +4,8 @@ mod compile;
 mod inspect;
 mod pictures;
 mod run;
+mod time;
+mod transform;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -17,6 +19,8 @@ pub use compile::{Change, Compile, Compiled, Line, Listing};
 pub use inspect::{Check, Dependences, Export, Library, Loops};
 pub use pictures::{Part, Picture};
 pub use run::{Execute, Report, Sizes};
+pub use time::{Time, Timed, TimingSizes};
+pub use transform::{Foresee, FromC, Propose};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -54,7 +58,22 @@ pub async fn answer(name: &str, job: JsValue) -> Result<JsValue, serde_wasm_bind
             }
         };
     }
-    jobs![Check, Compile, Dependences, Execute, Export, Library, Loops, Picture, Sizes]
+    jobs![
+        Check,
+        Compile,
+        Dependences,
+        Execute,
+        Export,
+        Library,
+        Loops,
+        Picture,
+        Sizes,
+        Time,
+        TimingSizes,
+        Foresee,
+        FromC,
+        Propose
+    ]
 }
 
 /// Seeds use all 64 bits, which a JavaScript number cannot hold.

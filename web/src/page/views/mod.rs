@@ -6,6 +6,7 @@ mod outputs;
 mod pictures;
 mod result;
 mod settings;
+mod timing;
 
 use leptos::prelude::*;
 
@@ -33,6 +34,7 @@ const VIEWS: &[View] = &[
     View { id: ITERATIONS, tab: "Iteration space", draw: pictures::iterations },
     View { id: MEMORY, tab: "Memory", draw: pictures::memory },
     View { id: RESULT, tab: "Result", draw: result::view },
+    View { id: "timing", tab: "Timing", draw: timing::view },
 ];
 
 /// The id of the view that a link names, if this release has it.
