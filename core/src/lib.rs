@@ -14,6 +14,7 @@ pub mod host;
 mod import;
 mod interpret;
 mod kernel;
+pub mod lesson;
 pub mod link;
 mod lower;
 mod name;
