@@ -22,7 +22,7 @@
 # Goal: same-layout
 # Hint: `k` must go innermost, which leaves two orders to choose from.
 # Hint: The distance is 1 in `j` and -1 in `i`, so `j` has to stay outside `i`.
-# Seal: d502689c
+# Seal: 74730117
 
 knl = lp.make_kernel(
     "{[i, j, k]: 0 <= i < n - 1 and 1 <= j < n and 0 <= k < n}",
@@ -36,7 +36,7 @@ knl = lp.make_kernel(
     end
     """,
     [lp.GlobalArg("a", np.float32, shape="n, n, n"), ...],
-    loop_priority="k, j, i",
     name="drift")
+knl = lp.prioritize_loops(knl, "k, j, i")
 
 # Your steps go below this line.

@@ -10,6 +10,7 @@ import type { ViewUpdate } from "@codemirror/view";
 
 import { help, type Entry } from "./help.ts";
 import { language } from "./language.ts";
+import { foldLesson, lessonFolding } from "./lesson.ts";
 import { annotate, link, marks, type Annotations } from "./marks.ts";
 import { placeOf, spanOf, type Span } from "./offsets.ts";
 
@@ -34,6 +35,7 @@ export class Editor {
       lineNumbers(),
       marks(onChoose),
       language,
+      lessonFolding,
       help(() => this.library),
       history(),
       highlightSpecialChars(),
@@ -66,6 +68,7 @@ export class Editor {
       changes: { from: head, to: old.length - tail, insert: text.slice(head, text.length - tail) },
       annotations: [isolateHistory.of("full"), Transaction.addToHistory.of(old !== "")],
     });
+    foldLesson(this.view, head);
   }
 
   setLibrary(library: Entry[]): void {

@@ -2,6 +2,7 @@
 
 mod compile;
 mod inspect;
+mod lesson;
 mod run;
 
 use std::cell::RefCell;
@@ -14,6 +15,7 @@ use wasm_bindgen::JsValue;
 
 pub use compile::{Change, Compile, Compiled, Line, Listing};
 pub use inspect::{Check, Dependences, Export, Library, Loops};
+pub use lesson::Marks;
 pub use run::{Execute, Report, Sizes};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -52,7 +54,7 @@ pub async fn answer(name: &str, job: JsValue) -> Result<JsValue, serde_wasm_bind
             }
         };
     }
-    jobs![Check, Compile, Dependences, Execute, Export, Library, Loops, Sizes]
+    jobs![Check, Compile, Dependences, Execute, Export, Library, Loops, Marks, Sizes]
 }
 
 /// Seeds use all 64 bits, which a JavaScript number cannot hold.

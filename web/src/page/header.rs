@@ -2,7 +2,9 @@
 
 use leptos::prelude::*;
 
+use crate::course::LessonsButton;
 use crate::gallery::GalleryButton;
+use crate::hall::{LargeTypeButton, OpenInPlayground, is_embedded};
 use crate::runs::RunButton;
 use crate::session::{Origin, Session, stored};
 use crate::share::ShareButton;
@@ -11,13 +13,15 @@ use crate::widgets::{Icon, Tone, button, icon_button, prose};
 
 #[component]
 pub fn Header() -> impl IntoView {
+    let embedded = is_embedded();
     view! {
         <header class="masthead">
             <h1><span><b>"loop"</b> "scope"</span></h1>
-            <GalleryButton />
+            {(!embedded).then(|| view! { <LessonsButton /> <GalleryButton /> })}
             <span class="grow"></span>
+            <LargeTypeButton />
             <ThemeButton />
-            <ShareButton />
+            {if embedded { view! { <OpenInPlayground /> }.into_any() } else { view! { <ShareButton /> }.into_any() }}
             <RunButton />
         </header>
     }

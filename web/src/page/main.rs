@@ -4,11 +4,14 @@
 
 mod answer;
 mod code;
+mod course;
 mod editor;
 mod export;
 mod gallery;
+mod hall;
 mod header;
 mod lane;
+mod lesson;
 mod problems;
 mod runs;
 mod session;
@@ -22,8 +25,10 @@ mod widgets;
 use leptos::prelude::*;
 
 use code::CodePane;
+use course::Course;
 use editor::EditorPane;
 use header::{Header, NoticeBar};
+use lesson::LessonPane;
 use session::Session;
 use split::{Split, narrower_than};
 use state::State;
@@ -42,7 +47,9 @@ fn main() {
 fn App() -> impl IntoView {
     let state = State::new();
     provide_context(state);
-    provide_context(Session::start(state));
+    let session = Session::start(state);
+    provide_context(session);
+    provide_context(Course::new(state, session));
 
     let (tablet, phone) = (narrower_than(60), narrower_than(40));
     let script = move || {
@@ -58,6 +65,7 @@ fn App() -> impl IntoView {
             <Header />
             <NoticeBar />
             <main>
+                <LessonPane />
                 <Split name="input and output" share=46.0 stacked=tablet first=script second=output />
             </main>
         </div>

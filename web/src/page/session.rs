@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
 
 use crate::gallery::OPENING;
+use crate::hall::is_embedded;
 use crate::state::State;
 use crate::views;
 use crate::widgets::Tone;
@@ -75,9 +76,14 @@ impl Session {
 
     /// Puts the link to the present work in the address bar, and returns it.
     pub fn publish(self) -> String {
-        let Request { params, .. } = self.state.effective_request();
-        set_address(&link::encode(&Link { params, ..self.work() }), false);
+        set_address(&self.fragment(), false);
         location().href().unwrap_or_default()
+    }
+
+    /// The fragment of the link to the present work.
+    pub fn fragment(self) -> String {
+        let Request { params, .. } = self.state.effective_request();
+        link::encode(&Link { params, ..self.work() })
     }
 
     fn open_address(self) {
@@ -102,7 +108,8 @@ impl Session {
 
     fn open(self, link: Link, origin: Origin) {
         let state = self.state;
-        self.origin.set(origin);
+        // Whatever an embedded page shows, its changes go to its own address.
+        self.origin.set(if is_embedded() { Origin::Link } else { origin });
         state.stop_run();
         // The editor holds only line feeds, and spans must count the same text as it does.
         state.source.set(link.source.replace("\r\n", "\n").replace('\r', "\n"));
@@ -155,8 +162,9 @@ fn script(source: &str) -> Link {
     Link { source: source.to_owned(), ..Link::default() }
 }
 
+/// An embedded page has none.
 fn draft() -> Link {
-    load(DRAFT).unwrap_or_else(|| script(OPENING))
+    load(DRAFT).filter(|_| !is_embedded()).unwrap_or_else(|| script(OPENING))
 }
 
 /// With `push`, the browser's Back button returns to what was open before.

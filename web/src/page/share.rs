@@ -3,6 +3,7 @@
 use leptos::ev;
 use leptos::prelude::*;
 
+use crate::hall::iframe;
 use crate::session::Session;
 use crate::widgets::{Icon, Tone, button, callout, copy, icon_button};
 
@@ -53,6 +54,10 @@ pub fn ShareButton() -> impl IntoView {
                     "It holds the script, step, view, sizes and seed; nothing is uploaded. "
                     <code>"loopscope parity LINK"</code> " runs it on a machine's own devices."
                 </p>
+                <details>
+                    <summary>"Embed it in a page"</summary>
+                    <input readonly aria-label="HTML to embed" value=iframe(&link) on:focus=select />
+                </details>
                 {(link.len() > PORTABLE_LENGTH).then(|| callout(Tone::WARNING, warning))}
             </div>
         }

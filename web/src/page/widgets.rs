@@ -28,6 +28,10 @@ impl Icon {
     pub const COPY: Self = Self("M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1");
     pub const DIFF: Self = Self("M8 2.5v7M4.5 6h7M4.5 13h7");
     pub const EXPORT: Self = Self("M8 10V2.5M5 5l3-2.8L11 5M3 9v4.5h10V9");
+    pub const BOOK: Self =
+        Self("M8 4.5C6.5 3.2 4.5 3 2 3v9.5c2.5 0 4.5.2 6 1.5c1.5-1.3 3.5-1.5 6-1.5V3c-2.5 0-4.5.2-6 1.5V14");
+    pub const CIRCLE: Self = Self("M8 3.5a4.5 4.5 0 1 0 0 9a4.5 4.5 0 0 0 0-9");
+    pub const TYPE: Self = Self("M6.5 13l4-10 4 10M8 9.8h5M1 13l2-5 2 5M1.8 11.5h2.4");
     pub const DOWN: Self = Self("M4 6l4 4 4-4");
     pub const UP: Self = Self("M4 10l4-4 4 4");
 

@@ -1,0 +1,105 @@
+//! The course in `lessons/`: its list, and which of its lessons the user has solved.
+
+use std::collections::BTreeSet;
+
+use leptos::prelude::*;
+use loopscope_core::lesson::Lesson;
+
+use crate::session::{Session, stored};
+use crate::state::State;
+use crate::views::LOOPS;
+use crate::widgets::{Dialog, Icon, Tone, badge, button};
+
+macro_rules! lessons {
+    ($($name:literal),*) => {
+        &[$(include_str!(concat!("../../../lessons/", $name, ".py"))),*]
+    };
+}
+
+const UNITS: &[(&str, &[&str])] = &[
+    (
+        "The order of iterations",
+        lessons!["01-iteration-space", "02-dependences", "03-interchange", "04-strip-mining", "05-tiling"],
+    ),
+    (
+        "Working round dependences",
+        lessons!["06-skewing", "07-wavefronts", "08-fusion", "09-fission", "10-vectorising"],
+    ),
+    (
+        "On a GPU",
+        lessons!["11-work-groups", "12-coalescing", "13-local-memory", "14-bank-conflicts", "15-reductions"],
+    ),
+    ("The matrix product", lessons!["16-matmul-cpu", "17-matmul-gpu", "18-matmul-fast"]),
+];
+
+#[derive(Clone, Copy)]
+pub struct Course {
+    state: State,
+    session: Session,
+    /// Titles, which outlast a change in the order of the lessons.
+    solved: RwSignal<BTreeSet<String>>,
+}
+
+/// A lesson of the course.
+pub struct Entry {
+    /// Counted from 1.
+    pub number: usize,
+    pub lesson: Lesson,
+    pub source: &'static str,
+}
+
+impl Course {
+    pub fn new(state: State, session: Session) -> Self {
+        Self { state, session, solved: stored("solved".into(), BTreeSet::new()) }
+    }
+
+    pub fn get() -> Self {
+        expect_context()
+    }
+
+    pub fn entries() -> impl Iterator<Item = Entry> {
+        let sources = UNITS.iter().flat_map(|(_, sources)| sources.iter().copied());
+        sources
+            .zip(1..)
+            .filter_map(|(source, number)| Some(Entry { number, lesson: Lesson::read(source)?, source }))
+    }
+
+    pub fn open(self, source: &str) {
+        self.session.open_example(source);
+        self.state.view.set(Some(LOOPS));
+    }
+
+    pub fn record_solved(self, title: String) {
+        self.solved.write().insert(title);
+    }
+}
+
+#[component]
+pub fn LessonsButton() -> impl IntoView {
+    let (course, open) = (Course::get(), RwSignal::new(false));
+    let card = move |Entry { number, lesson, source }: Entry| {
+        let choose = move |_| {
+            course.open(source);
+            open.set(false);
+        };
+        let solved = course.solved.read_untracked().contains(&lesson.title);
+        view! {
+            <li>
+                <button on:click=choose>
+                    <b>{format!("{number}. {}", lesson.title)}</b>
+                    <span>{lesson.summary().to_owned()}</span>
+                    {solved.then(|| badge(Tone::GOOD, "solved"))}
+                </button>
+            </li>
+        }
+    };
+    let unit = move |&(title, sources): &(&'static str, &[&'static str])| {
+        let cards =
+            Course::entries().filter(|entry| sources.contains(&entry.source)).map(card).collect_view();
+        view! { <section class="gallery"><h3>{title}</h3> <ul>{cards}</ul></section> }
+    };
+    view! {
+        {button("quiet", Some(Icon::BOOK), "Lessons", move || open.set(true))}
+        <Dialog title="Lessons" open>{UNITS.iter().map(unit).collect_view()}</Dialog>
+    }
+}
