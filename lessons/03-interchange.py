@@ -5,7 +5,7 @@
 # neighbouring elements uses all of each line. One that jumps uses a single element, and
 # pays for the whole line.
 #
-# Arrays here are stored as in C: `a[i, j, k]` lies next to `a[i, j, k + 1]`. So the
+# Arrays here are stored as in C: `a[x, y, z]` lies next to `a[x, y, z + 1]`. So the
 # iname of the last subscript belongs in the innermost loop. Changing the order of loops
 # is called **interchange**:
 #
@@ -20,23 +20,22 @@
 # on the last to compare their times.
 # Goal: contiguous a
 # Goal: same-layout
-# Hint: `k` must go innermost, which leaves two orders to choose from.
-# Hint: The distance is 1 in `j` and -1 in `i`, so `j` has to stay outside `i`.
-# Seal: 74730117
+# Hint: `i` must go innermost, which leaves two orders to choose from.
+# Hint: The distance is 1 in `j` and -1 in `k`, so `j` has to stay outside `k`.
+# Seal: 17dca5be
 
 knl = lp.make_kernel(
-    "{[i, j, k]: 0 <= i < n - 1 and 1 <= j < n and 0 <= k < n}",
+    "{[i, j, k]: 0 <= i < n and 1 <= j < n and 0 <= k < n - 1}",
     """
-    for k
+    for i
         for j
-            for i
-                a[i, j, k] = a[i, j, k] + a[i + 1, j - 1, k]
+            for k
+                a[k, j, i] = a[k, j, i] + a[k + 1, j - 1, i]
             end
         end
     end
     """,
     [lp.GlobalArg("a", np.float32, shape="n, n, n"), ...],
     name="drift")
-knl = lp.prioritize_loops(knl, "k, j, i")
 
 # Your steps go below this line.

@@ -3,6 +3,7 @@
 # so that no cache can pair the page of one release with the worker or the styles of another.
 set -euo pipefail
 [[ $TRUNK_PROFILE == release ]] || exit 0
+root=$PWD
 cd "$TRUNK_STAGING_DIR"
 
 mv index.html .index.html
@@ -10,5 +11,11 @@ files=(*)
 folder=app-$(cat "${files[@]}" | cksum | cut -d ' ' -f 1)
 mkdir "$folder"
 mv "${files[@]}" "$folder"
-sed -E "s|([\"'])\./|\1./$folder/|g" .index.html >index.html
+register='<script>navigator.serviceWorker?.register("offline.js").catch(console.warn)</script>'
+sed -E -e "s|([\"'])\./|\1./$folder/|g" -e "s|</body>|$register&|" .index.html >index.html
 rm .index.html
+
+# The service worker stays beside the page, where a browser looks for its next version.
+kept=$(cd "$folder" && find . -type f | cut -c 3- | sort | paste -s -d ' ' -)
+"$root/node_modules/.bin/esbuild" "$root/web/offline/worker.ts" --bundle --minify --log-level=warning \
+    --define:FOLDER="'$folder'" --define:FILES="'$kept'" --outfile=offline.js

@@ -33,6 +33,7 @@ export default defineConfig({
   use: {
     baseURL: `http://127.0.0.1:${port}/dist/`,
     viewport: { width: 1440, height: 900 },
+    serviceWorkers: "block",
     permissions: ["clipboard-read", "clipboard-write"],
   },
   projects: [

@@ -4,7 +4,7 @@ use super::text::lines;
 use crate::analysis::{Judgement, Verdict};
 use crate::diagnostic::Result;
 use crate::sets::Set;
-use crate::{Diagnostic, Document, Span};
+use crate::{Diagnostic, Document, Span, script};
 
 /// The comment that ends the given part.
 const DIVIDER: &str = "Your steps";
@@ -12,7 +12,7 @@ const DIVIDER: &str = "Your steps";
 pub struct Given<'a> {
     source: &'a str,
     document: &'a Document,
-    /// The last step above the divider, unless the script's kernel descends from none there.
+    /// The last step above the divider, unless the script's kernel does not descend from it.
     pub last_step: Option<usize>,
     is_intact: bool,
 }
@@ -24,7 +24,8 @@ impl<'a> Given<'a> {
             return Err(Diagnostic::error(Span::NONE, format!("this lesson has no line `# {DIVIDER}`"))
                 .hint("it goes between the kernel that is given and the steps that answer the challenge"));
         };
-        let actual = seal_of(&source[..divider.start as usize]);
+        let code = &source[..divider.start as usize];
+        let actual = seal_of(code);
         let is_intact = match seal {
             Some((seal, span)) if seal.is_empty() => {
                 let error = Diagnostic::error(*span, "this seal has no code yet");
@@ -33,7 +34,11 @@ impl<'a> Given<'a> {
             Some((seal, _)) => *seal == actual,
             None => true,
         };
-        let last_step = document.script.steps.iter().rposition(|step| step.span.start < divider.start);
+        // A step's place does not tell whose it is, since the student may call a function that was given.
+        let (given, all) = (script::evaluate(code).steps, &document.script.steps);
+        let descends =
+            given.iter().map(|step| step.span).eq(all.iter().take(given.len()).map(|step| step.span));
+        let last_step = given.len().checked_sub(1).filter(|_| descends);
         Ok(Self { source, document, last_step, is_intact })
     }
 

@@ -1,14 +1,16 @@
 //! Whether a script's last kernel meets a goal, and if not, why.
 
-use std::rc::Rc;
-
 use super::goal::{Demand, End, Goal, space_name};
 use super::nest::{LARGE, Level, Nest, nests};
 use crate::analysis::Parallelism;
 use crate::diagnostic::{Result, quoted};
 use crate::kernel::{Expr, Layout, Role, Space, Tag, Variable};
 use crate::schedule::{Node, Scheduled};
+use crate::sets::with_budget;
 use crate::{Diagnostic, Document, Name, Span};
+
+/// The most set work to measure the loops of a kernel, or one stride.
+const MAX_MEASURING_WORK: u64 = 10_000_000;
 
 /// Why a goal is not met, or `None` if it is.
 type Fault = Option<String>;
@@ -17,19 +19,25 @@ pub struct Attempt<'a> {
     document: &'a Document,
     given: Option<usize>,
     step: usize,
-    scheduled: Rc<Scheduled>,
+    scheduled: &'a Scheduled,
+    nests: Vec<Nest<'a>>,
 }
 
 impl<'a> Attempt<'a> {
-    pub fn new(document: &'a Document, given: Option<usize>) -> Result<Self> {
-        let step = document.last_step()?;
-        Ok(Self { document, given, step, scheduled: document.scheduled(step)? })
+    pub fn new(
+        document: &'a Document,
+        given: Option<usize>,
+        step: usize,
+        scheduled: &'a Scheduled,
+    ) -> Result<Self> {
+        let nests = with_budget(MAX_MEASURING_WORK, || nests(scheduled))?;
+        Ok(Self { document, given, step, scheduled, nests })
     }
 
     pub fn fault(&self, goal: &Goal) -> Result<Fault> {
-        let mut all = nests(&self.scheduled)?;
-        all.retain(|nest| goal.statement.is_none_or(|id| nest.id() == id));
-        let computing: Vec<&Nest> = all.iter().filter(|nest| nest.computes()).collect();
+        let is_meant = |nest: &&Nest| goal.statement.is_none_or(|id| nest.id() == id);
+        let all: Vec<&Nest> = self.nests.iter().filter(is_meant).collect();
+        let computing: Vec<&Nest> = all.iter().copied().filter(|nest| nest.computes()).collect();
         if computing.is_empty() {
             let message = goal.statement.map(|id| format!("there is no statement `{id}`"));
             return Err(Diagnostic::error(Span::NONE, message.unwrap_or("nothing is computed".into())));
@@ -62,7 +70,7 @@ impl<'a> Attempt<'a> {
                 End::Outermost => nest.loops.first(),
                 End::Innermost => nest.loops.last(),
             };
-            let Some(Level { iname, .. }) = level else { return Some(NO_LOOP.into()) };
+            let Some(Level { iname, .. }) = level else { return Some("The statement is in no loop.".into()) };
             let summary = summaries.iter().find(|summary| summary.iname == iname.as_str());
             let obstacle = match summary.map_or(Parallelism::Unknown, |summary| summary.parallelism) {
                 Parallelism::Parallel => return None,
@@ -75,7 +83,7 @@ impl<'a> Attempt<'a> {
     }
 
     /// With a stride of 0 the work-items share one element, and with an odd one they visit every bank.
-    fn conflict_free(&self, all: &[Nest]) -> Result<Fault> {
+    fn conflict_free(&self, all: &[&Nest]) -> Result<Fault> {
         let is_local = |array: &Name| self.space_of(array) == Some(Space::Local);
         let found = strides(all, &is_local, &|nest| nest.tagged(Tag::Local(0)))?;
         if found.is_empty() {
@@ -85,13 +93,13 @@ impl<'a> Attempt<'a> {
         Ok(conflict.map(|it| format!("Neighbours along `l.0` {}, so several share a bank.", it.told())))
     }
 
-    fn staged(&self, all: &[Nest], array: &str, wanted: Option<Space>) -> Fault {
+    fn staged(&self, all: &[&Nest], array: &str, wanted: Option<Space>) -> Fault {
         let reads = |nest: &&Nest| {
             let is_array = |part: &Expr| part.variable().is_some_and(|name| name == array);
             nest.statement.value().is_some_and(|value| value.any(&is_array))
         };
         let (copying, direct): (Vec<&Nest>, Vec<&Nest>) =
-            all.iter().filter(reads).partition(|nest| nest.statement.role == Role::Staging);
+            all.iter().copied().filter(reads).partition(|nest| nest.statement.role == Role::Staging);
         let targets = copying.iter().flat_map(|nest| nest.statement.targets());
         let copies: Vec<&Name> = targets.filter_map(|target| target.variable()).collect();
         if !direct.is_empty() || copies.is_empty() {
@@ -141,8 +149,6 @@ impl<'a> Attempt<'a> {
     }
 }
 
-const NO_LOOP: &str = "The statement is in no loop.";
-
 fn order(nest: &Nest, wanted: &[&str]) -> Fault {
     let inames = || nest.loops.iter().map(|level| level.iname.as_str());
     let is_met = inames().filter(|iname| wanted.contains(iname)).eq(wanted.iter().copied());
@@ -191,7 +197,7 @@ fn told_length(Level { iname, length, .. }: &Level) -> String {
 
 fn contiguous(computing: &[&Nest], arrays: &[&str]) -> Result<Fault> {
     for array in arrays {
-        let found = strides(computing.iter().copied(), &|name| name == *array, &|nest| nest.loops.last())?;
+        let found = strides(computing, &|name| name == *array, &|nest| nest.loops.last())?;
         if found.is_empty() {
             return Ok(Some(format!("No loop of the computation touches `{array}`.")));
         }
@@ -202,7 +208,7 @@ fn contiguous(computing: &[&Nest], arrays: &[&str]) -> Result<Fault> {
     Ok(None)
 }
 
-fn coalesced(all: &[Nest], arrays: &[&str]) -> Result<Fault> {
+fn coalesced(all: &[&Nest], arrays: &[&str]) -> Result<Fault> {
     for array in arrays {
         let found = strides(all, &|name| name == *array, &|nest| nest.tagged(Tag::Local(0)))?;
         if found.is_empty() {
@@ -237,16 +243,16 @@ impl Stride {
 }
 
 /// The stride of every access to the `wanted` arrays along the loop that `along` picks, where it picks one.
-fn strides<'n, 'k: 'n>(
-    nests: impl IntoIterator<Item = &'n Nest<'k>>,
+fn strides<'a>(
+    nests: &[&'a Nest<'a>],
     wanted: &dyn Fn(&Name) -> bool,
-    along: &dyn Fn(&'n Nest<'k>) -> Option<&'n Level>,
+    along: &dyn Fn(&'a Nest<'a>) -> Option<&'a Level>,
 ) -> Result<Vec<Stride>> {
     let mut found = Vec::new();
-    for nest in nests {
+    for &nest in nests {
         let Some(level) = along(nest) else { continue };
         for (array, indices) in nest.elements().into_iter().filter(|(array, _)| wanted(array)) {
-            let elements = nest.stride(array, indices, level)?;
+            let elements = with_budget(MAX_MEASURING_WORK, || nest.stride(array, indices, level))?;
             found.push(Stride { array: array.clone(), iname: level.iname.clone(), elements });
         }
     }

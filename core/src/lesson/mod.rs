@@ -15,15 +15,12 @@ use serde::{Deserialize, Serialize};
 pub use text::{Block, Lesson};
 
 use crate::diagnostic::Result;
-use crate::sets::with_budget;
 use crate::{Cause, Diagnostic, Document, Span};
 use goal::Goal;
 use judge::Attempt;
 
 /// The most goals in a lesson.
 const MAX_GOALS: usize = 32;
-/// The most set work for one goal.
-const MAX_GOAL_WORK: u64 = 10_000_000;
 
 /// How a script does on one goal.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -52,14 +49,17 @@ impl Lesson {
             met: fault.is_none(),
             reason: fault.unwrap_or_default(),
         };
-        let kept = with_budget(MAX_GOAL_WORK, || given.fault());
-        let mut marks = vec![mark("The kernel still computes what it was given to compute".into(), kept)];
-        let attempt = Attempt::new(document, given.last_step).ok();
+        let mut marks = vec![mark("The kernel's result is unchanged".into(), given.fault())];
+        // The first mark tells why there is no kernel to judge.
+        let last = document.last_step().and_then(|step| Ok((step, document.scheduled(step)?))).ok();
+        let attempt =
+            last.as_ref().map(|(step, kernel)| Attempt::new(document, given.last_step, *step, kernel));
         for goal in goals {
-            let fault = attempt.as_ref().map_or(Some(String::new()), |attempt| {
-                with_budget(MAX_GOAL_WORK, || attempt.fault(&goal))
-                    .unwrap_or_else(|error| Some(sentence(&error)))
-            });
+            let fault = match &attempt {
+                None => Some(String::new()),
+                Some(Err(error)) => Some(sentence(error)),
+                Some(Ok(attempt)) => attempt.fault(&goal).unwrap_or_else(|error| Some(sentence(&error))),
+            };
             marks.push(mark(goal.to_string(), fault));
         }
         Ok(marks)
