@@ -11,6 +11,7 @@ import type { ViewUpdate } from "@codemirror/view";
 import { dragging } from "./drag.ts";
 import { help, type Entry } from "./help.ts";
 import { language } from "./language.ts";
+import { foldLesson, lessonFolding } from "./lesson.ts";
 import { annotate, link, marks, type Annotations } from "./marks.ts";
 import { placeOf, spanOf, type Span } from "./offsets.ts";
 
@@ -35,6 +36,7 @@ export class Editor {
       lineNumbers(),
       marks(onChoose),
       language,
+      lessonFolding,
       help(() => this.library),
       history(),
       dragging,
@@ -68,6 +70,7 @@ export class Editor {
       changes: { from: head, to: old.length - tail, insert: text.slice(head, text.length - tail) },
       annotations: [isolateHistory.of("full"), Transaction.addToHistory.of(old !== "")],
     });
+    foldLesson(this.view, head);
   }
 
   setLibrary(library: Entry[]): void {

@@ -3,6 +3,7 @@
 mod compile;
 mod inspect;
 mod pictures;
+mod lesson;
 mod run;
 mod time;
 mod transform;
@@ -18,6 +19,7 @@ use wasm_bindgen::JsValue;
 pub use compile::{Change, Compile, Compiled, Line, Listing};
 pub use inspect::{Check, Dependences, Export, Library, Loops};
 pub use pictures::{Part, Picture};
+pub use lesson::Marks;
 pub use run::{Execute, Report, Sizes};
 pub use time::{Time, Timed, TimingSizes};
 pub use transform::{Foresee, FromC, Propose};
@@ -66,6 +68,7 @@ pub async fn answer(name: &str, job: JsValue) -> Result<JsValue, serde_wasm_bind
         Export,
         Library,
         Loops,
+        Marks,
         Picture,
         Sizes,
         Time,

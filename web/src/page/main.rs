@@ -5,12 +5,15 @@
 mod actions;
 mod answer;
 mod code;
+mod course;
 mod editor;
 mod export;
 mod from_c;
 mod gallery;
+mod hall;
 mod header;
 mod lane;
+mod lesson;
 mod problems;
 mod runs;
 mod session;
@@ -26,8 +29,10 @@ mod widgets;
 use leptos::prelude::*;
 
 use code::CodePane;
+use course::Course;
 use editor::EditorPane;
 use header::{Header, NoticeBar};
+use lesson::LessonPane;
 use session::Session;
 use split::{Split, narrower_than};
 use state::State;
@@ -47,7 +52,9 @@ fn App() -> impl IntoView {
     let state = State::new();
     provide_context(state);
     provide_context(sweep::Sweep::default());
-    provide_context(Session::start(state));
+    let session = Session::start(state);
+    provide_context(session);
+    provide_context(Course::new(state, session));
 
     let (tablet, phone) = (narrower_than(60), narrower_than(40));
     let script = move || {
@@ -65,6 +72,7 @@ fn App() -> impl IntoView {
             <Header />
             <NoticeBar />
             <main>
+                <LessonPane />
                 <Split name="input and output" share=46.0 tight=input stacked=tablet first=script second=output />
             </main>
         </div>
