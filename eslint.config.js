@@ -3,7 +3,7 @@ import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
 
 export default defineConfig(
-  globalIgnores(["target", "dist", ".tools", "web/pkg"]),
+  globalIgnores(["target", "dist", ".tools", "js/pkg"]),
   js.configs.recommended,
   typescript.configs.strictTypeChecked,
   {
@@ -12,5 +12,11 @@ export default defineConfig(
       "@typescript-eslint/explicit-function-return-type": "error",
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     },
+  },
+  { files: ["js/**"], extends: [typescript.configs.disableTypeChecked] },
+  {
+    files: ["js/tests/**"],
+    languageOptions: { globals: { URL: "readonly" } },
+    rules: { "@typescript-eslint/explicit-function-return-type": "off" },
   },
 );

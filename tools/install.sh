@@ -107,7 +107,7 @@ need_site_tools() {
     need_node_modules
     need_program trunk trunk trunk 0.21
     local version
-    version=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' web/Cargo.toml)
+    version=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
     [[ $(version_of wasm-bindgen) == "$version" ]] ||
         from_cargo wasm-bindgen-cli --version "$version" --no-default-features
 }

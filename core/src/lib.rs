@@ -25,6 +25,7 @@ mod script;
 mod sets;
 mod syntax;
 mod transform;
+pub mod tune;
 mod typed;
 pub mod view;
 

@@ -51,6 +51,11 @@ pub fn encode(link: &Link) -> String {
     pack(json.to_string().as_bytes())
 }
 
+/// The whole address, for the playground at `base`.
+pub fn url(base: &str, link: &Link) -> String {
+    format!("{}#{}", base.split('#').next().unwrap_or_default(), encode(link))
+}
+
 fn pack(json: &[u8]) -> String {
     let data = URL_SAFE_NO_PAD.encode(compress_to_vec_zlib(json, 9));
     format!("v{VERSION}.{}.{data}", data.len())

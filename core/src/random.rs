@@ -18,7 +18,7 @@ impl Random {
 
     /// A generator for each case of a test. The variables `SEED` and `CASES` set the first seed and the count.
     #[cfg(test)]
-    #[expect(clippy::disallowed_methods, reason = "only tests read the environment")]
+    #[allow(clippy::disallowed_methods, reason = "only tests read the environment")]
     pub fn cases(count: u64) -> impl Iterator<Item = Random> {
         let setting = |name| std::env::var(name).ok().and_then(|text| text.parse::<u64>().ok());
         let first = setting("SEED").unwrap_or(0);

@@ -7,6 +7,7 @@ import path from "node:path";
 import { test as base, expect, type Locator, type Page } from "@playwright/test";
 
 export const root = path.join(import.meta.dirname, "../..");
+export const binary = process.env.LOOPSCOPE ?? path.join(root, "target/checked/loopscope");
 
 export class Playground {
   readonly editor: Locator;
@@ -86,6 +87,5 @@ export function example(name: string): string {
 
 /** Runs the command line, and throws unless it succeeds. */
 export function loopscope(args: string[], input = ""): string {
-  const binary = process.env.LOOPSCOPE ?? path.join(root, "target/debug/loopscope");
   return execFileSync(binary, args, { input, encoding: "utf8" }).trim();
 }

@@ -15,7 +15,7 @@ test("the site is at most 1.5 MB gzipped", () => {
 });
 
 test("all of the site but its front page lies in a folder that is named by its contents", () => {
-  expect(readdirSync(path.join(root, "dist")).sort()).toEqual([expect.stringMatching(/^app-\d+$/), "index.html"]);
+  expect(readdirSync(path.join(root, "dist")).sort()).toEqual([expect.stringMatching(/^app-\d+$/), "index.html", "offline.js"]);
 });
 
 for (const [colorScheme, width] of [["light", 1440], ["dark", 800]] as const) {

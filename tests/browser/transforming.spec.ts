@@ -70,3 +70,15 @@ test("C becomes a script, and what is not affine is pointed at", async ({ playgr
   await playground.press("Open the script");
   await expect(playground.code).toContainText("doubled[i] =");
 });
+
+test("tuning leaves out what is illegal, and writes the winner back", async ({ playground, page }) => {
+  await playground.open(playground.linkTo(`knl = lp.make_kernel("{[i, j]: 1 <= i, j < n}", "a[i, j] = a[i - 1, j] + 1")
+knl = lp.tag_inames(knl, {ls.choose("i", "j"): "g.0"})`));
+  await playground.tab("Tune");
+  await page.getByRole("spinbutton", { name: "n", exact: true }).fill("64");
+  await playground.press("Tune");
+  await expect(page.getByTestId("tune").getByRole("row")).toContainText(["Speed-up", /"i".*Left out/, /"j".*1\.00×/]);
+  await playground.press("Write it into the script");
+  await expect(playground.editor).toContainText('ls.choose("j", "i")');
+  await expect(page.getByTestId("tune")).toContainText("The script uses it");
+});

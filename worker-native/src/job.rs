@@ -103,14 +103,12 @@ pub fn sizes(run: &Run) -> Sizes {
 pub fn verify(runner: &Runner, run: &Run, budget: u64) -> Result<Checked, Diagnostic> {
     let smaller = (run.cost() > budget).then(|| run.smaller(budget)).flatten();
     let run = smaller.as_ref().unwrap_or(run);
-    let compare = |run: &Run| {
-        let execution = runner.execute(run)?;
-        Ok::<_, Diagnostic>((run.reference(runner.target())?.compare(&execution.outputs), execution))
+    let execution = runner.execute(run)?;
+    let comparison = if run.cost() > budget.max(Run::SLOW) {
+        Comparison::not_made()
+    } else {
+        compare(runner, run, &execution.outputs)?
     };
-    let (mut comparison, execution) = compare(run)?;
-    if let Some(whole) = (comparison.outcome != Outcome::Mismatch).then(|| run.on_whole_numbers()).flatten() {
-        comparison = comparison.and(compare(&whole)?.0);
-    }
     Ok(Checked {
         device: runner.name(),
         sizes: sizes(run),
@@ -119,6 +117,16 @@ pub fn verify(runner: &Runner, run: &Run, budget: u64) -> Result<Checked, Diagno
         warnings: execution.warnings,
         comparison,
     })
+}
+
+fn compare(runner: &Runner, run: &Run, outputs: &Arrays) -> Result<Comparison, Diagnostic> {
+    let comparison = run.reference(runner.target())?.compare(outputs);
+    match (comparison.outcome != Outcome::Mismatch).then(|| run.on_whole_numbers()).flatten() {
+        Some(whole) => {
+            Ok(comparison.and(whole.reference(runner.target())?.compare(&runner.execute(&whole)?.outputs)))
+        }
+        None => Ok(comparison),
+    }
 }
 
 impl Report {

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, check, devices, export, generate, import, link, run};
+use commands::{bench, check, devices, export, generate, import, link, run, tune};
 
 /// Generate, check and run loopy scripts on real devices.
 ///
@@ -36,6 +36,8 @@ enum Command {
     Shrink(shrink::Options),
     /// Time the kernel on one back end
     Bench(bench::Options),
+    /// Time every combination of the values that `ls.choose` marks
+    Tune(tune::Options),
     /// Print a script that gives the same result under real loopy
     Export(export::Options),
     /// Print the script for an affine C loop nest
@@ -59,6 +61,7 @@ pub fn main() -> ExitCode {
         Command::Parity(options) => parity::main(&options),
         Command::Shrink(options) => shrink::main(&options),
         Command::Bench(options) => bench::main(&options),
+        Command::Tune(options) => tune::main(&options),
         Command::Export(options) => export::main(&options),
         Command::Import(options) => import::main(&options),
         Command::Link(options) => link::main(&options),

@@ -6,6 +6,7 @@ use std::path::Path;
 use codespan_reporting::diagnostic as drawn;
 use codespan_reporting::files::SimpleFile;
 use codespan_reporting::term::{self, termcolor};
+use indicatif::{ProgressBar, ProgressStyle};
 use loopscope_core::{Cause, Diagnostic, Severity, Span};
 use serde::Serialize;
 
@@ -91,6 +92,12 @@ pub fn draw(name: &str, source: &str, diagnostic: &Diagnostic) {
         (termcolor::StandardStream::stderr(colors), SimpleFile::new(harmless(name), harmless(source)));
     // There is nowhere left to report a failure to write here.
     let _ = term::emit_to_write_style(&mut stream.lock(), &term::Config::default(), &file, &drawing);
+}
+
+/// It shows only on a terminal, and goes when the work is done.
+pub fn progress(count: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {wide_msg}");
+    ProgressBar::new(count as u64).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
 }
 
 /// Rows with their columns lined up.

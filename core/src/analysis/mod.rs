@@ -6,6 +6,7 @@ mod dependences;
 mod flow;
 mod fusion;
 mod hint;
+mod json;
 mod model;
 mod open;
 mod order;

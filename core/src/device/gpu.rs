@@ -20,6 +20,8 @@ pub struct Gpu {
     info: wgpu::AdapterInfo,
     /// Why the device can no longer be trusted.
     lost: Arc<OnceLock<String>>,
+    /// How WGSL is compiled. The default has wgpu guard every access and loop.
+    pub create_module: fn(&wgpu::Device, wgpu::ShaderModuleDescriptor) -> wgpu::ShaderModule,
 }
 
 /// A plan on the device, with its pipelines built and its buffers filled.
@@ -57,7 +59,13 @@ impl Gpu {
         let (on_loss, on_error) = (lost.clone(), lost.clone());
         device.set_device_lost_callback(move |_, message| drop(on_loss.set(message)));
         device.on_uncaptured_error(Arc::new(move |error: wgpu::Error| drop(on_error.set(error.to_string()))));
-        Ok(Self { device, queue, info: adapter.get_info(), lost })
+        Ok(Self {
+            device,
+            queue,
+            info: adapter.get_info(),
+            lost,
+            create_module: wgpu::Device::create_shader_module,
+        })
     }
 
     /// Browsers leave the name empty.
@@ -115,7 +123,7 @@ impl Gpu {
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(text.into()) };
         let module =
-            self.checked("compile the shader", || self.device.create_shader_module(descriptor)).await?;
+            self.checked("compile the shader", || (self.create_module)(&self.device, descriptor)).await?;
         let describe = |message: wgpu::CompilationMessage| match message.location {
             Some(location) => format!("line {}: {}", location.line_number, message.message),
             None => message.message,

@@ -65,6 +65,15 @@ pub struct Worst {
     pub bound: f64,
 }
 
+impl Comparison {
+    /// For a run whose sizes cannot be lowered to [`super::Run::SLOW`].
+    pub fn not_made() -> Self {
+        let summary = "The outputs were not checked, since the script allows no sizes at which the interpreter is \
+                       quick. Leave a size open to have them checked.";
+        Self { outcome: Outcome::Inconclusive, summary: summary.to_owned(), outputs: Vec::new() }
+    }
+}
+
 impl Reference {
     pub fn compare(&self, outputs: &Arrays) -> Comparison {
         let mut compared = Vec::new();

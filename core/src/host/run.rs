@@ -40,6 +40,8 @@ pub struct Run {
 impl Run {
     /// About as many operations as the reference does in a second.
     pub const QUICK: u64 = 20_000_000;
+    /// More than anyone waits for unless they ask to.
+    pub const SLOW: u64 = 30 * Self::QUICK;
 
     /// Prepares a step, by default the last. Arguments that are not `given` are made from the seed.
     pub fn new(source: &str, step: Option<usize>, request: &Request, given: Arrays) -> Result<Run> {

@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 pub use text::{Block, Lesson};
 
 use crate::diagnostic::Result;
-use crate::{Cause, Diagnostic, Document, Span};
+use crate::{Cause, Diagnostic, Document};
 use goal::Goal;
 use judge::Attempt;
 
@@ -40,8 +40,9 @@ impl Lesson {
             let message = format!("this lesson has more than {MAX_GOALS} goals");
             return Err(Diagnostic::error(*span, message).because(Cause::Limit));
         }
-        let parse = |(text, span): &(String, Span)| Goal::parse(text, *span);
-        let goals = self.goals.iter().map(parse).collect::<Result<Vec<_>>>()?;
+
+        let goals =
+            self.goals.iter().map(|(text, span)| Goal::parse(text, *span)).collect::<Result<Vec<_>>>()?;
         let given = given::Given::find(source, document, self.seal.as_ref())?;
 
         let mark = |goal: String, fault: Option<String>| Mark {

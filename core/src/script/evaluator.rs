@@ -25,6 +25,7 @@ pub struct Evaluator<'a> {
     pub structs: Vec<Dtype>,
     pub steps: Vec<Record>,
     pub launches: Vec<Launch>,
+    pub choices: BTreeMap<Span, Vec<Span>>,
     /// Calls of the library that failed, whether or not their results were used.
     pub faults: Vec<Diagnostic>,
     pub notes: Vec<Diagnostic>,
@@ -93,6 +94,7 @@ impl<'a> Evaluator<'a> {
             structs: Vec::new(),
             steps: Vec::new(),
             launches: Vec::new(),
+            choices: BTreeMap::new(),
             faults: Vec::new(),
             notes: Vec::new(),
             statement: Span::NONE,

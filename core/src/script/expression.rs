@@ -189,6 +189,9 @@ impl<'a> Evaluator<'a> {
 
     fn invoke(&mut self, callee: &'a Expr, arguments: &'a [Argument], span: Span) -> Result<Value> {
         let function = self.value(callee)?;
+        if matches!(&function.kind, Kind::Path(path) if *path == *"ls.choose") {
+            self.note_choice(arguments, span)?;
+        }
         let arguments = self.arguments(arguments, span);
         match &function.kind {
             Kind::Method(receiver, name) if is_mutator(name) => {
@@ -197,6 +200,15 @@ impl<'a> Evaluator<'a> {
             }
             _ => self.call(&function, arguments?),
         }
+    }
+
+    /// Tuning rewrites the text, so it needs the place of each value.
+    fn note_choice(&mut self, values: &[Argument], call: Span) -> Result<()> {
+        if let Some(starred) = values.iter().find(|it| matches!(*it.value.kind, ExprKind::Starred(..))) {
+            return Err(Diagnostic::error(starred.value.span, "`ls.choose` needs its values written out"));
+        }
+        self.choices.insert(call, values.iter().map(|argument| argument.value.span).collect());
+        Ok(())
     }
 
     fn arguments(&mut self, written: &'a [Argument], span: Span) -> Result<Arguments> {

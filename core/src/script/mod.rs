@@ -27,6 +27,7 @@ pub mod support;
 mod tests;
 mod value;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 pub use call::{Body, Call, Function};
@@ -48,6 +49,8 @@ pub struct Script {
     pub given_values: Vec<(Name, Expr)>,
     /// The types and shapes of the host arrays that `knl(queue, a=…)` passes, as far as they are plain.
     pub given_arrays: Vec<(Name, Option<Dtype>, Option<Vec<i64>>)>,
+    /// Each call of `ls.choose` that ran, with the places of its values.
+    pub choices: BTreeMap<Span, Vec<Span>>,
 }
 
 #[derive(Clone, Debug)]

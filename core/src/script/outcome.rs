@@ -6,6 +6,7 @@ use super::evaluator::Evaluator;
 use super::value::Kind;
 use super::{Script, Step};
 use crate::syntax::python::ast::{Block, StmtKind};
+use crate::transform::create::loop_orders;
 use crate::{Diagnostic, Severity, Span};
 
 impl Evaluator<'_> {
@@ -22,6 +23,7 @@ impl Evaluator<'_> {
         let mut script = Script { steps: self.renumbered(&ancestry), ..Script::default() };
 
         let reports = ancestry.iter().flat_map(|step| &self.steps[*step].reports).chain(&self.notes).cloned();
+        let reports = reports.chain(loop_orders(&script.steps));
         let aside = self.faults.iter().filter(|fault| Some(*fault) != failure.as_ref());
         let aside = aside.map(|fault| Diagnostic { severity: Severity::Warning, ..fault.clone() });
         let mut seen = BTreeSet::new();
@@ -34,7 +36,7 @@ impl Evaluator<'_> {
             .chain(subject.map(|subject| subject.statement));
         pass_over(module, &self.needed(roots.collect()), &mut script.passed_over);
         self.give_arguments(&ancestry, &mut script);
-        script
+        Script { choices: self.choices, ..script }
     }
 
     fn renumbered(&self, ancestry: &BTreeSet<usize>) -> Vec<Step> {

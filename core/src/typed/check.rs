@@ -47,11 +47,12 @@ pub struct Checker<'a> {
     pub naturals: &'a [Name],
     /// The places where the result departs from loopy's.
     pub notes: Vec<Diagnostic>,
+    pub is_in_cast: bool,
 }
 
 impl<'a> Checker<'a> {
     pub fn new(kernel: &'a Kernel, purpose: Purpose) -> Self {
-        Self { kernel, purpose, naturals: &[], notes: Vec::new() }
+        Self { kernel, purpose, naturals: &[], notes: Vec::new(), is_in_cast: false }
     }
 
     pub fn operand(&mut self, expr: &Expr) -> Checked<Operand> {
@@ -69,7 +70,13 @@ impl<'a> Checker<'a> {
             ExprKind::Unary(op, operand) => self.unary(*op, operand, span),
             ExprKind::Binary(op, left, right) => self.binary(*op, left, right, span),
             ExprKind::If { condition, then, otherwise } => self.conditional(condition, then, otherwise, span),
-            ExprKind::Cast(dtype, operand) => Ok(self.converted(operand, dtype)?.into()),
+            ExprKind::Cast(dtype, operand) => {
+                // loopy computes a cast's operand in its own type, so its literals keep their fractions there too.
+                let outer = std::mem::replace(&mut self.is_in_cast, true);
+                let converted = self.converted(operand, dtype);
+                self.is_in_cast = outer;
+                Ok(converted?.into())
+            }
             ExprKind::Call { .. } | ExprKind::Reduce(_) => self.only_result(expr),
             ExprKind::SubArray { .. } | ExprKind::Slice { .. } => {
                 Err(refuse(span, "a part of an array can only be passed to a kernel that is called", None))
@@ -106,7 +113,8 @@ impl<'a> Checker<'a> {
         if single {
             return term(Scalar::F32).into();
         }
-        if value.fract() != 0.0 && matches!(self.purpose, Purpose::Store(target) if target.is_integer()) {
+        let is_for_integer = matches!(self.purpose, Purpose::Store(target) if target.is_integer());
+        if value.fract() != 0.0 && is_for_integer && !self.is_in_cast {
             self.note(
                 span,
                 "this literal keeps its fraction; loopy would drop it, as the target is an integer",

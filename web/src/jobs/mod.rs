@@ -1,9 +1,10 @@
 //! The worker protocol. A new job is a file with an `impl Job`, and its name in `answer`.
 
 mod compile;
+mod download;
 mod inspect;
-mod pictures;
 mod lesson;
+mod pictures;
 mod run;
 mod time;
 mod transform;
@@ -17,11 +18,12 @@ use serde::de::DeserializeOwned;
 use wasm_bindgen::JsValue;
 
 pub use compile::{Change, Compile, Compiled, Line, Listing};
+pub use download::{Download, File, Product};
 pub use inspect::{Check, Dependences, Export, Library, Loops};
-pub use pictures::{Part, Picture};
 pub use lesson::Marks;
+pub use pictures::{Part, Picture};
 pub use run::{Execute, Report, Sizes};
-pub use time::{Time, Timed, TimingSizes};
+pub use time::{Candidates, Time, Timed, TimingSizes};
 pub use transform::{Foresee, FromC, Propose};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -61,9 +63,11 @@ pub async fn answer(name: &str, job: JsValue) -> Result<JsValue, serde_wasm_bind
         };
     }
     jobs![
+        Candidates,
         Check,
         Compile,
         Dependences,
+        Download,
         Execute,
         Export,
         Library,

@@ -1,11 +1,14 @@
-//! Timing the steps of a script against each other.
+//! Timing the steps of a script, or its candidates for tuning, against each other.
 
 use loopscope_core::device::Timing;
-use loopscope_core::host::{Arrays, Request, Run, timing_sizes};
+use loopscope_core::host::{Arrays, Outcome, Request, Run, timing_sizes};
+use loopscope_core::tune::{Candidate, candidates, screen};
 use loopscope_core::view::scalar_arguments;
+use loopscope_core::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
 
-use super::{Job, Lane, Result, Subject, document};
+use super::run::check;
+use super::{Job, Lane, Result, document};
 use crate::runner::{Adapter, Choice, Runner};
 
 /// The operations of a timed run. On a GPU the first step is a single work-item, which is slow.
@@ -26,10 +29,25 @@ impl Job for TimingSizes {
     }
 }
 
-/// Times one step, without checking its outputs. Values for arguments that the step lacks are ignored.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Candidates(pub String);
+
+impl Job for Candidates {
+    const NAME: &str = "candidates";
+    const LANE: Lane = Lane::Code;
+    type Output = Vec<Candidate>;
+
+    async fn run(self) -> Result<Self::Output> {
+        candidates(&self.0)
+    }
+}
+
+/// Values for arguments that the step lacks are ignored.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Time {
-    pub subject: Subject,
+    pub source: String,
+    /// A step is timed whatever it computes. `None` is the whole script, which is timed only if it is right.
+    pub step: Option<usize>,
     pub request: Request,
     pub choice: Choice,
 }
@@ -39,6 +57,7 @@ pub struct Timed {
     pub adapter: Adapter,
     pub sizes: Vec<(String, i64)>,
     pub timing: Timing,
+    pub is_checked: bool,
 }
 
 impl Job for Time {
@@ -47,11 +66,30 @@ impl Job for Time {
     type Output = Timed;
 
     async fn run(self) -> Result<Timed> {
-        let Self { subject: Subject { source, step }, mut request, choice } = self;
-        let scalars = scalar_arguments(&document(&source), step);
+        let Self { source, step, mut request, choice } = self;
+        let document = document(&source);
+        let scalars = scalar_arguments(&document, step.map_or_else(|| document.last_step(), Ok)?);
         request.params.retain(|name, _| scalars.contains(name));
-        let run = Run::new(&source, Some(step), &request, Arrays::new())?;
+        let run = Run::new(&source, step, &request, Arrays::new())?;
         let runner = Runner::choose(&run, choice).await?;
-        Ok(Timed { timing: runner.bench(&run).await?, adapter: runner.adapter, sizes: run.sizes() })
+        let is_checked = step.is_none() && is_shown_right(&runner, &run).await?;
+        Ok(Timed {
+            timing: runner.bench(&run).await?,
+            adapter: runner.adapter,
+            sizes: run.sizes(),
+            is_checked,
+        })
+    }
+}
+
+/// Fails if it is shown wrong.
+async fn is_shown_right(runner: &Runner, run: &Run) -> Result<bool> {
+    let checked = check(runner, run, None, screen(run.document())?).await?;
+    if let Some(fault) = checked.watched.into_iter().flatten().next() {
+        return Err(fault);
+    }
+    match checked.comparison.outcome {
+        Outcome::Mismatch => Err(Diagnostic::error(Span::default(), checked.comparison.summary)),
+        outcome => Ok(outcome == Outcome::Match),
     }
 }

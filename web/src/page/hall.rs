@@ -20,7 +20,7 @@ pub fn iframe(link: &str) -> String {
     format!(r#"<iframe src="{source}" title="loopscope" width="100%" height="640"></iframe>"#)
 }
 
-fn page_address() -> String {
+pub fn page_address() -> String {
     let address = location().href().unwrap_or_default();
     address.split(['?', '#']).next().unwrap_or_default().to_owned()
 }

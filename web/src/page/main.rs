@@ -4,6 +4,7 @@
 
 mod actions;
 mod answer;
+mod bug_report;
 mod code;
 mod course;
 mod editor;
@@ -14,6 +15,7 @@ mod hall;
 mod header;
 mod lane;
 mod lesson;
+mod native;
 mod problems;
 mod runs;
 mod session;
@@ -51,7 +53,7 @@ fn main() {
 fn App() -> impl IntoView {
     let state = State::new();
     provide_context(state);
-    provide_context(sweep::Sweep::default());
+    provide_context(native::Machine::connect(state));
     let session = Session::start(state);
     provide_context(session);
     provide_context(Course::new(state, session));

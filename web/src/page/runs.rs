@@ -66,6 +66,7 @@ fn begin(state: State) {
             watch: state.is_unproved(subject.step),
             subject,
             request: state.effective_request(),
+            inputs: state.inputs.get(),
             choice: state.choice.get(),
         }),
         None => state.refusal.set(failure),

@@ -111,6 +111,7 @@ impl Session {
         // Whatever an embedded page shows, its changes go to its own address.
         self.origin.set(if is_embedded() { Origin::Link } else { origin });
         state.stop_run();
+        state.inputs.set(Vec::new());
         // The editor holds only line feeds, and spans must count the same text as it does.
         state.source.set(link.source.replace("\r\n", "\n").replace('\r', "\n"));
         state.chosen.set(link.step);

@@ -6,10 +6,11 @@ use leptos::prelude::*;
 use loopscope_core::analysis::{Report, Verdict};
 use loopscope_core::host::Request;
 use loopscope_core::{Cause, Diagnostic, Span, Target};
-use loopscope_web::jobs::{Check, Compile, Execute, Subject};
+use loopscope_web::jobs::{Check, Compile, Execute, File, Subject};
 use loopscope_web::runner::Choice;
 
 use crate::answer::Answer;
+use crate::sweep::Sweep;
 use crate::views::LOOPS;
 
 #[derive(Clone, Copy)]
@@ -23,6 +24,8 @@ pub struct State {
     /// The id of the inspector's open view.
     pub view: RwSignal<Option<&'static str>>,
     pub request: RwSignal<Request>,
+    /// The files that the user gave as inputs. No link or draft holds them.
+    pub inputs: RwSignal<Vec<File>>,
     pub choice: RwSignal<Choice>,
     pub pointer: RwSignal<Pointer>,
     /// Setting this selects a span in the editor.
@@ -41,6 +44,8 @@ pub struct State {
     pub run_wanted: RwSignal<bool>,
     /// Why the last run could not start.
     pub refusal: RwSignal<Option<Diagnostic>>,
+    pub timing: Sweep,
+    pub tuning: Sweep,
 }
 
 /// What the user points at. Each pane lights its own parts that came from there.
@@ -72,6 +77,7 @@ impl State {
             diff,
             view: RwSignal::default(),
             request: RwSignal::default(),
+            inputs: RwSignal::default(),
             choice: RwSignal::default(),
             pointer: RwSignal::default(),
             revealed: RwSignal::default(),
@@ -85,6 +91,8 @@ impl State {
             run: Answer::new(),
             run_wanted: RwSignal::default(),
             refusal: RwSignal::default(),
+            timing: Sweep::default(),
+            tuning: Sweep::tuning(),
         }
     }
 

@@ -8,8 +8,8 @@ use web_sys::Element;
 
 use crate::problems::problem;
 use crate::state::State;
-use crate::views::show_witness;
 use crate::switches::{switch_of, switched_off_after};
+use crate::views::show_witness;
 use crate::widgets::{Icon, Tone, activate, badge, button, callout, prose};
 
 #[component]

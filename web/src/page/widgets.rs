@@ -28,6 +28,7 @@ impl Icon {
     pub const COPY: Self = Self("M6 6h7.5v7.5H6zM3.5 10h-1V2.5H10v1");
     pub const DIFF: Self = Self("M8 2.5v7M4.5 6h7M4.5 13h7");
     pub const EXPORT: Self = Self("M8 10V2.5M5 5l3-2.8L11 5M3 9v4.5h10V9");
+    pub const DOWNLOAD: Self = Self("M8 2.5V10M5 7.2L8 10l3-2.8M3 10v3.5h10V10");
     pub const CLOCK: Self = Self("M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2M8 5v3.2l2 1.3");
     pub const BRACES: Self = Self("M6 3H4.5v4L3 8l1.5 1v4H6M10 3h1.5v4L13 8l-1.5 1v4H10");
     pub const BOOK: Self =
@@ -97,14 +98,17 @@ pub async fn copy(text: &str) -> bool {
 }
 
 #[component]
-pub fn CopyButton(#[prop(into)] text: Signal<String>) -> impl IntoView {
-    let label = RwSignal::new("Copy");
+pub fn CopyButton(
+    #[prop(into)] text: Signal<String>,
+    #[prop(default = "Copy")] name: &'static str,
+) -> impl IntoView {
+    let label = RwSignal::new(name);
     let click = move |_| {
         let text = text.get();
         wasm_bindgen_futures::spawn_local(async move {
             label.try_set(if copy(&text).await { "Copied" } else { "Not copied" });
             gloo_timers::future::TimeoutFuture::new(1500).await;
-            label.try_set("Copy");
+            label.try_set(name);
         });
     };
     view! { <button class="button small quiet" aria-live="polite" on:click=click>{Icon::COPY.view()} {label}</button> }

@@ -44,8 +44,21 @@ impl WebGpu {
     pub fn open(wanted: Option<&str>) -> Result<Self> {
         let adapters = adapters()?;
         let names: Vec<_> = adapters.iter().map(|adapter| name(&adapter.get_info())).collect();
-        block_on(Gpu::open(&adapters[choose(&names, wanted)?])).map(Self)
+        let mut gpu = block_on(Gpu::open(&adapters[choose(&names, wanted)?]))?;
+        gpu.create_module = without_second_guards;
+        Ok(Self(gpu))
     }
+}
+
+/// wgpu's own guards would repeat the plan's, and its loop counters keep drivers from unrolling.
+fn without_second_guards(device: &wgpu::Device, shader: wgpu::ShaderModuleDescriptor) -> wgpu::ShaderModule {
+    let checks = wgpu::ShaderRuntimeChecks {
+        bounds_checks: false,
+        force_loop_bounding: false,
+        ..wgpu::ShaderRuntimeChecks::checked()
+    };
+    // SAFETY: every index of a plan is proved in bounds or clamped, and its loops count up to a bound.
+    unsafe { device.create_shader_module_trusted(shader, checks) }
 }
 
 impl Device for WebGpu {

@@ -38,8 +38,7 @@ pub struct Base {
 
 impl Base {
     pub fn url(&self, link: Link, Request { params, seed }: Request) -> String {
-        let page = self.base.split('#').next().unwrap_or_default();
-        format!("{page}#{}", link::encode(&Link { params, seed, ..link }))
+        link::url(&self.base, &Link { params, seed, ..link })
     }
 }
 

@@ -8,3 +8,4 @@ pub mod generate;
 pub mod import;
 pub mod link;
 pub mod run;
+pub mod tune;

@@ -8,14 +8,13 @@ use std::path::{Path, PathBuf};
 use std::thread;
 
 use clap::{Args, ValueEnum};
-use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::backend::{Backend, Listed};
 use crate::child::{Inventory, TimeLimit, in_parallel};
 use crate::job::{Job, Report, Status};
 use crate::options::Data;
 use crate::source::Source;
-use crate::terminal::{Done, Exit, harmless, say, say_json, write_file};
+use crate::terminal::{Done, Exit, harmless, progress, say, say_json, write_file};
 use failure::Failure;
 
 #[derive(Args)]
@@ -148,9 +147,7 @@ impl Options {
                 (source, device, job, refusal.clone())
             }));
         }
-        let style = ProgressStyle::with_template("{bar:24} {pos}/{len} {wide_msg}");
-        let progress = ProgressBar::new(pending.len() as u64)
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let progress = progress(pending.len());
         let threads = self.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from);
         let cells = in_parallel(&pending, threads, |(source, device, job, refusal)| {
             progress.set_message(harmless(&format!("{} on {}", source.name, device.label())));

@@ -15,9 +15,9 @@ use serde_json::Value;
 
 use crate::{announce, finish, has, program, repository, skip};
 
-struct Case {
+pub struct Case {
     folder: PathBuf,
-    script: String,
+    pub script: String,
     verdict: Option<Value>,
 }
 
@@ -136,7 +136,7 @@ fn each(name: &str, cases: impl Iterator<Item = Case> + Send, attempt: impl Fn(&
     with_large_stack(move || tally(name, cases, attempt));
 }
 
-fn with_large_stack(work: impl FnOnce() + Send) {
+pub fn with_large_stack(work: impl FnOnce() + Send) {
     thread::scope(|scope| {
         drop(thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, work).unwrap())
     });
@@ -160,7 +160,7 @@ fn tally(name: &str, cases: impl Iterator<Item = Case>, attempt: impl Fn(&Case) 
     assert!(passed > 0 || env::var_os("CASE").is_some(), "there are no cases");
 }
 
-fn all() -> impl Iterator<Item = Case> {
+pub fn all() -> impl Iterator<Item = Case> {
     fn visit(folder: PathBuf, found: &mut Vec<PathBuf>) {
         for entry in fs::read_dir(&folder).into_iter().flatten() {
             visit(entry.unwrap().path(), found);

@@ -3,12 +3,18 @@
 mod cases;
 mod command_line;
 mod import;
+mod limits;
+mod mutations;
 mod npy;
 mod numbers;
 mod parity;
+#[path = "../../../core/src/random.rs"]
+mod random;
 mod random_steps;
 mod serve;
 mod targets;
+mod tune;
+mod warnings;
 
 use std::io::Write;
 use std::path::{Path, PathBuf};

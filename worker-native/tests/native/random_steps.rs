@@ -1,14 +1,11 @@
 //! Random transformations of random kernels. Wherever `check` finds no fault, the transformed kernel must
 //! compute what its baseline does, on every back end. `SEED` and `CASES` set the first seed and the count.
 
-#[path = "../../../core/src/random.rs"]
-mod random;
-
+use crate::random::Random;
 use loopscope::backend::{Backend, Runner};
 use loopscope_core::analysis::Verdict;
 use loopscope_core::host::{Outcome, Request, Run};
 use loopscope_core::{Cause, Diagnostic, Document, Target};
-use random::Random;
 
 use crate::has;
 

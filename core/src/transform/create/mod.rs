@@ -4,6 +4,7 @@ mod arguments;
 mod assume;
 mod binders;
 mod build;
+mod choose;
 mod declarations;
 mod dependencies;
 mod dim_tags;
@@ -25,6 +26,7 @@ pub mod tests;
 pub use dependencies::check_acyclic;
 pub use dim_tags::parse_dim_tags;
 pub use instructions::barrier_kind;
+pub use notes::loop_orders;
 pub use shapes::extent;
 
 use crate::script::Function;
@@ -50,6 +52,7 @@ pub const FUNCTIONS: &[Function] = &[
     dtypes::INFER_UNKNOWN_TYPES,
     assume::ASSUME,
     fix_parameters::FIX_PARAMETERS,
+    choose::CHOOSE,
     options::OPTIONS,
     options::SET_OPTIONS,
     options::PREPROCESS_KERNEL,

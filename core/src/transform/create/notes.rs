@@ -1,6 +1,7 @@
 //! Notes where a kernel, as it is written, means something else to loopy.
 
 use crate::kernel::{Expr, Kernel, Statement};
+use crate::script::Step;
 use crate::sets::{Aff, Constraint, Set};
 use crate::syntax::loopy::{Departure, Listing};
 use crate::{Diagnostic, Name};
@@ -17,10 +18,23 @@ pub fn departures(kernel: &Kernel, listing: &Listing, notes: &mut Vec<Diagnostic
             notes.push(grouping(departure));
         }
     }
-    notes.extend(kernel.statements.iter().find_map(|statement| loop_order(kernel, statement)));
     for span in listing.instructions.iter().filter_map(|instruction| instruction.attributes.conflicts) {
         notes.push(Diagnostic::note(span, "`conflicts` is ignored").hint("order the two groups with `dep=`"));
     }
+}
+
+/// A note for each kernel whose loops, as it was made, loopy would nest to another result, unless a
+/// later step says how they nest.
+pub fn loop_orders(steps: &[Step]) -> Vec<Diagnostic> {
+    let is_settled = |statement: &Statement| {
+        let mut priorities = steps.iter().flat_map(|step| &step.kernel.priorities);
+        priorities.any(|priority| statement.inames.iter().all(|iname| priority.inames.contains(iname)))
+    };
+    let note = |kernel: &Kernel| {
+        let mut open = kernel.statements.iter().filter(|statement| !is_settled(statement));
+        open.find_map(|statement| loop_order(kernel, statement))
+    };
+    steps.iter().filter(|step| step.parents.is_empty()).filter_map(|step| note(&step.kernel)).collect()
 }
 
 fn assigns_an_integer(kernel: &Kernel, statement: &Statement) -> bool {

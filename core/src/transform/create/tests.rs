@@ -202,6 +202,8 @@ fn mistakes_and_departures_are_reported_at_their_places() {
         says(&script(SQUARE, rest), words, place);
     }
     says(&script("'{[y, x]: 1 <= y, x < n}'", "'a[y, x] = a[y - 1, x + 1]'"), "alphabetical", "a[y, x]");
+    let settled = script("'{[y, x]: 1 <= y, x < n}'", "'a[y, x] = a[y - 1, x + 1]'");
+    assert_eq!(evaluate(&format!("{settled}\nknl = lp.prioritize_loops(knl, 'y, x')")).diagnostics, []);
     assert!(
         evaluate(&script("'{[y, x]: 1 <= y, x < n}'", "'a[y, x] = a[y - 1, x] + a[y, x - 1]'"))
             .diagnostics

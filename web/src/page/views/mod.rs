@@ -1,12 +1,16 @@
 //! The inspector. A new view is a file, a stylesheet in `web/styles/views/`, and a line in `VIEWS`.
 
+mod chart;
 mod dependences;
+mod files;
 mod loops;
+mod machine;
 mod outputs;
 mod pictures;
 mod result;
 mod settings;
 mod timing;
+mod tune;
 
 use leptos::prelude::*;
 
@@ -14,6 +18,7 @@ use crate::state::State;
 use crate::widgets::{Icon, Tabs, icon_button};
 
 pub use pictures::show_witness;
+pub use result::sizes;
 
 const ITERATIONS: &str = "iterations";
 const MEMORY: &str = "memory";
@@ -35,6 +40,7 @@ const VIEWS: &[View] = &[
     View { id: MEMORY, tab: "Memory", draw: pictures::memory },
     View { id: RESULT, tab: "Result", draw: result::view },
     View { id: "timing", tab: "Timing", draw: timing::view },
+    View { id: "tune", tab: "Tune", draw: tune::view },
 ];
 
 /// The id of the view that a link names, if this release has it.

@@ -6,6 +6,8 @@ use loopscope_core::{Cause, Diagnostic};
 use loopscope_web::jobs::{Execute, Report};
 use loopscope_web::runner::{Caveat, Choice};
 
+use super::files::files;
+use super::machine::machine;
 use super::outputs::output;
 use super::settings::settings;
 use crate::problems::{problem, problem_with};
@@ -13,7 +15,7 @@ use crate::state::State;
 use crate::widgets::{Icon, Tone, button, callout, prose};
 
 pub fn view(state: State) -> AnyView {
-    let status = move || match state.run.output().map(|report| report.comparison.outcome) {
+    let status = move || match state.run.output().map(|report| report.checked.comparison.outcome) {
         _ if state.is_running() => Some("running"),
         Some(Outcome::Match) => Some("match"),
         Some(Outcome::Mismatch) => Some("mismatch"),
@@ -40,6 +42,7 @@ pub fn view(state: State) -> AnyView {
     };
     view! {
         {settings(state)}
+        {files(state)}
         <div
             class="result"
             data-testid="run-result"
@@ -48,6 +51,7 @@ pub fn view(state: State) -> AnyView {
         >
             {content}
         </div>
+        {machine()}
         <p class="visually-hidden" role="status">{status}</p>
     }
     .into_any()
@@ -74,8 +78,8 @@ fn retry(state: State, label: &str, choice: Choice) -> AnyView {
 }
 
 fn finished(state: State, job: &Execute, report: &Report) -> AnyView {
-    let is_faulty = report.watched.as_ref().is_some_and(|found| !found.is_empty());
-    let (tone, title) = match report.comparison.outcome {
+    let is_faulty = report.checked.watched.as_ref().is_some_and(|found| !found.is_empty());
+    let (tone, title) = match report.checked.comparison.outcome {
         // A device that takes work-items in turn, as the CPU does, can hide a race.
         Outcome::Match if is_faulty => (Tone::WARNING, "Match, by luck"),
         Outcome::Match => (Tone::GOOD, "Match"),
@@ -94,22 +98,22 @@ fn finished(state: State, job: &Execute, report: &Report) -> AnyView {
         (*state.source.read() != ran)
             .then(|| callout(Tone::WARNING, "The script has changed since this run."))
     };
-    let smaller = report.checked_at.as_deref().map(|checked| {
+    let smaller = report.checked.at.as_deref().map(|checked| {
         let text = "The interpreter would take too long at these sizes, so the outputs were checked at";
         callout(Tone::INFO, format!("{text} {}.", sizes(checked)))
     });
-    let watched = report.watched.as_deref().map(|found| match found {
+    let watched = report.checked.watched.as_deref().map(|found| match found {
         [] => callout(Tone::GOOD, "On these inputs the interpreter saw no race and no reordered access."),
         found => found.iter().map(problem).collect_view().into_any(),
     });
     view! {
         {heading(tone, title, view! { <dl class="facts">{facts}</dl> }.into_any())}
         {edited}
-        <p>{prose(&report.comparison.summary)}</p>
+        <p>{prose(&report.checked.comparison.summary)}</p>
         {report.adapter.caveat.as_ref().map(|found| caveat(state, found))}
         {smaller}
         {watched}
-        {report.comparison.outputs.iter().map(output).collect_view()}
+        {report.checked.comparison.outputs.iter().map(output).collect_view()}
     }
     .into_any()
 }

@@ -1,0 +1,38 @@
+//! The fuzzer's entry point. The variable `PARSER` says what the bytes are.
+
+#![no_main]
+
+mod exercise;
+
+use std::sync::LazyLock;
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use loopscope_core::{link, script_from_c};
+
+static PARSER: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("PARSER").as_deref() {
+    Ok("script") => |text| drop(exercise::script(text)),
+    Ok("c") => c,
+    Ok("link") => link,
+    _ => panic!("set PARSER to script, c or link"),
+});
+
+libfuzzer_sys::fuzz_target!(|text: &str| PARSER(text));
+
+fn c(text: &str) {
+    match script_from_c(text) {
+        Ok(script) => drop(exercise::script(&script)),
+        Err(error) => exercise::diagnostic(text, &error),
+    }
+}
+
+/// No mutation passes the checksum, so the text is also tried as the contents of a sound link.
+fn link(text: &str) {
+    let data = URL_SAFE_NO_PAD.encode(miniz_oxide::deflate::compress_to_vec_zlib(text.as_bytes(), 1));
+    for address in [text, &format!("#v1.{}.{data}", data.len())] {
+        if let Ok(read) = link::decode(address) {
+            let again = link::decode(&link::encode(&read)).expect("a link that we made opens");
+            assert_eq!((again.source, again.step, again.seed), (read.source, read.step, read.seed));
+        }
+    }
+}

@@ -1,0 +1,87 @@
+//! The JavaScript API. `docs/javascript.md` is its manual.
+
+#![forbid(unsafe_code)]
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+
+use js_sys::JSON;
+use loopscope_core::{Diagnostic, Document, Target, link};
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::prelude::*;
+
+#[wasm_bindgen(typescript_custom_section)]
+const TYPES: &str = include_str!("types.d.ts");
+
+type Result<T> = std::result::Result<T, JsValue>;
+
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Link {
+    script: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    step: Option<NonZeroUsize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    target: Option<Target>,
+    #[serde(default)]
+    params: BTreeMap<String, f64>,
+    #[serde(default)]
+    seed: u64,
+    #[serde(default)]
+    release: String,
+}
+
+/// The code for a step, counted from 1, or else for the last. Throws at an error in the script.
+#[wasm_bindgen]
+pub fn generate(
+    script: &str,
+    #[wasm_bindgen(unchecked_param_type = "Target")] target: &str,
+    step: Option<usize>,
+) -> Result<String> {
+    let target = serde_json::from_value(target.into()).ok().filter(|&target| target != Target::Wasm);
+    let target = target.ok_or_else(|| thrown("the target must be opencl, c, wgsl or cuda"))?;
+    let document = Document::new(script);
+    let step = match step {
+        Some(0) => return Err(thrown("steps count from 1")),
+        Some(number) if number <= document.steps().len() => Ok(number - 1),
+        _ => document.last_step().map(|last| step.map_or(last, |number| number - 1)),
+    };
+    let code = step.and_then(|step| document.generate(step, target));
+    Ok(code.map_err(|error| placed(script, &error))?.text)
+}
+
+/// A verdict for each step, and all diagnostics, as `loopscope check --json` prints them.
+#[wasm_bindgen(unchecked_return_type = "Report")]
+pub fn check(script: &str) -> Result<JsValue> {
+    let document = Document::new(script);
+    JSON::parse(&document.check().json(script, &document.steps()).to_string())
+}
+
+/// The address that opens a script in the playground at `base`.
+#[wasm_bindgen(js_name = makeLink)]
+pub fn make_link(base: &str, #[wasm_bindgen(unchecked_param_type = "Link")] link: JsValue) -> Result<String> {
+    let json = JSON::stringify(&link)?.as_string().unwrap_or_default();
+    let Link { script, step, target, params, seed, .. } = serde_json::from_str(&json).map_err(thrown)?;
+    let step = step.map(|number| number.get() - 1);
+    Ok(link::url(base, &link::Link { source: script, step, target, params, seed, ..Default::default() }))
+}
+
+/// What a link holds. Throws if it is cut short, damaged or of a newer format.
+#[wasm_bindgen(js_name = readLink, unchecked_return_type = "Link")]
+pub fn read_link(address: &str) -> Result<JsValue> {
+    let link::Link { source, step, target, params, seed, release, .. } =
+        link::decode(address).map_err(|error| placed("", &error))?;
+    let step = step.and_then(|index| NonZeroUsize::MIN.checked_add(index));
+    let link = Link { script: source, step, target, params, seed, release };
+    JSON::parse(&serde_json::to_string(&link).map_err(thrown)?)
+}
+
+fn placed(script: &str, error: &Diagnostic) -> JsValue {
+    let line = (!error.span.is_none()).then(|| format!("line {}: ", error.span.line(script)));
+    let hint = error.hint.as_ref().map(|hint| format!(" (hint: {hint})"));
+    thrown(format!("{}{}{}", line.unwrap_or_default(), error.message, hint.unwrap_or_default()))
+}
+
+fn thrown(message: impl ToString) -> JsValue {
+    JsError::new(&message.to_string()).into()
+}

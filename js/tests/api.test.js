@@ -1,0 +1,50 @@
+// The package that `wasm-pack build js --target nodejs` makes, as another project's tests would use it.
+
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { test } from "node:test";
+
+import { check, generate, makeLink, readLink } from "../pkg/loopscope_js.js";
+
+const examples = new URL("../../examples/", import.meta.url);
+const example = (name) => readFileSync(new URL(name, examples), "utf8");
+const base = "https://example.org/loopscope/";
+
+test("generate gives each target, at any step", () => {
+  const script = example("tiled_matmul.py");
+  assert.match(generate(script, "opencl"), /barrier\(CLK_LOCAL_MEM_FENCE\)/);
+  assert.doesNotMatch(generate(script, "opencl", 1), /barrier/);
+  assert.match(generate(script, "wgsl"), /@compute/);
+  assert.match(generate(script, "cuda"), /__global__/);
+  assert.match(generate(script, "c"), /for \(int/);
+});
+
+test("generate throws the line and the cause", () => {
+  const script = "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'y[i] = i')\nknl = lp.split_iname(knl, 'j', 4)";
+  assert.throws(() => generate(script, "c"), /line 2: no iname `j`/);
+  assert.match(generate(script, "c", 1), /y\[i\] = i/);
+  assert.throws(() => generate(script, "fortran"), /target must be/);
+  assert.throws(() => generate(example("saxpy.py"), "c", 99), /has only/);
+});
+
+test("check refutes a wrong step with a witness", () => {
+  const { steps, diagnostics } = check(example("wrong_interchange.py"));
+  const wrong = steps.find((step) => step.verdict === "changes");
+  assert.equal(wrong.witness.kind, "reordered");
+  assert.deepEqual(diagnostics.filter((it) => it.severity === "error").map((it) => it.line), [wrong.line]);
+});
+
+test("a link gives back what it was made of, and a cut one says so", () => {
+  const link = { script: "# größer\n", step: 2, target: "wgsl", params: { n: 64 }, seed: 7 };
+  const { release, ...read } = readLink(makeLink(base, link));
+  assert.deepEqual(read, link);
+  assert.match(release, /^\d+\.\d+/);
+  assert.throws(() => readLink(makeLink(base, link).slice(0, -5)), /cut short/);
+  assert.throws(() => makeLink(base, { source: "" }), /unknown field `source`/);
+});
+
+test("each example's link is under 2,000 characters", () => {
+  const names = readdirSync(examples, { recursive: true }).filter((name) => name.endsWith(".py"));
+  assert.ok(names.length > 10);
+  assert.deepEqual(names.filter((name) => makeLink(base, { script: example(name) }).length >= 2000), []);
+});

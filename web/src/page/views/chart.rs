@@ -1,0 +1,129 @@
+//! A sweep's controls, and its times as a chart of speed-up.
+
+use leptos::prelude::*;
+use loopscope_core::device::Timing;
+use loopscope_web::jobs::TimingSizes;
+
+use super::result::{duration, note, sizes};
+use super::settings::settings_for;
+use crate::answer::Answer;
+use crate::problems::problem;
+use crate::state::State;
+use crate::sweep::{Entry, Sweep};
+use crate::widgets::{Icon, Tone, callout, prose};
+
+/// What sets the charts of steps and of candidates apart.
+pub struct Chart {
+    pub id: &'static str,
+    /// What a row is, with a capital.
+    pub noun: &'static str,
+    pub start: &'static str,
+    pub method: &'static str,
+    /// What the speed-up is measured over, given that row's index and title.
+    pub base: fn(usize, &str) -> String,
+    pub heading: fn(State, Sweep, usize, &Entry) -> AnyView,
+}
+
+impl Chart {
+    /// `more` stands between the controls and the chart.
+    pub fn view(&'static self, state: State, sweep: Sweep, more: AnyView) -> AnyView {
+        let defaults =
+            Answer::following(move || Some(TimingSizes(state.subject.get()?.source, state.choice.get())));
+        let toggle = move |_| if sweep.is_running() { sweep.stop() } else { sweep.start(state) };
+        let label = move || match sweep.is_running() {
+            true => (Icon::STOP.view(), "Stop"),
+            false => (Icon::CLOCK.view(), self.start),
+        };
+        let (done, count) = (move || sweep.results.read().len(), move || sweep.entries.read().len());
+        let progress = move || {
+            sweep.is_running().then(
+                || view! { <progress aria-label="Timed so far" max=count().max(1) value=done()></progress> },
+            )
+        };
+        let is_outdated = move || {
+            let source = state.source.read();
+            count() > 0 && sweep.entries.read().iter().all(|entry| entry.source != *source)
+        };
+        view! {
+            {settings_for(state, defaults, move || sweep.start(state))}
+            <div class="timing" data-testid=self.id>
+                <div class="timing-bar">
+                    <button class="button small" on:click=toggle>{label}</button>
+                    {progress}
+                    <span class="muted" role="status">{move || prose(&self.status(sweep))}</span>
+                </div>
+                {move || sweep.refusal.read().as_ref().map(problem)}
+                {move || is_outdated().then(|| callout(Tone::WARNING, "The script has changed since it was timed."))}
+                {move || sweep.first().and_then(|(_, timed)| timed.adapter.caveat).map(|caveat| note(&caveat, ().into_any()))}
+                {more}
+                {move || (count() > 0).then(|| self.table(state, sweep))}
+            </div>
+        }
+        .into_any()
+    }
+
+    fn status(&self, sweep: Sweep) -> String {
+        let (done, count) = (sweep.results.read().len(), sweep.entries.read().len());
+        let place = sweep.first().map(|(_, it)| format!("{}. Sizes: {}.", it.adapter.name, sizes(&it.sizes)));
+        let (place, noun) = (place.unwrap_or_default(), self.noun.to_ascii_lowercase());
+        match (sweep.is_running(), count) {
+            (true, 0) => "Starting…".to_owned(),
+            (true, _) => format!("Timing {noun} {} of {count}…", count.min(done + 1)),
+            (false, 0) => self.method.to_owned(),
+            (false, _) if done < count => format!("Stopped after {done} of {count} {noun}s. {place}"),
+            (false, _) => place,
+        }
+    }
+
+    fn table(&self, state: State, sweep: Sweep) -> AnyView {
+        let (base, seconds) = sweep.first().map_or((0, 0.0), |(at, timed)| (at, timed.timing.median));
+        let (entries, results) = (sweep.entries.get(), sweep.results.get());
+        let speed_up = move |time: f64| seconds / time.max(f64::MIN_POSITIVE);
+        let widest = results.iter().flatten().map(|timed| speed_up(timed.timing.min)).fold(1.0, f64::max);
+        let row = |(at, entry): (usize, &Entry)| {
+            let cells = match results.get(at) {
+                Some(Ok(timed)) => measures(&timed.timing, &speed_up, widest),
+                Some(Err(error)) => {
+                    let lead = sweep.is_tuning.then_some("Left out: ");
+                    view! { <td colspan="4" class="muted">{lead} {prose(&error.message)}</td> }.into_any()
+                }
+                None => view! { <td colspan="4"></td> }.into_any(),
+            };
+            let heading = (self.heading)(state, sweep, at, entry);
+            view! { <tr><th scope="row" title=entry.title.clone()>{heading}</th> {cells}</tr> }
+        };
+        let base =
+            entries.get(base).map(|entry| format!("Speed-up over {}", (self.base)(base, &entry.title)));
+        view! {
+            <table class="chart">
+                <thead>
+                    <tr>
+                        <th scope="col">{self.noun}</th>
+                        <th scope="col" colspan="2">{base}</th>
+                        <th scope="col">"Median"</th>
+                        <th scope="col" title="The distance between the quartiles, as a share of the median">"Spread"</th>
+                    </tr>
+                </thead>
+                <tbody>{entries.iter().enumerate().map(row).collect_view()}</tbody>
+            </table>
+        }
+        .into_any()
+    }
+}
+
+/// The bar reaches to the median, and its whisker from the slowest sample to the fastest.
+fn measures(timing: &Timing, speed_up: &dyn Fn(f64) -> f64, widest: f64) -> AnyView {
+    let share = |time: f64| 100.0 * speed_up(time) / widest;
+    let bar = format!("width: {:.1}%", share(timing.median));
+    let whisker = format!("left: {:.1}%; right: {:.1}%", share(timing.max), 100.0 - share(timing.min));
+    let samples = format!("{} samples of {} runs each", timing.samples, timing.repeats);
+    let factor = speed_up(timing.median);
+    let digits = if factor < 10.0 { 2 } else { usize::from(factor < 100.0) };
+    view! {
+        <td class="factor">{format!("{factor:.digits$}×")}</td>
+        <td class="plot"><div><span class="length" style=bar></span><span class="whisker" style=whisker></span></div></td>
+        <td>{duration(timing.median)}</td>
+        <td title=samples>{format!("{:.0}%", 100.0 * timing.spread)}</td>
+    }
+    .into_any()
+}

@@ -1,0 +1,44 @@
+//! The last run on each native device, under `loopscope serve`.
+
+use leptos::prelude::*;
+
+use crate::native::{Cell, Device, Machine};
+use crate::widgets::{Icon, Tone, badge, callout, prose};
+
+pub fn machine() -> AnyView {
+    let machine: Machine = expect_context();
+    let table = move || {
+        let devices = Some(machine.devices.get()).filter(|devices| !devices.is_empty())?;
+        let Some(cells) = machine.cells.get() else {
+            let text =
+                format!("A run on seeded inputs is repeated on {} devices of this machine.", devices.len());
+            return Some(view! { <p class="muted">{text}</p> }.into_any());
+        };
+        let rows =
+            devices.into_iter().enumerate().map(|(at, device)| row(device, cells.get(at))).collect_view();
+        Some(view! { <table><caption>"On this machine"</caption> <tbody>{rows}</tbody></table> }.into_any())
+    };
+    let fault = move || {
+        machine.fault.get().map(|why| callout(Tone::WARNING, prose(&format!("No native devices: {why}"))))
+    };
+    view! { <div class="machine" data-testid="machine">{fault} {table}</div> }.into_any()
+}
+
+fn row(device: Device, cell: Option<&Cell>) -> AnyView {
+    let status = cell.map_or("waiting", |cell| &cell.status);
+    let tone = match status {
+        "match" => Tone::GOOD,
+        "inconclusive" => Tone::UNSURE,
+        "skipped" => Tone::INFO,
+        "waiting" => Tone("plain", Icon::DOTS),
+        _ => Tone::BAD,
+    };
+    let message = cell.filter(|_| tone != Tone::GOOD).map(|cell| prose(&cell.message));
+    view! {
+        <tr>
+            <th scope="row"><code>{device.backend}</code> " " {device.name}</th>
+            <td>{badge(tone, status.to_owned())} " " {message}</td>
+        </tr>
+    }
+    .into_any()
+}
