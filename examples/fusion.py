@@ -1,7 +1,7 @@
 # Loop fusion
 # Two passes over an array become one, and the temporary goes.
-import numpy as np
 import loopy as lp
+import numpy as np
 
 knl = lp.make_kernel(
     "{[i, j]: 0 <= i, j < n}",

@@ -1,7 +1,7 @@
 # Reduction in a work-group
 # Work-items sum a share of each row, then combine in a tree.
-import numpy as np
 import loopy as lp
+import numpy as np
 
 knl = lp.make_kernel(
     "{[i, k]: 0 <= i < m and 0 <= k < n}",

@@ -1,7 +1,7 @@
 # A first kernel
 # One loop, strip-mined and spread over work-groups.
-import numpy as np
 import loopy as lp
+import numpy as np
 
 knl = lp.make_kernel(
     "{[i]: 0 <= i < n}",

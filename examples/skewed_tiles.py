@@ -1,7 +1,7 @@
 # Skew, then tile
 # Skewing makes it legal to tile a stencil across time.
-import numpy as np
 import loopy as lp
+import numpy as np
 
 knl = lp.make_kernel(
     "{[t, x]: 0 <= t < steps and 1 <= x < n - 1}",

@@ -1,7 +1,7 @@
 # Tiled matrix product
 # Each work-group stages tiles of a and b in local memory.
-import numpy as np
 import loopy as lp
+import numpy as np
 
 knl = lp.make_kernel(
     "{[i, j, k]: 0 <= i, j, k < n}",

@@ -1,7 +1,7 @@
 # Coalesced transposition
 # A local tile lets both the reads and the writes run along rows.
-import numpy as np
 import loopy as lp
+import numpy as np
 
 knl = lp.make_kernel(
     "{[i, j]: 0 <= i, j < n}",

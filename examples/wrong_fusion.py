@@ -1,7 +1,7 @@
 # An illegal fusion
 # The second loop reads one element ahead of the first.
-import numpy as np
 import loopy as lp
+import numpy as np
 
 knl = lp.make_kernel(
     "{[i, j]: 0 <= i, j < n}",

@@ -1,7 +1,7 @@
 # An illegal interchange
 # Each cell needs its upper-right neighbour, which now comes too late.
-import numpy as np
 import loopy as lp
+import numpy as np
 
 knl = lp.make_kernel(
     "{[i, j]: 1 <= i < n and 0 <= j < n - 1}",

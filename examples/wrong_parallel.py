@@ -1,7 +1,7 @@
 # A race
 # A running total cannot be spread over work-items.
-import numpy as np
 import loopy as lp
+import numpy as np
 
 knl = lp.make_kernel(
     "{[i]: 1 <= i < n}",

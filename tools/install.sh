@@ -117,6 +117,10 @@ need_browser() {
     from_apt chromium chromium-driver
 }
 
+need_firefox() {
+    have firefox-esr || have firefox || from_apt firefox-esr
+}
+
 # PoCL and Oclgrind give OpenCL, and lavapipe gives Vulkan, with no GPU. NVRTC compiles CUDA with none.
 need_devices() {
     from_apt ocl-icd-opencl-dev pocl-opencl-icd oclgrind libvulkan1 mesa-vulkan-drivers

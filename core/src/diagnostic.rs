@@ -1,5 +1,7 @@
 //! Messages about a script, as data. The page and the terminal draw the same value.
 
+use std::ops::Deref;
+
 use serde::{Deserialize, Serialize};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -76,8 +78,21 @@ pub struct Label {
     pub message: String,
 }
 
+/// It is one pointer wide, since nearly every function of the compiler may return one.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Diagnostic {
+#[serde(transparent)]
+pub struct Diagnostic(Box<Details>);
+
+impl Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Details {
     pub severity: Severity,
     pub cause: Cause,
     pub span: Span,
@@ -89,15 +104,22 @@ pub struct Diagnostic {
 impl Diagnostic {
     pub fn error(span: Span, message: impl Into<String>) -> Self {
         let (severity, cause) = (Severity::Error, Cause::Script);
-        Self { severity, cause, span, message: message.into(), hint: None, related: Vec::new() }
+        Self(Box::new(Details {
+            severity,
+            cause,
+            span,
+            message: message.into(),
+            hint: None,
+            related: Vec::new(),
+        }))
     }
 
     pub(crate) fn warning(span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Warning, ..Self::error(span, message) }
+        Self::error(span, message).softened()
     }
 
     pub(crate) fn note(span: Span, message: impl Into<String>) -> Self {
-        Self { severity: Severity::Note, ..Self::error(span, message) }
+        Self::error(span, message).with(|it| it.severity = Severity::Note)
     }
 
     pub(crate) fn internal(message: impl std::fmt::Display) -> Self {
@@ -106,24 +128,38 @@ impl Diagnostic {
             .hint("this is a fault in loopscope; please report it with a link to this script")
     }
 
+    pub(crate) fn with(mut self, change: impl FnOnce(&mut Details)) -> Self {
+        change(&mut self.0);
+        self
+    }
+
+    /// A warning in place of an error.
+    pub fn softened(self) -> Self {
+        self.with(|it| it.severity = it.severity.min(Severity::Warning))
+    }
+
     pub fn because(self, cause: Cause) -> Self {
-        Self { cause, ..self }
+        self.with(|it| it.cause = cause)
     }
 
     pub fn hint(self, hint: impl Into<String>) -> Self {
-        Self { hint: Some(hint.into()), ..self }
+        self.with(|it| it.hint = Some(hint.into()))
     }
 
     pub(crate) fn label(mut self, span: Span, message: impl Into<String>) -> Self {
         if !span.is_none() {
-            self.related.push(Label { span, message: message.into() });
+            self.0.related.push(Label { span, message: message.into() });
         }
         self
     }
 
+    pub(crate) fn at(self, span: Span) -> Self {
+        self.with(|it| it.span = span)
+    }
+
     /// Places the diagnostic at `span` unless it has a place already.
     pub(crate) fn or_at(self, span: Span) -> Self {
-        Self { span: self.span.or(span), ..self }
+        self.with(|it| it.span = it.span.or(span))
     }
 
     /// The error for a name that is not among `known`: "no iname `i_iner`; did you mean `i_inner`?".

@@ -23,13 +23,14 @@ pub mod reference;
 mod schedule;
 mod script;
 mod sets;
+mod sorting;
 mod syntax;
 mod transform;
 pub mod tune;
 mod typed;
 pub mod view;
 
-pub use diagnostic::{Cause, Diagnostic, Label, Severity, Span};
+pub use diagnostic::{Cause, Details, Diagnostic, Label, Severity, Span};
 pub use document::{Document, StepInfo};
 pub use emit::{Code, Target, WasmModule};
 pub use import::script_from_c;

@@ -133,7 +133,7 @@ mod tests {
     }
 
     fn complaint(url: &str) -> String {
-        decode(url).unwrap_err().message
+        decode(url).unwrap_err().message.clone()
     }
 
     #[test]

@@ -108,7 +108,7 @@ mod tests {
             ("x = ls.choose(1, ls.choose(2, 3))", "inside another"),
             (&"x = ls.choose(1, 2)\n".repeat(9), "more than 256"),
         ] {
-            let message = candidates(&format!("{MAKE}{line}")).unwrap_err().message;
+            let message = candidates(&format!("{MAKE}{line}")).unwrap_err().message.clone();
             assert!(message.contains(words), "{line}: {message}");
         }
     }

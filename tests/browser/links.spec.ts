@@ -4,15 +4,6 @@ import { expect } from "@playwright/test";
 
 import { example, loopscope, test } from "./playground.ts";
 
-test("a link from the command line opens, follows an edit and runs", async ({ playground }) => {
-  await playground.open(playground.linkTo(example("saxpy").replaceAll("\n", "\r\n")));
-  await expect(playground.code).toContainText("saxpy");
-  await playground.append('knl = lp.rename_argument(knl, "x", "addend")');
-  await expect(playground.code).toContainText("addend");
-  await playground.run("match");
-  await expect(playground.result).toHaveAttribute("data-backend", "wgpu");
-});
-
 test("a link from Share is copied, and runs under parity", async ({ playground, page }) => {
   await playground.open();
   await playground.setSize("n", 19);

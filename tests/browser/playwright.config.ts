@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import path from "node:path";
 
-import { defineConfig } from "@playwright/test";
+import { defineConfig, type PlaywrightTestConfig } from "@playwright/test";
 
 const port = process.env.LOOPSCOPE_TEST_PORT ?? "8137";
 const root = path.join(import.meta.dirname, "../..");
@@ -14,12 +14,17 @@ const quiet = [
   "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding",
 ];
 
-const executablePath =
-  process.env.CHROMIUM ??
-  (process.env.PATH ?? "")
-    .split(path.delimiter)
-    .flatMap((folder) => ["chromium", "google-chrome"].map((name) => path.join(folder, name)))
-    .find((file) => existsSync(file));
+function onPath(...names: string[]): string | undefined {
+  const folders = (process.env.PATH ?? "").split(path.delimiter);
+  return folders.flatMap((folder) => names.map((name) => path.join(folder, name))).find((file) => existsSync(file));
+}
+
+function chromium(flag: string): PlaywrightTestConfig["use"] {
+  const executablePath = process.env.CHROMIUM ?? onPath("chromium", "google-chrome");
+  return { launchOptions: { executablePath, args: [...quiet, flag] }, permissions: ["clipboard-read", "clipboard-write"] };
+}
+
+export const withoutWebGpu = chromium("--disable-gpu");
 
 export default defineConfig({
   outputDir: path.join(root, "target/playwright"),
@@ -34,18 +39,15 @@ export default defineConfig({
     baseURL: `http://127.0.0.1:${port}/dist/`,
     viewport: { width: 1440, height: 900 },
     serviceWorkers: "block",
-    permissions: ["clipboard-read", "clipboard-write"],
   },
   projects: [
+    { name: "webgpu", testMatch: /webgpu\.spec/, use: chromium("--enable-unsafe-webgpu") },
+    { name: "no-webgpu", testIgnore: /webgpu\.spec/, use: withoutWebGpu },
     {
-      name: "webgpu",
-      testMatch: /(webgpu|links)\.spec/,
-      use: { launchOptions: { executablePath, args: [...quiet, "--enable-unsafe-webgpu"] } },
-    },
-    {
-      name: "no-webgpu",
-      testIgnore: /(webgpu|links)\.spec/,
-      use: { launchOptions: { executablePath, args: [...quiet, "--disable-gpu"] } },
+      name: "firefox",
+      testIgnore: /webgpu\.spec/,
+      // This channel drives the system's own Firefox, through WebDriver BiDi.
+      use: { browserName: "firefox", channel: "moz-firefox", launchOptions: { executablePath: onPath("firefox-esr", "firefox") } },
     },
   ],
 });

@@ -60,3 +60,12 @@ for (const [fault, planted, message] of [
     await expect(playground.result).toHaveAttribute("data-backend", "wgpu");
   });
 }
+
+test("a link from the command line opens, follows an edit and runs", async ({ playground }) => {
+  await playground.open(playground.linkTo(example("saxpy").replaceAll("\n", "\r\n")));
+  await expect(playground.code).toContainText("saxpy");
+  await playground.append('knl = lp.rename_argument(knl, "x", "addend")');
+  await expect(playground.code).toContainText("addend");
+  await playground.run("match");
+  await expect(playground.result).toHaveAttribute("data-backend", "wgpu");
+});

@@ -150,7 +150,7 @@ impl Report {
 impl From<Diagnostic> for Report {
     fn from(error: Diagnostic) -> Self {
         let status = if error.cause == Cause::Target { Status::Skipped } else { Status::Error };
-        Self { hint: error.hint, ..Self::new(status, error.message) }
+        Self { hint: error.hint.clone(), ..Self::new(status, error.message.clone()) }
     }
 }
 

@@ -7,7 +7,7 @@ use loopscope_core::analysis::Verdict;
 use loopscope_core::device::admit;
 use loopscope_core::host::Run;
 use loopscope_core::link::{self, Link};
-use loopscope_core::{Diagnostic, Document, Severity, Span};
+use loopscope_core::{Diagnostic, Document, Span};
 
 use crate::terminal::{Done, Exit, draw};
 
@@ -79,7 +79,7 @@ impl Source {
             report.diagnostics.extend(run.watch()?);
         }
         for diagnostic in report.diagnostics {
-            self.show(&Diagnostic { severity: diagnostic.severity.min(Severity::Warning), ..diagnostic });
+            self.show(&diagnostic.softened());
         }
         Ok(())
     }
@@ -94,7 +94,7 @@ impl Source {
     }
 
     pub fn warn(&self, message: impl Into<String>) {
-        self.show(&Diagnostic { severity: Severity::Warning, ..Diagnostic::error(Span::default(), message) });
+        self.show(&Diagnostic::error(Span::default(), message).softened());
     }
 
     pub fn fail(&self, error: &Diagnostic) -> Exit {

@@ -7,6 +7,7 @@ use crate::kernel::{
     piecewise,
 };
 use crate::sets::{Aff, Constraint, Set, Solved, TooHard};
+use crate::sorting::Sorting;
 
 /// The most cases into which the indices of one access are split.
 const MAX_CASES: usize = 256;
@@ -320,7 +321,7 @@ fn parts(kernel: &Kernel, variable: &Name, field: Option<&Name>) -> Vec<Option<i
     let targets = kernel.statements.iter().flat_map(Statement::targets);
     let mut written: Vec<&Name> =
         targets.filter(|t| t.variable() == Some(variable)).filter_map(field_of).collect();
-    written.sort();
+    written.order_by(Ord::cmp);
     written.dedup();
     match field {
         _ if written.is_empty() => vec![None],

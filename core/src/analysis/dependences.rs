@@ -1,6 +1,7 @@
 //! The dependences of one kernel, and which of its loops are parallel.
 
 use super::access::Access;
+use crate::sorting::Sorting;
 
 use super::flow::{Conditional, WRITER, last_writes};
 use super::model::{Instance, Model, Site};
@@ -61,7 +62,8 @@ fn relations(model: &Model) -> Solved<Vec<Relation<'_>>> {
             }
         }
     }
-    relations.sort_by_key(|relation| (relation.kind, relation.source.access.site, relation.sink.access.site));
+    relations
+        .order_by_key(|relation| (relation.kind, relation.source.access.site, relation.sink.access.site));
     Ok(relations)
 }
 

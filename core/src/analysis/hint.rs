@@ -9,6 +9,7 @@ use super::{Hint, Parallelism};
 use crate::Name;
 use crate::kernel::{Space, Statement};
 use crate::sets::{Aff, Constraint, Point, Solved};
+use crate::sorting::Sorting;
 
 /// The steepest skew that a hint proposes.
 const MAX_SKEW: i64 = 8;
@@ -158,7 +159,7 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
 
     if race.between != Between::Lanes && parallelism(&iname).is_none_or(|own| own == Parallelism::Parallel) {
         let mut ends = [write.site, other.site];
-        ends.sort_by_key(|site| site.place.position);
+        ends.order_by_key(|site| site.place.position);
         let [first, second] = ends.map(|site| site.root().split('/').next().unwrap_or_default());
         let call =
             format!("add_barrier(knl, \"id:{first}\", \"id:{second}\", synchronization_kind=\"{kind}\")");

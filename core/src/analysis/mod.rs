@@ -29,6 +29,7 @@ pub(crate) use safety::unproved_accesses;
 use crate::diagnostic::Result;
 use crate::lower::lower;
 use crate::sets::with_budget;
+use crate::sorting::Sorting;
 use crate::{Cause, Diagnostic, Document, Target};
 use model::Model;
 use verdict::State;
@@ -64,7 +65,7 @@ impl Document {
         } else if report.diagnostics.iter().all(|diagnostic| !diagnostic.is_error()) {
             report.diagnostics.extend(self.last_step().err());
         }
-        report.diagnostics.sort_by_key(|diagnostic| diagnostic.span.start);
+        report.diagnostics.order_by_key(|diagnostic| diagnostic.span.start);
         report
     }
 

@@ -5,6 +5,7 @@ use super::order::{Barrier, Level, levels, unequal};
 use crate::Name;
 use crate::kernel::{Space, Tag};
 use crate::sets::{Constraint, Point, Set, Solved};
+use crate::sorting::Sorting;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Between {
@@ -32,7 +33,7 @@ pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
     for variable in model.variables().into_iter().filter(|variable| !model.is_hidden(variable)) {
         let mut pairs: Vec<_> =
             model.conflicts(variable).filter(|(a, b)| a.is_write && !(a.atomic && b.atomic)).collect();
-        pairs.sort_by_key(|(a, b)| (!(a.exact && b.exact), b.is_write));
+        pairs.order_by_key(|(a, b)| (!(a.exact && b.exact), b.is_write));
         for (write, other) in pairs {
             if let Some(race) = race(model, model.instance(write, "1"), model.instance(other, "2"))? {
                 races.push(race);

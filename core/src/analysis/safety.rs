@@ -6,6 +6,7 @@ use super::access::Access;
 use super::flow::unwritten;
 use super::model::Model;
 use super::witness::{Visit, opening, sizes};
+use crate::sorting::Sorting;
 
 use crate::kernel::{Role, Variable, VariableKind, piecewise};
 use crate::schedule::Scheduled;
@@ -48,7 +49,7 @@ pub fn bounds(model: &Model) -> Vec<Diagnostic> {
     doubted.retain(|access| found.iter().all(|surer| surer.span != access.expr.span));
     // The parts of a reduction, and the copies that steps make of a statement, keep its span.
     let line = |access: &&Access| model.site(access).statement.span;
-    doubted.sort_by_key(|access| (line(access).start, access.expr.span.start));
+    doubted.order_by_key(|access| (line(access).start, access.expr.span.start));
     found.extend(doubted.chunk_by(|a, b| line(a) == line(b)).map(|accesses| unproved(model, accesses)));
     found
 }

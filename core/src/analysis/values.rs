@@ -14,6 +14,7 @@ use super::model::{Instance, Model, Site, tagged};
 use crate::Name;
 use crate::kernel::Role;
 use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
+use crate::sorting::Sorting;
 
 /// The tags of the statements along a chain of copies, whose length this limits.
 const LINKS: [(&str, &str); 8] = [
@@ -387,7 +388,7 @@ impl<'c, 'a> Anchor<'c, 'a> {
         let mut others: Vec<&Sight> = sights[1 - side].iter().collect();
         others
             .retain(|sight| sight.anchor.site.root() == self.root && sight.is_implicit == own.0.is_implicit);
-        others.sort_by_key(|sight| {
+        others.order_by_key(|sight| {
             let other = sight.reads[0].access;
             (
                 other.expr.span != read.expr.span,

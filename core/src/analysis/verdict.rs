@@ -6,6 +6,7 @@ use super::race::{Race, races};
 use super::witness::{self, Story};
 use super::{Judgement, MAX_STEP_WORK, Verdict, hint, open};
 use crate::sets::{Solved, TooHard, with_budget};
+use crate::sorting::Sorting;
 use crate::{Diagnostic, Document, Name, Span};
 
 /// The most set work for all the verdicts of a script together.
@@ -39,7 +40,7 @@ enum Finding {
 pub fn judge(document: &Document, step: usize) -> State {
     let mut state = inherited(document, step);
     if let Err(error) = document.scheduled(step) {
-        let Diagnostic { message, hint, .. } = error;
+        let (message, hint) = (error.message.clone(), error.hint.clone());
         state.judgement.verdict = Verdict::Pending;
         state.judgement.explanation = format!("This kernel is not complete yet: {message}.");
         state.judgement.hint = hint.map(|text| super::Hint { text, line: None });
@@ -64,7 +65,7 @@ fn inherited(document: &Document, step: usize) -> State {
     let parents = || document.script.steps[step].parents.iter().map(|parent| document.state(*parent));
     let previous = document.continues(step).map(|parent| document.state(parent));
     let mut broken: Vec<usize> = parents().flat_map(|parent| parent.broken.iter().copied()).collect();
-    broken.sort_unstable();
+    broken.order_by(Ord::cmp);
     broken.dedup();
     let judgement = Judgement {
         verdict: Verdict::Unknown,

@@ -23,7 +23,7 @@ impl Story {
         let summary =
             if *fault == Fault::Race { "this step makes a race" } else { "this step changes the result" };
         let error = Diagnostic::error(span, format!("{summary}. {}", self.text));
-        let error = Diagnostic { hint: self.hint.as_ref().map(Hint::to_string), ..error };
+        let error = error.with(|it| it.hint = self.hint.as_ref().map(Hint::to_string));
         [first].into_iter().chain(second).fold(error, |error, event| {
             let label = format!("{} {} {element}", listed(&event.iteration, "=", true), verb(event));
             error.label(event.span, label.trim_start())

@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::sorting::Sorting;
+
 /// A batch lasts at least this many seconds, a hundred steps of a browser's coarsened timer.
 const BATCH_SECONDS: f64 = 0.01;
 const MAX_REPEATS: u32 = 1024;
@@ -56,7 +58,7 @@ impl Bench {
     pub fn timing(&self) -> Option<Timing> {
         let mut runs: Vec<f64> =
             self.batches.iter().skip(1).map(|batch| batch / f64::from(self.repeats)).collect();
-        runs.sort_by(f64::total_cmp);
+        runs.order_by(f64::total_cmp);
         let last = runs.len().checked_sub(1)?;
         let median = runs[last / 2].midpoint(runs[last.div_ceil(2)]);
         let spread = (runs[last - last / 4] - runs[last / 4]) / median.max(f64::MIN_POSITIVE);

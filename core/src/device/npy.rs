@@ -9,6 +9,7 @@ use rawzip::{CompressionMethod, ZipArchive, ZipArchiveWriter};
 use crate::diagnostic::Result;
 use crate::host::{Array, Arrays, Placement};
 use crate::kernel::{Dtype, Field, Scalar, Struct};
+use crate::sorting::Sorting;
 use crate::{Cause, Diagnostic, Name, Span};
 
 /// The most bytes that an `.npz` file may hold once it is decompressed.
@@ -26,10 +27,7 @@ pub fn read(file_name: &str, bytes: &[u8]) -> Result<Arrays> {
         Some(stem) => read_npy(bytes).map(|array| Arrays::from([(stem.to_owned(), array)])),
         None => read_npz(bytes),
     };
-    arrays.map_err(|error| Diagnostic {
-        message: format!("cannot read `{file_name}`: {}", error.message),
-        ..error
-    })
+    arrays.map_err(|error| error.with(|it| it.message = format!("cannot read `{file_name}`: {}", it.message)))
 }
 
 /// An `.npz` file, as `np.savez` writes it.
@@ -169,7 +167,7 @@ fn descr(dtype: &Dtype) -> String {
         Dtype::Vector(scalar, count) => lanes(*scalar, *count),
         Dtype::Struct(record) => record.fields.clone(),
     };
-    fields.sort_by_key(|field| field.offset);
+    fields.order_by_key(|field| field.offset);
     let gap = |from: usize, to: usize| (to > from).then(|| format!("('', '|V{}')", to - from));
     let (mut entries, mut end) = (Vec::new(), 0);
     for field in &fields {

@@ -15,6 +15,7 @@ use crate::diagnostic::Result;
 use crate::kernel::{Kernel, Tag};
 use crate::schedule::{Launch, Loop, Node, Scheduled, group_var, local_var, shadow_of, statements_in};
 use crate::sets::{Aff, Basic, Constraint, Set};
+use crate::sorting::Sorting;
 use crate::typed::{Effect, TermKind};
 use crate::{Cause, Diagnostic, Document, Name, Span};
 
@@ -239,7 +240,7 @@ impl<'a> Writer<'a> {
             ));
         }
         let mut lower_first = bounds.constraints().to_vec();
-        lower_first.sort_by_key(|constraint| constraint.aff.coefficient(iname) < 0);
+        lower_first.order_by_key(|constraint| constraint.aff.coefficient(iname) < 0);
         let bounds: Basic = lower_first.into_iter().collect();
         let name = self.speller.rename(iname);
         self.parameters.extend(bounds.vars());

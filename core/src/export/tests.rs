@@ -57,7 +57,7 @@ fn an_exported_example_computes_what_the_example_does() {
     };
     let results = entries()
         .into_iter()
-        .map(|entry| (entry.name, same_results(&entry.example).map_err(|error| error.message)));
+        .map(|entry| (entry.name, same_results(&entry.example).map_err(|error| error.message.clone())));
     let faults: Vec<_> = results.filter(|(_, same)| *same != Ok(true)).collect();
     assert!(faults.is_empty(), "{faults:#?}");
 }

@@ -7,6 +7,7 @@ use crate::diagnostic::Result;
 use crate::kernel::{Expr, Kernel, Layout, Variable};
 use crate::schedule::Scheduled;
 use crate::sets::{Aff, Basic, Constraint, Set};
+use crate::sorting::Sorting;
 use crate::{Diagnostic, Name, typed};
 
 pub type Values = BTreeMap<Name, i64>;
@@ -68,7 +69,7 @@ pub fn choose(
         .partition(|name| is_synthetic(name) || stride_of(kernel, name).is_some());
     // An earlier name is the larger, so an m by n matrix is tall and has full column rank.
     let mut ranked = free.clone();
-    ranked.sort_by(|a, b| b.cmp(a));
+    ranked.order_by(|a, b| b.cmp(a));
     for name in free.iter().chain(&derived) {
         solve(kernel, values, lengths);
         if values.contains_key(name) {

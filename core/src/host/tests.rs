@@ -25,7 +25,11 @@ fn integers(name: &str, values: &[i64]) -> Arrays {
 
 /// The message of the error that preparing or interpreting a run gives.
 fn refusal(source: &str, params: &[(&str, f64)], given: Arrays) -> String {
-    Run::new(source, None, &request(params), given).and_then(|run| run.interpret()).unwrap_err().message
+    Run::new(source, None, &request(params), given)
+        .and_then(|run| run.interpret())
+        .unwrap_err()
+        .message
+        .clone()
 }
 
 /// Judges the faulty script as if a back end had computed it for the run.
@@ -183,7 +187,7 @@ fn every_legal_case_matches_on_seeded_inputs() {
             other => faults.push(format!(
                 "{}: {:?}",
                 case.display(),
-                other.map(|it| it.summary).map_err(|it| it.message)
+                other.map(|it| it.summary).map_err(|it| it.message.clone())
             )),
         }
     }

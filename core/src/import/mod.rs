@@ -25,7 +25,7 @@ pub fn script_from_c(source: &str) -> Result<String> {
     let script = importer.script();
     match Document::new(&script).last_step() {
         Ok(_) => Ok(script),
-        Err(error) => Err(Diagnostic { span: Span::NONE, related: Vec::new(), ..error }),
+        Err(error) => Err(error.at(Span::NONE).with(|it| it.related.clear())),
     }
 }
 

@@ -4,7 +4,7 @@ use crate::Cause;
 /// The text that an error points at, and its message.
 fn refusal(source: &str) -> (&str, String) {
     let error = script_from_c(source).unwrap_err();
-    (&source[error.span.start as usize..error.span.end as usize], error.message)
+    (&source[error.span.start as usize..error.span.end as usize], error.message.clone())
 }
 
 #[test]

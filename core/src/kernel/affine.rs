@@ -3,6 +3,7 @@
 use super::{BinaryOp, Expr, ExprKind, UnaryOp};
 use crate::Name;
 use crate::sets::{Aff, Atom, Constraint, Set};
+use crate::sorting::Sorting;
 
 /// The most cases into which one expression is split.
 const MAX_PIECES: usize = 256;
@@ -84,7 +85,7 @@ impl From<&Aff> for Expr {
             ),
         });
         terms.splice(0..0, plain);
-        terms.sort_by_key(|(_, coefficient)| {
+        terms.order_by_key(|(_, coefficient)| {
             (*coefficient < 0, std::cmp::Reverse(coefficient.unsigned_abs()))
         });
 

@@ -2,6 +2,7 @@
 
 use super::{BinaryOp, Expr, ExprKind, Layout, UnaryOp, Variable};
 use crate::Name;
+use crate::sorting::Sorting;
 
 /// Strides and size in elements of the variable's type. The lanes of a vec axis count one each.
 #[derive(Clone, Debug)]
@@ -30,7 +31,7 @@ impl Variable {
         let unit = Expr::int(u32::from(lanes.unwrap_or(1)).next_power_of_two());
 
         let mut order: Vec<usize> = (0..lengths.len()).collect();
-        order.sort_by_key(|&axis| match self.axes[axis].layout {
+        order.order_by_key(|&axis| match self.axes[axis].layout {
             Layout::Vec => (0, 0),
             Layout::Nested { level, .. } => (1, i64::from(level)),
             Layout::Stride(_) => (2, 0),

@@ -106,6 +106,10 @@ impl<'a> Attempt<'a> {
             return Some(format!("The computation still reads `{array}` itself."));
         }
         copies.iter().find_map(|copy| {
+            // A value may pass through one copy on its way to another, as in double buffering.
+            if *copy != array && self.staged(all, copy, wanted).is_none() {
+                return None;
+            }
             let space = self.space_of(copy).filter(|&space| wanted.is_some_and(|wanted| wanted != space))?;
             Some(format!("The copy `{copy}` is in {} memory.", space_name(space)))
         })

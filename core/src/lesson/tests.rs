@@ -83,7 +83,7 @@ fn a_lesson_may_be_saved_in_any_way() {
 
 #[test]
 fn a_seal_gives_its_code_and_then_guards_the_given_kernel() {
-    let hint = marks(&exercise("Seal:", "")).unwrap_err().hint.unwrap();
+    let hint = marks(&exercise("Seal:", "")).unwrap_err().hint.clone().unwrap();
     let sealed = exercise(hint.split('`').nth(1).unwrap().trim_start_matches("# "), "");
     assert!(reasons(&sealed).is_empty());
     assert!(reasons(&sealed.replace("2*a", "2 * a")).is_empty());

@@ -6,6 +6,7 @@ use super::program::{Buffer, Memory, Stmt, Table};
 use crate::diagnostic::Result;
 use crate::kernel::{Action, Dtype, Expr, Kernel, Role, Space, Statement, Variable};
 use crate::sets::Set;
+use crate::sorting::Sorting;
 use crate::typed::{self, TermKind};
 use crate::{Cause, Diagnostic, Name};
 
@@ -28,7 +29,7 @@ pub fn buffers(kernel: &Kernel) -> Vec<Buffer> {
             is_argument: variable.temporary().is_none(),
         })
         .collect();
-    buffers.sort_by_key(|buffer| !buffer.is_argument);
+    buffers.order_by_key(|buffer| !buffer.is_argument);
     buffers
 }
 

@@ -4,6 +4,7 @@ use super::integer::{Sum, folded, index, int, math, test, truth, var};
 use crate::diagnostic::Result;
 use crate::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Space, UnaryOp, combine};
 use crate::sets::{Aff, Atom, Basic, Constraint, Set};
+use crate::sorting::Sorting;
 use crate::typed::{Index, Math, Place, Term, TermKind};
 use crate::{Diagnostic, Name, Span};
 
@@ -21,7 +22,7 @@ impl Facts<'_> {
 
     pub fn aff(self, aff: &Aff) -> Result<Term> {
         let mut sum = Sum::of(&self.formula(&Expr::from(&self.without_fixed_quotients(aff)))?);
-        sum.parts.sort_by_key(|(part, _)| !self.varies(part));
+        sum.parts.order_by_key(|(part, _)| !self.varies(part));
         Ok(sum.term())
     }
 

@@ -1,6 +1,7 @@
 //! Building int32 and bool terms, with constants folded and like terms collected.
 
 use crate::kernel::{BinaryOp, Dtype, UnaryOp};
+use crate::sorting::Sorting;
 use crate::typed::{Math, Term, TermKind};
 use crate::{Name, Span};
 
@@ -84,7 +85,7 @@ impl Sum {
     /// What is added comes before what is subtracted, and the constant last unless it saves a minus sign.
     pub fn term(mut self) -> Term {
         self.parts.retain(|(_, coefficient)| *coefficient != 0);
-        self.parts.sort_by_key(|(_, coefficient)| *coefficient < 0);
+        self.parts.order_by_key(|(_, coefficient)| *coefficient < 0);
         let binary = |op, left, right| index(TermKind::Binary(op, left, right));
         let scaled = |part: Term, factor: i32| match part.kind() {
             _ if factor == 1 => part,

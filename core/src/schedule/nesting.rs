@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use crate::diagnostic::Result;
 use crate::kernel::{Action, Kernel, Tag};
+use crate::sorting::Sorting;
 use crate::{Cause, Diagnostic, Name};
 
 /// The most inames that one statement may run in.
@@ -68,7 +69,7 @@ pub fn settle(kernel: &mut Kernel) -> Result<()> {
     let sorted = |inames: &[Name]| {
         let depth = |iname: &Name| inames.iter().filter(|outer| order.has(outer, iname)).count();
         let mut sorted = inames.to_vec();
-        sorted.sort_by_cached_key(|iname| (!kernel.tag(iname).is_hardware()).then(|| depth(iname)));
+        sorted.order_by_key(|iname| (!kernel.tag(iname).is_hardware()).then(|| depth(iname)));
         sorted
     };
     let nests: Vec<Vec<Name>> = kernel.statements.iter().map(|statement| sorted(&statement.inames)).collect();

@@ -11,6 +11,7 @@ use super::value::{Kind, Unknown};
 use super::{Named, Value, builtins, library, modules};
 use crate::diagnostic::Result;
 use crate::kernel::Dtype;
+use crate::sorting::Sorting;
 use crate::syntax::python::ast::{Block, Def};
 use crate::{Diagnostic, Name, Span};
 
@@ -119,7 +120,7 @@ impl<'a> Evaluator<'a> {
                 idle.extend((is_entry || self.scopes[0].last.is_none()).then_some((is_entry, index)));
             }
         }
-        idle.sort_unstable();
+        idle.order_by(Ord::cmp);
         let before = self.scopes[0].last.take();
         while let Some((_, index)) = idle.pop().filter(|_| self.scopes[0].last.is_none()) {
             self.enter(index)?;
@@ -210,7 +211,7 @@ impl<'a> Evaluator<'a> {
                         .fold(0, usize::saturating_add),
                     span,
                 )?;
-                let error = Diagnostic { hint: None, ..Diagnostic::unknown(span, "variable", name, known) };
+                let error = Diagnostic::unknown(span, "variable", name, known).with(|it| it.hint = None);
                 Err(if library::knows(name) { error.hint(format!("write `lp.{name}`")) } else { error })
             }
         }

@@ -172,7 +172,7 @@ fn lacking(module: &str, name: &str, support: Option<Support>, span: Span) -> Di
         _ => {
             let ours = functions().filter_map(|function| Some(function.name.split_once('.')?.1));
             let error = Diagnostic::unknown(span, "function", name, ours.chain(support::names()));
-            Diagnostic { message: error.message.replace(" `", &format!(" `{module}.")), ..error }
+            error.with(|it| it.message = it.message.replace(" `", &format!(" `{module}.")))
         }
     }
 }

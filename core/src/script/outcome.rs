@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use super::evaluator::Evaluator;
 use super::value::Kind;
 use super::{Script, Step};
+use crate::sorting::Sorting;
 use crate::syntax::python::ast::{Block, StmtKind};
 use crate::transform::create::loop_orders;
-use crate::{Diagnostic, Severity, Span};
+use crate::{Diagnostic, Span};
 
 impl Evaluator<'_> {
     /// `stopped` is the error that ended the script early.
@@ -25,7 +26,7 @@ impl Evaluator<'_> {
         let reports = ancestry.iter().flat_map(|step| &self.steps[*step].reports).chain(&self.notes).cloned();
         let reports = reports.chain(loop_orders(&script.steps));
         let aside = self.faults.iter().filter(|fault| Some(*fault) != failure.as_ref());
-        let aside = aside.map(|fault| Diagnostic { severity: Severity::Warning, ..fault.clone() });
+        let aside = aside.map(|fault| fault.clone().softened());
         let mut seen = BTreeSet::new();
         script.diagnostics.extend(failure.clone().into_iter().chain(stopped).chain(reports).chain(aside));
         script.diagnostics.retain(|diagnostic| seen.insert((diagnostic.span, diagnostic.message.clone())));
@@ -70,7 +71,7 @@ impl Evaluator<'_> {
         }
         let mut launches: Vec<_> =
             self.launches.iter().filter(|launch| related.contains(&launch.step)).collect();
-        launches.sort_by_key(|launch| Some(&launch.step) != ancestry.last());
+        launches.order_by_key(|launch| Some(&launch.step) != ancestry.last());
         let mut seen = BTreeSet::new();
         for (name, value) in
             launches.iter().flat_map(|launch| &launch.arguments).filter(|(name, _)| seen.insert(name))

@@ -13,7 +13,7 @@ use super::{Value, format, modules};
 use crate::diagnostic::Result;
 use crate::kernel::BinaryOp;
 use crate::syntax::python::ast::{Block, Class, Def, Expr, ExprKind, Stmt, StmtKind};
-use crate::{Diagnostic, Severity, Span};
+use crate::{Diagnostic, Span};
 
 pub enum Flow {
     Next,
@@ -325,9 +325,7 @@ impl<'a> Evaluator<'a> {
         self.is_catching = outer;
         match flow {
             Err(error) if std::mem::take(&mut self.is_raising) => {
-                self.notes.push(
-                    Diagnostic { severity: Severity::Warning, ..error }.label(self.statement, "caught here"),
-                );
+                self.notes.push(error.softened().label(self.statement, "caught here"));
                 Ok(None)
             }
             flow => flow.map(Some),

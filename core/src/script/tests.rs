@@ -264,7 +264,7 @@ fn mistakes_in_a_call_are_named() {
         ("lp.add_dtypes(knl, {'x': np.flaot32})", "did you mean `float32`?"),
     ];
     for (call, cause) in mistakes {
-        let message = error_in(&format!("{MAKE}knl = {call}")).message;
+        let message = error_in(&format!("{MAKE}knl = {call}")).message.clone();
         assert!(message.contains(cause), "{call}: {message}");
     }
     for aside in ["lp.split_iname(knl, 'i', 4)", "other = lp.split_iname(knl, 'j', 4)"] {

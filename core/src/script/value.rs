@@ -74,7 +74,7 @@ impl Unknown {
         if self.is_placed || span.join(origin) == span {
             return self.error.clone();
         }
-        let moved = Diagnostic { span, ..self.error.clone() };
+        let moved = self.error.clone().at(span);
         if moved.related.is_empty() { moved.label(origin, "the value comes from here") } else { moved }
     }
 

@@ -7,6 +7,7 @@ use std::rc::Rc;
 
 use super::{gcd, linear};
 use crate::Name;
+use crate::sorting::Sorting;
 
 /// The most terms in one quotient, counting those of the quotients inside it.
 const MAX_QUOTIENT_SIZE: usize = 200;
@@ -338,7 +339,7 @@ impl fmt::Display for Aff {
             return f.write_str("overflow");
         }
         let mut terms: Vec<_> = self.terms().iter().map(|(atom, factor)| (Some(atom), *factor)).collect();
-        terms.sort_by_key(|(_, factor)| *factor < 0);
+        terms.order_by_key(|(_, factor)| *factor < 0);
         if self.constant != 0 || terms.is_empty() {
             terms.push((None, self.constant));
         }

@@ -7,6 +7,7 @@ use super::budget::query;
 use super::problem::Problem;
 use super::{Aff, Constraint, Solved, project};
 use crate::Name;
+use crate::sorting::Sorting;
 
 /// A conjunction of constraints, in the order in which they were added. The default holds everywhere.
 ///
@@ -136,7 +137,7 @@ impl Basic {
             }
             // Of constraints that imply each other, the shortest and then the earliest is to stay.
             let mut trials = kept.clone();
-            trials.sort_by_key(|&(index, _)| {
+            trials.order_by_key(|&(index, _)| {
                 Reverse((!open[index].is_equality, open[index].aff.size(), index))
             });
             for (trial, row) in trials {

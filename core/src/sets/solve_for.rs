@@ -3,6 +3,7 @@
 use super::budget::query;
 use super::{Aff, Basic, Constraint, Set, Solved};
 use crate::Name;
+use crate::sorting::Sorting;
 
 impl Set {
     /// `var` as one quasi-affine function of the variables other than `var` and `others`, if the set fixes it so.
@@ -31,7 +32,7 @@ impl Set {
             for piece in self.pieces() {
                 candidates.extend(guesses(&piece.shadow(&others)?, var));
             }
-            candidates.sort_by_key(|value| (value.quotients().count(), value.size()));
+            candidates.order_by_key(|value| (value.quotients().count(), value.size()));
             for value in candidates {
                 if self.implies(&Constraint::eq(Aff::var(var), &value))? {
                     return Ok(Some((index, value)));

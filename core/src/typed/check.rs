@@ -232,7 +232,7 @@ impl Purpose {
 }
 
 pub fn refuse(span: Span, message: &str, hint: Option<&str>) -> Stop {
-    Diagnostic { hint: hint.map(String::from), ..Diagnostic::error(span, message) }.into()
+    Diagnostic::error(span, message).with(|it| it.hint = hint.map(String::from)).into()
 }
 
 /// An integer literal has the first of int32, int64 and uint64 that holds it.

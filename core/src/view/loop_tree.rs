@@ -6,6 +6,7 @@ use crate::diagnostic::Result;
 use crate::kernel::{Expr, Role, Space, Tag, Variable};
 use crate::schedule::{Launch, Loop, Node, Scheduled, group_var, local_var, statements_in};
 use crate::sets::{Aff, Basic, Set, Solved};
+use crate::sorting::Sorting;
 use crate::{Document, Name, Span};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -133,7 +134,7 @@ impl Scope<'_> {
     /// The iname that equals an axis's variable, preferring the script's own statements to fetches.
     fn iname_on(&self, var: &Name, launch: &Launch) -> Name {
         let mut statements = statements_in(&launch.body);
-        statements.sort_by_key(|&index| self.scheduled.kernel.statements[index].role == Role::Staging);
+        statements.order_by_key(|&index| self.scheduled.kernel.statements[index].role == Role::Staging);
         let mut coordinates = statements.iter().flat_map(|&index| &self.scheduled.coordinates[index]);
         coordinates.find(|(_, value)| value.as_var() == Some(var)).map_or(var, |(iname, _)| iname).clone()
     }

@@ -12,6 +12,7 @@ use crate::device::flops;
 use crate::diagnostic::Result;
 use crate::host::{Part, Placement};
 use crate::kernel::{Dtype, Expr, Space};
+use crate::sorting::Sorting;
 use crate::{Document, Span};
 
 /// The most iterations in a simulation of memory.
@@ -210,7 +211,7 @@ impl Simulation<'_> {
                 }
             }
         }
-        accesses.sort_by_key(|&(is_write, site, _)| (is_write, site));
+        accesses.order_by_key(|&(is_write, site, _)| (is_write, site));
         if !accesses.is_empty() {
             self.memory.moments.push(self.memory.accesses.0.len());
         }

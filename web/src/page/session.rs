@@ -99,7 +99,7 @@ impl Session {
                 self.open(link, origin);
             }
             Err(error) => {
-                let hint = error.hint.map(|hint| format!("; {hint}")).unwrap_or_default();
+                let hint = error.hint.clone().map(|hint| format!("; {hint}")).unwrap_or_default();
                 self.notice.set(Some((Tone::BAD, format!("Nothing was opened: {}{hint}.", error.message))));
                 self.open(draft(), Origin::Draft);
             }

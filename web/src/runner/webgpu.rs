@@ -26,7 +26,7 @@ pub async fn open() -> Result<(Gpu, String), String> {
     if property(&js_sys::global(), &["navigator", "gpu"]).is_falsy() {
         return Err("this browser has no WebGPU".into());
     }
-    let open = (Gpu::request().await.map_err(|error| error.message)?, adapter_name().await);
+    let open = (Gpu::request().await.map_err(|error| error.message.clone())?, adapter_name().await);
     OPEN.set(Some(open.clone()));
     Ok(open)
 }

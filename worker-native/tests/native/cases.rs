@@ -194,7 +194,7 @@ fn no_warnings(warnings: Vec<String>) -> Tried {
 
 impl From<Diagnostic> for Miss {
     fn from(error: Diagnostic) -> Self {
-        Self::Failed(error.message)
+        Self::Failed(error.message.clone())
     }
 }
 

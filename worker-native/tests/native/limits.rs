@@ -11,7 +11,11 @@ use crate::{Finished, finish};
 
 fn confined(arguments: &str, input: &str) -> Finished {
     let mut shell = Command::new("sh");
-    shell.args(["-c", r#"ulimit -t 5 -v 2097152 && exec "$0" "$@""#, env!("CARGO_BIN_EXE_loopscope")]);
+    shell.args([
+        "-c",
+        r#"ulimit -t 5 && ulimit -v 2097152 && exec "$0" "$@""#,
+        env!("CARGO_BIN_EXE_loopscope"),
+    ]);
     finish(shell.args(shlex::split(arguments).unwrap()), input)
 }
 

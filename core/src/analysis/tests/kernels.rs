@@ -17,7 +17,7 @@ fn faults(statements: &str) -> Vec<(Severity, String)> {
     let found = Document::new(&script(statements, &[])).check().diagnostics.into_iter();
     found
         .filter(|found| found.severity > Severity::Note)
-        .map(|found| (found.severity, found.message))
+        .map(|found| (found.severity, found.message.clone()))
         .collect()
 }
 

@@ -156,18 +156,17 @@ fn $N(x: f32) -> f32 { return 0.3010299957 * log2(x); }
 //# expm1: float
 fn $N(x: f32) -> f32 {
   if (abs(x) > 0.5) { return exp(x) - 1.0; }
-  var series = 1.0;
-  for (var k = 9; k > 1; k--) { series = 1.0 + series * x / f32(k); }
-  return x * series;
+  let tail = 1.0 / 720 + x * (1.0 / 5040 + x * (1.0 / 40320 + x * (1.0 / 362880)));
+  return x * (1.0 + x * (0.5 + x * (1.0 / 6 + x * (1.0 / 24 + x * (1.0 / 120 + x * tail)))));
 }
 
 //# log1p: float
 fn $N(x: f32) -> f32 {
   if (x < -0.5 || x > 1.0) { return log(1.0 + x); }
   let s = x / (2.0 + x);
-  var series = 0.0;
-  for (var k = 15; k > 0; k -= 2) { series = 2.0 / f32(k) + series * s * s; }
-  return s * series;
+  let q = s * s;
+  let tail = 2.0 / 9 + q * (2.0 / 11 + q * (2.0 / 13 + q * (2.0 / 15)));
+  return s * (2.0 + q * (2.0 / 3 + q * (2.0 / 5 + q * (2.0 / 7 + q * tail))));
 }
 
 //# sin_quadrant: float
@@ -221,8 +220,9 @@ fn $N(y: f32, x: f32) -> f32 {
   let large = max(abs(x), abs(y));
   let ratio = select(min(abs(x), abs(y)) / large, 0.0, large == 0.0);
   let t = select(ratio, (ratio - 1.0) / (ratio + 1.0), ratio > 0.4142);
-  var series = 0.0;
-  for (var k = 17; k > 0; k -= 2) { series = 1.0 / f32(k) - series * t * t; }
+  let q = t * t;
+  let tail = 1.0 / 9 - q * (1.0 / 11 - q * (1.0 / 13 - q * (1.0 / 15 - q * (1.0 / 17))));
+  let series = 1.0 - q * (1.0 / 3 - q * (1.0 / 5 - q * (1.0 / 7 - q * tail)));
   var angle = t * series + select(0.0, 0.7853981634, ratio > 0.4142);
   if (abs(y) > abs(x)) { angle = 1.570796327 - angle; }
   if (bitcast<i32>(x) < 0) { angle = 3.141592654 - angle; }

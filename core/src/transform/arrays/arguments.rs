@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use crate::diagnostic::Result;
 use crate::kernel::{Kernel, Variable};
 use crate::script::{Body, Call, Function, Named};
+use crate::sorting::Sorting;
 use crate::transform::reading;
 use crate::transform::sites::rename_variable;
 use crate::{Diagnostic, Name};
@@ -82,7 +83,7 @@ fn set_argument_order(call: &mut Call) -> Result<Kernel> {
     order.iter().try_for_each(|named| find_argument(&kernel, named).map(drop))?;
     kernel
         .variables
-        .sort_by_key(|it| order.iter().position(|named| named.name == it.name).unwrap_or(order.len()));
+        .order_by_key(|it| order.iter().position(|named| named.name == it.name).unwrap_or(order.len()));
     Ok(kernel)
 }
 

@@ -209,5 +209,5 @@ fn add_flow(fused: &mut Kernel, flow: &Value, starts: &[usize]) -> Result<()> {
             writers.iter().for_each(|writer| fused.statements[at].depend_on(writer));
         }
     }
-    check_acyclic(fused).map_err(|error| Diagnostic { span: flow.span, ..error })
+    check_acyclic(fused).map_err(|error| error.at(flow.span))
 }

@@ -6,6 +6,7 @@ use super::domains::Domains;
 use crate::diagnostic::Result;
 use crate::kernel::{Expr, ExprKind, Iname, Kernel, Origin, Reduction, Statement, Tag};
 use crate::script::Named;
+use crate::sorting::Sorting;
 use crate::syntax::loopy::{Attributes, Instruction};
 use crate::{Diagnostic, Name};
 
@@ -70,7 +71,7 @@ pub fn assign(kernel: &mut Kernel, instructions: &[Instruction], domains: &Domai
         let mut nesting: Vec<Name> =
             instruction.attributes.nesting.iter().map(|iname| iname.name.clone()).collect();
         let inames = in_order(kernel, &writers, &drafts, at, &nesting, domains);
-        nesting.sort_by_key(|iname| inames.iter().position(|other| other == iname));
+        nesting.order_by_key(|iname| inames.iter().position(|other| other == iname));
         if nesting.len() > 1 && !kernel.nestings.contains(&nesting) {
             kernel.nestings.push(nesting);
         }

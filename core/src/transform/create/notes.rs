@@ -3,6 +3,7 @@
 use crate::kernel::{Expr, Kernel, Statement};
 use crate::script::Step;
 use crate::sets::{Aff, Constraint, Set};
+use crate::sorting::Sorting;
 use crate::syntax::loopy::{Departure, Listing};
 use crate::{Diagnostic, Name};
 
@@ -57,7 +58,7 @@ fn grouping(departure: &Departure) -> Diagnostic {
 fn loop_order(kernel: &Kernel, statement: &Statement) -> Option<Diagnostic> {
     let (array, written) = statement.targets().first()?.as_element()?;
     let mut alphabetical = statement.inames.clone();
-    alphabetical.sort();
+    alphabetical.order_by(Ord::cmp);
     // A loop that holds fewer statements goes inside in loopy too.
     let is_perfect = kernel.statements.iter().all(|other| {
         let shared = other.inames.iter().filter(|iname| statement.inames.contains(iname)).count();

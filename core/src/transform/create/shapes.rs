@@ -7,6 +7,7 @@ use super::declarations::Shape;
 use crate::diagnostic::Result;
 use crate::kernel::{Expr, ExprKind, Kernel, Reduction, Statement, Variable, piecewise};
 use crate::sets::{Aff, Basic, Constraint, Set};
+use crate::sorting::Sorting;
 use crate::{Diagnostic, Name};
 
 /// The subscripts of a use of an array, and the iterations of the loops around it.
@@ -197,7 +198,7 @@ fn outermost(subscripts: &[(Set, Aff)]) -> Vec<(&Basic, &Aff)> {
 /// The lowest of the ranges' own bounds that bounds them all. A constant wins a tie.
 fn tightest(ranges: &[Range], context: &Basic) -> Result<Option<Aff>> {
     let mut candidates: Vec<&Aff> = ranges.iter().flat_map(|range| &range.upper).collect();
-    candidates.sort_by_key(|&bound| (bound.as_constant().is_none(), bound));
+    candidates.order_by_key(|&bound| (bound.as_constant().is_none(), bound));
     candidates.dedup();
     let values: Set = ranges.iter().map(|range| range.values.and(context)).collect();
     let mut best: Option<&Aff> = None;

@@ -5,6 +5,7 @@ use crate::diagnostic::Result;
 use crate::kernel::{Expr, ExprKind, Kernel, Rule, Statement};
 use crate::script::{Body, Call, Function};
 use crate::sets::Aff;
+use crate::sorting::Sorting;
 use crate::transform::loops::drop_unused_inames;
 use crate::transform::{reading, within};
 use crate::{Diagnostic, Name, Span};
@@ -39,9 +40,7 @@ fn assignment_to_subst(call: &mut Call) -> Result<Kernel> {
     let mut rules: Vec<(Name, Name)> = Vec::new();
     // A definition may use an earlier value of the variable, so its rule is made once that use is replaced.
     let mut order: Vec<(&Use, &Statement)> = uses.iter().zip(&definitions).collect();
-    order.sort_by_cached_key(|(_, it)| {
-        definitions.iter().filter(|other| kernel.depends_on(it, &other.id)).count()
-    });
+    order.order_by_key(|(_, it)| definitions.iter().filter(|other| kernel.depends_on(it, &other.id)).count());
     for (used, definition) in order {
         let definition = kernel.statement(&definition.id).unwrap_or(definition).clone();
         let name = match rules.iter().find(|(id, _)| *id == definition.id) {

@@ -6,6 +6,7 @@ use crate::kernel::{
     Action, BarrierKind, Expr, Iname, Kernel, Reindexing, Role, Space, Statement, Tag, VariableKind,
 };
 use crate::sets::{Aff, Basic, Constraint};
+use crate::sorting::Sorting;
 use crate::transform::extent::{Extent, extent};
 use crate::transform::loops::{Split, split};
 use crate::transform::sites::all_ids;
@@ -129,7 +130,7 @@ fn by_stride(kernel: &Kernel, statement: &Statement, inames: &[Name]) -> Result<
         (total != 0).then_some(total.unsigned_abs())
     };
     let mut inames: Vec<&Name> = inames.iter().rev().collect();
-    inames.sort_by_cached_key(|iname| {
+    inames.order_by_key(|iname| {
         accesses.iter().filter_map(|it| stride(&it.expr, iname)).min().unwrap_or(u64::MAX)
     });
     inames.into_iter().map(|iname| measured(kernel, iname)).collect()

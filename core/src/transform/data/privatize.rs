@@ -4,6 +4,7 @@ use crate::diagnostic::Result;
 use crate::kernel::{Access, Axis, Expr, Kernel, Layout, Variable};
 use crate::script::{Body, Call, Function};
 use crate::sets::{Aff, Set};
+use crate::sorting::Sorting;
 use crate::transform::extent::extent;
 use crate::transform::reading;
 use crate::transform::sites::{check_reshapable, reindex_variable};
@@ -35,7 +36,7 @@ fn privatize_temporaries_with_inames(call: &mut Call) -> Result<Kernel> {
     let mut kernel = call.kernel()?;
     let listed = call.get("privatizing_inames")?;
     let mut inames = reading::inames(&kernel, &listed)?;
-    inames.sort();
+    inames.order_by(Ord::cmp);
     for temporary in chosen(&kernel, call)? {
         let accesses = accesses_to(&kernel, &temporary)?;
         let shares = |iname: &&Name| {

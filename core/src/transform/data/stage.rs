@@ -12,6 +12,7 @@ use crate::kernel::{
 };
 use crate::script::{Call, Named};
 use crate::sets::Set;
+use crate::sorting::Sorting;
 use crate::transform::reading;
 use crate::{Diagnostic, Name, Span};
 
@@ -159,7 +160,7 @@ impl Stage {
             ranks.push(rank);
         }
         let mut order: Vec<usize> = (0..inames.len()).collect();
-        order.sort_by_key(|&at| ranks[at]);
+        order.order_by_key(|&at| ranks[at]);
         Ok((inames, order))
     }
 

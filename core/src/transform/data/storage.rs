@@ -3,6 +3,7 @@
 use crate::diagnostic::Result;
 use crate::kernel::{Kernel, Statement, Temporary};
 use crate::script::{Body, Call, Function};
+use crate::sorting::Sorting;
 use crate::transform::reading;
 use crate::{Diagnostic, Name, Span};
 
@@ -92,8 +93,7 @@ fn alias_temporaries(call: &mut Call) -> Result<Kernel> {
     temporaries(&mut kernel, &names).for_each(|temporary| temporary.storage = Some(storage.clone()));
 
     if call.flag("synchronize_for_exclusive_use", true)? {
-        names
-            .sort_by_cached_key(|name| kernel.statements.iter().position(|statement| statement.writes(name)));
+        names.order_by_key(|name| kernel.statements.iter().position(|statement| statement.writes(name)));
         for (at, later) in names.iter().enumerate() {
             for earlier in &names[..at] {
                 keep_apart(&mut kernel, earlier, later, listed.span)?;

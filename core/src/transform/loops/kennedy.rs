@@ -6,6 +6,7 @@ use crate::analysis::fusion_blocker;
 use crate::diagnostic::Result;
 use crate::kernel::{Kernel, Statement};
 use crate::script::{Body, Call, Function, Value};
+use crate::sorting::Sorting;
 use crate::transform::reading;
 use crate::{Diagnostic, Name, Span};
 
@@ -104,7 +105,7 @@ impl<'a> Graph<'a> {
                 .hint("list the loops of one level at a time, outermost first"));
             }
         }
-        loops.sort_by_cached_key(|iname| self.body(iname).next().map_or(usize::MAX, |(at, _)| at));
+        loops.order_by_key(|iname| self.body(iname).next().map_or(usize::MAX, |(at, _)| at));
         let mut ordered = Vec::new();
         while !loops.is_empty() {
             let waits_for = |a: &Name, b: &Name| {

@@ -50,7 +50,7 @@ fn add_barrier(call: &mut Call) -> Result<Kernel> {
     }
     with_ids(&mut kernel, &after).for_each(|statement| statement.depend_on(&id));
     kernel.statements.insert(at, barrier);
-    check_acyclic(&kernel).map_err(|error| Diagnostic { span: call.span, ..error })?;
+    check_acyclic(&kernel).map_err(|error| error.at(call.span))?;
     Ok(kernel)
 }
 

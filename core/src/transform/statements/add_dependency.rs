@@ -1,7 +1,6 @@
 //! `add_dependency`.
 
 use super::with_ids;
-use crate::Diagnostic;
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
 use crate::script::{Body, Call, Function};
@@ -25,6 +24,6 @@ fn add_dependency(call: &mut Call) -> Result<Kernel> {
     for statement in with_ids(&mut kernel, &later) {
         earlier.iter().for_each(|id| statement.depend_on(id));
     }
-    check_acyclic(&kernel).map_err(|error| Diagnostic { span: call.span, ..error })?;
+    check_acyclic(&kernel).map_err(|error| error.at(call.span))?;
     Ok(kernel)
 }

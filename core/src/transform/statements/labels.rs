@@ -96,8 +96,7 @@ fn replace_instruction_ids(call: &mut Call) -> Result<Kernel> {
             ));
         }
     }
-    crate::transform::create::check_acyclic(&kernel)
-        .map_err(|error| Diagnostic { span: given.span, ..error })?;
+    crate::transform::create::check_acyclic(&kernel).map_err(|error| error.at(given.span))?;
     Ok(kernel)
 }
 

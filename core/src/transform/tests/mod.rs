@@ -58,7 +58,7 @@ fn run(script: &str) -> Result<(), String> {
         let is_placed = error.span.line(script) == script.lines().count();
         return require(error.message.contains(words) && is_placed, || format!("{error:?}"));
     }
-    let step = document.last_step().map_err(|error| error.message)?;
+    let step = document.last_step().map_err(|error| error.message.clone())?;
     let made = describe(&document.script.steps[step].kernel);
     for word in expected("# makes: ").flat_map(str::split_whitespace) {
         let has = |word: &str| made.iter().any(|other| other == word);
@@ -70,7 +70,7 @@ fn run(script: &str) -> Result<(), String> {
         let notes = document.diagnostics();
         require(notes.iter().any(|note| note.message.contains(words)), || format!("{notes:?}"))?;
     }
-    let code = document.generate(step, Target::OpenCl).map_err(|error| error.message)?.text;
+    let code = document.generate(step, Target::OpenCl).map_err(|error| error.message.clone())?.text;
     for words in expected("# code: ") {
         require(code.contains(words), || format!("no `{words}` in\n{code}"))?;
     }

@@ -2,6 +2,7 @@
 
 use super::{Call, Edit};
 use crate::diagnostic::Result;
+use crate::sorting::Sorting;
 use crate::syntax::python::ast::{Block, ExprKind, Stmt, StmtKind};
 use crate::syntax::python::parse;
 use crate::{Diagnostic, Document, Name, Span};
@@ -34,7 +35,7 @@ impl<'a> Place<'a> {
         let call = document.script.steps[step].span;
         let module = name_of_loopy(&script).unwrap_or_else(|| Name::new("lp"));
         let mut candidates = candidates_in(&script);
-        candidates.sort_by_key(|candidate| candidate.assignment.end < call.end);
+        candidates.order_by_key(|candidate| candidate.assignment.end < call.end);
         let place = |candidate: &Candidate| {
             let lines = candidate.after.span.join(last_in(candidate.after).span).whole_lines(source);
             let first = source[lines.start..].trim_start_matches('\u{feff}');

@@ -18,7 +18,7 @@ fn propose(source: &str, step: Option<usize>, name: &str, action: &str) -> Resul
     let step = step.unwrap_or_else(|| document.last_step().unwrap());
     let is_loop = document.script.steps[step].kernel.iname(name).is_some();
     let part = if is_loop { Part::Loop(name.into()) } else { Part::Array(name.into()) };
-    let all = proposals(source, &document, step, &part).map_err(|error| error.message)?;
+    let all = proposals(source, &document, step, &part).map_err(|error| error.message.clone())?;
     all.into_iter().find(|proposal| proposal.action == action).unwrap().edit
 }
 

@@ -1,0 +1,7 @@
+// The page's benchmarks, in the browser and on the server of its tests.
+
+import { defineConfig } from "@playwright/test";
+
+import tests, { withoutWebGpu } from "../tests/browser/playwright.config.ts";
+
+export default defineConfig({ ...tests, timeout: 600_000, projects: [{ use: withoutWebGpu }] });
