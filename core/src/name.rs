@@ -117,7 +117,8 @@ impl From<&Name> for Name {
 
 impl PartialEq<str> for Name {
     fn eq(&self, other: &str) -> bool {
-        self.as_str() == other
+        // Names are short, so this beats a call of `memcmp`.
+        self.len() == other.len() && self.bytes().zip(other.bytes()).all(|(a, b)| a == b)
     }
 }
 

@@ -32,7 +32,7 @@ test("an embedded page leaves the draft alone, and opens its work in the playgro
   await expect(page.getByRole("button", { name: "Back to my draft" })).toBeVisible();
 });
 
-const types: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+const types: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 
 /** Serves `dist/` as if its folder were `app-NAME`, without the file `missing`. With no release, it is down. */
 class Host {
@@ -76,7 +76,7 @@ test.describe(() => {
       await playground.open(address);
       await page.waitForFunction(() => navigator.serviceWorker.controller);
 
-      host.release = { name: "two", missing: "worker_bg.wasm" };
+      host.release = { name: "two", missing: "worker_bg.wasm.xz" };
       expect(await update()).toBe("redundant");
       host.release = undefined;
       await playground.open(`${address}?embed`);

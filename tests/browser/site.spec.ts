@@ -10,7 +10,7 @@ import { example, root, test } from "./playground.ts";
 test("the site is at most 1.5 MB gzipped", () => {
   const files = readdirSync(path.join(root, "dist"), { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const sizes = files.map((file) => gzipSync(readFileSync(path.join(file.parentPath, file.name))).length);
-  expect(files.map((file) => file.name)).toContain("worker_bg.wasm");
+  expect(files.map((file) => file.name)).toContain("worker_bg.wasm.xz");
   expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(1_500_000);
 });
 

@@ -1,5 +1,6 @@
 // Starts the compiler in a Web Worker and passes jobs to it. `web/src/page/lane.rs` is the other end.
 
+import { unpack } from "./unpack.js";
 import init, { answer } from "./worker.js";
 
 function die(cause: unknown): void {
@@ -14,4 +15,5 @@ addEventListener("message", (event: MessageEvent<[string, unknown]>) => {
   answer(...event.data).then((output) => { postMessage(["done", output]); }, die);
 });
 
-init().then(() => { postMessage(["done"]); }, die);
+const module = unpack(new URL("worker_bg.wasm.xz", import.meta.url));
+init({ module_or_path: module }).then(() => { postMessage(["done"]); }, die);

@@ -3,6 +3,8 @@
 
 use std::time::Instant;
 
+// This brings the command's allocator.
+use loopscope as _;
 use loopscope_core::{Document, Target};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {

@@ -17,6 +17,10 @@ use clap::Parser;
 
 use commands::{bench, check, devices, export, generate, import, link, run, tune};
 
+/// The compiler makes many small values, and spends a sixth of its time in the system's allocator.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Generate, check and run loopy scripts on real devices.
 ///
 /// Exit status: 0 fine; 1 the script or a result is at fault; 2 bad usage; 3 the back end is absent or

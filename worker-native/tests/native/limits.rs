@@ -65,7 +65,7 @@ fn python() {
             (using_x(&format!("x = {}1", "1 + ".repeat(121))), "120"),
             (using_x("def f(n): return f(n - 1) if n else 1\nx = f(160)"), "160"),
             (using_x("x = len([0] * 65537)"), "65536"),
-            (using_x("x = 0\nwhile True: x += 1"), "work"),
+            (using_x("x = 0\nwhile True: x += 1"), "runs too long"),
             (over_i("y[i] = i") + "for _ in range(500): knl = lp.assume(knl, 'n > 0')", "500 steps"),
             (using_x("x = np.dtype([(f'f{k}', np.float64) for k in range(513)]).itemsize"), "4096"),
         ],
@@ -93,7 +93,7 @@ fn kernel_text() {
             (
                 over_i(&format!(
                     "if i > 0\ny[i] = 0\n{}\nend",
-                    joined(65, "\n", |k| format!("elif i = {k}"))
+                    joined(65, "\n", |k| format!("elif i == {k}"))
                 )),
                 "64",
             ),
