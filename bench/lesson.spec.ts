@@ -12,7 +12,7 @@ test("the matmul lesson on the CPU", async ({ playground, page }) => {
   const [right = ""] = read("lessons/answers").split("\n\n");
   await playground.open(playground.linkTo(read("lessons") + right));
   await playground.tab("Timing");
-  await page.getByRole("spinbutton", { name: "n", exact: true }).fill("1024");
+  await playground.type("n", 1024);
   await playground.press("Time every step");
   const timing = page.getByTestId("timing");
   await expect(timing.getByRole("status")).toContainText("n = 1024", { timeout: 300_000 });

@@ -23,7 +23,8 @@ async function nextEdit(name: string): Promise<[number, number]> {
         observer.disconnect();
         done();
       });
-      observer.observe(document.body, { subtree: true, childList: true, characterData: true, attributes: true });
+      if (holds()) done();
+      else observer.observe(document.body, { subtree: true, childList: true, characterData: true, attributes: true });
     });
   // A task that a frame's callback posts runs once that frame is laid out and painted.
   const painted = (): Promise<number> =>

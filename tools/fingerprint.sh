@@ -6,7 +6,7 @@ root=$PWD
 cd "$TRUNK_STAGING_DIR"
 
 [[ $TRUNK_PROFILE == release ]] || exec xz -0 --threads=0 --check=crc32 ./*.wasm
-xz --lzma2=preset=6e,dict=4MiB,pb=0,lc=2 --check=crc32 ./*.wasm
+xz --lzma2=preset=6e,dict=4MiB,pb=0,lc=4 --check=crc32 ./*.wasm
 
 mv index.html .index.html
 files=(*)

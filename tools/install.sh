@@ -113,6 +113,9 @@ need_site_tools() {
         from_cargo wasm-bindgen-cli --version "$version" --no-default-features
 }
 
+need_wasm_opt() { need_program wasm-opt binaryen wasm-opt 116; }
+need_wasm_pack() { need_program wasm-pack wasm-pack wasm-pack 0.13; }
+
 need_browser() {
     have chromedriver && { have chromium || have google-chrome; } && return
     from_apt chromium chromium-driver

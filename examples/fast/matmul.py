@@ -1,5 +1,7 @@
-# A matrix product near the vendor's library. Each work-item keeps 16 x 8 results in
-# registers, memory is read 16 bytes at a time, and the next tiles arrive while these are multiplied.
+# Matrix product on a GPU
+# Register tiles, 16-byte loads and double buffering.
+# Each work-item keeps 16 x 8 results, and the next tiles arrive while these are
+# multiplied.
 rows, columns, depth = 8, 16, 8
 
 knl = lp.make_kernel(

@@ -1,5 +1,7 @@
-# A matrix product for one CPU core. A panel of b is copied so that it is contiguous and stays in the cache,
-# and a block of results stays in vector registers while k runs.
+# Matrix product on a CPU core
+# A packed panel, and a block of vector registers.
+# A panel of b is copied so that it is contiguous and stays in the cache, and a block of
+# results stays in vector registers while k runs.
 rows, columns = 4, 64
 
 knl = lp.make_kernel(

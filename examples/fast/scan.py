@@ -1,5 +1,7 @@
-# An inclusive prefix sum. It reads the input twice: once for the total of each block, and once more,
-# when the total before each block is known, to scan the blocks side by side.
+# Prefix sum
+# An inclusive scan in four launches.
+# It reads the input twice: once for the total of each block, and once more, when the
+# total before each block is known, to scan the blocks side by side.
 items, each = 256, 16
 size = items*each
 

@@ -1,5 +1,7 @@
-# A five-point stencil at the speed of a copy. Each work-item walks down 8 rows; it loads them all before
-# it computes, and each value that it loads serves three rows.
+# Five-point stencil
+# Guards only at the edges, and many loads in flight.
+# Each work-item walks down 8 rows; it loads them all before it computes, and each value
+# that it loads serves three rows.
 knl = lp.make_kernel(
     "{[i, j]: 1 <= i, j < n - 1}",
     "v[i, j] = u[i - 1, j] + u[i + 1, j] + u[i, j - 1] + u[i, j + 1] - 4*u[i, j]",

@@ -1,5 +1,7 @@
-# A sum at the speed of memory. Each work-item adds 64 values, neighbours reading neighbours; a tree in
-# local memory combines a group's; a second launch combines the groups'.
+# Sum
+# Two launches, at the speed of memory.
+# Each work-item adds 64 values, neighbours reading neighbours; a tree in local memory
+# combines a group's; a second launch combines the groups'.
 knl = lp.make_kernel(
     ["{[block]: 0 <= 16384*block < n}",
      "{[i]: 0 <= i < 16384 and 16384*block + i < n}",

@@ -1,5 +1,7 @@
-# A transposition at the speed of a copy. A tile passes through local memory, so that both the reads and
-# the writes are contiguous; each work-item moves 16 elements, to keep many loads in flight.
+# Transposition
+# A padded tile, at the speed of a copy.
+# A tile passes through local memory, so that both the reads and the writes are
+# contiguous; each work-item moves 16 elements, to keep many loads in flight.
 knl = lp.make_kernel(
     "{[i, j]: 0 <= i, j < n}",
     "b[j, i] = a[i, j]",

@@ -69,14 +69,17 @@ test("the export for loopy is a script", async ({ playground, page }) => {
 
 test("a worker that dies is replaced, and the text is kept", async ({ playground, page }) => {
   await expect(playground.steps.last()).toHaveAttribute("data-verdict", "preserves");
-  for (const worker of page.workers()) {
-    await worker.evaluate(() => {
-      const post = postMessage.bind(self);
-      self.postMessage = (): void => { post(["died", "planted fault"]); };
-    });
-  }
+  const mend = await page.evaluateHandle(() => {
+    const sound = Object.getOwnPropertyDescriptors(Worker.prototype);
+    Worker.prototype.postMessage = function (): void {
+      this.terminate();
+      this.dispatchEvent(new ErrorEvent("error", { message: "planted fault" }));
+    };
+    return (): void => { Object.defineProperties(Worker.prototype, sound); };
+  });
   await playground.write(example("saxpy"));
   await expect(playground.problems).toContainText("planted fault");
+  await mend.evaluate((call) => { call(); });
   await playground.append("# another edit");
   await expect(playground.code).toContainText("saxpy");
 });

@@ -61,12 +61,13 @@ for (const [colorScheme, width] of [["light", 1440], ["dark", 800]] as const) {
     const check = async (): Promise<void> => {
       const { violations } = await new AxeBuilder({ page }).analyze();
       expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html ?? ""}`)).toEqual([]);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
     };
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await page.emulateMedia({ reducedMotion: "reduce" });
     await page.setViewportSize({ width, height: 900 });
     await playground.open(playground.linkTo(readFileSync(path.join(folder, "02-dependences.py"), "utf8")));
     await playground.press("Large type");
+    if (colorScheme === "dark") await playground.press("Switch between light and dark");
     await expect(page.locator("html")).toHaveCSS("font-size", "22px");
     await expect(page.getByTestId("lesson")).toHaveAttribute("data-status", "unsolved");
     await check();

@@ -1,5 +1,3 @@
-import { readFileSync } from "node:fs";
-
 import { expect } from "@playwright/test";
 
 import { example, test } from "./playground.ts";
@@ -14,18 +12,15 @@ test("a witness leads to its arrow, in a picture that can be scrubbed, resized a
   await playground.write(example("wrong_interchange"));
   await playground.press("Show the arrow");
   await expect(view.getByRole("img")).toContainText("witness: a[1, 1]");
-  await view.getByRole("spinbutton", { name: "n" }).fill("4");
+  await playground.type("n", 4);
   await expect(view).toContainText("9 iterations, 4 dependences, 4 broken");
   await view.getByRole("slider", { name: "Order of execution" }).fill("2");
   await expect(view.locator(".status")).toHaveText("j = 0, i = 2");
 
-  const [saved] = await Promise.all([
-    page.waitForEvent("download"),
-    playground.press("Save the iteration space as SVG"),
-  ]);
-  expect(readFileSync(await saved.path(), "utf8")).toMatch(/^<svg [^>]*xmlns=.*stroke="rgb.*4 broken/s);
+  const saved = await playground.download("Save the iteration space as SVG");
+  expect(saved.toString()).toMatch(/^<svg [^>]*xmlns=.*stroke="rgb.*4 broken/s);
 
-  await view.getByRole("spinbutton", { name: "n" }).fill("5000");
+  await playground.type("n", 5000);
   await expect(view).toContainText("too large to draw");
   await playground.press("Reset sizes");
   await expect(view.getByRole("img")).toBeVisible();

@@ -55,9 +55,29 @@ export class Playground {
     await this.page.getByRole("tab", { name, exact: true }).click();
   }
 
+  /** Types over a number. Under Firefox, Playwright's `fill` would add to it. */
+  async type(name: string, value: number | ""): Promise<void> {
+    const field = this.page.getByRole("spinbutton", { name, exact: true });
+    await field.press("ControlOrMeta+a");
+    await (value === "" ? field.press("Delete") : field.pressSequentially(String(value)));
+  }
+
   async setSize(name: string, size: number): Promise<void> {
     await this.tab("Result");
-    await this.page.getByRole("spinbutton", { name, exact: true }).fill(String(size));
+    await this.type(name, size);
+  }
+
+  /** Presses a button that saves a file, and gives its contents. Under Firefox, Playwright sees no downloads. */
+  async download(name: string): Promise<Buffer> {
+    const saved = await this.page.evaluateHandle(() => ({
+      bytes: new Promise<ArrayBuffer>((done) => {
+        HTMLAnchorElement.prototype.click = function (): void {
+          if (this.download) done(fetch(this.href).then((response) => response.arrayBuffer()));
+        };
+      }),
+    }));
+    await this.press(name);
+    return Buffer.from(await saved.evaluate(async ({ bytes }) => [...new Uint8Array(await bytes)]));
   }
 
   async run(status: string): Promise<void> {

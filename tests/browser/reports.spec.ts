@@ -5,29 +5,23 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import path from "node:path";
 
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 
 import { binary, example, loopscope, root, test } from "./playground.ts";
-
-async function download(page: Page, name: string, file: string): Promise<string> {
-  const [saved] = await Promise.all([page.waitForEvent("download"), page.getByRole("button", { name, exact: true }).click()]);
-  await saved.saveAs(test.info().outputPath(file));
-  return test.info().outputPath(file);
-}
 
 test("a seed gives the same outputs here and natively, and they can come back as inputs", async ({ playground, page }) => {
   const script = "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'a[i] = 2*a[i]')";
   await playground.open(playground.linkTo(script));
   await playground.setSize("n", 5);
-  await page.getByRole("spinbutton", { name: "Seed" }).fill("7");
+  await playground.type("Seed", 7);
   await playground.run("match");
-  const [ours, theirs] = [await download(page, "Outputs", "page.npz"), test.info().outputPath("native.npz")];
+  const [ours, theirs] = [await playground.download("Outputs"), test.info().outputPath("native.npz")];
   loopscope(["run", "-", "--backend", "interp", "--param", "n=5", "--seed", "7", "--outputs", theirs], script);
-  expect(readFileSync(ours)).toEqual(readFileSync(theirs));
+  expect(ours).toEqual(readFileSync(theirs));
 
-  await page.getByRole("spinbutton", { name: "n", exact: true }).fill("");
-  await page.getByLabel("Inputs from a file").setInputFiles(ours);
-  await expect(page.getByText("page.npz")).toBeVisible();
+  await playground.type("n", "");
+  await page.getByLabel("Inputs from a file").setInputFiles(theirs);
+  await expect(page.getByText("native.npz")).toBeVisible();
   await playground.run("match");
   await expect(playground.result).toContainText("n = 5");
 
@@ -37,12 +31,12 @@ test("a seed gives the same outputs here and natively, and they can come back as
   await expect(playground.result).toContainText("cannot read a.npy");
 });
 
-test("a downloaded program compiles and checks itself", async ({ playground, page }) => {
+test("a downloaded program compiles and checks itself", async ({ playground }) => {
   await playground.open(playground.linkTo(example("saxpy")));
   await playground.tab("C");
   await playground.run("match");
-  const [source, program] = [await download(page, "C program", "program.c"), test.info().outputPath("program")];
-  execFileSync("cc", [source, "-o", program, "-lm"]);
+  const program = test.info().outputPath("program");
+  execFileSync("cc", ["-xc", "-", "-o", program, "-lm"], { input: await playground.download("C program") });
   expect(execFileSync(program, { encoding: "utf8" })).not.toBe("");
 });
 

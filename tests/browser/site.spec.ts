@@ -20,10 +20,11 @@ test("all of the site but its front page lies in a folder that is named by its c
 
 for (const [colorScheme, width] of [["light", 1440], ["dark", 800]] as const) {
   test(`every view fits and passes axe: ${colorScheme}, ${width} pixels`, async ({ playground, page }) => {
-    await page.emulateMedia({ colorScheme, reducedMotion: "reduce" });
+    await page.emulateMedia({ reducedMotion: "reduce" });
     await page.setViewportSize({ width, height: 900 });
     await playground.open();
     await playground.write(example("wrong_interchange"));
+    if (colorScheme === "dark") await playground.press("Switch between light and dark");
     await playground.run("mismatch");
     await playground.press("Diff");
     for (const tab of await page.getByRole("tablist", { name: "Views" }).getByRole("tab").all()) {
@@ -31,7 +32,7 @@ for (const [colorScheme, width] of [["light", 1440], ["dark", 800]] as const) {
       await expect(page.locator(".stale")).toHaveCount(0);
       const { violations } = await new AxeBuilder({ page }).analyze();
       expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html ?? ""}`)).toEqual([]);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(width);
+      expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
     }
   });
 }

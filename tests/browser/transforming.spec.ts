@@ -46,13 +46,13 @@ test("a step is switched off and on, and its size dragged", async ({ playground,
 test("every step is timed, and timing can be stopped", async ({ playground, page }) => {
   await playground.open(playground.linkTo(split));
   await playground.tab("Timing");
-  const [size, timing] = [page.getByRole("spinbutton", { name: "n", exact: true }), page.getByTestId("timing")];
-  await size.fill("4000");
+  const timing = page.getByTestId("timing");
+  await playground.type("n", 4000);
   await playground.press("Time every step");
   await playground.press("Stop");
   await expect(timing.getByRole("progressbar")).toBeHidden();
 
-  await size.fill("64");
+  await playground.type("n", 64);
   await playground.press("Time every step");
   await expect(timing.getByRole("status")).toHaveText("CPU, WebAssembly. Sizes: n = 64.");
   await expect(timing.getByRole("row")).toContainText(["Speed-up over step 1", "1.00×", /split_iname.*\d×/]);
@@ -75,7 +75,7 @@ test("tuning leaves out what is illegal, and writes the winner back", async ({ p
   await playground.open(playground.linkTo(`knl = lp.make_kernel("{[i, j]: 1 <= i, j < n}", "a[i, j] = a[i - 1, j] + 1")
 knl = lp.tag_inames(knl, {ls.choose("i", "j"): "g.0"})`));
   await playground.tab("Tune");
-  await page.getByRole("spinbutton", { name: "n", exact: true }).fill("64");
+  await playground.type("n", 64);
   await playground.press("Tune");
   await expect(page.getByTestId("tune").getByRole("row")).toContainText(["Speed-up", /"i".*Left out/, /"j".*1\.00×/]);
   await playground.press("Write it into the script");

@@ -66,6 +66,8 @@ fn race<'a>(model: &Model, write: Instance<'a>, other: Instance<'a>) -> Solved<O
                     write.differ(&other, &place.items).and(&write.agree(&other, &place.groups).into());
                 unsynchronized(model, &write, &other, pairs(apart)?)?
             }
+            // Lanes add their terms to an accumulator one after another.
+            Between::Lanes if model.commute(write.access, other.access) => continue,
             Between::Lanes => pairs(crossing_lanes(&write, &other).or(&crossing_lanes(&other, &write)))?,
         };
         if let Some(point) = model.example(&unordered, &[write.vars(), other.vars()].concat())? {

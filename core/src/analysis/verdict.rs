@@ -115,7 +115,11 @@ impl State {
             self.sound = (!surely_races).then_some(step);
         } else if let Some(previous) = previous.filter(|_| is_broken) {
             // The fault is an earlier step's, unless this one makes a change of its own.
-            let racing: Vec<&Name> = self.sure_races().collect();
+            let mut racing: Vec<&Name> = self.sure_races().collect();
+            if !matches!(found, Some(Finding::Changes(_))) {
+                // What raced before had no order there, so only the baseline could witness a change in it.
+                racing.extend(known.iter().filter(|(_, is_sure)| *is_sure).map(|(variable, _)| variable));
+            }
             found = match (compare(previous, model, &racing)?, found) {
                 (Finding::Changes(_), Some(against_baseline @ Finding::Changes(_))) => Some(against_baseline),
                 (own, _) => Some(own),

@@ -223,33 +223,39 @@ impl Expr {
     }
 
     pub fn children(&self) -> Vec<&Expr> {
+        let mut children = Vec::new();
+        self.each_child(|child| children.push(child));
+        children
+    }
+
+    fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         use ExprKind::*;
         match self.kind() {
-            Bool(_) | Int(_) | Real { .. } | Imaginary(_) | Var(_) => Vec::new(),
+            Bool(_) | Int(_) | Real { .. } | Imaginary(_) | Var(_) => {}
             Index { indices: items, .. }
             | Call { args: items, .. }
-            | Reduce(Reduction { args: items, .. }) => items.iter().collect(),
+            | Reduce(Reduction { args: items, .. }) => items.iter().for_each(visit),
             Linear { index: only, .. }
             | Field(only, _)
             | Unary(_, only)
             | Cast(_, only)
-            | SubArray { element: only, .. } => vec![only],
-            Binary(_, left, right) => vec![left, right],
-            If { condition, then, otherwise } => vec![condition, then, otherwise],
-            Slice { start, stop, step } => [start, stop, step].into_iter().flatten().collect(),
+            | SubArray { element: only, .. } => visit(only),
+            Binary(_, left, right) => [left, right].into_iter().for_each(visit),
+            If { condition, then, otherwise } => [condition, then, otherwise].into_iter().for_each(visit),
+            Slice { start, stop, step } => [start, stop, step].into_iter().flatten().for_each(visit),
         }
     }
 
     /// Visits this expression and everything in it, parents first.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Expr)) {
         visit(self);
-        for child in self.children() {
-            child.walk(visit);
-        }
+        self.each_child(|child| child.walk(visit));
     }
 
     pub fn any(&self, test: &dyn Fn(&Expr) -> bool) -> bool {
-        test(self) || self.children().into_iter().any(|child| child.any(test))
+        let mut found = test(self);
+        self.each_child(|child| found = found || child.any(test));
+        found
     }
 
     /// The same node with each child replaced, in the order of [`Expr::children`].

@@ -5,12 +5,25 @@ use super::formula::Facts;
 use super::integer::{add, int, math};
 use super::program::{Hint, Stmt};
 use super::{Lowering, unroll, vectorize};
-use crate::Name;
 use crate::diagnostic::Result;
 use crate::kernel::{Role, Space, Tag};
 use crate::schedule::{Loop, Node, statements_in};
 use crate::sets::{Aff, Basic, Constraint};
 use crate::typed::{Math, Place, Term, TermKind};
+use crate::{Name, Target};
+
+/// WGSL cannot ask for unrolling, so there an innermost `unr_hint` loop of up to this length is written out.
+const MAX_HINTED_COPIES: i64 = 16;
+
+fn is_unrolled(tag: Tag) -> bool {
+    matches!(tag, Tag::Unroll | Tag::Ilp | Tag::Vec)
+}
+
+fn keeps_a_loop(nodes: &[Node]) -> bool {
+    nodes
+        .iter()
+        .any(|node| matches!(node, Node::Loop(inner) if !is_unrolled(inner.tag) || keeps_a_loop(&inner.body)))
+}
 
 /// A guard that the loop needed may be needless in one of its copies.
 fn without_needless_guard(stmt: Stmt, facts: Facts) -> Vec<Stmt> {
@@ -162,10 +175,14 @@ impl Lowering<'_> {
 
     fn a_loop(&self, node: &Loop, range: &Range, scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
         let (iname, facts) = (&node.iname, self.facts(known));
-        let unrolled = matches!(node.tag, Tag::Unroll | Tag::Ilp | Tag::Vec);
-        if let Some((first, count)) =
-            if unrolled { range.constant_span(iname, known)? } else { range.only_value() }
-        {
+        let copies = match node.tag {
+            tag if is_unrolled(tag) => range.constant_span(iname, known)?,
+            Tag::UnrollHint(None) if self.target == Target::Wgsl && !keeps_a_loop(&node.body) => {
+                range.constant_span(iname, known)?.filter(|(_, count)| *count <= MAX_HINTED_COPIES)
+            }
+            _ => range.only_value(),
+        };
+        if let Some((first, count)) = copies {
             let inside = known.and(&between(iname, &first, count));
             let (body, first) = (self.nodes(&node.body, scope, &inside)?, facts.aff(&first)?);
             let lanes =

@@ -13,10 +13,8 @@ use crate::{Cause, Diagnostic, Span};
 /// A function by its name alone. `ls.` reaches loopy's functions too.
 fn find(module: &str, name: &str) -> Option<&'static Function> {
     functions().find(|function| {
-        function
-            .name
-            .split_once('.')
-            .is_some_and(|(own, rest)| rest == name && (own == module || own == "lp"))
+        let own = function.name.strip_suffix(name).and_then(|rest| rest.strip_suffix('.'));
+        own.is_some_and(|own| own == module || own == "lp")
     })
 }
 

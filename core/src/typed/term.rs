@@ -116,27 +116,33 @@ impl Term {
     }
 
     pub fn children(&self) -> Vec<&Term> {
+        let mut children = Vec::new();
+        self.each_child(|child| children.push(child));
+        children
+    }
+
+    fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Term)) {
         use TermKind::*;
         match self.kind() {
-            Int(_) | Float(_) | Complex(..) | Var(_) => Vec::new(),
-            Load(place) => place.index.terms(),
-            Unary(_, only) | Cast(only) | Field(only, _) => vec![only],
-            Binary(_, left, right) => vec![left, right],
-            If { condition, then, otherwise } => vec![condition, then, otherwise],
-            Math(_, items) | Vector(items) => items.iter().collect(),
+            Int(_) | Float(_) | Complex(..) | Var(_) => {}
+            Load(place) => place.index.terms().into_iter().for_each(visit),
+            Unary(_, only) | Cast(only) | Field(only, _) => visit(only),
+            Binary(_, left, right) => [left, right].into_iter().for_each(visit),
+            If { condition, then, otherwise } => [condition, then, otherwise].into_iter().for_each(visit),
+            Math(_, items) | Vector(items) => items.iter().for_each(visit),
         }
     }
 
     /// Visits this term and everything in it, parents first.
     pub fn walk<'a>(&'a self, visit: &mut dyn FnMut(&'a Term)) {
         visit(self);
-        for child in self.children() {
-            child.walk(visit);
-        }
+        self.each_child(|child| child.walk(visit));
     }
 
     pub fn any(&self, test: &dyn Fn(&Term) -> bool) -> bool {
-        test(self) || self.children().into_iter().any(|child| child.any(test))
+        let mut found = test(self);
+        self.each_child(|child| found = found || child.any(test));
+        found
     }
 
     /// The same node with each child replaced.

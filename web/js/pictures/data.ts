@@ -106,7 +106,7 @@ export interface Memory {
 }
 
 export type Totals = [
-  steps: { function: string; title: string }[],
+  steps: { title: string }[],
   figures: [step: number, outcome: { Ok: Figures } | { Err: { message: string } }][],
 ];
 

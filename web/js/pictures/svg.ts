@@ -84,7 +84,8 @@ export function download(drawing: SVGSVGElement, name: string): void {
   link.href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" }));
   link.download = `${name}.svg`;
   link.click();
-  URL.revokeObjectURL(link.href);
+  // A browser may fetch the file only after it has asked where to put it.
+  setTimeout(() => { URL.revokeObjectURL(link.href); }, 60_000);
 }
 
 export function resize(drawing: SVGSVGElement, width: number, height: number): void {

@@ -84,7 +84,7 @@ export function stepTable(
       "button",
       "",
       element("span", "verb muted", `${step + 1} `),
-      element("code", "", item(steps, step).function),
+      element("code", "", item(steps, step).title.replace(/\(.*/s, "")),
     );
     name.title = item(steps, step).title;
     name.ariaCurrent = step === chosen ? "step" : null;

@@ -20,6 +20,17 @@ const SHELVES: &[(&str, &[&str])] = &[
         "Steps that change the result",
         &[example!("wrong_interchange"), example!("wrong_fusion"), example!("wrong_parallel")],
     ),
+    (
+        "Near the vendors' libraries",
+        &[
+            example!("fast/matmul"),
+            example!("fast/matmul_cpu"),
+            example!("fast/transpose"),
+            example!("fast/stencil"),
+            example!("fast/sum"),
+            example!("fast/scan"),
+        ],
+    ),
 ];
 
 #[component]

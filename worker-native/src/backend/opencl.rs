@@ -117,7 +117,10 @@ impl OpenCl {
         let built = program.build(&[self.device.id()], self.options);
         let log = program.get_build_log(self.device.id()).or_fault("read the OpenCL build log")?;
         built.map_err(|status| rejected("the OpenCL compiler", &format!("{}\n{status}", log.trim_end())))?;
-        warnings.extend(remarks(&log));
+        // NVIDIA's driver says this of every kernel.
+        let log: Vec<_> =
+            log.lines().filter(|line| !line.contains("overriding noinline attribute")).collect();
+        warnings.extend(remarks(&log.join("\n")));
         Ok(program)
     }
 

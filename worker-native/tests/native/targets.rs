@@ -84,3 +84,15 @@ fn wasm_stops_at_an_access_that_is_out_of_bounds() {
         );
     }
 }
+
+#[test]
+fn wgsl_writes_out_a_short_loop_that_is_hinted() {
+    for (length, has_loop) in [(16, false), (17, true)] {
+        let document = Document::new(&format!(
+            "knl = lp.make_kernel('{{[i]: 0 <= i < {length}}}', 'y[i] = 2*x[i]')\nknl = lp.tag_inames(knl, 'i:unr_hint')"
+        ));
+        let code = |target| document.generate(1, target).unwrap().text;
+        assert_eq!(code(Target::Wgsl).contains("for ("), has_loop);
+        assert!(code(Target::OpenCl).contains("#pragma unroll"));
+    }
+}

@@ -111,3 +111,26 @@ fn a_guard_can_rule_a_dependence_out() {
     expect("if i == 1; y[0] = x[i]; end", &[(GROUPS, Preserves)]);
     expect("if i <= 2; y[0] = x[i]; end", &[(GROUPS, Changes)]);
 }
+
+#[test]
+fn a_reduction_over_lanes_is_no_race_once_it_is_realised() {
+    let steps =
+        [("split_iname(knl, 'k', 4, inner_tag='vec')", Preserves), ("realize_reduction(knl)", Preserves)];
+    expect("y[i] = sum(k, w[i, k])", &steps);
+}
+
+#[test]
+fn a_step_is_not_blamed_for_ordering_what_raced_before_it() {
+    let source = "
+knl = lp.make_kernel('{[i, j]: 0 <= i < 3 and i <= j < 4}', '''
+for i, j
+    a[i, i] = b[i + 1, j] + a[i, j]
+    b[i // 2, j + 1] = a[2*i, j]  {id=last}
+end
+''', seq_dependencies=True)
+knl = lp.tag_inames(knl, 'i:l.0')
+knl = lp.duplicate_inames(knl, 'i', within='id:last')
+";
+    let verdicts: Vec<_> = judged(source).steps.iter().map(|step| step.verdict).collect();
+    assert_eq!(verdicts[1..], [Changes, Preserves]);
+}

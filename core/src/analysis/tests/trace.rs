@@ -34,8 +34,8 @@ pub struct Touch {
     time: usize,
     /// The statement's place in the text.
     rank: usize,
-    /// The statement's vec lane, and the values of its other variables.
-    vector: Option<(Option<i64>, Vec<Binding>)>,
+    /// If the statement is in vec loops, the values of its other variables.
+    vector: Option<Vec<Binding>>,
 }
 
 impl Touch {
@@ -55,13 +55,13 @@ impl Touch {
 
     /// Whether this is in a lower lane of the same vector, and would not come first if all lanes ran at once.
     pub fn crosses(&self, other: &Touch) -> bool {
-        let (Some((lane, rest)), Some((other_lane, other_rest))) = (&self.vector, &other.vector) else {
+        let (Some(rest), Some(other_rest)) = (&self.vector, &other.vector) else {
             return false;
         };
         let agrees =
             |(name, value): &(Name, _)| other_rest.iter().all(|(own, it)| own != name || it == value);
         (self.launch, self.position) == (other.launch, other.position)
-            && lane < other_lane
+            && !(self.is_accumulator && self.role == Role::Combine && self.rank == other.rank)
             && self.time < other.time
             && rest.iter().all(agrees)
             && (self.rank, self.is_write) >= (other.rank, other.is_write)
@@ -97,10 +97,10 @@ impl Observer for Recorder<'_> {
             Space::Local => (Some(self.launch), group, [0; 3]),
             Space::Private => (Some(self.launch), group, item),
         };
-        let vector = statement.inames.iter().find(|iname| self.kernel.tag(iname) == Tag::Vec).map(|lane| {
-            let others = statement.inames.iter().filter(|iname| *iname != lane);
-            (instance.value(lane), others.map(|iname| (iname.clone(), instance.value(iname))).collect())
-        });
+        let (lanes, others): (Vec<_>, Vec<_>) =
+            statement.inames.iter().partition(|iname| self.kernel.tag(iname) == Tag::Vec);
+        let binding = |iname: &Name| (iname.clone(), instance.value(iname));
+        let vector = (!lanes.is_empty()).then(|| others.into_iter().map(binding).collect());
         self.touches.push(Touch {
             iteration: (statement.origin.root.clone(), point.collect()),
             role: statement.role,

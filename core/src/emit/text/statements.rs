@@ -177,13 +177,15 @@ impl Printer<'_> {
             Target::Cuda if is_local => "__shared__ ",
             _ => "",
         };
-        let zero = match (length, memory.dtype.as_scalar(), self.target) {
+        let suffix = match (length, memory.dtype.as_scalar(), self.target) {
+            // Without this, NVIDIA's OpenCL compiler will not join neighbouring loads into one.
+            (Some(_), Some(_), Target::OpenCl) if is_local => " __attribute__((aligned(16)))".into(),
             _ if !qualifier.is_empty() => String::new(),
             (None, Some(scalar), _) => format!(" = {}", self.term(&literal(0, scalar))),
             (_, _, Target::C) => " = {0}".into(),
             _ => String::new(),
         };
         let length = length.map_or(String::new(), |length| format!("[{length}]"));
-        self.out.line(format!("{qualifier}{element} {name}{length}{zero};"));
+        self.out.line(format!("{qualifier}{element} {name}{length}{suffix};"));
     }
 }

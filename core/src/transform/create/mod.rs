@@ -55,8 +55,6 @@ pub const FUNCTIONS: &[Function] = &[
     choose::CHOOSE,
     options::OPTIONS,
     options::SET_OPTIONS,
-    options::PREPROCESS_KERNEL,
-    options::PREPROCESS_PROGRAM,
     options::INFER_ARG_DESCR,
     options::LINEARIZE,
     options::GET_ONE_LINEARIZED_KERNEL,

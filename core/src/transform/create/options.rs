@@ -31,20 +31,6 @@ pub const SET_OPTIONS: Function = unchanged!(
     "knl = lp.set_options(knl, write_code=True)"
 );
 
-pub const PREPROCESS_KERNEL: Function = unchanged!(
-    "lp.preprocess_kernel",
-    "t_unit",
-    "Changes nothing, since every step is preprocessed when its code is generated.",
-    "knl = lp.preprocess_kernel(knl)"
-);
-
-pub const PREPROCESS_PROGRAM: Function = unchanged!(
-    "lp.preprocess_program",
-    "t_unit",
-    "Another name for `preprocess_kernel`.",
-    "knl = lp.preprocess_program(knl)"
-);
-
 pub const INFER_ARG_DESCR: Function = unchanged!(
     "lp.infer_arg_descr",
     "t_unit",

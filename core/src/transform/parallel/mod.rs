@@ -12,5 +12,10 @@ pub use realize::realize;
 
 use crate::script::Function;
 
-pub const FUNCTIONS: &[Function] =
-    &[realize::REALIZE_REDUCTION, save_and_reload::SAVE_AND_RELOAD_TEMPORARIES, double_buffer::DOUBLE_BUFFER];
+pub const FUNCTIONS: &[Function] = &[
+    realize::REALIZE_REDUCTION,
+    realize::PREPROCESS_KERNEL,
+    realize::PREPROCESS_PROGRAM,
+    save_and_reload::SAVE_AND_RELOAD_TEMPORARIES,
+    double_buffer::DOUBLE_BUFFER,
+];

@@ -21,6 +21,28 @@ knl = lp.realize_reduction(knl, force_scan=True)"#,
     body: Body::Step(realize_reduction),
 };
 
+pub const PREPROCESS_KERNEL: Function = Function {
+    name: "lp.preprocess_kernel",
+    parameters: "t_unit",
+    help: "Writes reductions out as `realize_reduction` does, so that later steps can name their accumulators. \
+           The rest of loopy's preprocessing is done for every step when its code is generated.",
+    example: r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "total = sum(i, a[i])")
+knl = lp.preprocess_kernel(knl)"#,
+    body: Body::Step(|call| {
+        let mut kernel = call.kernel()?;
+        realize(&mut kernel, &|_| true, None)?;
+        Ok(kernel)
+    }),
+};
+
+pub const PREPROCESS_PROGRAM: Function = Function {
+    name: "lp.preprocess_program",
+    help: "Another name for `preprocess_kernel`.",
+    example: r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "total = sum(i, a[i])")
+knl = lp.preprocess_program(knl)"#,
+    ..PREPROCESS_KERNEL
+};
+
 fn realize_reduction(call: &mut Call) -> Result<Kernel> {
     let mut kernel = call.kernel()?;
     let only = call.optional("insn_id_filter")?.map(|ids| ids.names()).transpose()?;

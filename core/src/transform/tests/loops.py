@@ -252,3 +252,8 @@ knl = lp.split_reduction_inward(lp.split_iname(knl, "k", 4), "k_inner")
 ## only a reduction can be nested
 # refused: no reduction runs over `i`
 knl = lp.split_reduction_outward(sums(), "i")
+
+## preprocessing brings out the accumulators, for later steps to name
+# makes: acc_k
+knl = lp.preprocess_kernel(sums())
+knl = lp.tag_instructions(knl, "adds", "writes:acc_k")
