@@ -122,12 +122,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("binary")
     parser.add_argument("machine", choices=["cpu", "gpu"])
+    parser.add_argument("scripts", nargs="*", help="time only these, such as `sum`")
     options = parser.parse_args()
     print("| Script | Back end | loopscope | Peer | Ratio |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
         for job in cpu_jobs() if options.machine == "cpu" else gpu_jobs(Path(folder)):
-            for row in measure(options.binary, job, Path(folder)):
-                print(row, flush=True)
+            if not options.scripts or job.script in options.scripts:
+                for row in measure(options.binary, job, Path(folder)):
+                    print(row, flush=True)
 
 
 if __name__ == "__main__":

@@ -8,10 +8,10 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use loopscope_core::{link, script_from_c};
+use loopscope_core::{Document, link, script_from_c};
 
 static PARSER: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("PARSER").as_deref() {
-    Ok("script") => |text| drop(exercise::script(text)),
+    Ok("script") => script,
     Ok("c") => c,
     Ok("link") => link,
     _ => panic!("set PARSER to script, c or link"),
@@ -19,9 +19,18 @@ static PARSER: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("PARSER
 
 libfuzzer_sys::fuzz_target!(|text: &str| PARSER(text));
 
+/// Verdicts take far longer than parsing, so only one text in sixteen gets them.
+fn script(text: &str) {
+    if text.len().is_multiple_of(16) {
+        exercise::script(text);
+    } else {
+        Document::new(text).diagnostics().iter().for_each(|found| exercise::diagnostic(text, found));
+    }
+}
+
 fn c(text: &str) {
     match script_from_c(text) {
-        Ok(script) => drop(exercise::script(&script)),
+        Ok(made) => script(&made),
         Err(error) => exercise::diagnostic(text, &error),
     }
 }

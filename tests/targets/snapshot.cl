@@ -8,7 +8,7 @@ __kernel __attribute__((reqd_work_group_size(16, 1, 1)))
 void blur(__global const float *restrict x, __global float *restrict smooth, int n) {
   const int gid0 = get_group_id(0);
   const int lid0 = get_local_id(0);
-  __local float x_fetch[18];
+  __local float x_fetch[18] __attribute__((aligned(16)));
 
   for (int x_dim_0_outer = 0; x_dim_0_outer < 2; ++x_dim_0_outer) {
     if (16 * gid0 + 16 * x_dim_0_outer + lid0 <= n + 1 && 16 * x_dim_0_outer + lid0 < 18) {
