@@ -4,4 +4,4 @@ import { defineConfig } from "@playwright/test";
 
 import tests, { withoutWebGpu } from "../tests/browser/playwright.config.ts";
 
-export default defineConfig({ ...tests, timeout: 600_000, projects: [{ use: withoutWebGpu }] });
+export default defineConfig({ ...tests, workers: 1, timeout: 600_000, projects: [{ use: withoutWebGpu }] });

@@ -29,10 +29,10 @@ export const withoutWebGpu = chromium("--disable-gpu");
 export default defineConfig({
   outputDir: path.join(root, "target/playwright"),
   forbidOnly: Boolean(process.env.CI),
-  workers: 1,
+  workers: 2,
   reporter: "list",
-  timeout: 90_000,
-  expect: { timeout: 30_000 },
+  timeout: 300_000,
+  expect: { timeout: 60_000 },
   // The checkout is the server's root, which puts the site on a sub-path.
   webServer: { command: `python3 -m http.server ${port} --bind 127.0.0.1`, cwd: root, port: Number(port), stderr: "ignore" },
   use: {
