@@ -1,5 +1,6 @@
-"""Time script to OpenCL beside loopy, and print a table. Needs `pip install loopy==2025.2 islpy==2025.2.5`.
+"""Time script to OpenCL beside loopy, and print a table.
 
+    pip install loopy==2025.2 islpy==2025.2.5 pyopencl
     cargo build --release --example compile_time
     python3 bench/compiler.py target/release/examples/compile_time
 

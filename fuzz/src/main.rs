@@ -1,6 +1,6 @@
 //! The fuzzer's entry point. The variable `PARSER` says what the bytes are.
 
-#![no_main]
+#![cfg_attr(feature = "libfuzzer", no_main)]
 
 mod exercise;
 
@@ -18,6 +18,12 @@ static PARSER: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("PARSER
 });
 
 libfuzzer_sys::fuzz_target!(|text: &str| PARSER(text));
+
+/// Without libFuzzer, this replays the files that it is given, such as a finding.
+#[cfg(not(feature = "libfuzzer"))]
+fn main() -> std::io::Result<()> {
+    std::env::args().skip(1).try_for_each(|file| std::fs::read_to_string(file).map(|text| PARSER(&text)))
+}
 
 /// Verdicts take far longer than parsing, so only one text in sixteen gets them.
 fn script(text: &str) {

@@ -84,6 +84,22 @@ impl<'a> Speller<'a> {
     }
 
     pub fn term(&mut self, term: &Term) -> Result<String> {
+        let spelled = self.operation(term)?;
+        // loopy infers a wider type for these than its code has, and so would drop a conversion to that type.
+        let is_widened = |scalar: &Scalar| match term.kind() {
+            TermKind::Unary(UnaryOp::Neg, _) | TermKind::Binary(BinaryOp::Sub | BinaryOp::Pow, ..) => {
+                scalar.is_unsigned()
+            }
+            TermKind::Binary(BinaryOp::Shl | BinaryOp::Shr, ..) => scalar.is_signed(),
+            _ => false,
+        };
+        Ok(match term.dtype.as_scalar().filter(is_widened) {
+            Some(scalar) => self.cast(scalar, &spelled),
+            None => spelled,
+        })
+    }
+
+    fn operation(&mut self, term: &Term) -> Result<String> {
         let scalar = term.dtype.element().unwrap_or(Scalar::I32);
         Ok(match term.kind() {
             TermKind::Int(value) if matches!(scalar, Scalar::I32 | Scalar::Bool) => value.to_string(),
@@ -107,7 +123,10 @@ impl<'a> Speller<'a> {
                 self.operand(otherwise)?
             ),
             TermKind::Cast(operand) if term.dtype == Dtype::BOOL => {
-                format!("({} != 0)", self.operand(operand)?)
+                format!("({} != 0)", self.compared(operand)?)
+            }
+            TermKind::Cast(operand) if scalar.real().is_float() && needs_integers(operand) => {
+                self.sealed(operand).map(|operand| self.cast(scalar, &operand))?
             }
             TermKind::Cast(operand) if term.dtype.as_scalar().is_some() => {
                 self.term(operand).map(|operand| self.cast(scalar, &operand))?
@@ -136,15 +155,36 @@ impl<'a> Speller<'a> {
         Ok(if is_compound || spelled.starts_with('-') { format!("({spelled})") } else { spelled })
     }
 
+    /// An integer divided by one. loopy brackets a dividend and keeps its literals whole, whatever is around it.
+    fn sealed(&mut self, term: &Term) -> Result<String> {
+        let one = Term::whole(1, term.dtype.element().unwrap_or(Scalar::I32), term.span);
+        Ok(format!("{} // {}", self.operand(term)?, self.term(&one)?))
+    }
+
+    /// An operand of a comparison. loopy prints `(a & b) == c` and `a != (b == c)` with no brackets.
+    fn compared(&mut self, term: &Term) -> Result<String> {
+        match term.kind() {
+            TermKind::Binary(BinaryOp::BitAnd | BinaryOp::BitOr | BinaryOp::BitXor, ..) => {
+                Ok(format!("({})", self.sealed(term)?))
+            }
+            _ if term.dtype == Dtype::BOOL => self.term(term).map(|truth| self.cast(Scalar::I32, &truth)),
+            _ => self.operand(term),
+        }
+    }
+
     /// Sums and products are the only operators whose precedence loopy shares with Python throughout.
     fn binary(&mut self, op: BinaryOp, left: &Term, right: &Term) -> Result<String> {
         use BinaryOp::*;
         if matches!(op, FloorDiv | Mod) && left.dtype.element().is_some_and(Scalar::is_float) {
             return Err(beyond_loopy(left.span, &format!("`{}` on floats", op.python().0)));
         }
+        if op == Div && left.dtype.as_scalar().is_none() {
+            return Err(beyond_loopy(left.span, "a division of vectors"));
+        }
         let mut side = |term: &Term, is_left: bool| match (op, term.kind()) {
             (Add | Sub, TermKind::Binary(Mul, ..)) => self.term(term),
             (Add | Sub, TermKind::Binary(Add | Sub, ..)) if is_left => self.term(term),
+            _ if op.is_comparison() => self.compared(term),
             _ => self.operand(term),
         };
         let space = if op == Mul || op == Pow { "" } else { " " };
@@ -171,8 +211,13 @@ impl<'a> Speller<'a> {
         })
     }
 
+    /// To loopy, the `else` of a bare conditional takes in the rest of the list.
     fn list<'t>(&mut self, terms: impl IntoIterator<Item = &'t Term>) -> Result<String> {
-        Ok(terms.into_iter().map(|term| self.term(term)).collect::<Result<Vec<_>>>()?.join(", "))
+        let item = |term: &Term| match term.kind() {
+            TermKind::If { .. } => self.operand(term),
+            _ => self.term(term),
+        };
+        Ok(terms.into_iter().map(item).collect::<Result<Vec<_>>>()?.join(", "))
     }
 
     pub fn place(&mut self, place: &Place) -> Result<String> {
@@ -195,6 +240,19 @@ impl<'a> Speller<'a> {
             (spelled, dtype) = (format!("{spelled}.{member}"), inner);
         }
         Ok(spelled)
+    }
+}
+
+/// Whether an integer would go wrong if its literals were floats, as loopy makes them in a statement on floats.
+fn needs_integers(term: &Term) -> bool {
+    use BinaryOp::{Add, Mul, Sub};
+    match term.kind() {
+        _ if !term.dtype.as_scalar().is_some_and(Scalar::is_integer) => false,
+        TermKind::Int(_) | TermKind::Var(_) | TermKind::Load(_) | TermKind::Field(..) => false,
+        TermKind::Binary(Add | Sub | Mul, a, b) if term.dtype == Dtype::I32 => {
+            needs_integers(a) || needs_integers(b)
+        }
+        _ => true,
     }
 }
 

@@ -21,7 +21,12 @@ fn what_loopy_would_misread_is_made_explicit() {
     let cases = [
         ("k[i] = i*(i + 1)//2", "(i*(i + 1)) // 2"),
         ("k[i] = 1 if 0 < i < 5 else 0", "(0 < i) and (i < 5)"),
-        ("k[i] = 1 if i & 1 == 0 else 0", "(i & 1) == 0"),
+        ("k[i] = 1 if i & 1 == 0 else 0", "((i & 1) // 1) == 0"),
+        ("k[i] = 1 if i ^ n else 0", "((i ^ n) // 1) != 0"),
+        ("y[i] = 0.5f*((i - n) ^ 3)", "to_float32(((i - n) ^ 3) // 1)"),
+        ("k[i] = (i < 2) != (i == n)", "to_int32(i < 2) != to_int32(i == n)"),
+        ("k[i] = max(uint32(i) - 3, k[i])", "to_int64(to_uint32(to_uint32(i) - to_uint32(3)))"),
+        ("k[i] = min(k[i] if i > 1 else 2, 3)", "minimum((k[i] if (i > 1) else 2), 3)"),
         ("k[i] += min(k[i], 3)", "k[i] = k[i] + minimum(k[i], 3)"),
         ("k[i] = 0.5f*i", "to_int32(0.5f*to_float32(i))"),
     ];

@@ -6,6 +6,7 @@ use super::operators::result;
 use super::promote::{Freedom, Operand, common};
 use super::{Complex, Math, Term, TermKind};
 use crate::kernel::{BinaryOp, Dtype, Expr, ExprKind, ReduceOp, Reduction, Scalar};
+use crate::transform::callee::is_generator;
 use crate::{Cause, Diagnostic, Name, Span};
 
 /// The functions that are typed by a rule of their own.
@@ -70,7 +71,7 @@ impl Checker<'_> {
 
     fn call(&mut self, function: &Name, args: &[Expr], span: Span) -> Checked<Operand> {
         let takes = |count| require_arity(function, args, count, span);
-        if self.kernel.callees.iter().any(|callee| callee.name == *function) {
+        if is_generator(function) || self.kernel.callees.iter().any(|callee| callee.name == *function) {
             return Err(Stop::Open(function.clone()));
         }
         if let Some(math) = Math::named(function) {

@@ -18,6 +18,8 @@ pub struct Touch {
     iteration: Point,
     role: Role,
     element: Point,
+    /// How many of the element's indices the script has. Scheduling may add others.
+    own_axes: usize,
     /// The variable, the scalar, and the launch, group and work-item as far as they have a copy each.
     pub cell: (usize, usize, Option<usize>, [i64; 3], [i64; 3]),
     is_write: bool,
@@ -46,6 +48,11 @@ impl Touch {
             && point.iter().eq(event.iteration[..depth].iter().map(|(_, value)| value))
     }
 
+    /// Whether a reduction makes it to its own accumulator.
+    fn is_update(&self) -> bool {
+        self.is_accumulator && matches!(self.role, Role::Accumulate | Role::Combine)
+    }
+
     /// Whether the two are in different work-items with nothing to order them.
     pub fn is_unordered(&self, other: &Touch) -> bool {
         let ((group, item), (other_group, other_item)) = (self.position, other.position);
@@ -61,7 +68,7 @@ impl Touch {
         let agrees =
             |(name, value): &(Name, _)| other_rest.iter().all(|(own, it)| own != name || it == value);
         (self.launch, self.position) == (other.launch, other.position)
-            && !(self.is_accumulator && self.role == Role::Combine && self.rank == other.rank)
+            && !(self.is_update() && self.rank == other.rank)
             && self.time < other.time
             && rest.iter().all(agrees)
             && (self.rank, self.is_write) >= (other.rank, other.is_write)
@@ -105,6 +112,7 @@ impl Observer for Recorder<'_> {
             iteration: (statement.origin.root.clone(), point.collect()),
             role: statement.role,
             element: (variable.name.clone(), access.indices.to_vec()),
+            own_axes: self.written.variable(&variable.name).map_or(usize::MAX, |it| it.axes.len()),
             cell: (access.variable, access.cells.start, launch, group, item),
             is_write: access.is_write,
             is_accumulator: variable.is_accumulator(),
@@ -238,8 +246,8 @@ impl Trace {
         let is_access = |touch: &Touch| {
             let (name, indices) = &touch.element;
             // Scheduling may give a temporary further axes in one kernel and not in the other.
-            let is_element =
-                Some(name.as_str()) == array && (indices.len() != given.len() || *indices == given);
+            let agrees = indices.iter().zip(&given).take(touch.own_axes).all(|(a, b)| a == b);
+            let is_element = Some(name.as_str()) == array && (indices.len() != given.len() || agrees);
             is_element && touch.is_write == event.writes
         };
         // A statement that is hoisted out of inner loops loses their coordinates.

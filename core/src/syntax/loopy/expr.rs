@@ -25,7 +25,7 @@ const BINARY: [BinaryOp; 20] = {
     [Add, Sub, Mul, Div, FloorDiv, Mod, Pow, Shl, Shr, BitAnd, BitOr, BitXor, And, Or, Eq, Ne, Lt, Le, Gt, Ge]
 };
 
-/// Two operators with no brackets between them, which loopy groups otherwise than Python does.
+/// Two operators that loopy groups otherwise than Python does.
 #[derive(Clone, Debug)]
 pub struct Departure {
     pub span: Span,
@@ -136,7 +136,7 @@ impl<'t> Reader<'t> {
                     self.depart(&ours, binary(op, left.0, right.0), false);
                     ours
                 }
-                None => self.grouped(op, left, right),
+                None => self.grouped(op, left, right.0),
             };
             left = (expr, Some(op));
         }
@@ -144,18 +144,19 @@ impl<'t> Reader<'t> {
     }
 
     /// Applies `op`, and records it if loopy would have grouped the operands otherwise.
-    fn grouped(&mut self, op: BinaryOp, (left, left_op): Operation, (right, right_op): Operation) -> Expr {
+    fn grouped(&mut self, op: BinaryOp, (left, left_op): Operation, right: Expr) -> Expr {
         use BinaryOp::*;
         let ours = binary(op, left.clone(), right.clone());
-        let is_bitwise = |inner| matches!(inner, Some(BitAnd | BitOr | BitXor));
+        // Brackets do not help here, since loopy leaves them out of its code.
+        let is_bitwise = |inner: &BinaryOp| matches!(inner, BitAnd | BitOr | BitXor);
         let divides_product = left_op == Some(Mul) && matches!(op, Div | FloorDiv | Mod);
         if let ExprKind::Binary(inner, a, b) = left.kind()
-            && (divides_product || op.is_comparison() && is_bitwise(left_op))
+            && (divides_product || op.is_comparison() && is_bitwise(inner))
         {
             self.depart(&ours, binary(*inner, a.clone(), binary(op, b.clone(), right)), op == Div);
         } else if let ExprKind::Binary(inner, b, c) = right.kind()
             && op.is_comparison()
-            && is_bitwise(right_op)
+            && is_bitwise(inner)
         {
             self.depart(&ours, binary(*inner, binary(op, left, b.clone()), c.clone()), false);
         }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::binding::{View, bind};
+use super::random::{generator, is_generator};
 use super::renaming::{Renaming, prefix_origins, rename_statements, rename_variables, substitute};
 use super::{called, calls, find_callee, in_every_kernel};
 use crate::diagnostic::Result;
@@ -46,6 +47,10 @@ pub fn inline_all(kernel: &mut Kernel) -> Result<()> {
     while let Some(callee) = callees.iter().find(|callee| calls(kernel, &callee.name)) {
         inline_calls(kernel, callee)?;
     }
+    let draws = |it: &Statement| Some((called(it).filter(|name| is_generator(name))?.clone(), it.span));
+    while let Some((name, span)) = kernel.statements.iter().find_map(draws) {
+        inline_calls(kernel, &generator(&name, span)?)?;
+    }
     kernel.statements.iter().try_for_each(|statement| refuse_other_calls(statement, &callees))
 }
 
@@ -63,7 +68,7 @@ pub(super) fn refuse_recursion(kernel: &Kernel) -> Result<()> {
 }
 
 fn refuse_other_calls(statement: &Statement, callees: &[Kernel]) -> Result<()> {
-    let is_callee = |node: &Expr| matches!(node.kind(), ExprKind::Call { function, .. } if callees.iter().any(|callee| callee.name == *function));
+    let is_callee = |node: &Expr| matches!(node.kind(), ExprKind::Call { function, .. } if is_generator(function) || callees.iter().any(|callee| callee.name == *function));
     if statement.exprs().any(|expr| expr.any(&is_callee)) {
         return Err(Diagnostic::error(
             statement.span,

@@ -5,6 +5,7 @@ mod fuse_kernels;
 mod inline;
 mod merge;
 mod pack_and_unpack;
+mod random;
 mod rename_callable;
 mod renaming;
 #[cfg(test)]
@@ -12,6 +13,7 @@ mod tests;
 mod to_batched;
 
 pub use inline::inline_all;
+pub use random::is_generator;
 pub use renaming::substitute;
 
 use crate::diagnostic::Result;

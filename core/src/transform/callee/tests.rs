@@ -118,3 +118,18 @@ fn batching_adds_a_loop_and_an_axis() {
     assert_eq!(listed(&kernel)[1], "insn_0(ibatch,i) z[ibatch, i] = s[ibatch]*t <insn>");
     says(&format!("{PARTS}to_batched(b, 4, ['n'])"), "cannot vary", "n']");
 }
+
+#[test]
+fn a_generator_that_is_lacking_or_misused_is_refused_at_its_call() {
+    for (call, message) in [
+        ("<> r, c = philox2x64(c, make_uint2(i, 0))", "lacks loopy's generator `philox2x64`"),
+        ("<> r = philox4x32(c, make_uint2(i, 0))", "gives `numbers`, `successor`"),
+        ("<> r = 2*threefry4x32_f32(c, c)", "the whole right side"),
+    ] {
+        let script =
+            format!("knl = lp.make_kernel('{{[i]: 0 <= i < n}}', ['<> c = make_uint4(i)', '{call}'])");
+        let error = inline_all(&mut made(&script)).unwrap_err();
+        assert!(error.message.contains(message), "{}", error.message);
+        assert_eq!(error.span.start as usize, script.find(call).unwrap());
+    }
+}

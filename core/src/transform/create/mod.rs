@@ -23,6 +23,7 @@ mod slices;
 #[cfg(test)]
 pub mod tests;
 
+pub use build::{Source, build};
 pub use dependencies::check_acyclic;
 pub use dim_tags::parse_dim_tags;
 pub use instructions::barrier_kind;

@@ -1,6 +1,6 @@
 //! Notes where a kernel, as it is written, means something else to loopy.
 
-use crate::kernel::{Expr, Kernel, Statement};
+use crate::kernel::{BinaryOp, Expr, ExprKind, Kernel, Statement};
 use crate::script::Step;
 use crate::sets::{Aff, Constraint, Set};
 use crate::sorting::Sorting;
@@ -49,8 +49,12 @@ fn assigns_an_integer(kernel: &Kernel, statement: &Statement) -> bool {
 fn grouping(departure: &Departure) -> Diagnostic {
     let message =
         format!("this is `{}`, as in Python; loopy reads it as `{}`", departure.ours, departure.loopys);
-    Diagnostic::note(departure.span, message)
-        .hint("add brackets, or write out the `and`, to get the same result from both")
+    let remedy = match departure.ours.kind() {
+        ExprKind::Binary(BinaryOp::And, ..) => "write out the `and`",
+        ExprKind::Binary(op, ..) if op.is_comparison() => "assign the bit operation to a temporary first",
+        _ => "add brackets",
+    };
+    Diagnostic::note(departure.span, message).hint(format!("{remedy} to get the same result from both"))
 }
 
 /// A note if the statement reads what it writes in iterations that loopy's alphabetical nesting would run

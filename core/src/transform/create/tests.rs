@@ -197,6 +197,7 @@ fn mistakes_and_departures_are_reported_at_their_places() {
         ("'a[i] = 1', [lp.GlobalArg('a', shape='i'), ...]", "not a value argument", "i')"),
         ("'a[i] = 1', [lp.GlobalArg('a', shape=-3), ...]", "negative length", "-3"),
         ("'a[i] = i*(i + 1)//2'", "loopy reads it as", "i*("),
+        ("'a[i] = 0 != (i & 1)'", "loopy reads it as `(0 != i) & 1`", "0 != "),
         ("'a[i, j] = 1', preambles=[('p', '#define X')]", "is ignored", "[('p'"),
     ] {
         says(&script(SQUARE, rest), words, place);
