@@ -11,11 +11,13 @@ import { example, root, test } from "../tests/browser/playground.ts";
 
 const EDITS = 20;
 
-/** In the page: the milliseconds from the next key until the frames that show the code with `name`, and its verdicts. */
-async function nextEdit(name: string): Promise<[number, number]> {
-  const start = await new Promise<number>((pressed) => {
-    addEventListener("keydown", (event) => { pressed(event.timeStamp); }, { once: true, capture: true });
-  });
+/**
+ * In the page: the milliseconds from the next key until the frames that show the code with `name`, and its verdicts.
+ * The promise is wrapped so that the caller can wait for the listener, and only then press the key.
+ */
+function nextEdit(name: string): { times: Promise<[number, number]> } {
+  let start = NaN;
+  addEventListener("keydown", (event) => { start = event.timeStamp; }, { once: true, capture: true });
   const changed = (holds: () => boolean): Promise<void> =>
     new Promise((done) => {
       const observer = new MutationObserver(() => {
@@ -32,7 +34,7 @@ async function nextEdit(name: string): Promise<[number, number]> {
   const hasCode = (): boolean => document.querySelector("[data-testid=code]")?.textContent.includes(name) ?? false;
   const isJudged = (): boolean => !document.querySelector(".step:not([data-verdict])");
   const code = changed(hasCode);
-  return Promise.all([code.then(painted), code.then(() => changed(isJudged)).then(painted)]);
+  return { times: Promise.all([code.then(painted), code.then(() => changed(isJudged)).then(painted)]) };
 }
 
 function quantile(times: number[], share: number): string {
@@ -51,9 +53,9 @@ test("edit to screen", async ({ playground, page }) => {
     const own: [number, number][] = [];
     for (let edit = 1; edit <= EDITS; edit++) {
       await page.waitForTimeout(200);
-      const measured = page.evaluate(nextEdit, `k${"1".repeat(edit)}(`);
+      const measured = await page.evaluateHandle(nextEdit, `k${"1".repeat(edit)}(`);
       await page.keyboard.press("1");
-      own.push(await measured);
+      own.push(await measured.evaluate((edited) => edited.times));
     }
     times.set(`\`${name}.py\``, own);
   }
