@@ -17,9 +17,9 @@ test("an embedded page leaves the draft alone, and opens its work in the playgro
   const before = await draft();
   expect(before).toContain("saxpy");
 
-  // The host has the playground's origin, and so its storage.
-  await page.route("**/slides", (route) => route.fulfill({ contentType: "text/html", body: html }));
-  await page.goto("../slides");
+  // A folder listing plays the host: it has the playground's origin, and so its storage.
+  await page.goto("../examples/");
+  await page.evaluate((embed) => { document.body.innerHTML = embed; }, html);
   const frame = page.frameLocator("iframe");
   await frame.getByTestId("editor").getByRole("textbox").press("ControlOrMeta+End");
   await page.keyboard.insertText('knl = lp.rename_argument(knl, "alpha", "gain")');
