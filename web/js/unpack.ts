@@ -2,9 +2,12 @@
 
 import { XzReadableStream } from "xz-decompress";
 
-/** The response that a server would give for the unpacked module. */
-export async function unpack(address: string | URL): Promise<Response> {
+/**
+ * The whole unpacked module. It must not be compiled as a stream: in Firefox, leaving the page while a worker feeds
+ * such a stream makes the next page wait for ever to compile anything.
+ */
+export async function unpack(address: string | URL): Promise<ArrayBuffer> {
   const { ok, status, body } = await fetch(address);
   if (!ok || !body) throw new Error(`its code could not be loaded (${status}); if the site was updated, reload the page`);
-  return new Response(new XzReadableStream(body), { headers: { "Content-Type": "application/wasm" } });
+  return new Response(new XzReadableStream(body)).arrayBuffer();
 }
