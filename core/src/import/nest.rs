@@ -235,9 +235,10 @@ impl Importer {
                 ));
             }
         };
-        let before = self.known.constraints().len();
+        let before = self.known.clone();
         let bounds = self.bounds(op, small, large)?;
-        match self.known.constraints()[before..].iter().any(|bound| bound.aff.coefficient(iname) > 0) {
+        let mut added = self.known.constraints().iter().filter(|bound| !before.constraints().contains(bound));
+        match added.any(|bound| bound.aff.coefficient(iname) > 0) {
             true => {
                 Err(not_affine(test.span, "the counter moves away from this bound, so the loop never ends"))
             }
@@ -248,10 +249,10 @@ impl Importer {
     /// `small op large` as affine comparisons, with a minimum or maximum taken apart. They are known from here on.
     fn bounds(&mut self, op: BinaryOp, small: &Expr, large: &Expr) -> Result<Vec<String>> {
         match (small.kind(), large.kind()) {
-            (ExprKind::Call { function, args, .. }, _) if function == "maximum" => {
+            (ExprKind::Call { function, args, .. }, _) if function == "maximum" && args.len() == 2 => {
                 Ok([self.bounds(op, &args[0], large)?, self.bounds(op, &args[1], large)?].concat())
             }
-            (_, ExprKind::Call { function, args, .. }) if function == "minimum" => {
+            (_, ExprKind::Call { function, args, .. }) if function == "minimum" && args.len() == 2 => {
                 Ok([self.bounds(op, small, &args[0])?, self.bounds(op, small, &args[1])?].concat())
             }
             _ => {

@@ -41,11 +41,21 @@ fn comments_and_line_ends_change_nothing() {
 }
 
 #[test]
+fn a_condition_that_never_holds_gives_an_empty_loop() {
+    let script = script_from_c("for (i = 0; i < n; i++) for (j = 0; j < j; j++) y[i] = 0;").unwrap();
+    assert!(script.contains("{[j]: 0 <= j < j}"), "{script}");
+}
+
+#[test]
 fn what_is_not_affine_is_pointed_at() {
     for (source, place, why) in [
         ("for (i = 0; i < n; i++) y[i] = x[col[i]];", "col[i]", "depends on data"),
         ("for (i = 0; i < n; i++) y[i*i] = 0;", "i*i", "no sum"),
         ("for (i = 0; i < n*n; i++) y[i] = 0;", "n*n", "no sum"),
+        ("for (i = 0; i < minimum(n); i++) y[i] = 0;", "minimum(n)", "no sum"),
+        ("for (i = 0; i < minimum(n, m, 3); i++) y[i] = 0;", "minimum(n, m, 3)", "no sum"),
+        ("for (i = maximum(); i < n; i++) y[i] = 0;", "maximum()", "no sum"),
+        ("for (i = 0; i < n; i++) y[minimum(i)] = 0;", "minimum(i)", "no sum"),
         ("for (i = 1; i < n; i *= 2) y[i] = 0;", "i *= 2", "by a constant"),
         ("for (i = 0; i < n; i++) { y[i] = 0; n--; }", "n", "changes as the nest runs"),
         ("for (i = 0; i > n; i++) y[i] = 0;", "i > n", "never ends"),
