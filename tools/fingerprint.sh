@@ -1,12 +1,11 @@
 #!/usr/bin/env bash
-# Trunk's last hook. It packs the wasm files. Then it moves all of a release site but index.html into a folder named by
-# its contents, so that no cache can pair the page of one release with the worker or the styles of another.
+# Trunk's last hook. It moves all of a release site but index.html into a folder named by its contents, so that no
+# cache can pair the page of one release with the worker or the styles of another.
 set -euo pipefail
 root=$PWD
 cd "$TRUNK_STAGING_DIR"
 
-[[ $TRUNK_PROFILE == release ]] || exec xz -0 --threads=0 --check=crc32 ./*.wasm
-xz --lzma2=preset=6e,dict=4MiB,pb=0,lc=4 --check=crc32 ./*.wasm
+[[ $TRUNK_PROFILE == release ]] || exit 0
 
 mv index.html .index.html
 files=(*)

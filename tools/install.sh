@@ -106,7 +106,6 @@ need_site_tools() {
     need_wasm_target
     need_node_modules
     need_program trunk trunk trunk 0.21
-    have xz || from_apt xz-utils
     local version
     version=$(sed -n 's/^wasm-bindgen = "=\(.*\)"/\1/p' Cargo.toml)
     [[ $(version_of wasm-bindgen) == "$version" ]] ||

@@ -76,7 +76,7 @@ test.describe(() => {
       await playground.open(address);
       await page.waitForFunction(() => navigator.serviceWorker.controller);
 
-      host.release = { name: "two", missing: "worker_bg.wasm.xz" };
+      host.release = { name: "two", missing: "worker_bg.wasm" };
       expect(await update()).toBe("redundant");
       host.release = undefined;
       await playground.open(`${address}?embed`);

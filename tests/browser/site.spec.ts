@@ -7,11 +7,11 @@ import { expect } from "@playwright/test";
 
 import { example, root, test } from "./playground.ts";
 
-test("the site is at most 1.5 MB gzipped", () => {
+test("the site is at most 4 MB gzipped", () => {
   const files = readdirSync(path.join(root, "dist"), { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const sizes = files.map((file) => gzipSync(readFileSync(path.join(file.parentPath, file.name))).length);
-  expect(files.map((file) => file.name)).toContain("worker_bg.wasm.xz");
-  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(1_500_000);
+  expect(files.map((file) => file.name)).toContain("worker_bg.wasm");
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(4_000_000);
 });
 
 test("all of the site but its front page lies in a folder that is named by its contents", () => {

@@ -1,6 +1,5 @@
 // Starts the compiler in a Web Worker and passes jobs to it. `web/src/page/lane.rs` is the other end.
 
-import { unpack } from "./unpack.js";
 import init, { answer } from "./worker.js";
 
 function die(cause: unknown): void {
@@ -15,5 +14,14 @@ addEventListener("message", (event: MessageEvent<[string, unknown]>) => {
   answer(...event.data).then((output) => { postMessage(["done", output]); }, die);
 });
 
-const module = unpack(new URL("worker_bg.wasm.xz", import.meta.url));
-init({ module_or_path: module }).then(() => { postMessage(["done"]); }, die);
+/**
+ * The whole module. It must not be compiled as a stream: in Firefox, leaving the page while a worker feeds such a
+ * stream makes the next page wait for ever to compile anything.
+ */
+async function download(): Promise<ArrayBuffer> {
+  const response = await fetch(new URL("worker_bg.wasm", import.meta.url));
+  if (response.ok) return response.arrayBuffer();
+  throw new Error(`its code could not be loaded (${response.status}); if the site was updated, reload the page`);
+}
+
+init({ module_or_path: download() }).then(() => { postMessage(["done"]); }, die);
