@@ -32,6 +32,12 @@ pub struct Link {
     pub view: Option<String>,
     /// As the command line names it.
     pub backend: Option<String>,
+    /// Whether WebGPU runs the types that it lacks as 32-bit ones.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub narrow: bool,
+    /// The names of the run's input files, which a link cannot carry.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     /// Sizes and other scalar arguments.
     pub params: BTreeMap<String, f64>,
     pub seed: u64,
@@ -126,6 +132,8 @@ mod tests {
             target: Some(Target::Wgsl),
             view: Some("loops".to_owned()),
             backend: Some("wgpu".to_owned()),
+            narrow: true,
+            left_out: vec!["a.npy".to_owned()],
             params: [("n".to_owned(), 64.0), ("a".to_owned(), 0.1)].into(),
             seed: u64::MAX,
             release: env!("CARGO_PKG_VERSION").to_owned(),

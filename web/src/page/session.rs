@@ -110,6 +110,7 @@ impl Session {
         let state = self.state;
         // Whatever an embedded page shows, its changes go to its own address.
         self.origin.set(if is_embedded() { Origin::Link } else { origin });
+        state.opened.update(|count| *count += 1);
         state.stop_run();
         state.inputs.set(Vec::new());
         // The editor holds only line feeds, and spans must count the same text as it does.

@@ -17,6 +17,8 @@ use crate::views::LOOPS;
 pub struct State {
     /// Setting this edits the script, as one step of the editor's undo history.
     pub source: RwSignal<String>,
+    /// Changes whenever another document or script takes the editor. What belongs to one document resets with it.
+    pub opened: RwSignal<u32>,
     /// The step that the user chose. `None` follows the last step.
     pub chosen: RwSignal<Option<usize>>,
     pub target: RwSignal<Target>,
@@ -72,6 +74,7 @@ impl State {
         });
         Self {
             source,
+            opened: RwSignal::default(),
             chosen,
             target,
             diff,

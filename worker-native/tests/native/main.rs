@@ -1,16 +1,22 @@
 //! The tests of the native worker. They make one program, which is linked once.
 
+mod budget;
 mod cases;
 mod command_line;
+mod drivers;
+mod files;
+mod gpu;
 mod import;
 mod limits;
 mod mutations;
 mod npy;
 mod numbers;
 mod parity;
+mod platforms;
 #[path = "../../../core/src/random.rs"]
 mod random;
 mod random_steps;
+mod results;
 mod serve;
 mod targets;
 mod tune;

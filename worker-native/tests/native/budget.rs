@@ -1,0 +1,1 @@
+//! The limits on work and memory, which hold for any script.

@@ -1,0 +1,1 @@
+//! Compilers and drivers that are odd, broken or absent.

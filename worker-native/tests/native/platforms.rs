@@ -1,0 +1,1 @@
+//! Generated code, held to the rules of each platform.
