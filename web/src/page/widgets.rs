@@ -37,6 +37,13 @@ impl Icon {
     pub const TYPE: Self = Self("M6.5 13l4-10 4 10M8 9.8h5M1 13l2-5 2 5M1.8 11.5h2.4");
     pub const DOWN: Self = Self("M4 6l4 4 4-4");
     pub const UP: Self = Self("M4 10l4-4 4 4");
+    pub const UNDO: Self = Self("M5.5 3L2.5 6l3 3M2.5 6H10a3.5 3.5 0 0 1 0 7H7");
+    pub const REDO: Self = Self("M10.5 3l3 3-3 3M13.5 6H6a3.5 3.5 0 0 0 0 7h3");
+    pub const FOLDER: Self = Self("M2 3.5h4L7.5 5H14v7.5H2z");
+    pub const PLUS: Self = Self("M8 3v10M3 8h10");
+    pub const BIN: Self = Self("M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9");
+    pub const PENCIL: Self = Self("M2.5 13.5l.7-3L11 2.7L13.3 5l-7.8 7.8z");
+    pub const AGAIN: Self = Self("M2.5 2.5V6H6M2.8 6A5.5 5.5 0 1 1 2.7 9.5");
 
     pub fn view(self) -> AnyView {
         view! { <svg class="icon" viewBox="0 0 16 16" aria-hidden="true"><path d=self.0 /></svg> }.into_any()
@@ -68,8 +75,12 @@ pub fn callout(tone: Tone, content: impl IntoView + 'static) -> AnyView {
 pub fn button(style: &str, icon: Option<Icon>, label: &str, action: impl Fn() + 'static) -> AnyView {
     let action: Box<dyn Fn()> = Box::new(action);
     let (class, label) = (format!("button {style}"), label.to_owned());
-    view! { <button class=class on:click=move |_| action()>{icon.map(Icon::view)} {label}</button> }
-        .into_any()
+    view! {
+        <button class=class on:click=move |_| action()>
+            {icon.map(Icon::view)} <span class="label">{label}</span>
+        </button>
+    }
+    .into_any()
 }
 
 pub fn icon_button(icon: Icon, label: &'static str, action: impl Fn() + 'static) -> AnyView {
@@ -111,7 +122,11 @@ pub fn CopyButton(
             label.try_set(name);
         });
     };
-    view! { <button class="button small quiet" aria-live="polite" on:click=click>{Icon::COPY.view()} {label}</button> }
+    view! {
+        <button class="button small quiet" aria-live="polite" on:click=click>
+            {Icon::COPY.view()} <span class="label">{label}</span>
+        </button>
+    }
 }
 
 /// A row of tabs for the element whose id is `panel`.
