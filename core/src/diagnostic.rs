@@ -4,6 +4,8 @@ use std::ops::Deref;
 
 use serde::{Deserialize, Serialize};
 
+use crate::budget;
+
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
 /// A range of bytes in the script. The default is no place at all.
@@ -170,12 +172,8 @@ impl Diagnostic {
         known: impl IntoIterator<Item = S>,
     ) -> Self {
         let known: Vec<S> = known.into_iter().collect();
-        let nearest = known
-            .iter()
-            .map(|other| (strsim::osa_distance(name, other.as_ref()), other.as_ref()))
-            .min_by_key(|(distance, _)| *distance)
-            .filter(|(distance, _)| 3 * distance <= name.len() + 1 && name.len() > 1);
-        let guess = nearest.map_or(String::new(), |(_, other)| format!("; did you mean `{other}`?"));
+        let guess = nearest(name, &known)
+            .map_or(String::new(), |other| format!("; did you mean `{}`?", other.as_ref()));
         let error = Self::error(span, format!("no {what} `{name}`{guess}"));
         if known.is_empty() || known.len() > 24 {
             return error;
@@ -186,6 +184,19 @@ impl Diagnostic {
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
+}
+
+/// The one of `known` that `name` is most likely a slip for, if any. Of two as near, one with the same letters wins.
+pub(crate) fn nearest<S: AsRef<str>>(name: &str, known: impl IntoIterator<Item = S>) -> Option<S> {
+    let distance = |other: &str| match other.len().abs_diff(name.len()) {
+        gap if 3 * gap > name.len() + 1 || !budget::affords(name.len().saturating_mul(other.len()) / 4) => {
+            usize::MAX
+        }
+        _ => strsim::osa_distance(name, other),
+    };
+    let rank = |other: &str| (distance(other), !other.chars().all(|letter| name.contains(letter)));
+    let ((distance, _), other) = known.into_iter().map(|it| (rank(it.as_ref()), it)).min_by_key(|it| it.0)?;
+    (distance <= (name.len() + 1) / 3 && name.len() > 1).then_some(other)
 }
 
 /// Names as a message lists them: "`i`, `j`".

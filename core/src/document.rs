@@ -10,7 +10,7 @@ use crate::kernel::{Dtype, Kernel};
 use crate::lower::lower;
 use crate::schedule::{Scheduled, schedule};
 use crate::script::{self, Script};
-use crate::{Diagnostic, Name, Span, typed};
+use crate::{Diagnostic, Name, Span, budget, typed};
 
 /// An evaluated script. Steps count from 0, and each is scheduled when it is first needed.
 pub struct Document {
@@ -50,8 +50,10 @@ impl Document {
             give_types(&mut kernel, &inputs.iter().cloned().chain(given).collect::<Vec<_>>(), false);
             let open = types_in(&kernel);
             // A failure here recurs when the step is scheduled, and is reported then.
-            let inferred = crate::transform::callee::inline_all(&mut kernel)
-                .and_then(|()| typed::infer(&mut kernel, true, &mut diagnostics));
+            let inferred = budget::stage("finding this kernel's types", || {
+                crate::transform::callee::inline_all(&mut kernel)?;
+                typed::infer(&mut kernel, true, &mut diagnostics)
+            });
             types = if inferred.is_ok() { types_in(&kernel) } else { open };
         }
         let scheduled = script.steps.iter().map(|_| OnceCell::new()).collect();
@@ -111,9 +113,34 @@ impl Document {
         let work = || {
             let mut kernel = Kernel::clone(&made.kernel);
             give_types(&mut kernel, &self.types, true);
-            schedule(&kernel).map(Rc::new).map_err(|error| error.or_at(made.span))
+            let scheduled = schedule(&kernel)?;
+            budget::hold(scheduled.kernel.weight());
+            Ok(Rc::new(scheduled))
         };
-        cell.get_or_init(work).clone()
+        cell.get_or_init(|| self.for_step(step, "scheduling this kernel", work)).clone()
+    }
+
+    /// Runs a stage whose result is kept for each step. The last step has a whole budget, and the others share one.
+    pub(crate) fn for_step<T>(
+        &self,
+        step: usize,
+        doing: &'static str,
+        job: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let steps = &self.script.steps;
+        let among = if step + 1 == steps.len() { 1 } else { steps.len() };
+        budget::shared_stage(doing, among, job).map_err(|error| error.or_at(steps[step].span))
+    }
+
+    /// Runs a stage that answers one question about a step.
+    pub(crate) fn about_step<T>(
+        &self,
+        step: usize,
+        doing: &'static str,
+        job: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        let span = self.script.steps.get(step).map_or(Span::NONE, |step| step.span);
+        budget::stage(doing, job).map_err(|error| error.or_at(span))
     }
 }
 

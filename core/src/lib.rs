@@ -5,6 +5,7 @@
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 pub mod analysis;
+mod budget;
 pub mod device;
 mod diagnostic;
 mod document;

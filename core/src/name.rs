@@ -23,6 +23,7 @@ pub struct Name(Rc<str>);
 
 impl Name {
     pub fn new(text: impl AsRef<str>) -> Self {
+        crate::budget::spend(2 + text.as_ref().len() / 16);
         TEXTS.with_borrow_mut(|texts| {
             if let Some(known) = texts.get(text.as_ref()) {
                 return Self(Rc::clone(known));
@@ -52,7 +53,7 @@ impl Name {
         let (stem, mut number) = numbered.map_or((base, 0), |(stem, number)| (stem, u64::from(number)));
         loop {
             let candidate = format!("{stem}_{number}");
-            if !taken(&candidate) {
+            if !crate::budget::affords(16) || !taken(&candidate) {
                 return Self::new(candidate);
             }
             number += 1;

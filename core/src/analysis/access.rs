@@ -1,13 +1,13 @@
 //! The reads and writes of a statement, as sets of iterations with the cell that each touches.
 
 use super::model::{Site, within};
-use crate::Name;
 use crate::kernel::{
     BinaryOp, Expr, ExprKind, Former, Kernel, Space, Statement, UnaryOp, Variable, affine_condition,
     piecewise,
 };
 use crate::sets::{Aff, Constraint, Set, Solved, TooHard};
 use crate::sorting::Sorting;
+use crate::{Name, budget};
 
 /// The most cases into which the indices of one access are split.
 const MAX_CASES: usize = 256;
@@ -203,6 +203,9 @@ impl Collector<'_> {
         path: &Path,
     ) -> Solved<()> {
         let (kernel, statement) = (self.kernel, &self.site.statement);
+        if !budget::affords(self.subscripts.len() / 4 + kernel.statements.len()) {
+            return Err(TooHard);
+        }
         let ordinal = self.subscripts.iter().filter(|name| **name == variable.name).count();
         self.subscripts.push(variable.name.clone());
         let conditions = || self.conditions.iter().filter(|condition| path.guard.mentions(&condition.var));
@@ -218,6 +221,7 @@ impl Collector<'_> {
                 let domain = path.domain.and(&case);
                 let extent = domain.project_out(&bounds)?;
                 let is_known = bounds.is_empty() && first_indices.iter().all(Option::is_some);
+                budget::hold(parts.len() * (256 + 64 * (indices.len() + copy.len())));
                 self.found.extend(parts.iter().map(|part| {
                     Access {
                         site: self.at,

@@ -8,9 +8,9 @@ use super::access::Access;
 use super::model::{Instance, Model, Site};
 use super::order::{Level, unequal};
 use super::values::{self, Difference};
-use crate::Name;
 use crate::kernel::{Role, Variable};
 use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
+use crate::{Name, budget};
 
 pub struct Comparison<'a> {
     pub before: &'a Model,
@@ -143,7 +143,7 @@ impl<'a> Comparison<'a> {
 
     /// The statement that holds the reduction of which `site` is a part, or else the site itself.
     pub fn owner(&self, model: &Model, mut site: usize) -> usize {
-        for _ in 0..model.sites.len() {
+        for _ in (0..model.sites.len()).take_while(|_| budget::affords(model.accesses.len() / 4)) {
             let result =
                 model.accesses.iter().find(|a| a.site == site && a.is_write && self.trusts(&a.variable));
             let reader =
@@ -197,6 +197,7 @@ impl<'a> Comparison<'a> {
                 .zip(&new)
                 .all(|(a, b)| self.are_twins(a, b) && a.cell == b.cell && a.domain == b.domain)
             && pairs().all(|(a, b)| a.point == b.point && a.statement.inames == b.statement.inames)
+            && budget::affords(old.len().saturating_mul(old.len()).saturating_mul(4).min(1 << 30))
             && pairs().all(|(a, b)| pairs().all(|(c, d)| relation(a, c) == relation(b, d)))
     }
 

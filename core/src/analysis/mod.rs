@@ -10,6 +10,8 @@ mod json;
 mod model;
 mod open;
 mod order;
+mod overlap;
+mod polynomial;
 mod race;
 mod report;
 mod safety;
@@ -28,9 +30,9 @@ pub(crate) use safety::unproved_accesses;
 
 use crate::diagnostic::Result;
 use crate::lower::lower;
-use crate::sets::with_budget;
+use crate::sets::{Solved, with_budget};
 use crate::sorting::Sorting;
-use crate::{Cause, Diagnostic, Document, Target};
+use crate::{Cause, Diagnostic, Document, Target, budget};
 use model::Model;
 use verdict::State;
 
@@ -77,8 +79,21 @@ impl Document {
             lower(&scheduled, Target::OpenCl, false).err().filter(|error| error.cause != Cause::Target),
         );
         found.extend(self.check_bounds(step)?);
+        if !scheduled.kernel.has_output() {
+            let message =
+                "this kernel writes no argument, so it has no result that a step could keep or change";
+            let warning = Diagnostic::warning(scheduled.kernel.span, message);
+            found.push(
+                warning.hint("a temporary ends with the kernel; store the result in an array argument"),
+            );
+        }
         if let Ok(model) = self.model(step) {
-            found.extend(with_budget(MAX_STEP_WORK, || safety::unwritten_reads(model)));
+            found.extend(self.analyse(step, || Ok(safety::unwritten_reads(model))).unwrap_or_else(|error| {
+                vec![Diagnostic::warning(
+                    error.span,
+                    "the kernel is too large to check that its temporaries are written before they are read",
+                )]
+            }));
         }
         Ok(found)
     }
@@ -86,8 +101,8 @@ impl Document {
     /// An error for each access that is proved out of bounds, and a warning for each that may be.
     pub(crate) fn check_bounds(&self, step: usize) -> Result<Vec<Diagnostic>> {
         self.scheduled(step)?;
-        Ok(match self.model(step) {
-            Ok(model) => with_budget(MAX_STEP_WORK, || safety::bounds(model)),
+        Ok(match self.model(step).and_then(|model| self.analyse(step, || Ok(safety::bounds(model)))) {
+            Ok(found) => found,
             Err(error) => {
                 vec![Diagnostic::warning(error.span, "the indices are too intricate to check their bounds")]
             }
@@ -96,13 +111,17 @@ impl Document {
 
     pub fn dependences(&self, step: usize) -> Result<Dependences> {
         let model = self.model(step)?;
-        Ok(with_budget(MAX_STEP_WORK, || dependences::table(model))?)
+        self.analyse(step, || dependences::table(model))
     }
 
     /// The direct dependences between iterations at small sizes, at most `limit` of them.
     pub fn arrows(&self, step: usize, sizes: &[(String, i64)], limit: usize) -> Result<Vec<Arrow>> {
         let model = self.model(step)?;
-        Ok(with_budget(MAX_STEP_WORK, || dependences::arrows(model, sizes, limit))?)
+        self.analyse(step, || dependences::arrows(model, sizes, limit))
+    }
+
+    pub(crate) fn judgement(&self, step: usize) -> &Judgement {
+        &self.state(step).judgement
     }
 
     /// The step that says what `step` should compute.
@@ -112,7 +131,7 @@ impl Document {
             declared = parent;
         }
         // Only an order that matters can be settled later, so a kernel with no dependences needs no verdicts.
-        let is_plain = |model| with_budget(MAX_STEP_WORK, || open::has_no_open_order(model)) == Ok(true);
+        let is_plain = |model| self.analyse(declared, || open::has_no_open_order(model)) == Ok(true);
         if declared == step || step >= self.findings.len() || self.model(declared).is_ok_and(is_plain) {
             return declared;
         }
@@ -124,12 +143,18 @@ impl Document {
         self.script.steps.get(step).filter(|step| !step.defines)?.parents.first().copied()
     }
 
+    fn analyse<T>(&self, step: usize, job: impl FnOnce() -> Solved<T>) -> Result<T> {
+        self.about_step(step, "analysing this kernel", || Ok(with_budget(MAX_STEP_WORK, job)?))
+    }
+
     fn model(&self, step: usize) -> Result<&Model> {
         let scheduled = self.scheduled(step)?;
         let made = &self.script.steps[step];
         let build = || {
-            let model = with_budget(MAX_STEP_WORK, || Model::new(scheduled, Rc::clone(&made.kernel)));
-            model.map_err(|error| Diagnostic::from(error).or_at(made.span))
+            self.for_step(step, "finding what this kernel reads and writes", || {
+                budget::hold(scheduled.kernel.weight());
+                Ok(with_budget(MAX_STEP_WORK, || Model::new(scheduled, Rc::clone(&made.kernel)))?)
+            })
         };
         self.findings[step].model.get_or_init(build).as_ref().map_err(Diagnostic::clone)
     }

@@ -5,12 +5,12 @@ use std::rc::Rc;
 
 use super::access::{Access, Condition, collect};
 use super::order::{Barrier, Place, places};
-use crate::Name;
 use crate::kernel::{
     Action, Expr, Former, Iname, Kernel, Role, Space, Statement, Tag, Variable, VariableKind, piecewise,
 };
 use crate::schedule::Scheduled;
 use crate::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
+use crate::{Name, budget};
 
 pub struct Model {
     pub scheduled: Rc<Scheduled>,
@@ -91,6 +91,7 @@ impl Model {
 
     /// The accesses of statements to `variable`.
     pub fn uses<'a>(&'a self, variable: &'a Name) -> impl Iterator<Item = &'a Access> + Clone {
+        budget::spend(self.accesses.len() / 8);
         self.accesses
             .iter()
             .filter(move |access| access.variable == *variable && !self.site(access).is_output())
@@ -100,7 +101,7 @@ impl Model {
     pub fn conflicts<'a>(&'a self, variable: &'a Name) -> impl Iterator<Item = (&'a Access, &'a Access)> {
         let uses: Vec<&Access> = self.uses(variable).collect();
         let pairs = uses.clone().into_iter().flat_map(move |a| uses.clone().into_iter().map(move |b| (a, b)));
-        pairs.filter(|(a, b)| a.is_write || b.is_write)
+        pairs.take_while(|_| budget::affords(1)).filter(|(a, b)| a.is_write || b.is_write)
     }
 
     pub fn is_written(&self, variable: &Name) -> bool {

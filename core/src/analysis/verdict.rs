@@ -2,17 +2,19 @@
 
 use super::compare::{Comparison, Outcome};
 use super::model::Model;
+use super::overlap::{Overlap, overlaps};
 use super::race::{Race, races};
 use super::witness::{self, Story};
 use super::{Judgement, MAX_STEP_WORK, Verdict, hint, open};
 use crate::sets::{Solved, TooHard, with_budget};
 use crate::sorting::Sorting;
-use crate::{Diagnostic, Document, Name, Span};
+use crate::{Cause, Diagnostic, Document, Name, Span};
 
 /// The most set work for all the verdicts of a script together.
 const MAX_SCRIPT_WORK: u64 = 600_000_000;
 
 /// A step's verdict, and what later steps need to know of it.
+#[derive(Clone)]
 pub struct State {
     pub judgement: Judgement,
     /// The error for `changes`, or the warning for `unknown`.
@@ -25,6 +27,8 @@ pub struct State {
     complete: Option<usize>,
     /// The variables that may race in that step, and whether they surely do.
     racing: Vec<(Name, bool)>,
+    /// The variables whose elements surely share addresses in that step.
+    overlapping: Vec<Name>,
 }
 
 enum Finding {
@@ -35,11 +39,17 @@ enum Finding {
     Settles(String),
     Changes(Box<Story>),
     Unknown(String, Span),
+    /// Nothing changes, but nothing leaves the kernel either.
+    Vacuous,
 }
 
 pub fn judge(document: &Document, step: usize) -> State {
     let mut state = inherited(document, step);
     if let Err(error) = document.scheduled(step) {
+        if error.cause == Cause::Limit && state.complete.is_none() && step + 1 < document.findings.len() {
+            // The next step that is within its budget becomes the baseline, so this one is never compared.
+            state.diagnostic = Some(error.clone().softened());
+        }
         let (message, hint) = (error.message.clone(), error.hint.clone());
         state.judgement.verdict = Verdict::Pending;
         state.judgement.explanation = format!("This kernel is not complete yet: {message}.");
@@ -49,14 +59,21 @@ pub fn judge(document: &Document, step: usize) -> State {
     let work = MAX_STEP_WORK.min(MAX_SCRIPT_WORK / document.findings.len() as u64);
     // Models are built first, so that the verdict's budget does not limit what is cached.
     let model = document.model(step).map_err(|_| TooHard);
-    let found = with_budget(work, || state.examine(document, step, model?));
+    let mut examined = state.clone();
+    let found = document.for_step(step, "judging this step", || {
+        Ok(with_budget(work, || examined.examine(document, step, model?)))
+    });
+    // What was found out on an overspent budget is worth nothing.
+    if found.is_ok() {
+        state = examined;
+    }
     let spent = || {
         Finding::Unknown(
             "The sets here are too intricate to decide within the work budget.".into(),
             Span::NONE,
         )
     };
-    state.record(document, step, found.unwrap_or_else(|_| spent()));
+    state.record(document, step, found.ok().and_then(Result::ok).unwrap_or_else(spent));
     state
 }
 
@@ -83,6 +100,7 @@ fn inherited(document: &Document, step: usize) -> State {
         sound: previous.and_then(|previous| previous.sound),
         complete: previous.and_then(|previous| previous.complete),
         racing: parents().flat_map(|parent| parent.racing.iter().cloned()).collect(),
+        overlapping: parents().flat_map(|parent| parent.overlapping.iter().cloned()).collect(),
     }
 }
 
@@ -100,19 +118,27 @@ impl State {
             let hint = hint::for_race(model, previous, race).unwrap_or(None);
             return Ok(Finding::Changes(Box::new(Story { hint, ..witness::of_race(model, race) })));
         }
+        let overlaps = overlaps(document, model)?;
+        let (sure, unsure): (Vec<&Overlap>, Vec<_>) = overlaps.iter().partition(|it| it.pair.is_some());
+        let shared = sure.iter().map(|overlap| overlap.first_name().clone()).collect();
+        let shared = std::mem::replace(&mut self.overlapping, shared);
+        if let Some(Overlap { variable, pair: Some(pair) }) =
+            sure.iter().find(|it| !shared.contains(it.first_name()))
+        {
+            return Ok(Finding::Changes(Box::new(pair.story(model, variable)?)));
+        }
 
+        let is_flawed = surely_races || !sure.is_empty();
         let is_broken = self.sound != self.complete;
         let mut found = match sound {
-            Some(sound) if !surely_races => Some(compare(sound, model, &[])?),
-            None if !surely_races || previous.is_none() => {
-                Some(Finding::Defines(reason(document, step, self)))
-            }
+            Some(sound) if !is_flawed => Some(compare(sound, model, &[])?),
+            None if !is_flawed || previous.is_none() => Some(Finding::Defines(reason(document, step, self))),
             _ => None,
         };
         if let Some(Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_)) = found {
             let baseline = self.judgement.baseline;
             self.broken.retain(|&earlier| earlier < baseline);
-            self.sound = (!surely_races).then_some(step);
+            self.sound = (!is_flawed).then_some(step);
         } else if let Some(previous) = previous.filter(|_| is_broken) {
             // The fault is an earlier step's, unless this one makes a change of its own.
             let mut racing: Vec<&Name> = self.sure_races().collect();
@@ -129,6 +155,13 @@ impl State {
             (Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_), Some(race)) => {
                 witness::doubt(model, race.write.access, Some(race.other.access)).into()
             }
+            (Finding::Preserves(_), _) if let Some(Overlap { variable, .. }) = unsure.first() => {
+                Finding::Unknown(
+                    format!("The strides of `{}` are not proved to keep its elements apart.", variable.name),
+                    variable.span,
+                )
+            }
+            (Finding::Preserves(_), _) if !model.kernel().has_output() => Finding::Vacuous,
             (found, _) => found,
         })
     }
@@ -181,6 +214,9 @@ impl State {
                 (judgement.witness, judgement.hint) = (Some(story.witness), story.hint);
                 (Verdict::Changes, story.text)
             }
+            Finding::Vacuous => {
+                (Verdict::Unknown, "The kernel writes no argument, so it has no result to preserve.".into())
+            }
             Finding::Unknown(reason, place) => {
                 if self.sound == self.complete {
                     self.sound = Some(step);
@@ -207,7 +243,7 @@ fn reason(document: &Document, step: usize, state: &State) -> String {
         made if made.parents.is_empty() => "This is the kernel as created. Later steps are compared with it.",
         made if made.defines => "This step asks for another computation. Later steps are compared with it.",
         _ if state.complete.is_some() => {
-            "This is the first kernel without a race. Later steps are compared with it."
+            "This is the first kernel without a race or an overlap. Later steps are compared with it."
         }
         _ => "This step completes the kernel. Later steps are compared with it.",
     }

@@ -24,10 +24,11 @@ impl Document {
     /// cannot express the kernel.
     pub fn export_for_loopy(&self, step: usize) -> Result<String> {
         let scheduled = self.scheduled(step)?;
-        let mut writer = Writer::new(&scheduled);
-        let written =
-            writer.nodes(&scheduled.body, &Nest::new(&scheduled.kernel)).and_then(|()| writer.script());
-        written.map_err(|error| error.or_at(self.script.steps[step].span))
+        self.about_step(step, "exporting this kernel", || {
+            let mut writer = Writer::new(&scheduled);
+            writer.nodes(&scheduled.body, &Nest::new(&scheduled.kernel))?;
+            writer.script()
+        })
     }
 }
 

@@ -255,8 +255,7 @@ impl Importer {
                 format!("`{}` has other axes where it is declared or first used", name.as_str()),
             ));
         }
-        // A scalar that a loop sets before anything reads it is scratch, unless it is declared as something else.
-        variable.is_temporary |= is_new && is_write && is_inside && indices.is_empty();
+        variable.is_set_first |= is_new && is_write && is_inside && indices.is_empty();
         if let Some(size) = variable.size.filter(|_| is_write) {
             return Err(not_affine(size, "it changes as the nest runs").label(whole, "it is written here"));
         }

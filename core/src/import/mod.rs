@@ -62,12 +62,23 @@ struct Variable {
     shape: Option<Vec<Option<Expr>>>,
     /// For a flat array that is indexed as `row*pitch + column`.
     pitch: Option<Name>,
-    is_temporary: bool,
+    life: Life,
+    /// It is a scalar that a loop sets before anything reads it.
+    is_set_first: bool,
     is_declared: bool,
     /// Where it is first read, first written, and first used in a bound or a subscript.
     read: Option<Span>,
     written: Option<Span>,
     size: Option<Span>,
+}
+
+/// Where a variable is declared.
+#[derive(Clone, Copy, PartialEq)]
+enum Life {
+    /// Outside the function and the loops, or nowhere.
+    Outer,
+    Parameter,
+    Local,
 }
 
 /// Words that mean something in a domain or a statement.
@@ -98,7 +109,8 @@ impl Importer {
             dtype,
             shape,
             pitch,
-            is_temporary: false,
+            life: Life::Outer,
+            is_set_first: false,
             is_declared,
             read,
             written,

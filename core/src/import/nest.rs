@@ -2,7 +2,7 @@
 
 use super::expr::{dtype, not_affine, number, operator};
 use super::parse::{Pair, Rule, part, parts, span};
-use super::{Importer, Meaning};
+use super::{Importer, Life, Meaning};
 use crate::Diagnostic;
 use crate::diagnostic::Result;
 use crate::kernel::{BinaryOp, Expr, ExprKind, Scalar};
@@ -19,7 +19,10 @@ impl Importer {
                 self.leave(outer);
                 Ok(())
             }
-            Rule::declaration => self.declaration(&pair, self.function.is_some() || self.depth > 0),
+            Rule::declaration => {
+                let is_local = self.function.is_some() || self.depth > 0;
+                self.declaration(&pair, if is_local { Life::Local } else { Life::Outer })
+            }
             Rule::for_loop => self.for_loop(&pair),
             Rule::branch => self.branch(&pair),
             Rule::update => {
@@ -52,7 +55,8 @@ impl Importer {
             return Err(Diagnostic::error(span(&name), "this is a second function")
                 .hint("paste one function at a time"));
         }
-        parts(pair, Rule::parameter).try_for_each(|parameter| self.declaration(&parameter, false))?;
+        parts(pair, Rule::parameter)
+            .try_for_each(|parameter| self.declaration(&parameter, Life::Parameter))?;
         let body = part(pair, Rule::block)?;
         let statements = body.clone().into_inner().filter(|inner| inner.as_rule() != Rule::directive);
         match statements.rev().skip(1).find(|inner| inner.as_rule() == Rule::result) {
@@ -76,7 +80,7 @@ impl Importer {
         Ok(())
     }
 
-    fn declaration(&mut self, pair: &Pair, is_local: bool) -> Result<()> {
+    fn declaration(&mut self, pair: &Pair, life: Life) -> Result<()> {
         let dtype = dtype(&part(pair, Rule::type_name)?);
         for declarator in parts(pair, Rule::declarator) {
             let (name, shape) = match parts(&declarator, Rule::polybench).next() {
@@ -104,7 +108,7 @@ impl Importer {
             }
             let at = self.add_variable(name.as_str(), dtype, true);
             let variable = &mut self.variables[at];
-            (variable.shape, variable.is_temporary) = (Some(shape), is_local);
+            (variable.shape, variable.life) = (Some(shape), life);
             match value {
                 // A name for an affine function of the counters and sizes can stand in a subscript.
                 Some(value)

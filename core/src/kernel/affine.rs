@@ -1,9 +1,9 @@
 //! Reading expressions as quasi-affine functions and sets, and writing them back.
 
 use super::{BinaryOp, Expr, ExprKind, UnaryOp};
-use crate::Name;
 use crate::sets::{Aff, Atom, Constraint, Set};
 use crate::sorting::Sorting;
+use crate::{Name, budget};
 
 /// The most cases into which one expression is split.
 const MAX_PIECES: usize = 256;
@@ -15,6 +15,7 @@ impl Expr {
     /// The expression as one quasi-affine function. Every bare name counts as an integer variable.
     pub fn to_aff(&self) -> Option<Aff> {
         match self.kind() {
+            _ if !budget::affords(2) => None,
             ExprKind::Int(value) => i64::try_from(*value).ok().map(Aff::from),
             ExprKind::Var(name) => Some(Aff::var(name)),
             ExprKind::Unary(UnaryOp::Neg, operand) => Some(-operand.to_aff()?),
@@ -151,6 +152,7 @@ pub fn piecewise(expr: &Expr, context: &Set, is_index: &dyn Fn(&Name) -> bool) -
     let read = |expr| piecewise(expr, context, is_index);
     let mut pieces = Vec::new();
     match expr.kind() {
+        _ if !budget::affords(1) => return None,
         ExprKind::Unary(UnaryOp::Neg, operand) => {
             pieces.extend(read(operand)?.into_iter().map(|(case, aff)| (case, -aff)));
         }
@@ -236,6 +238,7 @@ pub fn affine_condition(
     let read = |condition, holds| affine_condition(condition, holds, context, is_index);
     let zero = Expr::int(0);
     let (op, left, right) = match condition.kind() {
+        _ if !budget::affords(1) => return None,
         ExprKind::Bool(value) => return Some(if *value == holds { Set::universe() } else { Set::empty() }),
         ExprKind::Unary(UnaryOp::Not, operand) => return read(operand, !holds),
         ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {

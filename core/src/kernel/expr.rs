@@ -4,14 +4,22 @@ use std::ops::{Add, Mul, Sub};
 use std::rc::Rc;
 
 use super::{Dtype, Origin};
+use crate::budget::{self, Held, MAX_EXPRESSION, Size};
 use crate::sets::Set;
 use crate::{Name, Span};
 
 /// Cloning is cheap, and equality ignores where an expression was written.
 #[derive(Clone, Debug)]
 pub struct Expr {
-    kind: Rc<ExprKind>,
+    node: Rc<Node>,
     pub span: Span,
+}
+
+#[derive(Debug)]
+struct Node {
+    kind: ExprKind,
+    size: Size,
+    _held: Held,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -137,18 +145,44 @@ pub enum ReduceOp {
     SegmentedProduct,
 }
 
+impl ExprKind {
+    fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
+        use ExprKind::*;
+        match self {
+            Bool(_) | Int(_) | Real { .. } | Imaginary(_) | Var(_) => {}
+            Index { indices: items, .. }
+            | Call { args: items, .. }
+            | Reduce(Reduction { args: items, .. }) => items.iter().for_each(visit),
+            Linear { index: only, .. }
+            | Field(only, _)
+            | Unary(_, only)
+            | Cast(_, only)
+            | SubArray { element: only, .. } => visit(only),
+            Binary(_, left, right) => [left, right].into_iter().for_each(visit),
+            If { condition, then, otherwise } => [condition, then, otherwise].into_iter().for_each(visit),
+            Slice { start, stop, step } => [start, stop, step].into_iter().flatten().for_each(visit),
+        }
+    }
+}
+
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.kind, &other.kind) || self.kind == other.kind
+        Rc::ptr_eq(&self.node, &other.node)
+            || (self.size() == other.size() && budget::affords(1) && self.kind() == other.kind())
     }
 }
 
 impl Expr {
     pub fn new(kind: ExprKind, span: Span) -> Self {
-        Self { kind: Rc::new(kind), span }
+        let (mut size, mut children) = (Size::LEAF, 0);
+        kind.each_child(|child| (size, children) = (size.with(child.size()), children + 1));
+        Self { node: Rc::new(Node { kind, size, _held: size.charge(MAX_EXPRESSION, children) }), span }
     }
     pub fn kind(&self) -> &ExprKind {
-        &self.kind
+        &self.node.kind
+    }
+    pub fn size(&self) -> Size {
+        self.node.size
     }
     pub fn at(self, span: Span) -> Self {
         Self { span, ..self }
@@ -228,21 +262,9 @@ impl Expr {
         children
     }
 
-    fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
-        use ExprKind::*;
-        match self.kind() {
-            Bool(_) | Int(_) | Real { .. } | Imaginary(_) | Var(_) => {}
-            Index { indices: items, .. }
-            | Call { args: items, .. }
-            | Reduce(Reduction { args: items, .. }) => items.iter().for_each(visit),
-            Linear { index: only, .. }
-            | Field(only, _)
-            | Unary(_, only)
-            | Cast(_, only)
-            | SubArray { element: only, .. } => visit(only),
-            Binary(_, left, right) => [left, right].into_iter().for_each(visit),
-            If { condition, then, otherwise } => [condition, then, otherwise].into_iter().for_each(visit),
-            Slice { start, stop, step } => [start, stop, step].into_iter().flatten().for_each(visit),
+    fn each_child<'a>(&'a self, visit: impl FnMut(&'a Expr)) {
+        if budget::affords(1) {
+            self.kind().each_child(visit);
         }
     }
 
@@ -263,6 +285,7 @@ impl Expr {
         use ExprKind::*;
         let mut all = |items: &[Expr]| items.iter().map(&mut *change).collect::<Result<Vec<_>, E>>();
         let kind = match self.kind() {
+            _ if !budget::affords(1) => return Ok(self.clone()),
             Bool(_) | Int(_) | Real { .. } | Imaginary(_) | Var(_) => return Ok(self.clone()),
             Index { array, tag, indices } => {
                 Index { array: array.clone(), tag: tag.clone(), indices: all(indices)? }

@@ -11,8 +11,10 @@ mod print;
 mod query;
 mod rewrite;
 mod rules;
+mod sameness;
 mod statement;
 mod variable;
+mod weight;
 
 use std::fmt;
 
@@ -95,6 +97,14 @@ pub struct Rule {
     pub parameters: Vec<Name>,
     pub body: Expr,
     pub span: Span,
+}
+
+impl Kernel {
+    /// Whether it writes an argument.
+    pub fn has_output(&self) -> bool {
+        let mut written = self.statements.iter().flat_map(Statement::targets).filter_map(Expr::variable);
+        written.any(|name| self.variable(name).is_some_and(|variable| variable.temporary().is_none()))
+    }
 }
 
 impl Iname {

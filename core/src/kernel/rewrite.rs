@@ -3,7 +3,7 @@
 use super::{Expr, ExprKind, Iname, Kernel, Origin, Reduction, Statement};
 use crate::diagnostic::Result;
 use crate::sets::{Aff, Basic, Constraint, Set};
-use crate::{Diagnostic, Name, Span};
+use crate::{Diagnostic, Name, Span, budget};
 
 type Replacement<'a> = &'a dyn Fn(&Name) -> Option<Expr>;
 
@@ -20,6 +20,26 @@ fn substitute_in_set(set: &Set, with: Replacement) -> Result<Set> {
     Ok(set.substitute(&|name| with(name)?.to_aff()))
 }
 
+/// An expression of up to this many terms stays as substitution leaves it, in which the steps can be read.
+const READABLE_TERMS: u32 = 48;
+
+/// Writes a first iname that substitutions have spelt out at length as `point` has it, with like terms
+/// collected. Otherwise steps that undo one another would double its length each time.
+fn shortened(expr: &Expr, point: &[(Name, Expr)]) -> Expr {
+    if expr.size().terms <= READABLE_TERMS {
+        return expr.clone();
+    }
+    if let ExprKind::Reduce(reduction) = expr.kind() {
+        let point = [point, &reduction.origin.point].concat();
+        return expr.map(&mut |child| shortened(child, &point));
+    }
+    let short = expr.to_aff().and_then(|aff| {
+        let mut values = point.iter().map(|(_, value)| value);
+        values.find(|value| value.size().terms < expr.size().terms && value.to_aff().as_ref() == Some(&aff))
+    });
+    short.map_or_else(|| expr.map(&mut |child| shortened(child, point)), |short| short.clone().at(expr.span))
+}
+
 impl Origin {
     fn substitute(&self, with: Replacement) -> Result<Origin> {
         let point =
@@ -32,6 +52,7 @@ impl Expr {
     /// Replaces bare names all at once, also in the domains of reductions; `None` keeps one. Inames that
     /// the expression binds are left alone. An array is renamed if its name is replaced by another.
     pub fn substitute(&self, with: Replacement) -> Result<Expr> {
+        budget::check()?;
         let renamed =
             |array: &Name| with(array).and_then(|new| new.as_var().cloned()).unwrap_or_else(|| array.clone());
         let all = |items: &[Expr], with: Replacement| {
@@ -254,6 +275,8 @@ impl Kernel {
             }
             change.in_statement(&mut statement)?;
             change.check_reductions(&statement)?;
+            let point = statement.origin.point.clone();
+            statement.exprs_mut().for_each(|expr| *expr = shortened(expr, &point));
             // A loop around the whole statement cannot depend on one that only a reduction in it runs.
             let is_outer = change.touches(&self.statements[at].inames);
             let scope = if is_outer { statement.inames.clone() } else { self.all_inames(&statement) };

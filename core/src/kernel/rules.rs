@@ -2,7 +2,7 @@
 
 use super::{Expr, ExprKind, Kernel, Rule};
 use crate::diagnostic::Result;
-use crate::{Cause, Diagnostic, Name};
+use crate::{Cause, Diagnostic, Name, budget};
 
 /// The most nodes that one expression may have once its rules are expanded.
 const MAX_EXPANDED_NODES: usize = 20_000;
@@ -35,11 +35,15 @@ impl Kernel {
         depth: usize,
         nodes: &mut usize,
     ) -> Result<Expr> {
+        budget::check()?;
         *nodes += 1;
         if *nodes > MAX_EXPANDED_NODES || depth > MAX_EXPANDED_DEPTH {
-            let message = format!(
-                "with its rules expanded, this has over {MAX_EXPANDED_NODES} terms or nests over {MAX_EXPANDED_DEPTH} deep"
-            );
+            let message = match depth > MAX_EXPANDED_DEPTH {
+                true => format!(
+                    "with its rules expanded, this has over {MAX_EXPANDED_DEPTH} levels of operations"
+                ),
+                false => format!("with its rules expanded, this has over {MAX_EXPANDED_NODES} terms"),
+            };
             let error = Diagnostic::error(crate::Span::NONE, message).because(Cause::Limit);
             return Err(error.hint("a rule may not use itself; put a large shared part in a temporary"));
         }

@@ -32,7 +32,7 @@ impl Budget {
     pub fn spend(&self, work: usize, span: Span) -> Result<()> {
         self.0.set(self.0.get().saturating_add(work));
         if self.spent() > MAX_WORK {
-            return Err(limit(span, "the script does too much work")
+            return Err(limit(span, format!("the script does too much work: over {MAX_WORK} units"))
                 .hint("leave out the Python that does not build the kernel"));
         }
         Ok(())

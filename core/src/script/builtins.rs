@@ -29,7 +29,10 @@ impl Evaluator<'_> {
             "tuple" => Class::Tuple,
             "set" | "frozenset" => Class::Set,
             "dict" | "OrderedDict" | "constantdict" | "Map" => Class::Dict,
-            "print" => return Ok(Kind::None.at(span)),
+            "print" => {
+                arguments.positional.iter().for_each(|value| self.show(value, span));
+                return Ok(Kind::None.at(span));
+            }
             "locals" | "vars" | "globals" if arguments.positional.is_empty() => {
                 return Ok(self.variables(name == "globals", span));
             }

@@ -6,7 +6,7 @@ use super::value::Kind;
 use super::{Named, Value};
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, budget};
 
 /// One function under `lp.` or `ls.`. This feeds the evaluator, the reference page, completion and hover help.
 pub struct Function {
@@ -36,6 +36,7 @@ pub struct Call {
     pub(super) parents: Vec<Made>,
     pub(super) reports: Vec<Diagnostic>,
     pub(super) is_definition: bool,
+    pub(super) may_do_nothing: bool,
 }
 
 impl Call {
@@ -49,6 +50,7 @@ impl Call {
             parents: Vec::new(),
             reports: Vec::new(),
             is_definition: false,
+            may_do_nothing: false,
         })
     }
 
@@ -61,6 +63,8 @@ impl Call {
     /// A copy of the kernel that `value` holds. Its step becomes a parent of this one.
     pub fn kernel_in(&mut self, value: &Value) -> Result<Kernel> {
         let Kind::Kernel(made) = &value.kind else { return Err(value.expected("a kernel")) };
+        budget::spend(made.kernel().weight() / 32);
+        budget::check()?;
         self.parents.push(made.clone());
         Ok(made.kernel().clone())
     }
@@ -97,6 +101,12 @@ impl Call {
     /// Says that this step asks for another computation, and so becomes the baseline.
     pub fn defines(&mut self) {
         self.is_definition = true;
+    }
+
+    /// As [`Call::kernel`], for a step that scripts call in case it is needed. It gets no warning if it has no effect.
+    pub fn kernel_to_tidy(&mut self) -> Result<Kernel> {
+        self.may_do_nothing = true;
+        self.kernel()
     }
 
     fn given(&self, parameter: &str) -> Option<&Value> {

@@ -26,6 +26,8 @@ pub struct Evaluator<'a> {
     pub structs: Vec<Dtype>,
     pub steps: Vec<Record>,
     pub launches: Vec<Launch>,
+    /// The kernel that was last run or printed, unless `knl` has been assigned since.
+    pub shown: Option<Binding>,
     pub choices: BTreeMap<Span, Vec<Span>>,
     /// Calls of the library that failed, whether or not their results were used.
     pub faults: Vec<Diagnostic>,
@@ -95,6 +97,7 @@ impl<'a> Evaluator<'a> {
             structs: Vec::new(),
             steps: Vec::new(),
             launches: Vec::new(),
+            shown: None,
             choices: BTreeMap::new(),
             faults: Vec::new(),
             notes: Vec::new(),
@@ -202,8 +205,8 @@ impl<'a> Evaluator<'a> {
                 Ok(modules::resolve(name, span))
             }
             _ => {
-                let known: Vec<&Name> =
-                    self.visible(self.scope).flat_map(|scope| self.scopes[scope].names.keys()).collect();
+                let own = self.visible(self.scope).flat_map(|scope| self.scopes[scope].names.keys());
+                let known: Vec<&str> = own.map(Name::as_str).chain(["lp", "np", "ls"]).collect();
                 self.budget.spend(
                     known
                         .iter()
@@ -243,7 +246,9 @@ impl<'a> Evaluator<'a> {
         if let Some(unknown) = value.as_unknown().filter(|unknown| !unknown.is_kernel)
             && (old.is_some() && !unknown.steps.is_empty() || *name == *"knl" && scope.subject().is_none())
         {
-            value = Unknown { is_kernel: true, ..Rc::unwrap_or_clone(unknown) }.at(value.span);
+            let error = unknown.needed_at(value.span);
+            value = Unknown { error, is_kernel: true, is_placed: true, ..Rc::unwrap_or_clone(unknown) }
+                .at(value.span);
         }
         let binding = Binding { value, statement: self.statement };
         if binding.value.stands_for_kernel() {
@@ -252,7 +257,10 @@ impl<'a> Evaluator<'a> {
                 scope.named = Some(binding.clone());
             }
         }
-        scope.names.insert(name.clone(), binding);
+        scope.names.insert(name.clone(), binding.clone());
+        if binding.value.stands_for_kernel() {
+            self.follow(Named { name: name.clone(), span }, old.as_ref(), &binding);
+        }
     }
 
     pub fn define(&mut self, function: Callable<'a>, span: Span) -> Value {

@@ -9,7 +9,7 @@ use super::collection::{Collection, is_mutator};
 use super::evaluator::Evaluator;
 use super::operators::{binary, compare, iterate, subscript, truth, unary};
 use super::value::{Kind, Unknown, unevaluated};
-use super::{Named, Value, dtypes, format, modules, strings};
+use super::{Named, Value, dtypes, format, library, modules, strings};
 use crate::diagnostic::Result;
 use crate::kernel::BinaryOp;
 use crate::syntax::python::ast::{Argument, Class, Clause, Comparison, Entry, Expr, ExprKind, Piece};
@@ -198,6 +198,11 @@ impl<'a> Evaluator<'a> {
                 let result = self.mutate(callee, receiver, |this| this.call(&function, arguments?));
                 result.ok_or_else(|| receiver.known().err().unwrap_or_else(|| unevaluated(span, "this call")))
             }
+            // Whatever its result is called, a step that cannot be found is a step that fails.
+            Kind::Unknown(unknown) if !unknown.is_placed && names_a_step(callee) => {
+                let steps = arguments?.all().flat_map(Value::steps).collect();
+                self.fail(unknown.needed_at(callee.span), true, steps, span)
+            }
             _ => self.call(&function, arguments?),
         }
     }
@@ -249,6 +254,7 @@ impl<'a> Evaluator<'a> {
 
     fn dispatch(&mut self, function: &Value, arguments: Arguments) -> Result<Value> {
         let span = arguments.span;
+        self.show(function, span);
         match &function.kind {
             Kind::Function(index) => self.call_function(*index, arguments),
             Kind::Path(path) => self.call_path(path, function.span, arguments),
@@ -281,4 +287,9 @@ impl<'a> Evaluator<'a> {
             _ => Err(receiver.expected("something with methods")),
         }
     }
+}
+
+/// Whether this is `split_iname`, `module.split_iname` or the like.
+fn names_a_step(callee: &Expr) -> bool {
+    matches!(&*callee.kind, ExprKind::Name(name) | ExprKind::Attribute(_, name) if library::is_step(name))
 }

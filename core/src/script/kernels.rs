@@ -7,12 +7,13 @@ use super::arguments::Arguments;
 use super::budget::{MAX_STEPS, limit};
 use super::collection::Collection;
 use super::evaluator::Evaluator;
+use super::subject::Usage;
 use super::value::{Kind, Unknown, unevaluated};
 use super::{Named, Step, Value, format};
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
 use crate::syntax::python::ast::Class;
-use crate::{Diagnostic, Name, Span};
+use crate::{Diagnostic, Name, Span, budget};
 
 /// The result of a step, or one of the callees in it.
 #[derive(Clone, Debug)]
@@ -28,6 +29,9 @@ pub struct Record {
     pub step: Step,
     pub reports: Vec<Diagnostic>,
     pub statement: Span,
+    /// The first name that its kernel was assigned to.
+    pub name: Option<Named>,
+    pub usage: Usage,
 }
 
 /// A call that runs a kernel, with the arguments that it names.
@@ -121,6 +125,9 @@ impl Evaluator<'_> {
             }
             _ => (Rc::new(kernel), None),
         };
+        unit.check_size()?;
+        budget::keep(unit.weight());
+        budget::check()?;
         let mut seen = BTreeSet::new();
         let parents = parents.iter().map(|parent| parent.step).filter(|step| seen.insert(*step)).collect();
         let step = Step {
@@ -131,7 +138,13 @@ impl Evaluator<'_> {
             defines,
             kernel: unit.clone(),
         };
-        self.steps.push(Record { step, reports: Vec::new(), statement: self.statement });
+        self.steps.push(Record {
+            step,
+            reports: Vec::new(),
+            statement: self.statement,
+            name: None,
+            usage: Usage::None,
+        });
         Ok(Made { step: self.steps.len() - 1, unit, callee })
     }
 
@@ -159,15 +172,17 @@ impl Evaluator<'_> {
                 let names = made.kernel().inames.iter().map(|iname| Value::string(&iname.name, span));
                 return Ok(Collection::new(Class::Set, names.collect(), Vec::new()).at(span));
             }
-            "with_kernel" => self.with_kernel(made, arguments),
-            "copy" => self.copy(made, arguments),
+            "with_kernel" => {
+                budget::part(|| budget::check().and_then(|()| self.with_kernel(made, arguments)))
+            }
+            "copy" => budget::part(|| budget::check().and_then(|()| self.copy(made, arguments))),
             _ => Ok(made.clone()),
         };
         match result {
             Ok(made) => Ok(Kind::Kernel(made).at(span)),
             Err(error) => {
                 let steps = arguments.all().flat_map(Value::steps).chain([made.step]).collect();
-                self.fail(error, true, steps, span)
+                self.fail(error.or_at(span), true, steps, span)
             }
         }
     }

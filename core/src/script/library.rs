@@ -8,7 +8,7 @@ use super::value::{Kind, Unknown};
 use super::{Body, Call, Function, Value, strings};
 use crate::diagnostic::Result;
 use crate::transform::functions;
-use crate::{Cause, Diagnostic, Span};
+use crate::{Cause, Diagnostic, Span, budget};
 
 /// A function by its name alone. `ls.` reaches loopy's functions too.
 fn find(module: &str, name: &str) -> Option<&'static Function> {
@@ -21,6 +21,10 @@ fn find(module: &str, name: &str) -> Option<&'static Function> {
 /// Whether loopy has this name.
 pub fn knows(name: &str) -> bool {
     find("lp", name).is_some() || support::of(name).is_some()
+}
+
+pub fn is_step(name: &str) -> bool {
+    find("ls", name).is_some_and(|function| matches!(function.body, Body::Step(_)))
 }
 
 impl Evaluator<'_> {
@@ -64,16 +68,27 @@ impl Evaluator<'_> {
             .flatten();
         let unknown_item = items.find_map(|item| item.known().err());
         let mut call = Call::new(function, arguments)?;
+        let with_cause = |error| unknown_item.clone().unwrap_or(error);
         match function.body {
             Body::Value(body) => {
-                let value = body(&mut call).map_err(|error| unknown_item.unwrap_or(error))?;
+                let value =
+                    budget::part(|| budget::check().and_then(|()| body(&mut call))).map_err(with_cause)?;
+                call.parents.iter().for_each(|parent| self.read(parent.step));
                 self.notes.append(&mut call.reports);
                 Ok(value)
             }
             Body::Step(body) => {
-                let kernel = body(&mut call).map_err(|error| unknown_item.unwrap_or(error))?;
-                let made =
-                    self.add_step(function.name, arguments, &call.parents, kernel, call.is_definition)?;
+                let made = budget::part(|| {
+                    budget::check()?;
+                    let kernel = body(&mut call).map_err(with_cause)?;
+                    if let ([parent], false) = (&call.parents[..], call.may_do_nothing)
+                        && kernel.is_same_as(parent.kernel())
+                    {
+                        let warning = Diagnostic::warning(call.span, "this step has no effect");
+                        call.report(warning.hint("the kernel is the same after it: what it asks for is so already, or it picks nothing"));
+                    }
+                    self.add_step(function.name, arguments, &call.parents, kernel, call.is_definition)
+                })?;
                 self.steps[made.step].reports = call.reports;
                 Ok(Kind::Kernel(made).at(arguments.span))
             }
@@ -102,6 +117,14 @@ impl Evaluator<'_> {
     }
 
     fn consume(&mut self, name: &str, arguments: &Arguments) -> Result<Value> {
+        arguments.all().flat_map(Value::steps).for_each(|step| self.read(step));
+        let mut kernels = arguments.all().filter(|value| value.stands_for_kernel());
+        let shown = match name {
+            "auto_test_vs_ref" => arguments.keyword("test_prog").or(kernels.last()),
+            "generate_code" | "generate_code_v2" | "generate_body" | "generate_header" => kernels.next(),
+            _ => None,
+        };
+        shown.into_iter().for_each(|kernel| self.show(kernel, arguments.span));
         if name == "auto_test_vs_ref"
             && let Some(step) = arguments.all().flat_map(Value::steps).last()
             && let Some(Ok(entries)) = arguments.optional(5, "parameters").map(Value::entries)

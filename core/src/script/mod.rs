@@ -22,6 +22,7 @@ mod operators;
 mod outcome;
 mod statement;
 mod strings;
+mod subject;
 pub mod support;
 #[cfg(test)]
 mod tests;
@@ -35,6 +36,7 @@ pub use dtypes::OPENCL_TYPES;
 pub use value::{Named, Value};
 
 use crate::kernel::{Dtype, Expr, Kernel};
+use crate::syntax::explained;
 use crate::{Diagnostic, Name, Span};
 
 #[derive(Clone, Debug, Default)]
@@ -71,6 +73,13 @@ pub struct Step {
 pub fn evaluate(source: &str) -> Script {
     let (module, syntax_error) = crate::syntax::python::parse(source);
     let mut evaluator = evaluator::Evaluator::new();
-    let stopped = evaluator.run(&module).err();
-    evaluator.finish(&module, stopped.or(syntax_error))
+    let syntax_error = syntax_error.map(|error| explained(source, error, true));
+    let mut script = crate::budget::in_parts("the script, up to this step,", || {
+        let stopped = evaluator.run(&module).err();
+        evaluator.finish(&module, stopped.or(syntax_error))
+    });
+    for error in script.diagnostics.iter_mut().filter(|found| found.is_error()) {
+        *error = explained(source, error.clone(), false);
+    }
+    script
 }

@@ -13,7 +13,7 @@ use crate::{Diagnostic, Span};
 impl Evaluator<'_> {
     /// `stopped` is the error that ended the script early.
     pub fn finish(self, module: &Block, stopped: Option<Diagnostic>) -> Script {
-        let subject = self.scopes[0].subject();
+        let subject = self.subject();
         let (last, failure) = match subject {
             Some(subject) => {
                 (subject.value.steps(), subject.value.as_unknown().map(|unknown| unknown.error.clone()))
@@ -25,6 +25,8 @@ impl Evaluator<'_> {
 
         let reports = ancestry.iter().flat_map(|step| &self.steps[*step].reports).chain(&self.notes).cloned();
         let reports = reports.chain(loop_orders(&script.steps));
+        let is_whole = failure.is_none() && stopped.is_none();
+        let reports = reports.chain(if is_whole { self.left_aside(&ancestry) } else { Vec::new() });
         let aside = self.faults.iter().filter(|fault| Some(*fault) != failure.as_ref());
         let aside = aside.map(|fault| fault.clone().softened());
         let mut seen = BTreeSet::new();

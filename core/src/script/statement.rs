@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::budget::limit;
 use super::evaluator::{Binding, Callable, Closure, Evaluator};
 use super::operators::{binary, iterate, truth};
+use super::subject::Usage;
 use super::value::{Kind, Unknown, unevaluated};
 use super::{Value, format, modules};
 use crate::diagnostic::Result;
@@ -105,6 +106,7 @@ impl<'a> Evaluator<'a> {
         {
             let warning =
                 Diagnostic::warning(callee.span, "the result of this transformation is thrown away");
+            self.steps[made.step].usage = Usage::ThrownAway;
             self.notes.push(warning.hint("a transformation returns a new kernel: write `knl = …`"));
         }
         targets.iter().try_for_each(|target| self.store(target, value.clone()))
@@ -253,7 +255,7 @@ impl<'a> Evaluator<'a> {
         body: &'a Block,
         otherwise: &'a Block,
     ) -> Result<Flow> {
-        let end = self.budget.end_of_loop();
+        let (start, end) = (self.budget.spent(), self.budget.end_of_loop());
         let mut items = match target {
             Some(_) => iterate(&self.value(source)?, &self.budget).map(Vec::into_iter),
             None => Ok(Vec::new().into_iter()),
@@ -262,7 +264,10 @@ impl<'a> Evaluator<'a> {
             let next = match (&mut items, target, &self.doubt) {
                 (_, _, Some(doubt)) => Err(doubt.clone()),
                 (Err(error), ..) => Err(error.clone()),
-                _ if self.budget.spent() > end => Err(limit(self.statement, "this loop runs too long")),
+                _ if self.budget.spent() > end => Err(limit(
+                    self.statement,
+                    format!("this loop runs too long: it may do {} units of work", end - start),
+                )),
                 (Ok(items), Some(target), _) => {
                     Ok(items.next().map(|item| self.store(target, item)).transpose()?.is_some())
                 }

@@ -6,8 +6,8 @@ use std::ops::{Add, Mul, Neg, Sub};
 use std::rc::Rc;
 
 use super::{gcd, linear};
-use crate::Name;
 use crate::sorting::Sorting;
+use crate::{Name, budget};
 
 /// The most terms in one quotient, counting those of the quotients inside it.
 const MAX_QUOTIENT_SIZE: usize = 200;
@@ -44,6 +44,7 @@ impl Aff {
     pub(super) const OVERFLOWED: Aff = Aff { terms: None, constant: 0, overflowed: true };
 
     fn new(terms: Vec<(Atom, i64)>, constant: i64) -> Self {
+        budget::spend(1 + terms.len() / 2);
         Self { terms: (!terms.is_empty()).then(|| terms.into()), constant, overflowed: false }
     }
 

@@ -7,6 +7,7 @@ use super::budget::query;
 use super::problem::Problem;
 use super::{Aff, Constraint, Solved, project};
 use crate::Name;
+use crate::budget::{self, Held};
 use crate::sorting::Sorting;
 
 /// A conjunction of constraints, in the order in which they were added. The default holds everywhere.
@@ -15,6 +16,7 @@ use crate::sorting::Sorting;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Basic {
     constraints: Vec<Constraint>,
+    held: Held,
 }
 
 /// What a conjunction says of one variable: it is at least every `lower` and at most every `upper`.
@@ -28,13 +30,17 @@ impl FromIterator<Constraint> for Basic {
     fn from_iter<I: IntoIterator<Item = Constraint>>(items: I) -> Self {
         let items = items.into_iter();
         let constraints = Vec::with_capacity(items.size_hint().0);
-        items.fold(Self { constraints }, Self::with)
+        items.fold(Self::of(constraints), Self::with)
     }
 }
 
 impl Basic {
+    fn of(constraints: Vec<Constraint>) -> Self {
+        Self { held: Held::new(64 + constraints.iter().map(weight).sum::<usize>()), constraints }
+    }
+
     pub(super) fn contradiction() -> Self {
-        Self { constraints: vec![Constraint::constant(false)] }
+        Self::of(vec![Constraint::constant(false)])
     }
 
     pub(super) fn is_contradiction(&self) -> bool {
@@ -46,9 +52,11 @@ impl Basic {
     }
 
     pub fn with(mut self, constraint: Constraint) -> Self {
+        budget::spend(self.constraints.len() / 4);
         match constraint.truth() {
             Some(false) => return Self::contradiction(),
             None if !self.is_contradiction() && !self.constraints.contains(&constraint) => {
+                self.held.grow(weight(&constraint));
                 self.constraints.push(constraint);
             }
             _ => {}
@@ -59,7 +67,7 @@ impl Basic {
     pub fn and(&self, other: &Basic) -> Basic {
         let mut constraints = Vec::with_capacity(self.constraints.len() + other.constraints.len());
         constraints.extend_from_slice(&self.constraints);
-        other.constraints.iter().cloned().fold(Self { constraints }, Self::with)
+        other.constraints.iter().cloned().fold(Self::of(constraints), Self::with)
     }
 
     /// The variables, each once.
@@ -147,7 +155,7 @@ impl Basic {
                     kept.retain(|(index, _)| *index != trial);
                 }
             }
-            Ok(Self { constraints: kept.iter().map(|(index, _)| open[*index].clone()).collect() })
+            Ok(Self::of(kept.iter().map(|(index, _)| open[*index].clone()).collect()))
         })
     }
 
@@ -178,6 +186,7 @@ impl Basic {
 
     /// The same set, with only the tighter of two parallel constraints and with opposite ones that meet as an equation.
     pub(super) fn tidied(self) -> Basic {
+        budget::spend(self.constraints.len().pow(2) / 2);
         let mut kept: Vec<Constraint> = Vec::with_capacity(self.constraints.len());
         for mut new in self.constraints {
             if kept.iter().any(|old| old.plainly_contradicts(&new)) {
@@ -196,8 +205,13 @@ impl Basic {
             kept.retain(|old| !new.plainly_implies(old));
             kept.insert(place, new);
         }
-        Self { constraints: kept }
+        Self::of(kept)
     }
+}
+
+/// About the bytes of a constraint.
+fn weight(constraint: &Constraint) -> usize {
+    56 + 32 * constraint.aff.terms().len()
 }
 
 impl fmt::Display for Basic {

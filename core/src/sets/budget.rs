@@ -1,15 +1,11 @@
-//! Limits on the work of set queries. Work is counted, not timed, so every machine gives up alike.
+//! The limit on the work of one set query.
 
-use std::cell::Cell;
-
+use super::set::MAX_PIECES;
+use crate::budget::{self, with_budget};
 use crate::{Cause, Diagnostic, Span};
 
 /// The most work that one query may do. A unit is about one visit to one constraint.
 const MAX_QUERY_WORK: u64 = 4_000_000;
-
-thread_local! {
-    static REMAINING: Cell<u64> = const { Cell::new(u64::MAX) };
-}
 
 /// A query ran out of its work budget, or a coefficient overflowed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,20 +15,16 @@ pub type Solved<T> = Result<T, TooHard>;
 
 impl From<TooHard> for Diagnostic {
     fn from(_: TooHard) -> Self {
-        Diagnostic::error(Span::NONE, "the loop bounds and indices here are too intricate to analyse")
-            .because(Cause::Limit)
-            .hint("use smaller constants, or fewer divisions and remainders, in domains and indices")
+        budget::check().err().unwrap_or_else(|| {
+            let message = format!(
+                "the loop bounds and indices here are too intricate to analyse in {MAX_QUERY_WORK} units of work, \
+                 {MAX_PIECES} cases and 64-bit numbers"
+            );
+            Diagnostic::error(Span::NONE, message)
+                .because(Cause::Limit)
+                .hint("use smaller constants, or fewer divisions and remainders, in domains and indices")
+        })
     }
-}
-
-/// Runs `job` with `work` units for all its queries together. Calls nest. Each query also has a cap of its own.
-pub fn with_budget<T>(work: u64, job: impl FnOnce() -> T) -> T {
-    let before = REMAINING.get();
-    let granted = work.min(before);
-    REMAINING.set(granted);
-    let result = job();
-    REMAINING.set(before - (granted - REMAINING.get()));
-    result
 }
 
 pub(super) fn query<T>(job: impl FnOnce() -> T) -> T {
@@ -40,7 +32,5 @@ pub(super) fn query<T>(job: impl FnOnce() -> T) -> T {
 }
 
 pub(super) fn spend(work: usize) -> Solved<()> {
-    let left = REMAINING.get().checked_sub(work as u64);
-    REMAINING.set(left.unwrap_or(0));
-    left.map(drop).ok_or(TooHard)
+    if budget::affords_solving(work) { Ok(()) } else { Err(TooHard) }
 }

@@ -20,11 +20,12 @@ use std::collections::BTreeMap;
 
 pub use aff::{Aff, Atom};
 pub use basic::{Basic, Bounds};
-pub use budget::{Solved, TooHard, with_budget};
+pub use budget::{Solved, TooHard};
 pub use constraint::Constraint;
 pub use set::Set;
 
 use crate::Name;
+pub use crate::budget::with_budget;
 
 pub type Point = BTreeMap<Name, i64>;
 

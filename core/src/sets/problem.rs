@@ -2,7 +2,7 @@
 
 use super::omega::{Column, Reduced, Row, Solver};
 use super::{Aff, Atom, Basic, Constraint, Point, Set, Solved, TooHard};
-use crate::Name;
+use crate::{Name, budget};
 
 /// It is flattened once and can then be asked many questions, each with further rows of its own.
 pub(super) struct Problem<'a> {
@@ -35,6 +35,9 @@ impl<'a> Problem<'a> {
 
     fn flatten(&mut self, aff: &'a Aff) -> Solved<Row> {
         if aff.overflowed() {
+            return Err(TooHard);
+        }
+        if !budget::affords(1 + aff.terms().len() * self.atoms.len() / 8) {
             return Err(TooHard);
         }
         for (atom, _) in aff.terms() {

@@ -5,7 +5,7 @@ use std::fmt;
 use super::budget::{query, spend};
 use super::problem::{Minimum, Problem, meetings};
 use super::{Aff, Basic, Constraint, Point, Solved, TooHard, project};
-use crate::Name;
+use crate::{Name, budget};
 
 /// The most conjunctions in one set.
 pub(super) const MAX_PIECES: usize = 2048;
@@ -39,7 +39,7 @@ impl FromIterator<Basic> for Set {
             if piece.constraints().is_empty() {
                 return Self::universe();
             }
-            if pieces.len() == MAX_PIECES {
+            if pieces.len() == MAX_PIECES || !budget::affords(1 + pieces.len()) {
                 return Self::overflowed();
             }
             if !piece.is_contradiction() && !pieces.contains(&piece) {
@@ -73,7 +73,10 @@ impl Set {
     }
 
     pub fn and(&self, other: &Set) -> Set {
-        if self.pieces.len() * other.pieces.len() > 16 * MAX_PIECES {
+        let size = |set: &Set| set.pieces.iter().map(|piece| 1 + piece.constraints().len()).sum::<usize>();
+        if self.pieces.len() * other.pieces.len() > 16 * MAX_PIECES
+            || !budget::affords((size(self) as u64 * size(other) as u64 / 8).min(1 << 30) as usize)
+        {
             return Self::overflowed();
         }
         let pairs = self.pieces.iter().flat_map(|a| other.pieces.iter().map(move |b| (a, b)));

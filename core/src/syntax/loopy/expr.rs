@@ -115,7 +115,7 @@ impl<'t> Reader<'t> {
             let span = then.span.join(expr.span);
             expr = Expr::select(condition, then, expr).at(span);
         }
-        if expr.children().is_empty() { Ok(expr) } else { bounded(expr) }
+        bounded(expr)
     }
 
     /// Precedence climbing: takes the operators that bind at least as tightly as `level`.

@@ -21,7 +21,7 @@ use pest::{Parser, RuleType};
 use super::Text;
 use crate::diagnostic::Result;
 use crate::script::Named;
-use crate::{Diagnostic, Name, Span};
+use crate::{Diagnostic, Name, Span, budget};
 
 /// Parses all of `text`. `what` names the language in an error, and `example` shows it.
 fn parse<'t, P: Parser<R>, R: RuleType>(
@@ -31,6 +31,8 @@ fn parse<'t, P: Parser<R>, R: RuleType>(
     example: &str,
 ) -> Result<Pairs<'t, R>> {
     scan::check_nesting(text)?;
+    budget::spend(16 * text.as_str().len());
+    budget::check()?;
     P::parse(rule, text.as_str()).map_err(|error| {
         let (pest::error::InputLocation::Pos(at) | pest::error::InputLocation::Span((at, _))) =
             error.location;

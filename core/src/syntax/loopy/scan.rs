@@ -1,5 +1,6 @@
 //! What is settled before a grammar runs: brackets, line breaks and limits.
 
+use crate::budget::Size;
 use crate::diagnostic::Result;
 use crate::kernel::Expr;
 use crate::syntax::Text;
@@ -12,9 +13,9 @@ pub const MAX_NESTING: usize = 32;
 /// The most operands and operators in a row, with no brackets around some of them.
 const MAX_RUN: usize = 2_000;
 /// The most levels of operations in one expression. Each term of a long sum is a level.
-const MAX_DEPTH: usize = 300;
+const MAX_DEPTH: u32 = 300;
 /// The most operands and operations in one expression.
-const MAX_NODES: usize = 10_000;
+const MAX_NODES: u32 = 10_000;
 
 pub fn past_limit(span: Span, message: String) -> Diagnostic {
     Diagnostic::error(span, message).because(Cause::Limit).hint("split it into smaller parts")
@@ -38,7 +39,7 @@ pub fn check_nesting(text: &Text) -> Result<()> {
     let at_byte = |at: usize| text.span_of(at..at + 1);
     let too_deep = |span| Err(past_limit(span, format!("this nests more than {MAX_NESTING} deep")));
     if quantifiers > MAX_NESTING {
-        return too_deep(text.span());
+        return Err(past_limit(text.span(), format!("this has more than {MAX_NESTING} of `exists`")));
     }
     let mut open: Vec<(usize, u8)> = Vec::new();
     for (at, byte) in code(text.as_str()) {
@@ -101,17 +102,12 @@ pub fn check_run(length: usize, span: Span) -> Result<()> {
 
 /// Passes an expression that later stages can walk by recursion.
 pub fn bounded(expr: Expr) -> Result<Expr> {
-    let mut pending = vec![(&expr, 1)];
-    let mut nodes = 0;
-    while let Some((node, depth)) = pending.pop() {
-        nodes += 1;
-        if nodes > MAX_NODES || depth > MAX_DEPTH {
-            let message = format!(
-                "this expression has over {MAX_NODES} terms, or over {MAX_DEPTH} levels of operations"
-            );
-            return Err(past_limit(expr.span, message));
-        }
-        pending.extend(node.children().into_iter().map(|child| (child, depth + 1)));
-    }
-    Ok(expr)
+    let message = match expr.size() {
+        Size { terms, .. } if terms > MAX_NODES => format!("this expression has over {MAX_NODES} terms"),
+        Size { depth, .. } if depth > MAX_DEPTH => format!(
+            "this expression has over {MAX_DEPTH} levels of operations; each term of a long sum is a level"
+        ),
+        _ => return Ok(expr),
+    };
+    Err(past_limit(expr.span, message))
 }

@@ -13,8 +13,8 @@ use crate::{Diagnostic, Name, Span};
 
 /// The most statements and rules in one kernel as it is written.
 const MAX_STATEMENTS: usize = 1_000;
-/// The most `elif` branches of one `if`.
-const MAX_BRANCHES: usize = 64;
+/// The most conditions around one statement. Each `elif` adds one.
+const MAX_CONDITIONS: usize = 64;
 
 /// A statement as it is written, before its inames and dependencies are worked out.
 #[derive(Clone, Debug)]
@@ -76,6 +76,12 @@ impl Listing {
         self.check_size(span)
     }
 
+    pub fn push_rule(&mut self, rule: kernel::Rule) -> Result<()> {
+        let span = rule.span;
+        self.rules.push(rule);
+        self.check_size(span)
+    }
+
     /// Checks that every block has ended.
     pub fn finish(&self) -> Result<()> {
         self.blocks.last().map_or(Ok(()), |block| {
@@ -86,13 +92,18 @@ impl Listing {
 
     fn check_size(&self, span: Span) -> Result<()> {
         if self.instructions.len() + self.rules.len() > MAX_STATEMENTS {
-            return Err(past_limit(span, format!("this kernel has more than {MAX_STATEMENTS} statements")));
+            return Err(past_limit(
+                span,
+                format!("this kernel has more than {MAX_STATEMENTS} statements and rules"),
+            ));
         }
         if self.blocks.len() > MAX_NESTING {
             return Err(past_limit(span, format!("blocks nest more than {MAX_NESTING} deep")));
         }
-        if self.blocks.last().is_some_and(|block| block.attributes.predicates.len() > MAX_BRANCHES) {
-            return Err(past_limit(span, format!("this is under more than {MAX_BRANCHES} conditions")));
+        let latest =
+            [self.blocks.last().map(|it| &it.attributes), self.instructions.last().map(|it| &it.attributes)];
+        if latest.into_iter().flatten().any(|attributes| attributes.predicates.len() > MAX_CONDITIONS) {
+            return Err(past_limit(span, format!("this is under more than {MAX_CONDITIONS} conditions")));
         }
         Ok(())
     }

@@ -88,7 +88,7 @@ fn set_argument_order(call: &mut Call) -> Result<Kernel> {
 }
 
 fn remove_unused_arguments(call: &mut Call) -> Result<Kernel> {
-    let mut kernel = call.kernel()?;
+    let mut kernel = call.kernel_to_tidy()?;
     let mut used: BTreeSet<Name> = BTreeSet::new();
     for statement in &kernel.statements {
         used.extend(

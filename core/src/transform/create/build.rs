@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::declarations::Declaration;
 use super::domains::Domains;
-use super::{arguments, binders, dependencies, inames, notes, shapes, slices};
+use super::{arguments, binders, dependencies, inames, notes, shapes, slices, spelling};
 use crate::diagnostic::Result;
 use crate::kernel::{Action, Dtype, Expr, ExprKind, Iname, Kernel, Role, Statement, Tag};
 use crate::sets::{Basic, Set};
@@ -63,6 +63,7 @@ pub fn build(name: Name, mut source: Source, span: Span, notes: &mut Vec<Diagnos
     shapes::infer(&mut kernel, &source)?;
     arguments::type_sizes(&mut kernel, &source, &domains);
     dependencies::resolve(&mut kernel, &source, notes)?;
+    notes.extend(spelling::slips(&kernel, &source));
     notes::departures(&kernel, &source.listing, notes);
     Ok(kernel)
 }

@@ -31,11 +31,11 @@ pub const INFER_UNKNOWN_TYPES: Function = Function {
     help: "Gives each untyped variable the type of what is assigned to it, where that is known.",
     example: r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "squares[i] = i*i")
 knl = lp.infer_unknown_types(knl)"#,
-    body: Body::Step(|call| call.kernel().and_then(|kernel| infer(call, kernel))),
+    body: Body::Step(|call| call.kernel_to_tidy().and_then(|kernel| infer(call, kernel))),
 };
 
 fn add_dtypes(call: &mut Call) -> Result<Kernel> {
-    let mut kernel = call.kernel()?;
+    let mut kernel = call.kernel_to_tidy()?;
     for (names, dtype) in call.get("dtype_dict")?.entries()? {
         if dtype.is_none() || dtype.is_auto() {
             continue;

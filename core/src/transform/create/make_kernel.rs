@@ -112,10 +112,9 @@ fn read_instruction(item: &Value, source: &mut Source) -> Result<()> {
         return source.listing.push(Instruction::clone(&instruction));
     }
     match item.downcast::<Rule>() {
-        Some(rule) => source.listing.rules.push(Rule::clone(&rule)),
-        None => source.listing.read(&item.text()?)?,
+        Some(rule) => source.listing.push_rule(Rule::clone(&rule)),
+        None => source.listing.read(&item.text()?),
     }
-    Ok(())
 }
 
 fn read_kernel_data(data: &Value, source: &mut Source) -> Result<()> {

@@ -20,6 +20,7 @@ mod notes;
 mod options;
 mod shapes;
 mod slices;
+mod spelling;
 #[cfg(test)]
 pub mod tests;
 

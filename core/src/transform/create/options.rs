@@ -10,7 +10,7 @@ macro_rules! unchanged {
             parameters: $parameters,
             help: $help,
             example: concat!("knl = lp.make_kernel(\"{[i]: 0 <= i < n}\", \"b[i] = 2*a[i]\")\n", $call),
-            body: Body::Step(|call| call.kernel()),
+            body: Body::Step(|call| call.kernel_to_tidy()),
         }
     };
 }

@@ -129,7 +129,7 @@ fn keep_apart(kernel: &mut Kernel, a: &Name, b: &Name, place: Span) -> Result<()
 }
 
 fn allocate_temporaries_for_base_storage(call: &mut Call) -> Result<Kernel> {
-    let mut kernel = call.kernel()?;
+    let mut kernel = call.kernel_to_tidy()?;
     let only = call.optional("only_address_space")?.map_or(Ok(None), |value| value.space())?;
     if !call.flag("aliased", true)? {
         let all = kernel.variables.iter_mut().filter_map(|variable| variable.temporary_mut());

@@ -61,7 +61,7 @@ fn remove_inames_from_insn(call: &mut Call) -> Result<Kernel> {
 }
 
 fn remove_unused_inames(call: &mut Call) -> Result<Kernel> {
-    let mut kernel = call.kernel()?;
+    let mut kernel = call.kernel_to_tidy()?;
     // Steps that replace a loop drop it at once, so a name that is gone already is no mistake.
     let listed = call.optional("inames")?.map(|value| value.names()).transpose()?;
     let is_listed =

@@ -20,7 +20,7 @@ knl = lp.make_reduction_inames_unique(knl)
 };
 
 fn make_reduction_inames_unique(call: &mut Call) -> Result<Kernel> {
-    let mut kernel = call.kernel()?;
+    let mut kernel = call.kernel_to_tidy()?;
     let listed = reading::optional_inames(&kernel, call, "inames")?;
     let ids = within(call, "within", &kernel)?;
     let is_reduction = |expr: &Expr| matches!(expr.kind(), ExprKind::Reduce(_));

@@ -29,7 +29,7 @@ pub const PREPROCESS_KERNEL: Function = Function {
     example: r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "total = sum(i, a[i])")
 knl = lp.preprocess_kernel(knl)"#,
     body: Body::Step(|call| {
-        let mut kernel = call.kernel()?;
+        let mut kernel = call.kernel_to_tidy()?;
         realize(&mut kernel, &|_| true, None)?;
         Ok(kernel)
     }),
@@ -44,7 +44,7 @@ knl = lp.preprocess_program(knl)"#,
 };
 
 fn realize_reduction(call: &mut Call) -> Result<Kernel> {
-    let mut kernel = call.kernel()?;
+    let mut kernel = call.kernel_to_tidy()?;
     let only = call.optional("insn_id_filter")?.map(|ids| ids.names()).transpose()?;
     if let Some(id) = only.iter().flatten().find(|id| kernel.statement(&id.name).is_none()) {
         let known = kernel.statements.iter().map(|statement| &statement.id);
