@@ -31,6 +31,7 @@ from_cargo() {
 }
 
 # Elsewhere than Debian and its kin this only says what is missing, and the tests count their skips.
+# What cannot be skipped goes through `must_have`.
 from_apt() {
     if ! have apt-get; then
         say "there is no apt here; install your system's packages for: $*"
@@ -48,6 +49,19 @@ from_apt() {
     "${root[@]}" env DEBIAN_FRONTEND=noninteractive \
         apt-get install -qq --yes --no-install-recommends "${missing[@]}" >/dev/null
 }
+
+# must_have TEST NAME PACKAGE... Without apt it stops here, and not after minutes of building.
+must_have() {
+    "$1" && return
+    have apt-get || fail "$2 is needed; install it with your system's package manager, such as Homebrew"
+    from_apt "${@:3}"
+}
+
+have_cc() { cc --version &>/dev/null; }
+have_chrome() { have chromium || have google-chrome || [[ -d "/Applications/Google Chrome.app" ]]; }
+have_chromedriver() { have chromedriver; }
+have_firefox() { have firefox-esr || have firefox || [[ -d /Applications/Firefox.app ]]; }
+have_shellcheck() { have shellcheck; }
 
 from_pypi() {
     if [[ ! -x $tools/python/bin/pip ]]; then
@@ -78,7 +92,7 @@ rust_from_conda() {
 rust_version() { sed -n 's/^rust-version = "\(.*\)"/\1/p' Cargo.toml; }
 
 need_rust() {
-    have cc || from_apt build-essential
+    must_have have_cc "a C compiler (on a Mac, from \`xcode-select --install\`)" build-essential
     have_version rustc "$(rust_version)" && return
     if have rustup; then
         say "installing stable Rust with rustup"
@@ -115,13 +129,12 @@ need_site_tools() {
 need_wasm_opt() { need_program wasm-opt binaryen wasm-opt 116; }
 need_wasm_pack() { need_program wasm-pack wasm-pack wasm-pack 0.13; }
 
-need_browser() {
-    have chromedriver && { have chromium || have google-chrome; } && return
-    from_apt chromium chromium-driver
-}
+need_browser() { must_have have_chrome "Chrome or Chromium" chromium; }
+need_chromedriver() { must_have have_chromedriver chromedriver chromium-driver; }
+need_firefox() { must_have have_firefox Firefox firefox-esr; }
 
-need_firefox() {
-    have firefox-esr || have firefox || from_apt firefox-esr
+need_webkit() {
+    { have WebKitWebDriver && have xvfb-run && have xauth; } || from_apt webkit2gtk-driver xvfb xauth
 }
 
 # PoCL and Oclgrind give OpenCL, and lavapipe gives Vulkan, with no GPU. NVRTC compiles CUDA with none.
@@ -137,6 +150,6 @@ need_devices() {
 need_lint_tools() {
     need_node_modules
     { cargo fmt --version && cargo clippy --version; } &>/dev/null || rustup component add rustfmt clippy
-    have shellcheck || from_apt shellcheck
+    must_have have_shellcheck ShellCheck shellcheck
     { have ruff && have mypy; } || from_pypi ruff mypy numpy
 }

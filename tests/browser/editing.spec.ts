@@ -14,6 +14,7 @@ test("opens on a tiled matmul, in all four targets", async ({ playground }) => {
 
 test("a step shows its code, its loops and its diff", async ({ playground, page }) => {
   await playground.steps.nth(3).getByRole("button").click();
+  await playground.tab("Loops");
   await expect(playground.code).not.toContainText("a_fetch");
   await expect(page.getByTestId("loops")).toContainText("for k_outer");
   await playground.press("Diff");

@@ -1,66 +1,42 @@
-import { readFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import path from "node:path";
+import { pathToFileURL } from "node:url";
 
 import { expect } from "@playwright/test";
 
-import { example, root, test } from "./playground.ts";
+import { test } from "./host.ts";
+import { example, root } from "./playground.ts";
 
-test("an embedded page leaves the draft alone, and opens its work in the playground", async ({ playground, page }) => {
+test("an embedded page keeps its edits apart from the draft, and opens them in the playground", async ({ playground, page }) => {
   await playground.open();
   await playground.write(example("saxpy"));
   await playground.press("Share");
   await page.getByText("Embed it in a page").click();
   const html = await page.getByRole("textbox", { name: "HTML to embed" }).inputValue();
-  const draft = (): Promise<string | null> => page.evaluate(() => localStorage.getItem("loopscope.draft"));
-  const before = await draft();
-  expect(before).toContain("saxpy");
 
   // A folder listing plays the host: it has the playground's origin, and so its storage.
-  await page.goto("../examples/");
-  await page.evaluate((embed) => { document.body.innerHTML = embed; }, html);
+  const visitHost = async (): Promise<void> => {
+    await page.goto("../examples/");
+    await page.evaluate((embed) => { document.body.innerHTML = embed; }, html);
+  };
+  await visitHost();
   const frame = page.frameLocator("iframe");
   await frame.getByTestId("editor").getByRole("textbox").press("ControlOrMeta+End");
   await page.keyboard.insertText('knl = lp.rename_argument(knl, "alpha", "gain")');
+  await visitHost();
   await expect(frame.getByTestId("code")).toContainText("gain");
-  await expect(frame.getByRole("button", { name: /Share|Examples|draft/ })).toHaveCount(0);
-  expect(await draft()).toBe(before);
+  await expect(frame.getByRole("button", { name: /Share|Examples|Documents|draft/ })).toHaveCount(0);
 
   await playground.open((await frame.getByRole("link", { name: "Open in the playground" }).getAttribute("href")) ?? "");
   await expect(playground.code).toContainText("gain");
-  await expect(page.getByRole("button", { name: "Back to my draft" })).toBeVisible();
+  await playground.press("Back to my draft");
+  await expect(playground.code).toContainText("alpha");
 });
-
-const types: Record<string, string> = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
-
-/** Serves `dist/` as if its folder were `app-NAME`, without the file `missing`. With no release, it is down. */
-class Host {
-  release: { name: string; missing?: string } | undefined;
-
-  readonly server = createServer((request, response) => {
-    if (!this.release) return void request.socket.destroy();
-    const file = request.url === "/" ? "index.html" : (request.url ?? "").slice(1);
-    const headers = { "content-type": types[path.extname(file)] ?? "application/octet-stream", "cache-control": "no-store" };
-    this.read(file, this.release).then((body) => response.writeHead(200, headers).end(body), () => response.writeHead(404).end());
-  });
-
-  private async read(file: string, { name, missing }: { name: string; missing?: string }): Promise<Buffer | string> {
-    const dist = path.join(root, "dist");
-    const [built = "no folder"] = /app-\d+/.exec(await readFile(path.join(dist, "index.html"), "utf8")) ?? [];
-    if (path.basename(file) === missing) throw new Error("not uploaded yet");
-    const body = await readFile(path.join(dist, file.replace(`app-${name}/`, `${built}/`)));
-    return file.includes("/") ? body : body.toString().replaceAll(built, `app-${name}`);
-  }
-}
 
 test.describe(() => {
   test.use({ serviceWorkers: "allow" });
 
-  test("the site works offline, from one whole release", async ({ playground, page }) => {
-    const host = new Host();
-    await new Promise<void>((listening) => host.server.listen(0, "127.0.0.1", listening));
-    const address = `http://127.0.0.1:${(host.server.address() as AddressInfo).port}/`;
+  test("the site works offline, from one whole release", async ({ playground, page, host }) => {
+    const { address } = host;
     const releasesInUse = (): Promise<string[]> =>
       page.evaluate(() => [...new Set(performance.getEntriesByType("resource").flatMap(({ name }) => /app-\w+/.exec(name) ?? []))]);
     const update = (): Promise<string> =>
@@ -71,26 +47,44 @@ test.describe(() => {
         if (installing) await new Promise((changed) => { installing.addEventListener("statechange", changed); });
         return (installing ?? waiting)?.state ?? "redundant";
       });
-    try {
-      host.release = { name: "one" };
-      await playground.open(address);
-      await page.waitForFunction(() => navigator.serviceWorker.controller);
+    await playground.open(address);
+    await page.waitForFunction(() => navigator.serviceWorker.controller);
 
-      host.release = { name: "two", missing: "worker_bg.wasm" };
-      expect(await update()).toBe("redundant");
-      host.release = undefined;
-      await playground.open(`${address}?embed`);
-      await playground.write(example("saxpy"));
-      await playground.run("match");
-      expect(await releasesInUse()).toEqual(["app-one"]);
+    host.release = { name: "two", missing: "worker_bg.wasm" };
+    expect(await update()).toBe("redundant");
+    host.release = undefined;
+    await playground.open(`${address}?embed`);
+    await playground.write(example("saxpy"));
+    await playground.run("match");
+    expect(await releasesInUse()).toEqual(["app-one"]);
 
-      host.release = { name: "two" };
-      await playground.open(address);
-      expect(await releasesInUse()).toEqual(["app-two"]);
-      expect(await update()).toBe("installed");
-    } finally {
-      host.server.closeAllConnections();
-      host.server.close();
-    }
+    host.release = { name: "two" };
+    await playground.open(address);
+    expect(await releasesInUse()).toEqual(["app-two"]);
+    expect(await update()).toBe("installed");
   });
+
+  test("the offline copy stands in for a host that is down, and gives way to another program", async ({ playground, page, host }) => {
+    await playground.open(host.address);
+    await page.waitForFunction(() => navigator.serviceWorker.controller);
+    host.instead = (response) => void response.writeHead(503).end("down");
+    await playground.open(host.address);
+
+    const patience = 4000;
+    host.instead = (response) => void setTimeout(() => response.writeHead(200, { "content-type": "text/html" }).end("another program"), patience + 500);
+    await page.goto(host.address);
+    await expect(page.locator("body")).toHaveText("another program");
+    const traces = async (): Promise<number> => (await navigator.serviceWorker.getRegistrations()).length + (await caches.keys()).length;
+    await expect.poll(() => page.evaluate(traces)).toBe(0);
+  });
+});
+
+test("a start that fails is explained on the page", async ({ page, host }) => {
+  for (const missing of [".wasm", "editor.js", "styles.css"]) {
+    host.release = { name: "one", missing };
+    await page.goto(host.address);
+    await expect(page.locator("#loading")).toContainText(`${missing} with status 404`);
+  }
+  await page.goto(pathToFileURL(path.join(root, "dist/index.html")).href);
+  await expect(page.locator("#loading")).toContainText("will not run it from a file");
 });

@@ -1,8 +1,10 @@
+import { readFileSync } from "node:fs";
+import path from "node:path";
 import { deflateSync } from "node:zlib";
 
 import { expect } from "@playwright/test";
 
-import { example, loopscope, test } from "./playground.ts";
+import { example, loopscope, root, test } from "./playground.ts";
 
 test("a link from Share is copied, and runs under parity", async ({ playground, page }) => {
   await playground.open();
@@ -25,7 +27,7 @@ test("a link restores the step, target, view and sizes", async ({ playground, pa
   await playground.open(link);
   await expect(playground.steps.nth(1).getByRole("button")).toHaveAttribute("aria-current", "step");
   await expect(playground.code).toContainText("@compute");
-  await expect(page.getByRole("spinbutton", { name: "n", exact: true })).toHaveValue("19");
+  await expect(page.getByLabel("n", { exact: true })).toHaveValue("19");
 });
 
 test("a draft survives a reload, and a link never overwrites it", async ({ playground, page }) => {
@@ -65,4 +67,27 @@ test("a link from another release opens, and says so", async ({ playground, page
   await playground.open(`./#v1.${data.length}.${data}`);
   await expect(playground.code).toContainText("saxpy");
   await expect(page.locator(".notice")).toContainText("made by loopscope 0.0.1");
+});
+
+test("a link keeps the narrowing, and both ends say which files it leaves out", async ({ playground, page }) => {
+  await playground.open();
+  await playground.tab("Result");
+  await page.getByLabel("Device").selectOption("WebGPU, narrowed");
+  await page.getByLabel("Inputs from a file").setInputFiles({ name: "a.npy", mimeType: "text/plain", buffer: Buffer.from("a") });
+  await expect(page.getByText("a.npy").first()).toBeVisible();
+  const link = await playground.share();
+  await expect(page.locator(".shared")).toContainText("leaves out your inputs from a.npy");
+  await page.goto("about:blank");
+
+  await playground.open(link);
+  await expect(page.getByLabel("Device")).toHaveValue("WebGPU, narrowed");
+  await expect(page.locator(".notice")).toContainText("took inputs from a.npy");
+});
+
+test("the frozen links open in the page", async ({ playground }) => {
+  const frozen = JSON.parse(readFileSync(path.join(root, "tests/links/v1.json"), "utf8")) as { url: string; holds: { source: string } }[];
+  for (const { url, holds } of frozen) {
+    await playground.open(`./${new URL(url).hash}`);
+    await expect(playground.editor.locator(".cm-line")).toHaveText(holds.source.split(/\r?\n/));
+  }
 });

@@ -5,6 +5,7 @@ import { defineConfig, type PlaywrightTestConfig } from "@playwright/test";
 
 const port = process.env.LOOPSCOPE_TEST_PORT ?? "8137";
 const root = path.join(import.meta.dirname, "../..");
+const macChrome = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
 const quiet = [
   "--disable-quic",
   "--no-first-run",
@@ -14,13 +15,13 @@ const quiet = [
   "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding",
 ];
 
-function onPath(...names: string[]): string | undefined {
+export function onPath(...names: string[]): string | undefined {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   return folders.flatMap((folder) => names.map((name) => path.join(folder, name))).find((file) => existsSync(file));
 }
 
 function chromium(flag: string): PlaywrightTestConfig["use"] {
-  const executablePath = process.env.CHROMIUM ?? onPath("chromium", "google-chrome");
+  const executablePath = process.env.CHROMIUM ?? onPath("chromium", "google-chrome") ?? [macChrome].find(existsSync);
   return { launchOptions: { executablePath, args: [...quiet, flag] }, permissions: ["clipboard-read", "clipboard-write"] };
 }
 
@@ -42,10 +43,11 @@ export default defineConfig({
   },
   projects: [
     { name: "webgpu", testMatch: /webgpu\.spec/, use: chromium("--enable-unsafe-webgpu") },
-    { name: "no-webgpu", testIgnore: /webgpu\.spec/, use: withoutWebGpu },
+    { name: "no-webgpu", testIgnore: /(webgpu|webkit)\.spec/, use: withoutWebGpu },
+    { name: "webkit", testMatch: /webkit\.spec/ },
     {
       name: "firefox",
-      testIgnore: /webgpu\.spec/,
+      testIgnore: /(webgpu|webkit)\.spec/,
       // This channel drives the system's own Firefox, through WebDriver BiDi. Playwright 1.65 sends a command that
       // Firefox ESR 153 lacks, which is why package.json pins 1.64.
       use: { browserName: "firefox", channel: "moz-firefox", launchOptions: { executablePath: onPath("firefox-esr", "firefox") } },

@@ -1,7 +1,7 @@
 // The script editor, as `web/src/page/editor.rs` binds it.
 
 import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
-import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, isolateHistory, redo, redoDepth, undo, undoDepth } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { lintKeymap } from "@codemirror/lint";
 import { Transaction } from "@codemirror/state";
@@ -10,6 +10,7 @@ import type { ViewUpdate } from "@codemirror/view";
 
 import { dragging } from "./drag.ts";
 import { help, type Entry } from "./help.ts";
+import { Histories } from "./histories.ts";
 import { language } from "./language.ts";
 import { foldLesson, lessonFolding } from "./lesson.ts";
 import { annotate, link, marks, type Annotations } from "./marks.ts";
@@ -20,15 +21,28 @@ const keys = [...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, ...lin
   ({ key }) => key !== "Mod-Enter",
 );
 
+/** An edit replaces the script if it removes this much of it. Shorter texts than `LEAST_SCRIPT` are no scripts. */
+const MOST = 0.8;
+const LEAST_SCRIPT = 20;
+
+const TEXT_FIELD = "textarea, input:read-write";
+
 export class Editor {
   private readonly view: EditorView;
+  private readonly histories: Histories;
+  private shown: { turn: number; id: string } | undefined;
+  private annotated: [source: string, annotations: Annotations] | undefined;
   private library: Entry[] = [];
   private pointedLine: number | undefined;
 
-  /** `onPoint` hears of the line that the mouse or the cursor has moved to. */
+  /**
+   * `onEdit` hears of the user's edits, and whether one put another script in place of the whole. `onPoint` hears of
+   * the line that the mouse or the cursor has moved to.
+   */
   constructor(
     parent: HTMLElement,
-    private readonly onEdit: (text: string) => void,
+    private readonly onEdit: (text: string, isWhole: boolean) => void,
+    private readonly onHistory: (canUndo: boolean, canRedo: boolean) => void,
     private readonly onPoint: (line: Span | undefined) => void,
     onChoose: (step: number) => void,
   ) {
@@ -54,11 +68,39 @@ export class Editor {
         blur: () => { this.point(undefined); },
       }),
     ];
+    this.histories = new Histories(extensions);
     this.view = new EditorView({ parent, extensions });
+    addEventListener("keydown", (event) => { this.travel(event); });
+    addEventListener("pagehide", () => { this.keepHistory(); });
   }
 
-  /** Changes only the part that differs, as one step of the undo history. The first text is not a step. */
-  setText(text: string): void {
+  /** A new `turn` brings another document, with an undo history of its own. Otherwise `text` is an edit. */
+  show(turn: number, id: string, text: string): void {
+    if (turn !== this.shown?.turn) {
+      this.keepHistory();
+      this.view.setState(this.histories.recall(id, text));
+      this.view.scrollDOM.scrollTop = 0;
+      foldLesson(this.view, 0);
+      this.setText(text);
+      this.point(undefined);
+      this.reportHistory();
+      // Two documents may hold one text, which is not compiled again.
+      if (this.annotated) this.annotate(...this.annotated);
+    }
+    this.shown = { turn, id };
+    this.setText(text);
+  }
+
+  undo(): void {
+    undo(this.view);
+  }
+
+  redo(): void {
+    redo(this.view);
+  }
+
+  /** Changes only the part that differs, as one step of the undo history. */
+  private setText(text: string): void {
     const old = this.text();
     if (old === text) return;
     const shared = Math.min(old.length, text.length);
@@ -68,7 +110,7 @@ export class Editor {
     while (head + tail < shared && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
     this.view.dispatch({
       changes: { from: head, to: old.length - tail, insert: text.slice(head, text.length - tail) },
-      annotations: [isolateHistory.of("full"), Transaction.addToHistory.of(old !== "")],
+      annotations: [isolateHistory.of("full"), Transaction.remote.of(true)],
     });
     foldLesson(this.view, head);
   }
@@ -79,6 +121,7 @@ export class Editor {
 
   /** Spans mean nothing in any text but `source`, so annotations of an older text are dropped. */
   annotate(source: string, annotations: Annotations): void {
+    this.annotated = [source, annotations];
     if (source === this.text()) this.view.dispatch(...annotate(this.view.state, annotations));
   }
 
@@ -96,10 +139,32 @@ export class Editor {
     return this.view.state.doc.toString();
   }
 
+  private keepHistory(): void {
+    if (this.shown) this.histories.keep(this.shown.id, this.view.state);
+  }
+
+  private reportHistory(): void {
+    this.onHistory(undoDepth(this.view.state) > 0, redoDepth(this.view.state) > 0);
+  }
+
+  /** Undo and redo work wherever the focus is, but for a dialog and a field with a history of its own. */
+  private travel(event: KeyboardEvent): void {
+    if (event.defaultPrevented || event.altKey || !(event.ctrlKey || event.metaKey)) return;
+    // A layout without Latin letters has these shortcuts on the keys of Z and Y.
+    const letter = (/^[ -~]$/.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();
+    if (letter !== "z" && (letter !== "y" || event.metaKey)) return;
+    if (document.querySelector("dialog[open]") || document.activeElement?.matches(TEXT_FIELD)) return;
+    event.preventDefault();
+    (letter === "z" && !event.shiftKey ? undo : redo)(this.view);
+  }
+
   private report(update: ViewUpdate): void {
     if (update.docChanged) {
       this.point(undefined);
-      this.onEdit(this.text());
+      this.reportHistory();
+      if (!update.transactions.every((change) => change.annotation(Transaction.remote))) {
+        this.onEdit(this.text(), update.transactions.some(replacesScript));
+      }
     } else if (update.selectionSet) {
       this.point(update.state.selection.main.head);
     }
@@ -111,4 +176,15 @@ export class Editor {
     this.pointedLine = line?.number;
     this.onPoint(line && spanOf(this.text(), line));
   }
+}
+
+function replacesScript(change: Transaction): boolean {
+  const old = change.startState.doc.toString().trim().length;
+  // What an undo takes back may be the page's own edit, which reaches from the first difference to the last.
+  const enough = change.isUserEvent("undo") || change.isUserEvent("redo") ? old : MOST * old;
+  let isWhole = false;
+  change.changes.iterChanges((from, to, _from, _to, inserted) => {
+    isWhole ||= to - from >= enough && Math.max(old, inserted.length) >= LEAST_SCRIPT;
+  });
+  return isWhole;
 }

@@ -1,12 +1,10 @@
 //! The course in `lessons/`: its list, and which of its lessons the user has solved.
 
-use std::collections::BTreeSet;
-
 use leptos::prelude::*;
 use loopscope_core::lesson::Lesson;
+use loopscope_core::link::Link;
 
-use crate::session::{Session, stored};
-use crate::state::State;
+use crate::session::Session;
 use crate::views::LOOPS;
 use crate::widgets::{Dialog, Icon, Tone, badge, button};
 
@@ -34,10 +32,7 @@ const UNITS: &[(&str, &[&str])] = &[
 
 #[derive(Clone, Copy)]
 pub struct Course {
-    state: State,
     session: Session,
-    /// Titles, which outlast a change in the order of the lessons.
-    solved: RwSignal<BTreeSet<String>>,
 }
 
 /// A lesson of the course.
@@ -49,8 +44,8 @@ pub struct Entry {
 }
 
 impl Course {
-    pub fn new(state: State, session: Session) -> Self {
-        Self { state, session, solved: stored("solved".into(), BTreeSet::new()) }
+    pub fn new(session: Session) -> Self {
+        Self { session }
     }
 
     pub fn get() -> Self {
@@ -64,31 +59,37 @@ impl Course {
             .filter_map(|(source, number)| Some(Entry { number, lesson: Lesson::read(source)?, source }))
     }
 
+    /// Opens a lesson, with the user's answer so far.
     pub fn open(self, source: &str) {
-        self.session.open_example(source);
-        self.state.view.set(Some(LOOPS));
+        self.session.open_link(Link {
+            source: source.to_owned(),
+            view: Some(LOOPS.to_owned()),
+            ..Link::default()
+        });
     }
 
     pub fn record_solved(self, title: String) {
-        self.solved.write().insert(title);
+        self.session.solve(title);
     }
 }
 
 #[component]
 pub fn LessonsButton() -> impl IntoView {
     let (course, open) = (Course::get(), RwSignal::new(false));
+    let solved = Memo::new(move |_| course.session.solved());
     let card = move |Entry { number, lesson, source }: Entry| {
         let choose = move |_| {
             course.open(source);
             open.set(false);
         };
-        let solved = course.solved.read_untracked().contains(&lesson.title);
+        let title = lesson.title.clone();
+        let solved = move || solved.read().contains(&title).then(|| badge(Tone::GOOD, "solved"));
         view! {
             <li>
                 <button on:click=choose>
                     <b>{format!("{number}. {}", lesson.title)}</b>
                     <span>{lesson.summary().to_owned()}</span>
-                    {solved.then(|| badge(Tone::GOOD, "solved"))}
+                    {solved}
                 </button>
             </li>
         }

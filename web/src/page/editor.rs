@@ -10,7 +10,9 @@ use wasm_bindgen::prelude::*;
 use crate::answer::Answer;
 use crate::export::ExportButton;
 use crate::from_c::FromCButton;
+use crate::session::Session;
 use crate::state::{Pointer, State};
+use crate::widgets::{Icon, button};
 
 #[wasm_bindgen(raw_module = "./editor.js")]
 extern "C" {
@@ -18,9 +20,19 @@ extern "C" {
     type Editor;
 
     #[wasm_bindgen(constructor)]
-    fn new(parent: &web_sys::Element, on_edit: JsValue, on_point: JsValue, on_choose: JsValue) -> Editor;
-    #[wasm_bindgen(method, js_name = setText)]
-    fn set_text(this: &Editor, text: &str);
+    fn new(
+        parent: &web_sys::Element,
+        on_edit: JsValue,
+        on_history: JsValue,
+        on_point: JsValue,
+        on_choose: JsValue,
+    ) -> Editor;
+    #[wasm_bindgen(method)]
+    fn show(this: &Editor, turn: u32, id: &str, text: &str);
+    #[wasm_bindgen(method)]
+    fn undo(this: &Editor);
+    #[wasm_bindgen(method)]
+    fn redo(this: &Editor);
     #[wasm_bindgen(method, js_name = setLibrary)]
     fn set_library(this: &Editor, library: JsValue);
     #[wasm_bindgen(method)]
@@ -39,16 +51,52 @@ struct Annotations<'a> {
     chosen: Option<usize>,
 }
 
+/// The open document's undo history, for buttons outside the editor.
+#[derive(Clone, Copy, Default)]
+pub struct History {
+    can_undo: RwSignal<bool>,
+    can_redo: RwSignal<bool>,
+    editor: StoredValue<Option<Editor>, LocalStorage>,
+}
+
+#[component]
+pub fn HistoryButtons() -> impl IntoView {
+    let History { can_undo, can_redo, editor } = expect_context();
+    let button = move |icon: Icon, label: &'static str, keys: &str, can: RwSignal<bool>, go: fn(&Editor)| {
+        view! {
+            <button
+                class="button small quiet"
+                aria-label=label
+                title=format!("{label} ({keys})")
+                disabled=move || !can.get()
+                on:click=move |_| editor.get_value().iter().for_each(go)
+            >
+                {icon.view()}
+            </button>
+        }
+    };
+    (
+        button(Icon::UNDO, "Undo", "Ctrl+Z", can_undo, Editor::undo),
+        button(Icon::REDO, "Redo", "Ctrl+Shift+Z", can_redo, Editor::redo),
+    )
+}
+
 #[component]
 pub fn EditorPane() -> impl IntoView {
-    let state = State::get();
+    let (state, session, history) = (State::get(), Session::get(), expect_context::<History>());
     let parent = NodeRef::<Div>::new();
-    Effect::new(move |_| parent.get().map(|parent| connect(state, create(state, &parent))));
+    Effect::new(move |_| {
+        parent.get().map(|parent| connect(state, session, create(state, session, history, &parent)))
+    });
+    let can_start_again = Memo::new(move |_| session.can_start_again());
+    let start_again =
+        move || button("small quiet again", Some(Icon::AGAIN), "Start again", move || session.start_again());
     view! {
         <section class="pane" aria-label="Script">
-            <div class="bar">
+            <div class="bar script-bar">
                 <h2>"Script"</h2>
                 <span class="muted grow">"Python with loopy"</span>
+                {move || can_start_again.get().then(start_again)}
                 <FromCButton />
                 <ExportButton />
             </div>
@@ -57,27 +105,42 @@ pub fn EditorPane() -> impl IntoView {
     }
 }
 
-fn create(state: State, parent: &web_sys::Element) -> Editor {
-    let edit = Closure::<dyn Fn(String)>::new(move |text| {
-        if state.source.with_untracked(|source| *source != text) {
-            state.source.set(text);
-        }
+fn create(state: State, session: Session, history: History, parent: &web_sys::Element) -> Editor {
+    let edit = Closure::<dyn Fn(String, bool)>::new(move |text, is_whole| match is_whole {
+        _ if *state.source.read_untracked() == text => {}
+        true => untrack(|| session.replace_script(text)),
+        false => state.source.set(text),
+    });
+    let depths = Closure::<dyn Fn(bool, bool)>::new(move |can_undo, can_redo| {
+        history.can_undo.set(can_undo);
+        history.can_redo.set(can_redo);
     });
     let point = Closure::<dyn Fn(JsValue)>::new(move |line| {
         state.pointer.set(serde_wasm_bindgen::from_value(line).map_or(Pointer::default(), Pointer::Line));
     });
     let choose = Closure::<dyn Fn(usize)>::new(move |step| state.choose(step));
-    Editor::new(parent, edit.into_js_value(), point.into_js_value(), choose.into_js_value())
+    let editor = Editor::new(
+        parent,
+        edit.into_js_value(),
+        depths.into_js_value(),
+        point.into_js_value(),
+        choose.into_js_value(),
+    );
+    history.editor.set_value(Some(editor.clone()));
+    editor
 }
 
 /// Keeps the editor in step with the state.
-fn connect(state: State, editor: Editor) {
+fn connect(state: State, session: Session, editor: Editor) {
     let follow = |update: Box<dyn Fn(&Editor)>| {
         let editor = editor.clone();
         Effect::new(move || update(&editor));
     };
     let library = Answer::following(|| Some(Library));
-    follow(Box::new(move |editor| editor.set_text(&state.source.get())));
+    follow(Box::new(move |editor| {
+        let (turn, id) = session.document();
+        editor.show(turn, &id, &state.source.get());
+    }));
     follow(Box::new(move |editor| annotate(state, editor)));
     follow(Box::new(move |editor| library.output().iter().for_each(|all| editor.set_library(js(&**all)))));
     follow(Box::new(move |editor| state.revealed.get().iter().for_each(|span| editor.reveal(js(span)))));

@@ -6,7 +6,7 @@ use loopscope_core::Diagnostic;
 use loopscope_web::jobs::FromC;
 
 use crate::answer::Answer;
-use crate::session::Session;
+use crate::session::{Session, stored_in_tab};
 use crate::widgets::{CopyButton, Dialog, Icon, Tone, button, callout, prose};
 
 const SAMPLE: &str = "\
@@ -17,7 +17,7 @@ for (int i = 1; i < n; i++)
 
 #[component]
 pub fn FromCButton() -> impl IntoView {
-    let (open, code) = (RwSignal::new(false), RwSignal::new(SAMPLE.to_owned()));
+    let (open, code) = (RwSignal::new(false), stored_in_tab("c", SAMPLE));
     view! {
         {button("small quiet", Some(Icon::BRACES), "Start from C", move || open.set(true))}
         <Dialog title="Start from C" open>{form(open, code)}</Dialog>
@@ -39,7 +39,7 @@ fn form(open: RwSignal<bool>, code: RwSignal<String>) -> AnyView {
     };
     let text = Signal::derive(move || script.output().map(|text| String::clone(&text)).unwrap_or_default());
     let start = move |_| {
-        session.open_example(&text.get());
+        session.open_draft(&text.get());
         open.set(false);
     };
     view! {

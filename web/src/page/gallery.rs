@@ -1,8 +1,10 @@
 //! The gallery of `examples/`. An example's first two lines are its title and its summary.
 
 use leptos::prelude::*;
+use loopscope_core::link::Link;
 
 use crate::session::Session;
+use crate::views::ITERATIONS;
 use crate::widgets::{Dialog, Icon, button};
 
 macro_rules! example {
@@ -33,13 +35,22 @@ const SHELVES: &[(&str, &[&str])] = &[
     ),
 ];
 
+pub fn has(source: &str) -> bool {
+    SHELVES.iter().any(|(_, examples)| examples.contains(&source))
+}
+
+/// An example opens on its picture.
+pub fn link(source: &str) -> Link {
+    Link { source: source.to_owned(), view: Some(ITERATIONS.to_owned()), ..Link::default() }
+}
+
 #[component]
 pub fn GalleryButton() -> impl IntoView {
     let (session, open) = (Session::get(), RwSignal::new(false));
     let card = move |&source: &&'static str| {
         let mut heading = source.lines().map(|line| line.trim_start_matches("# "));
         let choose = move |_| {
-            session.open_example(source);
+            session.open_link(link(source));
             open.set(false);
         };
         view! { <li><button on:click=choose><b>{heading.next()}</b> <span>{heading.next()}</span></button></li> }

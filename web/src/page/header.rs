@@ -1,12 +1,13 @@
-//! The bar at the top, and the notice below it.
+//! The bar at the top, and the notices below it.
 
 use leptos::prelude::*;
 
 use crate::course::LessonsButton;
+use crate::editor::HistoryButtons;
 use crate::gallery::GalleryButton;
 use crate::hall::{LargeTypeButton, OpenInPlayground, is_embedded};
 use crate::runs::RunButton;
-use crate::session::{Origin, Session, stored};
+use crate::session::{DocumentsButton, Notice, Session, Status, export_button, stored};
 use crate::share::ShareButton;
 use crate::split::media;
 use crate::widgets::{Icon, Tone, button, icon_button, prose};
@@ -17,13 +18,38 @@ pub fn Header() -> impl IntoView {
     view! {
         <header class="masthead">
             <h1><span><b>"loop"</b> "scope"</span></h1>
-            {(!embedded).then(|| view! { <LessonsButton /> <GalleryButton /> })}
-            <span class="grow"></span>
+            {(!embedded).then(|| view! { <LessonsButton /> <GalleryButton /> <DocumentsButton /> })}
+            <OpenDocument />
+            <HistoryButtons />
             <LargeTypeButton />
             <ThemeButton />
             {if embedded { view! { <OpenInPlayground /> }.into_any() } else { view! { <ShareButton /> }.into_any() }}
             <RunButton />
         </header>
+    }
+}
+
+/// The open document's title, and whether it is safe.
+#[component]
+fn OpenDocument() -> impl IntoView {
+    let session = Session::get();
+    let (title, status) = (Memo::new(move |_| session.title()), Memo::new(move |_| session.status()));
+    let page_title = move || match status.get() {
+        Status::Visit => "loopscope".to_owned(),
+        _ => format!("{} · loopscope", title.get()),
+    };
+    Effect::new(move || document().set_title(&page_title()));
+    let said = move || match status.get() {
+        Status::Visit => "",
+        Status::Saved => "Saved",
+        Status::Refused => "Not saved",
+        Status::Deleted => "Deleted",
+    };
+    view! {
+        <p class="open-document" data-testid="document">
+            <b>{title}</b>
+            <span class:bad=move || status.get() != Status::Saved>{said}</span>
+        </p>
     }
 }
 
@@ -43,19 +69,21 @@ fn ThemeButton() -> impl IntoView {
 #[component]
 pub fn NoticeBar() -> impl IntoView {
     let session = Session::get();
-    let bar = |tone: Tone, text: &str, actions: AnyView| {
-        view! { <div class=format!("notice {}", tone.0)>{tone.1.view()} <p class="grow">{prose(text)}</p> {actions}</div> }
+    let bar = |tone: Tone, text: &str, action: Option<AnyView>, dismiss: Option<AnyView>| {
+        view! { <div class=format!("notice {}", tone.0)>{tone.1.view()} <div><p>{prose(text)}</p> {action}</div> {dismiss}</div> }
     };
-    let notice = move || {
-        let dismiss = icon_button(Icon::CROSS, "Dismiss", move || session.notice.set(None));
-        session.notice.get().map(|(tone, text)| bar(tone, &text, dismiss))
+    let notice = move |notice: Notice| {
+        let offer = notice.offer.clone();
+        let offer = offer.map(|(label, id)| button("small", None, label, move || session.open_document(&id)));
+        let (tone, text) = (notice.tone, notice.text.clone());
+        let dismiss = move || session.notices.write().retain(|other| *other != notice);
+        bar(tone, &text, offer, Some(icon_button(Icon::CROSS, "Dismiss", dismiss)))
     };
-    let visiting = move || {
-        (session.origin.get() == Origin::Link && session.has_draft()).then(|| {
-            let back = button("small", None, "Back to my draft", move || session.open_draft());
-            let keep = button("small", None, "Replace my draft", move || session.keep_as_draft());
-            bar(Tone::INFO, "This is not your draft, which is kept as you left it.", (back, keep).into_any())
-        })
+    let has_refused = Memo::new(move |_| session.has_refused());
+    let refused = move || {
+        let text = "This browser will not store your work: its storage is full or turned off. Before you close \
+                    the tab, export your documents or keep a link.";
+        has_refused.get().then(|| bar(Tone::BAD, text, Some(export_button(session)), None))
     };
-    view! { <div role="status">{notice} {visiting}</div> }
+    view! { <div role="status">{refused} {move || session.notices.get().into_iter().map(notice).collect_view()}</div> }
 }

@@ -56,7 +56,8 @@ fn App() -> impl IntoView {
     provide_context(native::Machine::connect(state));
     let session = Session::start(state);
     provide_context(session);
-    provide_context(Course::new(state, session));
+    provide_context(editor::History::default());
+    provide_context(Course::new(session));
 
     let (tablet, phone) = (narrower_than(60), narrower_than(40));
     let script = move || {

@@ -4,8 +4,8 @@ use leptos::ev;
 use leptos::prelude::*;
 
 use crate::hall::iframe;
-use crate::session::Session;
-use crate::widgets::{Icon, Tone, button, callout, copy, icon_button};
+use crate::session::{Session, file_names};
+use crate::widgets::{Icon, Tone, button, callout, copy, icon_button, prose};
 
 /// The longest message that the strictest of the common chat services takes.
 const PORTABLE_LENGTH: usize = 2000;
@@ -38,6 +38,12 @@ pub fn ShareButton() -> impl IntoView {
     let panel = move |(link, copied): (String, bool)| {
         let select = |event: ev::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
         let warning = format!("At {} characters, some chat services will cut it.", link.len());
+        let left_out = file_names(&untrack(|| session.link())).map(|names| {
+            callout(
+                Tone::WARNING,
+                prose(&format!("It leaves out your inputs from {names}. Send them with it.")),
+            )
+        });
         view! {
             <div class="shared">
                 <div class="sheet-title">
@@ -50,8 +56,9 @@ pub fn ShareButton() -> impl IntoView {
                     value=link.clone()
                     on:focus=select
                 />
+                {left_out}
                 <p class="muted">
-                    "It holds the script, step, view, sizes and seed; nothing is uploaded. "
+                    "It holds the script, step, target, view, sizes, seed and device; nothing is uploaded. "
                     <code>"loopscope parity LINK"</code> " runs it on a machine's own devices."
                 </p>
                 <details>

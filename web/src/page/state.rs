@@ -1,5 +1,6 @@
 //! The state that every component shares. The script's text is the only state of the kernel.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
@@ -26,7 +27,9 @@ pub struct State {
     /// The id of the inspector's open view.
     pub view: RwSignal<Option<&'static str>>,
     pub request: RwSignal<Request>,
-    /// The files that the user gave as inputs. No link or draft holds them.
+    /// Why the text in a field of the settings is no number, by the name of the field.
+    pub mistyped: RwSignal<BTreeMap<String, String>>,
+    /// The files that the user gave as inputs. No link or document holds them.
     pub inputs: RwSignal<Vec<File>>,
     pub choice: RwSignal<Choice>,
     pub pointer: RwSignal<Pointer>,
@@ -80,6 +83,7 @@ impl State {
             diff,
             view: RwSignal::default(),
             request: RwSignal::default(),
+            mistyped: RwSignal::default(),
             inputs: RwSignal::default(),
             choice: RwSignal::default(),
             pointer: RwSignal::default(),

@@ -20,7 +20,7 @@ use crate::widgets::{Icon, Tabs, icon_button};
 pub use pictures::show_witness;
 pub use result::sizes;
 
-const ITERATIONS: &str = "iterations";
+pub const ITERATIONS: &str = "iterations";
 const MEMORY: &str = "memory";
 pub const LOOPS: &str = "loops";
 pub const RESULT: &str = "result";
