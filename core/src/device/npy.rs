@@ -12,6 +12,7 @@ use crate::kernel::{Dtype, Field, Scalar, Struct};
 use crate::sorting::Sorting;
 use crate::{Cause, Diagnostic, Name, Span};
 
+const MAGIC: &[u8] = b"\x93NUMPY";
 /// The most bytes that an `.npz` file may hold once it is decompressed.
 const MAX_UNPACKED: u64 = if cfg!(target_pointer_width = "32") { 1 << 29 } else { 3 << 30 };
 /// The most records, nested ones included, in one element type.
@@ -23,9 +24,11 @@ struct Header;
 
 /// The arrays of an `.npz` file, or the one array of an `.npy` file under the file's stem.
 pub fn read(file_name: &str, bytes: &[u8]) -> Result<Arrays> {
-    let arrays = match file_name.strip_suffix(".npy") {
-        Some(stem) => read_npy(bytes).map(|array| Arrays::from([(stem.to_owned(), array)])),
-        None => read_npz(bytes),
+    let arrays = if bytes.starts_with(MAGIC) {
+        let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
+        read_npy(bytes).map(|array| Arrays::from([(stem.to_owned(), array)]))
+    } else {
+        read_npz(bytes)
     };
     arrays.map_err(|error| error.with(|it| it.message = format!("cannot read `{file_name}`: {}", it.message)))
 }
@@ -54,7 +57,7 @@ fn bad(problem: impl ToString) -> Diagnostic {
 }
 
 fn read_npz(bytes: &[u8]) -> Result<Arrays> {
-    let archive = ZipArchive::from_slice(bytes).map_err(|_| bad("it is not a whole .npz file"))?;
+    let archive = ZipArchive::from_slice(bytes).map_err(|_| bad("it is not a whole .npz or .npy file"))?;
     let (mut arrays, mut room) = (Arrays::new(), MAX_UNPACKED);
     for record in archive.entries() {
         let record = record.map_err(bad)?;
@@ -82,14 +85,15 @@ fn read_npz(bytes: &[u8]) -> Result<Arrays> {
 fn read_npy(bytes: &[u8]) -> Result<Array> {
     let (header, data) = split_header(bytes).ok_or_else(|| bad("it is not a whole .npy file"))?;
     let parsed =
-        (header.matches('[').count() <= MAX_RECORDS).then(|| Header::parse(Rule::header, header).ok());
-    let parts: Vec<_> = parsed.flatten().into_iter().flatten().collect();
-    let [descr, order, shape, _end] = &parts[..] else {
+        (header.matches('[').count() <= MAX_RECORDS).then(|| Header::parse(Rule::header, &header).ok());
+    let entries: Vec<_> = parsed.flatten().into_iter().flatten().collect();
+    // As in any Python dict, the last entry for a key holds.
+    let value = |rule| entries.iter().rfind(|entry| entry.as_rule() == rule)?.clone().into_inner().next();
+    let [Some(descr), Some(order), Some(shape)] = [Rule::descr, Rule::order, Rule::shape].map(value) else {
         return Err(bad("its header describes no array that a kernel can take"));
     };
-    let dtype = dtype_of(descr.clone())?;
-    let shape: Option<Vec<usize>> =
-        shape.clone().into_inner().map(|length| length.as_str().parse().ok()).collect();
+    let dtype = dtype_of(descr)?;
+    let shape: Option<Vec<usize>> = shape.into_inner().map(|length| length.as_str().parse().ok()).collect();
     let width = dtype.bytes();
     let size = |shape: &[usize]| shape.iter().try_fold(width, |size, &length| size.checked_mul(length));
     let shape = shape.filter(|shape| size(shape) == Some(data.len()));
@@ -104,36 +108,49 @@ fn read_npy(bytes: &[u8]) -> Result<Array> {
     Ok(Array { dtype, shape: placement.shape, bytes })
 }
 
-fn split_header(bytes: &[u8]) -> Option<(&str, &[u8])> {
-    let (length, rest) = match bytes.strip_prefix(b"\x93NUMPY")? {
+fn split_header(bytes: &[u8]) -> Option<(String, &[u8])> {
+    let versioned = bytes.strip_prefix(MAGIC)?;
+    let (length, rest) = match versioned {
         [1, _, a, b, rest @ ..] => ([*a, *b, 0, 0], rest),
         [2 | 3, _, a, b, c, d, rest @ ..] => ([*a, *b, *c, *d], rest),
         _ => return None,
     };
     let (header, data) = rest.split_at_checked(u32::from_le_bytes(length) as usize)?;
-    Some((str::from_utf8(header).ok()?, data))
+    // The header is in Latin-1 before version 3.
+    let header = match versioned {
+        [3, ..] => str::from_utf8(header).ok()?.to_owned(),
+        _ => header.iter().copied().map(char::from).collect(),
+    };
+    Some((header, data))
+}
+
+/// What a pair spells, without a string's quotes.
+fn unquoted<'a>(pair: &Pair<'a, Rule>) -> &'a str {
+    let text = pair.as_str();
+    if pair.as_rule() == Rule::text { &text[1..text.len() - 1] } else { text }
 }
 
 fn dtype_of(descr: Pair<Rule>) -> Result<Dtype> {
-    let text = descr.as_str();
+    let text = unquoted(&descr);
     let unsupported = || bad(format!("kernels have no type like `{text}`"));
     if descr.as_rule() == Rule::text {
         if text.starts_with('>') {
             return Err(bad("it is big-endian; convert it with `a.astype(a.dtype.newbyteorder(\"<\"))`"));
         }
-        let scalar = Scalar::ALL.into_iter().find(|&scalar| text.get(1..) == Some(&code_of(scalar)));
+        let code = text.strip_prefix(['<', '|', '=']).unwrap_or(text);
+        let scalar = Scalar::ALL.into_iter().find(|&scalar| code == code_of(scalar));
         return scalar.map(Dtype::from).ok_or_else(unsupported);
     }
     let mut record = Struct { name: "record".into(), fields: Vec::new(), bytes: 0 };
     for mut field in descr.into_inner().map(Pair::into_inner) {
         let (name, descr) = field.next().zip(field.next()).ok_or_else(unsupported)?;
-        if let Some(padding) = descr.as_str().strip_prefix("|V") {
+        if let Some(padding) = unquoted(&descr).strip_prefix("|V") {
             record.bytes += usize::from(padding.parse::<u8>().map_err(|_| unsupported())?);
             continue;
         }
         let (offset, dtype) = (record.bytes, dtype_of(descr)?);
         record.bytes += dtype.bytes();
-        record.fields.push(Field { name: Name::new(name.as_str()), dtype, offset });
+        record.fields.push(Field { name: Name::new(unquoted(&name)), dtype, offset });
     }
     if record.fields.is_empty() {
         return Err(unsupported());
@@ -186,5 +203,5 @@ fn header(array: &Array) -> Vec<u8> {
         format!("{{'descr': {}, 'fortran_order': False, 'shape': ({shape})}}", descr(&array.dtype));
     text += &" ".repeat(63 - (text.len() + 12) % 64);
     text.push('\n');
-    [b"\x93NUMPY\x03\x00".as_slice(), &(text.len() as u32).to_le_bytes(), text.as_bytes()].concat()
+    [MAGIC, &[3, 0], &(text.len() as u32).to_le_bytes(), text.as_bytes()].concat()
 }

@@ -50,3 +50,35 @@ fn a_file_that_claims_to_be_huge_is_refused_before_it_is_unpacked() {
     }
     assert_eq!(read("claim.npz", &claim).unwrap_err().cause, Cause::Limit);
 }
+
+fn with_header(header: &[u8]) -> Vec<u8> {
+    [b"\x93NUMPY\x01\x00", &(header.len() as u16).to_le_bytes()[..], header, &[1, 0, 2, 0]].concat()
+}
+
+#[test]
+fn a_header_is_read_however_python_could_spell_it() {
+    let usual =
+        read("a.npy", &with_header(b"{'descr': '<i2', 'fortran_order': False, 'shape': (2,), }\n")).unwrap();
+    for header in [
+        "{'shape': (2,), 'descr': '<i2', 'fortran_order': False}",
+        r#"{"fortran_order":False,"shape":(2,),"descr":"<i2"}"#,
+        "{ 'descr' : \"i2\" ,\t'shape' : (2L,),\r\n'fortran_order' : True }",
+    ] {
+        assert_eq!(read("a.npy", &with_header(header.as_bytes())).as_ref(), Ok(&usual), "{header}");
+    }
+    let record = with_header(
+        b"{\"shape\": (), 'fortran_order': False, 'descr': [(\"\xe9\", \"<i2\"), ('', \"|V2\")]}",
+    );
+    let Dtype::Struct(record) = &read("a.npy", &record).unwrap()["a"].dtype else {
+        panic!("`a` has no fields")
+    };
+    assert_eq!((record.fields[0].name.as_str(), record.bytes), ("é", 4));
+    assert!(read("a.npy", &with_header(b"{'descr': '<i2', 'shape': (2,), 'shape': (2,)}")).is_err());
+}
+
+#[test]
+fn a_file_is_known_by_its_contents_and_not_by_its_extension() {
+    let array = with_header(b"{'descr': '<i2', 'fortran_order': False, 'shape': (2,)}");
+    assert_eq!(read("a.NPY", &array).unwrap()["a"].shape, [2]);
+    assert_eq!(read("kinds.npy", KINDS), read("kinds.npz", KINDS));
+}
