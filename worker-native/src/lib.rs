@@ -5,7 +5,9 @@ mod child;
 mod commands;
 mod job;
 mod options;
+mod output;
 mod parity;
+mod scratch;
 mod serve;
 mod shrink;
 mod source;
@@ -58,6 +60,8 @@ enum Command {
 }
 
 pub fn main() -> ExitCode {
+    #[cfg(unix)]
+    scratch::tidy_on_signals();
     let done = match Command::parse() {
         Command::Gen(options) => generate::main(&options),
         Command::Check(options) => check::main(&options),

@@ -1,3 +1,4 @@
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 /// Only the pages that are touched are allocated. Generated C keeps its temporary arrays on this stack too.
@@ -9,11 +10,24 @@ fn main() -> ExitCode {
         // SAFETY: there is no other thread yet.
         unsafe { std::env::set_var("NODEVICE_SELECT", "1") };
     }
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(loopscope::main);
-    thread.expect("the system can start a thread").join().unwrap_or_else(|_| {
-        eprintln!(
-            "This is a fault in loopscope. Please report it, with the link that `loopscope link` prints."
-        );
-        ExitCode::FAILURE
-    })
+    // A write past `ulimit -f` then fails as one to a full disk does, rather than ending the process.
+    // SAFETY: ignoring a signal installs no code.
+    #[cfg(unix)]
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
+    };
+    let (status, message) = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(loopscope::main) {
+        Ok(thread) => match thread.join() {
+            Ok(status) => return status,
+            Err(_) => (
+                1,
+                "This is a fault in loopscope. Please report it, with the link that `loopscope link` prints."
+                    .to_owned(),
+            ),
+        },
+        Err(error) => (2, format!("error: cannot reserve a stack of {} MiB: {error}", STACK_BYTES >> 20)),
+    };
+    // There is nowhere left to report a failure to write here.
+    let _ = writeln!(io::stderr(), "{message}");
+    ExitCode::from(status)
 }

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
 
 use loopscope_core::analysis::Verdict;
 use loopscope_core::device::admit;
@@ -9,6 +10,7 @@ use loopscope_core::host::Run;
 use loopscope_core::link::{self, Link};
 use loopscope_core::{Diagnostic, Document, Span};
 
+use crate::output::Output;
 use crate::terminal::{Done, Exit, draw};
 
 /// Reading stops here, well past the longest script that the compiler takes.
@@ -22,15 +24,17 @@ pub struct Source {
     pub path: Option<String>,
     /// The script, and the settings that came with it.
     pub link: Link,
+    /// The script came by the standard input, which may be a file too.
+    is_stdin: bool,
 }
 
 impl Source {
     pub fn read(argument: &str) -> Done<Self> {
-        let (name, path, text) = match argument {
-            "-" => ("<stdin>", None, read_text(io::stdin())),
+        let (name, path, bytes) = match argument {
+            "-" => ("<stdin>", None, read_bytes(io::stdin())),
             _ if is_link(argument) => {
                 let link = link::decode(argument).map_err(|error| report("", "", &error))?;
-                let source = Self { name: "<link>".to_owned(), path: None, link };
+                let source = Self { name: "<link>".to_owned(), path: None, link, is_stdin: false };
                 if source.link.release != RELEASE {
                     source.warn(format!(
                         "loopscope {} made this link, and this is {RELEASE}",
@@ -39,13 +43,36 @@ impl Source {
                 }
                 return Ok(source);
             }
-            path => (path, Some(path.to_owned()), File::open(path).and_then(read_text)),
+            path => (path, Some(path.to_owned()), File::open(path).and_then(read_bytes)),
         };
-        let source = text.map_err(|error| {
-            let exit = if error.kind() == io::ErrorKind::InvalidData { Exit::Fault } else { Exit::Usage };
-            exit.saying(format!("cannot read {name}: {error}"))
-        })?;
-        Ok(Self { name: name.to_owned(), path, link: Link { source, ..Link::default() } })
+        let bytes = bytes.map_err(|error| Exit::Usage.saying(format!("cannot read {name}: {error}")))?;
+        let source = decode(name, bytes).map_err(|error| report(name, "", &error))?;
+        Ok(Self {
+            name: name.to_owned(),
+            is_stdin: path.is_none(),
+            path,
+            link: Link { source, ..Link::default() },
+        })
+    }
+
+    /// A path to the file that holds the script, which no output may replace.
+    pub fn file(&self) -> Option<&Path> {
+        self.path.as_deref().or(self.is_stdin.then_some("/dev/stdin")).map(Path::new)
+    }
+
+    /// Fails unless the script is in a file that [`Self::rewrite`] could replace.
+    pub fn can_rewrite(&self) -> Done {
+        self.own_file().map(drop)
+    }
+
+    /// Replaces the script's file, unless it has been edited since it was read.
+    pub fn rewrite(&self, text: &str) -> Done {
+        self.own_file()?.replace(self.text(), text)
+    }
+
+    fn own_file(&self) -> Done<Output> {
+        let output = self.path.as_ref().map(|path| Output::new(path.as_ref(), None::<&Path>)).transpose()?;
+        output.filter(Output::is_file).ok_or_else(|| Exit::Usage.saying("`--write` needs a script in a file"))
     }
 
     pub fn text(&self) -> &str {
@@ -109,9 +136,22 @@ fn report(name: &str, text: &str, error: &Diagnostic) -> Exit {
 
 /// A link is only ever decoded, never fetched.
 fn is_link(argument: &str) -> bool {
-    (argument.contains("://") || argument.contains('#')) && !std::path::Path::new(argument).exists()
+    (argument.contains("://") || argument.contains('#')) && !Path::new(argument).exists()
 }
 
-fn read_text(reader: impl Read) -> io::Result<String> {
-    io::read_to_string(reader.take(MAX_BYTES))
+fn read_bytes(reader: impl Read) -> io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn decode(name: &str, bytes: Vec<u8>) -> Result<String, Diagnostic> {
+    let unread = |why: String| Diagnostic::error(Span::default(), format!("cannot read {name}: {why}"));
+    if bytes.len() as u64 > MAX_BYTES {
+        return Err(unread(format!("it is longer than {} MiB", MAX_BYTES >> 20)));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
+        unread(format!("line {line} is not text in UTF-8")).hint("save it as UTF-8")
+    })
 }

@@ -64,8 +64,7 @@ pub fn say_json(value: &impl Serialize) -> Done {
 }
 
 pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Done {
-    std::fs::write(path, contents)
-        .map_err(|error| Exit::Usage.saying(format!("cannot write {}: {error}", path.display())))
+    crate::output::Output::new(path, None::<&Path>)?.write(contents)
 }
 
 /// Draws a diagnostic on the standard error stream, with the lines of `source` that it points at.
