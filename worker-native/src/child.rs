@@ -16,8 +16,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use wait_timeout::ChildExt;
 
-use crate::backend::{Backend, Listed};
+use crate::backend::{Backend, Listed, Survey};
 use crate::job::{Job, Report, Status};
+use crate::scratch::{self, Scratch};
 use crate::terminal::{Done, Exit};
 
 /// How long a driver may take to list its devices.
@@ -40,9 +41,10 @@ enum Task {
 
 /// The child's side. It reads a task, and prints the answer on a line of its own after whatever a driver prints.
 pub fn main() -> Done {
+    scratch::nest();
     let unusable = |error: serde_json::Error| Exit::Usage.saying(error.to_string());
     let answer = match serde_json::from_reader(io::stdin().lock()).map_err(unusable)? {
-        Task::List(backend) => serde_json::to_string(&backend.devices()),
+        Task::List(backend) => serde_json::to_string(&backend.survey()),
         Task::Report(job) => serde_json::to_string(&job.report()),
     };
     println!("\n{}", answer.map_err(unusable)?);
@@ -59,15 +61,15 @@ impl TimeLimit {
             .unwrap_or_else(|error| Err((Status::Error, format!("could not run a child process: {error}"))))
     }
 
-    /// Files stand in for pipes, which a compiler that outlives the child would hold open.
+    /// Files stand in for pipes, which a process that the child started could hold open.
     fn spawn<T: DeserializeOwned>(self, task: &Task) -> io::Result<Result<T, (Status, String)>> {
-        let folder = tempfile::tempdir()?;
-        let [input, output, errors] = ["in", "out", "err"].map(|name| folder.path().join(name));
+        let scratch = Scratch::new()?;
+        let [input, output, errors] = ["in", "out", "err"].map(|name| scratch.file(name));
         fs::write(&input, serde_json::to_vec(task)?)?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("child").env("TMPDIR", folder.path());
+        command.arg("child");
         command.stdin(File::open(input)?).stdout(File::create(&output)?).stderr(File::create(&errors)?);
-        let mut child = command.spawn()?;
+        let mut child = scratch.spawn(&mut command)?;
         let Some(status) = child.wait_timeout(Duration::from_secs(self.timeout.into()))? else {
             child.kill()?;
             child.wait()?;
@@ -95,14 +97,13 @@ pub struct Inventory {
 
 impl Inventory {
     pub fn take(backends: &[Backend]) -> Self {
-        let list =
-            |backend| LISTING.ask(&Task::List(backend)).unwrap_or_else(|(_, why)| Err(beyond_device(why)));
+        let list = |&backend: &Backend| -> Survey<Listed> {
+            LISTING.ask(&Task::List(backend)).unwrap_or_else(|(_, why)| Err(beyond_device(why)).into())
+        };
         let mut inventory = Self { devices: Vec::new(), absent: Vec::new() };
-        for (&backend, listed) in backends.iter().zip(in_parallel(backends, backends.len(), |&it| list(it))) {
-            match listed {
-                Ok::<Vec<Listed>, _>(devices) => inventory.devices.extend(devices),
-                Err(why) => inventory.absent.push((backend, why)),
-            }
+        for (&backend, survey) in backends.iter().zip(in_parallel(backends, backends.len(), list)) {
+            inventory.devices.extend(survey.devices);
+            inventory.absent.extend(survey.problems.into_iter().map(|why| (backend, why)));
         }
         inventory
     }
@@ -112,7 +113,7 @@ impl Inventory {
         json!({"devices": self.devices, "absent": self.absent.iter().map(absent).collect::<Vec<_>>()})
     }
 
-    /// A line for each absent back end, with what to install.
+    /// A line for each back end or driver that is absent or broken, with what to install.
     pub fn advice(&self) -> String {
         let line = |(backend, why): &(Backend, Diagnostic)| {
             let hint = why.hint.as_ref().map_or(String::new(), |hint| format!("; {hint}"));

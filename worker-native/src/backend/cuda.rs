@@ -1,15 +1,16 @@
 //! CUDA, through NVRTC and the driver, which are both loaded at run time.
 
-use std::ffi::{CStr, CString, c_void};
+use std::ffi::c_void;
 use std::sync::Arc;
 
-use cudarc::driver::sys::{self, CUdevice_attribute, CUevent_flags};
+use cudarc::driver::sys::{self, CUdevice_attribute, CUevent_flags, CUresult};
 use cudarc::driver::{CudaContext, CudaFunction, CudaSlice, CudaStream, DevicePtr, DriverError, result};
-use cudarc::nvrtc;
-use loopscope_core::Target;
-use loopscope_core::device::{Dispatch, Limits, Plan, beyond_device};
+use cudarc::nvrtc::Ptx;
+use loopscope_core::device::{Dispatch, Limits, Plan, beyond_device, device_fault};
+use loopscope_core::{Diagnostic, Target};
 
-use super::{Checked, Device, Loaded, Result, choose, rejected, remarks};
+pub use super::nvrtc::compile;
+use super::{Checked, Device, Loaded, Result, choose, nvrtc};
 
 pub struct Cuda {
     name: String,
@@ -36,46 +37,18 @@ pub(super) fn names() -> Result<Vec<String>> {
     if count == 0 {
         return Err(absent("the driver finds no GPU"));
     }
-    nvrtc_is_present()?;
+    nvrtc::is_present()?;
     let name = |ordinal| result::device::get(ordinal).and_then(result::device::get_name);
-    (0..count).map(|ordinal| name(ordinal).or_fault("list the CUDA devices")).collect()
+    (0..count).map(|ordinal| name(ordinal).or_unusable("list the CUDA devices")).collect()
 }
 
-fn nvrtc_is_present() -> Result<()> {
-    // SAFETY: this only loads NVRTC's library.
-    if unsafe { nvrtc::sys::is_culib_present() } {
-        return Ok(());
-    }
-    Err(beyond_device("NVRTC, the CUDA compiler library, is not installed").hint(
-        "install the CUDA toolkit, or `pip install nvidia-cuda-nvrtc-cu12` and put its `lib` on `LD_LIBRARY_PATH`",
-    ))
-}
-
-/// Machine code for a compute capability. It needs no GPU, and unlike PTX it loads on an older driver.
-pub fn compile(code: &str, (major, minor): (i32, i32), warnings: &mut Vec<String>) -> Result<Vec<u8>> {
-    nvrtc_is_present()?;
-    let code = CString::new(code).or_fault("pass the code to NVRTC")?;
-    let program = nvrtc::result::create_program(&code, Some(c"kernel.cu")).or_fault("start NVRTC")?;
-    // SAFETY: the program is alive until it is destroyed, and each buffer has the size that NVRTC asks for.
-    unsafe {
-        let mut build = || {
-            let built =
-                nvrtc::result::compile_program(program, &[format!("--gpu-architecture=sm_{major}{minor}")]);
-            let log = nvrtc::result::get_program_log(program).or_fault("read NVRTC's log")?;
-            let log = CStr::from_ptr(log.as_ptr()).to_string_lossy();
-            built.map_err(|status| rejected("NVRTC", &format!("{}\n{status}", log.trim_end())))?;
-            warnings.extend(remarks(&log));
-            let mut size = 0;
-            nvrtc::sys::nvrtcGetCUBINSize(program, &mut size).result().or_fault("size NVRTC's output")?;
-            let mut image = vec![0u8; size];
-            nvrtc::sys::nvrtcGetCUBIN(program, image.as_mut_ptr().cast())
-                .result()
-                .or_fault("read NVRTC's output")?;
-            Ok(image)
-        };
-        let image = build();
-        nvrtc::result::destroy_program(program).or_fault("stop NVRTC")?;
-        image
+fn unloaded(error: DriverError) -> Diagnostic {
+    match error.0 {
+        CUresult::CUDA_ERROR_INVALID_IMAGE | CUresult::CUDA_ERROR_NO_BINARY_FOR_GPU => {
+            beyond_device(format!("the CUDA driver cannot load what NVRTC made: {error}"))
+                .hint("update the driver, or install the NVRTC of the CUDA version that `nvidia-smi` shows")
+        }
+        _ => device_fault(format!("could not load the CUDA module: {error}")),
     }
 }
 
@@ -85,7 +58,7 @@ impl Cuda {
         let index = choose(&names, wanted)?;
         Ok(Self {
             name: names.swap_remove(index),
-            context: CudaContext::new(index).or_fault("open the CUDA device")?,
+            context: CudaContext::new(index).or_unusable("open the CUDA device")?,
         })
     }
 
@@ -123,8 +96,8 @@ impl Device for Cuda {
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
         plan.fits(&self.limits().or_fault("read the CUDA device's limits")?)?;
         let capability = self.context.compute_capability().or_fault("read the CUDA device's capability")?;
-        let image = nvrtc::Ptx::from_binary(compile(&plan.code.text, capability, warnings)?);
-        let module = self.context.load_module(image).or_fault("load the CUDA module")?;
+        let image = Ptx::from_binary(compile(&plan.code.text, capability, warnings)?);
+        let module = self.context.load_module(image).map_err(unloaded)?;
         let function = |entry: &str| module.load_function(entry).or_fault("find the CUDA kernel");
         let functions = plan.launches.iter().map(|launch| function(&launch.entry)).collect::<Result<_>>()?;
         let stream = self.context.default_stream();

@@ -1,9 +1,12 @@
 //! The back ends, behind one seam.
 
 mod c;
+pub mod compiler;
 pub mod cuda;
+mod nvrtc;
 mod oclgrind;
 mod opencl;
+pub mod timer;
 mod wasm;
 mod webgpu;
 
@@ -15,6 +18,8 @@ use loopscope_core::device::{Bench, Plan, Timing, beyond_device, device_fault};
 use loopscope_core::host::{Arrays, Run};
 use loopscope_core::{Diagnostic, Target};
 use serde::{Deserialize, Serialize};
+
+use timer::Stopwatch;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
 
@@ -43,6 +48,14 @@ pub struct Listed {
     /// What `--device` takes to choose it.
     pub device: String,
     pub name: String,
+}
+
+/// What a back end has, and why it has no more.
+#[derive(Serialize, Deserialize)]
+pub struct Survey<T> {
+    pub devices: Vec<T>,
+    /// Each says what is absent or broken, and what to install.
+    pub problems: Vec<Diagnostic>,
 }
 
 /// Something that compiles and runs plans.
@@ -89,19 +102,48 @@ const INTERPRETER: &str = "the reference interpreter";
 impl Backend {
     /// Its devices, or the error that says what to install.
     pub fn devices(self) -> Result<Vec<Listed>> {
-        let numbered = |names: Vec<String>| (0..).map(|index: u32| index.to_string()).zip(names).collect();
-        let devices: Vec<(String, String)> = match self {
-            Self::Interp => numbered(vec![INTERPRETER.to_owned()]),
-            Self::C => c::compilers()?,
-            Self::Opencl => match (opencl::names().map(numbered), oclgrind::listed()) {
-                (Err(absent), None) => return Err(absent),
-                (devices, simulator) => devices.into_iter().flatten().chain(simulator).collect(),
-            },
-            Self::Wgpu => numbered(webgpu::names()?),
-            Self::Wasm => numbered(vec![wasm::NAME.to_owned()]),
-            Self::Cuda => numbered(cuda::names()?),
+        self.survey().found()
+    }
+
+    pub fn survey(self) -> Survey<Listed> {
+        let numbered = |names: Survey<String>| {
+            let mut numbers = 0u32..;
+            names.map(|name| (numbers.next().unwrap_or_default().to_string(), name))
         };
-        Ok(devices.into_iter().map(|(device, name)| Listed { backend: self, device, name }).collect())
+        let only = |name: &str| numbered(Ok(vec![name.to_owned()]).into());
+        let survey = match self {
+            Self::Interp => only(INTERPRETER),
+            Self::C => compiler::survey(),
+            Self::Opencl => {
+                let mut survey = numbered(opencl::survey());
+                survey.devices.extend(oclgrind::listed());
+                survey
+            }
+            Self::Wgpu => numbered(webgpu::names().into()),
+            Self::Wasm => only(wasm::NAME),
+            Self::Cuda => numbered(cuda::names().into()),
+        };
+        survey.map(|(device, name)| Listed { backend: self, device, name })
+    }
+}
+
+impl<T> Survey<T> {
+    fn map<U>(self, change: impl FnMut(T) -> U) -> Survey<U> {
+        Survey { devices: self.devices.into_iter().map(change).collect(), problems: self.problems }
+    }
+
+    /// The devices, or why there are none.
+    fn found(self) -> Result<Vec<T>> {
+        self.problems.into_iter().next().filter(|_| self.devices.is_empty()).map_or(Ok(self.devices), Err)
+    }
+}
+
+impl<T> From<Result<Vec<T>>> for Survey<T> {
+    fn from(listed: Result<Vec<T>>) -> Self {
+        match listed {
+            Ok(devices) => Self { devices, problems: Vec::new() },
+            Err(why) => Self { devices: Vec::new(), problems: vec![why] },
+        }
     }
 }
 
@@ -126,7 +168,7 @@ impl Runner {
     pub fn open(backend: Backend, device: Option<&str>, narrow: bool) -> Result<Self> {
         let device: Option<Box<dyn Device>> = match backend {
             Backend::Interp => None,
-            Backend::C => Some(Box::new(c::Compiler::new(device)?)),
+            Backend::C => Some(Box::new(compiler::Compiler::new(device)?)),
             Backend::Opencl if device == Some(oclgrind::NAME) => Some(Box::new(oclgrind::Oclgrind::open()?)),
             Backend::Opencl => Some(Box::new(opencl::OpenCl::open(device)?)),
             Backend::Wgpu => Some(Box::new(webgpu::WebGpu::open(device)?)),
@@ -162,7 +204,7 @@ impl Runner {
         let plan = self.plan(run, device.target())?;
         let mut loaded = device.load(&plan, &mut warnings)?;
         warnings.extend(device.caveat(run));
-        let seconds = timed(|| loaded.run(1))?;
+        let seconds = Stopwatch::trusting().time(|| loaded.run(1))?;
         Ok(Execution { outputs: plan.unpack(&loaded.read()?)?, warnings, seconds })
     }
 
@@ -175,6 +217,9 @@ impl Runner {
         };
         let plan = self.plan(run, device.target())?;
         let mut loaded = device.load(&plan, &mut Vec::new())?;
+        // A run that leaves an array shows only in its outputs, and must not be timed as a good one.
+        loaded.run(1)?;
+        plan.unpack(&loaded.read()?)?;
         sample(samples, |repeats| loaded.run(repeats))
     }
 
@@ -190,16 +235,10 @@ impl Runner {
     }
 }
 
-/// The seconds that `work` reports, or else those that it takes.
-fn timed(work: impl FnOnce() -> Result<Option<f64>>) -> Result<f64> {
-    let start = Instant::now();
-    Ok(work()?.unwrap_or_else(|| start.elapsed().as_secs_f64()))
-}
-
 fn sample(samples: usize, mut run: impl FnMut(u32) -> Result<Option<f64>>) -> Result<Timing> {
-    let mut bench = Bench::new(samples);
+    let (mut bench, mut stopwatch) = (Bench::new(samples), Stopwatch::default());
     while let Some(repeats) = bench.next_batch() {
-        bench.record(timed(|| run(repeats))?);
+        bench.record(stopwatch.time(|| run(repeats))?);
     }
     bench.timing().ok_or_else(|| device_fault("no run was timed"))
 }
@@ -223,11 +262,17 @@ fn choose(names: &[String], wanted: Option<&str>) -> Result<usize> {
 /// Turns a driver's status into an error that names the task.
 trait Checked<T> {
     fn or_fault(self, task: &str) -> Result<T>;
+    /// For a task that has nothing to do with the kernel, and so fails only by a fault of the machine.
+    fn or_unusable(self, task: &str) -> Result<T>;
 }
 
 impl<T, E: fmt::Display> Checked<T> for std::result::Result<T, E> {
     fn or_fault(self, task: &str) -> Result<T> {
         self.map_err(|error| device_fault(format!("could not {task}: {error}")))
+    }
+
+    fn or_unusable(self, task: &str) -> Result<T> {
+        self.map_err(|error| beyond_device(format!("could not {task}: {error}")))
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::ptr;
 use std::sync::Mutex;
+use std::time::Instant;
 
 use loopscope_core::Target;
 use loopscope_core::device::{Dispatch, Limits, Plan, beyond_device};
@@ -14,10 +15,11 @@ use opencl3::error_codes::{
 use opencl3::event::Event;
 use opencl3::kernel::{Kernel, set_kernel_arg};
 use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_WRITE, ClMem};
+use opencl3::platform::{Platform, get_platforms};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 
-use super::{Checked, Device, Loaded, Result, choose, rejected, remarks};
+use super::{Checked, Device, Loaded, Result, Survey, choose, rejected, remarks, timer};
 
 pub struct OpenCl {
     name: String,
@@ -35,35 +37,48 @@ struct Built<'a> {
     buffers: Vec<Buffer<u8>>,
 }
 
-pub fn names() -> Result<Vec<String>> {
-    Ok(devices()?.into_iter().map(|(name, _)| name).collect())
+pub fn survey() -> Survey<String> {
+    devices().map(|(name, _)| name)
 }
 
-/// GPUs come first.
-fn devices() -> Result<Vec<(String, opencl3::device::Device)>> {
+/// GPUs come first. A platform or device that fails hides no other.
+fn devices() -> Survey<(String, opencl3::device::Device)> {
     // PoCL sets itself up on the first listing, and crashes if another thread lists meanwhile.
     static LISTING: Mutex<()> = Mutex::new(());
     let _alone = LISTING.lock();
-    let list = || -> opencl3::Result<Vec<_>> {
-        let mut found = Vec::new();
-        for platform in or_none(opencl3::platform::get_platforms())? {
-            for device in or_none(platform.get_devices(CL_DEVICE_TYPE_ALL))?
-                .into_iter()
-                .map(opencl3::device::Device::new)
-            {
-                let name = format!("{} ({})", device.name()?.trim(), platform.name()?.trim());
-                found.push((device.dev_type()? & CL_DEVICE_TYPE_GPU == 0, name, device));
+    let Survey { devices: platforms, mut problems } =
+        or_none(get_platforms()).or_unusable("list the OpenCL platforms").into();
+    let mut found = Vec::new();
+    for platform in platforms {
+        let name = platform.name().map_or("with no name".to_owned(), |name| name.trim().to_owned());
+        for device in devices_of(platform) {
+            match device.or_unusable(&format!("list the devices of the OpenCL platform {name}")) {
+                Ok((is_gpu, model, device)) => {
+                    found.push((is_gpu, format!("{} ({name})", model.trim()), device))
+                }
+                Err(why) => problems.push(why.hint("check that driver, and that you may open its GPU")),
             }
         }
-        Ok(found)
-    };
-    let mut found = list().or_fault("list the OpenCL devices")?;
-    if found.is_empty() {
-        return Err(beyond_device("there is no OpenCL device")
-            .hint("install your GPU's OpenCL driver, or PoCL for the CPU (`apt install pocl-opencl-icd`)"));
     }
-    found.sort_by_key(|(is_other, ..)| *is_other);
-    Ok(found.into_iter().map(|(_, name, device)| (name, device)).collect())
+    if found.is_empty() && problems.is_empty() {
+        problems.push(
+            beyond_device("there is no OpenCL device").hint(
+                "install your GPU's OpenCL driver, or PoCL for the CPU (`apt install pocl-opencl-icd`)",
+            ),
+        );
+    }
+    found.sort_by_key(|(is_gpu, ..)| !is_gpu);
+    Survey { devices: found.into_iter().map(|(_, name, device)| (name, device)).collect(), problems }
+}
+
+/// Each with whether it is a GPU, and its name.
+fn devices_of(platform: Platform) -> Vec<opencl3::Result<(bool, String, opencl3::device::Device)>> {
+    let describe = |id| {
+        let device = opencl3::device::Device::new(id);
+        Ok((device.dev_type()? & CL_DEVICE_TYPE_GPU != 0, device.name()?, device))
+    };
+    or_none(platform.get_devices(CL_DEVICE_TYPE_ALL))
+        .map_or_else(|error| vec![Err(error)], |ids| ids.into_iter().map(describe).collect())
 }
 
 fn or_none<T>(listed: opencl3::Result<Vec<T>>) -> opencl3::Result<Vec<T>> {
@@ -77,12 +92,17 @@ fn or_none<T>(listed: opencl3::Result<Vec<T>>) -> opencl3::Result<Vec<T>> {
 
 impl OpenCl {
     pub fn open(wanted: Option<&str>) -> Result<Self> {
-        let (mut names, devices): (Vec<_>, Vec<_>) = devices()?.into_iter().unzip();
-        let index = choose(&names, wanted)?;
-        let context = Context::from_device(&devices[index]).or_fault("open the OpenCL device")?;
+        let survey = devices();
+        // The device that is wanted may be one that a broken platform hides.
+        let hidden: String = survey.problems.iter().map(|why| format!("\n{}", why.message)).collect();
+        let (mut names, devices): (Vec<_>, Vec<_>) = survey.found()?.into_iter().unzip();
+        let index = choose(&names, wanted).map_err(|error| {
+            beyond_device(format!("{}{hidden}", error.message)).hint(error.hint.clone().unwrap_or_default())
+        })?;
+        let context = Context::from_device(&devices[index]).or_unusable("open the OpenCL device")?;
         #[allow(deprecated, reason = "its successor needs OpenCL 2.0")]
         let queue = CommandQueue::create_default(&context, CL_QUEUE_PROFILING_ENABLE)
-            .or_fault("make an OpenCL queue")?;
+            .or_unusable("make an OpenCL queue")?;
         Ok(Self { name: names.swap_remove(index), device: devices[index], queue, context, options: "" })
     }
 
@@ -174,16 +194,24 @@ impl Built<'_> {
     }
 }
 
+/// The time from the first launch's start to the last one's end, if the timer can be believed. From the first
+/// launch's queuing it spans what the wall clock does, so even a single short run tests it.
+fn seconds(events: &[Event], wall: f64) -> Option<f64> {
+    let (first, end) = (events.first()?, events.last()?.profiling_command_end().ok()?);
+    let since = |time: opencl3::Result<u64>| Some(end.checked_sub(time.ok()?)? as f64 * 1e-9);
+    since(first.profiling_command_queued()).filter(|&whole| timer::agree(whole, wall))?;
+    since(first.profiling_command_start())
+}
+
 impl Loaded for Built<'_> {
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
+        let wall = Instant::now();
         let events = (0..repeats).flat_map(|_| &self.plan.dispatches).map(|dispatch| self.enqueue(dispatch));
         let events = events.collect::<opencl3::Result<Vec<_>>>().or_fault("launch the OpenCL kernel")?;
         self.queue.finish().or_fault("finish the OpenCL kernel")?;
+        let wall = wall.elapsed().as_secs_f64();
         events.iter().try_for_each(Event::wait).or_fault("run the OpenCL kernel")?;
-        let Some((first, last)) = events.first().zip(events.last()) else { return Ok(None) };
-        let start = first.profiling_command_start().or_fault("read the OpenCL timer")?;
-        let end = last.profiling_command_end().or_fault("read the OpenCL timer")?;
-        Ok(end.checked_sub(start).map(|nanoseconds| nanoseconds as f64 * 1e-9))
+        Ok(seconds(&events, wall))
     }
 
     fn read(&mut self) -> Result<Vec<Vec<u8>>> {
