@@ -73,11 +73,19 @@ impl Data {
         if let Some(path) = self.inputs.iter().find(|path| !path.exists()) {
             return Err(Exit::Usage.saying(format!("there is no file {}", path.display())));
         }
+        if self.inputs.is_empty() && !source.link.left_out.is_empty() {
+            source.warn(format!(
+                "this link was made with the inputs in {}, which a link cannot carry, so generated values take \
+                 their place; give them with `--inputs`",
+                source.link.left_out.join(", ")
+            ));
+        }
         Ok(Job {
             script: source.text().to_owned(),
             step: self.step.map(|_| source.step(&Document::new(source.text()), self.step)).transpose()?,
             request: self.values.request(source),
             inputs: self.inputs.clone(),
+            narrow: source.link.narrow,
             ..Job::default()
         })
     }
@@ -85,6 +93,7 @@ impl Data {
 
 impl Device {
     pub fn open(&self, source: &Source) -> Done<Runner> {
-        Runner::open(self.backend, self.device.as_deref(), self.narrow).map_err(|error| source.fail(&error))
+        Runner::open(self.backend, self.device.as_deref(), self.narrow || source.link.narrow)
+            .map_err(|error| source.fail(&error))
     }
 }

@@ -25,6 +25,9 @@ pub struct Options {
     /// Open on this target's code
     #[arg(long, value_enum)]
     target: Option<Language>,
+    /// Let WebGPU compute in 32 bits the types that it lacks
+    #[arg(long)]
+    narrow: bool,
     #[command(flatten)]
     values: Values,
 }
@@ -49,6 +52,7 @@ pub fn main(options: &Options) -> Done {
         link.step = Some(source.step(&Document::new(source.text()), options.step)?);
     }
     link.target = options.target.map(Into::into).or(link.target);
+    link.narrow |= options.narrow;
     let url = options.base.url(link, options.values.request(&source));
     if url.len() > SHORT {
         source.warn(format!(

@@ -5,8 +5,10 @@ use std::process::Command;
 
 use loopscope::backend::Backend;
 use loopscope_core::device::npy;
+use loopscope_core::link::{self, Link};
 use serde_json::json;
 
+use crate::random::Random;
 use crate::{RACE, SCALE, finish, has, loopscope, program, skip};
 
 #[test]
@@ -169,4 +171,91 @@ fn a_standalone_program_checks_its_own_results() {
     }
     let text = loopscope("gen - --target opencl --standalone --param n=6", SCALE).with_status(0).out;
     build_and_run(&text, "-lOpenCL").with_status(0).says("0 numbers are wrong");
+}
+
+/// Finite numbers of every sign and size.
+pub fn float64s(count: usize) -> Vec<f64> {
+    let mut random = Random::new(0);
+    let mut half = || random.between(0, u32::MAX.into()) as u64;
+    std::iter::repeat_with(|| f64::from_bits(half() << 32 | half()))
+        .filter(|it| it.is_finite())
+        .take(count)
+        .collect()
+}
+
+#[test]
+fn every_float64_survives_a_link() {
+    let params = float64s(20_000).into_iter().enumerate().map(|(at, value)| (format!("p{at}"), value));
+    let made = Link { params: params.collect(), ..Link::default() };
+    assert!(link::decode(&link::encode(&made)).unwrap().params == made.params);
+}
+
+#[test]
+#[cfg(unix)]
+fn every_float64_reaches_a_cell_of_parity_with_all_its_bits() {
+    let (folder, values) = (tempfile::tempdir().unwrap(), float64s(40));
+    // This compiler gets the kernel wrong, unless every scalar equals its constant.
+    let compiler =
+        r#"for it; do case $it in *.c) sed -i.old 's/ 7777 / 1 /' "$it";; esac; done; exec cc "$@""#;
+    fs::write(folder.path().join("compiler"), compiler).unwrap();
+    let differs: Vec<_> = (0..values.len()).map(|at| format!("p{at} != c[{at}]")).collect();
+    let script = format!(
+        "knl = lp.make_kernel('{{[i]: 0 <= i < 1}}', 'y[i] = 7777 if {} else 0', [lp.TemporaryVariable('c', \
+         initializer=np.array({values:?}), read_only=True, address_space=lp.AddressSpace.GLOBAL), ...])\n\
+         knl = lp.add_dtypes(knl, {{f'p{{at}}': np.float64 for at in range({})}})",
+        differs.join(" or "),
+        values.len()
+    );
+    let params: String =
+        values.iter().enumerate().map(|(at, value)| format!(" --param p{at}={value:?}")).collect();
+    let parity = |more: &str| {
+        let mut command = program(&format!("parity - --backend c --device 'sh compiler' {params} {more}"));
+        finish(command.current_dir(&folder), &script)
+    };
+    parity("").with_status(0);
+    parity(&format!("--param p0={:?}", values[0].next_up())).with_status(1).says("mismatch");
+}
+
+#[test]
+fn a_link_restores_its_narrowing() {
+    let doubles = SCALE.replace("float32", "float64");
+    let url = loopscope("link - --narrow --param n=8", &doubles).with_status(0).out;
+    assert!(link::decode(&loopscope(&format!("link {url}"), "").out).unwrap().narrow);
+    if has(Backend::Wgpu) {
+        for command in ["run", "bench --samples 1", "parity --device 0"] {
+            loopscope(&format!("{command} {url} --backend wgpu"), "").with_status(0);
+        }
+        loopscope(&format!("shrink {url} --backend wgpu"), "").with_status(1).says("no failure");
+    }
+}
+
+#[test]
+fn a_link_names_the_inputs_that_it_could_not_carry() {
+    let source = SCALE.replace(", 4,", ", ls.choose(4, 8),");
+    let url = link::url("", &Link { source, left_out: vec!["mine.npz".to_owned()], ..Link::default() });
+    let folder = tempfile::tempdir().unwrap();
+    let empty = folder.path().join("empty.npz");
+    fs::write(&empty, npy::write(&Default::default()).unwrap()).unwrap();
+    let commands = ["run", "parity", "shrink", "bench --samples 1", "tune --samples 1"];
+    let commands = commands.map(|command| format!("{command} --backend interp"));
+    for command in commands.iter().map(String::as_str).chain(["gen --target c --standalone"]) {
+        let mut command = program(&format!("{command} '{url}' --param n=8"));
+        assert_eq!(finish(&mut command, "").err.matches("mine.npz").count(), 1, "{command:?}");
+        assert!(!finish(command.arg("--inputs").arg(&empty), "").err.contains("mine.npz"), "{command:?}");
+    }
+}
+
+#[test]
+fn a_file_in_another_encoding_is_to_be_saved_as_utf_8() {
+    let utf16: Vec<u8> = format!("\u{feff}{SCALE}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    for (bytes, line) in [(utf16, "line 1 "), ([SCALE.as_bytes(), b"# caf\xe9\n"].concat(), "line 4 ")] {
+        for command in ["check -", "import -"] {
+            finish(&mut program(command), &bytes).with_status(1).says(line).says("save it as UTF-8");
+        }
+    }
+}
+
+#[test]
+fn a_file_that_is_too_long_is_refused_rather_than_cut() {
+    loopscope("link -", &"#".repeat(17 << 20)).with_status(1).says("longer than 16 MiB");
 }
