@@ -1,9 +1,12 @@
-//! The scripts that a script's calls of `ls.choose` stand for. Timing them is the caller's work.
+//! The scripts that a script's calls of `ls.choose` stand for, and which of them may win. Timing them is the caller's work.
+
+use std::rc::Rc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::analysis::Verdict;
+use crate::device::Timing;
 use crate::diagnostic::Result;
+use crate::host::{Checked, Effort, Executor, Outcome, Run, Standard};
 use crate::{Cause, Diagnostic, Document, Span};
 
 const MAX_CANDIDATES: usize = 256;
@@ -62,12 +65,38 @@ pub fn candidates(source: &str) -> Result<Vec<Candidate>> {
     Ok((0..count).map(candidate).collect())
 }
 
-/// Fails if the script has an error, or a step that changes its result. Otherwise says whether a verdict is
-/// `unknown`, so that a run should be watched.
-pub fn screen(document: &Document) -> Result<bool> {
-    let report = document.check();
-    let is_unproved = report.steps.iter().any(|step| step.verdict == Verdict::Unknown);
-    report.diagnostics.into_iter().find(Diagnostic::is_error).map_or(Ok(is_unproved), Err)
+/// What every candidate is compared with: the baseline of the first that `prepare` can make a run of.
+pub fn standard(candidates: &[Candidate], prepare: impl Fn(&str) -> Result<Run>) -> Option<Rc<Standard>> {
+    candidates.iter().find_map(|candidate| prepare(&candidate.source).ok()).map(|run| Standard::of(&run))
+}
+
+/// Fails, with the reason, unless the candidate may win: it has no error, and it was checked and matched.
+pub async fn vet(run: &Run, standard: &Rc<Standard>, device: &impl Executor) -> Result<Checked> {
+    screen(run.document())?;
+    let run = run.clone().against(standard)?;
+    let mut checked = run.check(&device.outputs(&run).await?, device, Effort::Usual).await?;
+    if let Some(fault) = checked.faults.pop() {
+        return Err(fault);
+    }
+    if checked.comparison.outcome == Outcome::Match || checked.matches_when_smaller() {
+        return Ok(checked);
+    }
+    Err(Diagnostic::error(Span::NONE, checked.comparison.summary))
+}
+
+fn screen(document: &Document) -> Result<()> {
+    document.check().diagnostics.into_iter().find(Diagnostic::is_error).map_or(Ok(()), Err)
+}
+
+/// The fastest of the candidates that were timed, and then those that tie with it.
+pub fn winners<'a>(timings: impl IntoIterator<Item = Option<&'a Timing>>) -> Vec<usize> {
+    let timed: Vec<(usize, &Timing)> =
+        timings.into_iter().enumerate().filter_map(|(at, it)| Some((at, it?))).collect();
+    let Some(&(first, best)) = timed.iter().min_by(|a, b| a.1.median.total_cmp(&b.1.median)) else {
+        return Vec::new();
+    };
+    let ties = timed.iter().filter(|&&(at, timing)| at != first && timing.ties_with(best));
+    [first].into_iter().chain(ties.map(|&(at, _)| at)).collect()
 }
 
 #[cfg(test)]
@@ -97,6 +126,16 @@ mod tests {
             candidates(&format!("{MAKE}knl = lp.tag_inames(knl, {{ls.choose('i', 'j'): 'g.0'}})")).unwrap();
         let legal: Vec<_> = all.iter().map(|it| screen(&Document::new(&it.source)).is_ok()).collect();
         assert_eq!(legal, [false, true]);
+    }
+
+    #[test]
+    fn a_difference_within_the_noise_is_a_tie() {
+        let timing =
+            |median, spread| Timing { median, min: median, max: median, spread, samples: 9, repeats: 1 };
+        let [slow, near, best] = [timing(0.25, 0.06), timing(0.1856, 0.06), timing(0.1851, 0.06)];
+        assert_eq!(winners([Some(&slow), None, Some(&near), Some(&best)]), [3, 2]);
+        assert_eq!(winners([Some(&timing(0.2, 0.01)), Some(&timing(0.19, 0.01))]), [1]);
+        assert_eq!(winners([None]), [0; 0]);
     }
 
     #[test]

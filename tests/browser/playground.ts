@@ -55,9 +55,13 @@ export class Playground {
     await this.page.getByRole("tab", { name, exact: true }).click();
   }
 
+  field(name: string): Locator {
+    return this.page.getByRole("spinbutton", { name, exact: true });
+  }
+
   /** Types over a number. Under Firefox, Playwright's `fill` would add to it. */
-  async type(name: string, value: number | ""): Promise<void> {
-    const field = this.page.getByRole("spinbutton", { name, exact: true });
+  async type(name: string, value: number | string): Promise<void> {
+    const field = this.field(name);
     await field.press("ControlOrMeta+a");
     await (value === "" ? field.press("Delete") : field.pressSequentially(String(value)));
   }
@@ -82,7 +86,7 @@ export class Playground {
 
   async run(status: string): Promise<void> {
     await this.press("Run");
-    await expect(this.result).toHaveAttribute("data-status", /^(?!running)/, { timeout: 60_000 });
+    await expect(this.result).toHaveAttribute("data-status", /^(?!running|stale)/, { timeout: 60_000 });
     expect(await this.result.getAttribute("data-status"), await this.result.innerText()).toBe(status);
   }
 

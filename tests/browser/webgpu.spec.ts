@@ -11,11 +11,18 @@ test("the matmul runs on WebGPU at a size that the user sets", async ({ playgrou
   await expect(playground.result).toContainText("c[21, 21]");
 });
 
-test("a size too large for the interpreter is checked at a smaller one", async ({ playground }) => {
-  await playground.setSize("n", 320);
+test("a size too large for the interpreter is checked in full, against the CPU", async ({ playground }) => {
+  await playground.setSize("n", 200);
   await playground.run("match");
-  await expect(playground.result).toContainText("n = 320");
-  await expect(playground.result).toContainText("were checked at");
+  await expect(playground.result).toContainText("All 40000 values match");
+  await expect(playground.result).toContainText("compiled for the CPU");
+});
+
+test("every step of a kernel with many groups is timed", async ({ playground, page }) => {
+  await playground.write(example("saxpy"));
+  await playground.tab("Timing");
+  await playground.press("Time every step");
+  await expect(page.getByTestId("timing").getByRole("row")).toContainText(["Speed-up", /×/, /×/, /×/, /tag_inames.*×/]);
 });
 
 test("float64 is narrowed only on request", async ({ playground, page }) => {

@@ -3,13 +3,18 @@
 use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
+use std::time::Instant;
 
 use loopscope_core::device::{admit, npy};
-use loopscope_core::host::{Arrays, Comparison, Outcome, Request, Run};
-use loopscope_core::{Cause, Diagnostic, Span};
+use loopscope_core::host::{self, Arrays, Effort, Executor, Outcome, Request, Run};
+use loopscope_core::{Cause, Diagnostic, Span, Target};
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{Backend, Runner};
+use crate::backend::{Backend, Execution, Runner};
+
+/// How many times a device's budget one cell may cost, where the device runs machine code and where it interprets.
+const COMPILED_PATIENCE: u64 = 200;
+const INTERPRETED_PATIENCE: u64 = 5;
 
 pub type Sizes = BTreeMap<String, i64>;
 
@@ -23,7 +28,7 @@ pub struct Job {
     pub backend: Backend,
     pub device: Option<String>,
     pub narrow: bool,
-    /// Keep the sizes, however long the interpreter takes.
+    /// Check the run in the interpreter, however long that takes.
     pub full_size: bool,
 }
 
@@ -52,14 +57,15 @@ pub struct Report {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Checked {
     pub device: String,
-    /// The sizes of the run that was compared.
+    /// The sizes of the run that was made.
     pub sizes: Sizes,
-    /// The sizes are smaller than those asked for, at which the interpreter would be too slow.
+    /// The sizes are smaller than those asked for, at which the device would be too slow.
     pub reduced: bool,
     pub seconds: f64,
     /// From the device's compiler.
     pub warnings: Vec<String>,
-    pub comparison: Comparison,
+    #[serde(flatten)]
+    pub result: host::Checked,
 }
 
 impl Job {
@@ -69,12 +75,16 @@ impl Job {
             let run = self.run()?;
             admit(&run)?;
             let runner = Runner::open(self.backend, self.device.as_deref(), self.narrow)?;
-            verify(&runner, &run, if self.full_size { u64::MAX } else { runner.budget() })
+            match self.full_size {
+                true => verify(&runner, &run, Effort::Full),
+                false => verify_in_time(&runner, &run.within(runner.budget())),
+            }
         };
         check().map_or_else(Report::from, |checked| Report {
-            status: checked.comparison.outcome.into(),
-            message: checked.comparison.summary.clone(),
-            hint: None,
+            status: checked.result.comparison.outcome.into(),
+            message: describe(&checked.result),
+            hint: is_unchecked(&checked.result)
+                .then(|| "`--full-size` checks it, however long that takes".to_owned()),
             checked: Some(checked),
         })
     }
@@ -84,7 +94,7 @@ impl Job {
     }
 }
 
-fn read_inputs(paths: &[PathBuf]) -> Result<Arrays, Diagnostic> {
+pub fn read_inputs(paths: &[PathBuf]) -> Result<Arrays, Diagnostic> {
     let mut arrays = Arrays::new();
     for path in paths {
         let unread =
@@ -99,33 +109,56 @@ pub fn sizes(run: &Run) -> Sizes {
     run.sizes().into_iter().collect()
 }
 
-/// Compares a back end with the reference, at smaller sizes if that would cost more than `budget`.
-pub fn verify(runner: &Runner, run: &Run, budget: u64) -> Result<Checked, Diagnostic> {
-    let smaller = (run.cost() > budget).then(|| run.smaller(budget)).flatten();
-    let run = smaller.as_ref().unwrap_or(run);
-    let execution = runner.execute(run)?;
-    let comparison = if run.cost() > budget.max(Run::SLOW) {
-        Comparison::not_made()
-    } else {
-        compare(runner, run, &execution.outputs)?
-    };
-    Ok(Checked {
-        device: runner.name(),
-        sizes: sizes(run),
-        reduced: smaller.is_some(),
-        seconds: execution.seconds,
-        warnings: execution.warnings,
-        comparison,
-    })
+impl Executor for Runner {
+    fn target(&self) -> Option<Target> {
+        self.target()
+    }
+    fn budget(&self) -> u64 {
+        self.budget()
+    }
+    async fn outputs(&self, run: &Run) -> Result<Arrays, Diagnostic> {
+        Ok(self.execute(run)?.outputs)
+    }
+    async fn on_cpu(&self, run: &Run) -> Result<Arrays, Diagnostic> {
+        Ok(Runner::open(Backend::C, None, false)?.execute(run)?.outputs)
+    }
+    fn is_cpu(&self) -> bool {
+        self.target() == Some(Target::C)
+            && Runner::open(Backend::C, None, false).is_ok_and(|it| it.name() == self.name())
+    }
 }
 
-fn compare(runner: &Runner, run: &Run, outputs: &Arrays) -> Result<Comparison, Diagnostic> {
-    let comparison = run.reference(runner.target())?.compare(outputs);
-    match (comparison.outcome != Outcome::Mismatch).then(|| run.on_whole_numbers()).flatten() {
-        Some(whole) => {
-            Ok(comparison.and(whole.reference(runner.target())?.compare(&runner.execute(&whole)?.outputs)))
-        }
-        None => Ok(comparison),
+/// Makes the run and checks it.
+pub fn verify(runner: &Runner, run: &Run, effort: Effort) -> Result<Checked, Diagnostic> {
+    let Execution { outputs, warnings, seconds } = runner.execute(run)?;
+    let result = pollster::block_on(run.check(&outputs, runner, effort))?;
+    Ok(Checked { device: runner.name(), sizes: sizes(run), reduced: false, seconds, warnings, result })
+}
+
+/// A run that would outlast a cell's time is not made, and so is no match.
+fn verify_in_time(runner: &Runner, run: &Run) -> Result<Checked, Diagnostic> {
+    let interprets = matches!(runner.target(), None | Some(Target::Wasm)) || runner.budget() < Run::QUICK;
+    let most = runner.budget() * if interprets { INTERPRETED_PATIENCE } else { COMPILED_PATIENCE };
+    if run.cost() <= most || run.smaller(runner.budget()).is_none() {
+        return verify(runner, run, Effort::Usual);
+    }
+    let start = Instant::now();
+    let result = pollster::block_on(run.check_smaller(runner))?;
+    let sizes = result.smaller.as_ref().map_or_else(|| sizes(run), |it| it.sizes.iter().cloned().collect());
+    let seconds = start.elapsed().as_secs_f64();
+    Ok(Checked { device: runner.name(), sizes, reduced: true, seconds, warnings: Vec::new(), result })
+}
+
+fn is_unchecked(checked: &host::Checked) -> bool {
+    checked.basis == host::Basis::Nothing && checked.comparison.outcome == Outcome::Inconclusive
+}
+
+/// The outcome in sentences. A match says what makes it luck.
+pub fn describe(checked: &host::Checked) -> String {
+    let summary = &checked.comparison.summary;
+    match checked.faults.first().filter(|_| checked.comparison.outcome == Outcome::Match) {
+        Some(fault) => format!("{summary} That is luck: {}", fault.message),
+        None => summary.clone(),
     }
 }
 
@@ -136,6 +169,16 @@ impl Report {
 
     pub fn warnings(&self) -> &[String] {
         self.checked.as_ref().map_or(&[], |checked| &checked.warnings)
+    }
+
+    /// The outputs match, though the kernel is known to be wrong.
+    pub fn is_lucky(&self) -> bool {
+        self.status == Status::Match && self.checked.as_ref().is_some_and(|it| !it.result.faults.is_empty())
+    }
+
+    /// The status for people.
+    pub fn headline(&self) -> String {
+        self.checked.as_ref().map_or(self.status.to_string(), |it| it.result.headline().to_lowercase())
     }
 
     /// What two reports share if they show one fault. Numbers are left out, since they vary with the script.

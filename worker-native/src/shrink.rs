@@ -52,7 +52,8 @@ type Edit = Vec<(Range<usize>, String)>;
 pub fn main(options: &Options) -> Done {
     let source = Source::read(&options.src)?;
     let Device { backend, device, narrow } = options.device.clone();
-    let mut job = Job { backend, device, narrow, ..options.data.job(&source)? };
+    let mut job = Job { backend, device, ..options.data.job(&source)? };
+    job.narrow |= narrow;
     let run = job.run().map_err(|error| source.fail(&error))?;
     if job.step.take().is_some() {
         let end = run.document().steps()[run.step()].span.end as usize;
@@ -88,7 +89,15 @@ pub fn main(options: &Options) -> Done {
     let sizes = best.run().map_or(Sizes::new(), |run| sizes(&run));
     let comment = format!("{} on {backend}{}: {}", report.status, with_sizes(&sizes), report.message);
     let comment: String = comment.lines().map(|line| format!("# {line}\n")).collect();
-    let url = options.base.url(Link { source: best.script.clone(), ..Link::default() }, best.request);
+    let left_out =
+        best.inputs.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
+    let link = Link {
+        source: best.script.clone(),
+        narrow: best.narrow,
+        left_out: left_out.collect(),
+        ..Link::default()
+    };
+    let url = options.base.url(link, best.request);
     say(&format!("{}\n\n{comment}# {url}", best.script.trim_end()))
 }
 

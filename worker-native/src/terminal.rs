@@ -1,7 +1,6 @@
 //! What reaches the terminal. Text from a script, a file name or a driver is shown, and never obeyed.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
 
 use codespan_reporting::diagnostic as drawn;
 use codespan_reporting::files::SimpleFile;
@@ -61,10 +60,6 @@ pub fn say(text: &str) -> Done {
 
 pub fn say_json(value: &impl Serialize) -> Done {
     say(&serde_json::to_string_pretty(value).map_err(|error| Exit::Fault.saying(error.to_string()))?)
-}
-
-pub fn write_file(path: &Path, contents: impl AsRef<[u8]>) -> Done {
-    crate::output::Output::new(path, None::<&Path>)?.write(contents)
 }
 
 /// Draws a diagnostic on the standard error stream, with the lines of `source` that it points at.

@@ -1,5 +1,6 @@
 //! What would make an illegal step legal. Each hint is checked against the kernel's dependences.
 
+use super::access::Access;
 use super::compare::{Comparison, Flip};
 use super::dependences::{is_reuse, loop_summaries};
 use super::model::{Instance, Model};
@@ -32,7 +33,7 @@ pub fn for_flip(comparison: &Comparison, flip: &Flip, point: &Point) -> Solved<O
             Some(call),
         ));
     }
-    if let Some(text) = accumulation(&flip.first, &flip.second) {
+    if let Some(text) = accumulation(before, &flip.first, &flip.second) {
         return Ok(hint(text, None));
     }
     let distance = |(name, own): &'_ (Name, Aff)| {
@@ -126,10 +127,19 @@ fn shift(comparison: &Comparison, flip: &Flip) -> Solved<Option<Hint>> {
     Ok(hint(text, Some(call)).filter(|_| lag > 0))
 }
 
-/// Advice for a statement that is a reduction written by hand.
-fn accumulation(a: &Instance, b: &Instance) -> Option<String> {
+/// Advice for a statement that is a reduction written by hand. It is none if something sees the partial results.
+fn accumulation(model: &Model, a: &Instance, b: &Instance) -> Option<String> {
     let operation =
         a.access.update.filter(|_| a.access.site == b.access.site && b.access.update.is_some())?;
+    let is_alongside = |access: &&Access| {
+        let (place, other) = (&a.site.place, model.site(access));
+        !other.is_output()
+            && other.place.launch == place.launch
+            && other.place.shared(place).len() == place.loops.len()
+    };
+    if model.uses(&a.access.variable).filter(is_alongside).any(|access| access.update != Some(operation)) {
+        return None;
+    }
     let reduction =
         if operation.len() > 1 { format!("write it as `{operation}(…)`, or ") } else { String::new() };
     Some(format!("if the order of these updates does not matter, {reduction}mark the statement `{{atomic}}`"))
@@ -138,7 +148,7 @@ fn accumulation(a: &Instance, b: &Instance) -> Option<String> {
 /// `previous` is the kernel before the step.
 pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<Option<Hint>> {
     let (write, other) = (&race.write, &race.other);
-    if let Some(text) = accumulation(write, other) {
+    if let Some(text) = accumulation(model, write, other) {
         return Ok(hint(text, None));
     }
     let differs =
@@ -218,7 +228,7 @@ pub fn for_storage(comparison: &Comparison, difference: &Difference) -> Option<H
         return hint(text, None);
     }
     let (read, write) = (new.last_read(), old.write?);
-    if let Some(text) = accumulation(&write, old.last_read()) {
+    if let Some(text) = accumulation(comparison.before, &write, old.last_read()) {
         return hint(text, None);
     }
     let is_shared_array =

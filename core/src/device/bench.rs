@@ -9,6 +9,8 @@ const BATCH_SECONDS: f64 = 0.01;
 const MAX_REPEATS: u32 = 1024;
 /// Sampling stops early, though never before three samples, once it has taken this many seconds.
 const BUDGET_SECONDS: f64 = 3.0;
+/// Times that are closer than this share tie, however steady each was.
+const LEAST_NOISE: f64 = 0.02;
 
 /// Warms a device up with ever larger batches until one is long enough to time, then takes samples.
 /// The caller runs each batch: `while let Some(n) = bench.next_batch() { bench.record(run(n)) }`.
@@ -30,6 +32,14 @@ pub struct Timing {
     pub samples: usize,
     /// The runs in each sample.
     pub repeats: u32,
+}
+
+impl Timing {
+    /// Whether the medians differ by no more than the noise of either.
+    pub fn ties_with(&self, other: &Timing) -> bool {
+        let noise = |timing: &Timing| timing.spread.max(LEAST_NOISE) * timing.median;
+        (self.median - other.median).abs() <= noise(self).max(noise(other))
+    }
 }
 
 impl Bench {

@@ -1,5 +1,6 @@
 //! Carrying a run's arguments to the baseline and its outputs back, across changes of name and shape.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
@@ -7,10 +8,10 @@ use super::array::indices_at;
 use super::compare::Expected;
 use super::setup::{Setup, arguments, dtype_of, is_output};
 use super::sizes::{self, Lengths, Values, lengths_of};
+use super::standard::Results;
 use super::{Array, Arrays, Placement};
 use crate::Name;
 use crate::diagnostic::Result;
-use crate::interpret::Estimate;
 use crate::kernel::{Former, Kernel, Variable};
 use crate::schedule::Scheduled;
 
@@ -56,6 +57,9 @@ pub fn baseline_sizes(baseline: &Scheduled, later: &Kernel, values: &Values) -> 
 impl Setup {
     /// The baseline with this run's arguments.
     pub fn on_baseline(&self, baseline: Rc<Scheduled>, seed: u64) -> Result<Setup> {
+        if Rc::ptr_eq(&baseline, &self.scheduled) {
+            return Ok(self.clone());
+        }
         let (kernel, later) = (&baseline.kernel, &self.scheduled.kernel);
         let values = baseline_sizes(&baseline, later, &self.values);
         let mut given = Arrays::new();
@@ -65,6 +69,13 @@ impl Setup {
                 continue;
             }
             let shape = Placement::of(variable, &|name| values.get(name).copied())?.shape;
+            if let [source] = sources[..]
+                && let Some(input) = self.inputs.get(source.name.as_str())
+                && (&source.former, &input.shape, &input.dtype) == (&variable.former, &shape, &dtype)
+            {
+                given.insert(variable.name.to_string(), input.clone());
+                continue;
+            }
             let parts = dtype.parts();
             let mut scalars = vec![0; shape.iter().product::<usize>() * parts.len()];
             for source in sources {
@@ -82,11 +93,7 @@ impl Setup {
     }
 
     /// What this run's outputs should be, given those of the baseline.
-    pub(super) fn expectations(
-        &self,
-        baseline: &Setup,
-        results: &[(&Variable, Vec<Estimate>)],
-    ) -> Vec<Expected> {
+    pub(super) fn expectations(&self, baseline: &Setup, results: &Results) -> Vec<Expected> {
         let kernel = &self.scheduled.kernel;
         let expectation = |variable: &Variable| {
             let start = self.inputs.get(variable.name.as_str())?;
@@ -95,13 +102,8 @@ impl Setup {
             for source in relatives(&baseline.scheduled.kernel, variable) {
                 let input = baseline.inputs.get(source.name.as_str())?;
                 let from = input.dtype.parts();
-                let held: Vec<(u64, f64)> =
-                    match results.iter().find(|(written, _)| written.name == source.name) {
-                        Some((_, estimates)) => {
-                            estimates.iter().map(|estimate| (estimate.bits, estimate.error())).collect()
-                        }
-                        None => input.scalars().map(|bits| (bits, 0.0)).collect(),
-                    };
+                let unwritten = || Cow::Owned(input.scalars().map(|bits| (bits, 0.0)).collect());
+                let held = results.get(&source.name).map_or_else(unwritten, Cow::Borrowed);
                 for (to, at) in
                     pairs((variable, &start.shape, &self.values), (source, &input.shape, &baseline.values))
                 {
@@ -123,7 +125,7 @@ impl Setup {
 }
 
 /// The arguments of another step's kernel that hold some of the same elements.
-fn relatives<'a>(other: &'a Kernel, variable: &Variable) -> Vec<&'a Variable> {
+pub(super) fn relatives<'a>(other: &'a Kernel, variable: &Variable) -> Vec<&'a Variable> {
     let formers = variable.formers();
     let is_related = |other: &&Variable| {
         other.formers().iter().any(|theirs| formers.iter().any(|ours| ours.name == theirs.name))

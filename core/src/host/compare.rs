@@ -66,15 +66,52 @@ pub struct Worst {
 }
 
 impl Comparison {
-    /// For a run whose sizes cannot be lowered to [`super::Run::SLOW`].
-    pub fn not_made() -> Self {
-        let summary = "The outputs were not checked, since the script allows no sizes at which the interpreter is \
-                       quick. Leave a size open to have them checked.";
-        Self { outcome: Outcome::Inconclusive, summary: summary.to_owned(), outputs: Vec::new() }
+    /// Shows outputs that were compared with nothing.
+    pub(super) fn not_made(outputs: &Arrays, summary: String) -> Self {
+        let shown = |(name, array): (&String, &Array)| OutputComparison {
+            got: array.preview(name, PREVIEW_ELEMENTS),
+            expected: Vec::new(),
+            elements: array.count(),
+            mismatched: 0,
+            inconclusive: 0,
+            worst: None,
+        };
+        Self { outcome: Outcome::Inconclusive, summary, outputs: outputs.iter().map(shown).collect() }
+    }
+
+    /// This comparison, unless that of another run found a mismatch that it missed. `which` names that run.
+    pub(super) fn and(self, which: &str, other: &Comparison) -> Comparison {
+        if self.outcome == Outcome::Mismatch || other.outcome != Outcome::Mismatch {
+            return self;
+        }
+        Comparison { outcome: Outcome::Mismatch, summary: format!("{which}, {}", other.summary), ..self }
+    }
+
+    /// The same differences, where nothing tells whether rounding made them.
+    pub(super) fn undecided(mut self) -> Comparison {
+        for output in &mut self.outputs {
+            output.inconclusive += std::mem::take(&mut output.mismatched);
+        }
+        (self.outcome, self.summary) = summarise(&self.outputs);
+        self
     }
 }
 
 impl Reference {
+    /// What an output should hold, and how far from that each of its scalars may be.
+    pub(crate) fn of(&self, name: &str) -> Option<(Array, Vec<f64>)> {
+        let Expected { dtype, shape, scalars, .. } = self.outputs.iter().find(|it| it.name == name)?;
+        let known = || scalars.iter().map(|it| it.unwrap_or((0, f64::INFINITY)));
+        let (array, parts) =
+            (Array::from_scalars(dtype.clone(), shape.clone(), known().map(|it| it.0)), dtype.parts());
+        // The reference has more digits than the array holds.
+        let widened = |(((bits, bound), held), part): (((u64, f64), u64), &Part)| {
+            bound + if bits == held { 0.0 } else { (part.number(bits) - part.number(held)).abs().max(0.0) }
+        };
+        let bounds = known().zip(array.scalars()).zip(parts.iter().cycle()).map(widened).collect();
+        Some((array, bounds))
+    }
+
     pub fn compare(&self, outputs: &Arrays) -> Comparison {
         let mut compared = Vec::new();
         for expected in &self.outputs {
@@ -86,7 +123,17 @@ impl Reference {
             };
             compared.push(self.compare_output(expected, got));
         }
-        let (outcome, summary) = summarise(&compared);
+        let (outcome, summary) = match self.outputs.iter().any(|it| it.scalars.iter().any(Option::is_some)) {
+            true => summarise(&compared),
+            false if compared.is_empty() => (
+                Outcome::Inconclusive,
+                "Nothing was compared, since the kernel writes no argument.".to_owned(),
+            ),
+            false => (
+                Outcome::Inconclusive,
+                "Nothing was compared, since the outputs are empty at these sizes.".to_owned(),
+            ),
+        };
         Comparison { outcome, summary, outputs: compared }
     }
 
@@ -203,17 +250,4 @@ fn summarise(outputs: &[OutputComparison]) -> (Outcome, String) {
         format!("All {elements} values match")
     };
     (Outcome::Match, format!("{subject} the reference {closeness}."))
-}
-
-impl Comparison {
-    /// This comparison, unless that of the run on whole numbers found a mismatch that it missed.
-    pub fn and(self, on_whole_numbers: Comparison) -> Comparison {
-        if self.outcome == Outcome::Mismatch || on_whole_numbers.outcome != Outcome::Mismatch {
-            return self;
-        }
-        Comparison {
-            summary: format!("On inputs that are small whole numbers, {}", on_whole_numbers.summary),
-            ..on_whole_numbers
-        }
-    }
 }

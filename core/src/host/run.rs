@@ -1,40 +1,38 @@
 //! One step of a script, with sizes and inputs.
 
-use std::collections::BTreeMap;
 use std::rc::Rc;
-
-use serde::{Deserialize, Serialize};
 
 use super::baseline::baseline_sizes;
 use super::inputs::Inputs;
-use super::setup::{Setup, arguments, constant, is_output};
-use super::sizes::{self, Lengths, Values, is_synthetic, lengths_of, prime_from, size_names};
-use super::{Array, Arrays, Dtype, Placement, Reference, Scalar};
+use super::request::{Request, check_names, gather, offered_type};
+use super::setup::{Setup, arguments, is_output};
+use super::sizes::{self, Lengths, Values, is_synthetic, prime_from, size_names};
+use super::standard::{Standard, baseline_of};
+use super::{Array, Arrays, Dtype, Placement};
 use crate::diagnostic::Result;
-use crate::interpret::{Bounded, Flow, Plain, Program, Races};
-use crate::kernel::{BinaryOp, Expr, ExprKind, Variable};
+use crate::interpret::{Order, Program};
+use crate::kernel::{BinaryOp, Variable};
 use crate::schedule::Scheduled;
 use crate::typed::{Math, TermKind};
-use crate::{Diagnostic, Document, Name, Span, Target};
+use crate::{Diagnostic, Document, Name};
 
 /// Sizes that nobody gives start from the first of these at which the kernel is quick. Each is past a common tile size.
 const DEFAULT_SIZES: [i64; 7] = [1031, 263, 67, 37, 19, 11, 5];
 /// The most operations of a run whose sizes nobody gives.
 const DEFAULT_COST: u64 = 1_000_000;
+/// The work-groups that every device allows along an axis.
+const PORTABLE_GROUPS: i64 = 65_535;
 
-/// What the user chooses for a run.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Request {
-    /// Values of sizes and other scalar arguments.
-    pub params: BTreeMap<String, f64>,
-    pub seed: u64,
-}
-
+#[derive(Clone)]
 pub struct Run {
-    document: Rc<Document>,
-    step: usize,
-    seed: u64,
-    setup: Setup,
+    pub(super) document: Rc<Document>,
+    pub(super) step: usize,
+    pub(super) seed: u64,
+    pub(super) setup: Setup,
+    /// What it is compared with, if that is not its own script's baseline.
+    pub(super) standard: Option<Rc<Standard>>,
+    /// Nobody gave it a size or an input.
+    is_free: bool,
 }
 
 impl Run {
@@ -55,6 +53,7 @@ impl Run {
         }
         check_names(&document, request.params.keys().chain(given.keys()))?;
         let (values, lengths, given) = gather(&document, &scheduled, request, given)?;
+        let is_free = values.is_empty() && given.is_empty();
         let at_size = |start: i64| {
             let mut values = values.clone();
             sizes::choose(&scheduled, &mut values, &lengths, &|_, rank| prime_from(start, rank));
@@ -63,18 +62,24 @@ impl Run {
         let mut chosen = at_size(DEFAULT_SIZES[0]);
         for start in &DEFAULT_SIZES[1..] {
             let smaller = at_size(*start);
-            if smaller == chosen || cost_at(&document, step, &chosen) <= DEFAULT_COST {
+            if smaller == chosen
+                || cost_at(&document, step, &chosen) <= DEFAULT_COST && fits_any_device(&scheduled, &chosen)
+            {
                 break;
             }
             chosen = smaller;
         }
         let setup = Setup::new(scheduled, chosen, given, request.seed)?;
-        Ok(Run { document, step, seed: request.seed, setup })
+        Ok(Run { document, step, seed: request.seed, setup, standard: None, is_free })
     }
 
     /// The script, with the types that it leaves open taken from the given inputs.
     pub fn document(&self) -> &Document {
         &self.document
+    }
+
+    pub fn seed(&self) -> u64 {
+        self.seed
     }
 
     pub fn step(&self) -> usize {
@@ -116,42 +121,17 @@ impl Run {
 
     /// Runs this step in the interpreter, in its declared types, and gives the arguments that it writes.
     pub fn interpret(&self) -> Result<Arrays> {
-        let output = |(variable, scalars): (&Variable, Vec<u64>)| {
-            let Array { dtype, shape, .. } = self.inputs().get(variable.name.as_str())?;
-            Some((
-                variable.name.to_string(),
-                Array::from_scalars(dtype.clone(), shape.clone(), scalars.into_iter()),
-            ))
-        };
-        Ok(self.setup.run(Plain, None)?.into_iter().filter_map(output).collect())
-    }
-
-    /// Runs this step in the interpreter and reports races, and reads that see another write than on the baseline.
-    pub fn watch(&self) -> Result<Vec<Diagnostic>> {
-        let mut races = Races::default();
-        self.setup.run(Plain, Some(&mut races))?;
-        let (baseline, mut flow) = (self.baseline()?, Flow::default());
-        if !Rc::ptr_eq(&baseline.scheduled, self.scheduled()) {
-            baseline.run(Plain, Some(&mut flow))?;
-            flow.start_comparing();
-            self.setup.run(Plain, Some(&mut flow))?;
-        }
-        Ok(races.found.into_iter().chain(flow.found).collect())
-    }
-
-    /// Runs the baseline with error bounds for a target's accuracy. `None` is the interpreter's accuracy.
-    pub fn reference(&self, target: Option<Target>) -> Result<Reference> {
-        let baseline = self.baseline()?;
-        let results = baseline.run(Bounded(target), None)?;
-        Ok(Reference {
-            outputs: self.setup.expectations(&baseline, &results),
-            is_narrowed: target == Some(Target::Wgsl),
-        })
+        self.setup.interpret(Order::Forwards)
     }
 
     /// An estimate of the operations that the reference takes.
     pub fn cost(&self) -> u64 {
         cost_at(&self.document, self.step, &self.setup.values)
+    }
+
+    /// This run, or a smaller one if it costs more than `budget` and nobody asked for its sizes.
+    pub fn within(self, budget: u64) -> Run {
+        (self.is_free && self.cost() > budget).then(|| self.smaller(budget)).flatten().unwrap_or(self)
     }
 
     /// The same run at smaller sizes, with seeded inputs: at a cost of at most `budget`, or else as cheap as the
@@ -174,12 +154,13 @@ impl Run {
         let values = cheapest?;
         // An integer may index an array that has now shrunk, so only other scalars keep their values.
         let is_kept = |(_, array): &(&String, &Array)| array.shape.is_empty() && array.as_integer().is_none();
-        let kept = self.inputs().iter().filter(is_kept).map(|(name, array)| (name.clone(), array.clone()));
+        let kept =
+            self.setup.scalars.iter().filter(is_kept).map(|(name, array)| (name.clone(), array.clone()));
         Some(self.with(Setup::new(scheduled.clone(), values, kept.collect(), self.seed).ok()?))
     }
 
     /// The same run on small whole numbers, whose sums are exact in any order, so that a dropped term shows.
-    /// `None` if it would tell nothing new. Join its comparison to this run's with [`super::Comparison::and`].
+    /// `None` if it would tell nothing new.
     pub fn on_whole_numbers(&self) -> Option<Run> {
         let scheduled = self.scheduled();
         if !accumulates(scheduled) {
@@ -198,120 +179,27 @@ impl Run {
             )
         };
         let inputs: Arrays = self.inputs().iter().map(replace).collect();
-        (inputs != *self.inputs()).then(|| {
-            self.with(Setup { scheduled: scheduled.clone(), values: self.setup.values.clone(), inputs })
-        })
+        (inputs != *self.inputs()).then(|| self.with(self.setup.with_inputs(inputs)))
     }
 
-    fn with(&self, setup: Setup) -> Run {
-        Run { document: self.document.clone(), step: self.step, seed: self.seed, setup }
-    }
-
-    fn baseline(&self) -> Result<Setup> {
-        self.setup.on_baseline(baseline_of(&self.document, self.step)?, self.seed)
+    pub(super) fn with(&self, setup: Setup) -> Run {
+        Run { setup, ..self.clone() }
     }
 }
 
-/// A baseline that is incomplete cannot run, so the first step after it that can stands in.
-fn baseline_of(document: &Document, step: usize) -> Result<Rc<Scheduled>> {
-    let (baseline, mut lineage) = (document.baseline(step), vec![step]);
-    while let Some(&parent) = lineage
-        .last()
-        .and_then(|&at| document.script.steps[at].parents.first())
-        .filter(|&&parent| parent >= baseline)
-    {
-        lineage.push(parent);
-    }
-    lineage
-        .into_iter()
-        .rev()
-        .find_map(|at| document.scheduled(at).ok())
-        .map_or_else(|| document.scheduled(step), Ok)
+/// Whether no launch has more groups along an axis than some device allows.
+pub(super) fn fits_any_device(scheduled: &Scheduled, values: &Values) -> bool {
+    Program::new(scheduled, &|name| values.get(name).copied())
+        .map_or(true, |it| it.most_groups() <= PORTABLE_GROUPS)
 }
 
 pub(super) fn cost_at(document: &Document, step: usize, values: &Values) -> u64 {
     let cost = || {
-        let baseline = baseline_of(document, step)?;
+        let baseline = document.scheduled(baseline_of(document, step))?;
         let values = baseline_sizes(&baseline, &document.scheduled(step)?.kernel, values);
         Result::<u64>::Ok(Program::new(&baseline, &|name| values.get(name).copied())?.cost())
     };
     cost().unwrap_or(u64::MAX)
-}
-
-/// numpy saves a Python integer as int64, which would needlessly widen a size.
-fn offered_type(array: &Array) -> Dtype {
-    let is_small = array.as_integer().is_some_and(|value| i32::try_from(value).is_ok());
-    if is_small && array.dtype == Scalar::I64.into() { Dtype::I32 } else { array.dtype.clone() }
-}
-
-/// A name that only another step has is no mistake.
-fn check_names<'a>(document: &Document, mut names: impl Iterator<Item = &'a String>) -> Result<()> {
-    let kernels = document.script.steps.iter().flat_map(|step| arguments(&step.kernel));
-    let known: std::collections::BTreeSet<&str> = kernels.map(|variable| variable.name.as_str()).collect();
-    match names.find(|name| !known.contains(name.as_str()) && !is_synthetic(name)) {
-        Some(name) => Err(Diagnostic::unknown(Span::NONE, "argument", name, known)),
-        None => Ok(()),
-    }
-}
-
-/// The integers and arrays that the request, the inputs and the script settle, in that order of authority,
-/// and the lengths that the inputs' axes must have.
-fn gather(
-    document: &Document,
-    scheduled: &Scheduled,
-    request: &Request,
-    mut given: Arrays,
-) -> Result<(Values, Lengths, Arrays)> {
-    let kernel = &scheduled.kernel;
-    let value_named = |name: &str| kernel.variable(name).filter(|variable| variable.is_value());
-    for (name, &value) in &request.params {
-        let Some(variable) = kernel.variable(name) else {
-            sizes::check_assumptions(kernel, &Values::from([(Name::new(name), value as i64)]))?;
-            continue;
-        };
-        if !variable.axes.is_empty() {
-            return Err(Diagnostic::error(
-                variable.span,
-                format!("`{name}` is an array, so one number cannot be its value"),
-            ));
-        }
-        let is_whole = value.fract() == 0.0 && value.abs() < 2f64.powi(63);
-        let literal =
-            if is_whole { Expr::int(value as i64) } else { ExprKind::Real { value, single: false }.into() };
-        given.insert(name.clone(), constant(kernel, variable, &literal)?);
-    }
-    let integers = |given: &Arrays| -> Values {
-        let integer = |(name, array): (&String, &Array)| {
-            Some((
-                value_named(name).filter(|variable| kernel.is_index(&variable.name))?.name.clone(),
-                array.as_integer()?,
-            ))
-        };
-        given.iter().filter_map(integer).collect()
-    };
-    let shaped = given.iter().filter_map(|(name, array)| {
-        Some(lengths_of(kernel.variable(name)?, array.shape.iter().map(|&length| length as i64)))
-    });
-    let lengths: Lengths = shaped.flatten().collect();
-    let mut values = integers(&given);
-    sizes::solve(kernel, &mut values, &lengths);
-
-    for (name, literal) in &document.script.given_values {
-        if let Some(variable) =
-            value_named(name).filter(|_| !values.contains_key(name) && !given.contains_key(name.as_str()))
-        {
-            given.insert(name.to_string(), constant(kernel, variable, literal)?);
-        }
-    }
-    values.extend(integers(&given));
-    sizes::solve(kernel, &mut values, &lengths);
-    let passed = document
-        .script
-        .given_arrays
-        .iter()
-        .filter_map(|(name, _, shape)| Some(lengths_of(kernel.variable(name)?, shape.clone()?)));
-    sizes::solve(kernel, &mut values, &passed.flatten().collect());
-    Ok((values, lengths, given))
 }
 
 /// Whether some statement adds floats to its own target, which is where error bounds grow with the sizes.

@@ -1,12 +1,13 @@
 //! A scheduled kernel with a value for every argument.
 
+use std::cell::LazyCell;
 use std::rc::Rc;
 
 use super::inputs::Inputs;
 use super::sizes::{Values, check_assumptions};
 use super::{Array, Arrays, Dtype, Placement, Scalar};
 use crate::diagnostic::Result;
-use crate::interpret::{Arithmetic, Machine, Observer, Program};
+use crate::interpret::{Arithmetic, Machine, Observer, Order, Plain, Program};
 use crate::kernel::{Expr, Kernel, Variable};
 use crate::schedule::Scheduled;
 use crate::typed::{self, TermKind};
@@ -23,7 +24,10 @@ pub struct Setup {
     pub scheduled: Rc<Scheduled>,
     /// The integer value arguments.
     pub values: Values,
-    pub inputs: Arrays,
+    /// The value arguments, which `inputs` holds too.
+    pub scalars: Arrays,
+    /// Arrays are made when they are first needed, so that sizes can be weighed and refused at no cost.
+    pub inputs: Rc<LazyCell<Arrays, Box<dyn FnOnce() -> Arrays>>>,
 }
 
 impl Setup {
@@ -45,22 +49,65 @@ impl Setup {
                 .hint("choose smaller sizes"));
         }
 
-        let seeded = std::cell::LazyCell::new(|| Inputs::new(&scheduled, &values, seed));
-        let mut inputs = Arrays::new();
+        let seeded = {
+            let (scheduled, values) = (scheduled.clone(), values.clone());
+            LazyCell::new(move || Inputs::new(&scheduled, &values, seed))
+        };
+        let (mut inputs, mut unmade) = (Arrays::new(), Vec::new());
         for (variable, shape) in arguments(kernel).zip(shapes) {
             let array = match (values.get(&variable.name), given.remove(variable.name.as_str())) {
                 (Some(&value), _) => constant(kernel, variable, &Expr::int(value))?,
                 (None, Some(array)) => conform(array, variable, &shape)?,
-                (None, None) => seeded.make(variable, dtype_of(variable), shape),
+                (None, None) if variable.is_value() => seeded.make(variable, dtype_of(variable), shape),
+                (None, None) => {
+                    unmade.push((variable.clone(), shape));
+                    continue;
+                }
             };
             inputs.insert(variable.name.to_string(), array);
         }
-        drop(seeded);
-        let integer = |variable: &Variable| {
-            Some((variable.name.clone(), inputs.get(variable.name.as_str())?.as_integer()?))
+        let scalar = |variable: &Variable| {
+            Some((variable.name.to_string(), inputs.get(variable.name.as_str())?.clone()))
         };
-        values.extend(arguments(kernel).filter(|variable| variable.is_value()).filter_map(integer));
-        Ok(Self { scheduled, values, inputs })
+        let scalars: Arrays =
+            arguments(kernel).filter(|variable| variable.is_value()).filter_map(scalar).collect();
+        values
+            .extend(scalars.iter().filter_map(|(name, array)| Some((Name::new(name), array.as_integer()?))));
+        let make = move || {
+            for (variable, shape) in unmade {
+                inputs.insert(variable.name.to_string(), seeded.make(&variable, dtype_of(&variable), shape));
+            }
+            inputs
+        };
+        Ok(Self { scheduled, values, scalars, inputs: Rc::new(LazyCell::new(Box::new(make))) })
+    }
+
+    /// The same sizes with other data.
+    pub fn with_inputs(&self, inputs: Arrays) -> Self {
+        let scalars =
+            self.scalars.keys().filter_map(|name| Some((name.clone(), inputs.get(name)?.clone()))).collect();
+        Self { scalars, inputs: Rc::new(LazyCell::new(Box::new(move || inputs))), ..self.clone() }
+    }
+
+    /// The numbers in all the arguments.
+    pub fn numbers(&self) -> u64 {
+        let scalars = |variable: &Variable| {
+            let placement = Placement::of(variable, &|name| self.value(name)).ok()?;
+            Some(placement.size as u64 * dtype_of(variable).parts().len() as u64)
+        };
+        arguments(&self.scheduled.kernel).filter_map(scalars).sum()
+    }
+
+    /// Runs the kernel in the interpreter, in its declared types, and gives the arguments that it writes.
+    pub fn interpret(&self, order: Order) -> Result<Arrays> {
+        let output = |(variable, scalars): (&Variable, Vec<u64>)| {
+            let Array { dtype, shape, .. } = self.inputs.get(variable.name.as_str())?;
+            Some((
+                variable.name.to_string(),
+                Array::from_scalars(dtype.clone(), shape.clone(), scalars.into_iter()),
+            ))
+        };
+        Ok(self.run_in(order, Plain, None)?.into_iter().filter_map(output).collect())
     }
 
     pub fn value(&self, name: &Name) -> Option<i64> {
@@ -73,9 +120,18 @@ impl Setup {
         arithmetic: A,
         observer: Option<&mut dyn Observer>,
     ) -> Result<Written<'_, A::Cell>> {
+        self.run_in(Order::Forwards, arithmetic, observer)
+    }
+
+    fn run_in<A: Arithmetic>(
+        &self,
+        order: Order,
+        arithmetic: A,
+        observer: Option<&mut dyn Observer>,
+    ) -> Result<Written<'_, A::Cell>> {
         let (kernel, sizes) = (&self.scheduled.kernel, |name: &Name| self.value(name));
         let program = Program::new(&self.scheduled, &sizes)?;
-        let mut machine = Machine::new(&program, arithmetic)?;
+        let mut machine = Machine::new(&program, arithmetic)?.in_order(order);
         for (at, variable) in kernel.variables.iter().enumerate() {
             if let Some(literals) = variable.table() {
                 let elements = literals
@@ -131,7 +187,7 @@ pub fn constant(kernel: &Kernel, variable: &Variable, literal: &Expr) -> Result<
 }
 
 /// A given array in its argument's type and layout. Only a scalar is converted to another type of number.
-fn conform(array: Array, variable: &Variable, shape: &[usize]) -> Result<Array> {
+pub fn conform(array: Array, variable: &Variable, shape: &[usize]) -> Result<Array> {
     let (name, dtype) = (&variable.name, dtype_of(variable));
     if array.shape != shape || array.bytes.len() != array.count() * array.dtype.bytes() {
         let message = format!(
@@ -159,6 +215,8 @@ fn conform(array: Array, variable: &Variable, shape: &[usize]) -> Result<Array> 
         {
             return Ok(converted);
         }
+        let message = format!("`{name}` is {dtype}, and cannot be {}", from.text(scalars[0]));
+        return Err(Diagnostic::error(variable.span, message));
     }
     let sources = wanted
         .iter()

@@ -1,6 +1,18 @@
 //! Sizes, inputs, faults and comparisons, from scripts.
 
+mod checks;
+
+use std::task::{Context, Poll, Waker};
+
 use super::*;
+
+/// The value of a future that waits for nothing.
+pub fn now<T>(future: impl Future<Output = T>) -> T {
+    match std::pin::pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(value) => value,
+        Poll::Pending => panic!("it waits"),
+    }
+}
 
 fn script(domain: &str, body: &str, rest: &str) -> String {
     format!("knl = lp.make_kernel({domain}, \"\"\"{body}\"\"\")\n{rest}")
@@ -21,6 +33,13 @@ fn run(source: &str, params: &[(&str, f64)]) -> Run {
 fn integers(name: &str, values: &[i64]) -> Arrays {
     let array = Array::from_scalars(Dtype::I32, vec![values.len()], values.iter().map(|&value| value as u64));
     Arrays::from([(name.to_owned(), array)])
+}
+
+fn float(name: &str, value: f64) -> Arrays {
+    Arrays::from([(
+        name.to_owned(),
+        Array::from_scalars(Scalar::F64.into(), Vec::new(), [value.to_bits()].into_iter()),
+    )])
 }
 
 /// The message of the error that preparing or interpreting a run gives.
@@ -49,7 +68,7 @@ fn a_term_dropped_from_a_long_sum_shows_on_whole_numbers() {
     let (sound, faulty) = (run(&sum("a[i]*b[i]"), &[("n", 20_000.0)]), sum("(a[i]*b[i] if i != 7 else 0)"));
     let (plain, whole) = (judged(&sound, &faulty), sound.on_whole_numbers().unwrap());
     assert_ne!(plain.outcome, Outcome::Mismatch);
-    assert_eq!(plain.and(judged(&whole, &faulty)).outcome, Outcome::Mismatch);
+    assert_eq!(plain.and("", &judged(&whole, &faulty)).outcome, Outcome::Mismatch);
     assert!(against_itself(&whole).summary.contains("exactly"));
 }
 
@@ -86,6 +105,7 @@ fn sizes_come_from_shapes_then_the_script_then_the_assumptions() {
     let size = |source: &str, given| Run::new(source, None, &Request::default(), given).unwrap().sizes()[0].1;
     let called = format!("{source}knl(queue, n=12)");
     assert_eq!(size(&called, integers("a", &[0; 16])), 8);
+    assert_eq!(size(&called, float("n", 20.0)), 20);
     assert_eq!(size(&called, Arrays::new()), 12);
     assert_eq!(size(&source, Arrays::new()), 1032);
 }
@@ -98,6 +118,9 @@ fn bad_requests_name_their_cause() {
         (&[("n", 2.5)], Arrays::new(), "cannot be 2.5"),
         (&[("n", 3e9)], Arrays::new(), "`n` is int32"),
         (&[("n", 2e9)], Arrays::new(), "GiB"),
+        (&[("n", -5.0)], Arrays::new(), "`n` cannot be -5, since it gives the length of"),
+        (&[], float("n", 7.5), "`n` is int32, and cannot be 7.5"),
+        (&[], float("a", 1.0), "is one number, but the kernel takes an array with 1 axis"),
         (&[("nn", 2.0)], Arrays::new(), "did you mean `n`"),
         (&[("n", 3.0)], integers("a", &[1, 2]), "has shape [2]"),
         (&[], integers("a", &[1, 2]), "is int32, but the kernel takes float32"),
@@ -107,6 +130,25 @@ fn bad_requests_name_their_cause() {
     }
     let square = script("'{[i, j]: 0 <= i, j < n}'", "a[i, j] = 0", "");
     assert!(refusal(&square, &[("n", 5e4)], Arrays::new()).contains("int32 indices"));
+    assert!(
+        refusal(&square, &[], integers("a", &[1, 2]))
+            .contains("with 1 axis, but the kernel takes an array with 2")
+    );
+}
+
+#[test]
+fn a_run_too_large_for_the_interpreter_is_refused_before_its_inputs_are_made() {
+    let run = run(&along_i("b[i] = a[i]", ""), &[("n", 1e8)]);
+    assert!(run.interpret().unwrap_err().message.contains("1024 MiB"));
+    assert!(std::cell::LazyCell::get(&run.setup.inputs).is_none());
+}
+
+#[test]
+fn sizes_that_nobody_gives_fit_any_device() {
+    let steps = "knl = lp.tag_inames(lp.join_inames(knl, 'i, j', 'q'), {'q': 'g.0'})";
+    let size =
+        run(&script("'{[i, j]: 0 <= i < n and 0 <= j < 100}'", "a[i, j] = 1", steps), &[]).sizes()[0].1;
+    assert!((1..=655).contains(&size), "{size}");
 }
 
 #[test]

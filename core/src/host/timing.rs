@@ -1,39 +1,109 @@
-//! Sizes at which the steps of a script can be timed against each other.
+//! Sizes at which the steps of a script, or its candidates for tuning, can be timed against each other.
 
-use super::run::cost_at;
+use super::run::{cost_at, fits_any_device};
 use super::sizes::{self, Lengths, Values, is_synthetic, nearest_allowed, size_names};
+use super::{Arrays, Request, Run};
 use crate::diagnostic::Result;
 use crate::kernel::Variable;
-use crate::{Document, Name};
+use crate::schedule::Scheduled;
+use crate::{Diagnostic, Document, Name};
 
 /// No array has more elements than 2 to this power.
 const LARGEST_POWER: u32 = 22;
+/// The operations of the first run that is measured, and by how much each next one grows.
+const FIRST_OPERATIONS: u64 = 400_000;
+const GROWTH: u64 = 4;
+/// A system resets a GPU that is busy for two seconds. A run that takes longer than this is not made larger.
+const LONG_ENOUGH_SECONDS: f64 = 0.06;
 
-/// The largest powers of two, or the nearest sizes that the assumptions allow, at which the last step takes
-/// at most `budget` operations. A size that a step fixes has that value in the steps before it too.
+/// [`common_timing_sizes`] for one script, with no size given.
 pub fn timing_sizes(document: &Document, budget: u64) -> Result<Vec<(String, i64)>> {
-    let last = document.last_step()?;
-    let scheduled = document.scheduled(last)?;
-    let at = |power: u32| {
-        let mut values = Values::new();
-        sizes::choose(&scheduled, &mut values, &Lengths::new(), &|_, _| 1 << power);
-        (1 << power, values)
+    common_timing_sizes(&[document], &Request::default(), budget)
+}
+
+/// The largest powers of two, or the nearest sizes that every script's assumptions allow, at which each last step
+/// takes at most `budget` operations and each step fits any device. Sizes in `request` stay. A size that a step
+/// fixes has that value in the steps before it too.
+pub fn common_timing_sizes(
+    documents: &[&Document],
+    request: &Request,
+    budget: u64,
+) -> Result<Vec<(String, i64)>> {
+    let last_of =
+        |document: &Document| document.last_step().and_then(|last| Ok((last, document.scheduled(last)?)));
+    let sound: Vec<_> = documents.iter().filter_map(|&it| Some((it, last_of(it).ok()?))).collect();
+    let Some((document, (last, first))) = sound.first() else {
+        let error = documents.iter().find_map(|it| last_of(it).err());
+        return Err(error.unwrap_or_else(|| Diagnostic::internal("there is nothing to time")));
     };
-    let fits = |(_, values): &(i64, Values)| {
-        scheduled.kernel.variables.iter().all(|variable| elements(variable, values) <= 1 << LARGEST_POWER)
-            && cost_at(document, last, values) <= budget
-    };
-    let (wish, mut values) = (2..=LARGEST_POWER).map(at).take_while(fits).last().unwrap_or_else(|| at(1));
-    for earlier in (0..last).filter_map(|step| document.scheduled(step).ok()) {
-        for name in size_names(&earlier.kernel) {
-            if !values.contains_key(&name) {
-                let value = nearest_allowed(&scheduled.kernel.assumptions, &values, &name, wish);
-                values.insert(name, value);
-            }
+    let mut common = Scheduled::clone(first);
+    for (_, (_, other)) in &sound {
+        let both = common.kernel.assumptions.and(&other.kernel.assumptions);
+        if both.is_empty() == Ok(false) {
+            common.kernel.assumptions = both;
         }
     }
-    let named = values.into_iter().filter(|(name, _)| !is_synthetic(name));
+    let steps: Vec<_> = (0..*last).filter_map(|step| document.scheduled(step).ok()).collect();
+    let steps: Vec<&Scheduled> =
+        steps.iter().chain(sound.iter().map(|(_, (_, it))| it)).map(|it| &**it).collect();
+    let names: Vec<Name> = steps.iter().flat_map(|step| size_names(&step.kernel)).collect();
+    let given = |name: &Name| Some((name.clone(), *request.params.get(name.as_str())? as i64));
+    let at = |power: u32| {
+        let mut values: Values = names.iter().filter_map(given).collect();
+        sizes::choose(&common, &mut values, &Lengths::new(), &|_, _| 1 << power);
+        for name in &names {
+            if !values.contains_key(name) {
+                let value = nearest_allowed(&common.kernel.assumptions, &values, name, 1 << power);
+                values.insert(name.clone(), value);
+            }
+        }
+        values
+    };
+    let fits = |values: &Values| {
+        common.kernel.variables.iter().all(|variable| elements(variable, values) <= 1 << LARGEST_POWER)
+            && cost_at(document, *last, values) <= budget
+    };
+    let allowed: Vec<Values> = (2..=LARGEST_POWER).map(at).take_while(fits).collect();
+    let portable =
+        allowed.into_iter().rev().find(|values| steps.iter().all(|step| fits_any_device(step, values)));
+    let named = portable.unwrap_or_else(|| at(1)).into_iter().filter(|(name, _)| !is_synthetic(name));
     Ok(named.map(|(name, value)| (name.to_string(), value)).collect())
+}
+
+/// As [`common_timing_sizes`], but grown from small runs for as long as `seconds` finds those short. It is asked about
+/// the given steps of the first script that it can run.
+pub async fn safe_timing_sizes(
+    sources: &[&str],
+    steps: &[Option<usize>],
+    request: &Request,
+    budget: u64,
+    seconds: impl AsyncFn(&Run) -> Result<f64>,
+) -> Result<Vec<(String, i64)>> {
+    let documents: Vec<Document> = sources.iter().map(|source| Document::new(source)).collect();
+    let documents: Vec<&Document> = documents.iter().collect();
+    let (mut operations, mut measured) = (FIRST_OPERATIONS.min(budget), None);
+    let largest = common_timing_sizes(&documents, request, budget)?;
+    loop {
+        let sizes = common_timing_sizes(&documents, request, operations)?;
+        if sizes == largest {
+            return Ok(sizes);
+        }
+        if measured.as_ref() != Some(&sizes) {
+            let mut request = request.clone();
+            request.params.extend(sizes.iter().map(|(name, size)| (name.clone(), *size as f64)));
+            for &step in steps {
+                for source in sources {
+                    let Ok(run) = Run::new(source, step, &request, Arrays::new()) else { continue };
+                    match seconds(&run).await {
+                        Ok(taken) if taken > LONG_ENOUGH_SECONDS => return Ok(sizes),
+                        Ok(_) => break,
+                        Err(_) => {}
+                    }
+                }
+            }
+        }
+        (operations, measured) = (operations.saturating_mul(GROWTH).min(budget), Some(sizes));
+    }
 }
 
 fn elements(variable: &Variable, values: &Values) -> i64 {
@@ -44,16 +114,53 @@ fn elements(variable: &Variable, values: &Values) -> i64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::host::tests::now;
+
+    const MAKE: &str = "knl = lp.make_kernel('{[i, j]: 0 <= i < m and 0 <= j < n}', 'b[i, j] = 2*a[i, j]')\n";
+
+    fn sizes(endings: &[&str], budget: u64) -> Vec<i64> {
+        let documents: Vec<_> = endings.iter().map(|more| Document::new(&format!("{MAKE}{more}"))).collect();
+        let found =
+            common_timing_sizes(&documents.iter().collect::<Vec<_>>(), &Request::default(), budget).unwrap();
+        found.into_iter().map(|(_, size)| size).collect()
+    }
 
     #[test]
     fn sizes_grow_to_the_limits_and_keep_what_a_step_fixes() {
-        let make = "knl = lp.make_kernel('{[i, j]: 0 <= i < m and 0 <= j < n}', 'b[i, j] = 2*a[i, j]')\n";
-        let sizes = |more: &str, budget| {
-            let found = timing_sizes(&Document::new(&format!("{make}{more}")), budget).unwrap();
-            found.into_iter().map(|(_, size)| size).collect::<Vec<_>>()
-        };
-        assert_eq!(sizes("", u64::MAX), [2048, 2048]);
-        assert!(sizes("", 10_000)[0] < 128);
-        assert_eq!(sizes("knl = lp.fix_parameters(knl, m=3)", u64::MAX), [3, 1 << 20]);
+        assert_eq!(sizes(&[""], u64::MAX), [2048, 2048]);
+        assert!(sizes(&[""], 10_000)[0] < 128);
+        assert_eq!(sizes(&["knl = lp.fix_parameters(knl, m=3)"], u64::MAX), [3, 1 << 20]);
+    }
+
+    #[test]
+    fn sizes_suit_every_candidate() {
+        let assuming = [8, 12, 24].map(|tile| format!("knl = lp.assume(knl, 'n mod {tile} = 0')"));
+        let found = sizes(&["knl = nonsense", &assuming[0], &assuming[1], &assuming[2]], u64::MAX);
+        assert!(found[1] % 24 == 0 && found[1] > 1000, "{found:?}");
+    }
+
+    #[test]
+    fn no_step_has_more_groups_than_webgpu_allows() {
+        let grouped =
+            "knl = lp.fix_parameters(knl, m=1)\nknl = lp.split_iname(knl, 'j', 64, outer_tag='g.0')";
+        assert_eq!(sizes(&[grouped], u64::MAX), [1, 1 << 21]);
+        assert_eq!(
+            sizes(&[&format!("{grouped}\nknl = lp.untag_inames(knl, 'j_outer', 'g.0')")], u64::MAX),
+            [1, 1 << 21]
+        );
+    }
+
+    #[test]
+    fn sizes_stop_growing_before_a_slow_device_is_busy_for_long() {
+        for speed in [3e6, 1e8] {
+            let longest = std::cell::Cell::new(0.0f64);
+            let seconds = async |run: &Run| {
+                longest.set(longest.get().max(run.cost() as f64 / speed));
+                Ok(run.cost() as f64 / speed)
+            };
+            let found =
+                now(safe_timing_sizes(&[MAKE], &[None], &Request::default(), u64::MAX, seconds)).unwrap();
+            assert!(found[0].1 < 2048 && (0.06..0.5).contains(&longest.get()), "{found:?}, {longest:?}");
+        }
     }
 }

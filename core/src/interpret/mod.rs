@@ -16,7 +16,7 @@ mod program;
 mod watch;
 
 pub use bounded::{Bounded, Estimate};
-pub use machine::Machine;
+pub use machine::{Machine, Order};
 pub use observer::{Access, Instance, Observer};
 pub use operation::{Arithmetic, Plain};
 pub use program::Program;

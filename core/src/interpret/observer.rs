@@ -2,6 +2,7 @@
 
 use super::program::{AXES, Program};
 use crate::kernel::{Statement, Variable};
+use crate::typed::{Place, Term, TermKind};
 use crate::{Name, Span};
 
 /// Is told what a run does, in order.
@@ -39,6 +40,15 @@ impl Instance<'_> {
 
     pub fn variable(&self, access: &Access) -> &Variable {
         &self.program.scheduled.kernel.variables[access.variable]
+    }
+
+    /// Whether the access is to the target of an atomic statement. Its other reads are ordinary.
+    pub fn is_atomic(&self, access: &Access) -> bool {
+        let effect = &self.program.scheduled.effects[self.statement];
+        let reads_target = |(target, value): &(Place, Term)| {
+            value.any(&|term| matches!(term.kind(), TermKind::Load(read) if read == target && read.span == access.span))
+        };
+        effect.atomic && (access.is_write || effect.stores.iter().any(reads_target))
     }
 
     /// The value of a size, or of a loop or hardware axis around the statement.

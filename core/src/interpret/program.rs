@@ -4,7 +4,7 @@ use super::code::Code;
 use super::formula::{Conjunction, Datum, Domain, Formula, Reach};
 use crate::diagnostic::Result;
 use crate::host::Placement;
-use crate::kernel::Space;
+use crate::kernel::{Space, Tag};
 use crate::schedule::{self, Scheduled, group_var, local_var, statements_in};
 use crate::sets::{Aff, Atom, Basic, Constraint, Set};
 use crate::{Diagnostic, Name, Span};
@@ -55,6 +55,7 @@ pub struct Launch {
 pub struct Loop {
     pub counter: usize,
     pub reaches: Vec<Reach>,
+    pub is_vector: bool,
     pub body: Vec<Node>,
     pub has_barrier: bool,
 }
@@ -94,6 +95,7 @@ impl<'a> Program<'a> {
                 schedule::Node::Loop(inner) => Node::Loop(Loop {
                     counter: self.counter(&inner.iname),
                     reaches: self.reaches(inner, around)?,
+                    is_vector: inner.tag == Tag::Vec,
                     body: self.nodes(&inner.body, &[around, std::slice::from_ref(&inner.iname)].concat())?,
                     has_barrier,
                 }),

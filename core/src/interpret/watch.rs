@@ -20,7 +20,8 @@ pub struct Races {
     touches: BTreeMap<Cell, (Option<Touch>, Vec<Touch>)>,
     /// How many barriers have ordered local memory, and how many global.
     phases: (u64, u64),
-    pub found: Option<Diagnostic>,
+    /// The race, and the statement that makes its later access.
+    pub found: Option<(Diagnostic, usize)>,
 }
 
 #[derive(Clone)]
@@ -69,7 +70,7 @@ impl Observer for Races {
             statement: instance.statement,
             coordinates: instance.coordinates(),
             is_write: access.is_write,
-            is_atomic: instance.source().is_atomic(),
+            is_atomic: instance.is_atomic(access),
             span: access.span,
         };
         for cell in access.cells.clone() {
@@ -77,7 +78,8 @@ impl Observer for Races {
             let mut rivals = writer.iter().chain(readers.iter().filter(|_| access.is_write));
             if let Some(rival) = rivals.find(|earlier| earlier.races_with(&touch, space)) {
                 let element = element_name(&variable.name, access.indices);
-                self.found = Some(race(rival, &touch, &element).or_at(instance.source().span));
+                self.found =
+                    Some((race(rival, &touch, &element).or_at(instance.source().span), touch.statement));
             }
             if access.is_write {
                 (*writer, *readers) = (Some(touch.clone()), Vec::new());
@@ -115,8 +117,7 @@ fn race(first: &Touch, second: &Touch, element: &str) -> Diagnostic {
         first.describe(),
         second.describe()
     );
-    let error = Diagnostic::error(second.span, message).label(first.span, first.describe() + " it here");
-    error.hint("make the update `{atomic}`, or keep this loop sequential")
+    Diagnostic::error(second.span, message).label(first.span, first.describe() + " it here")
 }
 
 /// An iteration of a statement as it was first made, which is the same at every step.

@@ -5,7 +5,6 @@ use loopscope_core::device::{npy, standalone};
 use serde::{Deserialize, Serialize};
 
 use super::{Execute, Job, Lane, Result};
-use crate::runner::Runner;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct File {
@@ -31,13 +30,9 @@ impl Job for Download {
     type Output = File;
 
     async fn run(self) -> Result<File> {
-        let run = self.0.prepare()?;
         let (name, bytes) = match self.1 {
-            Product::Outputs => {
-                let outputs = Runner::choose(&run, self.0.choice).await?.outputs(&run).await?;
-                ("outputs.npz", npy::write(&outputs)?)
-            }
-            Product::Program(target) => ("program.c", standalone(&run, target)?.into_bytes()),
+            Product::Outputs => ("outputs.npz", npy::write(&self.0.outputs().await?)?),
+            Product::Program(target) => ("program.c", standalone(&self.0.prepare()?, target)?.into_bytes()),
         };
         Ok(File { name: name.to_owned(), bytes })
     }

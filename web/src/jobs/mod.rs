@@ -23,7 +23,7 @@ pub use inspect::{Check, Dependences, Export, Library, Loops};
 pub use lesson::Marks;
 pub use pictures::{Part, Picture};
 pub use run::{Execute, Report, Sizes};
-pub use time::{Candidates, Time, Timed, TimingSizes};
+pub use time::{Candidates, LargestSizes, Setting, Time, Timed, TimingSizes};
 pub use transform::{Foresee, FromC, Propose};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
@@ -70,6 +70,7 @@ pub async fn answer(name: &str, job: JsValue) -> Result<JsValue, serde_wasm_bind
         Download,
         Execute,
         Export,
+        LargestSizes,
         Library,
         Loops,
         Marks,

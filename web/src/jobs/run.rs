@@ -1,49 +1,59 @@
-//! Running a step, and comparing its outputs with the interpreter's on the baseline.
+//! Running a step, and checking its outputs.
 
-use loopscope_core::Diagnostic;
 use loopscope_core::device::{Work, npy};
-use loopscope_core::host::{Arrays, Comparison, Request, Run};
+use loopscope_core::host::{Arrays, Checked, Effort, Executor, Exposed, Request, Run};
 use serde::{Deserialize, Serialize};
 
 use super::{File, Job, Lane, Result, Subject};
 use crate::runner::{Adapter, Choice, Runner};
 
+/// All that decides a run.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Execute {
     pub subject: Subject,
     pub request: Request,
     /// The user's `.npy` and `.npz` files.
     pub inputs: Vec<File>,
-    pub choice: Choice,
-    /// Whether the interpreter also looks for races and reordered accesses, which settles an `unknown`.
-    pub watch: bool,
+    /// `None` shows a witness: the interpreter takes the work-items in an order that brings the fault out.
+    pub choice: Option<Choice>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct Report {
     pub adapter: Adapter,
     pub sizes: Vec<(String, i64)>,
-    pub seconds: f64,
+    pub seed: u64,
+    /// A witness's run is not timed.
+    pub seconds: Option<f64>,
     /// The floating-point operations of one run, if they can be counted.
     pub flops: Option<f64>,
     pub checked: Checked,
 }
 
-#[derive(Serialize, Deserialize)]
-pub struct Checked {
-    /// The sizes of the comparison, if those of the run would have taken the interpreter too long.
-    pub at: Option<Vec<(String, i64)>>,
-    pub comparison: Comparison,
-    pub watched: Option<Vec<Diagnostic>>,
+fn prepare(subject: &Subject, request: &Request, inputs: &[File]) -> Result<Run> {
+    let mut given = Arrays::new();
+    for file in inputs {
+        given.extend(npy::read(&file.name, &file.bytes)?);
+    }
+    Run::new(&subject.source, Some(subject.step), request, given)
 }
 
 impl Execute {
     pub(super) fn prepare(&self) -> Result<Run> {
-        let mut given = Arrays::new();
-        for file in &self.inputs {
-            given.extend(npy::read(&file.name, &file.bytes)?);
+        match self.choice {
+            Some(_) => prepare(&self.subject, &self.request, &self.inputs),
+            None => Ok(self.expose()?.run),
         }
-        Run::new(&self.subject.source, Some(self.subject.step), &self.request, given)
+    }
+
+    pub(super) async fn outputs(&self) -> Result<Arrays> {
+        let Some(choice) = self.choice else { return Ok(self.expose()?.outputs) };
+        let run = self.prepare()?;
+        Runner::choose(&run, choice).await?.outputs(&run).await
+    }
+
+    fn expose(&self) -> Result<Exposed> {
+        Run::expose(&self.subject.source, self.subject.step, &self.request)
     }
 }
 
@@ -53,47 +63,36 @@ impl Job for Execute {
     type Output = Report;
 
     async fn run(self) -> Result<Report> {
+        let Some(choice) = self.choice else {
+            let Exposed { run, order, checked, .. } = self.expose()?;
+            let adapter =
+                Adapter { backend: "interp".into(), name: format!("Interpreter, {order}"), caveat: None };
+            return Ok(Report {
+                adapter,
+                sizes: run.sizes(),
+                seed: run.seed(),
+                seconds: None,
+                flops: None,
+                checked,
+            });
+        };
         let run = self.prepare()?;
-        let runner = Runner::choose(&run, self.choice).await?;
+        let runner = Runner::choose(&run, choice).await?;
         let (outputs, seconds) = runner.time(&run).await?;
         Ok(Report {
-            checked: check(&runner, &run, Some(outputs), self.watch).await?,
+            checked: run.check(&outputs, &runner, Effort::Usual).await?,
             adapter: runner.adapter,
             sizes: run.sizes(),
-            seconds,
+            seed: run.seed(),
+            seconds: Some(seconds),
             flops: Work::of(&run).map(|work| work.flops),
         })
     }
 }
 
-/// `outputs` are those of `run`, if it has been made already.
-pub(super) async fn check(
-    runner: &Runner,
-    run: &Run,
-    outputs: Option<Arrays>,
-    watch: bool,
-) -> Result<Checked> {
-    let smaller = if run.cost() > Run::QUICK { run.smaller(Run::QUICK) } else { None };
-    let run = smaller.as_ref().unwrap_or(run);
-    if run.cost() > Run::SLOW {
-        return Ok(Checked { at: None, comparison: Comparison::not_made(), watched: None });
-    }
-    let outputs = match outputs.filter(|_| smaller.is_none()) {
-        Some(outputs) => outputs,
-        None => runner.outputs(run).await?,
-    };
-    let mut comparison = run.reference(Some(runner.target()))?.compare(&outputs);
-    if let Some(whole) = run.on_whole_numbers() {
-        let outputs = runner.outputs(&whole).await?;
-        comparison = comparison.and(whole.reference(Some(runner.target()))?.compare(&outputs));
-    }
-    let watched = watch.then(|| run.watch()).transpose()?;
-    Ok(Checked { at: smaller.as_ref().map(Run::sizes), comparison, watched })
-}
-
-/// The sizes that a run takes when the user sets none.
+/// The sizes that a run takes. Settings and files that it would refuse are passed over.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Sizes(pub Subject);
+pub struct Sizes(pub Subject, pub Request, pub Vec<File>);
 
 impl Job for Sizes {
     const NAME: &str = "sizes";
@@ -101,6 +100,10 @@ impl Job for Sizes {
     type Output = Vec<(String, i64)>;
 
     async fn run(self) -> Result<Self::Output> {
-        Ok(Run::new(&self.0.source, Some(self.0.step), &Request::default(), Arrays::new())?.sizes())
+        let (Self(subject, request, inputs), unset) = (self, Request::default());
+        let run = prepare(&subject, &request, &inputs)
+            .or_else(|_| prepare(&subject, &unset, &inputs))
+            .or_else(|_| prepare(&subject, &unset, &[]));
+        Ok(run?.sizes())
     }
 }

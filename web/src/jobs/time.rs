@@ -1,31 +1,115 @@
 //! Timing the steps of a script, or its candidates for tuning, against each other.
 
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use loopscope_core::Document;
 use loopscope_core::device::Timing;
-use loopscope_core::host::{Arrays, Outcome, Request, Run, timing_sizes};
-use loopscope_core::tune::{Candidate, candidates, screen};
+use loopscope_core::host::{Arrays, Request, Run, Standard, common_timing_sizes, safe_timing_sizes};
+use loopscope_core::tune::{Candidate, candidates, standard, vet};
 use loopscope_core::view::scalar_arguments;
-use loopscope_core::{Diagnostic, Span};
 use serde::{Deserialize, Serialize};
 
-use super::run::check;
 use super::{Job, Lane, Result, document};
 use crate::runner::{Adapter, Choice, Runner};
 
-/// The operations of a timed run. On a GPU the first step is a single work-item, which is slow.
+/// The most operations of a timed run. On a GPU the first step is a single work-item, which is slow.
 const CPU_OPERATIONS: u64 = 1_500_000_000;
 const GPU_OPERATIONS: u64 = 200_000_000;
+const BENCH_SAMPLES: usize = 9;
 
-/// The sizes at which a script's steps are timed when the user sets none.
+/// All that decides the times of a script's steps, or of its candidates.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Setting {
+    pub source: String,
+    pub is_tuning: bool,
+    pub request: Request,
+    pub choice: Choice,
+}
+
+impl Setting {
+    fn sources(&self) -> Result<Vec<String>> {
+        if !self.is_tuning {
+            return Ok(vec![self.source.clone()]);
+        }
+        Ok(candidates(&self.source)?.into_iter().map(|candidate| candidate.source).collect())
+    }
+
+    fn largest_sizes(&self, sources: &[String]) -> Result<Vec<(String, i64)>> {
+        let documents: Vec<Document> = sources.iter().map(|source| Document::new(source)).collect();
+        let budget = if self.choice == Choice::Cpu { CPU_OPERATIONS } else { GPU_OPERATIONS };
+        common_timing_sizes(&documents.iter().collect::<Vec<_>>(), &self.request, budget)
+    }
+
+    /// Values for arguments that the step lacks are ignored.
+    fn request_for(&self, source: &str, step: Option<usize>) -> Result<Request> {
+        let (document, mut request) = (document(source), self.request.clone());
+        let scalars = scalar_arguments(&document, step.map_or_else(|| document.last_step(), Ok)?);
+        request.params.retain(|name, _| scalars.contains(name));
+        Ok(request)
+    }
+
+    fn prepare(&self, source: &str, step: Option<usize>) -> Result<Run> {
+        Run::new(source, step, &self.request_for(source, step)?, Arrays::new())
+    }
+
+    /// It is kept from one candidate to the next, with the results that it has given.
+    fn standard(&self) -> Result<Option<Rc<Standard>>> {
+        thread_local!(static LAST: RefCell<Option<(Setting, Option<Rc<Standard>>)>> = const { RefCell::new(None) });
+        if let Some((_, known)) = LAST.with_borrow(|last| last.clone().filter(|(setting, _)| setting == self))
+        {
+            return Ok(known);
+        }
+        let made = standard(&candidates(&self.source)?, |source| self.prepare(source, None));
+        LAST.set(Some((self.clone(), made.clone())));
+        Ok(made)
+    }
+}
+
+/// The largest sizes at which the script as it stands is timed.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct TimingSizes(pub String, pub Choice);
+pub struct LargestSizes(pub Setting);
 
-impl Job for TimingSizes {
-    const NAME: &str = "timing-sizes";
-    const LANE: Lane = Lane::Code;
+impl Job for LargestSizes {
+    const NAME: &str = "largest-sizes";
+    const LANE: Lane = Lane::Analysis;
     type Output = Vec<(String, i64)>;
 
     async fn run(self) -> Result<Self::Output> {
-        timing_sizes(&document(&self.0), if self.1 == Choice::Cpu { CPU_OPERATIONS } else { GPU_OPERATIONS })
+        self.0.largest_sizes(std::slice::from_ref(&self.0.source))
+    }
+}
+
+/// The sizes at which to time. They suit every candidate, and on a GPU they grow from small runs.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct TimingSizes(pub Setting);
+
+impl Job for TimingSizes {
+    const NAME: &str = "timing-sizes";
+    const LANE: Lane = Lane::Run;
+    type Output = Vec<(String, i64)>;
+
+    async fn run(self) -> Result<Self::Output> {
+        let (setting, sources) = (&self.0, self.0.sources()?);
+        let is_on_gpu =
+            async |run: Run| Runner::choose(&run, setting.choice).await.is_ok_and(|it| it.is_gpu());
+        match sources.iter().find_map(|source| setting.prepare(source, None).ok()) {
+            Some(run) if !is_on_gpu(run.clone()).await => {
+                Setting { choice: Choice::Cpu, ..setting.clone() }.largest_sizes(&sources)
+            }
+            Some(run) => {
+                let seconds = async |run: &Run| {
+                    Ok(Runner::choose(run, setting.choice).await?.bench(run, 1).await?.median)
+                };
+                let steps: &[Option<usize>] = if setting.is_tuning { &[None] } else { &[Some(0), None] };
+                let mut request = setting.request.clone();
+                let scalars = [0, run.step()].map(|step| scalar_arguments(run.document(), step)).concat();
+                request.params.retain(|name, _| scalars.contains(name));
+                let sources: Vec<&str> = sources.iter().map(String::as_str).collect();
+                safe_timing_sizes(&sources, steps, &request, GPU_OPERATIONS, seconds).await
+            }
+            None => setting.largest_sizes(&sources),
+        }
     }
 }
 
@@ -42,14 +126,12 @@ impl Job for Candidates {
     }
 }
 
-/// Values for arguments that the step lacks are ignored.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Time {
+    pub setting: Setting,
     pub source: String,
-    /// A step is timed whatever it computes. `None` is the whole script, which is timed only if it is right.
+    /// A step is timed whatever it computes. `None` is a candidate, which is timed only if it is right.
     pub step: Option<usize>,
-    pub request: Request,
-    pub choice: Choice,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -57,7 +139,8 @@ pub struct Timed {
     pub adapter: Adapter,
     pub sizes: Vec<(String, i64)>,
     pub timing: Timing,
-    pub is_checked: bool,
+    /// The sizes at which a candidate matched, if the timed run was too large to check.
+    pub checked_only_at: Option<Vec<(String, i64)>>,
 }
 
 impl Job for Time {
@@ -66,30 +149,16 @@ impl Job for Time {
     type Output = Timed;
 
     async fn run(self) -> Result<Timed> {
-        let Self { source, step, mut request, choice } = self;
-        let document = document(&source);
-        let scalars = scalar_arguments(&document, step.map_or_else(|| document.last_step(), Ok)?);
-        request.params.retain(|name, _| scalars.contains(name));
-        let run = Run::new(&source, step, &request, Arrays::new())?;
-        let runner = Runner::choose(&run, choice).await?;
-        let is_checked = step.is_none() && is_shown_right(&runner, &run).await?;
-        Ok(Timed {
-            timing: runner.bench(&run).await?,
-            adapter: runner.adapter,
-            sizes: run.sizes(),
-            is_checked,
-        })
-    }
-}
-
-/// Fails if it is shown wrong.
-async fn is_shown_right(runner: &Runner, run: &Run) -> Result<bool> {
-    let checked = check(runner, run, None, screen(run.document())?).await?;
-    if let Some(fault) = checked.watched.into_iter().flatten().next() {
-        return Err(fault);
-    }
-    match checked.comparison.outcome {
-        Outcome::Mismatch => Err(Diagnostic::error(Span::default(), checked.comparison.summary)),
-        outcome => Ok(outcome == Outcome::Match),
+        let run = self.setting.prepare(&self.source, self.step)?;
+        let runner = Runner::choose(&run, self.setting.choice).await?;
+        let mut checked_only_at = None;
+        if self.step.is_none() {
+            let standard = self.setting.standard()?.unwrap_or_else(|| Standard::of(&run));
+            let checked = vet(&run, &standard, &runner).await?;
+            checked_only_at =
+                checked.smaller.clone().filter(|_| checked.matches_when_smaller()).map(|it| it.sizes);
+        }
+        let timing = runner.bench(&run, BENCH_SAMPLES).await?;
+        Ok(Timed { timing, adapter: runner.adapter, sizes: run.sizes(), checked_only_at })
     }
 }

@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use wasm_bindgen::JsValue;
 use wasm_bindgen_futures::spawn_local;
 
+use crate::answer::Answered;
 use crate::hall::page_address;
 use crate::state::State;
 
@@ -36,6 +37,14 @@ pub struct Device {
 pub struct Cell {
     pub status: String,
     pub message: String,
+    #[serde(default)]
+    checked: Value,
+}
+
+impl Cell {
+    pub fn is_lucky(&self) -> bool {
+        self.status == "match" && self.checked["faults"].get(0).is_some()
+    }
 }
 
 #[derive(Deserialize)]
@@ -63,7 +72,7 @@ impl Machine {
         Effect::new(move |before: Option<Option<AbortHandle>>| {
             before.into_iter().flatten().for_each(|work| work.abort());
             let (devices, answered) = (machine.devices.get(), state.run.latest());
-            let job = answered.map(|it| it.job.clone()).filter(|job| job.inputs.is_empty());
+            let job = answered.as_deref().map(Answered::as_made).filter(|job| job.inputs.is_empty());
             machine.cells.set(job.is_some().then(Vec::new));
             let (work, handle) = abortable(machine.repeat(job?, devices, token.get_value()));
             spawn_local(async { work.await.unwrap_or(()) });
@@ -83,7 +92,11 @@ impl Machine {
                 "device": device,
             });
             let cell = ask(Request::post("api/run").header("Authorization", &token), Some(body)).await;
-            let cell = cell.unwrap_or_else(|message| Cell { status: "error".to_owned(), message });
+            let cell = cell.unwrap_or_else(|message| Cell {
+                status: "error".to_owned(),
+                message,
+                checked: Value::Null,
+            });
             self.cells.write().get_or_insert_default().push(cell);
         }
     }

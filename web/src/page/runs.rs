@@ -1,24 +1,34 @@
-//! Starting and stopping a run.
+//! Starting and stopping a run, and whether its result still holds.
 
 use leptos::ev;
 use leptos::prelude::*;
-use loopscope_web::jobs::Execute;
+use loopscope_core::host::Request;
+use loopscope_core::{Diagnostic, Span};
+use loopscope_web::jobs::{Execute, Subject};
 
+use crate::answer::Answered;
 use crate::state::State;
+use crate::sweep::Sweep;
 use crate::views::RESULT;
 use crate::widgets::{Icon, button};
 
 #[component]
 pub fn RunButton() -> impl IntoView {
     let state = State::get();
-    // A run that is asked for just after a keystroke waits for the steps of the new text,
-    // and for their verdicts, which decide whether the run is watched.
-    let is_judged = move || state.verdicts.read().is_some() || state.checked.error().is_some();
+    // A run that is asked for just after a keystroke waits for the steps of the new text.
     Effect::new(move || {
-        if state.run_wanted.get() && state.is_compiled() && is_judged() {
+        if state.run_wanted.get() && state.is_compiled() {
             untrack(|| begin(state));
         }
     });
+    Effect::watch(
+        move || state.opened.track(),
+        move |_, _, _| {
+            state.stop_run();
+            [state.timing, state.tuning].into_iter().for_each(Sweep::clear);
+        },
+        false,
+    );
     window_event_listener(ev::keydown, move |event| {
         if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) {
             event.prevent_default();
@@ -46,6 +56,22 @@ impl State {
         self.run_wanted.set(true);
     }
 
+    /// Runs a step at its witness's sizes. The user's own settings and files stay as they are.
+    pub fn show_wrong_values(self, step: usize, sizes: Vec<(String, i64)>) {
+        let Some(Subject { source, .. }) = self.subject.get() else { return };
+        self.choose(step);
+        self.view.set(Some(RESULT));
+        self.stop_run();
+        let params = sizes.into_iter().map(|(name, size)| (name, size as f64)).collect();
+        let request = Request { params, seed: self.request.read().seed };
+        self.run.ask(Execute {
+            subject: Subject { source, step },
+            request,
+            inputs: Vec::new(),
+            choice: None,
+        });
+    }
+
     pub fn stop_run(self) {
         self.run_wanted.set(false);
         self.refusal.set(None);
@@ -55,20 +81,58 @@ impl State {
     pub fn is_running(self) -> bool {
         self.run_wanted.get() || self.run.is_pending()
     }
+
+    /// What the last run depends on that has changed since.
+    pub fn changed_since_run(self) -> Option<&'static str> {
+        let answered = self.run.latest()?;
+        let Execute { subject, request, inputs, choice } = &answered.job;
+        let is_other_step = || self.subject.read().as_ref().is_none_or(|shown| shown.step != subject.step);
+        let now = self.effective_request();
+        Some(match choice {
+            _ if *self.source.read() != subject.source => "The script has",
+            _ if !self.is_compiled() => return None,
+            _ if is_other_step() => "The step has",
+            None => return None,
+            _ if now.seed != request.seed => "The seed has",
+            _ if now != *request || !self.mistyped.read().is_empty() => "The settings have",
+            Some(choice) if *choice != self.choice.get() => "The device has",
+            _ if *self.inputs.read() != *inputs => "The input files have",
+            _ => return None,
+        })
+    }
+
+    /// The error for a field of the settings whose text is no number.
+    pub fn mistake(self) -> Option<Diagnostic> {
+        self.mistyped.read().values().next().map(|why| Diagnostic::error(Span::default(), why))
+    }
 }
 
 fn begin(state: State) {
     state.run_wanted.set(false);
+    if let Some(mistake) = state.mistake() {
+        return state.refusal.set(Some(mistake));
+    }
     // The steps before a failure can run, but only if one was chosen; they are not the script's kernel.
     let failure = state.failure();
     match state.subject.get().filter(|_| failure.is_none() || state.chosen.get().is_some()) {
         Some(subject) => state.run.ask(Execute {
-            watch: state.is_unproved(subject.step),
             subject,
             request: state.effective_request(),
             inputs: state.inputs.get(),
-            choice: state.choice.get(),
+            choice: Some(state.choice.get()),
         }),
         None => state.refusal.set(failure),
+    }
+}
+
+impl Answered<Execute> {
+    /// The job with the sizes and the seed that its run took, so that it is the same run anywhere.
+    pub fn as_made(&self) -> Execute {
+        let mut job = self.job.clone();
+        if let Ok(report) = &self.result {
+            job.request.params.extend(report.sizes.iter().map(|(name, size)| (name.clone(), *size as f64)));
+            job.request.seed = report.seed;
+        }
+        job
     }
 }

@@ -2,7 +2,8 @@
 
 use futures::future::{AbortHandle, abortable};
 use leptos::prelude::*;
-use loopscope_web::jobs::{Candidates, Compile, Result, Time, Timed, TimingSizes};
+use loopscope_core::tune::winners;
+use loopscope_web::jobs::{Candidates, Compile, Result, Setting, Time, Timed, TimingSizes};
 
 use crate::lane;
 use crate::state::State;
@@ -10,8 +11,8 @@ use crate::state::State;
 #[derive(Clone, Copy, Default)]
 pub struct Sweep {
     pub is_tuning: bool,
-    /// The script as it was at the start.
-    pub source: RwSignal<String>,
+    /// As it was at the start.
+    pub setting: RwSignal<Setting>,
     pub entries: RwSignal<Vec<Entry>>,
     /// One for each entry so far.
     pub results: RwSignal<Vec<Result<Timed>>>,
@@ -32,17 +33,42 @@ impl Sweep {
     }
 
     pub fn start(self, state: State) {
-        self.stop();
-        self.source.set(state.source.get());
-        self.entries.set(Vec::new());
-        self.results.set(Vec::new());
-        self.refusal.set(None);
+        self.clear();
+        if let Some(mistake) = state.mistake() {
+            return self.refusal.set(Some(mistake));
+        }
+        self.setting.set(self.present(state));
         let (work, handle) = abortable(async move {
             self.refusal.set(self.time_each(state).await.err());
             self.work.set(None);
         });
         self.work.set(Some(handle));
         wasm_bindgen_futures::spawn_local(async { work.await.unwrap_or(()) });
+    }
+
+    /// What a sweep that started now would time.
+    pub fn present(self, state: State) -> Setting {
+        let (source, request, choice) = (state.source.get(), state.request.get(), state.choice.get());
+        Setting { source, is_tuning: self.is_tuning, request, choice }
+    }
+
+    /// What the times depend on that has changed since. The script may have become any of its candidates.
+    pub fn changed(self, state: State) -> Option<&'static str> {
+        let (then, now, entries) = (self.setting.read(), self.present(state), self.entries.read());
+        Some(match () {
+            _ if entries.is_empty() => return None,
+            _ if entries.iter().all(|entry| entry.source != now.source) => "The script has",
+            _ if then.request != now.request => "The settings have",
+            _ if then.choice != now.choice => "The device has",
+            _ => return None,
+        })
+    }
+
+    pub fn clear(self) {
+        self.stop();
+        self.entries.set(Vec::new());
+        self.results.set(Vec::new());
+        self.refusal.set(None);
     }
 
     pub fn stop(self) {
@@ -60,19 +86,17 @@ impl Sweep {
         self.results.read().iter().enumerate().find_map(|(at, result)| Some((at, result.clone().ok()?)))
     }
 
-    pub fn fastest(self) -> Option<usize> {
-        let results = self.results.read();
-        let medians =
-            results.iter().enumerate().filter_map(|(at, it)| Some((at, it.as_ref().ok()?.timing.median)));
-        medians.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
+    /// The fastest entry, and then those that tie with it.
+    pub fn winners(self) -> Vec<usize> {
+        winners(self.results.read().iter().map(|result| result.as_ref().ok().map(|timed| &timed.timing)))
     }
 
     async fn time_each(self, state: State) -> Result<()> {
-        let (source, choice) = (self.source.get_untracked(), state.choice.get_untracked());
-        let mut request = state.request.get_untracked();
-        for (name, size) in lane::ask(&TimingSizes(source.clone(), choice)).await? {
-            request.params.entry(name).or_insert(size as f64);
+        let mut setting = self.setting.get_untracked();
+        for (name, size) in lane::ask(&TimingSizes(setting.clone())).await? {
+            setting.request.params.entry(name).or_insert(size as f64);
         }
+        let source = setting.source.clone();
         let entries: Vec<Entry> = if self.is_tuning {
             let candidates = lane::ask(&Candidates(source)).await?;
             candidates.into_iter().map(|it| Entry { title: it.title(), source: it.source }).collect()
@@ -83,8 +107,7 @@ impl Sweep {
         };
         self.entries.set(entries.clone());
         for (at, Entry { source, .. }) in entries.into_iter().enumerate() {
-            let job =
-                Time { source, step: (!self.is_tuning).then_some(at), request: request.clone(), choice };
+            let job = Time { setting: setting.clone(), source, step: (!self.is_tuning).then_some(at) };
             let result = lane::ask(&job).await;
             self.results.write().push(result);
         }

@@ -4,8 +4,8 @@ mod cpu;
 mod webgpu;
 
 use loopscope_core::Target;
-use loopscope_core::device::{Bench, Gpu, Plan, Timing, device_fault};
-use loopscope_core::host::{Arrays, Run};
+use loopscope_core::device::{self, Bench, Gpu, Plan, Timing, device_fault};
+use loopscope_core::host::{Arrays, Executor, Run};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -16,8 +16,6 @@ const SLOW_SECONDS: f64 = 0.25;
 /// A run that takes longer than this is not repeated.
 const LONG_SECONDS: f64 = 4.0;
 const SAMPLES: usize = 3;
-/// The samples of a step that is compared with others.
-const BENCH_SAMPLES: usize = 9;
 
 /// Where the user wants a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -80,77 +78,87 @@ impl Runner {
         }
     }
 
-    pub fn target(&self) -> Target {
-        if self.gpu.is_some() { Target::Wgsl } else { Target::Wasm }
-    }
-
-    pub async fn outputs(&self, run: &Run) -> Result<Arrays> {
-        Ok(self.execute(run, None).await?.0)
+    pub fn is_gpu(&self) -> bool {
+        self.gpu.is_some()
     }
 
     /// The outputs, and the seconds that one run takes.
     pub async fn time(&self, run: &Run) -> Result<(Arrays, f64)> {
-        self.execute(run, Some(Bench::new(SAMPLES))).await
+        self.execute(run, async |first, loaded| match first {
+            LONG_SECONDS.. => Ok(first),
+            SLOW_SECONDS.. => loaded.seconds(1).await,
+            _ => Ok(loaded.sample(SAMPLES).await?.median),
+        })
+        .await
     }
 
     /// The times of many runs, after a warm-up.
-    pub async fn bench(&self, run: &Run) -> Result<Timing> {
-        let (plan, bench) = (Plan::new(run, self.target())?, Bench::new(BENCH_SAMPLES));
-        match &self.gpu {
-            Some(gpu) => {
-                let loaded = gpu.load(&plan).await?;
-                sample(&async |repeats| loaded.run(repeats).await, bench).await
-            }
-            None => {
-                let loaded = cpu::Loaded::new(&plan)?;
-                sample(&async |repeats| loaded.run(repeats).map(|()| None), bench).await
-            }
+    pub async fn bench(&self, run: &Run, samples: usize) -> Result<Timing> {
+        Ok(self.execute(run, async |_, loaded| loaded.sample(samples).await).await?.1)
+    }
+
+    /// Runs once and reads the outputs, which repeats would overwrite. `then` gets the seconds that this took.
+    async fn execute<T>(
+        &self,
+        run: &Run,
+        then: impl AsyncFn(f64, &Loaded) -> Result<T>,
+    ) -> Result<(Arrays, T)> {
+        let plan = Plan::new(run, if self.is_gpu() { Target::Wgsl } else { Target::Wasm })?;
+        let loaded = match &self.gpu {
+            Some(gpu) => Loaded::Gpu(gpu.load(&plan).await?),
+            None => Loaded::Cpu(cpu::Loaded::new(&plan)?),
+        };
+        let first = loaded.seconds(1).await?;
+        let outputs = plan.unpack(&loaded.read().await?)?;
+        Ok((outputs, then(first, &loaded).await?))
+    }
+}
+
+impl Executor for Runner {
+    fn target(&self) -> Option<Target> {
+        Some(if self.is_gpu() { Target::Wgsl } else { Target::Wasm })
+    }
+    async fn outputs(&self, run: &Run) -> Result<Arrays> {
+        Ok(self.execute(run, async |_, _| Ok(())).await?.0)
+    }
+    async fn on_cpu(&self, run: &Run) -> Result<Arrays> {
+        Self::cpu(None).outputs(run).await
+    }
+    fn is_cpu(&self) -> bool {
+        !self.is_gpu()
+    }
+}
+
+enum Loaded<'a> {
+    Gpu(device::Loaded<'a>),
+    Cpu(cpu::Loaded<'a>),
+}
+
+impl Loaded<'_> {
+    /// Repeats the kernel, and gives the seconds that this took, by the device's timer if it has one.
+    async fn seconds(&self, repeats: u32) -> Result<f64> {
+        let start = now();
+        let timed = match self {
+            Self::Gpu(loaded) => loaded.run(repeats).await?,
+            Self::Cpu(loaded) => loaded.run(repeats).map(|()| None)?,
+        };
+        Ok(timed.unwrap_or_else(|| (now() - start) / 1000.0))
+    }
+
+    async fn sample(&self, samples: usize) -> Result<Timing> {
+        let mut bench = Bench::new(samples);
+        while let Some(repeats) = bench.next_batch() {
+            bench.record(self.seconds(repeats).await?);
+        }
+        bench.timing().ok_or_else(|| device_fault("no run was timed"))
+    }
+
+    async fn read(&self) -> Result<Vec<Vec<u8>>> {
+        match self {
+            Self::Gpu(loaded) => loaded.read().await,
+            Self::Cpu(loaded) => Ok(loaded.read()),
         }
     }
-
-    async fn execute(&self, run: &Run, bench: Option<Bench>) -> Result<(Arrays, f64)> {
-        let plan = Plan::new(run, self.target())?;
-        match &self.gpu {
-            Some(gpu) => {
-                let loaded = gpu.load(&plan).await?;
-                let read = async || plan.unpack(&loaded.read().await?);
-                measure(async |repeats| loaded.run(repeats).await, read, bench).await
-            }
-            None => {
-                let loaded = cpu::Loaded::new(&plan)?;
-                let read = async || plan.unpack(&loaded.read());
-                measure(async |repeats| loaded.run(repeats).map(|()| None), read, bench).await
-            }
-        }
-    }
-}
-
-/// `run` repeats the kernel, and gives the seconds that this took if the device has a timer.
-async fn measure(
-    run: impl AsyncFn(u32) -> Result<Option<f64>>,
-    read: impl AsyncFn() -> Result<Arrays>,
-    bench: Option<Bench>,
-) -> Result<(Arrays, f64)> {
-    let first = batch(&run, 1).await?;
-    // Repeats overwrite the outputs, so they are read first.
-    let outputs = read().await?;
-    let Some(bench) = bench.filter(|_| first < LONG_SECONDS) else { return Ok((outputs, first)) };
-    if first > SLOW_SECONDS {
-        return Ok((outputs, batch(&run, 1).await?));
-    }
-    Ok((outputs, sample(&run, bench).await?.median))
-}
-
-async fn sample(run: &impl AsyncFn(u32) -> Result<Option<f64>>, mut bench: Bench) -> Result<Timing> {
-    while let Some(repeats) = bench.next_batch() {
-        bench.record(batch(run, repeats).await?);
-    }
-    bench.timing().ok_or_else(|| device_fault("no run was timed"))
-}
-
-async fn batch(run: &impl AsyncFn(u32) -> Result<Option<f64>>, repeats: u32) -> Result<f64> {
-    let start = now();
-    Ok(run(repeats).await?.unwrap_or_else(|| (now() - start) / 1000.0))
 }
 
 #[wasm_bindgen]

@@ -2,10 +2,10 @@
 
 use clap::Args;
 use loopscope_core::device::Work;
-use loopscope_core::host::Outcome;
+use loopscope_core::host::{Effort, Outcome};
 use serde_json::json;
 
-use crate::job::{Status, sizes, verify};
+use crate::job::{describe, sizes, verify};
 use crate::options::{Data, Device, SRC_HELP};
 use crate::source::Source;
 use crate::terminal::{Done, Exit, duration, say, say_json, table, with_sizes};
@@ -32,9 +32,9 @@ pub fn main(options: &Options) -> Done {
     let run = options.data.run(&source)?;
     source.admit(&run).map_err(fail)?;
     let runner = options.device.open(&source)?;
-    let checked = verify(&runner, &run, runner.budget()).map_err(fail)?;
+    let checked = verify(&runner, &run, Effort::Usual).map_err(fail)?.result;
     if checked.comparison.outcome == Outcome::Mismatch {
-        let (sizes, summary) = (with_sizes(&checked.sizes), checked.comparison.summary);
+        let (sizes, summary) = (with_sizes(&sizes(&run)), checked.comparison.summary);
         return Err(Exit::Fault.saying(format!("the kernel is wrong{sizes}, so it was not timed: {summary}")));
     }
     let timing = runner.time(&run, options.samples.into()).map_err(fail)?;
@@ -52,7 +52,7 @@ pub fn main(options: &Options) -> Done {
             "flops_per_second": speed,
             "bytes": bytes,
             "bytes_per_second": bandwidth,
-            "check": {"outcome": checked.comparison.outcome, "sizes": checked.sizes},
+            "check": {"outcome": checked.comparison.outcome, "sizes": sizes(&run), "message": describe(&checked)},
         }));
     }
     let row = |name: &str, value: String| vec![name.to_owned(), value];
@@ -63,7 +63,7 @@ pub fn main(options: &Options) -> Done {
         row("samples", format!("{} × {}", timing.samples, timing.repeats)),
         row("speed", speed.map_or("not counted".to_owned(), |speed| format!("{:.2} GFLOP/s", speed * 1e-9))),
         row("bandwidth", format!("{:.2} GB/s, counting each array once", bandwidth * 1e-9)),
-        row("checked", format!("{}{}", Status::from(checked.comparison.outcome), with_sizes(&checked.sizes))),
+        row("checked", format!("{}. {}", checked.headline(), describe(&checked))),
     ];
     say(&format!("Timed on {}{}\n{}", runner.name(), with_sizes(&sizes(&run)), table(&rows)))
 }

@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use loopscope_core::Cause;
 use loopscope_core::device::npy;
-use loopscope_core::host::Array;
+use loopscope_core::host::{Array, Effort, Outcome};
 
-use crate::job::sizes;
+use crate::job::{describe, sizes};
 use crate::options::{Data, Device, SRC_HELP};
+use crate::output::Output;
 use crate::source::Source;
-use crate::terminal::{Done, duration, say, table, with_sizes, write_file};
+use crate::terminal::{Done, Exit, duration, say, table, with_sizes};
 
 /// How many of an output's values the summary shows.
 const SHOWN: usize = 6;
@@ -29,6 +31,8 @@ pub struct Options {
 
 pub fn main(options: &Options) -> Done {
     let source = Source::read(&options.src)?;
+    let inputs = source.file().into_iter().chain(options.data.inputs.iter().map(PathBuf::as_path));
+    let output = options.outputs.as_ref().map(|path| Output::new(path, inputs)).transpose()?;
     let run = options.data.run(&source)?;
     source.admit(&run).map_err(|error| source.fail(&error))?;
     let runner = options.device.open(&source)?;
@@ -36,12 +40,26 @@ pub fn main(options: &Options) -> Done {
     for warning in &execution.warnings {
         source.warn(format!("on this device: {warning}"));
     }
-    if let Some(path) = &options.outputs {
-        write_file(path, npy::write(&execution.outputs).map_err(|error| source.fail(&error))?)?;
+    let outcome = match pollster::block_on(run.check(&execution.outputs, &runner, Effort::Brief)) {
+        // A script that changes its own meaning has been warned of, and runs as it is written.
+        Ok(checked) if checked.comparison.outcome == Outcome::Mismatch && checked.faults.is_empty() => {
+            let (device, summary) = (runner.name(), checked.comparison.summary);
+            return Err(Exit::Fault
+                .saying(format!("the outputs on {device} are wrong, and were not saved: {summary}")));
+        }
+        Ok(checked) => format!("{}. {}", checked.headline(), describe(&checked)),
+        Err(error) if error.cause == Cause::Script => return Err(source.fail(&error)),
+        Err(error) => format!("Unchecked: {}", error.message),
+    };
+    if let Some(output) = output {
+        output.write(npy::write(&execution.outputs).map_err(|error| source.fail(&error))?)?;
+        if output.is_stdout() {
+            return Ok(());
+        }
     }
     let rows: Vec<_> = execution.outputs.iter().map(|(name, array)| summary(name, array)).collect();
     let (sizes, time) = (with_sizes(&sizes(&run)), duration(execution.seconds));
-    say(&format!("Ran on {}{sizes} in {time}\n{}", runner.name(), table(&rows)))
+    say(&format!("Ran on {}{sizes} in {time}\n{}{outcome}", runner.name(), table(&rows)))
 }
 
 fn summary(name: &str, array: &Array) -> Vec<String> {

@@ -29,8 +29,11 @@ impl Matrix<'_> {
         for cell in self.cells {
             let report = &cell.report;
             let warnings = report.warnings().iter().map(|warning| format!("warning: {warning}"));
-            let unsettled = matches!(report.status, Status::Skipped | Status::Inconclusive);
-            for text in warnings.chain(unsettled.then(|| format!("{}: {}", report.status, cell.message()))) {
+            let unsettled =
+                matches!(report.status, Status::Skipped | Status::Inconclusive) || report.is_lucky();
+            for text in
+                warnings.chain(unsettled.then(|| format!("{}: {}", report.headline(), cell.message())))
+            {
                 match remarks.iter_mut().find(|(other, _)| *other == text) {
                     Some((_, cells)) => cells.push(cell),
                     None => remarks.push((text, vec![cell])),
@@ -47,7 +50,7 @@ impl Cell<'_> {
         format!("{}{hint}", self.report.message)
     }
 
-    /// The sizes and the time of the run that was compared.
+    /// The sizes and the time of the run that was made.
     fn details(&self) -> String {
         self.report.checked.as_ref().map_or(String::new(), |checked| {
             let reduced = if checked.reduced { " (reduced)" } else { "" };
@@ -84,16 +87,18 @@ fn indent(text: &str) -> String {
 
 /// "11 match, 1 skipped".
 fn tally<'a>(cells: impl Iterator<Item = &'a Cell<'a>>) -> String {
-    let mut statuses: Vec<_> = cells.map(|cell| cell.report.status).collect();
+    let mut statuses: Vec<_> = cells.map(|cell| (cell.report.status, cell.report.headline())).collect();
     statuses.sort();
-    let counts: Vec<_> =
-        statuses.chunk_by(PartialEq::eq).map(|same| format!("{} {}", same.len(), same[0])).collect();
+    let counts: Vec<_> = statuses
+        .chunk_by(PartialEq::eq)
+        .map(|same| format!("{} {}", same.len(), same[0].1.replace(",", "")))
+        .collect();
     if counts.is_empty() { "nothing to run".to_owned() } else { counts.join(", ") }
 }
 
 pub fn text(matrix: &Matrix) -> String {
     let row = |device: &Listed| match matrix.column(device).collect::<Vec<_>>()[..] {
-        [cell] => vec![device.label(), cell.report.status.to_string(), cell.details(), device.name.clone()],
+        [cell] => vec![device.label(), cell.report.headline(), cell.details(), device.name.clone()],
         _ => vec![device.label(), tally(matrix.column(device)), device.name.clone()],
     };
     let rows: Vec<_> = matrix.inventory.devices.iter().map(row).collect();
@@ -110,6 +115,7 @@ pub fn json(matrix: &Matrix) -> Value {
     let cell = |cell: &Cell| {
         let mut value = place(cell);
         value["status"] = json!(cell.report.status);
+        value["lucky"] = json!(cell.report.is_lucky());
         value["message"] = json!(cell.report.message);
         value["warnings"] = json!(cell.report.warnings());
         value["sizes"] = json!(cell.report.checked.as_ref().map(|checked| &checked.sizes));
@@ -141,7 +147,7 @@ pub fn junit(matrix: &Matrix) -> String {
                 let text = escape(&failure.describe(), "<>&");
                 format!("<failure type=\"{}\" message=\"{message}\">{text}</failure>", cell.report.status)
             }
-            None if cell.report.status != Status::Match => format!("<skipped message=\"{message}\"/>"),
+            None if !is_passed(cell) => format!("<skipped message=\"{message}\"/>"),
             None => String::new(),
         };
         if !cell.report.warnings().is_empty() {
@@ -151,16 +157,19 @@ pub fn junit(matrix: &Matrix) -> String {
         let [script, device] = [&cell.source.name, &cell.device.label()].map(|name| escape(name, "<>&\""));
         format!("    <testcase classname=\"{script}\" name=\"{device}\">{body}</testcase>\n")
     };
-    let count =
-        |wanted: fn(Status) -> bool| matrix.cells.iter().filter(|cell| wanted(cell.report.status)).count();
-    let (tests, failures) = (matrix.cells.len(), count(Status::is_failure));
-    let skipped = tests - failures - count(|status| status == Status::Match);
+    let count = |wanted: fn(&Cell) -> bool| matrix.cells.iter().filter(|cell| wanted(cell)).count();
+    let (tests, failures) = (matrix.cells.len(), count(|cell| cell.report.status.is_failure()));
+    let skipped = tests - failures - count(is_passed);
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n  \
          <testsuite name=\"loopscope parity\" tests=\"{tests}\" failures=\"{failures}\" skipped=\"{skipped}\">\n\
          {}  </testsuite>\n</testsuites>\n",
         matrix.cells.iter().map(case).collect::<String>()
     )
+}
+
+fn is_passed(cell: &Cell) -> bool {
+    cell.report.status == Status::Match && !cell.report.is_lucky()
 }
 
 pub fn markdown(matrix: &Matrix) -> String {
@@ -179,7 +188,7 @@ pub fn markdown(matrix: &Matrix) -> String {
     for source in matrix.scripts {
         let status = |device: &Listed| match matrix.row(source).find(|cell| ptr::eq(cell.device, device)) {
             Some(cell) if cell.report.status.is_failure() => format!("**{}**", cell.report.status),
-            Some(cell) => cell.report.status.to_string(),
+            Some(cell) => cell.report.headline(),
             None => String::new(),
         };
         text += &line([plain(&source.name)].into_iter().chain(devices.iter().map(status)).collect());

@@ -13,8 +13,9 @@ use crate::backend::{Backend, Listed};
 use crate::child::{Inventory, TimeLimit, in_parallel};
 use crate::job::{Job, Report, Status};
 use crate::options::Data;
+use crate::output::Output;
 use crate::source::Source;
-use crate::terminal::{Done, Exit, harmless, progress, say, say_json, write_file};
+use crate::terminal::{Done, Exit, harmless, progress, say, say_json};
 use failure::Failure;
 
 #[derive(Args)]
@@ -36,7 +37,7 @@ pub struct Options {
     /// On wgpu, compute in 32 bits the types that WebGPU lacks
     #[arg(long)]
     narrow: bool,
-    /// Keep the sizes, however long the interpreter takes at them
+    /// Check each run in the interpreter, however long that takes
     #[arg(long)]
     full_size: bool,
     #[command(flatten)]
@@ -86,20 +87,22 @@ pub fn main(options: &Options) -> Done {
         let nameless = scripts.iter_mut().enumerate().filter(|(_, source)| source.path.is_none());
         nameless.for_each(|(index, source)| source.name += &format!(" {}", index + 1));
     }
+    let jobs = scripts.iter().map(|source| options.job(source)).collect::<Done<Vec<_>>>()?;
+    let files = jobs.iter().flat_map(|job| &job.inputs).map(PathBuf::as_path);
+    let inputs = scripts.iter().filter_map(Source::file).chain(files);
+    let junit = options.junit.as_ref().map(|path| Output::new(path, inputs.clone())).transpose()?;
+    let inputs = inputs.chain(options.junit.as_deref());
+    let markdown = options.markdown.as_ref().map(|path| Output::new(path, inputs)).transpose()?;
     let inventory = options.inventory()?;
-    let cells = options.fill(&scripts, &inventory.devices)?;
+    let cells = options.fill(&scripts, &jobs, &inventory.devices);
     let matrix = Matrix {
         scripts: &scripts,
         inventory: &inventory,
         cells: &cells,
         failures: failure::group(&cells, options.limit),
     };
-    if let Some(path) = &options.junit {
-        write_file(path, formats::junit(&matrix))?;
-    }
-    if let Some(path) = &options.markdown {
-        write_file(path, formats::markdown(&matrix))?;
-    }
+    junit.map(|output| output.write(formats::junit(&matrix))).transpose()?;
+    markdown.map(|output| output.write(formats::markdown(&matrix))).transpose()?;
     if options.json { say_json(&formats::json(&matrix)) } else { say(&formats::text(&matrix)) }?;
     if !matrix.failures.is_empty() {
         return Err(Exit::Fault);
@@ -131,14 +134,13 @@ impl Options {
         }
     }
 
-    fn fill<'a>(&self, scripts: &'a [Source], devices: &'a [Listed]) -> Done<Vec<Cell<'a>>> {
+    fn fill<'a>(&self, scripts: &'a [Source], jobs: &[Job], devices: &'a [Listed]) -> Vec<Cell<'a>> {
         let mut pending = Vec::new();
-        for (index, source) in scripts.iter().enumerate() {
+        for (index, (source, job)) in scripts.iter().zip(jobs).enumerate() {
             // A shard depends on the back end and not on the device, so that machines that differ agree on it.
             let (part, parts) = self.shard;
             let devices =
                 devices.iter().filter(|device| (index + device.backend as usize) % parts == part - 1);
-            let job = self.job(source)?;
             // A script that no back end could run is drawn once, and starts no process.
             let refusal =
                 job.run().and_then(|run| source.admit(&run)).inspect_err(|error| source.show(error)).err();
@@ -156,11 +158,12 @@ impl Options {
             Cell { source, device, job: job.clone(), report }
         });
         progress.finish_and_clear();
-        Ok(cells)
+        cells
     }
 
     fn job(&self, source: &Source) -> Done<Job> {
-        let mut job = Job { narrow: self.narrow, full_size: self.full_size, ..self.data.job(source)? };
+        let mut job = Job { full_size: self.full_size, ..self.data.job(source)? };
+        job.narrow |= self.narrow;
         let beside = source.path.as_ref().zip(self.inputs_beside.as_ref());
         job.inputs.extend(
             beside.map(|(path, name)| Path::new(path).with_file_name(name)).filter(|it| it.is_file()),

@@ -40,3 +40,28 @@ fn a_script_with_no_choice_or_no_survivor_says_so() {
         .with_status(1)
         .says("every candidate was left out");
 }
+
+#[test]
+fn a_candidate_with_other_results_than_the_first_cannot_win() {
+    let script = r#"knl = lp.make_kernel("{[i, j]: 1 <= i < n and 0 <= j < n - 1}", "a[j, i] = 0.5*a[j + 1, i - 1] + 1")
+knl = lp.add_dtypes(knl, {"a": np.float32})
+knl = lp.prioritize_loops(knl, ls.choose("i, j", "j, i"))
+"#;
+    let report =
+        loopscope("tune - --backend c --param n=64 --samples 1 --json", script).with_status(0).json();
+    assert_eq!(
+        (&report["script"], &report["candidates"][0]["timed"]["check"]),
+        (&json!(script), &json!("match"))
+    );
+    assert!(report["candidates"][1]["left_out"].as_str().unwrap().contains("values are wrong"), "{report}");
+}
+
+#[test]
+fn sizes_that_nobody_gives_suit_every_candidate() {
+    let script = r#"t = ls.choose(8, 12, 24)
+knl = lp.make_kernel("{[i, k]: 0 <= i < n and 0 <= k < 2}", "b[k] = b[k] + i", assumptions=f"n mod {t} = 0 and n < 500")
+knl = lp.split_iname(knl, "i", t)
+"#;
+    let report = loopscope("tune - --backend c --samples 1 --json", script).with_status(0).json();
+    assert!(report["candidates"].as_array().unwrap().iter().all(|it| it["left_out"].is_null()), "{report}");
+}

@@ -1,12 +1,14 @@
 static long wrong;
+static const char *inputs = "";
 
-/* Compares the numbers of one type that lie `stride` bytes apart in a buffer. */
-#define COMPARE(name, type, got, want, offset, stride, tolerance)                            \
-  for (size_t at = offset; at < sizeof want; at += stride) {                                 \
-    type a, b;                                                                               \
-    memcpy(&a, (const char *)got + at, sizeof a);                                            \
-    memcpy(&b, (const char *)want + at, sizeof b);                                           \
-    double x = (double)a, y = (double)b;                                                     \
-    if (a != b && !(isnan(x) && isnan(y)) && !(fabs(x - y) < tolerance) && wrong++ < 10)     \
-      printf("%s[%zu] is %.17g, but should be %.17g\n", name, at / stride, x, y);            \
+/* Compares the numbers of one type that lie `stride` bytes apart in a buffer. Rounding explains an error of `bound`. */
+#define COMPARE(name, type, got, want, offset, stride, bound)                               \
+  for (size_t at = 0; at * stride + offset < sizeof want; at++) {                           \
+    type a, b;                                                                              \
+    memcpy(&a, (const char *)got + at * stride + offset, sizeof a);                         \
+    memcpy(&b, (const char *)want + at * stride + offset, sizeof b);                        \
+    double x = (double)a, y = (double)b, most = bound;                                      \
+    int is_near = isinf(most) || (most > 0 && fabs(x - y) <= most);                         \
+    if (a != b && !(isnan(x) && isnan(y)) && !is_near && wrong++ < 10)                      \
+      printf("%s%s[%zu] is %.17g, but should be %.17g\n", inputs, name, at, x, y);          \
   }

@@ -1,22 +1,26 @@
 //! A run as one C file that needs nothing of loopscope's, for a compiler's or a driver's vendor.
 
-use super::element::{Element, Slot};
+mod literals;
+
+use super::element::Element;
 use super::plan::{Output, pack};
 use super::{Dispatch, Plan, admit, beyond_device};
 use crate::diagnostic::Result;
-use crate::host::Run;
-use crate::kernel::Scalar;
+use crate::host::{Array, Run};
 use crate::{Cause, Diagnostic, Span, Target};
+use literals::{array, bounds, c_type, label, literals};
 
 /// The most bytes of data, and the most launches, that a program spells out.
 const MAX_BYTES: usize = 4 << 20;
 const MAX_DISPATCHES: usize = 5000;
 
+const LUCK: &str = "That is luck: the kernel has a race or a changed order, which these inputs and this device's order \
+                    of work hide. `loopscope check` gives the witness.";
 const INCLUDES: &str =
     "#include <math.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n";
 
-/// A program that holds the kernel, its inputs and the interpreter's outputs, and exits with 1 if the
-/// device's outputs differ from those.
+/// A program that holds the kernel, its inputs and the baseline's outputs with their error bounds. It exits with 1
+/// where a run on the same device would mismatch.
 pub fn standalone(run: &Run, target: Target) -> Result<String> {
     let (flags, host) = match target {
         Target::C => ("-O2 -ffp-contract=off", include_str!("c.c")),
@@ -27,6 +31,12 @@ pub fn standalone(run: &Run, target: Target) -> Result<String> {
         }
     };
     admit(run)?;
+    if run.output_names().is_empty() {
+        return Err(Diagnostic::error(
+            Span::NONE,
+            "the kernel writes no argument, so a program would check nothing",
+        ));
+    }
     let plan = Plan::new(run, target)?;
     let bytes: usize = plan.buffers.iter().map(|buffer| buffer.bytes.len()).sum();
     if bytes > MAX_BYTES || plan.dispatches.len() > MAX_DISPATCHES {
@@ -43,12 +53,37 @@ pub fn standalone(run: &Run, target: Target) -> Result<String> {
          *\n *   cc -std=c99 program.c {flags} -lm && ./a.out\n */\n",
         env!("CARGO_PKG_VERSION")
     );
-    let (data, main) = data_and_main(run, &plan)?;
-    Ok([&heading, &kernel(&plan), INCLUDES, host, include_str!("common.c"), &data, &main].join("\n"))
+    let (mut program, prefix) = (Main::default(), unused_prefix(&plan.code.text));
+    let start = if target == Target::C { "(void)argc, (void)argv;" } else { "start(argc, argv);" };
+    program.body.push(start.to_owned());
+    program.round(run, &plan, &prefix)?;
+    if let Some(whole) = run.on_whole_numbers().filter(|_| run.cost() <= Run::SLOW / 10) {
+        program.body.push("if (wrong) goto done;".to_owned());
+        program.body.push("inputs = \"with whole numbers for inputs, \";".to_owned());
+        program.round(&whole, &Plan::new(&whole, target)?, &prefix)?;
+        program.body.push("done:".to_owned());
+    }
+    program.body.push("printf(\"%ld numbers are wrong\\n\", wrong);".to_owned());
+    if run.known_change().is_some()
+        || run.is_unproved() && run.cost() <= Run::QUICK && !run.watch()?.is_empty()
+    {
+        program.body.push(format!("if (!wrong) puts(\"{LUCK}\");"));
+    }
+    program.body.push("return wrong != 0;".to_owned());
+    let main = format!("int main(int argc, char **argv)\n{{\n  {}\n}}\n", program.body.join("\n  "));
+    Ok([&heading, &kernel(&plan, &prefix), INCLUDES, host, include_str!("common.c"), &program.data, &main]
+        .join("\n"))
 }
 
-/// C is renamed, since the headers that follow may declare a function of the kernel's name.
-fn kernel(plan: &Plan) -> String {
+/// A start for names that none in the code, the host's part or the headers has.
+fn unused_prefix(code: &str) -> String {
+    let prefixes =
+        (0..).map(|count| if count == 0 { "kernel_".to_owned() } else { format!("kernel{count}_") });
+    prefixes.into_iter().find(|prefix| !code.contains(prefix)).unwrap_or_default()
+}
+
+/// C's names at file scope are renamed, since the headers and the code that follow have names of their own.
+fn kernel(plan: &Plan, prefix: &str) -> String {
     if plan.program.target != Target::C {
         let quote = |line: &str| {
             format!("\n  \"{}\\n\"", line.replace('\\', "\\\\").replace('"', "\\\"").replace("??", "?\\?"))
@@ -58,54 +93,83 @@ fn kernel(plan: &Plan) -> String {
             plan.code.text.lines().map(quote).collect::<String>()
         );
     }
-    let entries = || plan.code.entries.iter();
-    let defines: String = entries().map(|entry| format!("#define {entry} kernel_{entry}\n")).collect();
-    let undefines: String = entries().map(|entry| format!("#undef {entry}\n")).collect();
+    let names = || plan.code.entries.iter();
+    let defines: String = names().map(|name| format!("#define {name} {prefix}{name}\n")).collect();
+    let undefines: String = names().map(|name| format!("#undef {name}\n")).collect();
     format!("{defines}{}{undefines}", plan.code.text)
 }
 
-fn data_and_main(run: &Run, plan: &Plan) -> Result<(String, String)> {
-    let target = plan.program.target;
-    let (mut data, mut body) = (String::new(), Vec::new());
-    body.push(if target == Target::C { "(void)argc, (void)argv;" } else { "start(argc, argv);" }.to_owned());
-    for (index, (buffer, declared)) in plan.buffers.iter().zip(&plan.program.buffers).enumerate() {
-        data += &array(
-            &format!("data{index}"),
-            &buffer.name,
-            &Element::new(&declared.dtype, target),
-            &buffer.bytes,
-        );
-        body.push(format!("buffer buffer{index} = upload(data{index}, sizeof data{index});"));
-        let mut bindings =
-            plan.dispatches.iter().flat_map(|dispatch| &plan.launches[dispatch.launch].bindings);
-        if bindings.all(|binding| binding.buffer != index) {
-            body.push(format!("(void)buffer{index};"));
+/// The program's own part.
+#[derive(Default)]
+struct Main {
+    data: String,
+    body: Vec<String>,
+    /// The buffers of earlier rounds.
+    buffers: usize,
+}
+
+impl Main {
+    /// Adds a run and its comparison.
+    fn round(&mut self, run: &Run, plan: &Plan, prefix: &str) -> Result<()> {
+        let (target, first) = (plan.program.target, self.buffers);
+        self.buffers += plan.buffers.len();
+        for (at, (buffer, declared)) in plan.buffers.iter().zip(&plan.program.buffers).enumerate() {
+            let (index, element) = (first + at, Element::new(&declared.dtype, target));
+            self.data += &array(&format!("data{index}"), &buffer.name, &element, &buffer.bytes);
+            self.body.push(format!("buffer buffer{index} = upload(data{index}, sizeof data{index});"));
+            let mut bindings =
+                plan.dispatches.iter().flat_map(|dispatch| &plan.launches[dispatch.launch].bindings);
+            if bindings.all(|binding| binding.buffer != at) {
+                self.body.push(format!("(void)buffer{index};"));
+            }
         }
+        self.body.extend(plan.dispatches.iter().map(|dispatch| call(plan, dispatch, first, prefix)));
+        let reference = run.reference(Some(target))?;
+        for output in &plan.outputs {
+            let name = &plan.buffers[output.buffer].name;
+            let expected = reference.of(name).ok_or_else(|| Diagnostic::internal(format!("no `{name}`")))?;
+            self.compare(plan, output, first + output.buffer, expected);
+        }
+        Ok(())
     }
-    body.extend(plan.dispatches.iter().map(|dispatch| call(plan, dispatch)));
-    let expected = run.interpret()?;
-    for Output { buffer: index, dtype, placement } in &plan.outputs {
-        let (buffer, element) = (&plan.buffers[*index], Element::new(dtype, target));
-        let mut want = buffer.bytes.clone();
-        expected.get(&buffer.name).into_iter().for_each(|array| pack(array, &element, placement, &mut want));
-        data += &array(&format!("want{index}"), &buffer.name, &element, &want);
-        body.push(format!("download(data{index}, buffer{index}, sizeof data{index});"));
-        for slot in element.device_slots() {
-            let (name, stride, tolerance) =
-                (label(&buffer.name), element.device_bytes, tolerance(slot, &element, &want));
-            let (scalar, offset) = (c_type(slot.scalar), slot.offset);
-            body.push(format!(
-                "COMPARE(\"{name}\", {scalar}, data{index}, want{index}, {offset}, {stride}, {tolerance:.1e})"
+
+    fn compare(
+        &mut self,
+        plan: &Plan,
+        output: &Output,
+        index: usize,
+        (expected, allowed): (Array, Vec<f64>),
+    ) {
+        let (buffer, element) =
+            (&plan.buffers[output.buffer], Element::new(&output.dtype, plan.program.target));
+        let (stride, parts) = (element.device_bytes, element.device_slots().count());
+        let (mut want, mut slack) =
+            (buffer.bytes.clone(), vec![0.0; buffer.bytes.len().div_ceil(stride) * parts]);
+        pack(&expected, &element, &output.placement, &mut want);
+        for (position, allowed) in output.placement.positions().zip(allowed.chunks(parts)) {
+            slack[position * parts..][..parts].copy_from_slice(allowed);
+        }
+        self.data += &array(&format!("want{index}"), &buffer.name, &element, &want);
+        let is_exact = slack.iter().all(|&bound| bound == 0.0);
+        if !is_exact {
+            self.data += &bounds(&format!("bound{index}"), &buffer.name, &slack);
+        }
+        self.body.push(format!("download(data{index}, buffer{index}, sizeof data{index});"));
+        for (part, slot) in element.device_slots().enumerate() {
+            let (name, scalar, offset) = (label(&buffer.name), c_type(slot.scalar), slot.offset);
+            let bound =
+                if is_exact { "0".to_owned() } else { format!("bound{index}[at * {parts} + {part}]") };
+            self.body.push(format!(
+                "COMPARE(\"{name}\", {scalar}, data{index}, want{index}, {offset}, {stride}, {bound})"
             ));
         }
     }
-    body.push("printf(\"%ld numbers are wrong\\n\", wrong);\n  return wrong != 0;".to_owned());
-    Ok((data, format!("int main(int argc, char **argv)\n{{\n  {}\n}}\n", body.join("\n  "))))
 }
 
-fn call(plan: &Plan, dispatch: &Dispatch) -> String {
+/// `first` is the number of the plan's first buffer.
+fn call(plan: &Plan, dispatch: &Dispatch, first: usize, prefix: &str) -> String {
     let (launch, target) = (&plan.launches[dispatch.launch], plan.program.target);
-    let buffers = launch.bindings.iter().map(|binding| format!("buffer{}", binding.buffer));
+    let buffers = launch.bindings.iter().map(|binding| format!("buffer{}", first + binding.buffer));
     let scalars = plan.program.launches[dispatch.launch].scalars.iter().zip(&launch.scalars).map(
         |((_, dtype), place)| {
             let (scalar, values) = literals(&Element::new(dtype, target), &dispatch.scalars[place.clone()]);
@@ -122,7 +186,7 @@ fn call(plan: &Plan, dispatch: &Dispatch) -> String {
                 }
             });
         return format!(
-            "kernel_{}({});",
+            "{prefix}{}({});",
             launch.entry,
             buffers.chain(scalars).collect::<Vec<_>>().join(", ")
         );
@@ -136,52 +200,4 @@ fn call(plan: &Plan, dispatch: &Dispatch) -> String {
         "launch(\"{}\", {groups}, {local},\n    (struct argument[]){{{arguments}{{NULL, 0}}}});",
         launch.entry
     )
-}
-
-/// Floats may differ by this share of the largest among them. It is cruder than loopscope's own comparison.
-fn tolerance(slot: Slot, element: &Element, want: &[u8]) -> f64 {
-    let share = if slot.scalar == Scalar::F32 { 1e-4 } else { 1e-10 };
-    let values = want.chunks_exact(element.device_bytes).filter_map(|bytes| slot.float(bytes));
-    share * values.map(f64::abs).filter(|value| value.is_finite()).fold(0.0, f64::max)
-}
-
-fn array(variable: &str, name: &str, element: &Element, bytes: &[u8]) -> String {
-    let (scalar, values) = literals(element, &bytes[..bytes.len() - bytes.len() % element.device_bytes]);
-    let lines: String = values.chunks(8).map(|line| format!("  {},\n", line.join(", "))).collect();
-    format!("static {scalar} {variable}[] = {{ /* {} */\n{lines}}};\n", label(name))
-}
-
-/// A type and the values of that type that make up `bytes`. A record of mixed types is spelt in bytes.
-fn literals(element: &Element, bytes: &[u8]) -> (String, Vec<String>) {
-    let mut scalars = element.device_slots().map(|slot| slot.scalar);
-    let scalar = scalars.next().filter(|first| scalars.all(|other| other == *first)).unwrap_or(Scalar::U8);
-    let literal = |bytes| {
-        let slot = Slot { scalar, offset: 0 };
-        match slot.float(bytes) {
-            Some(value) if value.is_nan() => "NAN".to_owned(),
-            Some(value) if value.is_infinite() => {
-                if value < 0.0 { "-INFINITY" } else { "INFINITY" }.to_owned()
-            }
-            Some(value) if scalar == Scalar::F32 => format!("{:?}f", value as f32),
-            Some(value) => format!("{value:?}"),
-            None if scalar == Scalar::U64 => format!("{}u", slot.bits(bytes)),
-            None if slot.bits(bytes) as i64 == i64::MIN => "INT64_MIN".to_owned(),
-            None => (slot.bits(bytes) as i64).to_string(),
-        }
-    };
-    (c_type(scalar), bytes.chunks_exact(scalar.bytes()).map(literal).collect())
-}
-
-fn c_type(scalar: Scalar) -> String {
-    match scalar {
-        Scalar::F32 => "float".to_owned(),
-        Scalar::F64 => "double".to_owned(),
-        Scalar::Bool => "uint8_t".to_owned(),
-        integer => format!("{}_t", integer.name()),
-    }
-}
-
-/// An array's name, fit for a comment or a string.
-fn label(name: &str) -> String {
-    name.replace(|character: char| !character.is_ascii_alphanumeric(), "_")
 }

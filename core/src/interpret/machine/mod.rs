@@ -1,6 +1,10 @@
 //! Running a program. The work-items of a group take turns from one barrier to the next.
 
+mod order;
 mod statement;
+
+use order::Held;
+pub use order::Order;
 
 use super::formula::{Datum, Domain, hull};
 use super::observer::Observer;
@@ -29,6 +33,9 @@ pub struct Machine<'a, A: Arithmetic> {
     fuel: u64,
     /// A device may have run other iterations, so nothing is known of its results.
     lost: bool,
+    order: Order,
+    /// What has been overwritten by the one that is running, of several that run at once.
+    journal: Option<Vec<Held<A::Cell>>>,
 }
 
 struct Storage<Cell> {
@@ -70,7 +77,13 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
             lifetimes: [1; 3],
             fuel: MAX_OPERATIONS,
             lost: false,
+            order: Order::default(),
+            journal: None,
         })
+    }
+
+    pub fn in_order(self, order: Order) -> Self {
+        Self { order, ..self }
     }
 
     /// Sets a variable from its scalars, in row-major order.
@@ -102,6 +115,13 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
                 Node::Loop(inner) => {
                     let Some((first, last)) = self.range(inner) else { continue };
                     self.spend(last.abs_diff(first))?;
+                    if inner.is_vector && self.order == Order::LanesAtOnce {
+                        self.side_by_side(last.abs_diff(first) + 1, true, |machine, lane| {
+                            machine.counters[inner.counter] = first + lane as i64;
+                            machine.nodes(&inner.body)
+                        })?;
+                        continue;
+                    }
                     for value in first..=last {
                         self.counters[inner.counter] = value;
                         self.nodes(&inner.body)?;
@@ -119,13 +139,13 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         let [x, y, z] = launch.group_counts(&self.counters);
         let groups = x.saturating_mul(y).saturating_mul(z);
         self.spend((groups as u64).saturating_mul(launch.items() as u64))?;
-        for group in 0..groups {
-            self.counters[..AXES].copy_from_slice(&[group % x, group / x % y, group / x / y]);
-            self.renew(Space::Local);
-            self.renew(Space::Private);
-            self.together(launch, &launch.body)?;
-        }
-        Ok(())
+        self.side_by_side(groups as u64, self.order == Order::AtOnce, |machine, group| {
+            let group = group as i64;
+            machine.counters[..AXES].copy_from_slice(&[group % x, group / x % y, group / x / y]);
+            machine.renew(Space::Local);
+            machine.renew(Space::Private);
+            machine.together(launch, &launch.body)
+        })
     }
 
     /// Runs nodes for all the work-items of a group.
@@ -148,11 +168,9 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
                     }
                 }
                 _ => {
-                    for item in 0..launch.items() {
-                        if self.enter(launch, item) {
-                            self.nodes(stretch)?;
-                        }
-                    }
+                    self.side_by_side(launch.items() as u64, self.order == Order::AtOnce, |machine, item| {
+                        if machine.enter(launch, item as usize) { machine.nodes(stretch) } else { Ok(()) }
+                    })?
                 }
             }
         }

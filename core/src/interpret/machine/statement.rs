@@ -131,6 +131,9 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         runs: Option<bool>,
     ) -> Result<(), Fault<'a>> {
         let first = self.locate(at, site, true)?;
+        if self.journal.is_some() {
+            self.note_store(at, site.memory, first..first + values.len());
+        }
         let lifetime = self.lifetimes[self.program.memories[site.memory].space as usize];
         let storage = &mut self.memories[site.memory];
         for (cell, &(register, scalar)) in (first..).zip(values) {

@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 use loopscope_core::device::Timing;
-use loopscope_web::jobs::TimingSizes;
+use loopscope_web::jobs::{LargestSizes, Setting};
+use loopscope_web::runner::Choice;
 
 use super::result::{duration, note, sizes};
 use super::settings::settings_for;
@@ -27,8 +28,15 @@ pub struct Chart {
 impl Chart {
     /// `more` stands between the controls and the chart.
     pub fn view(&'static self, state: State, sweep: Sweep, more: AnyView) -> AnyView {
-        let defaults =
-            Answer::following(move || Some(TimingSizes(state.subject.get()?.source, state.choice.get())));
+        let defaults = Answer::following(move || {
+            Some(LargestSizes(Setting { source: state.subject.get()?.source, ..sweep.present(state) }))
+        });
+        // A slow GPU gets smaller sizes, and sizes that suit all candidates may be a little larger.
+        let lead = Signal::derive(move || match state.choice.get() {
+            _ if sweep.is_tuning => "≈ ",
+            Choice::Cpu => "",
+            _ => "≤ ",
+        });
         let toggle = move |_| if sweep.is_running() { sweep.stop() } else { sweep.start(state) };
         let label = move || match sweep.is_running() {
             true => (Icon::STOP.view(), "Stop"),
@@ -40,20 +48,22 @@ impl Chart {
                 || view! { <progress aria-label="Timed so far" max=count().max(1) value=done()></progress> },
             )
         };
-        let is_outdated = move || {
-            let source = state.source.read();
-            count() > 0 && sweep.entries.read().iter().all(|entry| entry.source != *source)
+        let changed = Memo::new(move |_| sweep.changed(state));
+        let outdated = move || {
+            changed
+                .get()
+                .map(|what| callout(Tone::WARNING, format!("{what} changed since these times were taken.")))
         };
         view! {
-            {settings_for(state, defaults, move || sweep.start(state))}
-            <div class="timing" data-testid=self.id>
+            {settings_for(state, defaults, lead, move || sweep.start(state))}
+            <div class="timing" data-testid=self.id class:outdated=move || changed.get().is_some()>
                 <div class="timing-bar">
                     <button class="button small" on:click=toggle>{label}</button>
                     {progress}
                     <span class="muted" role="status">{move || prose(&self.status(sweep))}</span>
                 </div>
                 {move || sweep.refusal.read().as_ref().map(problem)}
-                {move || is_outdated().then(|| callout(Tone::WARNING, "The script has changed since it was timed."))}
+                {outdated}
                 {move || sweep.first().and_then(|(_, timed)| timed.adapter.caveat).map(|caveat| note(&caveat, ().into_any()))}
                 {more}
                 {move || (count() > 0).then(|| self.table(state, sweep))}

@@ -1,15 +1,18 @@
 //! What goes into a run and comes out of it: input files, downloads and the bug report.
 
+use std::time::Duration;
+
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
+use loopscope_core::host::Outcome;
 use loopscope_core::{Diagnostic, Span, Target};
 use loopscope_web::jobs::{Download, File, Product};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
 use web_sys::{Blob, HtmlAnchorElement, HtmlInputElement, Url};
 
+use crate::answer::Answer;
 use crate::bug_report::bug_report;
-use crate::lane;
 use crate::problems::problem;
 use crate::state::State;
 use crate::widgets::{CopyButton, Icon, button, icon_button};
@@ -20,14 +23,14 @@ const SAVING_MS: u32 = 60_000;
 
 type Fault = RwSignal<Option<Diagnostic>>;
 
-pub fn files(state: State) -> AnyView {
+/// `changed` is what has made the run out of date.
+pub fn files(state: State, changed: Memo<Option<&'static str>>) -> AnyView {
     let fault = Fault::default();
     let after_a_run = move || {
-        let report = Signal::derive(move || state.run.latest().map(|it| bug_report(&it)).unwrap_or_default());
-        state
-            .run
-            .latest()
-            .map(|_| view! { {downloads(state, fault)} <CopyButton text=report name="Copy bug report" /> })
+        let report = move || state.run.latest().map(|it| bug_report(state, &it)).unwrap_or_default();
+        state.run.latest().filter(|_| changed.get().is_none()).map(|_| {
+            view! { {downloads(state, fault)} <CopyButton text=Signal::derive(report) name="Copy bug report" /> }
+        })
     };
     view! {
         <div class="files">{inputs(state, fault)} <span class="grow"></span> {after_a_run}</div>
@@ -80,25 +83,56 @@ async fn read(file: &web_sys::File) -> Result<File, String> {
     Ok(File { name: file.name(), bytes: Uint8Array::new(&buffer).to_vec() })
 }
 
-/// A program is for the target in view, and WGSL has none.
+/// A program is for the target in view, and WGSL has none. Making a file stops when its run is no longer in view.
 fn downloads(state: State, fault: Fault) -> AnyView {
+    let making = Answer::<Download>::new();
+    Effect::new(move || {
+        let Some(made) = making.latest() else { return };
+        let refused = |_| failed("the browser would not save the file");
+        fault.set(made.result.clone().and_then(|file| save(&file).map_err(refused)).err().or_else(|| {
+            matches!(made.job.1, Product::Program(_)).then(|| untrack(|| other_device(state)))?
+        }));
+    });
     let download = move |label: &str, product: Product| {
         button("small quiet", Some(Icon::DOWNLOAD), label, move || {
-            let Some(answered) = state.run.latest() else { return };
-            spawn_local(async move {
-                let file = lane::ask(&Download(answered.job.clone(), product)).await;
-                let saved = file
-                    .and_then(|file| save(&file).map_err(|_| failed("the browser would not save the file")));
-                fault.try_set(saved.err());
-            });
+            fault.set(None);
+            state.run.latest().inspect(|answered| making.ask(Download(answered.job.clone(), product)));
         })
     };
-    let program = move || match state.target.get() {
-        Target::C => download("C program", Product::Program(Target::C)),
-        Target::Cuda => download("CUDA program", Product::Program(Target::Cuda)),
-        _ => download("OpenCL program", Product::Program(Target::OpenCl)),
+    let buttons = move || {
+        let program = match state.target.get() {
+            Target::C => download("C program", Product::Program(Target::C)),
+            Target::Cuda => download("CUDA program", Product::Program(Target::Cuda)),
+            _ => download("OpenCL program", Product::Program(Target::OpenCl)),
+        };
+        (download("Outputs", Product::Outputs), program).into_any()
     };
-    (download("Outputs", Product::Outputs), program).into_any()
+    let is_making = Memo::new(move |_| making.is_pending());
+    (move || if is_making.get() { waiting(move || making.clear()) } else { buttons() }).into_any()
+}
+
+fn waiting(stop: impl Fn() + 'static) -> AnyView {
+    let seconds = RwSignal::new(0);
+    let clock = set_interval_with_handle(move || *seconds.write() += 1, Duration::from_secs(1));
+    on_cleanup(move || clock.iter().for_each(|clock| clock.clear()));
+    view! {
+        <progress aria-label="Making the file"></progress>
+        <span class="muted">"Making the file, " {seconds} " s so far"</span>
+        {button("small", Some(Icon::STOP), "Stop", stop)}
+    }
+    .into_any()
+}
+
+/// Why the program may pass, where the fault is in neither the script nor the code that the program holds.
+fn other_device(state: State) -> Option<Diagnostic> {
+    let report = state.run.output()?;
+    let is_devices =
+        report.checked.comparison.outcome == Outcome::Mismatch && report.checked.faults.is_empty();
+    let message = format!(
+        "the program may pass. The kernel has no known fault, and the program holds other code than ran on {}",
+        report.adapter.name
+    );
+    is_devices.then(|| failed(message).hint("the bug report's link repeats this very run").softened())
 }
 
 fn save(file: &File) -> Result<(), JsValue> {

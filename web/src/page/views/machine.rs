@@ -5,11 +5,12 @@ use leptos::prelude::*;
 use crate::native::{Cell, Device, Machine};
 use crate::widgets::{Icon, Tone, badge, callout, prose};
 
-pub fn machine() -> AnyView {
+/// `changed` is what has made the run out of date.
+pub fn machine(changed: Memo<Option<&'static str>>) -> AnyView {
     let machine: Machine = expect_context();
     let table = move || {
         let devices = Some(machine.devices.get()).filter(|devices| !devices.is_empty())?;
-        let Some(cells) = machine.cells.get() else {
+        let Some(cells) = machine.cells.get().filter(|_| changed.get().is_none()) else {
             let text =
                 format!("A run on seeded inputs is repeated on {} devices of this machine.", devices.len());
             return Some(view! { <p class="muted">{text}</p> }.into_any());
@@ -25,9 +26,10 @@ pub fn machine() -> AnyView {
 }
 
 fn row(device: Device, cell: Option<&Cell>) -> AnyView {
-    let status = cell.map_or("waiting", |cell| &cell.status);
+    let status = cell.map_or("waiting", |cell| if cell.is_lucky() { "match, by luck" } else { &cell.status });
     let tone = match status {
         "match" => Tone::GOOD,
+        "match, by luck" => Tone::WARNING,
         "inconclusive" => Tone::UNSURE,
         "skipped" => Tone::INFO,
         "waiting" => Tone("plain", Icon::DOTS),

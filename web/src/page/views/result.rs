@@ -1,7 +1,7 @@
 //! The outcome of the last run.
 
 use leptos::prelude::*;
-use loopscope_core::host::Outcome;
+use loopscope_core::host::{Basis, Outcome};
 use loopscope_core::{Cause, Diagnostic};
 use loopscope_web::jobs::{Execute, Report};
 use loopscope_web::runner::{Caveat, Choice};
@@ -15,8 +15,11 @@ use crate::state::State;
 use crate::widgets::{Icon, Tone, button, callout, prose};
 
 pub fn view(state: State) -> AnyView {
-    let status = move || match state.run.output().map(|report| report.checked.comparison.outcome) {
+    let changed = Memo::new(move |_| state.changed_since_run());
+    let report = move || state.run.output().filter(|_| changed.get().is_none());
+    let status = move || match report().map(|report| report.checked.comparison.outcome) {
         _ if state.is_running() => Some("running"),
+        _ if changed.get().is_some() => Some("stale"),
         Some(Outcome::Match) => Some("match"),
         Some(Outcome::Mismatch) => Some("mismatch"),
         Some(Outcome::Inconclusive) => Some("inconclusive"),
@@ -25,6 +28,9 @@ pub fn view(state: State) -> AnyView {
     let content = move || {
         if state.is_running() {
             return heading(Tone("plain", Icon::BUSY), "Running…", ().into_any());
+        }
+        if let Some(changed) = changed.get() {
+            return outdated(state, changed);
         }
         match (state.run.latest(), state.refusal.get()) {
             (Some(answered), _) => match &answered.result {
@@ -42,19 +48,25 @@ pub fn view(state: State) -> AnyView {
     };
     view! {
         {settings(state)}
-        {files(state)}
         <div
             class="result"
             data-testid="run-result"
             data-status=status
-            data-backend=move || state.run.output().map(|report| report.adapter.backend.clone())
+            data-backend=move || report().map(|report| report.adapter.backend.clone())
         >
             {content}
         </div>
-        {machine()}
+        {files(state, changed)}
+        {machine(changed)}
         <p class="visually-hidden" role="status">{status}</p>
     }
     .into_any()
+}
+
+fn outdated(state: State, changed: &str) -> AnyView {
+    let again = button("small", Some(Icon::PLAY), "Run again", move || state.start_run());
+    let reason = view! { <p class="muted">{format!("{changed} changed since the last run.")}</p> };
+    (heading(Tone("plain", Icon::CLOCK), "Out of date", again), reason).into_any()
 }
 
 fn heading(tone: Tone, title: &'static str, facts: AnyView) -> AnyView {
@@ -63,7 +75,8 @@ fn heading(tone: Tone, title: &'static str, facts: AnyView) -> AnyView {
 }
 
 fn failed(state: State, error: &Diagnostic) -> AnyView {
-    let on_gpu = state.run.latest().is_some_and(|answered| answered.job.choice != Choice::Cpu);
+    let on_gpu =
+        state.run.latest().is_some_and(|answered| answered.job.choice.is_some_and(|it| it != Choice::Cpu));
     let offer = (on_gpu && matches!(error.cause, Cause::Target | Cause::Internal))
         .then(|| retry(state, "Try the CPU", Choice::Cpu));
     (heading(Tone::BAD, "No result", ().into_any()), problem_with(error, offer.into_any())).into_any()
@@ -78,42 +91,35 @@ fn retry(state: State, label: &str, choice: Choice) -> AnyView {
 }
 
 fn finished(state: State, job: &Execute, report: &Report) -> AnyView {
-    let is_faulty = report.checked.watched.as_ref().is_some_and(|found| !found.is_empty());
-    let (tone, title) = match report.checked.comparison.outcome {
-        // A device that takes work-items in turn, as the CPU does, can hide a race.
-        Outcome::Match if is_faulty => (Tone::WARNING, "Match, by luck"),
-        Outcome::Match => (Tone::GOOD, "Match"),
-        Outcome::Mismatch => (Tone::BAD, "Mismatch"),
-        Outcome::Inconclusive => (Tone::UNSURE, "Inconclusive"),
+    let checked = &report.checked;
+    let tone = match checked.comparison.outcome {
+        Outcome::Match if checked.faults.is_empty() => Tone::GOOD,
+        Outcome::Match => Tone::WARNING,
+        Outcome::Mismatch => Tone::BAD,
+        Outcome::Inconclusive => Tone::UNSURE,
     };
     let facts = [
-        ("Step", (job.subject.step + 1).to_string()),
-        ("Sizes", sizes(&report.sizes)),
-        ("Time", duration(report.seconds) + &rate(report).unwrap_or_default()),
-        ("Adapter", report.adapter.name.clone()),
+        ("Step", Some((job.subject.step + 1).to_string())),
+        (if job.choice.is_some() { "Sizes" } else { "The witness's sizes" }, Some(sizes(&report.sizes))),
+        ("Seed", (report.seed != job.request.seed).then(|| report.seed.to_string())),
+        ("Time", report.seconds.map(|seconds| duration(seconds) + &rate(report).unwrap_or_default())),
+        ("Adapter", Some(report.adapter.name.clone())),
     ];
-    let facts = facts.map(|(name, value)| view! { <div><dt>{name}</dt> <dd>{value}</dd></div> });
-    let ran = job.subject.source.clone();
-    let edited = move || {
-        (*state.source.read() != ran)
-            .then(|| callout(Tone::WARNING, "The script has changed since this run."))
-    };
-    let smaller = report.checked.at.as_deref().map(|checked| {
-        let text = "The interpreter would take too long at these sizes, so the outputs were checked at";
-        callout(Tone::INFO, format!("{text} {}.", sizes(checked)))
+    let facts =
+        facts.map(|(name, value)| value.map(|value| view! { <div><dt>{name}</dt> <dd>{value}</dd></div> }));
+    let basis = (checked.basis == Basis::Compiled).then(|| {
+        callout(Tone::INFO, "The interpreter is too slow at these sizes, so the reference is the baseline, compiled for the CPU.")
     });
-    let watched = report.checked.watched.as_deref().map(|found| match found {
-        [] => callout(Tone::GOOD, "On these inputs the interpreter saw no race and no reordered access."),
-        found => found.iter().map(problem).collect_view().into_any(),
-    });
+    let watched = (checked.watched && checked.faults.is_empty())
+        .then(|| callout(Tone::GOOD, "On these inputs the interpreter saw no race and no reordered access."));
     view! {
-        {heading(tone, title, view! { <dl class="facts">{facts}</dl> }.into_any())}
-        {edited}
-        <p>{prose(&report.checked.comparison.summary)}</p>
+        {heading(tone, checked.headline(), view! { <dl class="facts">{facts}</dl> }.into_any())}
+        <p>{prose(&checked.comparison.summary)}</p>
+        {checked.faults.iter().map(problem).collect_view()}
         {report.adapter.caveat.as_ref().map(|found| caveat(state, found))}
-        {smaller}
+        {basis}
         {watched}
-        {report.checked.comparison.outputs.iter().map(output).collect_view()}
+        {checked.comparison.outputs.iter().map(output).collect_view()}
     }
     .into_any()
 }
@@ -144,7 +150,7 @@ pub fn sizes(sizes: &[(String, i64)]) -> String {
 }
 
 fn rate(report: &Report) -> Option<String> {
-    let giga = report.flops? / report.seconds / 1e9;
+    let giga = report.flops? / report.seconds? / 1e9;
     (giga.is_finite() && giga >= 0.01)
         .then(|| format!(", {giga:.*} GFLOP/s", if giga < 10.0 { 2 } else { 0 }))
 }

@@ -1,24 +1,28 @@
 //! The sizes, seed and device of the next run.
 
-use leptos::ev::KeyboardEvent;
+use leptos::ev::{Event, KeyboardEvent};
+use leptos::html::Input;
 use leptos::prelude::*;
 use loopscope_web::jobs::{Job, Sizes};
 use loopscope_web::runner::Choice;
 
 use crate::answer::Answer;
 use crate::state::State;
+use crate::widgets::{Tone, callout, prose};
 
 const CHOICES: [(Choice, &str); 3] =
     [(Choice::WebGpu, "WebGPU"), (Choice::Narrowed, "WebGPU, narrowed"), (Choice::Cpu, "CPU")];
 
 pub fn settings(state: State) -> AnyView {
-    settings_for(state, Answer::following(move || state.subject.get().map(Sizes)), move || state.start_run())
+    let sizes = move || Some(Sizes(state.subject.get()?, state.effective_request(), state.inputs.get()));
+    settings_for(state, Answer::following(sizes), Signal::stored(""), move || state.start_run())
 }
 
-/// `defaults` are the sizes of fields that are left empty, and Enter in a field calls `start`.
+/// `defaults` are the sizes of fields that are left empty, which show them after `lead`. Enter in a field calls `start`.
 pub fn settings_for<J: Job<Output = Vec<(String, i64)>>>(
     state: State,
     defaults: Answer<J>,
+    lead: Signal<&'static str>,
     start: impl Fn() + 'static,
 ) -> AnyView {
     let names = Memo::new(move |_| {
@@ -28,8 +32,36 @@ pub fn settings_for<J: Job<Output = Vec<(String, i64)>>>(
         names.extend(set.filter(|name| sizes.iter().all(|(size, _)| size != name)));
         names
     });
-    let field = move |name: String| size_field(state, name, defaults);
-    let seed = move |event| state.request.write().seed = event_target_value(&event).parse().unwrap_or(0);
+    let size = move |name: String| {
+        let key = StoredValue::new(name.clone());
+        let default = Signal::derive(move || {
+            let sizes = defaults.output()?;
+            sizes
+                .iter()
+                .find(|(name, _)| *name == key.get_value())
+                .map(|(_, size)| format!("{}{size}", lead.get()))
+        });
+        let value = Signal::derive(move || state.request.read().params.get(&key.get_value()).copied());
+        let set = move |value: Option<f64>| {
+            let params = &mut state.request.write().params;
+            params.remove(&key.get_value());
+            params.extend(value.map(|value| (key.get_value(), value)));
+        };
+        let rule = format!("`{name}` must be a number");
+        let field = number_field(
+            state,
+            rule,
+            value,
+            default,
+            |text| text.parse().ok().filter(|it: &f64| it.is_finite()),
+            set,
+        );
+        view! { <label class="field"><code>{name}</code> {field}</label> }
+    };
+    let seed = Signal::derive(move || Some(state.request.read().seed).filter(|&seed| seed != 0));
+    let set_seed = move |seed: Option<u64>| state.request.write().seed = seed.unwrap_or(0);
+    let rule = "the seed must be a whole number, from 0 up".to_owned();
+    let seed = number_field(state, rule, seed, Signal::stored(Some("0".to_owned())), whole_number, set_seed);
     let option = move |(choice, name): (Choice, &'static str)| {
         view! { <option prop:selected=move || state.choice.get() == choice>{name}</option> }
     };
@@ -44,42 +76,60 @@ pub fn settings_for<J: Job<Output = Vec<(String, i64)>>>(
     };
     view! {
         <div class="settings" on:keydown=enter>
-            <For each=move || names.get() key=String::clone children=field />
+            <For each=move || names.get() key=String::clone children=size />
             <span class="grow"></span>
-            <label class="field">
-                "Seed"
-                <input type="number" min="0" prop:value=move || state.request.read().seed.to_string() on:input=seed />
-            </label>
+            <label class="field">"Seed" {seed}</label>
             <label class="field">"Device" <select on:change=choose>{CHOICES.map(option)}</select></label>
         </div>
+        {move || state.mistake().map(|mistake| view! { <div class="problems">{callout(Tone::BAD, prose(&mistake.message))}</div> })}
     }
     .into_any()
 }
 
-/// An empty field leaves the size to the script, and shows that size as its placeholder.
-fn size_field<J: Job<Output = Vec<(String, i64)>>>(
+fn whole_number(text: &str) -> Option<u64> {
+    let exact =
+        |number: f64| ((number as u64) as f64 == number && number < 2f64.powi(53)).then_some(number as u64);
+    text.parse().ok().or_else(|| exact(text.parse().ok()?))
+}
+
+/// The text stays as it is typed, and is replaced only when something else changes the value. An empty field has no
+/// value, and neither has one that breaks `rule`.
+fn number_field<T: Copy + PartialEq + ToString + Send + Sync + 'static>(
     state: State,
-    name: String,
-    defaults: Answer<J>,
+    rule: String,
+    value: Signal<Option<T>>,
+    placeholder: Signal<Option<String>>,
+    parse: fn(&str) -> Option<T>,
+    set: impl Fn(Option<T>) + 'static,
 ) -> AnyView {
-    let key = StoredValue::new(name.clone());
-    let default = move || {
-        let sizes = defaults.output()?;
-        sizes.iter().find(|(name, _)| *name == key.get_value()).map(|(_, size)| size.to_string())
+    let (input, rule) = (NodeRef::<Input>::new(), StoredValue::new(rule));
+    let is_mistyped = RwSignal::new(false);
+    // What the value was after the last keystroke.
+    let typed = StoredValue::new(None);
+    let edit = move |event: Event| {
+        let (field, text) = (event_target::<web_sys::Element>(&event), event_target_value(&event));
+        // A browser gives no text at all for a field that holds no number.
+        is_mistyped
+            .set(parse(&text).is_none() && (!text.is_empty() || field.matches(":invalid") == Ok(true)));
+        set(parse(&text));
+        typed.set_value(Some(value.get_untracked()));
     };
-    let value = Memo::new(move |_| state.request.read().params.get(&key.get_value()).map(f64::to_string));
-    let edit = move |event| {
-        let params = &mut state.request.write().params;
-        match event_target_value(&event).parse() {
-            Ok(value) => params.insert(key.get_value(), value),
-            Err(_) => params.remove(&key.get_value()),
-        };
-    };
-    view! {
-        <label class="field">
-            <code>{name}</code>
-            <input type="number" step="any" placeholder=default prop:value=move || value.get().unwrap_or_default() on:input=edit />
-        </label>
-    }
-    .into_any()
+    Effect::new(move || {
+        let (Some(input), value) = (input.get(), value.get()) else { return };
+        if typed.get_value() != Some(value) {
+            typed.set_value(Some(value));
+            is_mistyped.set(false);
+            input.set_value(&value.map_or(String::new(), |value| value.to_string()));
+        }
+    });
+    Effect::new(move || {
+        if is_mistyped.get() {
+            let rule = rule.get_value();
+            state.mistyped.write().insert(rule.clone(), rule.clone());
+            on_cleanup(move || drop(state.mistyped.write().remove(&rule)));
+        }
+    });
+    let invalid = move || is_mistyped.get().then_some("true");
+    view! { <input node_ref=input type="number" step="any" placeholder=placeholder aria-invalid=invalid on:input=edit /> }
+        .into_any()
 }

@@ -7,7 +7,7 @@ use super::chart::Chart;
 use crate::state::State;
 use crate::steps::verdict_badge;
 use crate::sweep::{Entry, Sweep};
-use crate::widgets::button;
+use crate::widgets::{Icon, Tone, badge, button};
 
 const STEPS: Chart = Chart {
     id: "timing",
@@ -25,11 +25,21 @@ pub fn view(state: State) -> AnyView {
 fn heading(state: State, sweep: Sweep, step: usize, entry: &Entry) -> AnyView {
     let name =
         button("small quiet", None, &format!("{} {}", step + 1, entry.title), move || state.choose(step));
-    (name, move || doubt(state, sweep, step)).into_any()
+    (name, move || doubt(state, sweep, step), move || tie(sweep, step)).into_any()
 }
 
 /// A step's speed means little if it computes something else than the step before.
 fn doubt(state: State, sweep: Sweep, step: usize) -> Option<AnyView> {
-    let report = state.verdicts.get().filter(|_| step > 0 && *sweep.source.read() == *state.source.read())?;
+    let report =
+        state.verdicts.get().filter(|_| step > 0 && sweep.setting.read().source == *state.source.read())?;
     report.steps.get(step).filter(|judged| judged.verdict != Verdict::Preserves).map(verdict_badge)
+}
+
+fn tie(sweep: Sweep, step: usize) -> Option<AnyView> {
+    let results = sweep.results.read();
+    let [Ok(before), Ok(after)] = results.get(step.checked_sub(1)?..=step)? else { return None };
+    after
+        .timing
+        .ties_with(&before.timing)
+        .then(|| badge(Tone("plain", Icon::DOTS), format!("ties with step {step}")))
 }

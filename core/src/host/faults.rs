@@ -1,0 +1,149 @@
+//! What shows a kernel to be wrong even where a device gave the right outputs.
+
+use std::rc::Rc;
+
+use super::check::{Basis, Checked};
+use super::setup::Setup;
+use super::{Arrays, Outcome, Reference, Request, Run};
+use crate::analysis::Verdict;
+use crate::diagnostic::Result;
+use crate::interpret::{Flow, Order, Plain, Races};
+use crate::kernel::Action;
+use crate::schedule::Scheduled;
+use crate::{Diagnostic, Span};
+
+/// How many sets of inputs are tried at a witness's sizes. Some hide the fault, as equal values do.
+const SEEDS: u64 = 12;
+const ORDERS: [(Order, &str); 4] = [
+    (Order::Forwards, "in the step's order"),
+    (Order::Backwards, "last work-item first"),
+    (Order::AtOnce, "all work-items at once"),
+    (Order::LanesAtOnce, "all lanes at once"),
+];
+
+/// A run in an order that the kernel allows, and that shows its fault if any does.
+pub struct Exposed {
+    pub run: Run,
+    pub outputs: Arrays,
+    /// In words: "last work-item first".
+    pub order: &'static str,
+    pub checked: Checked,
+}
+
+impl Run {
+    /// The change of meaning that this step makes or inherits, with its witness.
+    pub fn known_change(&self) -> Option<Diagnostic> {
+        let judged = self.document.judgement(self.step);
+        let step = judged.broken_by.or((judged.verdict == Verdict::Changes).then_some(self.step))?;
+        let message =
+            format!("step {} changes the result. {}", step + 1, self.document.judgement(step).explanation);
+        Some(Diagnostic::error(self.document.script.steps[step].span, message))
+    }
+
+    pub(crate) fn is_unproved(&self) -> bool {
+        (0..=self.step).any(|step| self.document.judgement(step).verdict == Verdict::Unknown)
+    }
+
+    /// Runs this step in the interpreter. Reports races, reads that see another write than on the baseline, and
+    /// outputs that depend on the order of atomic statements.
+    pub fn watch(&self) -> Result<Vec<Diagnostic>> {
+        let mut races = Races::default();
+        self.setup.run(Plain, Some(&mut races))?;
+        let (baseline, mut flow) = (self.baseline()?.setup, Flow::default());
+        if !Rc::ptr_eq(&baseline.scheduled, self.scheduled()) {
+            baseline.run(Plain, Some(&mut flow))?;
+            flow.start_comparing();
+            self.setup.run(Plain, Some(&mut flow))?;
+        }
+        let unordered = match races.found {
+            Some((race, statement)) => Some(race.hint(match self.is_mended_by_atomic(statement) {
+                true => "make the update `{atomic}`, or keep this loop sequential",
+                false => "keep this loop sequential",
+            })),
+            None if self.scheduled().effects.iter().any(|effect| effect.atomic) => self.order_of_atomics()?,
+            None => None,
+        };
+        Ok(unordered.into_iter().chain(flow.found).collect())
+    }
+
+    fn order_of_atomics(&self) -> Result<Option<Diagnostic>> {
+        let reference = self.reference(None)?;
+        let [forwards, backwards] =
+            [Order::Forwards, Order::Backwards].map(|order| self.setup.interpret(order));
+        let (forwards, backwards) = (reference.compare(&forwards?), reference.compare(&backwards?));
+        let statement = self.scheduled().kernel.statements.iter().find(|statement| statement.is_atomic());
+        Ok((backwards.outcome == Outcome::Mismatch && forwards.outcome != Outcome::Mismatch).then(|| {
+            let message = format!(
+                "on these inputs the order of the atomic statements matters. If the last work-item runs first, {}",
+                backwards.summary
+            );
+            Diagnostic::error(statement.map_or(Span::NONE, |it| it.span), message).hint("keep this loop sequential")
+        }))
+    }
+
+    /// Whether the kernel with that statement atomic has no race, and is right in either order.
+    fn is_mended_by_atomic(&self, statement: usize) -> bool {
+        let mut mended = Scheduled::clone(self.scheduled());
+        mended.effects[statement].atomic = true;
+        if let Action::Assign { atomic, .. } = &mut mended.kernel.statements[statement].action {
+            *atomic = true;
+        }
+        let (setup, mut races) =
+            (Setup { scheduled: Rc::new(mended), ..self.setup.clone() }, Races::default());
+        let is_right = |reference: Reference| {
+            [Order::Forwards, Order::Backwards].into_iter().all(|order| {
+                setup
+                    .interpret(order)
+                    .is_ok_and(|outputs| reference.compare(&outputs).outcome == Outcome::Match)
+            })
+        };
+        setup.run(Plain, Some(&mut races)).is_ok()
+            && races.found.is_none()
+            && self.reference(None).is_ok_and(is_right)
+    }
+
+    /// Runs a step at its witness's sizes, in the interpreter, since a device may happen to keep the old order.
+    pub fn expose(source: &str, step: usize, request: &Request) -> Result<Exposed> {
+        let first = Run::new(source, Some(step), request, Arrays::new())?;
+        let (mut hidden, mut failure) = (None, None);
+        // A change that rounding could explain is shown only if there is no plainer one.
+        let references: [fn(&Run) -> Result<Reference>; 2] =
+            [|run| run.reference(None), Run::exact_reference];
+        for (reference, turn) in references.into_iter().flat_map(|it| (0..SEEDS).map(move |turn| (it, turn)))
+        {
+            let run =
+                if turn == 0 { first.clone() } else { first.reseeded(request.seed.wrapping_add(turn))? };
+            let reference = reference(&run)?;
+            for (order, words) in ORDERS {
+                match run.setup.interpret(order) {
+                    Ok(outputs) => {
+                        let exposed = run.exposed(&reference, outputs, words);
+                        if exposed.checked.comparison.outcome == Outcome::Mismatch {
+                            return Ok(exposed);
+                        }
+                        hidden.get_or_insert(exposed);
+                    }
+                    Err(error) => _ = failure.get_or_insert(error),
+                }
+            }
+        }
+        match (failure, hidden) {
+            (None, Some(hidden)) => Ok(hidden),
+            (failure, _) => Err(failure.unwrap_or_else(|| Diagnostic::internal("no order was run"))),
+        }
+    }
+
+    fn exposed(&self, reference: &Reference, outputs: Arrays, order: &'static str) -> Exposed {
+        let (comparison, faults) = (reference.compare(&outputs), Vec::from_iter(self.known_change()));
+        let checked =
+            Checked { comparison, basis: Basis::Interpreter, smaller: None, faults, watched: false };
+        Exposed { run: self.clone(), outputs, order, checked }
+    }
+
+    fn reseeded(&self, seed: u64) -> Result<Run> {
+        let mut run =
+            self.with(Setup::new(self.scheduled().clone(), self.setup.values.clone(), Arrays::new(), seed)?);
+        run.seed = seed;
+        Ok(run)
+    }
+}

@@ -1,0 +1,168 @@
+//! The baseline that runs are compared with, and the results that it gives.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use super::baseline::relatives;
+use super::setup::{Setup, arguments, is_output};
+use super::{Array, Reference, Run, Scalar};
+use crate::diagnostic::Result;
+use crate::interpret::{Bounded, Estimate, Plain};
+use crate::kernel::Variable;
+use crate::{Diagnostic, Document, Name, Target};
+
+/// A sum of whole numbers below this is exact in float32, with room for its partial sums.
+const EXACT_BELOW: f64 = (1 << 22) as f64;
+/// A check takes results at full and at smaller sizes, each on two sets of inputs.
+const REMEMBERED: usize = 4;
+
+/// For each argument that the baseline writes, its scalars and how far from each a right answer may be.
+pub(super) type Results = BTreeMap<Name, Vec<(u64, f64)>>;
+
+/// One baseline for the runs of several scripts. It keeps its latest results, since they all ask for the same.
+pub struct Standard {
+    document: Rc<Document>,
+    step: usize,
+    known: RefCell<Vec<(Method, Setup, Rc<Results>)>>,
+}
+
+/// How results were computed, and for which target's accuracy.
+#[derive(Clone, Copy, PartialEq)]
+enum Method {
+    Interpreted(Option<Target>),
+    Compiled(Option<Target>),
+}
+
+impl Standard {
+    pub fn of(run: &Run) -> Rc<Self> {
+        let step = baseline_of(&run.document, run.step);
+        Rc::new(Self { document: run.document.clone(), step, known: RefCell::default() })
+    }
+}
+
+/// A baseline that is incomplete cannot run, so the first step after it that can stands in.
+pub(super) fn baseline_of(document: &Document, step: usize) -> usize {
+    let baseline = document.baseline(step);
+    let parent =
+        |&at: &usize| document.script.steps[at].parents.first().copied().filter(|&it| it >= baseline);
+    let lineage: Vec<usize> = std::iter::successors(Some(step), parent).collect();
+    lineage.into_iter().rev().find(|&at| document.scheduled(at).is_ok()).unwrap_or(step)
+}
+
+impl Run {
+    /// The same run, to be compared with another script's baseline.
+    pub fn against(mut self, standard: &Rc<Standard>) -> Result<Run> {
+        let (theirs, ours) = (standard.document.scheduled(standard.step)?, &self.scheduled().kernel);
+        let is_lost = |variable: &&Variable| {
+            is_output(&theirs.kernel, variable)
+                && !relatives(ours, variable).iter().any(|it| is_output(ours, it))
+        };
+        if let Some(lost) = arguments(&theirs.kernel).find(is_lost) {
+            return Err(Diagnostic::error(ours.span, format!("this kernel does not write `{}`", lost.name)));
+        }
+        self.standard = Some(standard.clone());
+        Ok(self)
+    }
+
+    /// The baseline, with this run's arguments.
+    pub(super) fn baseline(&self) -> Result<Run> {
+        let Standard { document, step, .. } = &*self.standard.clone().unwrap_or_else(|| Standard::of(self));
+        let setup = self.setup.on_baseline(document.scheduled(*step)?, self.seed)?;
+        let mut run = self.with(setup);
+        (run.document, run.step) = (document.clone(), *step);
+        Ok(run)
+    }
+
+    /// Runs the baseline with error bounds for a target's accuracy. `None` is the interpreter's accuracy.
+    pub fn reference(&self, target: Option<Target>) -> Result<Reference> {
+        let (baseline, method) = (self.baseline()?, Method::Interpreted(target));
+        let bounded = |(variable, estimates): (&Variable, Vec<Estimate>)| {
+            (
+                variable.name.clone(),
+                estimates.iter().map(|estimate| (estimate.bits, estimate.error())).collect(),
+            )
+        };
+        let results = match self.recall(method, &baseline) {
+            Some(results) => results,
+            None => {
+                let results = baseline.setup.run(Bounded(target), None)?.into_iter().map(bounded).collect();
+                self.remember(method, &baseline, results)
+            }
+        };
+        Ok(self.expecting(&baseline, &results, target))
+    }
+
+    /// Runs the baseline in its declared types, and allows no rounding.
+    pub(super) fn exact_reference(&self) -> Result<Reference> {
+        let baseline = self.baseline()?;
+        let exact = |(variable, bits): (&Variable, Vec<u64>)| {
+            (variable.name.clone(), bits.into_iter().map(|bits| (bits, 0.0)).collect())
+        };
+        let results = baseline.setup.run(Plain, None)?.into_iter().map(exact).collect();
+        Ok(self.expecting(&baseline, &results, None))
+    }
+
+    /// Has `device` compile and run the baseline, which gives no error bounds. With `is_whole`, the inputs are small
+    /// whole numbers.
+    pub(super) async fn compiled_reference(
+        &self,
+        device: &impl super::Executor,
+        is_whole: bool,
+    ) -> Result<Reference> {
+        let (baseline, target) = (self.baseline()?, device.target());
+        let results = match self.recall(Method::Compiled(target), &baseline) {
+            Some(results) => results,
+            None => {
+                let outputs = device.on_cpu(&baseline).await?;
+                let allowed = |(name, array)| (Name::new(name), half_the_digits(array, target, is_whole));
+                self.remember(Method::Compiled(target), &baseline, outputs.iter().map(allowed).collect())
+            }
+        };
+        Ok(self.expecting(&baseline, &results, target))
+    }
+
+    fn expecting(&self, baseline: &Run, results: &Results, target: Option<Target>) -> Reference {
+        Reference {
+            outputs: self.setup.expectations(&baseline.setup, results),
+            is_narrowed: target == Some(Target::Wgsl),
+        }
+    }
+
+    fn recall(&self, method: Method, baseline: &Run) -> Option<Rc<Results>> {
+        let known = self.standard.as_ref()?.known.borrow();
+        let found =
+            known.iter().find(|(how, setup, _)| *how == method && **setup.inputs == *baseline.inputs());
+        found.map(|(.., results)| results.clone())
+    }
+
+    fn remember(&self, method: Method, baseline: &Run, results: Results) -> Rc<Results> {
+        let results = Rc::new(results);
+        if let Some(standard) = &self.standard {
+            let mut known = standard.known.borrow_mut();
+            known.insert(0, (method, baseline.setup.clone(), results.clone()));
+            known.truncate(REMEMBERED);
+        }
+        results
+    }
+}
+
+/// Each float may lose half its digits, or those of the median where it is nearer to zero than that.
+fn half_the_digits(array: &Array, target: Option<Target>, is_whole: bool) -> Vec<(u64, f64)> {
+    let parts = array.dtype.parts();
+    let scalars = || array.scalars().zip(parts.iter().cycle());
+    let floats = scalars().filter(|(_, part)| part.scalar.is_float());
+    let mut sizes: Vec<f64> =
+        floats.map(|(bits, part)| part.number(bits).abs()).filter(|it| it.is_finite()).collect();
+    let is_exact = is_whole && sizes.iter().all(|&size| size.fract() == 0.0 && size < EXACT_BELOW);
+    let middle = sizes.len() / 2;
+    let median = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
+    let allowed = |(bits, part): (u64, &super::Part)| {
+        let (size, is_single) =
+            (part.number(bits).abs(), part.scalar == Scalar::F32 || target == Some(Target::Wgsl));
+        let epsilon = if is_single { f32::EPSILON.into() } else { f64::EPSILON };
+        let rounds = part.scalar.is_float() && size.is_finite() && !is_exact;
+        (bits, if rounds { epsilon.sqrt() * size.max(median) } else { 0.0 })
+    };
+    scalars().map(allowed).collect()
+}

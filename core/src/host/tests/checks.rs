@@ -1,0 +1,130 @@
+//! What is said of a run whose device is right, wrong or lucky.
+
+use super::*;
+use crate::Target;
+use crate::diagnostic::Result;
+
+const PARALLEL: &str = "knl = lp.tag_inames(knl, {'i': 'l.0'})";
+
+/// The interpreter, standing in for a device that takes its work-items in turn.
+struct InTurn;
+
+impl Executor for InTurn {
+    fn target(&self) -> Option<Target> {
+        None
+    }
+    async fn outputs(&self, run: &Run) -> Result<Arrays> {
+        run.interpret()
+    }
+    async fn on_cpu(&self, run: &Run) -> Result<Arrays> {
+        run.interpret()
+    }
+    fn is_cpu(&self) -> bool {
+        false
+    }
+}
+
+fn checked(run: &Run) -> Checked {
+    now(run.check(&run.interpret().unwrap(), &InTurn, Effort::Usual)).unwrap()
+}
+
+#[test]
+fn comparing_nothing_is_no_match() {
+    for (body, n, words) in
+        [("b[i] = a[i]", 0.0, "outputs are empty"), ("<> t = a[i]", 3.0, "writes no argument")]
+    {
+        let comparison = checked(&run(&along_i(body, ""), &[("n", n)])).comparison;
+        assert!(
+            comparison.outcome == Outcome::Inconclusive && comparison.summary.contains(words),
+            "{comparison:?}"
+        );
+    }
+}
+
+#[test]
+fn a_match_by_a_kernel_that_races_is_luck() {
+    let racing = script("'{[i]: 1 <= i < 8}'", "for i\na[i] = a[i - 1] + a[i]\nend", PARALLEL);
+    let found = checked(&run(&racing, &[]));
+    assert_eq!(found.headline(), "Match, by luck");
+    assert!(
+        found.faults[0].message.starts_with("step 2 changes the result. Iteration (i=1) writes a[1]"),
+        "{found:?}"
+    );
+}
+
+#[test]
+fn a_witness_always_shows_wrong_values() {
+    let races = [
+        "a[i] = a[i - 1] + x[i]",
+        "a[i - 1] = a[i] + x[i]",
+        "a[0] = a[0] + x[i]",
+        "a[0] = max(a[0], x[i])",
+        "a[0] = x[i]",
+        "a[i // 2] = x[i]",
+        "a[i] = x[i] {id=put}\nb[i] = a[i - 1] {dep=put}",
+        "b[i] = a[i - 1] {id=get, dep=*}\na[i] = x[i] {dep=get}",
+    ];
+    let mut shown = 0;
+    for body in races {
+        for tag in ["g.0", "l.0", "vec"] {
+            for dtype in ["int32", "float32"] {
+                let steps = format!(
+                    "knl = lp.add_dtypes(knl, {{'a, x': np.{dtype}}})\nknl = lp.tag_inames(knl, {{'i': '{tag}'}})"
+                );
+                let source = script("'{[i]: 1 <= i < 5}'", &format!("for i\n{body}\nend"), &steps);
+                if run(&source, &[]).known_change().is_some() {
+                    let exposed = Run::expose(&source, 2, &Request::default()).unwrap();
+                    assert_eq!(exposed.checked.headline(), "Mismatch", "{source}");
+                    shown += 1;
+                }
+            }
+        }
+    }
+    assert!(shown >= 40, "{shown}");
+}
+
+#[test]
+fn no_order_changes_a_kernel_without_a_race() {
+    let tiled = include_str!("../../../../examples/tiled_matmul.py");
+    let exposed = Run::expose(tiled, 5, &request(&[("n", 3.0)])).unwrap();
+    assert_eq!(exposed.checked.headline(), "Match");
+}
+
+#[test]
+fn atomic_is_advised_only_where_it_mends_the_race() {
+    for (update, is_mended) in [
+        ("h[k[i]] + i", true),
+        ("max(h[k[i]], i)", true),
+        ("2*h[k[i]] + i", false),
+        ("h[k[i]] + h[1] + 1", false),
+        ("i", false),
+    ] {
+        let judge = |attribute: &str| {
+            let arguments = "[lp.GlobalArg('h', np.int32, shape=(4,), for_atomic=True), ...]";
+            let source = format!(
+                "knl = lp.make_kernel('{{[i]: 0 <= i < 3}}', 'h[k[i]] = {update} {attribute}', {arguments})\n{PARALLEL}"
+            );
+            checked(&Run::new(&source, None, &Request::default(), integers("k", &[1, 0, 1])).unwrap())
+        };
+        assert_eq!(judge("").faults[0].hint.as_ref().unwrap().contains("{atomic}"), is_mended, "{update}");
+        assert_eq!(
+            judge("{atomic}").headline(),
+            if is_mended { "Match" } else { "Match, by luck" },
+            "{update}"
+        );
+    }
+}
+
+#[test]
+fn a_verdict_advises_atomic_only_if_nothing_sees_the_partial_sums() {
+    let hint = |body: &str| {
+        let source = script("'{[i]: 0 <= i < 4}'", &format!("for i\n{body}\nend"), PARALLEL);
+        crate::Document::new(&source).check().steps[1]
+            .hint
+            .as_ref()
+            .is_some_and(|hint| hint.text.contains("{atomic}"))
+    };
+    assert!(hint("s[0] = s[0] + x[i]"));
+    assert!(!hint("s[0] = s[0] + s[i]"));
+    assert!(!hint("s[0] = s[0] + x[i] {id=add}\nrunning[i] = s[0] {dep=add}"));
+}
