@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::iterations::{Identity, IterationSpace, identity};
 use super::trace::Trace;
 use crate::Document;
-use crate::analysis::{Event, Values, Verdict, Witness};
+use crate::analysis::{Event, Judgement, Values, Verdict, Witness};
 use crate::kernel::Space;
 
 /// Joins two points, by their numbers.
@@ -39,16 +39,14 @@ pub(super) struct Shown {
     pub arrow: Option<usize>,
 }
 
+/// The judgement of the step that broke the kernel, if it is broken at `step`, and otherwise of `step` itself.
+pub(super) fn culprit(document: &Document, step: usize) -> Option<Judgement> {
+    let steps = document.check().steps;
+    steps.get(steps.get(step)?.broken_by.unwrap_or(step)).cloned()
+}
+
 /// An arrow whose order a sound step has reversed is left out: new storage has done away with it.
-pub(super) fn add(
-    space: &mut IterationSpace,
-    trace: &Trace,
-    baseline: &Trace,
-    document: &Document,
-    step: usize,
-) {
-    let report = document.check();
-    let culprit = report.steps.get(step).and_then(|own| report.steps.get(own.broken_by.unwrap_or(step)));
+pub(super) fn add(space: &mut IterationSpace, trace: &Trace, baseline: &Trace, culprit: Option<&Judgement>) {
     let is_suspect = culprit.is_some_and(|it| matches!(it.verdict, Verdict::Changes | Verdict::Unknown));
     let numbered = trace.visits.iter().enumerate().rev();
     let numbers: BTreeMap<Identity, usize> =

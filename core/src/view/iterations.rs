@@ -5,21 +5,30 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::arrows::{self, Arrow, Shown};
-use super::trace::{Place, Sizing, Trace, Visit, Wishes, as_written, group_sizes};
-use crate::analysis::Values;
+use super::tiles::{self, tile_loops};
+use super::trace::{Place, Sizing, Trace, Visit, Wishes, as_written, is_work, unless_too_large};
+use super::window::{Cuts, Ranges, Window};
+use crate::analysis::{Values, Witness};
 use crate::diagnostic::Result;
-use crate::kernel::{Role, Statement};
 use crate::schedule::Scheduled;
 use crate::{Document, Name, Span};
 
-/// The most iterations in a picture of the iteration space.
+/// The most iterations in a picture of the iteration space, and about how many a window on a larger one holds.
 const MAX_POINTS: usize = 20_000;
-/// Sizes that the user has not set are chosen so that the kernel takes about this many operations at most.
+const WINDOW_POINTS: usize = 10_000;
+/// A size that no tile cuts is the first of these at which the kernel takes at most `USUAL_COST` operations.
+const USUAL_SIZES: [i64; 5] = [12, 8, 6, 4, 3];
 const USUAL_COST: u64 = 6_000;
+/// The kernel may take this many operations to show a second tile along each loop.
+const TILED_COST: u64 = 60_000;
+/// Two whole tiles are shown if each is at most this long.
+const SHORT_TILE: i64 = 16;
 
 #[derive(Serialize)]
 pub struct IterationSpace {
     pub(super) sizes: Values,
+    /// Empty if the whole space is drawn.
+    pub(super) cuts: Cuts,
     pub(super) statements: Vec<Kind>,
     /// In the interpreter's order.
     pub(super) points: Vec<Point>,
@@ -33,6 +42,8 @@ pub(super) struct Kind {
     /// With a point's first coordinates, this names an iteration at every step.
     pub root: String,
     pub text: String,
+    /// Its text in the loops of `Frames::whole`.
+    pub whole_text: Option<String>,
     pub span: Span,
     /// Whether it does the script's work, and does not merely copy or combine.
     pub is_work: bool,
@@ -64,32 +75,87 @@ pub(super) type Identity = (Name, Vec<i64>);
 
 impl IterationSpace {
     pub fn new(document: &Document, step: usize, wishes: &Wishes) -> Result<Self> {
-        let sizing = Sizing::new(document.scheduled(step)?, wishes, usual_size(document));
-        let trace = sizing.trace(MAX_POINTS)?;
+        document.about_step(step, "drawing this picture", || Self::of(document, step, wishes))
+    }
+
+    fn of(document: &Document, step: usize, wishes: &Wishes) -> Result<Self> {
+        let usual = Sizing::usual(document, &USUAL_SIZES, USUAL_COST);
+        let mut sizes = tiled_sizes(document, usual);
+        sizes.extend(wishes.clone());
+        let sizing = Sizing::new(document.scheduled(step)?, &sizes, usual);
+        let culprit = arrows::culprit(document, step);
+        let witness = culprit.as_ref().and_then(|judged| judged.witness.as_ref());
+        let (trace, window) = record(&sizing, wishes, witness, tiles::borders(document, &sizes, usual))?;
         let earlier = |at: usize| {
             let scheduled = document.scheduled(at).ok().filter(|_| at != step)?;
-            Trace::of(trace.setup.on_baseline(scheduled, 0).ok()?, MAX_POINTS).ok()?
+            match &window {
+                Some(window) => sizing.earlier(scheduled, usual).trace_in(window, MAX_POINTS).ok(),
+                None => Trace::of(trace.setup.on_baseline(scheduled, 0).ok()?, MAX_POINTS).ok()?,
+            }
         };
         let baseline = document.baseline(step);
-        let whole = last_unsplit(document, step, baseline).and_then(earlier);
-        let whole = whole.as_ref().unwrap_or(&trace);
+        let (before, unsplit) = (earlier(baseline), last_unsplit(document, step, baseline));
+        let between = unsplit.filter(|&at| at != baseline).and_then(earlier);
+        let whole = if unsplit == Some(baseline) { &before } else { &between }.as_ref().unwrap_or(&trace);
         let mut space = Self {
-            sizes: sizing.free,
+            sizes: sizing.free.clone(),
+            cuts: trace.cuts.clone(),
             statements: (0..trace.kernel().statements.len()).map(|at| kind(&trace, whole, at)).collect(),
             points: points(&trace, whole),
             arrows: Vec::new(),
             witness: None,
         };
-        arrows::add(&mut space, &trace, earlier(baseline).as_ref().unwrap_or(&trace), document, step);
+        arrows::add(&mut space, &trace, before.as_ref().unwrap_or(&trace), culprit.as_ref());
         Ok(space)
     }
 }
 
-/// Two work-groups along each axis, if that makes few enough points.
-fn usual_size(document: &Document) -> i64 {
-    let last = document.scheduled(document.script.steps.len().saturating_sub(1));
-    let widest = last.ok().and_then(|last| group_sizes(&last).into_iter().flatten().max()).unwrap_or(0);
-    Sizing::usual(document, &[(2 * i64::from(widest)).clamp(12, 64), 12, 8, 6, 4, 3], USUAL_COST)
+/// Sizes at which a second tile or work-group shows: all of it, or as much as keeps the points few.
+/// If even a little is too much, a window will show where the tiles meet.
+fn tiled_sizes(document: &Document, usual: i64) -> Wishes {
+    let lengths = tiles::lengths(document);
+    let with = |quarters: i64| -> Wishes {
+        let size = |length: i64| length * if length > SHORT_TILE { quarters.min(6) } else { quarters } / 4;
+        lengths
+            .iter()
+            .map(|(name, length)| (name.clone(), size(*length).max(length + 1).max(usual)))
+            .collect()
+    };
+    let fits = |sizes: &Wishes| Sizing::is_within(document, sizes, usual, TILED_COST);
+    [8, 6, 5].into_iter().map(with).find(fits).unwrap_or_else(|| with(8))
+}
+
+/// The whole run if it can be read, or was asked for and can be held. Otherwise a window: on the witness, or else
+/// on the `borders` of tiles.
+fn record(
+    sizing: &Sizing,
+    wishes: &Wishes,
+    witness: Option<&Witness>,
+    borders: Ranges,
+) -> Result<(Trace, Option<Window>)> {
+    let around = |focus| Window::around(&sizing.scheduled, &sizing.values, focus);
+    let mut window = around(borders);
+    if (!wishes.is_empty() || window.is_needless(&sizing.scheduled.kernel))
+        && let Some(trace) = unless_too_large(sizing.trace(MAX_POINTS))?
+    {
+        return Ok((trace, None));
+    }
+    if let Some(mut window) = witness.map(|witness| around(ends(witness)))
+        && let Some(trace) = unless_too_large(sizing.trace_part(&mut window, WINDOW_POINTS, MAX_POINTS))?
+    {
+        return Ok((trace, Some(window)));
+    }
+    Ok((sizing.trace_part(&mut window, WINDOW_POINTS, MAX_POINTS)?, Some(window)))
+}
+
+/// The ranges of loops that hold both iterations of a witness.
+fn ends(witness: &Witness) -> Ranges {
+    let mut ranges = Ranges::new();
+    for (name, value) in [&witness.first].into_iter().chain(&witness.second).flat_map(|it| &it.iteration) {
+        let (low, high) = ranges.entry(Name::new(name.as_str())).or_insert((*value, *value));
+        (*low, *high) = (*value.min(low), *value.max(high));
+    }
+    ranges
 }
 
 fn last_unsplit(document: &Document, step: usize, baseline: usize) -> Option<usize> {
@@ -103,10 +169,6 @@ fn last_unsplit(document: &Document, step: usize, baseline: usize) -> Option<usi
         .find(|&at| document.scheduled(at).is_ok_and(|scheduled| is_unsplit(&scheduled)))
 }
 
-fn is_work(statement: &Statement) -> bool {
-    matches!(statement.role, Role::Written | Role::Accumulate) && statement.value().is_some()
-}
-
 fn kind(trace: &Trace, whole: &Trace, at: usize) -> Kind {
     let statement = &trace.kernel().statements[at];
     let names = |trace: &Trace, at: usize| {
@@ -116,6 +178,7 @@ fn kind(trace: &Trace, whole: &Trace, at: usize) -> Kind {
     Kind {
         root: statement.origin.root.to_string(),
         text: as_written(&trace.setup.scheduled, at).to_string(),
+        whole_text: relative.map(|at| as_written(&whole.setup.scheduled, at).to_string()),
         span: statement.span,
         is_work: is_work(statement),
         loops: Frames {
@@ -160,16 +223,6 @@ pub(super) fn identity(trace: &Trace, visit: &Visit) -> Identity {
 fn coordinates(trace: &Trace, visit: &Visit) -> Vec<i64> {
     let own = trace.setup.scheduled.coordinates[visit.statement].iter();
     own.map(|(_, value)| value.eval(&|name| trace.value(visit, name)).unwrap_or(0)).collect()
-}
-
-/// The loops that count tiles. They move the first loops only by leaps.
-fn tile_loops(statement: &Statement) -> Vec<usize> {
-    let first: Vec<_> = statement.origin.point.iter().filter_map(|(_, expr)| expr.to_aff()).collect();
-    let leaps = |&depth: &usize| {
-        let steps = first.iter().map(|aff| aff.coefficient(&statement.inames[depth]).unsigned_abs());
-        steps.filter(|&step| step > 0).min().is_some_and(|step| step > 1)
-    };
-    (0..statement.inames.len()).filter(leaps).collect()
 }
 
 /// Time on a machine with a processor for every work-item, on which each iteration takes one tick.

@@ -6,7 +6,9 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::hardware::{Cache, CacheShape, Fill, WARP, passes, transactions};
-use super::trace::{Sizing, Touch, Trace, Visit, Wishes, as_written, group_sizes};
+use super::tiles;
+use super::trace::{Sizing, Touch, Trace, Visit, Wishes, as_written, group_sizes, unless_too_large};
+use super::window::{Cuts, Window};
 use crate::analysis::Values;
 use crate::device::flops;
 use crate::diagnostic::Result;
@@ -15,8 +17,9 @@ use crate::kernel::{Dtype, Expr, Space};
 use crate::sorting::Sorting;
 use crate::{Document, Span};
 
-/// The most iterations in a simulation of memory.
+/// The most iterations in a simulation of memory, and about how many of a longer run are simulated.
 const MAX_ITERATIONS: usize = 150_000;
+const WINDOW_ITERATIONS: usize = 75_000;
 /// The most steps whose figures are compared. They are the last ones.
 const MAX_COMPARED_STEPS: usize = 16;
 /// Sizes that the user has not set are the first of these at which the kernel takes at most `USUAL_COST` operations.
@@ -46,6 +49,8 @@ pub struct MemoryUse {
 #[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Figures {
     pub(super) sizes: Values,
+    /// Empty if the figures are those of the whole run.
+    pub(crate) part: Cuts,
     /// Real floating-point operations.
     pub(super) operations: f64,
     /// Bytes read and written in private, local and global memory.
@@ -89,12 +94,25 @@ pub(super) struct Site {
 
 impl MemoryUse {
     pub fn new(document: &Document, step: usize, wishes: &Wishes, cache: CacheShape) -> Result<Self> {
+        document.about_step(step, "drawing this picture", || Self::of(document, step, wishes, cache))
+    }
+
+    fn of(document: &Document, step: usize, wishes: &Wishes, cache: CacheShape) -> Result<Self> {
         let usual = Sizing::usual(document, &USUAL_SIZES, USUAL_COST);
-        let sizing = Sizing::new(document.scheduled(step)?, wishes, usual);
-        let trace = sizing.trace(MAX_ITERATIONS)?;
+        let mut sizes = tiled_sizes(document, usual);
+        sizes.extend(wishes.clone());
+        let sizing = Sizing::new(document.scheduled(step)?, &sizes, usual);
+        let trace = match unless_too_large(sizing.trace(MAX_ITERATIONS))? {
+            Some(whole) => whole,
+            None => {
+                let mut window = Window::at_start(&sizing.scheduled, &sizing.values);
+                sizing.trace_part(&mut window, WINDOW_ITERATIONS, MAX_ITERATIONS)?
+            }
+        };
+        let (sizes, part) = (sizing.free, trace.cuts.clone());
         let cache = Cache::new(cache);
         let memory = Self {
-            figures: Figures { sizes: sizing.free, barriers: trace.barriers, ..Figures::default() },
+            figures: Figures { sizes, part, barriers: trace.barriers, ..Figures::default() },
             cache: cache.shape,
             has_warps: group_sizes(&trace.setup.scheduled).iter().flatten().any(|&size| size > 1),
             arrays: arrays(&trace)?,
@@ -119,6 +137,14 @@ impl MemoryUse {
         let figures = |step| (step, Self::new(document, step, wishes, cache).map(|memory| memory.figures));
         (count.saturating_sub(MAX_COMPARED_STEPS)..count).map(figures).collect()
     }
+}
+
+/// Two tiles or work-groups along each loop, or else one, if the kernel is then still simulated whole.
+fn tiled_sizes(document: &Document, usual: i64) -> Wishes {
+    let lengths = tiles::lengths(document);
+    let with = |count: i64| lengths.iter().map(|(name, it)| (name.clone(), usual.max(count * it))).collect();
+    let fits = |sizes: &Wishes| Sizing::is_within(document, sizes, usual, USUAL_COST);
+    [2, 1].into_iter().map(with).find(fits).unwrap_or_default()
 }
 
 /// Arrays in global memory lie one after another, in the order of their declarations.

@@ -7,7 +7,9 @@ mod loop_tree;
 mod memory;
 #[cfg(test)]
 mod tests;
+mod tiles;
 mod trace;
+mod window;
 
 pub use hardware::CacheShape;
 pub use iterations::IterationSpace;

@@ -1,8 +1,11 @@
 //! The pictures' figures, against counts that can be made on paper.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use super::arrows::Kind;
 use super::hardware::{Cache, Fill, passes, transactions};
-use super::{CacheShape, IterationSpace, MemoryUse};
+use super::iterations::Point;
+use super::{CacheShape, IterationSpace, MemoryUse, Wishes};
 use crate::{Cause, Document};
 
 /// 32 lines of 8 floats, any of which can go anywhere.
@@ -28,6 +31,11 @@ fn memory(script: &str, n: i64) -> MemoryUse {
 fn space(script: &str, n: i64) -> IterationSpace {
     let document = Document::new(script);
     IterationSpace::new(&document, document.last_step().unwrap(), &[("n".into(), n)].into()).unwrap()
+}
+
+fn usual_space(script: &str) -> IterationSpace {
+    let document = Document::new(script);
+    IterationSpace::new(&document, document.last_step().unwrap(), &Wishes::new()).unwrap()
 }
 
 /// Each site's array, with its cost and its least cost for one warp.
@@ -160,9 +168,102 @@ fn tiles_lie_side_by_side_in_the_skewed_loops() {
 }
 
 #[test]
-fn large_sizes_are_refused() {
-    let (document, sizes) = (Document::new(TRANSPOSE), |n| [("n".to_owned(), n)].into());
-    for n in [150, 30_000, i64::MAX] {
-        assert_eq!(IterationSpace::new(&document, 0, &sizes(n)).err().map(|it| it.cause), Some(Cause::Limit));
+fn sizes_show_several_tiles_and_work_groups() {
+    let count = |space: &IterationSpace, of: fn(&Point) -> usize| {
+        let work = space.points.iter().filter(|point| space.statements[point.statement].is_work);
+        work.map(of).collect::<BTreeSet<_>>().len()
+    };
+    let product = usual_space(include_str!("../../../examples/tiled_matmul.py"));
+    assert!(product.cuts.is_empty() && !product.arrows.is_empty());
+    assert_eq!(count(&product, |point| point.group), 4);
+    for tile in [3, 16, 50, 1000] {
+        let tiled = usual_space(&format!("{DRIFT}knl = lp.split_iname(knl, 'j', {tile})"));
+        assert!(count(&tiled, |point| point.tile) > 1 && !tiled.arrows.is_empty(), "tiles of {tile}");
+    }
+}
+
+#[test]
+fn a_large_space_is_drawn_where_its_tiles_meet() {
+    let script = format!("{DRIFT}knl = lp.split_iname(knl, 'j', 256)");
+    let space = space(&script, 30_000);
+    assert_eq!(space.cuts, [("i".into(), 1, 32), ("j".into(), 240, 271)]);
+    assert_eq!((space.points.len(), space.arrows.len()), (32 * 32, 31 * 31));
+    assert!(space.points.iter().all(|point| point.tile == usize::from(point.at.first[1] > 255)));
+}
+
+#[test]
+fn a_window_holds_the_witness() {
+    let script = r#"
+knl = lp.make_kernel("{[i, j]: 700 <= i < 4000 and 0 <= j < 4000}", """
+    for i, j
+        a[i, j] = a[i - 1, j + 100]
+    end
+    """, [lp.GlobalArg("a", np.float32, shape=(4000, 4100)), ...])
+knl = lp.prioritize_loops(knl, "j, i")"#;
+    let space = usual_space(script);
+    let arrow = space.arrows[space.witness.unwrap().arrow.unwrap()];
+    let (from, to) = (&space.points[arrow.from].at.first, &space.points[arrow.to].at.first);
+    assert!(arrow.is_broken && !space.cuts.is_empty());
+    assert_eq!([to[0] - from[0], to[1] - from[1]], [1, -100]);
+}
+
+#[test]
+fn the_start_of_a_long_run_costs_each_warp_what_a_whole_run_does() {
+    let script = format!(
+        r#"{TRANSPOSE}
+knl = lp.split_iname(knl, "i", 32, outer_tag="g.1", inner_tag="l.1")
+knl = lp.split_iname(knl, "j", 32, outer_tag="g.0", inner_tag="l.0")
+knl = lp.add_prefetch(knl, "a", "i_inner, j_inner", fetch_outer_inames="i_outer, j_outer", default_tag="l.auto")"#
+    );
+    let (whole, part) = (memory(&script, 64), memory(&script, 8192));
+    assert!(whole.figures.part.is_empty() && !part.figures.part.is_empty());
+    assert_eq!(per_warp(&part), per_warp(&whole));
+}
+
+#[test]
+fn sizes_past_every_index_are_refused() {
+    let space = IterationSpace::new(&Document::new(TRANSPOSE), 0, &[("n".to_owned(), i64::MAX)].into());
+    assert_eq!(space.err().map(|error| error.cause), Some(Cause::Limit));
+}
+
+/// The scripts of a folder of the repository, with their names.
+fn scripts(folder: &str) -> Vec<(String, String)> {
+    let entries = std::fs::read_dir(format!("{}/../{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    let files = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    let read = |path: std::path::PathBuf| {
+        (path.file_name().unwrap().to_string_lossy().into_owned(), std::fs::read_to_string(path).unwrap())
+    };
+    files.map(read).collect()
+}
+
+fn assert_drawn(name: &str, document: &Document, step: usize) {
+    let (wishes, place) = (Wishes::new(), format!("{name}, step {}", step + 1));
+    let space = IterationSpace::new(document, step, &wishes).unwrap_or_else(|it| panic!("{place}: {it:?}"));
+    assert!(space.points.iter().any(|point| space.statements[point.statement].is_work), "{place}");
+    let memory =
+        MemoryUse::new(document, step, &wishes, CACHE).unwrap_or_else(|it| panic!("{place}: {it:?}"));
+    assert!(memory.sites.iter().any(|site| site.is_write), "{place}");
+}
+
+#[test]
+fn every_step_of_every_example_has_both_pictures() {
+    for (name, script) in [scripts("examples"), scripts("examples/fast")].concat() {
+        let document = Document::new(&script);
+        (0..=document.last_step().unwrap()).for_each(|step| assert_drawn(&name, &document, step));
+    }
+}
+
+#[test]
+fn every_lesson_and_its_right_answers_have_both_pictures() {
+    let answers: BTreeMap<String, String> = scripts("lessons/answers").into_iter().collect();
+    for (name, lesson) in scripts("lessons") {
+        let right =
+            answers[&name].split("# Right").skip(1).map(|rest| rest.split("\n# Wrong").next().unwrap());
+        let scripts: Vec<String> = right.map(|answer| format!("{lesson}\n#{answer}")).collect();
+        assert!(!scripts.is_empty(), "{name}");
+        for script in scripts.iter().chain([&lesson]) {
+            let document = Document::new(script);
+            assert_drawn(&name, &document, document.last_step().unwrap());
+        }
     }
 }

@@ -5,12 +5,14 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::rc::Rc;
 
+use super::window::{Cut, Cuts, Sizes, Window};
 use crate::analysis::Values;
 use crate::diagnostic::Result;
-use crate::host::{Arrays, Setup, choose_sizes};
+use crate::host::{Arrays, Placement, Setup, choose_sizes};
 use crate::interpret::{Access, Instance, Observer, Plain, Program};
-use crate::kernel::{Expr, Kernel, Statement, Tag};
+use crate::kernel::{Expr, Kernel, Role, Statement, Tag};
 use crate::schedule::{Node, Scheduled, statements_in};
+use crate::sets::{Aff, Set};
 use crate::{Cause, Diagnostic, Document, Name, Span};
 
 /// The work that a run may take for each iteration that it may record. Idle work-items and array cells count.
@@ -29,6 +31,8 @@ pub struct Trace {
     pub touches: Vec<Touch>,
     /// Each meeting of each work-group counts once.
     pub barriers: usize,
+    /// Empty if the whole run is recorded.
+    pub cuts: Cuts,
 }
 
 /// One iteration of one statement, by one work-item.
@@ -65,7 +69,7 @@ pub struct Touch {
 /// Sizes for a step, near those wished for.
 pub struct Sizing {
     pub scheduled: Rc<Scheduled>,
-    values: BTreeMap<Name, i64>,
+    pub values: Sizes,
     /// The sizes that follow from no others.
     pub free: Values,
 }
@@ -86,27 +90,61 @@ impl Sizing {
     /// The first of `candidates` at which the script's kernel, untransformed, costs at most `budget`.
     /// It is the same for every step, so that their pictures can be compared.
     pub fn usual(document: &Document, candidates: &[i64], budget: u64) -> i64 {
-        let baseline = document.baseline(document.script.steps.len().saturating_sub(1));
-        let mut plain = (baseline..document.script.steps.len()).chain(0..baseline);
-        let scheduled = plain.find_map(|step| document.scheduled(step).ok());
-        let fits = |size: &i64| {
-            let sizing = scheduled.clone().map(|scheduled| Self::new(scheduled, &Wishes::new(), *size));
-            sizing.is_some_and(|sizing| sizing.cost().is_ok_and(|cost| cost <= budget))
-        };
+        let fits = |size: &i64| Self::is_within(document, &Wishes::new(), *size, budget);
         candidates.iter().copied().find(fits).unwrap_or(2)
     }
 
-    fn cost(&self) -> Result<u64> {
-        Ok(Program::new(&self.scheduled, &|name| self.values.get(name).copied())?.cost())
+    /// Whether the script's kernel, untransformed, costs at most `budget` at these sizes.
+    pub fn is_within(document: &Document, wishes: &Wishes, usual: i64, budget: u64) -> bool {
+        let baseline = document.baseline(document.script.steps.len().saturating_sub(1));
+        let mut plain = (baseline..document.script.steps.len()).chain(0..baseline);
+        plain.find_map(|step| document.scheduled(step).ok()).is_some_and(|scheduled| {
+            let sizing = Self::new(scheduled, wishes, usual);
+            sizing.cost(&sizing.scheduled).is_ok_and(|cost| cost <= budget)
+        })
     }
 
-    /// Records a run of at most `limit` iterations.
+    /// An earlier step at the same sizes. One that has since been fixed lives on in the assumptions.
+    pub fn earlier(&self, scheduled: Rc<Scheduled>, usual: i64) -> Self {
+        let assumed = Set::from(self.scheduled.kernel.assumptions.clone());
+        let fixed = |name: Name| Some((name.to_string(), assumed.min(&Aff::var(name)).ok()??));
+        let known = self.values.iter().map(|(name, size)| (name.to_string(), *size));
+        Self::new(scheduled, &assumed.vars().into_iter().filter_map(fixed).chain(known).collect(), usual)
+    }
+
+    fn cost(&self, scheduled: &Scheduled) -> Result<u64> {
+        Ok(Program::new(scheduled, &|name| self.values.get(name).copied())?.cost())
+    }
+
+    /// Records a whole run of at most `limit` iterations.
     pub fn trace(&self, limit: usize) -> Result<Trace> {
-        if self.cost()? > limit as u64 * WORK_PER_VISIT {
+        Trace::of(self.setup(self.scheduled.clone(), limit)?, limit)?.ok_or_else(|| self.too_large(limit))
+    }
+
+    /// Records the part of a run that lies in a window, if that has at most `limit` iterations.
+    pub fn trace_in(&self, window: &Window, limit: usize) -> Result<Trace> {
+        let Cut { scheduled, cuts, folded } = window.cut(&self.scheduled, &self.values);
+        let part = self.setup(Rc::new(scheduled), limit)?;
+        let trace = Trace::record(part, self.scheduled.clone(), &folded, limit)?;
+        Ok(Trace { cuts, ..trace.ok_or_else(|| self.too_large(limit))? })
+    }
+
+    /// Shrinks a window to about `wanted` iterations, or further if it is past the limit, and records it.
+    pub fn trace_part(&self, window: &mut Window, wanted: usize, limit: usize) -> Result<Trace> {
+        for iterations in [wanted, wanted / 8, wanted / 64] {
+            window.shrink_to(iterations);
+            if let Some(trace) = unless_too_large(self.trace_in(window, limit))? {
+                return Ok(trace);
+            }
+        }
+        Err(self.too_large(limit))
+    }
+
+    fn setup(&self, scheduled: Rc<Scheduled>, limit: usize) -> Result<Setup> {
+        if self.cost(&scheduled)? > limit as u64 * WORK_PER_VISIT {
             return Err(self.too_large(limit));
         }
-        let setup = Setup::new(self.scheduled.clone(), self.values.clone(), Arrays::new(), 0)?;
-        Trace::of(setup, limit)?.ok_or_else(|| self.too_large(limit))
+        Setup::new(scheduled, self.values.clone(), Arrays::new(), 0)
     }
 
     fn too_large(&self, limit: usize) -> Diagnostic {
@@ -119,13 +157,33 @@ impl Sizing {
     }
 }
 
+/// `None` if only its size keeps a run from being recorded.
+pub fn unless_too_large(trace: Result<Trace>) -> Result<Option<Trace>> {
+    match trace {
+        Err(error) if error.cause == Cause::Limit => Ok(None),
+        trace => trace.map(Some),
+    }
+}
+
 impl Trace {
     /// `None` if the run is past the limit.
     pub fn of(setup: Setup, limit: usize) -> Result<Option<Self>> {
-        let statements = setup.scheduled.kernel.statements.len();
+        let scheduled = setup.scheduled.clone();
+        Self::record(setup, scheduled, &[], limit)
+    }
+
+    /// Runs `setup`, which is `scheduled` or a cut of it, and tells the run in the terms of `scheduled`.
+    fn record(
+        mut setup: Setup,
+        scheduled: Rc<Scheduled>,
+        folded: &[Option<Placement>],
+        limit: usize,
+    ) -> Result<Option<Self>> {
+        let statements = scheduled.kernel.statements.len();
         let mut recorder = Recorder {
-            kernel: &setup.scheduled.kernel,
-            group_sizes: group_sizes(&setup.scheduled),
+            kernel: &scheduled.kernel,
+            folded,
+            group_sizes: group_sizes(&scheduled),
             limit,
             visits: Vec::new(),
             touches: Vec::new(),
@@ -136,7 +194,8 @@ impl Trace {
         };
         setup.run(Plain, Some(&mut recorder))?;
         let Recorder { visits, touches, place, is_full, .. } = recorder;
-        Ok((!is_full).then_some(Self { setup, visits, touches, barriers: place.phase }))
+        setup.scheduled = scheduled;
+        Ok((!is_full).then_some(Self { setup, visits, touches, barriers: place.phase, cuts: Cuts::new() }))
     }
 
     pub fn kernel(&self) -> &Kernel {
@@ -156,6 +215,11 @@ impl Trace {
         let at = self.statement(visit).inames.iter().position(|iname| iname == name);
         at.map(|at| visit.loops[at]).or_else(|| self.setup.value(name))
     }
+}
+
+/// Whether it does the script's work, and does not merely copy or combine.
+pub fn is_work(statement: &Statement) -> bool {
+    matches!(statement.role, Role::Written | Role::Accumulate) && statement.value().is_some()
 }
 
 /// For each statement, the size of its work-group along each axis.
@@ -185,6 +249,7 @@ pub fn as_written(scheduled: &Scheduled, at: usize) -> Statement {
 
 struct Recorder<'a> {
     kernel: &'a Kernel,
+    folded: &'a [Option<Placement>],
     group_sizes: Vec<Vec<u32>>,
     limit: usize,
     visits: Vec<Visit>,
@@ -205,6 +270,15 @@ impl Recorder<'_> {
         self.place.group += usize::from(is_new_group);
         self.place.stretch += usize::from(is_new_group || item < self.place.item);
         self.place.item = item;
+    }
+
+    /// The cells that an access touches when no array is folded.
+    fn cells(&self, access: &Access) -> Range<usize> {
+        let Some(Some(placement)) = self.folded.get(access.variable) else { return access.cells.clone() };
+        let steps = access.indices.iter().zip(&placement.strides).map(|(index, stride)| index * stride);
+        let width = self.kernel.variables[access.variable].dtype.as_ref().map_or(1, |it| it.parts().len());
+        let first = ((placement.offset + steps.sum::<i64>()) as usize).saturating_mul(width);
+        first.saturating_add(access.cells.start)..first.saturating_add(access.cells.end)
     }
 
     fn trips(&self, statement: usize, loops: &[i64]) -> Vec<u32> {
@@ -244,7 +318,7 @@ impl Observer for Recorder<'_> {
         if self.is_full || self.kernel.variables[variable].is_value() {
             return;
         }
-        self.touches.push(Touch { variable, cells: access.cells.clone(), is_write, span });
+        self.touches.push(Touch { variable, cells: self.cells(access), is_write, span });
         if let Some(visit) = self.visits.last_mut() {
             visit.touches.end += 1;
         }

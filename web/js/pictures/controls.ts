@@ -2,10 +2,12 @@
 
 import { element } from "../dom.ts";
 import type { Settings, Sizes } from "./data.ts";
-import { download, svg } from "./svg.ts";
+import { download } from "./save.ts";
+import { svg } from "./svg.ts";
 
 const PLAY = "M5 3.5v9L12.5 8z";
 const PAUSE = "M5.5 3.5v9M10.5 3.5v9";
+const SLIDERS = "M2 4.5h12M2 11.5h12M6 2.5v4M10.5 9.5v4";
 const SAVE = "M8 2.5V10M5 7.2l3 2.8 3-2.8M3 10.5v3h10v-3";
 
 function icon(d: string): SVGElement {
@@ -21,6 +23,16 @@ export function button(style: string, action: () => void, ...content: (Node | st
 export function saveButton(drawing: SVGSVGElement, name: string): HTMLElement {
   const made = button("quiet", download.bind(null, drawing, name), icon(SAVE), "SVG");
   made.ariaLabel = made.title = `Save the ${name} as SVG`;
+  return made;
+}
+
+/** Shows and hides the `.choices` of its picture, which a small screen has no room for. */
+export function moreButton(): HTMLElement {
+  const toggle = (): void => {
+    made.ariaExpanded = String(made.ariaExpanded !== "true");
+  };
+  const made = button("quiet more", toggle, icon(SLIDERS), "Options");
+  made.ariaExpanded = "false";
   return made;
 }
 

@@ -7,6 +7,9 @@ export interface Span {
 
 export type Sizes = [name: string, size: number][];
 
+/** The loops of which only some values are drawn. */
+export type Cuts = [name: string, first: number, last: number][];
+
 export interface CacheShape {
   bytes: number;
   line: number;
@@ -36,6 +39,7 @@ export type Frame = keyof Frames<unknown>;
 export interface Statement {
   root: string;
   text: string;
+  whole_text: string | null;
   span: Span;
   is_work: boolean;
   loops: Frames<string>;
@@ -58,6 +62,7 @@ export interface Arrow {
 
 export interface Space {
   sizes: Sizes;
+  cuts: Cuts;
   statements: Statement[];
   points: Point[];
   arrows: Arrow[];
@@ -66,6 +71,7 @@ export interface Space {
 
 export interface Figures {
   sizes: Sizes;
+  part: Cuts;
   operations: number;
   bytes: [inPrivate: number, inLocal: number, inGlobal: number];
   filled: number;
@@ -120,6 +126,11 @@ export function item<T>(list: readonly T[], index: number): T {
 /** `i = 2, j = 0` */
 export function listed(values: Sizes): string {
   return values.map(([name, value]) => `${name} = ${value}`).join(", ");
+}
+
+/** `i = 0, j = 16…31` */
+export function ranges(cuts: Cuts): string {
+  return cuts.map(([name, first, last]) => `${name} = ${first}${first < last ? `…${last}` : ""}`).join(", ");
 }
 
 export function rounded(value: number): string {

@@ -1,6 +1,7 @@
 // Draws arrays as grids, with the elements in use and the lines in the cache at one moment.
 
-import { item, type Memory, type Storage } from "./data.ts";
+import { item, ranges, type Memory, type Storage } from "./data.ts";
+import { partKey } from "./shapes.ts";
 import { cross, label, legend, line, pair, path, resize, svg, type Key, type Position } from "./svg.ts";
 
 /** The most rows and columns that are drawn of an array. */
@@ -79,12 +80,14 @@ export class Grids {
       ...Array.from({ length: rows + 1 }, (_, at) => line([x, y + at * pitch], [x + columns * pitch, y + at * pitch])),
       ...Array.from({ length: columns + 1 }, (_, at) => line([x + at * pitch, y], [x + at * pitch, y + rows * pitch])),
     ]);
+    const { part } = memory.figures;
     const keys = [
       keyOf("read", "read"),
       keyOf("written", "written"),
       keyOf("miss", "miss"),
       keyOf("cached", "in the simulated cache"),
       keyOf("used", "used so far"),
+      ...(part.length > 0 ? [partKey(`the start of a longer run: ${ranges(part)}`)] : []),
     ];
     const [shownKeys, keysHeight] = legend(keys, [12, bottom + 8], width - 24);
     this.root.replaceChildren(

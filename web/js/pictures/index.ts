@@ -1,4 +1,4 @@
-// What `web/src/page/views/pictures.rs` calls. Each view is made once, so its choices outlast its tab.
+// What `web/src/page/views/pictures.rs` calls. A view lasts as long as its document, so its choices outlast its tab.
 
 import type { Host, Memory, Settings, Space, Span, Totals } from "./data.ts";
 import { IterationView } from "./iterations.ts";
@@ -9,8 +9,15 @@ function settings(): Settings {
   return { sizes: {}, cache: { bytes: 1024, line: 32, ways: 8 } };
 }
 
-const iterations = new IterationView(settings());
-const memory = new MemoryView(settings());
+let iterations = new IterationView(settings());
+let memory = new MemoryView(settings());
+let owner: number | undefined;
+
+/** Forgets every choice that was made for another document. */
+export function belongTo(document: number): void {
+  if (document !== (owner ?? document)) [iterations, memory] = [new IterationView(settings()), new MemoryView(settings())];
+  owner = document;
+}
 
 export function mount(
   view: "iterations" | "memory",

@@ -1,16 +1,33 @@
 // The view of the iteration space: its controls, and the choices that last from step to step.
 
 import { element } from "../dom.ts";
-import { button, Player, refill, saveButton, select, SizeFields, slider } from "./controls.ts";
+import { button, moreButton, Player, refill, saveButton, select, SizeFields, slider } from "./controls.ts";
 import { item, type Arrow, type Frame, type Host, type Settings, type Space } from "./data.ts";
 import { Lattice, type Colouring, type Scene } from "./lattice.ts";
-import { along, axesOf, describe, dotsOf, type Axis, type Plane } from "./slice.ts";
+import {
+  along,
+  arrowsAmong,
+  axesOf,
+  describe,
+  dotsOf,
+  isIn,
+  mostTelling,
+  planeOf,
+  type Axis,
+  type Pair,
+  type Plane,
+} from "./slice.ts";
+import { unit } from "./svg.ts";
 
 const FRAMES: [Frame, string][] = [
   ["whole", "before splitting"],
   ["now", "of this step"],
   ["first", "as written"],
 ];
+/** The choice for Up that gives each statement a row. No loop has this name. */
+const ROWS = "each statement";
+/** With more statements than this, their points would hide one another in a plane of two loops. */
+const CROWD = 6;
 const ARROWS = {
   all: (): boolean => true,
   flow: ({ kind, is_broken }: Arrow): boolean => is_broken || kind === "flow",
@@ -22,6 +39,8 @@ export class IterationView {
   readonly #lattice = new Lattice();
   readonly #player = new Player((moment) => this.#seek(moment));
   readonly #choices = element("span", "choices");
+  readonly #arrowChoice = element("span", "choices");
+  readonly #sliders = element("span", "sliders");
   readonly #stage = element("div", "stage", this.#lattice.root);
   readonly #sizes: SizeFields;
   readonly #parts: HTMLElement[];
@@ -41,8 +60,9 @@ export class IterationView {
 
   constructor(private readonly settings: Settings) {
     this.#sizes = new SizeFields(settings, () => this.#host?.ask(settings));
-    this.#player.root.append(saveButton(this.#lattice.root, "iteration space"));
-    this.#parts = [element("div", "options", this.#sizes.root, this.#choices), this.#stage, this.#player.root];
+    this.#player.root.append(this.#arrowChoice, saveButton(this.#lattice.root, "iteration space"));
+    const options = [this.#sizes.root, this.#sliders, moreButton(), this.#choices];
+    this.#parts = [element("div", "options", ...options), this.#stage, this.#player.root];
     new ResizeObserver(() => {
       this.#redraw(false);
     }).observe(this.#stage);
@@ -67,7 +87,7 @@ export class IterationView {
     const frames = this.#frames(space);
     const frame = frames.find(([it]) => it === this.#frame)?.[0] ?? item(frames, 0)[0];
     const axes = axesOf(space, frame);
-    const plane = this.#plane(frame, axes);
+    const plane = this.#plane(space, frame, axes);
     const change =
       <T>(set: (value: T) => unknown) =>
       (value: T): void => {
@@ -102,8 +122,8 @@ export class IterationView {
       axes.length > 1 &&
         select(
           "Up",
-          names,
-          plane.up?.name ?? "",
+          space.statements.length > 1 ? [...names, [ROWS, ROWS]] : names,
+          plane.up?.name ?? ROWS,
           change((it) => ([this.#up, this.#across] = [it, it === this.#across ? this.#up : this.#across])),
         ),
       select(
@@ -112,19 +132,14 @@ export class IterationView {
         colouring,
         change((it) => (this.#colouring = it)),
       ),
-      space.arrows.length > 0 &&
-        select(
-          "Arrows",
-          (["all", "flow", "broken", "none"] as const).map((it) => [it, it]),
-          this.#arrows,
-          change((it) => (this.#arrows = it)),
-        ),
-      ...[...plane.fixed].map(
-        ([axis, value]) => axis.least < axis.most && slider(axis.name, axis.least, axis.most, value, slide(axis)),
-      ),
       space.witness && button("", this.seekWitness.bind(this), "Go to the witness"),
     ];
     refill(this.#choices, ...shown.filter((control) => control instanceof HTMLElement));
+    const kinds = (["all", "flow", "broken", "none"] as const).map((it): [typeof it, string] => [it, it]);
+    const arrows = select("Arrows", kinds, this.#arrows, change((it) => (this.#arrows = it)));
+    refill(this.#arrowChoice, ...(space.arrows.length > 0 ? [arrows] : []));
+    const movable = [...plane.fixed].filter(([axis]) => axis.least < axis.most);
+    refill(this.#sliders, ...movable.map(([axis, value]) => slider(axis.name, axis.least, axis.most, value, slide(axis))));
     this.#sizes.show(space.sizes);
     this.#cut(space, plane, colouring);
   }
@@ -155,18 +170,18 @@ export class IterationView {
   }
 
   /** Axes keep their places while their loops last, so that an interchange changes the order and not the picture. */
-  #plane(frame: Frame, axes: Axis[]): Plane {
-    const named = (name: string | undefined): Axis | undefined => axes.find((axis) => axis.name === name);
-    let [across, up] = [named(this.#across), axes.length > 1 ? named(this.#up) : undefined];
-    const spare = axes
-      .filter((axis) => axis !== across && axis !== up)
-      .sort((a, b) => Number(b.most > b.least) - Number(a.most > a.least));
-    if (axes.length > 1) up ??= spare.shift();
-    across ??= spare.shift();
-    [this.#across, this.#up] = [across?.name, up?.name];
-    const value = ({ name, least, most }: Axis): number =>
-      Math.min(Math.max(this.#fixed.get(name) ?? least, least), most);
-    return { frame, across, up, fixed: new Map(spare.map((axis) => [axis, value(axis)])) };
+  #plane(space: Space, frame: Frame, axes: Axis[]): Plane {
+    const through = (pair: Pair): Plane => planeOf(space, frame, axes, pair, this.#fixed);
+    const [up, across] = [this.#up, this.#across].map((name) => axes.find((axis) => axis.name === name));
+    const spare = axes.filter((axis) => axis !== up && axis !== across);
+    const isCrowded = space.statements.filter(({ is_work }) => is_work).length > CROWD;
+    const hasRows = this.#up === ROWS || (!up && isCrowded);
+    const pairs = (hasRows ? [undefined] : up ? [up] : spare).flatMap((first, at) =>
+      (across ? [across] : spare.slice(up || hasRows ? 0 : at + 1)).map((second): Pair => [first, second]),
+    );
+    const plane = mostTelling(space, pairs, through) ?? through([undefined, axes[0]]);
+    [this.#across, this.#up] = [plane.across?.name, hasRows ? ROWS : plane.up?.name];
+    return plane;
   }
 
   #turnToWitness(space: Space, witness: NonNullable<Space["witness"]>): void {
@@ -178,22 +193,25 @@ export class IterationView {
     const [from, to] = [item(space.points, arrow.from), item(space.points, arrow.to)];
     const apart = (frame: Frame): Axis[] =>
       axesOf(space, frame).filter((axis) => along(axis, frame, from) !== along(axis, frame, to));
-    const frames = this.#frames(space).map(([frame]) => frame);
+    const frames = this.#frames(space)
+      .map(([frame]) => frame)
+      .filter((frame) => [from, to].every(({ statement }) => isIn(space, frame, statement)));
     this.#frame = frames.find((frame) => apart(frame).length <= 2) ?? item(frames, 0);
-    const needed = apart(this.#frame).map(({ name }) => name);
+    const needed = apart(this.#frame)
+      .map(({ name }) => name)
+      .slice(0, 2);
     for (const name of needed.filter((it) => it !== this.#across && it !== this.#up)) {
       if (needed.includes(this.#up ?? "") || axesOf(space, this.#frame).length < 2) this.#across = name;
       else this.#up = name;
     }
     for (const axis of axesOf(space, this.#frame))
-      this.#fixed.set(axis.name, along(axis, this.#frame, to) ?? axis.least);
+      this.#fixed.set(axis.name, along(axis, this.#frame, to) ?? along(axis, this.#frame, from) ?? axis.least);
     if (this.#arrows === "none") this.#arrows = "broken";
   }
 
   #cut(space: Space, plane: Plane, colouring: Colouring): void {
     const dots = dotsOf(space, plane);
-    const inView = new Set(dots.map(({ index }) => index));
-    const arrows = space.arrows.filter((it) => inView.has(it.from) && inView.has(it.to) && ARROWS[this.#arrows](it));
+    const arrows = arrowsAmong(space, dots).filter(ARROWS[this.#arrows]);
     const glides = this.#scene !== undefined;
     this.#scene = { space, plane, dots, arrows, colouring };
     this.#times = [...new Set(dots.map(({ point }) => point.time))].sort((a, b) => a - b);
@@ -203,8 +221,8 @@ export class IterationView {
 
   #redraw(glides: boolean): void {
     const { clientWidth, clientHeight } = this.#stage;
-    if (this.#scene && clientWidth > 0)
-      this.#lattice.draw(this.#scene, clientWidth, clientHeight, glides || this.#lattice.root.matches(".gliding"));
+    const isGliding = glides || this.#lattice.root.matches(".gliding");
+    if (this.#scene && clientWidth > 0) this.#lattice.draw(this.#scene, clientWidth / unit(), clientHeight / unit(), isGliding);
   }
 
   #seek(moment: number): string {
@@ -215,9 +233,16 @@ export class IterationView {
     const running = dots.filter(({ point }) => point.time === time);
     if (running[0])
       return running.length > 1 ? `${running.length} iterations at once` : describe(space, "now", running[0].point);
-    const broken = space.arrows.filter((arrow) => arrow.is_broken).length;
+    const broken = (among: Arrow[]): number => among.filter((arrow) => arrow.is_broken).length;
     const part = (shown: number, all: number): string => (shown < all ? `${shown} of ${all}` : `${all}`);
-    const summary = `${part(dots.length, space.points.length)} iterations, ${part(arrows.length, space.arrows.length)} dependences${broken ? `, ${broken} broken` : ""}`;
+    const summary = [
+      `${part(dots.length, space.points.length)} iterations`,
+      `${part(arrows.length, space.arrows.length)} dependences`,
+      broken(arrows) > 0 && `${broken(arrows)} broken${broken(arrows) < broken(space.arrows) ? " here" : ""}`,
+      broken(arrows) === 0 && broken(space.arrows) > 0 && "others broken",
+    ]
+      .filter(Boolean)
+      .join(", ");
     this.#lattice.root.ariaLabel = `Iteration space: ${summary}`;
     return summary;
   }

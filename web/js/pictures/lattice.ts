@@ -1,13 +1,16 @@
 // Draws a plane of the iteration space. Each layer is a few paths, so that a frame of a glide is cheap.
 
-import { item, type Arrow, type Point, type Space } from "./data.ts";
-import { arrow, mark, outline, type Stroke } from "./shapes.ts";
-import { describe, identity, type Dot, type Plane } from "./slice.ts";
-import { label, legend, line, path, resize, svg, type Key, type Position } from "./svg.ts";
+import { item, ranges, type Arrow, type Point, type Space, type Statement } from "./data.ts";
+import { arrow, mark, outline, partKey, SHAPES, type Stroke } from "./shapes.ts";
+import { describe, identity, witnessOf, type Axis, type Dot, type Plane } from "./slice.ts";
+import { label, legend, line, path, resize, svg, unit, type Key, type Position } from "./svg.ts";
 
 const GLIDE_MILLISECONDS = 750;
 const COLOURS = 7;
 const WIDEST_PITCH = 84;
+/** Rows that are closer than this are stretched sideways, up to `MOST_STRETCH` times, to make room for arrows. */
+const ROOMY_PITCH = 34;
+const MOST_STRETCH = 2.4;
 
 export type Colouring = "tile" | "group" | "statement" | "time";
 
@@ -44,6 +47,23 @@ function styleOf({ kind, is_broken }: Arrow): string {
   return is_broken ? "broken" : kind;
 }
 
+/** The name of the variable that a point writes. */
+function target(space: Space, { statement }: Point): string {
+  return /^\w{0,14}/.exec(item(space.statements, statement).text)?.[0] ?? "";
+}
+
+/** Whether some work-group runs several tiles, and these are more than single points. */
+function hasTilesInGroups(dots: Dot[]): boolean {
+  const count = (key: (point: Point) => unknown): number => new Set(dots.map(({ point }) => key(point))).size;
+  const tiles = count(({ group, tile }) => `${group} ${tile}`);
+  return tiles > count(({ group }) => group) && 2 * tiles < dots.length;
+}
+
+/** Broken arrows lie over sound ones, and the witness over all. */
+function weight(style: string): number {
+  return Number(style.includes("broken")) + Number(style.includes("witness"));
+}
+
 export class Lattice {
   readonly #frame = svg("g");
   readonly #content = svg("g");
@@ -52,7 +72,8 @@ export class Lattice {
   /** The statements in view, whose order gives their shapes. */
   #statements: number[] = [];
   #positions = new Map<number, Position>();
-  #pitch = 0;
+  /** The distance between columns, and between rows. */
+  #pitch: Position = [0, 0];
   #radius = 0;
   #time: number | undefined;
   #glide = 0;
@@ -93,9 +114,10 @@ export class Lattice {
   /** The point under the pointer. */
   find(event: MouseEvent): Point | undefined {
     const box = this.root.getBoundingClientRect();
+    const pointer = [(event.clientX - box.left) / unit(), (event.clientY - box.top) / unit()] as const;
     const distance = ({ index }: Dot): number => {
       const [x, y] = this.#at(index);
-      return Math.hypot(x + box.left - event.clientX, y + box.top - event.clientY);
+      return Math.hypot(x - pointer[0], y - pointer[1]);
     };
     return this.#scene?.dots.find((dot) => distance(dot) < this.#radius + 3)?.point;
   }
@@ -106,30 +128,41 @@ export class Lattice {
     const [[left, right], [bottom, top]] = [extent(dots.map((it) => it.column)), extent(dots.map((it) => it.row))];
     const [columns, rows] = [right - left + 1, top - bottom + 1];
     const [keys, keysHeight] = legend(this.#keys(scene), [12, 0], width - 24);
-    const room = [width - 120, height - keysHeight - 76] as const;
-    const pitch = Math.max(1, Math.min(room[0] / columns, room[1] / rows, WIDEST_PITCH));
-    const rise = plane.up ? pitch : Math.min(room[1] / rows, Math.max(pitch, WIDEST_PITCH));
-    const [x0, y0] = [(width - pitch * columns) / 2, 32 + (room[1] + rise * rows) / 2];
+    const places = grouped(dots, ({ column, row }) => `${column} ${row}`);
+    const crowd = [...places.values()].some((place) => place.length > 1) ? this.#statements.length : 1;
+    const rowNames = new Map(plane.up || rows < 2 ? [] : dots.map(({ row, point }) => [row, target(scene.space, point)]));
+    const indent = 7 * Math.max(0, ...[...rowNames.values()].map((name) => name.length - 4));
+    const room = [width - 72 - indent, height - keysHeight - 58] as const;
+    const widest = Math.max(1, Math.min(room[0] / columns, WIDEST_PITCH));
+    const tallest = Math.max(1, Math.min(room[1] / rows, WIDEST_PITCH));
+    const stretched = (own: number, other: number): number =>
+      plane.up ? Math.min(own, Math.max(other, Math.min(other * MOST_STRETCH, ROOMY_PITCH * crowd))) : own;
+    const [pitch, rise] = [stretched(widest, tallest), stretched(tallest, widest)];
+    const [x0, y0] = [10 + (width + indent - pitch * columns) / 2, 26 + (room[1] + rise * rows) / 2];
     const [x1, y1] = [x0 + pitch * columns, y0 - rise * rows];
     const [x, y] = [
       (column: number): number => x0 + (column - left + 0.5) * pitch,
       (row: number): number => y0 - (row - bottom + 0.5) * rise,
     ];
 
-    const every =
-      [1, 2, 4, 8, 16, 32, 64].find((count) => count * pitch >= 22) ?? 2 ** Math.ceil(Math.log2(40 / pitch));
-    const ticks = (least: number, most: number): number[] =>
-      Array.from(
-        { length: Math.min(200, Math.floor(most / every) - Math.ceil(least / every) + 1) },
-        (_, at) => (Math.ceil(least / every) + at) * every,
-      );
-    const [acrossTicks, upTicks] = [plane.across ? ticks(left, right) : [], plane.up ? ticks(bottom, top) : []];
+    // A statement outside a loop stands beyond that loop's ticks.
+    const ticks = (axis: Axis | undefined, low: number, high: number, apart: number, needed: number): number[] => {
+      if (!axis) return [];
+      const [least, most] = [Math.max(low, axis.least), Math.min(high, axis.most)];
+      const every = 2 ** Math.max(0, Math.ceil(Math.log2(needed / apart)));
+      const first = Math.ceil(least / every);
+      return Array.from({ length: Math.min(200, Math.floor(most / every) - first + 1) }, (_, at) => (first + at) * every);
+    };
+    const acrossTicks = ticks(plane.across, left, right, pitch, 12 + 7 * String(right).length);
+    const upTicks = ticks(plane.up, bottom, top, rise, 20);
     const grid = [
       ...acrossTicks.map((at) => line([x(at), y0], [x(at), y1])),
       ...upTicks.map((at) => line([x0, y(at)], [x1, y(at)])),
     ];
     const origin: Position = [x0 - 4, y0 + 4];
-    const ends: Position[] = [[x1 + 16, y0 + 4], ...(plane.up ? [[x0 - 4, y1 - 14] as const] : [])];
+    const ends: Position[] = [[x1 + 16, y0 + 4], ...(plane.up ? [[x0 - 4, y1 - 16] as const] : [])];
+    const name = plane.across?.name ?? "";
+    const nameStart = Math.min(x1 + 10, width - 6 - 9.1 * name.length);
     keys.setAttribute("transform", `translate(0 ${height - keysHeight - 4})`);
     this.#frame.replaceChildren(
       path("grid", grid.join("")),
@@ -137,31 +170,36 @@ export class Lattice {
         "axis",
         ends.map((end) => arrow(origin, end, -1, 0)),
       ),
-      ...acrossTicks.map((at) => label("tick", [x(at), y0 + 16], at)),
+      ...acrossTicks.filter((at) => x(at) < nameStart - 10).map((at) => label("tick", [x(at), y0 + 16], at)),
       ...upTicks.map((at) => label("tick end", [x0 - 11, y(at)], at)),
-      label("name end", [x1 + 16, y0 + 32], plane.across?.name ?? ""),
-      label("name start", [x0 + 5, y1 - 14], plane.up?.name ?? ""),
+      ...[...rowNames].map(([row, text]) => label("tick end", [x0 - 11, y(row)], text)),
+      label("name start", [nameStart, y0 + 18], name),
+      label("name start", [x0 + 5, y1 - 13], plane.up?.name ?? ""),
       keys,
     );
     resize(this.root, width, height);
 
     // Statements that share a position stand along a diagonal within it.
-    const places = grouped(dots, ({ column, row }) => `${column} ${row}`);
-    const crowd = [...places.values()].some((place) => place.length > 1) ? this.#statements.length : 1;
-    [this.#pitch, this.#radius] = [pitch, Math.max(1.2, Math.min(pitch * (crowd > 1 ? 0.3 / crowd : 0.13) + 1.2, 10))];
+    const closest = Math.min(pitch, rise);
+    this.#pitch = [pitch, rise];
+    this.#radius = Math.max(1.2, Math.min(closest * (crowd > 1 ? 0.3 / crowd : 0.13) + 1.2, 10));
     return dots.map((dot) => {
-      const shift = crowd > 1 ? ((this.#shape(dot.point) - (crowd - 1) / 2) * (pitch * 0.56)) / crowd : 0;
-      return [dot, [x(dot.column) + shift, y(dot.row) + shift]];
+      const shift = crowd > 1 ? ((this.#shape(dot.point) - (crowd - 1) / 2) * 0.56) / crowd : 0;
+      return [dot, [x(dot.column + shift), y(dot.row) + shift * closest]];
     });
   }
 
-  #keys({ space, arrows, colouring, plane }: Scene): Key[] {
+  #keys({ space, dots, arrows, colouring, plane }: Scene): Key[] {
     const tone = (shape: number): string => (colouring === "statement" ? `tone${shape % COLOURS}` : "");
-    const keys: Key[] = this.#statements.map((statement, shape) => ({
+    const text = ({ text, whole_text }: Statement): string => (plane.frame === "whole" ? (whole_text ?? text) : text);
+    // Where the shapes repeat, the names of the rows tell the statements apart.
+    const keyed = plane.up || this.#statements.length <= SHAPES ? this.#statements : [];
+    const keys: Key[] = keyed.map((statement, shape) => ({
       mark: path(`dots ${tone(shape)}`, mark(shape, [3, 0], 4.5)),
-      text: item(space.statements, statement).text,
+      text: text(item(space.statements, statement)),
     }));
-    const regions = { tile: "tile", group: "work-group", time: undefined, statement: undefined }[colouring];
+    const group = hasTilesInGroups(dots) ? "tile, coloured by work-group" : "work-group";
+    const regions = { tile: "tile", group, time: undefined, statement: undefined }[colouring];
     if (regions)
       keys.push({
         mark: path(
@@ -188,14 +226,18 @@ export class Lattice {
         text: style === "broken" ? `${all.length} broken` : style,
       });
     }
-    const witness = space.arrows[space.witness?.arrow ?? -1];
+    const witness = witnessOf(space);
     if (witness && arrows.includes(witness)) {
-      const [from, to] = [witness.from, witness.to].map((at) => describe(space, plane.frame, item(space.points, at)));
-      keys.push({
-        mark: path("halo", mark(0, [3, 0], 6)),
-        text: `witness: ${space.witness?.element ?? ""} at (${from ?? ""}) and (${to ?? ""})`,
-      });
+      const end = (at: number, lead: string): Key => {
+        const point = item(space.points, at);
+        const shape = path(`dots ${tone(this.#shape(point))}`, mark(this.#shape(point), [3, 0], 3.5));
+        const where = describe(space, plane.frame, point);
+        const halo = svg("g", {}, path("halo", mark(0, [3, 0], 7)), shape);
+        return { mark: halo, text: `${lead} at (${where})`, wraps: true };
+      };
+      keys.push(end(witness.from, `witness: ${space.witness?.element ?? ""}`), end(witness.to, "and"));
     }
+    if (space.cuts.length > 0) keys.push(partKey(`a window on a larger space: ${ranges(space.cuts)}`));
     return keys;
   }
 
@@ -211,19 +253,15 @@ export class Lattice {
     };
     const marks = (some: Dot[], radius: number): string =>
       some.map(({ index, point }) => mark(this.#shape(point), this.#at(index), radius)).join("");
+    const isTiled = colouring === "group" && hasTilesInGroups(dots);
     const [regions, points]: [SVGElement[], SVGElement[]] = [[], []];
     for (const [number, some] of grouped(dots, ({ point }) => tone(point))) {
       const style = colouring === "time" ? "ramp" : `tone${number % COLOURS}`;
       if (colouring === "tile" || colouring === "group") {
-        regions.push(
-          path(
-            `region ${style}`,
-            outline(
-              some.map(({ index }) => this.#at(index)),
-              Math.max(r + 1.5, this.#pitch * 0.3),
-            ),
-          ),
-        );
+        const tiles = [...grouped(some, ({ point }) => (isTiled ? point.tile : 0)).values()];
+        const margin = Math.max(r + 1.5, Math.min(...this.#pitch) * 0.34);
+        const outlines = tiles.map((tile) => outline(tile.map(({ index }) => this.#at(index)), margin));
+        regions.push(path(`region ${style}`, outlines.join("")));
       }
       const [done, waiting] = [
         some.filter(({ point }) => point.time <= time),
@@ -238,7 +276,7 @@ export class Lattice {
         ),
       );
     }
-    const witness = space.arrows[space.witness?.arrow ?? -1];
+    const witness = witnessOf(space);
     const shown = witness && arrows.includes(witness) ? witness : undefined;
     const isFaint = ({ to }: Arrow): boolean => time !== Infinity && item(space.points, to).time !== time;
     const layers = grouped(arrows, (it) => styleOf(it) + (it === shown ? " witness" : isFaint(it) ? " faint" : ""));
@@ -246,7 +284,7 @@ export class Lattice {
       ...regions,
       path("halo", (shown ? [shown.from, shown.to] : []).map((at) => mark(0, this.#at(at), r * 1.6 + 3)).join("")),
       path("trail", this.#trail(dots)),
-      ...[...layers].map(([style, some]) =>
+      ...[...layers].sort(([a], [b]) => weight(a) - weight(b)).map(([style, some]) =>
         strokes(
           style,
           some.map((it) => this.#stroke(it)),
@@ -276,13 +314,11 @@ export class Lattice {
 
   #stroke({ from, to }: Arrow): Stroke {
     const [a, b] = [this.#at(from), this.#at(to)];
-    const reach = Math.max(Math.abs(a[0] - b[0]), Math.abs(a[1] - b[1]));
-    const isAligned = [a[0] - b[0], a[1] - b[1], Math.abs(a[0] - b[0]) - Math.abs(a[1] - b[1])].some(
-      (gap) => Math.abs(gap) < 1,
-    );
-    const passesPoints =
-      isAligned && reach > 1.5 * this.#pitch && (this.#scene?.plane.up !== undefined || Math.abs(a[1] - b[1]) < 1);
-    return arrow(a, b, this.#radius, passesPoints ? Math.min(reach * 0.14, this.#pitch * 0.9) : 0);
+    const [columns, rows] = [Math.abs(a[0] - b[0]) / this.#pitch[0], Math.abs(a[1] - b[1]) / this.#pitch[1]];
+    const isAligned = [columns, rows, columns - rows].some((gap) => Math.abs(gap) < 0.05);
+    const passesPoints = isAligned && Math.max(columns, rows) > 1.5 && (this.#scene?.plane.up !== undefined || rows < 0.05);
+    const bend = Math.min(Math.hypot(a[0] - b[0], a[1] - b[1]) * 0.14, Math.min(...this.#pitch) * 0.9);
+    return arrow(a, b, this.#radius, passesPoints ? bend : 0);
   }
 
   #shape(point: Point): number {

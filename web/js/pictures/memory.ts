@@ -1,11 +1,11 @@
 // The view of memory: the arrays under the scrubber, each access's cost, and the steps compared.
 
 import { element } from "../dom.ts";
-import { numberField, Player, refill, saveButton, select, SizeFields } from "./controls.ts";
+import { moreButton, numberField, Player, refill, saveButton, select, SizeFields } from "./controls.ts";
 import { inBytes, type CacheShape, type Figures, type Host, type Memory, type Settings, type Totals } from "./data.ts";
 import { Grids } from "./grids.ts";
 import { drawRoofline, type Machine } from "./roofline.ts";
-import { svg } from "./svg.ts";
+import { svg, unit } from "./svg.ts";
 import { accessTable, stepTable } from "./tables.ts";
 
 const TRAFFIC = {
@@ -28,13 +28,18 @@ function heading(text: string, remark: string): HTMLElement {
   );
 }
 
+/** The place of a table, which scrolls sideways in a narrow pane. */
+function figures(name: string): HTMLElement {
+  return Object.assign(element("div", "figures"), { tabIndex: 0, role: "group", ariaLabel: name });
+}
+
 export class MemoryView {
   readonly #grids = new Grids();
   readonly #player = new Player((moment) => this.#grids.seek(moment));
   readonly #stage = element("div", "arrays", this.#grids.root);
   readonly #cache = element("span", "choices");
-  readonly #accesses = element("div", "figures");
-  readonly #steps = element("div", "figures");
+  readonly #accesses = figures("Figures of the accesses");
+  readonly #steps = figures("Figures of the steps");
   readonly #model = element("div", "options");
   readonly #roofline = svg("svg", { class: "drawing", role: "img" });
   readonly #rooflinePart = element(
@@ -64,7 +69,7 @@ export class MemoryView {
       this.#rooflinePart,
     ];
     this.#parts = [
-      element("div", "options", this.#sizes.root, this.#cache),
+      element("div", "options", this.#sizes.root, moreButton(), this.#cache),
       element("div", "", this.#stage, this.#player.root, ...below),
     ];
     // Drawing changes the stage's height, which must not happen while sizes are being observed.
@@ -156,20 +161,20 @@ export class MemoryView {
 
   #redraw(): void {
     if (!this.#memory || this.#stage.clientWidth === 0) return;
-    this.#grids.draw(this.#memory, this.#stage.clientWidth, Math.max(240, innerHeight * 0.38));
+    this.#grids.draw(this.#memory, this.#stage.clientWidth / unit(), Math.max(200, (innerHeight * 0.36) / unit()));
     this.#player.show();
     this.#drawRoofline();
   }
 
-  /** A kernel that only copies has no place on it. */
+  /** A kernel that only copies has no place on it, and nor has a part of a run. */
   #drawRoofline(): void {
     const traffic = TRAFFIC[this.#chosenTraffic()];
     const steps = (this.#totals?.[1] ?? []).map(([step, it]) => ({
       step,
-      intensity: "Ok" in it ? it.Ok.operations / traffic(it.Ok) : 0,
+      intensity: "Ok" in it && it.Ok.part.length === 0 ? it.Ok.operations / traffic(it.Ok) : 0,
     }));
     const placed = steps.filter(({ intensity }) => intensity > 0 && intensity < Infinity);
     this.#rooflinePart.hidden = placed.length === 0;
-    drawRoofline(this.#roofline, Math.max(300, this.#stage.clientWidth), this.#machine, placed, this.#step);
+    drawRoofline(this.#roofline, Math.max(240, this.#stage.clientWidth / unit()), this.#machine, placed, this.#step);
   }
 }

@@ -1,7 +1,7 @@
 // Outlines for points, arrows and tiles, as SVG path data.
 
 import { item } from "./data.ts";
-import { cross, line, pair, type Position } from "./svg.ts";
+import { cross, line, pair, path, type Key, type Position } from "./svg.ts";
 
 /** The corners of each statement's mark after the first, which is a circle, in radii. */
 const CORNERS: Position[][] = [
@@ -35,11 +35,18 @@ const CORNERS: Position[][] = [
   ],
 ];
 
+export const SHAPES = CORNERS.length + 1;
+
 export function mark(shape: number, [x, y]: Position, r: number): string {
-  const corners = CORNERS[(shape % (CORNERS.length + 1)) - 1];
+  const corners = CORNERS[(shape % SHAPES) - 1];
   if (corners) return `${line(...corners.map(([dx, dy]): Position => [x + dx * r, y + dy * r]))}z`;
   // A radius that is too short for an arc is scaled up until it fits, which makes an exact half circle.
   return `M${pair([x - r, y])}a1 1 0 1 0 ${(2 * r).toFixed(1)} 0a1 1 0 1 0 ${(-2 * r).toFixed(1)} 0z`;
+}
+
+/** The key that says that a picture shows only a part of what there is. */
+export function partKey(text: string): Key {
+  return { mark: path("part", "M-4 -2v-4h4M6 -6h4v4M10 2v4h-4M0 6h-4v-4"), text, wraps: true };
 }
 
 function toward([x, y]: Position, [toX, toY]: Position, distance: number, aside = 0): Position {

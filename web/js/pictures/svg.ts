@@ -1,4 +1,4 @@
-// Making and saving SVG. Text is only ever added as text.
+// Making SVG. Text is only ever added as text.
 
 export type Position = readonly [x: number, y: number];
 
@@ -14,7 +14,7 @@ export function svg<Tag extends keyof SVGElementTagNameMap>(
 }
 
 export function label(style: string, [x, y]: Position, text: string | number): SVGTextElement {
-  return svg("text", { class: style, x: x.toFixed(1), y: y.toFixed(1) }, String(text));
+  return svg("text", { class: style, x: x.toFixed(1), y: y.toFixed(1), dy: "0.35em" }, String(text));
 }
 
 export function path(style: string, d = ""): SVGPathElement {
@@ -33,63 +33,42 @@ export function cross([x, y]: Position, r: number): string {
   return line([x - r, y - r], [x + r, y + r]) + line([x - r, y + r], [x + r, y - r]);
 }
 
+const LETTER = 6.7;
+const ROW = 17;
+const KEY_INDENT = 29;
+
 /** A small drawing and what it means. */
 export interface Key {
   mark: SVGElement;
   text: string;
+  /** Whether text that is too long goes on in the next row, and is not cut short. */
+  wraps?: boolean;
 }
 
 /** Keys in rows of at most `width`, and the height that they take. Marks are drawn around their origin. */
 export function legend(keys: Key[], [left, top]: Position, width: number): [SVGGElement, number] {
   const group = svg("g", { class: "keys" });
+  const room = Math.max(8, Math.floor((width - KEY_INDENT) / LETTER));
   let [x, y] = [0, 10];
-  for (const { mark, text } of keys) {
-    const room = Math.max(8, Math.floor((width - 48) / 7));
-    const shown = text.length > room ? `${text.slice(0, room - 1)}…` : text;
-    const length = 44 + shown.length * 7;
-    if (x > 0 && x + length > width) [x, y] = [0, y + 20];
-    group.append(
-      svg("g", { transform: `translate(${pair([left + x + 12, top + y])})` }, mark, label("key", [17, 0], shown)),
-    );
-    x += length;
+  for (const { mark, text, wraps } of keys) {
+    const cut = text.length > room ? `${text.slice(0, room - 1)}…` : text;
+    const rows = wraps ? (text.match(new RegExp(`\\S.{0,${room - 1}}(?= |$)|\\S{${room}}`, "g")) ?? []) : [cut];
+    const length = KEY_INDENT + 15 + cut.length * LETTER;
+    if (x > 0 && x + length > width) [x, y] = [0, y + ROW];
+    const labels = rows.map((row, at) => label("key", [17, at * ROW], row));
+    group.append(svg("g", { transform: `translate(${pair([left + x + 12, top + y])})` }, mark, ...labels));
+    [x, y] = [x + length, y + (rows.length - 1) * ROW];
   }
   return [group, y + 12];
 }
 
-const PAINT = [
-  "fill",
-  "fill-opacity",
-  "stroke",
-  "stroke-width",
-  "stroke-opacity",
-  "stroke-dasharray",
-  "stroke-linecap",
-  "stroke-linejoin",
-  "opacity",
-];
-const TYPE = ["font-family", "font-size", "font-weight", "text-anchor", "dominant-baseline", "paint-order"];
-
-/** Saves a drawing as it looks now, in a file that needs no stylesheet. */
-export function download(drawing: SVGSVGElement, name: string): void {
-  const copy = drawing.cloneNode(true) as SVGSVGElement;
-  const copies = copy.querySelectorAll("path, text");
-  drawing.querySelectorAll("path, text").forEach((original, index) => {
-    const style = getComputedStyle(original);
-    for (const property of original.tagName === "text" ? [...PAINT, ...TYPE] : PAINT) {
-      copies[index]?.setAttribute(property, style.getPropertyValue(property));
-    }
-  });
-  copy.prepend(svg("rect", { width: "100%", height: "100%", fill: getComputedStyle(drawing).backgroundColor }));
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([new XMLSerializer().serializeToString(copy)], { type: "image/svg+xml" }));
-  link.download = `${name}.svg`;
-  link.click();
-  // A browser may fetch the file only after it has asked where to put it.
-  setTimeout(() => { URL.revokeObjectURL(link.href); }, 60_000);
+/** The pixels in one unit of a drawing, which grows with the page's type. */
+export function unit(): number {
+  return parseFloat(getComputedStyle(document.documentElement).fontSize) / 16;
 }
 
 export function resize(drawing: SVGSVGElement, width: number, height: number): void {
-  drawing.setAttribute("viewBox", `0 0 ${width} ${height}`);
-  drawing.setAttribute("width", String(width));
-  drawing.setAttribute("height", String(height));
+  drawing.setAttribute("viewBox", `0 0 ${width.toFixed(1)} ${height.toFixed(1)}`);
+  drawing.setAttribute("width", (width * unit()).toFixed());
+  drawing.setAttribute("height", (height * unit()).toFixed());
 }

@@ -5,6 +5,7 @@ import {
   inBytes,
   item,
   listed,
+  ranges,
   rounded,
   type Figures,
   type Host,
@@ -94,8 +95,9 @@ export function stepTable(
       made.lastElementChild?.setAttribute("colspan", String(headings.length - 1));
       return made;
     }
-    const { operations, bytes, filled, barriers } = outcome.Ok;
+    const { operations, bytes, filled, barriers, part } = outcome.Ok;
     if (sizes.size > 1) name.append(element("span", "muted", ` ${listed(outcome.Ok.sizes)}`));
+    if (part.length > 0) name.append(" ", Object.assign(element("span", "badge plain", "in part"), { title: ranges(part) }));
     const intensity = traffic(outcome.Ok) ? rounded(operations / traffic(outcome.Ok)) : "none";
     return row(
       name,
