@@ -6,8 +6,9 @@ use loopscope_web::highlight::highlight;
 use loopscope_web::jobs::{Change, Line, Listing, Result};
 
 use crate::problems::problem;
+use crate::room::{Pane, Room};
 use crate::state::State;
-use crate::widgets::{CopyButton, Icon, Tabs, Tone, callout};
+use crate::widgets::{CopyButton, Icon, Tabs, Tone, callout, icon_button};
 
 const TARGETS: [(Target, &str); 4] =
     [(Target::OpenCl, "OpenCL"), (Target::C, "C"), (Target::Wgsl, "WGSL"), (Target::Cuda, "CUDA")];
@@ -42,10 +43,12 @@ pub fn CodePane() -> impl IntoView {
             (linked.iter().map(|line| code_line(state, line, lit)).collect_view(), text_of(rest))
         })
     };
+    let room = Room::get();
+    let folded = move || room.is_folded(Pane::Code);
     view! {
-        <section class="pane" aria-label="Generated code">
+        <section class="pane code-pane" class:closed=folded aria-label="Generated code">
             <CodeBar lines />
-            <div class="body" id="code-panel" role="tabpanel" aria-label="Code" tabindex="0">
+            <div class="body" id="code-panel" role="tabpanel" aria-label="Code" tabindex="0" hidden=folded>
                 <div class="problems">{banner}</div>
                 <pre
                     class="listing"
@@ -62,7 +65,8 @@ pub fn CodePane() -> impl IntoView {
 
 #[component]
 fn CodeBar(lines: Memo<Vec<Line>>) -> impl IntoView {
-    let state = State::get();
+    let (state, room) = (State::get(), Room::get());
+    let unfold = move || room.asked.set(Pane::Code);
     let caption = move || {
         let (step, count) = (state.subject.get()?.step + 1, state.compiled.output()?.steps.len());
         let changed = |change| lines.read().iter().filter(|line| line.change == change).count();
@@ -76,19 +80,25 @@ fn CodeBar(lines: Memo<Vec<Line>>) -> impl IntoView {
                 panel="code-panel"
                 names=TARGETS.map(|(_, name)| name).to_vec()
                 chosen=Signal::derive(move || TARGETS.iter().position(|(target, _)| *target == state.target.get()))
-                choose=move |index: usize| state.target.set(TARGETS[index].0)
+                choose=move |index: usize| {
+                    state.target.set(TARGETS[index].0);
+                    unfold();
+                }
             />
-            <span class="grow"></span>
-            <span class="muted">{caption}</span>
+            <span class="muted grow caption">{caption}</span>
             <button
                 class="button small quiet"
                 title="Mark what changed since the step before"
                 aria-pressed=move || state.diff.get().to_string()
-                on:click=move |_| state.diff.set(!state.diff.get())
+                on:click=move |_| {
+                    state.diff.set(!state.diff.get());
+                    unfold();
+                }
             >
-                {Icon::DIFF.view()} "Diff"
+                {Icon::DIFF.view()} <span class="label">"Diff"</span>
             </button>
             <CopyButton text=Signal::derive(move || text_of(&lines.read())) />
+            {move || room.is_folded(Pane::Code).then(|| icon_button(Icon::DOWN, "Open the code", unfold))}
         </div>
     }
 }

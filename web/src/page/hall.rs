@@ -2,7 +2,8 @@
 
 use leptos::prelude::*;
 
-use crate::session::{Session, stored};
+use crate::room::Room;
+use crate::session::Session;
 use crate::widgets::Icon;
 
 /// The query that asks for the embedded page. Other sites hold it, so it is permanent.
@@ -34,7 +35,7 @@ pub fn OpenInPlayground() -> impl IntoView {
 
 #[component]
 pub fn LargeTypeButton() -> impl IntoView {
-    let large = stored("large".into(), false);
+    let large = Room::get().large;
     Effect::new(move || {
         let size = if large.get() { "large" } else { "normal" };
         document().document_element().map(|root| root.set_attribute("data-type", size));

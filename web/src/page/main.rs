@@ -16,7 +16,9 @@ mod header;
 mod lane;
 mod lesson;
 mod native;
+mod panes;
 mod problems;
+mod room;
 mod runs;
 mod session;
 mod share;
@@ -30,16 +32,12 @@ mod widgets;
 
 use leptos::prelude::*;
 
-use code::CodePane;
 use course::Course;
-use editor::EditorPane;
 use header::{Header, NoticeBar};
-use lesson::LessonPane;
+use panes::Panes;
+use room::Room;
 use session::Session;
-use split::{Split, narrower_than};
 use state::State;
-use steps::StepsPane;
-use views::Inspector;
 
 fn main() {
     std::panic::set_hook(Box::new(|panic| leptos::logging::error!("{panic}")));
@@ -58,26 +56,13 @@ fn App() -> impl IntoView {
     provide_context(session);
     provide_context(editor::History::default());
     provide_context(Course::new(session));
-
-    let (tablet, phone) = (narrower_than(60), narrower_than(40));
-    let script = move || {
-        let stacked = Signal::derive(move || !tablet.get() || phone.get());
-        let share = if tablet.get_untracked() { 56.0 } else { 64.0 };
-        view! { <Split name="script and steps" share stacked first=EditorPane second=StepsPane /> }
-    };
-    let room = views::needs_room(state);
-    let (code, input) = ((room, 14.0), (room, 36.0));
-    let output = move || {
-        view! { <Split name="code and inspector" share=52.0 tight=code stacked=true first=CodePane second=Inspector /> }
-    };
+    let room = Room::new(state);
+    provide_context(room);
     view! {
-        <div class="app">
+        <div class="app" data-layout=move || room.layout.get().name()>
             <Header />
             <NoticeBar />
-            <main>
-                <LessonPane />
-                <Split name="input and output" share=46.0 tight=input stacked=tablet first=script second=output />
-            </main>
+            <Panes />
         </div>
     }
 }

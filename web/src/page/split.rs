@@ -68,10 +68,6 @@ pub fn Split(
     }
 }
 
-pub fn narrower_than(rem: u32) -> Signal<bool> {
-    media(&format!("(max-width: {rem}rem)"))
-}
-
 /// Whether a CSS media query holds.
 pub fn media(query: &str) -> Signal<bool> {
     let holds = RwSignal::new(false);

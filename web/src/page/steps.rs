@@ -1,12 +1,14 @@
 //! The list of steps with their verdicts, and the script's problems below it.
 
 use leptos::ev::KeyboardEvent;
+use leptos::html::Div;
 use leptos::prelude::*;
 use loopscope_core::analysis::{Judgement, Verdict, Witness};
 use loopscope_core::{Diagnostic, StepInfo};
 use web_sys::Element;
 
 use crate::problems::problem;
+use crate::room::Room;
 use crate::state::State;
 use crate::switches::{switch_of, switched_off_after};
 use crate::views::show_witness;
@@ -20,13 +22,26 @@ pub fn StepsPane() -> impl IntoView {
         let problems = state.problems.get();
         problems.iter().filter(|found| !is_told_by_a_step(state, found)).map(problem).collect_view()
     };
+    let body = NodeRef::<Div>::new();
+    let (room, has_view) = (Room::get(), Memo::new(move |_| state.view.get().is_some()));
+    Effect::new(move || {
+        // Each of these moves the rows, or changes the room for them.
+        state.verdicts.track();
+        has_view.track();
+        room.layout.track();
+        room.large.track();
+        let is_chosen = state.chosen.get().is_some();
+        if let Some(body) = body.get() {
+            request_animation_frame(move || reveal(&body, is_chosen));
+        }
+    });
     view! {
-        <section class="pane" aria-label="Steps">
+        <section class="pane steps-pane" aria-label="Steps">
             <div class="bar">
-                <h2 class="grow">"Steps"</h2>
-                <span class="muted" role="status" data-testid="summary">{move || summary(state)}</span>
+                <h2>"Steps"</h2>
+                <span class="muted grow caption" role="status" data-testid="summary">{move || summary(state)}</span>
             </div>
-            <div class="body">
+            <div class="body" node_ref=body>
                 <ol class="steps" data-testid="steps" on:keydown=arrows on:mouseleave=move |_| state.point_at(&[])>
                     <For each=move || 0..count.get() key=|step| *step children=move |step| row(state, step) />
                 </ol>
@@ -34,6 +49,17 @@ pub fn StepsPane() -> impl IntoView {
             </div>
         </section>
     }
+}
+
+/// Scrolls the list, and nothing around it, to the step that the user chose, or else the first trouble, or else
+/// the last step.
+fn reveal(list: &Element, is_chosen: bool) {
+    let find = |selector| list.query_selector(selector).ok().flatten();
+    let trouble = find(".step:has(.callout.bad), .problems > .bad").filter(|_| !is_chosen);
+    let Some(row) = trouble.or_else(|| find(".step:has([aria-current])")) else { return };
+    let (row, room) = (row.get_bounding_client_rect(), list.get_bounding_client_rect());
+    let down = (row.bottom() - room.bottom()).max(0.0).min(row.top() - room.top());
+    list.scroll_by_with_x_and_y(0.0, down.ceil());
 }
 
 fn summary(state: State) -> String {
@@ -137,6 +163,10 @@ fn explanation(state: State, step: usize, judged: &Judgement) -> AnyView {
 }
 
 fn witness(state: State, step: usize, witness: Witness) -> AnyView {
+    let room = Room::get();
+    let arrow = witness.second.is_some().then(|| {
+        button("small", Some(Icon::GRID), "Show the arrow", move || show_witness(state, room, step))
+    });
     let accesses: Vec<_> =
         [witness.first].into_iter().chain(witness.second).map(|event| event.span).collect();
     let show = move || {
@@ -148,7 +178,7 @@ fn witness(state: State, step: usize, witness: Witness) -> AnyView {
     view! {
         <div class="buttons" on:mouseenter=move |_| state.point_at(&accesses)>
             {button("small", Some(Icon::PLAY), "Show the wrong values", show)}
-            {button("small", Some(Icon::GRID), "Show the arrow", move || show_witness(state, step))}
+            {arrow}
         </div>
     }
     .into_any()

@@ -12,8 +12,10 @@ mod settings;
 mod timing;
 mod tune;
 
+use leptos::html::Div;
 use leptos::prelude::*;
 
+use crate::room::{Layout, Pane, Room};
 use crate::state::State;
 use crate::widgets::{Icon, Tabs, icon_button};
 
@@ -48,35 +50,60 @@ pub fn find(id: &str) -> Option<&'static str> {
     VIEWS.iter().map(|view| view.id).find(|&other| other == id)
 }
 
-/// Whether the open view is a picture, for which the other panes make room.
+/// Whether the open view is a picture or a result, for which the code makes room.
 pub fn needs_room(state: State) -> Signal<bool> {
-    Signal::derive(move || matches!(state.view.get(), Some(ITERATIONS | MEMORY)))
+    Signal::derive(move || matches!(state.view.get(), Some(ITERATIONS | MEMORY | RESULT)))
+}
+
+/// Only a page that is one column scrolls. Elsewhere, this would move the page around an embedded one.
+fn scroll_to_inspector(room: Room) {
+    if room.layout.get_untracked() == Layout::Column {
+        request_animation_frame(|| {
+            if let Ok(Some(pane)) = document().query_selector(".inspector") {
+                pane.scroll_into_view();
+            }
+        });
+    }
 }
 
 #[component]
 pub fn Inspector() -> impl IntoView {
-    let state = State::get();
+    let (state, room) = (State::get(), Room::get());
     let open = Memo::new(move |_| VIEWS.iter().position(|view| Some(view.id) == state.view.get()));
-    let closed = move || open.get().is_none();
+    let closed = move || open.get().is_none() || room.is_folded(Pane::Inspector);
+    let show = move |id: &'static str| {
+        state.view.set(Some(id));
+        room.asked.set(Pane::Inspector);
+    };
+    let body = NodeRef::<Div>::new();
+    let rewind = move || body.get_untracked().inspect(|body| body.set_scroll_top(0));
+    Effect::watch(move || open.get(), move |_, _, _| drop(rewind()), false);
+    Effect::new(move || {
+        if state.run_wanted.get() {
+            room.asked.set(Pane::Inspector);
+            rewind();
+            scroll_to_inspector(room);
+        }
+    });
     view! {
-        <section class="pane" class:closed=closed aria-label="Inspector">
+        <section class="pane inspector" class:closed=closed aria-label="Inspector">
             <div class="bar">
                 <Tabs
                     label="Views of the step"
                     panel="inspector-panel"
                     names=VIEWS.iter().map(|view| view.tab).collect()
-                    chosen=open
-                    choose=move |index: usize| state.view.set(Some(VIEWS[index].id))
+                    chosen=Signal::derive(move || open.get().filter(|_| !closed()))
+                    choose=move |index: usize| show(VIEWS[index].id)
                 />
-                <span class="grow"></span>
                 {move || match closed() {
-                    true => icon_button(Icon::UP, "Open the inspector", move || state.view.set(Some(LOOPS))),
+                    true => icon_button(Icon::UP, "Open the inspector", move || show(state.view.get().unwrap_or(LOOPS))),
                     false => icon_button(Icon::DOWN, "Close the inspector", move || state.view.set(None)),
                 }}
             </div>
             <div
                 class="body"
                 id="inspector-panel"
+                node_ref=body
                 role="tabpanel"
                 aria-label=move || open.get().map(|index| VIEWS[index].tab)
                 tabindex="0"

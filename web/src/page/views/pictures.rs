@@ -6,13 +6,16 @@ use loopscope_core::Span;
 use loopscope_web::jobs::{Part, Picture};
 use wasm_bindgen::prelude::*;
 
-use super::{ITERATIONS, MEMORY};
+use super::{ITERATIONS, MEMORY, scroll_to_inspector};
 use crate::answer::Answer;
 use crate::problems::problem;
+use crate::room::Room;
 use crate::state::State;
 
 #[wasm_bindgen(raw_module = "./pictures.js")]
 extern "C" {
+    #[wasm_bindgen(js_name = belongTo)]
+    fn belong_to(document: u32);
     fn mount(
         view: &str,
         parent: &web_sys::Element,
@@ -31,31 +34,47 @@ extern "C" {
 }
 
 pub fn iterations(state: State) -> AnyView {
-    let settings = RwSignal::new(None);
-    frame(state, ITERATIONS, settings, follow(state, settings, Part::Iterations))
+    of_document(state, move || {
+        let settings = RwSignal::new(None);
+        frame(state, ITERATIONS, settings, follow(state, settings, Part::Iterations))
+    })
 }
 
 pub fn memory(state: State) -> AnyView {
-    let settings = RwSignal::new(None);
-    let answer = follow(state, settings, Part::Memory);
-    // The totals take a run of every step, so they wait for the chosen step's picture.
-    let totals = Answer::following(move || {
-        answer.latest().map(|answered| Picture { part: Part::Figures, ..answered.job.clone() })
-    });
-    Effect::new(move || draw(totals));
-    frame(state, MEMORY, settings, answer)
+    of_document(state, move || {
+        let settings = RwSignal::new(None);
+        let answer = follow(state, settings, Part::Memory);
+        // The totals take a run of every step, so they wait for the chosen step's picture.
+        let totals = Answer::following(move || {
+            answer.latest().map(|answered| Picture { part: Part::Figures, ..answered.job.clone() })
+        });
+        Effect::new(move || draw(totals));
+        frame(state, MEMORY, settings, answer)
+    })
+}
+
+/// A picture starts afresh with each document.
+fn of_document(state: State, picture: impl Fn() -> AnyView + Send + 'static) -> AnyView {
+    (move || {
+        belong_to(state.opened.get());
+        untrack(&picture)
+    })
+    .into_any()
 }
 
 /// Opens the iteration space of a step at the arrow of its witness.
-pub fn show_witness(state: State, step: usize) {
+pub fn show_witness(state: State, room: Room, step: usize) {
+    belong_to(state.opened.get_untracked());
     seek_witness();
     state.view.set(Some(ITERATIONS));
     state.choose(step);
+    scroll_to_inspector(room);
 }
 
 fn follow(state: State, settings: RwSignal<Option<String>>, part: fn(usize) -> Part) -> Answer<Picture> {
     let answer = Answer::following(move || {
-        let subject = state.subject.get()?;
+        // The steps in view may still be those of the document before.
+        let subject = state.subject.get().filter(|subject| subject.source == *state.source.read())?;
         Some(Picture { source: subject.source, part: part(subject.step), settings: settings.get()? })
     });
     Effect::new(move || draw(answer));
@@ -92,7 +111,8 @@ fn frame(
         Some(Ok(_)) => None,
         Some(Err(error)) => Some(view! { <div class="problems">{problem(error)}</div> }.into_any()),
         None => {
-            let text = if answer.is_pending() { "Working…" } else { "There is no kernel yet." };
+            let is_coming = answer.is_pending() || state.compiled.is_pending();
+            let text = if is_coming { "Working…" } else { "There is no kernel yet." };
             Some(view! { <p class="empty">{text}</p> }.into_any())
         }
     };
