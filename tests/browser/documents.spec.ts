@@ -200,8 +200,8 @@ test("documents are named, deleted, restored, and carried in a file", async ({ p
 });
 
 test("what release 0.1 stored opens whole, and what is unreadable is left alone", async ({ playground, page }) => {
-  const unreadable = { "loopscope.document.a.b": '{"work": {"source": "# cut' };
-  const stored = { ...(JSON.parse(fixture("storage-0.1.json")) as Record<string, string>), ...unreadable };
+  const cut = '{"work": {"source": "# cut';
+  const stored = { ...(JSON.parse(fixture("storage-0.1.json")) as Record<string, string>), "loopscope.document.a.b": cut };
   await page.goto("../examples/");
   await page.evaluate((items) => { Object.assign(localStorage, items); }, stored);
   await playground.open();
@@ -223,7 +223,7 @@ test("what release 0.1 stored opens whole, and what is unreadable is left alone"
   await playground.press("Documents");
   await expect(rows(page)).toHaveCount(1);
   await expect(page.getByRole("dialog", { name: "Documents" })).toContainText("1 document in this browser cannot be read");
-  expect(JSON.parse((await playground.download("Export all")).toString())).toMatchObject({ unreadable });
+  expect(JSON.parse((await playground.download("Export all")).toString())).toMatchObject({ unreadable: { "document.a.b": cut } });
 });
 
 test("text that a full storage refuses is kept by the tab, and stored once there is room", async ({ playground, page }) => {

@@ -4,7 +4,7 @@ import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, isolateHistory, redo, redoDepth, undo, undoDepth } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { lintKeymap } from "@codemirror/lint";
-import { Transaction } from "@codemirror/state";
+import { EditorState, Transaction, type Extension } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers, tooltips } from "@codemirror/view";
 import type { ViewUpdate } from "@codemirror/view";
 
@@ -29,6 +29,7 @@ const TEXT_FIELD = "textarea, input:read-write";
 
 export class Editor {
   private readonly view: EditorView;
+  private readonly extensions: Extension;
   private readonly histories: Histories;
   private shown: { turn: number; id: string } | undefined;
   private annotated: [source: string, annotations: Annotations] | undefined;
@@ -46,7 +47,7 @@ export class Editor {
     private readonly onPoint: (line: Span | undefined) => void,
     onChoose: (step: number) => void,
   ) {
-    const extensions = [
+    this.extensions = [
       lineNumbers(),
       marks(onChoose),
       language,
@@ -68,25 +69,15 @@ export class Editor {
         blur: () => { this.point(undefined); },
       }),
     ];
-    this.histories = new Histories(extensions);
-    this.view = new EditorView({ parent, extensions });
+    this.histories = new Histories(this.extensions);
+    this.view = new EditorView({ parent, extensions: this.extensions });
     addEventListener("keydown", (event) => { this.travel(event); });
     addEventListener("pagehide", () => { this.keepHistory(); });
   }
 
   /** A new `turn` brings another document, with an undo history of its own. Otherwise `text` is an edit. */
   show(turn: number, id: string, text: string): void {
-    if (turn !== this.shown?.turn) {
-      this.keepHistory();
-      this.view.setState(this.histories.recall(id, text));
-      this.view.scrollDOM.scrollTop = 0;
-      foldLesson(this.view, 0);
-      this.setText(text);
-      this.point(undefined);
-      this.reportHistory();
-      // Two documents may hold one text, which is not compiled again.
-      if (this.annotated) this.annotate(...this.annotated);
-    }
+    if (turn !== this.shown?.turn) this.open(id, text);
     this.shown = { turn, id };
     this.setText(text);
   }
@@ -99,8 +90,28 @@ export class Editor {
     redo(this.view);
   }
 
+  private open(id: string, text: string): void {
+    this.keepHistory();
+    const recalled = this.histories.recall(id);
+    this.view.setState(recalled ?? EditorState.create({ extensions: this.extensions }));
+    this.view.scrollDOM.scrollTop = 0;
+    if (recalled) {
+      foldLesson(this.view, 0);
+      // Scrolling the editor alone leaves the page where it is.
+      this.view.requestMeasure({
+        read: (view) => view.lineBlockAt(view.state.selection.main.head).bottom - view.scrollDOM.clientHeight / 2,
+        write: (top, view) => { view.scrollDOM.scrollTop = top; },
+      });
+    }
+    this.setText(text, recalled !== undefined);
+    this.point(undefined);
+    this.reportHistory();
+    // Two documents may hold one text, which is not compiled again.
+    if (this.annotated) this.annotate(...this.annotated);
+  }
+
   /** Changes only the part that differs, as one step of the undo history. */
-  private setText(text: string): void {
+  private setText(text: string, isStep = true): void {
     const old = this.text();
     if (old === text) return;
     const shared = Math.min(old.length, text.length);
@@ -110,7 +121,7 @@ export class Editor {
     while (head + tail < shared && old.at(-1 - tail) === text.at(-1 - tail)) tail++;
     this.view.dispatch({
       changes: { from: head, to: old.length - tail, insert: text.slice(head, text.length - tail) },
-      annotations: [isolateHistory.of("full"), Transaction.remote.of(true)],
+      annotations: [isolateHistory.of("full"), Transaction.addToHistory.of(isStep), Transaction.remote.of(true)],
     });
     foldLesson(this.view, head);
   }

@@ -1,7 +1,7 @@
 // The undo history and cursor of each document that has been open in this tab. They outlast a reload where the
 // browser allows it, in a storage of their own, so that they never take the room of a document.
 
-import { historyField } from "@codemirror/commands";
+import { historyField, redoDepth, undoDepth } from "@codemirror/commands";
 import { EditorState, type Extension } from "@codemirror/state";
 
 const fields = { history: historyField };
@@ -16,6 +16,7 @@ export class Histories {
   constructor(private readonly extensions: Extension) {}
 
   keep(id: string, state: EditorState): void {
+    if (undoDepth(state) + redoDepth(state) === 0) return;
     this.states.set(id, state);
     try {
       sessionStorage.removeItem(keyOf(id));
@@ -25,9 +26,9 @@ export class Histories {
     }
   }
 
-  /** The document as this tab left it, or else `text` with nothing to undo. */
-  recall(id: string, text: string): EditorState {
-    return this.states.get(id) ?? this.stored(id) ?? EditorState.create({ doc: text, extensions: this.extensions });
+  /** The document as this tab left it, if it was edited here. */
+  recall(id: string): EditorState | undefined {
+    return this.states.get(id) ?? this.stored(id);
   }
 
   private stored(id: string): EditorState | undefined {

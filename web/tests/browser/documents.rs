@@ -31,7 +31,8 @@ struct Tab {
 impl Tab {
     fn items(&self) -> BTreeMap<String, String> {
         let writes = self.disk.writes.borrow();
-        let seen = writes.iter().enumerate().filter(|(at, (tab, ..))| *at < self.heard || *tab == self.number);
+        let seen =
+            writes.iter().enumerate().filter(|(at, (tab, ..))| *at < self.heard || *tab == self.number);
         let last: BTreeMap<_, _> = seen.map(|(_, (_, key, value))| (key, value)).collect();
         last.into_iter().filter_map(|(key, value)| Some((key.clone(), value.clone()?))).collect()
     }

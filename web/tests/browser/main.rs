@@ -1,6 +1,7 @@
 //! Tests that run in Chromium. They are one crate, since each crate is a long link.
 
 mod cases;
+mod documents;
 mod listing;
 mod numbers;
 

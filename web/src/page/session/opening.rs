@@ -48,6 +48,7 @@ impl Session {
     }
 
     pub(super) fn open_first(self) {
+        self.address.recover();
         let place = self.address.place();
         let entry = self.addressed(place.as_ref()).or_else(|| self.latest());
         self.arrive(entry.unwrap_or_else(|| self.opening(place)));
