@@ -6,9 +6,12 @@
   const placeholder = document.getElementById("loading") ?? document.createElement("p");
   const watching = new AbortController();
   const options = { capture: true, signal: watching.signal };
+  /** An error before the start may be an extension's, and leave the page unharmed. */
+  let isUp = false;
 
   /** @type {(text: string) => void} */
   const say = (text) => {
+    if (isUp) return;
     placeholder.textContent = text;
     document.body.prepend(placeholder);
   };
@@ -60,10 +63,9 @@
   addEventListener("unhandledrejection", (event) => { fail(event.reason); }, options);
   addEventListener("TrunkApplicationStarted", () => {
     stop();
-    placeholder.remove();
-  });
-  // Without its styles the page starts, but cannot be used.
-  addEventListener("load", () => {
-    if (!getComputedStyle(document.documentElement).getPropertyValue("--paper")) fail("its styles could not be loaded");
+    // Without its styles the page starts, but cannot be used.
+    isUp = getComputedStyle(document.documentElement).getPropertyValue("--paper") !== "";
+    if (isUp) placeholder.remove();
+    else fail("its styles could not be loaded");
   });
 })();
