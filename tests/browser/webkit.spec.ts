@@ -1,3 +1,5 @@
+import { writeFile } from "node:fs/promises";
+
 import { test as base } from "@playwright/test";
 
 import { example, loopscope } from "./playground.ts";
@@ -11,12 +13,12 @@ const result = '[data-testid="run-result"]';
 base.skip(!process.env.CI && !(onPath("WebKitWebDriver") && onPath("xvfb-run")), "WebKitWebDriver or xvfb-run is not installed");
 
 const test = base.extend<{ webkit: WebKit }>({
-  webkit: async ({ baseURL = "" }, use, info) => {
+  webkit: async ({ baseURL }, use, info) => {
     const webkit = await WebKit.start();
     try {
-      await webkit.open(baseURL);
+      await webkit.open(baseURL ?? "");
       await use(webkit);
-      if (info.status !== info.expectedStatus) await info.attach("page", { body: await webkit.screenshot(), contentType: "image/png" });
+      if (info.status !== info.expectedStatus) await writeFile(info.outputPath("page.png"), await webkit.screenshot());
     } finally {
       await webkit.stop();
     }
@@ -27,7 +29,7 @@ async function append(webkit: WebKit, line: string): Promise<void> {
   await webkit.type(editor, `${key.control}${key.end}${key.release}${key.enter}${line}`);
 }
 
-test("a script is edited, judged, drawn, run, kept and shared", async ({ webkit, baseURL = "" }) => {
+test("a script is edited, judged, drawn, run, kept and shared", async ({ webkit, baseURL }) => {
   await webkit.expect(code).toContain("matmul");
   await webkit.expect(".step", "data-verdict").toBe("preserves");
   await webkit.expect('[data-testid="iterations"]').toMatch(/\d+ iterations/);
@@ -42,7 +44,7 @@ test("a script is edited, judged, drawn, run, kept and shared", async ({ webkit,
   await webkit.press("Share");
   await webkit.expect('[aria-label="Link"]', "value").toContain("#v1.");
   const link = await webkit.read('[aria-label="Link"]', "value");
-  await webkit.open(loopscope(["link", "-", "--base", baseURL], example("wrong_interchange")));
+  await webkit.open(loopscope(["link", "-", "--base", baseURL ?? ""], example("wrong_interchange")));
   await webkit.expect(".step", "data-verdict").toBe("changes");
   await webkit.press("Show the wrong values");
   await webkit.expect(result, "data-status").toBe("mismatch");

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use loopscope_core::analysis::{Report, Verdict};
+use loopscope_core::analysis::Report;
 use loopscope_core::host::Request;
 use loopscope_core::{Cause, Diagnostic, Span, Target};
 use loopscope_web::jobs::{Check, Compile, Execute, File, Subject};
@@ -132,14 +132,6 @@ impl State {
     /// What keeps the script from making its kernel.
     pub fn failure(self) -> Option<Diagnostic> {
         self.compiled.error().or_else(|| self.compiled.output()?.failure.clone())
-    }
-
-    /// Whether some step up to this one is known not to have been proved right.
-    pub fn is_unproved(self, step: usize) -> bool {
-        let doubtful = |verdict| matches!(verdict, Verdict::Unknown | Verdict::Changes);
-        self.verdicts.get().is_some_and(|report| {
-            report.steps.iter().take(step + 1).any(|judged| doubtful(judged.verdict) && !judged.repaired)
-        })
     }
 
     /// The user's settings, without values for arguments that the step in view does not have.
