@@ -1,6 +1,7 @@
 //! Options that several commands share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
 use clap::Args;
 use loopscope_core::Document;
@@ -55,6 +56,15 @@ fn param(text: &str) -> Result<(String, f64), String> {
     Ok((name.trim().to_owned(), value.ok_or("the value is not a number")?))
 }
 
+fn readable(path: &Path) -> io::Result<()> {
+    match fs::metadata(path)? {
+        found if found.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+        found if found.is_file() => fs::File::open(path).map(drop),
+        // Opening a pipe just to close it would end its writer.
+        _ => Ok(()),
+    }
+}
+
 impl Values {
     pub fn request(&self, source: &Source) -> Request {
         let mut params = source.link.params.clone();
@@ -64,14 +74,20 @@ impl Values {
 }
 
 impl Data {
+    /// Whether any option gives sizes or data.
+    pub fn is_given(&self) -> bool {
+        !self.values.params.is_empty() || self.values.seed.is_some() || !self.inputs.is_empty()
+    }
+
     pub fn run(&self, source: &Source) -> Done<Run> {
         self.job(source)?.run().map_err(|error| source.fail(&error))
     }
 
     /// A job for the interpreter.
     pub fn job(&self, source: &Source) -> Done<Job> {
-        if let Some(path) = self.inputs.iter().find(|path| !path.exists()) {
-            return Err(Exit::Usage.saying(format!("there is no file {}", path.display())));
+        for path in &self.inputs {
+            readable(path)
+                .map_err(|error| Exit::Usage.saying(format!("cannot read {}: {error}", path.display())))?;
         }
         if self.inputs.is_empty() && !source.link.left_out.is_empty() {
             source.warn(format!(

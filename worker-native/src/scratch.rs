@@ -42,10 +42,9 @@ impl Scratch {
         let folder = tempfile::Builder::new().prefix(".loopscope-").tempdir_in(parent);
         // The library's own message would name the folder that was never made.
         let folder = folder.map_err(|error| {
-            io::Error::new(
-                error.kind(),
-                format!("no file can be made in {}: {}", parent.display(), error.kind()),
-            )
+            let why =
+                if parent.exists() { error.kind().to_string() } else { "there is no such folder".to_owned() };
+            io::Error::new(error.kind(), format!("no file can be made in {}: {why}", parent.display()))
         })?;
         let folder = folder.keep();
         let keeper = if NESTED.load(Ordering::Relaxed) { None } else { group::start(&folder) };

@@ -136,7 +136,8 @@ fn report(name: &str, text: &str, error: &Diagnostic) -> Exit {
 
 /// A link is only ever decoded, never fetched.
 fn is_link(argument: &str) -> bool {
-    (argument.contains("://") || argument.contains('#')) && !Path::new(argument).exists()
+    (argument.contains("://") || argument.starts_with('#') || argument.contains("#v"))
+        && !Path::new(argument).exists()
 }
 
 fn read_bytes(reader: impl Read) -> io::Result<Vec<u8>> {

@@ -45,6 +45,12 @@ pub fn main(options: &Options) -> Done {
     if options.standalone {
         return say(&standalone(&options.data.run(&source)?, target).map_err(|error| source.fail(&error))?);
     }
+    if options.data.is_given() {
+        source.warn(
+            "`--param`, `--seed` and `--inputs` do nothing without `--standalone`; `lp.fix_parameters` puts a \
+             size into the code",
+        );
+    }
     let document = Document::new(source.text());
     source.remark(document.diagnostics());
     let step = source.step(&document, options.data.step)?;

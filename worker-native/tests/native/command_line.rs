@@ -23,6 +23,12 @@ fn gen_prints_each_target_and_counts_steps_from_one() {
 }
 
 #[test]
+fn gen_warns_of_a_size_that_it_does_not_use() {
+    loopscope("gen - --target c --param n=4", SCALE).with_status(0).says("without `--standalone`");
+    assert_eq!(loopscope("gen - --target c", SCALE).err, "");
+}
+
+#[test]
 fn an_error_is_drawn_in_place_and_earlier_steps_still_generate() {
     let script = format!("{SCALE}knl = lp.split_iname(knl, \"i_iner\", 2)\n");
     let failed = loopscope("gen - --target c", &script)
@@ -41,6 +47,8 @@ fn bad_usage_has_status_2() {
         ("run - --backend interp --step 4", "steps 1 to 3"),
         ("run - --backend interp --param n", "n=64"),
         ("run - --backend interp --inputs absent.npz", "absent.npz"),
+        ("run - --backend interp --inputs .", "cannot read ."),
+        ("check 'absent #2.py'", "cannot read absent #2.py"),
         ("check absent.py", "cannot read absent.py"),
         ("parity - --shard 3/2", "2/3"),
     ] {
