@@ -26,7 +26,8 @@ const test = base.extend<{ webkit: WebKit }>({
 });
 
 async function append(webkit: WebKit, line: string): Promise<void> {
-  await webkit.type(editor, `${key.control}${key.end}${key.release}${key.enter}${line}`);
+  await webkit.type(editor, key.control + key.end);
+  await webkit.type(editor, key.enter + line);
 }
 
 test("a script is edited, judged, drawn, run, kept and shared", async ({ webkit, baseURL }) => {
@@ -36,6 +37,8 @@ test("a script is edited, judged, drawn, run, kept and shared", async ({ webkit,
   await append(webkit, 'knl = lp.rename_iname(knl, "k_outer", "panel")');
   await webkit.reload();
   await webkit.expect(code).toContain("panel");
+  await webkit.press("Result");
+  await webkit.type(".settings input", "19");
   await webkit.press("Run");
   await webkit.expect(result, "data-status").toBe("match");
   await webkit.expect(result, "data-backend").toBe("wasm");

@@ -8,8 +8,8 @@ import { expect } from "@playwright/test";
 
 /** The key under which WebDriver names an element. */
 const ELEMENT = "element-6066-11e4-a52e-4f735466cecf";
-/** WebDriver's codes for keys. `release` lets go of the modifiers. */
-export const key = { control: "\uE009", release: "\uE000", end: "\uE010", enter: "\uE007", escape: "\uE00C" };
+/** WebDriver's codes for keys. A modifier is held to the end of the text. */
+export const key = { control: "\uE009", end: "\uE010", enter: "\uE007" };
 
 export class WebKit {
   private constructor(
