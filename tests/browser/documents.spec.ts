@@ -278,6 +278,7 @@ test("the header is one row with nothing cut off, on a phone and on a projector"
       await page.setViewportSize({ width, height });
       const boxes = await page.locator(".masthead > .button").evaluateAll((buttons) =>
         buttons.map((button) => button.getBoundingClientRect()).map(({ left, right, top, bottom }) => ({ left, right, top, bottom })));
+      expect(await page.locator(".script-bar").evaluate((bar) => bar.scrollWidth - bar.clientWidth), `Script at ${width}`).toBe(0);
       expect(boxes.length).toBeGreaterThanOrEqual(9);
       for (const [index, box] of boxes.entries()) {
         const place = `button ${index} at ${width} in ${type} type`;

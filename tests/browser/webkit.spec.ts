@@ -38,7 +38,7 @@ test("a script is edited, judged, drawn, run, kept and shared", async ({ webkit,
   await webkit.reload();
   await webkit.expect(code).toContain("panel");
   await webkit.press("Result");
-  await webkit.type(".settings input", "19");
+  await webkit.type(".settings label:has(code) input", "19");
   await webkit.press("Run");
   await webkit.expect(result, "data-status").toBe("match");
   await webkit.expect(result, "data-backend").toBe("wasm");

@@ -17,19 +17,24 @@ knl = lp.split_iname(knl, "i", 128, outer_tag="g.0", inner_tag="l.0")
 
 /// The name of the machine's GPU, as CUDA gives it.
 fn gpu(test: &str) -> Option<String> {
-    let devices = Backend::Cuda.devices().inspect_err(|why| announce(&format!("skipped: {test}, since {}", why.message)));
+    let devices = Backend::Cuda
+        .devices()
+        .inspect_err(|why| announce(&format!("skipped: {test}, since {}", why.message)));
     Some(devices.ok()?.first()?.name.clone())
 }
 
 /// A cell for each back end that reaches the GPU.
 fn cells(gpu: &str, script: &str, more: &str) -> Vec<Value> {
-    let reaches = |backend: &Backend| backend.devices().is_ok_and(|all| all.iter().any(|it| it.name.contains(gpu)));
+    let reaches =
+        |backend: &Backend| backend.devices().is_ok_and(|all| all.iter().any(|it| it.name.contains(gpu)));
     let cell = |backend| {
-        let report = loopscope(&format!("parity - --json --backend {backend} --device '{gpu}' {more}"), script).json();
+        let report =
+            loopscope(&format!("parity - --json --backend {backend} --device '{gpu}' {more}"), script).json();
         announce(&format!("{backend} on {gpu}: {}", report["cells"][0]["status"]));
         report["cells"][0].clone()
     };
-    let cells: Vec<Value> = [Backend::Cuda, Backend::Opencl, Backend::Wgpu].into_iter().filter(reaches).map(cell).collect();
+    let cells: Vec<Value> =
+        [Backend::Cuda, Backend::Opencl, Backend::Wgpu].into_iter().filter(reaches).map(cell).collect();
     assert!(!cells.is_empty());
     cells
 }
@@ -37,7 +42,8 @@ fn cells(gpu: &str, script: &str, more: &str) -> Vec<Value> {
 #[test]
 fn a_race_loses_updates_and_an_atomic_update_loses_none() {
     let Some(gpu) = gpu("a race on a GPU") else { return };
-    for (script, status) in [(COUNT.to_owned(), "mismatch"), (COUNT.replace("+ 1", "+ 1 {atomic}"), "match")] {
+    for (script, status) in [(COUNT.to_owned(), "mismatch"), (COUNT.replace("+ 1", "+ 1 {atomic}"), "match")]
+    {
         for cell in cells(&gpu, &script, "") {
             assert!(cell["status"] == status && cell["lucky"] == false, "{cell}");
         }
@@ -52,7 +58,10 @@ fn an_index_past_the_end_is_named() {
 knl = lp.split_iname(knl, "i", 64, outer_tag="g.0", inner_tag="l.0")"#;
     // The run is too large for the interpreter, so the device alone can find the fault.
     for cell in cells(&gpu, script, "--param n=4000000") {
-        assert!(cell["status"] == "error" && cell["message"].as_str().unwrap().contains("out of bounds"), "{cell}");
+        assert!(
+            cell["status"] == "error" && cell["message"].as_str().unwrap().contains("out of bounds"),
+            "{cell}"
+        );
     }
 }
 
@@ -68,11 +77,19 @@ fn a_large_product_is_checked_in_full() {
 fn a_saved_cuda_program_compiles_and_runs() {
     let Some(gpu) = gpu("a saved CUDA program") else { return };
     let build_and_run = |script: &str| -> Finished {
-        let (folder, text) = (tempfile::tempdir().unwrap(), loopscope("gen - --target cuda --standalone", script).out);
+        let (folder, text) =
+            (tempfile::tempdir().unwrap(), loopscope("gen - --target cuda --standalone", script).out);
         std::fs::write(folder.path().join("program.c"), &text).unwrap();
-        let command = text.lines().find_map(|line| line.trim_start_matches([' ', '*']).strip_prefix("cc ")).unwrap();
+        let command =
+            text.lines().find_map(|line| line.trim_start_matches([' ', '*']).strip_prefix("cc ")).unwrap();
         let home = std::env::var("CUDA_HOME").unwrap_or_else(|_| "/usr/local/cuda".to_owned());
-        finish(Command::new("sh").args(["-c", &format!("cc {command}")]).env("CUDA_HOME", home).current_dir(&folder), "")
+        finish(
+            Command::new("sh")
+                .args(["-c", &format!("cc {command}")])
+                .env("CUDA_HOME", home)
+                .current_dir(&folder),
+            "",
+        )
     };
     build_and_run(SCALE).with_status(0).says(&gpu).says("0 numbers are wrong");
     build_and_run(COUNT).with_status(1).says("total[0] is");

@@ -134,7 +134,8 @@ impl Session {
         match edited {
             Some(edited) if is_resumed => return self.resume(edited, document),
             Some(edited) if edited.document.first_text().is_some() && place.is_none() => {
-                let notice = Notice::new(Tone::INFO, "This is the original. You have also edited it.");
+                let notice =
+                    Notice::new(Tone::INFO, "You have edited this before, and that version is kept.");
                 self.tell(notice.offering("Open my version", edited.id));
             }
             _ => {}
