@@ -2,7 +2,8 @@
 
 use std::cell::RefCell;
 
-use js_sys::{Promise, Reflect};
+use js_sys::{Array, Function, Object, Promise, Proxy, Reflect};
+use loopscope_core::Diagnostic;
 use loopscope_core::device::Gpu;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
@@ -26,9 +27,34 @@ pub async fn open() -> Result<(Gpu, String), String> {
     if property(&js_sys::global(), &["navigator", "gpu"]).is_falsy() {
         return Err("this browser has no WebGPU".into());
     }
-    let open = (Gpu::request().await.map_err(|error| error.message.clone())?, adapter_name().await);
+    let open = (request_gpu().await.map_err(|error| error.message.clone())?, adapter_name().await);
     OPEN.set(Some(open.clone()));
     Ok(open)
+}
+
+/// wgpu asks for every limit that it has heard of, and a browser must refuse a name that it does not know. So
+/// while wgpu asks, `requestDevice` first drops the limits that the adapter lacks.
+async fn request_gpu() -> Result<Gpu, Diagnostic> {
+    let prototype = property(&js_sys::global(), &["GPUAdapter", "prototype"]);
+    let request = property(&prototype, &["requestDevice"]);
+    let apply: Closure<dyn Fn(Function, JsValue, Array) -> Result<JsValue, JsValue>> =
+        Closure::new(|request: Function, adapter: JsValue, arguments: Array| {
+            let wanted: Object = property(&arguments, &["0", "requiredLimits"]).unchecked_into();
+            for name in Object::keys(&wanted) {
+                if Reflect::get(&property(&adapter, &["limits"]), &name)?.is_undefined() {
+                    Reflect::delete_property(&wanted, &name)?;
+                }
+            }
+            request.apply(&adapter, &arguments)
+        });
+    let handler = Object::new();
+    let install = |request: &JsValue| drop(Reflect::set(&prototype, &"requestDevice".into(), request));
+    if request.is_function() && Reflect::set(&handler, &"apply".into(), apply.as_ref()).is_ok() {
+        install(&Proxy::new(&request, &handler));
+    }
+    let gpu = Gpu::request().await;
+    install(&request);
+    gpu
 }
 
 /// In a browser wgpu does not pass the vendor on, so the same adapter is asked for again.
