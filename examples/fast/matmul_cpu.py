@@ -12,5 +12,4 @@ knl = lp.make_kernel(
 knl = lp.add_dtypes(knl, {"a, b": np.float32})
 knl = lp.split_iname(knl, "j", columns, inner_tag="ilp.seq")
 knl = lp.split_iname(knl, "i", rows, inner_tag="ilp")
-knl = lp.prioritize_loops(knl, "j_outer, i_outer, k, i_inner, j_inner")
 knl = lp.add_prefetch(knl, "b", "k, j_inner", default_tag=None)
