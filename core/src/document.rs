@@ -96,7 +96,7 @@ impl Document {
     /// The code for a step. It computes no verdicts.
     pub fn generate(&self, step: usize, target: Target) -> Result<Code> {
         let scheduled = self.scheduled(step)?;
-        let mut code = lower(&scheduled, target, false)
+        let mut code = lower(&scheduled, target)
             .and_then(|program| emit(&program))
             .map_err(|error| error.or_at(self.script.steps[step].span))?;
         code.notes.splice(0..0, scheduled.notes.iter().cloned());

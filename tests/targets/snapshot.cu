@@ -33,7 +33,7 @@ void blur_0(float *__restrict__ out, const float *__restrict__ smooth, int shift
 
   if (16 * gid0 + lid0 < n) {
     out[16 * gid0 + lid0] = 16 * gid0 + lid0 > 0 ? smooth[16 * gid0 + lid0 - 1]
-        : (float)floor_div_positive_i32(shift - 7, 2);
+        : (float)floor_div_positive_i32((int)((unsigned)shift - 7u), 2);
   }
 }
 

@@ -75,9 +75,7 @@ impl Document {
     fn final_diagnostics(&self, step: usize) -> Result<Vec<Diagnostic>> {
         let scheduled = self.scheduled(step)?;
         let mut found = scheduled.notes.clone();
-        found.extend(
-            lower(&scheduled, Target::OpenCl, false).err().filter(|error| error.cause != Cause::Target),
-        );
+        found.extend(lower(&scheduled, Target::OpenCl).err().filter(|error| error.cause != Cause::Target));
         found.extend(self.check_bounds(step)?);
         if !scheduled.kernel.has_output() {
             let message =

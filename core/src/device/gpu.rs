@@ -9,8 +9,12 @@ use std::sync::{Arc, OnceLock};
 use futures_channel::oneshot;
 use wgpu::BufferUsages;
 
-use super::{Launch, Limits, Plan, beyond_device, device_fault};
+use super::{Launch, Limits, Plan, beyond_device, device_fault, loop_watch};
 use crate::diagnostic::Result;
+use crate::{Cause, Severity};
+
+/// After this many submissions the host waits for the device, so that commands do not pile up.
+const BATCHES_IN_FLIGHT: usize = 32;
 
 /// An open WebGPU device, with all the limits that its adapter offers.
 #[derive(Clone)]
@@ -30,6 +34,8 @@ pub struct Loaded<'a> {
     plan: &'a Plan,
     buffers: Vec<wgpu::Buffer>,
     pipelines: Vec<(wgpu::ComputePipeline, wgpu::BindGroup)>,
+    /// See [`loop_watch`].
+    watch: Option<wgpu::Buffer>,
     /// The distance between the scalars of successive dispatches in the uniform buffer.
     uniform_stride: usize,
     /// What the shader compiler had to say.
@@ -97,8 +103,16 @@ impl Gpu {
 
     /// Compiles a plan for [`crate::Target::Wgsl`] and uploads its inputs.
     pub async fn load<'a>(&self, plan: &'a Plan) -> Result<Loaded<'a>> {
-        plan.fits(&self.limits())?;
-        let (module, warnings) = self.compile(&plan.code.text).await?;
+        let is_watched = self.may_cut_loops(plan);
+        let limits = self.limits();
+        plan.fits(&Limits { bindings: limits.bindings - u64::from(is_watched), ..limits })?;
+        let text = if is_watched { &loop_watch::code(plan)? } else { &plan.code.text };
+        // Code that is past what WGSL promises may be refused with good reason.
+        let excess =
+            plan.code.notes.iter().find(|it| it.cause == Cause::Target && it.severity == Severity::Warning);
+        let explained =
+            |error| excess.map_or(error, |note| note.clone().with(|it| it.severity = Severity::Error));
+        let (module, warnings) = self.compile(text).await.map_err(explained)?;
         let alignment = self.device.limits().min_uniform_buffer_offset_alignment as usize;
         let widest = plan.launches.iter().map(|launch| launch.scalar_bytes).max().unwrap_or(0);
         let uniform_stride = widest.max(1).next_multiple_of(alignment);
@@ -110,16 +124,26 @@ impl Gpu {
             let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
             let buffers: Vec<_> =
                 plan.buffers.iter().map(|buffer| self.upload(&buffer.bytes, usage)).collect();
-            (buffers, self.upload(&scalars, BufferUsages::UNIFORM))
+            let watch = is_watched.then(|| self.upload(&loop_watch::START, usage));
+            (buffers, watch, self.upload(&scalars, BufferUsages::UNIFORM))
         };
-        let (buffers, uniforms) = self.checked("allocate the arrays", allocate).await?;
-        let build =
-            || plan.launches.iter().map(|it| self.pipeline(&module, it, &buffers, &uniforms)).collect();
-        let pipelines = self.checked("build the pipelines", build).await?;
-        Ok(Loaded { gpu: self.clone(), plan, buffers, pipelines, uniform_stride, warnings })
+        let (buffers, watch, uniforms) = self.checked("allocate the arrays", allocate).await?;
+        let pipeline = |launch| self.pipeline(&module, launch, &buffers, watch.as_ref(), &uniforms);
+        let build = || plan.launches.iter().map(pipeline).collect();
+        let pipelines = self.checked("build the pipelines", build).await.map_err(explained)?;
+        Ok(Loaded { gpu: self.clone(), plan, buffers, pipelines, watch, uniform_stride, warnings })
     }
 
-    async fn compile(&self, text: &str) -> Result<(wgpu::ShaderModule, Vec<String>)> {
+    /// A browser does not name its adapter, so there any that runs on the CPU may be lavapipe.
+    fn may_cut_loops(&self, plan: &Plan) -> bool {
+        let most = self.limits().bindings;
+        let has_room = plan.launches.iter().all(|launch| (launch.bindings.len() as u64) < most);
+        let is_suspect = self.info.device_type == wgpu::DeviceType::Cpu && has_room;
+        (is_suspect || self.info.name.contains("llvmpipe")) && loop_watch::has_loops(plan)
+    }
+
+    /// Gives the module, and what the shader compiler had to say.
+    pub async fn compile(&self, text: &str) -> Result<(wgpu::ShaderModule, Vec<String>)> {
         let descriptor =
             wgpu::ShaderModuleDescriptor { label: None, source: wgpu::ShaderSource::Wgsl(text.into()) };
         let module =
@@ -147,17 +171,29 @@ impl Gpu {
         buffer
     }
 
+    /// The device's timer if it has one, and a buffer for its two timestamps, which stay zero otherwise.
+    fn timer(&self) -> (Option<wgpu::QuerySet>, wgpu::Buffer) {
+        let descriptor = wgpu::QuerySetDescriptor { label: None, ty: wgpu::QueryType::Timestamp, count: 2 };
+        let has_timer = self.device.features().contains(wgpu::Features::TIMESTAMP_QUERY);
+        let ticks = self.buffer(16, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
+        (has_timer.then(|| self.device.create_query_set(&descriptor)), ticks)
+    }
+
     /// The layout is explicit, since an automatic one drops the bindings that a shader compiler finds unused.
     fn pipeline(
         &self,
         module: &wgpu::ShaderModule,
         launch: &Launch,
         buffers: &[wgpu::Buffer],
+        watch: Option<&wgpu::Buffer>,
         uniforms: &wgpu::Buffer,
     ) -> (wgpu::ComputePipeline, wgpu::BindGroup) {
         let arrays = launch.bindings.iter().map(|binding| {
             let ty = wgpu::BufferBindingType::Storage { read_only: !binding.written };
             (ty, buffers[binding.buffer].as_entire_buffer_binding())
+        });
+        let watch = watch.map(|buffer| {
+            (wgpu::BufferBindingType::Storage { read_only: false }, buffer.as_entire_buffer_binding())
         });
         let scalars = NonZeroU64::new(launch.scalar_bytes.next_multiple_of(16) as u64).map(|size| {
             (
@@ -166,7 +202,7 @@ impl Gpu {
             )
         });
         let (mut slots, mut entries) = (Vec::new(), Vec::new());
-        for (binding, (ty, buffer)) in (0..).zip(arrays.chain(scalars)) {
+        for (binding, (ty, buffer)) in (0..).zip(arrays.chain(watch).chain(scalars)) {
             let has_dynamic_offset = ty == wgpu::BufferBindingType::Uniform;
             let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset, min_binding_size: None };
             let visibility = wgpu::ShaderStages::COMPUTE;
@@ -251,8 +287,25 @@ impl Loaded<'_> {
     /// Runs the plan `repeats` times over the same buffers and waits for it. Returns the seconds that all
     /// of them took, if the device has a timer.
     pub async fn run(&self, repeats: u32) -> Result<Option<f64>> {
-        let ticks = self.gpu.checked("run the kernel", || self.submit(repeats)).await?;
-        let ticks = self.gpu.download(&ticks).await?;
+        let (timer, ticks) = self.gpu.checked("time the kernel", || self.gpu.timer()).await?;
+        let (mut batches, mut is_first) = (self.plan.batches(repeats).peekable(), true);
+        let ticks = loop {
+            let submit = || {
+                for _ in 0..BATCHES_IN_FLIGHT {
+                    let Some(batch) = batches.next() else { break };
+                    let ends = [std::mem::take(&mut is_first), batches.peek().is_none()];
+                    self.submit(&batch, timer.as_ref().map(|timer| (timer, &ticks)), ends);
+                }
+            };
+            self.gpu.checked("run the kernel", submit).await?;
+            let ticks = self.gpu.download(&ticks).await?;
+            if batches.peek().is_none() {
+                break ticks;
+            }
+        };
+        if let Some(watch) = &self.watch {
+            loop_watch::check(&self.gpu.download(watch).await?)?;
+        }
         let ticks: Vec<u64> = ticks.as_chunks().0.iter().map(|tick| u64::from_le_bytes(*tick)).collect();
         // Browsers coarsen timestamps, and a short pass may even seem to end before it begins.
         let elapsed = ticks[1].checked_sub(ticks[0]).filter(|&elapsed| elapsed > 0);
@@ -268,25 +321,25 @@ impl Loaded<'_> {
         Ok(contents)
     }
 
-    /// Returns a buffer for the timestamps at the start and the end, which stay zero without a timer.
-    fn submit(&self, repeats: u32) -> wgpu::Buffer {
+    /// The first batch of a run starts the timer, and the last stops it.
+    fn submit(
+        &self,
+        batch: &[usize],
+        timer: Option<(&wgpu::QuerySet, &wgpu::Buffer)>,
+        [first, last]: [bool; 2],
+    ) {
         let Gpu { device, queue, .. } = &self.gpu;
-        let timer = device.features().contains(wgpu::Features::TIMESTAMP_QUERY).then(|| {
-            device.create_query_set(&wgpu::QuerySetDescriptor {
-                label: None,
-                ty: wgpu::QueryType::Timestamp,
-                count: 2,
-            })
-        });
-        let timestamp_writes = timer.as_ref().map(|query_set| wgpu::ComputePassTimestampWrites {
-            query_set,
-            beginning_of_pass_write_index: Some(0),
-            end_of_pass_write_index: Some(1),
-        });
+        let timestamp_writes =
+            timer.filter(|_| first || last).map(|(query_set, _)| wgpu::ComputePassTimestampWrites {
+                query_set,
+                beginning_of_pass_write_index: first.then_some(0),
+                end_of_pass_write_index: last.then_some(1),
+            });
         let mut encoder = device.create_command_encoder(&Default::default());
         let mut pass =
             encoder.begin_compute_pass(&wgpu::ComputePassDescriptor { label: None, timestamp_writes });
-        for (index, dispatch) in (0..repeats).flat_map(|_| self.plan.dispatches.iter().enumerate()) {
+        for &index in batch {
+            let dispatch = &self.plan.dispatches[index];
             let (pipeline, group) = &self.pipelines[dispatch.launch];
             let offset = (!dispatch.scalars.is_empty()).then_some((index * self.uniform_stride) as u32);
             pass.set_pipeline(pipeline);
@@ -295,12 +348,10 @@ impl Loaded<'_> {
             pass.dispatch_workgroups(x, y, z);
         }
         drop(pass);
-        let ticks = self.gpu.buffer(16, BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC);
-        if let Some(timer) = &timer {
-            encoder.resolve_query_set(timer, 0..2, &ticks, 0);
+        if let Some((timer, ticks)) = timer.filter(|_| last) {
+            encoder.resolve_query_set(timer, 0..2, ticks, 0);
         }
         queue.submit([encoder.finish()]);
-        ticks
     }
 }
 

@@ -1,7 +1,13 @@
 //! Whether a plan fits a device. Drivers enforce the same limits, but in words that name no remedy.
 
+use super::plan::bytes_of;
 use super::{Plan, beyond_device};
 use crate::diagnostic::Result;
+use crate::kernel::Space;
+use crate::lower::FaultLog;
+
+/// The most that the work-items of a group may keep on the stack of one thread. Linux gives it 2 MiB or more.
+const STACK_BYTES: u64 = 3 << 19;
 
 /// The most that a device allows.
 #[derive(Clone, Debug)]
@@ -18,7 +24,7 @@ pub struct Limits {
 
 impl Plan {
     pub fn fits(&self, limits: &Limits) -> Result<()> {
-        for launch in &self.launches {
+        for (launch, lowered) in self.launches.iter().zip(&self.program.launches) {
             let smaller = "split the loops that are tagged `l.*` by smaller factors";
             let local = launch.local.map(u64::from);
             let work_items = local.iter().fold(1, |product: u64, &length| product.saturating_mul(length));
@@ -28,7 +34,11 @@ impl Plan {
             }
             at_most(launch.local_bytes, limits.local_bytes, "bytes of local memory", "use smaller tiles")?;
             let fewer = "join arrays with `lp.concatenate_arrays`, or use another back end";
-            at_most(launch.bindings.len() as u64, limits.bindings, "arrays in one launch", fewer)?;
+            let what = match lowered.bindings.iter().any(|memory| memory.name == *FaultLog::BUFFER) {
+                true => "arrays in one launch, one of them to report bad indices",
+                false => "arrays in one launch",
+            };
+            at_most(launch.bindings.len() as u64, limits.bindings, what, fewer)?;
         }
         for (axis, most) in limits.groups.into_iter().enumerate() {
             let groups = self.dispatches.iter().map(|dispatch| dispatch.groups[axis]).max().unwrap_or(0);
@@ -38,6 +48,23 @@ impl Plan {
         self.buffers.iter().try_for_each(|buffer| {
             let what = format!("bytes for `{}`", buffer.name);
             at_most(buffer.bytes.len() as u64, limits.buffer_bytes, &what, "use smaller sizes")
+        })
+    }
+
+    /// For a device that runs each group on one thread of a CPU, as PoCL does. It may keep the private arrays of all
+    /// the group's work-items on that thread's stack, and crashes if they do not fit.
+    pub fn fits_stack(&self) -> Result<()> {
+        self.program.launches.iter().try_for_each(|launch| {
+            let bytes = |memory| bytes_of(memory, self.program.target);
+            let private =
+                launch.temporaries.iter().filter(|it| it.space == Space::Private && it.length.is_some());
+            let Some(largest) = private.clone().max_by_key(|memory| bytes(memory)) else { return Ok(()) };
+            let items: u64 = launch.local.iter().copied().map(u64::from).product();
+            let what =
+                format!("bytes for a group's copies of `{}` and its other private arrays", largest.name);
+            let hint = "use smaller groups, or put it in global memory with `lp.set_temporary_address_space`";
+            at_most(items * private.map(bytes).sum::<u64>(), STACK_BYTES, &what, hint)
+                .map_err(|error| error.or_at(self.program.declarations[&largest.name]))
         })
     }
 }

@@ -1,10 +1,14 @@
 //! What a device needs for a run: code, buffers of bytes, and a list of dispatches.
 
+mod batches;
 mod bench;
 mod element;
+mod faults;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod limits;
+#[cfg(feature = "gpu")]
+mod loop_watch;
 pub mod npy;
 mod plan;
 mod standalone;

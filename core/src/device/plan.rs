@@ -1,15 +1,17 @@
 //! A run as any device takes it.
 
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::device_fault;
 use super::element::Element;
+use super::{batches, device_fault};
 use crate::diagnostic::Result;
 use crate::emit::emit;
 use crate::host::{Array, Arrays, Placement, Run};
 use crate::kernel::{Dtype, Space};
-use crate::lower::{self, Host, Program, lower};
-use crate::typed::Term;
+use crate::lower::{self, FaultLog, Host, Program, lower_for_run};
+use crate::schedule::{group_var, local_var};
+use crate::typed::{Interval, Term};
 use crate::{Cause, Code, Diagnostic, Name, Span, Target};
 
 /// The most launches, and iterations of host loops, in one run.
@@ -22,7 +24,8 @@ const GRANULE: usize = 16;
 /// Everything that a back end needs. It compiles `code`, uploads `buffers`, makes `dispatches` in order, and
 /// hands the buffers of [`Plan::written`] to [`Plan::unpack`].
 ///
-/// Every access in the code is proved to be in bounds, or clamped.
+/// Every access in the code is proved to be in bounds, or else is checked and clamped. So no run leaves its arrays,
+/// but only [`Plan::unpack`] tells whether it tried to.
 pub struct Plan {
     pub code: Code,
     pub buffers: Vec<Buffer>,
@@ -36,8 +39,6 @@ pub struct Plan {
 pub struct Buffer {
     pub name: String,
     pub bytes: Vec<u8>,
-    /// How many of the bytes are not padding.
-    pub(crate) size: usize,
 }
 
 /// A function of the code. It takes `bindings`, then `scalars`.
@@ -50,6 +51,8 @@ pub struct Launch {
     pub scalars: Vec<Range<usize>>,
     pub(super) scalar_bytes: usize,
     pub(super) local_bytes: u64,
+    /// The most statements that one work-item runs.
+    pub(super) steps: u64,
 }
 
 pub struct Binding {
@@ -75,41 +78,55 @@ pub(super) struct Output {
 
 impl Plan {
     pub fn new(run: &Run, target: Target) -> Result<Self> {
-        // A wasm module checks each access itself.
-        let program = lower(run.scheduled(), target, target != Target::Wasm)?;
+        let program = lower_for_run(run.scheduled(), target, &|name| run.value(name))?;
         let code = emit(&program)?;
         let (buffers, outputs) = buffers(run, &program)?;
         let launches =
             program.launches.iter().zip(&code.entries).map(|(it, entry)| launch(&program, it, entry));
-        let launches = launches.collect::<Result<Vec<_>>>()?;
+        let mut launches = launches.collect::<Result<Vec<_>>>()?;
         let mut host = HostLoops {
             run,
             program: &program,
             launches: &launches,
             loops: Vec::new(),
+            reached: BTreeMap::new(),
             steps: 0,
             dispatches: Vec::new(),
         };
         host.unroll(&program.host)?;
-        let dispatches = host.dispatches;
+        let HostLoops { dispatches, reached, .. } = host;
+        let known = |name: &Name| {
+            reached.get(name).copied().or_else(|| run.value(name).map(|size| (size.into(), size.into())))
+        };
+        for (launch, lowered) in launches.iter_mut().zip(&program.launches) {
+            let items =
+                (0..).zip(launch.local).map(|(axis, size)| (local_var(axis), (0, i128::from(size) - 1)));
+            launch.steps = batches::steps(&lowered.body, &known, &mut items.collect());
+        }
         Ok(Self { code, buffers, launches, dispatches, program, outputs })
     }
 
     /// The buffers to read back.
     pub fn written(&self) -> impl Iterator<Item = usize> + '_ {
-        self.outputs.iter().map(|output| output.buffer)
+        let faults = self.program.faults.as_ref().map(|_| self.buffers.len() - 1);
+        self.outputs.iter().map(|output| output.buffer).chain(faults)
     }
 
-    /// The outputs, from the final contents of each of [`Plan::written`].
+    /// The outputs, from the final contents of each of [`Plan::written`], or the error for the run's first fault.
     pub fn unpack(&self, contents: &[impl AsRef<[u8]>]) -> Result<Arrays> {
-        let unpack = |(index, output): (usize, &Output)| {
-            let buffer = &self.buffers[output.buffer];
-            let device = contents.get(index).map(AsRef::as_ref).filter(|it| it.len() == buffer.bytes.len());
-            let device =
-                device.ok_or_else(|| device_fault(format!("`{}` was not read back whole", buffer.name)))?;
-            Ok((buffer.name.clone(), unpack(device, output, self.program.target)))
+        let whole = |(index, buffer): (usize, usize)| {
+            let Buffer { name, bytes } = &self.buffers[buffer];
+            let device = contents.get(index).map(AsRef::as_ref).filter(|it| it.len() == bytes.len());
+            device.ok_or_else(|| device_fault(format!("`{name}` was not read back whole")))
         };
-        self.outputs.iter().enumerate().map(unpack).collect()
+        let contents: Vec<&[u8]> = self.written().enumerate().map(whole).collect::<Result<_>>()?;
+        if let Some(fault) = self.program.faults.as_ref().and_then(|log| log.first(contents.last()?)) {
+            return Err(fault);
+        }
+        let unpack = |(output, device): (&Output, &[u8])| {
+            (self.buffers[output.buffer].name.clone(), unpack(device, output, self.program.target))
+        };
+        Ok(self.outputs.iter().zip(contents).map(unpack).collect())
     }
 }
 
@@ -117,6 +134,11 @@ fn buffers(run: &Run, program: &Program) -> Result<(Vec<Buffer>, Vec<Output>)> {
     let (mut buffers, mut outputs, mut total) = (Vec::new(), Vec::new(), 0);
     let written = run.output_names();
     for buffer in &program.buffers {
+        if let Some(log) = program.faults.as_ref().filter(|_| buffer.name == *FaultLog::BUFFER) {
+            let bytes = vec![0; log.bytes().next_multiple_of(GRANULE)];
+            buffers.push(Buffer { name: buffer.name.to_string(), bytes });
+            continue;
+        }
         let variable = run.scheduled().kernel.variable(&buffer.name).ok_or_else(|| missing(&buffer.name))?;
         let placement = run.placement(variable)?;
         let dtype = variable.dtype.clone().unwrap_or_else(|| buffer.dtype.clone());
@@ -134,11 +156,11 @@ fn buffers(run: &Run, program: &Program) -> Result<(Vec<Buffer>, Vec<Output>)> {
         if buffer.is_argument {
             pack(input(run, &buffer.name)?, &element, &placement, &mut bytes);
         }
-        let (name, size) = (buffer.name.to_string(), placement.size * element.device_bytes);
+        let name = buffer.name.to_string();
         if written.contains(&name) {
             outputs.push(Output { buffer: buffers.len(), dtype, placement });
         }
-        buffers.push(Buffer { name, bytes, size });
+        buffers.push(Buffer { name, bytes });
     }
     Ok((buffers, outputs))
 }
@@ -185,14 +207,17 @@ fn launch(program: &Program, launch: &lower::Launch, entry: &str) -> Result<Laun
         scalar_bytes = start + element.device_bytes;
         scalars.push(start..scalar_bytes);
     }
-    let bytes = |memory: &lower::Memory| {
-        u64::from(memory.length.unwrap_or(1))
-            * Element::new(&memory.dtype, program.target).device_bytes as u64
-    };
+    // WebGPU rounds each variable up.
+    let granule = if program.target == Target::Wgsl { GRANULE as u64 } else { 1 };
+    let bytes = |memory| bytes_of(memory, program.target).next_multiple_of(granule);
     let local_bytes =
         launch.temporaries.iter().filter(|memory| memory.space == Space::Local).map(bytes).sum();
     let local = std::array::from_fn(|axis| launch.local.get(axis).copied().unwrap_or(1));
-    Ok(Launch { entry: entry.to_owned(), local, bindings, scalars, scalar_bytes, local_bytes })
+    Ok(Launch { entry: entry.to_owned(), local, bindings, scalars, scalar_bytes, local_bytes, steps: 0 })
+}
+
+pub(super) fn bytes_of(temporary: &lower::Memory, target: Target) -> u64 {
+    u64::from(temporary.length.unwrap_or(1)) * Element::new(&temporary.dtype, target).device_bytes as u64
 }
 
 /// Runs the host's part of a program, and notes the dispatches that it makes.
@@ -201,6 +226,8 @@ struct HostLoops<'a> {
     program: &'a Program,
     launches: &'a [Launch],
     loops: Vec<(&'a Name, i32)>,
+    /// The values that the host's loops and the group axes have taken.
+    reached: BTreeMap<Name, Interval>,
     steps: usize,
     dispatches: Vec<Dispatch>,
 }
@@ -219,6 +246,7 @@ impl<'a> HostLoops<'a> {
                 Host::Loop { var, start, end, body } => {
                     for value in self.eval(start)?..self.eval(end)? {
                         self.loops.push((var, value));
+                        self.reach(var.clone(), value.into());
                         self.unroll(body)?;
                         self.loops.pop();
                     }
@@ -237,6 +265,9 @@ impl<'a> HostLoops<'a> {
         if groups.contains(&0) {
             return Ok(());
         }
+        for (axis, count) in groups.into_iter().enumerate().take(lowered.groups.len()) {
+            [0, count - 1].into_iter().for_each(|end| self.reach(group_var(axis), end.into()));
+        }
         let mut scalars = vec![0; launch.scalar_bytes];
         for ((name, dtype), place) in lowered.scalars.iter().zip(&launch.scalars) {
             let host = match self.loop_value(name) {
@@ -249,7 +280,15 @@ impl<'a> HostLoops<'a> {
         Ok(())
     }
 
+    fn reach(&mut self, name: Name, value: i128) {
+        let (low, high) = self.reached.entry(name).or_insert((value, value));
+        (*low, *high) = (value.min(*low), value.max(*high));
+    }
+
     fn loop_value(&self, name: &Name) -> Option<i64> {
+        if *name == *FaultLog::DISPATCH {
+            return Some(self.dispatches.len() as i64);
+        }
         self.loops.iter().rfind(|(var, _)| *var == name).map(|&(_, value)| value.into())
     }
 

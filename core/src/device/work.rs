@@ -16,8 +16,6 @@ const MAX_SET_WORK: u64 = 20_000_000;
 pub struct Work {
     /// Real floating-point operations. A function such as `exp` is one, and `fma` is two.
     pub flops: f64,
-    /// The most times that a work-item runs one statement in a launch, on average.
-    pub iterations: f64,
 }
 
 impl Work {
@@ -42,24 +40,11 @@ impl Work {
                 if !domain.vars().iter().all(|name| statement.inames.contains(name)) {
                     return None;
                 }
-                let mut inside = Vec::new();
-                loops_in(&launch.body, &mut inside);
-                let (runs, items) = (counter.set(&domain)?, counter.set(&domain.project_out(&inside).ok()?)?);
-                self.flops +=
-                    runs * scheduled.effects[index].stores.iter().map(|(_, it)| flops(it)).sum::<f64>();
-                self.iterations = self.iterations.max(runs / items.max(1.0));
+                let each: f64 = scheduled.effects[index].stores.iter().map(|(_, it)| flops(it)).sum();
+                self.flops += counter.set(&domain)? * each;
             }
         }
         Some(())
-    }
-}
-
-fn loops_in(nodes: &[Node], inames: &mut Vec<Name>) {
-    for node in nodes {
-        if let Node::Loop(inner) = node {
-            inames.push(inner.iname.clone());
-            loops_in(&inner.body, inames);
-        }
     }
 }
 
@@ -147,7 +132,7 @@ knl = lp.split_iname(knl, "i", 16, outer_tag="g.1", inner_tag="l.1")
 knl = lp.split_iname(knl, "j", 16, outer_tag="g.0", inner_tag="l.0")
 knl = lp.split_iname(knl, "k", 8)
 "#;
-        assert_eq!(work(script, 101.0), Some(Work { flops: 2.0 * 101f64.powi(3), iterations: 101.0 }));
+        assert_eq!(work(script, 101.0), Some(Work { flops: 2.0 * 101f64.powi(3) }));
     }
 
     #[test]

@@ -123,24 +123,14 @@ fn fold_binary(op: BinaryOp, left: &Term, right: &Term) -> Option<Term> {
     }
 }
 
-/// The result of a comparison of integers, if their types alone settle it.
+/// The result of a comparison of integers, if it is the same whatever their variables hold.
 fn foregone(op: BinaryOp, left: &Term, right: &Term) -> Option<bool> {
-    let ((a, b), (c, d)) = if left == right { ((0, 0), (0, 0)) } else { (range(left)?, range(right)?) };
+    let ((a, b), (c, d)) =
+        if left == right { ((0, 0), (0, 0)) } else { (left.range(&|_| None)?, right.range(&|_| None)?) };
     // These stand for each sign that the difference can have.
     let differences = [a - d, b - c, 0.clamp(a - d, b - c)];
     let results = differences.map(|difference| op.holds(Some(difference.cmp(&0))));
     results.iter().all(|result| *result == results[0]).then_some(results[0])
-}
-
-fn range(term: &Term) -> Option<(i128, i128)> {
-    let own = term.dtype.as_scalar().filter(|scalar| is_whole(*scalar))?.range();
-    Some(match term.kind() {
-        TermKind::Int(value) => (*value, *value),
-        TermKind::Cast(operand) => {
-            range(operand).filter(|(low, high)| own.0 <= *low && *high <= own.1).unwrap_or(own)
-        }
-        _ => own,
-    })
 }
 
 /// A whole exponent becomes an int32, and a small power of a plain operand becomes a product.

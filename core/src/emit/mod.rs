@@ -38,6 +38,8 @@ pub struct Code {
     pub lines: Vec<Span>,
     /// For each launch, the name of its function in `text`.
     pub entries: Vec<String>,
+    /// The functions, tables and types that `text` declares at file scope, but for its helpers.
+    pub globals: Vec<String>,
     /// For each launch, the types of its scalars as `text` spells them.
     pub scalar_types: Vec<Vec<String>>,
     /// WGSL only: types that WebGPU lacks have been narrowed to 32 bits, and the text says so.

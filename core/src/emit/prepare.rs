@@ -86,10 +86,11 @@ impl Folder<'_> {
             Stmt::Store { place, value, span } => {
                 Stmt::Store { place: self.place(place), value: self.term(value), span: *span }
             }
-            Stmt::Atomic { place, old, value, span } => Stmt::Atomic {
+            Stmt::Atomic { place, old, value, keeps_old, span } => Stmt::Atomic {
                 place: self.place(place),
                 old: old.clone(),
                 value: self.term(value),
+                keeps_old: *keeps_old,
                 span: *span,
             },
             Stmt::Let { name, value, span } => {
@@ -128,6 +129,11 @@ impl Folder<'_> {
                 let place = self.place(place);
                 self.table_entry(&place).unwrap_or_else(|| made(TermKind::Load(place), term.dtype.clone()))
             }
+            _ if matches!(self.program.target, Target::Wgsl | Target::Wasm)
+                && let Some(plain) = term.without_wrapping() =>
+            {
+                self.term(&plain)
+            }
             _ => fold(term.map(&mut |child| self.term(child))),
         }
     }
@@ -152,7 +158,6 @@ impl Folder<'_> {
             }
         };
         match &mut place.index {
-            _ if self.program.target == Target::Wasm => {}
             Index::Axes(_) => {}
             Index::Flat(index) => confine(index, length.unwrap_or(u32::MAX)),
             Index::Lane { vector, lane } => {

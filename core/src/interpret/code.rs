@@ -7,7 +7,7 @@ use crate::diagnostic::Result;
 use crate::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
 use crate::sets::Aff;
 use crate::typed::{Index, Math, Place, Term, TermKind};
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Name, Span};
 
 pub type Register = usize;
 
@@ -60,6 +60,8 @@ pub enum Instruction {
 pub struct Site {
     pub memory: usize,
     pub axes: Vec<Axis>,
+    /// It holds whether computing an index overflowed, if that can happen.
+    pub overflow: Option<Register>,
     pub first: usize,
     pub count: usize,
     pub span: Span,
@@ -286,8 +288,22 @@ impl Coder<'_, '_> {
             _ => vec![(placement.size as i64 - placement.offset, 1)],
         };
         let axis = |(index, (length, stride))| Ok(Axis { index: self.subscript(index)?, length, stride });
-        let axes = place.index.terms().into_iter().zip(extents).map(axis).collect::<Result<_>>()?;
-        Ok(Site { memory, axes, first, count: dtype.parts().len(), span: place.span })
+        let axes: Vec<Axis> =
+            place.index.terms().into_iter().zip(extents).map(axis).collect::<Result<_>>()?;
+        // An affine index is worked out exactly.
+        let computed = place
+            .index
+            .terms()
+            .into_iter()
+            .zip(&axes)
+            .filter(|(_, axis)| matches!(axis.index, Subscript::Computed(_)));
+        let size = |name: &Name| {
+            self.program.memory(name).and((self.program.sizes)(name)).map(|it| (it.into(), it.into()))
+        };
+        let overflow = Term::overflow_in(computed.map(|(index, _)| index), &|part| !part.may_overflow(&size));
+        let overflow =
+            overflow.map(|condition| self.term(&condition)).transpose()?.map(|registers| registers[0]);
+        Ok(Site { memory, axes, overflow, first, count: dtype.parts().len(), span: place.span })
     }
 
     fn subscript(&mut self, index: &Term) -> Result<Subscript> {

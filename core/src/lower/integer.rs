@@ -162,8 +162,10 @@ pub fn folded(term: Term) -> Term {
         TermKind::Math(Math::Min | Math::Max, args) if is_index(&term) && args[0] == args[1] => {
             args[0].clone()
         }
-        TermKind::Binary(..) | TermKind::Math(..) if is_index(&term) => {
-            term.eval(&|_| None).map_or(term, int)
+        TermKind::Binary(..) | TermKind::Math(..) | TermKind::Cast(_)
+            if term.children().iter().all(|operand| operand.as_int().is_some()) =>
+        {
+            Term::folded(term.kind().clone(), term.dtype.clone(), term.span)
         }
         _ => term,
     }

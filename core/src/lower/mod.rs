@@ -1,40 +1,57 @@
 //! From the loop tree to one lowered program, which the emitters only spell.
 
 mod bounds;
+mod checks;
 mod cpu;
 mod declare;
+mod doubts;
+mod extents;
+mod flatten;
 mod formula;
 mod integer;
 mod nest;
 mod program;
 mod statement;
 mod tidy;
+mod uniform;
 mod unroll;
 mod vectorize;
 mod walk;
 mod widen;
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 pub(crate) use integer::Sum;
-pub use program::{Hint, Host, Launch, Memory, Program, Stmt};
+pub use program::{Check, FaultLog, Hint, Host, Launch, Memory, Program, Stmt};
 pub(crate) use tidy::tidy;
 
+use self::doubts::ForRun;
+use self::extents::{Extents, Sizes};
 use crate::diagnostic::Result;
 use crate::kernel::{Space, Tag};
 use crate::schedule::{self, Node, Scheduled, group_var, local_var, statements_in};
-use crate::sets::Basic;
+use crate::sets::{Basic, Set};
 use crate::typed::Math;
 use crate::{Name, Span, Target};
 
-/// With `guarded`, an index that is not proved to be in bounds is clamped, so that the code is safe to run.
-pub fn lower(scheduled: &Scheduled, target: Target, guarded: bool) -> Result<Program> {
+/// The code that people read, which suits all sizes and checks nothing.
+pub fn lower(scheduled: &Scheduled, target: Target) -> Result<Program> {
+    program(scheduled, target, None)
+}
+
+/// The code for a run at these sizes. No access leaves its array, and one that would is noted as a fault.
+pub fn lower_for_run(scheduled: &Scheduled, target: Target, sizes: Sizes) -> Result<Program> {
+    program(scheduled, target, Some(ForRun::new(scheduled, sizes)))
+}
+
+fn program<'a>(scheduled: &'a Scheduled, target: Target, run: Option<ForRun<'a>>) -> Result<Program> {
     let kernel = &scheduled.kernel;
-    let unproved = if guarded { crate::analysis::unproved_accesses(scheduled) } else { Vec::new() };
     let mut lowering = Lowering {
         scheduled,
         target,
-        unproved,
+        run,
+        checks: RefCell::default(),
+        grid: Set::universe(),
         writes_global: false,
         unrolled: Cell::new(0),
         names: Cell::new(0),
@@ -42,7 +59,7 @@ pub fn lower(scheduled: &Scheduled, target: Target, guarded: bool) -> Result<Pro
     let mut launches = Vec::new();
     let host = lowering.host(&scheduled.body, &[], &kernel.assumptions, &mut launches)?;
     let tables = declare::tables(kernel, launches.iter().map(|launch| launch.body.as_slice()))?;
-    Ok(Program {
+    let mut program = Program {
         target,
         name: kernel.name.clone(),
         buffers: declare::buffers(kernel),
@@ -50,14 +67,20 @@ pub fn lower(scheduled: &Scheduled, target: Target, guarded: bool) -> Result<Pro
         tables,
         launches,
         host,
-    })
+        declarations: kernel.variables.iter().map(|it| (it.name.clone(), it.span)).collect(),
+        faults: None,
+    };
+    lowering.declare_faults(&mut program);
+    Ok(program)
 }
 
 struct Lowering<'a> {
     scheduled: &'a Scheduled,
     target: Target,
-    /// For each statement, the variables whose indices are clamped.
-    unproved: Vec<Vec<Name>>,
+    run: Option<ForRun<'a>>,
+    checks: RefCell<Vec<Check>>,
+    /// Of the launch in hand.
+    grid: Set,
     /// The launch in hand writes global memory, which its written barriers must then order.
     writes_global: bool,
     /// The terms that unrolling has written so far.
@@ -73,6 +96,10 @@ fn has_launch(node: &Node) -> bool {
 impl Lowering<'_> {
     fn fresh(&self, stem: &str) -> Name {
         Name::new(format!("{stem}.{}", self.names.replace(self.names.get() + 1)))
+    }
+
+    fn extents<'a>(&'a self, known: &'a Basic) -> Extents<'a> {
+        Extents::new(&self.scheduled.kernel, self.run.as_ref().map(|run| run.sizes), &self.grid, known)
     }
 
     fn host(
@@ -125,7 +152,13 @@ impl Lowering<'_> {
                     .map(|limits| bounds::extreme(Math::Min, limits.iter().map(|limit| facts.count(limit)))),
             )
         };
-        let groups = launch.groups.iter().map(count).collect::<Result<_>>()?;
+        let tagged = |tag: Tag| {
+            kernel.inames.iter().find(|iname| iname.tag == tag).map_or(Span::NONE, |iname| iname.span)
+        };
+        let groups: Vec<_> = launch.groups.iter().map(count).collect::<Result<_>>()?;
+        self.grid = launch.grid.clone();
+        let fitting = |(axis, count)| self.fitting(count, known, tagged(Tag::Group(axis)));
+        let groups = (0..).zip(groups).map(fitting).collect::<Result<_>>()?;
         let axes = (0..launch.groups.len()).map(group_var).chain((0..launch.local.len()).map(local_var));
         let scope: Vec<Name> = host.iter().cloned().chain(axes).collect();
         let is_common = |constraint: &&_| {
@@ -134,7 +167,7 @@ impl Lowering<'_> {
         let grid = launch.grid.pieces().iter().take(1).flat_map(Basic::constraints).filter(is_common);
 
         let mut body = self.launch_body(launch, &scope, &grid.cloned().fold(known.clone(), Basic::with))?;
-        tidy::tidy(&mut body, &|name| space(name) != Some(Space::Global));
+        tidy::tidy(&mut body, &|name| space(name).is_some_and(|space| space != Space::Global));
         let (bindings, temporaries) = declare::memories(kernel, &body);
         let mut lowered = Launch {
             name: launch.name.clone(),
@@ -146,16 +179,18 @@ impl Lowering<'_> {
             body,
         };
         declare::refuse_large(kernel, &lowered.temporaries)?;
+        self.report_faults(&mut lowered);
+        if self.target == Target::Wgsl {
+            self.make_uniform(&mut lowered);
+        }
         if self.target.is_cpu() {
-            let tagged = |tag: Tag| {
-                kernel.inames.iter().find(|iname| iname.tag == tag).map_or(Span::NONE, |iname| iname.span)
-            };
             cpu::into_loops(&mut lowered, &|position| tagged(kernel.tag(position)));
             tidy::tidy(&mut lowered.body, &|_| false);
             declare::refuse_large(kernel, &lowered.temporaries)?;
         }
         self.widen(&mut lowered.body, lowered.bindings.iter_mut().chain(&mut lowered.temporaries));
-        lowered.scalars = declare::used_scalars(kernel, host, &lowered.body);
+        let counters = [host, &[FaultLog::DISPATCH.into()]].concat();
+        lowered.scalars = declare::used_scalars(kernel, &counters, &lowered.body);
         Ok(lowered)
     }
 }

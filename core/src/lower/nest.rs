@@ -2,11 +2,11 @@
 
 use super::bounds::{Range, between};
 use super::formula::Facts;
-use super::integer::{add, int, math};
+use super::integer::{add, index, int, math, test};
 use super::program::{Hint, Stmt};
 use super::{Lowering, unroll, vectorize};
 use crate::diagnostic::Result;
-use crate::kernel::{Role, Space, Tag};
+use crate::kernel::{BinaryOp, Role, Space, Tag};
 use crate::schedule::{Loop, Node, statements_in};
 use crate::sets::{Aff, Basic, Constraint};
 use crate::typed::{Math, Place, Term, TermKind};
@@ -33,6 +33,11 @@ fn without_needless_guard(stmt: Stmt, facts: Facts) -> Vec<Stmt> {
         }
         other => vec![other],
     }
+}
+
+/// `value + distance`, with no constant folded, so that it can be tested for overflow.
+fn beyond(value: &Term, distance: i64) -> Term {
+    index(TermKind::Binary(BinaryOp::Add, value.clone(), int(distance)))
 }
 
 /// A node, and the constraints that it needs and that can be tested before it starts.
@@ -119,7 +124,8 @@ impl Lowering<'_> {
                 continue;
             }
             let then = self.runs(run, scope, &common.iter().cloned().fold(known.clone(), Basic::with))?;
-            body.extend(Stmt::when(self.facts(known).all_of(&common)?, then, span));
+            let guard = self.fitting(self.facts(known).all_of(&common)?, known, span)?;
+            body.extend(Stmt::when(guard, then, span));
             nodes = rest;
         }
         Ok(body)
@@ -154,11 +160,8 @@ impl Lowering<'_> {
                 if statement.domain.pieces().len() == 1 {
                     return Ok(stores);
                 }
-                Ok(Stmt::when(
-                    self.facts(known).any_of(&statement.domain.gist(known)?)?,
-                    stores,
-                    statement.span,
-                ))
+                let guard = self.facts(known).any_of(&statement.domain.gist(known)?)?;
+                Ok(Stmt::when(self.fitting(guard, known, statement.span)?, stores, statement.span))
             }
             Node::Barrier { written, span } => {
                 Ok(vec![Stmt::Barrier { global: written.is_some() && self.writes_global, span: *span }])
@@ -185,11 +188,16 @@ impl Lowering<'_> {
         if let Some((first, count)) = copies {
             let inside = known.and(&between(iname, &first, count));
             let (body, first) = (self.nodes(&node.body, scope, &inside)?, facts.aff(&first)?);
+            let first = self.fitting(first, known, node.span)?;
+            self.fitting(beyond(&first, count - 1), known, node.span)?;
             let lanes =
                 (node.tag == Tag::Vec).then(|| vectorize::lanes(self, &body, iname, &first, count)).flatten();
             let copies =
                 lanes.map_or_else(|| unroll::copies(self, &body, iname, &first, count, node.span), Ok)?;
             return Ok(copies.into_iter().flat_map(|stmt| without_needless_guard(stmt, facts)).collect());
+        }
+        if let Some(vectors) = self.as_vectors(node, range, scope, known)? {
+            return Ok(vectors);
         }
         // A few iterations under a guard read better, and run faster, than a bound that each work-item works out.
         let boxed = range
@@ -199,7 +207,10 @@ impl Lowering<'_> {
             .flatten();
         let range = boxed.as_ref().unwrap_or(range);
 
-        let (start, end) = range.terms(facts)?;
+        let ((start, end), mut parts) = (range.terms(facts)?, Vec::new());
+        let start = self.bound(start, node, known, &mut parts)?;
+        let end = self.bound(end, node, known, &mut parts)?;
+        self.fitting(beyond(&end, i64::from(range.step()) - 1), known, node.span)?;
         let hint = match node.tag {
             Tag::UnrollHint(count) => Hint::Unroll(count),
             _ => Hint::None,
@@ -210,11 +221,21 @@ impl Lowering<'_> {
         };
         let (before, after) = (i64::from(node.slabs.0), i64::from(node.slabs.1));
         if (before, after) == (0, 0) || range.step() != 1 {
-            return Ok(vec![part(start, end, &range.holds)?]);
+            parts.push(part(start, end, &range.holds)?);
+            return Ok(parts);
         }
-        let (bulk_start, bulk_end) = (add(&start, &int(before)), add(&end, &int(-after)));
-        let mut parts = Vec::new();
-        if before > 0 {
+        let bulk_start = self.bound(add(&start, &int(before)), node, known, &mut parts)?;
+        let bulk_end = self.bound(add(&end, &int(-after)), node, known, &mut parts)?;
+        // A slab of one iteration is no loop.
+        let once = |value: &Term, exists: Term| -> Result<Vec<Stmt>> {
+            let body = self.nodes(&node.body, scope, &known.and(&range.holds))?;
+            let copy = unroll::copy(self, &body, vec![(iname.clone(), value.clone())]);
+            Ok(Stmt::when(facts.needed(&exists), copy, node.span))
+        };
+        if before == 1 {
+            parts.push(Stmt::Comment("The first iteration."));
+            parts.extend(once(&start, test(BinaryOp::Lt, start.clone(), end.clone()))?);
+        } else if before > 0 {
             let head_end = math(Math::Min, bulk_start.clone(), end.clone());
             parts.extend([Stmt::Comment("The first iterations."), part(start, head_end, &range.holds)?]);
         }
@@ -222,11 +243,34 @@ impl Lowering<'_> {
             Stmt::Comment("The bulk of the loop."),
             part(bulk_start.clone(), bulk_end.clone(), &range.inside(iname, before, after))?,
         ]);
-        if after > 0 {
+        if after == 1 {
+            parts.push(Stmt::Comment("The last iteration."));
+            parts.extend(once(&bulk_end, test(BinaryOp::Lt, bulk_start, end))?);
+        } else if after > 0 {
             let tail_start = math(Math::Max, bulk_start, bulk_end);
             parts.extend([Stmt::Comment("The last iterations."), part(tail_start, end, &range.holds)?]);
         }
         Ok(parts)
+    }
+
+    /// C compilers make vector operations of a short `ilp.seq` loop, but WebAssembly engines leave that to us.
+    fn as_vectors(
+        &self,
+        node: &Loop,
+        range: &Range,
+        scope: &[Name],
+        known: &Basic,
+    ) -> Result<Option<Vec<Stmt>>> {
+        let is_innermost = node.body.iter().all(|inner| matches!(inner, Node::Statement(_)));
+        if self.target != Target::Wasm || node.tag != Tag::IlpSeq || !is_innermost {
+            return Ok(None);
+        }
+        let Some((first, count)) = range.constant_span(&node.iname, known)? else { return Ok(None) };
+        let body = self.nodes(&node.body, scope, &known.and(&between(&node.iname, &first, count)))?;
+        let first = self.fitting(self.facts(known).aff(&first)?, known, node.span)?;
+        Ok(vectorize::are_apart(&body)
+            .then(|| vectorize::lanes(self, &body, &node.iname, &first, count))
+            .flatten())
     }
 
     /// The body of a launch. With slabs on its group axes, the groups away from the edges get a copy of their own.

@@ -2,6 +2,7 @@
 //!
 //! Names are the script's own or the compiler's (`g.0`, `a.len0`); emitters mangle both.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use crate::kernel::{Dtype, Space};
@@ -20,6 +21,45 @@ pub struct Program {
     pub tables: Vec<Table>,
     pub launches: Vec<Launch>,
     pub host: Vec<Host>,
+    /// Where the script declares each variable.
+    pub declarations: BTreeMap<Name, Span>,
+    /// If the code checks anything as it runs. The log is then the last of `buffers`.
+    pub faults: Option<FaultLog>,
+}
+
+/// A buffer of int32 words, zero at first, in which a run notes its faults.
+///
+/// A record holds the number of a dispatch, that of a work-item, that of a check counted from 1, and the check's
+/// values. So the least record is the first fault.
+#[derive(Clone, Debug)]
+pub struct FaultLog {
+    /// The words in a record.
+    pub width: usize,
+    pub checks: Vec<Check>,
+}
+
+impl FaultLog {
+    pub const BUFFER: &str = "faults.";
+    /// The scalar that tells a launch on a GPU which dispatch it is.
+    pub const DISPATCH: &str = "dispatch.";
+    /// The word that ranks the earliest work-item to have reported, so that later ones need not.
+    pub const BEST: usize = 0;
+    /// The word that counts the records. It may pass [`Self::CAPACITY`].
+    pub const COUNT: usize = 1;
+    /// The word at which the records start.
+    pub const RECORDS: usize = 2;
+    pub const CAPACITY: usize = 256;
+    /// Where the number of the check lies in a record.
+    pub const CHECK: usize = 2;
+}
+
+/// The error for one thing that a run checks.
+#[derive(Clone, Debug)]
+pub struct Check {
+    pub span: Span,
+    /// It has a `{}` for each value.
+    pub message: String,
+    pub hint: &'static str,
 }
 
 #[derive(Clone, Debug)]
@@ -76,6 +116,11 @@ pub struct Memory {
     pub atomic: bool,
 }
 
+impl Memory {
+    /// WGSL only: the local int32 whose loads are uniform, and act as barriers.
+    pub const AGREED: &str = "agreed.";
+}
+
 #[derive(Clone, Debug)]
 pub enum Stmt {
     Store {
@@ -88,6 +133,8 @@ pub enum Stmt {
         place: Place,
         old: Name,
         value: Term,
+        /// `old` stays bound to the end of the enclosing block. The update must be one that all GPUs have.
+        keeps_old: bool,
         span: Span,
     },
     /// Binds a constant to the end of the enclosing block. No name shadows another, but sibling blocks

@@ -73,10 +73,11 @@ pub fn copy(lowering: &Lowering, body: &[Stmt], mut values: Vec<(Name, Term)>) -
             Stmt::Store { place, value, span } => {
                 copied.push(Stmt::Store { place: place.map(term), value: term(value), span: *span })
             }
-            Stmt::Atomic { place, old, value, span } => copied.push(Stmt::Atomic {
+            Stmt::Atomic { place, old, value, keeps_old, span } => copied.push(Stmt::Atomic {
                 place: place.map(term),
                 old: old.clone(),
                 value: term(value),
+                keeps_old: *keeps_old,
                 span: *span,
             }),
             Stmt::Barrier { .. } | Stmt::Comment(_) => copied.push(stmt.clone()),

@@ -64,6 +64,17 @@ pub fn lanes(
     Some(vectors)
 }
 
+/// Whether the body touches each variable that it stores to at one place only. If [`lanes`] takes such a body,
+/// no iteration depends on another.
+pub fn are_apart(body: &[Stmt]) -> bool {
+    let mut accesses = Vec::new();
+    Stmt::walk_places(body, &mut |place, _, is_store| accesses.push((place, is_store)));
+    let mut stored = accesses.iter().filter(|(_, is_store)| *is_store);
+    stored.all(|(place, _)| {
+        accesses.iter().all(|(other, _)| other.variable != place.variable || other == place)
+    })
+}
+
 fn is_contiguous(place: &Place, iname: &Name) -> bool {
     let Index::Flat(offset) = &place.index else { return false };
     place.path.is_empty() && !mentions(&Sum::of(offset).plus(&super::integer::var(iname), -1).term(), iname)

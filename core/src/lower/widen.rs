@@ -12,7 +12,7 @@ use crate::typed::{Index, Math, Place, Term, TermKind};
 
 impl Lowering<'_> {
     pub(super) fn widen<'m>(&self, body: &mut Vec<Stmt>, memories: impl Iterator<Item = &'m mut Memory>) {
-        if self.scheduled.kernel.inames.iter().all(|iname| iname.tag != Tag::Vec) {
+        if self.scheduled.kernel.inames.iter().all(|iname| !matches!(iname.tag, Tag::Vec | Tag::IlpSeq)) {
             return;
         }
         let mut scalars = Vec::new();

@@ -1,9 +1,9 @@
 //! Barriers between accesses to local memory that may come from different work-items.
 
-use super::tree::{Launch, Node, each_launch, group_var, local_var};
+use super::tree::{Launch, Node, each_launch, group_var, local_var, statements_in};
 use crate::Name;
 use crate::diagnostic::Result;
-use crate::kernel::{Access, Kernel, Space};
+use crate::kernel::{Access, Expr, Kernel, Space, Statement};
 use crate::sets::{Aff, Constraint, Set};
 
 pub fn insert(kernel: &Kernel, body: &mut [Node]) -> Result<()> {
@@ -15,10 +15,22 @@ pub fn insert(kernel: &Kernel, body: &mut [Node]) -> Result<()> {
     };
     let local_accesses = |statement| Ok(kernel.accesses(statement)?.into_iter().filter(is_local).collect());
     let accesses: Vec<Vec<Access>> = kernel.statements.iter().map(local_accesses).collect::<Result<_>>()?;
+    // Every work-item reads a bound, in order to learn whether it is in the domain at all.
+    let bounds = |statement: &Statement| {
+        let read = |variable: Name| Access {
+            expr: Expr::var(&variable),
+            variable,
+            is_write: false,
+            inames: Vec::new(),
+            domain: Set::universe(),
+        };
+        statement.domain.vars().into_iter().map(read).filter(is_local).collect()
+    };
+    let bounds: Vec<Vec<Access>> = kernel.statements.iter().map(bounds).collect();
     each_launch(body, &[], &mut |host, launch| {
         let Launch { groups, local, body, .. } = launch;
         let same: Vec<Name> = host.iter().cloned().chain((0..groups.len()).map(group_var)).collect();
-        Inserter { kernel, accesses: &accesses, local }.sequence(body, &same, None);
+        Inserter { kernel, accesses: &accesses, bounds: &bounds, local }.sequence(body, &same, None);
         Ok(())
     })
 }
@@ -27,26 +39,38 @@ struct Inserter<'a> {
     kernel: &'a Kernel,
     /// Each statement's accesses to local memory.
     accesses: &'a [Vec<Access>],
+    /// Each statement's reads of loop bounds in local memory.
+    bounds: &'a [Vec<Access>],
     local: &'a [u32],
 }
 
-/// The statements that may run before a node's first barrier, and after its last.
+/// An access, and the statement that it is for.
+type Use<'a> = (usize, &'a Access);
+
+/// The accesses that may happen before a node's first barrier, and after its last.
 #[derive(Default)]
-struct Exposed {
-    first: Vec<usize>,
-    last: Vec<usize>,
+struct Exposed<'a> {
+    first: Vec<Use<'a>>,
+    last: Vec<Use<'a>>,
 }
 
-impl Inserter<'_> {
+impl<'a> Inserter<'a> {
     /// Places barriers in the body of a launch, or of the loop `repeats`. The variables `same` are those around it.
-    fn sequence(&self, nodes: &mut Vec<Node>, same: &[Name], repeats: Option<&Name>) -> Exposed {
+    fn sequence(&self, nodes: &mut Vec<Node>, same: &[Name], repeats: Option<&Name>) -> Exposed<'a> {
         let inside: Vec<Name> = same.iter().chain(repeats).cloned().collect();
         let mut parts: Vec<(Node, Exposed)> = Vec::new();
-        let mut unsettled: Vec<usize> = Vec::new();
+        let mut unsettled: Vec<Use> = Vec::new();
         for mut node in nodes.drain(..) {
             let exposed = match &mut node {
-                Node::Statement(at) => Exposed { first: vec![*at], last: vec![*at] },
-                Node::Loop(inner) => self.sequence(&mut inner.body, &inside, Some(&inner.iname)),
+                Node::Statement(at) => {
+                    let own = self.bounds[*at].iter().chain(&self.accesses[*at]).map(|access| (*at, access));
+                    Exposed { first: own.clone().collect(), last: own.collect() }
+                }
+                Node::Loop(inner) => {
+                    let (Exposed { first, last }, head) =
+                        (self.sequence(&mut inner.body, &inside, Some(&inner.iname)), self.head(&inner.body));
+                    Exposed { first: [&head[..], &first].concat(), last: [last, head].concat() }
+                }
                 _ => Exposed::default(),
             };
             let barrier = self.barrier(&unsettled, &exposed.first, &inside, None);
@@ -73,29 +97,33 @@ impl Inserter<'_> {
         Exposed { first, last: unsettled }
     }
 
+    /// The bounds that a loop may read before its first iteration and after its last, whatever barriers it holds.
+    fn head(&self, body: &[Node]) -> Vec<Use<'a>> {
+        let (inside, bounds) = (statements_in(body), self.bounds);
+        let reads = inside.iter().flat_map(|&at| bounds[at].iter().map(move |read| (at, read)));
+        reads
+            .filter(|(_, read)| inside.iter().all(|&at| !self.kernel.statements[at].writes(&read.variable)))
+            .collect()
+    }
+
     /// A barrier, if one of `later` conflicts with one of `earlier`.
-    fn barrier(
-        &self,
-        earlier: &[usize],
-        later: &[usize],
-        same: &[Name],
-        carried: Option<&Name>,
-    ) -> Option<Node> {
-        let conflicts = |&first: &usize, &second: &usize| {
+    fn barrier(&self, earlier: &[Use], later: &[Use], same: &[Name], carried: Option<&Name>) -> Option<Node> {
+        let is_excused = |first: usize, second: usize| {
             let (a, b) = (&self.kernel.statements[first], &self.kernel.statements[second]);
-            let excused = a.no_sync_with.contains(&b.id)
-                || b.no_sync_with.contains(&a.id)
-                || a.is_atomic() && b.is_atomic();
-            let mut pairs =
-                self.accesses[first].iter().flat_map(|a| self.accesses[second].iter().map(move |b| (a, b)));
-            !excused
-                && pairs.any(|(a, b)| {
-                    a.variable == b.variable
-                        && (a.is_write || b.is_write)
-                        && self.may_meet(a, b, same, carried)
-                })
+            a.no_sync_with.contains(&b.id) || b.no_sync_with.contains(&a.id)
         };
-        let &needs = later.iter().find(|second| earlier.iter().any(|first| conflicts(first, second)))?;
+        let is_atomic = |&(at, access): &Use| {
+            self.kernel.statements[at].is_atomic()
+                && self.bounds[at].iter().all(|it| it.variable != access.variable)
+        };
+        let conflicts = |first @ &(_, a): &Use, second @ &(_, b): &Use| {
+            a.variable == b.variable
+                && (a.is_write || b.is_write)
+                && !is_excused(first.0, second.0)
+                && !(is_atomic(first) && is_atomic(second))
+                && self.may_meet(a, b, same, carried)
+        };
+        let &(needs, _) = later.iter().find(|second| earlier.iter().any(|first| conflicts(first, second)))?;
         Some(Node::Barrier { written: None, span: self.kernel.statements[needs].span })
     }
 

@@ -87,7 +87,7 @@ pub(super) fn settle(kernel: &mut Kernel, body: &[Node]) -> Result<()> {
 /// The temporaries that cross launches in a kernel with no reductions.
 pub fn crossings(kernel: &Kernel) -> Result<Vec<Crossing>> {
     let mut kernel = kernel.clone();
-    let body = super::arrange(&mut kernel)?;
+    let body = super::arrange(&mut kernel, &mut Vec::new())?;
     let launches = launches_in(&body);
     let crossing =
         kernel.variables.iter().filter(|variable| late_reader(&kernel, &launches, variable).is_some());

@@ -5,6 +5,7 @@ mod barriers;
 mod crossing;
 mod nesting;
 mod order;
+mod priorities;
 mod shadow;
 mod storage;
 mod tree;
@@ -22,7 +23,7 @@ use crate::{Diagnostic, typed};
 pub fn schedule(kernel: &Kernel) -> Result<Scheduled> {
     let mut notes = Vec::new();
     let mut kernel = made_plain(kernel, &mut notes)?;
-    let mut body = arrange(&mut kernel)?;
+    let mut body = arrange(&mut kernel, &mut notes)?;
     crossing::settle(&mut kernel, &body)?;
     storage::share(&mut kernel, &mut notes);
     storage::name_unknown_lengths(&mut kernel);
@@ -77,8 +78,8 @@ fn type_extremes(kernel: &mut Kernel) {
 }
 
 /// Settles the nesting of loops, the storage of temporaries and the order of statements. The launches have no axes yet.
-fn arrange(kernel: &mut Kernel) -> Result<Vec<Node>> {
-    nesting::settle(kernel)?;
+fn arrange(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) -> Result<Vec<Node>> {
+    nesting::settle(kernel, notes)?;
     let body = order::launches(kernel)?;
     storage::settle(kernel, &body)?;
     Ok(body)

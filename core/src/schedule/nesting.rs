@@ -15,7 +15,7 @@ const MAX_DEPTH: usize = 48;
 /// One order holds for the whole kernel. It takes each of these wishes that the earlier ones leave open:
 /// a loop is inside the loops that compute its bounds; vec is innermost; priorities, the latest first; ilp is
 /// innermost; `for` blocks; a loop is outside one that holds only some of its statements; the order as written.
-pub fn settle(kernel: &mut Kernel) -> Result<()> {
+pub fn settle(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) -> Result<()> {
     if let Some(deep) = kernel.statements.iter().find(|statement| statement.inames.len() > MAX_DEPTH) {
         return Err(Diagnostic::error(
             deep.span,
@@ -24,9 +24,12 @@ pub fn settle(kernel: &mut Kernel) -> Result<()> {
         .because(Cause::Limit));
     }
     let bounded = data_bounds(kernel);
-    for (outer, _) in &bounded {
+    for (outer, inner) in &bounded {
         // Each lane would need a loop of its own length, so the lanes run one after another.
         if let Some(iname) = kernel.iname_mut(outer).filter(|iname| iname.tag.is_lane()) {
+            let message =
+                format!("`{outer}` is only unrolled, since the bounds of `{inner}` are computed in it");
+            notes.push(Diagnostic::warning(iname.span, message));
             iname.tag = Tag::Unroll;
         }
     }
@@ -74,10 +77,10 @@ pub fn settle(kernel: &mut Kernel) -> Result<()> {
     };
     let nests: Vec<Vec<Name>> = kernel.statements.iter().map(|statement| sorted(&statement.inames)).collect();
     kernel.statements.iter_mut().zip(nests).for_each(|(statement, nest)| statement.inames = nest);
-    Ok(())
+    super::priorities::account_for(kernel, notes)
 }
 
-fn pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
+pub(super) fn pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
     items
         .iter()
         .enumerate()

@@ -1,6 +1,6 @@
 //! From an expression to a typed term: literals, variables, fields and conditionals.
 
-use super::promote::{Freedom, Operand, common, low_bits};
+use super::promote::{Freedom, Operand, as_index, common};
 use super::{Complex, Index, Place, Term, TermKind};
 use crate::kernel::{Dtype, Expr, ExprKind, Kernel, Scalar, Variable};
 use crate::{Diagnostic, Name, Span};
@@ -182,7 +182,7 @@ impl<'a> Checker<'a> {
             return Err(refuse(expr.span, &format!("the index {value} does not fit an int32"), None));
         }
         match index.term.dtype.as_scalar() {
-            Some(scalar) if !scalar.real().is_float() => Ok(low_bits(&index.term, &Dtype::I32)),
+            Some(scalar) if !scalar.real().is_float() => Ok(as_index(&index.term)),
             _ => {
                 let message = format!("an index must be an integer, and this is {}", index.settled().dtype);
                 Err(refuse(expr.span, &message, Some("divide with `//`, or convert with `int32(…)`")))

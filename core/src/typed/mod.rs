@@ -8,7 +8,9 @@ mod fold;
 mod infer;
 mod math;
 mod operators;
+mod overflow;
 mod promote;
+mod range;
 mod term;
 #[cfg(test)]
 mod tests;
@@ -17,6 +19,8 @@ pub use call::is_builtin;
 pub use complex::Complex;
 pub use infer::{infer, sizes};
 pub use math::{FUNCTIONS, Math};
+pub use overflow::OVERFLOW_HINT;
+pub use range::{Interval, Known};
 pub use term::{Index, Place, Term, TermKind};
 
 use self::check::{Checked, Checker, Purpose, Stop};

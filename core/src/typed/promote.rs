@@ -222,6 +222,15 @@ fn needs_64_bits(term: &Term) -> bool {
     }
 }
 
+/// An integer term as an int32. One with a 64-bit operand is converted last, so that a run can tell whether it fits.
+pub fn as_index(term: &Term) -> Term {
+    let is_wide = |part: &Term| match part.kind() {
+        TermKind::Int(value) => part.dtype.bytes() == 8 && !Scalar::I32.holds(*value),
+        kind => part.dtype.bytes() == 8 && matches!(kind, TermKind::Load(_)),
+    };
+    if term.any(&is_wide) { term.cast(&Dtype::I32) } else { low_bits(term, &Dtype::I32) }
+}
+
 /// An integer term cut to a 32-bit type, with the conversions moved down to its operands.
 pub fn low_bits(term: &Term, dtype: &Dtype) -> Term {
     if !is_modular(term) {

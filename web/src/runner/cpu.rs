@@ -29,10 +29,7 @@ impl<'a> Loaded<'a> {
     }
 
     pub fn run(&self, repeats: u32) -> Result<()> {
-        (0..repeats).try_for_each(|_| {
-            let status = self.entry.call0(&JsValue::NULL).map_err(fault)?;
-            self.module.check(status.unchecked_into_f64() as i32)
-        })
+        (0..repeats).try_for_each(|_| self.entry.call0(&JsValue::NULL).map(drop).map_err(fault))
     }
 
     pub fn read(&self) -> Vec<Vec<u8>> {

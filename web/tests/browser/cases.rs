@@ -10,7 +10,7 @@ use wasm_bindgen_test::{console_log, wasm_bindgen_test};
 
 use crate::{fault, names_other_widths, on_webgpu};
 
-static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../tests/cases");
+pub static CASES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../tests/cases");
 
 #[wasm_bindgen_test]
 fn every_case_gets_its_verdict() {

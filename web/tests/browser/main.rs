@@ -4,6 +4,11 @@ mod cases;
 mod documents;
 mod listing;
 mod numbers;
+#[path = "../../../core/src/random.rs"]
+mod random;
+#[path = "../../../tests/targets/scripts.rs"]
+mod scripts;
+mod shaders;
 
 use loopscope_core::device::{Gpu, Plan};
 use loopscope_core::host::{Arrays, Run};

@@ -66,10 +66,6 @@ trait Device {
     fn budget(&self) -> u64 {
         Run::QUICK
     }
-    /// A known reason why it may get this run wrong.
-    fn caveat(&self, _: &Run) -> Option<String> {
-        None
-    }
     /// Compiles the code and uploads the buffers. Adds what the compiler had to say to `warnings`.
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>>;
 }
@@ -203,7 +199,6 @@ impl Runner {
         };
         let plan = self.plan(run, device.target())?;
         let mut loaded = device.load(&plan, &mut warnings)?;
-        warnings.extend(device.caveat(run));
         let seconds = Stopwatch::trusting().time(|| loaded.run(1))?;
         Ok(Execution { outputs: plan.unpack(&loaded.read()?)?, warnings, seconds })
     }

@@ -8,21 +8,22 @@ use std::{env, fs};
 use loopscope_core::Target;
 use loopscope_core::device::{Plan, beyond_device, device_fault};
 use loopscope_core::host::Run;
-use tempfile::NamedTempFile;
 
 use super::opencl::OpenCl;
 use super::{Checked, Device, Loaded, Result, remarks};
+use crate::scratch::Scratch;
 
 pub const NAME: &str = "oclgrind";
+const LOG: &str = "log";
 
 pub struct Oclgrind {
     device: OpenCl,
-    log: NamedTempFile,
+    scratch: Scratch,
 }
 
 struct Watched<'a> {
     loaded: Box<dyn Loaded + 'a>,
-    log: &'a NamedTempFile,
+    log: PathBuf,
 }
 
 pub fn listed() -> Option<(String, String)> {
@@ -42,18 +43,19 @@ impl Oclgrind {
         let absent =
             || beyond_device("Oclgrind is not installed").hint("install it with `apt install oclgrind`");
         let library = library().ok_or_else(absent)?;
-        let log = NamedTempFile::new().or_fault("make a file for Oclgrind's log")?;
+        let scratch = Scratch::new().or_unusable("make a folder for Oclgrind's log")?;
+        fs::write(scratch.file(LOG), "").or_unusable("make Oclgrind's log")?;
         // SAFETY: a command opens its device before it starts any thread that reads the environment.
         unsafe {
             env::set_var("OPENCL_DYLIB_PATH", library);
             env::set_var("OCLGRIND_DATA_RACES", "1");
             env::set_var("OCLGRIND_MAX_ERRORS", "1");
-            env::set_var("OCLGRIND_LOG", log.path());
+            env::set_var("OCLGRIND_LOG", scratch.file(LOG));
         }
         let mut device = OpenCl::open(Some(NAME))?;
         // Its optimiser makes intrinsics, such as `llvm.abs`, that its simulator does not know.
         device.options = "-cl-opt-disable";
-        Ok(Self { device, log })
+        Ok(Self { device, scratch })
     }
 }
 
@@ -71,7 +73,7 @@ impl Device for Oclgrind {
     }
 
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
-        Ok(Box::new(Watched { loaded: self.device.load(plan, warnings)?, log: &self.log }))
+        Ok(Box::new(Watched { loaded: self.device.load(plan, warnings)?, log: self.scratch.file(LOG) }))
     }
 }
 
@@ -79,7 +81,7 @@ impl Loaded for Watched<'_> {
     /// Oclgrind reports success whatever it finds, so its log decides.
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
         let seconds = self.loaded.run(repeats)?;
-        let log = fs::read_to_string(self.log).or_fault("read Oclgrind's log")?;
+        let log = fs::read_to_string(&self.log).or_fault("read Oclgrind's log")?;
         remarks(&log).map_or(Ok(seconds), |log| Err(device_fault(format!("Oclgrind reports: {log}"))))
     }
 

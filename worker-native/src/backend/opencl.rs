@@ -8,7 +8,7 @@ use loopscope_core::Target;
 use loopscope_core::device::{Dispatch, Limits, Plan, beyond_device};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
-use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_GPU};
+use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
 use opencl3::error_codes::{
     CL_DEVICE_NOT_FOUND, CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED,
 };
@@ -163,6 +163,12 @@ impl Device for OpenCl {
 
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
         plan.fits(&self.limits().or_fault("read the OpenCL device's limits")?)?;
+        if self.device.dev_type().or_fault("read the OpenCL device's type")?
+            & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)
+            == CL_DEVICE_TYPE_CPU
+        {
+            plan.fits_stack()?;
+        }
         self.has_extensions(&plan.code.text)?;
         let program = self.build(&plan.code.text, warnings)?;
         let kernels = plan.launches.iter().map(|launch| Kernel::create(&program, &launch.entry));

@@ -14,7 +14,7 @@ struct Instance<'a> {
     module: WasmModule<'a>,
     store: Store<()>,
     memory: Memory,
-    run: TypedFunc<(), i32>,
+    run: TypedFunc<(), ()>,
 }
 
 impl Device for Wasmi {
@@ -47,7 +47,7 @@ impl Device for Wasmi {
 impl Loaded for Instance<'_> {
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
         for _ in 0..repeats {
-            self.module.check(self.run.call(&mut self.store, ()).or_fault("run the module")?)?;
+            self.run.call(&mut self.store, ()).or_fault("run the module")?;
         }
         Ok(None)
     }

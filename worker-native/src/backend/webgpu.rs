@@ -1,15 +1,11 @@
 //! The runner that the page uses, on a native adapter.
 
 use loopscope_core::Target;
-use loopscope_core::device::{self, Gpu, Plan, Work, beyond_device};
-use loopscope_core::host::Run;
+use loopscope_core::device::{self, Gpu, Plan, beyond_device};
 use pollster::block_on;
 use wgpu::DeviceType;
 
 use super::{Device, Loaded, Result, choose};
-
-/// Mesa's guard against endless loops, which gives no error.
-const LAVAPIPE_ITERATIONS: f64 = 65535.0;
 
 pub struct WebGpu(Gpu);
 
@@ -68,12 +64,6 @@ impl Device for WebGpu {
 
     fn target(&self) -> Target {
         Target::Wgsl
-    }
-
-    fn caveat(&self, run: &Run) -> Option<String> {
-        let is_cut =
-            self.0.info().name.starts_with("llvmpipe") && Work::of(run)?.iterations > LAVAPIPE_ITERATIONS;
-        is_cut.then(|| format!("lavapipe may end a work-item's loops after {LAVAPIPE_ITERATIONS} iterations, and this kernel has more"))
     }
 
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {

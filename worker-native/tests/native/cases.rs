@@ -13,6 +13,7 @@ use loopscope_core::host::{Array, Arrays, Dtype, Request, Run, Scalar};
 use loopscope_core::{Cause, Diagnostic, Document, Target};
 use serde_json::Value;
 
+use crate::targets::has_oclgrind;
 use crate::{announce, finish, has, program, repository, skip};
 
 pub struct Case {
@@ -83,8 +84,8 @@ fn cuda() {
 /// Oclgrind needs a process of its own.
 #[test]
 fn oclgrind() {
-    if !Backend::Opencl.devices().unwrap_or_default().iter().any(|listed| listed.device == "oclgrind") {
-        return skip("Oclgrind, which is not installed");
+    if !has_oclgrind() {
+        return;
     }
     let outputs = tempfile::NamedTempFile::new().unwrap();
     each("oclgrind", runnable(), |case| {

@@ -112,8 +112,6 @@ fn what_a_device_cannot_do_has_status_3() {
         loopscope("run - --backend wgpu", &SCALE.replace(", 4,", ", 8192,"))
             .with_status(3)
             .says("8192 work-items");
-        let long = loopscope("run - --backend wgpu --step 2 --param n=70000", SCALE).with_status(0);
-        assert_eq!(long.err.contains("65535 iterations"), long.out.contains("llvmpipe"));
         loopscope("run - --backend wgpu --device 99", SCALE).with_status(3).says("choose from 0");
     }
 }

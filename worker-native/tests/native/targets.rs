@@ -1,12 +1,16 @@
 //! The generated code: how it reads, and that every back end agrees on the scripts in `tests/targets`.
 
+#[path = "../../../tests/targets/scripts.rs"]
+pub mod scripts;
+
 use std::{env, fs};
 
-use loopscope::backend::{Backend, Runner};
-use loopscope_core::host::{Arrays, Request, Run};
+use loopscope::backend::Backend;
+use loopscope_core::analysis::Verdict;
 use loopscope_core::{Document, Target};
 
-use crate::{finish, has, program, repository};
+use crate::random::Random;
+use crate::{finish, has, program, repository, skip};
 
 /// With `UPDATE=1` this rewrites the snapshots instead.
 #[test]
@@ -63,26 +67,62 @@ fn wgsl_says_when_it_is_narrowed() {
     }
 }
 
+/// Oclgrind runs the cases in `cases.rs`. `SEED` and `CASES` set the first seed and the count.
 #[test]
-fn wasm_stops_at_an_access_that_is_out_of_bounds() {
-    let script = |last: u32| {
-        format!(
-            "knl = lp.make_kernel('{{[i]: 0 <= i < 4}}', '''\n <int32> at = {last} - i*i // 2\n out[i] = a[at]''',\n\
-             [lp.GlobalArg('a', np.float32, shape=5), ...])"
-        )
-    };
-    let execute = |script: &str| {
-        let run = Run::new(script, None, &Request::default(), Arrays::default()).unwrap();
-        Runner::open(Backend::Wasm, None, false).unwrap().execute(&run).map(|_| ())
-    };
-    assert_eq!(execute(&script(4)), Ok(()));
-    for script in [script(5), script(3)] {
-        let error = execute(&script).unwrap_err();
-        assert_eq!(
-            (error.message.as_str(), error.span.line(&script)),
-            ("this access to `a` is out of bounds", 3)
-        );
+fn oclgrind_finds_no_fault_in_examples_answers_and_random_scripts() {
+    if !has_oclgrind() {
+        return;
     }
+    let within = |folder: &str| {
+        let paths = fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+        let scripts = paths.filter(|path| path.extension().is_some_and(|extension| extension == "py"));
+        scripts.map(|path| {
+            (path.file_name().unwrap().to_string_lossy().into_owned(), fs::read_to_string(path).unwrap())
+        })
+    };
+    let answers = within("lessons/answers").flat_map(|(name, answers)| {
+        let lesson = fs::read_to_string(repository().join("lessons").join(&name)).unwrap();
+        scripts::solved(&lesson, &answers).into_iter().map(move |script| (name.clone(), script))
+    });
+    let random =
+        Random::cases(12).map(|mut it| (format!("seed-{}.py", it.seed), scripts::random_script(&mut it)));
+    let written = ["examples", "examples/fast", "tests/targets"].into_iter().flat_map(within);
+
+    let (folder, mut count) = (tempfile::tempdir().unwrap(), 0);
+    let mut command = program("parity --backend opencl --device oclgrind");
+    for (name, script) in written.chain(answers).chain(random) {
+        // Some examples show a race, and some random steps make one.
+        let report = Document::new(&script).check();
+        if report.diagnostics.iter().all(|it| !it.is_error())
+            && report.steps.iter().all(|it| it.verdict != Verdict::Unknown)
+        {
+            count += 1;
+            fs::write(folder.path().join(format!("{count}-{name}")), script).unwrap();
+            command.arg(format!("{count}-{name}"));
+        }
+    }
+    let finished = finish(command.current_dir(&folder), "").with_status(0);
+    assert!(count > 50 && !finished.out.contains("skipped"), "of {count} scripts: {}", finished.out);
+}
+
+pub fn has_oclgrind() -> bool {
+    let found =
+        Backend::Opencl.devices().unwrap_or_default().iter().any(|listed| listed.device == "oclgrind");
+    if !found {
+        skip("Oclgrind, which is not installed");
+    }
+    found
+}
+
+#[test]
+fn a_slab_of_one_iteration_is_no_loop() {
+    let script =
+        "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'y[i] = 2*x[i]', iname_slab_increments={'i': (1, 1)})";
+    let code = Document::new(script).generate(0, Target::C).unwrap().text;
+    assert!(
+        code.matches("for (").count() == 1 && code.contains("y[0] = ") && code.contains("y[n - 1] = "),
+        "{code}"
+    );
 }
 
 #[test]

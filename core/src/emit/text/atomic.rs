@@ -9,16 +9,19 @@ use crate::typed::{Math, Place, Term, TermKind};
 use crate::{Cause, Diagnostic, Name, Target};
 
 impl Printer<'_> {
-    pub(super) fn atomic(&mut self, place: &Place, old: &Name, value: &Term) -> Result<()> {
+    pub(super) fn atomic(&mut self, place: &Place, old: &Name, value: &Term, keeps_old: bool) -> Result<()> {
         let scalar = self.atomic_type(place, &value.dtype)?;
         let target = self.place(place);
-        self.names.alias(old, "old.");
+        if !keeps_old {
+            self.names.alias(old, "old.");
+        }
+        self.old = (!keeps_old).then(|| old.clone());
         let native = native_form(old, value)
             .and_then(|(operation, operand)| Some((self.native_atomic(operation, scalar)?, operand)));
         match native {
             Some((function, operand)) => {
-                let operand = self.term(operand);
-                self.out.line(format!("{function}(&{target}, {operand});"));
+                let call = format!("{function}(&{target}, {})", self.term(operand));
+                if keeps_old { self.bind(old, &value.dtype, &call) } else { self.out.line(call + ";") }
             }
             None if self.is_wgsl() => self.wgsl_swap_loop(&target, old, value),
             None => self.c_swap_loop(place, &target, old, value, scalar),

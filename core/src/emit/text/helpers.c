@@ -47,11 +47,8 @@ $Q$T $N($T a, $T b) { return a < b ? a : b; }
 //# max: signed unsigned on c
 $Q$T $N($T a, $T b) { return a > b ? a : b; }
 
-//# abs: signed on opencl
-// The built-in abs gives an unsigned number.
-$Q$T $N($T a) { return ($T)abs(a); }
-
 //# abs: signed
+// The least integer is its own absolute value.
 $Q$T $N($T a) { return a < 0 ? ($T)(0 - ($U)a) : a; }
 
 //# sign: float

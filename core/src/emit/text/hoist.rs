@@ -38,7 +38,7 @@ impl Hoister<'_> {
                 let place = place.map(&mut |index| self.term(index, out));
                 return self.store(&place, value, out);
             }
-            Stmt::Atomic { place, old, value, span } => {
+            Stmt::Atomic { place, old, value, span, .. } => {
                 self.span = *span;
                 *place = place.map(&mut |index| self.term(index, out));
                 *value = self.apart_from(old, value, out);

@@ -14,6 +14,7 @@ mod terms;
 mod types;
 mod vectors;
 mod wgsl;
+mod wgsl_limits;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -36,12 +37,13 @@ struct Printer<'a> {
     /// What the launch at hand can load and store, and its identifier there.
     memories: BTreeMap<Name, (Memory, String)>,
     scopes: Scopes,
-    /// See [`overflow::watched`].
-    watched: BTreeSet<Name>,
-    /// Signed overflow in the term at hand would show in more than the low bits of a stored result.
-    overflow_shows: bool,
-    /// The term at hand is an index or a loop bound, which does not overflow.
+    /// The variable for the content of the place that is being updated atomically.
+    old: Option<Name>,
+    /// The term at hand is an index or a loop bound, where lowering has settled what wraps.
     in_index: bool,
+    /// What the variables of the function at hand take so far.
+    function_bytes: usize,
+    notes: Vec<Diagnostic>,
 }
 
 /// What the code printed so far needs before it.
@@ -70,9 +72,10 @@ pub(super) fn print(program: &Program) -> Result<Code> {
         out: Lines::default(),
         memories: BTreeMap::new(),
         scopes: Scopes::default(),
-        watched: BTreeSet::new(),
-        overflow_shows: false,
+        old: None,
         in_index: false,
+        function_bytes: 0,
+        notes: Vec::new(),
     };
     let mut launches: Vec<_> = program.launches.iter().map(|launch| prepare(program, launch)).collect();
     if target == Target::Wgsl {
@@ -117,25 +120,28 @@ impl Printer<'_> {
             let name = self.names.fresh(&table.name, true);
             let (element, length) = (self.stored_type(&table.dtype), table.values.len());
             let values: Vec<_> = table.values.iter().map(|value| self.initializer(value)).collect();
+            self.out.blank();
+            identifiers.insert(table.name.clone(), name.clone());
+            if self.is_wgsl() && length > wgsl_limits::CONSTRUCTOR_ELEMENTS {
+                self.table_of_rows(&name, &element, &values);
+                continue;
+            }
             let values = values.join(", ");
             let qualifier = match self.target {
                 Target::OpenCl => "__constant",
                 Target::Cuda => "__device__ const",
                 _ => "static const",
             };
-            self.out.blank();
             self.out.line(match self.target {
                 Target::Wgsl => format!("const {name} = array<{element}, {length}>({values});"),
                 _ => format!("{qualifier} {element} {name}[{length}] = {{{values}}};"),
             });
-            identifiers.insert(table.name.clone(), name);
         }
         identifiers
     }
 
     fn enter(&mut self, launch: &Launch, tables: &BTreeMap<Name, String>) {
         self.scopes = Scopes::of(launch);
-        self.watched = overflow::watched(&launch.body);
         self.memories.clear();
         for memory in memories(self.program, launch) {
             let name = tables.get(&memory.name).cloned().unwrap_or_else(|| self.names.variable(&memory.name));
@@ -208,8 +214,9 @@ impl Printer<'_> {
             |launch: &Launch| launch.scalars.iter().map(|(_, dtype)| self.stored_type(dtype)).collect();
         let scalar_types = program.launches.iter().map(spell).collect();
         let Preamble { directives, types, helpers, narrowed, .. } = self.preamble;
-        let (mut all, mut notes) = (Lines::default(), Vec::new());
-        if !narrowed.is_empty() {
+        let (mut all, mut notes) = (Lines::default(), self.notes);
+        let is_narrowed = !narrowed.is_empty();
+        if is_narrowed {
             let lacking = Vec::from_iter(narrowed).join(", ");
             all.line(format!("// Narrowed to 32 bits, as WebGPU has no {lacking}."));
             let message = format!("WebGPU has no {lacking}, so the WGSL is narrowed to 32 bits");
@@ -222,6 +229,14 @@ impl Printer<'_> {
         }
         all.append(self.out);
         let (text, lines) = all.finish();
-        Code { text, lines, entries: self.entries, scalar_types, narrowed: !notes.is_empty(), notes }
+        Code {
+            text,
+            lines,
+            entries: self.entries,
+            globals: self.names.globals,
+            scalar_types,
+            narrowed: is_narrowed,
+            notes,
+        }
     }
 }

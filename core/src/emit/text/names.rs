@@ -18,11 +18,13 @@ pub(super) struct Namer {
     target: Target,
     variables: BTreeMap<Name, String>,
     taken: BTreeSet<String>,
+    /// The identifiers at file scope.
+    pub globals: Vec<String>,
 }
 
 impl Namer {
     pub fn new(target: Target) -> Self {
-        Self { target, variables: BTreeMap::new(), taken: BTreeSet::new() }
+        Self { target, variables: BTreeMap::new(), taken: BTreeSet::new(), globals: Vec::new() }
     }
 
     /// The identifier of a variable, which is the same throughout the program.
@@ -55,6 +57,7 @@ impl Namer {
                 identifier.push('_');
             }
         }
+        self.globals.extend(file_scope.then(|| identifier.clone()));
         identifier
     }
 }

@@ -25,7 +25,6 @@ impl Printer<'_> {
     /// Prints the first of some statements, or several as one, and gives those that remain.
     fn statement<'s>(&mut self, block: &'s [Stmt]) -> Result<&'s [Stmt]> {
         let stmt = &block[0];
-        self.overflow_shows = matches!(stmt, Stmt::Store { place: Place { variable: name, .. }, .. } | Stmt::Let { name, .. } if self.watched.contains(name));
         self.out.span = match stmt {
             Stmt::Store { span, .. } | Stmt::Atomic { span, .. } | Stmt::Let { span, .. } => *span,
             Stmt::For { span, .. } | Stmt::If { span, .. } | Stmt::Barrier { span, .. } => *span,
@@ -40,7 +39,9 @@ impl Printer<'_> {
         }
         match stmt {
             Stmt::Store { place, value, .. } => self.store(place, value),
-            Stmt::Atomic { place, old, value, .. } => self.atomic(place, old, value)?,
+            Stmt::Atomic { place, old, value, keeps_old, .. } => {
+                self.atomic(place, old, value, *keeps_old)?
+            }
             Stmt::Let { name, value, .. } => {
                 let text = self.term(value).to_string();
                 self.bind(name, &value.dtype, &text);
@@ -72,6 +73,7 @@ impl Printer<'_> {
         let line = if self.is_atomic(place) {
             self.atomic_store(&target, value)
         } else if self.scopes.declares(place) {
+            self.function_bytes += self.layout(&value.dtype).0;
             let keyword = if self.is_wgsl() { "var".into() } else { self.value_type(&value.dtype) };
             format!("{keyword} {target} = {};", self.term(value))
         } else if let Some((symbol, operand)) = self.update(place, value) {
@@ -104,6 +106,7 @@ impl Printer<'_> {
 
     pub(super) fn open_loop(&mut self, var: &Name, start: &Term, end: &Term, step: u32) {
         let (var, start) = (self.names.variable(var), self.index(start));
+        self.function_bytes += 4;
         self.in_index = true;
         let end = self.term(end).at(Level::Sum);
         self.in_index = false;
@@ -169,6 +172,7 @@ impl Printer<'_> {
         let element = if is_local { self.stored_type(&memory.dtype) } else { self.value_type(&memory.dtype) };
         let length = memory.length.map(|length| length.max(1));
         if self.is_wgsl() {
+            self.function_bytes += self.bytes_of(memory);
             let whole = length.map_or(element.clone(), |length| format!("array<{element}, {length}>"));
             return self.out.line(format!("var {name}: {whole};"));
         }

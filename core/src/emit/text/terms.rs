@@ -2,14 +2,16 @@
 
 use std::fmt;
 
+use super::Printer;
 use super::library::math_name;
 use super::types::unsigned;
-use super::{Printer, overflow};
+use super::wgsl_limits::CONSTRUCTOR_ELEMENTS;
 use crate::Target;
 use crate::emit::fold::{binary, bits, cast, expand_dot, int_of, lane, lanes_of, literal, made};
 use crate::emit::prepare::part_type;
 
 use crate::kernel::{BinaryOp, Dtype, Scalar, Space, UnaryOp};
+use crate::lower::Memory;
 use crate::typed::{Index, Math, Place, Term, TermKind};
 
 /// How tightly an expression binds. WGSL lets no bit operator mix with another operator, and C compilers
@@ -91,10 +93,8 @@ impl Printer<'_> {
             let lanes: Vec<_> = (0..lanes_of(&term.dtype)).map(|at| lane(term, at)).collect();
             return self.vector(&lanes, &term.dtype);
         }
-        let (shows, wraps) = (self.overflow_shows, self.must_wrap(term));
-        self.overflow_shows |= !overflow::keeps_low_bits(term);
-        let text = match term.kind() {
-            _ if wraps => self.conversion(&overflow::in_unsigned(term, unsigned(scalar)), &term.dtype),
+        match term.kind() {
+            _ if self.must_wrap(term) => self.term(&term.wrapping()),
             TermKind::Int(value) => self.integer(*value, scalar),
             TermKind::Float(value) => self.real(*value, scalar),
             TermKind::Complex(re, im) => self.complex(*re, *im, scalar),
@@ -104,9 +104,7 @@ impl Printer<'_> {
             TermKind::Math(function, args) => self.math(term, *function, args),
             TermKind::Vector(lanes) => self.vector(lanes, &term.dtype),
             _ => self.selection(term),
-        };
-        self.overflow_shows = shows;
-        text
+        }
     }
 
     /// An index or a loop bound.
@@ -121,6 +119,9 @@ impl Printer<'_> {
     fn selection(&mut self, term: &Term) -> Text {
         match term.kind() {
             TermKind::Var(name) => Text::atom(self.names.variable(name)),
+            TermKind::Load(place) if place.variable == *Memory::AGREED => {
+                Text::atom(format!("workgroupUniformLoad(&{})", self.place(place)))
+            }
             TermKind::Load(place) => {
                 let text = self.place(place);
                 let text = if self.is_atomic(place) { self.atomic_load(&text, &term.dtype) } else { text };
@@ -167,6 +168,13 @@ impl Printer<'_> {
         let (memory, name) = self.memories[&place.variable].clone();
         let element = |this: &mut Self, index| match memory.length {
             None if memory.space != Space::Global => name.clone(),
+            Some(length)
+                if this.is_wgsl()
+                    && memory.space == Space::Global
+                    && length as usize > CONSTRUCTOR_ELEMENTS =>
+            {
+                format!("{name}({})", this.index(index))
+            }
             _ => format!("{name}[{}]", this.index(index)),
         };
         let (mut text, mut dtype) = match &place.index {
@@ -203,10 +211,6 @@ impl Printer<'_> {
         Text::new(format!("{symbol}{}", operand.at(level)), Level::Unary)
     }
 
-    pub(super) fn must_wrap(&self, term: &Term) -> bool {
-        !self.is_wgsl() && !self.in_index && overflow::must_wrap(term, self.overflow_shows)
-    }
-
     fn binary(&mut self, term: &Term, op: BinaryOp, left: &Term, right: &Term) -> Text {
         let scalar = left.dtype.element().unwrap_or(Scalar::I32);
         let name = operator(op).2;
@@ -224,7 +228,8 @@ impl Printer<'_> {
                     } else {
                         self.term(&right)
                     };
-                    infix(op, left, right, scalar.is_integer())
+                    let wraps = self.is_wgsl() || self.in_index || scalar.is_unsigned();
+                    infix(op, left, right, scalar.is_integer() && wraps)
                 }
                 None if op == BinaryOp::Ne => {
                     Text::new(format!("!{}", self.call(name, scalar, &[left, right])), Level::Unary)
@@ -364,7 +369,7 @@ fn real_of(term: &Term) -> Option<Term> {
     }
 }
 
-/// `exact` says that the operands are integers, whose sums may be regrouped.
+/// `exact` says that the operands are integers whose sum may be regrouped with no fear of overflow.
 fn infix(op: BinaryOp, left: Text, right: Text, exact: bool) -> Text {
     let (symbol, level, _) = operator(op);
     let (left, right) = match level {

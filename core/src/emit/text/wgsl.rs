@@ -35,6 +35,8 @@ impl Printer<'_> {
         let (local, private): (Vec<_>, _) =
             launch.temporaries.iter().partition(|it| it.space == Space::Local);
         local.into_iter().for_each(|memory| self.shared_memory(memory, "var<workgroup>".into(), declared));
+        let outside = self.beyond_the_function(launch, &private);
+        outside.iter().for_each(|memory| self.shared_memory(memory, "var<private>".into(), declared));
         self.out.blank();
         self.grid_comment(launch);
         let size: Vec<_> = launch.local.iter().map(u32::to_string).collect();
@@ -53,10 +55,13 @@ impl Printer<'_> {
         {
             self.bind(name, dtype, &if *dtype == Dtype::BOOL { format!("bool({value})") } else { value });
         }
-        private.into_iter().for_each(|memory| self.temporary(memory));
+        let inside: Vec<_> =
+            private.into_iter().filter(|it| outside.iter().all(|other| other.name != it.name)).collect();
+        inside.iter().for_each(|memory| self.temporary(memory));
         self.out.blank();
         self.block(&launch.body)?;
         self.out.close("}");
+        self.check_function_bytes(&inside);
         Ok(())
     }
 
@@ -69,6 +74,7 @@ impl Printer<'_> {
             Some(scalar) if is_shared_atomic(memory) => {
                 format!("atomic<{}>", if self.held_as(scalar) == Scalar::I32 { "i32" } else { "u32" })
             }
+            _ if memory.space == Space::Private => self.value_type(&memory.dtype),
             _ => self.stored_type(&memory.dtype),
         };
         let whole = match (memory.length, memory.space) {

@@ -1,4 +1,4 @@
-//! One launch as a function, which takes the address of its dispatch and gives 0 or a failed check.
+//! One launch as a function, which takes the address of its dispatch.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -8,7 +8,7 @@ use wasm_encoder::{BlockType, Encode, Function, ValType};
 
 use super::places::{Home, Site};
 use super::values::slots;
-use super::{Arena, SCALARS_AT, invariant};
+use super::{Arena, SCALARS_AT, invariant, reuse};
 use crate::device::{Element, Plan};
 use crate::diagnostic::Result;
 use crate::emit::fold::{int_of, lanes_of};
@@ -26,7 +26,7 @@ const MAX_LOCALS: usize = 50_000;
 /// The function's only parameter.
 const DISPATCH: u32 = 0;
 
-pub(super) struct Builder<'a> {
+pub(super) struct Builder {
     code: Vec<u8>,
     /// The type of each local, the parameter among them.
     locals: Vec<ValType>,
@@ -35,29 +35,24 @@ pub(super) struct Builder<'a> {
     /// The locals of each variable that is in scope, or has been.
     variables: BTreeMap<Name, (Dtype, Vec<u32>)>,
     pub memories: BTreeMap<Name, (Dtype, Home)>,
-    pub checks: &'a mut Vec<(Name, Span)>,
-    /// Of the statement at hand.
-    pub span: Span,
 }
 
-impl<'a> Builder<'a> {
+impl Builder {
     pub fn launch(
         plan: &Plan,
         number: usize,
         buffers: &[Range<usize>],
         arena: &mut Arena,
-        checks: &'a mut Vec<(Name, Span)>,
     ) -> Result<Function> {
         let mut launch = prepare(&plan.program, &plan.program.launches[number]);
         invariant::hoist(&mut launch.body);
+        reuse::share_loads(&mut launch.body);
         let mut builder = Builder {
             code: Vec::new(),
             locals: vec![ValType::I32],
             scratch: Vec::new(),
             variables: BTreeMap::new(),
             memories: BTreeMap::new(),
-            checks,
-            span: Span::NONE,
         };
         builder.settle_memories(plan, &launch, buffers, arena)?;
         for ((name, dtype), place) in launch.scalars.iter().zip(&plan.launches[number].scalars) {
@@ -65,7 +60,7 @@ impl<'a> Builder<'a> {
             builder.bind(name, dtype);
         }
         builder.block(&launch.body);
-        builder.emit([I32Const(0), End]);
+        builder.emit([End]);
         if builder.locals.len() > MAX_LOCALS {
             let message = format!("this kernel needs more than {MAX_LOCALS} variables in WebAssembly");
             return Err(Diagnostic::error(Span::NONE, message).because(Cause::Limit).hint("unroll less"));
@@ -87,18 +82,15 @@ impl<'a> Builder<'a> {
         for Memory { name, dtype, length, space, .. } in memories(&plan.program, launch) {
             let (size, count) = (Element::new(&dtype, Target::Wasm).device_bytes, length.unwrap_or(1));
             let home = match plan.program.buffers.iter().position(|buffer| buffer.name == name) {
-                Some(at) => Home::Memory { start: buffers[at].start, bytes: plan.buffers[at].size },
+                Some(at) => Home::Memory { start: buffers[at].start },
                 None if !read.contains(&name) => continue,
                 None if space != Space::Global && count <= MAX_IN_LOCALS && !indexed.contains(&name) => {
                     Home::Locals((0..count).map(|_| self.locals_for(&dtype)).collect())
                 }
-                None => {
-                    let bytes = size.saturating_mul(count as usize);
-                    Home::Memory { start: arena.take(bytes)?.start, bytes }
-                }
+                None => Home::Memory { start: arena.take(size.saturating_mul(count as usize))?.start },
             };
             let table = plan.program.tables.iter().find(|table| table.name == name);
-            if let (Some(table), Home::Memory { start, .. }) = (table, &home) {
+            if let (Some(table), Home::Memory { start }) = (table, &home) {
                 // A new local holds zero.
                 let address = self.local(ValType::I32);
                 for (at, value) in table.values.iter().enumerate() {
@@ -115,7 +107,7 @@ impl<'a> Builder<'a> {
         while let [stmt, rest @ ..] = block {
             self.release();
             if let Some((first, vector)) = unaligned::store(block)
-                && let Some(site) = self.locate_run(first, lanes_of(&vector.dtype))
+                && let Some(site) = self.locate_run(first)
             {
                 self.write(&site, vector);
                 block = &block[lanes_of(&vector.dtype)..];
@@ -124,22 +116,18 @@ impl<'a> Builder<'a> {
             block = rest;
             match stmt {
                 // Lowering leaves no atomic statement on a CPU.
-                Stmt::Store { place, value, span } | Stmt::Atomic { place, value, span, .. } => {
-                    self.span = *span;
+                Stmt::Store { place, value, .. } | Stmt::Atomic { place, value, .. } => {
                     let site = self.locate(place);
                     self.write(&site, value);
                 }
-                Stmt::Let { name, value, span } => {
-                    self.span = *span;
+                Stmt::Let { name, value, .. } => {
                     self.push(value);
                     self.bind(name, &value.dtype);
                 }
-                Stmt::For { var, start, end, step, body, span, .. } => {
-                    self.span = *span;
+                Stmt::For { var, start, end, step, body, .. } => {
                     self.repeat(var, start, end, *step, body);
                 }
-                Stmt::If { condition, then, otherwise, span } => {
-                    self.span = *span;
+                Stmt::If { condition, then, otherwise, .. } => {
                     self.push(condition);
                     self.emit([If(BlockType::Empty)]);
                     self.block(then);

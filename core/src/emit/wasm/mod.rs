@@ -1,10 +1,11 @@
-//! A run as one WebAssembly module, with SIMD128 for vectors and a check on every access.
+//! A run as one WebAssembly module, with SIMD128 for vectors.
 
 mod function;
 mod host;
 mod invariant;
 mod numbers;
 mod places;
+mod reuse;
 mod simd;
 mod values;
 
@@ -18,7 +19,7 @@ use wasm_encoder::{
 
 use crate::device::Plan;
 use crate::diagnostic::Result;
-use crate::{Cause, Diagnostic, Name, Span};
+use crate::{Cause, Diagnostic, Span};
 use function::Builder;
 
 /// The most memory that a module may have. Every address then fits an int32.
@@ -32,8 +33,7 @@ const SCALARS_AT: usize = 16;
 /// The module for a [`Plan`] whose target is [`crate::Target::Wasm`].
 ///
 /// To run it, instantiate `bytes` with [`Self::math`] as the import `host.math`, copy [`Self::inputs`] into
-/// the export `memory`, call the export `run`, pass its int32 result to [`Self::check`], and read
-/// [`Self::outputs`] for [`Plan::unpack`].
+/// the export `memory`, call the export `run`, and read [`Self::outputs`] for [`Plan::unpack`].
 pub struct WasmModule<'a> {
     pub bytes: Vec<u8>,
     plan: &'a Plan,
@@ -41,8 +41,6 @@ pub struct WasmModule<'a> {
     buffers: Vec<Range<usize>>,
     /// It lies at address 0.
     dispatches: Vec<u8>,
-    /// The accesses that are checked. `run` counts them from 1.
-    checks: Vec<(Name, Span)>,
 }
 
 /// Hands out memory from the bottom up.
@@ -72,12 +70,12 @@ impl<'a> WasmModule<'a> {
         }
         let mut arena = Arena { end: dispatches.len() };
         let buffers = plan.buffers.iter().map(|it| arena.take(it.bytes.len())).collect::<Result<Vec<_>>>()?;
-        let (mut checks, mut functions) = (Vec::new(), Vec::new());
+        let mut functions = Vec::new();
         for number in 0..plan.launches.len() {
-            functions.push(Builder::launch(plan, number, &buffers, &mut arena, &mut checks)?);
+            functions.push(Builder::launch(plan, number, &buffers, &mut arena)?);
         }
         functions.push(driver(plan.launches.len(), dispatches.len(), stride));
-        Ok(Self { bytes: assemble(&functions, arena.end), plan, buffers, dispatches, checks })
+        Ok(Self { bytes: assemble(&functions, arena.end), plan, buffers, dispatches })
     }
 
     /// Each address in memory, and the bytes that go there.
@@ -91,13 +89,6 @@ impl<'a> WasmModule<'a> {
         self.plan.written().map(|buffer| self.buffers[buffer].clone())
     }
 
-    /// The error for the access at which a run stopped, if it did.
-    pub fn check(&self, status: i32) -> Result<()> {
-        let Some((array, span)) = self.checks.get((status as usize).wrapping_sub(1)) else { return Ok(()) };
-        Err(Diagnostic::error(*span, format!("this access to `{array}` is out of bounds"))
-            .hint("check the indices, and any input that they come from"))
-    }
-
     /// The functions that WebAssembly has no instruction for.
     pub fn math(code: i32, a: f64, b: f64, c: f64, d: f64) -> f64 {
         host::evaluate(code, [a, b, c, d])
@@ -107,18 +98,18 @@ impl<'a> WasmModule<'a> {
 /// The import comes first among the functions, then the launches, then `run`.
 const MATH: u32 = 0;
 
-/// `run` makes each dispatch in the table, and stops at the first that fails a check.
+/// `run` makes each dispatch in the table.
 fn driver(launches: usize, table_bytes: usize, stride: usize) -> Function {
-    let (row, status) = (0, 1);
+    let row = 0;
     let mut code = vec![Loop(BlockType::Empty), LocalGet(row), I32Const(table_bytes as i32), I32LtU];
     code.push(If(BlockType::Empty));
     for launch in 0..launches as u32 {
         code.extend([LocalGet(row), I32Load(at(0)), I32Const(launch as i32), I32Eq, If(BlockType::Empty)]);
-        code.extend([LocalGet(row), Call(MATH + 1 + launch), LocalSet(status), End]);
+        code.extend([LocalGet(row), Call(MATH + 1 + launch), End]);
     }
     code.extend([LocalGet(row), I32Const(stride as i32), I32Add, LocalSet(row)]);
-    code.extend([LocalGet(status), I32Eqz, BrIf(1), End, End, LocalGet(status), End]);
-    let mut function = Function::new([(2, ValType::I32)]);
+    code.extend([Br(1), End, End, End]);
+    let mut function = Function::new([(1, ValType::I32)]);
     for instruction in &code {
         function.instruction(instruction);
     }
@@ -135,8 +126,8 @@ fn assemble(functions: &[Function], memory_bytes: usize) -> Vec<u8> {
     let mut types = TypeSection::new();
     let (math_type, launch_type, run_type) = (0, 1, 2);
     types.ty().function([I32, F64, F64, F64, F64], [F64]);
-    types.ty().function([I32], [I32]);
-    types.ty().function([], [I32]);
+    types.ty().function([I32], []);
+    types.ty().function([], []);
     let mut imports = ImportSection::new();
     imports.import("host", "math", EntityType::Function(math_type));
     let (mut signatures, mut code) = (FunctionSection::new(), CodeSection::new());

@@ -74,7 +74,7 @@ pub(super) fn arithmetic(op: BinaryOp, scalar: Scalar) -> Op {
     pick(scalar, narrow, wide)
 }
 
-impl Builder<'_> {
+impl Builder {
     pub fn number(&mut self, term: &Term, scalar: Scalar) {
         match term.kind() {
             TermKind::Int(value) => self.emit([integer(*value, scalar)]),

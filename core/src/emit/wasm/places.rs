@@ -1,22 +1,22 @@
 //! Loads and stores.
 
 use wasm_encoder::Instruction::*;
-use wasm_encoder::{BlockType, ValType};
+use wasm_encoder::ValType;
 
 use super::at;
 use super::function::Builder;
 use super::simd::{extract_lane, lanes_per_chunk, replace_lane};
 use super::values::{Slot, part_offset, size_of, slots};
-use crate::emit::fold::{int_of, lanes_of};
+use crate::emit::fold::int_of;
 use crate::emit::prepare::part_type;
 use crate::kernel::{Dtype, Scalar};
+use crate::lower::Sum;
 use crate::typed::{Index, Place, Term};
 
 /// Where an array or a temporary lives.
 pub(super) enum Home {
     Memory {
         start: usize,
-        bytes: usize,
     },
     /// For each element, the locals of its slots.
     Locals(Vec<Vec<u32>>),
@@ -56,8 +56,8 @@ impl Site {
     }
 }
 
-impl Builder<'_> {
-    /// Evaluates and checks a place's index.
+impl Builder {
+    /// Evaluates a place's index.
     pub fn locate(&mut self, place: &Place) -> Site {
         let (dtype, home) = &self.memories[&place.variable];
         let mut dtype = dtype.clone();
@@ -72,11 +72,10 @@ impl Builder<'_> {
                 let site = Site::Locals(elements[constant(element)].clone());
                 if lane.is_some() { site.part(&dtype, constant(lane)) } else { site }
             }
-            Home::Memory { start, bytes } => {
-                let size = size_of(&dtype);
-                self.checked(place, element, bytes.div_ceil(size), size);
+            Home::Memory { start } => {
+                self.scaled(element, size_of(&dtype));
                 if lane.is_some() {
-                    self.checked(place, lane, lanes_of(&dtype), size_of(&part_type(&dtype, 0)));
+                    self.scaled(lane, size_of(&part_type(&dtype, 0)));
                     self.emit([I32Add]);
                 }
                 self.addressed(start)
@@ -92,14 +91,12 @@ impl Builder<'_> {
         site
     }
 
-    /// The site of `count` scalars from `first` on, if they are in memory.
-    pub fn locate_run(&mut self, first: &Place, count: usize) -> Option<Site> {
-        let (Dtype::Scalar(scalar), Home::Memory { start, bytes }) = &self.memories[&first.variable] else {
+    /// The site of the scalars from `first` on, if they are in memory.
+    pub fn locate_run(&mut self, first: &Place) -> Option<Site> {
+        let &(Dtype::Scalar(scalar), Home::Memory { start }) = &self.memories[&first.variable] else {
             return None;
         };
-        let (start, size) = (*start, scalar.bytes());
-        let starts = (bytes / size + 1).saturating_sub(count);
-        self.checked(first, first.index.terms().pop(), starts, size);
+        self.scaled(first.index.terms().pop(), scalar.bytes());
         Some(self.addressed(start))
     }
 
@@ -110,20 +107,13 @@ impl Builder<'_> {
         Site::Memory { address, offset: start }
     }
 
-    /// Pushes `index * size`, or returns from the function if the index is not below `length`.
-    fn checked(&mut self, place: &Place, index: Option<&Term>, length: usize, size: usize) {
-        let constant = index.map_or(Some(0), int_of).filter(|at| (0..length as i128).contains(at));
-        let (None, Some(index)) = (constant, index) else {
-            return self.emit([I32Const(constant.unwrap_or(0) as i32 * size as i32)]);
-        };
-        self.push(index);
-        self.checks.push((place.variable.clone(), place.span.or(self.span)));
-        let (held, status) = (self.scratch(ValType::I32), self.checks.len() as i32);
-        self.emit([LocalTee(held), I32Const(length as i32), I32GeU]);
-        self.emit([If(BlockType::Empty), I32Const(status), Return, End, LocalGet(held)]);
-        match size.is_power_of_two() {
-            true => self.emit([I32Const(size.ilog2() as i32), I32Shl]),
-            false => self.emit([I32Const(size as i32), I32Mul]),
+    /// Pushes `index * size`. The constant is added last, so that neighbouring accesses share the rest.
+    fn scaled(&mut self, index: Option<&Term>, size: usize) {
+        let Sum { parts, constant } = index.map(Sum::of).unwrap_or_default();
+        self.push(&Sum { parts, constant: 0 }.term());
+        self.emit([I32Const(size as i32), I32Mul]);
+        if constant != 0 {
+            self.emit([I32Const(constant.wrapping_mul(size as i32)), I32Add]);
         }
     }
 

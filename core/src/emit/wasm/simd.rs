@@ -36,13 +36,13 @@ pub(super) fn replace_lane(scalar: Scalar, lane: u8) -> Op {
     by_lanes(scalar, [I32x4ReplaceLane, I64x2ReplaceLane, F32x4ReplaceLane, F64x2ReplaceLane])(lane)
 }
 
-impl Builder<'_> {
+impl Builder {
     pub fn chunk(&mut self, term: &Term, number: usize) {
         let slot = slots(&term.dtype)[number];
         let scalar = slot.scalar;
         let splat = by_lanes(scalar, [I32x4Splat, I64x2Splat, F32x4Splat, F64x2Splat]);
         if let TermKind::Vector(lanes) = term.kind()
-            && let Some(site) = unaligned::load(lanes).and_then(|first| self.locate_run(first, lanes.len()))
+            && let Some(site) = unaligned::load(lanes).and_then(|first| self.locate_run(first))
         {
             return self.read_slot(&site, number, slot);
         }

@@ -63,7 +63,7 @@ pub(super) fn part_offset(dtype: &Dtype, at: usize) -> usize {
     end.next_multiple_of(part(at).alignment)
 }
 
-impl Builder<'_> {
+impl Builder {
     pub fn push(&mut self, term: &Term) {
         match (term.kind(), &term.dtype) {
             (TermKind::Var(_) | TermKind::Load(_) | TermKind::Field(..), dtype) => {

@@ -7,10 +7,12 @@ use crate::interpret::observer::listed;
 use crate::interpret::operation::Operation;
 use crate::interpret::{Access, Arithmetic, Instance};
 use crate::kernel::{Role, Scalar, Space};
+use crate::typed::OVERFLOW_HINT;
 use crate::{Diagnostic, Span};
 
 enum Fault<'a> {
     OutOfBounds(&'a Site),
+    Overflow(&'a Site),
     Unwritten(&'a Site),
     Conversion(f64, Operation, Span),
 }
@@ -153,6 +155,9 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
     /// The first cell that an access touches.
     #[inline]
     fn locate(&mut self, at: usize, site: &'a Site, is_write: bool) -> Result<usize, Fault<'a>> {
+        if site.overflow.is_some_and(|held| A::bits(self.registers[held]) != 0) {
+            return Err(Fault::Overflow(site));
+        }
         let mut position = self.program.memories[site.memory].placement.offset;
         for axis in site.axes.as_slice() {
             let index = self.index(&axis.index);
@@ -231,6 +236,9 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
                     what,
                     "check the index and the data that it comes from, or guard the access with `if`",
                 )
+            }
+            Fault::Overflow(site) => {
+                (site.span, format!("an index of `{}` overflows", name(site)), OVERFLOW_HINT)
             }
             Fault::Unwritten(site) => (
                 site.span,

@@ -1,0 +1,84 @@
+//! How many dispatches go to a GPU at a time. A system resets a GPU that one submission holds for about 2 s.
+
+use std::collections::BTreeMap;
+
+use super::{Dispatch, Plan};
+use crate::Name;
+use crate::lower::Stmt;
+use crate::typed::{Interval, Known};
+
+/// The statements that a batch may run one after another, which take a slow GPU some tens of milliseconds.
+const BATCH_STEPS: u64 = 1 << 20;
+const BATCH_DISPATCHES: u64 = 256;
+/// The work-items that even a small GPU runs side by side.
+const LANES: u64 = 256;
+
+impl Plan {
+    /// The dispatches of `repeats` runs, in order, as indices into [`Plan::dispatches`]. A long dispatch has a
+    /// batch to itself.
+    pub fn batches(&self, repeats: u32) -> impl Iterator<Item = Vec<usize>> + '_ {
+        let mut waiting = (0..repeats).flat_map(|_| 0..self.dispatches.len()).peekable();
+        std::iter::from_fn(move || {
+            let mut batch = vec![waiting.next()?];
+            let mut total = self.weight(&self.dispatches[batch[0]]);
+            while let Some(next) = waiting.next_if(|&next| {
+                total = total.saturating_add(self.weight(&self.dispatches[next]));
+                total <= BATCH_STEPS
+            }) {
+                batch.push(next);
+            }
+            Some(batch)
+        })
+    }
+
+    fn weight(&self, dispatch: &Dispatch) -> u64 {
+        let launch = &self.launches[dispatch.launch];
+        let counts = dispatch.groups.into_iter().chain(launch.local);
+        let items = counts.fold(1, |items: u64, count| items.saturating_mul(count.into()));
+        launch.steps.saturating_mul(items.div_ceil(LANES)).max(BATCH_STEPS / BATCH_DISPATCHES)
+    }
+}
+
+/// The most statements that a work-item runs. A loop whose bounds are data counts as very long.
+pub(super) fn steps(body: &[Stmt], known: Known, loops: &mut BTreeMap<Name, Interval>) -> u64 {
+    let of = |stmt: &Stmt| match stmt {
+        Stmt::For { var, start, end, step, body, .. } => {
+            let [first, last] = [start, end]
+                .map(|bound| bound.range(&|name| loops.get(name).copied().or_else(|| known(name))));
+            let (first, last) = (first.unwrap_or_default().0, last.unwrap_or_default().1);
+            loops.insert(var.clone(), (first, last.max(first)));
+            let turns = ((last - first).max(0) as u64).div_ceil((*step).into());
+            turns.saturating_mul(steps(body, known, loops))
+        }
+        Stmt::If { then, otherwise, .. } => steps(then, known, loops).max(steps(otherwise, known, loops)),
+        _ => 1,
+    };
+    body.iter().map(of).fold(0, u64::saturating_add)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Target;
+    use crate::host::{Request, Run};
+
+    fn lengths(terms: f64, repeats: u32) -> Vec<usize> {
+        let script = "knl = lp.make_kernel('{[t, k]: 0 <= t < 100 and 0 <= k < n}', '''
+            for t
+                s[0] = s[0] + sum(k, k % 3) {id=add}
+                ... gbarrier {dep=add}
+            end''')";
+        let request = Request { params: [("n".to_owned(), terms)].into(), seed: 0 };
+        let plan =
+            Plan::new(&Run::new(script, None, &request, Default::default()).unwrap(), Target::Wgsl).unwrap();
+        assert!(plan.batches(repeats).flatten().eq((0..repeats).flat_map(|_| 0..100)));
+        plan.batches(repeats).map(|batch| batch.len()).collect()
+    }
+
+    #[test]
+    fn long_launches_go_alone_and_short_ones_by_the_hundred() {
+        assert_eq!(lengths(1e7, 1), [1; 100]);
+        assert_eq!(lengths(1e5, 1), [10; 10]);
+        assert_eq!(lengths(10.0, 6), [256, 256, 88]);
+    }
+}
