@@ -57,6 +57,13 @@ impl Access {
         self.cell.iter().all(Option::is_some)
     }
 
+    /// Whether some index is one constant here and another there.
+    pub fn is_plainly_apart(&self, other: &Access) -> bool {
+        let constant = |index: &Option<Aff>| index.as_ref()?.as_constant();
+        let mut indices = self.cell.iter().zip(&other.cell).take(self.rank);
+        indices.any(|(a, b)| constant(a).zip(constant(b)).is_some_and(|(a, b)| a != b))
+    }
+
     pub fn of_output(
         kernel: &Kernel,
         array: &Variable,

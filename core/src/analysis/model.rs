@@ -91,17 +91,19 @@ impl Model {
 
     /// The accesses of statements to `variable`.
     pub fn uses<'a>(&'a self, variable: &'a Name) -> impl Iterator<Item = &'a Access> + Clone {
-        budget::spend(self.accesses.len() / 8);
+        budget::spend(self.accesses.len() / 2);
         self.accesses
             .iter()
             .filter(move |access| access.variable == *variable && !self.site(access).is_output())
     }
 
-    /// The ordered pairs of accesses to `variable` of which at least one writes.
+    /// The ordered pairs of accesses to `variable` that may meet, and of which at least one writes.
     pub fn conflicts<'a>(&'a self, variable: &'a Name) -> impl Iterator<Item = (&'a Access, &'a Access)> {
         let uses: Vec<&Access> = self.uses(variable).collect();
         let pairs = uses.clone().into_iter().flat_map(move |a| uses.clone().into_iter().map(move |b| (a, b)));
-        pairs.take_while(|_| budget::affords(1)).filter(|(a, b)| a.is_write || b.is_write)
+        pairs
+            .take_while(|_| budget::affords(1))
+            .filter(|(a, b)| (a.is_write || b.is_write) && !a.is_plainly_apart(b))
     }
 
     pub fn is_written(&self, variable: &Name) -> bool {

@@ -2,10 +2,10 @@
 
 use super::model::{Instance, Model, tagged};
 use super::order::{Barrier, Level, levels, unequal};
-use crate::Name;
 use crate::kernel::{Space, Tag};
 use crate::sets::{Constraint, Point, Set, Solved};
 use crate::sorting::Sorting;
+use crate::{Name, budget};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Between {
@@ -31,8 +31,8 @@ impl Race<'_> {
 pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
     let mut races = Vec::new();
     for variable in model.variables().into_iter().filter(|variable| !model.is_hidden(variable)) {
-        let mut pairs: Vec<_> =
-            model.conflicts(variable).filter(|(a, b)| a.is_write && !(a.atomic && b.atomic)).collect();
+        let pairs = model.conflicts(variable).filter(|(a, b)| a.is_write && !(a.atomic && b.atomic));
+        let mut pairs: Vec<_> = pairs.take_while(|_| budget::affords(16)).collect();
         pairs.order_by_key(|(a, b)| (!(a.exact && b.exact), b.is_write));
         for (write, other) in pairs {
             if let Some(race) = race(model, model.instance(write, "1"), model.instance(other, "2"))? {

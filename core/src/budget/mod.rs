@@ -11,7 +11,7 @@ use crate::diagnostic::Result;
 use crate::{Cause, Diagnostic, Span};
 
 /// The most work for one stage. A unit is about one visit to a constraint or to a node of an expression.
-const MAX_WORK: i64 = 200_000_000;
+const MAX_WORK: i64 = 100_000_000;
 /// The most work for one stage at all the steps of a script together.
 const MAX_SCRIPT_WORK: i64 = 1_000_000_000;
 /// The most bytes that one stage may hold at a time.

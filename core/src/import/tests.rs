@@ -1,5 +1,6 @@
 use super::script_from_c;
-use crate::Cause;
+use crate::analysis::Verdict;
+use crate::{Cause, Document};
 
 /// The text that an error points at, and its message.
 fn refusal(source: &str) -> (&str, String) {
@@ -82,4 +83,33 @@ fn input_past_a_limit_is_refused() {
     ] {
         assert_eq!(script_from_c(&source).unwrap_err().cause, Cause::Limit);
     }
+}
+
+/// The verdict on running the imported loop `i` backwards.
+fn reversed(source: &str) -> Verdict {
+    let script =
+        script_from_c(source).unwrap() + "knl = lp.affine_map_inames(knl, 'i', 'back', 'back = n - i')";
+    Document::new(&script).check().steps[1].verdict
+}
+
+#[test]
+fn a_scalar_that_the_c_leaves_behind_is_an_output() {
+    let search = "for (i=0;i<n;i++) for (j=0;j<n;j++) if (a[i][j] > 0) found = i;";
+    let squares = "for (i=0;i<n;i++) { t = x[i]; y[i] = t*t; }";
+    for source in
+        [search, &format!("int found; {search}"), squares, &format!("float t; void f(int n) {{ {squares} }}")]
+    {
+        assert_eq!(reversed(source), Verdict::Changes, "{source}");
+    }
+    for source in [format!("float t; {squares}"), format!("void f(int n) {{ float t; {squares} }}")] {
+        assert_eq!(reversed(&source), Verdict::Preserves, "{source}");
+    }
+}
+
+#[test]
+fn a_kernel_with_no_output_preserves_nothing() {
+    let source = "void f(int n, float *x) { float t; for (int i = 0; i < n; i++) t = x[i]; }";
+    assert_eq!(reversed(source), Verdict::Unknown);
+    let report = Document::new(&script_from_c(source).unwrap()).check();
+    assert!(report.diagnostics.iter().any(|found| found.message.contains("writes no argument")));
 }

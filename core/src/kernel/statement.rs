@@ -2,7 +2,7 @@
 
 use super::Expr;
 use crate::sets::Set;
-use crate::{Name, Span};
+use crate::{Name, Span, budget};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Statement {
@@ -135,6 +135,7 @@ impl Statement {
     }
 
     pub fn writes(&self, variable: &str) -> bool {
+        budget::spend(1);
         self.targets().iter().any(|target| target.variable().is_some_and(|name| name == variable))
     }
 

@@ -346,3 +346,130 @@ fn no_prefix_of_a_script_panics_or_points_outside_it() {
         }
     }
 }
+
+/// Asserts the line of each warning, and some of its words.
+#[track_caller]
+fn warns(source: &str, wanted: &[(usize, &str)]) {
+    let mut found = clean(source).diagnostics;
+    found.retain(|it| it.severity == Severity::Warning);
+    let fits = |(it, (line, words)): (&Diagnostic, &(usize, &str))| {
+        it.span.line(source) == *line && it.message.contains(words)
+    };
+    assert!(found.len() == wanted.len() && found.iter().zip(wanted).all(fits), "{source}\n{found:?}");
+}
+
+const TILED: &str = "tiled = lp.split_iname(knl, 'i', 4)\n";
+
+#[test]
+fn the_subject_is_the_kernel_that_is_last_run_or_printed() {
+    for (rest, steps) in [
+        ("print(lp.generate_code_v2(tiled).device_code())", 1),
+        ("print(knl)\nprint(tiled)", 1),
+        ("evt, (y,) = tiled(queue, n=8)", 1),
+        ("tiled.executor(ctx)(queue)", 1),
+        ("lp.auto_test_vs_ref(knl, ctx, tiled)", 1),
+        ("def go(k): k(queue)\ngo(tiled)", 1),
+        ("print(tiled)\ntiled = lp.tag_inames(tiled, 'i_inner:unr')", 2),
+        ("print(tiled)\nknl = lp.tag_inames(tiled, 'i_inner:unr')", 2),
+        ("first, knl = knl, tiled\nknl(queue)\nfirst(queue)", 1),
+        ("lp.get_op_map(tiled)", 0),
+    ] {
+        let source = format!("{MAKE}{TILED}{rest}");
+        assert_eq!(titles(&clean(&source)).len(), steps, "{source}");
+        warns(&source, &[]);
+    }
+    let failed = format!("{MAKE}tiled = lp.split_iname(knl, 'j', 4)\ntiled(queue)");
+    assert_eq!(error_in(&failed).span.line(&failed), 2);
+}
+
+#[test]
+fn other_kernels_and_steps_that_lead_nowhere_are_named() {
+    warns(&format!("{MAKE}{TILED}tiled(queue)\nknl(queue)"), &[(3, "`tiled` is passed over")]);
+    warns(&format!("{MAKE}{TILED}if has_gpu: tiled(queue)"), &[(3, "`tiled` is passed over")]);
+    let two = format!("{MAKE}{TILED}tiled = lp.tag_inames(tiled, 'i_inner:unr')");
+    warns(&two, &[(2, "`tiled`, is never used"), (3, "`tiled`, is never used")]);
+    warns(&format!("{MAKE}kln = lp.split_iname(knl, 'i', 4)"), &[(2, "did you mean `knl`?")]);
+    warns(&format!("{MAKE}{SPLIT}{MAKE}"), &[(1, "never used"), (2, "never used")]);
+    warns(&format!("{MAKE}lp.split_iname(knl, 'i', 4)"), &[(2, "thrown away")]);
+}
+
+#[test]
+fn a_step_with_no_effect_gets_a_warning() {
+    let make = "knl = lp.make_kernel('{[i, j]: 0 <= i, j < 8}', 'y[i, j] = x[i, j]\\nz[i] = 1 {id=z}')\n\
+                knl = lp.prioritize_loops(lp.tag_inames(knl, 'i:g.0'), 'j, i')\n";
+    for step in [
+        "tag_inames(knl, 'i:g.0')",
+        "tag_inames(knl, 'nothing*:unr', ignore_nonexistent=True)",
+        "untag_inames(knl, 'j', 'UnrollTag')",
+        "tag_array_axes(knl, 'x', 'c,c')",
+        "tag_array_axes(knl, 'x', 'stride:8,stride:1')",
+        "add_padding(knl, 'x', 0, 4)",
+        "split_iname(knl, 'j', 4, within='id:z')",
+        "prioritize_loops(knl, 'j')",
+        "prioritize_loops(knl, 'j, i')",
+        "expand_subst(knl)",
+    ] {
+        warns(&format!("{make}knl = lp.{step}"), &[(3, "no effect")]);
+    }
+    for step in ["add_padding(knl, 'x', 0, 3)", "set_options(knl, write_code=True)", "preprocess_kernel(knl)"]
+    {
+        warns(&format!("{make}knl = lp.{step}"), &[]);
+    }
+}
+
+#[test]
+fn a_misspelt_module_is_an_error_on_its_own_line() {
+    for target in ["knl", "tiled"] {
+        let source = format!("import pyopencl as cl\n{MAKE}{target} = pl.split_iname(knl, 'i', 4)\n{SPLIT}");
+        let found = evaluate(&source).diagnostics;
+        assert_eq!((found[0].span.line(&source), at(&source, found[0].span)), (3, "pl"));
+        assert!(found[0].message.ends_with("did you mean `lp`?"), "{found:?}");
+    }
+}
+
+#[test]
+fn a_misspelt_temporary_is_pointed_out_and_a_similar_name_is_not() {
+    let kernel = |statements: &str| {
+        format!("knl = lp.make_kernel('{{[i]: 0 <= i < n}}', '''\n{}''')", statements.replace("; ", "\n"))
+    };
+    for (statements, meant) in [
+        ("<> tmp = x[i]; y[i] = tpm", "`tmp`"),
+        ("<> tmp = x[i]; y[i] = tmp*tpm", "`tmp`"),
+        ("<> tmp = x[i]; y[i] = tmp*temp", "`tmp`"),
+        ("<> tmp = x[i]; y[i] = tmp*tmpp", "`tmp`"),
+        ("<> row[i] = x[i]; y[i] = roe[i]", "`row`"),
+        ("<> total = x[i]; totla = total + 1; y[i] = total", "`total`"),
+    ] {
+        warns(&kernel(statements), &[(3, &format!("did you mean {meant}?"))]);
+    }
+    for statements in [
+        "<> dx = x[i]; y[i] = dx*dy",
+        "<> tmp1 = x[i]; y[i] = tmp1*tmp2",
+        "<> val = vals[i]; y[i] = val",
+        "<> sxy = x[i]; y[i] = sxy*syx",
+        "<> rhoi = 1/rho; y[i] = rhoi",
+    ] {
+        warns(&kernel(statements), &[]);
+    }
+}
+
+#[test]
+fn html_entities_and_invisible_characters_are_named() {
+    let script = format!("{MAKE}{SPLIT}");
+    for (plain, damaged, place, words) in [
+        ("< n", "&lt; n", "&lt;", "`<`"),
+        ("'", "&#39;", "&#39;", "`'`"),
+        ("'", "&quot;", "&quot;", "`\"`"),
+        ("2*x[i]", "x[i] &amp; 1", "&amp;", "`&`"),
+        ("2*x", "2*\u{200b}x", "\u{200b}", "zero-width space"),
+        ("'i'", "'i\u{ad}'", "\u{ad}", "soft hyphen"),
+        ("lp.split", "lp.\u{2060}split", "\u{2060}", "word joiner"),
+    ] {
+        let source = script.replace(plain, damaged);
+        let error = error_in(&source);
+        assert!(at(&source, error.span) == place && error.message.contains(words), "{source}{error:?}");
+    }
+    assert!(
+        error_in(&format!("{MAKE}knl = lp.split_iname(knl, 'j', 4) # &lt;")).message.contains("no iname")
+    );
+}

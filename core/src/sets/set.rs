@@ -60,7 +60,7 @@ impl Set {
     }
 
     fn overflowed() -> Self {
-        Constraint::ge(Aff::OVERFLOWED, 0).into()
+        Self { pieces: vec![Basic::default().with(Constraint::ge(Aff::OVERFLOWED, 0))] }
     }
 
     pub fn pieces(&self) -> &[Basic] {

@@ -10,12 +10,13 @@ use loopscope_core::link::{self, Link};
 use crate::{Finished, finish};
 
 fn confined(arguments: &str, input: &str) -> Finished {
+    confined_to(5, arguments, input)
+}
+
+pub fn confined_to(seconds: u32, arguments: &str, input: &str) -> Finished {
     let mut shell = Command::new("sh");
-    shell.args([
-        "-c",
-        r#"ulimit -t 5 && ulimit -v 2097152 && exec "$0" "$@""#,
-        env!("CARGO_BIN_EXE_loopscope"),
-    ]);
+    let line = format!(r#"ulimit -t {seconds} && ulimit -v 2097152 && exec "$0" "$@""#);
+    shell.args(["-c", &line, env!("CARGO_BIN_EXE_loopscope")]);
     finish(shell.args(shlex::split(arguments).unwrap()), input)
 }
 
@@ -83,11 +84,17 @@ fn kernel_text() {
         &[
             (over_i(&format!("y[i] = {}", "a".repeat(50_000))), "50000"),
             (over_i(&format!("y[i] = {}1{}", "(".repeat(33), ")".repeat(33))), "32"),
-            (over_i(&format!("y[i] = {terms}")), "10000"),
-            (over_i(&format!("y[i] = {}i", "i + ".repeat(300))), "300"),
+            (over_i(&format!("y[i] = {terms}")), "has over 10000 terms\n"),
+            (over_i(&format!("y[i] = {}i", "i + ".repeat(300))), "has over 300 levels"),
             (over_i(&format!("r0(x) := a[x]\n{rules}\ny[i] = r16(i)")), "20000"),
             (kernel(&format!("{{[i]: {alternatives}}}"), "y[i] = 1"), "64"),
             (over_i(&joined(1001, "\n", |k| format!("y{k}[i] = 1"))), "1000"),
+            (
+                over_i(&format!("y[i] = 1 {{if={}}}", joined(65, ":", |k| format!("i > {k}")))),
+                "64 conditions",
+            ),
+            (over_i(&format!("y[i] = {}i", "i + ".repeat(1000))), "2000 operands"),
+            (over_i(&format!("{}[i] = 1", "y".repeat(1001))), "1000 characters"),
             (nest(257), "256"),
             (nest(49), "48"),
             (

@@ -4,6 +4,7 @@
 
 mod hazards;
 mod kernels;
+mod layouts;
 mod oracle;
 mod random_scripts;
 mod scripts;
