@@ -120,7 +120,8 @@ impl Document {
         cell.get_or_init(|| self.for_step(step, "scheduling this kernel", work)).clone()
     }
 
-    /// Runs a stage whose result is kept for each step. The last step has a whole budget, and the others share one.
+    /// Runs a stage whose result is kept for each step. The first and the last have a whole budget each,
+    /// and the others share one.
     pub(crate) fn for_step<T>(
         &self,
         step: usize,
@@ -128,7 +129,7 @@ impl Document {
         job: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
         let steps = &self.script.steps;
-        let among = if step + 1 == steps.len() { 1 } else { steps.len() };
+        let among = if step == 0 || step + 1 == steps.len() { 1 } else { steps.len() };
         budget::shared_stage(doing, among, job).map_err(|error| error.or_at(steps[step].span))
     }
 

@@ -10,9 +10,6 @@ use crate::sets::{Solved, TooHard, with_budget};
 use crate::sorting::Sorting;
 use crate::{Cause, Diagnostic, Document, Name, Span};
 
-/// The most set work for all the verdicts of a script together.
-const MAX_SCRIPT_WORK: u64 = 600_000_000;
-
 /// A step's verdict, and what later steps need to know of it.
 #[derive(Clone)]
 pub struct State {
@@ -56,12 +53,11 @@ pub fn judge(document: &Document, step: usize) -> State {
         state.judgement.hint = hint.map(|text| super::Hint { text, line: None });
         return state;
     }
-    let work = MAX_STEP_WORK.min(MAX_SCRIPT_WORK / document.findings.len() as u64);
     // Models are built first, so that the verdict's budget does not limit what is cached.
     let model = document.model(step).map_err(|_| TooHard);
     let mut examined = state.clone();
     let found = document.for_step(step, "judging this step", || {
-        Ok(with_budget(work, || examined.examine(document, step, model?)))
+        Ok(with_budget(MAX_STEP_WORK, || examined.examine(document, step, model?)))
     });
     // What was found out on an overspent budget is worth nothing.
     if found.is_ok() {

@@ -13,7 +13,7 @@ use crate::{Cause, Diagnostic, Span};
 /// The most work for one stage. A unit is about one visit to a constraint or to a node of an expression.
 const MAX_WORK: i64 = 100_000_000;
 /// The most work for one stage at all the steps of a script together.
-const MAX_SCRIPT_WORK: i64 = 1_000_000_000;
+const MAX_SCRIPT_WORK: i64 = 500_000_000;
 /// The most bytes that one stage may hold at a time.
 const MAX_MEMORY: i64 = 512 << 20;
 /// The most bytes that one stage may keep for all the steps of a script together.

@@ -209,9 +209,9 @@ impl Basic {
     }
 }
 
-/// About the bytes of a constraint.
+/// About the bytes of a constraint, whose terms are mostly shared with its copies.
 fn weight(constraint: &Constraint) -> usize {
-    56 + 32 * constraint.aff.terms().len()
+    56 + 16 * constraint.aff.terms().len()
 }
 
 impl fmt::Display for Basic {

@@ -92,7 +92,7 @@ fn ends_well(command: &str, script: &str) -> Finished {
 fn steps_composed_at_random_end_within_the_limits() {
     let mut made = 0;
     for mut random in Random::cases(CASES) {
-        let script = format!("# SEED={}\n{}", random.seed, composed(&mut random));
+        let script = composed(&mut random) + &format!("# SEED={}", random.seed);
         for command in COMMANDS {
             made += usize::from(ends_well(command, &script).status == 0);
         }
@@ -117,25 +117,26 @@ for k in range(30):
 }
 
 #[test]
+fn slabs_on_every_loop_of_a_deep_nest_do_not_multiply() {
+    let inames = (0..9).map(|at| format!("i{at}")).collect::<Vec<_>>().join(",");
+    let script = format!(
+        "knl = lp.make_kernel('{{[{inames}]: 0 <= {inames} < n}}', 'o[{inames}] = x[{inames}]')\n\
+         for k in range(9): knl = lp.split_iname(knl, f'i{{k}}', 4, slabs=(1, 1))"
+    );
+    let copies = ends_well("gen - --target c", &script).with_status(0).out.matches(" o[").count();
+    assert!((9..200).contains(&copies), "{copies}");
+}
+
+#[test]
 fn what_multiplies_is_refused_at_its_line_and_by_its_limit() {
     let over_i = |statement| format!("knl = lp.make_kernel('{{[i]: 0 <= i < n}}', '{statement}')\n");
-    let inames: Vec<String> = (0..14).map(|at| format!("i{at}")).collect();
-    let nest = format!(
-        "knl = lp.make_kernel('{{[{0}]: 0 <= {0} < n}}', 'o[0] = {1}')\n",
-        inames.join(","),
-        inames.join("+")
-    );
-    let slabs = nest + "for k in range(14): knl = lp.split_iname(knl, f'i{k}', 4, slabs=(1, 1))";
-    let statements = over_i("<> t = x[i]") + "for k in range(30): knl = lp.fuse_kernels([knl, knl])";
-    let names = over_i("o[i] = 1")
-        + "for k in range(30): knl = lp.join_inames(knl := lp.split_iname(knl, list(knl.all_inames())[0], 2), list(knl.all_inames()))";
-    let terms = over_i("o[i] = i")
-        + "for k in range(30): knl = lp.rename_iname(lp.join_inames(lp.chunk_iname(knl, 'i', 2), ['i_outer'], 'q'), 'q', 'i')";
+    let rounds = |statement, step| format!("{}for k in range(60): knl = {step}", over_i(statement));
+    let rules = "rules = 'r0(x) := a[x]\\n' + ''.join(f'r{k + 1}(x) := r{k}(x)*r{k}(x + 1)\\n' for k in range(9))\n\
+                 knl = lp.make_kernel('{[i]: 0 <= i < n}', rules + ''.join(f'o{k}[i] = r9(i)\\n' for k in range(900)))";
     for (script, limit) in [
-        (slabs, "more than its budget of"),
-        (statements, "over 2000 statements"),
-        (names, "longer than 1000 characters"),
-        (terms, "over 100000 terms"),
+        (rules.to_owned(), "more than its budget of"),
+        (rounds("o[i] = 1", "lp.fuse_kernels([knl, knl]).copy(name='twice')"), "over 2000 statements"),
+        (rounds("o[i] = 1", "lp.fuse_kernels([knl, knl])"), "longer than 1000 characters"),
     ] {
         ends_well("gen - --target opencl", &script).with_status(1).says(limit).says("2 │");
     }

@@ -5,7 +5,7 @@ use crate::script::Step;
 use crate::sets::{Aff, Constraint, Set};
 use crate::sorting::Sorting;
 use crate::syntax::loopy::{Departure, Listing};
-use crate::{Diagnostic, Name};
+use crate::{Diagnostic, Name, budget};
 
 pub fn departures(kernel: &Kernel, listing: &Listing, notes: &mut Vec<Diagnostic>) {
     for (at, departure) in &listing.departures {
@@ -29,7 +29,9 @@ pub fn departures(kernel: &Kernel, listing: &Listing, notes: &mut Vec<Diagnostic
 pub fn loop_orders(steps: &[Step]) -> Vec<Diagnostic> {
     let is_settled = |statement: &Statement| {
         let mut priorities = steps.iter().flat_map(|step| &step.kernel.priorities);
-        priorities.any(|priority| statement.inames.iter().all(|iname| priority.inames.contains(iname)))
+        priorities.any(|priority| {
+            !budget::affords(8) || statement.inames.iter().all(|iname| priority.inames.contains(iname))
+        })
     };
     let note = |kernel: &Kernel| {
         let mut open = kernel.statements.iter().filter(|statement| !is_settled(statement));
