@@ -4,6 +4,7 @@ use super::arguments::{Arguments, Bound, Signature};
 use super::kernels::Made;
 use super::value::Kind;
 use super::{Named, Value};
+use crate::budget::Held;
 use crate::diagnostic::Result;
 use crate::kernel::Kernel;
 use crate::{Diagnostic, Span, budget};
@@ -37,6 +38,8 @@ pub struct Call {
     pub(super) reports: Vec<Diagnostic>,
     pub(super) is_definition: bool,
     pub(super) may_do_nothing: bool,
+    /// The memory of the kernels that it has read, and of a working copy of each.
+    copies: Held,
 }
 
 impl Call {
@@ -51,6 +54,7 @@ impl Call {
             reports: Vec::new(),
             is_definition: false,
             may_do_nothing: false,
+            copies: Held::default(),
         })
     }
 
@@ -63,7 +67,7 @@ impl Call {
     /// A copy of the kernel that `value` holds. Its step becomes a parent of this one.
     pub fn kernel_in(&mut self, value: &Value) -> Result<Kernel> {
         let Kind::Kernel(made) = &value.kind else { return Err(value.expected("a kernel")) };
-        budget::spend(made.kernel().weight() / 32);
+        self.copies.grow(2 * made.kernel().weight());
         budget::check()?;
         self.parents.push(made.clone());
         Ok(made.kernel().clone())
