@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 pub use self::wasm::WasmModule;
 use crate::diagnostic::Result;
 use crate::lower::Program;
-use crate::{Diagnostic, Span};
+use crate::{Diagnostic, Span, budget};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -57,5 +57,5 @@ pub fn emit(program: &Program) -> Result<Code> {
         let entries = program.launches.iter().map(|launch| launch.name.to_string()).collect();
         return Ok(Code { entries, ..Code::default() });
     }
-    text::print(program)
+    budget::stage("writing this kernel's code", || text::print(program))
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use super::{Expr, ExprKind, Iname, Kernel, Reduction, Rule, Statement, Tag, Variable, affine_condition};
 use crate::diagnostic::Result;
 use crate::sets::Set;
-use crate::{Diagnostic, Name, Span};
+use crate::{Diagnostic, Name, Span, budget};
 
 /// One place where a statement touches a variable, with rules expanded.
 #[derive(Clone, Debug)]
@@ -22,21 +22,25 @@ pub struct Access {
 
 impl Kernel {
     pub fn iname(&self, name: &str) -> Option<&Iname> {
+        budget::spend(self.inames.len() / 8);
         self.inames.iter().find(|iname| iname.name == *name)
     }
     pub fn iname_mut(&mut self, name: &str) -> Option<&mut Iname> {
         self.inames.iter_mut().find(|iname| iname.name == *name)
     }
     pub fn variable(&self, name: &str) -> Option<&Variable> {
+        budget::spend(self.variables.len() / 8);
         self.variables.iter().find(|variable| variable.name == *name)
     }
     pub fn variable_mut(&mut self, name: &str) -> Option<&mut Variable> {
         self.variables.iter_mut().find(|variable| variable.name == *name)
     }
     pub fn statement(&self, id: &str) -> Option<&Statement> {
+        budget::spend(self.statements.len() / 8);
         self.statements.iter().find(|statement| statement.id == *id)
     }
     pub fn rule(&self, name: &str) -> Option<&Rule> {
+        budget::spend(self.rules.len() / 8);
         self.rules.iter().find(|rule| rule.name == *name)
     }
     pub fn tag(&self, iname: &str) -> Tag {
@@ -68,7 +72,8 @@ impl Kernel {
     /// An id that no statement has, or had as its root.
     pub fn fresh_id(&self, base: &str) -> Name {
         Name::fresh(base, |id| {
-            self.statements.iter().any(|statement| statement.id == *id || statement.origin.root == *id)
+            budget::affords(self.statements.len() / 4)
+                && self.statements.iter().any(|statement| statement.id == *id || statement.origin.root == *id)
         })
     }
 
@@ -164,6 +169,7 @@ impl Kernel {
 
     /// Every access of a statement to an array or a temporary, reads first.
     pub fn accesses(&self, statement: &Statement) -> Result<Vec<Access>> {
+        budget::check()?;
         let mut found = Vec::new();
         let (inames, mut domain) = (&statement.inames, statement.domain.clone());
         for predicate in &statement.predicates {
@@ -295,7 +301,7 @@ impl Kernel {
     pub fn depends_on(&self, later: &Statement, earlier: &str) -> bool {
         let mut pending: Vec<&Name> = later.depends_on.iter().collect();
         let mut seen = BTreeSet::new();
-        while let Some(id) = pending.pop() {
+        while let Some(id) = pending.pop().filter(|_| budget::affords(4)) {
             if id == earlier {
                 return true;
             }

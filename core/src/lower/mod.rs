@@ -32,16 +32,18 @@ use crate::kernel::{Space, Tag};
 use crate::schedule::{self, Node, Scheduled, group_var, local_var, statements_in};
 use crate::sets::{Basic, Set};
 use crate::typed::Math;
-use crate::{Name, Span, Target};
+use crate::{Name, Span, Target, budget};
+
+const LOWERING: &str = "lowering this kernel";
 
 /// The code that people read, which suits all sizes and checks nothing.
 pub fn lower(scheduled: &Scheduled, target: Target) -> Result<Program> {
-    program(scheduled, target, None)
+    budget::stage(LOWERING, || program(scheduled, target, None))
 }
 
 /// The code for a run at these sizes. No access leaves its array, and one that would is noted as a fault.
 pub fn lower_for_run(scheduled: &Scheduled, target: Target, sizes: Sizes) -> Result<Program> {
-    program(scheduled, target, Some(ForRun::new(scheduled, sizes)))
+    budget::stage(LOWERING, || program(scheduled, target, Some(ForRun::new(scheduled, sizes))))
 }
 
 fn program<'a>(scheduled: &'a Scheduled, target: Target, run: Option<ForRun<'a>>) -> Result<Program> {
@@ -55,6 +57,7 @@ fn program<'a>(scheduled: &'a Scheduled, target: Target, run: Option<ForRun<'a>>
         writes_global: false,
         unrolled: Cell::new(0),
         names: Cell::new(0),
+        edges: Cell::new(0),
     };
     let mut launches = Vec::new();
     let host = lowering.host(&scheduled.body, &[], &kernel.assumptions, &mut launches)?;
@@ -87,6 +90,8 @@ struct Lowering<'a> {
     unrolled: Cell<i64>,
     /// The constants that have been named so far.
     names: Cell<u32>,
+    /// How many of the loops around the node in hand are in their first or last iterations.
+    edges: Cell<u32>,
 }
 
 fn has_launch(node: &Node) -> bool {
@@ -167,6 +172,7 @@ impl Lowering<'_> {
         let grid = launch.grid.pieces().iter().take(1).flat_map(Basic::constraints).filter(is_common);
 
         let mut body = self.launch_body(launch, &scope, &grid.cloned().fold(known.clone(), Basic::with))?;
+        budget::check()?;
         tidy::tidy(&mut body, &|name| space(name).is_some_and(|space| space != Space::Global));
         let (bindings, temporaries) = declare::memories(kernel, &body);
         let mut lowered = Launch {

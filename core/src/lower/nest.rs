@@ -10,10 +10,13 @@ use crate::kernel::{BinaryOp, Role, Space, Tag};
 use crate::schedule::{Loop, Node, statements_in};
 use crate::sets::{Aff, Basic, Constraint};
 use crate::typed::{Math, Place, Term, TermKind};
-use crate::{Name, Target};
+use crate::{Name, Target, budget};
 
 /// WGSL cannot ask for unrolling, so there an innermost `unr_hint` loop of up to this length is written out.
 const MAX_HINTED_COPIES: i64 = 16;
+
+/// Inside the first or last iterations of this many loops, no loop is peeled. Otherwise each would triple the code.
+const MAX_EDGES: u32 = 2;
 
 fn is_unrolled(tag: Tag) -> bool {
     matches!(tag, Tag::Unroll | Tag::Ilp | Tag::Vec)
@@ -153,6 +156,8 @@ impl Lowering<'_> {
     }
 
     fn node(&self, node: &Node, scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+        budget::hold(Stmt::WEIGHT);
+        budget::check()?;
         match node {
             Node::Statement(at) => {
                 let (statement, stores) =
@@ -220,7 +225,7 @@ impl Lowering<'_> {
             Ok(Stmt::For { var: iname.clone(), start, end, step: range.step(), hint, body, span: node.span })
         };
         let (before, after) = (i64::from(node.slabs.0), i64::from(node.slabs.1));
-        if (before, after) == (0, 0) || range.step() != 1 {
+        if (before, after) == (0, 0) || range.step() != 1 || self.edges.get() == MAX_EDGES {
             parts.push(part(start, end, &range.holds)?);
             return Ok(parts);
         }
@@ -232,6 +237,7 @@ impl Lowering<'_> {
             let copy = unroll::copy(self, &body, vec![(iname.clone(), value.clone())]);
             Ok(Stmt::when(facts.needed(&exists), copy, node.span))
         };
+        let edges = self.edges.replace(self.edges.get() + 1);
         if before == 1 {
             parts.push(Stmt::Comment("The first iteration."));
             parts.extend(once(&start, test(BinaryOp::Lt, start.clone(), end.clone()))?);
@@ -239,10 +245,12 @@ impl Lowering<'_> {
             let head_end = math(Math::Min, bulk_start.clone(), end.clone());
             parts.extend([Stmt::Comment("The first iterations."), part(start, head_end, &range.holds)?]);
         }
+        self.edges.set(edges);
         parts.extend([
             Stmt::Comment("The bulk of the loop."),
             part(bulk_start.clone(), bulk_end.clone(), &range.inside(iname, before, after))?,
         ]);
+        self.edges.set(edges + 1);
         if after == 1 {
             parts.push(Stmt::Comment("The last iteration."));
             parts.extend(once(&bulk_end, test(BinaryOp::Lt, bulk_start, end))?);
@@ -250,6 +258,7 @@ impl Lowering<'_> {
             let tail_start = math(Math::Max, bulk_start, bulk_end);
             parts.extend([Stmt::Comment("The last iterations."), part(tail_start, end, &range.holds)?]);
         }
+        self.edges.set(edges);
         Ok(parts)
     }
 

@@ -5,7 +5,7 @@ use super::integer::{add, int, substitute, var};
 use super::program::Stmt;
 use crate::diagnostic::Result;
 use crate::typed::Term;
-use crate::{Cause, Diagnostic, Name, Span};
+use crate::{Cause, Diagnostic, Name, Span, budget};
 
 /// The most terms that unrolling may write for one kernel, counting each level of a nest.
 const MAX_UNROLLED_TERMS: i64 = 2_000_000;
@@ -35,6 +35,10 @@ pub fn copies(
 
 /// Copies may end up in one block, so each gives new names to its constants.
 pub fn copy(lowering: &Lowering, body: &[Stmt], mut values: Vec<(Name, Term)>) -> Vec<Stmt> {
+    budget::hold(Stmt::WEIGHT * body.len());
+    if budget::check().is_err() {
+        return Vec::new();
+    }
     let mut copied = Vec::with_capacity(body.len());
     for stmt in body {
         let value =

@@ -3,7 +3,7 @@
 use super::program::Stmt;
 use crate::kernel::Dtype;
 use crate::typed::{Place, Term, TermKind};
-use crate::{Name, Span};
+use crate::{Name, Span, budget};
 
 impl Term {
     pub fn loads(&self, variable: &Name) -> bool {
@@ -12,6 +12,9 @@ impl Term {
 }
 
 impl Stmt {
+    /// About the bytes of a statement, without its terms.
+    pub const WEIGHT: usize = 192;
+
     /// `body` under a condition, which may be a constant.
     pub fn when(condition: Term, body: Vec<Stmt>, span: Span) -> Vec<Stmt> {
         match condition.as_int() {
@@ -67,7 +70,7 @@ impl Stmt {
 
     /// Visits every statement, parents first.
     pub fn walk<'a>(body: &'a [Stmt], visit: &mut dyn FnMut(&'a Stmt)) {
-        for stmt in body {
+        for stmt in body.iter().take_while(|_| budget::affords(2)) {
             visit(stmt);
             stmt.blocks().into_iter().for_each(|block| Stmt::walk(block, visit));
         }

@@ -123,7 +123,8 @@ impl<'a> Inserter<'a> {
                 && !(is_atomic(first) && is_atomic(second))
                 && self.may_meet(a, b, same, carried)
         };
-        let &(needs, _) = later.iter().find(|second| earlier.iter().any(|first| conflicts(first, second)))?;
+        let mut later = later.iter().take_while(|_| crate::budget::affords(earlier.len()));
+        let &(needs, _) = later.find(|second| earlier.iter().any(|first| conflicts(first, second)))?;
         Some(Node::Barrier { written: None, span: self.kernel.statements[needs].span })
     }
 

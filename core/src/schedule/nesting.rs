@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use crate::diagnostic::Result;
 use crate::kernel::{Action, Kernel, Tag};
 use crate::sorting::Sorting;
-use crate::{Cause, Diagnostic, Name};
+use crate::{Cause, Diagnostic, Name, budget};
 
 /// The most inames that one statement may run in.
 const MAX_DEPTH: usize = 48;
@@ -43,6 +43,8 @@ pub fn settle(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) -> Result<()> {
         for iname in &loops {
             members.entry(iname).or_default().insert(at);
         }
+        budget::spend(loops.len().pow(2) * together.len() / 16);
+        budget::check()?;
         let new: Vec<(&Name, &Name)> =
             pairs(&loops).map(|(a, b)| (*a, *b)).filter(|pair| !together.contains(pair)).collect();
         together.extend(new);
@@ -63,7 +65,11 @@ pub fn settle(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) -> Result<()> {
     }
     order.wish(either_way().filter(|(outer, inner)| !is_lane(outer) && is_lane(inner)));
     let written = kernel.nestings.iter().flat_map(|nest| pairs(nest));
-    order.wish(written.filter(|pair| either_way().any(|other| other == *pair)));
+    order.wish(
+        written
+            .take_while(|_| budget::affords(together.len() / 4))
+            .filter(|pair| either_way().any(|other| other == *pair)),
+    );
     order.wish(either_way().filter(|(outer, inner)| {
         members[outer].len() > members[inner].len() && members[outer].is_superset(&members[inner])
     }));
@@ -98,11 +104,12 @@ impl Order {
 
     /// Adds each pair, outer first, that does not contradict the order so far.
     fn wish<'a>(&mut self, pairs: impl Iterator<Item = (&'a Name, &'a Name)>) {
-        for (outer, inner) in pairs {
+        for (outer, inner) in pairs.take_while(|_| budget::affords(16)) {
             if outer == inner || self.has(inner, outer) || self.has(outer, inner) {
                 continue;
             }
             let below: Vec<Name> = self.0.get(inner).into_iter().flatten().chain([inner]).cloned().collect();
+            budget::spend(self.0.len() * (4 + below.len()));
             self.0.entry(outer.clone()).or_default();
             for (_, inside) in
                 self.0.iter_mut().filter(|(name, inside)| *name == outer || inside.contains(outer))

@@ -1,16 +1,18 @@
 //! The order of statements and loops, and the cut into launches.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use super::tree::{Launch, Loop, Node, statements_in};
 use crate::diagnostic::{Result, quoted};
 use crate::kernel::{Action, BarrierKind, Kernel, Tag};
 use crate::sets::Set;
-use crate::{Diagnostic, Name};
+use crate::{Diagnostic, Name, budget};
 
 /// The loop tree, once each statement's inames are sorted.
 pub fn launches(kernel: &Kernel) -> Result<Vec<Node>> {
-    let index = |id: &Name| kernel.statements.iter().position(|statement| statement.id == *id);
+    let places: BTreeMap<&Name, usize> = kernel.statements.iter().map(|it| &it.id).zip(0..).collect();
+    let index = |id: &Name| places.get(id).copied();
     let tasks = kernel.statements.iter().map(|statement| {
         let mut loops: Vec<Name> =
             statement.inames.iter().filter(|iname| !kernel.tag(iname).is_hardware()).cloned().collect();
@@ -49,13 +51,14 @@ impl Orderer<'_> {
     fn nodes(&self, mut waiting: Vec<usize>, depth: usize) -> Result<Vec<Node>> {
         let mut nodes = Vec::new();
         while !waiting.is_empty() {
+            budget::spend(waiting.len().pow(2) / 32);
             let rank = |candidate: &Candidate| {
                 let priority = candidate.members.iter().map(|&at| self.kernel.statements[at].priority).max();
                 (candidate.whole, priority, Reverse(candidate.members[0]))
             };
-            let Some(Candidate { members, .. }) =
-                self.candidates(&waiting, depth).into_iter().max_by_key(rank)
-            else {
+            let next = self.candidates(&waiting, depth).into_iter().max_by_key(rank);
+            budget::check()?;
+            let Some(Candidate { members, .. }) = next else {
                 let ids = quoted(waiting.iter().map(|&at| &self.kernel.statements[at].id));
                 let message =
                     format!("the dependencies among {ids} form a cycle, so none of them can run first");
@@ -83,7 +86,7 @@ impl Orderer<'_> {
         let ready = groups.into_iter().filter_map(|(_, mut members)| {
             let all = members.len();
             let is_held = |at: usize, members: &[usize]| {
-                self.tasks[at].after.iter().any(|earlier| {
+                self.tasks[at].after.iter().take_while(|_| budget::affords(3)).any(|earlier| {
                     waiting.binary_search(earlier).is_ok() && members.binary_search(earlier).is_err()
                 })
             };

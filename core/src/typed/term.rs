@@ -3,14 +3,22 @@
 use std::rc::Rc;
 
 use super::Math;
+use crate::budget::{self, Held, MAX_TERM, Size};
 use crate::kernel::{BinaryOp, Dtype, UnaryOp};
 use crate::{Name, Span};
 
 #[derive(Clone, Debug)]
 pub struct Term {
-    kind: Rc<TermKind>,
+    node: Rc<Node>,
     pub dtype: Dtype,
     pub span: Span,
+}
+
+#[derive(Debug)]
+struct Node {
+    kind: TermKind,
+    size: Size,
+    _held: Held,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -69,7 +77,10 @@ pub enum Index {
 
 impl PartialEq for Term {
     fn eq(&self, other: &Self) -> bool {
-        self.dtype == other.dtype && self.kind == other.kind
+        self.dtype == other.dtype
+            && self.node.size == other.node.size
+            && budget::affords(1)
+            && self.kind() == other.kind()
     }
 }
 
@@ -100,12 +111,28 @@ impl Place {
     }
 }
 
+impl TermKind {
+    fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Term)) {
+        use TermKind::*;
+        match self {
+            Int(_) | Float(_) | Complex(..) | Var(_) => {}
+            Load(place) => place.index.terms().into_iter().for_each(visit),
+            Unary(_, only) | Cast(only) | Field(only, _) => visit(only),
+            Binary(_, left, right) => [left, right].into_iter().for_each(visit),
+            If { condition, then, otherwise } => [condition, then, otherwise].into_iter().for_each(visit),
+            Math(_, items) | Vector(items) => items.iter().for_each(visit),
+        }
+    }
+}
+
 impl Term {
     pub fn new(kind: TermKind, dtype: Dtype, span: Span) -> Self {
-        Self { kind: Rc::new(kind), dtype, span }
+        let (mut size, mut children) = (Size::LEAF, 0);
+        kind.each_child(|child| (size, children) = (size.with(child.node.size), children + 1));
+        Self { node: Rc::new(Node { kind, size, _held: size.charge(MAX_TERM, children) }), dtype, span }
     }
     pub fn kind(&self) -> &TermKind {
-        &self.kind
+        &self.node.kind
     }
 
     pub fn as_int(&self) -> Option<i64> {
@@ -117,19 +144,14 @@ impl Term {
 
     pub fn children(&self) -> Vec<&Term> {
         let mut children = Vec::new();
-        self.each_child(|child| children.push(child));
+        budget::spend(2);
+        self.kind().each_child(|child| children.push(child));
         children
     }
 
-    fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Term)) {
-        use TermKind::*;
-        match self.kind() {
-            Int(_) | Float(_) | Complex(..) | Var(_) => {}
-            Load(place) => place.index.terms().into_iter().for_each(visit),
-            Unary(_, only) | Cast(only) | Field(only, _) => visit(only),
-            Binary(_, left, right) => [left, right].into_iter().for_each(visit),
-            If { condition, then, otherwise } => [condition, then, otherwise].into_iter().for_each(visit),
-            Math(_, items) | Vector(items) => items.iter().for_each(visit),
+    fn each_child<'a>(&'a self, visit: impl FnMut(&'a Term)) {
+        if budget::affords(1) {
+            self.kind().each_child(visit);
         }
     }
 
@@ -149,6 +171,7 @@ impl Term {
     pub fn map(&self, change: &mut dyn FnMut(&Term) -> Term) -> Term {
         use TermKind::*;
         let kind = match self.kind() {
+            _ if !budget::affords(1) => return self.clone(),
             Int(_) | Float(_) | Complex(..) | Var(_) => return self.clone(),
             Load(place) => Load(place.map(change)),
             Unary(op, operand) => Unary(*op, change(operand)),

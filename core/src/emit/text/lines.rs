@@ -1,6 +1,6 @@
 //! Indented lines, each with the place in the script that it came from.
 
-use crate::Span;
+use crate::{Span, budget};
 
 const WIDTH: usize = 100;
 
@@ -65,6 +65,10 @@ impl Lines {
     }
 
     fn put(&mut self, depth: usize, text: &str) {
+        budget::hold(2 * (text.len() + 2 * depth) + 16);
+        if !budget::affords(text.len() / 2) {
+            return;
+        }
         self.text += self.prefix;
         self.text.extend(std::iter::repeat_n("  ", depth));
         self.text += text;

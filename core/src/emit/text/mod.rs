@@ -82,6 +82,7 @@ pub(super) fn print(program: &Program) -> Result<Code> {
         launches.iter_mut().for_each(hoist::hoist);
     }
     let read: Vec<_> = launches.iter().map(|launch| names_read(&launch.body)).collect();
+    crate::budget::check()?;
     let tables = printer.tables(&read);
     let mut declared = wgsl::Declared::new();
     for (number, (launch, read)) in launches.iter().zip(&read).enumerate() {

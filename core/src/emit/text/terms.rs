@@ -36,6 +36,7 @@ pub(super) struct Text {
 
 impl Text {
     pub fn new(text: String, level: Level) -> Self {
+        crate::budget::spend(text.len() / 32);
         Self { text, level }
     }
 
@@ -88,6 +89,9 @@ pub(super) fn operator(op: BinaryOp) -> (&'static str, Level, &'static str) {
 
 impl Printer<'_> {
     pub(super) fn term(&mut self, term: &Term) -> Text {
+        if !crate::budget::affords(16) {
+            return Text::atom(String::new());
+        }
         let Some(scalar) = term.dtype.element() else { return self.selection(term) };
         if matches!(term.dtype, Dtype::Vector(..)) && !self.is_native_vector(term) {
             let lanes: Vec<_> = (0..lanes_of(&term.dtype)).map(|at| lane(term, at)).collect();
