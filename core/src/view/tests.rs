@@ -239,7 +239,8 @@ fn scripts(folder: &str) -> Vec<(String, String)> {
 fn assert_drawn(name: &str, document: &Document, step: usize) {
     let (wishes, place) = (Wishes::new(), format!("{name}, step {}", step + 1));
     let space = IterationSpace::new(document, step, &wishes).unwrap_or_else(|it| panic!("{place}: {it:?}"));
-    assert!(space.points.iter().any(|point| space.statements[point.statement].is_work), "{place}");
+    let work = space.points.iter().filter(|point| space.statements[point.statement].is_work).count();
+    assert!(work >= if space.cuts.is_empty() { 4 } else { 32 }, "{place}: {work} points");
     let memory =
         MemoryUse::new(document, step, &wishes, CACHE).unwrap_or_else(|it| panic!("{place}: {it:?}"));
     assert!(memory.sites.iter().any(|site| site.is_write), "{place}");
@@ -266,4 +267,11 @@ fn every_lesson_and_its_right_answers_have_both_pictures() {
             assert_drawn(&name, &document, document.last_step().unwrap());
         }
     }
+}
+
+#[test]
+fn a_window_counts_once_what_every_work_item_repeats() {
+    let document = Document::new(include_str!("../../../examples/fast/scan.py"));
+    let space = IterationSpace::new(&document, 3, &Wishes::new()).unwrap();
+    assert!(space.cuts.iter().all(|(_, first, last)| last - first >= 15), "{:?}", space.cuts);
 }

@@ -17,6 +17,8 @@ use crate::{Cause, Diagnostic, Document, Name, Span};
 
 /// The work that a run may take for each iteration that it may record. Idle work-items and array cells count.
 const WORK_PER_VISIT: u64 = 40;
+/// The same for a part of a run, in all. Its estimate is far too high, as most work-items have nothing to do.
+const MAX_PART_WORK: u64 = 50_000_000;
 /// The accesses that a run may record for each iteration that it may record.
 const TOUCHES_PER_VISIT: usize = 6;
 /// A size is taken to be at most this, which is far past what can be drawn.
@@ -118,20 +120,21 @@ impl Sizing {
 
     /// Records a whole run of at most `limit` iterations.
     pub fn trace(&self, limit: usize) -> Result<Trace> {
-        Trace::of(self.setup(self.scheduled.clone(), limit)?, limit)?.ok_or_else(|| self.too_large(limit))
+        let setup = self.setup(self.scheduled.clone(), limit as u64 * WORK_PER_VISIT, limit)?;
+        Trace::of(setup, limit)?.ok_or_else(|| self.too_large(limit))
     }
 
     /// Records the part of a run that lies in a window, if that has at most `limit` iterations.
     pub fn trace_in(&self, window: &Window, limit: usize) -> Result<Trace> {
         let Cut { scheduled, cuts, folded } = window.cut(&self.scheduled, &self.values);
-        let part = self.setup(Rc::new(scheduled), limit)?;
+        let part = self.setup(Rc::new(scheduled), MAX_PART_WORK, limit)?;
         let trace = Trace::record(part, self.scheduled.clone(), &folded, limit)?;
         Ok(Trace { cuts, ..trace.ok_or_else(|| self.too_large(limit))? })
     }
 
     /// Shrinks a window to about `wanted` iterations, or further if it is past the limit, and records it.
     pub fn trace_part(&self, window: &mut Window, wanted: usize, limit: usize) -> Result<Trace> {
-        for iterations in [wanted, wanted / 8, wanted / 64] {
+        for iterations in [wanted, wanted / 4, wanted / 32, 1] {
             window.shrink_to(iterations);
             if let Some(trace) = unless_too_large(self.trace_in(window, limit))? {
                 return Ok(trace);
@@ -140,8 +143,8 @@ impl Sizing {
         Err(self.too_large(limit))
     }
 
-    fn setup(&self, scheduled: Rc<Scheduled>, limit: usize) -> Result<Setup> {
-        if self.cost(&scheduled)? > limit as u64 * WORK_PER_VISIT {
+    fn setup(&self, scheduled: Rc<Scheduled>, work: u64, limit: usize) -> Result<Setup> {
+        if self.cost(&scheduled)? > work {
             return Err(self.too_large(limit));
         }
         Setup::new(scheduled, self.values.clone(), Arrays::new(), 0)

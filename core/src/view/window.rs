@@ -113,6 +113,13 @@ impl Window {
     pub fn cut(&self, whole: &Scheduled, sizes: &Sizes) -> Cut {
         let (mut scheduled, mut cuts) = (whole.clone(), [Cuts::new(), Cuts::new()]);
         for (statement, mut domain) in scheduled.kernel.statements.iter_mut().zip(domains(whole, sizes)) {
+            if let Shape::Around(_) = self.shape {
+                // Every work-item along an axis that a statement leaves free would repeat the same points.
+                let is_free =
+                    |axis: &Name| statement.inames.contains(axis) && !statement.domain.mentions(axis);
+                let first = |axis: Name| Constraint::eq(Aff::var(axis), 0);
+                domain = (0..3).map(local_var).filter(is_free).map(first).fold(domain, Set::with);
+            }
             // Each loop is placed within what those before it leave, so that a skewed box is not empty.
             for (name, value) in self.shape.loops(statement, sizes) {
                 let Some(all) = range(&domain, &value) else { continue };

@@ -9,6 +9,8 @@ const LONGEST_SIDE = 128;
 /** An array of one axis is folded into rows of this length. */
 const FOLD = 32;
 const GAP = 24;
+/** The side of a cell is the first of these at which all the arrays fit, or else 1. */
+const PITCHES = [28, 24, 20, 16, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1.5];
 
 interface Grid {
   array: Storage;
@@ -72,8 +74,7 @@ export class Grids {
       this.#grids = new Map(used.map((at) => [at, gridOf(item(memory.arrays, at))]));
     }
     this.#memory = memory;
-    this.#pitch =
-      [28, 24, 20, 16, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3].find((pitch) => this.#arrange(pitch, width) <= tallest) ?? 2;
+    this.#pitch = PITCHES.find((pitch) => this.#arrange(pitch, width) <= tallest) ?? 1;
     const [pitch, bottom] = [this.#pitch, this.#arrange(this.#pitch, width)];
     const grids = [...this.#grids.values()];
     const rules = grids.flatMap(({ corner: [x, y], rows, columns }) => [
@@ -159,7 +160,7 @@ export class Grids {
     let [x, y, bottom] = [16, 30, 30];
     for (const grid of this.#grids.values()) {
       const across = Math.max(grid.columns * pitch, grid.title.length * 7.3);
-      if (grid.columns * pitch > width - 32 && pitch > 2) return Infinity;
+      if (grid.columns * pitch > width - 32 && pitch > 1) return Infinity;
       if (x > 16 && x + across > width - 16) [x, y] = [16, bottom + 34];
       grid.corner = [x, y];
       [x, bottom] = [Math.ceil(x + across + GAP), Math.max(bottom, y + grid.rows * pitch)];

@@ -129,7 +129,7 @@ export class Lattice {
     const [columns, rows] = [right - left + 1, top - bottom + 1];
     const [keys, keysHeight] = legend(this.#keys(scene), [12, 0], width - 24);
     const places = grouped(dots, ({ column, row }) => `${column} ${row}`);
-    const crowd = [...places.values()].some((place) => place.length > 1) ? this.#statements.length : 1;
+    const crowd = plane.up && [...places.values()].some((place) => place.length > 1) ? this.#statements.length : 1;
     const rowNames = new Map(plane.up || rows < 2 ? [] : dots.map(({ row, point }) => [row, target(scene.space, point)]));
     const indent = 7 * Math.max(0, ...[...rowNames.values()].map((name) => name.length - 4));
     const room = [width - 72 - indent, height - keysHeight - 58] as const;
@@ -198,7 +198,7 @@ export class Lattice {
       mark: path(`dots ${tone(shape)}`, mark(shape, [3, 0], 4.5)),
       text: text(item(space.statements, statement)),
     }));
-    const group = hasTilesInGroups(dots) ? "tile, coloured by work-group" : "work-group";
+    const group = hasTilesInGroups(dots) ? "tile of a work-group" : "work-group";
     const regions = { tile: "tile", group, time: undefined, statement: undefined }[colouring];
     if (regions)
       keys.push({

@@ -161,7 +161,9 @@ export class MemoryView {
 
   #redraw(): void {
     if (!this.#memory || this.#stage.clientWidth === 0) return;
-    this.#grids.draw(this.#memory, this.#stage.clientWidth / unit(), Math.max(200, (innerHeight * 0.36) / unit()));
+    // An upright screen has more height to give.
+    const tallest = Math.max(200 * unit(), innerHeight * 0.35, (innerHeight - innerWidth) * 0.8);
+    this.#grids.draw(this.#memory, this.#stage.clientWidth / unit(), tallest / unit());
     this.#player.show();
     this.#drawRoofline();
   }

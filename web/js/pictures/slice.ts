@@ -103,7 +103,7 @@ export function dotsOf(space: Space, { frame, across, up, fixed }: Plane): Dot[]
   const isApart = from && to && (from.statement !== to.statement || column(from) !== column(to) || (up && row(from) !== row(to)));
   const ends = isApart && !isOff(to) ? [from, to] : [];
   return space.points.flatMap((point, index) =>
-    isIn(space, frame, point.statement) && (ends.includes(point) || !(isOff(point) || isOutside(point)))
+    isIn(space, frame, point.statement) && point.at[frame] && (ends.includes(point) || !(isOff(point) || isOutside(point)))
       ? [{ index, point, column: column(point), row: row(point) }]
       : [],
   );
@@ -138,7 +138,7 @@ export function planeOf(
 /** The most pairs of axes that are compared, of which the first are those of the deepest statement. */
 const MAX_PAIRS = 10;
 
-/** The first of some planes that tells most: the witness, then broken arrows, any arrows, and tiles. */
+/** The first of some planes that tells most: the witness, then broken arrows, any arrows, tiles and points. */
 export function mostTelling(space: Space, pairs: Pair[], plane: (pair: Pair) => Plane): Plane | undefined {
   const witness = witnessOf(space);
   const merit = (candidate: Plane): number[] => {
@@ -147,7 +147,7 @@ export function mostTelling(space: Space, pairs: Pair[], plane: (pair: Pair) => 
     const regions = new Set(dots.map(({ point }) => `${point.group} ${point.tile}`));
     const isFlat = [candidate.up, candidate.across].some((axis) => axis && axis.least === axis.most);
     const shows = [arrows.some((it) => it === witness), arrows.some((it) => it.is_broken), !isFlat, arrows.length > 0];
-    return [...shows.map(Number), Math.min(regions.size, 4)];
+    return [...shows.map(Number), Math.min(regions.size, 4), Math.min(dots.length, 64)];
   };
   const rated = pairs.slice(0, MAX_PAIRS).map(plane).map((candidate) => ({ candidate, merits: merit(candidate) }));
   rated.sort((a, b) => b.merits.map((value, at) => value - item(a.merits, at)).find(Boolean) ?? 0);

@@ -169,12 +169,7 @@ fn witness(state: State, step: usize, witness: Witness) -> AnyView {
     });
     let accesses: Vec<_> =
         [witness.first].into_iter().chain(witness.second).map(|event| event.span).collect();
-    let show = move || {
-        state.request.write().params =
-            witness.sizes.iter().map(|(name, size)| (name.clone(), *size as f64)).collect();
-        state.choose(step);
-        state.start_run();
-    };
+    let show = move || state.show_wrong_values(step, witness.sizes.clone());
     view! {
         <div class="buttons" on:mouseenter=move |_| state.point_at(&accesses)>
             {button("small", Some(Icon::PLAY), "Show the wrong values", show)}

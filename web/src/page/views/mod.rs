@@ -78,9 +78,10 @@ pub fn Inspector() -> impl IntoView {
     let body = NodeRef::<Div>::new();
     let rewind = move || body.get_untracked().inspect(|body| body.set_scroll_top(0));
     Effect::watch(move || open.get(), move |_, _, _| drop(rewind()), false);
+    // Every run sets the view, even to the one that is open.
     Effect::new(move || {
-        if state.run_wanted.get() {
-            room.asked.set(Pane::Inspector);
+        let is_run = || state.is_running() || state.refusal.read().is_some();
+        if state.view.get() == Some(RESULT) && untrack(is_run) {
             rewind();
             scroll_to_inspector(room);
         }
