@@ -41,12 +41,9 @@ function cutOff(page: Page): Promise<string[]> {
   );
 }
 
-/** How many letters fit on a line of the editor. */
+/** How many letters fit on a line of the editor. One of a monospaced face is about 0.6 em wide. */
 function columns(playground: Playground): Promise<number> {
-  return playground.editor.evaluate((content) => {
-    const letter = 0.602 * parseFloat(getComputedStyle(content).fontSize);
-    return content.clientWidth / letter;
-  });
+  return playground.editor.evaluate((content) => content.clientWidth / (0.6 * parseFloat(getComputedStyle(content).fontSize)));
 }
 
 async function openLesson(playground: Playground, title: RegExp): Promise<void> {

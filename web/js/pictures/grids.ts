@@ -9,6 +9,8 @@ const LONGEST_SIDE = 128;
 /** An array of one axis is folded into rows of this length. */
 const FOLD = 32;
 const GAP = 24;
+/** The longest array is not made smaller than this to save height. */
+const SMALL_GRID = 128;
 /** The side of a cell is the first of these at which all the arrays fit, or else 1. */
 const PITCHES = [28, 24, 20, 16, 14, 12, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1.5];
 
@@ -74,7 +76,10 @@ export class Grids {
       this.#grids = new Map(used.map((at) => [at, gridOf(item(memory.arrays, at))]));
     }
     this.#memory = memory;
-    this.#pitch = PITCHES.find((pitch) => this.#arrange(pitch, width) <= tallest) ?? 1;
+    const longest = Math.max(...[...this.#grids.values()].flatMap(({ rows, columns }) => [rows, columns]));
+    const suits = (pitch: number): boolean =>
+      this.#arrange(pitch, width) < (pitch * longest <= SMALL_GRID ? Infinity : tallest);
+    this.#pitch = PITCHES.find(suits) ?? 1;
     const [pitch, bottom] = [this.#pitch, this.#arrange(this.#pitch, width)];
     const grids = [...this.#grids.values()];
     const rules = grids.flatMap(({ corner: [x, y], rows, columns }) => [

@@ -159,7 +159,7 @@ fn explanation(state: State, step: usize, judged: &Judgement) -> AnyView {
         let line = hint.line.map(|line| view! { <code class="suggestion">{line}</code> });
         view! { <p class="hint">"Hint: " {prose(&hint.text)} {line}</p> }
     });
-    callout(tone(judged), (text, hint, judged.witness.clone().map(|found| witness(state, step, found))))
+    callout(tone(judged), (text, judged.witness.clone().map(|found| witness(state, step, found)), hint))
 }
 
 fn witness(state: State, step: usize, witness: Witness) -> AnyView {
