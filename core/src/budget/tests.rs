@@ -4,6 +4,7 @@
 
 use std::cell::Cell;
 
+use crate::analysis::Verdict;
 use crate::transform::functions;
 use crate::{Cause, Diagnostic, Document, Target};
 
@@ -45,8 +46,7 @@ fn a_stage_that_runs_out_gives_a_refusal_and_never_a_wrong_answer() {
                 refusals += usize::from(is_refused);
             }
             for (step, whole) in document.check().steps.iter().zip(&verdicts) {
-                use crate::analysis::Verdict::{Changes, Preserves};
-                let is_claim = matches!(step.verdict, Changes | Preserves);
+                let is_claim = matches!(step.verdict, Verdict::Changes | Verdict::Preserves);
                 assert!(
                     !is_claim || step.verdict == whole.verdict,
                     "{} with {work}: {step:?}",
@@ -70,4 +70,13 @@ fn the_order_of_questions_changes_no_answer() {
         let (texts, dependences) = (texts(&other), other.dependences(2));
         assert_eq!(first, (other.check(), dependences, texts), "{work}");
     }
+}
+
+#[test]
+fn a_step_of_the_large_benchmark_needs_under_half_its_share() {
+    let script = include_str!("../../../bench/large.py").replace("for k in nests:", "for k in [49]:");
+    WORK.set(Some(super::MAX_SCRIPT_WORK / 101 / 2));
+    let verdicts: Vec<Verdict> =
+        Document::new(&script).check().steps.iter().map(|step| step.verdict).collect();
+    assert_eq!(verdicts, [Verdict::Defines, Verdict::Preserves, Verdict::Preserves]);
 }

@@ -22,25 +22,25 @@ pub struct Access {
 
 impl Kernel {
     pub fn iname(&self, name: &str) -> Option<&Iname> {
-        budget::spend(self.inames.len() / 8);
+        budget::spend(self.inames.len() / 2);
         self.inames.iter().find(|iname| iname.name == *name)
     }
     pub fn iname_mut(&mut self, name: &str) -> Option<&mut Iname> {
         self.inames.iter_mut().find(|iname| iname.name == *name)
     }
     pub fn variable(&self, name: &str) -> Option<&Variable> {
-        budget::spend(self.variables.len() / 8);
+        budget::spend(self.variables.len() / 2);
         self.variables.iter().find(|variable| variable.name == *name)
     }
     pub fn variable_mut(&mut self, name: &str) -> Option<&mut Variable> {
         self.variables.iter_mut().find(|variable| variable.name == *name)
     }
     pub fn statement(&self, id: &str) -> Option<&Statement> {
-        budget::spend(self.statements.len() / 8);
+        budget::spend(self.statements.len() / 2);
         self.statements.iter().find(|statement| statement.id == *id)
     }
     pub fn rule(&self, name: &str) -> Option<&Rule> {
-        budget::spend(self.rules.len() / 8);
+        budget::spend(self.rules.len() / 2);
         self.rules.iter().find(|rule| rule.name == *name)
     }
     pub fn tag(&self, iname: &str) -> Tag {

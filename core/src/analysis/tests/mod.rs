@@ -43,6 +43,9 @@ fn every_case_is_judged_rightly() {
         let errors = report.diagnostics.iter().filter(|found| found.is_error());
         let lines: Vec<u64> = errors.map(|error| error.span.line(&source) as u64).collect();
         assert_eq!(lines, Vec::from_iter(line), "{case:?}: {:#?}", report.diagnostics);
+        let alarms = ["is never used", "is passed over", "has no effect", "did you mean"];
+        let is_alarm = |message: &str| alarms.iter().any(|alarm| message.contains(alarm));
+        assert!(!report.diagnostics.iter().any(|found| is_alarm(&found.message)), "{case:?}");
         assert!(report.steps.iter().all(|step| step.verdict != Verdict::Unknown), "{case:?}");
     }
 }
