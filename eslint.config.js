@@ -13,6 +13,8 @@ export default defineConfig(
       "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }],
     },
   },
+  // Trunk inlines this file as it is, so tsc checks its names and its types from JSDoc.
+  { files: ["web/js/start.js"], rules: { "no-undef": "off", "@typescript-eslint/explicit-function-return-type": "off" } },
   { files: ["js/**"], extends: [typescript.configs.disableTypeChecked] },
   {
     files: ["js/tests/**"],

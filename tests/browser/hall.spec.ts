@@ -67,11 +67,11 @@ test.describe(() => {
   test("the offline copy stands in for a host that is down, and gives way to another program", async ({ playground, page, host }) => {
     await playground.open(host.address);
     await page.waitForFunction(() => navigator.serviceWorker.controller);
-    host.instead = (response) => void response.writeHead(503).end("down");
+    host.instead = (response): void => void response.writeHead(503).end("down");
     await playground.open(host.address);
 
     const patience = 4000;
-    host.instead = (response) => void setTimeout(() => response.writeHead(200, { "content-type": "text/html" }).end("another program"), patience + 500);
+    host.instead = (response): void => void setTimeout(() => response.writeHead(200, { "content-type": "text/html" }).end("another program"), patience + 500);
     await page.goto(host.address);
     await expect(page.locator("body")).toHaveText("another program");
     const traces = async (): Promise<number> => (await navigator.serviceWorker.getRegistrations()).length + (await caches.keys()).length;
@@ -79,12 +79,14 @@ test.describe(() => {
   });
 });
 
-test("a start that fails is explained on the page", async ({ page, host }) => {
+test("a start that fails is explained on the page", async ({ page, host, browserName }) => {
   for (const missing of [".wasm", "editor.js", "styles.css"]) {
     host.release = { name: "one", missing };
     await page.goto(host.address);
     await expect(page.locator("#loading")).toContainText(`${missing} with status 404`);
   }
+  // Playwright's profile for Firefox lets a file load other files, so there the page starts.
+  if (browserName === "firefox") return;
   await page.goto(pathToFileURL(path.join(root, "dist/index.html")).href);
   await expect(page.locator("#loading")).toContainText("will not run it from a file");
 });

@@ -43,7 +43,8 @@ test("a draft survives a reload, and a link never overwrites it", async ({ playg
   await expect(page).not.toHaveURL(link);
   await page.reload();
   await expect(playground.editor).toContainText("# a visit");
-  await playground.press("Back to my draft");
+  await playground.press("Documents");
+  await page.getByTestId("documents").getByRole("button", { name: /# my draft$/ }).click();
   await expect(playground.editor).toContainText("# my draft");
 });
 

@@ -19,6 +19,8 @@ const BURST: f64 = 30.0;
 /// The key of the tab's own note of its latest place, and of the fragment that it had before.
 const LATEST: &str = "place";
 
+type Change = fn(&web_sys::History, &JsValue, &str, Option<&str>) -> Result<(), JsValue>;
+
 /// The state of an entry in the history.
 #[derive(Serialize, Deserialize)]
 pub struct Place {
@@ -102,11 +104,7 @@ impl Address {
         }
     }
 
-    fn write(
-        self,
-        place: &Place,
-        change: fn(&web_sys::History, &JsValue, &str, Option<&str>) -> Result<(), JsValue>,
-    ) {
+    fn write(self, place: &Place, change: Change) {
         self.note(place);
         let (Ok(history), Ok(state)) = (window().history(), serde_json::to_string(place)) else { return };
         if place.fragment != fragment() || history.state().is_ok_and(|old| old != state) {
