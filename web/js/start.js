@@ -57,8 +57,8 @@
   };
 
   addEventListener("error", (event) => {
-    if (event instanceof ErrorEvent) fail(event.error ?? event.message);
-    else if (event.target instanceof HTMLScriptElement) fail("one of its scripts could not be loaded");
+    if (event.target instanceof HTMLScriptElement) fail("one of its scripts could not be loaded");
+    else if (event instanceof ErrorEvent) fail(event.error ?? event.message);
   }, options);
   addEventListener("unhandledrejection", (event) => { fail(event.reason); }, options);
   addEventListener("TrunkApplicationStarted", () => {
