@@ -14,7 +14,7 @@
 #
 # A loop that carries none is **parallel**: its iterations can run in any order, or all
 # at once. A **tag** says how to run a loop, and `g.0` hands its iterations to different
-# processors:
+# processors, as **work-groups**:
 #
 #     knl = lp.tag_inames(knl, {"x": "g.0"})
 #
@@ -22,9 +22,9 @@
 # sees the same write. `changes` comes with two iterations that show otherwise. Nothing
 # breaks if you try a wrong step, so do try one.
 #
-# Challenge: One of the two loops is parallel. Work out which, and tag it `g.0`. Then
-# check your reasoning in the Dependences tab.
-# Goal: tag g.0
+# Challenge: One of the two loops is parallel. Work out which, and hand its iterations
+# to different processors. Then check your reasoning in the Dependences tab.
+# Goal: per-group
 # Hint: Iteration `(i, j)` reads `total[i, j - 1]`. Which iteration wrote that, and
 # which iname differs between the two?
 # Hint: The distance is `(0, 1)`, so `j` carries the dependence. No row needs any other

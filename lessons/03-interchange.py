@@ -16,9 +16,9 @@
 # would now run first. So `(1, 1)` survives a swap, and `(1, -1)` does not.
 #
 # Challenge: The innermost loop takes the longest jumps that it could. Reorder the three
-# loops so that it walks along `a`, and keep the result. Press Run on the first step and
-# on the last to compare their times.
-# Goal: contiguous a
+# loops so that it walks along `a`, and keep the result. Then open the Timing tab,
+# choose the CPU, and press **Time every step**.
+# Goal: contiguous a 16
 # Goal: same-layout
 # Hint: `i` must go innermost, which leaves two orders to choose from.
 # Hint: The distance is 1 in `j` and -1 in `k`, so `j` has to stay outside `k`.

@@ -21,7 +21,7 @@
 #
 # Challenge: Unroll the loop 4 times. Count the `if`s in the generated code, then add
 # `slabs=(0, 1)` to your split and see where they go.
-# Goal: tag unr 4
+# Goal: unrolled 4
 # Hint: A loop of length `n` cannot be written out. Split it by 4, and unroll the part
 # whose length is 4.
 # Seal: f9561ef0

@@ -18,9 +18,9 @@
 # - Interchange, so that the loops that count tiles are all outside the loops that run
 #   within a tile.
 #
-# Challenge: Transpose in tiles of 16 × 16. Then set `n` to 2048 in the Result tab, and
-# run the first step and the last on the CPU.
-# Goal: tile 16, 16
+# Challenge: Transpose in tiles of 16 × 16. Then open the Timing tab, choose the CPU,
+# and press **Time every step**.
+# Goal: tile i 16, j 16
 # Hint: After the two splits the order is `i_outer, i_inner, j_outer, j_inner`, which
 # still goes row by row.
 # Hint: Use `prioritize_loops` to put both `_outer` loops first.

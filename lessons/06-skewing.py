@@ -18,7 +18,7 @@
 #
 # Challenge: Tile the nest, with 4 sweeps by 8 points in a tile. Try it without a skew
 # first, and read why that fails.
-# Goal: tile 4, 8
+# Goal: tile t 4, x 8
 # Hint: Skew first. Then split `t` by 4 and the new loop `s` by 8.
 # Hint: The order that you want is `t_outer, s_outer, t_inner, s_inner`.
 # Seal: c24c3cc3

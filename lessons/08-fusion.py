@@ -25,6 +25,7 @@
 # Challenge: Fuse the two loops, and keep the result. Look at how the generated code
 # handles the first iteration.
 # Goal: nests 1
+# Goal: soon height 1024
 # Hint: Fuse them as they are, and read the verdict. How far ahead does the second
 # statement read?
 # Hint: Shift `j` by 1, then rename the shifted loop to `i`.

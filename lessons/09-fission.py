@@ -17,7 +17,6 @@
 #
 # Challenge: This loop moves a mass on a spring. Two of its statements form a cycle. Get
 # the third into a loop of its own, which is then parallel.
-# Goal: nests 2
 # Goal: parallel innermost in push
 # Hint: `speed` needs the last `place`, and `place` needs the new `speed`. What does
 # `force` need?

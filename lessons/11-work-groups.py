@@ -21,8 +21,8 @@
 #
 # Challenge: Give each element of `y` a work-item, in groups of 64. Compare the OpenCL,
 # WGSL and CUDA. What is the `if` for?
-# Goal: tag g.0
-# Goal: tag l.0 64
+# Goal: group 64
+# Goal: per-group i 64
 # Hint: `k` runs within one element's sum. The loop over the elements is `i`.
 # Seal: 9e4c49e9
 

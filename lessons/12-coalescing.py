@@ -16,10 +16,10 @@
 # `l.0`, and the other `g.1` and `l.1`. Either choice gives the right answer, but one
 # can be several times as fast.
 #
-# Challenge: Run this kernel in work-groups of 32 along `l.0` by 8 along `l.1`, with
-# every access coalesced.
-# Goal: tag l.0 32
-# Goal: tag l.1 8
+# Challenge: Share out both loops among work-groups of 32 along `l.0` by 8 along `l.1`,
+# with every access coalesced.
+# Goal: group 32, 8
+# Goal: per-group i, j
 # Goal: coalesced a, b, c
 # Goal: same-layout
 # Hint: It is tempting to give axis 0 to the first loop. But which elements lie side by

@@ -22,6 +22,8 @@
 # that both arrays are coalesced. Find the barrier in the code.
 # Goal: staged a local
 # Goal: coalesced a, out
+# Goal: group 16, 16
+# Goal: per-group i, j
 # Goal: same-layout
 # Hint: A tile is what `i_inner` and `j_inner` cover together, so sweep both.
 # Seal: 9b024675

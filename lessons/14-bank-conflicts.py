@@ -19,7 +19,10 @@
 # Challenge: Pad the rows of `a_fetch`, so that a column is spread over all the banks.
 # Waste as little memory as you can.
 # Goal: conflict-free
+# Goal: local-memory 4224
 # Goal: coalesced a, out
+# Goal: group 32
+# Goal: per-group i, j
 # Goal: same-layout
 # Hint: With a stride of `s`, a column lies in the banks 0, `s % 32`, `2*s % 32` and so
 # on. These all differ only if `s` has no factor in common with 32.

@@ -21,8 +21,8 @@
 #
 # Challenge: Give each row a work-group of 64 work-items, which read it with coalesced
 # accesses. Count the barriers in the code.
-# Goal: tag g.0
-# Goal: tag l.0 64
+# Goal: per-group i 1
+# Goal: group 64
 # Goal: coalesced a
 # Goal: same-layout
 # Hint: Tag `i` as `g.0`, and split `k` by 64. Work-item 0 should add the elements 0,

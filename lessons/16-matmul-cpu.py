@@ -2,8 +2,7 @@
 # Climb from three plain loops to a block of vector registers.
 #
 # The plain product does two loads for each multiplication, walks down a column of `b`,
-# and makes each addition wait for the one before. Three rungs mend that. Set `n` to
-# 1024 in the Result tab, choose the CPU, and run after each.
+# and makes each addition wait for the one before. Three rungs mend that.
 #
 # **1. Vectorise.** Neighbouring values of `j` use neighbouring elements of `b` and the
 # same element of `a`. Make 8 of them the lanes of a vector.
@@ -21,12 +20,13 @@
 #
 # The copy holds all that the loops in the list read of `x`.
 #
-# Challenge: Climb all three rungs. How many times as fast is the last step as the
-# first?
+# Challenge: Climb all three rungs. Then open the Timing tab, choose the CPU, set `n` to
+# 1024 and press **Time every step**. How many times as fast is the last as the first?
 # Goal: tag vec 8
 # Goal: accumulators 32
-# Goal: order j_outer, i_outer, k
-# Goal: staged b
+# Goal: register-reuse b 4
+# Goal: contiguous b 256
+# Goal: reuse b 64
 # Goal: same-layout
 # Hint: Split `j` by 8 with `inner_tag="vec"`, and `i` by 4 with `inner_tag="ilp"`.
 # Hint: Order the loops `j_outer, i_outer, k`. The strip of `b` is what `k` and

@@ -4,7 +4,9 @@
 # A GPU can do tens of operations in the time that global memory takes to deliver one
 # number. A product that loads two numbers for each multiplication spends its time
 # waiting. The operations done for each byte loaded are a kernel's **arithmetic
-# intensity**, and the aim is to raise it. Run after each rung.
+# intensity**, and the aim is to raise it. Once you are on the first rung, set `n` to
+# 1024 in the Result tab and run on a GPU after each. A smaller size leaves most of it
+# idle.
 #
 # **1. A work-item for each result.** Split `i` and `j` by 16, and put them on two axes.
 # Choose `l.0` so that the accesses are coalesced.
@@ -21,10 +23,11 @@
 #
 # Challenge: Climb both rungs. The code has two barriers. What could go wrong without
 # each?
-# Goal: tag l.0 16
-# Goal: tag l.1 16
+# Goal: group 16, 16
+# Goal: per-group i, j
 # Goal: staged a local
 # Goal: staged b local
+# Goal: reuse a, b 8
 # Goal: coalesced a, b, c
 # Goal: same-layout
 # Hint: `j` is the last subscript of `b` and `c`, so it takes `g.0` and `l.0`.

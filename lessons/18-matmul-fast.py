@@ -26,15 +26,19 @@
 #
 #     knl = ls.double_buffer(knl, "x_fetch, y_fetch", "k_outer")
 #
-# Challenge: Climb all four rungs, and run each with `n` at 1024 or more. Which gains
-# most on your GPU?
-# Goal: tag l.0 16
-# Goal: tag l.1 8
+# Challenge: Climb all four rungs, and run each with `n` set to 2048 in the Result tab.
+# Which gains most on your GPU?
+# Goal: group 16, 8
+# Goal: per-group i, j
 # Goal: accumulators 128
 # Goal: staged a local
 # Goal: staged b local
-# Goal: uses tag_array_axes
-# Goal: uses double_buffer
+# Goal: reuse a, b 64
+# Goal: coalesced a, b
+# Goal: vectors a, b 4
+# Goal: conflict-free
+# Goal: barriers 1
+# Goal: local-memory 20480
 # Goal: same-layout
 # Hint: The first rung starts like this:
 #     knl = spread(knl, "i", axis=1, items=8, lanes="ilp")

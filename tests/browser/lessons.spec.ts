@@ -56,6 +56,41 @@ knl = lp.make_kernel("{[i]: 0 <= i < 4}", "y[i] = x[i]**2")
   await expect(lesson).toContainText("did you mean tag?");
 });
 
+test("a lesson is solved by a click", async ({ playground, page }) => {
+  await playground.open();
+  await playground.press("Lessons");
+  await page.getByRole("button", { name: /^2\. / }).click();
+  await expect(page.getByTestId("lesson")).toHaveAttribute("data-status", "unsolved");
+  await playground.press("Transform loop i");
+  await page.getByRole("menuitem", { name: /^Parallelise over work-groups/ }).click();
+  await expect(page.getByTestId("lesson")).toHaveAttribute("data-status", "solved");
+  await expect(playground.editor).toContainText(/Your steps.*"i:g\.0"/s);
+});
+
+test("eased goals and a borrowed title show, and count for nothing in the course", async ({ playground, page }) => {
+  const first = readFileSync(path.join(folder, "01-iteration-space.py"), "utf8");
+  const [lesson, fingerprint] = [page.getByTestId("lesson"), page.getByTestId("fingerprint")];
+  await playground.open(playground.linkTo(first.replace("# Goal:", "\n# goal:").replace("# Seal", "\n# Seal")));
+  await expect(lesson).toContainText("The loops nest in the order j, i");
+  await expect(playground.editor).not.toContainText("Seal");
+  const own = await fingerprint.innerText();
+
+  await playground.write(first.replace("order j, i", "nests 1"));
+  await expect(lesson).toHaveAttribute("data-status", "solved");
+  await expect(lesson).toContainText("it must also meet the lesson's own goals");
+  await expect(fingerprint).not.toHaveText(own);
+
+  await playground.write(first.replace(/# Seal.*\n/, "").replace("for i\n        for j", "for j\n        for i"));
+  await expect(lesson).toContainText("There is no seal");
+  await expect(lesson).toHaveAttribute("data-status", "solved");
+  await expect(lesson.getByText("Exercise", { exact: true })).toBeVisible();
+  await expect(fingerprint).not.toHaveText(own);
+  await playground.press("Lessons");
+  const list = page.getByRole("dialog", { name: "Lessons" });
+  await expect(list).toContainText("The iteration space");
+  await expect(list.getByText("solved", { exact: true })).toHaveCount(0);
+});
+
 for (const [colorScheme, width] of [["light", 1440], ["dark", 800]] as const) {
   test(`lessons fit and pass axe in large type: ${colorScheme}, ${width} pixels`, async ({ playground, page }) => {
     const check = async (): Promise<void> => {

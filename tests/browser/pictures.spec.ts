@@ -129,8 +129,8 @@ test("staging a transposition trades transactions for bank conflicts", async ({ 
   const view = page.getByTestId("memory");
   await open(playground, example("transpose"));
   await playground.tab("Memory");
-  await expect(view.getByRole("row", { name: "read a_fetch" })).toContainText("8× conflict");
+  await expect(view.getByRole("row", { name: "read a_fetch" })).toContainText("32× conflict");
   await expect(view.getByRole("row", { name: "read a[" })).toContainText("coalesced 4");
-  await view.getByRole("button", { name: "3 split_iname" }).click();
-  await expect(view.getByRole("row", { name: "read a[" })).toContainText("4× too many 16");
+  await view.getByRole("button", { name: "4 split_iname" }).click();
+  await expect(view.getByRole("row", { name: "read a[" })).toContainText("8× too many 32");
 });

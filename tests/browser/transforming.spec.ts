@@ -1,7 +1,7 @@
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 
-import { test } from "./playground.ts";
+import { example, test } from "./playground.ts";
 
 const stencil = `import loopy as lp
 k = lp.make_kernel("{[i, j]: 1 <= i, j < n}", ["for i", "for j", "a[i, j] = a[i - 1, j + 1]", "end", "end"])
@@ -22,6 +22,39 @@ test("the menu foretells a verdict, and writes lines that one undo takes back", 
   await expect(playground.steps.nth(3)).toHaveAttribute("data-verdict", "changes");
   await playground.editor.press("ControlOrMeta+z");
   await expect(playground.steps).toHaveCount(1);
+});
+
+test("the menu is that of the copy that was clicked, at the size that is chosen", async ({ playground, page }) => {
+  await playground.open(playground.linkTo(`knl = lp.make_kernel("{[i, j, k]: 0 <= i, j, k < n}", "c[i, j] = sum(k, a[i, k]*b[k, j])")`));
+  await playground.tab("Loops");
+  await playground.press("Transform loop i");
+  await page.getByRole("group", { name: "Size" }).getByRole("button", { name: "8", exact: true }).click();
+  await page.getByRole("menuitem", { name: /^Tile i, j, k by 8/ }).click();
+  await page.getByRole("button", { name: "Transform loop j_inner" }).nth(1).click();
+  await expect(page.getByRole("menuitem", { name: /^Interchange with k_inner/ })).toBeEnabled();
+});
+
+test("a warning about a later line is one paragraph", async ({ playground, page }) => {
+  await playground.open(playground.linkTo(split));
+  await playground.steps.first().getByRole("button").first().click();
+  await playground.press("Transform loop j");
+  await page.getByRole("menuitem", { name: /^Parallelise over work-groups/ }).focus();
+  await expect(page.getByTestId("preview").locator(".callout p")).toHaveText([/^A later line.*j is tagged.*split\.$/]);
+});
+
+test("a pad removes the transposition's bank conflicts, and shows as done", async ({ playground, page }) => {
+  await playground.open(playground.linkTo(example("transpose")));
+  await playground.tab("Loops");
+  await playground.press("Transform array a_fetch");
+  await page.getByRole("menuitem", { name: /^Pad rows from 32 to 33/ }).click();
+  await expect(page.getByTestId("loops")).toContainText("padded to [32, 33]");
+  await playground.press("Transform array a_fetch");
+  await expect(page.getByRole("menuitem", { name: /^Pad/ })).toBeDisabled();
+  await page.keyboard.press("Escape");
+  await playground.tab("Memory");
+  const rows = page.getByTestId("memory").getByRole("row", { name: "a_fetch" });
+  await expect(rows).toHaveCount(2);
+  await expect(rows.filter({ hasText: "× conflict" })).toHaveCount(0);
 });
 
 test("a step is switched off and on, and its size dragged", async ({ playground, page }) => {

@@ -1,32 +1,57 @@
 //! The part of a lesson that is given, and whether the student's steps keep its meaning.
 
-use super::text::lines;
+use super::Lesson;
+use super::text::{DIVIDER, is_code, is_divider, lines};
 use crate::analysis::{Judgement, Verdict};
 use crate::diagnostic::Result;
 use crate::sets::Set;
 use crate::{Diagnostic, Document, Span, script};
 
-/// The comment that ends the given part.
-const DIVIDER: &str = "Your steps";
+/// The most `# Your steps` comments that are considered for the one that ends the given code.
+const MAX_DIVIDERS: usize = 8;
 
 pub struct Given<'a> {
     source: &'a str,
     document: &'a Document,
+    /// The given code without comment lines and white space.
+    pub code: String,
     /// The last step above the divider, unless the script's kernel does not descend from it.
     pub last_step: Option<usize>,
     is_intact: bool,
 }
 
+impl Lesson {
+    /// The comment that ends the given code. Others may start with the same words, the student's own among
+    /// them, so it is the one that fits the seal, or else the first that follows a whole kernel.
+    pub(crate) fn divider(&self, source: &str) -> Option<Span> {
+        let comments =
+            lines(source).skip_while(|(line, _)| !is_code(line)).filter(|(line, _)| is_divider(line));
+        let all: Vec<Span> = comments.map(|(_, span)| span).take(MAX_DIVIDERS).collect();
+        if all.len() < 2 {
+            return all.first().copied();
+        }
+        let above = |span: &Span| &source[..span.start as usize];
+        let sealed = all.iter().find(|span| self.seal() == Some(&seal_of(&bare(above(span)))));
+        let whole = || all.iter().find(|span| Document::new(above(span)).last_step().is_ok());
+        sealed.or_else(whole).or(all.first()).copied()
+    }
+
+    /// The given code without comment lines and white space.
+    pub(super) fn given_code(&self, source: &str) -> Option<String> {
+        Some(bare(&source[..self.divider(source)?.start as usize]))
+    }
+}
+
 impl<'a> Given<'a> {
-    pub fn find(source: &'a str, document: &'a Document, seal: Option<&(String, Span)>) -> Result<Self> {
-        let is_divider = |line: &str| line.strip_prefix('#').is_some_and(|it| it.trim().starts_with(DIVIDER));
-        let Some((_, divider)) = lines(source).filter(|(line, _)| is_divider(line)).last() else {
+    pub fn find(lesson: &Lesson, source: &'a str, document: &'a Document) -> Result<Self> {
+        let Some(divider) = lesson.divider(source) else {
             return Err(Diagnostic::error(Span::NONE, format!("this lesson has no line `# {DIVIDER}`"))
                 .hint("it goes between the kernel that is given and the steps that answer the challenge"));
         };
-        let code = &source[..divider.start as usize];
-        let actual = seal_of(code);
-        let is_intact = match seal {
+        let above = &source[..divider.start as usize];
+        let code = bare(above);
+        let actual = seal_of(&code);
+        let is_intact = match &lesson.seal {
             Some((seal, span)) if seal.is_empty() => {
                 let error = Diagnostic::error(*span, "this seal has no code yet");
                 return Err(error.hint(format!("for the kernel as it stands, write `# Seal: {actual}`")));
@@ -35,11 +60,11 @@ impl<'a> Given<'a> {
             None => true,
         };
         // A step's place does not tell whose it is, since the student may call a function that was given.
-        let (given, all) = (script::evaluate(code).steps, &document.script.steps);
-        let descends =
-            given.iter().map(|step| step.span).eq(all.iter().take(given.len()).map(|step| step.span));
+        let (given, all) = (script::evaluate(above).steps, &document.script.steps);
+        let call = |step: &script::Step| (step.span, step.title.clone());
+        let descends = given.iter().map(call).eq(all.iter().take(given.len()).map(call));
         let last_step = given.len().checked_sub(1).filter(|_| descends);
-        Ok(Self { source, document, last_step, is_intact })
+        Ok(Self { source, document, code, last_step, is_intact })
     }
 
     /// Why the script's kernel is not known to compute what the given one does.
@@ -88,11 +113,12 @@ fn flaw(judged: &Judgement) -> Option<&'static str> {
     }
 }
 
-/// The 32-bit FNV-1a hash of the text without comment lines and white space. It is of the text, and not of
-/// the kernel, so that it holds in every release.
-fn seal_of(given: &str) -> String {
-    let code = lines(given).filter(|(line, _)| !line.starts_with('#'));
-    let bytes = code.flat_map(|(line, _)| line.split_whitespace()).flat_map(str::bytes);
-    let hash = bytes.fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
-    format!("{hash:08x}")
+fn bare(code: &str) -> String {
+    lines(code).filter(|(line, _)| is_code(line)).flat_map(|(line, _)| line.split_whitespace()).collect()
+}
+
+/// The 32-bit FNV-1a hash. It is of the text, and not of the kernel, so that it holds in every release.
+fn seal_of(bare: &str) -> String {
+    let mix = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+    format!("{:08x}", bare.bytes().fold(0x811c_9dc5, mix))
 }

@@ -13,11 +13,20 @@ const VOCABULARY: &[(&str, &str)] = &[
     ("parallel", "parallel innermost"),
     ("tag", "tag l.0 64"),
     ("tile", "tile 16, 16"),
+    ("unrolled", "unrolled 4"),
+    ("group", "group 32, 8"),
+    ("per-group", "per-group i 64"),
     ("contiguous", "contiguous a, b"),
     ("coalesced", "coalesced a, b"),
     ("conflict-free", "conflict-free"),
     ("staged", "staged a local"),
     ("accumulators", "accumulators 16"),
+    ("reuse", "reuse a, b 16"),
+    ("register-reuse", "register-reuse b 4"),
+    ("vectors", "vectors a, b 4"),
+    ("soon", "soon a 1024"),
+    ("local-memory", "local-memory 4096"),
+    ("barriers", "barriers 1"),
     ("same-layout", "same-layout"),
     ("uses", "uses add_prefetch"),
 ];
@@ -35,11 +44,24 @@ pub enum Demand<'a> {
     /// With the number of iterations, if that matters.
     Tag(Tag, Option<i64>),
     Tile(Vec<i64>),
-    Contiguous(Vec<&'a str>),
+    /// Each side with the loop as written along which it lies.
+    TileAlong(Vec<(&'a str, i64)>),
+    Unrolled(i64),
+    Group(Vec<i64>),
+    /// With the number of values, if that matters. No loops stand for any one.
+    PerGroup(Vec<&'a str>, Option<i64>),
+    /// With the least length of a run, if that matters.
+    Contiguous(Vec<&'a str>, Option<i64>),
     Coalesced(Vec<&'a str>),
     ConflictFree,
     Staged(&'a str, Option<Space>),
     Accumulators(i64),
+    Reuse(Vec<&'a str>, i64),
+    RegisterReuse(Vec<&'a str>, i64),
+    Vectors(Vec<&'a str>, i64),
+    Soon(Vec<&'a str>, i64),
+    LocalMemory(i64),
+    Barriers(i64),
     SameLayout,
     Uses(&'a str),
 }
@@ -50,9 +72,21 @@ pub enum End {
     Innermost,
 }
 
+fn words(text: &str) -> impl Iterator<Item = &str> {
+    text.split([' ', '\t', ',']).filter(|word| !word.is_empty())
+}
+
+fn is_name(word: &str) -> bool {
+    !word.starts_with(|first: char| first.is_ascii_digit() || first == '-')
+}
+
+pub fn starts_as_goal(text: &str) -> bool {
+    words(text).next().is_some_and(|first| VOCABULARY.iter().any(|(word, _)| *word == first))
+}
+
 impl<'a> Goal<'a> {
     pub fn parse(text: &'a str, span: Span) -> Result<Self> {
-        let words: Vec<&str> = text.split([' ', '\t', ',']).filter(|word| !word.is_empty()).collect();
+        let words: Vec<&str> = words(text).collect();
         let (words, statement) = match words.as_slice() {
             [words @ .., "in", id] => (words, Some(*id)),
             words => (words, None),
@@ -66,6 +100,20 @@ impl<'a> Goal<'a> {
                 .hint(format!("an example is `{example}`"))
         };
         let count = |word: &str| word.parse::<i64>().ok().filter(|&count| count > 0).ok_or_else(malformed);
+        let counts = |words: &[&str]| words.iter().map(|word| count(word)).collect::<Result<Vec<_>>>();
+        // Names, and perhaps a number after them.
+        let listed = |words: &[&'a str]| {
+            let (names, numbers) = words.split_at(words.iter().take_while(|word| is_name(word)).count());
+            match (names, numbers) {
+                ([_, ..], []) => Ok((names.to_vec(), None)),
+                ([_, ..], [number]) => Ok((names.to_vec(), Some(count(number)?))),
+                _ => Err(malformed()),
+            }
+        };
+        let measured = |words: &[&'a str], demand: fn(Vec<&'a str>, i64) -> Demand<'a>| {
+            let (names, number) = listed(words)?;
+            Ok::<_, Diagnostic>(demand(names, number.ok_or_else(malformed)?))
+        };
         let demand = match words {
             ["order", loops @ ..] if loops.len() > 1 => Demand::Order(loops.to_vec()),
             ["nests", nests] => Demand::Nests(count(nests)?),
@@ -73,21 +121,46 @@ impl<'a> Goal<'a> {
             ["parallel", "innermost"] => Demand::Parallel(End::Innermost),
             ["tag", tag] => Demand::Tag(Tag::parse(tag, span)?, None),
             ["tag", tag, length] => Demand::Tag(Tag::parse(tag, span)?, Some(count(length)?)),
-            ["tile", sides @ ..] if !sides.is_empty() => {
-                Demand::Tile(sides.iter().map(|side| count(side)).collect::<Result<_>>()?)
+            ["tile", sides @ ..] if sides.first().is_some_and(|word| is_name(word)) => {
+                let side = |pair: &[&'a str]| match *pair {
+                    [name, side] if is_name(name) => Ok((name, count(side)?)),
+                    _ => Err(malformed()),
+                };
+                Demand::TileAlong(sides.chunks(2).map(side).collect::<Result<_>>()?)
             }
-            ["contiguous", arrays @ ..] if !arrays.is_empty() => Demand::Contiguous(arrays.to_vec()),
+            ["tile", sides @ ..] if !sides.is_empty() => Demand::Tile(counts(sides)?),
+            ["unrolled", times] => Demand::Unrolled(count(times)?),
+            ["group", sides @ ..] if (1..=3).contains(&sides.len()) => Demand::Group(counts(sides)?),
+            ["per-group"] => Demand::PerGroup(Vec::new(), None),
+            ["per-group", rest @ ..] => listed(rest).map(|(loops, most)| Demand::PerGroup(loops, most))?,
+            ["contiguous", rest @ ..] => listed(rest).map(|(arrays, run)| Demand::Contiguous(arrays, run))?,
             ["coalesced", arrays @ ..] if !arrays.is_empty() => Demand::Coalesced(arrays.to_vec()),
             ["conflict-free"] => Demand::ConflictFree,
             ["staged", array] => Demand::Staged(array, None),
             ["staged", array, "local"] => Demand::Staged(array, Some(Space::Local)),
             ["staged", array, "private"] => Demand::Staged(array, Some(Space::Private)),
             ["accumulators", least] => Demand::Accumulators(count(least)?),
+            ["reuse", rest @ ..] => measured(rest, Demand::Reuse)?,
+            ["register-reuse", rest @ ..] => measured(rest, Demand::RegisterReuse)?,
+            ["vectors", rest @ ..] => measured(rest, Demand::Vectors)?,
+            ["soon", rest @ ..] => measured(rest, Demand::Soon)?,
+            ["local-memory", bytes] => Demand::LocalMemory(count(bytes)?),
+            ["barriers", most] => Demand::Barriers(count(most)?),
             ["same-layout"] => Demand::SameLayout,
             ["uses", function] => Demand::Uses(function),
             _ => return Err(malformed()),
         };
-        if statement.is_some() && matches!(demand, Demand::Nests(_) | Demand::SameLayout | Demand::Uses(_)) {
+        let is_of_kernel = matches!(
+            demand,
+            Demand::Nests(_)
+                | Demand::Reuse(..)
+                | Demand::Soon(..)
+                | Demand::LocalMemory(_)
+                | Demand::Barriers(_)
+                | Demand::SameLayout
+                | Demand::Uses(_)
+        );
+        if statement.is_some() && is_of_kernel {
             return Err(malformed());
         }
         Ok(Self { demand, statement })
@@ -103,12 +176,26 @@ impl fmt::Display for Goal<'_> {
             Demand::Parallel(end) => write!(f, "The {end} loop is parallel"),
             Demand::Tag(tag, None) => write!(f, "A loop is tagged `{tag}`"),
             Demand::Tag(tag, Some(length)) => write!(f, "A loop of {length} iterations is tagged `{tag}`"),
-            Demand::Tile(sides) => {
-                let sides: Vec<String> = sides.iter().map(i64::to_string).collect();
-                write!(f, "The innermost loops cover a tile of {}", sides.join(" × "))
+            Demand::Tile(sides) => write!(f, "The innermost loops cover a tile of {}", crossed(sides)),
+            Demand::TileAlong(sides) => {
+                let sides = sides.iter().map(|(name, side)| format!("{side} along `{name}`"));
+                write!(f, "The innermost loops cover a tile of {}", crossed(sides))
             }
-            Demand::Contiguous(arrays) => {
+            Demand::Unrolled(times) => write!(f, "The innermost loop's body is written out {times} times"),
+            Demand::Group(sides) => write!(f, "A work-group has {} work-items", crossed(sides)),
+            Demand::PerGroup(loops, None) => {
+                let loops = if loops.is_empty() { "a loop".to_owned() } else { quoted(loops) };
+                write!(f, "Work-groups share out {loops}, so that a larger problem has more of them")
+            }
+            Demand::PerGroup(loops, Some(1)) => write!(f, "Each value of {} has a work-group", quoted(loops)),
+            Demand::PerGroup(loops, Some(count)) => {
+                write!(f, "Each work-group takes {count} values of {}", quoted(loops))
+            }
+            Demand::Contiguous(arrays, None) => {
                 write!(f, "The innermost loop walks {} without gaps", quoted(arrays))
+            }
+            Demand::Contiguous(arrays, Some(run)) => {
+                write!(f, "The inner loops walk {} in runs of at least {run} elements", quoted(arrays))
             }
             Demand::Coalesced(arrays) => write!(f, "Accesses to {} are coalesced", quoted(arrays)),
             Demand::ConflictFree => write!(f, "Local memory is used without bank conflicts"),
@@ -117,6 +204,21 @@ impl fmt::Display for Goal<'_> {
                 write!(f, "`{array}` is read through a copy in {} memory", space_name(*space))
             }
             Demand::Accumulators(least) => write!(f, "At least {least} sums are built up side by side"),
+            Demand::Reuse(arrays, least) => {
+                write!(f, "Each load from {} serves at least {least} iterations", quoted(arrays))
+            }
+            Demand::RegisterReuse(arrays, least) => {
+                write!(f, "A value of {} in a register is used at least {least} times", quoted(arrays))
+            }
+            Demand::Vectors(arrays, width) => {
+                write!(f, "Every load of {}, from a copy too, takes {width} elements at once", quoted(arrays))
+            }
+            Demand::Soon(arrays, most) => {
+                write!(f, "What is written to {} is read within {most} iterations", quoted(arrays))
+            }
+            Demand::LocalMemory(bytes) => write!(f, "Local memory takes at most {bytes} bytes"),
+            Demand::Barriers(1) => write!(f, "A loop waits at one barrier in each iteration"),
+            Demand::Barriers(most) => write!(f, "A loop waits at up to {most} barriers in each iteration"),
             Demand::SameLayout => write!(f, "The arguments keep their layout"),
             Demand::Uses(function) => write!(f, "A step calls `{function}`"),
         }?;
@@ -131,6 +233,10 @@ impl fmt::Display for End {
             End::Innermost => "innermost",
         })
     }
+}
+
+pub fn crossed(sides: impl IntoIterator<Item = impl ToString>) -> String {
+    sides.into_iter().map(|side| side.to_string()).collect::<Vec<_>>().join(" × ")
 }
 
 pub fn space_name(space: Space) -> &'static str {

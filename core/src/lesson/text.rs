@@ -1,5 +1,6 @@
 //! Reading a lesson from a script's opening comment. The page does this itself, without the compiler.
 
+use super::goal::starts_as_goal;
 use crate::Span;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -21,46 +22,68 @@ pub enum Block {
     List(Vec<String>),
 }
 
-#[derive(Clone, Copy)]
-enum Section {
-    Text,
+#[derive(Clone, Copy, PartialEq)]
+enum Key {
     Challenge,
     Hint,
+    Goal,
+    Seal,
 }
+
+/// The comment that ends the given code.
+pub(super) const DIVIDER: &str = "Your steps";
 
 impl Lesson {
     /// `None` unless the script starts with `# Lesson:`.
     pub fn read(source: &str) -> Option<Self> {
-        let filled = lines(source).skip_while(|(line, _)| line.is_empty());
-        let mut comments = filled.map_while(|(line, span)| Some((line.strip_prefix('#')?, span)));
-        let title = comments.next()?.0.trim().strip_prefix("Lesson:")?.trim().to_owned();
+        let mut rest = lines(source).skip_while(|(line, _)| line.is_empty());
+        let title = rest.next()?.0.strip_prefix('#')?.trim().strip_prefix("Lesson:")?.trim().to_owned();
         let mut lesson = Self { title, ..Self::default() };
-        let (mut section, mut continues) = (Section::Text, false);
-        for (line, span) in comments {
-            let line = line.strip_prefix(' ').unwrap_or(line);
-            let (key, rest) = line.split_once(':').map_or(("", line), |(key, rest)| (key, rest.trim()));
-            let mut content = "";
-            match key {
-                "Goal" => lesson.goals.push((rest.to_owned(), span)),
-                "Seal" => lesson.seal = Some((rest.to_owned(), span)),
-                "Challenge" => (section, continues, content) = (Section::Challenge, false, rest),
-                "Hint" => {
-                    lesson.hints.push(Vec::new());
-                    (section, continues, content) = (Section::Hint, false, rest);
+        let rest: Vec<(&str, Span)> = rest.collect();
+        let (opening, below) = rest.split_at(opening_length(&rest));
+        let (mut section, mut previous) = (None, "");
+        for &(line, span) in opening {
+            let line = comment(line).unwrap_or_default();
+            let mut content = line;
+            if let Some((key, value)) = field(line, previous) {
+                (previous, content) = ("", "");
+                lesson.note(key, value, span);
+                if matches!(key, Key::Challenge | Key::Hint) {
+                    (section, content) = (Some(key), value);
                 }
-                _ => content = line,
             }
             let blocks = match section {
-                Section::Text => &mut lesson.text,
-                Section::Challenge => &mut lesson.challenge,
-                Section::Hint => lesson.hints.last_mut()?,
+                None => &mut lesson.text,
+                Some(Key::Hint) => lesson.hints.last_mut()?,
+                Some(_) => &mut lesson.challenge,
             };
             if !content.is_empty() {
-                append(blocks, content, continues);
+                append(blocks, content, !previous.is_empty());
             }
-            continues = !content.is_empty();
+            previous = content;
+        }
+        // A goal or a seal that has strayed into the given code still counts.
+        for &(line, span) in below.iter().take_while(|(line, _)| !is_divider(line)) {
+            let found = comment(line).and_then(|line| field(line, ""));
+            if let Some((key, value)) = found.filter(|(key, value)| key.is_evident_from(value)) {
+                lesson.note(key, value, span);
+            }
         }
         Some(lesson)
+    }
+
+    fn note(&mut self, key: Key, value: &str, span: Span) {
+        match key {
+            Key::Goal => self.goals.push((value.to_owned(), span)),
+            Key::Seal => self.seal = Some((value.to_ascii_lowercase(), span)),
+            Key::Hint => self.hints.push(Vec::new()),
+            Key::Challenge => {}
+        }
+    }
+
+    /// The code on its `# Seal:` line.
+    pub fn seal(&self) -> Option<&str> {
+        self.seal.as_ref().map(|(seal, _)| seal.as_str())
     }
 
     /// The first paragraph, which stands for the lesson in a list.
@@ -70,6 +93,57 @@ impl Lesson {
             _ => "",
         }
     }
+}
+
+impl Key {
+    /// Whether `value` can hardly be anything but what follows this key.
+    fn is_evident_from(self, value: &str) -> bool {
+        match self {
+            Key::Goal => starts_as_goal(value),
+            Key::Seal => matches!(value.len(), 0 | 8) && value.bytes().all(|byte| byte.is_ascii_hexdigit()),
+            Key::Challenge | Key::Hint => false,
+        }
+    }
+}
+
+/// The key and the value of a comment such as `Goal: nests 1`. A key is known in any spelling, unless it reads
+/// as part of the sentence on the `previous` line.
+fn field<'a>(line: &'a str, previous: &str) -> Option<(Key, &'a str)> {
+    const KEYS: [(&str, Key); 4] =
+        [("Challenge", Key::Challenge), ("Hint", Key::Hint), ("Goal", Key::Goal), ("Seal", Key::Seal)];
+    let (written, value) = line.split_once(':').filter(|_| code_in(line).is_none())?;
+    let (word, value) = (written.trim_matches(['#', ' ', '\t']), value.trim());
+    let singular = word.strip_suffix(['s', 'S']).unwrap_or(word);
+    let &(name, key) = KEYS.iter().find(|(name, _)| name.eq_ignore_ascii_case(singular))?;
+    let starts_sentence = previous.is_empty() || previous.ends_with(['.', '?', '!']);
+    (written == name || key.is_evident_from(value) || (word == singular && starts_sentence))
+        .then_some((key, value))
+}
+
+/// How many lines after the title belong to the opening comment. It goes on past a blank line if a key follows
+/// before the code.
+fn opening_length(lines: &[(&str, Span)]) -> usize {
+    let comments = lines.iter().take_while(|(line, _)| !is_code(line));
+    let keyed =
+        comments.enumerate().filter(|(_, (line, _))| comment(line).and_then(|it| field(it, "")).is_some());
+    let last = keyed.last().map_or(0, |(at, _)| at);
+    last + lines[last..].iter().take_while(|(line, _)| line.starts_with('#')).count()
+}
+
+fn comment(line: &str) -> Option<&str> {
+    line.strip_prefix('#').map(|text| text.strip_prefix(' ').unwrap_or(text))
+}
+
+fn code_in(comment: &str) -> Option<&str> {
+    comment.strip_prefix("    ").or(comment.strip_prefix('\t'))
+}
+
+pub(super) fn is_code(line: &str) -> bool {
+    !line.is_empty() && !line.starts_with('#')
+}
+
+pub(super) fn is_divider(line: &str) -> bool {
+    comment(line).is_some_and(|text| text.trim().starts_with(DIVIDER))
 }
 
 /// Each line without the space around it, and its place.
@@ -83,7 +157,7 @@ pub(super) fn lines(source: &str) -> impl Iterator<Item = (&str, Span)> {
 
 /// `continues` says that no blank line parts `line` from the last block.
 fn append(blocks: &mut Vec<Block>, line: &str, continues: bool) {
-    let (code, item) = (line.strip_prefix("    ").or(line.strip_prefix('\t')), line.strip_prefix("- "));
+    let (code, item) = (code_in(line), line.strip_prefix("- "));
     match (blocks.last_mut().filter(|_| continues), code, item) {
         (Some(Block::Code(text)), Some(code), _) => text.extend(["\n", code]),
         (_, Some(code), _) => blocks.push(Block::Code(code.to_owned())),

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 /// The work-items that run in lockstep.
 pub const WARP: usize = 32;
 /// One transaction moves an aligned sector of this many bytes.
-const SECTOR: u64 = 32;
-const BANKS: usize = 32;
+pub const SECTOR: u64 = 32;
+pub const BANKS: usize = 32;
 /// Each bank serves one word of this many bytes in a pass.
 const WORD: u64 = 4;
 

@@ -1,9 +1,11 @@
 //! A step's loops as a tree, with hardware axes drawn as the loops that the script put on them.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Result;
-use crate::kernel::{Expr, Role, Space, Tag, Variable};
+use crate::kernel::{Axis, Expr, Layout, Role, Space, Tag, Variable};
 use crate::schedule::{Launch, Loop, Node, Scheduled, group_var, local_var, statements_in};
 use crate::sets::{Aff, Basic, Set, Solved};
 use crate::sorting::Sorting;
@@ -23,6 +25,8 @@ pub struct Storage {
     pub dtype: String,
     /// `global`, `local` or `private`.
     pub space: String,
+    /// How it differs from packed rows: `padded to [32, 33]`. Empty if it does not.
+    pub layout: String,
     pub span: Span,
 }
 
@@ -40,12 +44,19 @@ pub enum NodeKind {
     },
     Loop {
         iname: String,
+        /// How many loops with this iname come before it in the tree.
+        copy: usize,
         /// As a script spells it; empty for a plain loop.
         tag: String,
         /// As a domain would give it: `0 <= k < n`. Empty if it cannot be worked out.
         range: String,
         /// Whether the iterations run at the same time.
         simultaneous: bool,
+    },
+    /// Iterations that are taken out of the loop beside it.
+    Peeled {
+        /// Which they are: `i = 0`.
+        range: String,
     },
     Statement {
         id: String,
@@ -65,9 +76,23 @@ impl LoopTree {
             axes: Vec::new(),
             around: Vec::new(),
             known: scheduled.kernel.assumptions.clone(),
+            fixed: Vec::new(),
+            is_peeled: false,
         };
         let arrays = scheduled.kernel.variables.iter().filter(|variable| !variable.axes.is_empty());
-        Ok(Self { arrays: arrays.map(storage).collect(), body: scope.nodes(&scheduled.body) })
+        let mut body = document
+            .about_step(step, "listing the loops of this kernel", || Ok(scope.nodes(&scheduled.body)))?;
+        number_copies(&mut body, &mut BTreeMap::new());
+        Ok(Self { arrays: arrays.map(storage).collect(), body })
+    }
+}
+
+fn number_copies(nodes: &mut [TreeNode], seen: &mut BTreeMap<String, usize>) {
+    for node in nodes {
+        if let NodeKind::Loop { iname, copy, .. } = &mut node.kind {
+            *copy = *seen.entry(iname.clone()).and_modify(|count| *count += 1).or_default();
+        }
+        number_copies(&mut node.children, seen);
     }
 }
 
@@ -82,8 +107,31 @@ fn storage(variable: &Variable) -> Storage {
         shape: variable.axes.iter().flat_map(|axis| &axis.length).map(Expr::to_string).collect(),
         dtype: variable.dtype.iter().map(ToString::to_string).collect(),
         space: space.to_owned(),
+        layout: layout(variable).unwrap_or_default(),
         span: variable.span,
     }
+}
+
+fn layout(variable: &Variable) -> Option<String> {
+    let strides = variable.strides()?.strides;
+    let lengths: Vec<Option<Expr>> = variable.axes.iter().map(|axis| axis.length.clone()).collect();
+    let packed = |lengths: Vec<Option<Expr>>| {
+        Some(Variable { axes: Axis::packed(lengths, false), ..variable.clone() }.strides()?.strides)
+    };
+    let spelt = |exprs: &[Expr]| exprs.iter().map(Expr::to_string).collect::<Vec<_>>().join(", ");
+    let has_lanes = variable.axes.iter().any(|axis| axis.layout == Layout::Vec);
+    if has_lanes || spelt(&packed(lengths.clone())?) == spelt(&strides) {
+        return None;
+    }
+    if let [.., row, _] = &strides[..] {
+        let mut padded: Vec<Expr> = lengths.into_iter().flatten().collect();
+        let is_shorter = row.as_int().zip(padded.pop()?.as_int()).is_some_and(|(new, old)| new < old);
+        padded.push(row.clone());
+        if !is_shorter && spelt(&packed(padded.iter().cloned().map(Some).collect())?) == spelt(&strides) {
+            return Some(format!("padded to [{}]", spelt(&padded)));
+        }
+    }
+    Some(format!("with strides {}", spelt(&strides)))
 }
 
 /// A place in the tree.
@@ -96,68 +144,106 @@ struct Scope<'a> {
     /// The variables of the axes and loops around this place.
     around: Vec<Name>,
     known: Basic,
+    /// The value of each variable that is not drawn: that of an unrolled loop of one iteration, or the position
+    /// on an axis whose iname does not start at 0.
+    fixed: Vec<(Name, Aff)>,
+    /// Loops in a peeled iteration are drawn whole, or a nest would triple with each level.
+    is_peeled: bool,
 }
 
 impl Scope<'_> {
     fn nodes(&self, nodes: &[Node]) -> Vec<TreeNode> {
         let node = |node: &Node| match node {
-            Node::Launch(launch) => self.launch(launch),
+            Node::Launch(launch) => vec![self.launch(launch)],
             Node::Loop(nest) => self.nest(nest),
-            Node::Statement(index) => self.statement(*index),
+            Node::Statement(index) => vec![self.statement(*index)],
             Node::Barrier { span, .. } => {
-                TreeNode { kind: NodeKind::Barrier, span: *span, children: Vec::new() }
+                vec![TreeNode { kind: NodeKind::Barrier, span: *span, children: Vec::new() }]
             }
         };
-        nodes.iter().map(node).collect()
+        nodes.iter().flat_map(node).collect()
     }
 
     fn launch(&self, launch: &Launch) -> TreeNode {
-        let groups = launch.groups.iter().enumerate().rev().map(|(axis, group)| {
-            let counts = group.extent.iter().map(|counts| self.extreme("min", counts));
-            (group_var(axis), Tag::Group(axis as u8), call_if_several("max", counts.collect()))
-        });
-        let items = launch.local.iter().enumerate().rev();
-        let items = items.map(|(axis, count)| (local_var(axis), Tag::Local(axis as u8), count.to_string()));
-        let axes: Vec<_> = groups.chain(items).collect();
-
-        let mut inside = self.clone();
-        inside.axes = axes.iter().map(|(var, ..)| (var.clone(), self.iname_on(var, launch))).collect();
-        inside.around.extend(axes.iter().map(|(var, ..)| var.clone()));
-        let mut children = inside.nodes(&launch.body);
-        for ((_, tag, count), (_, iname)) in axes.iter().zip(&inside.axes).rev() {
-            let kind = loop_kind(iname, *tag, format!("0 <= {iname} < {count}"));
-            children = vec![TreeNode { kind, span: (self.span_of)(iname), children }];
+        let groups = (0..launch.groups.len()).rev().map(|axis| (group_var(axis), Tag::Group(axis as u8)));
+        let items = (0..launch.local.len()).rev().map(|axis| (local_var(axis), Tag::Local(axis as u8)));
+        let (mut inside, mut axes) = (self.clone(), Vec::new());
+        for (var, tag) in groups.chain(items) {
+            let used = self.iname_on(&var, tag, launch);
+            let (iname, first) = used.clone().unwrap_or((var.clone(), 0.into()));
+            let last = |counts: &[Aff]| {
+                inside.extreme("min", &counts.iter().map(|count| count.clone() + &first).collect::<Vec<_>>())
+            };
+            let end = match tag {
+                Tag::Group(axis) => call_if_several(
+                    "max",
+                    launch.groups[usize::from(axis)].extent.iter().map(|it| last(it)).collect(),
+                ),
+                Tag::Local(axis) => last(&[i64::from(launch.local[usize::from(axis)]).into()]),
+                _ => continue,
+            };
+            let range = format!("{} <= {iname} < {end}", inside.extreme("max", std::slice::from_ref(&first)));
+            // An axis below a used one exists, although the script has put no loop on it.
+            if used.is_some() || end != "1" {
+                axes.push((loop_kind(&iname, tag, range), (self.span_of)(&iname)));
+            }
+            if first.as_constant() != Some(0) {
+                let position = Aff::var(&iname) - first.substitute(&|name| inside.value(name));
+                inside.fixed.push((var.clone(), position));
+            }
+            inside.axes.push((var.clone(), iname));
+            inside.around.push(var);
         }
+        let wrap = |children, (kind, span)| vec![TreeNode { kind, span, children }];
+        let children = axes.into_iter().rev().fold(inside.nodes(&launch.body), wrap);
         TreeNode { kind: NodeKind::Launch { name: launch.name.to_string() }, span: Span::NONE, children }
     }
 
-    /// The iname that equals an axis's variable, preferring the script's own statements to fetches.
-    fn iname_on(&self, var: &Name, launch: &Launch) -> Name {
+    /// The iname on an axis and its value at position 0, preferring the script's own statements to fetches.
+    fn iname_on(&self, var: &Name, tag: Tag, launch: &Launch) -> Option<(Name, Aff)> {
+        let kernel = &self.scheduled.kernel;
         let mut statements = statements_in(&launch.body);
-        statements.order_by_key(|&index| self.scheduled.kernel.statements[index].role == Role::Staging);
+        statements.order_by_key(|&index| kernel.statements[index].role == Role::Staging);
         let mut coordinates = statements.iter().flat_map(|&index| &self.scheduled.coordinates[index]);
-        coordinates.find(|(_, value)| value.as_var() == Some(var)).map_or(var, |(iname, _)| iname).clone()
+        let (iname, value) = coordinates.find(|(iname, _)| kernel.tag(iname) == tag)?;
+        Some((iname.clone(), value.clone() - Aff::var(var)))
     }
 
-    fn nest(&self, nest: &Loop) -> TreeNode {
-        let mut inside = self.clone();
-        inside.around.push(nest.iname.clone());
+    /// A loop, between the iterations that are peeled from it.
+    fn nest(&self, nest: &Loop) -> Vec<TreeNode> {
+        let (iname, mut inside) = (&nest.iname, self.clone());
+        inside.around.push(iname.clone());
         let hull = inside.hull(&nest.body).unwrap_or_default();
         inside.known = self.known.and(&hull);
-        let bounds = hull.bounds(&nest.iname);
-        let range = if bounds.lower.is_empty() || bounds.upper.is_empty() {
-            String::new()
-        } else {
-            let ends: Vec<Aff> = bounds.upper.into_iter().map(|last| last + 1).collect();
-            format!(
-                "{} <= {} < {}",
-                self.extreme("max", &bounds.lower),
-                nest.iname,
-                self.extreme("min", &ends)
-            )
+        let bounds = hull.bounds(iname);
+        if let (Tag::Unroll, [first], [last]) = (nest.tag, &bounds.lower[..], &bounds.upper[..])
+            && let Some(only) = first.as_constant().filter(|_| first == last)
+        {
+            inside.fixed.push((iname.clone(), only.into()));
+            return inside.nodes(&nest.body);
+        }
+        let is_bounded = !bounds.lower.is_empty() && !bounds.upper.is_empty();
+        let is_written_out = matches!(nest.tag, Tag::Unroll | Tag::Ilp | Tag::Vec);
+        let slabs = if is_bounded && !is_written_out && !self.is_peeled { nest.slabs } else { (0, 0) };
+        let (before, after) = (i64::from(slabs.0), i64::from(slabs.1));
+        let moved = |bounds: &[Aff], by: i64| bounds.iter().map(|it| it.clone() + by).collect::<Vec<_>>();
+        let start = |by: i64| self.extreme("max", &moved(&bounds.lower, by));
+        let end = |by: i64| self.extreme("min", &moved(&bounds.upper, 1 - by));
+        let peeled = |count: i64, start: String, end: String| {
+            let range = match count {
+                0 => return None,
+                1 => format!("{iname} = {start}"),
+                _ => format!("{start} <= {iname} < {end}"),
+            };
+            let children = Self { is_peeled: true, ..inside.clone() }.nodes(&nest.body);
+            Some(TreeNode { kind: NodeKind::Peeled { range }, span: nest.span, children })
         };
-        let kind = loop_kind(&nest.iname, nest.tag, range);
-        TreeNode { kind, span: nest.span, children: inside.nodes(&nest.body) }
+        let range =
+            if is_bounded { format!("{} <= {iname} < {}", start(before), end(after)) } else { String::new() };
+        let kind = loop_kind(iname, nest.tag, range);
+        let bulk = TreeNode { kind, span: nest.span, children: inside.nodes(&nest.body) };
+        let (first, last) = (peeled(before, start(0), start(before)), peeled(after, end(after), end(0)));
+        first.into_iter().chain([bulk]).chain(last).collect()
     }
 
     /// The values of the variables around this place at which something in `body` may run.
@@ -177,12 +263,25 @@ impl Scope<'_> {
     fn statement(&self, index: usize) -> TreeNode {
         let mut statement = self.scheduled.kernel.statements[index].clone();
         for expr in statement.exprs_mut() {
-            *expr = expr.rewrite(&mut |part| self.shown(part.as_var()?).map(Expr::var));
+            *expr = self.settled(expr).rewrite(&mut |part| self.shown(part.as_var()?).map(Expr::var));
         }
         let conditions: String = statement.predicates.iter().map(|test| format!("if {test}: ")).collect();
         let kind =
             NodeKind::Statement { id: statement.id.to_string(), text: format!("{conditions}{statement}") };
         TreeNode { kind, span: statement.span, children: Vec::new() }
+    }
+
+    /// The expression without the variables that are not drawn.
+    fn settled(&self, expr: &Expr) -> Expr {
+        let value = |name: &Name| self.value(name);
+        match expr.to_aff().filter(|aff| aff.vars().iter().any(|name| value(name).is_some())) {
+            Some(aff) => Expr::from(&aff.substitute(&value)),
+            None => expr.map(&mut |part| self.settled(part)),
+        }
+    }
+
+    fn value(&self, var: &Name) -> Option<Aff> {
+        self.fixed.iter().find(|(fixed, _)| fixed == var).map(|(_, value)| value.clone())
     }
 
     fn shown(&self, var: &Name) -> Option<&Name> {
@@ -191,7 +290,8 @@ impl Scope<'_> {
 
     fn extreme(&self, function: &str, values: &[Aff]) -> String {
         let spell = |value: &Aff| {
-            Expr::from(&value.substitute(&|name| self.shown(name).cloned().map(Aff::var))).to_string()
+            let settled = value.substitute(&|name| self.value(name));
+            Expr::from(&settled.substitute(&|name| self.shown(name).cloned().map(Aff::var))).to_string()
         };
         call_if_several(function, values.iter().map(spell).collect())
     }
@@ -199,7 +299,7 @@ impl Scope<'_> {
 
 fn loop_kind(iname: &Name, tag: Tag, range: String) -> NodeKind {
     let simultaneous = tag.is_hardware() || tag == Tag::Vec;
-    NodeKind::Loop { iname: iname.to_string(), tag: tag.to_string(), range, simultaneous }
+    NodeKind::Loop { iname: iname.to_string(), copy: 0, tag: tag.to_string(), range, simultaneous }
 }
 
 fn call_if_several(function: &str, values: Vec<String>) -> String {
@@ -211,15 +311,15 @@ fn call_if_several(function: &str, values: Vec<String>) -> String {
 }
 
 #[cfg(test)]
-mod tests {
+pub(super) mod tests {
     use super::*;
 
-    fn outline(nodes: &[TreeNode], depth: usize) -> Vec<String> {
+    pub fn outline(nodes: &[TreeNode], depth: usize) -> Vec<String> {
         let lines = |node: &TreeNode| {
             let text = match &node.kind {
                 NodeKind::Launch { name } => name.clone(),
                 NodeKind::Loop { range, tag, .. } => format!("{range} [{tag}]"),
-                NodeKind::Statement { text, .. } => text.clone(),
+                NodeKind::Peeled { range: text } | NodeKind::Statement { text, .. } => text.clone(),
                 NodeKind::Barrier => "barrier".to_owned(),
             };
             [vec![" ".repeat(depth) + &text], outline(&node.children, depth + 1)].concat()
@@ -237,5 +337,14 @@ mod tests {
         let want = ["fill", " 0 <= i < 8 [l.0]", "  0 <= j < i + 1 []", "   a[i, j] = 1"];
         assert_eq!(outline(&tree.body, 0), want);
         assert_eq!(tree.arrays[0].shape, ["8", "8"]);
+    }
+
+    #[test]
+    fn an_axis_keeps_its_first_value_and_an_unused_one_is_not_drawn() {
+        let document = Document::new(
+            "knl = lp.make_kernel('{[i]: 1 <= i < n}', 'a[i] = b[i - 1]')\nknl = lp.tag_inames(knl, 'i:g.1')",
+        );
+        let tree = LoopTree::new(&document, 1).unwrap();
+        assert_eq!(outline(&tree.body[0].children, 0), ["1 <= i < n [g.1]", " a[i] = b[i - 1]"]);
     }
 }

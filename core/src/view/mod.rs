@@ -1,10 +1,11 @@
 //! What the page draws of a step, as plain data.
 
 mod arrows;
-mod hardware;
+pub(crate) mod hardware;
 mod iterations;
 mod loop_tree;
 mod memory;
+pub(crate) mod nest;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -19,7 +20,9 @@ pub use trace::Wishes;
 mod actions;
 mod switches;
 
-pub use actions::{Edit, Forecast, Part, Proposal, proposals};
+#[cfg(test)]
+pub(crate) use actions::after_clicks;
+pub use actions::{Choices, Edit, Forecast, Part, Proposal, proposals};
 pub use switches::{Switch, switches};
 
 use crate::Document;

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Span;
+use crate::lesson::Lesson;
 use crate::syntax::python::ast::{Block, ExprKind, Stmt, StmtKind};
 use crate::syntax::python::parse;
 
@@ -17,7 +18,8 @@ pub struct Switch {
     pub is_on: bool,
 }
 
-/// The statements that the script can do without, and then those that are switched off.
+/// The statements that the script can do without, and then those that are switched off. The steps that a
+/// lesson gives are not the student's to switch.
 pub fn switches(source: &str) -> Vec<Switch> {
     let mut found = Vec::new();
     add_optional(source, &parse(source).0, &mut found);
@@ -33,6 +35,9 @@ pub fn switches(source: &str) -> Vec<Switch> {
             last.span.end = span.end;
         }
         start += line.len();
+    }
+    if let Some(divider) = Lesson::read(source).and_then(|lesson| lesson.divider(source)) {
+        found.retain(|switch| switch.span.start > divider.start);
     }
     found
 }
@@ -98,6 +103,13 @@ mod tests {
         let [off] = switches(&without)[..] else { panic!("the split is off") };
         assert_eq!(off.title(&without), "lp.split_iname(k, 'i', 4) # é");
         assert_eq!(off.flipped(&without), source);
+    }
+
+    #[test]
+    fn only_the_students_steps_in_a_lesson_have_switches() {
+        let source = "# Lesson: One\nk = f()\nk = g(k)\n# Your steps\nk = h(k)\n";
+        let [own] = switches(source)[..] else { panic!("the given step has none") };
+        assert_eq!(own.span.line(source), 5);
     }
 
     #[test]

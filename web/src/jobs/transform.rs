@@ -1,14 +1,14 @@
 //! Jobs that write script.
 
 use loopscope_core::script_from_c;
-use loopscope_core::view::{Edit, Forecast, Part, Proposal, proposals};
+use loopscope_core::view::{Choices, Edit, Forecast, Part, Proposal, proposals};
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Lane, Result, Subject, document};
 
 /// The transformations of a loop or an array.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Propose(pub Subject, pub Part);
+pub struct Propose(pub Subject, pub Part, pub Choices);
 
 impl Job for Propose {
     const NAME: &str = "propose";
@@ -17,7 +17,7 @@ impl Job for Propose {
 
     async fn run(self) -> Result<Self::Output> {
         let Subject { source, step } = &self.0;
-        proposals(source, &document(source), *step, &self.1)
+        proposals(source, &document(source), *step, &self.1, self.2)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use loopscope_core::view::{Part, Proposal};
+use loopscope_core::view::{Choices, Part, Proposal};
 use loopscope_web::jobs::{Foresee, Propose};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
@@ -12,11 +12,14 @@ use crate::state::State;
 use crate::steps::verdict_badge;
 use crate::widgets::{Dialog, Icon, Tone, badge, callout, focus_soon, prose};
 
+const SIZES: [u16; 8] = [2, 4, 8, 16, 32, 64, 128, 256];
+
 #[derive(Clone, Copy)]
 pub struct Menu {
     state: State,
     open: RwSignal<bool>,
     part: RwSignal<Option<Part>>,
+    choices: RwSignal<Choices>,
 }
 
 /// A line of the menu.
@@ -28,17 +31,18 @@ struct Item {
 
 impl Menu {
     pub fn new(state: State) -> Self {
-        Self { state, open: RwSignal::default(), part: RwSignal::default() }
+        Self { state, open: RwSignal::default(), part: RwSignal::default(), choices: RwSignal::default() }
     }
 
     /// `content` as a button that opens the menu for `part`.
     pub fn opener(self, part: Part, content: AnyView) -> AnyView {
         let label = match &part {
-            Part::Loop(name) => format!("Transform loop {name}"),
+            Part::Loop { iname: name, .. } => format!("Transform loop {name}"),
             Part::Array(name) => format!("Transform array {name}"),
         };
         let open = move |_| {
             self.part.set(Some(part.clone()));
+            self.choices.set(Choices::default());
             self.open.set(true);
         };
         let title = label.clone();
@@ -51,40 +55,58 @@ impl Menu {
     }
 
     pub fn view(self) -> AnyView {
-        let ask = move || Some(Propose(self.state.subject.get()?, self.part.get()?));
+        view! { <Dialog title="Transform" open=self.open>{untrack(|| self.sheet())}</Dialog> }.into_any()
+    }
+
+    fn sheet(self) -> AnyView {
+        let (state, choices, part) = (self.state, self.choices, self.part.get());
+        let proposals =
+            Answer::following(move || Some(Propose(state.subject.get()?, self.part.get()?, choices.get())));
+        let size = chips("Size", &SIZES, move || choices.get().size, move |size| choices.write().size = size);
+        let axis = matches!(part, Some(Part::Loop { .. })).then(|| {
+            chips("Axis", &[0, 1, 2], move || choices.get().axis, move |axis| choices.write().axis = axis)
+        });
+        let target = part.map(|part| match part {
+            Part::Loop { iname, .. } => format!("the loop `{iname}`"),
+            Part::Array(name) => format!("the array `{name}`"),
+        });
+        let step = state.subject.get().map_or(0, |subject| subject.step + 1);
+        let intro = format!("Choose what to do to {} after step {step}.", target.unwrap_or_default());
+        // The line in focus outlasts a change of size or axis.
+        let current = RwSignal::new(None);
         view! {
-            <Dialog title="Transform" open=self.open>
-                {Answer::following(ask).show(move |proposals: &Vec<Proposal>| untrack(|| self.choices(proposals)))}
-            </Dialog>
+            <p class="muted">{prose(&intro)}</p>
+            <div class="choices">{size} {axis}</div>
+            {proposals.show(move |all: &Vec<Proposal>| untrack(|| self.list(all, proposals, current)))}
         }
         .into_any()
     }
 
-    fn choices(self, proposals: &[Proposal]) -> AnyView {
-        let items: Vec<Item> = proposals.iter().map(Item::new).collect();
-        let current = RwSignal::new(items.iter().position(|item| item.applies()).unwrap_or(0));
-        let rows =
-            items.iter().enumerate().map(|(index, item)| self.row(*item, index, current)).collect_view();
-        let target = self.part.get_untracked().map(|part| match part {
-            Part::Loop(name) => format!("the loop `{name}`"),
-            Part::Array(name) => format!("the array `{name}`"),
-        });
-        let step = self.state.subject.get_untracked().map_or(0, |subject| subject.step + 1);
-        let intro = format!("Choose what to do to {} after step {step}.", target.unwrap_or_default());
+    fn list(self, all: &[Proposal], proposals: Answer<Propose>, current: RwSignal<Option<usize>>) -> AnyView {
+        let items: Vec<Item> = all.iter().map(Item::new).collect();
+        let kept = current.get().filter(|index| *index < items.len());
+        current.set(kept.or_else(|| items.iter().position(|item| item.applies())).or(Some(0)));
+        let row = |(index, item): (usize, &Item)| self.row(*item, index, proposals, current);
+        let rows = items.iter().enumerate().map(row).collect_view();
         focus_soon(".actions [role=menuitem][tabindex='0']".to_owned());
         view! {
             <div class="actions">
-                <p class="muted">{prose(&intro)}</p>
                 <div role="menu" aria-label="Transformations" on:keydown=move_focus>{rows}</div>
                 <div class="preview" id="action-preview" data-testid="preview">
-                    {move || items.get(current.get()).map(|item| item.preview())}
+                    {move || items.get(current.get()?).map(|item| item.preview())}
                 </div>
             </div>
         }
         .into_any()
     }
 
-    fn row(self, item: Item, index: usize, current: RwSignal<usize>) -> AnyView {
+    fn row(
+        self,
+        item: Item,
+        index: usize,
+        proposals: Answer<Propose>,
+        current: RwSignal<Option<usize>>,
+    ) -> AnyView {
         let Proposal { action, manner, .. } = item.proposal.get_value();
         let verdict = move || match item.forecast.latest().as_ref().map(|answered| &answered.result) {
             Some(Ok(forecast)) => Some(verdict_badge(&forecast.judgement)),
@@ -96,10 +118,10 @@ impl Menu {
                 role="menuitem"
                 aria-describedby="action-preview"
                 aria-disabled=move || (!item.applies()).to_string()
-                tabindex=move || if current.get() == index { "0" } else { "-1" }
-                on:focus=move |_| current.set(index)
+                tabindex=move || if current.get() == Some(index) { "0" } else { "-1" }
+                on:focus=move |_| current.set(Some(index))
                 on:mousemove=move |event| focus(event.current_target().map(JsCast::unchecked_into))
-                on:click=move |_| self.apply(item)
+                on:click=move |_| self.apply(item, proposals)
             >
                 <span class="grow"><b>{action}</b> " " <span class="muted">{prose(&manner)}</span></span>
                 {verdict}
@@ -108,10 +130,10 @@ impl Menu {
         .into_any()
     }
 
-    fn apply(self, item: Item) {
+    fn apply(self, item: Item, proposals: Answer<Propose>) {
         let state = self.state;
         let Ok(edit) = item.proposal.get_value().edit else { return };
-        if item.applies() && state.is_compiled() {
+        if item.applies() && state.is_compiled() && !proposals.is_pending() {
             self.open.set(false);
             state.chosen.set(state.chosen.get().map(|step| step + edit.lines.len()));
             state.source.set(edit.source);
@@ -138,7 +160,7 @@ impl Item {
         let Proposal { action, purpose, edit, .. } = self.proposal.get_value();
         let outcome = match edit {
             Ok(edit) => view! { <pre>{edit.lines.join("\n")}</pre> {self.outcome()} }.into_any(),
-            Err(reason) => callout(Tone::INFO, prose(&reason)),
+            Err(reason) => note(Tone::INFO, &reason),
         };
         view! { <h3>{action}</h3> <p class="muted">{purpose}</p> {outcome} }.into_any()
     }
@@ -146,15 +168,37 @@ impl Item {
     fn outcome(self) -> AnyView {
         let forecast = match self.forecast.latest().as_ref().map(|answered| answered.result.clone()) {
             Some(Ok(forecast)) => forecast,
-            Some(Err(error)) => return callout(Tone::BAD, prose(&format!("Refused: {}.", error.message))),
+            Some(Err(error)) => return note(Tone::BAD, &format!("Refused: {}.", error.message)),
             None => return view! { <p class="muted">"Checking…"</p> }.into_any(),
         };
         let judged = &forecast.judgement;
         let later = forecast.later_error.as_ref().map(|error| {
-            callout(Tone::WARNING, prose(&format!("A later line will have an error: {}", error.message)))
+            note(Tone::WARNING, &format!("A later line will have an error: {}.", error.message))
         });
         view! { <p>{verdict_badge(judged)}</p> <p>{prose(&judged.explanation)}</p> {later} }.into_any()
     }
+}
+
+fn note(tone: Tone, sentence: &str) -> AnyView {
+    callout(tone, view! { <p>{prose(sentence)}</p> })
+}
+
+/// A row of buttons that set a value, or leave it to the menu.
+fn chips<T: Copy + PartialEq + ToString + Send + 'static>(
+    label: &'static str,
+    values: &[T],
+    get: impl Fn() -> Option<T> + Copy + Send + 'static,
+    set: impl Fn(Option<T>) + Copy + 'static,
+) -> AnyView {
+    let chip = |value: Option<T>| {
+        view! {
+            <button class="button small quiet" aria-pressed=move || (get() == value).to_string() on:click=move |_| set(value)>
+                {value.map_or("auto".to_owned(), |value| value.to_string())}
+            </button>
+        }
+    };
+    let chips = [None].into_iter().chain(values.iter().copied().map(Some)).map(chip).collect_view();
+    view! { <div role="group" aria-label=label><b>{label}</b> {chips}</div> }.into_any()
 }
 
 /// The arrows, Home and End move through the menu, and a letter goes to the next item that starts with it.

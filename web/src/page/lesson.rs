@@ -1,7 +1,7 @@
 //! The pane that a script gets if it is a lesson: its text, its challenge and the marks of the answer.
 
 use leptos::prelude::*;
-use loopscope_core::lesson::{Block, Lesson, Mark};
+use loopscope_core::lesson::{Block, Lesson, Mark, Marking};
 use loopscope_web::jobs::Marks;
 
 use crate::answer::Answer;
@@ -18,26 +18,34 @@ pub fn LessonPane() -> impl IntoView {
 
 fn pane(state: State, lesson: &Lesson) -> AnyView {
     let course = Course::get();
+    let entry = Course::entries().find(|entry| entry.lesson.title == lesson.title);
+    let (number, original) = entry.as_ref().map(|entry| (entry.number, entry.source)).unzip();
     // Marking waits for the verdicts, which it shares, so that it never holds them up.
     let marks = Answer::following(move || {
         let source = state.checked.latest()?.job.0.clone();
-        (source == *state.source.read()).then_some(Marks(source))
+        (source == *state.source.read()).then(|| Marks { source, original: original.map(String::from) })
     });
-    let is_current = move || marks.latest().is_some_and(|it| it.job.0 == *state.source.read());
-    let solved = Memo::new(move |_| {
-        marks.output().is_some_and(|marks| marks.len() > 1 && marks.iter().all(|mark| mark.met))
-    });
+    let is_current = move || marks.latest().is_some_and(|it| it.job.source == *state.source.read());
+    let solved = Memo::new(move |_| marks.output().is_some_and(|marking| marking.is_solved()));
+    let counts = Memo::new(move |_| marks.output().is_some_and(|marking| marking.solves_original()));
     let title = lesson.title.clone();
     Effect::new(move || {
-        if solved.get() {
+        if counts.get() {
             course.record_solved(title.clone());
         }
     });
 
-    let number = Course::entries().find(|entry| entry.lesson.title == lesson.title).map(|entry| entry.number);
+    // A title alone does not make a script a lesson of the course.
+    let has_its_seal = entry.is_some_and(|entry| entry.lesson.seal() == lesson.seal());
+    let kind = move || {
+        let has_its_kernel = marks.output().is_some_and(|marking| marking.by_original.is_some());
+        number
+            .filter(|_| has_its_seal || has_its_kernel)
+            .map_or("Exercise".to_owned(), |it| format!("Lesson {it}"))
+    };
     let next = Course::entries().find(|entry| Some(entry.number - 1) == number).map(|entry| entry.source);
     let next_button = move || {
-        let next = next.filter(|_| solved.get())?;
+        let next = next.filter(|_| counts.get())?;
         Some(button("small primary", None, "Next lesson", move || course.open(next)))
     };
     let status = move || match (is_current(), solved.get()) {
@@ -48,12 +56,12 @@ fn pane(state: State, lesson: &Lesson) -> AnyView {
     let hints = lesson.hints.iter().zip(1..).map(|(hint, number): (_, usize)| {
         view! { <details><summary>{format!("Hint {number}")}</summary> {blocks(hint)}</details> }
     });
-    let goals = marks
-        .show(|marks| view! { <ul class="goals">{marks.iter().map(goal).collect_view()}</ul> }.into_any());
+    let is_sealed = lesson.seal().is_some();
+    let identity = move || marks.output().map(|marking| identity(&marking, is_sealed));
     view! {
         <section class="pane lesson" aria-label="Lesson" data-testid="lesson" data-status=status>
             <div class="lesson-text" tabindex="0" role="group" aria-label="Text of the lesson">
-                <p class="muted">{number.map_or("Exercise".to_owned(), |number| format!("Lesson {number}"))}</p>
+                <p class="muted">{kind}</p>
                 <h2>{lesson.title.clone()}</h2>
                 {blocks(&lesson.text)}
             </div>
@@ -64,10 +72,36 @@ fn pane(state: State, lesson: &Lesson) -> AnyView {
                     {next_button}
                 </div>
                 {blocks(&lesson.challenge)}
-                {goals}
+                {marks.show(goals)}
                 {hints.collect_view()}
+                {identity}
             </div>
         </section>
+    }
+    .into_any()
+}
+
+/// The script's goals, and then those that the course would still ask for.
+fn goals(marking: &Marking) -> AnyView {
+    let list =
+        |marks: Vec<&Mark>| view! { <ul class="goals">{marks.into_iter().map(goal).collect_view()}</ul> };
+    let further = marking.by_original.iter().flatten().filter(|mark| !marking.marks.contains(mark));
+    let further = Some(further.collect::<Vec<_>>()).filter(|marks| marks.iter().any(|mark| !mark.met));
+    let further = further.map(|marks| {
+        view! { <p class="aside">"To count in the course, it must also meet the lesson's own goals:"</p> {list(marks)} }
+    });
+    let none =
+        (marking.marks.len() == 1).then(|| view! { <p class="aside">"This script lists no goals."</p> });
+    (list(marking.marks.iter().collect()), none, further).into_any()
+}
+
+fn identity(marking: &Marking, is_sealed: bool) -> AnyView {
+    let warning = (!is_sealed).then_some(" There is no seal, so only this shows a change to the given code.");
+    view! {
+        <p class="aside">
+            "Fingerprint " <code data-testid="fingerprint">{marking.fingerprint.clone()}</code>
+            ", the same in every answer to this exercise." {warning}
+        </p>
     }
     .into_any()
 }

@@ -1,56 +1,97 @@
 //! The transformations of an array.
 
-use super::loops::{LARGEST_GROUP, length};
-use super::{Action, Way, Ways, unnamed};
+use super::pad::pad;
+use super::parallel::LARGEST_GROUP;
+use super::site::{is_plain, length};
+use super::{Action, Choices, Way, Ways, or_else, unnamed};
+use crate::Name;
 use crate::diagnostic::Result;
-use crate::kernel::{Kernel, Layout, Space, Tag, Variable};
-
-/// The elements of float32 in a cache line.
-const LINE: i64 = 16;
+use crate::kernel::{Access, Kernel, Layout, Role, Space, Statement, Tag, Variable};
+use crate::schedule::Scheduled;
 
 pub fn actions<'a>() -> Vec<Action<Array<'a>>> {
+    let action = |name, ways: fn(&Array<'a>) -> Ways, purpose| Action { name, purpose, ways };
     vec![
-        Action {
-            name: "Stage in local memory",
-            purpose: "A work-group copies a block of the array once, and then reads the copy.",
-            ways: stage,
-        },
-        Action {
-            name: "Pad",
-            purpose: "Leaves a gap after each row, to align rows or to spread a column over the banks of local memory.",
-            ways: pad,
-        },
+        action(
+            "Stage in local memory",
+            stage,
+            "A work-group copies a block of the array once, and then reads the copy.",
+        ),
+        action(
+            "Pack",
+            pack,
+            "Copies a panel of the array once, so that a loop finds it in one piece each time.",
+        ),
+        action(
+            "Pad",
+            pad,
+            "Leaves a gap after each row, to align rows or to spread a column over the banks of local memory.",
+        ),
+        action("Transpose", transpose, "Stores a temporary the other way round. Its subscripts stay."),
+        action("Double-buffer", double_buffer, "Fetches the next block while this one is in use."),
+        action("Inline", inline, "Computes each element where it is used, so that the temporary goes."),
+        action("Move", relocate, "Puts a temporary in another address space."),
     ]
 }
 
 pub struct Array<'a> {
     kernel: &'a Kernel,
-    variable: &'a Variable,
+    pub scheduled: &'a Scheduled,
+    pub variable: &'a Variable,
+    pub choices: Choices,
 }
 
 impl<'a> Array<'a> {
-    pub fn find(kernel: &'a Kernel, name: &str) -> Result<Self> {
-        Ok(Self { kernel, variable: kernel.variable(name).ok_or_else(|| unnamed(name))? })
+    pub fn find(kernel: &'a Kernel, scheduled: &'a Scheduled, name: &str, choices: Choices) -> Result<Self> {
+        Ok(Self { kernel, scheduled, variable: kernel.variable(name).ok_or_else(|| unnamed(name))?, choices })
+    }
+
+    /// The array as the generated code has it.
+    pub fn stored(&self) -> Option<&'a Variable> {
+        self.scheduled.kernel.variable(&self.variable.name)
+    }
+
+    pub fn space(&self) -> Space {
+        self.stored().unwrap_or(self.variable).space()
+    }
+
+    fn temporary(&self) -> Result<&'a Name, String> {
+        let name = &self.variable.name;
+        self.variable
+            .temporary()
+            .map(|_| name)
+            .ok_or_else(|| format!("`{name}` is an argument, and no temporary."))
+    }
+
+    fn global_reads(&self) -> Result<Vec<Access>, String> {
+        let (kernel, name) = (self.kernel, &self.variable.name);
+        if self.space() != Space::Global {
+            return Err(format!("`{name}` is not in global memory."));
+        }
+        let accesses = kernel.statements.iter().flat_map(|it| kernel.accesses(it).unwrap_or_default());
+        let reads: Vec<_> = accesses.filter(|access| access.variable == *name && !access.is_write).collect();
+        if reads.is_empty() { Err(format!("The kernel does not read `{name}`.")) } else { Ok(reads) }
+    }
+
+    /// The one statement that writes it, if that has this role.
+    fn writer(&self, role: Role) -> Option<&'a Statement> {
+        let mut writers = self.kernel.statements.iter().filter(|it| it.writes(&self.variable.name));
+        writers.next().filter(|first| first.role == role && writers.next().is_none())
     }
 }
 
+fn indexes(iname: &Name, read: &Access) -> bool {
+    read.expr.any(&|part| part.as_var() == Some(iname))
+}
+
 /// The block is what the short loops in the array's subscripts sweep.
-fn stage(&Array { kernel, variable }: &Array) -> Ways {
-    let name = &variable.name;
-    if variable.space() != Space::Global {
-        return Err(format!("`{name}` is not in global memory."));
-    }
-    let accesses =
-        kernel.statements.iter().flat_map(|statement| kernel.accesses(statement).unwrap_or_default());
-    let reads: Vec<_> = accesses.filter(|access| access.variable == *name && !access.is_write).collect();
-    if reads.is_empty() {
-        return Err(format!("The kernel does not read `{name}`."));
-    }
+fn stage(array: &Array) -> Ways {
+    let (kernel, name, reads) = (array.kernel, &array.variable.name, array.global_reads()?);
     let mut swept: Vec<&str> = Vec::new();
     for read in &reads {
         for iname in &read.inames {
             if !swept.contains(&iname.as_str())
-                && read.expr.any(&|part| part.as_var() == Some(iname))
+                && indexes(iname, read)
                 && !matches!(kernel.tag(iname), Tag::Group(_))
                 && length(kernel, iname).is_some_and(|length| length <= LARGEST_GROUP)
             {
@@ -58,31 +99,90 @@ fn stage(&Array { kernel, variable }: &Array) -> Ways {
             }
         }
     }
-    if swept.is_empty() {
+    if swept.iter().all(|iname| length(kernel, iname) == Some(1)) {
         return Err(format!(
             "No short loop indexes `{name}`. Tile, strip-mine or parallelise its loops first."
         ));
     }
     let swept = swept.join(", ");
-    let arguments = format!(r#""{name}", "{swept}", default_tag="l.auto", temporary_address_space="local""#);
-    Ok(vec![Way::new(format!("over `{swept}`"), "add_prefetch", arguments)])
+    let way = |(manner, tag)| {
+        Way::new(
+            manner,
+            "add_prefetch",
+            format!(r#""{name}", "{swept}"{tag}, temporary_address_space="local""#),
+        )
+    };
+    let shared = (format!("over `{swept}`"), r#", default_tag="l.auto""#);
+    Ok([shared, ("with plain loops, to share out yourself".to_owned(), "")].map(way).into())
 }
 
-fn pad(&Array { variable, .. }: &Array) -> Ways {
-    let name = &variable.name;
-    let axis_at = |wanted: u32| {
-        variable
-            .axes
-            .iter()
-            .position(|axis| matches!(axis.layout, Layout::Nested { level, .. } if level == wanted))
+/// The panel is what is read inside a loop that reads it again in each iteration.
+fn pack(array: &Array) -> Ways {
+    let (kernel, name, reads) = (array.kernel, &array.variable.name, array.global_reads()?);
+    let reader =
+        array.scheduled.kernel.statements.iter().find(|it| array.scheduled.kernel.reads(it).contains(name));
+    let nest = reader.iter().flat_map(|reader| &reader.inames).filter(|it| kernel.iname(it).is_some());
+    let moves = |iname: &&Name| reads.iter().any(|read| indexes(iname, read));
+    // With no loop outside it to choose a panel, the copy would be all of the array.
+    let mut inside = nest.skip_while(|iname| !moves(iname)).skip_while(moves);
+    let again = inside.next().filter(|again| !kernel.tag(again).is_lane());
+    let swept: Vec<&str> = inside.filter(moves).map(Name::as_str).collect();
+    let Some(again) = again.filter(|_| !swept.is_empty()) else {
+        return Err(format!(
+            "No loop reads one panel of `{name}` again and again. Tile or interchange first."
+        ));
     };
-    let (Some(along), Some(across)) = (axis_at(0), axis_at(1)) else {
-        return Err(format!("`{name}` has no packed rows."));
+    let swept = swept.join(", ");
+    Ok(vec![Way::new(
+        format!("`{swept}`, for all of `{again}`"),
+        "add_prefetch",
+        format!(r#""{name}", "{swept}""#),
+    )])
+}
+
+fn transpose(array: &Array) -> Ways {
+    let (name, axes) = (array.temporary()?, &array.variable.axes);
+    if axes.len() < 2 || axes.iter().any(|axis| matches!(axis.layout, Layout::Vec | Layout::Sep)) {
+        return Err(format!("`{name}` has no rows and columns to swap."));
+    }
+    let first = array.variable.strides().and_then(|all| all.strides[0].as_int());
+    let (manner, tag) = if first == Some(1) { ("row by row", "c") } else { ("column by column", "f") };
+    Ok(vec![Way::new(
+        manner,
+        "tag_array_axes",
+        format!(r#""{name}", "{}""#, vec![tag; axes.len()].join(", ")),
+    )])
+}
+
+/// The loop is the innermost plain one that the fetch shares with a statement that reads it.
+fn double_buffer(array: &Array) -> Ways {
+    let (kernel, name) = (array.kernel, array.temporary()?);
+    let readers = kernel.statements.iter().filter(|statement| kernel.reads(statement).contains(name));
+    let shared: Vec<Name> = readers.flat_map(|reader| kernel.all_inames(reader)).collect();
+    let loops = array.writer(Role::Staging).into_iter().flat_map(|fetch| &fetch.inames);
+    let along = loops.filter(|iname| is_plain(kernel.tag(iname))).rfind(|iname| shared.contains(iname));
+    let way =
+        |iname| Way::new(format!("along `{iname}`"), "ls.double_buffer", format!(r#""{name}", "{iname}""#));
+    or_else(along.into_iter().map(way).collect(), format!("No loop fetches `{name}` anew in each iteration."))
+}
+
+fn inline(array: &Array) -> Ways {
+    let name = array.temporary()?;
+    let way =
+        array.writer(Role::Written).map(|_| Way::new("", "assignment_to_subst", format!(r#""{name}""#)));
+    or_else(way.into_iter().collect(), format!("`{name}` is not computed by one statement of the script."))
+}
+
+fn relocate(array: &Array) -> Ways {
+    let name = array.temporary()?;
+    let spaces = [(Space::Private, "private"), (Space::Local, "local"), (Space::Global, "global")];
+    let way = |(_, space)| {
+        Way::new(
+            format!("to {space} memory"),
+            "set_temporary_address_space",
+            format!(r#""{name}", "{space}""#),
+        )
     };
-    let (manner, multiple) =
-        match variable.axes[along].length.as_ref().and_then(|length| length.eval(&|_| None)) {
-            Some(row) => (format!("rows from {row} to {}", row.saturating_add(1)), row.saturating_add(1)),
-            None => (format!("rows to a multiple of {LINE}"), LINE),
-        };
-    Ok(vec![Way::new(manner, "add_padding", format!(r#""{name}", {across}, {multiple}"#))])
+    let declared = array.variable.temporary().and_then(|temporary| temporary.space);
+    Ok(spaces.into_iter().filter(|(space, _)| Some(*space) != declared).map(way).collect())
 }

@@ -1,23 +1,19 @@
 //! The transformations of a loop.
 
-use super::{Action, Call, Way, Ways, unnamed};
+use super::parallel::parallelise;
+use super::site::{Site, descendants, iname_of, is_plain, length};
+use super::{Action, Way, Ways, or_else};
 use crate::Name;
-use crate::diagnostic::Result;
-use crate::kernel::{Kernel, Tag};
-use crate::sets::Aff;
-use crate::view::{LoopTree, NodeKind, TreeNode};
+use crate::kernel::{Expr, ExprKind, Statement, Tag};
+use crate::view::{NodeKind, TreeNode};
 
-const TILE: i64 = 16;
+pub const TILE: i64 = 16;
 const LANES: i64 = 4;
-/// The size of a work-group that has one axis.
-const GROUP: i64 = 64;
 /// The longest loop that is unrolled whole.
 const SHORT: i64 = 32;
-/// The most work-items that every WebGPU device has in a group.
-pub const LARGEST_GROUP: i64 = 256;
 
-pub fn actions<'a>() -> Vec<Action<Nest<'a>>> {
-    let action = |name, ways: fn(&Nest<'a>) -> Ways, purpose| Action { name, purpose, ways };
+pub fn actions<'a>() -> Vec<Action<Site<'a>>> {
+    let action = |name, ways: fn(&Site<'a>) -> Ways, purpose| Action { name, purpose, ways };
     vec![
         action("Strip-mine", strip_mine, "Cuts a loop into strips. The order of its iterations stays."),
         action(
@@ -26,11 +22,7 @@ pub fn actions<'a>() -> Vec<Action<Nest<'a>>> {
             "Runs a nest block by block, so that data is used again while it is in the cache.",
         ),
         action("Interchange", interchange, "Swaps two loops, most often to walk along the rows of an array."),
-        action(
-            "Skew",
-            skew,
-            "Slants the inner loop. The order stays, but interchange or tiling may become legal.",
-        ),
+        action("Skew", skew, "Slants one loop by another, so that interchange or tiling may become legal."),
         action("Shift", shift, "Renumbers the iterations, to line them up with those of a loop to be fused."),
         action("Reverse", reverse, "Runs the iterations from the last to the first."),
         action("Fuse", fuse, "Makes one loop of two, so that a value is used soon after it is made."),
@@ -39,6 +31,7 @@ pub fn actions<'a>() -> Vec<Action<Nest<'a>>> {
             distribute,
             "Makes two loops of one, each of which can be transformed by itself.",
         ),
+        action("Collapse", collapse, "Makes one loop of a nest, which can then be shared out evenly."),
         action("Peel", peel, "Takes an iteration out of the loop, which can free the rest of their guards."),
         action("Unroll", unroll, "Repeats the body, so that there is less counting and branching."),
         action(
@@ -48,173 +41,89 @@ pub fn actions<'a>() -> Vec<Action<Nest<'a>>> {
         ),
         action("Vectorise", vectorise, "Runs iterations at the same time, as the lanes of a vector."),
         action("Parallelise", parallelise, "Runs iterations at the same time, on the work-items of a GPU."),
+        action(
+            "Scan",
+            scan,
+            "Carries a growing sum on from one iteration to the next, and does not start it anew.",
+        ),
     ]
 }
 
-/// A loop in its surroundings.
-pub struct Nest<'a> {
-    kernel: &'a Kernel,
-    iname: &'a str,
-    node: &'a TreeNode,
-    /// The loops around it, outermost first.
-    around: Vec<&'a TreeNode>,
-    /// The nodes beside it, and itself.
-    row: &'a [TreeNode],
+fn strip_mine(site: &Site) -> Ways {
+    let size = site.choices.size_or(TILE);
+    site.untagged().map(|_| vec![site.splitting(format!("by {size}"), size, "")])
 }
 
-impl<'a> Nest<'a> {
-    pub fn find(kernel: &'a Kernel, tree: &'a LoopTree, iname: &'a str) -> Result<Self> {
-        let found = kernel.iname(iname).and_then(|_| Self::search(kernel, &tree.body, iname));
-        found.ok_or_else(|| unnamed(iname))
-    }
-
-    fn search(kernel: &'a Kernel, row: &'a [TreeNode], iname: &'a str) -> Option<Self> {
-        row.iter().find_map(|node| {
-            if iname_of(node) == Some(iname) {
-                return Some(Self { kernel, iname, node, around: Vec::new(), row });
-            }
-            let mut nest = Self::search(kernel, &node.children, iname)?;
-            if iname_of(node).is_some() {
-                nest.around.insert(0, node);
-            }
-            Some(nest)
-        })
-    }
-
-    /// The iname of a loop that has no tag to lose.
-    fn plain(&self, node: &'a TreeNode) -> Option<&'a str> {
-        let is_plain = |tag: Tag| matches!(tag, Tag::None | Tag::Sequential);
-        iname_of(node).filter(|iname| self.kernel.iname(iname).is_some_and(|iname| is_plain(iname.tag)))
-    }
-
-    fn untagged(&self) -> Result<&'a str, String> {
-        let tag = self.kernel.tag(self.iname);
-        self.plain(self.node).ok_or_else(|| format!("`{}` is already tagged `{tag}`.", self.iname))
-    }
-
-    /// This loop and the plain loops that nest directly in it, outermost first.
-    fn band(&self) -> Vec<&'a str> {
-        let inner = |node: &&'a TreeNode| {
-            let node: &'a TreeNode = node;
-            node.children.iter().find(|child| self.plain(child).is_some())
-        };
-        std::iter::successors(Some(self.node), inner).filter_map(iname_of).collect()
-    }
-
-    /// The outer and inner loop of each pair that this one is in, with the loop inside it first.
-    fn pairs(&self) -> Result<Vec<[&'a str; 2]>, String> {
-        let own = self.untagged()?;
-        let below = self.band().get(1).map(|inner| [own, *inner]);
-        let above = self.around.last().and_then(|outer| self.plain(outer)).map(|outer| [outer, own]);
-        let pairs: Vec<_> = below.into_iter().chain(above).collect();
-        if pairs.is_empty() {
-            return Err(format!("No untagged loop is directly inside or around `{own}`."));
-        }
-        Ok(pairs)
-    }
-
-    fn other(&self, [outer, inner]: [&'a str; 2]) -> &'a str {
-        if outer == self.iname { inner } else { outer }
-    }
-
-    /// Replaces a loop by one whose variable has this value.
-    fn remap(&self, manner: String, iname: &str, suffix: &str, value: &str) -> Way {
-        let new = self.kernel.fresh_name(&format!("{iname}_{suffix}"));
-        Way::new(manner, "affine_map_inames", format!(r#""{iname}", "{new}", "{new} = {value}""#))
-    }
-
-    /// Tags the whole loop if its length `fits`, and otherwise strips of it.
-    fn in_lanes(&self, tag: &str, fits: fn(i64) -> bool) -> Ways {
-        let iname = self.untagged()?;
-        Ok(vec![match length(self.kernel, iname).filter(|length| fits(*length)) {
-            Some(length) => tagging(format!("all {length} iterations"), iname, tag),
-            None => splitting(format!("by {LANES}"), iname, LANES, &format!(r#", inner_tag="{tag}""#)),
-        }])
-    }
-
-    /// A hardware axis that no loop around or inside has. Axis 0 is kept for the inner loop of a
-    /// nest, since neighbouring work-items should touch neighbouring elements.
-    fn free_axis(&self, kinds: &[&str]) -> Result<u8, String> {
-        let mut related: Vec<&TreeNode> = self.around.iter().copied().chain(descendants(self.node)).collect();
-        // The tree also shows the unused axes below a used one.
-        related.retain(|node| iname_of(node).is_some_and(|iname| self.kernel.iname(iname).is_some()));
-        let has =
-            |node: &TreeNode, wanted: &str| matches!(&node.kind, NodeKind::Loop { tag, .. } if tag == wanted);
-        let is_free = |axis: &u8| {
-            kinds.iter().all(|kind| !related.iter().any(|node| has(node, &format!("{kind}.{axis}"))))
-        };
-        let order = if self.holds_a_statement_loop() { [1, 2, 0] } else { [0, 1, 2] };
-        order.into_iter().find(is_free).ok_or_else(|| "All three hardware axes are in use.".to_owned())
-    }
-
-    /// Whether the loop directly inside is other than a reduction's.
-    fn holds_a_statement_loop(&self) -> bool {
-        let mut inames = self.kernel.statements.iter().flat_map(|statement| &statement.inames);
-        self.band().get(1).is_some_and(|inner| inames.any(|iname| iname.as_str() == *inner))
-    }
-}
-
-fn strip_mine(nest: &Nest) -> Ways {
-    Ok(vec![splitting(format!("by {TILE}"), nest.untagged()?, TILE, "")])
-}
-
-fn tile(nest: &Nest) -> Ways {
+fn tile(site: &Site) -> Ways {
+    let size = site.choices.size_or(TILE);
     let way = |inames: &[&str]| {
-        let part = |suffix: &str| {
-            let names =
-                inames.iter().map(|iname| nest.kernel.fresh_name(&format!("{iname}_{suffix}")).to_string());
-            names.collect::<Vec<_>>().join(", ")
-        };
-        let splits = inames.iter().map(|iname| split(iname, TILE, ""));
-        let order = ("prioritize_loops", format!(r#""{}, {}""#, part("outer"), part("inner")));
-        Way { manner: format!("`{}` by {TILE}", inames.join(", ")), calls: splits.chain([order]).collect() }
+        let splits: Vec<_> = inames.iter().map(|iname| site.split(iname, size, "")).collect();
+        let order =
+            splits.iter().map(|it| it.outer.as_str()).chain(splits.iter().map(|it| it.inner.as_str()));
+        let order = ("prioritize_loops", format!(r#""{}""#, order.collect::<Vec<_>>().join(", ")));
+        let calls = splits.into_iter().map(|split| split.call).chain([order]).collect();
+        Way { manner: format!("`{}` by {size}", inames.join(", ")), calls }
     };
-    let (pairs, band) = (nest.pairs()?, nest.band());
+    let (pairs, band) = (site.pairs(is_plain)?, site.band());
     Ok([&pairs[0][..]].into_iter().chain(band.get(..3)).map(way).collect())
 }
 
-fn interchange(nest: &Nest) -> Ways {
+fn interchange(site: &Site) -> Ways {
     let way = |pair @ [outer, inner]: [_; 2]| {
-        Way::new(format!("with `{}`", nest.other(pair)), "prioritize_loops", format!(r#""{inner}, {outer}""#))
+        Way::new(format!("with `{}`", site.other(pair)), "prioritize_loops", format!(r#""{inner}, {outer}""#))
     };
-    Ok(nest.pairs()?.into_iter().map(way).collect())
+    // Hardware axes are always outermost, and a vector's lanes innermost.
+    Ok(site.pairs(|tag| !tag.is_hardware() && tag != Tag::Vec)?.into_iter().map(way).collect())
 }
 
-fn skew(nest: &Nest) -> Ways {
-    let way = |[outer, inner]: [&str; 2]| {
-        nest.remap(format!("`{inner}` by `{outer}`"), inner, "skewed", &format!("{inner} + {outer}"))
+/// Skewing the inner loop keeps the order. Skewing the outer one changes it, and so can mend an interchange.
+fn skew(site: &Site) -> Ways {
+    let times = site.choices.size.map_or(String::new(), |size| format!("{size}*"));
+    let way = |[by, skewed]: [&str; 2]| {
+        site.remap(
+            format!("`{skewed}` by `{times}{by}`"),
+            skewed,
+            "skewed",
+            &format!("{skewed} + {times}{by}"),
+        )
     };
-    Ok(nest.pairs()?.into_iter().map(way).collect())
+    let both = site.pairs(is_plain)?.into_iter().flat_map(|[outer, inner]| [[outer, inner], [inner, outer]]);
+    let in_scope = both.filter(|[by, skewed]| !site.is_reduction(by) || site.is_reduction(skewed));
+    or_else(in_scope.map(way).collect(), format!("No loop around `{}` can slant it.", site.iname))
 }
 
-fn shift(nest: &Nest) -> Ways {
-    let iname = nest.untagged()?;
-    Ok(vec![nest.remap("by 1".to_owned(), iname, "shifted", &format!("{iname} + 1"))])
+fn shift(site: &Site) -> Ways {
+    let (iname, by) = (site.untagged()?, site.choices.size_or(1));
+    Ok(vec![site.remap(format!("by {by}"), iname, "shifted", &format!("{iname} + {by}"))])
 }
 
-fn reverse(nest: &Nest) -> Ways {
-    let iname = nest.untagged()?;
-    Ok(vec![nest.remap(String::new(), iname, "reversed", &format!("-{iname}"))])
+fn reverse(site: &Site) -> Ways {
+    let iname = site.untagged()?;
+    Ok(vec![site.remap(String::new(), iname, "reversed", &format!("-{iname}"))])
 }
 
-fn fuse(nest: &Nest) -> Ways {
-    let loops: Vec<&str> = nest.row.iter().filter_map(iname_of).collect();
-    let way = |pair: &[_]| {
-        let (first, second) = (pair[0], pair[1]);
-        let arguments = format!(r#""{second}", "{first}", existing_ok=True"#);
-        Way::new(format!("with `{}`", nest.other([first, second])), "rename_iname", arguments)
+fn fuse(site: &Site) -> Ways {
+    let way = |pair: &[&TreeNode]| {
+        let (first, second) = (iname_of(pair[0])?, iname_of(pair[1])?);
+        let keeps_second = site.place.is_needed_later(second) && !site.place.is_needed_later(first);
+        let (old, new) = if keeps_second { (first, second) } else { (second, first) };
+        let manner = format!("with `{}`", if first == site.iname { second } else { first });
+        (old != new)
+            .then(|| Way::new(manner, "rename_iname", format!(r#""{old}", "{new}", existing_ok=True"#)))
     };
-    let pairs = loops.windows(2).filter(|pair| pair.contains(&nest.iname) && pair[0] != pair[1]);
-    or_else(pairs.map(way).collect(), format!("No other loop stands beside `{}`.", nest.iname))
+    let loops: Vec<&TreeNode> = site.row.iter().filter(|node| iname_of(node).is_some()).collect();
+    let pairs = loops.windows(2).filter(|pair| pair.iter().any(|node| std::ptr::eq(*node, site.node)));
+    or_else(pairs.filter_map(way).collect(), format!("No other loop stands beside `{}`.", site.iname))
 }
 
-fn distribute(nest: &Nest) -> Ways {
-    let iname = nest.iname;
+fn distribute(site: &Site) -> Ways {
+    let iname = site.iname;
     let written = |node: &TreeNode| {
         let NodeKind::Statement { id, .. } = &node.kind else { return None };
-        nest.kernel.statement(id).filter(|statement| statement.inames.contains(&Name::new(iname)))
+        site.kernel.statement(id).filter(|statement| statement.inames.contains(&Name::new(iname)))
     };
-    let parts = nest.node.children.iter().map(|child| descendants(child).into_iter().filter_map(written));
+    let whole = site.node.children.iter().filter(|child| !matches!(child.kind, NodeKind::Peeled { .. }));
+    let parts = whole.map(|child| descendants(child).into_iter().filter_map(written));
     let parts: Vec<Vec<_>> = parts.map(Vec::from_iter).filter(|part| !part.is_empty()).collect();
     let way = |cut: usize| {
         let ids: Vec<String> =
@@ -227,79 +136,88 @@ fn distribute(nest: &Nest) -> Ways {
     or_else((1..parts.len()).map(way).collect(), format!("The body of `{iname}` has only one part."))
 }
 
-fn peel(nest: &Nest) -> Ways {
-    let iname = nest.untagged()?;
-    let way = |(end, slabs)| splitting(format!("the {end} iteration"), iname, 1, &format!(", slabs={slabs}"));
-    Ok([("first", "(1, 0)"), ("last", "(0, 1)")].map(way).into())
-}
-
-fn unroll(nest: &Nest) -> Ways {
-    nest.in_lanes("unr", |length| length <= SHORT)
-}
-
-fn jam(nest: &Nest) -> Ways {
-    if !nest.node.children.iter().any(|child| iname_of(child).is_some()) {
-        return Err(format!("There is no loop inside `{}` to jam.", nest.iname));
-    }
-    nest.in_lanes("ilp", |length| length <= 2 * LANES)
-}
-
-fn vectorise(nest: &Nest) -> Ways {
-    nest.in_lanes("vec", |length| matches!(length, 2 | 4 | 8 | 16))
-}
-
-fn parallelise(nest: &Nest) -> Ways {
-    let iname = nest.untagged()?;
-    let on_items = if length(nest.kernel, iname).is_some_and(|length| length <= LARGEST_GROUP) {
-        nest.free_axis(&["l"]).map(|axis| tagging("over work-items".to_owned(), iname, &format!("l.{axis}")))
-    } else {
-        nest.free_axis(&["g", "l"]).map(|axis| {
-            let size =
-                if nest.around.is_empty() && axis == 0 && nest.band().len() == 1 { GROUP } else { TILE };
-            let tags = format!(r#", outer_tag="g.{axis}", inner_tag="l.{axis}""#);
-            splitting(format!("in groups of {size}"), iname, size, &tags)
-        })
+fn collapse(site: &Site) -> Ways {
+    let way = |pair @ [outer, inner]: [_; 2]| {
+        let new = site.kernel.fresh_name(&format!("{outer}_flat"));
+        let arguments = format!(r#""{outer}, {inner}", "{new}""#);
+        site.keeping(&pair, &new, Way::new(format!("with `{}`", site.other(pair)), "join_inames", arguments))
     };
-    let on_groups = nest
-        .free_axis(&["g"])
-        .map(|axis| tagging("over work-groups".to_owned(), iname, &format!("g.{axis}")));
-    match (on_items, on_groups) {
-        (Err(reason), Err(_)) => Err(reason),
-        (on_items, on_groups) => Ok(on_items.into_iter().chain(on_groups).collect()),
+    let suits = |[outer, inner]: &[&str; 2]| {
+        site.is_reduction(outer) == site.is_reduction(inner) && length(site.kernel, inner).is_some()
+    };
+    let ways = site.pairs(is_plain)?.into_iter().filter(suits).map(way).collect();
+    or_else(
+        ways,
+        "The inner loop must have a constant length, and both or neither must be a reduction's.".into(),
+    )
+}
+
+/// Only a split takes `slabs`. A strip of one that is unrolled leaves no loop, and the loop keeps its name.
+fn peel(site: &Site) -> Ways {
+    let iname = site.untagged()?;
+    let (before, after) = site.kernel.iname(iname).map_or((0, 0), |iname| iname.slabs);
+    let once = site.kernel.fresh_name(&format!("{iname}_once"));
+    let way = |(end, slabs): (&str, (u32, u32))| {
+        let names = format!(r#"outer_iname="{iname}", inner_iname="{once}""#);
+        let arguments = format!(r#""{iname}", 1, {names}, inner_tag="unr", slabs={slabs:?}"#);
+        Way::new(format!("the {end} iteration"), "split_iname", arguments)
+    };
+    Ok([("first", (before.saturating_add(1), after)), ("last", (before, after.saturating_add(1)))]
+        .map(way)
+        .into())
+}
+
+fn unroll(site: &Site) -> Ways {
+    let interleaved = (!site.holds_a_loop()).then_some(("ilp", ", interleaved"));
+    let tags = [("unr", "")].into_iter().chain(interleaved).chain([("unr_hint", ", as a hint")]);
+    in_lanes(site, tags, |length| length <= SHORT)
+}
+
+fn jam(site: &Site) -> Ways {
+    if !site.holds_a_loop() {
+        return Err(format!("There is no loop inside `{}` to jam.", site.iname));
     }
+    in_lanes(site, [("ilp", ""), ("ilp.seq", ", kept as a loop")], |length| length <= 2 * LANES)
 }
 
-fn split(iname: &str, size: i64, keywords: &str) -> Call {
-    ("split_iname", format!(r#""{iname}", {size}{keywords}"#))
+fn vectorise(site: &Site) -> Ways {
+    in_lanes(site, [("vec", "")], |length| matches!(length, 2 | 4 | 8 | 16))
 }
 
-fn splitting(manner: String, iname: &str, size: i64, keywords: &str) -> Way {
-    Way { manner, calls: vec![split(iname, size, keywords)] }
+/// For each tag with its remark, a way that tags strips of the loop, or all of it if the chosen size covers it.
+/// With no size chosen, all of it is tagged if its length `fits`.
+fn in_lanes<'t>(
+    site: &Site,
+    tags: impl IntoIterator<Item = (&'t str, &'t str)>,
+    fits: fn(i64) -> bool,
+) -> Ways {
+    site.untagged()?;
+    let size = site.choices.size_or(LANES);
+    let is_whole = |length: &i64| if site.choices.size.is_some() { *length <= size } else { fits(*length) };
+    let whole = length(site.kernel, site.iname).filter(is_whole);
+    let way = |(tag, remark)| match whole {
+        Some(length) => site.tagging(format!("all {length} iterations{remark}"), tag),
+        None => site.splitting(format!("by {size}{remark}"), size, &format!(r#", inner_tag="{tag}""#)),
+    };
+    Ok(tags.into_iter().map(way).collect())
 }
 
-fn tagging(manner: String, iname: &str, tag: &str) -> Way {
-    Way::new(manner, "tag_inames", format!(r#""{iname}:{tag}""#))
-}
-
-fn or_else(ways: Vec<Way>, reason: String) -> Ways {
-    if ways.is_empty() { Err(reason) } else { Ok(ways) }
-}
-
-/// How many values an iname takes, if a constant bounds them.
-pub fn length(kernel: &Kernel, iname: &str) -> Option<i64> {
-    let range = kernel.range_of(&[Name::new(iname)], &[]).ok()??.and(&kernel.assumptions.clone().into());
-    let value = Aff::var(iname);
-    range.max(&value).ok()??.checked_sub(range.min(&value).ok()??)?.checked_add(1)
-}
-
-fn iname_of(node: &TreeNode) -> Option<&str> {
-    match &node.kind {
-        NodeKind::Loop { iname, .. } => Some(iname),
-        _ => None,
-    }
-}
-
-/// A node and all that it holds, in the order in which they run.
-fn descendants(node: &TreeNode) -> Vec<&TreeNode> {
-    [node].into_iter().chain(node.children.iter().flat_map(descendants)).collect()
+/// A scan needs a loop that moves one end of the reduction, and on which its terms do not depend.
+fn scan(site: &Site) -> Ways {
+    let way = |statement: &Statement| {
+        let grows_with = |outer: &Name, part: &Expr| {
+            let ExprKind::Reduce(reduction) = part.kind() else { return false };
+            let bounds = reduction.domain.pieces().iter().flat_map(|piece| piece.constraints());
+            let moving = bounds.filter(|bound| bound.aff.mentions(site.iname) && bound.aff.mentions(outer));
+            reduction.inames.iter().any(|iname| iname == site.iname)
+                && moving.count() == 1
+                && !reduction.args.iter().any(|term| site.kernel.free_names(term).contains(outer))
+        };
+        let sweeps = |outer: &&Name| statement.exprs().any(|expr| expr.any(&|part| grows_with(outer, part)));
+        let outer = statement.inames.iter().rfind(sweeps)?;
+        let arguments = format!(r#""{}", force_scan=True"#, statement.id);
+        Some(Way::new(format!("along `{outer}`"), "realize_reduction", arguments))
+    };
+    let reason = format!("`{}` is not the loop of a reduction that grows with a loop around it.", site.iname);
+    or_else(site.statements().filter_map(way).collect(), reason)
 }

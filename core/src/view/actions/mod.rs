@@ -2,7 +2,10 @@
 
 mod arrays;
 mod loops;
+mod pad;
+mod parallel;
 mod place;
+mod site;
 #[cfg(test)]
 mod tests;
 
@@ -13,12 +16,33 @@ use crate::analysis::{Judgement, Verdict};
 use crate::diagnostic::Result;
 use crate::{Cause, Diagnostic, Document, Span, Target};
 use place::Place;
+#[cfg(test)]
+pub(crate) use tests::after_clicks;
 
 /// What the user picked in the loop tree.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Part {
-    Loop(String),
+    /// `copy` tells apart the loops that have one iname, as in [`super::NodeKind::Loop`].
+    Loop {
+        iname: String,
+        copy: usize,
+    },
     Array(String),
+}
+
+/// What the user has set. The menu picks whatever is left open.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Choices {
+    /// The length of a strip, a tile or a group, the distance of a shift or a skew, or the multiple of a pad.
+    pub size: Option<u16>,
+    /// The hardware axis.
+    pub axis: Option<u8>,
+}
+
+impl Choices {
+    fn size_or(self, usual: i64) -> i64 {
+        self.size.map_or(usual, i64::from)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,17 +91,28 @@ struct Way {
     calls: Vec<Call>,
 }
 
-/// A function of loopy, and its arguments after the kernel.
+/// A function of loopy, or one with its own module, and its arguments after the kernel.
 type Call = (&'static str, String);
 
 /// Every transformation of `part`, written directly after `step`. `document` is that of `source`.
-pub fn proposals(source: &str, document: &Document, step: usize, part: &Part) -> Result<Vec<Proposal>> {
-    let tree = LoopTree::new(document, step)?;
-    let kernel = &document.script.steps[step].kernel;
+pub fn proposals(
+    source: &str,
+    document: &Document,
+    step: usize,
+    part: &Part,
+    choices: Choices,
+) -> Result<Vec<Proposal>> {
+    let scheduled = document.scheduled(step)?;
     let place = Place::after(source, document, step)?;
-    Ok(match part {
-        Part::Loop(iname) => offer(&loops::actions(), &loops::Nest::find(kernel, &tree, iname)?, &place),
-        Part::Array(name) => offer(&arrays::actions(), &arrays::Array::find(kernel, name)?, &place),
+    document.about_step(step, "listing the transformations of this kernel", || match part {
+        Part::Loop { iname, copy } => {
+            let tree = LoopTree::new(document, step)?;
+            Ok(offer(&loops::actions(), &site::Site::find(&place, &tree, iname, *copy, choices)?, &place))
+        }
+        Part::Array(name) => {
+            let array = arrays::Array::find(place.kernel(), &scheduled, name, choices)?;
+            Ok(offer(&arrays::actions(), &array, &place))
+        }
     })
 }
 
@@ -105,6 +140,10 @@ impl Way {
     }
 }
 
+fn or_else(ways: Vec<Way>, reason: String) -> Ways {
+    if ways.is_empty() { Err(reason) } else { Ok(ways) }
+}
+
 /// The error for a loop or an array that is in the tree, but not in the step's kernel.
 fn unnamed(name: &str) -> Diagnostic {
     Diagnostic::error(
@@ -117,33 +156,37 @@ impl Edit {
     /// Fails if one of the new lines is refused.
     pub fn forecast(&self) -> Result<Forecast> {
         let document = Document::new(&self.source);
+        let last = self.last_step(&document)?;
+        let report = document.check();
+        let mut judgement = &report.steps[last];
+        for step in self.steps_in(&document) {
+            if gravity(report.steps[step].verdict) > gravity(judgement.verdict) {
+                judgement = &report.steps[step];
+            }
+        }
+        let later =
+            report.diagnostics.iter().find(|found| found.is_error() && found.span.start >= self.span.end);
+        Ok(Forecast { judgement: judgement.clone(), later_error: later.cloned() })
+    }
+
+    /// The last of the new steps, or why they are refused.
+    fn last_step(&self, document: &Document) -> Result<usize> {
         let is_new = |span: Span| (self.span.start..self.span.end).contains(&span.start);
         if let Some(error) =
             document.diagnostics().iter().find(|found| found.is_error() && is_new(found.span))
         {
             return Err(error.clone());
         }
-        let steps = self.steps_in(&document);
-        let Some((&last, earlier)) = steps.split_last() else {
+        let Some(last) = self.steps_in(document).pop() else {
             return Err(document
                 .last_step()
                 .err()
                 .unwrap_or_else(|| Diagnostic::internal("an edit made no step")));
         };
         match document.generate(last, Target::OpenCl) {
-            Err(error) if matches!(error.cause, Cause::Script | Cause::Limit) => return Err(error),
-            _ => {}
+            Err(error) if matches!(error.cause, Cause::Script | Cause::Limit) => Err(error),
+            _ => Ok(last),
         }
-        let report = document.check();
-        let mut judgement = &report.steps[last];
-        for step in earlier {
-            if gravity(report.steps[*step].verdict) > gravity(judgement.verdict) {
-                judgement = &report.steps[*step];
-            }
-        }
-        let later =
-            report.diagnostics.iter().find(|found| found.is_error() && found.span.start >= self.span.end);
-        Ok(Forecast { judgement: judgement.clone(), later_error: later.cloned() })
     }
 
     /// The steps that the new lines make.

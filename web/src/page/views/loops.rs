@@ -29,6 +29,7 @@ fn array(menu: Menu, array: &Storage) -> AnyView {
         <li>
             {menu.opener(Part::Array(array.name.clone()), name.into_any())}
             <span class="muted">{format!("{} {}", array.space, array.dtype)}</span>
+            {(!array.layout.is_empty()).then(|| view! { <span class="tag">{array.layout.clone()}</span> })}
         </li>
     }
     .into_any()
@@ -61,9 +62,10 @@ fn label(menu: Menu, kind: NodeKind) -> AnyView {
     match kind {
         NodeKind::Launch { name } => keyword("launch", name).into_any(),
         NodeKind::Barrier => keyword("barrier", String::new()).into_any(),
+        NodeKind::Peeled { range } => keyword("peeled", range).into_any(),
         NodeKind::Statement { text, .. } => view! { <code>{text}</code> }.into_any(),
-        NodeKind::Loop { iname, tag, range, simultaneous } => view! {
-            {menu.opener(Part::Loop(iname.clone()), keyword(if simultaneous { "forall" } else { "for" }, iname).into_any())}
+        NodeKind::Loop { iname, copy, tag, range, simultaneous } => view! {
+            {menu.opener(Part::Loop { iname: iname.clone(), copy }, keyword(if simultaneous { "forall" } else { "for" }, iname).into_any())}
             {(!tag.is_empty()).then(|| view! { <span class="tag">{format!("{tag}{}", meaning(&tag))}</span> })}
             <code class="muted">{range}</code>
         }

@@ -1,0 +1,268 @@
+//! Each assignment with the loops around it, measured from its sets, so that no size is too large to measure.
+//! Lessons judge by these measures, and the menu picks pads by them.
+
+use std::ops::Range;
+
+use super::hardware::WARP;
+use crate::Name;
+use crate::kernel::{Expr, Kernel, Role, Statement, Tag, Variable};
+use crate::schedule::{Launch, Node, Scheduled, group_var, local_var};
+use crate::sets::{Aff, Constraint, Point, Set, Solved};
+
+/// Strides are measured at sizes of at least this, so that a row is not mistaken for an element.
+pub const LARGE: i64 = 64;
+/// The most lanes of a vector that count in one access.
+const MAX_LANES: i64 = 16;
+
+pub struct Nest<'a> {
+    kernel: &'a Kernel,
+    launch: Option<&'a Launch>,
+    pub statement: &'a Statement,
+    /// Outermost first. A loop of one iteration is left out, since it would meet most goals emptily.
+    pub loops: Vec<Level>,
+    /// The variables of all the loops and axes around it.
+    around: Vec<Name>,
+    domain: Set,
+}
+
+/// A loop, or a hardware axis.
+pub struct Level {
+    var: Name,
+    /// As the script knows it.
+    pub iname: Name,
+    pub tag: Tag,
+    /// The most iterations, or `None` if that grows with the sizes.
+    pub length: Option<i64>,
+}
+
+/// The work-items whose accesses are looked at together.
+#[derive(Clone, Copy)]
+pub enum Neighbours {
+    Warp,
+    /// Those of a warp that differ only along `l.0`.
+    Row,
+    /// The same, with only the first lane of a vector.
+    RowOfScalars,
+}
+
+pub fn nests(scheduled: &Scheduled) -> Solved<Vec<Nest<'_>>> {
+    let mut found = Vec::new();
+    collect(scheduled, &scheduled.body, None, &[], &mut found)?;
+    Ok(found)
+}
+
+fn collect<'a>(
+    scheduled: &'a Scheduled,
+    nodes: &'a [Node],
+    launch: Option<&'a Launch>,
+    around: &[(Name, Tag)],
+    found: &mut Vec<Nest<'a>>,
+) -> Solved<()> {
+    for node in nodes {
+        let (mut inside, mut launch) = (around.to_vec(), launch);
+        match node {
+            Node::Launch(new) => {
+                let (groups, items) = ((0..new.groups.len()).rev(), (0..new.local.len()).rev());
+                inside.extend(groups.map(|axis| (group_var(axis), Tag::Group(axis as u8))));
+                inside.extend(items.map(|axis| (local_var(axis), Tag::Local(axis as u8))));
+                launch = Some(new);
+            }
+            Node::Loop(nest) => inside.push((nest.iname.clone(), nest.tag)),
+            Node::Statement(at) if scheduled.kernel.statements[*at].value().is_some() => {
+                found.push(Nest::new(scheduled, *at, launch, around)?);
+            }
+            Node::Statement(_) | Node::Barrier { .. } => {}
+        }
+        collect(scheduled, node.body(), launch, &inside, found)?;
+    }
+    Ok(())
+}
+
+/// The most values of the first of `vars`. Two iterations that agree on all else are at most that far apart.
+fn length(domain: &Set, vars: &[Name]) -> Solved<Option<i64>> {
+    let other = |name: &Name| Aff::var(Name::new(format!("{name}'")));
+    let pairs = domain.and(&domain.substitute(&|name| vars.contains(name).then(|| other(name))));
+    Ok(pairs.max(&(other(&vars[0]) - Aff::var(&vars[0])))?.map(|distance| distance.saturating_add(1)))
+}
+
+/// The iterations of these loops together, or `None` if that grows with the sizes.
+pub fn iterations<'a>(levels: impl IntoIterator<Item = &'a Level>) -> Option<i64> {
+    levels.into_iter().try_fold(1_i64, |count, level| Some(count.saturating_mul(level.length?)))
+}
+
+/// The part of `set` in which each size is at least `least`, as far as the assumptions allow.
+pub fn at_large_sizes(kernel: &Kernel, mut set: Set, least: i64) -> Solved<Set> {
+    for size in kernel.variables.iter().filter(|variable| variable.is_value()) {
+        let large = set.clone().with(Constraint::ge(Aff::var(&size.name), least));
+        if !large.is_empty()? {
+            set = large;
+        }
+    }
+    Ok(set)
+}
+
+impl<'a> Nest<'a> {
+    fn new(
+        scheduled: &'a Scheduled,
+        at: usize,
+        launch: Option<&'a Launch>,
+        levels: &[(Name, Tag)],
+    ) -> Solved<Self> {
+        let (kernel, coordinates) = (&scheduled.kernel, &scheduled.coordinates[at]);
+        let statement = &kernel.statements[at];
+        let domain = statement.domain.and(&kernel.assumptions.clone().into());
+        let around: Vec<Name> = levels.iter().map(|(var, _)| var.clone()).collect();
+        let mut loops = Vec::new();
+        for (depth, (var, tag)) in levels.iter().enumerate() {
+            let Some((iname, _)) = coordinates.iter().find(|(_, value)| value.mentions(var)) else {
+                continue;
+            };
+            let length = length(&domain, &around[depth..])?;
+            if length != Some(1) {
+                loops.push(Level { var: var.clone(), iname: iname.clone(), tag: *tag, length });
+            }
+        }
+        Ok(Self { kernel, launch, statement, loops, around, domain })
+    }
+
+    /// The id of the written statement that this one comes from.
+    pub fn id(&self) -> &str {
+        self.statement.origin.root.split('/').next().unwrap_or_default()
+    }
+
+    /// Whether it does the script's arithmetic. For a reduction that is the update, and not the final store.
+    pub fn computes(&self) -> bool {
+        let is_its_update = |other: &Statement| {
+            let reduced = other.origin.root.split_once('/').map(|(id, _)| id);
+            other.role == Role::Accumulate && reduced == Some(self.id())
+        };
+        match self.statement.role {
+            Role::Accumulate => true,
+            Role::Written => !self.kernel.statements.iter().any(is_its_update),
+            Role::Staging | Role::Combine => false,
+        }
+    }
+
+    pub fn tagged(&self, tag: Tag) -> Option<&Level> {
+        self.loops.iter().find(|level| level.tag == tag)
+    }
+
+    /// The size of its work-group along each axis.
+    pub fn group(&self) -> &[u32] {
+        self.launch.map_or(&[], |launch| &launch.local)
+    }
+
+    /// The loops of the statement as written that advance when `level` does.
+    pub fn direction(&self, level: &Level) -> Vec<&Name> {
+        let advances = |value: &Expr| value.any(&|part| part.as_var() == Some(&level.var));
+        let point = self.statement.origin.point.iter();
+        point.filter(|(_, value)| advances(value)).map(|(name, _)| name).collect()
+    }
+
+    /// How far a loop of the statement as written moves in one iteration of `level`. 0 if that varies.
+    pub fn pace(&self, written: &str, level: &Level) -> u64 {
+        let value = self.statement.origin.point.iter().find(|(name, _)| name == written);
+        let value = value.and_then(|(_, value)| value.to_aff());
+        value.map_or(0, |value| value.coefficient(&level.var).unsigned_abs())
+    }
+
+    /// Each subscripted access, with its array.
+    pub fn elements(&self) -> Vec<(&'a Variable, &'a [Expr])> {
+        let mut elements = Vec::new();
+        for expr in self.statement.exprs() {
+            expr.walk(&mut |part| elements.extend(part.as_element()));
+        }
+        elements
+            .into_iter()
+            .filter_map(|(name, indices)| Some((self.kernel.variable(name)?, indices)))
+            .collect()
+    }
+
+    pub fn reads(&self, array: &str) -> bool {
+        let is_array = |part: &Expr| part.variable().is_some_and(|name| name == array);
+        self.statement.value().is_some_and(|value| value.any(&is_array))
+    }
+
+    /// How often it runs at these sizes if every loop takes its most iterations. `None` if data decides.
+    pub fn runs(&self, sizes: &Point) -> Solved<Option<f64>> {
+        let grid = self.launch.map_or_else(Set::universe, |launch| launch.grid.clone());
+        let domain = self.domain.and(&grid).substitute(&|name| sizes.get(name).copied().map(Aff::from));
+        if domain.is_empty()? {
+            return Ok(Some(0.0));
+        }
+        let lengths = (0..self.around.len()).map(|depth| length(&domain, &self.around[depth..]));
+        Ok(lengths.collect::<Solved<Vec<_>>>()?.into_iter().map(|it| Some(it? as f64)).product())
+    }
+
+    /// The first iteration that has a next one along `level`, at large sizes.
+    fn start(&self, level: &Level) -> Solved<Option<Point>> {
+        let next = |name: &Name| (*name == level.var).then(|| Aff::var(name) + 1);
+        let pairs = at_large_sizes(self.kernel, self.domain.and(&self.domain.substitute(&next)), LARGE)?;
+        pairs.sample(&pairs.vars())
+    }
+
+    /// How many elements apart an access lies in two consecutive iterations of `level`.
+    /// `None` if that depends on data.
+    pub fn stride(&self, array: &Variable, indices: &[Expr], level: &Level) -> Solved<Option<i64>> {
+        let Some(first) = self.start(level)? else { return Ok(None) };
+        let mut second = first.clone();
+        *second.entry(level.var.clone()).or_default() += 1;
+        let places = positions(array, indices, &[first, second]);
+        Ok(places.and_then(|places| places[1].checked_sub(places[0])?.checked_abs()))
+    }
+
+    /// The first iterations that run in lockstep. There are none unless a loop is tagged `l.0`.
+    pub fn lockstep(&self, neighbours: Neighbours) -> Solved<Vec<Point>> {
+        let Some(along) = self.tagged(Tag::Local(0)) else { return Ok(Vec::new()) };
+        let Some(start) = self.start(along)? else { return Ok(Vec::new()) };
+        let axes: Vec<(Name, i64)> =
+            self.group().iter().enumerate().map(|(axis, size)| (local_var(axis), i64::from(*size))).collect();
+        let width = match neighbours {
+            Neighbours::Warp => WARP as i64,
+            Neighbours::Row | Neighbours::RowOfScalars => axes[0].1.clamp(1, WARP as i64),
+        };
+        let vector = self.tagged(Tag::Vec).filter(|_| !matches!(neighbours, Neighbours::RowOfScalars));
+        let lanes = vector.and_then(|level| level.length).unwrap_or(1).min(MAX_LANES);
+        let own = axes.iter().rev().fold(0, |item, (var, size)| item * size + start.get(var).unwrap_or(&0));
+        let first = own - own % width;
+        let mut points = Vec::new();
+        for item in first..(first + width).min(axes.iter().map(|(_, size)| size).product()) {
+            let (mut point, mut rest) = (start.clone(), item);
+            for (var, size) in &axes {
+                point.insert(var.clone(), rest % size);
+                rest /= size;
+            }
+            for _ in 0..lanes {
+                if self.domain.contains(&|name| point.get(name).copied()) != Some(false) {
+                    points.push(point.clone());
+                }
+                if let Some(level) = vector {
+                    *point.entry(level.var.clone()).or_default() += 1;
+                }
+            }
+        }
+        Ok(points)
+    }
+}
+
+/// The place in memory of an element at each point, in elements.
+fn positions(array: &Variable, indices: &[Expr], points: &[Point]) -> Option<Vec<i64>> {
+    let strides = array.strides()?.strides;
+    let position = |point: &Point| {
+        let value = |name: &Name| point.get(name).copied();
+        indices.iter().zip(&strides).try_fold(0_i64, |sum, (index, stride)| {
+            sum.checked_add(index.eval(&value)?.checked_mul(stride.eval(&value)?)?)
+        })
+    };
+    points.iter().map(position).collect()
+}
+
+/// The bytes that an access touches at each point. `None` if that depends on data.
+pub fn addresses(array: &Variable, indices: &[Expr], points: &[Point]) -> Option<Vec<Range<u64>>> {
+    let bytes = array.dtype.as_ref()?.bytes() as u64;
+    let range = |position: i64| {
+        let start = u64::try_from(position).ok()?.checked_mul(bytes)?;
+        Some(start..start.checked_add(bytes)?)
+    };
+    positions(array, indices, points)?.into_iter().map(range).collect()
+}
