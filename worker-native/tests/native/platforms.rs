@@ -2,10 +2,10 @@
 
 use std::fs;
 
-use loopscope::backend::{Backend, Runner};
+use loopscope::backend::{Backend, Runner, cuda};
 use loopscope_core::device::Plan;
 use loopscope_core::host::{Arrays, Request, Run};
-use loopscope_core::{Cause, Diagnostic, Document, Severity, Target};
+use loopscope_core::{Cause, Diagnostic, Document, Severity, Target, WasmModule};
 
 use crate::targets::has_oclgrind;
 use crate::{has, loopscope, repository, skip};
@@ -106,6 +106,41 @@ fn a_fault_in_an_earlier_launch_comes_first() {
         end''', [lp.GlobalArg('a, p, out', np.int32, shape=8)])\nknl = lp.tag_inames(knl, 'i:g.0')";
     let error = agreed(&devices(), &run(script, &[])).unwrap_err();
     assert!(error.message.contains("t=1") && error.message.contains("a[8]"), "{error:?}");
+}
+
+#[test]
+fn the_report_of_a_fault_has_no_race_and_compiles_as_cuda() {
+    let script = gather("out[i] = a[3*p[i]]", PARALLEL);
+    if has_oclgrind() {
+        loopscope("run - --backend opencl --device oclgrind", &script)
+            .with_status(1)
+            .says("a[9] is out of bounds");
+    }
+    if let Err(why) = cuda::compile("", (7, 5), &mut Vec::new()) {
+        return skip(&format!("CUDA code, since {}", why.message));
+    }
+    let mut warnings = Vec::new();
+    cuda::compile(&Plan::new(&run(&script, &[]), Target::Cuda).unwrap().code.text, (7, 5), &mut warnings)
+        .unwrap();
+    assert_eq!(warnings, [""; 0]);
+}
+
+#[test]
+fn wasm_vectorises_an_ilp_loop_only_if_its_iterations_are_independent() {
+    for (source, is_vector) in [("x[i + 1]", true), ("x[i]", false)] {
+        let script = format!(
+            "knl = lp.make_kernel('{{[i]: 0 <= i < 8}}', 'x[i + 1] = {source} + y[i]', [lp.GlobalArg('x, y', np.int32, shape=9)])\n\
+             knl = lp.tag_inames(knl, 'i:ilp.seq')"
+        );
+        let run = run(&script, &[]);
+        let plan = Plan::new(&run, Target::Wasm).unwrap();
+        let i32x4_add = [0xfd, 0xae, 0x01];
+        assert_eq!(
+            WasmModule::new(&plan).unwrap().bytes.windows(3).any(|bytes| bytes == i32x4_add),
+            is_vector
+        );
+        agreed(&[Runner::open(Backend::Wasm, None, false).unwrap()], &run).unwrap();
+    }
 }
 
 #[test]
