@@ -34,7 +34,7 @@ test("a browser that lacks the newest limits runs on WebGPU, with its adapter's 
   expect(await Promise.all(page.workers().map((worker) => worker.evaluate("globalThis.hasAllLimits")))).toContain(true);
 });
 
-for (const name of ["barrier_bound_in_local_memory", "barrier_bound_in_written_array", "bound_in_local_memory"]) {
+for (const name of ["barrier_bound_in_local_memory", "barrier_bound_in_written_array", "bound_in_local_memory", "long_table"]) {
   test(`${name.replaceAll("_", " ")} runs on WebGPU`, async ({ playground }) => {
     await playground.open();
     await playground.write(readFileSync(path.join(root, "tests/targets", `${name}.py`), "utf8"));

@@ -12,6 +12,7 @@ mod loop_watch;
 pub mod npy;
 mod plan;
 mod standalone;
+mod tables;
 mod work;
 
 pub use bench::{Bench, Timing};

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::element::Element;
-use super::{batches, device_fault};
+use super::{batches, device_fault, tables};
 use crate::diagnostic::Result;
 use crate::emit::emit;
 use crate::host::{Array, Arrays, Placement, Run};
@@ -78,9 +78,10 @@ pub(super) struct Output {
 
 impl Plan {
     pub fn new(run: &Run, target: Target) -> Result<Self> {
-        let program = lower_for_run(run.scheduled(), target, &|name| run.value(name))?;
+        let mut program = lower_for_run(run.scheduled(), target, &|name| run.value(name))?;
+        let tables = tables::into_buffers(&mut program);
         let code = emit(&program)?;
-        let (buffers, outputs) = buffers(run, &program)?;
+        let (buffers, outputs) = buffers(run, &program, &tables)?;
         let launches =
             program.launches.iter().zip(&code.entries).map(|(it, entry)| launch(&program, it, entry));
         let mut launches = launches.collect::<Result<Vec<_>>>()?;
@@ -130,7 +131,7 @@ impl Plan {
     }
 }
 
-fn buffers(run: &Run, program: &Program) -> Result<(Vec<Buffer>, Vec<Output>)> {
+fn buffers(run: &Run, program: &Program, tables: &[lower::Table]) -> Result<(Vec<Buffer>, Vec<Output>)> {
     let (mut buffers, mut outputs, mut total) = (Vec::new(), Vec::new(), 0);
     let written = run.output_names();
     for buffer in &program.buffers {
@@ -155,6 +156,8 @@ fn buffers(run: &Run, program: &Program) -> Result<(Vec<Buffer>, Vec<Output>)> {
         let mut bytes = vec![0; (size as usize).next_multiple_of(GRANULE)];
         if buffer.is_argument {
             pack(input(run, &buffer.name)?, &element, &placement, &mut bytes);
+        } else if let Some(table) = tables.iter().find(|table| table.name == buffer.name) {
+            tables::pack(table, &element, &mut bytes);
         }
         let name = buffer.name.to_string();
         if written.contains(&name) {

@@ -22,7 +22,7 @@ mod widen;
 use std::cell::{Cell, RefCell};
 
 pub(crate) use integer::Sum;
-pub use program::{Check, FaultLog, Hint, Host, Launch, Memory, Program, Stmt};
+pub use program::{Buffer, Check, FaultLog, Hint, Host, Launch, Memory, Program, Stmt, Table};
 pub(crate) use tidy::tidy;
 
 use self::doubts::ForRun;

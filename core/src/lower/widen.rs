@@ -15,7 +15,11 @@ impl Lowering<'_> {
         if self.scheduled.kernel.inames.iter().all(|iname| !matches!(iname.tag, Tag::Vec | Tag::IlpSeq)) {
             return;
         }
-        let mut scalars = Vec::new();
+        // A table stays as it is declared, so a wide load from it is taken apart.
+        let tables = self.scheduled.kernel.variables.iter().filter(|variable| {
+            variable.table().is_some() && matches!(variable.dtype, Some(Dtype::Scalar(_)))
+        });
+        let mut scalars: Vec<_> = tables.map(|table| (table.name.clone(), None)).collect();
         for memory in memories {
             let Dtype::Scalar(scalar) = memory.dtype else { continue };
             let width =

@@ -272,7 +272,7 @@ fn wgsl_keeps_to_the_promised_limits_or_says_which_it_passes() {
     let table = wgsl(&awkward("long_table")).text;
     assert!(table.contains("array<f32, 1024>(") && !table.contains("3000>"));
 
-    let arrays = awkward("large_private_arrays");
+    let arrays = awkward("slow_on_lavapipe/large_private_arrays");
     let code = wgsl(&arrays);
     assert_eq!(["  var q: array", "var<private> p: array"].map(|it| code.text.contains(it)), [true; 2]);
     assert!(code.notes.iter().all(|note| note.severity == Severity::Note));
