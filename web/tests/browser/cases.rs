@@ -2,7 +2,7 @@
 
 use include_dir::{Dir, include_dir};
 use loopscope_core::device::{Gpu, npy};
-use loopscope_core::host::{Array, Arrays, Dtype, Request, Run, Scalar};
+use loopscope_core::host::{Array, Arrays, Dtype, Executor, Request, Run, Scalar};
 use loopscope_core::{Cause, Diagnostic, Document};
 use loopscope_web::jobs::Result;
 use loopscope_web::runner::{Choice, Runner};

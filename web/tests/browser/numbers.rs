@@ -7,7 +7,7 @@ mod scripts;
 use include_dir::{Dir, include_dir};
 use loopscope_core::Target;
 use loopscope_core::device::Gpu;
-use loopscope_core::host::{Arrays, Outcome, Request, Run};
+use loopscope_core::host::{Arrays, Executor, Outcome, Request, Run};
 use loopscope_web::jobs::Result;
 use loopscope_web::runner::{Choice, Runner};
 use scripts::{NARROW, WIDE};
