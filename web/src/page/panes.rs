@@ -19,7 +19,8 @@ pub fn Panes() -> impl IntoView {
     let takes_turns = Memo::new(move |_| room.takes_turns());
     let input = move || {
         let stacked = Signal::derive(move || !is_stacked.get());
-        view! { <Split name="script and steps" share=64.0 stacked first=EditorPane second=StepsPane /> }
+        let share = if is_stacked.get_untracked() { 56.0 } else { 64.0 };
+        view! { <Split name="script and steps" share stacked first=EditorPane second=StepsPane /> }
     };
     let output = move || {
         view! {
@@ -32,7 +33,7 @@ pub fn Panes() -> impl IntoView {
     view! {
         <main>
             {move || (!takes_turns.get()).then(|| view! { <LessonPane /> })}
-            <Split name="input and output" share=47.0 tight=(tight, 47.0) stacked=is_stacked first=input second=output />
+            <Split name="input and output" share=46.0 tight=(tight, 46.0) stacked=is_stacked first=input second=output />
         </main>
     }
 }
