@@ -85,7 +85,7 @@ test("a witness shows wrong values that the device hides, and leaves the user's 
   await page.getByLabel("Inputs from a file").setInputFiles(file);
   await playground.press("Show the wrong values");
   await expect(playground.result).toHaveAttribute("data-status", "mismatch");
-  await expect(playground.result).toContainText("n = 3");
+  await expect(playground.result).toContainText("n = 33");
   await expect(playground.field("n")).toHaveValue("40");
   await playground.run("match");
   await expect(playground.result).toContainText("n = 40");
@@ -100,7 +100,7 @@ test("the report of a lucky match gives the verdicts, the witness and the target
   await expect(page.getByRole("button", { name: "Copied" })).toBeVisible();
   const report = await page.evaluate(() => navigator.clipboard.readText());
   expect(report).toContain("Match, by luck");
-  expect(report).toMatch(/3\. tag_inames.*: changes\n +With n = 3, iteration/);
+  expect(report).toMatch(/3\. tag_inames.*: changes\n +With n = 33, iteration/);
   await playground.tab("C");
   await page.goto(/\(<(.*)>\)/.exec(report)?.[1] ?? "");
   await expect(page.getByRole("tab", { name: "CUDA" })).toHaveAttribute("aria-selected", "true");

@@ -14,11 +14,12 @@ use crate::{Diagnostic, Span};
 
 /// How many sets of inputs are tried at a witness's sizes. Some hide the fault, as equal values do.
 const SEEDS: u64 = 12;
-const ORDERS: [(Order, &str); 4] = [
+const ORDERS: [(Order, &str); 5] = [
     (Order::Forwards, "in the step's order"),
     (Order::Backwards, "last work-item first"),
     (Order::AtOnce, "all work-items at once"),
     (Order::LanesAtOnce, "all lanes at once"),
+    (Order::LanesBackwards, "last lane first"),
 ];
 
 /// A run in an order that the kernel allows, and that shows its fault if any does.

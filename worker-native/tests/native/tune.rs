@@ -1,9 +1,13 @@
 //! `loopscope tune`.
 
 use loopscope::backend::Backend;
+use loopscope_core::device::{Limits, Plan};
+use loopscope_core::host::{Request, Run, timing_sizes};
+use loopscope_core::{Document, Target};
 use serde_json::json;
 
-use crate::{SCALE, has, loopscope};
+use crate::cases::with_large_stack;
+use crate::{SCALE, has, loopscope, repository};
 
 /// Only `j` may be parallel, and no device has groups of 60,000 work-items.
 const COLUMNS: &str = r#"knl = lp.make_kernel("{[i, j]: 1 <= i, j < n}", "a[i, j] = a[i - 1, j] + 1")
@@ -64,4 +68,30 @@ knl = lp.split_iname(knl, "i", t)
 "#;
     let report = loopscope("tune - --backend c --samples 1 --json", script).with_status(0).json();
     assert!(report["candidates"].as_array().unwrap().iter().all(|it| it["left_out"].is_null()), "{report}");
+}
+
+#[test]
+fn every_example_and_answer_can_be_timed_within_the_limits_of_webgpu() {
+    let limits = Limits {
+        local: [256, 256, 64],
+        work_items: 256,
+        groups: [65_535; 3],
+        local_bytes: 16_384,
+        buffer_bytes: 128 << 20,
+        bindings: 8,
+    };
+    let scripts = |folder: &str| {
+        let paths = std::fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path());
+        paths.filter(|path| path.is_file()).collect::<Vec<_>>()
+    };
+    let read = |path: &std::path::Path| std::fs::read_to_string(path).unwrap();
+    with_large_stack(|| {
+        for path in [scripts("examples"), scripts("examples/fast")].concat() {
+            let source = read(&path);
+            let sizes = timing_sizes(&Document::new(&source), 200_000_000).unwrap();
+            let request = Request { params: sizes.into_iter().map(|(name, size)| (name, size as f64)).collect(), seed: 0 };
+            let plan = Run::new(&source, None, &request, Default::default()).and_then(|run| Plan::new(&run, Target::Wgsl));
+            assert_eq!(plan.and_then(|plan| plan.fits(&limits)), Ok(()), "{path:?}");
+        }
+    });
 }

@@ -115,8 +115,8 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
                 Node::Loop(inner) => {
                     let Some((first, last)) = self.range(inner) else { continue };
                     self.spend(last.abs_diff(first))?;
-                    if inner.is_vector && self.order == Order::LanesAtOnce {
-                        self.side_by_side(last.abs_diff(first) + 1, true, |machine, lane| {
+                    if inner.is_vector && self.order.of_lanes() != Order::Forwards {
+                        self.side_by_side(last.abs_diff(first) + 1, self.order.of_lanes(), |machine, lane| {
                             machine.counters[inner.counter] = first + lane as i64;
                             machine.nodes(&inner.body)
                         })?;
@@ -139,7 +139,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         let [x, y, z] = launch.group_counts(&self.counters);
         let groups = x.saturating_mul(y).saturating_mul(z);
         self.spend((groups as u64).saturating_mul(launch.items() as u64))?;
-        self.side_by_side(groups as u64, self.order == Order::AtOnce, |machine, group| {
+        self.side_by_side(groups as u64, self.order, |machine, group| {
             let group = group as i64;
             machine.counters[..AXES].copy_from_slice(&[group % x, group / x % y, group / x / y]);
             machine.renew(Space::Local);
@@ -168,7 +168,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
                     }
                 }
                 _ => {
-                    self.side_by_side(launch.items() as u64, self.order == Order::AtOnce, |machine, item| {
+                    self.side_by_side(launch.items() as u64, self.order, |machine, item| {
                         if machine.enter(launch, item as usize) { machine.nodes(stretch) } else { Ok(()) }
                     })?
                 }

@@ -12,8 +12,20 @@ pub enum Order {
     Backwards,
     /// None sees what another writes until a barrier or the end of the launch, so updates are lost.
     AtOnce,
-    /// The same for the lanes of each vector.
+    /// The same two for the lanes of each vector, in work-items that take turns.
+    LanesBackwards,
     LanesAtOnce,
+}
+
+impl Order {
+    /// The order of a vector's lanes, as if they were work-items.
+    pub(super) fn of_lanes(self) -> Order {
+        match self {
+            Self::LanesBackwards => Self::Backwards,
+            Self::LanesAtOnce => Self::AtOnce,
+            _ => Self::Forwards,
+        }
+    }
 }
 
 /// What a cell held at some time.
@@ -25,16 +37,16 @@ pub(super) struct Held<Cell> {
 }
 
 impl<A: Arithmetic> Machine<'_, A> {
-    /// Runs `count` things that nothing orders. With `at_once`, each sees memory as it was before them all.
+    /// Runs `count` things that nothing orders. If they run at once, each sees memory as it was before them all.
     #[inline]
     pub(super) fn side_by_side(
         &mut self,
         count: u64,
-        at_once: bool,
+        order: Order,
         mut run: impl FnMut(&mut Self, u64) -> Result<()>,
     ) -> Result<()> {
-        if !at_once {
-            let is_backwards = self.order == Order::Backwards;
+        if order != Order::AtOnce {
+            let is_backwards = order == Order::Backwards;
             return (0..count)
                 .try_for_each(|turn| run(self, if is_backwards { count - 1 - turn } else { turn }));
         }
