@@ -145,7 +145,10 @@ mod tests {
             "knl = lp.fix_parameters(knl, m=1)\nknl = lp.split_iname(knl, 'j', 64, outer_tag='g.0')";
         assert_eq!(sizes(&[grouped], u64::MAX), [1, 1 << 21]);
         assert_eq!(
-            sizes(&[&format!("{grouped}\nknl = lp.tag_inames(knl, {{'j_outer': None}}, force=True)")], u64::MAX),
+            sizes(
+                &[&format!("{grouped}\nknl = lp.tag_inames(knl, {{'j_outer': None}}, force=True)")],
+                u64::MAX
+            ),
             [1, 1 << 21]
         );
     }

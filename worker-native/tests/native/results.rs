@@ -89,8 +89,11 @@ fn outputs_that_a_device_gets_wrong_are_not_saved() {
 }
 
 fn saved_program(script: &str, arguments: &str) -> Finished {
+    built(&loopscope(&format!("gen - --target c --standalone {arguments}"), script).with_status(0).out)
+}
+
+fn built(text: &str) -> Finished {
     let folder = tempfile::tempdir().unwrap();
-    let text = loopscope(&format!("gen - --target c --standalone {arguments}"), script).with_status(0).out;
     let flags = "-std=c99 -Wall -Wextra -pedantic -Werror -x c - -o program -lm";
     finish(Command::new("cc").args(flags.split(' ')).current_dir(&folder), text).with_status(0);
     finish(&mut Command::new(folder.path().join("program")), "")
@@ -101,6 +104,10 @@ fn a_saved_program_fails_as_the_run_does_or_says_why_not() {
     let interchanged = include_str!("../../../examples/wrong_interchange.py");
     saved_program(interchanged, "--param n=6").with_status(1).says("but should be");
     saved_program(RACE, "").with_status(0).says("That is luck");
+    let gather = r#"knl = lp.make_kernel("{[i]: 0 <= i < 4}", "b[i] = a[k[i]]")"#;
+    let text = loopscope("gen - --target c --standalone", gather).with_status(0).out;
+    built(&text).with_status(0);
+    built(&text.replacen("k[i]", "k[i] + 99", 1)).with_status(1).says("An index left its array");
     let right = saved_program(PRODUCT, "--param n=9").with_status(0).says("0 numbers are wrong");
     assert!(!right.out.contains("luck"));
 }

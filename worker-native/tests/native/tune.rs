@@ -89,8 +89,12 @@ fn every_example_and_answer_can_be_timed_within_the_limits_of_webgpu() {
         for path in [scripts("examples"), scripts("examples/fast")].concat() {
             let source = read(&path);
             let sizes = timing_sizes(&Document::new(&source), 200_000_000).unwrap();
-            let request = Request { params: sizes.into_iter().map(|(name, size)| (name, size as f64)).collect(), seed: 0 };
-            let plan = Run::new(&source, None, &request, Default::default()).and_then(|run| Plan::new(&run, Target::Wgsl));
+            let request = Request {
+                params: sizes.into_iter().map(|(name, size)| (name, size as f64)).collect(),
+                seed: 0,
+            };
+            let plan = Run::new(&source, None, &request, Default::default())
+                .and_then(|run| Plan::new(&run, Target::Wgsl));
             assert_eq!(plan.and_then(|plan| plan.fits(&limits)), Ok(()), "{path:?}");
         }
     });

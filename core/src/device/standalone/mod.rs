@@ -7,6 +7,7 @@ use super::plan::{Output, pack};
 use super::{Dispatch, Plan, admit, beyond_device};
 use crate::diagnostic::Result;
 use crate::host::{Array, Run};
+use crate::lower::FaultLog;
 use crate::{Cause, Diagnostic, Span, Target};
 use literals::{array, bounds, c_type, label, literals};
 
@@ -16,6 +17,7 @@ const MAX_DISPATCHES: usize = 5000;
 
 const LUCK: &str = "That is luck: the kernel has a race or a changed order, which these inputs and this device's order \
                     of work hide. `loopscope check` gives the witness.";
+const FAULT: &str = "An index left its array or overflowed. `loopscope run` names the access.";
 const INCLUDES: &str =
     "#include <math.h>\n#include <stdint.h>\n#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n";
 
@@ -93,7 +95,7 @@ fn kernel(plan: &Plan, prefix: &str) -> String {
             plan.code.text.lines().map(quote).collect::<String>()
         );
     }
-    let names = || plan.code.entries.iter();
+    let names = || plan.code.globals.iter();
     let defines: String = names().map(|name| format!("#define {name} {prefix}{name}\n")).collect();
     let undefines: String = names().map(|name| format!("#undef {name}\n")).collect();
     format!("{defines}{}{undefines}", plan.code.text)
@@ -124,6 +126,11 @@ impl Main {
             }
         }
         self.body.extend(plan.dispatches.iter().map(|dispatch| call(plan, dispatch, first, prefix)));
+        if plan.program.faults.is_some() {
+            let (log, count) = (self.buffers - 1, FaultLog::COUNT);
+            self.body.push(format!("download(data{log}, buffer{log}, sizeof data{log});"));
+            self.body.push(format!("if (data{log}[{count}]) return puts(\"{FAULT}\"), 1;"));
+        }
         let reference = run.reference(Some(target))?;
         for output in &plan.outputs {
             let name = &plan.buffers[output.buffer].name;
@@ -182,7 +189,8 @@ fn call(plan: &Plan, dispatch: &Dispatch, first: usize, prefix: &str) -> String 
                 if let [value] = &values[..] {
                     value.clone()
                 } else {
-                    format!("*({spelt} *)upload({array}, {size})")
+                    let prefix = if plan.code.globals.contains(spelt) { prefix } else { "" };
+                    format!("*({prefix}{spelt} *)upload({array}, {size})")
                 }
             });
         return format!(

@@ -116,10 +116,14 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
                     let Some((first, last)) = self.range(inner) else { continue };
                     self.spend(last.abs_diff(first))?;
                     if inner.is_vector && self.order.of_lanes() != Order::Forwards {
-                        self.side_by_side(last.abs_diff(first) + 1, self.order.of_lanes(), |machine, lane| {
-                            machine.counters[inner.counter] = first + lane as i64;
-                            machine.nodes(&inner.body)
-                        })?;
+                        self.side_by_side(
+                            last.abs_diff(first) + 1,
+                            self.order.of_lanes(),
+                            |machine, lane| {
+                                machine.counters[inner.counter] = first + lane as i64;
+                                machine.nodes(&inner.body)
+                            },
+                        )?;
                         continue;
                     }
                     for value in first..=last {
@@ -167,11 +171,9 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
                         self.together(launch, &inner.body)?;
                     }
                 }
-                _ => {
-                    self.side_by_side(launch.items() as u64, self.order, |machine, item| {
-                        if machine.enter(launch, item as usize) { machine.nodes(stretch) } else { Ok(()) }
-                    })?
-                }
+                _ => self.side_by_side(launch.items() as u64, self.order, |machine, item| {
+                    if machine.enter(launch, item as usize) { machine.nodes(stretch) } else { Ok(()) }
+                })?,
             }
         }
         Ok(())

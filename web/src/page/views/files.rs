@@ -2,24 +2,22 @@
 
 use std::time::Duration;
 
-use js_sys::{Array, Uint8Array};
+use js_sys::Uint8Array;
 use leptos::prelude::*;
 use loopscope_core::host::Outcome;
 use loopscope_core::{Diagnostic, Span, Target};
 use loopscope_web::jobs::{Download, File, Product};
-use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
-use web_sys::{Blob, HtmlAnchorElement, HtmlInputElement, Url};
+use web_sys::HtmlInputElement;
 
 use crate::answer::Answer;
 use crate::bug_report::bug_report;
 use crate::problems::problem;
+use crate::session::files::save;
 use crate::state::State;
 use crate::widgets::{CopyButton, Icon, button, icon_button};
 
 const MAX_INPUT_MIB: f64 = 256.0;
-/// How long a browser has to start saving a file.
-const SAVING_MS: u32 = 60_000;
 
 type Fault = RwSignal<Option<Diagnostic>>;
 
@@ -89,9 +87,17 @@ fn downloads(state: State, fault: Fault) -> AnyView {
     Effect::new(move || {
         let Some(made) = making.latest() else { return };
         let refused = |_| failed("the browser would not save the file");
-        fault.set(made.result.clone().and_then(|file| save(&file).map_err(refused)).err().or_else(|| {
-            matches!(made.job.1, Product::Program(_)).then(|| untrack(|| other_device(state)))?
-        }));
+        fault.set(
+            made.result
+                .clone()
+                .and_then(|file| {
+                    save(&untrack(|| marked(state, &file.name, made.job.1)), &file.bytes).map_err(refused)
+                })
+                .err()
+                .or_else(|| {
+                    matches!(made.job.1, Product::Program(_)).then(|| untrack(|| other_device(state)))?
+                }),
+        );
     });
     let download = move |label: &str, product: Product| {
         button("small quiet", Some(Icon::DOWNLOAD), label, move || {
@@ -109,6 +115,14 @@ fn downloads(state: State, fault: Fault) -> AnyView {
     };
     let is_making = Memo::new(move |_| making.is_pending());
     (move || if is_making.get() { waiting(move || making.clear()) } else { buttons() }).into_any()
+}
+
+/// Outputs that did not plainly match say so in their name: `mismatch-outputs.npz`.
+fn marked(state: State, name: &str, product: Product) -> String {
+    match state.run.output().map(|report| report.checked.headline()).filter(|_| product == Product::Outputs) {
+        None | Some("Match") => name.to_owned(),
+        Some(headline) => format!("{}-{name}", headline.to_lowercase().replace(",", "").replace(' ', "-")),
+    }
 }
 
 fn waiting(stop: impl Fn() + 'static) -> AnyView {
@@ -133,17 +147,6 @@ fn other_device(state: State) -> Option<Diagnostic> {
         report.adapter.name
     );
     is_devices.then(|| failed(message).hint("the bug report's link repeats this very run").softened())
-}
-
-fn save(file: &File) -> Result<(), JsValue> {
-    let blob = Blob::new_with_u8_array_sequence(&Array::of1(&Uint8Array::from(&file.bytes[..])))?;
-    let address = Url::create_object_url_with_blob(&blob)?;
-    let anchor: HtmlAnchorElement = document().create_element("a")?.unchecked_into();
-    anchor.set_href(&address);
-    anchor.set_download(&file.name);
-    anchor.click();
-    gloo_timers::callback::Timeout::new(SAVING_MS, move || drop(Url::revoke_object_url(&address))).forget();
-    Ok(())
 }
 
 fn failed(message: impl Into<String>) -> Diagnostic {
