@@ -133,6 +133,8 @@ need_browser() { must_have have_chrome "Chrome or Chromium" chromium; }
 need_chromedriver() { must_have have_chromedriver chromedriver chromium-driver; }
 need_firefox() { must_have have_firefox Firefox firefox-esr; }
 
+need_rsvg() { have rsvg-convert || from_apt librsvg2-bin; }
+
 need_webkit() {
     { have WebKitWebDriver && have xvfb-run && have xauth; } || from_apt webkit2gtk-driver xvfb xauth
 }

@@ -105,7 +105,7 @@ test("a picture's settings stay with their document", async ({ playground, page 
 
 for (const colorScheme of ["light", "dark"] as const) {
   test(`every saved picture looks in librsvg as on screen: ${colorScheme}`, async ({ playground, page }) => {
-    test.skip(spawnSync("rsvg-convert", ["--version"]).status !== 0, "rsvg-convert is not installed");
+    test.skip(process.env.CI !== "true" && spawnSync("rsvg-convert", ["--version"]).status !== 0, "rsvg-convert is not installed");
     await page.emulateMedia({ colorScheme });
     await open(playground, example("wrong_interchange"));
     const pictures = [

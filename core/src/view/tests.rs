@@ -227,6 +227,7 @@ fn sizes_past_every_index_are_refused() {
 }
 
 /// The scripts of a folder of the repository, with their names.
+#[allow(clippy::disallowed_methods, reason = "only tests read files")]
 fn scripts(folder: &str) -> Vec<(String, String)> {
     let entries = std::fs::read_dir(format!("{}/../{folder}", env!("CARGO_MANIFEST_DIR"))).unwrap();
     let files = entries.map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
