@@ -9,8 +9,8 @@ use super::integer::{add, index, int, math, test, times, var};
 use super::program::{Buffer, Check, FaultLog, Launch, Memory, Stmt};
 use super::{Lowering, Program};
 use crate::diagnostic::Result;
-use crate::kernel::{BinaryOp, Dtype, Space};
-use crate::schedule::{Loop, group_var, local_var};
+use crate::kernel::{BinaryOp, Dtype, Space, UnaryOp};
+use crate::schedule::{group_var, local_var};
 use crate::sets::Basic;
 use crate::typed::{Effect, Index, Math, OVERFLOW_HINT, Place, Term, TermKind};
 use crate::{Cause, Diagnostic, Name, Span};
@@ -127,24 +127,40 @@ impl Lowering<'_> {
         Err(error.because(Cause::Limit).hint("choose smaller sizes"))
     }
 
-    /// The bound of a loop. In a run, one that is computed from data is first tested for overflow.
-    pub(super) fn bound(
+    /// In a run, tests the arithmetic on data in these bounds or guards. If it overflows, no proof holds for
+    /// `body`, so that is a fault and `body` is skipped.
+    pub(super) fn unless_overflowing(
         &self,
-        bound: Term,
-        node: &Loop,
+        terms: &[&Term],
         known: &Basic,
-        tests: &mut Vec<Stmt>,
-    ) -> Result<Term> {
-        let (bound, flattener) = (self.fitting(bound, known, node.span)?, self.flattener(None, known));
-        let is_data = |part: &Term| matches!(part.kind(), TermKind::Load(_));
-        let fits = |part: &Term| !part.any(&is_data) || flattener.extents.fits(part);
-        let Some(overflow) = self.run.as_ref().and_then(|_| Term::overflow_in([&bound], &fits)) else {
-            return Ok(bound);
+        span: Span,
+        body: Vec<Stmt>,
+    ) -> Vec<Stmt> {
+        if self.run.is_none() || body.is_empty() {
+            return body;
+        }
+        let flattener = self.flattener(None, known);
+        let fits = |part: &Term| !flattener.extents.is_from_data(part) || flattener.extents.fits(part);
+        let Some(overflow) = Term::overflow_in(terms.iter().flat_map(|term| integers_in(term)), &fits) else {
+            return body;
         };
-        let message = format!("computing the bounds of `{}` overflows an int32", node.iname);
-        let check = Check { span: node.span, message, hint: "check the data that they come from" };
-        tests.extend(self.note(flattener.all_wrapped(&overflow), check, Vec::new()));
-        Ok(flattener.all_wrapped(&bound))
+        let (overflow, message) =
+            (flattener.all_wrapped(&overflow), "computing the bounds of a loop overflows an int32");
+        let check = Check { span, message: message.to_owned(), hint: "check the data that they come from" };
+        let all_fit = Term::new(TermKind::Unary(UnaryOp::Not, overflow.clone()), Dtype::BOOL, span);
+        [self.note(overflow, check, Vec::new()), Stmt::when(all_fit, body, span)].concat()
+    }
+
+    /// `body`, under a guard that is held to the same tests as a bound.
+    pub(super) fn guarded(
+        &self,
+        guard: Term,
+        known: &Basic,
+        span: Span,
+        body: Vec<Stmt>,
+    ) -> Result<Vec<Stmt>> {
+        let guard = self.fitting(guard, known, span)?;
+        Ok(self.unless_overflowing(&[&guard], known, span, Stmt::when(guard.clone(), body, span)))
     }
 
     /// Notes a fault and its values, unless there has been one before.
@@ -246,6 +262,15 @@ impl Lowering<'_> {
             program.buffers.push(Buffer { name: name.clone(), dtype: Dtype::I32, is_argument: false });
             program.faults = Some(FaultLog { width, checks: self.checks.into_inner() });
         }
+    }
+}
+
+/// The term itself, or what it compares if it is a condition.
+fn integers_in(term: &Term) -> Vec<&Term> {
+    if term.dtype == Dtype::BOOL {
+        term.children().into_iter().flat_map(integers_in).collect()
+    } else {
+        vec![term]
     }
 }
 

@@ -56,13 +56,18 @@ impl<'a> Extents<'a> {
 
     /// The same, but only for operations on variables whose ranges are known, so that overflow does occur.
     pub fn overflows(&self, term: &Term) -> bool {
-        let is_open = |part: &Term| match part.kind() {
+        term.any(&|part| is_formula(part) && !self.is_from_data(part) && !self.fits(part))
+    }
+
+    /// Whether the term loads something, or has a variable whose range only data can tell.
+    pub fn is_from_data(&self, term: &Term) -> bool {
+        term.any(&|part| match part.kind() {
+            TermKind::Load(_) => true,
             TermKind::Var(name) if self.size(name).is_none() => {
                 self.solved().1.get(name).is_none_or(|(low, high)| *low <= -UNBOUNDED || *high >= UNBOUNDED)
             }
             _ => false,
-        };
-        term.any(&|part| is_formula(part) && !part.any(&is_open) && !self.fits(part))
+        })
     }
 
     fn size(&self, name: &Name) -> Option<i64> {

@@ -127,8 +127,7 @@ impl Lowering<'_> {
                 continue;
             }
             let then = self.runs(run, scope, &common.iter().cloned().fold(known.clone(), Basic::with))?;
-            let guard = self.fitting(self.facts(known).all_of(&common)?, known, span)?;
-            body.extend(Stmt::when(guard, then, span));
+            body.extend(self.guarded(self.facts(known).all_of(&common)?, known, span, then)?);
             nodes = rest;
         }
         Ok(body)
@@ -166,7 +165,7 @@ impl Lowering<'_> {
                     return Ok(stores);
                 }
                 let guard = self.facts(known).any_of(&statement.domain.gist(known)?)?;
-                Ok(Stmt::when(self.fitting(guard, known, statement.span)?, stores, statement.span))
+                self.guarded(guard, known, statement.span, stores)
             }
             Node::Barrier { written, span } => {
                 Ok(vec![Stmt::Barrier { global: written.is_some() && self.writes_global, span: *span }])
@@ -194,12 +193,13 @@ impl Lowering<'_> {
             let inside = known.and(&between(iname, &first, count));
             let (body, first) = (self.nodes(&node.body, scope, &inside)?, facts.aff(&first)?);
             let first = self.fitting(first, known, node.span)?;
-            self.fitting(beyond(&first, count - 1), known, node.span)?;
+            let last = self.fitting(beyond(&first, count - 1), known, node.span)?;
             let lanes =
                 (node.tag == Tag::Vec).then(|| vectorize::lanes(self, &body, iname, &first, count)).flatten();
             let copies =
                 lanes.map_or_else(|| unroll::copies(self, &body, iname, &first, count, node.span), Ok)?;
-            return Ok(copies.into_iter().flat_map(|stmt| without_needless_guard(stmt, facts)).collect());
+            let copies = copies.into_iter().flat_map(|stmt| without_needless_guard(stmt, facts)).collect();
+            return Ok(self.unless_overflowing(&[&last], known, node.span, copies));
         }
         if let Some(vectors) = self.as_vectors(node, range, scope, known)? {
             return Ok(vectors);
@@ -212,10 +212,31 @@ impl Lowering<'_> {
             .flatten();
         let range = boxed.as_ref().unwrap_or(range);
 
-        let ((start, end), mut parts) = (range.terms(facts)?, Vec::new());
-        let start = self.bound(start, node, known, &mut parts)?;
-        let end = self.bound(end, node, known, &mut parts)?;
-        self.fitting(beyond(&end, i64::from(range.step()) - 1), known, node.span)?;
+        let (start, end) = range.terms(facts)?;
+        let mut bounds = vec![start.clone(), beyond(&end, i64::from(range.step()) - 1)];
+        let is_peeled = node.slabs != (0, 0) && range.step() == 1 && self.edges.get() < MAX_EDGES;
+        let (before, after) = if is_peeled { (node.slabs.0.into(), node.slabs.1.into()) } else { (0, 0) };
+        bounds.extend(
+            is_peeled.then(|| [add(&start, &int(before)), add(&end, &int(-after))]).into_iter().flatten(),
+        );
+        for bound in &bounds {
+            self.fitting(bound.clone(), known, node.span)?;
+        }
+        let parts = self.slabs(node, range, [start, end], (before, after), scope, known)?;
+        Ok(self.unless_overflowing(&bounds.iter().collect::<Vec<_>>(), known, node.span, parts))
+    }
+
+    /// The loop from `start` to `end`, with so many iterations peeled before and after its bulk.
+    fn slabs(
+        &self,
+        node: &Loop,
+        range: &Range,
+        [start, end]: [Term; 2],
+        (before, after): (i64, i64),
+        scope: &[Name],
+        known: &Basic,
+    ) -> Result<Vec<Stmt>> {
+        let (iname, facts, mut parts) = (&node.iname, self.facts(known), Vec::new());
         let hint = match node.tag {
             Tag::UnrollHint(count) => Hint::Unroll(count),
             _ => Hint::None,
@@ -224,13 +245,10 @@ impl Lowering<'_> {
             let body = self.nodes(&node.body, scope, &known.and(holds))?;
             Ok(Stmt::For { var: iname.clone(), start, end, step: range.step(), hint, body, span: node.span })
         };
-        let (before, after) = (i64::from(node.slabs.0), i64::from(node.slabs.1));
-        if (before, after) == (0, 0) || range.step() != 1 || self.edges.get() == MAX_EDGES {
-            parts.push(part(start, end, &range.holds)?);
-            return Ok(parts);
+        if (before, after) == (0, 0) {
+            return Ok(vec![part(start, end, &range.holds)?]);
         }
-        let bulk_start = self.bound(add(&start, &int(before)), node, known, &mut parts)?;
-        let bulk_end = self.bound(add(&end, &int(-after)), node, known, &mut parts)?;
+        let (bulk_start, bulk_end) = (add(&start, &int(before)), add(&end, &int(-after)));
         // A slab of one iteration is no loop.
         let once = |value: &Term, exists: Term| -> Result<Vec<Stmt>> {
             let body = self.nodes(&node.body, scope, &known.and(&range.holds))?;
@@ -277,9 +295,10 @@ impl Lowering<'_> {
         let Some((first, count)) = range.constant_span(&node.iname, known)? else { return Ok(None) };
         let body = self.nodes(&node.body, scope, &known.and(&between(&node.iname, &first, count)))?;
         let first = self.fitting(self.facts(known).aff(&first)?, known, node.span)?;
-        Ok(vectorize::are_apart(&body)
-            .then(|| vectorize::lanes(self, &body, &node.iname, &first, count))
-            .flatten())
+        let lanes =
+            vectorize::are_apart(&body).then(|| vectorize::lanes(self, &body, &node.iname, &first, count));
+        let last = beyond(&first, count - 1);
+        Ok(lanes.flatten().map(|lanes| self.unless_overflowing(&[&last], known, node.span, lanes)))
     }
 
     /// The body of a launch. With slabs on its group axes, the groups away from the edges get a copy of their own.

@@ -176,6 +176,33 @@ fn bounds_that_overflow_are_refused() {
     }
 }
 
+#[test]
+fn data_that_overflow_a_bound_or_a_guard_are_an_error_and_reach_no_memory() {
+    let devices = devices();
+    for (domain, start, index, steps) in [
+        ("0 <= j < s and 2*s <= n", 1 << 30, "2*j", ""),
+        ("0 <= j < 1000000000 and j < n - 2*s and s >= 0", 1_500_000_000, "j", ""),
+        (
+            "0 <= j < n - 2*s and s >= 0",
+            1_500_000_000,
+            "j",
+            "knl = lp.split_iname(knl, 'j', 4, inner_tag='unr', slabs=(1, 1))",
+        ),
+    ] {
+        let script = |start: i32| {
+            format!(
+                "knl = lp.make_kernel('{{[j]: {domain}}}', ['<> s = {start} + k[0] % 2', 'y[{index}] = 1'],\n\
+                 [lp.GlobalArg('y', np.int32, shape='n'), lp.GlobalArg('k', np.int32, shape=1), ...])\n{steps}"
+            )
+        };
+        agreed(&devices, &run(&script(3), &[("n", 20.0)])).unwrap();
+        for device in &devices {
+            let error = device.execute(&run(&script(start), &[("n", 20.0)])).err().unwrap();
+            assert!(error.message.contains("overflows an int32"), "{domain}: {error:?}");
+        }
+    }
+}
+
 /// `x` and `m` are the greatest value of the type, and `-k - 1` is the least.
 fn overflowing(dtype: &str) -> String {
     let greatest = if dtype == "int64" { "9223372036854775807" } else { "2147483647" };
