@@ -29,25 +29,52 @@ pub struct Pair {
 impl Overlap<'_> {
     /// The name that the variable was made with.
     pub fn first_name(&self) -> &Name {
-        self.variable.former.first().map_or(&self.variable.name, |former| &former.name)
+        first_name(self.variable)
     }
 }
 
 pub fn overlaps<'a>(document: &Document, model: &'a Model) -> Solved<Vec<Overlap<'a>>> {
     let mut found = Vec::new();
     for variable in &model.kernel().variables {
-        let Some(overlap) = overlap(model.kernel(), variable)? else { continue };
-        let promised = promise(model.kernel(), variable);
-        let mut is_declared_so = false;
+        let kernel = model.kernel();
+        if is_apart(kernel, variable)? {
+            continue;
+        }
+        let (promised, mut declared) = (promise(kernel, variable), None);
         for made in document.script.steps.iter().filter(|step| step.parents.is_empty() && promised.is_some())
         {
-            if let Some(first) = made.kernel.variable(overlap.first_name()) {
-                is_declared_so |= promise(&made.kernel, first) == promised && !is_apart(&made.kernel, first)?;
+            if let Some(first) = made.kernel.variable(first_name(variable))
+                && promise(&made.kernel, first) == promised
+                && !is_apart(&made.kernel, first)?
+            {
+                declared = axes(first);
             }
         }
-        found.extend((!is_declared_so).then_some(overlap));
+        if !declared.as_ref().is_some_and(|declared| is_laid_out_as(kernel, variable, declared)) {
+            found.extend(overlap(kernel, variable, declared.as_deref())?);
+        }
     }
     Ok(found)
+}
+
+fn first_name(variable: &Variable) -> &Name {
+    variable.former.first().map_or(&variable.name, |former| &former.name)
+}
+
+/// Whether the array's axes are proved to be these, in some order.
+fn is_laid_out_as(kernel: &Kernel, array: &Variable, declared: &[(Expr, Expr)]) -> bool {
+    let (mut left, context) = (axes(array).unwrap_or_default(), Set::from(kernel.assumptions.clone()));
+    let is_at_least = |a: &Expr, b: &Expr| {
+        Polynomial::of(a)
+            .and_then(|a| a.plus(&Polynomial::of(b)?, -1))
+            .is_some_and(|gap| gap.is_natural(&context))
+    };
+    let is_same = |a: &Expr, b: &Expr| a == b || is_at_least(a, b) && is_at_least(b, a);
+    left.len() == declared.len()
+        && declared.iter().all(|(length, stride)| {
+            let same = left.iter().position(|own| is_same(&own.0, length) && is_same(&own.1, stride));
+            same.map(|at| left.remove(at)).is_some()
+        })
 }
 
 /// Why an argument may be declared with strides that can overlap.
@@ -123,10 +150,13 @@ fn names_in<'a>(kernel: &Kernel, exprs: impl Iterator<Item = &'a Expr>) -> Vec<N
     names
 }
 
-fn overlap<'a>(kernel: &Kernel, variable: &'a Variable) -> Solved<Option<Overlap<'a>>> {
-    if is_apart(kernel, variable)? {
-        return Ok(None);
-    }
+/// Sizes at which the `declared` axes overlap too are the caller's fault, and so are no witness.
+fn overlap<'a>(
+    kernel: &Kernel,
+    variable: &'a Variable,
+    declared: Option<&[(Expr, Expr)]>,
+) -> Solved<Option<Overlap<'a>>> {
+    let mut is_passed_over = false;
     let axes = axes(variable).unwrap_or_default();
     let context = inhabited(kernel, &axes);
     // With these sizes fixed, the question is affine.
@@ -145,11 +175,18 @@ fn overlap<'a>(kernel: &Kernel, variable: &'a Variable) -> Solved<Option<Overlap
             ));
         }
         for fixed in near.points(&open, TRIED_EACH)? {
-            if let Some(pair) = pair_at(kernel, &axes, &context, &fixed)? {
+            let Some(pair) = pair_at(kernel, &axes, &context, &fixed)? else { continue };
+            if declared
+                .map(|axes| pair_at(kernel, axes, &context, &pair.sizes))
+                .transpose()?
+                .flatten()
+                .is_none()
+            {
                 return Ok(Some(Overlap { variable, pair: Some(pair) }));
             }
+            is_passed_over = true;
         }
-        if open.is_empty() {
+        if open.is_empty() && !is_passed_over {
             return Ok(None);
         }
     }
