@@ -31,6 +31,7 @@ for name, x, dims in [("a", "i", ["a_row", "a_col"]), ("b", "j", ["b_row", "b_co
     knl = lp.split_iname(knl, f"{name}_vector", columns, inner_tag="l.0")
     knl = lp.split_iname(knl, f"{name}_vector_outer", rows, outer_tag="ilp", inner_tag="l.1")
 
-# The tile of a is stored transposed, so that a column of it is contiguous, and padded against bank conflicts.
-knl = lp.tag_array_axes(knl, "a_fetch", "stride:1, stride:132")
+# The tile of a is stored transposed, so that a column of it is contiguous.
+# Two copies of both tiles fill the 16 KiB that every WebGPU device has, so there is no room for padding.
+knl = lp.tag_array_axes(knl, "a_fetch", "stride:1, stride:128")
 knl = ls.double_buffer(knl, "a_fetch, b_fetch", "k_outer")

@@ -2,7 +2,7 @@
 # An inclusive scan in four launches.
 # It reads the input twice: once for the total of each block, and once more, when the
 # total before each block is known, to scan the blocks side by side.
-items, each = 256, 16
+items, each = 256, 8
 size = items*each
 
 knl = lp.make_kernel(

@@ -82,20 +82,32 @@ fn every_example_and_answer_can_be_timed_within_the_limits_of_webgpu() {
     };
     let scripts = |folder: &str| {
         let paths = std::fs::read_dir(repository().join(folder)).unwrap().map(|entry| entry.unwrap().path());
-        paths.filter(|path| path.is_file()).collect::<Vec<_>>()
+        paths
+            .filter(|path| path.is_file())
+            .map(|path| (std::fs::read_to_string(&path).unwrap(), path))
+            .collect::<Vec<_>>()
     };
-    let read = |path: &std::path::Path| std::fs::read_to_string(path).unwrap();
+    let answered = scripts("lessons").into_iter().map(|(lesson, path)| {
+        let answers =
+            std::fs::read_to_string(path.with_file_name("answers").join(path.file_name().unwrap())).unwrap();
+        (lesson + answers.split("\n\n").next().unwrap(), path)
+    });
+    let all: Vec<_> =
+        [scripts("examples"), scripts("examples/fast")].concat().into_iter().chain(answered).collect();
     with_large_stack(|| {
-        for path in [scripts("examples"), scripts("examples/fast")].concat() {
-            let source = read(&path);
-            let sizes = timing_sizes(&Document::new(&source), 200_000_000).unwrap();
-            let request = Request {
-                params: sizes.into_iter().map(|(name, size)| (name, size as f64)).collect(),
-                seed: 0,
-            };
-            let plan = Run::new(&source, None, &request, Default::default())
-                .and_then(|run| Plan::new(&run, Target::Wgsl));
-            assert_eq!(plan.and_then(|plan| plan.fits(&limits)), Ok(()), "{path:?}");
-        }
+        let fits = |source: &str| {
+            let sizes = timing_sizes(&Document::new(source), 200_000_000)?;
+            let params = sizes.into_iter().map(|(name, size)| (name, size as f64)).collect();
+            Plan::new(
+                &Run::new(source, None, &Request { params, seed: 0 }, Default::default())?,
+                Target::Wgsl,
+            )?
+            .fits(&limits)
+        };
+        let beyond: Vec<_> = all
+            .iter()
+            .filter_map(|(source, path)| Some((path, fits(source).err()?.message.clone())))
+            .collect();
+        assert!(beyond.is_empty(), "{beyond:#?}");
     });
 }

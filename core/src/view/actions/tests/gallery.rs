@@ -86,7 +86,6 @@ examples! {
         b_dim_0_flat_outer: Parallelise in turns of 8 work-items; size 8
         b_dim_0_flat_outer_outer: Unroll and jam all 2 iterations
         a_fetch: Transpose column by column
-        a_fetch: Pad rows from 128 to 132
         a_fetch: Double-buffer along `k_outer`
         b_fetch: Double-buffer along `k_outer`
     ";
@@ -97,15 +96,16 @@ examples! {
         b: Pack `k, j_inner`, for all of `i_outer`
     ";
     fast_transpose: "fast/transpose", "
-        i: Parallelise in groups of 64; size 64
+        i: Parallelise in groups of 32; size 32
         j: Strip-mine by 64; size 64
         j_outer: Parallelise over work-groups
-        j_inner: Parallelise in turns of 4 work-items; size 4
-        j_inner_outer: Unroll all 16 iterations, interleaved
+        j_inner: Parallelise in turns of 8 work-items; size 8
+        j_inner_outer: Unroll all 8 iterations, interleaved
         a: Stage in local memory with plain loops, to share out yourself
-        a_dim_1: Parallelise over work-items
-        a_dim_0: Parallelise in turns of 4 work-items; size 4
-        a_dim_0_outer: Unroll all 16 iterations, interleaved
+        a_dim_1: Parallelise in turns of 32 work-items; size 32; axis 0
+        a_dim_1_outer: Unroll all 2 iterations, interleaved
+        a_dim_0: Parallelise in turns of 8 work-items; size 8
+        a_dim_0_outer: Unroll all 4 iterations, interleaved
         a_fetch: Pad rows from 64 to 65
     ";
     fast_stencil: "fast/stencil", "
@@ -125,19 +125,19 @@ examples! {
     ";
     fast_scan: "fast/scan", "
         i: Parallelise as a tree of 256 work-items; size 256
-        i_outer: Unroll all 16 iterations
+        i_outer: Unroll all 8 iterations
         e: Parallelise in turns of 256 work-items; size 256
-        e_outer: Unroll all 16 iterations
+        e_outer: Unroll all 8 iterations
         f: Parallelise in turns of 256 work-items; size 256
-        f_outer: Unroll all 16 iterations
+        f_outer: Unroll all 8 iterations
         c: Parallelise in groups of 256; size 256
         a: Parallelise over work-groups
         s: Parallelise over work-groups
         j: Parallelise over work-items
         t: Parallelise over work-items
         b: Parallelise over work-groups
-        k: Unroll all 16 iterations
-        m: Unroll all 16 iterations
+        k: Unroll all 8 iterations
+        m: Unroll all 8 iterations
         u: Scan along `t`
     ";
 }
