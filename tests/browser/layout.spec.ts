@@ -93,6 +93,8 @@ for (const { name, size, large, query } of SCREENS) {
 
 test("an inspector that was dragged small still has room for an outcome", async ({ playground, page }) => {
   await page.addInitScript(() => {
+    // Firefox also runs this on the blank page that it starts with, which has no storage.
+    if (location.protocol !== "http:") return;
     for (const key of ["", ".tight"]) localStorage.setItem(`loopscope.split.code and inspector${key}`, "88");
   });
   await playground.open(playground.linkTo(example("saxpy")));

@@ -33,7 +33,7 @@ pub fn Panes() -> impl IntoView {
     view! {
         <main>
             {move || (!takes_turns.get()).then(|| view! { <LessonPane /> })}
-            <Split name="input and output" share=46.0 tight=(tight, 46.0) stacked=is_stacked first=input second=output />
+            <Split name="input and output" share=46.0 stacked=is_stacked first=input second=output />
         </main>
     }
 }
