@@ -156,7 +156,7 @@ fn is_unchecked(checked: &host::Checked) -> bool {
 /// The outcome in sentences. A match says what makes it luck.
 pub fn describe(checked: &host::Checked) -> String {
     let summary = &checked.comparison.summary;
-    match checked.faults.first().filter(|_| checked.comparison.outcome == Outcome::Match) {
+    match checked.faults.first().filter(|_| checked.is_lucky()) {
         Some(fault) => format!("{summary} That is luck: {}", fault.message),
         None => summary.clone(),
     }
@@ -173,7 +173,7 @@ impl Report {
 
     /// The outputs match, though the kernel is known to be wrong.
     pub fn is_lucky(&self) -> bool {
-        self.status == Status::Match && self.checked.as_ref().is_some_and(|it| !it.result.faults.is_empty())
+        self.checked.as_ref().is_some_and(|it| it.result.is_lucky())
     }
 
     /// The status for people.

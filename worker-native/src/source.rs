@@ -102,8 +102,8 @@ impl Source {
         report.diagnostics.retain(|diagnostic| !later(diagnostic.span));
         // A run settles, for its own inputs, what analysis leaves open.
         let unknown = report.steps.iter().take(run.step() + 1).any(|step| step.verdict == Verdict::Unknown);
-        if unknown && run.cost() <= Run::QUICK {
-            report.diagnostics.extend(run.watch()?);
+        if unknown {
+            report.diagnostics.extend(run.watch_briefly()?.into_iter().flatten());
         }
         for diagnostic in report.diagnostics {
             self.show(&diagnostic.softened());

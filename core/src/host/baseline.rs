@@ -89,7 +89,7 @@ impl Setup {
             }
             given.insert(variable.name.to_string(), Array::from_scalars(dtype, shape, scalars.into_iter()));
         }
-        Setup::new(baseline, values, given, seed)
+        Ok(Setup { fuel: self.fuel, ..Setup::new(baseline, values, given, seed)? })
     }
 
     /// What this run's outputs should be, given those of the baseline.

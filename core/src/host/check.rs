@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Arrays, Comparison, Outcome, Run};
 use crate::diagnostic::Result;
-use crate::typed::Term;
+use crate::typed::{Term, TermKind};
 use crate::{Cause, Diagnostic, Target};
 
 /// The most operations that the interpreter takes on unasked, where nothing else can check a run.
@@ -74,12 +74,17 @@ impl Checked {
     /// The outcome in a word or three.
     pub fn headline(&self) -> &'static str {
         match self.comparison.outcome {
-            Outcome::Match if self.faults.is_empty() => "Match",
-            Outcome::Match => "Match, by luck",
+            Outcome::Match if self.is_lucky() => "Match, by luck",
+            Outcome::Match => "Match",
             Outcome::Mismatch => "Mismatch",
             Outcome::Inconclusive if self.basis == Basis::Nothing => "Unchecked",
             Outcome::Inconclusive => "Inconclusive",
         }
+    }
+
+    /// The outputs match, though the kernel is known to be wrong.
+    pub fn is_lucky(&self) -> bool {
+        self.comparison.outcome == Outcome::Match && !self.faults.is_empty()
     }
 
     /// Whether the run was too large to check, and a smaller one matched.
@@ -94,9 +99,12 @@ type Sample = Option<(Run, Comparison)>;
 impl Run {
     /// Judges the `outputs` that `device` gave for this run.
     pub async fn check(&self, outputs: &Arrays, device: &impl Executor, effort: Effort) -> Result<Checked> {
-        let cost = self.cost();
-        if cost <= Run::QUICK || effort == Effort::Full {
+        if effort == Effort::Full {
             return self.conclude(self.interpreted(outputs, device).await?, Basis::Interpreter, None);
+        }
+        let cost = self.cost();
+        if let Some(comparison) = self.interpreted_within(Run::QUICK, outputs, device).await? {
+            return self.conclude(comparison, Basis::Interpreter, None);
         }
         if effort == Effort::Brief {
             return self.conclude(
@@ -109,16 +117,13 @@ impl Run {
         let (mut comparison, mut basis) = (None, Basis::Compiled);
         if cost <= COMPILED_COST
             && self.setup.numbers() <= COMPILED_NUMBERS
-            && !self.is_its_own_baseline(device)?
+            && self.has_compiled_reference(device)?
         {
             comparison = unless_beyond(self.compiled(outputs, device, &sample).await)?;
         }
         let is_open = comparison.as_ref().is_none_or(|it| it.outcome == Outcome::Inconclusive);
         let patience = if comparison.is_some() || sample.is_none() { Run::SLOW } else { PATIENT };
-        if is_open
-            && cost <= patience
-            && let Some(decided) = unless_beyond(self.interpreted(outputs, device).await)?
-        {
+        if is_open && let Some(decided) = self.interpreted_within(patience, outputs, device).await? {
             (comparison, basis) = (Some(decided), Basis::Interpreter);
         }
         match comparison {
@@ -139,19 +144,47 @@ impl Run {
 
     async fn sample(&self, device: &impl Executor) -> Result<Sample> {
         let budget = device.budget().min(Run::QUICK);
-        let smaller =
-            self.smaller(budget).filter(|it| it.cost() <= budget.saturating_mul(Run::SLOW / Run::QUICK));
-        let Some(smaller) = smaller else { return Ok(None) };
-        let comparison = smaller.interpreted(&device.outputs(&smaller).await?, device).await?;
+        let Some(smaller) = self.smaller(budget) else { return Ok(None) };
+        let (most, target) = (budget.saturating_mul(Run::SLOW / Run::QUICK), device.target());
+        let smaller = smaller.expected_within(smaller.cost().clamp(budget, most));
+        let Some(reference) = (smaller.cost() <= most).then(|| smaller.reference(target).ok()).flatten()
+        else {
+            return Ok(None);
+        };
+        let comparison = reference.compare(&device.outputs(&smaller).await?);
+        let comparison = smaller.and_on_whole_numbers(comparison, device).await?;
         Ok(Some((smaller, comparison)))
     }
 
+    /// `None` if the interpreter would need over about `cost` operations.
+    async fn interpreted_within(
+        &self,
+        cost: u64,
+        outputs: &Arrays,
+        device: &impl Executor,
+    ) -> Result<Option<Comparison>> {
+        if self.cost() > cost {
+            return Ok(None);
+        }
+        unless_beyond(self.expected_within(cost).interpreted(outputs, device).await)
+    }
+
     async fn interpreted(&self, outputs: &Arrays, device: &impl Executor) -> Result<Comparison> {
-        let comparison = self.reference(device.target())?.compare(outputs);
+        self.and_on_whole_numbers(self.reference(device.target())?.compare(outputs), device).await
+    }
+
+    /// Inputs that loopscope makes up may not suit a kernel. If the baseline fails on them, they tell nothing.
+    async fn and_on_whole_numbers(
+        &self,
+        comparison: Comparison,
+        device: &impl Executor,
+    ) -> Result<Comparison> {
         let whole = (comparison.outcome != Outcome::Mismatch).then(|| self.on_whole_numbers()).flatten();
-        let Some(whole) = whole else { return Ok(comparison) };
-        let outputs = device.outputs(&whole).await?;
-        Ok(comparison.and(WHOLE, &whole.reference(device.target())?.compare(&outputs)))
+        let Some((Ok(reference), whole)) = whole.map(|whole| (whole.reference(device.target()), whole))
+        else {
+            return Ok(comparison);
+        };
+        Ok(comparison.and(WHOLE, &reference.compare(&device.outputs(&whole).await?)))
     }
 
     /// With no error bounds, floats that differ are called wrong only on other evidence.
@@ -165,7 +198,7 @@ impl Run {
         let is_known_wrong = self.known_change().is_some()
             || sample.as_ref().is_some_and(|(_, comparison)| comparison.outcome == Outcome::Mismatch);
         if comparison.outcome == Outcome::Mismatch {
-            if is_known_wrong || !self.has_floats() {
+            if is_known_wrong || !self.has_term(&is_float) {
                 return Ok(comparison);
             }
             comparison = comparison.undecided();
@@ -174,39 +207,42 @@ impl Run {
         let Some(whole) = (!is_equal).then(|| self.on_whole_numbers()).flatten() else {
             return Ok(comparison);
         };
-        let outputs = device.outputs(&whole).await?;
-        let on_whole = whole.compiled_reference(device, true).await?.compare(&outputs);
+        let Ok(reference) = whole.compiled_reference(device, true).await else { return Ok(comparison) };
+        let on_whole = reference.compare(&device.outputs(&whole).await?);
         let is_exact =
             on_whole.outputs.iter().flat_map(|output| &output.worst).all(|worst| worst.bound == 0.0);
         Ok(if is_exact { comparison.and(WHOLE, &on_whole) } else { comparison })
     }
 
-    /// To compare a kernel with itself on one back end would be a check that cannot fail.
-    fn is_its_own_baseline(&self, device: &impl Executor) -> Result<bool> {
-        Ok(device.is_cpu() && Rc::ptr_eq(self.baseline()?.scheduled(), self.scheduled()))
+    /// To compare a kernel with itself on one back end would be a check that cannot fail. And only the interpreter
+    /// notices a float that does not fit the integer that it is converted to.
+    fn has_compiled_reference(&self, device: &impl Executor) -> Result<bool> {
+        let is_itself = device.is_cpu() && Rc::ptr_eq(self.baseline()?.scheduled(), self.scheduled());
+        let truncates =
+            |term: &Term| matches!(term.kind(), TermKind::Cast(from) if is_float(from) && !is_float(term));
+        Ok(!is_itself && !self.has_term(&truncates))
     }
 
-    fn has_floats(&self) -> bool {
-        let is_float = |term: &Term| term.dtype.parts().iter().any(|part| part.scalar.is_float());
+    fn has_term(&self, test: &dyn Fn(&Term) -> bool) -> bool {
         self.scheduled().effects.iter().any(|effect| {
             let values = effect
                 .stores
                 .iter()
                 .flat_map(|(place, value)| place.index.terms().into_iter().chain([value]));
-            values.chain(&effect.predicates).any(|term| term.any(&is_float))
+            values.chain(&effect.predicates).any(|term| term.any(test))
         })
     }
 
     fn conclude(&self, mut comparison: Comparison, basis: Basis, sample: Sample) -> Result<Checked> {
         let (mut faults, mut watched) = (Vec::from_iter(self.known_change()), false);
         if faults.is_empty() && self.is_unproved() {
-            if self.cost() <= Run::QUICK {
-                (faults, watched) = (self.watch()?, true);
-            } else if let Some((smaller, _)) = sample.as_ref().filter(|(it, _)| it.cost() <= Run::QUICK) {
+            if let Some(found) = self.watch_briefly()? {
+                (faults, watched) = (found, true);
+            } else if let Some((smaller, _)) = &sample {
                 let opening = on_seeded_inputs(smaller).replacen("On", "on", 1);
                 let told =
                     |fault: Diagnostic| fault.with(|it| it.message = format!("{opening}: {}", it.message));
-                faults = smaller.watch()?.into_iter().map(told).collect();
+                faults = smaller.watch_briefly()?.into_iter().flatten().map(told).collect();
             }
         }
         if let Some((smaller, found)) = &sample {
@@ -216,6 +252,10 @@ impl Run {
             sample.map(|(run, comparison)| Smaller { sizes: run.sizes(), outcome: comparison.outcome });
         Ok(Checked { comparison, basis, smaller, faults, watched })
     }
+}
+
+fn is_float(term: &Term) -> bool {
+    term.dtype.parts().iter().any(|part| part.scalar.is_float())
 }
 
 fn unchecked(outputs: &Arrays, reason: &str, sample: &Sample) -> Comparison {
@@ -232,8 +272,8 @@ fn on_seeded_inputs(run: &Run) -> String {
 }
 
 /// `None` if this way to a reference is closed, through no fault of the script.
-fn unless_beyond(comparison: Result<Comparison>) -> Result<Option<Comparison>> {
-    match comparison {
+pub(super) fn unless_beyond<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
         Err(error) if matches!(error.cause, Cause::Limit | Cause::Target) => Ok(None),
         other => other.map(Some),
     }

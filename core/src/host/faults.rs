@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::check::{Basis, Checked};
+use super::check::{Basis, Checked, unless_beyond};
 use super::setup::Setup;
 use super::{Arrays, Outcome, Reference, Request, Run};
-use crate::analysis::Verdict;
+use crate::analysis::{Fault, Judgement, Verdict};
 use crate::diagnostic::Result;
 use crate::interpret::{Flow, Order, Plain, Races};
 use crate::kernel::Action;
@@ -36,13 +36,26 @@ impl Run {
     pub fn known_change(&self) -> Option<Diagnostic> {
         let judged = self.document.judgement(self.step);
         let step = judged.broken_by.or((judged.verdict == Verdict::Changes).then_some(self.step))?;
-        let message =
-            format!("step {} changes the result. {}", step + 1, self.document.judgement(step).explanation);
+        let Judgement { explanation, witness, .. } = self.document.judgement(step);
+        let is_race = witness.as_ref().is_some_and(|witness| witness.fault == Fault::Race);
+        let message = format!(
+            "step {} {}. {explanation}",
+            step + 1,
+            if is_race { "makes a race" } else { "changes the result" }
+        );
         Some(Diagnostic::error(self.document.script.steps[step].span, message))
     }
 
     pub(crate) fn is_unproved(&self) -> bool {
         (0..=self.step).any(|step| self.document.judgement(step).verdict == Verdict::Unknown)
+    }
+
+    /// [`Run::watch`], unless that would take long.
+    pub fn watch_briefly(&self) -> Result<Option<Vec<Diagnostic>>> {
+        if self.cost() > Run::QUICK {
+            return Ok(None);
+        }
+        unless_beyond(self.expected_within(Run::QUICK).watch())
     }
 
     /// Runs this step in the interpreter. Reports races, reads that see another write than on the baseline, and

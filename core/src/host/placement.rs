@@ -51,6 +51,21 @@ impl Placement {
         Ok(Self { shape, strides, offset, size })
     }
 
+    /// Whether two elements have one position.
+    pub fn overlaps(&self) -> bool {
+        let mut axes: Vec<(u64, usize)> =
+            self.strides.iter().map(|it| it.unsigned_abs()).zip(self.shape.clone()).collect();
+        axes.retain(|&(_, length)| length != 1);
+        axes.sort_unstable();
+        let nested = axes.iter().try_fold(1, |span, &(stride, length)| {
+            (stride >= span).then(|| span + stride * (length as u64).saturating_sub(1))
+        });
+        nested.is_none() && {
+            let mut is_taken = vec![false; self.size];
+            self.positions().any(|position| std::mem::replace(&mut is_taken[position], true))
+        }
+    }
+
     /// The position in the buffer of each element, in row-major order.
     pub fn positions(&self) -> impl Iterator<Item = usize> + '_ {
         let (mut index, mut position) = (vec![0; self.shape.len()], self.offset);

@@ -70,7 +70,29 @@ impl Run {
             chosen = smaller;
         }
         let setup = Setup::new(scheduled, chosen, given, request.seed)?;
-        Ok(Run { document, step, seed: request.seed, setup, standard: None, is_free })
+        let run = Run { document, step, seed: request.seed, setup, standard: None, is_free };
+        run.check_strides()?;
+        Ok(run)
+    }
+
+    /// A proof takes the caller's word that a stride which is an argument keeps an output's elements apart.
+    fn check_strides(&self) -> Result<()> {
+        let kernel = &self.scheduled().kernel;
+        for output in arguments(kernel).filter(|variable| is_output(kernel, variable)) {
+            if self.placement(output)?.overlaps() && self.known_change().is_none() {
+                let message =
+                    format!("with this run's strides, elements of `{}` share an address", output.name);
+                return Err(Diagnostic::error(output.span, message)
+                    .hint("give each stride at least the span of the axes inside it"));
+            }
+        }
+        Ok(())
+    }
+
+    /// The same run, in which the interpreter gives up well past `cost` operations. An estimate of the cost
+    /// cannot know the loops that data bound.
+    pub(super) fn expected_within(&self, cost: u64) -> Run {
+        self.with(Setup { fuel: cost.saturating_mul(4), ..self.setup.clone() })
     }
 
     /// The script, with the types that it leaves open taken from the given inputs.

@@ -24,6 +24,8 @@ pub struct Setup {
     pub scheduled: Rc<Scheduled>,
     /// The integer value arguments.
     pub values: Values,
+    /// The operations after which the interpreter gives up.
+    pub fuel: u64,
     /// The value arguments, which `inputs` holds too.
     pub scalars: Arrays,
     /// Arrays are made when they are first needed, so that sizes can be weighed and refused at no cost.
@@ -79,7 +81,13 @@ impl Setup {
             }
             inputs
         };
-        Ok(Self { scheduled, values, scalars, inputs: Rc::new(LazyCell::new(Box::new(make))) })
+        Ok(Self {
+            scheduled,
+            values,
+            fuel: u64::MAX,
+            scalars,
+            inputs: Rc::new(LazyCell::new(Box::new(make))),
+        })
     }
 
     /// The same sizes with other data.
@@ -131,7 +139,7 @@ impl Setup {
     ) -> Result<Written<'_, A::Cell>> {
         let (kernel, sizes) = (&self.scheduled.kernel, |name: &Name| self.value(name));
         let program = Program::new(&self.scheduled, &sizes)?;
-        let mut machine = Machine::new(&program, arithmetic)?.in_order(order);
+        let mut machine = Machine::new(&program, arithmetic)?.in_order(order).with_fuel(self.fuel);
         for (at, variable) in kernel.variables.iter().enumerate() {
             if let Some(literals) = variable.table() {
                 let elements = literals

@@ -1,5 +1,7 @@
 //! Sizes at which the steps of a script, or its candidates for tuning, can be timed against each other.
 
+use std::borrow::Borrow;
+
 use super::run::{cost_at, fits_any_device};
 use super::sizes::{self, Lengths, Values, is_synthetic, nearest_allowed, size_names};
 use super::{Arrays, Request, Run};
@@ -10,42 +12,81 @@ use crate::{Diagnostic, Document, Name};
 
 /// No array has more elements than 2 to this power.
 const LARGEST_POWER: u32 = 22;
-/// The operations of the first run that is measured, and by how much each next one grows.
-const FIRST_OPERATIONS: u64 = 400_000;
-const GROWTH: u64 = 4;
+/// A run of fewer operations than this is quick on any device.
+const FEW_OPERATIONS: u64 = 100_000;
 /// A system resets a GPU that is busy for two seconds. A run that takes longer than this is not made larger.
 const LONG_ENOUGH_SECONDS: f64 = 0.06;
 
+type Sizes = Vec<(String, i64)>;
+
 /// [`common_timing_sizes`] for one script, with no size given.
-pub fn timing_sizes(document: &Document, budget: u64) -> Result<Vec<(String, i64)>> {
-    common_timing_sizes(&[document], &Request::default(), budget)
+pub fn timing_sizes(document: &Document, budget: u64) -> Result<Sizes> {
+    Ok(ladder([document].into_iter(), &Request::default(), budget)?.pop().unwrap_or_default().1)
 }
 
-/// The largest powers of two, or the nearest sizes that every script's assumptions allow, at which each last step
-/// takes at most `budget` operations and each step fits any device. Sizes in `request` stay. A size that a step
-/// fixes has that value in the steps before it too.
-pub fn common_timing_sizes(
-    documents: &[&Document],
+/// The largest powers of two, or the nearest sizes that every script's assumptions allow, at which the first script
+/// takes at most `budget` operations, and each fits any device. Sizes in `request` stay. A size that a step fixes
+/// has that value in the steps before it too.
+pub fn common_timing_sizes(sources: &[&str], request: &Request, budget: u64) -> Result<Sizes> {
+    Ok(ladder(sources.iter().map(|source| Document::new(source)), request, budget)?
+        .pop()
+        .unwrap_or_default()
+        .1)
+}
+
+/// As [`common_timing_sizes`], but grown from small runs for as long as `seconds` finds those short. It is asked about
+/// the given steps of the first script that it can run.
+pub async fn safe_timing_sizes(
+    sources: &[&str],
+    steps: &[Option<usize>],
     request: &Request,
     budget: u64,
-) -> Result<Vec<(String, i64)>> {
-    let last_of =
-        |document: &Document| document.last_step().and_then(|last| Ok((last, document.scheduled(last)?)));
-    let sound: Vec<_> = documents.iter().filter_map(|&it| Some((it, last_of(it).ok()?))).collect();
-    let Some((document, (last, first))) = sound.first() else {
-        let error = documents.iter().find_map(|it| last_of(it).err());
-        return Err(error.unwrap_or_else(|| Diagnostic::internal("there is nothing to time")));
-    };
-    let mut common = Scheduled::clone(first);
-    for (_, (_, other)) in &sound {
-        let both = common.kernel.assumptions.and(&other.kernel.assumptions);
-        if both.is_empty() == Ok(false) {
-            common.kernel.assumptions = both;
+    seconds: impl AsyncFn(&Run) -> Result<f64>,
+) -> Result<Sizes> {
+    let mut ladder = ladder(sources.iter().map(|source| Document::new(source)), request, budget)?;
+    let (_, largest) = ladder.pop().unwrap_or_default();
+    for (_, sizes) in ladder.into_iter().filter(|(cost, _)| *cost >= FEW_OPERATIONS) {
+        let mut request = request.clone();
+        request.params.extend(sizes.iter().map(|(name, size)| (name.clone(), *size as f64)));
+        for &step in steps {
+            for run in
+                sources.iter().filter_map(|source| Run::new(source, step, &request, Arrays::new()).ok())
+            {
+                match seconds(&run).await {
+                    Ok(taken) if taken > LONG_ENOUGH_SECONDS => return Ok(sizes),
+                    Ok(_) => break,
+                    Err(_) => {}
+                }
+            }
         }
     }
-    let steps: Vec<_> = (0..*last).filter_map(|step| document.scheduled(step).ok()).collect();
-    let steps: Vec<&Scheduled> =
-        steps.iter().chain(sound.iter().map(|(_, (_, it))| it)).map(|it| &**it).collect();
+    Ok(largest)
+}
+
+/// Ever larger sizes, each with its cost. There may be hundreds of documents, so only the first sound one is kept.
+fn ladder<D: Borrow<Document>>(
+    documents: impl Iterator<Item = D> + Clone,
+    request: &Request,
+    budget: u64,
+) -> Result<Vec<(u64, Sizes)>> {
+    let last_of =
+        |document: &Document| document.last_step().and_then(|last| Ok((last, document.scheduled(last)?)));
+    let (mut sound, mut failure) = (None, None);
+    for document in documents.clone() {
+        match (last_of(document.borrow()), &mut sound) {
+            (Err(error), _) => _ = failure.get_or_insert(error),
+            (Ok((last, scheduled)), None) => sound = Some((document, last, Scheduled::clone(&scheduled))),
+            (Ok((_, other)), Some((.., common))) => {
+                let both = common.kernel.assumptions.and(&other.kernel.assumptions);
+                if both.is_empty() == Ok(false) {
+                    common.kernel.assumptions = both;
+                }
+            }
+        }
+    }
+    let none = || failure.unwrap_or_else(|| Diagnostic::internal("there is nothing to time"));
+    let (first, last, common) = sound.ok_or_else(none)?;
+    let steps: Vec<_> = (0..=last).filter_map(|step| first.borrow().scheduled(step).ok()).collect();
     let names: Vec<Name> = steps.iter().flat_map(|step| size_names(&step.kernel)).collect();
     let given = |name: &Name| Some((name.clone(), *request.params.get(name.as_str())? as i64));
     let at = |power: u32| {
@@ -57,53 +98,26 @@ pub fn common_timing_sizes(
                 values.insert(name.clone(), value);
             }
         }
-        values
+        (cost_at(first.borrow(), last, &values), values)
     };
-    let fits = |values: &Values| {
-        common.kernel.variables.iter().all(|variable| elements(variable, values) <= 1 << LARGEST_POWER)
-            && cost_at(document, *last, values) <= budget
+    let fits = |(cost, values): &(u64, Values)| {
+        *cost <= budget && common.kernel.variables.iter().all(|it| elements(it, values) <= 1 << LARGEST_POWER)
     };
-    let allowed: Vec<Values> = (2..=LARGEST_POWER).map(at).take_while(fits).collect();
-    let portable =
-        allowed.into_iter().rev().find(|values| steps.iter().all(|step| fits_any_device(step, values)));
-    let named = portable.unwrap_or_else(|| at(1)).into_iter().filter(|(name, _)| !is_synthetic(name));
-    Ok(named.map(|(name, value)| (name.to_string(), value)).collect())
-}
-
-/// As [`common_timing_sizes`], but grown from small runs for as long as `seconds` finds those short. It is asked about
-/// the given steps of the first script that it can run.
-pub async fn safe_timing_sizes(
-    sources: &[&str],
-    steps: &[Option<usize>],
-    request: &Request,
-    budget: u64,
-    seconds: impl AsyncFn(&Run) -> Result<f64>,
-) -> Result<Vec<(String, i64)>> {
-    let documents: Vec<Document> = sources.iter().map(|source| Document::new(source)).collect();
-    let documents: Vec<&Document> = documents.iter().collect();
-    let (mut operations, mut measured) = (FIRST_OPERATIONS.min(budget), None);
-    let largest = common_timing_sizes(&documents, request, budget)?;
-    loop {
-        let sizes = common_timing_sizes(&documents, request, operations)?;
-        if sizes == largest {
-            return Ok(sizes);
-        }
-        if measured.as_ref() != Some(&sizes) {
-            let mut request = request.clone();
-            request.params.extend(sizes.iter().map(|(name, size)| (name.clone(), *size as f64)));
-            for &step in steps {
-                for source in sources {
-                    let Ok(run) = Run::new(source, step, &request, Arrays::new()) else { continue };
-                    match seconds(&run).await {
-                        Ok(taken) if taken > LONG_ENOUGH_SECONDS => return Ok(sizes),
-                        Ok(_) => break,
-                        Err(_) => {}
-                    }
-                }
-            }
-        }
-        (operations, measured) = (operations.saturating_mul(GROWTH).min(budget), Some(sizes));
+    let mut ladder: Vec<_> =
+        [at(1)].into_iter().chain((2..=LARGEST_POWER).map(at).take_while(fits)).collect();
+    ladder.dedup();
+    let others = documents.skip(1).filter_map(|document| Some(last_of(document.borrow()).ok()?.1));
+    for step in steps.iter().cloned().chain(others) {
+        while ladder.len() > 1 && ladder.pop_if(|(_, values)| !fits_any_device(&step, values)).is_some() {}
     }
+    let named = |values: Values| {
+        values
+            .into_iter()
+            .filter(|(name, _)| !is_synthetic(name))
+            .map(|(name, it)| (name.to_string(), it))
+            .collect()
+    };
+    Ok(ladder.into_iter().map(|(cost, values)| (cost, named(values))).collect())
 }
 
 fn elements(variable: &Variable, values: &Values) -> i64 {
@@ -119,9 +133,9 @@ mod tests {
     const MAKE: &str = "knl = lp.make_kernel('{[i, j]: 0 <= i < m and 0 <= j < n}', 'b[i, j] = 2*a[i, j]')\n";
 
     fn sizes(endings: &[&str], budget: u64) -> Vec<i64> {
-        let documents: Vec<_> = endings.iter().map(|more| Document::new(&format!("{MAKE}{more}"))).collect();
-        let found =
-            common_timing_sizes(&documents.iter().collect::<Vec<_>>(), &Request::default(), budget).unwrap();
+        let sources: Vec<_> = endings.iter().map(|more| format!("{MAKE}{more}")).collect();
+        let sources: Vec<_> = sources.iter().map(String::as_str).collect();
+        let found = common_timing_sizes(&sources, &Request::default(), budget).unwrap();
         found.into_iter().map(|(_, size)| size).collect()
     }
 

@@ -3,7 +3,6 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use loopscope_core::Document;
 use loopscope_core::device::Timing;
 use loopscope_core::host::{Arrays, Request, Run, Standard, common_timing_sizes, safe_timing_sizes};
 use loopscope_core::tune::{Candidate, candidates, standard, vet};
@@ -36,9 +35,8 @@ impl Setting {
     }
 
     fn largest_sizes(&self, sources: &[String]) -> Result<Vec<(String, i64)>> {
-        let documents: Vec<Document> = sources.iter().map(|source| Document::new(source)).collect();
         let budget = if self.choice == Choice::Cpu { CPU_OPERATIONS } else { GPU_OPERATIONS };
-        common_timing_sizes(&documents.iter().collect::<Vec<_>>(), &self.request, budget)
+        common_timing_sizes(&sources.iter().map(String::as_str).collect::<Vec<_>>(), &self.request, budget)
     }
 
     /// Values for arguments that the step lacks are ignored.

@@ -52,7 +52,7 @@ pub fn main(options: &Options) -> Done {
             "flops_per_second": speed,
             "bytes": bytes,
             "bytes_per_second": bandwidth,
-            "check": {"outcome": checked.comparison.outcome, "sizes": sizes(&run), "message": describe(&checked)},
+            "check": {"outcome": checked.comparison.outcome, "lucky": checked.is_lucky(), "sizes": sizes(&run), "message": describe(&checked)},
         }));
     }
     let row = |name: &str, value: String| vec![name.to_owned(), value];

@@ -11,7 +11,7 @@ use crate::job::{describe, sizes};
 use crate::options::{Data, Device, SRC_HELP};
 use crate::output::Output;
 use crate::source::Source;
-use crate::terminal::{Done, Exit, duration, say, table, with_sizes};
+use crate::terminal::{Done, Exit, duration, harmless, say, table, with_sizes};
 
 /// How many of an output's values the summary shows.
 const SHOWN: usize = 6;
@@ -54,6 +54,7 @@ pub fn main(options: &Options) -> Done {
     if let Some(output) = output {
         output.write(npy::write(&execution.outputs).map_err(|error| source.fail(&error))?)?;
         if output.is_stdout() {
+            eprintln!("{}", harmless(&outcome));
             return Ok(());
         }
     }

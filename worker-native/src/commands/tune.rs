@@ -6,7 +6,7 @@ use clap::Args;
 use loopscope_core::device::{Timing, admit};
 use loopscope_core::host::{Outcome, Run, Standard, common_timing_sizes, safe_timing_sizes};
 use loopscope_core::tune::{Candidate, candidates, standard, vet, winners};
-use loopscope_core::{Diagnostic, Document, Target};
+use loopscope_core::{Diagnostic, Target};
 use serde::Serialize;
 use serde_json::json;
 
@@ -92,11 +92,10 @@ pub fn main(options: &Options) -> Done {
 }
 
 fn choose_sizes(all: &[Candidate], job: &Job, runner: &Runner) -> Result<Vec<(String, i64)>, Diagnostic> {
-    if matches!(runner.target(), Some(Target::C)) {
-        let documents: Vec<Document> = all.iter().map(|it| Document::new(&it.source)).collect();
-        return common_timing_sizes(&documents.iter().collect::<Vec<_>>(), &job.request, OPERATIONS);
-    }
     let sources: Vec<&str> = all.iter().map(|it| it.source.as_str()).collect();
+    if runner.target() == Some(Target::C) {
+        return common_timing_sizes(&sources, &job.request, OPERATIONS);
+    }
     let seconds = async |run: &Run| Ok(runner.time(run, 1)?.median);
     pollster::block_on(safe_timing_sizes(&sources, &[job.step], &job.request, OPERATIONS, seconds))
 }

@@ -54,7 +54,7 @@ fn judge(script: &str, runners: &[&Runner]) -> Result<bool, Diagnostic> {
                 executed => executed?.outputs,
             };
             let comparison = run.reference(runner.target())?.compare(&outputs);
-            if comparison.outcome != Outcome::Match {
+            if comparison.outcome != Outcome::Match && comparison.outputs.iter().any(|it| it.elements > 0) {
                 let message = format!("{} with n = {n}, m = {m}: {}", runner.name(), comparison.summary);
                 return Err(Diagnostic::error(Default::default(), message));
             }

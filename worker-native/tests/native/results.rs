@@ -70,7 +70,7 @@ fn a_lucky_match_says_so_in_every_report() {
     let arguments = format!("--backend c --device cc --junit {:?}", folder.path().join("j.xml"));
     loopscope(&format!("parity - {arguments}"), RACE)
         .says("1 match by luck")
-        .says("That is luck: step 3 changes");
+        .says("That is luck: step 3 makes a race");
     assert!(fs::read_to_string(folder.path().join("j.xml")).unwrap().contains("skipped=\"1\""));
     assert_eq!(cell(&arguments, RACE)["lucky"], true);
     loopscope("run - --backend c", RACE).with_status(0).says("Match, by luck");
@@ -107,7 +107,7 @@ fn a_saved_program_fails_as_the_run_does_or_says_why_not() {
     let gather = r#"knl = lp.make_kernel("{[i]: 0 <= i < 4}", "b[i] = a[k[i]]")"#;
     let text = loopscope("gen - --target c --standalone", gather).with_status(0).out;
     built(&text).with_status(0);
-    built(&text.replacen("k[i]", "k[i] + 99", 1)).with_status(1).says("An index left its array");
+    built(&text.replacen("k[i] < 0", "k[i] >= 0", 1)).with_status(1).says("An index left its array");
     let right = saved_program(PRODUCT, "--param n=9").with_status(0).says("0 numbers are wrong");
     assert!(!right.out.contains("luck"));
 }
@@ -140,4 +140,46 @@ fn no_name_in_a_script_meets_one_in_the_saved_program() {
          [{tables}lp.ValueArg('p', pair), ...], name='download')"
     );
     saved_program(&script, "--param n=5").with_status(0).says("0 numbers are wrong");
+}
+
+#[test]
+fn inputs_that_loopscope_makes_up_never_fail_a_kernel_that_is_right_on_its_own() {
+    let folder = tempfile::tempdir().unwrap();
+    let save = |name: &str, dtype: Dtype, bytes: Vec<u8>| {
+        let (path, shape) = (folder.path().join(format!("{name}.npz")), vec![bytes.len() / 4]);
+        fs::write(
+            &path,
+            npy::write(&Arrays::from([(name.to_owned(), Array { dtype, shape, bytes })])).unwrap(),
+        )
+        .unwrap();
+        format!("--inputs {path:?}")
+    };
+    let padded =
+        r#"knl = lp.make_kernel("{[k]: 0 <= k < 2}", "y[0] = sum(k, w[k]*x[col[k]] if w[k] != 0 else 0)")"#;
+    let weights = save("w", Dtype::F32, [0.5f32, 0.0].map(f32::to_le_bytes).concat());
+    let inputs = weights + " " + &save("col", Dtype::I32, [0i32, -1].map(i32::to_le_bytes).concat());
+    loopscope(&format!("run - --backend c {inputs}"), padded).with_status(0).says("Match.");
+    saved_program(padded, &inputs).with_status(0);
+
+    let from_one = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", "y[i] = sum(j, x[one[j] - 1])",
+    [lp.GlobalArg("x", np.int32, shape="n"), ...])
+knl = lp.split_iname(knl, "i", 4)"#;
+    let inputs = save("one", Dtype::I32, (1..=3000).flat_map(i32::to_le_bytes).collect());
+    assert_eq!(cell(&format!("--backend c --device cc {inputs}"), from_one)["status"], "match");
+}
+
+#[test]
+fn a_loop_that_data_make_long_is_not_left_to_the_interpreter() {
+    let long = r#"knl = lp.make_kernel(["{[i]: 0 <= i < 2}", "{[k]: 0 <= k < count}"],
+    ["<> count = 200000000 + x[0] % 2", "y[i] = sum(k, k)"])
+knl = lp.add_dtypes(knl, {"x": np.int32})"#;
+    loopscope("run - --backend c", long).with_status(0).says("Unchecked");
+}
+
+#[test]
+fn a_stride_that_makes_an_output_overlap_is_refused() {
+    let strided = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < 8}", "b[i, j] = i",
+    [lp.GlobalArg("b", np.float32, shape="8, 8", strides="ld, 1"), lp.ValueArg("ld", np.int32)])"#;
+    loopscope("run - --backend c --param ld=2", strided).with_status(1).says("share an address");
+    loopscope("run - --backend c --param ld=9", strided).with_status(0).says("Match.");
 }

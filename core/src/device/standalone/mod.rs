@@ -6,7 +6,7 @@ use super::element::Element;
 use super::plan::{Output, pack};
 use super::{Dispatch, Plan, admit, beyond_device};
 use crate::diagnostic::Result;
-use crate::host::{Array, Run};
+use crate::host::{Array, Reference, Run};
 use crate::lower::FaultLog;
 use crate::{Cause, Diagnostic, Span, Target};
 use literals::{array, bounds, c_type, label, literals};
@@ -58,16 +58,18 @@ pub fn standalone(run: &Run, target: Target) -> Result<String> {
     let (mut program, prefix) = (Main::default(), unused_prefix(&plan.code.text));
     let start = if target == Target::C { "(void)argc, (void)argv;" } else { "start(argc, argv);" };
     program.body.push(start.to_owned());
-    program.round(run, &plan, &prefix)?;
-    if let Some(whole) = run.on_whole_numbers().filter(|_| run.cost() <= Run::SLOW / 10) {
+    program.round(&plan, &run.reference(Some(target))?, &prefix)?;
+    if let Some(whole) = run.on_whole_numbers().filter(|_| run.cost() <= Run::SLOW / 10)
+        && let Ok(reference) = whole.reference(Some(target))
+    {
         program.body.push("if (wrong) goto done;".to_owned());
         program.body.push("inputs = \"with whole numbers for inputs, \";".to_owned());
-        program.round(&whole, &Plan::new(&whole, target)?, &prefix)?;
+        program.round(&Plan::new(&whole, target)?, &reference, &prefix)?;
         program.body.push("done:".to_owned());
     }
     program.body.push("printf(\"%ld numbers are wrong\\n\", wrong);".to_owned());
     if run.known_change().is_some()
-        || run.is_unproved() && run.cost() <= Run::QUICK && !run.watch()?.is_empty()
+        || run.is_unproved() && run.watch_briefly()?.is_some_and(|found| !found.is_empty())
     {
         program.body.push(format!("if (!wrong) puts(\"{LUCK}\");"));
     }
@@ -112,7 +114,7 @@ struct Main {
 
 impl Main {
     /// Adds a run and its comparison.
-    fn round(&mut self, run: &Run, plan: &Plan, prefix: &str) -> Result<()> {
+    fn round(&mut self, plan: &Plan, reference: &Reference, prefix: &str) -> Result<()> {
         let (target, first) = (plan.program.target, self.buffers);
         self.buffers += plan.buffers.len();
         for (at, (buffer, declared)) in plan.buffers.iter().zip(&plan.program.buffers).enumerate() {
@@ -131,7 +133,6 @@ impl Main {
             self.body.push(format!("download(data{log}, buffer{log}, sizeof data{log});"));
             self.body.push(format!("if (data{log}[{count}]) return puts(\"{FAULT}\"), 1;"));
         }
-        let reference = run.reference(Some(target))?;
         for output in &plan.outputs {
             let name = &plan.buffers[output.buffer].name;
             let expected = reference.of(name).ok_or_else(|| Diagnostic::internal(format!("no `{name}`")))?;

@@ -47,7 +47,7 @@ fn a_match_by_a_kernel_that_races_is_luck() {
     let found = checked(&run(&racing, &[]));
     assert_eq!(found.headline(), "Match, by luck");
     assert!(
-        found.faults[0].message.starts_with("step 2 changes the result. Iteration (i=1) writes a[1]"),
+        found.faults[0].message.starts_with("step 2 makes a race. Iteration (i=1) writes a[1]"),
         "{found:?}"
     );
 }

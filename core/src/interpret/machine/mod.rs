@@ -86,6 +86,11 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         Self { order, ..self }
     }
 
+    /// Gives up after so many operations, if that is sooner than its limit.
+    pub fn with_fuel(self, fuel: u64) -> Self {
+        Self { fuel: fuel.min(self.fuel), ..self }
+    }
+
     /// Sets a variable from its scalars, in row-major order.
     pub fn write(&mut self, variable: usize, scalars: impl Iterator<Item = u64>) {
         for (cell, bits) in self.program.cells_of(variable).zip(scalars) {

@@ -118,5 +118,8 @@ fn compare(script: &str, kernel: &Kernel, (n, m): (f64, f64)) -> Result<(), Stri
     let comparison = Run::new(script, None, &request, Default::default())
         .and_then(|run| Ok(run.reference(None)?.compare(&run.interpret()?)))
         .map_err(|error| format!("with n = {n}: {}", error.message))?;
-    require(comparison.outcome == Outcome::Match, || format!("with n = {n}: {}", comparison.summary))
+    let is_empty = comparison.outputs.iter().all(|output| output.elements == 0);
+    require(comparison.outcome == Outcome::Match || is_empty, || {
+        format!("with n = {n}: {}", comparison.summary)
+    })
 }
