@@ -48,6 +48,8 @@ export default defineConfig({
     {
       name: "firefox",
       testIgnore: /(webgpu|webkit)\.spec/,
+      // axe judges the markup, which is the same in every browser.
+      grepInvert: /passes axe/,
       // This channel drives the system's own Firefox, through WebDriver BiDi. Playwright 1.65 sends a command that
       // Firefox ESR 153 lacks, which is why package.json pins 1.64.
       use: { browserName: "firefox", channel: "moz-firefox", launchOptions: { executablePath: onPath("firefox-esr", "firefox") } },

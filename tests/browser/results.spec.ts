@@ -109,6 +109,7 @@ test("the report of a lucky match gives the verdicts, the witness and the target
 test("the program of a run that mismatched fails too", async ({ playground }) => {
   await playground.open(playground.linkTo(example("wrong_interchange")));
   await playground.tab("C");
+  await playground.setSize("n", 6);
   await playground.run("mismatch");
   const program = test.info().outputPath("program");
   execFileSync("cc", ["-xc", "-", "-o", program, "-lm"], { input: await playground.download("C program") });

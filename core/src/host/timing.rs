@@ -71,7 +71,7 @@ fn ladder<D: Borrow<Document>>(
 ) -> Result<Vec<(u64, Sizes)>> {
     let last_of =
         |document: &Document| document.last_step().and_then(|last| Ok((last, document.scheduled(last)?)));
-    let (mut sound, mut failure) = (None, None);
+    let (mut sound, mut failure) = (None::<(D, usize, Scheduled)>, None);
     for document in documents.clone() {
         match (last_of(document.borrow()), &mut sound) {
             (Err(error), _) => _ = failure.get_or_insert(error),
