@@ -10,7 +10,7 @@ knl = lp.make_kernel(
         total[i] = total[i - 1] + x[i]
     end
     """,
-    [lp.GlobalArg("total, x", np.int32, shape="n"), ...],
+    [lp.GlobalArg("total, x", np.float32, shape="n"), ...],
     name="running_total")
 
 knl = lp.split_iname(knl, "i", 32)
