@@ -83,13 +83,23 @@ struct Coder<'p, 'a> {
     instructions: Vec<Instruction>,
     /// Where the operation at hand was written.
     span: Span,
+    /// The loads so far, with their registers. A test for overflow holds its subscript's very terms.
+    loaded: Vec<(Term, Vec<Register>)>,
+    /// A subscript is being tested for overflow, with the values that it has just loaded.
+    is_testing: bool,
 }
 
 impl Program<'_> {
     pub(super) fn code(&mut self, at: usize) -> Result<Code> {
         let (statement, effect) = (&self.scheduled.kernel.statements[at], &self.scheduled.effects[at]);
         let domain = self.domain(&statement.domain);
-        let mut coder = Coder { program: self, instructions: Vec::new(), span: statement.span };
+        let mut coder = Coder {
+            program: self,
+            instructions: Vec::new(),
+            span: statement.span,
+            loaded: Vec::new(),
+            is_testing: false,
+        };
         for predicate in &effect.predicates {
             let holds = coder.term(predicate)?[0];
             coder.instructions.push(Instruction::Require(holds));
@@ -114,14 +124,14 @@ impl Coder<'_, '_> {
             TermKind::Complex(re, im) => vec![self.register(re.to_bits()), self.register(im.to_bits())],
             TermKind::Var(name) if self.program.memory(name).is_some() => {
                 let index = Index::Axes(Vec::new());
-                self.load(&Place { variable: name.clone(), index, path: Vec::new(), span: term.span })?
+                self.load(term, &Place { variable: name.clone(), index, path: Vec::new(), span: term.span })?
             }
             TermKind::Var(name) => {
                 let (formula, result) = (self.program.formula(&Aff::var(name)), self.register(0));
                 self.instructions.push(Instruction::Count { formula, result });
                 vec![result]
             }
-            TermKind::Load(place) => self.load(place)?,
+            TermKind::Load(place) => self.load(term, place)?,
             TermKind::If { condition, then, otherwise } => self.choice(condition, then, otherwise)?,
             TermKind::Binary(BinaryOp::And, left, right) => {
                 self.choice(left, right, &Term::whole(0, Scalar::Bool, term.span))?
@@ -262,11 +272,18 @@ impl Coder<'_, '_> {
         Ok(branches.zip(parts).map(choose).collect())
     }
 
-    fn load(&mut self, place: &Place) -> Result<Vec<Register>> {
+    fn load(&mut self, term: &Term, place: &Place) -> Result<Vec<Register>> {
+        if self.is_testing
+            && let Some((_, registers)) =
+                self.loaded.iter().rfind(|(other, _)| std::ptr::eq(other.kind(), term.kind()))
+        {
+            return Ok(registers.clone());
+        }
         let site = self.site(place)?;
         let result = self.program.registers.len();
-        let registers = (0..site.count).map(|_| self.register(0)).collect();
+        let registers: Vec<Register> = (0..site.count).map(|_| self.register(0)).collect();
         self.instructions.push(Instruction::Load { site, result });
+        self.loaded.push((term.clone(), registers.clone()));
         Ok(registers)
     }
 
@@ -301,8 +318,10 @@ impl Coder<'_, '_> {
             self.program.memory(name).and((self.program.sizes)(name)).map(|it| (it.into(), it.into()))
         };
         let overflow = Term::overflow_in(computed.map(|(index, _)| index), &|part| !part.may_overflow(&size));
+        let was_testing = std::mem::replace(&mut self.is_testing, true);
         let overflow =
             overflow.map(|condition| self.term(&condition)).transpose()?.map(|registers| registers[0]);
+        self.is_testing = was_testing;
         Ok(Site { memory, axes, overflow, first, count: dtype.parts().len(), span: place.span })
     }
 

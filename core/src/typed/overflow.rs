@@ -74,14 +74,16 @@ impl Term {
         }
     }
 
-    /// Whether this part of a subscript asks for wrapping, as a hash does: it keeps only low bits, or is no
-    /// signed integer.
+    /// Whether this part of a subscript asks for wrapping, as a hash does: it keeps only low bits, is a
+    /// remainder of an array's elements, or is no signed integer. No proof rests on the exact value of any of these.
     pub fn wraps_in_index(&self) -> bool {
         match self.kind() {
             _ if !self.dtype.as_scalar().is_some_and(Scalar::is_signed) => true,
             TermKind::Binary(BinaryOp::BitAnd, ..) => true,
-            TermKind::Binary(BinaryOp::Mod, _, divisor) => {
-                divisor.as_int().is_some_and(|by| by > 0 && by.count_ones() == 1)
+            TermKind::Binary(BinaryOp::Mod, dividend, divisor) => {
+                dividend
+                    .any(&|part| matches!(part.kind(), TermKind::Load(it) if !it.index.terms().is_empty()))
+                    || divisor.as_int().is_some_and(|by| by > 0 && by.count_ones() == 1)
             }
             _ => false,
         }
