@@ -37,14 +37,15 @@ test("a result goes out of date with all that it depends on", async ({ playgroun
   await playground.open(playground.linkTo(double));
   await playground.tab("Result");
   const file = { name: "other.npy", mimeType: "text/plain", buffer: Buffer.from("") };
-  for (const [change, words] of [
-    [() => playground.type("n", 9), "settings"],
-    [() => playground.type("Seed", 3), "seed"],
-    [() => playground.steps.first().getByRole("button").first().click(), "step"],
-    [() => page.getByLabel("Device").selectOption("CPU"), "device"],
-    [() => playground.append("# More"), "script"],
-    [() => page.getByLabel("Inputs from a file").setInputFiles(file), "input files"],
-  ] as const) {
+  const changes = [
+    [(): Promise<unknown> => playground.type("n", 9), "settings"],
+    [(): Promise<unknown> => playground.type("Seed", 3), "seed"],
+    [(): Promise<unknown> => playground.steps.first().getByRole("button").first().click(), "step"],
+    [(): Promise<unknown> => page.getByLabel("Device").selectOption("CPU"), "device"],
+    [(): Promise<unknown> => playground.append("# More"), "script"],
+    [(): Promise<unknown> => page.getByLabel("Inputs from a file").setInputFiles(file), "input files"],
+  ] as const;
+  for (const [change, words] of changes) {
     await playground.run("match");
     await change();
     await expect(playground.result).toHaveAttribute("data-status", "stale");

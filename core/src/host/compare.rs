@@ -123,17 +123,25 @@ impl Reference {
             };
             compared.push(self.compare_output(expected, got));
         }
-        let (outcome, summary) = match self.outputs.iter().any(|it| it.scalars.iter().any(Option::is_some)) {
-            true => summarise(&compared),
-            false if compared.is_empty() => (
-                Outcome::Inconclusive,
-                "Nothing was compared, since the kernel writes no argument.".to_owned(),
-            ),
-            false => (
-                Outcome::Inconclusive,
-                "Nothing was compared, since the outputs are empty at these sizes.".to_owned(),
-            ),
+        let (outcome, mut summary) =
+            match self.outputs.iter().any(|it| it.scalars.iter().any(Option::is_some)) {
+                true => summarise(&compared),
+                false if compared.is_empty() => (
+                    Outcome::Inconclusive,
+                    "Nothing was compared, since the kernel writes no argument.".to_owned(),
+                ),
+                false => (
+                    Outcome::Inconclusive,
+                    "Nothing was compared, since the outputs are empty at these sizes.".to_owned(),
+                ),
+            };
+        let is_cut = |(expected, found): (&Expected, &OutputComparison)| {
+            let is_wide = |part: &Part| matches!(part.scalar, Scalar::I64 | Scalar::U64);
+            self.is_narrowed && found.mismatched > 0 && expected.dtype.parts().iter().any(is_wide)
         };
+        if self.outputs.iter().zip(&compared).any(is_cut) {
+            summary += " Its 64-bit integers were narrowed to 32 bits, which may not hold these values.";
+        }
         Comparison { outcome, summary, outputs: compared }
     }
 

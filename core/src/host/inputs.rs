@@ -13,6 +13,8 @@ use crate::schedule::Scheduled;
 
 /// The largest value of an index or loop bound that no array's length limits.
 const LOOSE_INDEX: i64 = 40;
+/// The greatest value that is tried as an index's least.
+const LATEST_START: i64 = 4;
 
 pub struct Inputs {
     seed: u64,
@@ -165,10 +167,15 @@ fn steering_ranges(scheduled: &Scheduled, values: &Values, uses: &Uses) -> BTree
     };
     let longest = accesses.iter().map(|(length, _)| *length).max().unwrap_or(0);
     for (name, scalar) in inputs {
-        let (low, before) = (least(&name), escapes(&ranges));
+        // Indices may count from 1, or point at the middle of a stencil.
+        let only = |value: i64| ranges.clone().into_iter().chain([(name.clone(), (value, value))]).collect();
+        let starts = (least(&name)..=LATEST_START).map(|low| (escapes(&only(low)), low));
+        let (before, low) = starts.min().unwrap_or_default();
         let up_to = |high: i64| ranges.clone().into_iter().chain([(name.clone(), (low, high))]).collect();
         let is_safe = |high: i64| escapes(&up_to(high)) <= before;
-        let high = if is_safe(longest + 2) {
+        let high = if uses.has(&name, Use::LoopBound) && accesses.iter().any(|(length, _)| *length == 0) {
+            low
+        } else if is_safe(longest + 2) {
             LOOSE_INDEX.min(longest)
         } else {
             first_failing(low, longest + 2, is_safe) - 1

@@ -171,6 +171,18 @@ fn seeded_indices_stay_in_bounds_and_scatter_without_a_race() {
 }
 
 #[test]
+fn seeded_indices_may_count_from_one_and_rows_of_nothing_are_empty() {
+    assert_eq!(
+        against_itself(&run(&along_i("b[i] = a[at[i] - 1]", ""), &[("n", 50.0)])).outcome,
+        Outcome::Match
+    );
+    let rows = "knl = lp.make_kernel(['{[i]: 0 <= i < n}', '{[j]: first <= j < stop}'], \
+                'for i\\n<> first = starts[i]\\n<> stop = starts[i + 1]\\ny[i] = sum(j, v[j]*x[at[j]])\\nend', \
+                [lp.GlobalArg('v, at', shape='m'), lp.GlobalArg('x', shape='n'), ...])";
+    assert_eq!(against_itself(&run(rows, &[("m", 0.0)])).outcome, Outcome::Match);
+}
+
+#[test]
 fn watching_finds_races_and_reordered_reads() {
     let watch = |attribute: &str, step: &str| {
         let arguments = "[lp.GlobalArg('h', np.int32, shape=(4,), for_atomic=True), ...]";

@@ -105,7 +105,7 @@ impl Runner {
     ) -> Result<(Arrays, T)> {
         let plan = Plan::new(run, if self.is_gpu() { Target::Wgsl } else { Target::Wasm })?;
         let loaded = match &self.gpu {
-            Some(gpu) => Loaded::Gpu(gpu.load(&plan).await?),
+            Some(gpu) => Loaded::Gpu(Box::new(gpu.load(&plan).await?)),
             None => Loaded::Cpu(cpu::Loaded::new(&plan)?),
         };
         let first = loaded.seconds(1).await?;
@@ -130,7 +130,7 @@ impl Executor for Runner {
 }
 
 enum Loaded<'a> {
-    Gpu(device::Loaded<'a>),
+    Gpu(Box<device::Loaded<'a>>),
     Cpu(cpu::Loaded<'a>),
 }
 

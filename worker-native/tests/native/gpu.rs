@@ -25,8 +25,12 @@ fn gpu(test: &str) -> Option<String> {
 
 /// A cell for each back end that reaches the GPU.
 fn cells(gpu: &str, script: &str, more: &str) -> Vec<Value> {
-    let reaches =
-        |backend: &Backend| backend.devices().is_ok_and(|all| all.iter().any(|it| it.name.contains(gpu)));
+    let listed = loopscope("devices --json", "").json();
+    let reaches = |backend: &Backend| {
+        let is_it =
+            |it: &Value| it["backend"] == backend.to_string() && it["name"].as_str().unwrap().contains(gpu);
+        listed["devices"].as_array().unwrap().iter().any(is_it)
+    };
     let cell = |backend| {
         let report =
             loopscope(&format!("parity - --json --backend {backend} --device '{gpu}' {more}"), script).json();

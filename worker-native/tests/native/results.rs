@@ -3,10 +3,11 @@
 use std::fs;
 use std::process::Command;
 
+use loopscope::backend::Backend;
 use loopscope_core::device::npy;
 use loopscope_core::host::{Array, Arrays, Dtype};
 
-use crate::{Finished, RACE, SCALE, finish, loopscope};
+use crate::{Finished, RACE, SCALE, finish, has, loopscope};
 
 const PRODUCT: &str = r#"knl = lp.make_kernel("{[i, j, k]: 0 <= i, j, k < n}", "c[i, j] = sum(k, a[i, k] * b[k, j])")
 knl = lp.add_dtypes(knl, {"a, b": np.float32})
@@ -182,4 +183,12 @@ fn a_stride_that_makes_an_output_overlap_is_refused() {
     [lp.GlobalArg("b", np.float32, shape="8, 8", strides="ld, 1"), lp.ValueArg("ld", np.int32)])"#;
     loopscope("run - --backend c --param ld=2", strided).with_status(1).says("share an address");
     loopscope("run - --backend c --param ld=9", strided).with_status(0).says("Match.");
+}
+
+#[test]
+fn a_mismatch_names_the_narrowing_that_may_have_made_it() {
+    if has(Backend::Wgpu) {
+        let wide = r#"knl = lp.make_kernel("{[i]: 0 <= i < 4}", "y[i] = int64(i + 1)*2000000000")"#;
+        loopscope("run - --backend wgpu --narrow", wide).with_status(1).says("narrowed to 32 bits");
+    }
 }

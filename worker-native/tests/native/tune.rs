@@ -96,6 +96,11 @@ fn every_example_and_answer_can_be_timed_within_the_limits_of_webgpu() {
         [scripts("examples"), scripts("examples/fast")].concat().into_iter().chain(answered).collect();
     with_large_stack(|| {
         let fits = |source: &str| {
+            // A lesson's goal may allow more local memory.
+            let allowed =
+                source.lines().find_map(|line| line.strip_prefix("# Goal: local-memory ")?.parse().ok());
+            let limits =
+                Limits { local_bytes: limits.local_bytes.max(allowed.unwrap_or(0)), ..limits.clone() };
             let sizes = timing_sizes(&Document::new(source), 200_000_000)?;
             let params = sizes.into_iter().map(|(name, size)| (name, size as f64)).collect();
             Plan::new(

@@ -105,7 +105,7 @@ examples! {
         a_dim_1: Parallelise in turns of 32 work-items; size 32; axis 0
         a_dim_1_outer: Unroll all 2 iterations, interleaved
         a_dim_0: Parallelise in turns of 8 work-items; size 8
-        a_dim_0_outer: Unroll all 4 iterations, interleaved
+        a_dim_0_outer: Unroll and jam all 4 iterations
         a_fetch: Pad rows from 64 to 65
     ";
     fast_stencil: "fast/stencil", "
