@@ -80,6 +80,11 @@ impl Evaluator<'_> {
         let is_used = |step: &usize| self.steps[*step].usage != Usage::None;
         let used = self.ancestry((0..self.steps.len()).filter(is_used));
         let places: BTreeSet<Span> = ancestry.iter().map(|step| self.steps[*step].step.span).collect();
+        // A function may be called for several kernels. But a line that branches off the subject's own history, as
+        // in a loop that starts from one kernel each time, loses a step.
+        let is_for_another = |record: &Record| {
+            places.contains(&record.step.span) && !record.step.parents.iter().any(|it| ancestry.contains(it))
+        };
         let called = |record: &Record, otherwise: &str| {
             record.name.as_ref().map_or(otherwise.to_owned(), |named| format!("`{}`", named.name))
         };
@@ -96,8 +101,7 @@ impl Evaluator<'_> {
                     )
                     .hint("run or print last the kernel that you want to see")
                 }
-                // A line that also makes a step of the subject, in a loop or a function, is not idle.
-                _ if used.contains(&step) || places.contains(&record.step.span) => return None,
+                _ if used.contains(&step) || is_for_another(record) => return None,
                 _ => unused(record, subject, &shown),
             };
             Some(warning.label(subject.step.span, "this is the last step of the kernel that is shown"))

@@ -391,6 +391,10 @@ fn other_kernels_and_steps_that_lead_nowhere_are_named() {
     warns(&format!("{MAKE}kln = lp.split_iname(knl, 'i', 4)"), &[(2, "did you mean `knl`?")]);
     warns(&format!("{MAKE}{SPLIT}{MAKE}"), &[(1, "never used"), (2, "never used")]);
     warns(&format!("{MAKE}lp.split_iname(knl, 'i', 4)"), &[(2, "thrown away")]);
+    warns(
+        &format!("{MAKE}for size in 4, 8:\n  t = lp.split_iname(knl, 'i', size)\nknl = t"),
+        &[(3, "`t`, is never used")],
+    );
 }
 
 #[test]

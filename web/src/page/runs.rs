@@ -103,7 +103,7 @@ impl State {
 
     /// The error for a field of the settings whose text is no number.
     pub fn mistake(self) -> Option<Diagnostic> {
-        self.mistyped.read().values().next().map(|why| Diagnostic::error(Span::default(), why))
+        self.mistyped.read().first().map(|why| Diagnostic::error(Span::default(), why))
     }
 }
 

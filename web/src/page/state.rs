@@ -1,6 +1,6 @@
 //! The state that every component shares. The script's text is the only state of the kernel.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use leptos::prelude::*;
@@ -27,8 +27,8 @@ pub struct State {
     /// The id of the inspector's open view.
     pub view: RwSignal<Option<&'static str>>,
     pub request: RwSignal<Request>,
-    /// Why the text in a field of the settings is no number, by the name of the field.
-    pub mistyped: RwSignal<BTreeMap<String, String>>,
+    /// Why the text in a field of the settings is no number.
+    pub mistyped: RwSignal<BTreeSet<String>>,
     /// The files that the user gave as inputs. No link or document holds them.
     pub inputs: RwSignal<Vec<File>>,
     pub choice: RwSignal<Choice>,

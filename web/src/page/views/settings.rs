@@ -125,8 +125,8 @@ fn number_field<T: Copy + PartialEq + ToString + Send + Sync + 'static>(
     Effect::new(move || {
         if is_mistyped.get() {
             let rule = rule.get_value();
-            state.mistyped.write().insert(rule.clone(), rule.clone());
-            on_cleanup(move || drop(state.mistyped.write().remove(&rule)));
+            state.mistyped.write().insert(rule.clone());
+            on_cleanup(move || _ = state.mistyped.write().remove(&rule));
         }
     });
     let invalid = move || is_mistyped.get().then_some("true");
