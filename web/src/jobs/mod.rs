@@ -43,6 +43,8 @@ pub enum Lane {
     /// Work that takes milliseconds and follows every keystroke.
     Code,
     Analysis,
+    /// A picture is open from the first screen, and must not hold up the verdicts.
+    Pictures,
     Run,
 }
 

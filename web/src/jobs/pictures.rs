@@ -29,7 +29,7 @@ struct Settings {
 
 impl Job for Picture {
     const NAME: &str = "picture";
-    const LANE: Lane = Lane::Analysis;
+    const LANE: Lane = Lane::Pictures;
     type Output = String;
 
     async fn run(self) -> Result<String> {

@@ -34,7 +34,7 @@ pub async fn ask<J: Job>(job: &J) -> Result<J::Output> {
 }
 
 async fn send(lane: Lane, name: &str, job: JsValue) -> Result<JsValue> {
-    thread_local!(static QUEUES: [mpsc::UnboundedSender<Call>; 3] = std::array::from_fn(|_| {
+    thread_local!(static QUEUES: [mpsc::UnboundedSender<Call>; 4] = std::array::from_fn(|_| {
         let (queue, calls) = mpsc::unbounded();
         wasm_bindgen_futures::spawn_local(serve(calls));
         queue
