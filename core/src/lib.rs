@@ -1,38 +1,24 @@
-//! The loopscope compiler. `docs/architecture.md` describes its stages.
+//! The loopscope compiler, as the page, the command line and the JavaScript API see it.
+//! `docs/architecture.md` describes the crates beneath it.
 
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
-pub mod analysis;
-mod budget;
 pub mod device;
-mod diagnostic;
 mod document;
-mod emit;
-mod export;
 pub mod host;
-mod import;
-mod interpret;
-mod kernel;
 pub mod lesson;
 pub mod link;
-mod lower;
-mod name;
-mod random;
 pub mod reference;
-mod schedule;
-mod script;
-mod sets;
-mod sorting;
-mod syntax;
-mod transform;
+#[cfg(test)]
+mod tests;
 pub mod tune;
-mod typed;
 pub mod view;
 
-pub use diagnostic::{Cause, Details, Diagnostic, Label, Severity, Span};
+pub use base::{Cause, Details, Diagnostic, Label, Name, Severity, Span};
+pub use check;
+pub use codegen::{Code, WasmModule};
 pub use document::{Document, StepInfo};
-pub use emit::{Code, Target, WasmModule};
-pub use import::script_from_c;
-pub use name::Name;
+pub use front::import::script_from_c;
+pub use ir::Target;

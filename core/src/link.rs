@@ -6,14 +6,13 @@
 
 use std::collections::BTreeMap;
 
+use base::{Cause, Diagnostic, Result, Span};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use ir::Target;
 use miniz_oxide::deflate::compress_to_vec_zlib;
 use miniz_oxide::inflate::{TINFLStatus, decompress_to_vec_zlib_with_limit};
 use serde::{Deserialize, Deserializer, Serialize};
-
-use crate::diagnostic::Result;
-use crate::{Cause, Diagnostic, Span, Target};
 
 const VERSION: u32 = 1;
 /// The most bytes that a link may hold once it is unpacked.

@@ -2,12 +2,13 @@
 
 use std::rc::Rc;
 
+use base::{Cause, Diagnostic, Result, Span};
+use interpret::Outcome;
 use serde::{Deserialize, Serialize};
 
+use crate::Document;
 use crate::device::Timing;
-use crate::diagnostic::Result;
-use crate::host::{Checked, Effort, Executor, Outcome, Run, Standard};
-use crate::{Cause, Diagnostic, Document, Span};
+use crate::host::{Checked, Effort, Executor, Run, Standard};
 
 const MAX_CANDIDATES: usize = 256;
 

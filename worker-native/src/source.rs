@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use loopscope_core::analysis::Verdict;
+use loopscope_core::check::Verdict;
 use loopscope_core::device::admit;
 use loopscope_core::host::Run;
 use loopscope_core::link::{self, Link};

@@ -1,8 +1,7 @@
 //! How repeated runs are timed, whatever runs them.
 
+use base::sorting::Sorting;
 use serde::{Deserialize, Serialize};
-
-use crate::sorting::Sorting;
 
 /// A batch lasts at least this many seconds, a hundred steps of a browser's coarsened timer.
 const BATCH_SECONDS: f64 = 0.01;

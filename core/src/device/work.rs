@@ -1,11 +1,12 @@
 //! How much a run computes, counted from its domains without running it.
 
-use crate::Name;
-use crate::host::Run;
-use crate::kernel::{BinaryOp, Dtype};
-use crate::schedule::{Node, statements_in};
-use crate::sets::{Aff, Basic, Set, with_budget};
-use crate::typed::{Math, Term, TermKind};
+use base::Name;
+use base::sets::{Aff, Basic, Set, with_budget};
+use ir::kernel::{BinaryOp, Dtype};
+use ir::schedule::{Node, statements_in};
+use ir::typed::{Math, Term, TermKind};
+
+use super::Run;
 
 /// Counting gives up after this many slices of domains, or this much work in the set engine.
 const MAX_SLICES: u32 = 200_000;

@@ -1,14 +1,16 @@
 //! What a match means, for the page and every command: this kernel, on this data, at these sizes.
 //! `docs/comparison.md` gives the rules.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
+use base::{Cause, Diagnostic, Result};
+use interpret::{Comparison, Outcome};
+use ir::Target;
+use ir::data::Arrays;
+use ir::typed::{Term, TermKind};
 use serde::{Deserialize, Serialize};
 
-use super::{Arrays, Comparison, Outcome, Run};
-use crate::diagnostic::Result;
-use crate::typed::{Term, TermKind};
-use crate::{Cause, Diagnostic, Target};
+use super::Run;
 
 /// The most operations that the interpreter takes on unasked, where nothing else can check a run.
 const PATIENT: u64 = 5 * Run::QUICK;
@@ -217,7 +219,7 @@ impl Run {
     /// To compare a kernel with itself on one back end would be a check that cannot fail. And only the interpreter
     /// notices a float that does not fit the integer that it is converted to.
     fn has_compiled_reference(&self, device: &impl Executor) -> Result<bool> {
-        let is_itself = device.is_cpu() && Rc::ptr_eq(self.baseline()?.scheduled(), self.scheduled());
+        let is_itself = device.is_cpu() && Arc::ptr_eq(self.baseline()?.scheduled(), self.scheduled());
         let truncates =
             |term: &Term| matches!(term.kind(), TermKind::Cast(from) if is_float(from) && !is_float(term));
         Ok(!is_itself && !self.has_term(&truncates))

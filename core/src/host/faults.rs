@@ -1,16 +1,17 @@
 //! What shows a kernel to be wrong even where a device gave the right outputs.
 
-use std::rc::Rc;
+use std::sync::Arc;
+
+use base::{Diagnostic, Result, Span};
+use check::{Fault, Judgement, Verdict};
+use interpret::setup::Setup;
+use interpret::{Flow, Order, Outcome, Plain, Races, Reference};
+use ir::data::Arrays;
+use ir::kernel::Action;
+use ir::schedule::Scheduled;
 
 use super::check::{Basis, Checked, unless_beyond};
-use super::setup::Setup;
-use super::{Arrays, Outcome, Reference, Request, Run};
-use crate::analysis::{Fault, Judgement, Verdict};
-use crate::diagnostic::Result;
-use crate::interpret::{Flow, Order, Plain, Races};
-use crate::kernel::Action;
-use crate::schedule::Scheduled;
-use crate::{Diagnostic, Span};
+use super::{Request, Run};
 
 /// How many sets of inputs are tried at a witness's sizes. Some hide the fault, as equal values do.
 const SEEDS: u64 = 12;
@@ -64,7 +65,7 @@ impl Run {
         let mut races = Races::default();
         self.setup.run(Plain, Some(&mut races))?;
         let (baseline, mut flow) = (self.baseline()?.setup, Flow::default());
-        if !Rc::ptr_eq(&baseline.scheduled, self.scheduled()) {
+        if !Arc::ptr_eq(&baseline.scheduled, self.scheduled()) {
             baseline.run(Plain, Some(&mut flow))?;
             flow.start_comparing();
             self.setup.run(Plain, Some(&mut flow))?;
@@ -103,7 +104,7 @@ impl Run {
             *atomic = true;
         }
         let (setup, mut races) =
-            (Setup { scheduled: Rc::new(mended), ..self.setup.clone() }, Races::default());
+            (Setup { scheduled: Arc::new(mended), ..self.setup.clone() }, Races::default());
         let is_right = |reference: Reference| {
             [Order::Forwards, Order::Backwards].into_iter().all(|order| {
                 setup

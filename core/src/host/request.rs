@@ -2,15 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use base::{Diagnostic, Name, Result, Span};
+use interpret::setup::{arguments, conform, constant};
+use interpret::sizes::{self, Lengths, Values, is_synthetic, lengths_of};
+use ir::data::{Array, Arrays};
+use ir::kernel::{Dtype, Expr, ExprKind, Kernel, Scalar, Variable};
+use ir::schedule::Scheduled;
 use serde::{Deserialize, Serialize};
 
-use super::setup::{arguments, conform, constant};
-use super::sizes::{self, Lengths, Values, is_synthetic, lengths_of};
-use super::{Array, Arrays, Dtype, Scalar};
-use crate::diagnostic::Result;
-use crate::kernel::{Expr, ExprKind, Kernel, Variable};
-use crate::schedule::Scheduled;
-use crate::{Diagnostic, Document, Name, Span};
+use crate::Document;
 
 /// What the user chooses for a run.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -74,7 +74,7 @@ pub fn gather(
     let integers = |given: &Arrays| -> Values {
         let integer = |(name, array): (&String, &Array)| {
             Some((
-                value_named(name).filter(|variable| kernel.is_index(&variable.name))?.name.clone(),
+                value_named(name).filter(|variable| kernel.is_index(&variable.name))?.name,
                 array.as_integer()?,
             ))
         };

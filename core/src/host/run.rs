@@ -1,20 +1,23 @@
 //! One step of a script, with sizes and inputs.
 
 use std::rc::Rc;
+use std::sync::Arc;
 
-use super::baseline::baseline_sizes;
-use super::inputs::Inputs;
+use base::{Diagnostic, Name, Result};
+use codegen::plan::Workload;
+use interpret::baseline::baseline_sizes;
+use interpret::inputs::Inputs;
+use interpret::setup::{Setup, arguments, is_output};
+use interpret::sizes::{self, Lengths, Values, is_synthetic, prime_from, size_names};
+use interpret::{Order, Program};
+use ir::data::{Array, Arrays, Placement};
+use ir::kernel::{BinaryOp, Dtype, Variable};
+use ir::schedule::Scheduled;
+use ir::typed::{Math, TermKind};
+
 use super::request::{Request, check_names, gather, offered_type};
-use super::setup::{Setup, arguments, is_output};
-use super::sizes::{self, Lengths, Values, is_synthetic, prime_from, size_names};
 use super::standard::{Standard, baseline_of};
-use super::{Array, Arrays, Dtype, Placement};
-use crate::diagnostic::Result;
-use crate::interpret::{Order, Program};
-use crate::kernel::{BinaryOp, Variable};
-use crate::schedule::Scheduled;
-use crate::typed::{Math, TermKind};
-use crate::{Diagnostic, Document, Name};
+use crate::Document;
 
 /// Sizes that nobody gives start from the first of these at which the kernel is quick. Each is past a common tile size.
 const DEFAULT_SIZES: [i64; 7] = [1031, 263, 67, 37, 19, 11, 5];
@@ -128,7 +131,7 @@ impl Run {
             .collect()
     }
 
-    pub(crate) fn scheduled(&self) -> &Rc<Scheduled> {
+    pub(crate) fn scheduled(&self) -> &Arc<Scheduled> {
         &self.setup.scheduled
     }
 
@@ -206,6 +209,24 @@ impl Run {
 
     pub(super) fn with(&self, setup: Setup) -> Run {
         Run { setup, ..self.clone() }
+    }
+}
+
+impl Workload for Run {
+    fn scheduled(&self) -> &Scheduled {
+        self.scheduled()
+    }
+    fn value(&self, name: &Name) -> Option<i64> {
+        self.value(name)
+    }
+    fn inputs(&self) -> &Arrays {
+        self.inputs()
+    }
+    fn output_names(&self) -> Vec<String> {
+        self.output_names()
+    }
+    fn unproved_accesses(&self) -> Vec<Vec<Name>> {
+        check::unproved_accesses(self.scheduled())
     }
 }
 

@@ -1,24 +1,23 @@
 //! The baseline that runs are compared with, and the results that it gives.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::baseline::relatives;
-use super::setup::{Setup, arguments, is_output};
-use super::{Array, Reference, Run, Scalar};
-use crate::diagnostic::Result;
-use crate::interpret::{Bounded, Estimate, Plain};
-use crate::kernel::Variable;
-use crate::{Diagnostic, Document, Name, Target};
+use base::{Diagnostic, Name, Result};
+use interpret::baseline::{Results, relatives};
+use interpret::setup::{Setup, arguments, is_output};
+use interpret::{Bounded, Estimate, Plain, Reference};
+use ir::Target;
+use ir::data::Array;
+use ir::kernel::{Scalar, Variable};
+
+use super::Run;
+use crate::Document;
 
 /// A sum of whole numbers below this is exact in float32, with room for its partial sums.
 const EXACT_BELOW: f64 = (1 << 22) as f64;
 /// A check takes results at full and at smaller sizes, each on two sets of inputs.
 const REMEMBERED: usize = 4;
-
-/// For each argument that the baseline writes, its scalars and how far from each a right answer may be.
-pub(super) type Results = BTreeMap<Name, Vec<(u64, f64)>>;
 
 /// One baseline for the runs of several scripts. It keeps its latest results, since they all ask for the same.
 pub struct Standard {
@@ -78,10 +77,7 @@ impl Run {
     pub fn reference(&self, target: Option<Target>) -> Result<Reference> {
         let (baseline, method) = (self.baseline()?, Method::Interpreted(target));
         let bounded = |(variable, estimates): (&Variable, Vec<Estimate>)| {
-            (
-                variable.name.clone(),
-                estimates.iter().map(|estimate| (estimate.bits, estimate.error())).collect(),
-            )
+            (variable.name, estimates.iter().map(|estimate| (estimate.bits, estimate.error())).collect())
         };
         let results = match self.recall(method, &baseline) {
             Some(results) => results,
@@ -97,7 +93,7 @@ impl Run {
     pub(super) fn exact_reference(&self) -> Result<Reference> {
         let baseline = self.baseline()?;
         let exact = |(variable, bits): (&Variable, Vec<u64>)| {
-            (variable.name.clone(), bits.into_iter().map(|bits| (bits, 0.0)).collect())
+            (variable.name, bits.into_iter().map(|bits| (bits, 0.0)).collect())
         };
         let results = baseline.setup.run(Plain, None)?.into_iter().map(exact).collect();
         Ok(self.expecting(&baseline, &results, None))
@@ -157,7 +153,7 @@ fn half_the_digits(array: &Array, target: Option<Target>, is_whole: bool) -> Vec
     let is_exact = is_whole && sizes.iter().all(|&size| size.fract() == 0.0 && size < EXACT_BELOW);
     let middle = sizes.len() / 2;
     let median = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
-    let allowed = |(bits, part): (u64, &super::Part)| {
+    let allowed = |(bits, part): (u64, &ir::data::Part)| {
         let (size, is_single) =
             (part.number(bits).abs(), part.scalar == Scalar::F32 || target == Some(Target::Wgsl));
         let epsilon = if is_single { f32::EPSILON.into() } else { f64::EPSILON };

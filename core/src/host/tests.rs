@@ -230,7 +230,7 @@ fn every_legal_case_matches_on_seeded_inputs() {
     let (mut count, mut faults) = (0, Vec::new());
     for case in cases.filter(|case| case.join("want.npz").exists() && !case.join("verdict.json").exists()) {
         let source = std::fs::read_to_string(case.join("kernel.py")).unwrap();
-        let judge = || -> Result<Comparison, crate::Diagnostic> {
+        let judge = || -> Result<Comparison, base::Diagnostic> {
             let full = Run::new(&source, None, &Request::default(), Arrays::new())?;
             let run = (full.cost() > 30_000).then(|| full.smaller(30_000)).flatten().unwrap_or(full);
             let outputs = run.interpret()?;

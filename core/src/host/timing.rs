@@ -2,13 +2,15 @@
 
 use std::borrow::Borrow;
 
+use base::{Diagnostic, Name, Result};
+use interpret::sizes::{self, Lengths, Values, is_synthetic, nearest_allowed, size_names};
+use ir::data::Arrays;
+use ir::kernel::Variable;
+use ir::schedule::Scheduled;
+
 use super::run::{cost_at, fits_any_device};
-use super::sizes::{self, Lengths, Values, is_synthetic, nearest_allowed, size_names};
-use super::{Arrays, Request, Run};
-use crate::diagnostic::Result;
-use crate::kernel::Variable;
-use crate::schedule::Scheduled;
-use crate::{Diagnostic, Document, Name};
+use super::{Request, Run};
+use crate::Document;
 
 /// No array has more elements than 2 to this power.
 const LARGEST_POWER: u32 = 22;
@@ -88,14 +90,14 @@ fn ladder<D: Borrow<Document>>(
     let (first, last, common) = sound.ok_or_else(none)?;
     let steps: Vec<_> = (0..=last).filter_map(|step| first.borrow().scheduled(step).ok()).collect();
     let names: Vec<Name> = steps.iter().flat_map(|step| size_names(&step.kernel)).collect();
-    let given = |name: &Name| Some((name.clone(), *request.params.get(name.as_str())? as i64));
+    let given = |name: &Name| Some((*name, *request.params.get(name.as_str())? as i64));
     let at = |power: u32| {
         let mut values: Values = names.iter().filter_map(given).collect();
         sizes::choose(&common, &mut values, &Lengths::new(), &|_, _| 1 << power);
         for name in &names {
             if !values.contains_key(name) {
                 let value = nearest_allowed(&common.kernel.assumptions, &values, name, 1 << power);
-                values.insert(name.clone(), value);
+                values.insert(*name, value);
             }
         }
         (cost_at(first.borrow(), last, &values), values)

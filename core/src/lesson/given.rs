@@ -1,11 +1,13 @@
 //! The part of a lesson that is given, and whether the student's steps keep its meaning.
 
+use base::sets::Set;
+use base::{Diagnostic, Result, Span};
+use check::{Judgement, Verdict};
+use front::script;
+
 use super::Lesson;
 use super::text::{DIVIDER, is_code, is_divider, lines};
-use crate::analysis::{Judgement, Verdict};
-use crate::diagnostic::Result;
-use crate::sets::Set;
-use crate::{Diagnostic, Document, Span, script};
+use crate::Document;
 
 /// The most `# Your steps` comments that are considered for the one that ends the given code.
 const MAX_DIVIDERS: usize = 8;

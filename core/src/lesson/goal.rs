@@ -2,9 +2,8 @@
 
 use std::fmt;
 
-use crate::diagnostic::{Result, quoted};
-use crate::kernel::{Space, Tag};
-use crate::{Diagnostic, Span};
+use base::{Diagnostic, Result, Span, quoted};
+use ir::kernel::{Space, Tag};
 
 /// The first word of each goal, and a whole example.
 const VOCABULARY: &[(&str, &str)] = &[

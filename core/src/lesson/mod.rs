@@ -9,16 +9,16 @@ mod judge;
 mod tests;
 mod text;
 
-use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
-
-pub use text::{Block, Lesson};
-
-use crate::diagnostic::Result;
-use crate::{Cause, Diagnostic, Document};
+use base::{Cause, Diagnostic, Result};
 use given::Given;
 use goal::Goal;
 use judge::Attempt;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use crate::Document;
+
+pub use text::{Block, Lesson};
 
 /// The most goals in a lesson.
 const MAX_GOALS: usize = 32;

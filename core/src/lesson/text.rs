@@ -1,7 +1,8 @@
 //! Reading a lesson from a script's opening comment. The page does this itself, without the compiler.
 
+use base::Span;
+
 use super::goal::starts_as_goal;
-use crate::Span;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lesson {

@@ -3,9 +3,8 @@
 #[cfg(test)]
 mod tests;
 
+use front::transform::GROUPS;
 use serde::{Deserialize, Serialize};
-
-use crate::transform::GROUPS;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Entry {

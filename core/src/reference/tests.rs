@@ -1,8 +1,11 @@
 //! The pages that are generated from the library, and the tests of its examples.
 
+use base::Severity;
+use front::script::support::{self, Support, TABLE};
+use ir::Target;
+
 use super::entries;
-use crate::script::support::{self, Support, TABLE};
-use crate::{Document, Severity, Target};
+use crate::Document;
 
 const GENERATED: &str =
     "<!-- Generated: run `UPDATE=1 cargo test -p loopscope-core reference` after changing the library. -->\n";

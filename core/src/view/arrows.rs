@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use check::{Event, Judgement, Values, Verdict, Witness};
+use ir::kernel::Space;
 use serde::Serialize;
 
 use super::iterations::{Identity, IterationSpace, identity};
 use super::trace::Trace;
 use crate::Document;
-use crate::analysis::{Event, Judgement, Values, Verdict, Witness};
-use crate::kernel::Space;
 
 /// Joins two points, by their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]

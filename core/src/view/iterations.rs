@@ -2,16 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use base::{Name, Result, Span};
+use check::{Values, Witness};
+use ir::schedule::Scheduled;
 use serde::Serialize;
 
 use super::arrows::{self, Arrow, Shown};
 use super::tiles::{self, tile_loops};
 use super::trace::{Place, Sizing, Trace, Visit, Wishes, as_written, is_work, unless_too_large};
 use super::window::{Cuts, Ranges, Window};
-use crate::analysis::{Values, Witness};
-use crate::diagnostic::Result;
-use crate::schedule::Scheduled;
-use crate::{Document, Name, Span};
+use crate::Document;
 
 /// The most iterations in a picture of the iteration space, and about how many a window on a larger one holds.
 const MAX_POINTS: usize = 20_000;
@@ -217,7 +217,7 @@ pub(super) fn identity(trace: &Trace, visit: &Visit) -> Identity {
     let origin = &trace.statement(visit).origin;
     let values =
         origin.point.iter().map(|(_, expr)| expr.eval(&|name| trace.value(visit, name)).unwrap_or(0));
-    (origin.root.clone(), values.collect())
+    (origin.root, values.collect())
 }
 
 fn coordinates(trace: &Trace, visit: &Visit) -> Vec<i64> {

@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 
+use base::sets::{Aff, Basic, Set, Solved};
+use base::sorting::Sorting;
+use base::{Name, Result, Span};
+use ir::kernel::{Axis, Expr, Layout, Role, Space, Tag, Variable};
+use ir::schedule::{Launch, Loop, Node, Scheduled, group_var, local_var, statements_in};
 use serde::{Deserialize, Serialize};
 
-use crate::diagnostic::Result;
-use crate::kernel::{Axis, Expr, Layout, Role, Space, Tag, Variable};
-use crate::schedule::{Launch, Loop, Node, Scheduled, group_var, local_var, statements_in};
-use crate::sets::{Aff, Basic, Set, Solved};
-use crate::sorting::Sorting;
-use crate::{Document, Name, Span};
+use crate::Document;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoopTree {
@@ -170,7 +170,7 @@ impl Scope<'_> {
         let (mut inside, mut axes) = (self.clone(), Vec::new());
         for (var, tag) in groups.chain(items) {
             let used = self.iname_on(&var, tag, launch);
-            let (iname, first) = used.clone().unwrap_or((var.clone(), 0.into()));
+            let (iname, first) = used.clone().unwrap_or((var, 0.into()));
             let last = |counts: &[Aff]| {
                 inside.extreme("min", &counts.iter().map(|count| count.clone() + &first).collect::<Vec<_>>())
             };
@@ -188,10 +188,10 @@ impl Scope<'_> {
                 axes.push((loop_kind(&iname, tag, range), (self.span_of)(&iname)));
             }
             if first.as_constant() != Some(0) {
-                let position = Aff::var(&iname) - first.substitute(&|name| inside.value(name));
-                inside.fixed.push((var.clone(), position));
+                let position = Aff::var(iname) - first.substitute(&|name| inside.value(name));
+                inside.fixed.push((var, position));
             }
-            inside.axes.push((var.clone(), iname));
+            inside.axes.push((var, iname));
             inside.around.push(var);
         }
         let wrap = |children, (kind, span)| vec![TreeNode { kind, span, children }];
@@ -206,20 +206,20 @@ impl Scope<'_> {
         statements.order_by_key(|&index| kernel.statements[index].role == Role::Staging);
         let mut coordinates = statements.iter().flat_map(|&index| &self.scheduled.coordinates[index]);
         let (iname, value) = coordinates.find(|(iname, _)| kernel.tag(iname) == tag)?;
-        Some((iname.clone(), value.clone() - Aff::var(var)))
+        Some((*iname, value.clone() - Aff::var(var)))
     }
 
     /// A loop, between the iterations that are peeled from it.
     fn nest(&self, nest: &Loop) -> Vec<TreeNode> {
         let (iname, mut inside) = (&nest.iname, self.clone());
-        inside.around.push(iname.clone());
+        inside.around.push(*iname);
         let hull = inside.hull(&nest.body).unwrap_or_default();
         inside.known = self.known.and(&hull);
         let bounds = hull.bounds(iname);
         if let (Tag::Unroll, [first], [last]) = (nest.tag, &bounds.lower[..], &bounds.upper[..])
             && let Some(only) = first.as_constant().filter(|_| first == last)
         {
-            inside.fixed.push((iname.clone(), only.into()));
+            inside.fixed.push((*iname, only.into()));
             return inside.nodes(&nest.body);
         }
         let is_bounded = !bounds.lower.is_empty() && !bounds.upper.is_empty();

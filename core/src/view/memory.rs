@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use base::sorting::Sorting;
+use base::{Result, Span};
+use check::Values;
+use ir::data::{Part, Placement};
+use ir::kernel::{Dtype, Expr, Space};
 use serde::Serialize;
 
 use super::hardware::{Cache, CacheShape, Fill, WARP, passes, transactions};
 use super::tiles;
 use super::trace::{Sizing, Touch, Trace, Visit, Wishes, as_written, group_sizes, unless_too_large};
 use super::window::{Cuts, Window};
-use crate::analysis::Values;
+use crate::Document;
 use crate::device::flops;
-use crate::diagnostic::Result;
-use crate::host::{Part, Placement};
-use crate::kernel::{Dtype, Expr, Space};
-use crate::sorting::Sorting;
-use crate::{Document, Span};
 
 /// The most iterations in a simulation of memory, and about how many of a longer run are simulated.
 const MAX_ITERATIONS: usize = 150_000;

@@ -3,11 +3,12 @@
 
 use std::ops::Range;
 
+use base::Name;
+use base::sets::{Aff, Constraint, Point, Set, Solved};
+use ir::kernel::{Expr, Kernel, Role, Statement, Tag, Variable};
+use ir::schedule::{Launch, Node, Scheduled, group_var, local_var};
+
 use super::hardware::WARP;
-use crate::Name;
-use crate::kernel::{Expr, Kernel, Role, Statement, Tag, Variable};
-use crate::schedule::{Launch, Node, Scheduled, group_var, local_var};
-use crate::sets::{Aff, Constraint, Point, Set, Solved};
 
 /// Strides are measured at sizes of at least this, so that a row is not mistaken for an element.
 pub const LARGE: i64 = 64;
@@ -67,7 +68,7 @@ fn collect<'a>(
                 inside.extend(items.map(|axis| (local_var(axis), Tag::Local(axis as u8))));
                 launch = Some(new);
             }
-            Node::Loop(nest) => inside.push((nest.iname.clone(), nest.tag)),
+            Node::Loop(nest) => inside.push((nest.iname, nest.tag)),
             Node::Statement(at) if scheduled.kernel.statements[*at].value().is_some() => {
                 found.push(Nest::new(scheduled, *at, launch, around)?);
             }
@@ -82,7 +83,7 @@ fn collect<'a>(
 fn length(domain: &Set, vars: &[Name]) -> Solved<Option<i64>> {
     let other = |name: &Name| Aff::var(Name::new(format!("{name}'")));
     let pairs = domain.and(&domain.substitute(&|name| vars.contains(name).then(|| other(name))));
-    Ok(pairs.max(&(other(&vars[0]) - Aff::var(&vars[0])))?.map(|distance| distance.saturating_add(1)))
+    Ok(pairs.max(&(other(&vars[0]) - Aff::var(vars[0])))?.map(|distance| distance.saturating_add(1)))
 }
 
 /// The iterations of these loops together, or `None` if that grows with the sizes.
@@ -93,7 +94,7 @@ pub fn iterations<'a>(levels: impl IntoIterator<Item = &'a Level>) -> Option<i64
 /// The part of `set` in which each size is at least `least`, as far as the assumptions allow.
 pub fn at_large_sizes(kernel: &Kernel, mut set: Set, least: i64) -> Solved<Set> {
     for size in kernel.variables.iter().filter(|variable| variable.is_value()) {
-        let large = set.clone().with(Constraint::ge(Aff::var(&size.name), least));
+        let large = set.clone().with(Constraint::ge(Aff::var(size.name), least));
         if !large.is_empty()? {
             set = large;
         }
@@ -111,7 +112,7 @@ impl<'a> Nest<'a> {
         let (kernel, coordinates) = (&scheduled.kernel, &scheduled.coordinates[at]);
         let statement = &kernel.statements[at];
         let domain = statement.domain.and(&kernel.assumptions.clone().into());
-        let around: Vec<Name> = levels.iter().map(|(var, _)| var.clone()).collect();
+        let around: Vec<Name> = levels.iter().map(|(var, _)| *var).collect();
         let mut loops = Vec::new();
         for (depth, (var, tag)) in levels.iter().enumerate() {
             let Some((iname, _)) = coordinates.iter().find(|(_, value)| value.mentions(var)) else {
@@ -119,7 +120,7 @@ impl<'a> Nest<'a> {
             };
             let length = length(&domain, &around[depth..])?;
             if length != Some(1) {
-                loops.push(Level { var: var.clone(), iname: iname.clone(), tag: *tag, length });
+                loops.push(Level { var: *var, iname: *iname, tag: *tag, length });
             }
         }
         Ok(Self { kernel, launch, statement, loops, around, domain })
@@ -206,7 +207,7 @@ impl<'a> Nest<'a> {
     pub fn stride(&self, array: &Variable, indices: &[Expr], level: &Level) -> Solved<Option<i64>> {
         let Some(first) = self.start(level)? else { return Ok(None) };
         let mut second = first.clone();
-        *second.entry(level.var.clone()).or_default() += 1;
+        *second.entry(level.var).or_default() += 1;
         let places = positions(array, indices, &[first, second]);
         Ok(places.and_then(|places| places[1].checked_sub(places[0])?.checked_abs()))
     }
@@ -229,7 +230,7 @@ impl<'a> Nest<'a> {
         for item in first..(first + width).min(axes.iter().map(|(_, size)| size).product()) {
             let (mut point, mut rest) = (start.clone(), item);
             for (var, size) in &axes {
-                point.insert(var.clone(), rest % size);
+                point.insert(*var, rest % size);
                 rest /= size;
             }
             for _ in 0..lanes {
@@ -237,7 +238,7 @@ impl<'a> Nest<'a> {
                     points.push(point.clone());
                 }
                 if let Some(level) = vector {
-                    *point.entry(level.var.clone()).or_default() += 1;
+                    *point.entry(level.var).or_default() += 1;
                 }
             }
         }

@@ -1,11 +1,11 @@
 //! Switching a step off by making a comment of its lines, and on again.
 
+use base::Span;
+use front::python::ast::{Block, ExprKind, Stmt, StmtKind};
+use front::python::parse;
 use serde::{Deserialize, Serialize};
 
-use crate::Span;
 use crate::lesson::Lesson;
-use crate::syntax::python::ast::{Block, ExprKind, Stmt, StmtKind};
-use crate::syntax::python::parse;
 
 /// What starts the first line of a statement that is switched off, and each of its other lines.
 const OFF: &str = "# off: ";

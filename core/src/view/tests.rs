@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::Cause;
+
 use super::arrows::Kind;
 use super::hardware::{Cache, Fill, passes, transactions};
 use super::iterations::Point;
 use super::{CacheShape, IterationSpace, MemoryUse, Wishes};
-use crate::{Cause, Document};
+use crate::Document;
 
 /// 32 lines of 8 floats, any of which can go anywhere.
 const CACHE: CacheShape = CacheShape { bytes: 1024, line: 32, ways: 32 };

@@ -1,13 +1,14 @@
 //! Where a script's tiles and work-groups lie, from which a picture takes its sizes and its window.
 
-use std::rc::Rc;
+use std::sync::Arc;
+
+use base::sets::{Aff, Constraint, Set};
+use ir::kernel::Statement;
+use ir::schedule::{Scheduled, group_var};
 
 use super::trace::{Sizing, Wishes, is_work};
 use super::window::{Ranges, Sizes, domains};
 use crate::Document;
-use crate::kernel::Statement;
-use crate::schedule::{Scheduled, group_var};
-use crate::sets::{Aff, Constraint, Set};
 
 /// While one size is measured against the tiles, the others are at most this.
 const SMALL: i64 = 12;
@@ -48,7 +49,7 @@ pub fn borders(document: &Document, wishes: &Wishes, usual: i64) -> Ranges {
             let moved = value.to_aff().filter(|value| counter.vars().iter().any(|it| value.mentions(it)));
             if let Some(start) = moved.and_then(|value| later.min(&value).ok()?) {
                 let border = (start.saturating_sub(1), start);
-                borders.entry(name.clone()).and_modify(|old| *old = border.max(*old)).or_insert(border);
+                borders.entry(*name).and_modify(|old| *old = border.max(*old)).or_insert(border);
             }
         }
     }
@@ -86,6 +87,6 @@ fn counters<'a>(
 }
 
 /// Every step is drawn as the last one needs, so that their pictures can be compared.
-fn last_step(document: &Document) -> Option<Rc<Scheduled>> {
+fn last_step(document: &Document) -> Option<Arc<Scheduled>> {
     (0..document.script.steps.len()).rev().find_map(|step| document.scheduled(step).ok())
 }

@@ -3,17 +3,19 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
+
+use base::sets::{Aff, Set};
+use base::{Cause, Diagnostic, Name, Result, Span};
+use check::Values;
+use interpret::sizes::choose as choose_sizes;
+use interpret::{Access, Instance, Observer, Plain, Program, Setup};
+use ir::data::{Arrays, Placement};
+use ir::kernel::{Expr, Kernel, Role, Statement, Tag};
+use ir::schedule::{Node, Scheduled, statements_in};
 
 use super::window::{Cut, Cuts, Sizes, Window};
-use crate::analysis::Values;
-use crate::diagnostic::Result;
-use crate::host::{Arrays, Placement, Setup, choose_sizes};
-use crate::interpret::{Access, Instance, Observer, Plain, Program};
-use crate::kernel::{Expr, Kernel, Role, Statement, Tag};
-use crate::schedule::{Node, Scheduled, statements_in};
-use crate::sets::{Aff, Set};
-use crate::{Cause, Diagnostic, Document, Name, Span};
+use crate::Document;
 
 /// The work that a run may take for each iteration that it may record. Idle work-items and array cells count.
 const WORK_PER_VISIT: u64 = 40;
@@ -70,7 +72,7 @@ pub struct Touch {
 
 /// Sizes for a step, near those wished for.
 pub struct Sizing {
-    pub scheduled: Rc<Scheduled>,
+    pub scheduled: Arc<Scheduled>,
     pub values: Sizes,
     /// The sizes that follow from no others.
     pub free: Values,
@@ -78,10 +80,10 @@ pub struct Sizing {
 
 impl Sizing {
     /// A size that has no wish is `usual`. Each moves to the nearest that the assumptions allow.
-    pub fn new(scheduled: Rc<Scheduled>, wishes: &Wishes, usual: i64) -> Self {
+    pub fn new(scheduled: Arc<Scheduled>, wishes: &Wishes, usual: i64) -> Self {
         let (mut values, asked) = (BTreeMap::new(), RefCell::new(Vec::new()));
         choose_sizes(&scheduled, &mut values, &Vec::new(), &|name, _| {
-            asked.borrow_mut().push(name.clone());
+            asked.borrow_mut().push(*name);
             wishes.get(name.as_str()).copied().unwrap_or(usual).clamp(-MAX_SIZE, MAX_SIZE)
         });
         let sized = |name: Name| Some((name.to_string(), *values.get(&name)?));
@@ -107,7 +109,7 @@ impl Sizing {
     }
 
     /// An earlier step at the same sizes. One that has since been fixed lives on in the assumptions.
-    pub fn earlier(&self, scheduled: Rc<Scheduled>, usual: i64) -> Self {
+    pub fn earlier(&self, scheduled: Arc<Scheduled>, usual: i64) -> Self {
         let assumed = Set::from(self.scheduled.kernel.assumptions.clone());
         let fixed = |name: Name| Some((name.to_string(), assumed.min(&Aff::var(name)).ok()??));
         let known = self.values.iter().map(|(name, size)| (name.to_string(), *size));
@@ -127,7 +129,7 @@ impl Sizing {
     /// Records the part of a run that lies in a window, if that has at most `limit` iterations.
     pub fn trace_in(&self, window: &Window, limit: usize) -> Result<Trace> {
         let Cut { scheduled, cuts, folded } = window.cut(&self.scheduled, &self.values);
-        let part = self.setup(Rc::new(scheduled), MAX_PART_WORK, limit)?;
+        let part = self.setup(Arc::new(scheduled), MAX_PART_WORK, limit)?;
         let trace = Trace::record(part, self.scheduled.clone(), &folded, limit)?;
         Ok(Trace { cuts, ..trace.ok_or_else(|| self.too_large(limit))? })
     }
@@ -143,7 +145,7 @@ impl Sizing {
         Err(self.too_large(limit))
     }
 
-    fn setup(&self, scheduled: Rc<Scheduled>, work: u64, limit: usize) -> Result<Setup> {
+    fn setup(&self, scheduled: Arc<Scheduled>, work: u64, limit: usize) -> Result<Setup> {
         if self.cost(&scheduled)? > work {
             return Err(self.too_large(limit));
         }
@@ -178,7 +180,7 @@ impl Trace {
     /// Runs `setup`, which is `scheduled` or a cut of it, and tells the run in the terms of `scheduled`.
     fn record(
         mut setup: Setup,
-        scheduled: Rc<Scheduled>,
+        scheduled: Arc<Scheduled>,
         folded: &[Option<Placement>],
         limit: usize,
     ) -> Result<Option<Self>> {
@@ -245,7 +247,7 @@ pub fn as_written(scheduled: &Scheduled, at: usize) -> Statement {
     let iname = |var: &Name| scheduled.coordinates[at].iter().find(|(_, value)| value.as_var() == Some(var));
     let mut statement = scheduled.kernel.statements[at].clone();
     for expr in statement.exprs_mut() {
-        *expr = expr.rewrite(&mut |part| Some(Expr::var(&iname(part.as_var()?)?.0)));
+        *expr = expr.rewrite(&mut |part| Some(Expr::var(iname(part.as_var()?)?.0)));
     }
     statement
 }

@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use base::Name;
+use base::sets::{Aff, Constraint, Set};
+use ir::data::Placement;
+use ir::kernel::{Dtype, Expr, ExprKind, Kernel, Layout, Statement, Temporary, VariableKind};
+use ir::schedule::{Node, Scheduled, group_var, local_var, statements_in};
+
 use super::trace::{group_sizes, is_work};
-use crate::Name;
-use crate::host::Placement;
-use crate::kernel::{Dtype, Expr, ExprKind, Kernel, Layout, Statement, Temporary, VariableKind};
-use crate::schedule::{Node, Scheduled, group_var, local_var, statements_in};
-use crate::sets::{Aff, Constraint, Set};
 
 /// The most values of one loop in a window on the iteration space.
 const SIDE: i64 = 32;
@@ -149,9 +150,9 @@ impl Shape {
         let first = statement.origin.point.iter();
         match self {
             Self::Around(_) => {
-                first.filter_map(|(name, value)| Some((name.clone(), sized(value.to_aff()?)))).collect()
+                first.filter_map(|(name, value)| Some((*name, sized(value.to_aff()?)))).collect()
             }
-            Self::Start => statement.inames.iter().map(|name| (name.clone(), Aff::var(name))).collect(),
+            Self::Start => statement.inames.iter().map(|name| (*name, Aff::var(name))).collect(),
         }
     }
 
@@ -162,7 +163,7 @@ impl Shape {
             Self::Around(_) => open.max_by_key(|(_, side)| *side),
             Self::Start => open.min_by_key(|(name, _)| (0..3).any(|axis| **name == local_var(axis))),
         }?;
-        Some(((*name).clone(), *side))
+        Some((*(*name), *side))
     }
 }
 

@@ -1,7 +1,7 @@
 //! Jobs that pass on one of the compiler's reports.
 
 use loopscope_core::view::LoopTree;
-use loopscope_core::{analysis, reference};
+use loopscope_core::{check, reference};
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Lane, Result, Subject, document};
@@ -13,7 +13,7 @@ pub struct Check(pub String);
 impl Job for Check {
     const NAME: &str = "check";
     const LANE: Lane = Lane::Analysis;
-    type Output = analysis::Report;
+    type Output = check::Report;
 
     async fn run(self) -> Result<Self::Output> {
         Ok(document(&self.0).check())
@@ -26,7 +26,7 @@ pub struct Dependences(pub Subject);
 impl Job for Dependences {
     const NAME: &str = "dependences";
     const LANE: Lane = Lane::Analysis;
-    type Output = analysis::Dependences;
+    type Output = check::Dependences;
 
     async fn run(self) -> Result<Self::Output> {
         document(&self.0.source).dependences(self.0.step)

@@ -2,7 +2,7 @@
 
 use leptos::prelude::*;
 use loopscope_core::StepInfo;
-use loopscope_core::analysis::{Judgement, Verdict};
+use loopscope_core::check::{Judgement, Verdict};
 use loopscope_core::host::OutputComparison;
 use loopscope_core::link::{self, Link};
 use loopscope_web::jobs::Execute;

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use leptos::prelude::*;
-use loopscope_core::analysis::Report;
+use loopscope_core::check::Report;
 use loopscope_core::host::Request;
 use loopscope_core::{Cause, Diagnostic, Span, Target};
 use loopscope_web::jobs::{Check, Compile, Execute, File, Subject};

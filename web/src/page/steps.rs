@@ -3,7 +3,7 @@
 use leptos::ev::KeyboardEvent;
 use leptos::html::Div;
 use leptos::prelude::*;
-use loopscope_core::analysis::{Judgement, Verdict, Witness};
+use loopscope_core::check::{Judgement, Verdict, Witness};
 use loopscope_core::{Diagnostic, StepInfo};
 use web_sys::Element;
 

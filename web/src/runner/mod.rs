@@ -3,8 +3,9 @@
 mod cpu;
 mod webgpu;
 
+use gpu::Gpu;
 use loopscope_core::Target;
-use loopscope_core::device::{self, Bench, Gpu, Plan, Timing, device_fault};
+use loopscope_core::device::{self, Bench, Plan, Timing, device_fault};
 use loopscope_core::host::{Arrays, Executor, Run};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::wasm_bindgen;

@@ -2,9 +2,9 @@
 
 use std::cell::RefCell;
 
+use gpu::Gpu;
 use js_sys::{Array, Function, Object, Promise, Proxy, Reflect};
 use loopscope_core::Diagnostic;
-use loopscope_core::device::Gpu;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 

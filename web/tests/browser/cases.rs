@@ -1,7 +1,8 @@
 //! Every case of `tests/cases`, through the compiler in wasm and through the browser's WebGPU.
 
+use gpu::Gpu;
 use include_dir::{Dir, include_dir};
-use loopscope_core::device::{Gpu, npy};
+use loopscope_core::device::npy;
 use loopscope_core::host::{Array, Arrays, Dtype, Executor, Request, Run, Scalar};
 use loopscope_core::{Cause, Diagnostic, Document};
 use loopscope_web::jobs::Result;

@@ -4,13 +4,12 @@ mod cases;
 mod documents;
 mod listing;
 mod numbers;
-#[path = "../../../core/src/random.rs"]
-mod random;
 #[path = "../../../tests/targets/scripts.rs"]
 mod scripts;
 mod shaders;
 
-use loopscope_core::device::{Gpu, Plan};
+use gpu::Gpu;
+use loopscope_core::device::Plan;
 use loopscope_core::host::{Arrays, Run};
 use loopscope_core::{Diagnostic, Span, Target};
 use loopscope_web::jobs::Result;

@@ -4,9 +4,9 @@
 #[path = "../../../tests/numbers/scripts.rs"]
 mod scripts;
 
+use gpu::Gpu;
 use include_dir::{Dir, include_dir};
 use loopscope_core::Target;
-use loopscope_core::device::Gpu;
 use loopscope_core::host::{Arrays, Executor, Outcome, Request, Run};
 use loopscope_web::jobs::Result;
 use loopscope_web::runner::{Choice, Runner};

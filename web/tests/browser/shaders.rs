@@ -1,7 +1,9 @@
 //! Chromium compiles the WGSL that people read, and that of a run, with no message.
 
+use base::random::Random;
+use gpu::Gpu;
 use include_dir::{Dir, File, include_dir};
-use loopscope_core::device::{Gpu, Plan};
+use loopscope_core::device::Plan;
 use loopscope_core::host::{Arrays, Request, Run};
 use loopscope_core::{Document, Target};
 use loopscope_web::jobs::Result;
@@ -9,7 +11,6 @@ use wasm_bindgen_test::{console_log, wasm_bindgen_test};
 
 use crate::cases::CASES;
 use crate::fault;
-use crate::random::Random;
 use crate::scripts::{random_script, solved};
 
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../examples");

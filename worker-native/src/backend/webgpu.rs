@@ -1,7 +1,8 @@
 //! The runner that the page uses, on a native adapter.
 
+use gpu::Gpu;
 use loopscope_core::Target;
-use loopscope_core::device::{self, Gpu, Plan, beyond_device};
+use loopscope_core::device::{Plan, beyond_device};
 use pollster::block_on;
 use wgpu::DeviceType;
 
@@ -73,12 +74,12 @@ impl Device for WebGpu {
     }
 }
 
-impl Loaded for device::Loaded<'_> {
+impl Loaded for gpu::Loaded<'_> {
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
-        block_on(device::Loaded::run(self, repeats))
+        block_on(gpu::Loaded::run(self, repeats))
     }
 
     fn read(&mut self) -> Result<Vec<Vec<u8>>> {
-        block_on(device::Loaded::read(self))
+        block_on(gpu::Loaded::read(self))
     }
 }

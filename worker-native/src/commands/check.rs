@@ -1,7 +1,7 @@
 //! `loopscope check`.
 
 use clap::Args;
-use loopscope_core::analysis::{Judgement, Verdict};
+use loopscope_core::check::{Judgement, Verdict};
 use loopscope_core::{Diagnostic, Document, StepInfo};
 
 use crate::options::SRC_HELP;
@@ -23,7 +23,7 @@ pub fn main(options: &Options) -> Done {
     let (report, infos) = (document.check(), document.steps());
     let (text, steps) = (source.text(), (1..).zip(infos.iter().zip(&report.steps)));
     if options.json {
-        say_json(&report.json(text, &infos))?;
+        say_json(&document.json(text, &report))?;
     } else {
         let rows: Vec<_> =
             steps.map(|(number, (info, judgement))| row(text, number, info, judgement)).collect();

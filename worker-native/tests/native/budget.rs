@@ -3,8 +3,9 @@
 
 #![cfg(target_os = "linux")]
 
+use base::random::Random;
+
 use crate::limits::confined_to;
-use crate::random::Random;
 use crate::{Finished, loopscope};
 
 const CASES: u64 = 12;

@@ -3,12 +3,12 @@
 use std::fs;
 use std::process::Command;
 
+use base::random::Random;
 use loopscope::backend::Backend;
 use loopscope_core::device::npy;
 use loopscope_core::link::{self, Link};
 use serde_json::json;
 
-use crate::random::Random;
 use crate::{RACE, SCALE, finish, has, loopscope, program, skip};
 
 #[test]

@@ -13,8 +13,6 @@ mod npy;
 mod numbers;
 mod parity;
 mod platforms;
-#[path = "../../../core/src/random.rs"]
-mod random;
 mod random_steps;
 mod results;
 mod serve;

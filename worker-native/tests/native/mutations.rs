@@ -6,11 +6,11 @@ mod exercise;
 
 use std::panic::catch_unwind;
 
+use base::random::Random;
 use loopscope::backend::{Backend, Runner};
-use loopscope_core::analysis::Verdict;
+use loopscope_core::check::Verdict;
 use loopscope_core::host::{Arrays, Outcome, Request, Run};
 
-use crate::random::Random;
 use crate::{announce, cases};
 
 const NUMBERS: [&str; 10] =

@@ -1,9 +1,9 @@
 //! Random transformations of random kernels. Wherever `check` finds no fault, the transformed kernel must
 //! compute what its baseline does, on every back end. `SEED` and `CASES` set the first seed and the count.
 
-use crate::random::Random;
+use base::random::Random;
 use loopscope::backend::{Backend, Runner};
-use loopscope_core::analysis::Verdict;
+use loopscope_core::check::Verdict;
 use loopscope_core::host::{Outcome, Request, Run};
 use loopscope_core::{Cause, Diagnostic, Document};
 

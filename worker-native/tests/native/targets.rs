@@ -5,11 +5,11 @@ pub mod scripts;
 
 use std::{env, fs};
 
+use base::random::Random;
 use loopscope::backend::Backend;
-use loopscope_core::analysis::Verdict;
+use loopscope_core::check::Verdict;
 use loopscope_core::{Document, Target};
 
-use crate::random::Random;
 use crate::{finish, has, program, repository, skip};
 
 /// With `UPDATE=1` this rewrites the snapshots instead.

@@ -1,7 +1,7 @@
 //! Data as C spells it.
 
-use crate::device::element::{Element, Slot};
-use crate::kernel::Scalar;
+use codegen::element::{Element, Slot};
+use ir::kernel::Scalar;
 
 pub fn array(variable: &str, name: &str, element: &Element, bytes: &[u8]) -> String {
     let (scalar, values) = literals(element, &bytes[..bytes.len() - bytes.len() % element.device_bytes]);

@@ -2,14 +2,17 @@
 
 mod literals;
 
-use super::element::Element;
-use super::plan::{Output, pack};
-use super::{Dispatch, Plan, admit, beyond_device};
-use crate::diagnostic::Result;
-use crate::host::{Array, Reference, Run};
-use crate::lower::FaultLog;
-use crate::{Cause, Diagnostic, Span, Target};
+use base::{Cause, Diagnostic, Result, Span};
+use codegen::element::Element;
+use codegen::lower::FaultLog;
+use codegen::plan::{Dispatch, Plan, beyond_device};
+use codegen::plan::{Output, pack};
+use interpret::Reference;
+use ir::Target;
+use ir::data::Array;
 use literals::{array, bounds, c_type, label, literals};
+
+use super::{Run, admit};
 
 /// The most bytes of data, and the most launches, that a program spells out.
 const MAX_BYTES: usize = 4 << 20;

@@ -1,8 +1,9 @@
 //! What is said of a run whose device is right, wrong or lucky.
 
+use base::Result;
+use ir::Target;
+
 use super::*;
-use crate::Target;
-use crate::diagnostic::Result;
 
 const PARALLEL: &str = "knl = lp.tag_inames(knl, {'i': 'l.0'})";
 

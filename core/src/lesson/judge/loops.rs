@@ -1,11 +1,12 @@
 //! The goals about the shape of loops. They find a loop by the iterations that it runs, whatever it is called.
 
+use base::quoted;
+use base::sorting::Sorting;
+use ir::kernel::Tag;
+use ir::schedule::Node;
+
 use super::Fault;
-use crate::diagnostic::quoted;
-use crate::kernel::Tag;
 use crate::lesson::goal::crossed;
-use crate::schedule::Node;
-use crate::sorting::Sorting;
 use crate::view::nest::{Level, Nest, iterations};
 
 /// The depths of the loops that move the loop `written` of the statement as it was made.

@@ -2,14 +2,14 @@
 
 use std::ops::Range;
 
+use base::sets::{Point, Set};
+use base::{Diagnostic, Name, Result, Span};
+use ir::kernel::{Expr, Kernel, Role, Space, Tag, Variable};
+
 use super::Fault;
-use crate::diagnostic::Result;
-use crate::kernel::{Expr, Kernel, Role, Space, Tag, Variable};
 use crate::lesson::goal::space_name;
-use crate::sets::{Point, Set};
 use crate::view::hardware::{SECTOR, passes};
 use crate::view::nest::{LARGE, Level, Neighbours, Nest, addresses, at_large_sizes};
-use crate::{Diagnostic, Name, Span};
 
 /// Loads are counted at sizes of at least this, which no tile reaches.
 const COUNTED_SIZE: i64 = 4096;
@@ -74,7 +74,7 @@ impl<'a> Memory<'a> {
     }
 
     pub fn conflict_free(&self) -> Result<Fault> {
-        let (local, mut is_used) = (self.local().map(|it| it.name.clone()).collect::<Vec<_>>(), false);
+        let (local, mut is_used) = (self.local().map(|it| it.name).collect::<Vec<_>>(), false);
         for access in accesses(self.all, &local) {
             let Some(along) = access.nest.tagged(Tag::Local(0)) else { continue };
             is_used = true;

@@ -3,14 +3,15 @@
 mod loops;
 mod memory;
 
+use base::{Diagnostic, Result, Span};
+use check::{Dependence, Parallelism};
+use front::script::Step;
+use ir::kernel::{DependenceKind, Layout, Space, Variable};
+use ir::schedule::Scheduled;
+
 use super::goal::{Demand, End, Goal};
-use crate::analysis::{Dependence, DependenceKind, Parallelism};
-use crate::diagnostic::Result;
-use crate::kernel::{Layout, Space, Variable};
-use crate::schedule::Scheduled;
-use crate::script::Step;
+use crate::Document;
 use crate::view::nest::{Level, Nest, iterations, nests};
-use crate::{Diagnostic, Document, Span};
 
 const MEASURING: &str = "measuring this kernel";
 

@@ -1,13 +1,13 @@
 //! The transformations of an array.
 
+use base::{Name, Result};
+use ir::kernel::{Access, Kernel, Layout, Role, Space, Statement, Tag, Variable};
+use ir::schedule::Scheduled;
+
 use super::pad::pad;
 use super::parallel::LARGEST_GROUP;
 use super::site::{is_plain, length};
 use super::{Action, Choices, Way, Ways, or_else, unnamed};
-use crate::Name;
-use crate::diagnostic::Result;
-use crate::kernel::{Access, Kernel, Layout, Role, Space, Statement, Tag, Variable};
-use crate::schedule::Scheduled;
 
 pub fn actions<'a>() -> Vec<Action<Array<'a>>> {
     let action = |name, ways: fn(&Array<'a>) -> Ways, purpose| Action { name, purpose, ways };

@@ -1,10 +1,11 @@
 //! The transformations of a loop.
 
+use base::Name;
+use ir::kernel::{Expr, ExprKind, Statement, Tag};
+
 use super::parallel::parallelise;
 use super::site::{Site, descendants, iname_of, is_plain, length};
 use super::{Action, Way, Ways, or_else};
-use crate::Name;
-use crate::kernel::{Expr, ExprKind, Statement, Tag};
 use crate::view::{NodeKind, TreeNode};
 
 pub const TILE: i64 = 16;

@@ -9,13 +9,15 @@ mod site;
 #[cfg(test)]
 mod tests;
 
+use base::{Cause, Diagnostic, Result, Span};
+use check::{Judgement, Verdict};
+use ir::Target;
+use place::Place;
 use serde::{Deserialize, Serialize};
 
 use super::LoopTree;
-use crate::analysis::{Judgement, Verdict};
-use crate::diagnostic::Result;
-use crate::{Cause, Diagnostic, Document, Span, Target};
-use place::Place;
+use crate::Document;
+
 #[cfg(test)]
 pub(crate) use tests::after_clicks;
 

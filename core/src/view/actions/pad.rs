@@ -1,10 +1,11 @@
 //! Padding the rows of an array. In local memory the pad is found by trying each on the model of the banks.
 
+use base::sets::{Point, Solved};
+use base::sorting::Sorting;
+use ir::kernel::{Expr, Layout, Space, Variable};
+
 use super::arrays::Array;
 use super::{Way, Ways};
-use crate::kernel::{Expr, Layout, Space, Variable};
-use crate::sets::{Point, Solved};
-use crate::sorting::Sorting;
 use crate::view::hardware::{BANKS, passes};
 use crate::view::nest::{Neighbours, addresses, nests};
 

@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 
+use base::Name;
+use check::Parallelism;
+use ir::kernel::{Expr, Kernel, Statement, Tag};
+use ir::rewrite::axis_range::local_range;
+
 use super::Ways;
 use super::loops::TILE;
 use super::site::{Site, is_plain};
-use crate::Name;
-use crate::analysis::Parallelism;
-use crate::kernel::{Expr, Kernel, Statement, Tag};
-use crate::schedule::local_range;
 
 /// The size of a work-group that has one axis.
 const GROUP: i64 = 64;
@@ -59,7 +60,7 @@ pub fn parallelise(site: &Site) -> Ways {
 fn items(site: &Site) -> Option<i64> {
     let (kernel, iname) = (site.kernel, Name::new(site.iname));
     let on_groups = kernel.inames.iter().filter(|other| matches!(other.tag, Tag::Group(_)));
-    let groups: Vec<Name> = on_groups.map(|other| other.name.clone()).collect();
+    let groups: Vec<Name> = on_groups.map(|other| other.name).collect();
     let range = kernel.range_of(std::slice::from_ref(&iname), &groups).ok()??;
     Some(local_range(kernel, &iname, &range, &groups).ok()?.1)
 }

@@ -3,14 +3,16 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 
+use base::sorting::Sorting;
+use base::{Diagnostic, Name, Result, Span};
+use front::python::ast::{Block, ExprKind, Stmt, StmtKind};
+use front::python::parse;
+use front::script;
+use ir::kernel::Kernel;
+
 use super::{Call, Edit};
-use crate::diagnostic::Result;
-use crate::kernel::Kernel;
+use crate::Document;
 use crate::lesson::Lesson;
-use crate::sorting::Sorting;
-use crate::syntax::python::ast::{Block, ExprKind, Stmt, StmtKind};
-use crate::syntax::python::parse;
-use crate::{Diagnostic, Document, Name, Span, script};
 
 /// The most places that are tried for new lines. Each try evaluates the script.
 const MAX_TRIES: usize = 24;
@@ -54,7 +56,7 @@ impl<'a> Place<'a> {
             }
             let first = source[lines.start..].trim_start_matches('\u{feff}');
             let margin = &first[..first.len() - first.trim_start_matches([' ', '\t', '>', '.']).len()];
-            let (variable, module) = (candidate.variable.clone(), module.clone());
+            let (variable, module) = (*candidate.variable, module);
             Self {
                 source,
                 document,
@@ -152,9 +154,6 @@ fn last_in(statement: &Stmt) -> &Stmt {
 fn name_of_loopy(script: &Block) -> Option<Name> {
     script.iter().find_map(|statement| {
         let StmtKind::Import(names) = &statement.kind else { return None };
-        names
-            .iter()
-            .find(|(name, path)| path == "loopy" && name.as_str() != "*")
-            .map(|(name, _)| name.clone())
+        names.iter().find(|(name, path)| path == "loopy" && name.as_str() != "*").map(|(name, _)| *name)
     })
 }

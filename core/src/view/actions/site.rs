@@ -1,12 +1,12 @@
 //! The loop that was clicked, in its surroundings, and the calls that replace a loop by others.
 
+use base::sets::Aff;
+use base::sorting::Sorting;
+use base::{Name, Result};
+use ir::kernel::{Kernel, Statement, Tag};
+
 use super::place::Place;
 use super::{Call, Choices, Way, unnamed};
-use crate::Name;
-use crate::diagnostic::Result;
-use crate::kernel::{Kernel, Statement, Tag};
-use crate::sets::Aff;
-use crate::sorting::Sorting;
 use crate::view::{LoopTree, NodeKind, TreeNode};
 
 pub struct Site<'a> {

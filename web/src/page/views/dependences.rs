@@ -1,7 +1,7 @@
 //! The dependences of the chosen step, and which of its loops are parallel.
 
 use leptos::prelude::*;
-use loopscope_core::analysis::{Dependence, Dependences, LoopSummary, Parallelism};
+use loopscope_core::check::{Dependence, Dependences, LoopSummary, Parallelism};
 use loopscope_web::jobs;
 
 use crate::answer::Answer;

@@ -1,7 +1,7 @@
 //! The time of every step.
 
 use leptos::prelude::*;
-use loopscope_core::analysis::Verdict;
+use loopscope_core::check::Verdict;
 
 use super::chart::Chart;
 use crate::state::State;

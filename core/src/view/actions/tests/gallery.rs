@@ -1,9 +1,10 @@
 //! Every example, rebuilt by clicks from its plain kernel.
 
+use ir::kernel::{Axis, Expr, Layout};
+use ir::schedule::Node;
+
 use super::after_clicks;
 use crate::Document;
-use crate::kernel::{Axis, Expr, Layout};
-use crate::schedule::Node;
 use crate::view::nest::nests;
 
 macro_rules! examples {

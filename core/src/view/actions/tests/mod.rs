@@ -1,10 +1,11 @@
 mod gallery;
 
+use Verdict::{Changes, Preserves};
+
 use super::site::{descendants, iname_of};
 use super::*;
 use crate::view::loop_tree::tests::outline;
 use crate::view::{NodeKind, TreeNode};
-use Verdict::{Changes, Preserves};
 
 const FREE: &str = "for i, j; b[i, j] = 2*a[i, j]; end";
 const CARRIED: &str = "for i; for j; a[i, j] = a[i - 1, j + 1] + a[i, j - 1]; end; end";

@@ -1,0 +1,153 @@
+//! Identifiers.
+
+use std::borrow::Borrow;
+use std::cmp::Ordering;
+use std::fmt;
+use std::hash::{Hash, Hasher};
+use std::ops::Deref;
+use std::sync::{Mutex, PoisonError};
+
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+/// Every name that the process has made. Edits of a script bring few new ones, so none is ever freed.
+static NAMES: Mutex<FxHashMap<&str, Name>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+/// The id of a loop, variable, statement or rule: one word, which is the same wherever the spelling is.
+///
+/// Names that a script can spell are identifiers. The compiler's own hold a character that no
+/// identifier has, as in `g.0`, so the two never collide.
+#[derive(Clone, Copy)]
+pub struct Name(&'static Spelling);
+
+struct Spelling {
+    text: &'static str,
+    /// The first bytes, which settle most comparisons.
+    head: u128,
+}
+
+impl Name {
+    pub fn new(text: impl AsRef<str>) -> Self {
+        Self::intern(text.as_ref())
+    }
+
+    fn intern(text: &str) -> Self {
+        crate::budget::spend(2 + text.len() / 16);
+        let mut names = NAMES.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = names.get(text) {
+            return *known;
+        }
+        let text: &str = String::from(text).leak();
+        let head =
+            u128::from_be_bytes(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0)));
+        let name = Self(Box::leak(Box::new(Spelling { text, head })));
+        names.insert(text, name);
+        name
+    }
+
+    #[inline]
+    pub fn as_str(&self) -> &'static str {
+        self.0.text
+    }
+
+    /// The first of `base`, `base_0`, `base_1`, … that is not `taken`, as loopy numbers names.
+    pub fn fresh(base: &str, taken: impl Fn(&str) -> bool) -> Self {
+        if !taken(base) {
+            return Self::new(base);
+        }
+        let numbered =
+            base.rsplit_once('_').and_then(|(stem, digits)| Some((stem, digits.parse::<u32>().ok()?)));
+        let (stem, mut number) = numbered.map_or((base, 0), |(stem, number)| (stem, u64::from(number)));
+        loop {
+            let candidate = format!("{stem}_{number}");
+            if !crate::budget::affords(16) || !taken(&candidate) {
+                return Self::new(candidate);
+            }
+            number += 1;
+        }
+    }
+}
+
+impl PartialEq for Name {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
+
+impl Eq for Name {}
+
+/// Names are in the order of their spellings, so that no result depends on which was made first.
+impl Ord for Name {
+    #[inline]
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self == other {
+            return Ordering::Equal;
+        }
+        self.0.head.cmp(&other.0.head).then_with(|| self.0.text.cmp(other.0.text))
+    }
+}
+
+impl PartialOrd for Name {
+    #[inline]
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for Name {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.0.text.hash(state);
+    }
+}
+
+impl Deref for Name {
+    type Target = str;
+    #[inline]
+    fn deref(&self) -> &str {
+        self.0.text
+    }
+}
+
+impl Borrow<str> for Name {
+    fn borrow(&self) -> &str {
+        self.0.text
+    }
+}
+
+impl AsRef<str> for Name {
+    fn as_ref(&self) -> &str {
+        self.0.text
+    }
+}
+
+impl From<&str> for Name {
+    fn from(text: &str) -> Self {
+        Self::new(text)
+    }
+}
+
+impl From<&Name> for Name {
+    fn from(name: &Name) -> Self {
+        *name
+    }
+}
+
+impl PartialEq<str> for Name {
+    #[inline]
+    fn eq(&self, other: &str) -> bool {
+        // Names are short, so this beats a call of `memcmp`.
+        self.len() == other.len() && self.bytes().zip(other.bytes()).all(|(a, b)| a == b)
+    }
+}
+
+impl fmt::Display for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self)
+    }
+}
+
+impl fmt::Debug for Name {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self)
+    }
+}

@@ -1,0 +1,108 @@
+//! What is known of one kernel, whatever steps led to it.
+
+use std::sync::{Arc, OnceLock};
+
+use base::budget::{self, Cost};
+use base::sets::{Solved, with_budget};
+use base::{Diagnostic, Name, Result, Span};
+use ir::kernel::{Dtype, Kernel};
+use ir::schedule::{Scheduled, schedule};
+
+use crate::model::Model;
+use crate::{Arrow, Dependences, dependences, open, safety};
+
+/// The most set work for one verdict, one table of dependences or one check of bounds.
+pub const MAX_STEP_WORK: u64 = 30_000_000;
+
+/// A kernel with all that follows from it alone. Each part is found when it is first needed, and then kept.
+pub struct Form {
+    written: Arc<Kernel>,
+    /// For the variables whose types the kernel leaves open.
+    types: Vec<(Name, Dtype)>,
+    scheduled: OnceLock<(Result<Arc<Scheduled>>, Cost)>,
+    model: OnceLock<(Result<Model>, Cost)>,
+    bounds: OnceLock<Vec<Diagnostic>>,
+}
+
+impl Form {
+    pub fn new(written: Arc<Kernel>, types: Vec<(Name, Dtype)>) -> Self {
+        Self { written, types, scheduled: OnceLock::new(), model: OnceLock::new(), bounds: OnceLock::new() }
+    }
+
+    /// The kernel as its step made it.
+    pub fn written(&self) -> &Arc<Kernel> {
+        &self.written
+    }
+
+    pub fn types(&self) -> &[(Name, Dtype)] {
+        &self.types
+    }
+
+    pub fn scheduled(&self) -> Result<&Arc<Scheduled>> {
+        let work = || {
+            let mut kernel = Kernel::clone(&self.written);
+            kernel.give_types(&self.types);
+            let scheduled = schedule(&kernel)?;
+            budget::hold(scheduled.kernel.weight());
+            Ok(Arc::new(scheduled))
+        };
+        let (scheduled, _) =
+            self.scheduled.get_or_init(|| budget::kept_stage("scheduling this kernel", work));
+        scheduled.as_ref().map_err(Diagnostic::clone)
+    }
+
+    pub(crate) fn model(&self) -> Result<&Model> {
+        let scheduled = self.scheduled()?;
+        let work = || {
+            budget::hold(scheduled.kernel.weight());
+            Ok(with_budget(MAX_STEP_WORK, || Model::new(scheduled.clone(), self.written.clone()))?)
+        };
+        let (model, _) =
+            self.model.get_or_init(|| budget::kept_stage("finding what this kernel reads and writes", work));
+        model.as_ref().map_err(Diagnostic::clone)
+    }
+
+    /// What its schedule and its model have cost so far.
+    pub(crate) fn cost(&self) -> Cost {
+        let mut cost = self.scheduled.get().map_or_else(Cost::default, |(_, cost)| *cost);
+        cost += self.model.get().map_or_else(Cost::default, |(_, cost)| *cost);
+        cost
+    }
+
+    /// An error for each access that is proved out of bounds, and a warning for each that may be.
+    pub fn bounds(&self) -> &[Diagnostic] {
+        let doubt = |error: Diagnostic| {
+            vec![Diagnostic::warning(error.span, "the indices are too intricate to check their bounds")]
+        };
+        self.bounds.get_or_init(|| self.analyse(|model| Ok(safety::bounds(model))).unwrap_or_else(doubt))
+    }
+
+    /// The reads of temporaries that nothing has written.
+    pub fn unwritten_reads(&self) -> Vec<Diagnostic> {
+        let message =
+            "the kernel is too large to check that its temporaries are written before they are read";
+        match self.analyse(|model| Ok(safety::unwritten_reads(model))) {
+            Err(_) if self.model().is_ok() => vec![Diagnostic::warning(Span::NONE, message)],
+            found => found.unwrap_or_default(),
+        }
+    }
+
+    pub fn dependences(&self) -> Result<Dependences> {
+        self.analyse(dependences::table)
+    }
+
+    /// The direct dependences between iterations at small sizes, at most `limit` of them.
+    pub fn arrows(&self, sizes: &[(String, i64)], limit: usize) -> Result<Vec<Arrow>> {
+        self.analyse(|model| dependences::arrows(model, sizes, limit))
+    }
+
+    /// Whether it surely has no order that matters and that a later step could settle.
+    pub(crate) fn has_no_open_order(&self) -> bool {
+        self.analyse(open::has_no_open_order) == Ok(true)
+    }
+
+    fn analyse<T>(&self, job: impl FnOnce(&Model) -> Solved<T>) -> Result<T> {
+        let model = self.model()?;
+        budget::stage("analysing this kernel", || Ok(with_budget(MAX_STEP_WORK, || job(model))?))
+    }
+}

@@ -1,0 +1,154 @@
+//! Conflicting accesses that nothing orders.
+
+use base::sets::{Constraint, Point, Set, Solved};
+use base::sorting::Sorting;
+use base::{Name, budget};
+use ir::kernel::{Space, Tag};
+
+use crate::model::{Instance, Model, tagged};
+use crate::order::{Barrier, Level, levels, unequal};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Between {
+    Groups,
+    Items,
+    Lanes,
+}
+
+pub struct Race<'a> {
+    pub between: Between,
+    pub write: Instance<'a>,
+    pub other: Instance<'a>,
+    pub point: Point,
+}
+
+impl Race<'_> {
+    pub fn is_exact(&self) -> bool {
+        self.write.access.exact && self.other.access.exact
+    }
+}
+
+/// One race for each variable that has any, and an exact one if there is one.
+pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
+    let mut races = Vec::new();
+    for variable in model.variables().into_iter().filter(|variable| !model.is_hidden(variable)) {
+        let pairs = model.conflicts(variable).filter(|(a, b)| a.is_write && !(a.atomic && b.atomic));
+        let mut pairs: Vec<_> = pairs.take_while(|_| budget::affords(16)).collect();
+        pairs.order_by_key(|(a, b)| (!(a.exact && b.exact), b.is_write));
+        for (write, other) in pairs {
+            if let Some(race) = race(model, model.instance(write, "1"), model.instance(other, "2"))? {
+                races.push(race);
+                break;
+            }
+        }
+    }
+    Ok(races)
+}
+
+fn race<'a>(model: &Model, write: Instance<'a>, other: Instance<'a>) -> Solved<Option<Race<'a>>> {
+    let place = &write.site.place;
+    let is_shared = write.access.space != Space::Private && place.axes().next().is_some();
+    if !is_shared && place.loops.iter().all(|enclosing| enclosing.tag != Tag::Vec) {
+        return Ok(None);
+    }
+    let meetings = write.same_launch(&other).and(&write.same_cell(&other).into());
+    // Copies of one iteration all store the same value.
+    let distinct = match write.access.site == other.access.site && other.access.is_write {
+        true => unequal(write.coordinates(&other)),
+        false => Set::universe(),
+    };
+    let extents = [write.extent(), other.extent()];
+    let pairs = |apart: Set| Set::intersection(&[&meetings, &distinct, &extents[0], &extents[1], &apart]);
+    for between in [Between::Groups, Between::Items, Between::Lanes] {
+        let unordered = match between {
+            Between::Groups => pairs(write.differ(&other, &place.groups))?,
+            Between::Items => {
+                let apart =
+                    write.differ(&other, &place.items).and(&write.agree(&other, &place.groups).into());
+                unsynchronized(model, &write, &other, pairs(apart)?)?
+            }
+            // Lanes add their terms to an accumulator one after another.
+            Between::Lanes if model.commute(write.access, other.access) => continue,
+            Between::Lanes => pairs(crossing_lanes(&write, &other).or(&crossing_lanes(&other, &write)))?,
+        };
+        if let Some(point) = model.example(&unordered, &[write.vars(), other.vars()].concat())? {
+            return Ok(Some(Race { between, write, other, point }));
+        }
+    }
+    Ok(None)
+}
+
+/// Where `low` is in a lower lane than `high`, and would not also come first if all lanes ran each statement at once.
+fn crossing_lanes(low: &Instance, high: &Instance) -> Set {
+    let moment = |instance: &Instance| (instance.site.place.position, instance.access.is_write);
+    if moment(low) < moment(high) {
+        return Set::empty();
+    }
+    let is_vec =
+        |level: &Level| level.carrier.is_some_and(|depth| low.site.place.loops[depth].tag == Tag::Vec);
+    low.levels(high).into_iter().filter(is_vec).map(|level| level.when).collect()
+}
+
+/// The pairs, of two work-items in one group, with no barrier between them.
+fn unsynchronized(model: &Model, a: &Instance, b: &Instance, pairs: Set) -> Solved<Set> {
+    let orders = |barrier: &&Barrier| {
+        barrier.place.launch == a.site.place.launch && (barrier.written || a.access.space == Space::Local)
+    };
+    let barriers: Vec<&Barrier> = model.barriers.iter().filter(orders).collect();
+    if barriers.is_empty() || pairs.pieces().is_empty() {
+        return Ok(pairs);
+    }
+    let mut unordered = pairs.and(&a.simultaneous(b));
+    for (first, second) in [(a, b), (b, a)] {
+        for level in first.levels(second) {
+            if barriers.iter().any(|barrier| always_separates(barrier, first, second, &level)) {
+                continue;
+            }
+            let mut open = pairs.and(&level.when.into()).pruned()?;
+            for barrier in &barriers {
+                if !open.pieces().is_empty() {
+                    open = open.subtract(&separated(model, barrier, first, second)?)?;
+                }
+            }
+            unordered = unordered.or(&open);
+        }
+    }
+    Ok(unordered)
+}
+
+/// Whether the barrier follows `first` in the same iteration and precedes `second`, or the mirror image.
+fn always_separates(barrier: &Barrier, first: &Instance, second: &Instance, level: &Level) -> bool {
+    let (at, first, second) = (&barrier.place, &first.site.place, &second.site.place);
+    let (follows, precedes) = (first.position < at.position, at.position < second.position);
+    let [with_first, with_second] = [first, second].map(|place| at.shared(place).len() == at.loops.len());
+    match level.carrier {
+        Some(depth) => at.loops.len() > depth && ((follows && with_first) || (precedes && with_second)),
+        None => follows && precedes && (with_first || with_second),
+    }
+}
+
+/// Where some iteration of the barrier lies between the two.
+fn separated(model: &Model, barrier: &Barrier, first: &Instance, second: &Instance) -> Solved<Set> {
+    let at = &barrier.place;
+    let is_loop = |name: &Name| at.loops.iter().any(|enclosing| enclosing.iname == *name);
+    let mut reached = Set::empty();
+    for site in
+        model.sites.iter().filter(|site| !site.is_output() && site.place.shared(at).len() == at.loops.len())
+    {
+        let mut hidden = site.statement.inames.clone();
+        hidden.retain(|name| !is_loop(name) && !at.groups.contains(name));
+        reached = reached.or(&site.domain.project_out(&hidden)?);
+    }
+    let own = |name: &Name| base::sets::Aff::var(tagged(name, "barrier"));
+    let mut between =
+        reached.substitute(&|name| (is_loop(name) || at.groups.contains(name)).then(|| own(name)));
+    for group in &at.groups {
+        between = between.with(Constraint::eq(own(group), first.var(group)));
+    }
+    let ends = [first, second].map(|instance| (&instance.site.place, instance.tag));
+    for (earlier, later) in [(ends[0], (at, "barrier")), ((at, "barrier"), ends[1])] {
+        between = between.and(&levels(earlier, later).into_iter().map(|level| level.when).collect());
+    }
+    let names = at.loops.iter().map(|enclosing| &enclosing.iname).chain(&at.groups);
+    between.project_out(&names.map(|name| tagged(name, "barrier")).collect::<Vec<_>>())
+}

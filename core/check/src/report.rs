@@ -1,0 +1,182 @@
+//! What analysis says about a script, as data for the page and the command line.
+
+use std::fmt;
+
+use base::{Diagnostic, Span};
+pub use ir::kernel::DependenceKind;
+use serde::{Deserialize, Serialize};
+
+/// Names with their values: sizes, or the loop variables of one iteration.
+pub type Values = Vec<(String, i64)>;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Report {
+    /// One for each of the script's steps.
+    pub steps: Vec<Judgement>,
+    /// Everything to say about the script, its evaluation included, in the order of the text.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Preserves,
+    Changes,
+    Defines,
+    Pending,
+    Unknown,
+}
+
+/// The verdict on one step.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub verdict: Verdict,
+    /// Why, in whole sentences. For `changes` this tells the witness.
+    pub explanation: String,
+    /// The verdict is `changes`, but a later step restores the meaning, so it is no error.
+    pub repaired: bool,
+    /// An earlier step whose change of meaning this step's kernel still has.
+    pub broken_by: Option<usize>,
+    pub witness: Option<Witness>,
+    pub hint: Option<Hint>,
+    /// The step that says what this step's kernel should compute.
+    pub baseline: usize,
+}
+
+/// Two accesses that show a change of meaning.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Witness {
+    pub fault: Fault,
+    /// The least sizes at which it happens.
+    pub sizes: Values,
+    /// The element that the accesses share: `a[1, 1]`.
+    pub element: String,
+    /// The access that used to run first, if the two had an order.
+    pub first: Event,
+    /// It is absent only when a single access shows the change, such as a write that is lost.
+    pub second: Option<Event>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Fault {
+    /// The second access now runs before the first.
+    Reordered,
+    /// Nothing orders the two accesses.
+    Race,
+    /// The order is kept, but the value no longer gets from the write to the read.
+    Storage,
+}
+
+/// One access by one iteration of a statement.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Event {
+    /// The id that the statement was made with.
+    pub statement: String,
+    /// In the loop variables that the statement was written with.
+    pub iteration: Values,
+    pub writes: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Hint {
+    pub text: String,
+    /// The line of script that `text` speaks of.
+    pub line: Option<String>,
+}
+
+/// The dependences of one step's kernel, and what they mean for its loops.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Dependences {
+    pub dependences: Vec<Dependence>,
+    /// Outer loops come before the loops inside them.
+    pub loops: Vec<LoopSummary>,
+}
+
+/// The pairs of iterations in which two accesses touch one element and one loop carries the order.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dependence {
+    pub kind: DependenceKind,
+    pub variable: String,
+    /// The access that runs first.
+    pub source: Reference,
+    pub sink: Reference,
+    /// An entry for each loop around both, outermost first.
+    pub vector: Vec<Distance>,
+    /// `None` if both are in the same iteration of every loop around them.
+    pub carrier: Option<String>,
+    /// False if an index or a loop bound is not affine, so that the accesses may never meet.
+    pub exact: bool,
+    /// Both accesses belong to a reduction or to atomic updates, so their order is free.
+    pub reduction: bool,
+}
+
+/// An access in the text.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Reference {
+    pub statement: String,
+    pub text: String,
+    pub span: Span,
+}
+
+/// The range of the sink's iteration minus the source's. It prints as a number or as a direction.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Distance {
+    pub iname: String,
+    pub min: Option<i64>,
+    pub max: Option<i64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LoopSummary {
+    pub iname: String,
+    pub parallelism: Parallelism,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Parallelism {
+    /// It carries no dependence, except by reusing private temporaries.
+    Parallel,
+    /// It carries only reductions and atomic updates.
+    Reduction,
+    /// It carries only dependences that are not exact.
+    Unknown,
+    Sequential,
+}
+
+/// A dependence between two iterations at given sizes, in the step's own inames.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Arrow {
+    /// An index into [`Dependences::dependences`].
+    pub dependence: usize,
+    pub from: Values,
+    pub to: Values,
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
+impl fmt::Display for Distance {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&match (self.min, self.max) {
+            (Some(min), Some(max)) if min == max => min.to_string(),
+            (Some(1..), _) => "<".into(),
+            (Some(0), _) => "≤".into(),
+            (_, Some(..0)) => ">".into(),
+            (_, Some(0)) => "≥".into(),
+            _ => "*".into(),
+        })
+    }
+}
+
+impl fmt::Display for Hint {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.text)?;
+        self.line.iter().try_for_each(|line| write!(f, ": {line}"))
+    }
+}

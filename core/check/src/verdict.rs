@@ -1,0 +1,328 @@
+//! The verdict on a step, given those on the steps before it.
+
+use std::sync::Arc;
+
+use base::budget::{self, Cost};
+use base::sets::{Solved, TooHard, with_budget};
+use base::sorting::Sorting;
+use base::{Cause, Diagnostic, Name, Span};
+use ir::kernel::Kernel;
+
+use crate::compare::{Comparison, Outcome};
+use crate::form::{Form, MAX_STEP_WORK};
+use crate::model::Model;
+use crate::overlap::{Overlap, overlaps};
+use crate::race::{Race, races};
+use crate::witness::{self, Story};
+use crate::{Judgement, Verdict, hint, open};
+
+/// A step's verdict, and what later steps need to know of it.
+#[derive(Clone)]
+pub struct State {
+    pub judgement: Judgement,
+    /// The error for `changes`, or the warning for `unknown`.
+    pub diagnostic: Option<Diagnostic>,
+    /// The steps up to this one whose changes are not repaired.
+    pub broken: Vec<usize>,
+    /// The latest step up to this one that is not known to differ from the baseline.
+    sound: Option<Earlier>,
+    /// The latest step up to this one that could be scheduled.
+    complete: Option<Earlier>,
+    /// The variables that may race in that step, and whether they surely do.
+    racing: Vec<(Name, bool)>,
+    /// The variables whose elements surely share addresses in that step.
+    overlapping: Vec<Name>,
+    /// The kernels, as they were created, that this one descends from.
+    roots: Vec<Arc<Kernel>>,
+    /// What judging has cost up to here.
+    spent: Cost,
+}
+
+/// A step that later ones are compared with.
+#[derive(Clone)]
+struct Earlier {
+    number: usize,
+    form: Arc<Form>,
+}
+
+impl PartialEq for Earlier {
+    fn eq(&self, other: &Self) -> bool {
+        self.number == other.number
+    }
+}
+
+/// A step to be judged.
+pub struct Subject<'a> {
+    pub number: usize,
+    pub span: Span,
+    pub defines: bool,
+    pub parents: Vec<&'a State>,
+    pub form: &'a Arc<Form>,
+}
+
+impl Subject<'_> {
+    fn itself(&self) -> Option<Earlier> {
+        Some(Earlier { number: self.number, form: self.form.clone() })
+    }
+}
+
+enum Finding {
+    /// With a remark, which may be empty.
+    Preserves(String),
+    Defines(String),
+    /// With the order that was open.
+    Settles(String),
+    Changes(Box<Story>),
+    Unknown(String, Span),
+    /// Nothing changes, but nothing leaves the kernel either.
+    Vacuous,
+}
+
+pub fn judge(step: &Subject) -> State {
+    let mut state = inherited(step);
+    if !state.spent.leaves_room() {
+        let reason = "The steps before this one have used up the script's budget.";
+        state.record(step, Finding::Unknown(reason.into(), Span::NONE));
+        return state;
+    }
+    // Models are built first, so that the verdict's budget does not limit what is cached.
+    let model = step.form.model().map_err(|_| TooHard);
+    state.spent += step.form.cost();
+    if let Err(error) = step.form.scheduled() {
+        if error.cause == Cause::Limit && state.complete.is_none() {
+            // The next step that is within its budget becomes the baseline, so this one is never compared.
+            state.diagnostic = Some(error.clone().or_at(step.span).softened());
+        }
+        let (message, hint) = (error.message.clone(), error.hint.clone());
+        state.judgement.verdict = Verdict::Pending;
+        state.judgement.explanation = format!("This kernel is not complete yet: {message}.");
+        state.judgement.hint = hint.map(|text| crate::Hint { text, line: None });
+        return state;
+    }
+    let mut examined = state.clone();
+    let (found, cost) = budget::kept_stage("judging this step", || {
+        Ok(with_budget(MAX_STEP_WORK, || examined.examine(step, model?)))
+    });
+    // What was found out on an overspent budget is worth nothing.
+    if found.is_ok() {
+        state = examined;
+    }
+    state.spent += cost;
+    let spent = || {
+        Finding::Unknown(
+            "The sets here are too intricate to decide within the work budget.".into(),
+            Span::NONE,
+        )
+    };
+    state.record(step, found.ok().and_then(Result::ok).unwrap_or_else(spent));
+    state
+}
+
+/// The state in which a step starts.
+fn inherited(step: &Subject) -> State {
+    let parents = || step.parents.iter();
+    let previous = parents().next().filter(|_| !step.defines);
+    let mut broken: Vec<usize> = parents().flat_map(|parent| parent.broken.iter().copied()).collect();
+    broken.order_by(Ord::cmp);
+    broken.dedup();
+    let mut roots = Vec::from_iter(step.parents.is_empty().then(|| step.form.written().clone()));
+    for root in parents().flat_map(|parent| &parent.roots) {
+        if !roots.iter().any(|known| Arc::ptr_eq(known, root)) {
+            roots.push(root.clone());
+        }
+    }
+    let judgement = Judgement {
+        verdict: Verdict::Unknown,
+        explanation: String::new(),
+        repaired: false,
+        broken_by: broken.first().copied(),
+        witness: None,
+        hint: None,
+        baseline: previous.map_or(step.number, |previous| previous.judgement.baseline),
+    };
+    State {
+        judgement,
+        diagnostic: None,
+        broken,
+        sound: previous.and_then(|previous| previous.sound.clone()),
+        complete: previous.and_then(|previous| previous.complete.clone()),
+        racing: parents().flat_map(|parent| parent.racing.iter().cloned()).collect(),
+        overlapping: parents().flat_map(|parent| parent.overlapping.iter().cloned()).collect(),
+        roots,
+        spent: parents().map(|parent| parent.spent).max_by_key(|spent| spent.work).unwrap_or_default(),
+    }
+}
+
+fn model_of(step: &Option<Earlier>) -> Solved<Option<&Model>> {
+    step.as_ref().map(|step| step.form.model().map_err(|_| TooHard)).transpose()
+}
+
+impl State {
+    fn examine(&mut self, step: &Subject, model: &Model) -> Solved<Finding> {
+        let (sound, previous) = (self.sound.clone(), self.complete.clone());
+        let (sound, previous) = (model_of(&sound)?, model_of(&previous)?);
+        let mut races = races(model)?;
+        let key = |race: &Race| (race.write.access.variable, race.is_exact());
+        let known = std::mem::replace(&mut self.racing, races.iter().map(key).collect());
+        let surely_races = races.iter().any(Race::is_exact);
+        races.retain(|race| !known.contains(&key(race)));
+        if let Some(race) = races.iter().find(|race| race.is_exact()) {
+            let hint = hint::for_race(model, previous, race).unwrap_or(None);
+            return Ok(Finding::Changes(Box::new(Story { hint, ..witness::of_race(model, race) })));
+        }
+        let overlaps = overlaps(&self.roots, model)?;
+        let (sure, unsure): (Vec<&Overlap>, Vec<_>) = overlaps.iter().partition(|it| it.pair.is_some());
+        let shared = sure.iter().map(|overlap| *overlap.first_name()).collect();
+        let shared = std::mem::replace(&mut self.overlapping, shared);
+        if let Some(Overlap { variable, pair: Some(pair) }) =
+            sure.iter().find(|it| !shared.contains(it.first_name()))
+        {
+            return Ok(Finding::Changes(Box::new(pair.story(model, variable)?)));
+        }
+
+        let is_flawed = surely_races || !sure.is_empty();
+        let is_broken = self.sound != self.complete;
+        let mut found = match sound {
+            Some(sound) if !is_flawed => Some(compare(sound, model, &[])?),
+            None if !is_flawed || previous.is_none() => Some(Finding::Defines(reason(step, self))),
+            _ => None,
+        };
+        if let Some(Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_)) = found {
+            let baseline = self.judgement.baseline;
+            self.broken.retain(|&earlier| earlier < baseline);
+            self.sound = step.itself().filter(|_| !is_flawed);
+        } else if let Some(previous) = previous.filter(|_| is_broken) {
+            // The fault is an earlier step's, unless this one makes a change of its own.
+            let mut racing: Vec<&Name> = self.sure_races().collect();
+            if !matches!(found, Some(Finding::Changes(_))) {
+                // What raced before had no order there, so only the baseline could witness a change in it.
+                racing.extend(known.iter().filter(|(_, is_sure)| *is_sure).map(|(variable, _)| variable));
+            }
+            found = match (compare(previous, model, &racing)?, found) {
+                (Finding::Changes(_), Some(against_baseline @ Finding::Changes(_))) => Some(against_baseline),
+                (own, _) => Some(own),
+            };
+        }
+        Ok(match (found.ok_or(TooHard)?, races.first()) {
+            (Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_), Some(race)) => {
+                witness::doubt(model, race.write.access, Some(race.other.access)).into()
+            }
+            (Finding::Preserves(_), _) if let Some(Overlap { variable, .. }) = unsure.first() => {
+                Finding::Unknown(
+                    format!("The strides of `{}` are not proved to keep its elements apart.", variable.name),
+                    variable.span,
+                )
+            }
+            (Finding::Preserves(_), _) if !model.kernel().has_output() => Finding::Vacuous,
+            (found, _) => found,
+        })
+    }
+
+    pub fn sure_races(&self) -> impl Iterator<Item = &Name> {
+        self.racing.iter().filter(|(_, is_sure)| *is_sure).map(|(variable, _)| variable)
+    }
+
+    fn record(&mut self, step: &Subject, found: Finding) {
+        let span = step.span;
+        let was_broken = self.judgement.broken_by.is_some();
+        let racing = self.sure_races().next().cloned();
+        let judgement = &mut self.judgement;
+        judgement.broken_by = self.broken.first().copied();
+        (judgement.verdict, judgement.explanation) = match found {
+            Finding::Preserves(_) if let Some(variable) = racing => (
+                Verdict::Preserves,
+                format!(
+                    "An earlier step made a race on `{variable}`. What this step does to `{variable}` is \
+                     judged once that is mended, and it changes nothing else."
+                ),
+            ),
+            Finding::Preserves(remark) => {
+                let claim = match (was_broken, judgement.broken_by) {
+                    (true, None) => {
+                        "This restores the kernel's meaning: every read sees the write that it first saw."
+                    }
+                    (_, Some(_)) => {
+                        "This step changes nothing further, but an earlier step changed the kernel's meaning."
+                    }
+                    _ => "Every read sees the same write, for all sizes.",
+                };
+                (Verdict::Preserves, format!("{claim}{remark}"))
+            }
+            Finding::Defines(reason) => {
+                judgement.baseline = step.number;
+                (Verdict::Defines, reason)
+            }
+            Finding::Settles(open) if self.sound == step.itself() => {
+                judgement.baseline = step.number;
+                (Verdict::Defines, open + " This step settles it, and later steps are compared with it.")
+            }
+            Finding::Settles(open) => (
+                Verdict::Defines,
+                open + " This step settles it, but an earlier step changed the kernel's meaning.",
+            ),
+            Finding::Changes(story) => {
+                self.broken.push(step.number);
+                self.diagnostic = Some(story.diagnostic(span));
+                (judgement.witness, judgement.hint) = (Some(story.witness), story.hint);
+                (Verdict::Changes, story.text)
+            }
+            Finding::Vacuous => {
+                (Verdict::Unknown, "The kernel writes no argument, so it has no result to preserve.".into())
+            }
+            Finding::Unknown(reason, place) => {
+                if self.sound == self.complete {
+                    self.sound = step.itself();
+                }
+                let warning = Diagnostic::warning(span, format!("this step cannot be proved safe. {reason}"));
+                self.diagnostic =
+                    Some(warning.label(place, "this access").hint("a run checks it for that run's inputs"));
+                (Verdict::Unknown, reason)
+            }
+        };
+        self.complete = step.itself();
+    }
+}
+
+impl From<(String, Span)> for Finding {
+    fn from((reason, span): (String, Span)) -> Self {
+        Finding::Unknown(reason, span)
+    }
+}
+
+/// Why a step that has nothing sound to be compared with is the baseline.
+fn reason(step: &Subject, state: &State) -> String {
+    match step {
+        made if made.parents.is_empty() => "This is the kernel as created. Later steps are compared with it.",
+        made if made.defines => "This step asks for another computation. Later steps are compared with it.",
+        _ if state.complete.is_some() => {
+            "This is the first kernel without a race or an overlap. Later steps are compared with it."
+        }
+        _ => "This step completes the kernel. Later steps are compared with it.",
+    }
+    .into()
+}
+
+fn compare(before: &Model, after: &Model, racing: &[&Name]) -> Solved<Finding> {
+    let comparison = Comparison::new(before, after);
+    let story = match comparison.outcome(racing)? {
+        Outcome::Same => {
+            let remark = comparison.reordered_sum()?.map(|sum| match sum.atomic {
+                true => format!(" The atomic updates of `{}` may come in another order", sum.variable),
+                false => " The terms of a reduction are combined in another order".into(),
+            });
+            return Ok(Finding::Preserves(
+                remark.map_or(String::new(), |r| r + ", which can change floating-point rounding."),
+            ));
+        }
+        Outcome::Unknown(access) => {
+            let is_old = before.accesses.iter().any(|old| std::ptr::eq(old, access));
+            return Ok(witness::doubt(if is_old { before } else { after }, access, None).into());
+        }
+        Outcome::Flipped(flip) => witness::of_flip(&comparison, &flip)?,
+        Outcome::Differs(differences) => match open::settled(&comparison, &differences)? {
+            Some(reason) => return Ok(Finding::Settles(reason)),
+            None => witness::of_differences(&comparison, &differences)?,
+        },
+    };
+    Ok(Finding::Changes(Box::new(story)))
+}

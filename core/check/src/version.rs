@@ -1,0 +1,101 @@
+//! A kernel with the steps that led to it.
+
+use std::sync::{Arc, OnceLock};
+
+use base::{Diagnostic, Name, Span};
+
+use crate::verdict::{State, Subject, judge};
+use crate::{Form, Judgement};
+
+/// The kernel after one step. It points only backwards, so its verdict cannot depend on the steps that follow,
+/// and any number of steps can be tried on it.
+pub struct Version {
+    /// The step's place in its script, from 0.
+    pub number: usize,
+    /// The call that made it.
+    pub span: Span,
+    /// The step asks for another computation.
+    pub defines: bool,
+    /// A step with none creates a kernel.
+    pub parents: Vec<Arc<Version>>,
+    pub form: Arc<Form>,
+    state: OnceLock<State>,
+}
+
+impl Version {
+    pub fn new(
+        number: usize,
+        span: Span,
+        defines: bool,
+        parents: Vec<Arc<Version>>,
+        form: Arc<Form>,
+    ) -> Self {
+        Self { number, span, defines, parents, form, state: OnceLock::new() }
+    }
+
+    /// The verdict on its step. Only a whole script can tell whether a change is `repaired`.
+    pub fn judgement(&self) -> &Judgement {
+        &self.state().judgement
+    }
+
+    /// The error for `changes`, or the warning for `unknown`.
+    pub fn diagnostic(&self) -> Option<&Diagnostic> {
+        self.state().diagnostic.as_ref()
+    }
+
+    /// The steps up to this one whose changes are not repaired.
+    pub fn broken(&self) -> &[usize] {
+        &self.state().broken
+    }
+
+    /// The variables that surely race.
+    pub fn races(&self) -> impl Iterator<Item = &Name> {
+        self.state().sure_races()
+    }
+
+    /// The step that says what this one should compute.
+    pub fn baseline(&self) -> usize {
+        let declared =
+            std::iter::successors(Some(self), |version| version.continues()).last().unwrap_or(self);
+        // Only an order that matters can be settled later, so a kernel with no dependences needs no verdicts.
+        if declared.number == self.number || declared.form.has_no_open_order() {
+            return declared.number;
+        }
+        self.judgement().baseline
+    }
+
+    /// The version whose meaning this one is meant to keep.
+    fn continues(&self) -> Option<&Version> {
+        self.parents.first().filter(|_| !self.defines).map(Arc::as_ref)
+    }
+
+    fn state(&self) -> &State {
+        // Judging the oldest first keeps the stack shallow, however long the script.
+        let mut pending = vec![self];
+        loop {
+            let version = pending.last().copied().unwrap_or(self);
+            match version.parents.iter().find(|parent| parent.state.get().is_none()) {
+                Some(parent) => pending.push(parent),
+                None if pending.len() == 1 => return version.judged(),
+                None => {
+                    version.judged();
+                    pending.pop();
+                }
+            }
+        }
+    }
+
+    /// Its parents have been judged.
+    fn judged(&self) -> &State {
+        self.state.get_or_init(|| {
+            let parents = self.parents.iter().map(|parent| parent.judged()).collect();
+            judge(&Subject {
+                number: self.number,
+                span: self.span,
+                defines: self.defines,
+                parents,
+                form: &self.form,
+            })
+        })
+    }
+}

@@ -1,0 +1,294 @@
+//! Telling a change of meaning as a teacher would: at small sizes, with two iterations and one element.
+
+use base::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
+use base::{Diagnostic, Span};
+use ir::kernel::{DependenceKind, Space};
+
+use crate::access::Access;
+use crate::compare::{Comparison, Flip};
+use crate::model::{Instance, Model};
+use crate::race::{Between, Race};
+use crate::values::{Difference, Sight};
+use crate::{Event, Fault, Hint, Values, Witness, hint};
+
+pub struct Story {
+    pub witness: Witness,
+    pub text: String,
+    pub hint: Option<Hint>,
+}
+
+impl Story {
+    /// The error on the step at `span`.
+    pub fn diagnostic(&self, span: Span) -> Diagnostic {
+        let Witness { fault, element, first, second, .. } = &self.witness;
+        let summary =
+            if *fault == Fault::Race { "this step makes a race" } else { "this step changes the result" };
+        let error = Diagnostic::error(span, format!("{summary}. {}", self.text));
+        let error = error.with(|it| it.hint = self.hint.as_ref().map(Hint::to_string));
+        [first].into_iter().chain(second).fold(error, |error, event| {
+            let label = format!("{} {} {element}", listed(&event.iteration, "=", true), verb(event));
+            error.label(event.span, label.trim_start())
+        })
+    }
+}
+
+/// Why an access, or a pair of them, leaves a verdict open, and where it is.
+pub fn doubt(model: &Model, access: &Access, other: Option<&Access>) -> (String, Span) {
+    let access = other.filter(|_| access.exact).unwrap_or(access);
+    let text = model.as_written(access);
+    let cause = if !access.has_known_cell() {
+        format!("The index of `{text}` is not affine")
+    } else if access.atomic {
+        format!("`{text}` is updated atomically and its storage has changed")
+    } else {
+        format!("Whether `{text}` is accessed depends on a bound or a condition that is not affine")
+    };
+    let effect = if other.is_some() {
+        "parallel iterations may touch the same element"
+    } else {
+        "a read may see another write"
+    };
+    (format!("{cause}, so {effect}."), access.expr.span)
+}
+
+pub fn of_race(model: &Model, race: &Race) -> Story {
+    let (write, other) = (Visit::new(race.write, &race.point), Visit::new(race.other, &race.point));
+    let what = if other.event.writes { "writes too" } else { "reads" };
+    let why = match race.between {
+        Between::Groups => "They run in different work-groups, which nothing orders.",
+        Between::Items => "They run in different work-items, with no barrier between them.",
+        Between::Lanes => "They are lanes of one vector, which run at the same time.",
+    };
+    let text = format!(
+        "{} writes {}, which {} {what}. {why}",
+        write.subject(&other),
+        write.element,
+        other.object(&write)
+    );
+    story(Fault::Race, sizes(&[model], &race.point), text, write, Some(other))
+}
+
+pub fn of_flip(comparison: &Comparison, flip: &Flip) -> Solved<Story> {
+    let point = comparison
+        .before
+        .example(&flip.pairs, &[flip.first.vars(), flip.second.vars()].concat())?
+        .ok_or(TooHard)?;
+    let (first, second) = (Visit::new(flip.first, &point), Visit::new(flip.second, &point));
+    let is_reversed =
+        flip.twins[1].before(&flip.twins[0]).contains(&|name| point.get(name).copied()) == Some(true);
+    let now = |side: &str| {
+        if is_reversed { format!("now runs {side} it") } else { format!("may now run {side} it") }
+    };
+    let (element, earlier, later) = (&first.element, first.subject(&second), second.subject(&first));
+    let text = match DependenceKind::between(first.event.writes, second.event.writes) {
+        Some(DependenceKind::Flow) => {
+            let writer = first.object(&second);
+            format!(
+                "{later} reads {element}, which {writer} writes. It used to run after that write and {}.",
+                now("before")
+            )
+        }
+        Some(DependenceKind::Anti) => {
+            let writer = second.object(&first);
+            format!(
+                "{earlier} reads {element}, which {writer} overwrites. It used to run before that write and {}.",
+                now("after")
+            )
+        }
+        _ => {
+            let writer = first.object(&second);
+            format!(
+                "{later} writes {element}, as {writer} does. It used to run after that write and {}.",
+                now("before")
+            )
+        }
+    };
+    let fault = if is_reversed { Fault::Reordered } else { Fault::Race };
+    let told = story(fault, sizes(&[comparison.before, comparison.after], &point), text, first, Some(second));
+    Ok(Story { hint: hint::for_flip(comparison, flip, &point).unwrap_or(None), ..told })
+}
+
+/// The difference at the least sizes, as a pair that changed places if there is one behind it.
+pub fn of_differences<'a>(comparison: &Comparison<'a>, differences: &[Difference<'a>]) -> Solved<Story> {
+    let models = [comparison.before, comparison.after];
+    let rank = |difference: &&Difference| {
+        let sizes = sizes(&models, &difference.point);
+        let is_output = [&difference.old, &difference.new]
+            .into_iter()
+            .flatten()
+            .any(|(sight, _)| sight.anchor.site.is_output());
+        (
+            sizes.iter().any(|(_, size)| *size < 1),
+            is_output,
+            sizes.iter().map(|(_, size)| size.abs()).fold(0, i64::saturating_add),
+        )
+    };
+    let difference = differences.iter().min_by_key(rank).ok_or(TooHard)?;
+    if let Some((sight, point)) = &difference.old
+        && let Some(flip) = flip_behind(comparison, sight, point)?
+    {
+        return of_flip(comparison, &flip);
+    }
+    of_storage(comparison, difference)
+}
+
+/// A reversed dependence on the cell that `sight` read at `point`, and one of that very read if there is any.
+fn flip_behind<'a>(
+    comparison: &Comparison<'a>,
+    sight: &Sight<'a>,
+    point: &Point,
+) -> Solved<Option<Flip<'a>>> {
+    let read = sight.last_read();
+    let fixed = |instance: &Instance, own: &[Option<Aff>], theirs: &[Option<Aff>]| -> Basic {
+        let equation = |(own, theirs): (&Option<Aff>, &Option<Aff>)| {
+            Some(Constraint::eq(instance.aff(own.as_ref()?), read.eval(theirs.as_ref()?, point)?))
+        };
+        own.iter().zip(theirs).filter_map(equation).collect()
+    };
+    let loops: Vec<Option<Aff>> =
+        read.site.statement.inames.iter().map(|name| Some(Aff::var(name))).collect();
+    let mut found = Vec::new();
+    let is_involved = |access: &Access| access.is_write || std::ptr::eq(access, read.access);
+    for flip in comparison.flips(&read.access.variable, &is_involved, usize::MAX)? {
+        let mut at =
+            comparison.at_sizes(point).and(&fixed(&flip.first, &flip.first.access.cell, &read.access.cell));
+        if let Some(reader) = [flip.first, flip.second].into_iter().find(|end| !end.access.is_write) {
+            at = at.and(&fixed(&reader, &loops, &loops));
+        }
+        let pairs = Set::intersection(&[&at.into(), &flip.pairs, &flip.twins[1].before(&flip.twins[0])])?;
+        found.extend((!pairs.pieces().is_empty()).then_some(Flip { pairs, ..flip }));
+    }
+    let closeness = |flip: &Flip| std::cmp::Reverse(flip.carrier.unwrap_or(usize::MAX));
+    let kind = |flip: &Flip| DependenceKind::between(flip.first.access.is_write, flip.second.access.is_write);
+    Ok(found.into_iter().min_by_key(|flip| (kind(flip), closeness(flip))))
+}
+
+fn of_storage(comparison: &Comparison, difference: &Difference) -> Solved<Story> {
+    let (old, new) = (difference.old.as_ref(), difference.new.as_ref());
+    let (sight, point) = old.or(new).ok_or(TooHard)?;
+    let read = Visit::new(sight.reads[0], point);
+    let writer = |(sight, point): &(Sight, Point)| Some(Visit::new(sight.write?, point));
+    let seen = |side: Option<&(Sight, Point)>, model: &Model| match side {
+        None => "nothing".to_owned(),
+        Some(side) => match writer(side) {
+            Some(write) => format!("what {} wrote", write.object(&read)),
+            None if side.0.is_unwritten(model) => "a value that nothing has written".into(),
+            None => format!("the initial value of {}", Visit::new(*side.0.last_read(), &side.1).element),
+        },
+    };
+    let (was, is) = (seen(old, comparison.before), seen(new, comparison.after));
+    let mut text = match sight.anchor.site.is_output() {
+        true => format!("{} used to end up with {was}, and now ends up with {is}.", read.element),
+        false => format!(
+            "{} reads {}. It used to get {was}, and now gets {is}.",
+            read.subject(&read),
+            read.element
+        ),
+    };
+    if let Some((sight, _)) = new {
+        let last = sight.last_read().access;
+        if let Some(copy) = sight.copy(comparison.after).filter(|_| !sight.anchor.site.is_output()) {
+            let moved =
+                if copy.variable == sight.reads[0].access.variable { "filled" } else { "written back" };
+            text +=
+                &format!(" The value comes by way of `{}`, which is {moved} at another time.", copy.variable);
+        } else if sight.is_unwritten(comparison.after) && last.space != Space::Global {
+            let owner = if last.space == Space::Local { "work-group" } else { "work-item or lane" };
+            text += &format!(" Each {owner} has its own `{}`.", last.variable);
+        }
+    }
+    let sizes = sizes(&[comparison.before, comparison.after], &difference.point);
+    let told = match (old.and_then(writer).or(new.and_then(writer)), sight.anchor.site.is_output()) {
+        (Some(write), true) => story(Fault::Storage, sizes, text, write, None),
+        (Some(write), false) => story(Fault::Storage, sizes, text, write, Some(read)),
+        (None, _) => story(Fault::Storage, sizes, text, read, None),
+    };
+    Ok(Story { hint: hint::for_storage(comparison, difference), ..told })
+}
+
+fn story(fault: Fault, sizes: Values, text: String, first: Visit, second: Option<Visit>) -> Story {
+    let text = opening(&sizes, text);
+    let witness = Witness {
+        fault,
+        sizes,
+        element: first.element,
+        first: first.event,
+        second: second.map(|visit| visit.event),
+    };
+    Story { witness, text, hint: None }
+}
+
+/// The clause as the start of a sentence, after the sizes if there are any.
+pub fn opening(sizes: &Values, clause: String) -> String {
+    match clause.strip_prefix("iteration ") {
+        _ if !sizes.is_empty() => format!("With {}, {clause}", listed(sizes, " = ", false)),
+        Some(rest) => format!("Iteration {rest}"),
+        None => clause,
+    }
+}
+
+/// The sizes of the models at `point`.
+pub fn sizes(models: &[&Model], point: &Point) -> Values {
+    let mut sizes = Values::new();
+    for size in models.iter().flat_map(|model| &model.sizes) {
+        let entry = (size.to_string(), point.get(size).copied().unwrap_or(1));
+        if !sizes.contains(&entry) {
+            sizes.push(entry);
+        }
+    }
+    sizes
+}
+
+/// `n = 3, m = 2`, or in brackets `(i=1, j=0)`. No values give no text.
+fn listed(values: &Values, equals: &str, bracketed: bool) -> String {
+    let text =
+        values.iter().map(|(name, value)| format!("{name}{equals}{value}")).collect::<Vec<_>>().join(", ");
+    if bracketed && !text.is_empty() { format!("({text})") } else { text }
+}
+
+fn verb(event: &Event) -> &'static str {
+    if event.writes { "writes" } else { "reads" }
+}
+
+/// An access at one point, ready to be told.
+pub struct Visit {
+    pub event: Event,
+    pub element: String,
+}
+
+impl Visit {
+    pub fn new(instance: Instance, point: &Point) -> Self {
+        let Instance { access, site, .. } = instance;
+        let value = |aff: &Aff| instance.aff(aff).eval(&|name| Some(point.get(name).copied().unwrap_or(0)));
+        let iteration =
+            site.point.iter().filter_map(|(name, aff)| Some((name.to_string(), value(aff)?))).collect();
+        let index = |index: &Option<Aff>| {
+            index.as_ref().and_then(value).map_or("…".into(), |index| index.to_string())
+        };
+        let name = access.expr.variable().unwrap_or(&access.variable);
+        let element = match access.indices.is_empty() {
+            true => name.to_string(),
+            false => format!("{name}[{}]", access.indices.iter().map(index).collect::<Vec<_>>().join(", ")),
+        };
+        let statement = site.root().split('/').next().unwrap_or_default().to_owned();
+        Self {
+            event: Event { statement, iteration, writes: access.is_write, span: access.expr.span },
+            element,
+        }
+    }
+
+    /// How a sentence that also speaks of `other` starts.
+    pub fn subject(&self, other: &Visit) -> String {
+        let name = self.object(other);
+        if self.event.iteration.is_empty() { name } else { format!("iteration {name}") }
+    }
+
+    fn object(&self, other: &Visit) -> String {
+        let Event { statement, iteration, .. } = &self.event;
+        match listed(iteration, "=", true) {
+            at if at.is_empty() => format!("`{statement}`"),
+            at if *statement == other.event.statement => at,
+            at => format!("{at} of `{statement}`"),
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! One statement: its predicates and its stores.
+
+use base::sets::Basic;
+use base::{Name, Result};
+use ir::kernel::Space;
+use ir::typed::{Place, Term, TermKind};
+
+use super::Lowering;
+use super::checks::Checker;
+use super::flatten::Wrap;
+use super::integer::truth;
+use super::program::Stmt;
+
+impl Lowering<'_> {
+    pub(super) fn statement(&self, at: usize, known: &Basic) -> Result<Vec<Stmt>> {
+        let (effect, span) = (&self.scheduled.effects[at], self.scheduled.kernel.statements[at].span);
+        let flattener = self.flattener(Some(at), known);
+        let checker = Checker::new(self, &flattener, at);
+        let flat = |(place, value): &(Place, Term)| {
+            Ok((flattener.place(place)?, flattener.term(value, Wrap::Formulas)?))
+        };
+        let mut stores: Vec<(Place, Term)> = effect.stores.iter().map(flat).collect::<Result<_>>()?;
+        let condition = factor_condition(&mut stores);
+
+        let mut body = Vec::new();
+        match stores.as_slice() {
+            [(place, value)] if effect.atomic && self.is_shared(&place.variable) => {
+                let old = self.fresh("old");
+                body.push(Stmt::Atomic {
+                    value: with_old(value, place, &old),
+                    place: place.clone(),
+                    old,
+                    keeps_old: false,
+                    span,
+                });
+            }
+            _ => {
+                // All the values are those from before the first store.
+                let is_stale = |at: usize, term: &Term| {
+                    stores[..at].iter().any(|(place, _)| term.loads(&place.variable))
+                };
+                let mut later = Vec::new();
+                for (at, (place, value)) in stores.iter().enumerate() {
+                    let mut early = |term: &Term| {
+                        if !is_stale(at, term) {
+                            return term.clone();
+                        }
+                        let name = self.fresh("next");
+                        body.push(Stmt::Let { name, value: term.clone(), span });
+                        Term::new(TermKind::Var(name), term.dtype.clone(), term.span)
+                    };
+                    later.push(Stmt::Store { place: place.map(&mut early), value: early(value), span });
+                }
+                body.extend(later);
+            }
+        }
+        let mut tests = checker.as_ref().map_or(Ok(Vec::new()), |checker| checker.stores(effect))?;
+        tests.extend(Stmt::when(condition, body, span));
+        effect.predicates.iter().try_rfold(tests, |body, predicate| {
+            let mut tests = checker.as_ref().map_or(Ok(Vec::new()), |checker| checker.term(predicate))?;
+            tests.extend(Stmt::when(
+                flattener.term(predicate, Wrap::Formulas)?,
+                body,
+                predicate.span.or(span),
+            ));
+            Ok(tests)
+        })
+    }
+
+    /// Whether work-items that run at the same time can reach the variable.
+    fn is_shared(&self, name: &Name) -> bool {
+        !self.target.is_cpu()
+            && self.scheduled.kernel.variable(name).is_some_and(|variable| variable.space() != Space::Private)
+    }
+}
+
+/// Several stores that all keep their old values unless one condition holds, as in argmax, become
+/// plain stores under that condition.
+fn factor_condition(stores: &mut Vec<(Place, Term)>) -> Term {
+    let conditional = |(place, value): &(Place, Term)| match value.kind() {
+        TermKind::If { condition, then, otherwise } if matches!(otherwise.kind(), TermKind::Load(old) if old == place) => {
+            Some((condition.clone(), (place.clone(), then.clone())))
+        }
+        _ => None,
+    };
+    let parts: Option<(Vec<Term>, Vec<_>)> = stores.iter().map(conditional).collect();
+    match parts {
+        Some((conditions, plain))
+            if plain.len() > 1 && conditions.iter().all(|other| *other == conditions[0]) =>
+        {
+            *stores = plain;
+            conditions[0].clone()
+        }
+        _ => truth(true),
+    }
+}
+
+fn with_old(value: &Term, place: &Place, old: &Name) -> Term {
+    match value.kind() {
+        TermKind::Load(loaded) if loaded == place => {
+            Term::new(TermKind::Var(*old), value.dtype.clone(), value.span)
+        }
+        _ => value.map(&mut |child| with_old(child, place, old)),
+    }
+}

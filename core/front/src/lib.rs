@@ -1,0 +1,12 @@
+//! Reading and writing scripts, and importing C. It knows nothing of verdicts or targets.
+
+#![forbid(unsafe_code)]
+#![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+#![warn(clippy::print_stdout, clippy::print_stderr)]
+
+mod damage;
+pub mod export;
+pub mod import;
+pub mod python;
+pub mod script;
+pub mod transform;

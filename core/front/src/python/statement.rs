@@ -1,0 +1,223 @@
+//! Reading statements from pest's tree, and nesting them by their indentation.
+
+use base::{Diagnostic, Name, Result, Span};
+
+use super::ast::{Block, Def, Expr, ExprKind, Stmt, StmtKind};
+use super::{Line, MAX_NESTING, Node, Rule, child, expression, too_deep};
+
+/// The statements before the first error, and that error. `is_cut` says that more lines were meant to follow.
+pub(super) fn module(lines: &[Line], is_cut: bool) -> (Block, Option<Diagnostic>) {
+    let mut reader = Reader { lines, is_cut, error: None };
+    let block = reader.block(None, 0);
+    (block, reader.error)
+}
+
+struct Reader<'a> {
+    /// Those not yet read.
+    lines: &'a [Line],
+    is_cut: bool,
+    error: Option<Diagnostic>,
+}
+
+impl<'a> Reader<'a> {
+    /// The lines that are indented more than `outer`. At the top any indentation will do, since a pasted
+    /// body often loses that of its first line.
+    fn block(&mut self, outer: Option<usize>, depth: usize) -> Block {
+        let (mut block, mut decorators) = (Vec::new(), Vec::new());
+        let indent = self.lines.first().map(|line| line.indent);
+        while let Some(line) = self.next_inside(outer) {
+            let read = if outer.is_some() && Some(line.indent) != indent {
+                Err(Diagnostic::error(
+                    line.text.span(),
+                    "this line is not indented like the others in its block",
+                ))
+            } else {
+                self.line(line, &mut block, &mut decorators, depth)
+            };
+            if let Err(error) = read {
+                self.error.get_or_insert(error);
+                self.lines = &[];
+            }
+        }
+        block
+    }
+
+    fn next_inside(&mut self, outer: Option<usize>) -> Option<&'a Line> {
+        let (line, rest) = self.lines.split_first().filter(|(line, _)| Some(line.indent) > outer)?;
+        self.lines = rest;
+        Some(line)
+    }
+
+    fn line(
+        &mut self,
+        line: &Line,
+        block: &mut Block,
+        decorators: &mut Vec<Expr>,
+        depth: usize,
+    ) -> Result<()> {
+        let mut nodes = line.parse(Rule::line)?.filter(|node| node.as_rule() != Rule::EOI).peekable();
+        if let Some(decorator) = nodes.next_if(|node| node.as_rule() == Rule::decorator) {
+            decorators.push(read(line, child(&mut decorator.into_inner())?)?);
+            return Ok(());
+        }
+        let header = nodes.next_if(|node| is_header(node.as_rule()));
+        let mut body = nodes.map(|node| simple(line, node)).collect::<Result<Block>>()?;
+        let Some(header) = header else {
+            block.append(&mut body);
+            return Ok(());
+        };
+        let span = if body.is_empty() {
+            line.text.span_of(0..line.masked.trim_end().len())
+        } else {
+            line.span(&header)
+        };
+        if header.as_rule() == Rule::class_ {
+            while self.next_inside(Some(line.indent)).is_some() {}
+        } else if body.is_empty() {
+            body = self.body(line, span, depth)?;
+        }
+        compound(line, header, span, body, std::mem::take(decorators), block)
+    }
+
+    fn body(&mut self, header: &Line, span: Span, depth: usize) -> Result<Block> {
+        if depth == MAX_NESTING {
+            return Err(too_deep(span, "blocks are nested", MAX_NESTING));
+        }
+        if !self.lines.first().map_or(self.is_cut, |next| next.indent > header.indent) {
+            return Err(Diagnostic::error(span, "an indented block must follow this line"));
+        }
+        Ok(self.block(Some(header.indent), depth + 1))
+    }
+}
+
+fn is_header(rule: Rule) -> bool {
+    use Rule::*;
+    matches!(
+        rule,
+        if_ | elif_ | else_ | while_ | for_ | with_ | try_ | except_ | finally_ | def_ | class_ | match_
+    )
+}
+
+fn read(line: &Line, node: Node) -> Result<Expr> {
+    expression::read(line, node, 0)
+}
+
+/// Adds a compound statement to `block`, or a clause to its last statement.
+fn compound(
+    line: &Line,
+    header: Node,
+    span: Span,
+    body: Block,
+    decorators: Vec<Expr>,
+    block: &mut Block,
+) -> Result<()> {
+    let rule = header.as_rule();
+    let mut parts = header.into_inner();
+    let mut next = || read(line, child(&mut parts)?);
+    let kind = match rule {
+        Rule::if_ => StmtKind::If { branches: vec![(next()?, body)], otherwise: Vec::new() },
+        Rule::while_ => StmtKind::Loop { target: None, source: next()?, body, otherwise: Vec::new() },
+        Rule::for_ => StmtKind::Loop { target: Some(next()?), source: next()?, body, otherwise: Vec::new() },
+        Rule::try_ => {
+            StmtKind::Try { body, handlers: Vec::new(), otherwise: Vec::new(), finally: Vec::new() }
+        }
+        Rule::with_ => {
+            StmtKind::With { managers: parts.map(|node| manager(line, node)).collect::<Result<_>>()?, body }
+        }
+        Rule::match_ => StmtKind::Match(body),
+        Rule::class_ => StmtKind::Class(line.name(&child(&mut parts)?)),
+        Rule::def_ => {
+            let name = line.name(&child(&mut parts)?);
+            let parameters = child(&mut parts)?
+                .into_inner()
+                .filter_map(|node| expression::parameter(line, node, 0).transpose());
+            StmtKind::Def {
+                function: Def { name, parameters: parameters.collect::<Result<_>>()?, body },
+                decorators,
+            }
+        }
+        _ => {
+            use StmtKind::{If, Loop, Try};
+            match (rule, block.last_mut().map(|last| &mut last.kind)) {
+                (Rule::elif_, Some(If { branches, otherwise })) if otherwise.is_empty() => {
+                    branches.push((next()?, body))
+                }
+                (
+                    Rule::else_,
+                    Some(If { otherwise, .. } | Loop { otherwise, .. } | Try { otherwise, .. }),
+                ) if otherwise.is_empty() => *otherwise = body,
+                (Rule::except_, Some(Try { handlers, .. })) => handlers.push(body),
+                (Rule::finally_, Some(Try { finally, .. })) => *finally = body,
+                _ => {
+                    return Err(Diagnostic::error(span, "this clause belongs to no statement")
+                        .hint("indent it like the line that it continues"));
+                }
+            }
+            return Ok(());
+        }
+    };
+    block.push(Stmt { kind, span });
+    Ok(())
+}
+
+fn manager(line: &Line, node: Node) -> Result<(Expr, Option<Expr>)> {
+    let mut parts = node.into_inner();
+    Ok((read(line, child(&mut parts)?)?, parts.next().map(|target| read(line, target)).transpose()?))
+}
+
+fn simple(line: &Line, node: Node) -> Result<Stmt> {
+    let (rule, span) = (node.as_rule(), line.span(&node));
+    let mut parts = node.into_inner();
+    let kind = match rule {
+        Rule::assignment => assignment(line, parts.collect())?,
+        Rule::import_ => StmtKind::Import(parts.map(|node| alias(line, None, node)).collect::<Result<_>>()?),
+        Rule::from_ => {
+            let module = line.name(&child(&mut parts)?);
+            StmtKind::Import(parts.map(|node| alias(line, Some(&module), node)).collect::<Result<_>>()?)
+        }
+        Rule::return_ => StmtKind::Return(parts.next().map(|value| read(line, value)).transpose()?),
+        Rule::raise_ => StmtKind::Raise,
+        Rule::break_ => StmtKind::Break,
+        Rule::continue_ => StmtKind::Continue,
+        Rule::outer_ => StmtKind::Outer(parts.map(|name| line.name(&name)).collect()),
+        Rule::del_ => StmtKind::Delete(read(line, child(&mut parts)?)?),
+        _ => StmtKind::Idle,
+    };
+    Ok(Stmt { kind, span })
+}
+
+fn assignment(line: &Line, mut parts: Vec<Node>) -> Result<StmtKind> {
+    let update = parts.extract_if(.., |node| node.as_rule() == Rule::update).next();
+    let value = read(line, child(&mut parts.pop().into_iter())?)?;
+    let mut targets = parts.into_iter().map(|node| read(line, node)).collect::<Result<Vec<_>>>()?;
+    targets.iter().try_for_each(check_target)?;
+    Ok(match update.map(|update| expression::operator(update.as_str().trim_end_matches('='))) {
+        None => StmtKind::Assign { targets, value },
+        Some(Some(op)) => StmtKind::Update { target: targets.remove(0), op, value },
+        Some(None) => StmtKind::Assign { targets, value: Expr::new(ExprKind::Opaque("`@`"), value.span) },
+    })
+}
+
+fn check_target(target: &Expr) -> Result<()> {
+    match &*target.kind {
+        ExprKind::Name(_) | ExprKind::Attribute(..) | ExprKind::Subscript(..) => Ok(()),
+        ExprKind::Starred(_, inner) => check_target(inner),
+        ExprKind::Collection(_, entries) => entries.iter().try_for_each(|(item, _)| check_target(item)),
+        _ => Err(Diagnostic::error(target.span, "nothing can be assigned to this")),
+    }
+}
+
+/// The name that an import binds, and its path.
+fn alias(line: &Line, module: Option<&str>, node: Node) -> Result<(Name, String)> {
+    if node.as_rule() == Rule::stars {
+        return Ok(("*".into(), module.unwrap_or_default().to_owned()));
+    }
+    let mut parts = node.into_inner();
+    let (path, name) = (line.name(&child(&mut parts)?), parts.next().map(|name| line.name(&name)));
+    let root = path.split('.').next().unwrap_or_default();
+    Ok(match (module, name) {
+        (Some(module), name) => (name.unwrap_or(path), format!("{module}.{path}")),
+        (None, Some(name)) => (name, path.to_string()),
+        (None, None) => (root.into(), root.to_owned()),
+    })
+}

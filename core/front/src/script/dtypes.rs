@@ -1,0 +1,142 @@
+//! The ways in which numpy and PyOpenCL name a type.
+
+use std::sync::Arc;
+
+use base::{Diagnostic, Name, Result, Span};
+use ir::kernel::dtype_names::{OPENCL_TYPES, kind, numpy};
+use ir::kernel::{Dtype, Field, Scalar, Struct};
+
+use super::Value;
+use super::budget::limit;
+use super::value::{Kind, unevaluated};
+
+/// The most bytes in a struct.
+const MAX_STRUCT_BYTES: usize = 4096;
+/// The deepest nesting of structs.
+const MAX_STRUCT_DEPTH: usize = 4;
+
+pub fn read(value: &Value) -> Result<Dtype> {
+    match &value.kind {
+        Kind::Dtype(dtype) => Ok(dtype.clone()),
+        Kind::Path(builtin) if matches!(builtin.as_str(), "bool" | "int" | "float" | "complex") => {
+            numpy(builtin).ok_or_else(|| value.expected("a dtype"))
+        }
+        Kind::String(text) => Dtype::parse(text.as_str(), text.span()),
+        _ => Err(value.expected("a dtype such as `np.float32`")),
+    }
+}
+
+/// The type that is `cl.cltypes.{name}`.
+pub fn opencl(name: &str) -> Option<Dtype> {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
+    let scalar = Scalar::ALL[OPENCL_TYPES.iter().position(|known| *known == stem)?];
+    if stem == name { Some(scalar.into()) } else { vector(scalar, name[stem.len()..].parse().ok()?) }
+}
+
+fn vector(scalar: Scalar, lanes: i64) -> Option<Dtype> {
+    (matches!(lanes, 2 | 3 | 4 | 8 | 16) && scalar != Scalar::Bool && !scalar.is_complex())
+        .then_some(Dtype::Vector(scalar, lanes as u8))
+}
+
+/// `cl.cltypes.vec_types[dtype, lanes]`.
+pub fn vector_of(index: &Value) -> Result<Value> {
+    let dtype = match index.items()?.as_slice() {
+        [dtype, lanes] => dtype
+            .dtype()?
+            .as_scalar()
+            .zip(Some(lanes.int()?))
+            .and_then(|(scalar, lanes)| vector(scalar, lanes)),
+        _ => None,
+    };
+    Ok(Kind::Dtype(dtype.ok_or_else(|| Diagnostic::error(index.span, "OpenCL has no such vector type"))?)
+        .at(index.span))
+}
+
+pub fn attribute(dtype: &Dtype, name: &str, span: Span) -> Option<Value> {
+    Some(match (name, dtype) {
+        ("type" | "dtype" | "numpy_dtype", _) => Kind::Dtype(dtype.clone()).at(span),
+        ("itemsize", _) => Value::integer(dtype.bytes(), span),
+        ("name" | "__name__", _) => Value::string(&dtype.to_string(), span),
+        ("kind", _) => Value::string(dtype.as_scalar().map_or("V", kind), span),
+        ("names", Dtype::Struct(record)) => {
+            Value::tuple(record.fields.iter().map(|field| Value::string(&field.name, span)).collect(), span)
+        }
+        _ => return None,
+    })
+}
+
+/// The struct of `np.dtype([("x", np.float32), …])`, or of the dict with `names` and `formats`.
+pub fn record(name: Name, description: &Value, align: bool) -> Result<Dtype> {
+    let mut entries = description.entries()?;
+    let column = |key: &str| {
+        entries
+            .iter()
+            .find(|(name, _)| name.as_str() == Some(key))
+            .and_then(|(_, column)| column.items().ok())
+    };
+    if let (Some(names), Some(formats)) = (column("names"), column("formats")) {
+        if entries.len() > 2 {
+            return Err(unevaluated(description.span, "a struct with explicit offsets"));
+        }
+        entries = names.into_iter().zip(formats).collect();
+    }
+    let mut fields: Vec<(Name, Dtype)> = Vec::new();
+    for (key, dtype) in entries {
+        let (key, dtype) = (key.name()?, dtype.dtype()?);
+        if fields.iter().any(|(other, _)| *other == key.name) {
+            return Err(Diagnostic::error(
+                key.span,
+                format!("the struct already has a field `{}`", key.name),
+            ));
+        }
+        fields.push((key.name, dtype));
+        if fields.iter().map(|(_, dtype)| dtype.bytes()).sum::<usize>() > MAX_STRUCT_BYTES {
+            return Err(limit(
+                description.span,
+                format!("this struct is larger than {MAX_STRUCT_BYTES} bytes"),
+            ));
+        }
+    }
+    if fields.is_empty() {
+        return Err(Diagnostic::error(description.span, "a struct needs a field"));
+    }
+    let dtype = lay_out(name, fields, align);
+    if depth(&dtype) > MAX_STRUCT_DEPTH {
+        return Err(limit(description.span, format!("structs are nested more than {MAX_STRUCT_DEPTH} deep")));
+    }
+    Ok(dtype)
+}
+
+/// A struct under another name, and with C's padding if `align`.
+pub fn renamed(dtype: Dtype, name: Name, align: bool) -> Dtype {
+    match dtype {
+        Dtype::Struct(record) if align => {
+            lay_out(name, record.fields.iter().map(|field| (field.name, field.dtype.clone())).collect(), true)
+        }
+        Dtype::Struct(record) => Dtype::Struct(Arc::new(Struct { name, ..Struct::clone(&record) })),
+        other => other,
+    }
+}
+
+fn lay_out(name: Name, members: Vec<(Name, Dtype)>, align: bool) -> Dtype {
+    let (mut fields, mut end, mut widest) = (Vec::new(), 0_usize, 1);
+    for (name, dtype) in members {
+        let unit = if align { alignment(&dtype) } else { 1 };
+        let offset = end.next_multiple_of(unit);
+        (end, widest) = (offset + dtype.bytes(), widest.max(unit));
+        fields.push(Field { name, dtype, offset });
+    }
+    Dtype::Struct(Arc::new(Struct { name, fields, bytes: end.next_multiple_of(widest) }))
+}
+
+fn alignment(dtype: &Dtype) -> usize {
+    match dtype {
+        Dtype::Scalar(scalar) | Dtype::Vector(scalar, _) => scalar.real().bytes(),
+        Dtype::Struct(record) => record.fields.iter().map(|field| alignment(&field.dtype)).max().unwrap_or(1),
+    }
+}
+
+fn depth(dtype: &Dtype) -> usize {
+    let Dtype::Struct(record) = dtype else { return 0 };
+    1 + record.fields.iter().map(|field| depth(&field.dtype)).max().unwrap_or(0)
+}

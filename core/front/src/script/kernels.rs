@@ -1,0 +1,235 @@
+//! Kernels as values: their attributes, their methods and the steps that made them.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use base::{Diagnostic, Name, Result, Span, budget};
+use ir::kernel::Kernel;
+use ir::notation::Named;
+
+use super::arguments::Arguments;
+use super::budget::{MAX_STEPS, limit};
+use super::collection::Collection;
+use super::evaluator::Evaluator;
+use super::subject::Usage;
+use super::value::{Kind, Unknown, unevaluated};
+use super::{Step, Value, format};
+use crate::python::ast::Class;
+
+/// The result of a step, or one of the callees in it.
+#[derive(Clone, Debug)]
+pub struct Made {
+    pub step: usize,
+    pub unit: Arc<Kernel>,
+    /// An index into the unit's callees.
+    pub callee: Option<usize>,
+}
+
+/// A step of any kernel, be it the subject or not.
+pub struct Record {
+    pub step: Step,
+    pub reports: Vec<Diagnostic>,
+    pub statement: Span,
+    /// The first name that its kernel was assigned to.
+    pub name: Option<Named>,
+    pub usage: Usage,
+}
+
+/// A call that runs a kernel, with the arguments that it names.
+pub struct Launch {
+    pub step: usize,
+    pub arguments: Vec<(Name, Value)>,
+}
+
+impl Value {
+    pub(super) fn stands_for_kernel(&self) -> bool {
+        matches!(&self.kind, Kind::Kernel(_))
+            || matches!(&self.kind, Kind::Unknown(unknown) if unknown.is_kernel)
+    }
+
+    /// The steps of the kernels that it is, that went into it, or that are among its first items.
+    pub(super) fn steps(&self) -> Vec<usize> {
+        const LOOKED_AT: usize = 16;
+        let own = |value: &Value| match &value.kind {
+            Kind::Kernel(made) => vec![made.step],
+            Kind::Unknown(unknown) => unknown.steps.iter().take(LOOKED_AT).copied().collect(),
+            _ => Vec::new(),
+        };
+        match &self.kind {
+            Kind::Collection(collection) => {
+                collection.items.borrow().iter().take(LOOKED_AT).flat_map(own).collect()
+            }
+            Kind::Method(receiver, _) => own(receiver),
+            _ => own(self),
+        }
+    }
+}
+
+impl Made {
+    pub fn kernel(&self) -> &Kernel {
+        self.callee.map_or(&self.unit, |index| &self.unit.callees[index])
+    }
+
+    /// `unit["name"]`.
+    pub fn select(&self, name: &Value) -> Result<Value> {
+        let Named { name, span } = name.name()?;
+        let callee = self.unit.callees.iter().position(|callee| callee.name == name);
+        if callee.is_none() && self.unit.name != name {
+            let known = [&*self.unit].into_iter().chain(&self.unit.callees).map(|kernel| &kernel.name);
+            let error = Diagnostic::unknown(span, "kernel", &name, known);
+            return Ok(Unknown { error, is_placed: true, is_kernel: true, steps: vec![self.step] }.at(span));
+        }
+        Ok(Kind::Kernel(Made { callee, ..self.clone() }).at(span))
+    }
+
+    pub fn attribute(&self, name: &Name, span: Span) -> Value {
+        let itself = Kind::Kernel(self.clone()).at(span);
+        match name.as_str() {
+            "default_entrypoint" => itself,
+            "name" => Value::string(&self.kernel().name, span),
+            "callables_table" => Value::object("a table of callables", (), span),
+            "copy" | "with_kernel" | "with_entrypoints" | "executor" | "all_inames" => {
+                Kind::Method(Rc::new(itself), *name).at(span)
+            }
+            _ => Unknown {
+                steps: vec![self.step],
+                ..Unknown::new(unevaluated(span, format_args!("a kernel's `{name}`")))
+            }
+            .at(span),
+        }
+    }
+}
+
+/// The result of a call that only consumes a kernel.
+pub fn consumed(span: Span, what: &str) -> Value {
+    Unknown::new(unevaluated(span, format_args!("the result of {what}"))).at(span)
+}
+
+impl Evaluator<'_> {
+    /// Records a step. If the first parent is a callee, `kernel` takes its place in the unit.
+    pub fn add_step(
+        &mut self,
+        function: &'static str,
+        arguments: &Arguments,
+        parents: &[Made],
+        kernel: Kernel,
+        defines: bool,
+    ) -> Result<Made> {
+        if self.steps.len() == MAX_STEPS {
+            return Err(limit(arguments.span, format!("the script has more than {MAX_STEPS} steps")));
+        }
+        let (unit, callee) = match parents {
+            [Made { unit, callee: Some(index), .. }] => {
+                let mut unit = Kernel::clone(unit);
+                unit.callees[*index] = kernel;
+                (Arc::new(unit), Some(*index))
+            }
+            _ => (Arc::new(kernel), None),
+        };
+        unit.check_size()?;
+        budget::keep(unit.weight());
+        budget::check()?;
+        let mut seen = BTreeSet::new();
+        let parents = parents.iter().map(|parent| parent.step).filter(|step| seen.insert(*step)).collect();
+        let step = Step {
+            function,
+            span: arguments.span,
+            title: title(function, arguments),
+            parents,
+            defines,
+            kernel: unit.clone(),
+        };
+        self.steps.push(Record {
+            step,
+            reports: Vec::new(),
+            statement: self.statement,
+            name: None,
+            usage: Usage::None,
+        });
+        Ok(Made { step: self.steps.len() - 1, unit, callee })
+    }
+
+    /// These steps and all that led to them.
+    pub fn ancestry(&self, steps: impl IntoIterator<Item = usize>) -> BTreeSet<usize> {
+        let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(steps));
+        while let Some(step) = pending.pop() {
+            if found.insert(step) {
+                pending.extend(&self.steps[step].step.parents);
+            }
+        }
+        found
+    }
+
+    pub fn launch(&mut self, step: usize, keywords: &[(Named, Value)], span: Span) -> Value {
+        let arguments = keywords.iter().map(|(key, value)| (key.name, value.clone())).collect();
+        self.launches.push(Launch { step, arguments });
+        consumed(span, "running a kernel")
+    }
+
+    pub fn call_kernel_method(&mut self, made: &Made, name: &str, arguments: &Arguments) -> Result<Value> {
+        let span = arguments.span;
+        let result = match name {
+            "all_inames" => {
+                let names = made.kernel().inames.iter().map(|iname| Value::string(&iname.name, span));
+                return Ok(Collection::new(Class::Set, names.collect(), Vec::new()).at(span));
+            }
+            "with_kernel" => {
+                budget::part(|| budget::check().and_then(|()| self.with_kernel(made, arguments)))
+            }
+            "copy" => budget::part(|| budget::check().and_then(|()| self.copy(made, arguments))),
+            _ => Ok(made.clone()),
+        };
+        match result {
+            Ok(made) => Ok(Kind::Kernel(made).at(span)),
+            Err(error) => {
+                let steps = arguments.all().flat_map(Value::steps).chain([made.step]).collect();
+                self.fail(error.or_at(span), true, steps, span)
+            }
+        }
+    }
+
+    fn with_kernel(&mut self, unit: &Made, arguments: &Arguments) -> Result<Made> {
+        let value = arguments.get(0)?;
+        let Kind::Kernel(part) = &value.kind else { return Err(value.expected("a kernel")) };
+        if part.unit.name == unit.unit.name && self.ancestry([part.step]).contains(&unit.step) {
+            return Ok(Made { callee: None, ..part.clone() });
+        }
+        let (mut whole, kernel) = (Kernel::clone(&unit.unit), part.kernel().clone());
+        if kernel.name == whole.name {
+            whole = Kernel { callees: whole.callees, ..kernel };
+        } else {
+            whole.callees.retain(|callee| callee.name != kernel.name);
+            whole.callees.push(kernel);
+        }
+        self.add_step("with_kernel", arguments, &[unit.clone(), part.clone()], whole, true)
+    }
+
+    fn copy(&mut self, made: &Made, arguments: &Arguments) -> Result<Made> {
+        let has_no_effect = |key: &str| {
+            matches!(key, "target" | "options" | "silenced_warnings" | "entrypoints" | "tags" | "state")
+        };
+        if let Some((key, _)) =
+            arguments.keywords.iter().find(|(key, _)| key.name != *"name" && !has_no_effect(&key.name))
+        {
+            let error =
+                Diagnostic::error(key.span, format!("loopscope cannot replace a kernel's `{}`", key.name));
+            return Err(error.hint("use a transformation, or change the call of `make_kernel`"));
+        }
+        let Some(name) = arguments.keyword("name") else { return Ok(made.clone()) };
+        let kernel = Kernel { name: name.name()?.name, ..made.kernel().clone() };
+        self.add_step("copy", arguments, std::slice::from_ref(made), kernel, false)
+    }
+}
+
+fn title(function: &str, arguments: &Arguments) -> String {
+    const SHOWN: usize = 12;
+    let is_subject = |index: usize, value: &Value| index == 0 && matches!(value.kind, Kind::Kernel(_));
+    let positional =
+        arguments.positional.iter().enumerate().filter(|(index, value)| !is_subject(*index, value));
+    let keywords = arguments.keywords.iter().filter(|(_, value)| !matches!(value.kind, Kind::Kernel(_)));
+    let shown = positional
+        .map(|(_, value)| format::brief(value))
+        .chain(keywords.map(|(key, value)| format!("{}={}", key.name, format::brief(value))));
+    format!("{}({})", function.trim_start_matches("lp."), shown.take(SHOWN).collect::<Vec<_>>().join(", "))
+}

@@ -1,0 +1,199 @@
+//! Calls of the functions under `lp.` and `ls.`.
+
+use base::{Cause, Diagnostic, Result, Span, budget};
+
+use super::arguments::Arguments;
+use super::evaluator::Evaluator;
+use super::kernels::consumed;
+use super::support::{self, Support};
+use super::value::{Kind, Unknown};
+use super::{Body, Call, Function, Value, strings};
+use crate::transform::functions;
+
+/// A function by its name alone. `ls.` reaches loopy's functions too.
+fn find(module: &str, name: &str) -> Option<&'static Function> {
+    functions().find(|function| {
+        let own = function.name.strip_suffix(name).and_then(|rest| rest.strip_suffix('.'));
+        own.is_some_and(|own| own == module || own == "lp")
+    })
+}
+
+/// Whether loopy has this name.
+pub fn knows(name: &str) -> bool {
+    find("lp", name).is_some() || support::of(name).is_some()
+}
+
+pub fn is_step(name: &str) -> bool {
+    find("ls", name).is_some_and(|function| matches!(function.body, Body::Step(_)))
+}
+
+impl Evaluator<'_> {
+    pub fn call_loopy(
+        &mut self,
+        module: &str,
+        name: &str,
+        callee: Span,
+        arguments: Arguments,
+    ) -> Result<Value> {
+        let span = arguments.span;
+        let function = find(module, name);
+        let support = support::of(name).filter(|_| function.is_none());
+        match support {
+            Some(Support::Consumes) => return self.consume(name, &arguments),
+            Some(Support::Ignored) => return Ok(Value::object("a setting that loopscope ignores", (), span)),
+            Some(Support::Spelling) => return spell(name, &arguments),
+            _ => {}
+        }
+        let is_step = function.is_none_or(|function| matches!(function.body, Body::Step(_)));
+        let steps: Vec<usize> = arguments.all().flat_map(Value::steps).collect();
+        // The first failure in a chain of steps is the one to report.
+        let failed =
+            arguments.all().filter(|value| value.stands_for_kernel()).find_map(|value| value.known().err());
+        let result = match (failed, function) {
+            (Some(error), _) => Err(error),
+            (None, Some(function)) => self.call_library(function, &arguments),
+            (None, None) => Err(lacking(module, name, support, callee)),
+        };
+        let is_kernel = is_step && (function.is_some() || arguments.all().any(Value::stands_for_kernel));
+        result.or_else(|error| self.fail(error.or_at(span), is_kernel, steps, span))
+    }
+
+    fn call_library(&mut self, function: &'static Function, arguments: &Arguments) -> Result<Value> {
+        // An unknown in a list would otherwise be taken for an item of the wrong type.
+        let mut items = arguments
+            .positional
+            .iter()
+            .chain(arguments.keyword("kernel_data"))
+            .filter_map(|value| value.items().ok())
+            .flatten();
+        let unknown_item = items.find_map(|item| item.known().err());
+        let mut call = Call::new(function, arguments)?;
+        let with_cause = |error| unknown_item.clone().unwrap_or(error);
+        match function.body {
+            Body::Value(body) => {
+                let value =
+                    budget::part(|| budget::check().and_then(|()| body(&mut call))).map_err(with_cause)?;
+                call.parents.iter().for_each(|parent| self.read(parent.step));
+                self.notes.append(&mut call.reports);
+                Ok(value)
+            }
+            Body::Step(body) => {
+                let made = budget::part(|| {
+                    budget::check()?;
+                    let kernel = body(&mut call).map_err(with_cause)?;
+                    if let ([parent], false) = (&call.parents[..], call.may_do_nothing)
+                        && kernel.is_same_as(parent.kernel())
+                    {
+                        let warning = Diagnostic::warning(call.span, "this step has no effect");
+                        call.report(warning.hint("the kernel is the same after it: what it asks for is so already, or it picks nothing"));
+                    }
+                    self.add_step(function.name, arguments, &call.parents, kernel, call.is_definition)
+                })?;
+                self.steps[made.step].reports = call.reports;
+                Ok(Kind::Kernel(made).at(arguments.span))
+            }
+        }
+    }
+
+    /// The result of a call that failed, unless a `try` is there to catch the failure.
+    pub fn fail(
+        &mut self,
+        error: Diagnostic,
+        is_kernel: bool,
+        steps: Vec<usize>,
+        span: Span,
+    ) -> Result<Value> {
+        if is_kernel && self.doubt.is_none() {
+            if self.is_catching && error.cause == Cause::Script {
+                self.is_raising = true;
+                return Err(error);
+            }
+            self.budget.spend(self.faults.len(), span)?;
+            if !self.faults.contains(&error) {
+                self.faults.push(error.clone());
+            }
+        }
+        Ok(Unknown { error, is_placed: true, is_kernel, steps }.at(span))
+    }
+
+    fn consume(&mut self, name: &str, arguments: &Arguments) -> Result<Value> {
+        arguments.all().flat_map(Value::steps).for_each(|step| self.read(step));
+        let mut kernels = arguments.all().filter(|value| value.stands_for_kernel());
+        let shown = match name {
+            "auto_test_vs_ref" => arguments.keyword("test_prog").or(kernels.last()),
+            "generate_code" | "generate_code_v2" | "generate_body" | "generate_header" => kernels.next(),
+            _ => None,
+        };
+        shown.into_iter().for_each(|kernel| self.show(kernel, arguments.span));
+        if name == "auto_test_vs_ref"
+            && let Some(step) = arguments.all().flat_map(Value::steps).last()
+            && let Some(Ok(entries)) = arguments.optional(5, "parameters").map(Value::entries)
+        {
+            let named: Vec<_> =
+                entries.into_iter().filter_map(|(key, value)| Some((key.name().ok()?, value))).collect();
+            self.launch(step, &named, arguments.span);
+        }
+        Ok(consumed(arguments.span, &format!("`lp.{name}`")))
+    }
+}
+
+/// The constructors that are other ways to write a string or a dtype.
+fn spell(name: &str, arguments: &Arguments) -> Result<Value> {
+    let span = arguments.span;
+    let key = match name {
+        "Id" => "id:",
+        "Tagged" => "tag:",
+        "Writes" => "writes:",
+        "Reads" => "reads:",
+        "Iname" => "iname:",
+        "InKernel" => "in_kernel:",
+        "GroupInameTag" => "g.",
+        "LocalInameTag" => "l.",
+        "AutoFitLocalInameTag" => "l.auto",
+        "UnrollTag" => "unr",
+        "UnrolledIlpTag" => "ilp",
+        "LoopedIlpTag" => "ilp.seq",
+        "VectorizeTag" => "vec",
+        "ForceSequentialTag" => "for",
+        "Reduction" => {
+            let argument = |index, name| {
+                arguments.optional(index, name).map_or_else(|| arguments.get(index), Ok).cloned()
+            };
+            let inames = argument(1, "inames")?
+                .names()?
+                .iter()
+                .map(|named| named.name.to_string())
+                .collect::<Vec<_>>()
+                .join(", ");
+            let operands = [argument(0, "operation")?, Value::string(&inames, span), argument(2, "expr")?];
+            return strings::symbolic(&["reduce(", ", (", "), ", ")"], &operands, span);
+        }
+        "TypeCast" => {
+            return strings::symbolic(
+                &["", "(", ")"],
+                &[Kind::Dtype(arguments.get(0)?.dtype()?).at(span), arguments.get(1)?.clone()],
+                span,
+            );
+        }
+        "LinearSubscript" => return strings::symbolic(&["", "[[", "]]"], &arguments.positional, span),
+        "TaggedVariable" => return strings::symbolic(&["", "$", ""], &arguments.positional, span),
+        _ => return Ok(arguments.positional.first().cloned().unwrap_or(Kind::None.at(span))),
+    };
+    strings::symbolic(&[key], &arguments.positional, span)
+}
+
+fn lacking(module: &str, name: &str, support: Option<Support>, span: Span) -> Diagnostic {
+    match support {
+        Some(Support::Lacks(reason)) => {
+            Diagnostic::error(span, format!("loopscope does not have loopy's `{name}`")).hint(reason)
+        }
+        _ if find("ls", name).is_some() => {
+            Diagnostic::error(span, format!("`{name}` is not loopy's")).hint(format!("write `ls.{name}`"))
+        }
+        _ => {
+            let ours = functions().filter_map(|function| Some(function.name.split_once('.')?.1));
+            let error = Diagnostic::unknown(span, "function", name, ours.chain(support::names()));
+            error.with(|it| it.message = it.message.replace(" `", &format!(" `{module}.")))
+        }
+    }
+}

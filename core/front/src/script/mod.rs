@@ -1,0 +1,86 @@
+//! Evaluating a bounded subset of Python, to find the kernel and the steps that made it.
+//!
+//! Nothing stops at a value that cannot be computed. It becomes an unknown that carries the reason, and
+//! the reason is reported if the unknown reaches the script's kernel.
+
+mod arguments;
+mod array;
+mod budget;
+mod builtins;
+mod call;
+mod collection;
+mod dtypes;
+mod evaluator;
+mod expression;
+mod format;
+mod kernels;
+mod library;
+mod loop_orders;
+mod modules;
+mod number;
+mod numpy;
+mod operators;
+mod outcome;
+mod statement;
+mod strings;
+mod subject;
+pub mod support;
+#[cfg(test)]
+mod tests;
+mod value;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base::{Diagnostic, Name, Span};
+use ir::kernel::{Dtype, Expr, Kernel};
+
+use crate::damage::explained;
+
+pub use call::{Body, Call, Function};
+pub use value::Value;
+
+#[derive(Clone, Debug, Default)]
+pub struct Script {
+    /// The subject's ancestry in the order of evaluation, so the subject is last. If a call fails, these
+    /// are the steps that led up to it.
+    pub steps: Vec<Step>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// The statements that feed no kernel.
+    pub passed_over: Vec<Span>,
+    /// The literals that `knl(queue, n=…)` or `auto_test_vs_ref(…, parameters=…)` gives for arguments.
+    pub given_values: Vec<(Name, Expr)>,
+    /// The types and shapes of the host arrays that `knl(queue, a=…)` passes, as far as they are plain.
+    pub given_arrays: Vec<(Name, Option<Dtype>, Option<Vec<i64>>)>,
+    /// Each call of `ls.choose` that ran, with the places of its values.
+    pub choices: BTreeMap<Span, Vec<Span>>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    /// As [`Function::name`].
+    pub function: &'static str,
+    /// The call.
+    pub span: Span,
+    /// The call in short, with its arguments' values and without the kernel: `split_iname("i", 16)`.
+    pub title: String,
+    /// Indices of earlier steps. A step with none creates a kernel.
+    pub parents: Vec<usize>,
+    pub defines: bool,
+    pub kernel: Arc<Kernel>,
+}
+
+/// Spans are byte offsets into `source` exactly as given.
+pub fn evaluate(source: &str) -> Script {
+    let (module, syntax_error) = crate::python::parse(source);
+    let mut evaluator = evaluator::Evaluator::new();
+    let syntax_error = syntax_error.map(|error| explained(source, error, true));
+    let mut script = base::budget::in_parts("the script, up to this step,", || {
+        let stopped = evaluator.run(&module).err();
+        evaluator.finish(&module, stopped.or(syntax_error))
+    });
+    for error in script.diagnostics.iter_mut().filter(|found| found.is_error()) {
+        *error = explained(source, error.clone(), false);
+    }
+    script
+}

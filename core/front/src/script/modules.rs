@@ -1,0 +1,127 @@
+//! What the dotted names of modules stand for.
+
+use base::{Diagnostic, Name, Result, Span};
+use ir::kernel::Scalar;
+
+use super::arguments::Arguments;
+use super::evaluator::Evaluator;
+use super::value::{Kind, unevaluated};
+use super::{Value, dtypes, library, strings};
+use crate::python::ast::Number;
+
+/// Each module with the alias under which a script may use it, even with no import.
+pub const ALIASES: [(&str, &str); 5] =
+    [("loopy", "lp"), ("loopscope", "ls"), ("numpy", "np"), ("pyopencl", "cl"), ("islpy", "isl")];
+
+/// The first and last names of a path. The submodules between them seldom matter.
+fn ends(path: &str) -> (&str, &str) {
+    (path.split('.').next().unwrap_or(path), path.rsplit('.').next().unwrap_or(path))
+}
+
+/// The constant that a path names, or else the path itself under its module's alias.
+pub fn resolve(path: &str, span: Span) -> Value {
+    let (module, name) = ends(path);
+    let alias = ALIASES.iter().find(|(full, _)| *full == module).map_or(module, |(_, alias)| alias);
+    let parent = path.rsplit('.').nth(1).unwrap_or_default();
+    let float = |value| Some(Kind::Number(Number::Float(value)));
+    let constant = match (alias, name) {
+        ("lp", "auto") => Some(Kind::Auto),
+        ("lp", "PRIVATE" | "LOCAL" | "GLOBAL") => return Value::string(&name.to_lowercase(), span),
+        ("lp", "MOST_RECENT_LANGUAGE_VERSION") => {
+            return Value::tuple(vec![Value::integer(2018, span), Value::integer(2, span)], span);
+        }
+        ("np" | "math", "pi") => float(std::f64::consts::PI),
+        ("np" | "math", "e") => float(std::f64::consts::E),
+        ("np" | "math", "inf") => float(f64::INFINITY),
+        ("np", _) if parent == module => ir::kernel::dtype_names::numpy(name).map(Kind::Dtype),
+        _ if parent == "cltypes" || parent == "vec" => dtypes::opencl(name).map(Kind::Dtype),
+        ("string", "ascii_lowercase") => return Value::string(&String::from_iter('a'..='z'), span),
+        _ => None,
+    };
+    constant.unwrap_or_else(|| Kind::Path(Name::new(format!("{alias}{}", &path[module.len()..])))).at(span)
+}
+
+/// Whether `from module import *` brings `name`.
+pub fn exports(module: &str, name: &str) -> bool {
+    let value = resolve(&format!("{module}.{name}"), Span::NONE);
+    let Kind::Path(path) = &value.kind else { return true };
+    match ends(path).0 {
+        "lp" | "ls" => library::knows(name),
+        "np" | "math" => !super::builtins::is_builtin(name),
+        _ => false,
+    }
+}
+
+/// The error for using a path as a value.
+pub fn not_a_value(path: &str, span: Span) -> Diagnostic {
+    match ends(path) {
+        ("np", name)
+            if ["float", "int", "uint", "complex"]
+                .iter()
+                .any(|stem| strsim::osa_distance(name.trim_end_matches(char::is_numeric), stem) <= 1) =>
+        {
+            Diagnostic::unknown(span, "dtype", name, Scalar::ALL.map(Scalar::name))
+        }
+        ("lp", name) if path.contains(".AddressSpace.") => {
+            Diagnostic::unknown(span, "address space", name, ["PRIVATE", "LOCAL", "GLOBAL"])
+        }
+        _ => unevaluated(span, format_args!("`{path}`")),
+    }
+}
+
+impl Evaluator<'_> {
+    pub fn call_path(&mut self, path: &str, callee: Span, arguments: Arguments) -> Result<Value> {
+        let (span, (module, name)) = (arguments.span, ends(path));
+        if path != "len" {
+            self.budget.spend(arguments.all().map(Value::weight).sum(), span)?;
+        }
+        match (module, name) {
+            ("lp" | "ls", _) => self.call_loopy(module, name, callee, arguments),
+            ("np" | "cl", _) => self.call_numpy(path, arguments),
+            ("isl", "BasicSet" | "Set" | "BasicMap" | "Map" | "read_from_str") | ("textwrap", "dedent") => {
+                let text = arguments.positional.iter().find(|value| value.as_str().is_some());
+                Ok(Kind::String(text.map_or_else(|| arguments.get(0)?.text(), Value::text)?).at(span))
+            }
+            ("pymbolic", _) => pymbolic(name, &arguments),
+            (
+                "math" | "itertools" | "functools" | "collections" | "copy" | "immutables" | "constantdict",
+                _,
+            ) => self.call_builtin(name, arguments),
+            _ if module == path => self.call_builtin(name, arguments),
+            _ => Err(unevaluated(span, format_args!("`{path}`"))),
+        }
+    }
+}
+
+fn pymbolic(name: &str, arguments: &Arguments) -> Result<Value> {
+    let (span, operands) = (arguments.span, &arguments.positional);
+    let items = |value: &Value| value.items().unwrap_or_else(|_| vec![value.clone()]);
+    let infix = |symbol: &str, operands: &[Value]| {
+        let syntax: Vec<&str> =
+            ["("].into_iter().chain(operands.iter().skip(1).map(|_| symbol)).chain([")"]).collect();
+        strings::symbolic(&syntax, operands, span)
+    };
+    match name {
+        "var" | "Variable" | "parse" => Ok(Kind::Symbolic(arguments.get(0)?.text()?).at(span)),
+        "variables" => {
+            let names = arguments.get(0)?.text()?;
+            Ok(Value::list(
+                names
+                    .as_str()
+                    .split_whitespace()
+                    .map(|name| Kind::Symbolic(names.part(name)).at(span))
+                    .collect(),
+                span,
+            ))
+        }
+        "Subscript" => strings::applied(arguments.get(0)?, ["[", "]"], items(arguments.get(1)?), span),
+        "Call" => strings::applied(arguments.get(0)?, ["(", ")"], items(arguments.get(1)?), span),
+        "Sum" => infix(") + (", &arguments.get(0)?.items()?),
+        "Product" => infix(") * (", &arguments.get(0)?.items()?),
+        "Quotient" => infix(") / (", operands),
+        "Power" => infix(") ** (", operands),
+        "Comparison" => strings::symbolic(&["(", ") ", " (", ")"], operands, span),
+        "If" => strings::symbolic(&["if(", ", ", ", ", ")"], operands, span),
+        _ => Err(unevaluated(span, format_args!("pymbolic's `{name}`"))),
+    }
+}

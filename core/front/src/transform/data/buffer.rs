@@ -1,0 +1,188 @@
+//! Keeping part of an array in a temporary while it is read and written.
+
+use base::sets::Set;
+use base::{Diagnostic, Name, Result, Span};
+use ir::kernel::{Action, Expr, Iname, Kernel, Role, Statement, Tag, Temporary, Variable};
+use ir::rewrite::auto_axes::assign_known_axes;
+
+use super::footprint::Footprint;
+use super::placement::Consumers;
+use super::prefetch::axis_label;
+use super::stage::insert_before_uses;
+use super::uses::{Source, SourceKind, Use};
+use crate::script::{Body, Call, Function, Value};
+use crate::transform::{reading, within};
+
+pub const BUFFER_ARRAY: Function = Function {
+    name: "lp.buffer_array",
+    parameters: "kernel, var_name, buffer_inames, init_expression=None, store_expression=None, within=None, \
+                 default_tag=\"l.auto\", temporary_scope=None, fetch_bounding_box=False",
+    help: "Keeps the part of an array that the loops `buffer_inames` touch in a temporary, which is loaded \
+           before them and stored after them. For `a` the temporary is `a_buf`, the statements `init_a` and \
+           `store_a`, and their loops `a_init_0`, `a_store_0` and so on.\n\n\
+           `init_expression` gives another starting value, in which `base` is the array's element. \
+           `store_expression` gives another value to store, from `base` and `buffer`; `False` stores nothing. \
+           Either asks for another computation, so the step becomes the baseline.",
+    example: r#"knl = lp.make_kernel("{[i, k]: 0 <= i, k < n}", "y[i] = y[i] + a[i, k]")
+knl = lp.buffer_array(knl, "y", [])
+"#,
+    body: Body::Step(buffer_array),
+};
+
+fn buffer_array(call: &mut Call) -> Result<Kernel> {
+    let mut kernel = call.kernel()?;
+    let named = call.get("var_name")?.name()?;
+    let array = kernel.find_variable(&named.name, named.span)?.clone();
+    if array.is_value() {
+        return Err(Diagnostic::error(
+            named.span,
+            format!("`{}` is passed by value, so it needs no buffer", array.name),
+        ));
+    }
+    let sweep = reading::inames(&kernel, &call.get("buffer_inames")?)?;
+    let ids = within(call, "within", &kernel)?;
+    let init =
+        call.optional("init_expression")?.map(|value| formula(&kernel, &value, &["base"])).transpose()?;
+    let store = call.optional("store_expression")?;
+    let stores = !store.as_ref().is_some_and(|value| value.text().is_err() && value.bool() == Ok(false));
+    let store =
+        store.filter(|_| stores).map(|value| formula(&kernel, &value, &["base", "buffer"])).transpose()?;
+    let is_plain = init.is_none() && store.is_none() && stores;
+    if !is_plain {
+        call.defines();
+    }
+
+    let source = Source {
+        name: named.name,
+        tags: Vec::new(),
+        kind: SourceKind::ReadsAndWrites,
+        ids,
+        span: named.span,
+    };
+    let uses = source.uses(&kernel)?;
+    let consumers = Consumers { kernel: &kernel, source: &source, uses: &uses, sweep: &sweep };
+    let footprint = Footprint::of(&consumers, None)?;
+    let mut read = footprint.placement.read.clone();
+    read.extend(init.iter().chain(&store).flat_map(|formula| kernel.free_names(formula)));
+    let depends_on = consumers.predecessors(&read);
+    let buffer = Buffer {
+        name: kernel.fresh_name(&format!("{}_buf", array.name)),
+        tag: if call.has("default_tag") { reading::tag(call, "default_tag")? } else { Tag::AutoLocal },
+        span: call.span,
+        array,
+        footprint,
+    };
+
+    let inames = buffer.add_inames(&mut kernel, "init");
+    let domain = buffer.footprint.domain(&kernel, &inames)?;
+    let mut load = Statement { depends_on, ..buffer.copy(&kernel, "init", &inames, domain, init)? };
+    buffer.footprint.round_up(&kernel, &mut load, &inames, call.flag("fetch_bounding_box", false)?)?;
+    let held = |indices: &[Expr]| Some(Expr::element(buffer.name, buffer.footprint.position(indices)));
+    source.redirect(&mut kernel, &source.ids, &buffer.footprint.placement.outer, &held)?;
+    let space = call.optional("temporary_scope")?.map_or(Ok(None), |value| value.space())?;
+    let temporary = Temporary { space, ..Temporary::default() };
+    let variable = Variable::new_temporary(buffer.name, buffer.footprint.lengths(), temporary, call.span);
+    kernel.variables.push(Variable {
+        dtype: buffer.array.dtype.clone(),
+        atomic: buffer.array.atomic,
+        ..variable
+    });
+    insert_before_uses(&mut kernel, load, &uses);
+
+    if stores && uses.iter().any(|it| it.is_write) {
+        let inames = buffer.add_inames(&mut kernel, "store");
+        let domain = match is_plain {
+            true => buffer.footprint.written(&kernel, &uses, &inames)?,
+            false => buffer.footprint.domain(&kernel, &inames)?,
+        };
+        let store = buffer.copy(&kernel, "store", &inames, domain, store)?;
+        insert_after_uses(&mut kernel, store, &uses, &buffer.array.name);
+    }
+    assign_known_axes(&mut kernel)?;
+    Ok(kernel)
+}
+
+/// An expression of the kernel's own names and of `special`.
+fn formula(kernel: &Kernel, value: &Value, special: &[&str]) -> Result<Expr> {
+    let expr = value.expr()?;
+    let is_known = |name: &Name| kernel.has_name(name) || special.contains(&name.as_str());
+    match kernel.free_names(&expr).iter().find(|name| !is_known(name)) {
+        Some(name) => {
+            let known = special.iter().copied().chain(kernel.variables.iter().map(|it| it.name.as_str()));
+            Err(Diagnostic::unknown(value.span, "variable", name, known))
+        }
+        None => Ok(expr),
+    }
+}
+
+struct Buffer {
+    name: Name,
+    array: Variable,
+    footprint: Footprint,
+    tag: Tag,
+    span: Span,
+}
+
+impl Buffer {
+    fn add_inames(&self, kernel: &mut Kernel, stage: &str) -> Vec<Name> {
+        let add = |(axis, _)| {
+            let name =
+                kernel.fresh_name(&format!("{}_{stage}_{}", self.array.name, axis_label(&self.array, axis)));
+            kernel.inames.push(Iname::new(name, self.tag, self.span));
+            name
+        };
+        self.footprint.stored().map(add).collect()
+    }
+
+    /// The statement that fills the buffer, for the stage `init`, or that stores it.
+    fn copy(
+        &self,
+        kernel: &Kernel,
+        stage: &str,
+        inames: &[Name],
+        domain: Set,
+        formula: Option<Expr>,
+    ) -> Result<Statement> {
+        let base = Expr::element(self.array.name, self.footprint.indices(inames)).at(self.span);
+        let buffer = Expr::element(self.name, inames.iter().map(Expr::var).collect()).at(self.span);
+        let (target, plain) = if stage == "init" { (&buffer, &base) } else { (&base, &buffer) };
+        let value = formula.unwrap_or_else(|| plain.clone()).substitute(&|name| match name.as_str() {
+            "base" if self.array.name != *name => Some(base.clone()),
+            "buffer" if self.array.name != *name => Some(buffer.clone()),
+            _ => None,
+        })?;
+        let id = kernel.fresh_id(&format!("{stage}_{}", self.array.name));
+        let loops = [&self.footprint.placement.outer, inames].concat();
+        if let Some(iname) =
+            kernel.free_names(&value).iter().find(|it| kernel.iname(it).is_some() && !loops.contains(it))
+        {
+            return Err(Diagnostic::error(
+                value.span,
+                format!("`{id}` does not run inside `{iname}`, so it cannot use it"),
+            ));
+        }
+        Ok(Statement::new(id, Action::assign(target.clone(), value), loops, domain, Role::Staging, self.span))
+    }
+}
+
+/// Puts `store` just after the last of the statements with `uses`, and before the barriers and the other
+/// users of `array` that follow them.
+fn insert_after_uses(kernel: &mut Kernel, mut store: Statement, uses: &[Use], array: &Name) {
+    uses.iter().for_each(|it| store.depend_on(&it.statement));
+    let consumers: Vec<&Statement> = store.depends_on.iter().filter_map(|id| kernel.statement(id)).collect();
+    let follows = |other: &Statement| {
+        let matters = matches!(other.action, Action::Barrier(_))
+            || other.writes(array)
+            || kernel.reads(other).contains(array);
+        matters
+            && !store.depends_on.contains(&other.id)
+            && consumers.iter().any(|consumer| kernel.depends_on(other, &consumer.id))
+            && !consumers.iter().any(|consumer| kernel.depends_on(consumer, &other.id))
+    };
+    let followers: Vec<bool> = kernel.statements.iter().map(follows).collect();
+    for (statement, _) in kernel.statements.iter_mut().zip(followers).filter(|(_, follows)| *follows) {
+        statement.depend_on(&store.id);
+    }
+    let last = kernel.statements.iter().rposition(|statement| store.depends_on.contains(&statement.id));
+    kernel.statements.insert(last.map_or(0, |last| last + 1), store);
+}

@@ -1,0 +1,86 @@
+//! Simplifying integer arithmetic.
+
+use base::Result;
+use base::sets::{Aff, Atom, Set};
+use ir::kernel::{BinaryOp, Expr, ExprKind, Kernel, Reduction, Statement, piecewise};
+
+use crate::script::{Body, Call, Function};
+
+pub const SIMPLIFY_INDICES: Function = Function {
+    name: "lp.simplify_indices",
+    parameters: "kernel",
+    help: "Collects like terms in subscripts, and drops each `//` and `%` whose outcome the loop bounds settle.",
+    example: r#"knl = lp.make_kernel("{[i, j]: 0 <= i < n and 0 <= j < 4}", "b[4*i + j] = a[(4*i + j) // 4, (4*i + j) % 4]")
+knl = lp.simplify_indices(knl)"#,
+    body: Body::Step(simplify_indices),
+};
+
+pub const FOLD_CONSTANTS: Function = Function {
+    name: "lp.fold_constants",
+    parameters: "kernel",
+    help: "Works out the integer operations whose operands are constants. Floating-point arithmetic stays as \
+           written, since regrouping it would change the rounding.",
+    example: r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "b[i] = (2*8 + 1)*a[i]")
+knl = lp.fold_constants(knl)"#,
+    body: Body::Step(fold_constants),
+};
+
+fn simplify_indices(call: &mut Call) -> Result<Kernel> {
+    let original = call.kernel()?;
+    let mut kernel = original.clone();
+    for statement in &mut kernel.statements {
+        let domain = statement.domain.and(&original.assumptions.clone().into());
+        statement.exprs_mut().for_each(|expr| *expr = with_simple_indices(&original, expr, &domain));
+    }
+    Ok(kernel)
+}
+
+fn with_simple_indices(kernel: &Kernel, expr: &Expr, domain: &Set) -> Expr {
+    match expr.kind() {
+        ExprKind::Reduce(Reduction { domain: inner, .. }) | ExprKind::SubArray { domain: inner, .. } => {
+            expr.map(&mut |child| with_simple_indices(kernel, child, &domain.and(inner)))
+        }
+        ExprKind::Index { .. } | ExprKind::Linear { .. } => {
+            expr.map(&mut |index| match piecewise(index, domain, &|name| kernel.is_index(name)).as_deref() {
+                Some([(_, only)]) => Expr::from(&settled(only, domain)).at(index.span),
+                _ => with_simple_indices(kernel, index, domain),
+            })
+        }
+        _ => expr.map(&mut |child| with_simple_indices(kernel, child, domain)),
+    }
+}
+
+/// The function with each quotient that has one value on `domain` replaced by that value.
+fn settled(aff: &Aff, domain: &Set) -> Aff {
+    let term = |atom: &Atom| match atom {
+        Atom::Var(name) => Aff::var(name),
+        Atom::Floor(numerator, divisor) => {
+            let quotient = settled(numerator, domain).floor_div(*divisor);
+            match (domain.min(&quotient), domain.max(&quotient)) {
+                (Ok(Some(least)), Ok(Some(most))) if least == most => least.into(),
+                _ => quotient,
+            }
+        }
+    };
+    aff.terms()
+        .iter()
+        .fold(aff.constant().into(), |sum: Aff, (atom, coefficient)| sum + term(atom) * *coefficient)
+}
+
+fn fold_constants(call: &mut Call) -> Result<Kernel> {
+    let mut kernel = call.kernel()?;
+    let bodies = kernel.rules.iter_mut().map(|rule| &mut rule.body);
+    for expr in kernel.statements.iter_mut().flat_map(Statement::exprs_mut).chain(bodies) {
+        *expr = expr.rewrite(&mut folded);
+    }
+    Ok(kernel)
+}
+
+/// Only int32 arithmetic that does not overflow is folded, so that no type or value changes.
+fn folded(expr: &Expr) -> Option<Expr> {
+    let ExprKind::Binary(op, left, right) = expr.kind() else { return None };
+    let small = |value: i64| i32::try_from(value).ok();
+    let gives_truth = op.is_comparison() || matches!(op, BinaryOp::And | BinaryOp::Or);
+    let value = op.on_integers(small(left.as_int()?)?.into(), small(right.as_int()?)?.into())?;
+    small(value).filter(|_| !gives_truth).map(Expr::int)
+}

@@ -1,0 +1,179 @@
+//! Which loops each statement runs in.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use base::sorting::Sorting;
+use base::{Diagnostic, Name, Result};
+
+use super::domains::Domains;
+use crate::kernel::{Expr, ExprKind, Iname, Kernel, Origin, Reduction, Statement, Tag};
+use crate::notation::{Attributes, Instruction, Named};
+
+/// Gives the statements with a `dup=` attribute inames of their own.
+pub fn duplicate(kernel: &mut Kernel, instructions: &mut [Instruction], domains: &mut Domains) -> Result<()> {
+    for (at, Instruction { attributes, .. }) in instructions.iter_mut().enumerate() {
+        if attributes.duplicates.is_empty() {
+            continue;
+        }
+        let mut pairs = Vec::new();
+        for (old, new) in &attributes.duplicates {
+            kernel.find_iname(&old.name, old.span)?;
+            let new =
+                new.clone().unwrap_or_else(|| Named { name: kernel.fresh_name(&old.name), span: old.span });
+            if kernel.has_name(&new.name) {
+                return Err(Diagnostic::error(new.span, format!("the name `{}` is taken", new.name)));
+            }
+            kernel.inames.push(Iname::new(new.name, Tag::None, new.span));
+            pairs.push((old.name, new));
+        }
+        domains.duplicate(&pairs);
+        let renamed =
+            |name: &Name| *pairs.iter().find(|(old, _)| old == name).map_or(name, |(_, new)| &new.name);
+        for iname in attributes.nesting.iter_mut().chain(&mut attributes.inames) {
+            iname.name = renamed(&iname.name);
+        }
+        let mut statement = kernel.statements[at].clone();
+        for expr in statement.exprs_mut() {
+            *expr = rename(&kernel.expand_rules(expr)?, &renamed);
+        }
+        kernel.statements[at] = statement;
+    }
+    Ok(())
+}
+
+/// Renames inames, bound ones too. Domains are not filled in yet.
+fn rename(expr: &Expr, renamed: &dyn Fn(&Name) -> Name) -> Expr {
+    expr.rewrite(&mut |node| {
+        let mut kind = node.kind().clone();
+        match &mut kind {
+            ExprKind::Var(name) => *name = renamed(name),
+            ExprKind::Reduce(Reduction { inames, .. }) | ExprKind::SubArray { swept: inames, .. } => {
+                *inames = inames.iter().map(renamed).collect();
+            }
+            _ => return None,
+        }
+        Some(kind.into())
+    })
+}
+
+/// Sets each statement's inames, domain and origin, and the kernel's nestings.
+pub fn assign(kernel: &mut Kernel, instructions: &[Instruction], domains: &Domains) -> Result<()> {
+    let mut drafts = Vec::new();
+    for (statement, instruction) in kernel.statements.iter().zip(instructions) {
+        drafts.push(Draft::new(kernel, statement, &instruction.attributes)?);
+    }
+    let writers = writers(kernel);
+    while inherit(&writers, &mut drafts, domains) {}
+
+    for (at, instruction) in instructions.iter().enumerate() {
+        let mut nesting: Vec<Name> = instruction.attributes.nesting.iter().map(|iname| iname.name).collect();
+        let inames = in_order(kernel, &writers, &drafts, at, &nesting, domains);
+        nesting.order_by_key(|iname| inames.iter().position(|other| other == iname));
+        if nesting.len() > 1 && !kernel.nestings.contains(&nesting) {
+            kernel.nestings.push(nesting);
+        }
+        let statement = &mut kernel.statements[at];
+        statement.domain = domains.project(&inames).map_err(|error| error.or_at(statement.span))?;
+        statement.origin = Origin::new(statement.id, &inames);
+        statement.inames = inames;
+    }
+    let used: BTreeSet<Name> =
+        kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
+    for iname in kernel.inames.iter_mut().filter(|iname| !used.contains(&iname.name)) {
+        iname.spare_range =
+            Some(domains.project(&[vec![iname.name], domains.parents(&iname.name)].concat())?);
+    }
+    Ok(())
+}
+
+/// A statement while its inames are being found.
+struct Draft {
+    inames: BTreeSet<Name>,
+    /// The inames of its reductions and sub-arrays.
+    bound: Vec<Name>,
+    /// The inames in its targets' subscripts, which it does not pass on to its readers.
+    subscripts: BTreeSet<Name>,
+    /// The variables whose writers pass their inames on to it.
+    sources: BTreeSet<Name>,
+}
+
+impl Draft {
+    fn new(kernel: &Kernel, statement: &Statement, attributes: &Attributes) -> Result<Self> {
+        let named_in = |exprs: &mut dyn Iterator<Item = &Expr>| -> BTreeSet<Name> {
+            exprs
+                .flat_map(|expr| kernel.free_names(expr))
+                .filter(|name| kernel.iname(name).is_some())
+                .collect()
+        };
+        let mut inames = named_in(&mut statement.exprs());
+        for iname in attributes.nesting.iter().chain(&attributes.inames) {
+            inames.insert(kernel.find_iname(&iname.name, iname.span)?.name);
+        }
+        let sources = if attributes.inames_are_final { BTreeSet::new() } else { kernel.reads(statement) };
+        let subscripts = named_in(&mut statement.targets().iter());
+        Ok(Self { inames, bound: kernel.all_inames(statement), subscripts, sources })
+    }
+}
+
+/// The positions of the statements that write each variable.
+type Writers = BTreeMap<Name, Vec<usize>>;
+
+pub fn writers(kernel: &Kernel) -> Writers {
+    let mut writers = Writers::new();
+    for (at, statement) in kernel.statements.iter().enumerate() {
+        for name in statement.targets().iter().filter_map(Expr::variable).collect::<BTreeSet<_>>() {
+            writers.entry(*name).or_default().push(at);
+        }
+    }
+    writers
+}
+
+/// The inames that every writer of `variable` runs in and does not subscript it by.
+fn passed_on(writers: &Writers, drafts: &[Draft], variable: &Name) -> BTreeSet<Name> {
+    let passed =
+        writers.get(variable).into_iter().flatten().map(|&at| &drafts[at].inames - &drafts[at].subscripts);
+    passed.reduce(|common, more| &common & &more).unwrap_or_default()
+}
+
+/// One round of inheritance, from writers and from parent domains. Says whether anything was added.
+fn inherit(writers: &Writers, drafts: &mut [Draft], domains: &Domains) -> bool {
+    let mut changed = false;
+    // Going both ways settles a chain of temporaries in one round, whichever way it is written.
+    for at in (0..drafts.len()).chain((0..drafts.len()).rev()) {
+        let draft = &drafts[at];
+        let loops = || draft.inames.iter().chain(&draft.bound);
+        let bounds: Vec<Name> = loops().flat_map(|iname| domains.bounding(iname)).collect();
+        let inherited =
+            draft.sources.iter().chain(&bounds).flat_map(|source| passed_on(writers, drafts, source));
+        let mut more: Vec<Name> = inherited.chain(loops().flat_map(|iname| domains.parents(iname))).collect();
+        more.retain(|iname| !draft.bound.contains(iname) && !draft.inames.contains(iname));
+        changed |= !more.is_empty();
+        drafts[at].inames.extend(more);
+    }
+    changed
+}
+
+/// The `for` nesting, then the domains' order, with each loop inside those that its bounds come from.
+fn in_order(
+    kernel: &Kernel,
+    writers: &Writers,
+    drafts: &[Draft],
+    at: usize,
+    nesting: &[Name],
+    domains: &Domains,
+) -> Vec<Name> {
+    let rest = kernel.inames.iter().map(|iname| &iname.name);
+    let rest = rest.filter(|iname| drafts[at].inames.contains(*iname) && !nesting.contains(iname));
+    let mut pending: Vec<Name> = nesting.iter().chain(rest).cloned().collect();
+    let mut ordered = Vec::new();
+    while !pending.is_empty() {
+        let is_ready = |iname: &Name| {
+            let mut outer = domains.parents(iname);
+            outer.retain(|parent| !(nesting.contains(parent) && nesting.contains(iname)));
+            outer.extend(domains.bounding(iname).iter().flat_map(|bound| passed_on(writers, drafts, bound)));
+            outer.iter().all(|parent| parent == iname || !pending.contains(parent))
+        };
+        ordered.push(pending.remove(pending.iter().position(is_ready).unwrap_or(0)));
+    }
+    ordered
+}

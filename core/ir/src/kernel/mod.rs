@@ -1,0 +1,175 @@
+//! The kernel as a script sees it: statements over integer sets, not yet typed or ordered.
+//!
+//! Every statement and reduction holds its own domain. A transformation can therefore change the
+//! loops of some statements and leave the rest, and loops with different bounds can be fused.
+
+mod affine;
+mod dependence;
+mod dtype;
+pub mod dtype_names;
+mod expr;
+mod layout;
+mod print;
+mod query;
+mod rewrite;
+mod rules;
+mod sameness;
+mod statement;
+mod variable;
+mod weight;
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use base::sets::{Basic, Set};
+use base::{Diagnostic, Name, Result, Span};
+
+pub use affine::{affine_condition, combine, piecewise};
+pub use dependence::DependenceKind;
+pub use dtype::{Dtype, Field, Scalar, Struct};
+pub use expr::{BinaryOp, Expr, ExprKind, ReduceOp, Reduction, UnaryOp};
+
+pub use query::Access;
+pub use rewrite::Reindexing;
+pub use statement::{Action, BarrierKind, Origin, Role, Statement};
+pub use variable::{Axis, Former, Layout, Space, Temporary, Variable, VariableKind};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Kernel {
+    pub name: Name,
+    pub inames: Vec<Iname>,
+    /// Arguments in their order, and temporaries.
+    pub variables: Vec<Variable>,
+    /// In text order, which settles what dependencies and priorities leave open.
+    pub statements: Vec<Statement>,
+    pub rules: Vec<Rule>,
+    /// What is known of the value arguments.
+    pub assumptions: Basic,
+    /// The nestings that `for` blocks wrote, each outermost first.
+    pub nestings: Vec<Vec<Name>>,
+    /// The calls of `prioritize_loops`, oldest first. A later one wins where two conflict.
+    pub priorities: Vec<Priority>,
+    /// The kernels that `merge` has made callable from this one.
+    pub callees: Vec<Kernel>,
+    /// Made by `make_function`, so meant to be called and not launched.
+    pub is_function: bool,
+    pub span: Span,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Iname {
+    pub name: Name,
+    pub tag: Tag,
+    /// How many iterations to peel from the start and from the end.
+    pub slabs: (u32, u32),
+    /// Its range while no statement uses it. See [`Kernel::range_of`].
+    pub spare_range: Option<Set>,
+    /// Where it was made or last tagged.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Tag {
+    #[default]
+    None,
+    /// `for` or `ord`: sequential, and meant to stay so.
+    Sequential,
+    Group(u8),
+    Local(u8),
+    /// `l.auto`: scheduling picks the local axis.
+    AutoLocal,
+    Unroll,
+    /// `unr_hint` or `unr_hint.N`: the device's compiler is asked to unroll.
+    UnrollHint(Option<u32>),
+    Ilp,
+    IlpSeq,
+    Vec,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Priority {
+    /// Outermost first.
+    pub inames: Vec<Name>,
+    pub span: Span,
+}
+
+/// A substitution rule, `name(parameters) := body`. Every use is an [`ExprKind::Call`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rule {
+    pub name: Name,
+    pub parameters: Vec<Name>,
+    pub body: Expr,
+    pub span: Span,
+}
+
+impl Kernel {
+    /// Gives these types to those of the variables that have none.
+    pub fn give_types(&mut self, types: &[(Name, Dtype)]) {
+        let types: BTreeMap<Name, &Dtype> = types.iter().rev().map(|(name, dtype)| (*name, dtype)).collect();
+        for variable in self.variables.iter_mut().filter(|variable| variable.dtype.is_none()) {
+            variable.dtype = types.get(&variable.name).copied().cloned();
+        }
+    }
+
+    /// Whether it writes an argument.
+    pub fn has_output(&self) -> bool {
+        let mut written = self.statements.iter().flat_map(Statement::targets).filter_map(Expr::variable);
+        written.any(|name| self.variable(name).is_some_and(|variable| variable.temporary().is_none()))
+    }
+}
+
+impl Iname {
+    pub fn new(name: Name, tag: Tag, span: Span) -> Self {
+        Self { name, tag, slabs: (0, 0), spare_range: None, span }
+    }
+}
+
+impl Tag {
+    /// Reads a tag as scripts spell it.
+    pub fn parse(text: &str, span: Span) -> Result<Tag> {
+        let axis = |digits: &str| digits.parse::<u8>().ok().filter(|&axis| axis < 3);
+        let tag = match text.split_once('.') {
+            None if text == "for" || text == "ord" => Some(Tag::Sequential),
+            None if text == "unr" => Some(Tag::Unroll),
+            None if text == "unr_hint" => Some(Tag::UnrollHint(None)),
+            None if text == "ilp" => Some(Tag::Ilp),
+            None if text == "vec" => Some(Tag::Vec),
+            Some(("ilp", "unr")) => Some(Tag::Ilp),
+            Some(("ilp", "seq")) => Some(Tag::IlpSeq),
+            Some(("l", "auto")) => Some(Tag::AutoLocal),
+            Some(("g", digits)) => axis(digits).map(Tag::Group),
+            Some(("l", digits)) => axis(digits).map(Tag::Local),
+            Some(("unr_hint", digits)) => digits.parse().ok().map(|count| Tag::UnrollHint(Some(count))),
+            _ => None,
+        };
+        let known = "g.0 g.1 g.2 l.0 l.1 l.2 l.auto unr unr_hint ilp ilp.seq vec for ord";
+        tag.ok_or_else(|| Diagnostic::unknown(span, "iname tag", text, known.split(' ')))
+    }
+
+    pub fn is_hardware(self) -> bool {
+        matches!(self, Tag::Group(_) | Tag::Local(_) | Tag::AutoLocal)
+    }
+
+    /// Whether each iteration is a lane with private temporaries of its own.
+    pub fn is_lane(self) -> bool {
+        matches!(self, Tag::Ilp | Tag::IlpSeq | Tag::Vec)
+    }
+}
+
+impl fmt::Display for Tag {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Tag::None => Ok(()),
+            Tag::Sequential => f.write_str("for"),
+            Tag::Group(axis) => write!(f, "g.{axis}"),
+            Tag::Local(axis) => write!(f, "l.{axis}"),
+            Tag::AutoLocal => f.write_str("l.auto"),
+            Tag::Unroll => f.write_str("unr"),
+            Tag::UnrollHint(None) => f.write_str("unr_hint"),
+            Tag::UnrollHint(Some(count)) => write!(f, "unr_hint.{count}"),
+            Tag::Ilp => f.write_str("ilp"),
+            Tag::IlpSeq => f.write_str("ilp.seq"),
+            Tag::Vec => f.write_str("vec"),
+        }
+    }
+}

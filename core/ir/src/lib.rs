@@ -1,0 +1,16 @@
+//! Kernels, their types, the steps that rewrite them, and the scheduler. It knows nothing of Python.
+
+#![forbid(unsafe_code)]
+#![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
+#![warn(clippy::print_stdout, clippy::print_stderr)]
+
+pub mod build;
+pub mod data;
+pub mod kernel;
+pub mod notation;
+pub mod rewrite;
+pub mod schedule;
+mod target;
+pub mod typed;
+
+pub use target::Target;

@@ -1,0 +1,86 @@
+//! From a kernel to a loop tree: the one order in which its iterations run.
+
+mod axes;
+mod barriers;
+mod crossing;
+mod nesting;
+mod order;
+mod priorities;
+mod storage;
+mod tree;
+
+pub use crossing::{Crossing, crossings};
+pub use tree::{GroupAxis, Launch, Loop, Node, Scheduled, group_var, local_var, statements_in};
+
+use base::{Diagnostic, Result};
+
+use crate::kernel::{Action, Expr, ExprKind, Kernel};
+use crate::rewrite::auto_axes::assign_auto_axes;
+use crate::rewrite::inline::inline_all;
+use crate::rewrite::realize::{EXTREMES, realize};
+use crate::typed;
+
+pub fn schedule(kernel: &Kernel) -> Result<Scheduled> {
+    let mut notes = Vec::new();
+    let mut kernel = made_plain(kernel, &mut notes)?;
+    let mut body = arrange(&mut kernel, &mut notes)?;
+    crossing::settle(&mut kernel, &body)?;
+    storage::share(&mut kernel, &mut notes);
+    storage::name_unknown_lengths(&mut kernel);
+    let coordinates = axes::place(&mut kernel, &mut body)?;
+    barriers::insert(&kernel, &mut body)?;
+    order::join_lane_loops(&mut body);
+    let effects = kernel
+        .statements
+        .iter()
+        .map(|statement| typed::effect(&kernel, statement, &mut notes))
+        .collect::<Result<_>>()?;
+    notes.dedup();
+    Ok(Scheduled { kernel, effects, coordinates, body, notes })
+}
+
+/// The kernel with types, and with no callees, rules or reductions.
+fn made_plain(kernel: &Kernel, notes: &mut Vec<Diagnostic>) -> Result<Kernel> {
+    let mut kernel = kernel.clone();
+    inline_all(&mut kernel)?;
+    for at in 0..kernel.statements.len() {
+        let expanded = kernel.statements[at]
+            .exprs()
+            .map(|expr| kernel.expand_rules(expr))
+            .collect::<Result<Vec<_>>>()?;
+        kernel.statements[at].exprs_mut().zip(expanded).for_each(|(expr, expanded)| *expr = expanded);
+    }
+    kernel.rules.clear();
+    typed::infer(&mut kernel, true, notes)?;
+    assign_auto_axes(&mut kernel)?;
+    realize(&mut kernel, &|_| true, None)?;
+    type_extremes(&mut kernel);
+    Ok(kernel)
+}
+
+/// A minimum or maximum starts from the extreme of its accumulator's type, which is known only now.
+fn type_extremes(kernel: &mut Kernel) {
+    for statement in &mut kernel.statements {
+        let Action::Assign { targets, value, .. } = &mut statement.action else { continue };
+        let target = targets.first().and_then(Expr::variable);
+        let accumulator = kernel
+            .variables
+            .iter()
+            .find(|variable| Some(&variable.name) == target && variable.is_accumulator());
+        let Some(dtype) = accumulator.and_then(|variable| variable.dtype.as_ref()) else { continue };
+        *value = value.rewrite(&mut |node| match node.kind() {
+            ExprKind::Call { function, .. } if EXTREMES.contains(&function.as_str()) => {
+                Some(Expr::call(function, vec![ExprKind::Cast(dtype.clone(), Expr::int(0)).into()]))
+            }
+            _ => None,
+        });
+    }
+}
+
+/// Settles the nesting of loops, the storage of temporaries and the order of statements. The launches have no axes yet.
+fn arrange(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) -> Result<Vec<Node>> {
+    nesting::settle(kernel, notes)?;
+    let body = order::launches(kernel)?;
+    storage::settle(kernel, &body)?;
+    Ok(body)
+}

@@ -1,0 +1,115 @@
+//! Types: one pass infers those that a script leaves open, and one makes every conversion explicit.
+
+mod arithmetic;
+mod call;
+mod check;
+mod complex;
+mod fold;
+pub mod generators;
+mod infer;
+mod math;
+mod operators;
+mod overflow;
+mod promote;
+mod query;
+mod range;
+mod term;
+
+pub use call::is_builtin;
+pub use complex::Complex;
+pub use infer::{infer, sizes};
+pub use math::{FUNCTIONS, Math};
+pub use overflow::OVERFLOW_HINT;
+pub use range::{Interval, Known};
+pub use term::{Index, Place, Term, TermKind};
+
+use base::{Diagnostic, Result, Span};
+
+use self::check::{Checked, Checker, Purpose, Stop};
+use self::promote::Operand;
+use crate::kernel::{Action, Dtype, Expr, ExprKind, Kernel, Scalar, Statement};
+
+/// A statement's effect. If the predicates hold, in order, all the values and indices are evaluated
+/// and then stored. Each value has its place's type. A barrier or a nop has no stores.
+#[derive(Clone, Debug)]
+pub struct Effect {
+    pub predicates: Vec<Term>,
+    pub stores: Vec<(Place, Term)>,
+    /// The one store happens at once with the loads of the same place in its value.
+    pub atomic: bool,
+}
+
+/// The types of an expression's results when it is (part of) a value assigned to a variable of type
+/// `target`. `None` if a variable in it has no type yet. A reduction's types are those of its accumulators.
+pub fn types_of(kernel: &Kernel, expr: &Expr, target: Option<&Dtype>) -> Result<Option<Vec<Dtype>>> {
+    let mut checker = Checker::new(kernel, target.map_or(Purpose::Inference, Purpose::storing));
+    let is_single = target.and_then(Dtype::element).is_some_and(|target| target.real() == Scalar::F32);
+    let dtype = |result: Operand| match result.term.dtype.element() {
+        Some(scalar) if is_single && result.is_free_real() => {
+            result.term.dtype.with_element(scalar.with_precision(false))
+        }
+        _ => result.settled().dtype,
+    };
+    match checker.results(&kernel.expand_rules(expr)?) {
+        Ok(results) => Ok(Some(results.into_iter().map(dtype).collect())),
+        Err(Stop::Open(_)) => Ok(None),
+        Err(Stop::Error(error)) => Err(error.or_at(expr.span)),
+    }
+}
+
+/// An expression with no rules or reductions, such as a table's literal or a stride, as a value of type `dtype`.
+pub fn term_of(kernel: &Kernel, expr: &Expr, dtype: &Dtype) -> Result<Term> {
+    Ok(Checker::new(kernel, Purpose::Other).converted(expr, dtype)?)
+}
+
+/// Types a statement with no rules, reductions or callees, in a kernel whose variables all have types.
+/// Several targets take `make_tuple(…)`, `frexp(…)` or `modf(…)`.
+///
+/// Reductions start from `largest.(x)` and `smallest.(x)`, calls that no script can spell. They stand for
+/// the extreme value of `x`'s type, infinite for a float, and `x` is not evaluated.
+pub fn effect(kernel: &Kernel, statement: &Statement, notes: &mut Vec<Diagnostic>) -> Result<Effect> {
+    let mut checker = Checker::new(kernel, Purpose::Other);
+    let effect = checker.effect(statement).map_err(|stop| Diagnostic::from(stop).or_at(statement.span))?;
+    notes.extend(checker.notes.into_iter().map(|note| note.or_at(statement.span)));
+    Ok(effect)
+}
+
+impl Checker<'_> {
+    fn effect(&mut self, statement: &Statement) -> Checked<Effect> {
+        let predicates =
+            statement.predicates.iter().map(|predicate| self.condition(predicate)).collect::<Checked<_>>()?;
+        let Action::Assign { targets, value, atomic } = &statement.action else {
+            return Ok(Effect { predicates, stores: Vec::new(), atomic: false });
+        };
+        let places = targets.iter().map(|target| self.place(target)).collect::<Checked<Vec<_>>>()?;
+        let values: Vec<Term> = match (value.kind(), places.as_slice()) {
+            (ExprKind::Call { function, args, .. }, _) if function == "make_tuple" => {
+                require_results(args.len(), places.len(), statement.span)?;
+                args.iter()
+                    .zip(&places)
+                    .map(|(arg, (_, dtype))| self.converted(arg, dtype))
+                    .collect::<Checked<_>>()?
+            }
+            (_, [(_, dtype)]) => vec![self.converted(value, dtype)?],
+            _ => {
+                let results = self.results(value)?;
+                require_results(results.len(), places.len(), statement.span)?;
+                results
+                    .iter()
+                    .zip(&places)
+                    .map(|(result, (_, dtype))| result.convert(dtype))
+                    .collect::<Result<_>>()?
+            }
+        };
+        let stores = places.into_iter().map(|(place, _)| place).zip(values).collect();
+        Ok(Effect { predicates, stores, atomic: *atomic })
+    }
+}
+
+fn require_results(results: usize, targets: usize, span: Span) -> Result<()> {
+    if results == targets {
+        return Ok(());
+    }
+    let message = format!("the numbers of targets and of results differ: {targets} and {results}");
+    Err(Diagnostic::error(span, message).hint("`argmin`, `argmax`, `frexp` and `modf` have two results"))
+}

@@ -1,0 +1,83 @@
+//! What the checker says of a script.
+
+use base::sorting::Sorting;
+use base::{Cause, Diagnostic, Result};
+use check::{Arrow, Dependences, Form, Judgement, Report, Verdict, Version};
+use codegen::lower::lower;
+use ir::Target;
+
+use super::Document;
+
+impl Document {
+    /// A verdict for every step, and all diagnostics.
+    pub fn check(&self) -> Report {
+        let mut report = Report { steps: Vec::new(), diagnostics: self.diagnostics().to_vec() };
+        let broken = self.versions.last().map_or(&[][..], |last| last.broken());
+        for version in &self.versions {
+            let judgement = version.judgement();
+            let repaired = judgement.verdict == Verdict::Changes && !broken.contains(&version.number);
+            report.steps.push(Judgement { repaired, ..judgement.clone() });
+            // What keeps the last step from being scheduled is an error, and is reported below.
+            let is_told = judgement.verdict == Verdict::Pending && version.number + 1 == self.versions.len();
+            report.diagnostics.extend(version.diagnostic().filter(|_| !repaired && !is_told).cloned());
+        }
+        match self.last_step().and_then(|last| self.version(last)) {
+            Ok(last) => add_faults(last, &mut report.diagnostics),
+            Err(error) if !report.diagnostics.iter().any(Diagnostic::is_error) => {
+                report.diagnostics.push(error)
+            }
+            Err(_) => {}
+        }
+        report.diagnostics.order_by_key(|diagnostic| diagnostic.span.start);
+        report
+    }
+
+    /// An error for each access that is proved out of bounds, and a warning for each that may be.
+    pub(crate) fn check_bounds(&self, step: usize) -> Result<Vec<Diagnostic>> {
+        self.scheduled(step)?;
+        let version = self.version(step)?;
+        Ok(version.form.bounds().iter().map(|found| found.clone().or_at(version.span)).collect())
+    }
+
+    pub fn dependences(&self, step: usize) -> Result<Dependences> {
+        self.at(step, Form::dependences)
+    }
+
+    /// The direct dependences between iterations at small sizes, at most `limit` of them.
+    pub fn arrows(&self, step: usize, sizes: &[(String, i64)], limit: usize) -> Result<Vec<Arrow>> {
+        self.at(step, |form| form.arrows(sizes, limit))
+    }
+
+    pub(crate) fn judgement(&self, step: usize) -> &Judgement {
+        self.versions[step].judgement()
+    }
+
+    /// The step that says what `step` should compute.
+    pub fn baseline(&self, step: usize) -> usize {
+        self.versions.get(step).or(self.versions.last()).map_or(0, |version| version.baseline())
+    }
+}
+
+fn add_faults(last: &Version, diagnostics: &mut Vec<Diagnostic>) {
+    for found in faults(&last.form).unwrap_or_else(|error| vec![error]) {
+        let found = found.or_at(last.span);
+        if !diagnostics.contains(&found) {
+            diagnostics.push(found);
+        }
+    }
+}
+
+/// What is wrong with a kernel itself, whatever steps led to it.
+fn faults(form: &Form) -> Result<Vec<Diagnostic>> {
+    let scheduled = form.scheduled()?;
+    let mut found = scheduled.notes.clone();
+    found.extend(lower(scheduled, Target::OpenCl).err().filter(|error| error.cause != Cause::Target));
+    found.extend_from_slice(form.bounds());
+    if !scheduled.kernel.has_output() {
+        let message = "this kernel writes no argument, so it has no result that a step could keep or change";
+        let warning = Diagnostic::warning(scheduled.kernel.span, message);
+        found.push(warning.hint("a temporary ends with the kernel; store the result in an array argument"));
+    }
+    found.extend(form.unwritten_reads());
+    Ok(found)
+}

@@ -1,0 +1,9 @@
+//! Tests that take a script through several crates.
+
+mod batches;
+mod budget;
+mod export;
+mod import;
+mod steps;
+mod types;
+mod verdicts;

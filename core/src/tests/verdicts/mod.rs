@@ -1,0 +1,52 @@
+//! Verdicts on whole scripts. Every witness is replayed in the interpreter.
+
+#![allow(clippy::unwrap_used, clippy::print_stdout)]
+
+mod hazards;
+mod kernels;
+mod layouts;
+mod oracle;
+mod random_scripts;
+mod scripts;
+mod trace;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use check::{Report, Verdict};
+
+use crate::Document;
+
+/// The script's report, with its witnesses replayed.
+fn judged(source: &str) -> Report {
+    let document = Document::new(source);
+    let report = document.check();
+    let mut oracle = oracle::Oracle::new(&document, &report.steps);
+    for step in 0..report.steps.len() {
+        assert_eq!(oracle.audit(step, &[]), Ok(()), "{source}");
+    }
+    report
+}
+
+#[test]
+#[expect(clippy::disallowed_methods, reason = "the cases are files")]
+fn every_case_is_judged_rightly() {
+    let folders = |path: &Path| fs::read_dir(path).into_iter().flatten().map(|entry| entry.unwrap().path());
+    let cases: Vec<PathBuf> = folders(&Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/cases"))
+        .flat_map(|group| folders(&group))
+        .collect();
+    assert!(!cases.is_empty());
+    for case in cases {
+        let source = fs::read_to_string(case.join("kernel.py")).unwrap();
+        let expected = fs::read_to_string(case.join("verdict.json")).unwrap_or("{}".into());
+        let line = serde_json::from_str::<serde_json::Value>(&expected).unwrap()["line"].as_u64();
+        let report = judged(&source);
+        let errors = report.diagnostics.iter().filter(|found| found.is_error());
+        let lines: Vec<u64> = errors.map(|error| error.span.line(&source) as u64).collect();
+        assert_eq!(lines, Vec::from_iter(line), "{case:?}: {:#?}", report.diagnostics);
+        let alarms = ["is never used", "is passed over", "has no effect", "did you mean"];
+        let is_alarm = |message: &str| alarms.iter().any(|alarm| message.contains(alarm));
+        assert!(!report.diagnostics.iter().any(|found| is_alarm(&found.message)), "{case:?}");
+        assert!(report.steps.iter().all(|step| step.verdict != Verdict::Unknown), "{case:?}");
+    }
+}
