@@ -2,7 +2,7 @@
 
 use loopscope_core::{Cause, Document, Target};
 
-use crate::random::Random;
+use base::random::Random;
 
 /// The lesson with each of its right answers.
 pub fn solved(lesson: &str, answers: &str) -> Vec<String> {

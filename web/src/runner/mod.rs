@@ -131,7 +131,7 @@ impl Executor for Runner {
 }
 
 enum Loaded<'a> {
-    Gpu(Box<device::Loaded<'a>>),
+    Gpu(Box<gpu::Loaded<'a>>),
     Cpu(cpu::Loaded<'a>),
 }
 
