@@ -11,6 +11,7 @@ pub mod host;
 pub mod lesson;
 pub mod link;
 pub mod reference;
+pub mod shrink;
 #[cfg(test)]
 mod tests;
 pub mod tune;
@@ -20,5 +21,6 @@ pub use base::{Cause, Details, Diagnostic, Label, Name, Severity, Span};
 pub use check;
 pub use codegen::{Code, WasmModule};
 pub use document::{Document, StepInfo};
+pub use front::edit::{Edit, Switch};
 pub use front::import::script_from_c;
 pub use ir::Target;

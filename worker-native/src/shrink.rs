@@ -1,13 +1,12 @@
 //! `loopscope shrink`: greedy reduction of a script and its sizes while one failure remains.
 
 use std::collections::BTreeSet;
-use std::ops::Range;
 use std::time::{Duration, Instant};
 
 use clap::Args;
 use indicatif::ProgressBar;
 use loopscope_core::link::Link;
-use loopscope_core::{Document, Span, Target};
+use loopscope_core::{Edit, shrink};
 
 use crate::backend::Backend;
 use crate::child::TimeLimit;
@@ -46,9 +45,6 @@ struct Shrinker {
     progress: ProgressBar,
 }
 
-/// Text to put in the place of a range of the script.
-type Edit = Vec<(Range<usize>, String)>;
-
 pub fn main(options: &Options) -> Done {
     let source = Source::read(&options.src)?;
     let Device { backend, device, narrow } = options.device.clone();
@@ -56,8 +52,8 @@ pub fn main(options: &Options) -> Done {
     job.narrow |= narrow;
     let run = job.run().map_err(|error| source.fail(&error))?;
     if job.step.take().is_some() {
-        let end = run.document().steps()[run.step()].span.end as usize;
-        job.script.truncate(whole_lines(&job.script, end - 1..end).end);
+        job.script =
+            Edit::delete_below(&job.script, run.document().steps()[run.step()].span).apply(&job.script);
     }
     let report = options.limit.report(&job);
     if !report.status.is_failure() {
@@ -77,18 +73,12 @@ pub fn main(options: &Options) -> Done {
         deadline: Instant::now() + Duration::from_secs(options.give_up.into()),
         progress: ProgressBar::new_spinner(),
     };
-    while shrinker.edit(steps)
-        | shrinker.edit(lines)
-        | shrinker.edit(statements)
-        | shrinker.sizes()
-        | shrinker.edit(numbers)
-    {}
+    while shrinker.script() | shrinker.sizes() {}
     shrinker.progress.finish_and_clear();
 
     let Shrinker { best, report, .. } = shrinker;
     let sizes = best.run().map_or(Sizes::new(), |run| sizes(&run));
-    let comment = format!("{} on {backend}{}: {}", report.status, with_sizes(&sizes), report.message);
-    let comment: String = comment.lines().map(|line| format!("# {line}\n")).collect();
+    let failure = format!("{} on {backend}{}: {}", report.status, with_sizes(&sizes), report.message);
     let left_out =
         best.inputs.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
     let link = Link {
@@ -98,7 +88,7 @@ pub fn main(options: &Options) -> Done {
         ..Link::default()
     };
     let url = options.base.url(link, best.request);
-    say(&format!("{}\n\n{comment}# {url}", best.script.trim_end()))
+    say(&Edit::comment(&best.script, &format!("{}\n{url}", failure.trim_end())).apply(&best.script))
 }
 
 fn is_sound(job: &Job) -> bool {
@@ -106,26 +96,17 @@ fn is_sound(job: &Job) -> bool {
 }
 
 impl Shrinker {
-    /// Tries each of a kind of edit, from the end of the script, and says whether any was kept.
-    fn edit(&mut self, propose: fn(&str) -> Vec<Edit>) -> bool {
-        let mut changed = false;
-        let mut edits = propose(&self.best.script);
-        while let Some(edit) = edits.pop() {
-            let mut script = self.best.script.clone();
-            edit.into_iter().rev().for_each(|(range, text)| script.replace_range(range, &text));
-            if self.attempt(Job { script, ..self.best.clone() }) {
-                changed = true;
-                // The edits still to try lie earlier in the script, and are still the first of the list.
-                edits = propose(&self.best.script).into_iter().take(edits.len()).collect();
-            }
-        }
-        changed
+    /// Makes one round of cuts in the script, and says whether any was kept.
+    fn script(&mut self) -> bool {
+        shrink::round(&self.best.script.clone(), |script| {
+            self.attempt(Job { script: script.to_owned(), ..self.best.clone() })
+        })
     }
 
     fn sizes(&mut self) -> bool {
         let mut changed = false;
         for (name, value) in self.best.run().map_or(Sizes::new(), |run| sizes(&run)) {
-            changed |= smaller(value).any(|value| {
+            changed |= shrink::smaller(value).any(|value| {
                 let mut job = self.best.clone();
                 job.request.params.insert(name.clone(), value as f64);
                 self.attempt(job)
@@ -157,89 +138,4 @@ impl Shrinker {
         }
         same
     }
-}
-
-/// Positive values below `value`, the boldest first.
-fn smaller(value: i64) -> impl Iterator<Item = i64> {
-    BTreeSet::from([1, 2, value / 2, value - 1]).into_iter().filter(move |other| (1..value).contains(other))
-}
-
-fn range(span: Span) -> Range<usize> {
-    span.start as usize..span.end as usize
-}
-
-fn whole_lines(script: &str, range: Range<usize>) -> Range<usize> {
-    let bytes = script.as_bytes();
-    let start = bytes[..range.start].iter().rposition(|&byte| byte == b'\n').map_or(0, |at| at + 1);
-    let last = range.end.saturating_sub(1).max(range.start);
-    start..bytes[last..].iter().position(|&byte| byte == b'\n').map_or(bytes.len(), |at| last + at + 1)
-}
-
-fn delete(range: Range<usize>) -> Edit {
-    vec![(range, String::new())]
-}
-
-/// Drops the lines of a step or of a statement that feeds no kernel, or puts a step's kernel in its place.
-fn steps(script: &str) -> Vec<Edit> {
-    let document = Document::new(script);
-    let calls: BTreeSet<Span> = document.steps().iter().map(|step| step.span).collect();
-    let mut edits = Vec::new();
-    for call in calls.into_iter().map(range) {
-        edits.extend(
-            first_argument(&script[call.clone()]).map(|kernel| vec![(call.clone(), kernel.to_owned())]),
-        );
-        edits.push(delete(whole_lines(script, call)));
-    }
-    edits.extend(document.passed_over().iter().map(|&span| delete(whole_lines(script, range(span)))));
-    edits
-}
-
-/// It need not understand strings, since a wrong cut gives a script that does not compile.
-fn first_argument(call: &str) -> Option<&str> {
-    let (_, arguments) = call.split_once('(')?;
-    let mut depth = 0;
-    let end = arguments.find(|character| {
-        depth += i32::from("([{".contains(character)) - i32::from(")]}".contains(character));
-        depth < 0 || depth == 0 && character == ','
-    })?;
-    Some(arguments[..end].trim())
-}
-
-/// Drops one line, or a `for` or `if` line together with an `end`.
-fn lines(script: &str) -> Vec<Edit> {
-    let (mut edits, mut open, mut start) = (Vec::new(), Vec::new(), 0);
-    for line in script.split_inclusive('\n') {
-        let here = start..start + line.len();
-        start = here.end;
-        match line.split_whitespace().next() {
-            Some("for" | "if") if !line.trim_end().ends_with(':') => open.push(here.clone()),
-            Some("end") => edits.extend(open.pop().into_iter().flat_map(|head| {
-                [[delete(head.clone()), delete(here.clone())].concat(), delete(head.start..here.end)]
-            })),
-            _ => {}
-        }
-        edits.push(delete(here));
-    }
-    edits
-}
-
-/// Drops a statement of the kernel that shares its line with other text.
-fn statements(script: &str) -> Vec<Edit> {
-    let code = Document::new(script).generate(0, Target::C).unwrap_or_default();
-    let spans: BTreeSet<Span> = code.lines.into_iter().filter(|span| !span.is_none()).collect();
-    spans.into_iter().map(|span| delete(range(span))).collect()
-}
-
-/// Lowers a whole number, such as a fixed bound or a tile's size.
-fn numbers(script: &str) -> Vec<Edit> {
-    let in_word = |character: char| character.is_alphanumeric() || "_.".contains(character);
-    let mut edits = Vec::new();
-    for word in script.split(|character| !in_word(character)) {
-        let start = word.as_ptr().addr() - script.as_ptr().addr();
-        let values: Vec<_> = word.parse().into_iter().flat_map(smaller).filter(|&value| value > 1).collect();
-        edits.extend(
-            values.into_iter().rev().map(|value| vec![(start..start + word.len(), value.to_string())]),
-        );
-    }
-    edits
 }

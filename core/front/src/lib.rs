@@ -5,6 +5,7 @@
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 mod damage;
+pub mod edit;
 pub mod export;
 pub mod import;
 pub mod python;

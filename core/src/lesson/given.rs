@@ -22,10 +22,15 @@ pub struct Given<'a> {
     is_intact: bool,
 }
 
+/// The comment below which a student's steps go, if the script is a lesson.
+pub fn end_of_given_code(source: &str) -> Option<Span> {
+    Lesson::read(source)?.divider(source)
+}
+
 impl Lesson {
     /// The comment that ends the given code. Others may start with the same words, the student's own among
     /// them, so it is the one that fits the seal, or else the first that follows a whole kernel.
-    pub(crate) fn divider(&self, source: &str) -> Option<Span> {
+    fn divider(&self, source: &str) -> Option<Span> {
         let comments =
             lines(source).skip_while(|(line, _)| !is_code(line)).filter(|(line, _)| is_divider(line));
         let all: Vec<Span> = comments.map(|(_, span)| span).take(MAX_DIVIDERS).collect();
@@ -63,8 +68,8 @@ impl<'a> Given<'a> {
         };
         // A step's place does not tell whose it is, since the student may call a function that was given.
         let (given, all) = (script::evaluate(above).steps, &document.script.steps);
-        let call = |step: &script::Step| (step.span, step.title.clone());
-        let descends = given.iter().map(call).eq(all.iter().take(given.len()).map(call));
+        let descends = given.len() <= all.len()
+            && given.iter().zip(all).all(|(given, own)| given.span == own.span && given.kernel == own.kernel);
         let last_step = given.len().checked_sub(1).filter(|_| descends);
         Ok(Self { source, document, code, last_step, is_intact })
     }

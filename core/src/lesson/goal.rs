@@ -30,12 +30,14 @@ const VOCABULARY: &[(&str, &str)] = &[
     ("uses", "uses add_prefetch"),
 ];
 
+#[derive(PartialEq)]
 pub struct Goal<'a> {
     pub demand: Demand<'a>,
     /// The id after `in`, which limits the goal to one statement.
     pub statement: Option<&'a str>,
 }
 
+#[derive(PartialEq)]
 pub enum Demand<'a> {
     Order(Vec<&'a str>),
     Nests(i64),
@@ -65,7 +67,7 @@ pub enum Demand<'a> {
     Uses(&'a str),
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum End {
     Outermost,
     Innermost,

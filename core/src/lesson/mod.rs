@@ -12,13 +12,14 @@ mod text;
 use base::{Cause, Diagnostic, Result};
 use given::Given;
 use goal::Goal;
-use judge::Attempt;
+use judge::Submission;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use crate::Document;
 
-pub use text::{Block, Lesson};
+pub(crate) use given::end_of_given_code;
+pub use text::{Lesson, Passage};
 
 /// The most goals in a lesson.
 const MAX_GOALS: usize = 32;
@@ -68,26 +69,27 @@ impl Lesson {
         let meaning = mark("The kernel's result is unchanged".into(), given.fault());
         // The first mark tells why there is no kernel to judge.
         let last = document.last_step().and_then(|step| Ok((step, document.scheduled(step)?))).ok();
-        let attempt =
-            last.as_ref().map(|(step, kernel)| Attempt::new(document, given.last_step, *step, kernel));
-        let fault = |goal: &Goal| match &attempt {
+        let submission =
+            last.as_ref().map(|(step, kernel)| Submission::new(document, given.last_step, *step, kernel));
+        let fault = |goal: &Goal| match &submission {
             None => Some(String::new()),
             Some(Err(error)) => Some(sentence(error)),
-            Some(Ok(attempt)) => attempt.fault(goal).unwrap_or_else(|error| Some(sentence(&error))),
+            Some(Ok(submission)) => submission.fault(goal).unwrap_or_else(|error| Some(sentence(&error))),
         };
-        let marks_by = |goals: &[Goal], known: &[Mark]| {
-            let judged = goals.iter().map(|goal| {
-                let text = goal.to_string();
-                known.iter().find(|it| it.goal == text).cloned().unwrap_or_else(|| mark(text, fault(goal)))
+        let marks_by = |goals: &[Goal], known: &[(&Goal, &Mark)]| {
+            let judged = goals.iter().map(|goal| match known.iter().find(|(other, _)| *other == goal) {
+                Some(&(_, mark)) => mark.clone(),
+                None => mark(goal.to_string(), fault(goal)),
             });
             [meaning.clone()].into_iter().chain(judged).collect::<Vec<_>>()
         };
         let marks = marks_by(&goals, &[]);
+        let known: Vec<_> = goals.iter().zip(&marks[1..]).collect();
         let original = original.and_then(|text| {
             Lesson::read(text).filter(|lesson| lesson.given_code(text).as_ref() == Some(&given.code))
         });
         let by_original = match &original {
-            Some(lesson) => Some(marks_by(&lesson.parsed_goals()?, &marks)),
+            Some(lesson) => Some(marks_by(&lesson.parsed_goals()?, &known)),
             None => None,
         };
         Ok(Marking { marks, fingerprint: self.fingerprint(&given.code), by_original })
@@ -106,8 +108,8 @@ impl Lesson {
     fn fingerprint(&self, given: &str) -> String {
         let blocks = self.text.iter().chain(&self.challenge).chain(self.hints.iter().flatten());
         let prose = blocks.flat_map(|block| match block {
-            Block::Paragraph(text) | Block::Code(text) => std::slice::from_ref(text),
-            Block::List(items) => items,
+            Passage::Paragraph(text) | Passage::Code(text) => std::slice::from_ref(text),
+            Passage::List(items) => items,
         });
         let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let prose = words(&prose.cloned().collect::<Vec<_>>().join(" "));

@@ -90,11 +90,11 @@ fn the_text_is_read_into_blocks() {
     let source = "# Lesson: One\n# Note: a\n# b\n#\n#     x\n#       y\n# - c\n#   d\n# - e\n\
                   # Challenge: f\n# Goal: nests 1\n# Hint: g\n#     z\n\n# not the lesson";
     let lesson = Lesson::read(source).unwrap();
-    let paragraph = |text: &str| Block::Paragraph(text.into());
-    let list = Block::List(vec!["c d".into(), "e".into()]);
-    assert_eq!(lesson.text, [paragraph("Note: a b"), Block::Code("x\n  y".into()), list]);
+    let paragraph = |text: &str| Passage::Paragraph(text.into());
+    let list = Passage::List(vec!["c d".into(), "e".into()]);
+    assert_eq!(lesson.text, [paragraph("Note: a b"), Passage::Code("x\n  y".into()), list]);
     assert_eq!(lesson.challenge, [paragraph("f")]);
-    assert_eq!(lesson.hints, [[paragraph("g"), Block::Code("z".into())]]);
+    assert_eq!(lesson.hints, [[paragraph("g"), Passage::Code("z".into())]]);
     assert_eq!(Lesson::read("# A comment\n# Lesson: One"), None);
 }
 

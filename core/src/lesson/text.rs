@@ -7,15 +7,15 @@ use super::goal::starts_as_goal;
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lesson {
     pub title: String,
-    pub text: Vec<Block>,
-    pub challenge: Vec<Block>,
-    pub hints: Vec<Vec<Block>>,
+    pub text: Vec<Passage>,
+    pub challenge: Vec<Passage>,
+    pub hints: Vec<Vec<Passage>>,
     pub(super) goals: Vec<(String, Span)>,
     pub(super) seal: Option<(String, Span)>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Block {
+pub enum Passage {
     Paragraph(String),
     /// Lines that are indented by four spaces.
     Code(String),
@@ -24,7 +24,7 @@ pub enum Block {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Key {
+enum Heading {
     Challenge,
     Hint,
     Goal,
@@ -49,13 +49,13 @@ impl Lesson {
             if let Some((key, value)) = field(line, previous) {
                 (previous, content) = ("", "");
                 lesson.note(key, value, span);
-                if matches!(key, Key::Challenge | Key::Hint) {
+                if matches!(key, Heading::Challenge | Heading::Hint) {
                     (section, content) = (Some(key), value);
                 }
             }
             let blocks = match section {
                 None => &mut lesson.text,
-                Some(Key::Hint) => lesson.hints.last_mut()?,
+                Some(Heading::Hint) => lesson.hints.last_mut()?,
                 Some(_) => &mut lesson.challenge,
             };
             if !content.is_empty() {
@@ -73,12 +73,12 @@ impl Lesson {
         Some(lesson)
     }
 
-    fn note(&mut self, key: Key, value: &str, span: Span) {
+    fn note(&mut self, key: Heading, value: &str, span: Span) {
         match key {
-            Key::Goal => self.goals.push((value.to_owned(), span)),
-            Key::Seal => self.seal = Some((value.to_ascii_lowercase(), span)),
-            Key::Hint => self.hints.push(Vec::new()),
-            Key::Challenge => {}
+            Heading::Goal => self.goals.push((value.to_owned(), span)),
+            Heading::Seal => self.seal = Some((value.to_ascii_lowercase(), span)),
+            Heading::Hint => self.hints.push(Vec::new()),
+            Heading::Challenge => {}
         }
     }
 
@@ -90,28 +90,34 @@ impl Lesson {
     /// The first paragraph, which stands for the lesson in a list.
     pub fn summary(&self) -> &str {
         match self.text.first() {
-            Some(Block::Paragraph(text)) => text,
+            Some(Passage::Paragraph(text)) => text,
             _ => "",
         }
     }
 }
 
-impl Key {
+impl Heading {
     /// Whether `value` can hardly be anything but what follows this key.
     fn is_evident_from(self, value: &str) -> bool {
         match self {
-            Key::Goal => starts_as_goal(value),
-            Key::Seal => matches!(value.len(), 0 | 8) && value.bytes().all(|byte| byte.is_ascii_hexdigit()),
-            Key::Challenge | Key::Hint => false,
+            Heading::Goal => starts_as_goal(value),
+            Heading::Seal => {
+                matches!(value.len(), 0 | 8) && value.bytes().all(|byte| byte.is_ascii_hexdigit())
+            }
+            Heading::Challenge | Heading::Hint => false,
         }
     }
 }
 
 /// The key and the value of a comment such as `Goal: nests 1`. A key is known in any spelling, unless it reads
 /// as part of the sentence on the `previous` line.
-fn field<'a>(line: &'a str, previous: &str) -> Option<(Key, &'a str)> {
-    const KEYS: [(&str, Key); 4] =
-        [("Challenge", Key::Challenge), ("Hint", Key::Hint), ("Goal", Key::Goal), ("Seal", Key::Seal)];
+fn field<'a>(line: &'a str, previous: &str) -> Option<(Heading, &'a str)> {
+    const KEYS: [(&str, Heading); 4] = [
+        ("Challenge", Heading::Challenge),
+        ("Hint", Heading::Hint),
+        ("Goal", Heading::Goal),
+        ("Seal", Heading::Seal),
+    ];
     let (written, value) = line.split_once(':').filter(|_| code_in(line).is_none())?;
     let (word, value) = (written.trim_matches(['#', ' ', '\t']), value.trim());
     let singular = word.strip_suffix(['s', 'S']).unwrap_or(word);
@@ -157,19 +163,19 @@ pub(super) fn lines(source: &str) -> impl Iterator<Item = (&str, Span)> {
 }
 
 /// `continues` says that no blank line parts `line` from the last block.
-fn append(blocks: &mut Vec<Block>, line: &str, continues: bool) {
+fn append(blocks: &mut Vec<Passage>, line: &str, continues: bool) {
     let (code, item) = (code_in(line), line.strip_prefix("- "));
     match (blocks.last_mut().filter(|_| continues), code, item) {
-        (Some(Block::Code(text)), Some(code), _) => text.extend(["\n", code]),
-        (_, Some(code), _) => blocks.push(Block::Code(code.to_owned())),
-        (Some(Block::List(items)), _, Some(item)) => items.push(item.to_owned()),
-        (_, _, Some(item)) => blocks.push(Block::List(vec![item.to_owned()])),
-        (Some(Block::List(items)), ..) => {
+        (Some(Passage::Code(text)), Some(code), _) => text.extend(["\n", code]),
+        (_, Some(code), _) => blocks.push(Passage::Code(code.to_owned())),
+        (Some(Passage::List(items)), _, Some(item)) => items.push(item.to_owned()),
+        (_, _, Some(item)) => blocks.push(Passage::List(vec![item.to_owned()])),
+        (Some(Passage::List(items)), ..) => {
             if let Some(text) = items.last_mut() {
                 text.extend([" ", line.trim()]);
             }
         }
-        (Some(Block::Paragraph(text)), ..) => text.extend([" ", line.trim()]),
-        _ => blocks.push(Block::Paragraph(line.trim().to_owned())),
+        (Some(Passage::Paragraph(text)), ..) => text.extend([" ", line.trim()]),
+        _ => blocks.push(Passage::Paragraph(line.trim().to_owned())),
     }
 }

@@ -6,23 +6,23 @@ use check::{Event, Judgement, Values, Verdict, Witness};
 use ir::kernel::Space;
 use serde::Serialize;
 
-use super::iterations::{Identity, IterationSpace, identity};
+use super::iterations::{FirstIteration, IterationSpace, identity};
 use super::trace::Trace;
 use crate::Document;
 
 /// Joins two points, by their numbers.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-pub(super) struct Arrow {
+pub(super) struct DotArrow {
     pub from: usize,
     pub to: usize,
-    pub kind: Kind,
+    pub kind: ArrowKind,
     pub is_broken: bool,
 }
 
 /// Where two points are joined in several ways, the arrow has the first of these kinds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum Kind {
+pub(super) enum ArrowKind {
     Flow,
     Anti,
     Output,
@@ -49,7 +49,7 @@ pub(super) fn culprit(document: &Document, step: usize) -> Option<Judgement> {
 pub(super) fn add(space: &mut IterationSpace, trace: &Trace, baseline: &Trace, culprit: Option<&Judgement>) {
     let is_suspect = culprit.is_some_and(|it| matches!(it.verdict, Verdict::Changes | Verdict::Unknown));
     let numbered = trace.visits.iter().enumerate().rev();
-    let numbers: BTreeMap<Identity, usize> =
+    let numbers: BTreeMap<FirstIteration, usize> =
         numbered.map(|(at, visit)| (identity(trace, visit), at)).collect();
     let here = |(at, visit)| match std::ptr::eq(trace, baseline) {
         true => Some(at),
@@ -59,8 +59,8 @@ pub(super) fn add(space: &mut IterationSpace, trace: &Trace, baseline: &Trace, c
     for ((from, to), kind) in dependences(baseline) {
         let (Some(from), Some(to)) = (here[from], here[to]) else { continue };
         let is_broken = !precedes(space, trace, from, to);
-        if from != to && (!is_broken || is_suspect && kind != Kind::Reduction) {
-            space.arrows.push(Arrow { from, to, kind, is_broken });
+        if from != to && (!is_broken || is_suspect && kind != ArrowKind::Reduction) {
+            space.arrows.push(DotArrow { from, to, kind, is_broken });
         }
     }
     if let Some(witness) = culprit.and_then(|it| it.witness.as_ref()) {
@@ -70,7 +70,7 @@ pub(super) fn add(space: &mut IterationSpace, trace: &Trace, baseline: &Trace, c
 }
 
 /// Each read is tied to the write before it and the write after it, and each write to the one before.
-fn dependences(trace: &Trace) -> BTreeMap<(usize, usize), Kind> {
+fn dependences(trace: &Trace) -> BTreeMap<(usize, usize), ArrowKind> {
     let mut cells: BTreeMap<_, (Option<usize>, Vec<usize>)> = BTreeMap::new();
     let mut found = BTreeMap::new();
     for (at, visit) in trace.visits.iter().enumerate() {
@@ -81,25 +81,26 @@ fn dependences(trace: &Trace) -> BTreeMap<(usize, usize), Kind> {
                 Space::Local => (visit.place.group, 0),
                 Space::Private => (visit.place.group, visit.place.item),
             };
-            let mut join = |from: usize, kind: Kind| {
+            let mut join = |from: usize, kind: ArrowKind| {
                 let both_atomic =
                     [visit, &trace.visits[from]].iter().all(|it| trace.statement(it).is_atomic());
                 // A private temporary that is merely used again ties no iterations together.
-                if from != at && (kind == Kind::Flow || variable.space() != Space::Private) {
-                    let kind = if variable.is_accumulator() || both_atomic { Kind::Reduction } else { kind };
+                if from != at && (kind == ArrowKind::Flow || variable.space() != Space::Private) {
+                    let kind =
+                        if variable.is_accumulator() || both_atomic { ArrowKind::Reduction } else { kind };
                     found
                         .entry((from, at))
-                        .and_modify(|old: &mut Kind| *old = kind.min(*old))
+                        .and_modify(|old: &mut ArrowKind| *old = kind.min(*old))
                         .or_insert(kind);
                 }
             };
             for cell in touch.cells.clone() {
                 let (writer, readers) = cells.entry((touch.variable, owner, cell)).or_default();
                 if touch.is_write {
-                    readers.drain(..).for_each(|reader| join(reader, Kind::Anti));
-                    writer.replace(at).into_iter().for_each(|writer| join(writer, Kind::Output));
+                    readers.drain(..).for_each(|reader| join(reader, ArrowKind::Anti));
+                    writer.replace(at).into_iter().for_each(|writer| join(writer, ArrowKind::Output));
                 } else {
-                    writer.iter().for_each(|&writer| join(writer, Kind::Flow));
+                    writer.iter().for_each(|&writer| join(writer, ArrowKind::Flow));
                     readers.push(at);
                 }
             }
@@ -124,7 +125,7 @@ fn witness_arrow(space: &mut IterationSpace, witness: &Witness) -> Option<usize>
             && own.eq(event.iteration.iter().map(|(name, value)| (name, value)))
     };
     let (first, second) = (&witness.first, witness.second.as_ref()?);
-    let joins = |arrow: &Arrow| {
+    let joins = |arrow: &DotArrow| {
         is(first, arrow.from) && is(second, arrow.to) || is(second, arrow.from) && is(first, arrow.to)
     };
     if let Some(found) = space.arrows.iter().position(|arrow| arrow.is_broken && joins(arrow)) {
@@ -137,11 +138,11 @@ fn witness_arrow(space: &mut IterationSpace, witness: &Witness) -> Option<usize>
     let from = (0..space.points.len()).find(|&at| is(first, at))?;
     let to = (0..space.points.len()).find(|&at| at != from && is(second, at))?;
     let kind = match (first.writes, second.writes) {
-        (true, true) => Kind::Output,
-        (true, false) => Kind::Flow,
-        (false, _) => Kind::Anti,
+        (true, true) => ArrowKind::Output,
+        (true, false) => ArrowKind::Flow,
+        (false, _) => ArrowKind::Anti,
     };
     space.arrows.retain(|arrow| (arrow.from, arrow.to) != (from, to));
-    space.arrows.push(Arrow { from, to, kind, is_broken: true });
+    space.arrows.push(DotArrow { from, to, kind, is_broken: true });
     Some(space.arrows.len() - 1)
 }

@@ -7,10 +7,10 @@ use check::{Values, Witness};
 use ir::schedule::Scheduled;
 use serde::Serialize;
 
-use super::arrows::{self, Arrow, Shown};
+use super::arrows::{self, DotArrow, Shown};
 use super::tiles::{self, tile_loops};
-use super::trace::{Place, Sizing, Trace, Visit, Wishes, as_written, is_work, unless_too_large};
-use super::window::{Cuts, Ranges, Window};
+use super::trace::{Sizing, Trace, Visit, Whereabouts, Wishes, as_written, is_work, unless_too_large};
+use super::window::{Cuts, LoopRanges, Window};
 use crate::Document;
 
 /// The most iterations in a picture of the iteration space, and about how many a window on a larger one holds.
@@ -29,16 +29,16 @@ pub struct IterationSpace {
     pub(super) sizes: Values,
     /// Empty if the whole space is drawn.
     pub(super) cuts: Cuts,
-    pub(super) statements: Vec<Kind>,
+    pub(super) statements: Vec<DotStatement>,
     /// In the interpreter's order.
-    pub(super) points: Vec<Point>,
-    pub(super) arrows: Vec<Arrow>,
+    pub(super) points: Vec<Dot>,
+    pub(super) arrows: Vec<DotArrow>,
     pub(super) witness: Option<Shown>,
 }
 
 /// A statement, and its loops in each frame.
 #[derive(Serialize)]
-pub(super) struct Kind {
+pub(super) struct DotStatement {
     /// With a point's first coordinates, this names an iteration at every step.
     pub root: String,
     pub text: String,
@@ -61,7 +61,7 @@ pub(super) struct Frames<T> {
 }
 
 #[derive(Serialize)]
-pub(super) struct Point {
+pub(super) struct Dot {
     pub statement: usize,
     pub at: Frames<i64>,
     /// When it would run if all work-items started together.
@@ -71,7 +71,7 @@ pub(super) struct Point {
 }
 
 /// An iteration of a statement as it was first made.
-pub(super) type Identity = (Name, Vec<i64>);
+pub(super) type FirstIteration = (Name, Vec<i64>);
 
 impl IterationSpace {
     pub fn new(document: &Document, step: usize, wishes: &Wishes) -> Result<Self> {
@@ -131,7 +131,7 @@ fn record(
     sizing: &Sizing,
     wishes: &Wishes,
     witness: Option<&Witness>,
-    borders: Ranges,
+    borders: LoopRanges,
 ) -> Result<(Trace, Option<Window>)> {
     let around = |focus| Window::around(&sizing.scheduled, &sizing.values, focus);
     let mut window = around(borders);
@@ -149,8 +149,8 @@ fn record(
 }
 
 /// The ranges of loops that hold both iterations of a witness.
-fn ends(witness: &Witness) -> Ranges {
-    let mut ranges = Ranges::new();
+fn ends(witness: &Witness) -> LoopRanges {
+    let mut ranges = LoopRanges::new();
     for (name, value) in [&witness.first].into_iter().chain(&witness.second).flat_map(|it| &it.iteration) {
         let (low, high) = ranges.entry(Name::new(name.as_str())).or_insert((*value, *value));
         (*low, *high) = (*value.min(low), *value.max(high));
@@ -169,13 +169,13 @@ fn last_unsplit(document: &Document, step: usize, baseline: usize) -> Option<usi
         .find(|&at| document.scheduled(at).is_ok_and(|scheduled| is_unsplit(&scheduled)))
 }
 
-fn kind(trace: &Trace, whole: &Trace, at: usize) -> Kind {
+fn kind(trace: &Trace, whole: &Trace, at: usize) -> DotStatement {
     let statement = &trace.kernel().statements[at];
     let names = |trace: &Trace, at: usize| {
         trace.setup.scheduled.coordinates[at].iter().map(|(name, _)| name.to_string()).collect()
     };
     let relative = whole.kernel().statements.iter().position(|it| it.origin.root == statement.origin.root);
-    Kind {
+    DotStatement {
         root: statement.origin.root.to_string(),
         text: as_written(&trace.setup.scheduled, at).to_string(),
         whole_text: relative.map(|at| as_written(&whole.setup.scheduled, at).to_string()),
@@ -189,8 +189,8 @@ fn kind(trace: &Trace, whole: &Trace, at: usize) -> Kind {
     }
 }
 
-fn points(trace: &Trace, whole: &Trace) -> Vec<Point> {
-    let unsplit: BTreeMap<Identity, &Visit> =
+fn points(trace: &Trace, whole: &Trace) -> Vec<Dot> {
+    let unsplit: BTreeMap<FirstIteration, &Visit> =
         whole.visits.iter().map(|visit| (identity(whole, visit), visit)).collect();
     let tile_loops: Vec<Vec<usize>> = trace.kernel().statements.iter().map(tile_loops).collect();
     let (mut tiles, mut clock) = (BTreeMap::new(), Clock::default());
@@ -198,7 +198,7 @@ fn points(trace: &Trace, whole: &Trace) -> Vec<Point> {
         let identity = identity(trace, visit);
         let tile: Vec<i64> = tile_loops[visit.statement].iter().map(|&depth| visit.loops[depth]).collect();
         let next = tiles.len();
-        Point {
+        Dot {
             statement: visit.statement,
             at: Frames {
                 whole: unsplit.get(&identity).map(|visit| coordinates(whole, visit)),
@@ -213,7 +213,7 @@ fn points(trace: &Trace, whole: &Trace) -> Vec<Point> {
     trace.visits.iter().map(point).collect()
 }
 
-pub(super) fn identity(trace: &Trace, visit: &Visit) -> Identity {
+pub(super) fn identity(trace: &Trace, visit: &Visit) -> FirstIteration {
     let origin = &trace.statement(visit).origin;
     let values =
         origin.point.iter().map(|(_, expr)| expr.eval(&|name| trace.value(visit, name)).unwrap_or(0));
@@ -229,7 +229,7 @@ fn coordinates(trace: &Trace, visit: &Visit) -> Vec<i64> {
 #[derive(Default)]
 struct Clock {
     /// The visit before: its place, statement and trips.
-    before: (Place, usize, Vec<u32>),
+    before: (Whereabouts, usize, Vec<u32>),
     launch_start: usize,
     phase_start: usize,
     /// When each work-item of the group is next free.

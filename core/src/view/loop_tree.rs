@@ -13,13 +13,13 @@ use crate::Document;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LoopTree {
-    pub arrays: Vec<Storage>,
+    pub arrays: Vec<TreeArray>,
     pub body: Vec<TreeNode>,
 }
 
 /// An array, whether an argument or a temporary.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Storage {
+pub struct TreeArray {
     pub name: String,
     pub shape: Vec<String>,
     pub dtype: String,
@@ -70,7 +70,7 @@ impl LoopTree {
         let scheduled = document.scheduled(step)?;
         let written = &document.script.steps[step].kernel;
         let span_of = |iname: &Name| written.iname(iname).map_or(Span::NONE, |iname| iname.span);
-        let scope = Scope {
+        let outside = Surroundings {
             scheduled: &scheduled,
             span_of: &span_of,
             axes: Vec::new(),
@@ -81,7 +81,7 @@ impl LoopTree {
         };
         let arrays = scheduled.kernel.variables.iter().filter(|variable| !variable.axes.is_empty());
         let mut body = document
-            .about_step(step, "listing the loops of this kernel", || Ok(scope.nodes(&scheduled.body)))?;
+            .about_step(step, "listing the loops of this kernel", || Ok(outside.nodes(&scheduled.body)))?;
         number_copies(&mut body, &mut BTreeMap::new());
         Ok(Self { arrays: arrays.map(storage).collect(), body })
     }
@@ -96,13 +96,13 @@ fn number_copies(nodes: &mut [TreeNode], seen: &mut BTreeMap<String, usize>) {
     }
 }
 
-fn storage(variable: &Variable) -> Storage {
+fn storage(variable: &Variable) -> TreeArray {
     let space = match variable.space() {
         Space::Private => "private",
         Space::Local => "local",
         Space::Global => "global",
     };
-    Storage {
+    TreeArray {
         name: variable.name.to_string(),
         shape: variable.axes.iter().flat_map(|axis| &axis.length).map(Expr::to_string).collect(),
         dtype: variable.dtype.iter().map(ToString::to_string).collect(),
@@ -120,14 +120,14 @@ fn layout(variable: &Variable) -> Option<String> {
     };
     let spelt = |exprs: &[Expr]| exprs.iter().map(Expr::to_string).collect::<Vec<_>>().join(", ");
     let has_lanes = variable.axes.iter().any(|axis| axis.layout == Layout::Vec);
-    if has_lanes || spelt(&packed(lengths.clone())?) == spelt(&strides) {
+    if has_lanes || packed(lengths.clone())? == strides {
         return None;
     }
     if let [.., row, _] = &strides[..] {
         let mut padded: Vec<Expr> = lengths.into_iter().flatten().collect();
         let is_shorter = row.as_int().zip(padded.pop()?.as_int()).is_some_and(|(new, old)| new < old);
         padded.push(row.clone());
-        if !is_shorter && spelt(&packed(padded.iter().cloned().map(Some).collect())?) == spelt(&strides) {
+        if !is_shorter && packed(padded.iter().cloned().map(Some).collect())? == strides {
             return Some(format!("padded to [{}]", spelt(&padded)));
         }
     }
@@ -136,7 +136,7 @@ fn layout(variable: &Variable) -> Option<String> {
 
 /// A place in the tree.
 #[derive(Clone)]
-struct Scope<'a> {
+struct Surroundings<'a> {
     scheduled: &'a Scheduled,
     span_of: &'a dyn Fn(&Name) -> Span,
     /// The variable of each hardware axis, and the name to show for it.
@@ -151,7 +151,7 @@ struct Scope<'a> {
     is_peeled: bool,
 }
 
-impl Scope<'_> {
+impl Surroundings<'_> {
     fn nodes(&self, nodes: &[Node]) -> Vec<TreeNode> {
         let node = |node: &Node| match node {
             Node::Launch(launch) => vec![self.launch(launch)],

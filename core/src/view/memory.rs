@@ -1,4 +1,4 @@
-//! What a step does to memory: its accesses in order, and what they cost on the models of `hardware`.
+//! What a step does to memory: its accesses in order, and what they cost on models of the hardware.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -8,9 +8,10 @@ use base::{Result, Span};
 use check::Values;
 use ir::data::{Part, Placement};
 use ir::kernel::{Dtype, Expr, Space};
+use optimize::hardware::{WARP, passes, transactions};
 use serde::Serialize;
 
-use super::hardware::{Cache, CacheShape, Fill, WARP, passes, transactions};
+use super::cache::{Cache, CacheShape, Fill};
 use super::tiles;
 use super::trace::{Sizing, Touch, Trace, Visit, Wishes, as_written, group_sizes, unless_too_large};
 use super::window::{Cuts, Window};
@@ -35,8 +36,8 @@ pub struct MemoryUse {
     /// Whether some work-group has several work-items.
     has_warps: bool,
     /// One for each of the kernel's variables.
-    arrays: Vec<Array>,
-    pub(super) sites: Vec<Site>,
+    arrays: Vec<PlacedArray>,
+    pub(super) sites: Vec<AccessTotals>,
     /// For each access in order, its site and the position of its element.
     accesses: (Vec<usize>, Vec<usize>),
     /// The first access of each moment. A moment is one warp's iteration of one statement.
@@ -61,7 +62,7 @@ pub struct Figures {
 }
 
 #[derive(Serialize)]
-struct Array {
+struct PlacedArray {
     name: String,
     #[serde(skip)]
     space: Space,
@@ -77,7 +78,7 @@ struct Array {
 
 /// A subscript in a statement, with the totals of its accesses.
 #[derive(Default, Serialize)]
-pub(super) struct Site {
+pub(super) struct AccessTotals {
     pub text: String,
     pub span: Span,
     pub array: usize,
@@ -148,7 +149,7 @@ fn tiled_sizes(document: &Document, usual: i64) -> Wishes {
 }
 
 /// Arrays in global memory lie one after another, in the order of their declarations.
-fn arrays(trace: &Trace) -> Result<Vec<Array>> {
+fn arrays(trace: &Trace) -> Result<Vec<PlacedArray>> {
     let (mut arrays, mut free) = (Vec::new(), 0);
     for variable in &trace.kernel().variables {
         let Placement { shape, strides, offset, size } =
@@ -157,7 +158,7 @@ fn arrays(trace: &Trace) -> Result<Vec<Array>> {
         let space = if variable.table().is_some() { Space::Global } else { variable.space() };
         let (name, element_bytes, parts) = (variable.name.to_string(), dtype.bytes() as u64, dtype.parts());
         let is_local = space == Space::Local;
-        arrays.push(Array {
+        arrays.push(PlacedArray {
             name,
             space,
             is_local,
@@ -190,7 +191,7 @@ fn moments(trace: &Trace) -> Vec<Vec<&Visit>> {
     moments
 }
 
-impl Array {
+impl PlacedArray {
     /// The position of the element, and the addresses of the part of it that is touched.
     fn locate(&self, touch: &Touch) -> (usize, Range<u64>) {
         let width = self.parts.len().max(1);
@@ -274,7 +275,7 @@ impl Simulation<'_> {
         *self.numbers.entry((statement, variable, is_write, span, twins)).or_insert_with(|| {
             let text = subscript(self.trace, statement, touch, twins);
             let span = span.or(self.trace.kernel().statements[statement].span);
-            sites.push(Site { text, span, array: variable, is_write, ..Site::default() });
+            sites.push(AccessTotals { text, span, array: variable, is_write, ..AccessTotals::default() });
             sites.len() - 1
         })
     }

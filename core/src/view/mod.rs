@@ -1,31 +1,37 @@
-//! What the page draws of a step, as plain data.
+//! What the page draws of a step, and what it offers to do to it, as plain data.
 
+mod actions;
 mod arrows;
-pub(crate) mod hardware;
+mod cache;
 mod iterations;
 mod loop_tree;
 mod memory;
-pub(crate) mod nest;
 #[cfg(test)]
 mod tests;
 mod tiles;
 mod trace;
 mod window;
 
-pub use hardware::CacheShape;
-pub use iterations::IterationSpace;
-pub use loop_tree::{LoopTree, NodeKind, Storage, TreeNode};
-pub use memory::MemoryUse;
-pub use trace::Wishes;
-mod actions;
-mod switches;
+use front::edit::Switch;
+
+use crate::Document;
+use crate::lesson::end_of_given_code;
 
 #[cfg(test)]
 pub(crate) use actions::after_clicks;
 pub use actions::{Choices, Edit, Forecast, Part, Proposal, proposals};
-pub use switches::{Switch, switches};
+pub use cache::CacheShape;
+pub use iterations::IterationSpace;
+pub use loop_tree::{LoopTree, NodeKind, TreeArray, TreeNode};
+pub use memory::MemoryUse;
+pub use trace::Wishes;
 
-use crate::Document;
+/// The switches of a script's steps. Those that a lesson gives are not the student's to switch.
+pub fn switches(source: &str) -> Vec<Switch> {
+    let (mut all, divider) = (front::edit::switches(source), end_of_given_code(source));
+    all.retain(|switch| divider.is_none_or(|divider| switch.span.start > divider.start));
+    all
+}
 
 /// The names of the scalar arguments that a run of the step can be given.
 pub fn scalar_arguments(document: &Document, step: usize) -> Vec<String> {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base::Cause;
 
-use super::arrows::Kind;
-use super::hardware::{Cache, Fill, passes, transactions};
-use super::iterations::Point;
+use super::arrows::ArrowKind;
+use super::cache::{Cache, Fill};
+use super::iterations::Dot;
 use super::{CacheShape, IterationSpace, MemoryUse, Wishes};
 use crate::Document;
 
@@ -67,19 +67,6 @@ fn an_impossible_cache_becomes_a_possible_one() {
 }
 
 #[test]
-fn strides_cost_sectors_and_passes() {
-    let warp = |first: u64, stride: u64| -> Vec<_> {
-        (0..32).map(|lane| first + lane * stride).map(|word| 4 * word..4 * word + 4).collect()
-    };
-    let warps = [warp(0, 1), warp(1, 1), warp(0, 2), warp(0, 32), warp(0, 33), warp(5, 0)];
-    assert_eq!(
-        warps.each_ref().map(|it| transactions(it)),
-        [(4, 4), (5, 4), (8, 4), (32, 4), (32, 4), (1, 1)]
-    );
-    assert_eq!(warps.each_ref().map(|it| passes(it).0), [1, 1, 2, 32, 1, 1]);
-}
-
-#[test]
 fn tiling_a_transposition_leaves_one_miss_for_each_line() {
     let misses = |script: &str| memory(script, 64).sites.iter().map(|site| site.misses).collect::<Vec<_>>();
     // A column lies on 64 lines, so each has left the cache before the next column needs it.
@@ -137,8 +124,8 @@ fn an_interchange_reorders_the_points_and_breaks_their_arrows() {
     let arrows = |space: &IterationSpace| -> Vec<_> {
         space.arrows.iter().map(|it| (it.from, it.to, it.kind, it.is_broken)).collect()
     };
-    assert_eq!(arrows(&before), [(1, 2, Kind::Flow, false)]);
-    assert_eq!(arrows(&after), [(2, 1, Kind::Flow, true)]);
+    assert_eq!(arrows(&before), [(1, 2, ArrowKind::Flow, false)]);
+    assert_eq!(arrows(&after), [(2, 1, ArrowKind::Flow, true)]);
     assert_eq!(after.witness.unwrap().arrow, Some(0));
 }
 
@@ -171,7 +158,7 @@ fn tiles_lie_side_by_side_in_the_skewed_loops() {
 
 #[test]
 fn sizes_show_several_tiles_and_work_groups() {
-    let count = |space: &IterationSpace, of: fn(&Point) -> usize| {
+    let count = |space: &IterationSpace, of: fn(&Dot) -> usize| {
         let work = space.points.iter().filter(|point| space.statements[point.statement].is_work);
         work.map(of).collect::<BTreeSet<_>>().len()
     };
@@ -277,4 +264,11 @@ fn a_window_counts_once_what_every_work_item_repeats() {
     let document = Document::new(include_str!("../../../examples/fast/scan.py"));
     let space = IterationSpace::new(&document, 3, &Wishes::new()).unwrap();
     assert!(space.cuts.iter().all(|(_, first, last)| last - first >= 15), "{:?}", space.cuts);
+}
+
+#[test]
+fn only_the_students_steps_in_a_lesson_have_switches() {
+    let source = "# Lesson: One\nk = f()\nk = g(k)\n# Your steps\nk = h(k)\n";
+    let [own] = super::switches(source)[..] else { panic!("the given step has none") };
+    assert_eq!(own.span.line(source), 5);
 }

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use base::sets::{Aff, Constraint, Set};
+use base::sets::{Aff, Constraint, Point, Set};
 use ir::kernel::Statement;
 use ir::schedule::{Scheduled, group_var};
 
 use super::trace::{Sizing, Wishes, is_work};
-use super::window::{Ranges, Sizes, domains};
+use super::window::{LoopRanges, domains};
 use crate::Document;
 
 /// While one size is measured against the tiles, the others are at most this.
@@ -29,7 +29,7 @@ pub fn lengths(document: &Document) -> Wishes {
                 |tile| domain.clone().with(Constraint::ge(&counter, tile)).min(&Aff::var(name.as_str()));
             statement.domain.mentions(name).then(|| least(2).ok()??.checked_sub(least(1).ok()??))?
         };
-        let domains = domains(&last, &Sizes::new());
+        let domains = domains(&last, &Point::new());
         let lengths = counters(&last, &domains).filter_map(length);
         Some((name.clone(), lengths.filter(|length| (2..=MAX_TILE).contains(length)).max()?))
     };
@@ -37,8 +37,8 @@ pub fn lengths(document: &Document) -> Wishes {
 }
 
 /// For each loop of the deepest nests as written, the two values between which the first of its longest tiles ends.
-pub fn borders(document: &Document, wishes: &Wishes, usual: i64) -> Ranges {
-    let mut borders = Ranges::new();
+pub fn borders(document: &Document, wishes: &Wishes, usual: i64) -> LoopRanges {
+    let mut borders = LoopRanges::new();
     let Some(last) = last_step(document) else { return borders };
     let domains = domains(&last, &Sizing::new(last.clone(), wishes, usual).values);
     let depth = |statement: &Statement| statement.origin.point.len();

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use base::sets::{Aff, Set};
+use base::sets::{Aff, Point, Set};
 use base::{Cause, Diagnostic, Name, Result, Span};
 use check::Values;
 use interpret::sizes::choose as choose_sizes;
@@ -14,7 +14,7 @@ use ir::data::{Arrays, Placement};
 use ir::kernel::{Expr, Kernel, Role, Statement, Tag};
 use ir::schedule::{Node, Scheduled, statements_in};
 
-use super::window::{Cut, Cuts, Sizes, Window};
+use super::window::{Cut, Cuts, Window};
 use crate::Document;
 
 /// The work that a run may take for each iteration that it may record. Idle work-items and array cells count.
@@ -46,13 +46,13 @@ pub struct Visit {
     pub loops: Vec<i64>,
     /// How often each loop has gone round. The lanes of a vector, and work-items in lockstep, agree on this.
     pub trips: Vec<u32>,
-    pub place: Place,
+    pub place: Whereabouts,
     pub touches: Range<usize>,
 }
 
 /// Where a visit runs. All but `item` count upwards through the whole run.
 #[derive(Clone, Copy, Default, PartialEq)]
-pub struct Place {
+pub struct Whereabouts {
     pub launch: usize,
     pub group: usize,
     /// The barriers passed so far.
@@ -73,7 +73,7 @@ pub struct Touch {
 /// Sizes for a step, near those wished for.
 pub struct Sizing {
     pub scheduled: Arc<Scheduled>,
-    pub values: Sizes,
+    pub values: Point,
     /// The sizes that follow from no others.
     pub free: Values,
 }
@@ -193,7 +193,7 @@ impl Trace {
             visits: Vec::new(),
             touches: Vec::new(),
             latest: vec![None; statements],
-            place: Place::default(),
+            place: Whereabouts::default(),
             group: None,
             is_full: false,
         };
@@ -261,7 +261,7 @@ struct Recorder<'a> {
     touches: Vec<Touch>,
     /// Each statement's latest visit.
     latest: Vec<Option<usize>>,
-    place: Place,
+    place: Whereabouts,
     group: Option<[i64; 3]>,
     is_full: bool,
 }

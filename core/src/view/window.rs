@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use base::Name;
-use base::sets::{Aff, Constraint, Set};
+use base::sets::{Aff, Constraint, Point, Set};
 use ir::data::Placement;
 use ir::kernel::{Dtype, Expr, ExprKind, Kernel, Layout, Statement, Temporary, VariableKind};
 use ir::schedule::{Node, Scheduled, group_var, local_var, statements_in};
@@ -17,23 +17,22 @@ const LEGIBLE: (i64, i64) = (100, 48);
 /// A part of a run does not hold the values of an array with more elements than this.
 const MAX_HELD: usize = 1 << 16;
 
-pub type Sizes = BTreeMap<Name, i64>;
 /// The first and last value of some loops.
-pub type Ranges = BTreeMap<Name, (i64, i64)>;
+pub type LoopRanges = BTreeMap<Name, (i64, i64)>;
 /// The loops that a window cuts, outermost first, with their first and last value in it.
 pub type Cuts = Vec<(String, i64, i64)>;
 
 /// A box in each statement's iterations. Loops of one name have one side, so statements are cut alike.
 pub struct Window {
-    shape: Shape,
+    shape: WindowShape,
     sides: BTreeMap<Name, i64>,
     /// For each statement, how many values each of its loops takes in the whole run.
     extents: Vec<Vec<(Name, i64)>>,
 }
 
-enum Shape {
+enum WindowShape {
     /// Near a cube in the loops as they were written, which every step shares. It holds these ranges.
-    Around(Ranges),
+    Around(LoopRanges),
     /// The start of the run: the step's own loops are cut from the outside in, and work-groups stay whole.
     Start,
 }
@@ -47,15 +46,15 @@ pub struct Cut {
 }
 
 impl Window {
-    pub fn around(scheduled: &Scheduled, sizes: &Sizes, focus: Ranges) -> Self {
-        Self::new(Shape::Around(focus), scheduled, sizes)
+    pub fn around(scheduled: &Scheduled, sizes: &Point, focus: LoopRanges) -> Self {
+        Self::new(WindowShape::Around(focus), scheduled, sizes)
     }
 
-    pub fn at_start(scheduled: &Scheduled, sizes: &Sizes) -> Self {
-        Self::new(Shape::Start, scheduled, sizes)
+    pub fn at_start(scheduled: &Scheduled, sizes: &Point) -> Self {
+        Self::new(WindowShape::Start, scheduled, sizes)
     }
 
-    fn new(shape: Shape, scheduled: &Scheduled, sizes: &Sizes) -> Self {
+    fn new(shape: WindowShape, scheduled: &Scheduled, sizes: &Point) -> Self {
         let extents = |(statement, domain): (&Statement, Set)| {
             let extent = |(name, value)| range(&domain, &value).map(|range| (name, length(range)));
             shape.loops(statement, sizes).into_iter().filter_map(extent).collect()
@@ -94,13 +93,14 @@ impl Window {
     }
 
     fn side(&self, name: &Name) -> i64 {
-        let longest = if matches!(self.shape, Shape::Start) { i64::MAX } else { SIDE };
+        let longest = if matches!(self.shape, WindowShape::Start) { i64::MAX } else { SIDE };
         self.sides.get(name).copied().unwrap_or(longest)
     }
 
     /// The values in the window of a loop that has these in all.
     fn place(&self, name: &Name, (first, last): (i64, i64)) -> (i64, i64) {
-        let focus = if let Shape::Around(focus) = &self.shape { focus.get(name).copied() } else { None };
+        let focus =
+            if let WindowShape::Around(focus) = &self.shape { focus.get(name).copied() } else { None };
         let (low, high) = focus.filter(|&(low, high)| first <= high && low <= last).unwrap_or((first, first));
         let side = self.side(name).max(length((low, high))).min(length((first, last)));
         let centred = low.saturating_sub((side - length((low, high))) / 2);
@@ -111,10 +111,10 @@ impl Window {
     }
 
     /// Any step of the script can be cut, and not only the one that the window was made for.
-    pub fn cut(&self, whole: &Scheduled, sizes: &Sizes) -> Cut {
+    pub fn cut(&self, whole: &Scheduled, sizes: &Point) -> Cut {
         let (mut scheduled, mut cuts) = (whole.clone(), [Cuts::new(), Cuts::new()]);
         for (statement, mut domain) in scheduled.kernel.statements.iter_mut().zip(domains(whole, sizes)) {
-            if let Shape::Around(_) = self.shape {
+            if let WindowShape::Around(_) = self.shape {
                 // Every work-item along an axis that a statement leaves free would repeat the same points.
                 let is_free =
                     |axis: &Name| statement.inames.contains(axis) && !statement.domain.mentions(axis);
@@ -144,8 +144,8 @@ impl Window {
     }
 }
 
-impl Shape {
-    fn loops(&self, statement: &Statement, sizes: &Sizes) -> Vec<(Name, Aff)> {
+impl WindowShape {
+    fn loops(&self, statement: &Statement, sizes: &Point) -> Vec<(Name, Aff)> {
         let sized = |value: Aff| value.substitute(&|name| sizes.get(name).copied().map(Aff::from));
         let first = statement.origin.point.iter();
         match self {
@@ -168,7 +168,7 @@ impl Shape {
 }
 
 /// Each statement's iterations at these sizes, within the bounds of its work-group.
-pub fn domains(scheduled: &Scheduled, sizes: &Sizes) -> Vec<Set> {
+pub fn domains(scheduled: &Scheduled, sizes: &Point) -> Vec<Set> {
     let sized = |(statement, local): (&Statement, Vec<u32>)| {
         let domain = statement.domain.substitute(&|name| sizes.get(name).copied().map(Aff::from));
         local.into_iter().enumerate().fold(domain, |domain, (axis, size)| {
@@ -210,7 +210,7 @@ fn drop_idle_groups(nodes: &mut [Node], kernel: &Kernel) {
 /// A picture needs the places that are touched, and hardly ever their values. So temporaries start as zeros,
 /// since what fills them may lie outside the window, and a large array is folded into one cell that holds 1.
 /// The interpreter treats both as tables. A scalar that bounds a loop stays as it is.
-fn forget_values(kernel: &mut Kernel, sizes: &Sizes) -> Vec<Option<Placement>> {
+fn forget_values(kernel: &mut Kernel, sizes: &Point) -> Vec<Option<Placement>> {
     let Kernel { variables, statements, .. } = kernel;
     let mut folded = Vec::new();
     for variable in variables {

@@ -1,6 +1,6 @@
 //! The job that follows every keystroke: the steps, and the code of one of them.
 
-use loopscope_core::{Code, Diagnostic, Document, Span, StepInfo, Target, view};
+use loopscope_core::{Code, Diagnostic, Document, Span, StepInfo, Switch, Target, view};
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, ChangeTag};
 
@@ -23,7 +23,7 @@ pub struct Compiled {
     pub failure: Option<Diagnostic>,
     pub diagnostics: Vec<Diagnostic>,
     pub passed_over: Vec<Span>,
-    pub switches: Vec<view::Switch>,
+    pub switches: Vec<Switch>,
     /// The step that `listing` and `scalars` belong to; `None` if there is no step.
     pub step: Option<usize>,
     pub listing: Option<Result<Listing>>,

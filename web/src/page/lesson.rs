@@ -1,7 +1,7 @@
 //! The pane that a script gets if it is a lesson: its text, its challenge and the marks of the answer.
 
 use leptos::prelude::*;
-use loopscope_core::lesson::{Block, Lesson, Mark, Marking};
+use loopscope_core::lesson::{Lesson, Mark, Marking, Passage};
 use loopscope_web::jobs::Marks;
 
 use crate::answer::Answer;
@@ -119,11 +119,11 @@ fn goal(mark: &Mark) -> AnyView {
     .into_any()
 }
 
-fn blocks(blocks: &[Block]) -> AnyView {
-    let block = |block: &Block| match block {
-        Block::Paragraph(text) => view! { <p>{inline(text)}</p> }.into_any(),
-        Block::Code(code) => view! { <pre>{code.clone()}</pre> }.into_any(),
-        Block::List(items) => {
+fn blocks(blocks: &[Passage]) -> AnyView {
+    let block = |block: &Passage| match block {
+        Passage::Paragraph(text) => view! { <p>{inline(text)}</p> }.into_any(),
+        Passage::Code(code) => view! { <pre>{code.clone()}</pre> }.into_any(),
+        Passage::List(items) => {
             let items = items.iter().map(|item| view! { <li>{inline(item)}</li> });
             view! { <ul class="points">{items.collect_view()}</ul> }.into_any()
         }

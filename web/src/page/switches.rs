@@ -1,7 +1,7 @@
 //! The switches in the list of steps. A step that is off is a comment in the script.
 
 use leptos::prelude::*;
-use loopscope_core::view::Switch;
+use loopscope_core::Switch;
 
 use crate::state::State;
 use crate::widgets::focus_soon;
@@ -51,7 +51,7 @@ fn toggle(state: State, switch: Switch, label: String) -> AnyView {
         if state.is_compiled() {
             FLIPPED.set(Some((span.start, !is_on)));
             state.chosen.set(None);
-            state.source.set(switch.flipped(&state.source.get()));
+            state.source.update(|source| *source = switch.flip(source).apply(source));
         }
     };
     let title = if is_on { "Switch this step off" } else { "Switch this step on" };

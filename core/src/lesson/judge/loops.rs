@@ -4,10 +4,10 @@ use base::quoted;
 use base::sorting::Sorting;
 use ir::kernel::Tag;
 use ir::schedule::Node;
+use optimize::nest::{Nest, NestLevel, iterations};
 
-use super::Fault;
+use super::Shortfall;
 use crate::lesson::goal::crossed;
-use crate::view::nest::{Level, Nest, iterations};
 
 /// The depths of the loops that move the loop `written` of the statement as it was made.
 fn moving(nest: &Nest, written: &str) -> Vec<usize> {
@@ -43,14 +43,14 @@ fn depths(nest: &Nest, name: &str) -> Option<(usize, usize)> {
     }
 }
 
-pub fn order(nest: &Nest, wanted: &[&str]) -> Fault {
+pub fn order(nest: &Nest, wanted: &[&str]) -> Shortfall {
     let named = |name: &&str| nest.loops.iter().position(|level| level.iname == **name).map(|at| (at, at));
     // A goal may also name a loop that the answer has to make, such as a skewed one.
     let as_written: Option<Vec<_>> = wanted.iter().map(|name| depths(nest, name)).collect();
     let found =
         as_written.or_else(|| wanted.iter().map(|it| named(it).or_else(|| depths(nest, it))).collect());
     let is_met = found.is_some_and(|found| found.windows(2).all(|pair| pair[0].1 < pair[1].0));
-    let told = |level: &Level| match nest.direction(level) {
+    let told = |level: &NestLevel| match nest.direction(level) {
         along if along.iter().all(|name| level.iname.starts_with(name.as_str())) => {
             format!("`{}`", level.iname)
         }
@@ -60,7 +60,7 @@ pub fn order(nest: &Nest, wanted: &[&str]) -> Fault {
     (!is_met).then(|| format!("From the outside in, they are {}.", loops.join(", ")))
 }
 
-pub fn nests(body: &[Node], wanted: i64) -> Fault {
+pub fn nests(body: &[Node], wanted: i64) -> Shortfall {
     match count_nests(body) {
         count if count == wanted => None,
         1 => Some("There is only one.".into()),
@@ -80,13 +80,13 @@ fn count_nests(nodes: &[Node]) -> i64 {
     nodes.iter().map(count).sum()
 }
 
-pub fn tag(nest: &Nest, tag: Tag, length: Option<i64>) -> Fault {
+pub fn tag(nest: &Nest, tag: Tag, length: Option<i64>) -> Shortfall {
     let Some(first) = nest.tagged(tag) else { return Some("No loop has that tag yet.".into()) };
-    let fits = |level: &Level| level.tag == tag && (length.is_none() || level.length == length);
+    let fits = |level: &NestLevel| level.tag == tag && (length.is_none() || level.length == length);
     (!nest.loops.iter().any(fits)).then(|| format!("{}.", told_length(first)))
 }
 
-pub fn tile(nest: &Nest, sides: &[i64]) -> Fault {
+pub fn tile(nest: &Nest, sides: &[i64]) -> Shortfall {
     let inner = &nest.loops[nest.loops.len().saturating_sub(sides.len())..];
     if inner.len() < sides.len() {
         return Some("There are too few loops.".into());
@@ -102,7 +102,7 @@ pub fn tile(nest: &Nest, sides: &[i64]) -> Fault {
 }
 
 /// The innermost loops, however many and in whatever order, must visit a whole box of neighbouring iterations.
-pub fn tile_along(nest: &Nest, sides: &[(&str, i64)]) -> Fault {
+pub fn tile_along(nest: &Nest, sides: &[(&str, i64)]) -> Shortfall {
     let mut within = Vec::new();
     for &(written, side) in sides {
         let mut covered = 1;
@@ -125,7 +125,7 @@ pub fn tile_along(nest: &Nest, sides: &[(&str, i64)]) -> Fault {
     Some(format!("`{stranger}` leads out of the tile, and it is inside `{first}`."))
 }
 
-pub fn unrolled(nest: &Nest, wanted: i64) -> Fault {
+pub fn unrolled(nest: &Nest, wanted: i64) -> Shortfall {
     let written_out = nest.loops.iter().rev().take_while(|level| matches!(level.tag, Tag::Unroll | Tag::Ilp));
     match iterations(written_out.clone()) {
         Some(times) if times == wanted => None,
@@ -136,7 +136,7 @@ pub fn unrolled(nest: &Nest, wanted: i64) -> Fault {
 }
 
 /// One number is the size of a group of any shape. The statement must keep all of the group busy.
-pub fn group(nest: &Nest, wanted: &[i64]) -> Fault {
+pub fn group(nest: &Nest, wanted: &[i64]) -> Shortfall {
     let mut shape: Vec<i64> = nest.group().iter().map(|&size| i64::from(size)).collect();
     let size: i64 = shape.iter().product();
     if size == 1 {
@@ -150,9 +150,9 @@ pub fn group(nest: &Nest, wanted: &[i64]) -> Fault {
     (busy < size).then(|| format!("Only {busy} of them have work of their own."))
 }
 
-pub fn per_group(nest: &Nest, written: &str, wanted: Option<i64>) -> Fault {
+pub fn per_group(nest: &Nest, written: &str, wanted: Option<i64>) -> Shortfall {
     let levels = parts(nest, written).into_iter().map(|at| &nest.loops[at]);
-    let (across, within): (Vec<&Level>, _) = levels.partition(|level| matches!(level.tag, Tag::Group(_)));
+    let (across, within): (Vec<&NestLevel>, _) = levels.partition(|level| matches!(level.tag, Tag::Group(_)));
     if across.is_empty() {
         return Some(format!("One work-group takes all of `{written}`."));
     }
@@ -166,7 +166,7 @@ pub fn per_group(nest: &Nest, written: &str, wanted: Option<i64>) -> Fault {
     }
 }
 
-pub fn any_per_group(nest: &Nest) -> Fault {
+pub fn any_per_group(nest: &Nest) -> Shortfall {
     let on_groups = nest.loops.iter().filter(|level| matches!(level.tag, Tag::Group(_)));
     let faults =
         on_groups.flat_map(|level| nest.direction(level)).map(|written| per_group(nest, written, None));
@@ -174,7 +174,7 @@ pub fn any_per_group(nest: &Nest) -> Fault {
     faults.min().unwrap_or_else(|| Some("There is only one work-group.".into()))
 }
 
-pub fn barriers(body: &[Node], most: i64) -> Fault {
+pub fn barriers(body: &[Node], most: i64) -> Shortfall {
     fn within(node: &Node) -> i64 {
         i64::from(matches!(node, Node::Barrier { .. })) + node.body().iter().map(within).sum::<i64>()
     }
@@ -190,7 +190,7 @@ pub fn barriers(body: &[Node], most: i64) -> Fault {
     }
 }
 
-fn told_length(Level { iname, length, .. }: &Level) -> String {
+fn told_length(NestLevel { iname, length, .. }: &NestLevel) -> String {
     match length {
         Some(length) => format!("`{iname}` has {length} iterations"),
         None => format!("`{iname}` grows with the size of the problem"),

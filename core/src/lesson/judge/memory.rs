@@ -5,17 +5,17 @@ use std::ops::Range;
 use base::sets::{Point, Set};
 use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{Expr, Kernel, Role, Space, Tag, Variable};
+use optimize::hardware::{SECTOR, passes};
+use optimize::nest::{LARGE, Neighbours, Nest, NestLevel, addresses, at_large_sizes};
 
-use super::Fault;
+use super::Shortfall;
 use crate::lesson::goal::space_name;
-use crate::view::hardware::{SECTOR, passes};
-use crate::view::nest::{LARGE, Level, Neighbours, Nest, addresses, at_large_sizes};
 
 /// Loads are counted at sizes of at least this, which no tile reaches.
 const COUNTED_SIZE: i64 = 4096;
 
 /// The statements that a goal is about.
-pub struct Memory<'a> {
+pub struct Traffic<'a> {
     pub kernel: &'a Kernel,
     pub all: &'a [&'a Nest<'a>],
     /// Those that do the script's arithmetic.
@@ -23,15 +23,15 @@ pub struct Memory<'a> {
 }
 
 /// One subscript in one statement.
-struct Access<'a> {
+struct ElementUse<'a> {
     nest: &'a Nest<'a>,
     array: &'a Variable,
     indices: &'a [Expr],
 }
 
-impl<'a> Memory<'a> {
+impl<'a> Traffic<'a> {
     /// Copying must have no gaps either, or a copy would only move the trouble.
-    pub fn contiguous(&self, array: &str, least_run: Option<i64>) -> Result<Fault> {
+    pub fn contiguous(&self, array: &str, least_run: Option<i64>) -> Result<Shortfall> {
         let family = self.with_copies(array);
         let in_loops = |nests| accesses(nests, &family).filter(|access| !access.nest.loops.is_empty());
         if in_loops(self.computing).next().is_none() {
@@ -55,7 +55,7 @@ impl<'a> Memory<'a> {
         Ok(None)
     }
 
-    pub fn coalesced(&self, array: &str) -> Result<Fault> {
+    pub fn coalesced(&self, array: &str) -> Result<Shortfall> {
         let (name, mut is_touched) = ([Name::new(array)], false);
         for access in accesses(self.all, &name) {
             let Some(along) = access.nest.tagged(Tag::Local(0)) else { continue };
@@ -73,7 +73,7 @@ impl<'a> Memory<'a> {
         Ok((!is_touched).then(|| format!("No loop that touches `{array}` is tagged `l.0`.")))
     }
 
-    pub fn conflict_free(&self) -> Result<Fault> {
+    pub fn conflict_free(&self) -> Result<Shortfall> {
         let (local, mut is_used) = (self.local().map(|it| it.name).collect::<Vec<_>>(), false);
         for access in accesses(self.all, &local) {
             let Some(along) = access.nest.tagged(Tag::Local(0)) else { continue };
@@ -87,7 +87,7 @@ impl<'a> Memory<'a> {
         Ok((!is_used).then(|| "The work-items along `l.0` use no local memory yet.".into()))
     }
 
-    pub fn local_bytes(&self, most: i64) -> Fault {
+    pub fn local_bytes(&self, most: i64) -> Shortfall {
         let bytes = |array: &Variable| {
             array.strides()?.size.eval(&|_| None)?.checked_mul(array.dtype.as_ref()?.bytes() as i64)
         };
@@ -98,7 +98,7 @@ impl<'a> Memory<'a> {
         }
     }
 
-    pub fn staged(&self, array: &str, wanted: Option<Space>) -> Fault {
+    pub fn staged(&self, array: &str, wanted: Option<Space>) -> Shortfall {
         let is_direct = |nest: &&Nest| nest.statement.role != Role::Staging && nest.reads(array);
         let copies = self.copies(array);
         if self.all.iter().any(is_direct) || copies.is_empty() {
@@ -114,7 +114,7 @@ impl<'a> Memory<'a> {
     }
 
     /// The iterations that use the array or a copy, for each iteration that loads from the array itself.
-    pub fn reuse(&self, array: &str, least: i64) -> Result<Fault> {
+    pub fn reuse(&self, array: &str, least: i64) -> Result<Shortfall> {
         let allowed = at_large_sizes(self.kernel, Set::from(self.kernel.assumptions.clone()), COUNTED_SIZE)?;
         let sizes = allowed.sample(&allowed.vars())?.unwrap_or_default();
         let family = self.with_copies(array);
@@ -129,7 +129,7 @@ impl<'a> Memory<'a> {
     }
 
     /// A value stays in its register through the innermost loops that are written out and do not move it.
-    pub fn register_reuse(&self, array: &str, least: i64) -> Result<Fault> {
+    pub fn register_reuse(&self, array: &str, least: i64) -> Result<Shortfall> {
         let (family, mut fewest) = (self.with_copies(array), None);
         for access in accesses(self.computing, &family) {
             let mut uses = 1_i64;
@@ -150,7 +150,7 @@ impl<'a> Memory<'a> {
         })
     }
 
-    pub fn vectors(&self, array: &str, width: i64) -> Result<Fault> {
+    pub fn vectors(&self, array: &str, width: i64) -> Result<Shortfall> {
         let (family, mut is_read) = (self.with_copies(array), false);
         for access in accesses(self.all, &family) {
             let name = &access.array.name;
@@ -203,9 +203,9 @@ impl<'a> Memory<'a> {
     }
 }
 
-fn accesses<'a>(nests: &'a [&'a Nest<'a>], arrays: &'a [Name]) -> impl Iterator<Item = Access<'a>> {
+fn accesses<'a>(nests: &'a [&'a Nest<'a>], arrays: &'a [Name]) -> impl Iterator<Item = ElementUse<'a>> {
     let of = |&nest: &&'a Nest<'a>| {
-        nest.elements().into_iter().map(move |(array, indices)| Access { nest, array, indices })
+        nest.elements().into_iter().map(move |(array, indices)| ElementUse { nest, array, indices })
     };
     nests.iter().flat_map(of).filter(|access| arrays.contains(&access.array.name))
 }
@@ -225,8 +225,8 @@ fn is_dense(lanes: Vec<Range<u64>>) -> bool {
     pieces.len() == 1 || pieces.iter().all(|piece| piece.len() as u64 * width >= SECTOR)
 }
 
-impl Access<'_> {
-    fn stride(&self, level: &Level) -> Result<Option<i64>> {
+impl ElementUse<'_> {
+    fn stride(&self, level: &NestLevel) -> Result<Option<i64>> {
         Ok(self.nest.stride(self.array, self.indices, level)?)
     }
 

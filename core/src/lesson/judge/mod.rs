@@ -8,17 +8,17 @@ use check::{Dependence, Parallelism};
 use front::script::Step;
 use ir::kernel::{DependenceKind, Layout, Space, Variable};
 use ir::schedule::Scheduled;
+use optimize::nest::{Nest, NestLevel, iterations, nests};
 
 use super::goal::{Demand, End, Goal};
 use crate::Document;
-use crate::view::nest::{Level, Nest, iterations, nests};
 
 const MEASURING: &str = "measuring this kernel";
 
 /// Why a goal is not met, or `None` if it is.
-type Fault = Option<String>;
+type Shortfall = Option<String>;
 
-pub struct Attempt<'a> {
+pub struct Submission<'a> {
     document: &'a Document,
     given: Option<usize>,
     step: usize,
@@ -26,7 +26,7 @@ pub struct Attempt<'a> {
     nests: Vec<Nest<'a>>,
 }
 
-impl<'a> Attempt<'a> {
+impl<'a> Submission<'a> {
     pub fn new(
         document: &'a Document,
         given: Option<usize>,
@@ -37,11 +37,11 @@ impl<'a> Attempt<'a> {
         Ok(Self { document, given, step, scheduled, nests })
     }
 
-    pub fn fault(&self, goal: &Goal) -> Result<Fault> {
+    pub fn fault(&self, goal: &Goal) -> Result<Shortfall> {
         self.document.about_step(self.step, MEASURING, || self.measure(goal))
     }
 
-    fn measure(&self, goal: &Goal) -> Result<Fault> {
+    fn measure(&self, goal: &Goal) -> Result<Shortfall> {
         let is_meant = |nest: &&Nest| goal.statement.is_none_or(|id| nest.id() == id);
         let all: Vec<&Nest> = self.nests.iter().filter(is_meant).collect();
         let computing: Vec<&Nest> = all.iter().copied().filter(|nest| nest.computes()).collect();
@@ -49,8 +49,8 @@ impl<'a> Attempt<'a> {
             let message = goal.statement.map(|id| format!("there is no statement `{id}`"));
             return Err(Diagnostic::error(Span::NONE, message.unwrap_or("nothing is computed".into())));
         }
-        let each = |fault: &dyn Fn(&Nest) -> Fault| computing.iter().find_map(|nest| fault(nest));
-        let memory = memory::Memory { kernel: &self.scheduled.kernel, all: &all, computing: &computing };
+        let each = |fault: &dyn Fn(&Nest) -> Shortfall| computing.iter().find_map(|nest| fault(nest));
+        let memory = memory::Traffic { kernel: &self.scheduled.kernel, all: &all, computing: &computing };
         Ok(match &goal.demand {
             Demand::Order(inames) => each(&|nest| loops::order(nest, inames)),
             Demand::Nests(wanted) => loops::nests(&self.scheduled.body, *wanted),
@@ -82,14 +82,16 @@ impl<'a> Attempt<'a> {
         })
     }
 
-    fn parallel(&self, computing: &[&Nest], end: End) -> Result<Fault> {
+    fn parallel(&self, computing: &[&Nest], end: End) -> Result<Shortfall> {
         let summaries = self.document.dependences(self.step)?.loops;
         Ok(computing.iter().find_map(|nest| {
             let level = match end {
                 End::Outermost => nest.loops.first(),
                 End::Innermost => nest.loops.last(),
             };
-            let Some(Level { iname, .. }) = level else { return Some("The statement is in no loop.".into()) };
+            let Some(NestLevel { iname, .. }) = level else {
+                return Some("The statement is in no loop.".into());
+            };
             let summary = summaries.iter().find(|summary| summary.iname == iname.as_str());
             let obstacle = match summary.map_or(Parallelism::Unknown, |summary| summary.parallelism) {
                 Parallelism::Parallel => return None,
@@ -101,7 +103,7 @@ impl<'a> Attempt<'a> {
         }))
     }
 
-    fn soon(&self, array: &str, most: i64) -> Result<Fault> {
+    fn soon(&self, array: &str, most: i64) -> Result<Shortfall> {
         self.scheduled.kernel.find_variable(array, Span::NONE)?;
         let all = self.document.dependences(self.step)?.dependences;
         let mut flows = all.iter().filter(|it| it.kind == DependenceKind::Flow && it.variable == array);
@@ -129,7 +131,7 @@ impl<'a> Attempt<'a> {
         Some(wait.saturating_add(iterations(&writer.loops[shared..])? - 1))
     }
 
-    fn accumulators(&self, computing: &[&Nest], least: i64) -> Fault {
+    fn accumulators(&self, computing: &[&Nest], least: i64) -> Shortfall {
         let size = |variable: &Variable| {
             let is_register = variable.is_accumulator() && variable.space() == Space::Private;
             variable.constant_shape().filter(|_| is_register)?.into_iter().try_fold(1, i64::checked_mul)
@@ -144,7 +146,7 @@ impl<'a> Attempt<'a> {
         }
     }
 
-    fn same_layout(&self) -> Fault {
+    fn same_layout(&self) -> Shortfall {
         let steps = &self.document.script.steps;
         let layout = |variable: &Variable| -> Vec<Layout> {
             variable.axes.iter().map(|axis| axis.layout.clone()).collect()
@@ -156,7 +158,7 @@ impl<'a> Attempt<'a> {
         Some(format!("`{}` has been rearranged, and its caller would have to follow.", changed.name))
     }
 
-    fn uses(&self, function: &str) -> Fault {
+    fn uses(&self, function: &str) -> Shortfall {
         let steps = &self.document.script.steps;
         let bare = |name: &str| name.rsplit('.').next().map(str::to_owned);
         let own = steps[self.given.map_or(0, |given| given + 1)..].iter();
@@ -168,6 +170,6 @@ impl<'a> Attempt<'a> {
 }
 
 /// The fault of the first array that has one.
-fn of_each(arrays: &[&str], fault: impl Fn(&str) -> Result<Fault>) -> Result<Fault> {
+fn of_each(arrays: &[&str], fault: impl Fn(&str) -> Result<Shortfall>) -> Result<Shortfall> {
     arrays.iter().find_map(|array| fault(array).transpose()).transpose()
 }

@@ -3,11 +3,11 @@
 use base::sets::{Point, Solved};
 use base::sorting::Sorting;
 use ir::kernel::{Expr, Layout, Space, Variable};
+use optimize::hardware::{BANKS, passes};
+use optimize::nest::{Neighbours, addresses, nests};
 
 use super::arrays::Array;
 use super::{Way, Ways};
-use crate::view::hardware::{BANKS, passes};
-use crate::view::nest::{Neighbours, addresses, nests};
 
 /// The elements of float32 in a cache line.
 const LINE: i64 = 16;

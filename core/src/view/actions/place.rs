@@ -12,7 +12,7 @@ use ir::kernel::Kernel;
 
 use super::{Call, Edit};
 use crate::Document;
-use crate::lesson::Lesson;
+use crate::lesson::end_of_given_code;
 
 /// The most places that are tried for new lines. Each try evaluates the script.
 const MAX_TRIES: usize = 24;
@@ -46,7 +46,7 @@ impl<'a> Place<'a> {
         let (script, _) = parse(source);
         let call = document.script.steps[step].span;
         let module = name_of_loopy(&script).unwrap_or_else(|| Name::new("lp"));
-        let divider = Lesson::read(source).and_then(|lesson| lesson.divider(source));
+        let divider = end_of_given_code(source);
         let mut candidates = candidates_in(&script);
         candidates.order_by_key(|candidate| candidate.assignment.end < call.end);
         let place = |candidate: &Candidate| {

@@ -1,7 +1,7 @@
 //! The loop tree of the chosen step.
 
 use leptos::prelude::*;
-use loopscope_core::view::{LoopTree, NodeKind, Part, Storage, TreeNode};
+use loopscope_core::view::{LoopTree, NodeKind, Part, TreeArray, TreeNode};
 use loopscope_web::jobs::Loops;
 
 use crate::actions::Menu;
@@ -23,7 +23,7 @@ pub fn view(state: State) -> AnyView {
     (tree, menu.view()).into_any()
 }
 
-fn array(menu: Menu, array: &Storage) -> AnyView {
+fn array(menu: Menu, array: &TreeArray) -> AnyView {
     let name = view! { <code><b>{array.name.clone()}</b> {format!("[{}]", array.shape.join(", "))}</code> };
     view! {
         <li>

@@ -2,10 +2,10 @@
 
 use ir::kernel::{Axis, Expr, Layout};
 use ir::schedule::Node;
+use optimize::nest::nests;
 
 use super::after_clicks;
 use crate::Document;
-use crate::view::nest::nests;
 
 macro_rules! examples {
     ($($test:ident: $name:literal, $clicks:literal;)*) => {

@@ -1,11 +1,11 @@
 //! Switching a step off by making a comment of its lines, and on again.
 
 use base::Span;
-use front::python::ast::{Block, ExprKind, Stmt, StmtKind};
-use front::python::parse;
 use serde::{Deserialize, Serialize};
 
-use crate::lesson::Lesson;
+use super::{Edit, lines, text_at};
+use crate::python::ast::{Block, ExprKind, Stmt, StmtKind};
+use crate::python::parse;
 
 /// What starts the first line of a statement that is switched off, and each of its other lines.
 const OFF: &str = "# off: ";
@@ -18,26 +18,19 @@ pub struct Switch {
     pub is_on: bool,
 }
 
-/// The statements that the script can do without, and then those that are switched off. The steps that a
-/// lesson gives are not the student's to switch.
+/// The statements that the script can do without, and then those that are switched off.
 pub fn switches(source: &str) -> Vec<Switch> {
     let mut found = Vec::new();
     add_optional(source, &parse(source).0, &mut found);
-    let mut start = 0;
-    for line in source.split_inclusive('\n') {
-        let span = Span::new(start, start + line.trim_end_matches(['\r', '\n']).len());
+    for (line, span) in lines(source) {
         if line.trim_start().starts_with(OFF) {
             found.push(Switch { span, is_on: false });
         } else if line.trim_start().starts_with(MORE)
             && let Some(last) = found.last_mut().filter(|last| !last.is_on)
-            && source[last.span.end as usize..start].trim().is_empty()
+            && text_at(source, Span { start: last.span.end, end: span.start }).trim().is_empty()
         {
             last.span.end = span.end;
         }
-        start += line.len();
-    }
-    if let Some(divider) = Lesson::read(source).and_then(|lesson| lesson.divider(source)) {
-        found.retain(|switch| switch.span.start > divider.start);
     }
     found
 }
@@ -66,23 +59,22 @@ fn updates_a_variable(statement: &Stmt) -> bool {
 }
 
 impl Switch {
-    /// The script with this switch the other way.
-    pub fn flipped(self, source: &str) -> String {
-        let (start, end) = (self.span.start as usize, self.span.end as usize);
+    /// Sets it the other way.
+    pub fn flip(self, source: &str) -> Edit {
+        let statement = text_at(source, self.span);
         let indent = |text: &str| text.len() - text.trim_start_matches([' ', '\t']).len();
-        let margin = indent(&source[start..end]);
+        let margin = indent(statement);
         let flip = |(index, line): (usize, &str)| {
             let mark = if index == 0 { OFF } else { MORE };
             let (before, after) = line.split_at(indent(line).min(margin));
             if self.is_on { [before, mark, after].concat() } else { line.replacen(mark, "", 1) }
         };
-        let lines: String = source[start..end].split_inclusive('\n').enumerate().map(flip).collect();
-        [&source[..start], &lines, &source[end..]].concat()
+        Edit::replace(self.span, statement.split_inclusive('\n').enumerate().map(flip).collect::<String>())
     }
 
     /// The call that is switched off, on one line.
     pub fn title(self, source: &str) -> String {
-        let text = source[self.span.start as usize..self.span.end as usize].replace(MORE, "");
+        let text = text_at(source, self.span).replace(MORE, "");
         let call = text.split_once('=').map_or(text.as_str(), |(_, call)| call);
         call.split_whitespace().collect::<Vec<_>>().join(" ")
     }
@@ -91,25 +83,18 @@ impl Switch {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Document;
+    use crate::script::evaluate;
 
     #[test]
     fn a_step_of_several_lines_goes_off_and_comes_back() {
         let source = "if True:\n  k = lp.make_kernel('{[i]: 0 <= i < n}', 'a[i] = i')\n  \
                       k = lp.split_iname(k,\n\n      'i', 4)  # é\n  knl = lp.assume(k, 'n > 1')\n";
         let [on] = switches(source)[..] else { panic!("only the split can be left out") };
-        let without = on.flipped(source);
-        assert_eq!(Document::new(&without).last_step(), Ok(1));
+        let without = on.flip(source).apply(source);
+        assert_eq!(evaluate(&without).steps.len(), 2);
         let [off] = switches(&without)[..] else { panic!("the split is off") };
         assert_eq!(off.title(&without), "lp.split_iname(k, 'i', 4) # é");
-        assert_eq!(off.flipped(&without), source);
-    }
-
-    #[test]
-    fn only_the_students_steps_in_a_lesson_have_switches() {
-        let source = "# Lesson: One\nk = f()\nk = g(k)\n# Your steps\nk = h(k)\n";
-        let [own] = switches(source)[..] else { panic!("the given step has none") };
-        assert_eq!(own.span.line(source), 5);
+        assert_eq!(off.flip(&without).apply(&without), source);
     }
 
     #[test]

@@ -1,16 +1,9 @@
-//! Models of a cache, of global memory's sectors and of local memory's banks. Addresses count bytes.
+//! A model of a cache. Addresses count bytes.
 
 use std::ops::Range;
 
+use optimize::hardware::{WORD, blocks};
 use serde::{Deserialize, Serialize};
-
-/// The work-items that run in lockstep.
-pub const WARP: usize = 32;
-/// One transaction moves an aligned sector of this many bytes.
-pub const SECTOR: u64 = 32;
-pub const BANKS: usize = 32;
-/// Each bank serves one word of this many bytes in a pass.
-const WORD: u64 = 4;
 
 /// The largest cache, line and set that are simulated.
 const MAX_CACHE: CacheShape = CacheShape { bytes: 1 << 20, line: 256, ways: 256 };
@@ -59,28 +52,4 @@ impl Cache {
         let evicted = (set.len() as u64 > self.shape.ways).then(|| set.remove(0));
         found.is_none().then_some(Fill(line, evicted))
     }
-}
-
-/// The transactions for one access of a warp to global memory, and the fewest that could move as many bytes.
-pub fn transactions(lanes: &[Range<u64>]) -> (usize, usize) {
-    (distinct(lanes, SECTOR).len(), distinct(lanes, 1).len().div_ceil(SECTOR as usize))
-}
-
-/// The passes for one access of a warp to local memory, and the fewest that could serve as many words.
-/// Lanes that want one word share it.
-pub fn passes(lanes: &[Range<u64>]) -> (usize, usize) {
-    let (words, mut banks) = (distinct(lanes, WORD), [0; BANKS]);
-    words.iter().for_each(|&word| banks[(word % BANKS as u64) as usize] += 1);
-    (banks.into_iter().fold(0, usize::max), words.len().div_ceil(BANKS))
-}
-
-fn distinct(lanes: &[Range<u64>], size: u64) -> Vec<u64> {
-    let mut all: Vec<u64> = lanes.iter().flat_map(|bytes| blocks(bytes, size)).collect();
-    all.sort_unstable();
-    all.dedup();
-    all
-}
-
-fn blocks(bytes: &Range<u64>, size: u64) -> Range<u64> {
-    bytes.start / size..bytes.end.div_ceil(size)
 }

@@ -1,5 +1,5 @@
 //! Each assignment with the loops around it, measured from its sets, so that no size is too large to measure.
-//! Lessons judge by these measures, and the menu picks pads by them.
+//! Pads are picked by these measures, and lessons judge by them.
 
 use std::ops::Range;
 
@@ -8,7 +8,7 @@ use base::sets::{Aff, Constraint, Point, Set, Solved};
 use ir::kernel::{Expr, Kernel, Role, Statement, Tag, Variable};
 use ir::schedule::{Launch, Node, Scheduled, group_var, local_var};
 
-use super::hardware::WARP;
+use crate::hardware::WARP;
 
 /// Strides are measured at sizes of at least this, so that a row is not mistaken for an element.
 pub const LARGE: i64 = 64;
@@ -20,14 +20,14 @@ pub struct Nest<'a> {
     launch: Option<&'a Launch>,
     pub statement: &'a Statement,
     /// Outermost first. A loop of one iteration is left out, since it would meet most goals emptily.
-    pub loops: Vec<Level>,
+    pub loops: Vec<NestLevel>,
     /// The variables of all the loops and axes around it.
     around: Vec<Name>,
     domain: Set,
 }
 
 /// A loop, or a hardware axis.
-pub struct Level {
+pub struct NestLevel {
     var: Name,
     /// As the script knows it.
     pub iname: Name,
@@ -87,7 +87,7 @@ fn length(domain: &Set, vars: &[Name]) -> Solved<Option<i64>> {
 }
 
 /// The iterations of these loops together, or `None` if that grows with the sizes.
-pub fn iterations<'a>(levels: impl IntoIterator<Item = &'a Level>) -> Option<i64> {
+pub fn iterations<'a>(levels: impl IntoIterator<Item = &'a NestLevel>) -> Option<i64> {
     levels.into_iter().try_fold(1_i64, |count, level| Some(count.saturating_mul(level.length?)))
 }
 
@@ -120,7 +120,7 @@ impl<'a> Nest<'a> {
             };
             let length = length(&domain, &around[depth..])?;
             if length != Some(1) {
-                loops.push(Level { var: *var, iname: *iname, tag: *tag, length });
+                loops.push(NestLevel { var: *var, iname: *iname, tag: *tag, length });
             }
         }
         Ok(Self { kernel, launch, statement, loops, around, domain })
@@ -144,7 +144,7 @@ impl<'a> Nest<'a> {
         }
     }
 
-    pub fn tagged(&self, tag: Tag) -> Option<&Level> {
+    pub fn tagged(&self, tag: Tag) -> Option<&NestLevel> {
         self.loops.iter().find(|level| level.tag == tag)
     }
 
@@ -154,14 +154,14 @@ impl<'a> Nest<'a> {
     }
 
     /// The loops of the statement as written that advance when `level` does.
-    pub fn direction(&self, level: &Level) -> Vec<&Name> {
+    pub fn direction(&self, level: &NestLevel) -> Vec<&Name> {
         let advances = |value: &Expr| value.any(&|part| part.as_var() == Some(&level.var));
         let point = self.statement.origin.point.iter();
         point.filter(|(_, value)| advances(value)).map(|(name, _)| name).collect()
     }
 
     /// How far a loop of the statement as written moves in one iteration of `level`. 0 if that varies.
-    pub fn pace(&self, written: &str, level: &Level) -> u64 {
+    pub fn pace(&self, written: &str, level: &NestLevel) -> u64 {
         let value = self.statement.origin.point.iter().find(|(name, _)| name == written);
         let value = value.and_then(|(_, value)| value.to_aff());
         value.map_or(0, |value| value.coefficient(&level.var).unsigned_abs())
@@ -196,7 +196,7 @@ impl<'a> Nest<'a> {
     }
 
     /// The first iteration that has a next one along `level`, at large sizes.
-    fn start(&self, level: &Level) -> Solved<Option<Point>> {
+    fn start(&self, level: &NestLevel) -> Solved<Option<Point>> {
         let next = |name: &Name| (*name == level.var).then(|| Aff::var(name) + 1);
         let pairs = at_large_sizes(self.kernel, self.domain.and(&self.domain.substitute(&next)), LARGE)?;
         pairs.sample(&pairs.vars())
@@ -204,7 +204,7 @@ impl<'a> Nest<'a> {
 
     /// How many elements apart an access lies in two consecutive iterations of `level`.
     /// `None` if that depends on data.
-    pub fn stride(&self, array: &Variable, indices: &[Expr], level: &Level) -> Solved<Option<i64>> {
+    pub fn stride(&self, array: &Variable, indices: &[Expr], level: &NestLevel) -> Solved<Option<i64>> {
         let Some(first) = self.start(level)? else { return Ok(None) };
         let mut second = first.clone();
         *second.entry(level.var).or_default() += 1;
