@@ -8,6 +8,6 @@ mod damage;
 pub mod edit;
 pub mod export;
 pub mod import;
+pub mod print;
 pub mod python;
 pub mod script;
-pub mod transform;

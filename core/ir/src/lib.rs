@@ -10,6 +10,7 @@ pub mod kernel;
 pub mod notation;
 pub mod rewrite;
 pub mod schedule;
+pub mod step;
 mod target;
 pub mod typed;
 

@@ -76,7 +76,7 @@ impl Document {
     }
 
     pub fn steps(&self) -> Vec<StepInfo> {
-        let info = |step: &script::Step| StepInfo {
+        let info = |step: &script::StepRecord| StepInfo {
             function: step.function.to_owned(),
             title: step.title.clone(),
             span: step.span,

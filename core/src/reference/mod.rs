@@ -3,7 +3,9 @@
 #[cfg(test)]
 mod tests;
 
-use front::transform::GROUPS;
+use front::print;
+use front::script::choose;
+use ir::step::GROUPS;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -23,19 +25,21 @@ pub struct Entry {
 
 /// Every function, group by group.
 pub fn entries() -> Vec<Entry> {
-    let mut entries = Vec::new();
-    for (group, functions) in GROUPS {
-        for function in *functions {
-            let (module, name) = function.name.split_once('.').unwrap_or_default();
-            entries.push(Entry {
-                module: module.to_owned(),
-                name: name.to_owned(),
-                parameters: function.parameters.to_owned(),
-                help: function.help.to_owned(),
-                example: function.example.trim().to_owned(),
-                group: (*group).to_owned(),
-            });
+    let entry = |group: &str, name: &str, parameters: String, help: &str, example: &str| {
+        let (module, name) = name.split_once('.').unwrap_or_default();
+        Entry {
+            module: module.to_owned(),
+            name: name.to_owned(),
+            parameters,
+            help: help.to_owned(),
+            example: example.trim().to_owned(),
+            group: group.to_owned(),
         }
-    }
-    entries
+    };
+    let declared = GROUPS.iter().flat_map(|(group, functions)| {
+        functions.iter().map(move |it| entry(group, it.name, print::parameters(it), it.help, it.example))
+    });
+    declared
+        .chain([entry("Tuning", choose::NAME, choose::PARAMETERS.to_owned(), choose::HELP, choose::EXAMPLE)])
+        .collect()
 }

@@ -4,10 +4,10 @@
 
 use base::{Cause, Diagnostic, budget};
 use check::Verdict;
-use front::transform::functions;
 use ir::Target;
 
 use crate::Document;
+use crate::reference::entries;
 
 const TARGETS: [Target; 3] = [Target::OpenCl, Target::C, Target::Wgsl];
 
@@ -21,16 +21,16 @@ fn texts(document: &Document) -> Vec<Result<String, Diagnostic>> {
 #[test]
 fn a_stage_that_runs_out_gives_a_refusal_and_never_a_wrong_answer() {
     let mut refusals = 0;
-    for (number, function) in functions().enumerate() {
+    for (number, function) in entries().iter().enumerate() {
         budget::allow(None);
-        let document = Document::new(function.example);
+        let document = Document::new(&function.example);
         let (whole, verdicts) = (texts(&document), document.check().steps);
         // The kernel is made on a whole budget too, so that the later stages are reached.
         for (work, is_made_first) in
             (4..15).map(|power| ((1 << power) + (number << power) as i64 / 128, power % 2 == 1))
         {
             budget::allow((!is_made_first).then_some(work));
-            let document = Document::new(function.example);
+            let document = Document::new(&function.example);
             if is_made_first && let Ok(last) = document.last_step() {
                 document.scheduled(last).ok();
             }

@@ -51,25 +51,14 @@ pub struct Bound {
     pub keywords: Vec<(Named, Value)>,
 }
 
-impl<'a> Signature<'a> {
-    /// Reads a parameter list such as `kernel, slabs=(0, 0), *, within=None`.
-    pub fn parse(function: &'a str, list: &'a str) -> Self {
-        let (mut depth, mut in_string) = (0, false);
-        let parts = list.split(|c| {
-            in_string ^= c == '"' || c == '\'';
-            depth += i32::from("([{".contains(c)) - i32::from(")]}".contains(c));
-            c == ',' && depth == 0 && !in_string
-        });
-        let names = parts
-            .filter_map(|part| part.split('=').next())
-            .map(str::trim)
-            .filter(|name| !matches!(*name, "" | "/"));
-        Self {
-            function,
-            parameters: names.map(|name| (name.trim_start_matches('*'), name.matches('*').count())).collect(),
-        }
+impl Bound {
+    pub fn keywords_as_dict(&self, span: Span) -> Value {
+        let entry = |(key, value): &(Named, Value)| (Value::string(&key.name, key.span), value.clone());
+        Value::dict(self.keywords.iter().map(entry).collect(), span)
     }
+}
 
+impl Signature<'_> {
     pub fn bind(&self, arguments: &Arguments) -> Result<Bound> {
         let mut bound = Bound { values: vec![None; self.parameters.len()], keywords: Vec::new() };
         let places = self.parameters.iter().take_while(|(_, stars)| *stars == 0).count();
@@ -96,7 +85,7 @@ impl<'a> Signature<'a> {
                 Some(index) => bound.values[index] = Some(value.clone()),
                 None if bound.keywords.iter().any(|(other, _)| other.name == key.name) => return Err(twice()),
                 None if self.parameters.iter().any(|(_, stars)| *stars == 2) => {
-                    bound.keywords.push((key.clone(), value.clone()))
+                    bound.keywords.push((*key, value.clone()))
                 }
                 None => return Err(Diagnostic::unknown(key.span, "parameter", &key.name, self.names())),
             }

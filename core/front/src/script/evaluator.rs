@@ -10,7 +10,7 @@ use ir::notation::Named;
 
 use super::arguments::{Arguments, Signature};
 use super::budget::{Budget, EXPRESSION, MAX_DEPTH, limit};
-use super::kernels::{Launch, Record};
+use super::kernels::{KernelRun, Tracked};
 use super::statement::Flow;
 use super::value::{Kind, Unknown};
 use super::{Value, builtins, library, modules};
@@ -25,8 +25,8 @@ pub struct Evaluator<'a> {
     /// The modules of `from … import *`.
     pub starred: Vec<&'a str>,
     pub structs: Vec<Dtype>,
-    pub steps: Vec<Record>,
-    pub launches: Vec<Launch>,
+    pub steps: Vec<Tracked>,
+    pub launches: Vec<KernelRun>,
     /// The kernel that was last run or printed, unless `knl` has been assigned since.
     pub shown: Option<Binding>,
     pub choices: BTreeMap<Span, Vec<Span>>,
@@ -328,9 +328,7 @@ impl<'a> Evaluator<'a> {
                 .collect(),
         };
         let bound = signature.bind(arguments)?;
-        let keywords =
-            bound.keywords.into_iter().map(|(key, value)| (Value::string(&key.name, key.span), value));
-        let keywords = Value::dict(keywords.collect(), arguments.span);
+        let keywords = bound.keywords_as_dict(arguments.span);
         let mut names = BTreeMap::new();
         for ((parameter, given), default) in parameters.iter().zip(bound.values).zip(&closure.defaults) {
             let value = match given.or_else(|| default.clone()) {

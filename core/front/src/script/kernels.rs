@@ -7,6 +7,7 @@ use std::sync::Arc;
 use base::{Diagnostic, Name, Result, Span, budget};
 use ir::kernel::Kernel;
 use ir::notation::Named;
+use ir::step::{Applied, CopyKernel, Declared, Operand, Spanned, Step, WithKernel};
 
 use super::arguments::Arguments;
 use super::budget::{MAX_STEPS, limit};
@@ -14,7 +15,7 @@ use super::collection::Collection;
 use super::evaluator::Evaluator;
 use super::subject::Usage;
 use super::value::{Kind, Unknown, unevaluated};
-use super::{Step, Value, format};
+use super::{StepRecord, Value, format};
 use crate::python::ast::Class;
 
 /// The result of a step, or one of the callees in it.
@@ -27,8 +28,8 @@ pub struct Made {
 }
 
 /// A step of any kernel, be it the subject or not.
-pub struct Record {
-    pub step: Step,
+pub struct Tracked {
+    pub record: StepRecord,
     pub reports: Vec<Diagnostic>,
     pub statement: Span,
     /// The first name that its kernel was assigned to.
@@ -37,7 +38,7 @@ pub struct Record {
 }
 
 /// A call that runs a kernel, with the arguments that it names.
-pub struct Launch {
+pub struct KernelRun {
     pub step: usize,
     pub arguments: Vec<(Name, Value)>,
 }
@@ -107,46 +108,41 @@ pub fn consumed(span: Span, what: &str) -> Value {
 }
 
 impl Evaluator<'_> {
-    /// Records a step. If the first parent is a callee, `kernel` takes its place in the unit.
-    pub fn add_step(
+    /// Applies a step to `kernels` and records it. `function` is the name by which it was called.
+    pub fn take_step(
         &mut self,
+        step: Step,
         function: &'static str,
         arguments: &Arguments,
-        parents: &[Made],
-        kernel: Kernel,
-        defines: bool,
+        kernels: Spanned<Vec<Spanned<Made>>>,
     ) -> Result<Made> {
+        let span = arguments.span;
         if self.steps.len() == MAX_STEPS {
-            return Err(limit(arguments.span, format!("the script has more than {MAX_STEPS} steps")));
+            return Err(limit(span, format!("the script has more than {MAX_STEPS} steps")));
         }
-        let (unit, callee) = match parents {
-            [Made { unit, callee: Some(index), .. }] => {
-                let mut unit = Kernel::clone(unit);
-                unit.callees[*index] = kernel;
-                (Arc::new(unit), Some(*index))
-            }
-            _ => (Arc::new(kernel), None),
+        let mut parents: Vec<usize> = Vec::new();
+        let operand = |made: &Spanned<Made>| {
+            let parent = parents.iter().position(|&step| step == made.step).unwrap_or_else(|| {
+                parents.push(made.step);
+                parents.len() - 1
+            });
+            Operand { parent, callee: made.callee.map(|_| made.kernel().name), span: made.span }
         };
-        unit.check_size()?;
-        budget::keep(unit.weight());
+        let step = step.on(Spanned::new(kernels.iter().map(operand).collect(), kernels.span));
+        let wholes: Vec<&Kernel> = parents.iter().map(|&parent| &*self.steps[parent].record.kernel).collect();
+        let Applied { kernel, defines, notes } = step.apply(&wholes, span)?;
+        budget::keep(kernel.weight());
         budget::check()?;
-        let mut seen = BTreeSet::new();
-        let parents = parents.iter().map(|parent| parent.step).filter(|step| seen.insert(*step)).collect();
-        let step = Step {
-            function,
-            span: arguments.span,
-            title: title(function, arguments),
-            parents,
-            defines,
-            kernel: unit.clone(),
-        };
-        self.steps.push(Record {
-            step,
-            reports: Vec::new(),
+
+        let (unit, title) = (Arc::new(kernel), title(function, arguments));
+        self.steps.push(Tracked {
+            record: StepRecord { step, function, span, title, parents, defines, kernel: unit.clone() },
+            reports: notes,
             statement: self.statement,
             name: None,
             usage: Usage::None,
         });
+        let callee = if let [only] = &kernels[..] { only.callee } else { None };
         Ok(Made { step: self.steps.len() - 1, unit, callee })
     }
 
@@ -155,7 +151,7 @@ impl Evaluator<'_> {
         let (mut found, mut pending) = (BTreeSet::new(), Vec::from_iter(steps));
         while let Some(step) = pending.pop() {
             if found.insert(step) {
-                pending.extend(&self.steps[step].step.parents);
+                pending.extend(&self.steps[step].record.parents);
             }
         }
         found
@@ -163,7 +159,7 @@ impl Evaluator<'_> {
 
     pub fn launch(&mut self, step: usize, keywords: &[(Named, Value)], span: Span) -> Value {
         let arguments = keywords.iter().map(|(key, value)| (key.name, value.clone())).collect();
-        self.launches.push(Launch { step, arguments });
+        self.launches.push(KernelRun { step, arguments });
         consumed(span, "running a kernel")
     }
 
@@ -190,19 +186,12 @@ impl Evaluator<'_> {
     }
 
     fn with_kernel(&mut self, unit: &Made, arguments: &Arguments) -> Result<Made> {
-        let value = arguments.get(0)?;
-        let Kind::Kernel(part) = &value.kind else { return Err(value.expected("a kernel")) };
+        let part = arguments.get(0)?.kernel()?;
         if part.unit.name == unit.unit.name && self.ancestry([part.step]).contains(&unit.step) {
             return Ok(Made { callee: None, ..part.clone() });
         }
-        let (mut whole, kernel) = (Kernel::clone(&unit.unit), part.kernel().clone());
-        if kernel.name == whole.name {
-            whole = Kernel { callees: whole.callees, ..kernel };
-        } else {
-            whole.callees.retain(|callee| callee.name != kernel.name);
-            whole.callees.push(kernel);
-        }
-        self.add_step("with_kernel", arguments, &[unit.clone(), part.clone()], whole, true)
+        let kernels = vec![Made { callee: None, ..unit.clone() }.into(), part.clone().into()];
+        self.take_step(WithKernel::new().into(), WithKernel::NAME, arguments, kernels.into())
     }
 
     fn copy(&mut self, made: &Made, arguments: &Arguments) -> Result<Made> {
@@ -217,8 +206,12 @@ impl Evaluator<'_> {
             return Err(error.hint("use a transformation, or change the call of `make_kernel`"));
         }
         let Some(name) = arguments.keyword("name") else { return Ok(made.clone()) };
-        let kernel = Kernel { name: name.name()?.name, ..made.kernel().clone() };
-        self.add_step("copy", arguments, std::slice::from_ref(made), kernel, false)
+        self.take_step(
+            CopyKernel::new(name.name()?).into(),
+            CopyKernel::NAME,
+            arguments,
+            vec![made.clone().into()].into(),
+        )
     }
 }
 

@@ -1,14 +1,19 @@
 //! Calls of the functions under `lp.` and `ls.`.
 
 use base::{Cause, Diagnostic, Result, Span, budget};
+use ir::step::{Function, GROUPS, Role};
 
 use super::arguments::Arguments;
+use super::binding::BoundCall;
 use super::evaluator::Evaluator;
 use super::kernels::consumed;
 use super::support::{self, Support};
 use super::value::{Kind, Unknown};
-use super::{Body, Call, Function, Value, strings};
-use crate::transform::functions;
+use super::{Value, choose, strings};
+
+fn functions() -> impl Iterator<Item = &'static Function> {
+    GROUPS.iter().flat_map(|(_, functions)| *functions)
+}
 
 /// A function by its name alone. `ls.` reaches loopy's functions too.
 fn find(module: &str, name: &str) -> Option<&'static Function> {
@@ -18,13 +23,17 @@ fn find(module: &str, name: &str) -> Option<&'static Function> {
     })
 }
 
+fn bare(name: &str) -> &str {
+    name.split_once('.').map_or(name, |(_, bare)| bare)
+}
+
 /// Whether loopy has this name.
 pub fn knows(name: &str) -> bool {
     find("lp", name).is_some() || support::of(name).is_some()
 }
 
 pub fn is_step(name: &str) -> bool {
-    find("ls", name).is_some_and(|function| matches!(function.body, Body::Step(_)))
+    find("ls", name).is_some_and(|function| matches!(function.role, Role::Step(_)))
 }
 
 impl Evaluator<'_> {
@@ -36,6 +45,9 @@ impl Evaluator<'_> {
         arguments: Arguments,
     ) -> Result<Value> {
         let span = arguments.span;
+        if choose::NAME.split_once('.') == Some((module, name)) {
+            return choose::call(&arguments).or_else(|error| self.fail(error, false, Vec::new(), span));
+        }
         let function = find(module, name);
         let support = support::of(name).filter(|_| function.is_none());
         match support {
@@ -44,7 +56,7 @@ impl Evaluator<'_> {
             Some(Support::Spelling) => return spell(name, &arguments),
             _ => {}
         }
-        let is_step = function.is_none_or(|function| matches!(function.body, Body::Step(_)));
+        let is_step = function.is_none_or(|function| matches!(function.role, Role::Step(_)));
         let steps: Vec<usize> = arguments.all().flat_map(Value::steps).collect();
         // The first failure in a chain of steps is the one to report.
         let failed =
@@ -59,40 +71,26 @@ impl Evaluator<'_> {
     }
 
     fn call_library(&mut self, function: &'static Function, arguments: &Arguments) -> Result<Value> {
-        // An unknown in a list would otherwise be taken for an item of the wrong type.
-        let mut items = arguments
-            .positional
-            .iter()
-            .chain(arguments.keyword("kernel_data"))
-            .filter_map(|value| value.items().ok())
-            .flatten();
-        let unknown_item = items.find_map(|item| item.known().err());
-        let mut call = Call::new(function, arguments)?;
-        let with_cause = |error| unknown_item.clone().unwrap_or(error);
-        match function.body {
-            Body::Value(body) => {
-                let value =
-                    budget::part(|| budget::check().and_then(|()| body(&mut call))).map_err(with_cause)?;
-                call.parents.iter().for_each(|parent| self.read(parent.step));
-                self.notes.append(&mut call.reports);
-                Ok(value)
+        let (call, span) = (BoundCall::new(function, arguments)?, arguments.span);
+        let (kernels, given) = (call.kernels()?, |name: &str| call.given(name));
+        budget::part(|| {
+            budget::check()?;
+            match function.role {
+                Role::Step(bind) => {
+                    Ok(Kind::Kernel(self.take_step(bind(&given)?, function.name, arguments, kernels)?)
+                        .at(span))
+                }
+                Role::Query(bind) => {
+                    let made =
+                        kernels.first().ok_or_else(|| Diagnostic::internal("a query takes no kernel"))?;
+                    let (answer, notes) = bind(&given)?.ask(made.kernel(), span)?;
+                    self.read(made.step);
+                    self.notes.extend(notes);
+                    Value::answer(&answer, span)
+                }
+                Role::Record(bind) => Ok(Value::object(bare(function.name), bind(&given, span)?, span)),
             }
-            Body::Step(body) => {
-                let made = budget::part(|| {
-                    budget::check()?;
-                    let kernel = body(&mut call).map_err(with_cause)?;
-                    if let ([parent], false) = (&call.parents[..], call.may_do_nothing)
-                        && kernel.is_same_as(parent.kernel())
-                    {
-                        let warning = Diagnostic::warning(call.span, "this step has no effect");
-                        call.report(warning.hint("the kernel is the same after it: what it asks for is so already, or it picks nothing"));
-                    }
-                    self.add_step(function.name, arguments, &call.parents, kernel, call.is_definition)
-                })?;
-                self.steps[made.step].reports = call.reports;
-                Ok(Kind::Kernel(made).at(arguments.span))
-            }
-        }
+        })
     }
 
     /// The result of a call that failed, unless a `try` is there to catch the failure.
@@ -187,11 +185,11 @@ fn lacking(module: &str, name: &str, support: Option<Support>, span: Span) -> Di
         Some(Support::Lacks(reason)) => {
             Diagnostic::error(span, format!("loopscope does not have loopy's `{name}`")).hint(reason)
         }
-        _ if find("ls", name).is_some() => {
+        _ if find("ls", name).is_some() || name == bare(choose::NAME) => {
             Diagnostic::error(span, format!("`{name}` is not loopy's")).hint(format!("write `ls.{name}`"))
         }
         _ => {
-            let ours = functions().filter_map(|function| Some(function.name.split_once('.')?.1));
+            let ours = functions().map(|function| function.name).chain([choose::NAME]).map(bare);
             let error = Diagnostic::unknown(span, "function", name, ours.chain(support::names()));
             error.with(|it| it.message = it.message.replace(" `", &format!(" `{module}.")))
         }

@@ -5,11 +5,11 @@ use base::sorting::Sorting;
 use base::{Diagnostic, Name, budget};
 use ir::kernel::{Expr, Kernel, Statement};
 
-use super::Step;
+use super::StepRecord;
 
 /// A note for each kernel whose loops, as it was made, loopy would nest to another result, unless a
 /// later step says how they nest.
-pub fn loop_orders(steps: &[Step]) -> Vec<Diagnostic> {
+pub fn loop_orders(steps: &[StepRecord]) -> Vec<Diagnostic> {
     let is_settled = |statement: &Statement| {
         let mut priorities = steps.iter().flat_map(|step| &step.kernel.priorities);
         priorities.any(|priority| {

@@ -5,10 +5,12 @@
 
 mod arguments;
 mod array;
+mod binding;
 mod budget;
 mod builtins;
-mod call;
+pub mod choose;
 mod collection;
+mod datum;
 mod dtypes;
 mod evaluator;
 mod expression;
@@ -34,17 +36,17 @@ use std::sync::Arc;
 
 use base::{Diagnostic, Name, Span};
 use ir::kernel::{Dtype, Expr, Kernel};
+use ir::step::Step;
 
 use crate::damage::explained;
 
-pub use call::{Body, Call, Function};
-pub use value::Value;
+use value::Value;
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
     /// The subject's ancestry in the order of evaluation, so the subject is last. If a call fails, these
     /// are the steps that led up to it.
-    pub steps: Vec<Step>,
+    pub steps: Vec<StepRecord>,
     pub diagnostics: Vec<Diagnostic>,
     /// The statements that feed no kernel.
     pub passed_over: Vec<Span>,
@@ -56,9 +58,12 @@ pub struct Script {
     pub choices: BTreeMap<Span, Vec<Span>>,
 }
 
+/// A step as a script took it.
 #[derive(Clone, Debug)]
-pub struct Step {
-    /// As [`Function::name`].
+pub struct StepRecord {
+    /// Applied to the kernels of `parents`, it gives `kernel`.
+    pub step: Step,
+    /// The name by which the script called it, with its module. A few steps have an older name too.
     pub function: &'static str,
     /// The call.
     pub span: Span,

@@ -8,7 +8,7 @@ use base::{Diagnostic, Span};
 use super::evaluator::Evaluator;
 use super::loop_orders::loop_orders;
 use super::value::Kind;
-use super::{Script, Step};
+use super::{Script, StepRecord};
 use crate::python::ast::{Block, StmtKind};
 
 impl Evaluator<'_> {
@@ -43,10 +43,10 @@ impl Evaluator<'_> {
         Script { choices: self.choices, ..script }
     }
 
-    fn renumbered(&self, ancestry: &BTreeSet<usize>) -> Vec<Step> {
+    fn renumbered(&self, ancestry: &BTreeSet<usize>) -> Vec<StepRecord> {
         let renumber = |index: &usize| {
-            let step = &self.steps[*index].step;
-            Step {
+            let step = &self.steps[*index].record;
+            StepRecord {
                 parents: step.parents.iter().map(|parent| ancestry.range(..parent).count()).collect(),
                 ..step.clone()
             }
@@ -67,8 +67,8 @@ impl Evaluator<'_> {
     /// Takes the arguments of the first launch of the subject, and then of its relatives.
     fn give_arguments(&self, ancestry: &BTreeSet<usize>, script: &mut Script) {
         let mut related = ancestry.clone();
-        for (index, record) in self.steps.iter().enumerate() {
-            if record.step.parents.iter().any(|parent| related.contains(parent)) {
+        for (index, tracked) in self.steps.iter().enumerate() {
+            if tracked.record.parents.iter().any(|parent| related.contains(parent)) {
                 related.insert(index);
             }
         }

@@ -101,8 +101,8 @@ impl<'a> Evaluator<'a> {
         let value = self.value(source)?;
         if let (ExprKind::Call(callee, _), Kind::Kernel(made), []) = (&*source.kind, &value.kind, targets)
             && made.step >= steps
-            && self.steps[made.step].step.span == source.span
-            && !self.steps[made.step].step.parents.is_empty()
+            && self.steps[made.step].record.span == source.span
+            && !self.steps[made.step].record.parents.is_empty()
         {
             let warning =
                 Diagnostic::warning(callee.span, "the result of this transformation is thrown away");

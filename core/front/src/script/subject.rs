@@ -7,7 +7,7 @@ use ir::notation::Named;
 
 use super::Value;
 use super::evaluator::{Binding, Evaluator};
-use super::kernels::Record;
+use super::kernels::Tracked;
 use super::value::Kind;
 
 /// What the script does with a step's kernel, other than transform it.
@@ -80,21 +80,22 @@ impl Evaluator<'_> {
         let Some(subject) = ancestry.last().map(|step| &self.steps[*step]) else { return Vec::new() };
         let is_used = |step: &usize| self.steps[*step].usage != Usage::None;
         let used = self.ancestry((0..self.steps.len()).filter(is_used));
-        let places: BTreeSet<Span> = ancestry.iter().map(|step| self.steps[*step].step.span).collect();
+        let places: BTreeSet<Span> = ancestry.iter().map(|step| self.steps[*step].record.span).collect();
         // A function may be called for several kernels. But a line that branches off the subject's own history, as
         // in a loop that starts from one kernel each time, loses a step.
-        let is_for_another = |record: &Record| {
-            places.contains(&record.step.span) && !record.step.parents.iter().any(|it| ancestry.contains(it))
+        let is_for_another = |tracked: &Tracked| {
+            places.contains(&tracked.record.span)
+                && !tracked.record.parents.iter().any(|it| ancestry.contains(it))
         };
-        let called = |record: &Record, otherwise: &str| {
-            record.name.as_ref().map_or(otherwise.to_owned(), |named| format!("`{}`", named.name))
+        let called = |tracked: &Tracked, otherwise: &str| {
+            tracked.name.as_ref().map_or(otherwise.to_owned(), |named| format!("`{}`", named.name))
         };
         let shown = called(subject, "another kernel");
         let others = self.steps.iter().enumerate().filter(|(step, _)| !ancestry.contains(step));
-        let warning = |(step, record): (usize, &Record)| {
-            let warning = match record.usage {
+        let warning = |(step, tracked): (usize, &Tracked)| {
+            let warning = match tracked.usage {
                 Usage::Shown(span) => {
-                    let other = called(record, "this kernel");
+                    let other = called(tracked, "this kernel");
                     let instead = if other == shown { format!("another {shown}") } else { shown.clone() };
                     Diagnostic::warning(
                         span,
@@ -102,19 +103,19 @@ impl Evaluator<'_> {
                     )
                     .hint("run or print last the kernel that you want to see")
                 }
-                _ if used.contains(&step) || is_for_another(record) => return None,
-                _ => unused(record, subject, &shown),
+                _ if used.contains(&step) || is_for_another(tracked) => return None,
+                _ => unused(tracked, subject, &shown),
             };
-            Some(warning.label(subject.step.span, "this is the last step of the kernel that is shown"))
+            Some(warning.label(subject.record.span, "this is the last step of the kernel that is shown"))
         };
         others.filter_map(warning).collect()
     }
 }
 
-fn unused(record: &Record, subject: &Record, shown: &str) -> Diagnostic {
-    let what = if record.step.parents.is_empty() { "this kernel" } else { "the result of this step" };
-    let Some(Named { name, span }) = &record.name else {
-        return Diagnostic::warning(record.step.span, format!("{what} is never used"))
+fn unused(tracked: &Tracked, subject: &Tracked, shown: &str) -> Diagnostic {
+    let what = if tracked.record.parents.is_empty() { "this kernel" } else { "the result of this step" };
+    let Some(Named { name, span }) = &tracked.name else {
+        return Diagnostic::warning(tracked.record.span, format!("{what} is never used"))
             .hint("assign it to `knl`, or run or print it");
     };
     let message = format!("{what}, `{name}`, is never used");

@@ -1,15 +1,15 @@
-//! The values of a script, as library functions read them.
+//! The values of a script.
 
 use std::any::Any;
 use std::rc::Rc;
 
 use base::{Diagnostic, Name, Result, Span};
-use ir::kernel::{Dtype, Expr, Space, Tag};
-use ir::notation::{Named, identifier};
-use ir::notation::{Text, parse_expr};
+use ir::kernel::Dtype;
+use ir::notation::{Named, Text};
+use ir::step::Names;
 
 use super::array::Array;
-use super::budget::MAX_TABLE;
+
 use super::collection::Collection;
 use super::kernels::Made;
 use crate::python::ast::{Class, Number};
@@ -93,16 +93,6 @@ impl Value {
         matches!(self.kind, Kind::None)
     }
 
-    /// `lp.auto`.
-    pub fn is_auto(&self) -> bool {
-        matches!(self.kind, Kind::Auto)
-    }
-
-    /// `...` or `"..."`.
-    pub fn is_ellipsis(&self) -> bool {
-        matches!(self.kind, Kind::Ellipsis) || self.as_str().is_some_and(|text| text.trim() == "...")
-    }
-
     pub fn int(&self) -> Result<i64> {
         let whole = self.as_number().and_then(Number::as_int).ok_or_else(|| self.expected("an integer"))?;
         i64::try_from(whole).map_err(|_| Diagnostic::error(self.span, "this integer does not fit in 64 bits"))
@@ -126,24 +116,12 @@ impl Value {
 
     /// A name in a string, or that of one of loopy's classes.
     pub fn name(&self) -> Result<Named> {
-        if let Kind::Path(path) = &self.kind
-            && let Some(class) = path.strip_prefix("lp.").and_then(|path| path.rsplit('.').next())
-        {
-            return Ok(Named { name: class.into(), span: self.span });
-        }
-        identifier(&self.text().map_err(|_| self.expected("a name in a string"))?.trim())
+        self.read()
     }
 
     /// Names in one string, split at commas, or in a list, tuple or set.
     pub fn names(&self) -> Result<Vec<Named>> {
-        let parts = self.items().unwrap_or_else(|_| vec![self.clone()]);
-        let mut names = Vec::new();
-        for part in parts {
-            for field in part.text().map_err(|_| part.expected("names, in a string or a list"))?.fields(',') {
-                names.push(identifier(&field)?);
-            }
-        }
-        Ok(names)
+        Ok(self.read::<Names>()?.items)
     }
 
     /// The items of a list, tuple, set or range; the keys of a dict. A string is not accepted.
@@ -168,59 +146,8 @@ impl Value {
         super::dtypes::read(self)
     }
 
-    /// A number, or a string parsed as an expression of the kernel language.
-    pub fn expr(&self) -> Result<Expr> {
-        match self.as_number() {
-            Some(number) => Ok(number.literal().at(self.span)),
-            None => {
-                parse_expr(&self.text().map_err(|_| self.expected("a number, or an expression in a string"))?)
-            }
-        }
-    }
-
-    /// An iname tag, or `None`.
-    pub fn tag(&self) -> Result<Tag> {
-        if self.is_none() {
-            return Ok(Tag::None);
-        }
-        let text = self.text().map_err(|_| self.expected("a tag such as `\"l.0\"`, or `None`"))?.trim();
-        Tag::parse(text.as_str(), text.span())
-    }
-
-    /// `lp.AddressSpace.LOCAL` or `"local"`, and so on. `lp.auto` gives `None`.
-    pub fn space(&self) -> Result<Option<Space>> {
-        match self.as_str().map(str::to_ascii_lowercase).as_deref() {
-            Some("private") => Ok(Some(Space::Private)),
-            Some("local") => Ok(Some(Space::Local)),
-            Some("global") => Ok(Some(Space::Global)),
-            Some(other) => {
-                Err(Diagnostic::unknown(self.span, "address space", other, ["private", "local", "global"]))
-            }
-            None if self.is_auto() || self.is_none() => Ok(None),
-            None => Err(self.expected("an address space such as `lp.AddressSpace.LOCAL`")),
-        }
-    }
-
-    /// A numpy array that the script spells out: its type, shape and literals in row-major order.
-    pub fn array(&self) -> Result<(Dtype, Vec<i64>, Vec<Expr>)> {
-        let Kind::Array(array) = &self.kind else { return Err(self.expected("a numpy array")) };
-        let (Some(dtype), Some(shape), Some(numbers)) =
-            (&array.dtype, &array.shape, &*array.numbers.borrow())
-        else {
-            return Err(Diagnostic::error(self.span, "the contents of this array are not known")
-                .hint(format!("spell them out with `np.array([…])`, up to {MAX_TABLE} of them")));
-        };
-        Ok((
-            dtype.clone(),
-            shape.clone(),
-            numbers.iter().map(|number| number.literal().at(self.span)).collect(),
-        ))
-    }
-
-    /// What a library function has wrapped with [`Value::object`], such as a `GlobalArg`.
-    pub fn downcast<T: 'static>(&self) -> Option<Rc<T>> {
-        let Kind::Object(_, object) = &self.kind else { return None };
-        object.clone().downcast().ok()
+    pub fn kernel(&self) -> Result<&Made> {
+        if let Kind::Kernel(made) = &self.kind { Ok(made) } else { Err(self.expected("a kernel")) }
     }
 
     /// The error for finding this value where `wanted` belongs. For an unknown it gives the reason.

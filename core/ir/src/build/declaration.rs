@@ -17,7 +17,7 @@ pub struct Declaration {
     pub axis_names: Vec<Name>,
 }
 
-#[derive(Clone, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Shape {
     /// `lp.auto`.
     Inferred,

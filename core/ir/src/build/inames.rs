@@ -18,8 +18,7 @@ pub fn duplicate(kernel: &mut Kernel, instructions: &mut [Instruction], domains:
         let mut pairs = Vec::new();
         for (old, new) in &attributes.duplicates {
             kernel.find_iname(&old.name, old.span)?;
-            let new =
-                new.clone().unwrap_or_else(|| Named { name: kernel.fresh_name(&old.name), span: old.span });
+            let new = new.unwrap_or_else(|| Named { name: kernel.fresh_name(&old.name), span: old.span });
             if kernel.has_name(&new.name) {
                 return Err(Diagnostic::error(new.span, format!("the name `{}` is taken", new.name)));
             }

@@ -23,6 +23,7 @@ const KEYS: [(&str, Key); 6] = [
 /// through which a statement reaches a use.
 #[derive(Clone, Debug)]
 pub struct Match {
+    text: Text,
     /// Outermost first. `None` is `...`, which stands for any number of levels.
     levels: Vec<Option<Test>>,
 }
@@ -61,7 +62,7 @@ pub fn parse_match(text: &Text) -> Result<Match> {
         levels.reverse();
     }
     levels.extend((!anchored).then_some(None));
-    Ok(Match { levels })
+    Ok(Match { text: text.clone(), levels })
 }
 
 fn test(text: &Text, pair: Pair<Rule>) -> Result<Test> {
@@ -92,6 +93,23 @@ fn test(text: &Text, pair: Pair<Rule>) -> Result<Test> {
 }
 
 impl Match {
+    /// The match of just these statements, of which there must be at least one.
+    pub fn ids(ids: &[Name]) -> Self {
+        let text = ids.iter().map(|id| format!("id:{id}")).collect::<Vec<_>>().join(" or ");
+        let any = Test::Any(ids.iter().map(|id| Test::Has(Key::Id, *id)).collect());
+        Self { text: text.as_str().into(), levels: vec![Some(any), None] }
+    }
+
+    pub fn text(&self) -> &Text {
+        &self.text
+    }
+
+    /// The ids of the statements that it accepts.
+    pub fn accepted(&self, kernel: &Kernel) -> Vec<Name> {
+        let accepted = kernel.statements.iter().filter(|statement| self.accepts(kernel, statement));
+        accepted.map(|statement| statement.id).collect()
+    }
+
     /// Whether the statement, or some use of a rule in it, can match.
     pub fn accepts(&self, kernel: &Kernel, statement: &Statement) -> bool {
         self.levels.first().and_then(Option::as_ref).is_none_or(|test| test.on_statement(kernel, statement))

@@ -5,10 +5,16 @@ use base::{Diagnostic, Name, Result, Span};
 use super::Text;
 
 /// A validated identifier, and where the script spells it (inside a string literal, say).
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Named {
     pub name: Name,
     pub span: Span,
+}
+
+impl From<Name> for Named {
+    fn from(name: Name) -> Self {
+        Self { name, span: Span::NONE }
+    }
 }
 
 pub fn identifier(text: &Text) -> Result<Named> {

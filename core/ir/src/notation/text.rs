@@ -79,6 +79,20 @@ impl Text {
     }
 }
 
+/// A string that no script spells.
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self::synthetic(text, Span::NONE)
+    }
+}
+
+/// Equality ignores where the bytes were written.
+impl PartialEq for Text {
+    fn eq(&self, other: &Self) -> bool {
+        self.as_str() == other.as_str()
+    }
+}
+
 impl TextBuilder {
     pub fn bytes(&self) -> usize {
         self.string.len()

@@ -5,7 +5,7 @@ mod memory;
 
 use base::{Diagnostic, Result, Span};
 use check::{Dependence, Parallelism};
-use front::script::Step;
+use front::script::StepRecord;
 use ir::kernel::{DependenceKind, Layout, Space, Variable};
 use ir::schedule::Scheduled;
 use optimize::nest::{Nest, NestLevel, iterations, nests};
@@ -162,8 +162,9 @@ impl<'a> Submission<'a> {
         let steps = &self.document.script.steps;
         let bare = |name: &str| name.rsplit('.').next().map(str::to_owned);
         let own = steps[self.given.map_or(0, |given| given + 1)..].iter();
-        let calls: Vec<&Step> = own.filter(|step| bare(step.function) == bare(function)).collect();
-        let is_idle = |step: &&Step| step.parents.iter().any(|&it| steps[it].kernel.is_same_as(&step.kernel));
+        let calls: Vec<&StepRecord> = own.filter(|step| bare(step.function) == bare(function)).collect();
+        let is_idle =
+            |step: &&StepRecord| step.parents.iter().any(|&it| steps[it].kernel.is_same_as(&step.kernel));
         let reason = if calls.is_empty() { "None does yet." } else { "That step has no effect." };
         calls.iter().all(is_idle).then(|| reason.into())
     }

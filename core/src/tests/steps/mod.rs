@@ -11,6 +11,11 @@
 //!
 //! Unless it is refused or changes the meaning, it must also compute what its baseline does.
 
+mod callees;
+mod making;
+mod printing;
+mod statements;
+
 use check::Verdict;
 use interpret::Outcome;
 use ir::Target;
@@ -37,15 +42,16 @@ fn arrays() {
     run_all(include_str!("arrays.py"));
 }
 
-fn run_all(file: &str) {
+/// The title and the whole script of each case.
+fn cases(file: &str) -> impl Iterator<Item = (&str, String)> {
     let mut blocks = file.split("\n## ");
     let shared = blocks.next().unwrap();
-    let failures: Vec<String> = blocks
-        .filter_map(|case| {
-            let failure = run(&format!("{shared}\n## {}", case.trim_end())).err()?;
-            Some(format!("{}: {failure}", case.lines().next().unwrap()))
-        })
-        .collect();
+    blocks.map(move |case| (case.lines().next().unwrap(), format!("{shared}\n## {}", case.trim_end())))
+}
+
+fn run_all(file: &str) {
+    let failure = |(title, script): (&str, String)| Some(format!("{title}: {}", run(&script).err()?));
+    let failures: Vec<String> = cases(file).filter_map(failure).collect();
     assert!(failures.is_empty(), "\n{}", failures.join("\n"));
 }
 

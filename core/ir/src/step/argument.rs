@@ -1,0 +1,386 @@
+//! The types of parameters that many functions share, and how each is read and written.
+
+use std::ops::Deref;
+
+use base::sets::{Aff, Constraint, Set};
+use base::{Diagnostic, Result, Span};
+
+use super::{Datum, DatumKind, Table};
+use crate::kernel::{BarrierKind, BinaryOp, Dtype, Expr, ExprKind, Space, Tag};
+use crate::notation::{Match, Text, parse_condition, parse_expr, parse_match};
+
+/// The type of a parameter. Reading what it writes gives it back.
+pub trait Argument: Sized {
+    /// `None` is one of its values, and does not ask for the parameter's default.
+    const READS_NONE: bool = false;
+    /// Where it is optional, it may be left to be inferred.
+    const MAY_BE_AUTO: bool = false;
+
+    /// Fails with an error at the datum that says what would be accepted.
+    fn read(datum: &Datum) -> Result<Self>;
+
+    fn write(&self) -> Datum;
+
+    fn write_unless(&self, default: &Self) -> Option<Datum> {
+        Some(self.write()).filter(|datum| *datum != default.write())
+    }
+}
+
+/// A value, and the place of the whole argument that gives it. One that a program makes has no place.
+#[derive(Clone, Copy, Debug)]
+pub struct Spanned<T> {
+    pub value: T,
+    pub span: Span,
+}
+
+impl<T> Spanned<T> {
+    pub fn new(value: T, span: Span) -> Self {
+        Self { value, span }
+    }
+}
+
+impl<T> From<T> for Spanned<T> {
+    fn from(value: T) -> Self {
+        Self::new(value, Span::NONE)
+    }
+}
+
+impl<T> Deref for Spanned<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.value
+    }
+}
+
+impl<T: Argument> Argument for Spanned<T> {
+    const READS_NONE: bool = T::READS_NONE;
+    const MAY_BE_AUTO: bool = T::MAY_BE_AUTO;
+
+    fn read(datum: &Datum) -> Result<Self> {
+        Ok(Self::new(T::read(datum)?, datum.span))
+    }
+
+    fn write(&self) -> Datum {
+        self.value.write()
+    }
+}
+
+impl Spanned<i64> {
+    /// A length or a count. Loop variables are 32 bits wide, so it must fit them.
+    pub(super) fn positive(&self) -> Result<i64> {
+        match self.value {
+            count @ 1..=0x7fff_ffff => Ok(count),
+            other => {
+                Err(Diagnostic::error(self.span, format!("expected a positive 32-bit integer, not {other}")))
+            }
+        }
+    }
+}
+
+impl Spanned<Text> {
+    /// The text as an ending for names.
+    pub(super) fn suffix(&self) -> Result<&str> {
+        if !self.as_str().chars().all(|c| c.is_ascii_alphanumeric() || c == '_') {
+            return Err(Diagnostic::error(self.span, "a suffix is made of letters, digits and underscores"));
+        }
+        Ok(self.as_str())
+    }
+}
+
+impl<T: Argument> Argument for Option<T> {
+    fn read(datum: &Datum) -> Result<Self> {
+        let is_open = datum.is_none() || (T::MAY_BE_AUTO && datum.is_auto());
+        (!is_open).then(|| T::read(datum)).transpose()
+    }
+
+    fn write(&self) -> Datum {
+        self.as_ref().map_or(DatumKind::None.into(), T::write)
+    }
+}
+
+/// A list, or one item by itself.
+impl<T: Argument> Argument for Vec<T> {
+    fn read(datum: &Datum) -> Result<Self> {
+        datum.one_or_many().into_iter().map(T::read).collect()
+    }
+
+    fn write(&self) -> Datum {
+        let items: Vec<Datum> = self.iter().map(T::write).collect();
+        match &items[..] {
+            [only] if only.as_text().is_some() => only.clone(),
+            _ => Datum::list(items),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Dict<K, V>(pub Vec<(K, V)>);
+
+impl<K, V> Dict<K, V> {
+    /// The entries of an optional dict.
+    pub(super) fn entries(dict: &Option<Self>) -> &[(K, V)] {
+        dict.as_ref().map_or(&[], |dict| &dict.0)
+    }
+}
+
+impl<K: Argument, V: Argument> Argument for Dict<K, V> {
+    fn read(datum: &Datum) -> Result<Self> {
+        let entries = datum.entries()?.into_iter().map(|(key, value)| Ok((K::read(key)?, V::read(value)?)));
+        entries.collect::<Result<_>>().map(Self)
+    }
+
+    fn write(&self) -> Datum {
+        DatumKind::Dict(self.0.iter().map(|(key, value)| (key.write(), value.write())).collect()).into()
+    }
+}
+
+fn whole_number(datum: &Datum) -> Option<i128> {
+    match datum.as_number()?.kind() {
+        ExprKind::Int(whole) => Some(*whole),
+        ExprKind::Bool(truth) => Some((*truth).into()),
+        _ => None,
+    }
+}
+
+impl Argument for bool {
+    fn read(datum: &Datum) -> Result<Self> {
+        Ok(whole_number(datum).ok_or_else(|| datum.expected("`True` or `False`"))? != 0)
+    }
+
+    fn write(&self) -> Datum {
+        (*self).into()
+    }
+}
+
+impl Argument for i64 {
+    fn read(datum: &Datum) -> Result<Self> {
+        let whole = whole_number(datum).ok_or_else(|| datum.expected("an integer"))?;
+        whole.try_into().map_err(|_| Diagnostic::error(datum.span, "this integer does not fit in 64 bits"))
+    }
+
+    fn write(&self) -> Datum {
+        (*self).into()
+    }
+}
+
+/// Slabs: how many iterations to peel from the start and from the end.
+impl Argument for (u32, u32) {
+    fn read(datum: &Datum) -> Result<Self> {
+        let count = |item: &Datum| u32::try_from(whole_number(item)?).ok();
+        let counts = match datum.as_items().as_deref() {
+            Some([first, last]) => count(first).zip(count(last)),
+            _ => None,
+        };
+        counts.ok_or_else(|| datum.refused("slabs are two counts that are not negative, such as `(0, 1)`"))
+    }
+
+    fn write(&self) -> Datum {
+        Datum::tuple([self.0, self.1].map(i64::from))
+    }
+}
+
+impl Argument for Text {
+    fn read(datum: &Datum) -> Result<Self> {
+        datum.as_text().cloned().ok_or_else(|| datum.expected("a string"))
+    }
+
+    fn write(&self) -> Datum {
+        DatumKind::Text(self.clone()).into()
+    }
+}
+
+impl Argument for Expr {
+    fn read(datum: &Datum) -> Result<Self> {
+        match datum.as_number() {
+            Some(number) => Ok(number.clone().at(datum.span)),
+            None => parse_expr(
+                datum.as_text().ok_or_else(|| datum.expected("a number, or an expression in a string"))?,
+            ),
+        }
+    }
+
+    fn write(&self) -> Datum {
+        let is_real = |expr: &Expr| matches!(expr.kind(), ExprKind::Real { single: false, .. });
+        let is_number = match self.kind() {
+            ExprKind::Bool(_) | ExprKind::Int(_) => true,
+            ExprKind::Binary(BinaryOp::Add, real, imaginary) => {
+                is_real(real) && matches!(imaginary.kind(), ExprKind::Imaginary(_))
+            }
+            _ => is_real(self),
+        };
+        if is_number { DatumKind::Number(self.clone()).into() } else { self.to_string().as_str().into() }
+    }
+}
+
+impl Argument for Match {
+    fn read(datum: &Datum) -> Result<Self> {
+        parse_match(&Text::read(datum)?)
+    }
+
+    fn write(&self) -> Datum {
+        self.text().write()
+    }
+}
+
+impl Argument for Tag {
+    const READS_NONE: bool = true;
+
+    fn read(datum: &Datum) -> Result<Self> {
+        if datum.is_none() {
+            return Ok(Tag::None);
+        }
+        let text =
+            datum.as_text().ok_or_else(|| datum.expected("a tag such as `\"l.0\"`, or `None`"))?.trim();
+        Tag::parse(text.as_str(), text.span())
+    }
+
+    fn write(&self) -> Datum {
+        if *self == Tag::None { DatumKind::None.into() } else { self.to_string().as_str().into() }
+    }
+}
+
+impl Argument for Dtype {
+    const MAY_BE_AUTO: bool = true;
+
+    fn read(datum: &Datum) -> Result<Self> {
+        match &datum.kind {
+            DatumKind::Dtype(dtype) => Ok(dtype.clone()),
+            DatumKind::Text(text) => Dtype::parse(text.as_str(), text.span()),
+            _ => Err(datum.expected("a dtype such as `np.float32`")),
+        }
+    }
+
+    fn write(&self) -> Datum {
+        DatumKind::Dtype(self.clone()).into()
+    }
+}
+
+impl Argument for Table {
+    fn read(datum: &Datum) -> Result<Self> {
+        let DatumKind::Table(table) = &datum.kind else { return Err(datum.expected("a numpy array")) };
+        table.clone()
+    }
+
+    fn write(&self) -> Datum {
+        DatumKind::Table(Ok(self.clone())).into()
+    }
+}
+
+/// The one of `all` that is spelt `word`. `what` names them in the error.
+pub(super) fn one_of<T: Copy>(all: &[(&str, T)], word: &str, what: &str, span: Span) -> Result<T> {
+    let found = all.iter().find(|(spelling, _)| *spelling == word).map(|(_, choice)| *choice);
+    found.ok_or_else(|| Diagnostic::unknown(span, what, word, all.iter().map(|(spelling, _)| spelling)))
+}
+
+pub(super) fn spelling<T: PartialEq>(all: &[(&str, T)], choice: &T) -> Datum {
+    all.iter().find(|(_, other)| other == choice).map_or("", |(spelling, _)| spelling).into()
+}
+
+const SPACES: &[(&str, Space)] =
+    &[("private", Space::Private), ("local", Space::Local), ("global", Space::Global)];
+
+impl Argument for Space {
+    const MAY_BE_AUTO: bool = true;
+
+    fn read(datum: &Datum) -> Result<Self> {
+        let text = datum
+            .as_text()
+            .ok_or_else(|| datum.expected("an address space such as `lp.AddressSpace.LOCAL`"))?;
+        one_of(SPACES, &text.as_str().to_ascii_lowercase(), "address space", datum.span)
+    }
+
+    fn write(&self) -> Datum {
+        spelling(SPACES, self)
+    }
+}
+
+const BARRIERS: &[(&str, BarrierKind)] = &[("global", BarrierKind::Global), ("local", BarrierKind::Local)];
+
+impl Argument for BarrierKind {
+    fn read(datum: &Datum) -> Result<Self> {
+        one_of(BARRIERS, Text::read(datum)?.as_str(), "kind of barrier", datum.span)
+    }
+
+    fn write(&self) -> Datum {
+        spelling(BARRIERS, self)
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// Row-major.
+    C,
+    /// Column-major.
+    F,
+}
+
+impl Argument for Order {
+    fn read(datum: &Datum) -> Result<Self> {
+        if datum.is_auto() {
+            return Ok(Order::C);
+        }
+        match Text::read(datum)?.as_str() {
+            "C" | "c" => Ok(Order::C),
+            "F" | "f" => Ok(Order::F),
+            _ => Err(Diagnostic::error(datum.span, "an order is \"C\" (row-major) or \"F\" (column-major)")),
+        }
+    }
+
+    fn write(&self) -> Datum {
+        if *self == Order::F { "F" } else { "C" }.into()
+    }
+}
+
+/// A condition on integers, with its spelling in isl's notation.
+#[derive(Clone, Debug)]
+pub struct Condition {
+    text: Text,
+    set: Set,
+}
+
+impl Condition {
+    pub fn parse(text: &Text) -> Result<Self> {
+        Ok(Self { text: text.clone(), set: parse_condition(text)? })
+    }
+
+    pub fn equation(left: &Aff, right: &Aff) -> Self {
+        Self { text: format!("{left} = {right}").as_str().into(), set: Constraint::eq(left, right).into() }
+    }
+
+    pub fn set(&self) -> &Set {
+        &self.set
+    }
+}
+
+/// A text, or the two sides of an equation.
+impl Argument for Condition {
+    fn read(datum: &Datum) -> Result<Self> {
+        let affine = |side: &Datum| {
+            Expr::read(side)?.to_aff().ok_or_else(|| Diagnostic::error(side.span, "this is not affine"))
+        };
+        match datum.as_items().as_deref() {
+            None => Self::parse(&Text::read(datum)?),
+            Some([left, right]) => Ok(Self::equation(&affine(left)?, &affine(right)?)),
+            Some(_) => Err(datum.refused("an equation is a string with `=`, or a pair of expressions")),
+        }
+    }
+
+    fn write(&self) -> Datum {
+        self.text.write()
+    }
+}
+
+/// A list of which it matters only whether it holds anything. One that is not known counts as if it did.
+#[derive(Clone, Copy, Debug)]
+pub struct Nonempty(pub bool);
+
+impl Argument for Nonempty {
+    fn read(datum: &Datum) -> Result<Self> {
+        Ok(Self(!datum.one_or_many().is_empty()))
+    }
+
+    fn write(&self) -> Datum {
+        Datum::tuple(self.0.then_some(DatumKind::Ellipsis))
+    }
+}

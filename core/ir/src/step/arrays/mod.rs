@@ -1,0 +1,74 @@
+//! Transformations of the layout, shape, names and order of arrays and arguments.
+
+mod arguments;
+mod concatenate;
+mod padding;
+mod split;
+mod tag;
+
+pub use arguments::*;
+pub use concatenate::*;
+pub use padding::*;
+pub use split::*;
+pub use tag::*;
+
+use crate::kernel::{Expr, Former, Kernel, Variable};
+use crate::notation::Named;
+use crate::rewrite::sites::check_reshapable;
+use base::{Diagnostic, Result};
+
+use crate::step::{Function, Spanned};
+
+pub(super) const ARRAYS: &[Function] = &[
+    Function::step::<TagArrayAxes>(),
+    tag::TAG_DATA_AXES,
+    Function::step::<SetArrayAxisNames>(),
+    tag::SET_ARRAY_DIM_NAMES,
+    Function::step::<SplitArrayAxis>(),
+    Function::step::<SplitArrayDim>(),
+    Function::step::<AddPadding>(),
+    Function::query::<FindPaddingMultiple>(),
+    Function::step::<ConcatenateArrays>(),
+    Function::step::<RenameArgument>(),
+    Function::step::<SetArgumentOrder>(),
+    Function::step::<RemoveUnusedArguments>(),
+];
+
+/// Where the array argument or temporary of this name stands among the kernel's variables.
+fn find_array(kernel: &Kernel, named: &Named) -> Result<usize> {
+    let arrays = kernel.variables.iter().filter(|variable| !variable.is_value());
+    let found = kernel.variables.iter().position(|it| it.name == named.name && !it.is_value());
+    found
+        .ok_or_else(|| Diagnostic::unknown(named.span, "array", &named.name, arrays.map(|array| &array.name)))
+}
+
+/// As [`find_array`], for an array whose shape is to change.
+fn find_reshapable(kernel: &Kernel, named: &Named) -> Result<usize> {
+    let at = find_array(kernel, named)?;
+    if kernel.variables[at].table().is_some() {
+        return Err(Diagnostic::error(
+            named.span,
+            format!("`{}` has an initializer, which fixes its shape", named.name),
+        ));
+    }
+    check_reshapable(kernel, &named.name, named.span)?;
+    Ok(at)
+}
+
+fn axis_number(array: &Variable, axis: Spanned<i64>) -> Result<usize> {
+    let (number, rank) = (axis.value, array.axes.len());
+    usize::try_from(number).ok().filter(|axis| *axis < rank).ok_or_else(|| {
+        Diagnostic::error(axis.span, format!("`{}` has no axis {number}", array.name))
+            .hint(format!("it has {rank}, counted from 0"))
+    })
+}
+
+/// What the array was, once each of its present indices has become `index(axis)`.
+fn formers_after(array: &Variable, index: &dyn Fn(usize) -> Expr) -> Result<Vec<Former>> {
+    let with = |name: &base::Name| (0..array.axes.len()).find(|&axis| Former::axis(axis) == *name).map(index);
+    let mut formers = array.formers();
+    for former in formers.iter_mut().flat_map(|former| &mut former.indices) {
+        *former = former.substitute(&with)?.simplified();
+    }
+    Ok(formers)
+}

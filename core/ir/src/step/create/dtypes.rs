@@ -1,0 +1,121 @@
+//! Giving and inferring types.
+
+use base::{Cause, Diagnostic, Result};
+
+use crate::kernel::{Dtype, Kernel};
+use crate::notation::Named;
+use crate::rewrite::inline::inline_all;
+use crate::step::{Call, Declared, Dict, Names, Transform};
+use crate::typed;
+
+parameters! {
+    pub struct AddDtypes {
+        kernel: Kernel,
+        dtype_dict: Dict<Names, Option<Dtype>>,
+    }
+}
+
+impl Declared for AddDtypes {
+    const NAME: &str = "lp.add_dtypes";
+    const HELP: &str = "Gives types to arguments and temporaries. A key may list several names, with commas. Every step of the \
+        script takes the types of the last, so this may come at any point.";
+    const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "c[i] = a[i] + b[i]")
+knl = lp.add_dtypes(knl, {"a, b": np.float32})"#;
+}
+
+impl Transform for AddDtypes {
+    const TIDIES: bool = true;
+
+    fn transform(&self, mut kernel: Kernel, _: &mut Call) -> Result<Kernel> {
+        add_dtypes(&mut kernel, &self.dtype_dict)?;
+        Ok(kernel)
+    }
+}
+
+parameters! {
+    pub struct AddAndInferDtypes {
+        prog: Kernel,
+        dtype_dict: Dict<Names, Option<Dtype>>,
+        _ expect_completion = false,
+        _ kernel_name,
+    }
+}
+
+impl Declared for AddAndInferDtypes {
+    const NAME: &str = "lp.add_and_infer_dtypes";
+    const HELP: &str = "Gives types as `add_dtypes` does, then infers those that follow from them.";
+    const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "c[i] = a[i]*k[i]")
+knl = lp.add_and_infer_dtypes(knl, {"a": np.float32, "k": np.int32})"#;
+}
+
+impl Transform for AddAndInferDtypes {
+    const TIDIES: bool = true;
+
+    fn transform(&self, mut kernel: Kernel, call: &mut Call) -> Result<Kernel> {
+        add_dtypes(&mut kernel, &self.dtype_dict)?;
+        infer(call, kernel)
+    }
+}
+
+parameters! {
+    pub struct InferUnknownTypes {
+        t_unit: Kernel,
+        _ expect_completion = false,
+    }
+}
+
+impl Declared for InferUnknownTypes {
+    const NAME: &str = "lp.infer_unknown_types";
+    const HELP: &str = "Gives each untyped variable the type of what is assigned to it, where that is known.";
+    const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "squares[i] = i*i")
+knl = lp.infer_unknown_types(knl)"#;
+}
+
+impl Transform for InferUnknownTypes {
+    const TIDIES: bool = true;
+
+    fn transform(&self, kernel: Kernel, call: &mut Call) -> Result<Kernel> {
+        infer(call, kernel)
+    }
+}
+
+fn add_dtypes(kernel: &mut Kernel, Dict(dtypes): &Dict<Names, Option<Dtype>>) -> Result<()> {
+    for (names, dtype) in dtypes {
+        let Some(dtype) = dtype else { continue };
+        names.items.iter().try_for_each(|named| set_dtype(kernel, named, dtype.clone()))?;
+    }
+    Ok(())
+}
+
+fn set_dtype(kernel: &mut Kernel, Named { name, span }: &Named, dtype: Dtype) -> Result<()> {
+    if kernel.variable(name).is_none()
+        && let Some(callee) = kernel.callees.iter_mut().find(|callee| callee.variable(name).is_some())
+    {
+        return set_dtype(callee, &Named { name: *name, span: *span }, dtype);
+    }
+    kernel.find_variable(name, *span)?;
+    let bounds_a_loop = kernel.statements.iter().any(|statement| statement.domain.mentions(name));
+    if bounds_a_loop && !dtype.as_scalar().is_some_and(|scalar| scalar.is_integer()) {
+        return Err(Diagnostic::error(
+            *span,
+            format!("`{name}` bounds a loop, so it must be an integer and not {dtype}"),
+        ));
+    }
+    if let Some(variable) = kernel.variable_mut(name) {
+        variable.dtype = Some(dtype);
+    }
+    Ok(())
+}
+
+/// Types pass through callees, so they are inferred on a copy that has them inlined.
+fn infer(call: &mut Call, mut kernel: Kernel) -> Result<Kernel> {
+    let (mut flat, mut notes) = (kernel.clone(), Vec::new());
+    match inline_all(&mut flat).and_then(|()| typed::infer(&mut flat, false, &mut notes)) {
+        Err(error) if error.cause != Cause::Incomplete => return Err(error),
+        _ => notes.into_iter().for_each(|note| call.report(note)),
+    }
+    for variable in &mut kernel.variables {
+        variable.dtype = variable.dtype.take().or_else(|| flat.variable(&variable.name)?.dtype.clone());
+    }
+    Ok(kernel)
+}

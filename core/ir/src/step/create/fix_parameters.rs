@@ -1,0 +1,86 @@
+//! `fix_parameters`.
+
+use base::sets::{Aff, Basic, Constraint};
+use base::{Diagnostic, Result, Span};
+
+use crate::kernel::{Expr, ExprKind, Kernel};
+use crate::notation::{Match, Named};
+use crate::rewrite::renaming::substitute;
+use crate::step::names::matching;
+use crate::step::{Call, Declared, Dict, Spanned, Transform};
+
+parameters! {
+    pub struct FixParameters {
+        kernel: Kernel,
+        *,
+        within: Option<Spanned<Match>> = None,
+        **value_dict: Dict<Named, Spanned<Expr>>,
+    }
+}
+
+impl Declared for FixParameters {
+    const NAME: &str = "lp.fix_parameters";
+    const HELP: &str = "Replaces value arguments by constants. A loop needs a constant length before it can be unrolled or put \
+        on a local axis.";
+    const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, k]: 0 <= i < n and 0 <= k < m}", "y[i] = sum(k, a[i, k])")
+knl = lp.fix_parameters(knl, m=4)
+knl = lp.tag_inames(knl, {"k": "unr"})"#;
+}
+
+impl Transform for FixParameters {
+    fn transform(&self, mut kernel: Kernel, call: &mut Call) -> Result<Kernel> {
+        if let Some(within) = &self.within
+            && matching(&kernel, within)?.len() < kernel.statements.len()
+        {
+            return Err(Diagnostic::error(within.span, "a parameter is fixed in all statements or in none")
+                .hint("leave out `within`"));
+        }
+        for (name, value) in &self.value_dict.0 {
+            let is_size = kernel.is_index(&name.name)
+                && kernel.variable(&name.name).is_some_and(|size| size.dtype.is_some());
+            if !is_size || value.as_int().is_none() {
+                // No assumption can record this value for the steps before, so they computed something else.
+                call.defines();
+            }
+            let has_it = |kernel: &Kernel| kernel.variable(&name.name).is_some();
+            match (has_it(&kernel), kernel.callees.iter().position(has_it)) {
+                (false, Some(at)) => fix(&mut kernel.callees[at], name, value)?,
+                _ => fix(&mut kernel, name, value)?,
+            }
+        }
+        Ok(kernel)
+    }
+}
+
+/// The value of an integer stays among the assumptions, so that earlier steps are judged and run with it.
+pub(super) fn fix(kernel: &mut Kernel, Named { name, span }: &Named, value: &Spanned<Expr>) -> Result<()> {
+    let Some(variable) = kernel.variable(name).filter(|variable| variable.is_value()) else {
+        let known =
+            kernel.variables.iter().filter(|variable| variable.is_value()).map(|variable| &variable.name);
+        return Err(Diagnostic::unknown(*span, "value argument", name, known));
+    };
+    let mut constant = value.value.clone().at(Span::NONE);
+    if !kernel.free_names(&constant).is_empty() {
+        return Err(Diagnostic::error(value.span, format!("`{name}` must be fixed to a number")));
+    }
+    let mut fact = None;
+    match (&variable.dtype, kernel.is_index(name), constant.as_int()) {
+        (Some(dtype), false, _) => constant = ExprKind::Cast(dtype.clone(), constant).into(),
+        (Some(_), true, None) => {
+            return Err(Diagnostic::error(value.span, format!("`{name}` is an integer, and this is not")));
+        }
+        (Some(_), true, Some(number)) => fact = Some(Constraint::eq(Aff::var(name), number)),
+        (None, ..) => {}
+    }
+    if fact.iter().fold(kernel.assumptions.clone(), |known, fact| known.with(fact.clone())).is_empty()? {
+        return Err(Diagnostic::error(
+            value.span,
+            format!("this contradicts the assumptions: {}", kernel.assumptions),
+        ));
+    }
+    kernel.variables.retain(|variable| variable.name != *name);
+    substitute(kernel, &|other| (other == name).then(|| constant.clone()))
+        .map_err(|error| error.or_at(value.span))?;
+    kernel.assumptions = fact.into_iter().fold(kernel.assumptions.clone(), Basic::with);
+    Ok(())
+}
