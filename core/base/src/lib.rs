@@ -14,6 +14,6 @@ mod span;
 mod spelling;
 
 pub use diagnostic::{Cause, Details, Diagnostic, Label, Result, Severity, quoted};
-pub use name::Name;
+pub use name::{Name, Prime};
 pub use span::Span;
 pub use spelling::nearest;

@@ -3,9 +3,9 @@
 use std::borrow::Borrow;
 use std::cmp::Ordering;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -23,6 +23,27 @@ struct Spelling {
     text: &'static str,
     /// The first bytes, which settle most comparisons.
     head: u128,
+    /// A hash of the text.
+    key: u32,
+    prime: Prime,
+    /// The names that [`Name::primed`] has made of this one.
+    primed: OnceLock<Box<[OnceLock<Name>; Prime::COUNT]>>,
+}
+
+/// Tells apart the copies of a variable in a set that relates several iterations, as the prime of `i'` does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Prime(u8);
+
+impl Prime {
+    /// It leaves a name as it is.
+    pub const NONE: Self = Self(0);
+    const COUNT: usize = 32;
+
+    /// One of the primes, which count from 1 and sort in that order.
+    pub const fn new(number: u8) -> Self {
+        assert!((number as usize) < Self::COUNT);
+        Self(number)
+    }
 }
 
 impl Name {
@@ -36,12 +57,37 @@ impl Name {
         if let Some(known) = names.get(text) {
             return *known;
         }
-        let text: &str = String::from(text).leak();
+        let name = Self::spelt(text.into(), Prime::NONE);
+        names.insert(name.as_str(), name);
+        name
+    }
+
+    fn spelt(text: String, prime: Prime) -> Self {
+        let text: &str = text.leak();
         let head =
             u128::from_be_bytes(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0)));
-        let name = Self(Box::leak(Box::new(Spelling { text, head })));
-        names.insert(text, name);
-        name
+        let key = FxBuildHasher.hash_one(text) as u32;
+        Self(Box::leak(Box::new(Spelling { text, head, key, prime, primed: OnceLock::new() })))
+    }
+
+    /// A copy of this variable. No spelling gives it, so it differs from every other name.
+    #[inline]
+    pub fn primed(self, prime: Prime) -> Self {
+        if prime == Prime::NONE {
+            return self;
+        }
+        let known = &self.0.primed.get_or_init(Box::default)[usize::from(prime.0)];
+        *known.get_or_init(|| Self::spelt(format!("{self}'{:02}", prime.0), prime))
+    }
+
+    /// The prime that made this name.
+    pub fn prime(self) -> Prime {
+        self.0.prime
+    }
+
+    #[inline]
+    pub(crate) fn key(self) -> u32 {
+        self.0.key
     }
 
     #[inline]

@@ -79,13 +79,6 @@ fn collect<'a>(
     Ok(())
 }
 
-/// The most values of the first of `vars`. Two iterations that agree on all else are at most that far apart.
-fn length(domain: &Set, vars: &[Name]) -> Solved<Option<i64>> {
-    let other = |name: &Name| Aff::var(Name::new(format!("{name}'")));
-    let pairs = domain.and(&domain.substitute(&|name| vars.contains(name).then(|| other(name))));
-    Ok(pairs.max(&(other(&vars[0]) - Aff::var(vars[0])))?.map(|distance| distance.saturating_add(1)))
-}
-
 /// The iterations of these loops together, or `None` if that grows with the sizes.
 pub fn iterations<'a>(levels: impl IntoIterator<Item = &'a NestLevel>) -> Option<i64> {
     levels.into_iter().try_fold(1_i64, |count, level| Some(count.saturating_mul(level.length?)))
@@ -118,7 +111,7 @@ impl<'a> Nest<'a> {
             let Some((iname, _)) = coordinates.iter().find(|(_, value)| value.mentions(var)) else {
                 continue;
             };
-            let length = length(&domain, &around[depth..])?;
+            let length = domain.span(&around[depth..])?;
             if length != Some(1) {
                 loops.push(NestLevel { var: *var, iname: *iname, tag: *tag, length });
             }
@@ -188,11 +181,7 @@ impl<'a> Nest<'a> {
     pub fn runs(&self, sizes: &Point) -> Solved<Option<f64>> {
         let grid = self.launch.map_or_else(Set::universe, |launch| launch.grid.clone());
         let domain = self.domain.and(&grid).substitute(&|name| sizes.get(name).copied().map(Aff::from));
-        if domain.is_empty()? {
-            return Ok(Some(0.0));
-        }
-        let lengths = (0..self.around.len()).map(|depth| length(&domain, &self.around[depth..]));
-        Ok(lengths.collect::<Solved<Vec<_>>>()?.into_iter().map(|it| Some(it? as f64)).product())
+        Ok(Some(domain.most_points(&self.around)?).filter(|count| count.is_finite()))
     }
 
     /// The first iteration that has a next one along `level`, at large sizes.

@@ -1,15 +1,13 @@
 //! How much a run computes, counted from its domains without running it.
 
-use base::Name;
-use base::sets::{Aff, Basic, Set, with_budget};
+use base::sets::{Aff, Set, with_budget};
 use ir::kernel::{BinaryOp, Dtype};
 use ir::schedule::{Node, statements_in};
 use ir::typed::{Math, Term, TermKind};
 
 use super::Run;
 
-/// Counting gives up after this many slices of domains, or this much work in the set engine.
-const MAX_SLICES: u32 = 200_000;
+/// Counting gives up after this much work in the set engine.
 const MAX_SET_WORK: u64 = 20_000_000;
 
 /// Every condition on data is taken to hold.
@@ -23,15 +21,15 @@ impl Work {
     /// `None` if a loop's bounds are data, or the domains are too intricate.
     pub fn of(run: &Run) -> Option<Self> {
         let mut work = Self::default();
-        with_budget(MAX_SET_WORK, || work.add(run, &run.scheduled().body, &mut Counter { slices: 0 }))?;
+        with_budget(MAX_SET_WORK, || work.add(run, &run.scheduled().body))?;
         Some(work)
     }
 
-    fn add(&mut self, run: &Run, nodes: &[Node], counter: &mut Counter) -> Option<()> {
+    fn add(&mut self, run: &Run, nodes: &[Node]) -> Option<()> {
         let scheduled = run.scheduled();
         for node in nodes {
             let Node::Launch(launch) = node else {
-                self.add(run, node.body(), counter)?;
+                self.add(run, node.body())?;
                 continue;
             };
             for index in statements_in(&launch.body) {
@@ -42,7 +40,7 @@ impl Work {
                     return None;
                 }
                 let each: f64 = scheduled.effects[index].stores.iter().map(|(_, it)| flops(it)).sum();
-                self.flops += counter.set(&domain)? * each;
+                self.flops += domain.count().ok().filter(|count| count.is_finite())? * each;
             }
         }
         Some(())
@@ -62,57 +60,6 @@ pub fn flops(term: &Term) -> f64 {
         _ => 0.0,
     };
     inside + own * if let Dtype::Vector(_, lanes) = term.dtype { lanes.into() } else { 1.0 }
-}
-
-/// Counts points. Variables that no constraint links are counted apart and multiplied, so a tiled nest
-/// of billions of iterations takes a few slices for each tile's edge.
-struct Counter {
-    slices: u32,
-}
-
-impl Counter {
-    fn set(&mut self, set: &Set) -> Option<f64> {
-        let (mut counted, mut total) = (Set::empty(), 0.0);
-        for piece in set.pieces() {
-            let piece = Set::from(piece.clone());
-            for part in piece.subtract(&counted).ok()?.pieces() {
-                total += self.basic(part)?;
-            }
-            counted = counted.or(&piece);
-        }
-        Some(total)
-    }
-
-    fn basic(&mut self, basic: &Basic) -> Option<f64> {
-        self.slices = Some(self.slices + 1).filter(|&slices| slices < MAX_SLICES)?;
-        let mut parts: Vec<Basic> = Vec::new();
-        for constraint in basic.constraints() {
-            let vars = constraint.aff.vars();
-            let linked = parts.extract_if(.., |part| vars.iter().any(|var| part.mentions(var)));
-            let joined = linked.fold(Basic::default().with(constraint.clone()), |all, part| all.and(&part));
-            parts.push(joined);
-        }
-        parts.iter().map(|part| self.linked(part)).product()
-    }
-
-    fn linked(&mut self, basic: &Basic) -> Option<f64> {
-        let (set, vars) = (Set::from(basic.clone()), basic.vars());
-        if basic.is_empty().ok()? {
-            return Some(0.0);
-        }
-        let range = |var: &Name| Some((set.min(&Aff::var(var)).ok()??, set.max(&Aff::var(var)).ok()??));
-        let ranges: Option<Vec<_>> = vars.iter().map(|var| Some((var, range(var)?))).collect();
-        let (var, (first, last)) =
-            ranges?.into_iter().min_by_key(|(_, (first, last))| last.abs_diff(*first))?;
-        if vars.len() == 1
-            && basic.constraints().iter().all(|it| it.aff.terms().len() == 1 && it.aff.coefficient(var) != 0)
-        {
-            return Some(last.abs_diff(first) as f64 + 1.0);
-        }
-        (first..=last)
-            .map(|value| self.basic(&basic.substitute(&|name| (name == var).then(|| value.into()))))
-            .sum()
-    }
 }
 
 #[cfg(test)]

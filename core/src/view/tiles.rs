@@ -27,7 +27,10 @@ pub fn lengths(document: &Document) -> Wishes {
             let domain = small.iter().cloned().fold(domain.clone(), Set::with);
             let least =
                 |tile| domain.clone().with(Constraint::ge(&counter, tile)).min(&Aff::var(name.as_str()));
-            statement.domain.mentions(name).then(|| least(2).ok()??.checked_sub(least(1).ok()??))?
+            statement
+                .domain
+                .mentions(&name.as_str().into())
+                .then(|| least(2).ok()??.checked_sub(least(1).ok()??))?
         };
         let domains = domains(&last, &Point::new());
         let lengths = counters(&last, &domains).filter_map(length);

@@ -1,12 +1,11 @@
 //! Quasi-affine expressions: sums of variables and of floored quotients by constants.
 
 use std::cmp::Ordering;
-use std::fmt;
+use std::hash::{Hash, Hasher};
 use std::ops::{Add, Mul, Neg, Sub};
 use std::sync::Arc;
 
-use super::{gcd, linear};
-use crate::sorting::Sorting;
+use super::{common_factor, gcd, linear};
 use crate::{Name, budget};
 
 /// The most terms in one quotient, counting those of the quotients inside it.
@@ -20,7 +19,17 @@ pub enum Atom {
 }
 
 impl Atom {
-    pub(super) fn any_var(&self, test: &dyn Fn(&Name) -> bool) -> bool {
+    fn key(&self) -> u32 {
+        match self {
+            Atom::Var(name) => name.key(),
+            Atom::Floor(numerator, divisor) => {
+                let sum = numerator.key.rotate_left(13) ^ numerator.constant as u32;
+                (sum ^ (*divisor as u32).rotate_left(21)).wrapping_mul(0x9E37_79B1)
+            }
+        }
+    }
+
+    pub(super) fn any_var(&self, test: &impl Fn(&Name) -> bool) -> bool {
         match self {
             Atom::Var(name) => test(name),
             Atom::Floor(numerator, _) => numerator.any_var(test),
@@ -32,20 +41,41 @@ impl Atom {
 ///
 /// Arithmetic never wraps or panics. A result that overflows is marked, and every query that meets
 /// the mark gives up with [`super::TooHard`].
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, Default, Eq, PartialOrd, Ord)]
 pub struct Aff {
     /// Sets are copied far more often than changed, so copies share their terms. A constant has `None`.
     terms: Option<Arc<[(Atom, i64)]>>,
     constant: i64,
     overflowed: bool,
+    /// A linear hash of the terms, so that parallel sums have one key and opposite sums opposite keys.
+    key: u32,
+}
+
+impl PartialEq for Aff {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        (self.key, self.constant, self.overflowed) == (other.key, other.constant, other.overflowed)
+            && self.terms == other.terms
+    }
+}
+
+impl Hash for Aff {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.key, self.constant).hash(state);
+    }
+}
+
+fn key_of(terms: &[(Atom, i64)]) -> u32 {
+    terms.iter().fold(0, |key, (atom, factor)| key.wrapping_add(atom.key().wrapping_mul(*factor as u32)))
 }
 
 impl Aff {
-    pub(super) const OVERFLOWED: Aff = Aff { terms: None, constant: 0, overflowed: true };
+    pub(super) const OVERFLOWED: Aff = Aff { terms: None, constant: 0, overflowed: true, key: 0 };
 
     fn new(terms: Vec<(Atom, i64)>, constant: i64) -> Self {
         budget::spend(1 + terms.len() / 2);
-        Self { terms: (!terms.is_empty()).then(|| terms.into()), constant, overflowed: false }
+        let key = key_of(&terms);
+        Self { terms: (!terms.is_empty()).then(|| terms.into()), constant, overflowed: false, key }
     }
 
     pub fn var(name: impl Into<Name>) -> Self {
@@ -77,17 +107,17 @@ impl Aff {
     }
 
     /// The coefficient of `name` outside any quotient.
-    pub fn coefficient(&self, name: &str) -> i64 {
+    pub fn coefficient(&self, name: &Name) -> i64 {
         let term = self.terms().iter().find(|(atom, _)| matches!(atom, Atom::Var(var) if var == name));
         term.map_or(0, |(_, coefficient)| *coefficient)
     }
 
     /// Whether `name` occurs, inside a quotient or not.
-    pub fn mentions(&self, name: &str) -> bool {
+    pub fn mentions(&self, name: &Name) -> bool {
         self.any_var(&|var| var == name)
     }
 
-    pub(super) fn any_var(&self, test: &dyn Fn(&Name) -> bool) -> bool {
+    pub(super) fn any_var(&self, test: &impl Fn(&Name) -> bool) -> bool {
         self.terms().iter().any(|(atom, _)| atom.any_var(test))
     }
 
@@ -142,6 +172,15 @@ impl Aff {
         self.combine(1, &self.floor_div(divisor), divisor.saturating_neg())
     }
 
+    /// The numerator and divisor with which this is one floored quotient, if it has just one.
+    pub fn as_quotient(&self) -> Option<(Aff, i64)> {
+        let mut quotients = self.terms().iter().filter(|(atom, _)| matches!(atom, Atom::Floor(..)));
+        let (Some((Atom::Floor(numerator, divisor), 1)), None) = (quotients.next(), quotients.next()) else {
+            return None;
+        };
+        Some(((self.clone() - numerator.floor_div(*divisor)) * *divisor + &**numerator, *divisor))
+    }
+
     /// Replaces variables all at once; `None` keeps one.
     pub fn substitute(&self, with: &dyn Fn(&Name) -> Option<Aff>) -> Self {
         self.substituted(with).unwrap_or_else(|| self.clone())
@@ -155,7 +194,31 @@ impl Aff {
         })
     }
 
-    pub(super) fn replace_atoms(&self, with: &mut dyn FnMut(&Atom) -> Option<Aff>) -> Option<Self> {
+    /// As [`Self::substitute`] with variables for values, and quicker.
+    pub fn renamed(&self, to: &impl Fn(&Name) -> Name) -> Self {
+        if !self.any_var(&|name| to(name) != *name) {
+            return self.clone();
+        }
+        budget::spend(1 + self.terms().len() / 2);
+        let mut is_plain = true;
+        let renamed = self.terms().iter().map(|(atom, factor)| match atom {
+            Atom::Var(name) => (Atom::Var(to(name)), *factor),
+            Atom::Floor(numerator, divisor) => {
+                let new = numerator.renamed(to);
+                is_plain &= new.size() == numerator.size() && !new.overflowed;
+                (Atom::Floor(Arc::new(new), *divisor), *factor)
+            }
+        });
+        let mut terms: Arc<[(Atom, i64)]> = renamed.collect();
+        Arc::make_mut(&mut terms).sort_unstable();
+        // Where two variables get one name, their terms must be added up.
+        if !is_plain || terms.windows(2).any(|pair| pair[0].0 == pair[1].0) {
+            return self.substitute(&|name| Some(Aff::var(to(name))));
+        }
+        Self { key: key_of(&terms), terms: Some(terms), ..*self }
+    }
+
+    pub(super) fn replace_atoms(&self, with: &mut impl FnMut(&Atom) -> Option<Aff>) -> Option<Self> {
         let own = self.terms();
         let (first, value) = own.iter().enumerate().find_map(|(at, (atom, _))| Some((at, with(atom)?)))?;
         let (mut terms, mut constant) = (Vec::with_capacity(own.len() + 4), Some(self.constant));
@@ -220,7 +283,7 @@ impl Aff {
 
     /// The greatest common divisor of the coefficients.
     pub(super) fn content(&self) -> i64 {
-        self.terms().iter().fold(0, |common, (_, coefficient)| gcd(common, *coefficient))
+        common_factor(self.terms().iter().map(|(_, coefficient)| *coefficient))
     }
 
     /// Divides by a factor of every coefficient, rounding the constant down.
@@ -230,6 +293,7 @@ impl Aff {
         }
         self.terms_mut().iter_mut().for_each(|(_, coefficient)| *coefficient /= factor);
         self.constant = self.constant.div_euclid(factor);
+        self.key = key_of(self.terms());
         self
     }
 
@@ -237,16 +301,23 @@ impl Aff {
         self.terms.as_mut().map(Arc::make_mut).unwrap_or_default()
     }
 
+    /// False only if the two are neither parallel nor opposite.
+    #[inline]
+    pub(super) fn may_align(&self, other: &Aff) -> bool {
+        self.key == other.key || self.key == other.key.wrapping_neg()
+    }
+
     /// Whether `self + other` is a constant.
     pub(super) fn is_opposite(&self, other: &Aff) -> bool {
-        self.terms().len() == other.terms().len()
+        self.key == other.key.wrapping_neg()
+            && self.terms().len() == other.terms().len()
             && !(self.overflowed || other.overflowed)
             && self.terms().iter().zip(other.terms()).all(|((x, a), (y, b))| *a == -b && x == y)
     }
 
     /// Whether `self - other` is a constant.
     pub(super) fn is_parallel(&self, other: &Aff) -> bool {
-        !(self.overflowed || other.overflowed) && self.terms() == other.terms()
+        self.key == other.key && !(self.overflowed || other.overflowed) && self.terms == other.terms
     }
 
     pub(super) fn size(&self) -> usize {
@@ -285,7 +356,7 @@ impl From<i64> for Aff {
 
 impl From<Atom> for Aff {
     fn from(atom: Atom) -> Self {
-        Self { terms: Some(Arc::new([(atom, 1)])), ..Self::default() }
+        Self { key: atom.key(), terms: Some(Arc::new([(atom, 1)])), ..Self::default() }
     }
 }
 
@@ -312,11 +383,13 @@ impl<T: Into<Aff>> Sub<T> for Aff {
 impl Mul<i64> for Aff {
     type Output = Aff;
     fn mul(mut self, factor: i64) -> Aff {
-        if factor == 0 {
-            self.terms = None;
+        match factor {
+            0 => self.terms = None,
+            1 => return self,
+            _ => {}
         }
         let Some(constant) = linear(factor, self.constant, 0, 0) else { return Self::OVERFLOWED };
-        self.constant = constant;
+        (self.constant, self.key) = (constant, self.key.wrapping_mul(factor as u32));
         for (_, number) in self.terms_mut() {
             match linear(factor, *number, 0, 0) {
                 Some(product) => *number = product,
@@ -331,51 +404,5 @@ impl Neg for Aff {
     type Output = Aff;
     fn neg(self) -> Aff {
         self * -1
-    }
-}
-
-impl fmt::Display for Aff {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.overflowed {
-            return f.write_str("overflow");
-        }
-        let mut terms: Vec<_> = self.terms().iter().map(|(atom, factor)| (Some(atom), *factor)).collect();
-        terms.order_by_key(|(_, factor)| *factor < 0);
-        if self.constant != 0 || terms.is_empty() {
-            terms.push((None, self.constant));
-        }
-        for (index, (atom, factor)) in terms.into_iter().enumerate() {
-            let signs = if index == 0 { ["", "-"] } else { [" + ", " - "] };
-            f.write_str(signs[usize::from(factor < 0)])?;
-            match (atom, factor.abs()) {
-                (None, size) => write!(f, "{size}")?,
-                (Some(atom), 1) => write!(f, "{atom}")?,
-                (Some(atom), size) => write!(f, "{size}*{atom}")?,
-            }
-        }
-        Ok(())
-    }
-}
-
-impl fmt::Display for Atom {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Atom::Var(name) => write!(f, "{name}"),
-            Atom::Floor(numerator, divisor) => match numerator.as_var() {
-                Some(name) => write!(f, "floor({name}/{divisor})"),
-                None => write!(f, "floor(({numerator})/{divisor})"),
-            },
-        }
-    }
-}
-
-impl Aff {
-    /// The numerator and divisor with which this is one floored quotient, if it has just one.
-    pub fn as_quotient(&self) -> Option<(Aff, i64)> {
-        let mut quotients = self.terms().iter().filter(|(atom, _)| matches!(atom, Atom::Floor(..)));
-        let (Some((Atom::Floor(numerator, divisor), 1)), None) = (quotients.next(), quotients.next()) else {
-            return None;
-        };
-        Some(((self.clone() - numerator.floor_div(*divisor)) * *divisor + &**numerator, *divisor))
     }
 }

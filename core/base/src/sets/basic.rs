@@ -1,11 +1,10 @@
 //! Conjunctions of constraints.
 
 use std::cmp::Reverse;
-use std::fmt;
 
 use super::budget::query;
 use super::problem::Problem;
-use super::{Aff, Constraint, Solved, project};
+use super::{Aff, Constraint, Solved, project, replaced};
 use crate::Name;
 use crate::budget::{self, Held};
 use crate::sorting::Sorting;
@@ -29,14 +28,29 @@ pub struct Bounds {
 impl FromIterator<Constraint> for Basic {
     fn from_iter<I: IntoIterator<Item = Constraint>>(items: I) -> Self {
         let items = items.into_iter();
-        let constraints = Vec::with_capacity(items.size_hint().0);
-        items.fold(Self::of(constraints), Self::with)
+        let (least, most) = items.size_hint();
+        Self::joined(Vec::with_capacity(most.unwrap_or(least)), items)
     }
 }
 
 impl Basic {
     fn of(constraints: Vec<Constraint>) -> Self {
         Self { held: Held::new(64 + constraints.iter().map(weight).sum::<usize>()), constraints }
+    }
+
+    /// `kept` are the constraints of a conjunction that is no contradiction.
+    fn joined(mut kept: Vec<Constraint>, more: impl Iterator<Item = Constraint>) -> Self {
+        let mut compared = 0;
+        for constraint in more {
+            compared += kept.len();
+            match constraint.truth() {
+                Some(false) => return Self::contradiction(),
+                None if !kept.contains(&constraint) => kept.push(constraint),
+                _ => {}
+            }
+        }
+        budget::spend(compared / 4);
+        Self::of(kept)
     }
 
     pub(super) fn contradiction() -> Self {
@@ -65,9 +79,12 @@ impl Basic {
     }
 
     pub fn and(&self, other: &Basic) -> Basic {
+        if self.is_contradiction() {
+            return Self::contradiction();
+        }
         let mut constraints = Vec::with_capacity(self.constraints.len() + other.constraints.len());
         constraints.extend_from_slice(&self.constraints);
-        other.constraints.iter().cloned().fold(Self::of(constraints), Self::with)
+        Self::joined(constraints, other.constraints.iter().cloned())
     }
 
     /// The variables, each once.
@@ -77,12 +94,21 @@ impl Basic {
         vars
     }
 
-    pub fn mentions(&self, name: &str) -> bool {
+    pub fn mentions(&self, name: &Name) -> bool {
         self.constraints.iter().any(|constraint| constraint.aff.mentions(name))
     }
 
     pub fn substitute(&self, with: &dyn Fn(&Name) -> Option<Aff>) -> Self {
-        self.constraints.iter().map(|constraint| constraint.substitute(with)).collect()
+        self.substituted(with).unwrap_or_else(|| self.clone())
+    }
+
+    /// The result of [`Self::substitute`], or `None` if it replaces nothing.
+    pub(super) fn substituted(&self, with: &dyn Fn(&Name) -> Option<Aff>) -> Option<Self> {
+        replaced(&self.constraints, |constraint| constraint.substituted(with))
+    }
+
+    pub fn renamed(&self, to: &impl Fn(&Name) -> Name) -> Self {
+        self.constraints.iter().map(|constraint| constraint.renamed(to)).collect()
     }
 
     /// `None` if a variable that matters has no value.
@@ -166,7 +192,7 @@ impl Basic {
     }
 
     /// Solves for `var` the constraints that hold it outside quotients only. Others are passed over.
-    pub fn bounds(&self, var: &str) -> Bounds {
+    pub fn bounds(&self, var: &Name) -> Bounds {
         let mut bounds = Bounds::default();
         for Constraint { aff, is_equality } in &self.constraints {
             let coefficient = aff.coefficient(var);
@@ -189,6 +215,10 @@ impl Basic {
         budget::spend(self.constraints.len().pow(2) / 2);
         let mut kept: Vec<Constraint> = Vec::with_capacity(self.constraints.len());
         for mut new in self.constraints {
+            if !kept.iter().any(|old| old.aff.may_align(&new.aff)) {
+                kept.push(new);
+                continue;
+            }
             if kept.iter().any(|old| old.plainly_contradicts(&new)) {
                 return Self::contradiction();
             }
@@ -212,17 +242,4 @@ impl Basic {
 /// About the bytes of a constraint, whose terms are mostly shared with its copies.
 fn weight(constraint: &Constraint) -> usize {
     56 + 16 * constraint.aff.terms().len()
-}
-
-impl fmt::Display for Basic {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.constraints.split_first() {
-            None => f.write_str("true"),
-            Some(_) if self.is_contradiction() => f.write_str("false"),
-            Some((first, rest)) => {
-                write!(f, "{first}")?;
-                rest.iter().try_for_each(|constraint| write!(f, " and {constraint}"))
-            }
-        }
-    }
 }

@@ -1,7 +1,5 @@
 //! One equation or inequality.
 
-use std::fmt;
-
 use super::Aff;
 use crate::Name;
 
@@ -39,7 +37,7 @@ impl Constraint {
             return constraint.truth().map_or(constraint, Self::constant);
         };
         let common = aff.content();
-        if is_equality && aff.constant() % common != 0 {
+        if is_equality && common != 1 && aff.constant() % common != 0 {
             return Self::constant(false);
         }
         Self { aff: aff.divided(if is_equality { common * first.signum() } else { common }), is_equality }
@@ -64,7 +62,16 @@ impl Constraint {
     }
 
     pub fn substitute(&self, with: &dyn Fn(&Name) -> Option<Aff>) -> Self {
-        self.aff.substituted(with).map_or_else(|| self.clone(), |aff| Self::new(aff, self.is_equality))
+        self.substituted(with).unwrap_or_else(|| self.clone())
+    }
+
+    /// The result of [`Self::substitute`], or `None` if it replaces nothing.
+    pub(super) fn substituted(&self, with: &dyn Fn(&Name) -> Option<Aff>) -> Option<Self> {
+        Some(Self::new(self.aff.substituted(with)?, self.is_equality))
+    }
+
+    pub fn renamed(&self, to: &impl Fn(&Name) -> Name) -> Self {
+        Self::new(self.aff.renamed(to), self.is_equality)
     }
 
     /// `Some((aff, m))` if this says just that `aff` is a multiple of `m`.
@@ -90,7 +97,11 @@ impl Constraint {
     }
 
     /// Whether this implies `other` because the two differ in their constants only.
+    #[inline]
     pub(super) fn plainly_implies(&self, other: &Constraint) -> bool {
+        if !self.aff.may_align(&other.aff) {
+            return false;
+        }
         let (own, theirs) = (self.aff.constant(), other.aff.constant());
         if other.is_equality {
             return self == other && !self.aff.overflowed();
@@ -100,32 +111,13 @@ impl Constraint {
     }
 
     /// Whether this contradicts `other` because the two differ in sign and constants only.
+    #[inline]
     pub(super) fn plainly_contradicts(&self, other: &Constraint) -> bool {
+        if !self.aff.may_align(&other.aff) {
+            return false;
+        }
         let (own, theirs) = (self.aff.constant(), other.aff.constant());
         let apart = (self.is_equality && theirs < own) || (other.is_equality && own < theirs);
         (own < -theirs && self.aff.is_opposite(&other.aff)) || (apart && self.aff.is_parallel(&other.aff))
-    }
-}
-
-impl fmt::Display for Constraint {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some((multiple, modulus)) = self.as_congruence() {
-            return match multiple.as_var() {
-                Some(name) => write!(f, "{name} mod {modulus} = 0"),
-                None => write!(f, "({multiple}) mod {modulus} = 0"),
-            };
-        }
-        let side = |sign: i64| {
-            let terms = self.aff.terms().iter().filter(|(_, factor)| factor.signum() == sign);
-            terms.fold(Aff::default(), |sum, (atom, factor)| sum + Aff::from(atom.clone()) * factor.abs())
-        };
-        let (large, small, constant) = (side(1), side(-1), self.aff.constant());
-        match (self.is_equality, small.terms().is_empty()) {
-            _ if self.aff.overflowed() => write!(f, "{}", self.aff),
-            (true, _) => write!(f, "{large} = {}", small - constant),
-            (false, true) => write!(f, "{large} >= {}", -constant),
-            (false, false) if constant < 0 => write!(f, "{small} < {}", large + (constant + 1)),
-            (false, false) => write!(f, "{small} <= {}", large + constant),
-        }
     }
 }

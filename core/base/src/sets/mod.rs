@@ -8,9 +8,12 @@ mod aff;
 mod basic;
 mod budget;
 mod constraint;
+mod count;
 mod omega;
+mod print;
 mod problem;
 mod project;
+mod rows;
 mod set;
 mod solve_for;
 #[cfg(test)]
@@ -30,6 +33,52 @@ pub use crate::budget::with_budget;
 
 pub type Point = BTreeMap<Name, i64>;
 
+/// How some inequalities bound one variable from below (index 0) and from above (index 1).
+#[derive(Clone, Copy, Default)]
+struct Usage {
+    bounds: [i64; 2],
+    /// The bounds whose coefficient is not 1.
+    scaled: [i64; 2],
+    largest: i64,
+}
+
+impl Usage {
+    #[inline]
+    fn add(&mut self, coefficient: i64) {
+        let side = usize::from(coefficient < 0);
+        self.bounds[side] += 1;
+        if coefficient.abs() > 1 {
+            self.scaled[side] += 1;
+            self.largest = self.largest.max(coefficient.abs());
+        }
+    }
+
+    fn is_used(&self) -> bool {
+        self.bounds != [0, 0]
+    }
+
+    fn pairs(&self) -> i64 {
+        self.bounds[0] * self.bounds[1]
+    }
+
+    /// The pairs of bounds that may have a real number between them but no integer.
+    fn scaled_pairs(&self) -> i64 {
+        self.scaled[0] * self.scaled[1]
+    }
+
+    /// How many more inequalities there are once the variable is eliminated.
+    fn growth(&self) -> i64 {
+        self.pairs() - self.bounds[0] - self.bounds[1]
+    }
+}
+
+/// The items with each replaced by what `new` gives for it, or `None` if it gives nothing for any.
+fn replaced<T: Clone, All: FromIterator<T>>(items: &[T], new: impl Fn(&T) -> Option<T>) -> Option<All> {
+    let (at, first) = items.iter().enumerate().find_map(|(at, item)| Some((at, new(item)?)))?;
+    let rest = items[at + 1..].iter().map(|item| new(item).unwrap_or_else(|| item.clone()));
+    Some(items[..at].iter().cloned().chain([first]).chain(rest).collect())
+}
+
 /// The greatest common divisor, which is never negative. No coefficient is `i64::MIN`.
 fn gcd(a: i64, b: i64) -> i64 {
     let (mut a, mut b) = (a.abs(), b.abs());
@@ -37,6 +86,18 @@ fn gcd(a: i64, b: i64) -> i64 {
         (a, b) = (b, a % b);
     }
     a
+}
+
+/// The greatest common divisor of all the numbers, or 0 if there are none.
+fn common_factor(numbers: impl Iterator<Item = i64>) -> i64 {
+    let mut common = 0;
+    for number in numbers {
+        common = if number.abs() == 1 { 1 } else { gcd(number, common) };
+        if common == 1 {
+            break;
+        }
+    }
+    common
 }
 
 /// `a * x + b * y`, unless it or its negation overflows.

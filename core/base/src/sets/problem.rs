@@ -1,6 +1,7 @@
 //! A conjunction flattened for the solver: a column for each variable and for each quotient.
 
-use super::omega::{Column, Reduced, Row, Solver};
+use super::omega::{Reduced, Solver};
+use super::rows::{Column, Row};
 use super::{Aff, Atom, Basic, Constraint, Point, Set, Solved, TooHard};
 use crate::{Name, budget};
 
@@ -47,19 +48,19 @@ impl<'a> Problem<'a> {
                 self.define_quotient(atom, numerator, *divisor)?;
             }
         }
-        let start = self.solver.start_row();
+        let start = self.solver.matrix.start_row();
         for (atom, coefficient) in aff.terms() {
             let column = self.column(atom);
-            self.solver.push_term(column, *coefficient);
+            self.solver.matrix.push_term(column, *coefficient);
         }
-        Ok(self.solver.finish_row(start, aff.constant()))
+        Ok(self.solver.matrix.finish_row(start, aff.constant()))
     }
 
     fn column(&mut self, atom: &'a Atom) -> Column {
         if let Some((_, column)) = self.atoms.iter().find(|(known, _)| *known == atom) {
             return *column;
         }
-        let column = self.solver.new_column();
+        let column = self.solver.matrix.new_column();
         self.atoms.push((atom, column));
         column
     }
@@ -67,9 +68,9 @@ impl<'a> Problem<'a> {
     fn define_quotient(&mut self, atom: &'a Atom, numerator: &'a Aff, divisor: i64) -> Solved<()> {
         let numerator = self.flatten(numerator)?;
         let column = self.column(atom);
-        let quotient = self.solver.variable(column);
-        let remainder = self.solver.combine(1, numerator, -divisor, quotient)?;
-        let limit = self.solver.at_most(remainder, divisor - 1)?;
+        let quotient = self.solver.matrix.variable(column);
+        let remainder = self.solver.matrix.combine(1, numerator, -divisor, quotient)?;
+        let limit = self.solver.matrix.at_most(remainder, divisor - 1)?;
         self.rows.extend([remainder, limit]);
         Ok(())
     }
@@ -79,12 +80,12 @@ impl<'a> Problem<'a> {
     }
 
     pub fn is_feasible(&mut self, extra: &[Row]) -> Solved<bool> {
-        Ok(self.solve(extra)?.is_some())
+        self.solver.is_feasible(&self.rows, extra)
     }
 
     /// Whether `row` follows from the problem and `extra`.
     pub fn implies(&mut self, extra: &[Row], row: Row) -> Solved<bool> {
-        let below = self.solver.at_most(row, -1)?;
+        let below = self.solver.matrix.at_most(row, -1)?;
         let above = row.is_equality.then(|| row.equality(false).shifted(-1)).transpose()?;
         for failure in [below].into_iter().chain(above) {
             self.rows.push(failure);
@@ -103,11 +104,11 @@ impl<'a> Problem<'a> {
         for name in small {
             let found = self.atoms.iter().find(|(atom, _)| matches!(atom, Atom::Var(var) if var == name));
             let Some(&(_, column)) = found else { continue };
-            let variable = self.solver.variable(column);
+            let variable = self.solver.matrix.variable(column);
             let mut least = 0;
             while least < values[column].abs() {
                 let radius = least + (values[column].abs() - 1 - least) / 2;
-                let within = [variable.shifted(radius)?, self.solver.at_most(variable, radius)?];
+                let within = [variable.shifted(radius)?, self.solver.matrix.at_most(variable, radius)?];
                 match self.solve(&within)? {
                     Some(nearer) => values = nearer,
                     None => least = radius + 1,
@@ -127,9 +128,9 @@ impl<'a> Problem<'a> {
 
     pub fn minimum(mut self, objective: &'a Aff) -> Solved<Minimum> {
         let objective = self.flatten(objective)?;
-        let column = self.solver.new_column();
-        let variable = self.solver.variable(column);
-        self.rows.push(self.solver.combine(1, objective, -1, variable)?.equality(true));
+        let column = self.solver.matrix.new_column();
+        let variable = self.solver.matrix.variable(column);
+        self.rows.push(self.solver.matrix.combine(1, objective, -1, variable)?.equality(true));
         let Some(values) = self.solve(&[])? else { return Ok(Minimum::Empty) };
         // An integer set that has a point is unbounded in the same directions as its real relaxation.
         let Some(mut low) = self.solver.relaxed_minimum(&self.rows, column)? else {
@@ -137,7 +138,7 @@ impl<'a> Problem<'a> {
         };
         let (mut high, mut trial) = (values[column], low);
         while low < high {
-            let limit = self.solver.at_most(variable, trial)?;
+            let limit = self.solver.matrix.at_most(variable, trial)?;
             match self.solve(&[limit])? {
                 Some(values) => high = values[column],
                 None => low = trial + 1,
@@ -177,7 +178,7 @@ impl<'a> Search<'a> {
             if self.found.len() == self.limit {
                 break;
             }
-            let (mark, atoms) = (self.problem.solver.mark(), self.problem.atoms.len());
+            let (mark, atoms) = (self.problem.solver.matrix.mark(), self.problem.atoms.len());
             self.problem.rows.clear();
             self.problem.add(piece.constraints())?;
             if let Some(system) = self.problem.solver.extended(system, &self.problem.rows)?
@@ -187,7 +188,7 @@ impl<'a> Search<'a> {
                 self.choose(&system, rest)?;
                 self.chosen.pop();
             }
-            self.problem.solver.forget(mark);
+            self.problem.solver.matrix.forget(mark);
             self.problem.atoms.truncate(atoms);
         }
         Ok(())

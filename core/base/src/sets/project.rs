@@ -5,7 +5,9 @@
 
 use super::budget::spend;
 use super::set::MAX_PIECES;
-use super::{Aff, Atom, Basic, Constraint, Solved, TooHard, gcd, nearest_quotient, splinter_count};
+use super::{
+    Aff, Atom, Basic, Constraint, Solved, TooHard, Usage, common_factor, nearest_quotient, splinter_count,
+};
 use crate::Name;
 
 /// With more constraints than this, an elimination that adds some is followed by a search for redundant ones.
@@ -74,26 +76,41 @@ impl Eliminator {
                 piece = simpler;
                 continue;
             }
-            let costs = self.vars.iter().filter_map(|var| Some((self.cost(&piece, var)?, var)));
-            match costs.min_by_key(|(cost, _)| *cost) {
-                Some(((_, 0, _), var)) => piece = fourier_motzkin(&piece, var, real)?,
-                best => return Ok((piece, best.map(|(_, var)| var))),
+            match self.cheapest(&piece) {
+                Some((var, true)) => piece = fourier_motzkin(&piece, var, real)?,
+                best => return Ok((piece, best.map(|(var, _)| var))),
             }
         }
     }
 
-    /// The pairs of bounds on `var` that need splinters, those that are not plainly exact, and the growth in constraints.
-    fn cost(&self, piece: &Basic, var: &Name) -> Option<(usize, usize, isize)> {
+    /// The variable that is cheapest to eliminate, and whether its real shadow is plainly exact.
+    fn cheapest(&self, piece: &Basic) -> Option<(&Name, bool)> {
+        let mut usages = vec![Usage::default(); self.vars.len()];
+        for (atom, coefficient) in piece.constraints().iter().flat_map(|c| c.aff.terms()) {
+            let Atom::Var(name) = atom else { continue };
+            if let Some(at) = self.vars.iter().position(|var| var == name) {
+                usages[at].add(*coefficient);
+            }
+        }
+        let costs = self.vars.iter().zip(usages).filter(|(_, usage)| usage.is_used()).map(|(var, usage)| {
+            let doubts = if usage.scaled_pairs() == 0 { (0, 0) } else { self.doubts(piece, var) };
+            (var, doubts, usage.growth())
+        });
+        let (var, (_, inexact), _) = costs.min_by_key(|&(_, doubts, growth)| (doubts, growth))?;
+        Some((var, inexact == 0))
+    }
+
+    /// The pairs of bounds on `var` that need splinters, and those that are not plainly exact.
+    fn doubts(&self, piece: &Basic, var: &Name) -> (usize, usize) {
         let (lower, upper) = (side(piece, var, 1), side(piece, var, -1));
         let (mut splintered, mut inexact) = (0, 0);
         for (low, high) in lower.iter().flat_map(|low| upper.iter().map(move |high| (low, high))) {
             if low.size > 1 && high.size > 1 && dark(low, high).truth() != Some(true) {
                 inexact += 1;
-                splintered += usize::from(self.rounded(low).is_none() && self.rounded(high).is_none());
+                splintered += usize::from(!self.rounds(low) && !self.rounds(high));
             }
         }
-        let (lower, upper) = (lower.len() as isize, upper.len() as isize);
-        (lower + upper > 0).then_some((splintered, inexact, lower * upper - lower - upper))
+        (splintered, inexact)
     }
 
     fn own_terms<'a>(&'a self, aff: &'a Aff) -> impl Iterator<Item = (&'a Name, i64)> {
@@ -125,10 +142,13 @@ impl Eliminator {
         Some(cancelled.chain([divisible]).collect())
     }
 
-    /// The bound with a coefficient of 1, if that takes a quotient of the variables that stay only.
+    /// Whether the bound gets a coefficient of 1 by taking a quotient of the variables that stay only.
+    fn rounds(&self, bound: &Bound) -> bool {
+        common_factor(self.own_terms(bound.aff).map(|(_, coefficient)| coefficient)) == bound.size
+    }
+
     fn rounded(&self, bound: &Bound) -> Option<Aff> {
-        let common = self.own_terms(bound.aff).fold(0, |common, (_, coefficient)| gcd(common, coefficient));
-        (common == bound.size).then(|| bound.aff.floor_div(common))
+        self.rounds(bound).then(|| bound.aff.floor_div(bound.size))
     }
 
     fn eliminate_exactly(&self, piece: &Basic, var: &Name) -> Solved<Vec<Basic>> {

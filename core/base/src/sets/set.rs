@@ -1,10 +1,10 @@
 //! Unions of conjunctions.
 
-use std::fmt;
+use std::sync::Arc;
 
 use super::budget::{query, spend};
 use super::problem::{Minimum, Problem, meetings};
-use super::{Aff, Basic, Constraint, Point, Solved, TooHard, project};
+use super::{Aff, Basic, Constraint, Point, Solved, TooHard, project, replaced};
 use crate::{Name, budget};
 
 /// The most conjunctions in one set.
@@ -13,10 +13,10 @@ pub(super) const MAX_PIECES: usize = 2048;
 /// Merging tries every pair of pieces, so a set with more than this is left as it is.
 const MAX_PIECES_TO_MERGE: usize = 24;
 
-/// A union of conjunctions, which may overlap.
+/// A union of conjunctions, which may overlap. Copies share them, and so are quick to make and to compare.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Set {
-    pieces: Vec<Basic>,
+    pieces: Arc<Vec<Basic>>,
 }
 
 impl From<Basic> for Set {
@@ -34,7 +34,7 @@ impl From<Constraint> for Set {
 impl FromIterator<Basic> for Set {
     /// The union. Past [`MAX_PIECES`] it is marked as overflowed, so that queries on it give up.
     fn from_iter<I: IntoIterator<Item = Basic>>(items: I) -> Self {
-        let mut pieces = Vec::new();
+        let mut pieces = Vec::with_capacity(1);
         for piece in items {
             if piece.constraints().is_empty() {
                 return Self::universe();
@@ -46,21 +46,29 @@ impl FromIterator<Basic> for Set {
                 pieces.push(piece);
             }
         }
-        Self { pieces }
+        Self::of(pieces)
     }
 }
 
 impl Set {
+    fn of(pieces: Vec<Basic>) -> Self {
+        Self { pieces: Arc::new(pieces) }
+    }
+
     pub fn universe() -> Self {
-        Self { pieces: vec![Basic::default()] }
+        Self::of(vec![Basic::default()])
     }
 
     pub fn empty() -> Self {
-        Self { pieces: Vec::new() }
+        Self::of(Vec::new())
     }
 
     fn overflowed() -> Self {
-        Self { pieces: vec![Basic::default().with(Constraint::ge(Aff::OVERFLOWED, 0))] }
+        Self::of(vec![Basic::default().with(Constraint::ge(Aff::OVERFLOWED, 0))])
+    }
+
+    fn is_universe(&self) -> bool {
+        matches!(self.pieces(), [only] if only.constraints().is_empty())
     }
 
     pub fn pieces(&self) -> &[Basic] {
@@ -68,11 +76,18 @@ impl Set {
     }
 
     pub fn with(self, constraint: Constraint) -> Self {
-        let pieces = self.pieces.into_iter().filter(|piece| !piece.plainly_contradicts(&constraint));
+        let pieces = Arc::unwrap_or_clone(self.pieces).into_iter();
+        let pieces = pieces.filter(|piece| !piece.plainly_contradicts(&constraint));
         pieces.map(|piece| piece.with(constraint.clone())).collect()
     }
 
     pub fn and(&self, other: &Set) -> Set {
+        if other.is_universe() {
+            return self.clone();
+        }
+        if self.is_universe() {
+            return other.clone();
+        }
         let size = |set: &Set| set.pieces.iter().map(|piece| 1 + piece.constraints().len()).sum::<usize>();
         if self.pieces.len() * other.pieces.len() > 16 * MAX_PIECES
             || !budget::affords((size(self) as u64 * size(other) as u64 / 8).min(1 << 30) as usize)
@@ -102,7 +117,7 @@ impl Set {
     }
 
     pub fn or(&self, other: &Set) -> Set {
-        self.pieces.iter().chain(&other.pieces).cloned().collect()
+        self.pieces.iter().chain(other.pieces()).cloned().collect()
     }
 
     /// The variables, each once.
@@ -112,19 +127,24 @@ impl Set {
         vars
     }
 
-    pub fn mentions(&self, name: &str) -> bool {
+    pub fn mentions(&self, name: &Name) -> bool {
         self.pieces.iter().any(|piece| piece.mentions(name))
     }
 
     /// Replaces variables all at once; `None` keeps one.
     pub fn substitute(&self, with: &dyn Fn(&Name) -> Option<Aff>) -> Self {
-        self.pieces.iter().map(|piece| piece.substitute(with)).collect()
+        replaced(self.pieces(), |piece| piece.substituted(with)).unwrap_or_else(|| self.clone())
+    }
+
+    /// As [`Self::substitute`] with variables for values, and quicker.
+    pub fn renamed(&self, to: &impl Fn(&Name) -> Name) -> Self {
+        self.pieces.iter().map(|piece| piece.renamed(to)).collect()
     }
 
     /// `None` if a variable that matters has no value.
     pub fn contains(&self, value: &dyn Fn(&Name) -> Option<i64>) -> Option<bool> {
         let mut answer = Some(false);
-        for piece in &self.pieces {
+        for piece in self.pieces() {
             match piece.contains(value) {
                 Some(true) => return Some(true),
                 Some(false) => {}
@@ -135,7 +155,7 @@ impl Set {
     }
 
     pub fn is_empty(&self) -> Solved<bool> {
-        query(|| all(&self.pieces, Basic::is_empty))
+        query(|| all(self.pieces(), Basic::is_empty))
     }
 
     pub fn is_subset(&self, other: &Set) -> Solved<bool> {
@@ -146,33 +166,33 @@ impl Set {
     }
 
     pub fn implies(&self, constraint: &Constraint) -> Solved<bool> {
-        query(|| all(&self.pieces, |piece| piece.implies(constraint)))
+        query(|| all(self.pieces(), |piece| piece.implies(constraint)))
     }
 
     /// The difference, in which no piece is empty. Its pieces are disjoint if this set's are.
     pub fn subtract(&self, other: &Set) -> Solved<Set> {
         query(|| {
             let mut pieces = self.inhabited(&Basic::default())?;
-            for removed in &other.pieces {
+            for removed in other.pieces() {
                 let mut rest = Vec::new();
                 for piece in pieces {
                     subtract_piece(piece, removed, &mut rest)?;
                 }
                 pieces = if rest.len() <= MAX_PIECES { rest } else { return Err(TooHard) };
             }
-            Ok(Self { pieces })
+            Ok(Self::of(pieces))
         })
     }
 
     /// The same set without its empty pieces.
     pub fn pruned(&self) -> Solved<Set> {
-        query(|| Ok(Self { pieces: self.inhabited(&Basic::default())? }))
+        query(|| Ok(Self::of(self.inhabited(&Basic::default())?)))
     }
 
     /// The pieces that have a point in `context`.
     fn inhabited(&self, context: &Basic) -> Solved<Vec<Basic>> {
         let mut pieces = Vec::new();
-        for piece in &self.pieces {
+        for piece in self.pieces() {
             if !piece.is_disjoint(context)? {
                 pieces.push(piece.clone());
             }
@@ -185,7 +205,7 @@ impl Set {
     pub fn sample(&self, small: &[Name]) -> Solved<Option<Point>> {
         query(|| {
             let mut points = Vec::new();
-            for piece in &self.pieces {
+            for piece in self.pieces() {
                 if let Some(mut point) = Problem::new(piece.constraints())?.sample(small)? {
                     for name in self.vars().iter().chain(small) {
                         point.entry(*name).or_insert(0);
@@ -218,9 +238,12 @@ impl Set {
 
     /// The exact projection: where some value of `vars` satisfies this set.
     pub fn project_out(&self, vars: &[Name]) -> Solved<Set> {
+        if !vars.iter().any(|var| self.mentions(var)) {
+            return Ok(self.clone());
+        }
         query(|| {
             let mut pieces = Vec::new();
-            for piece in &self.pieces {
+            for piece in self.pieces() {
                 if vars.iter().any(|var| piece.mentions(var)) {
                     pieces.extend(project::project(piece, vars)?);
                 } else {
@@ -235,7 +258,7 @@ impl Set {
     pub fn gist(&self, context: &Basic) -> Solved<Set> {
         query(|| {
             let mut pieces: Vec<Basic> = Vec::new();
-            for piece in &self.pieces {
+            for piece in self.pieces() {
                 let mut piece = piece.gist(context)?;
                 if piece.is_contradiction() {
                     continue;
@@ -284,7 +307,7 @@ impl Set {
     pub fn min(&self, aff: &Aff) -> Solved<Option<i64>> {
         query(|| {
             let mut least = Minimum::Empty;
-            for piece in &self.pieces {
+            for piece in self.pieces() {
                 least = least.min(Problem::new(piece.constraints())?.minimum(aff)?);
             }
             Ok(if let Minimum::At(value) = least { Some(value) } else { None })
@@ -331,20 +354,7 @@ fn merge(a: &Basic, b: &Basic, context: &Basic) -> Solved<Option<Basic>> {
             }
         }
     }
-    let both = Set { pieces: vec![a.clone(), b.clone()] };
+    let both = Set::of(vec![a.clone(), b.clone()]);
     let exact = Set::from(shared.and(context)).is_subset(&both)?;
     exact.then(|| shared.tidied().gist(context)).transpose()
-}
-
-impl fmt::Display for Set {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.pieces.as_slice() {
-            [] => f.write_str("false"),
-            [only] => write!(f, "{only}"),
-            [first, rest @ ..] => {
-                write!(f, "({first})")?;
-                rest.iter().try_for_each(|piece| write!(f, " or ({piece})"))
-            }
-        }
-    }
 }

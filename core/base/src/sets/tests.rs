@@ -102,7 +102,7 @@ fn projection_matches_enumeration() {
         let shadows = shadows?;
         assert!(expected.iter().all(|point| shadows.contains(&at(*point)) == Some(true)), "{set}");
         if let Some(value) = set.solve_for(&Name::new("y"), &[Name::new("z")])? {
-            assert!(!value.mentions("y") && !value.mentions("z"));
+            assert!(!value.mentions(&"y".into()) && !value.mentions(&"z".into()));
             assert!(inside.iter().all(|point| value.eval(&at(*point)) == Some(point[1])), "{set}");
         }
         Ok(())
@@ -125,6 +125,37 @@ fn difference_gist_and_hull_match_enumeration() {
         assert!(expected.iter().all(|point| hull.contains(&at(*point)) == Some(true)), "{other}");
         Ok(())
     });
+}
+
+#[test]
+fn counts_match_enumeration() -> Solved<()> {
+    for mut random in Random::cases(40) {
+        let mut piece =
+            |depth| cube().with(Constraint::new(random_aff(&mut random, depth), random.one_in(5)));
+        let set: Set = [piece(1), piece(0)].into_iter().collect();
+        let inside = points(&set).len() as f64;
+        assert_eq!(set.count()?, inside, "{set}");
+        assert!(set.most_points(&NAMES.map(Name::new))? >= inside, "{set}");
+        assert_eq!(set.estimate(8.0)? > 0.0, inside > 0.0, "{set}");
+    }
+    Ok(())
+}
+
+#[test]
+fn an_estimate_takes_no_longer_for_a_larger_set() {
+    let triangle = Set::from(range(var("i"), 1 << 30).and(&range(var("j"), var("i") + 1)));
+    assert_eq!(with_budget(10_000, || triangle.estimate(8.0)), Ok(2f64.powi(59)));
+    let open = Set::from(range(var("i"), 10).with(Constraint::ge(var("j"), var("i"))));
+    assert_eq!((open.estimate(8.0), open.count()), (Ok(80.0), Ok(f64::INFINITY)));
+}
+
+#[test]
+fn renaming_is_substitution_even_where_names_merge() {
+    for mut random in Random::cases(300) {
+        let (set, to) = (random_set(&mut random), NAMES.map(|_| Name::new(random.pick(&NAMES))));
+        let to = |name: &Name| to[usize::from(name.as_bytes()[0] - b'x')];
+        assert_eq!(set.renamed(&to), set.substitute(&|name| Some(Aff::var(to(name)))), "{set}");
+    }
 }
 
 #[test]

@@ -242,7 +242,7 @@ impl Importer {
         let before = self.known.clone();
         let bounds = self.bounds(op, small, large)?;
         let mut added = self.known.constraints().iter().filter(|bound| !before.constraints().contains(bound));
-        match added.any(|bound| bound.aff.coefficient(iname) > 0) {
+        match added.any(|bound| bound.aff.coefficient(&iname.into()) > 0) {
             true => {
                 Err(not_affine(test.span, "the counter moves away from this bound, so the loop never ends"))
             }

@@ -109,7 +109,7 @@ fn a_computed_bound_stays_in_its_own_loop() {
     assert_eq!(listed(&kernel), ["insn(i) m = counts[i] <>", "insn_0(i,j) a[j] = 1 <insn>"]);
     let together =
         made(&script("'{[i, j]: 0 <= i < n and 0 <= j < m}'", "['<> m = counts[i]', 'a[i] = sum(j, b[j])']"));
-    assert!(together.statements.iter().all(|statement| !statement.domain.mentions("m")));
+    assert!(together.statements.iter().all(|statement| !statement.domain.mentions(&"m".into())));
 }
 
 #[test]

@@ -209,7 +209,8 @@ fn scan(site: &Site) -> Ways {
         let grows_with = |outer: &Name, part: &Expr| {
             let ExprKind::Reduce(reduction) = part.kind() else { return false };
             let bounds = reduction.domain.pieces().iter().flat_map(|piece| piece.constraints());
-            let moving = bounds.filter(|bound| bound.aff.mentions(site.iname) && bound.aff.mentions(outer));
+            let moving =
+                bounds.filter(|bound| bound.aff.mentions(&site.iname.into()) && bound.aff.mentions(outer));
             reduction.inames.iter().any(|iname| iname == site.iname)
                 && moving.count() == 1
                 && !reduction.args.iter().any(|term| site.kernel.free_names(term).contains(outer))
