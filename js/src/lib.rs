@@ -54,7 +54,7 @@ pub fn generate(
 #[wasm_bindgen(unchecked_return_type = "Report")]
 pub fn check(script: &str) -> Result<JsValue> {
     let document = Document::new(script);
-    JSON::parse(&document.json(script, &document.check()).to_string())
+    JSON::parse(&document.json().to_string())
 }
 
 /// The address that opens a script in the playground at `base`.

@@ -122,6 +122,11 @@ impl Diagnostic {
         self.with(|it| it.span = it.span.or(span))
     }
 
+    pub fn spans_mut(&mut self) -> impl Iterator<Item = &mut Span> {
+        let Details { span, related, .. } = &mut *self.0;
+        related.iter_mut().map(|label| &mut label.span).chain([span])
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

@@ -15,5 +15,5 @@ mod spelling;
 
 pub use diagnostic::{Cause, Details, Diagnostic, Label, Result, Severity, quoted};
 pub use name::{Name, Prime};
-pub use span::Span;
+pub use span::{Shift, Span};
 pub use spelling::nearest;

@@ -90,23 +90,30 @@ impl Name {
         self.0.key
     }
 
+    /// A number that no other name has. It differs from run to run, so no order may rest on it.
+    #[inline]
+    pub fn id(&self) -> usize {
+        std::ptr::from_ref(self.0).addr()
+    }
+
     #[inline]
     pub fn as_str(&self) -> &'static str {
         self.0.text
     }
 
     /// The first of `base`, `base_0`, `base_1`, … that is not `taken`, as loopy numbers names.
-    pub fn fresh(base: &str, taken: impl Fn(&str) -> bool) -> Self {
-        if !taken(base) {
-            return Self::new(base);
+    pub fn fresh(base: &str, taken: impl Fn(&Name) -> bool) -> Self {
+        let plain = Self::new(base);
+        if !taken(&plain) {
+            return plain;
         }
         let numbered =
             base.rsplit_once('_').and_then(|(stem, digits)| Some((stem, digits.parse::<u32>().ok()?)));
         let (stem, mut number) = numbered.map_or((base, 0), |(stem, number)| (stem, u64::from(number)));
         loop {
-            let candidate = format!("{stem}_{number}");
+            let candidate = Self::new(format!("{stem}_{number}"));
             if !crate::budget::affords(16) || !taken(&candidate) {
-                return Self::new(candidate);
+                return candidate;
             }
             number += 1;
         }

@@ -43,3 +43,53 @@ impl Span {
         1 + source.bytes().take(self.start as usize).filter(|&byte| byte == b'\n').count()
     }
 }
+
+/// How one edit has moved the text around it. It keeps the order of places.
+#[derive(Clone, Copy, Debug)]
+pub struct Shift {
+    /// The bytes that were replaced.
+    replaced: Span,
+    /// Where their replacement ends.
+    end: u32,
+}
+
+impl Shift {
+    /// The smallest edit of one stretch that turns `old` into `new`.
+    pub fn between(old: &str, new: &str) -> Self {
+        let (old, new) = (old.as_bytes(), new.as_bytes());
+        let head = old.iter().zip(new).take_while(|(a, b)| a == b).count();
+        let tail = old[head..].iter().rev().zip(new[head..].iter().rev()).take_while(|(a, b)| a == b).count();
+        Self { replaced: Span::new(head, old.len() - tail), end: (new.len() - tail) as u32 }
+    }
+
+    /// Where a span now lies, unless the edit has taken one of its ends.
+    pub fn of(self, span: Span) -> Option<Span> {
+        let Span { start, end } = self.replaced;
+        let moved = |offset: u32| match offset.checked_sub(end) {
+            _ if offset <= start => Some(offset),
+            past => Some(self.end + past?).filter(|&moved| moved > start),
+        };
+        Some(Span { start: moved(span.start)?, end: moved(span.end)? })
+    }
+
+    /// Moves each of the spans, and fails as [`Shift::of`] does.
+    pub fn apply<'a>(self, spans: impl IntoIterator<Item = &'a mut Span>) -> Option<()> {
+        spans.into_iter().try_for_each(|span| self.of(*span).map(|moved| *span = moved))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shift_moves_what_follows_an_edit_and_loses_what_it_cuts() {
+        let longer = Shift::between("ab cd ef", "ab xyz! ef");
+        assert_eq!(longer.of(Span::new(0, 2)), Some(Span::new(0, 2)));
+        assert_eq!(longer.of(Span::new(6, 8)), Some(Span::new(8, 10)));
+        assert_eq!(longer.of(Span::new(3, 5)), Some(Span::new(3, 7)));
+        assert_eq!(longer.of(Span::new(4, 8)), None);
+        // The two ends of what is deleted would fall together.
+        assert_eq!(Shift::between("ab cd!ef", "ab ef").of(Span::new(6, 8)), None);
+    }
+}

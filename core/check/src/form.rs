@@ -22,11 +22,13 @@ pub struct Form {
     scheduled: OnceLock<(Result<Arc<Scheduled>>, Cost)>,
     model: OnceLock<(Result<Model>, Cost)>,
     bounds: OnceLock<Vec<Diagnostic>>,
+    dependences: OnceLock<Result<Dependences>>,
 }
 
 impl Form {
     pub fn new(written: Arc<Kernel>, types: Vec<(Name, Dtype)>) -> Self {
-        Self { written, types, scheduled: OnceLock::new(), model: OnceLock::new(), bounds: OnceLock::new() }
+        let (scheduled, model, bounds, dependences) = Default::default();
+        Self { written, types, scheduled, model, bounds, dependences }
     }
 
     /// The kernel as its step made it.
@@ -88,7 +90,7 @@ impl Form {
     }
 
     pub fn dependences(&self) -> Result<Dependences> {
-        self.analyse(dependences::table)
+        self.dependences.get_or_init(|| self.analyse(dependences::table)).clone()
     }
 
     /// The direct dependences between iterations at small sizes, at most `limit` of them.

@@ -171,7 +171,7 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
     if race.between != Between::Lanes && parallelism(&iname).is_none_or(|own| own == Parallelism::Parallel) {
         let mut ends = [write.site, other.site];
         ends.order_by_key(|site| site.place.position);
-        let [first, second] = ends.map(|site| site.root().split('/').next().unwrap_or_default());
+        let [first, second] = ends.map(|site| site.statement.origin.owner);
         let call =
             format!("add_barrier(knl, \"id:{first}\", \"id:{second}\", synchronization_kind=\"{kind}\")");
         let excuses = |[a, b]: [&Statement; 2]| a.no_sync_with.contains(&b.id);

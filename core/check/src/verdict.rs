@@ -5,8 +5,7 @@ use std::sync::Arc;
 use base::budget::{self, Cost};
 use base::sets::{Solved, TooHard, with_budget};
 use base::sorting::Sorting;
-use base::{Cause, Diagnostic, Name, Span};
-use ir::kernel::Kernel;
+use base::{Cause, Diagnostic, Name, Shift, Span};
 
 use crate::compare::{Comparison, Outcome};
 use crate::form::{Form, MAX_STEP_WORK};
@@ -33,7 +32,7 @@ pub struct State {
     /// The variables whose elements surely share addresses in that step.
     overlapping: Vec<Name>,
     /// The kernels, as they were created, that this one descends from.
-    roots: Vec<Arc<Kernel>>,
+    roots: Vec<Earlier>,
     /// What judging has cost up to here.
     spent: Cost,
 }
@@ -125,9 +124,9 @@ fn inherited(step: &Subject) -> State {
     let mut broken: Vec<usize> = parents().flat_map(|parent| parent.broken.iter().copied()).collect();
     broken.order_by(Ord::cmp);
     broken.dedup();
-    let mut roots = Vec::from_iter(step.parents.is_empty().then(|| step.form.written().clone()));
+    let mut roots = Vec::from_iter(step.itself().filter(|_| step.parents.is_empty()));
     for root in parents().flat_map(|parent| &parent.roots) {
-        if !roots.iter().any(|known| Arc::ptr_eq(known, root)) {
+        if !roots.contains(root) {
             roots.push(root.clone());
         }
     }
@@ -158,6 +157,19 @@ fn model_of(step: &Option<Earlier>) -> Solved<Option<&Model>> {
 }
 
 impl State {
+    /// The same after an edit that has only moved the script's kernels. `form` gives each step's anew.
+    pub fn shifted(&self, shift: Shift, form: &dyn Fn(usize) -> Arc<Form>) -> Option<State> {
+        let mut state = self.clone();
+        for earlier in state.sound.iter_mut().chain(&mut state.complete).chain(&mut state.roots) {
+            earlier.form = form(earlier.number);
+        }
+        let witness = state.judgement.witness.iter_mut();
+        let events = witness.flat_map(|witness| witness.second.iter_mut().chain([&mut witness.first]));
+        shift.apply(events.map(|event| &mut event.span))?;
+        shift.apply(state.diagnostic.iter_mut().flat_map(Diagnostic::spans_mut))?;
+        Some(state)
+    }
+
     fn examine(&mut self, step: &Subject, model: &Model) -> Solved<Finding> {
         let (sound, previous) = (self.sound.clone(), self.complete.clone());
         let (sound, previous) = (model_of(&sound)?, model_of(&previous)?);
@@ -170,7 +182,8 @@ impl State {
             let hint = hint::for_race(model, previous, race).unwrap_or(None);
             return Ok(Finding::Changes(Box::new(Story { hint, ..witness::of_race(model, race) })));
         }
-        let overlaps = overlaps(&self.roots, model)?;
+        let roots: Vec<_> = self.roots.iter().map(|root| root.form.written().clone()).collect();
+        let overlaps = overlaps(&roots, model)?;
         let (sure, unsure): (Vec<&Overlap>, Vec<_>) = overlaps.iter().partition(|it| it.pair.is_some());
         let shared = sure.iter().map(|overlap| *overlap.first_name()).collect();
         let shared = std::mem::replace(&mut self.overlapping, shared);

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use base::{Diagnostic, Name, Span};
+use base::{Diagnostic, Name, Shift, Span};
 
 use crate::verdict::{State, Subject, judge};
 use crate::{Form, Judgement};
@@ -31,6 +31,19 @@ impl Version {
         form: Arc<Form>,
     ) -> Self {
         Self { number, span, defines, parents, form, state: OnceLock::new() }
+    }
+
+    /// Takes over the verdict of `old`, if that has one. The two and their ancestors must differ only in that an
+    /// edit has moved their spans. `earlier` holds the script's versions before this one.
+    pub fn take_verdict(&self, old: &Version, shift: Shift, earlier: &[Arc<Version>]) {
+        let form = |number: usize| earlier.get(number).map_or(&self.form, |version| &version.form).clone();
+        if let Some(state) = old.state.get().and_then(|state| state.shifted(shift, &form)) {
+            self.state.get_or_init(|| state);
+        }
+    }
+
+    pub fn is_judged(&self) -> bool {
+        self.state.get().is_some()
     }
 
     /// The verdict on its step. Only a whole script can tell whether a change is `repaired`.
@@ -74,7 +87,7 @@ impl Version {
         let mut pending = vec![self];
         loop {
             let version = pending.last().copied().unwrap_or(self);
-            match version.parents.iter().find(|parent| parent.state.get().is_none()) {
+            match version.parents.iter().find(|parent| !parent.is_judged()) {
                 Some(parent) => pending.push(parent),
                 None if pending.len() == 1 => return version.judged(),
                 None => {

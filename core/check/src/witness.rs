@@ -270,7 +270,7 @@ impl Visit {
             true => name.to_string(),
             false => format!("{name}[{}]", access.indices.iter().map(index).collect::<Vec<_>>().join(", ")),
         };
-        let statement = site.root().split('/').next().unwrap_or_default().to_owned();
+        let statement = site.statement.origin.owner.to_string();
         Self {
             event: Event { statement, iteration, writes: access.is_write, span: access.expr.span },
             element,

@@ -13,5 +13,7 @@ pub mod schedule;
 pub mod step;
 mod target;
 pub mod typed;
+mod validate;
 
 pub use target::Target;
+pub use validate::validate;

@@ -13,6 +13,8 @@ pub enum Target {
 }
 
 impl Target {
+    pub const ALL: [Target; 5] = [Target::OpenCl, Target::C, Target::Wgsl, Target::Cuda, Target::Wasm];
+
     /// Whether work-groups and work-items become loops.
     pub fn is_cpu(self) -> bool {
         matches!(self, Target::C | Target::Wasm)

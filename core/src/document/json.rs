@@ -4,14 +4,15 @@
 use std::collections::BTreeMap;
 
 use base::{Diagnostic, Span};
-use check::{Event, Judgement, Report, Witness};
+use check::{Event, Judgement, Witness};
 use serde_json::{Value, json};
 
 use super::{Document, StepInfo};
 
 impl Document {
-    /// `text` is the script, and `report` what [`Document::check`] gave.
-    pub fn json(&self, text: &str, report: &Report) -> Value {
+    /// What [`Document::check`] gives.
+    pub fn json(&self) -> Value {
+        let (text, report) = (self.source(), self.check());
         let steps = (1..).zip(self.steps().into_iter().zip(&report.steps));
         let steps: Vec<_> =
             steps.map(|(number, (info, judgement))| step(text, number, &info, judgement)).collect();

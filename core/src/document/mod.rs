@@ -1,25 +1,32 @@
 //! A script and all that follows from it. The page and the command line start here.
 
 mod json;
+mod reuse;
+mod types;
 mod verdicts;
 
 use std::sync::Arc;
 
-use base::{Diagnostic, Name, Result, Span, budget};
+use base::{Diagnostic, Name, Result, Shift, Span, budget};
 use check::{Form, Version};
 use codegen::Code;
 use codegen::emit::emit;
 use codegen::lower::lower;
 use front::script::{self, Script};
-use ir::kernel::{Dtype, Kernel};
+use ir::Target;
+use ir::kernel::Dtype;
 use ir::schedule::Scheduled;
-use ir::{Target, typed};
 
-/// An evaluated script. Steps count from 0, and each is scheduled when it is first needed.
+use self::reuse::Results;
+use self::types::Types;
+
+/// An evaluated script. Steps count from 0. Each result is found when it is first needed, and copies share it.
+#[derive(Clone, Default)]
 pub struct Document {
-    pub(crate) script: Script,
+    source: Arc<str>,
+    pub(crate) script: Arc<Script>,
     diagnostics: Vec<Diagnostic>,
-    versions: Vec<Arc<Version>>,
+    results: Results,
 }
 
 /// One call in the ancestry of the script's kernel.
@@ -33,36 +40,28 @@ pub struct StepInfo {
 
 impl Document {
     pub fn new(source: &str) -> Self {
-        Self::with_types(source, &[])
+        Self::default().edited(source)
     }
 
-    /// Arguments whose types the script leaves open take them from `inputs`.
-    pub(crate) fn with_types(source: &str, inputs: &[(Name, Dtype)]) -> Self {
-        let script = script::evaluate(source);
+    /// The same as [`Document::new`], but it keeps every result of this document that the edit does not reach.
+    pub fn edited(&self, source: &str) -> Self {
+        self.followed_by(source.into(), Arc::new(script::evaluate(source)), &[])
+    }
+
+    /// The same script, in which arguments whose types it leaves open take them from `inputs`.
+    pub(crate) fn with_types(&self, inputs: &[(Name, Dtype)]) -> Self {
+        self.followed_by(self.source.clone(), self.script.clone(), inputs)
+    }
+
+    fn followed_by(&self, source: Arc<str>, script: Arc<Script>, inputs: &[(Name, Dtype)]) -> Self {
         let mut diagnostics = script.diagnostics.clone();
-        let mut types = Vec::new();
-        if let Some(last) = script.steps.last() {
-            let mut kernel = Kernel::clone(&last.kernel);
-            let given =
-                script.given_arrays.iter().filter_map(|(name, dtype, _)| Some((*name, dtype.clone()?)));
-            let mut given: Vec<_> = inputs.iter().cloned().chain(given).collect();
-            given.retain(|(name, _)| kernel.variable(name).is_some_and(|it| it.temporary().is_none()));
-            kernel.give_types(&given);
-            let open = types_in(&kernel);
-            // A failure here recurs when the step is scheduled, and is reported then.
-            let inferred = budget::stage("finding this kernel's types", || {
-                ir::rewrite::inline::inline_all(&mut kernel)?;
-                typed::infer(&mut kernel, true, &mut diagnostics)
-            });
-            types = if inferred.is_ok() { types_in(&kernel) } else { open };
-        }
-        let mut versions: Vec<Arc<Version>> = Vec::new();
-        for (number, step) in script.steps.iter().enumerate() {
-            let parents = step.parents.iter().map(|&parent| versions[parent].clone()).collect();
-            let form = Arc::new(Form::new(step.kernel.clone(), types.clone()));
-            versions.push(Arc::new(Version::new(number, step.span, step.defines, parents, form)));
-        }
-        Self { script, diagnostics, versions }
+        let types = Types::of(&script, inputs, &mut diagnostics);
+        let results = self.results.carried_to(&script, &types, Shift::between(&self.source, &source));
+        Self { source, script, diagnostics, results }
+    }
+
+    pub fn source(&self) -> &str {
+        &self.source
     }
 
     /// The errors, warnings and notes of evaluating the script. After an error, the steps before it remain.
@@ -99,12 +98,13 @@ impl Document {
 
     /// The code for a step. It computes no verdicts.
     pub fn generate(&self, step: usize, target: Target) -> Result<Code> {
-        let scheduled = self.scheduled(step)?;
-        let mut code = lower(&scheduled, target)
-            .and_then(|program| emit(&program))
-            .map_err(|error| error.or_at(self.script.steps[step].span))?;
-        code.notes.splice(0..0, scheduled.notes.iter().cloned());
-        Ok(code)
+        let generate = |form: &Form| {
+            let scheduled = form.scheduled()?;
+            let mut code = emit(&lower(scheduled, target)?)?;
+            code.notes.splice(0..0, scheduled.notes.iter().cloned());
+            Ok(code)
+        };
+        self.at(step, |form| self.results.products[step].code(target).get_or_init(|| generate(form)).clone())
     }
 
     /// A script for real loopy that computes what this step does.
@@ -117,9 +117,9 @@ impl Document {
     }
 
     pub(crate) fn version(&self, step: usize) -> Result<&Arc<Version>> {
-        let count = self.versions.len();
+        let count = self.results.versions.len();
         let none = || Diagnostic::error(Span::NONE, format!("the script has only {count} steps"));
-        self.versions.get(step).ok_or_else(none)
+        self.results.versions.get(step).ok_or_else(none)
     }
 
     /// Asks something of a step's kernel. An error with no place of its own is placed at the step.
@@ -138,8 +138,4 @@ impl Document {
         let span = self.script.steps.get(step).map_or(Span::NONE, |step| step.span);
         budget::stage(doing, job).map_err(|error| error.or_at(span))
     }
-}
-
-fn types_in(kernel: &Kernel) -> Vec<(Name, Dtype)> {
-    kernel.variables.iter().filter_map(|variable| Some((variable.name, variable.dtype.clone()?))).collect()
 }

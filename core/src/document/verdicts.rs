@@ -12,17 +12,18 @@ impl Document {
     /// A verdict for every step, and all diagnostics.
     pub fn check(&self) -> Report {
         let mut report = Report { steps: Vec::new(), diagnostics: self.diagnostics().to_vec() };
-        let broken = self.versions.last().map_or(&[][..], |last| last.broken());
-        for version in &self.versions {
+        let broken = self.results.versions.last().map_or(&[][..], |last| last.broken());
+        for version in &self.results.versions {
             let judgement = version.judgement();
             let repaired = judgement.verdict == Verdict::Changes && !broken.contains(&version.number);
             report.steps.push(Judgement { repaired, ..judgement.clone() });
             // What keeps the last step from being scheduled is an error, and is reported below.
-            let is_told = judgement.verdict == Verdict::Pending && version.number + 1 == self.versions.len();
+            let is_told =
+                judgement.verdict == Verdict::Pending && version.number + 1 == self.results.versions.len();
             report.diagnostics.extend(version.diagnostic().filter(|_| !repaired && !is_told).cloned());
         }
         match self.last_step().and_then(|last| self.version(last)) {
-            Ok(last) => add_faults(last, &mut report.diagnostics),
+            Ok(last) => self.add_faults(last, &mut report.diagnostics),
             Err(error) if !report.diagnostics.iter().any(Diagnostic::is_error) => {
                 report.diagnostics.push(error)
             }
@@ -30,6 +31,16 @@ impl Document {
         }
         report.diagnostics.order_by_key(|diagnostic| diagnostic.span.start);
         report
+    }
+
+    fn add_faults(&self, last: &Version, diagnostics: &mut Vec<Diagnostic>) {
+        let find = || faults(&last.form).unwrap_or_else(|error| vec![error]);
+        for found in self.results.products[last.number].faults.get_or_init(find) {
+            let found = found.clone().or_at(last.span);
+            if !diagnostics.contains(&found) {
+                diagnostics.push(found);
+            }
+        }
     }
 
     /// An error for each access that is proved out of bounds, and a warning for each that may be.
@@ -49,26 +60,21 @@ impl Document {
     }
 
     pub(crate) fn judgement(&self, step: usize) -> &Judgement {
-        self.versions[step].judgement()
+        self.results.versions[step].judgement()
     }
 
     /// The step that says what `step` should compute.
     pub fn baseline(&self, step: usize) -> usize {
-        self.versions.get(step).or(self.versions.last()).map_or(0, |version| version.baseline())
-    }
-}
-
-fn add_faults(last: &Version, diagnostics: &mut Vec<Diagnostic>) {
-    for found in faults(&last.form).unwrap_or_else(|error| vec![error]) {
-        let found = found.or_at(last.span);
-        if !diagnostics.contains(&found) {
-            diagnostics.push(found);
-        }
+        self.results
+            .versions
+            .get(step)
+            .or(self.results.versions.last())
+            .map_or(0, |version| version.baseline())
     }
 }
 
 /// What is wrong with a kernel itself, whatever steps led to it.
-fn faults(form: &Form) -> Result<Vec<Diagnostic>> {
+pub(crate) fn faults(form: &Form) -> Result<Vec<Diagnostic>> {
     let scheduled = form.scheduled()?;
     let mut found = scheduled.notes.clone();
     found.extend(lower(scheduled, Target::OpenCl).err().filter(|error| error.cause != Cause::Target));

@@ -45,9 +45,10 @@ pub fn gather(
     mut given: Arrays,
 ) -> Result<(Values, Lengths, Arrays)> {
     let kernel = &scheduled.kernel;
-    let value_named = |name: &str| kernel.variable(name).filter(|variable| variable.is_value());
+    let value_named =
+        |name: &str| kernel.variable(&base::Name::new(name)).filter(|variable| variable.is_value());
     for (name, array) in &mut given {
-        let Some(variable) = kernel.variable(name) else { continue };
+        let Some(variable) = kernel.variable(&base::Name::new(name)) else { continue };
         if array.shape.len() != variable.axes.len() {
             return Err(wrong_rank(array, variable));
         }
@@ -56,7 +57,7 @@ pub fn gather(
         }
     }
     for (name, &value) in &request.params {
-        let Some(variable) = kernel.variable(name) else {
+        let Some(variable) = kernel.variable(&base::Name::new(name)) else {
             sizes::check_assumptions(kernel, &Values::from([(Name::new(name), value as i64)]))?;
             continue;
         };
@@ -81,7 +82,10 @@ pub fn gather(
         given.iter().filter_map(integer).collect()
     };
     let shaped = given.iter().filter_map(|(name, array)| {
-        Some(lengths_of(kernel.variable(name)?, array.shape.iter().map(|&length| length as i64)))
+        Some(lengths_of(
+            kernel.variable(&base::Name::new(name))?,
+            array.shape.iter().map(|&length| length as i64),
+        ))
     });
     let lengths: Lengths = shaped.flatten().collect();
     let mut values = integers(&given);

@@ -48,7 +48,7 @@ impl Run {
     pub fn new(source: &str, step: Option<usize>, request: &Request, given: Arrays) -> Result<Run> {
         let types: Vec<(Name, Dtype)> =
             given.iter().map(|(name, array)| (Name::new(name), offered_type(array))).collect();
-        let document = Rc::new(Document::with_types(source, &types));
+        let document = Rc::new(Document::new(source).with_types(&types));
         let step = step.map_or_else(|| document.last_step(), Ok)?;
         let scheduled = document.scheduled(step)?;
         if let Some(error) = document.check_bounds(step)?.into_iter().find(Diagnostic::is_error) {

@@ -2,6 +2,7 @@
 
 mod batches;
 mod budget;
+mod edits;
 mod export;
 mod import;
 mod steps;

@@ -23,7 +23,7 @@ pub fn main(options: &Options) -> Done {
     let (report, infos) = (document.check(), document.steps());
     let (text, steps) = (source.text(), (1..).zip(infos.iter().zip(&report.steps)));
     if options.json {
-        say_json(&document.json(text, &report))?;
+        say_json(&document.json())?;
     } else {
         let rows: Vec<_> =
             steps.map(|(number, (info, judgement))| row(text, number, info, judgement)).collect();

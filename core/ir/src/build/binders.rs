@@ -63,10 +63,11 @@ fn balanced(function: &str, args: &[&Expr]) -> Expr {
 
 /// Fills in the domains and origins of all reductions and sub-arrays.
 pub fn bound(kernel: &mut Kernel, domains: &Domains) -> Result<()> {
-    let mut binder = Binder { kernel, domains, root: Name::new(""), count: 0, uses: BTreeMap::new() };
+    let mut binder =
+        Binder { kernel, domains, origin: Origin::new(kernel.name, &[]), count: 0, uses: BTreeMap::new() };
     let mut statements = kernel.statements.clone();
     for statement in &mut statements {
-        (binder.root, binder.count) = (statement.id, 0);
+        (binder.origin, binder.count) = (statement.origin.clone(), 0);
         let around = statement.inames.clone();
         for expr in statement.exprs_mut() {
             *expr = binder.fill(expr, &around)?;
@@ -77,7 +78,7 @@ pub fn bound(kernel: &mut Kernel, domains: &Domains) -> Result<()> {
     while let Some(at) = rules.iter().position(|rule| binder.uses.get(&rule.name) != filled.get(&rule.name)) {
         let rule = &mut rules[at];
         let around = binder.uses.get(&rule.name).cloned().unwrap_or_default();
-        (binder.root, binder.count) = (Name::new(format!("{}()", rule.name)), 0);
+        (binder.origin, binder.count) = (Origin::new(Name::new(format!("{}()", rule.name)), &[]), 0);
         rule.body = binder.fill(&rule.body, &Vec::from_iter(around.iter().cloned()))?;
         filled.insert(rule.name, around);
     }
@@ -89,7 +90,7 @@ struct Binder<'a> {
     kernel: &'a Kernel,
     domains: &'a Domains,
     /// What the reductions are numbered after, and how many there have been.
-    root: Name,
+    origin: Origin,
     count: usize,
     /// The inames that are around every use of each rule so far.
     uses: BTreeMap<Name, BTreeSet<Name>>,
@@ -115,7 +116,7 @@ impl Binder<'_> {
             self.check(iname, &inside[..around.len() + at], &inside, expr)?;
         }
         let domain = self.domains.project_within(own, around).map_err(|error| error.or_at(expr.span))?;
-        let origin = Origin::new(Name::new(format!("{}/{}", self.root, self.count)), own);
+        let origin = self.origin.part(self.count, own);
         self.count += usize::from(matches!(expr.kind(), ExprKind::Reduce(_)));
         let mut kind = expr.try_map(&mut |child| self.fill(child, &inside))?.kind().clone();
         match &mut kind {

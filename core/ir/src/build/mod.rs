@@ -23,7 +23,7 @@ use base::{Diagnostic, Name, Result, Span};
 
 use self::declaration::Declaration;
 use self::domains::Domains;
-use crate::kernel::{Action, Dtype, Expr, ExprKind, Iname, Kernel, Role, Statement, Tag};
+use crate::kernel::{Action, Dtype, Expr, ExprKind, Iname, Kernel, Role, Roster, Statement, Tag};
 use crate::notation::{Domain, Instruction, Listing, Text, parse_domain};
 
 #[derive(Default)]
@@ -56,9 +56,9 @@ pub fn build(name: Name, mut source: Source, span: Span, notes: &mut Vec<Diagnos
     let mut kernel = Kernel {
         name,
         inames: domains.inames().map(|iname| Iname::new(iname.name, Tag::None, iname.span)).collect(),
-        variables: Vec::new(),
+        variables: Roster::default(),
         statements: instructions.iter().zip(ids(instructions)?).map(statement).collect(),
-        rules: source.listing.rules.clone(),
+        rules: source.listing.rules.clone().into(),
         assumptions: source.assumptions.clone(),
         nestings: Vec::new(),
         priorities: Vec::new(),

@@ -147,6 +147,11 @@ pub enum ReduceOp {
 }
 
 impl ExprKind {
+    /// The sign of a float, which alone tells the two zeros apart.
+    fn is_negative(&self) -> bool {
+        matches!(self, Self::Real { value, .. } | Self::Imaginary(value) if value.is_sign_negative())
+    }
+
     fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
         use ExprKind::*;
         match self {
@@ -169,7 +174,10 @@ impl ExprKind {
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.node, &other.node)
-            || (self.size() == other.size() && budget::affords(1) && self.kind() == other.kind())
+            || (self.size() == other.size()
+                && budget::affords(1)
+                && self.kind() == other.kind()
+                && self.kind().is_negative() == other.kind().is_negative())
     }
 }
 

@@ -12,6 +12,7 @@ mod layout;
 mod print;
 mod query;
 mod rewrite;
+mod roster;
 mod rules;
 mod sameness;
 mod statement;
@@ -31,19 +32,21 @@ pub use expr::{BinaryOp, Expr, ExprKind, ReduceOp, Reduction, UnaryOp};
 
 pub use query::Access;
 pub use rewrite::Reindexing;
+pub use roster::{Roster, Row};
 pub use statement::{Action, BarrierKind, Origin, Role, Statement};
 pub use variable::{Axis, Former, Layout, Space, Temporary, Variable, VariableKind};
 
-#[derive(Clone, Debug, PartialEq)]
+/// Two are equal if they differ only in where things were written, and so are their parts.
+#[derive(Clone, Debug)]
 pub struct Kernel {
     pub name: Name,
-    pub inames: Vec<Iname>,
+    pub inames: Roster<Iname>,
     /// Arguments in their order, and temporaries.
-    pub variables: Vec<Variable>,
+    pub variables: Roster<Variable>,
     /// In text order, which settles what dependencies and priorities leave open.
-    pub statements: Vec<Statement>,
-    pub rules: Vec<Rule>,
-    /// What is known of the value arguments.
+    pub statements: Roster<Statement>,
+    pub rules: Roster<Rule>,
+    /// What is known of the value arguments, and the values of sizes that have been fixed.
     pub assumptions: Basic,
     /// The nestings that `for` blocks wrote, each outermost first.
     pub nestings: Vec<Vec<Name>>,
@@ -56,7 +59,7 @@ pub struct Kernel {
     pub span: Span,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Iname {
     pub name: Name,
     pub tag: Tag,
@@ -86,7 +89,7 @@ pub enum Tag {
     Vec,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Priority {
     /// Outermost first.
     pub inames: Vec<Name>,
@@ -94,7 +97,7 @@ pub struct Priority {
 }
 
 /// A substitution rule, `name(parameters) := body`. Every use is an [`ExprKind::Call`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Rule {
     pub name: Name,
     pub parameters: Vec<Name>,
@@ -115,6 +118,30 @@ impl Kernel {
     pub fn has_output(&self) -> bool {
         let mut written = self.statements.iter().flat_map(Statement::targets).filter_map(Expr::variable);
         written.any(|name| self.variable(name).is_some_and(|variable| variable.temporary().is_none()))
+    }
+}
+
+impl Row for Iname {
+    fn key(&self) -> Name {
+        self.name
+    }
+}
+
+impl Row for Variable {
+    fn key(&self) -> Name {
+        self.name
+    }
+}
+
+impl Row for Statement {
+    fn key(&self) -> Name {
+        self.id
+    }
+}
+
+impl Row for Rule {
+    fn key(&self) -> Name {
+        self.name
     }
 }
 

@@ -21,48 +21,47 @@ pub struct Access {
 }
 
 impl Kernel {
-    pub fn iname(&self, name: &str) -> Option<&Iname> {
-        budget::spend(self.inames.len() / 2);
-        self.inames.iter().find(|iname| iname.name == *name)
+    pub fn iname(&self, name: &Name) -> Option<&Iname> {
+        self.inames.named(name)
     }
-    pub fn iname_mut(&mut self, name: &str) -> Option<&mut Iname> {
-        self.inames.iter_mut().find(|iname| iname.name == *name)
+    pub fn iname_mut(&mut self, name: &Name) -> Option<&mut Iname> {
+        self.inames.named_mut(name)
     }
-    pub fn variable(&self, name: &str) -> Option<&Variable> {
-        budget::spend(self.variables.len() / 2);
-        self.variables.iter().find(|variable| variable.name == *name)
+    pub fn variable(&self, name: &Name) -> Option<&Variable> {
+        self.variables.named(name)
     }
-    pub fn variable_mut(&mut self, name: &str) -> Option<&mut Variable> {
-        self.variables.iter_mut().find(|variable| variable.name == *name)
+    pub fn variable_mut(&mut self, name: &Name) -> Option<&mut Variable> {
+        self.variables.named_mut(name)
     }
-    pub fn statement(&self, id: &str) -> Option<&Statement> {
-        budget::spend(self.statements.len() / 2);
-        self.statements.iter().find(|statement| statement.id == *id)
+    pub fn statement(&self, id: &Name) -> Option<&Statement> {
+        self.statements.named(id)
     }
-    pub fn rule(&self, name: &str) -> Option<&Rule> {
-        budget::spend(self.rules.len() / 2);
-        self.rules.iter().find(|rule| rule.name == *name)
+    pub fn rule(&self, name: &Name) -> Option<&Rule> {
+        self.rules.named(name)
     }
-    pub fn tag(&self, iname: &str) -> Tag {
+    pub fn tag(&self, iname: &Name) -> Tag {
         self.iname(iname).map_or(Tag::None, |iname| iname.tag)
     }
 
     /// The iname that a script names at `span`, or an error with a suggestion.
-    pub fn find_iname(&self, name: &str, span: Span) -> Result<&Iname> {
+    pub fn find_iname(&self, name: &Name, span: Span) -> Result<&Iname> {
         self.iname(name).ok_or_else(|| {
             Diagnostic::unknown(span, "iname", name, self.inames.iter().map(|iname| &iname.name))
         })
     }
 
     /// The variable that a script names at `span`, or an error with a suggestion.
-    pub fn find_variable(&self, name: &str, span: Span) -> Result<&Variable> {
+    pub fn find_variable(&self, name: &Name, span: Span) -> Result<&Variable> {
         let known = self.variables.iter().map(|variable| &variable.name);
         self.variable(name).ok_or_else(|| Diagnostic::unknown(span, "variable", name, known))
     }
 
-    /// Whether an iname, variable or rule has this name.
-    pub fn has_name(&self, name: &str) -> bool {
-        self.iname(name).is_some() || self.variable(name).is_some() || self.rule(name).is_some()
+    /// Whether an iname, variable or rule has this name, or a size that has been fixed.
+    pub fn has_name(&self, name: &Name) -> bool {
+        self.iname(name).is_some()
+            || self.variable(name).is_some()
+            || self.rule(name).is_some()
+            || self.assumptions.mentions(name)
     }
 
     pub fn fresh_name(&self, base: &str) -> Name {
@@ -292,7 +291,7 @@ impl Kernel {
     }
 
     /// Whether `later` depends on `earlier`, directly or through other statements.
-    pub fn depends_on(&self, later: &Statement, earlier: &str) -> bool {
+    pub fn depends_on(&self, later: &Statement, earlier: &Name) -> bool {
         let mut pending: Vec<&Name> = later.depends_on.iter().collect();
         let mut seen = BTreeSet::new();
         while let Some(id) = pending.pop().filter(|_| budget::affords(4)) {

@@ -43,7 +43,7 @@ fn shortened(expr: &Expr, point: &[(Name, Expr)]) -> Expr {
 impl Origin {
     fn substitute(&self, with: Replacement) -> Result<Origin> {
         let point = self.point.iter().map(|(name, expr)| Ok((*name, expr.substitute(with)?.simplified())));
-        Ok(Origin { root: self.root, point: point.collect::<Result<_>>()? })
+        Ok(Origin { point: point.collect::<Result<_>>()?, ..*self })
     }
 }
 

@@ -5,7 +5,7 @@ use base::{Name, Span, budget};
 
 use super::Expr;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Statement {
     pub id: Name,
     pub action: Action,
@@ -71,13 +71,20 @@ pub enum Role {
 pub struct Origin {
     /// The id that the statement had when it was made. Reductions are numbered after it: `insn/0`.
     pub root: Name,
+    /// The root of the statement that it is, or whose reduction it is part of.
+    pub owner: Name,
     /// Each first iname, as an expression of today's.
     pub point: Vec<(Name, Expr)>,
 }
 
 impl Origin {
     pub fn new(root: Name, inames: &[Name]) -> Self {
-        Self { root, point: inames.iter().map(|iname| (*iname, Expr::var(iname))).collect() }
+        Self { root, owner: root, point: inames.iter().map(|iname| (*iname, Expr::var(iname))).collect() }
+    }
+
+    /// The origin of a part of this one's work, such as a reduction, which runs in `inames`.
+    pub fn part(&self, label: impl std::fmt::Display, inames: &[Name]) -> Self {
+        Self { owner: self.owner, ..Self::new(Name::new(format!("{}/{label}", self.root)), inames) }
     }
 }
 
@@ -135,7 +142,7 @@ impl Statement {
         self.predicates.iter_mut().chain(assignment.into_iter().flatten())
     }
 
-    pub fn writes(&self, variable: &str) -> bool {
+    pub fn writes(&self, variable: &Name) -> bool {
         budget::spend(1);
         self.targets().iter().any(|target| target.variable().is_some_and(|name| name == variable))
     }

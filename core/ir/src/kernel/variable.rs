@@ -6,7 +6,7 @@ use base::{Name, Span};
 
 use super::{Dtype, Expr};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub struct Variable {
     pub name: Name,
     pub kind: VariableKind,
@@ -175,6 +175,16 @@ impl Variable {
     }
 
     /// The expressions in its shape, strides and offset, and in those of what it was.
+    pub fn exprs(&self) -> impl Iterator<Item = &Expr> {
+        let axes = self.axes.iter().flat_map(|axis| {
+            let stride = if let Layout::Stride(stride) = &axis.layout { Some(stride) } else { None };
+            axis.length.iter().chain(stride)
+        });
+        let former =
+            self.former.iter().flat_map(|former| former.shape.iter().flatten().chain(&former.indices));
+        axes.chain(&self.offset).chain(former)
+    }
+
     pub fn exprs_mut(&mut self) -> impl Iterator<Item = &mut Expr> {
         let axes = self.axes.iter_mut().flat_map(|axis| {
             let stride = if let Layout::Stride(stride) = &mut axis.layout { Some(stride) } else { None };

@@ -16,13 +16,16 @@ const TYPICAL_SIZE: i64 = 1000;
 
 /// Settles every `l.auto`. An iname that finds no axis becomes a sequential loop.
 pub fn assign_auto_axes(kernel: &mut Kernel) -> Result<()> {
+    if kernel.inames.iter().all(|iname| iname.tag != Tag::AutoLocal) {
+        return Ok(());
+    }
     for at in 0..kernel.statements.len() {
-        let statement = kernel.statements[at].clone();
-        let mut automatic = statement.inames.clone();
-        automatic.retain(|iname| kernel.tag(iname) == Tag::AutoLocal);
+        let inames = kernel.statements[at].inames.iter().copied();
+        let automatic: Vec<Name> = inames.filter(|iname| kernel.tag(iname) == Tag::AutoLocal).collect();
         if automatic.is_empty() {
             continue;
         }
+        let statement = kernel.statements[at].clone();
         let axes =
             if can_be_shared(kernel, &statement)? { free_axes(kernel, &statement)? } else { Vec::new() };
         let loops = by_stride(kernel, &statement, &automatic)?;

@@ -79,6 +79,7 @@ pub fn prefix_origins(kernel: &mut Kernel, prefix: &str) {
         let longer = |name: &Name| Name::new(format!("{prefix}.{name}"));
         Origin {
             root: longer(&origin.root),
+            owner: longer(&origin.owner),
             point: origin.point.iter().map(|(name, value)| (longer(name), value.clone())).collect(),
         }
     };

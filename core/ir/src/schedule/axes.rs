@@ -31,11 +31,11 @@ pub fn place(kernel: &mut Kernel, body: &mut [Node]) -> Result<Vec<Vec<(Name, Af
                     .map(|axis| Iname::new(local_var(axis), Tag::Local(axis as u8), Span::NONE)),
             )
             .collect();
+        let mut statements = std::mem::take(&mut kernel.statements);
         for at in statements_in(&launch.body) {
-            let mut statement = kernel.statements[at].clone();
-            onto_axes(kernel, &mut statement, &mut coordinates[at], &axes, &own, host)?;
-            kernel.statements[at] = statement;
+            onto_axes(kernel, &mut statements[at], &mut coordinates[at], &axes, &own, host)?;
         }
+        kernel.statements = statements;
         launch.grid = grid(&axes);
         (launch.groups, launch.local) = (axes.groups, axes.local);
         let new: Vec<Iname> = own.into_iter().filter(|position| !positions.contains(position)).collect();
@@ -67,9 +67,9 @@ fn onto_axes(
     };
     // The base of a local iname may depend on a group iname.
     let value = |iname: &Name| Some(value(iname)?.substitute(&value));
-    statement.substitute(&|iname| Some(Expr::from(&value(iname)?)))?;
-    for (_, coordinate) in coordinates {
-        *coordinate = coordinate.substitute(&value);
+    if statement.inames.iter().any(|iname| kernel.tag(iname).is_hardware()) {
+        statement.substitute(&|iname| Some(Expr::from(&value(iname)?)))?;
+        coordinates.iter_mut().for_each(|(_, coordinate)| *coordinate = coordinate.substitute(&value));
     }
     let loops =
         statement.inames.iter().filter(|iname| !kernel.tag(iname).is_hardware() && !host.contains(iname));

@@ -79,7 +79,7 @@ pub(super) fn settle(kernel: &mut Kernel, body: &[Node]) -> Result<()> {
                 .because(Cause::Incomplete)
                 .hint("add `knl = lp.save_and_reload_temporaries(knl)`"));
         }
-        super::storage::set_space(kernel, &name, Space::Global);
+        kernel.variables[at].temporary_mut().into_iter().for_each(|it| it.space = Some(Space::Global));
     }
     Ok(())
 }

@@ -6,6 +6,7 @@ mod crossing;
 mod nesting;
 mod order;
 mod priorities;
+mod sharing;
 mod storage;
 mod tree;
 
@@ -14,7 +15,7 @@ pub use tree::{GroupAxis, Launch, Loop, Node, Scheduled, group_var, local_var, s
 
 use base::{Diagnostic, Result};
 
-use crate::kernel::{Action, Expr, ExprKind, Kernel};
+use crate::kernel::{Action, Expr, ExprKind, Kernel, Roster, Statement};
 use crate::rewrite::auto_axes::assign_auto_axes;
 use crate::rewrite::inline::inline_all;
 use crate::rewrite::realize::{EXTREMES, realize};
@@ -25,7 +26,7 @@ pub fn schedule(kernel: &Kernel) -> Result<Scheduled> {
     let mut kernel = made_plain(kernel, &mut notes)?;
     let mut body = arrange(&mut kernel, &mut notes)?;
     crossing::settle(&mut kernel, &body)?;
-    storage::share(&mut kernel, &mut notes);
+    sharing::share(&mut kernel, &mut notes);
     storage::name_unknown_lengths(&mut kernel);
     let coordinates = axes::place(&mut kernel, &mut body)?;
     barriers::insert(&kernel, &mut body)?;
@@ -43,14 +44,11 @@ pub fn schedule(kernel: &Kernel) -> Result<Scheduled> {
 fn made_plain(kernel: &Kernel, notes: &mut Vec<Diagnostic>) -> Result<Kernel> {
     let mut kernel = kernel.clone();
     inline_all(&mut kernel)?;
-    for at in 0..kernel.statements.len() {
-        let expanded = kernel.statements[at]
-            .exprs()
-            .map(|expr| kernel.expand_rules(expr))
-            .collect::<Result<Vec<_>>>()?;
-        kernel.statements[at].exprs_mut().zip(expanded).for_each(|(expr, expanded)| *expr = expanded);
+    let mut statements = std::mem::take(&mut kernel.statements);
+    for expr in statements.iter_mut().flat_map(Statement::exprs_mut) {
+        *expr = kernel.expand_rules(expr)?;
     }
-    kernel.rules.clear();
+    (kernel.statements, kernel.rules) = (statements, Roster::default());
     typed::infer(&mut kernel, true, notes)?;
     assign_auto_axes(&mut kernel)?;
     realize(&mut kernel, &|_| true, None)?;
@@ -63,10 +61,8 @@ fn type_extremes(kernel: &mut Kernel) {
     for statement in &mut kernel.statements {
         let Action::Assign { targets, value, .. } = &mut statement.action else { continue };
         let target = targets.first().and_then(Expr::variable);
-        let accumulator = kernel
-            .variables
-            .iter()
-            .find(|variable| Some(&variable.name) == target && variable.is_accumulator());
+        let accumulator =
+            target.and_then(|name| kernel.variables.named(name)).filter(|it| it.is_accumulator());
         let Some(dtype) = accumulator.and_then(|variable| variable.dtype.as_ref()) else { continue };
         *value = value.rewrite(&mut |node| match node.kind() {
             ExprKind::Call { function, .. } if EXTREMES.contains(&function.as_str()) => {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::sorting::Sorting;
 use base::{Cause, Diagnostic, Name, Result, budget};
 
+use super::priorities::{Members, account_for, pairs};
 use crate::kernel::{Action, Kernel, Tag};
 
 /// The most inames that one statement may run in.
@@ -35,20 +36,17 @@ pub fn settle(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) -> Result<()> {
     }
     widen_barriers(kernel)?;
 
-    let mut members: BTreeMap<&Name, BTreeSet<usize>> = BTreeMap::new();
-    let mut together = Vec::new();
+    let mut members = Members::new();
+    let (mut together, mut is_together) = (Vec::new(), BTreeSet::new());
     for (at, statement) in kernel.statements.iter().enumerate() {
+        statement.inames.iter().for_each(|iname| members.entry(*iname).or_default().push(at));
         let loops: Vec<&Name> =
             statement.inames.iter().filter(|iname| !kernel.tag(iname).is_hardware()).collect();
-        for iname in &loops {
-            members.entry(iname).or_default().insert(at);
-        }
-        budget::spend(loops.len().pow(2) * together.len() / 16);
+        budget::spend(4 * loops.len().pow(2));
         budget::check()?;
-        let new: Vec<(&Name, &Name)> =
-            pairs(&loops).map(|(a, b)| (*a, *b)).filter(|pair| !together.contains(pair)).collect();
-        together.extend(new);
+        together.extend(pairs(&loops).map(|(a, b)| (*a, *b)).filter(|pair| is_together.insert(*pair)));
     }
+    let is_loop = |iname: &Name| members.contains_key(iname) && !kernel.tag(iname).is_hardware();
     let either_way = || together.iter().flat_map(|&(a, b)| [(a, b), (b, a)]);
     let is_vec = |iname: &Name| kernel.tag(iname) == Tag::Vec;
     let is_lane = |iname: &Name| kernel.tag(iname).is_lane();
@@ -58,20 +56,18 @@ pub fn settle(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) -> Result<()> {
     refuse_contrary_priorities(kernel, &order)?;
     order.wish(either_way().filter(|(outer, inner)| !is_vec(outer) && is_vec(inner)));
     for priority in kernel.priorities.iter().rev() {
-        order.wish(
-            pairs(&priority.inames)
-                .filter(|(outer, inner)| members.contains_key(outer) && members.contains_key(inner)),
-        );
+        order.wish(pairs(&priority.inames).filter(|(outer, inner)| is_loop(outer) && is_loop(inner)));
     }
     order.wish(either_way().filter(|(outer, inner)| !is_lane(outer) && is_lane(inner)));
     let written = kernel.nestings.iter().flat_map(|nest| pairs(nest));
     order.wish(
         written
-            .take_while(|_| budget::affords(together.len() / 4))
-            .filter(|pair| either_way().any(|other| other == *pair)),
+            .take_while(|_| budget::affords(8))
+            .filter(|&(a, b)| is_together.contains(&(a, b)) || is_together.contains(&(b, a))),
     );
     order.wish(either_way().filter(|(outer, inner)| {
-        members[outer].len() > members[inner].len() && members[outer].is_superset(&members[inner])
+        let (outer, inner) = (&members[*outer], &members[*inner]);
+        outer.len() > inner.len() && inner.iter().all(|at| outer.binary_search(at).is_ok())
     }));
     order.wish(together.iter().copied());
 
@@ -83,23 +79,19 @@ pub fn settle(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) -> Result<()> {
     };
     let nests: Vec<Vec<Name>> = kernel.statements.iter().map(|statement| sorted(&statement.inames)).collect();
     kernel.statements.iter_mut().zip(nests).for_each(|(statement, nest)| statement.inames = nest);
-    super::priorities::account_for(kernel, notes)
+    account_for(kernel, &members, notes)
 }
 
-pub(super) fn pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
-    items
-        .iter()
-        .enumerate()
-        .flat_map(move |(at, outer)| items[at + 1..].iter().map(move |inner| (outer, inner)))
-}
-
-/// A partial order, kept transitively closed: for each iname, those inside it.
+/// A partial order, kept transitively closed.
 #[derive(Default)]
-struct Order(BTreeMap<Name, BTreeSet<Name>>);
+struct Order {
+    inside: BTreeMap<Name, BTreeSet<Name>>,
+    outside: BTreeMap<Name, Vec<Name>>,
+}
 
 impl Order {
     fn has(&self, outer: &Name, inner: &Name) -> bool {
-        self.0.get(outer).is_some_and(|inside| inside.contains(inner))
+        self.inside.get(outer).is_some_and(|inside| inside.contains(inner))
     }
 
     /// Adds each pair, outer first, that does not contradict the order so far.
@@ -108,13 +100,16 @@ impl Order {
             if outer == inner || self.has(inner, outer) || self.has(outer, inner) {
                 continue;
             }
-            let below: Vec<Name> = self.0.get(inner).into_iter().flatten().chain([inner]).cloned().collect();
-            budget::spend(self.0.len() * (4 + below.len()));
-            self.0.entry(*outer).or_default();
-            for (_, inside) in
-                self.0.iter_mut().filter(|(name, inside)| *name == outer || inside.contains(outer))
-            {
-                inside.extend(below.iter().cloned());
+            let below: Vec<Name> =
+                self.inside.get(inner).into_iter().flatten().chain([inner]).copied().collect();
+            let above: Vec<Name> =
+                self.outside.get(outer).into_iter().flatten().chain([outer]).copied().collect();
+            budget::spend(4 * above.len() * below.len());
+            for high in above {
+                let inside = self.inside.entry(high).or_default();
+                for low in below.iter().filter(|low| inside.insert(**low)) {
+                    self.outside.entry(*low).or_default().push(high);
+                }
             }
         }
     }

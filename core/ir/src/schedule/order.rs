@@ -1,27 +1,30 @@
 //! The order of statements and loops, and the cut into launches.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base::sets::Set;
-use base::{Diagnostic, Name, Result, budget, quoted};
+use base::{Diagnostic, Name, Result, Span, budget, quoted};
 
 use super::tree::{Launch, Loop, Node, statements_in};
 use crate::kernel::{Action, BarrierKind, Kernel, Tag};
 
 /// The loop tree, once each statement's inames are sorted.
 pub fn launches(kernel: &Kernel) -> Result<Vec<Node>> {
-    let places: BTreeMap<&Name, usize> = kernel.statements.iter().map(|it| &it.id).zip(0..).collect();
-    let index = |id: &Name| places.get(id).copied();
     let tasks = kernel.statements.iter().map(|statement| {
         let mut loops: Vec<Name> =
             statement.inames.iter().filter(|iname| !kernel.tag(iname).is_hardware()).cloned().collect();
         let lanes = loops.split_off(
             loops.iter().rposition(|iname| !kernel.tag(iname).is_lane()).map_or(0, |last| last + 1),
         );
-        Task { loops, lanes, after: statement.depends_on.iter().filter_map(index).collect() }
+        let after = statement.depends_on.iter().filter_map(|id| kernel.statements.place(id)).collect();
+        Task { loops, lanes, after, followers: Vec::new() }
     });
-    let orderer = Orderer { kernel, tasks: tasks.collect() };
+    let mut tasks: Vec<Task> = tasks.collect();
+    for later in 0..tasks.len() {
+        tasks[later].after.clone().into_iter().for_each(|earlier| tasks[earlier].followers.push(later));
+    }
+    let orderer = Orderer { kernel, tasks };
     let nodes = orderer.nodes((0..kernel.statements.len()).collect(), 0)?;
     Ok(cut(kernel, nodes, &mut Vec::new()))
 }
@@ -30,7 +33,9 @@ struct Task {
     loops: Vec<Name>,
     /// Its innermost ilp and vec loops. These are wrapped around it alone.
     lanes: Vec<Name>,
+    /// The statements that it depends on, and those that depend on it.
     after: Vec<usize>,
+    followers: Vec<usize>,
 }
 
 struct Orderer<'a> {
@@ -38,64 +43,78 @@ struct Orderer<'a> {
     tasks: Vec<Task>,
 }
 
-/// A statement, or a loop and its statements, that could go next.
-struct Candidate {
-    members: Vec<usize>,
-    /// It leaves none of the loop's statements for later.
-    whole: bool,
+/// The statements that still wait in one loop body, in groups that would each make one node.
+#[derive(Default)]
+struct Waiting {
+    /// A loop's statements, or one statement by itself. Each is in text order.
+    groups: Vec<Vec<usize>>,
+    group_of: BTreeMap<usize, usize>,
 }
+
+/// The highest goes next: a loop that need not be entered again, then by priority, then in text order.
+type Rank = (bool, Option<i64>, Reverse<usize>);
 
 impl Orderer<'_> {
     /// Orders statements that share their first `depth` loops. A loop is entered once, with all its statements,
     /// unless a dependency that passes outside it forces a second entry.
-    fn nodes(&self, mut waiting: Vec<usize>, depth: usize) -> Result<Vec<Node>> {
+    fn nodes(&self, statements: Vec<usize>, depth: usize) -> Result<Vec<Node>> {
+        let mut waiting = self.grouped(statements, depth);
+        let mut ready: BTreeMap<Rank, (usize, Vec<usize>)> = BTreeMap::new();
+        let mut ranks: Vec<Option<Rank>> = vec![None; waiting.groups.len()];
+        let mut stale: BTreeSet<usize> = (0..waiting.groups.len()).collect();
         let mut nodes = Vec::new();
-        while !waiting.is_empty() {
-            budget::spend(waiting.len().pow(2) / 32);
-            let rank = |candidate: &Candidate| {
-                let priority = candidate.members.iter().map(|&at| self.kernel.statements[at].priority).max();
-                (candidate.whole, priority, Reverse(candidate.members[0]))
-            };
-            let next = self.candidates(&waiting, depth).into_iter().max_by_key(rank);
+        loop {
+            for group in std::mem::take(&mut stale) {
+                ranks[group].and_then(|rank| ready.remove(&rank));
+                let members = self.free_members(&waiting, group);
+                let priority = members.iter().map(|&at| self.kernel.statements[at].priority).max();
+                let is_whole = members.len() == waiting.groups[group].len();
+                ranks[group] = members.first().map(|&first| (is_whole, priority, Reverse(first)));
+                ready.extend(ranks[group].map(|rank| (rank, (group, members))));
+            }
             budget::check()?;
-            let Some(Candidate { members, .. }) = next else {
-                let ids = quoted(waiting.iter().map(|&at| &self.kernel.statements[at].id));
-                let message =
-                    format!("the dependencies among {ids} form a cycle, so none of them can run first");
-                return Err(Diagnostic::error(base::Span::NONE, message)
-                    .label(self.kernel.statements[waiting[0]].span, "this is one of them"));
-            };
-            waiting.retain(|at| !members.contains(at));
+            let Some((_, (group, members))) = ready.pop_last() else { break };
+            waiting.groups[group].retain(|at| members.binary_search(at).is_err());
+            members.iter().for_each(|at| _ = waiting.group_of.remove(at));
+            let followers = members.iter().flat_map(|&at| &self.tasks[at].followers);
+            stale.extend(followers.filter_map(|follower| waiting.group_of.get(follower)).chain([&group]));
             nodes.push(match self.tasks[members[0]].loops.get(depth) {
                 Some(iname) => self.wrap(iname, self.nodes(members, depth + 1)?),
                 None => self.leaf(members[0]),
             });
         }
-        Ok(nodes)
+        let stuck = || waiting.group_of.keys().map(|&at| &self.kernel.statements[at]);
+        let Some(first) = stuck().next() else { return Ok(nodes) };
+        let ids = quoted(stuck().map(|statement| &statement.id));
+        let message = format!("the dependencies among {ids} form a cycle, so none of them can run first");
+        Err(Diagnostic::error(Span::NONE, message).label(first.span, "this is one of them"))
     }
 
-    fn candidates(&self, waiting: &[usize], depth: usize) -> Vec<Candidate> {
-        let mut groups: Vec<(Option<&Name>, Vec<usize>)> = Vec::new();
-        for &at in waiting {
-            let head = self.tasks[at].loops.get(depth);
-            match groups.iter_mut().find(|(other, _)| head.is_some() && *other == head) {
-                Some((_, members)) => members.push(at),
-                None => groups.push((head, vec![at])),
+    fn grouped(&self, statements: Vec<usize>, depth: usize) -> Waiting {
+        let (mut waiting, mut of_loop) = (Waiting::default(), BTreeMap::new());
+        for at in statements {
+            let new = waiting.groups.len();
+            let group = self.tasks[at].loops.get(depth).map_or(new, |it| *of_loop.entry(it).or_insert(new));
+            waiting.groups.resize(new.max(group + 1), Vec::new());
+            waiting.groups[group].push(at);
+            waiting.group_of.insert(at, group);
+        }
+        waiting
+    }
+
+    /// The members of a group that wait for nothing outside it, not even through other members.
+    fn free_members(&self, waiting: &Waiting, group: usize) -> Vec<usize> {
+        let members = &waiting.groups[group];
+        let is_own = |at: &usize| Some(*waiting.group_of.get(at).filter(|_| budget::affords(4))? == group);
+        let waits = |at: &&usize| self.tasks[**at].after.iter().any(|earlier| is_own(earlier) == Some(false));
+        budget::spend(4 * members.len());
+        let (mut pending, mut held) = (Vec::from_iter(members.iter().filter(waits)), BTreeSet::new());
+        while let Some(at) = pending.pop() {
+            if held.insert(at) {
+                pending.extend(self.tasks[*at].followers.iter().filter(|it| is_own(it) == Some(true)));
             }
         }
-        let ready = groups.into_iter().filter_map(|(_, mut members)| {
-            let all = members.len();
-            let is_held = |at: usize, members: &[usize]| {
-                self.tasks[at].after.iter().take_while(|_| budget::affords(3)).any(|earlier| {
-                    waiting.binary_search(earlier).is_ok() && members.binary_search(earlier).is_err()
-                })
-            };
-            while let Some(held) = members.iter().position(|&at| is_held(at, &members)) {
-                members.remove(held);
-            }
-            (!members.is_empty()).then_some(Candidate { whole: members.len() == all, members })
-        });
-        ready.collect()
+        members.iter().filter(|at| !held.contains(at)).copied().collect()
     }
 
     fn leaf(&self, at: usize) -> Node {

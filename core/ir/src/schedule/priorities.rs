@@ -1,27 +1,36 @@
 //! Priorities that the nesting does not follow. Only a later priority may override one in silence.
 
+use std::collections::BTreeMap;
+
 use base::{Diagnostic, Name, Result};
 
-use super::nesting::pairs;
 use crate::kernel::{Action, BarrierKind, Iname, Kernel, Priority, Statement, Tag};
 
+/// For each iname, the statements that run in it, in their order.
+pub type Members = BTreeMap<Name, Vec<usize>>;
+
 /// Each statement's inames must be sorted already.
-pub fn account_for(kernel: &Kernel, notes: &mut Vec<Diagnostic>) -> Result<()> {
+pub fn account_for(kernel: &Kernel, members: &Members, notes: &mut Vec<Diagnostic>) -> Result<()> {
+    let holding = |a: &Iname, b: &Iname| {
+        let (in_one, other) = (members.get(&a.name).into_iter().flatten(), b.name);
+        in_one.map(|&at| &kernel.statements[at]).filter(move |it| it.inames.contains(&other))
+    };
+    // A loop around a global barrier does lie outside the hardware axes.
+    let is_on_host =
+        |iname: &Iname| holding(iname, iname).any(|it| it.action == Action::Barrier(BarrierKind::Global));
     // A step that copies a loop copies its priorities, which then still come from one line.
     for same_line in kernel.priorities.chunk_by(|a, b| a.span == b.span) {
         let named: Vec<Vec<&Iname>> = same_line.iter().map(|priority| inames(kernel, priority)).collect();
         let nested: Vec<(&Iname, &Iname)> = named
             .iter()
             .flat_map(|inames| pairs(inames))
-            .filter(|(outer, inner)| {
-                outer.name != inner.name && holding(kernel, outer, inner).next().is_some()
-            })
+            .filter(|(outer, inner)| outer.name != inner.name && holding(outer, inner).next().is_some())
             .map(|(outer, inner)| (*outer, *inner))
             .collect();
         let span = same_line[0].span;
         let is_earlier = |iname: &Iname| iname.span.start <= span.start;
         let is_reversed = |&&(outer, inner): &&(&Iname, &Iname)| {
-            holding(kernel, outer, inner).any(|it| depth(it, &inner.name) < depth(it, &outer.name))
+            holding(outer, inner).any(|it| depth(it, &inner.name) < depth(it, &outer.name))
         };
         let reversed = || nested.iter().filter(is_reversed).filter(|(outer, _)| !outer.tag.is_hardware());
 
@@ -41,7 +50,7 @@ pub fn account_for(kernel: &Kernel, notes: &mut Vec<Diagnostic>) -> Result<()> {
             }
             notes.push(refusal.softened());
         } else if let Some((outer, inner)) = reversed()
-            .find(|(outer, inner)| inner.tag.is_hardware() && is_earlier(inner) && !is_on_host(kernel, outer))
+            .find(|(outer, inner)| inner.tag.is_hardware() && is_earlier(inner) && !is_on_host(outer))
         {
             let (name, other, tag) = (&outer.name, &inner.name, inner.tag);
             let message =
@@ -66,15 +75,13 @@ fn inames<'a>(kernel: &'a Kernel, priority: &Priority) -> Vec<&'a Iname> {
     priority.inames.iter().filter_map(|name| kernel.iname(name)).collect()
 }
 
-fn holding<'a>(kernel: &'a Kernel, a: &'a Iname, b: &'a Iname) -> impl Iterator<Item = &'a Statement> {
-    kernel.statements.iter().filter(|it| it.inames.contains(&a.name) && it.inames.contains(&b.name))
-}
-
 fn depth(statement: &Statement, iname: &Name) -> Option<usize> {
     statement.inames.iter().position(|other| other == iname)
 }
 
-/// A loop around a global barrier does lie outside the hardware axes.
-fn is_on_host(kernel: &Kernel, iname: &Iname) -> bool {
-    holding(kernel, iname, iname).any(|statement| statement.action == Action::Barrier(BarrierKind::Global))
+pub(super) fn pairs<T>(items: &[T]) -> impl Iterator<Item = (&T, &T)> {
+    items
+        .iter()
+        .enumerate()
+        .flat_map(move |(at, outer)| items[at + 1..].iter().map(move |inner| (outer, inner)))
 }

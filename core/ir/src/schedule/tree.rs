@@ -1,7 +1,9 @@
 //! The scheduled kernel, which lowering, analysis and the interpreter all start from.
 
+use std::sync::LazyLock;
+
 use base::sets::{Aff, Set};
-use base::{Diagnostic, Name, Span};
+use base::{Diagnostic, Name, Span, budget};
 
 use crate::kernel::{Kernel, Tag};
 use crate::typed::Effect;
@@ -69,14 +71,21 @@ pub struct GroupAxis {
     pub slabs: (u32, u32),
 }
 
+/// Whichever stage asks first must not pay for these, so they are made in a stage of their own.
+static AXES: LazyLock<[[Name; 3]; 2]> = LazyLock::new(|| {
+    budget::in_parts("naming the axes", || {
+        [["g.0", "g.1", "g.2"], ["l.0", "l.1", "l.2"]].map(|it| it.map(Name::new))
+    })
+});
+
 /// The variable that counts work-groups along an axis, from 0: `g.0`.
 pub fn group_var(axis: usize) -> Name {
-    Name::new(format!("g.{axis}"))
+    AXES[0][axis]
 }
 
 /// The variable that counts a group's work-items along an axis, from 0: `l.0`.
 pub fn local_var(axis: usize) -> Name {
-    Name::new(format!("l.{axis}"))
+    AXES[1][axis]
 }
 
 impl Node {

@@ -85,6 +85,10 @@ impl Step {
                 kernel = operand.put_back(kernel, parents);
             }
             kernel.check_size()?;
+            if cfg!(debug_assertions) {
+                budget::check()?;
+                crate::validate(&kernel)?;
+            }
             Ok(kernel)
         });
         Ok(Applied {

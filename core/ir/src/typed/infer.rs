@@ -13,15 +13,14 @@ use crate::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Scalar, UnaryOp, Va
 /// Gives a type to every variable whose writers or uses settle one. Rules and reductions may be present.
 /// With `assume_float32`, inputs that are still open become float32, with a note, so that none is left.
 pub fn infer(kernel: &mut Kernel, assume_float32: bool, notes: &mut Vec<Diagnostic>) -> Result<()> {
-    for size in sizes(kernel) {
-        if let Some(variable) = kernel.variable_mut(&size).filter(|variable| variable.is_value()) {
-            variable.dtype.get_or_insert(Dtype::I32);
-        }
-    }
-    let open = open_names(kernel);
-    if open.is_empty() {
+    if open_names(kernel).is_empty() {
         return Ok(());
     }
+    let sizes = sizes(kernel);
+    for size in kernel.variables.iter_mut().filter(|it| it.is_value() && sizes.contains(&it.name)) {
+        size.dtype.get_or_insert(Dtype::I32);
+    }
+    let open = open_names(kernel);
     let writers = writers(kernel, &open)?;
     let (naturals, assumed) = Default::default();
     let mut inference = Inference { kernel, open, writers, naturals, assumed, notes: Vec::new() };
@@ -182,11 +181,11 @@ impl Inference<'_> {
         self.writers.iter().filter(|writer| writer.targets.iter().any(|target| target.as_ref() == Some(name)))
     }
 
-    fn dtype(&self, name: &str) -> Option<&Dtype> {
+    fn dtype(&self, name: &Name) -> Option<&Dtype> {
         self.kernel.variable(name)?.dtype.as_ref()
     }
 
-    fn set(&mut self, name: &str, dtype: Option<Dtype>) {
+    fn set(&mut self, name: &Name, dtype: Option<Dtype>) {
         if let Some(variable) = self.kernel.variable_mut(name) {
             variable.dtype = dtype;
         }
@@ -244,7 +243,7 @@ pub fn sizes(kernel: &Kernel) -> BTreeSet<Name> {
         });
     }
     for variable in &kernel.variables {
-        names.extend(variable.clone().exprs_mut().flat_map(|expr| kernel.free_names(expr)));
+        names.extend(variable.exprs().flat_map(|expr| kernel.free_names(expr)));
     }
     names
 }

@@ -104,7 +104,7 @@ impl<'a> Submission<'a> {
     }
 
     fn soon(&self, array: &str, most: i64) -> Result<Shortfall> {
-        self.scheduled.kernel.find_variable(array, Span::NONE)?;
+        self.scheduled.kernel.find_variable(&base::Name::new(array), Span::NONE)?;
         let all = self.document.dependences(self.step)?.dependences;
         let mut flows = all.iter().filter(|it| it.kind == DependenceKind::Flow && it.variable == array);
         Ok(flows.find_map(|flow| match self.wait(flow) {

@@ -29,7 +29,7 @@ fn a_callee_sees_any_part_of_an_array() {
     ] {
         let kernel = inlined(&calling("'y[j] = x[j]'", statement));
         assert_eq!(listed(&kernel), [expected, "call(i) ... nop <f_insn>"]);
-        assert!(kernel.iname("i_0").is_none());
+        assert!(kernel.iname(&"i_0".into()).is_none());
     }
 }
 

@@ -257,3 +257,9 @@ knl = lp.split_reduction_outward(sums(), "i")
 # makes: acc_k
 knl = lp.preprocess_kernel(sums())
 knl = lp.tag_instructions(knl, "adds", "writes:acc_k")
+
+## a size that has been fixed keeps its name
+# refused: already has a `n`
+knl = lp.make_kernel("{[i]: 0 <= i < n}", "a[i + 1] = a[i]")
+knl = lp.fix_parameters(knl, n=20)
+knl = lp.rename_iname(knl, "i", "n")

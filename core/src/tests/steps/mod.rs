@@ -122,7 +122,9 @@ fn describe(kernel: &Kernel) -> Vec<String> {
 }
 
 fn compare(script: &str, kernel: &Kernel, (n, m): (f64, f64)) -> Result<(), String> {
-    let sizes = [("n", n), ("m", m)].into_iter().filter(|(name, _)| kernel.variable(name).is_some());
+    let sizes = [("n", n), ("m", m)]
+        .into_iter()
+        .filter(|(name, _)| kernel.variable(&base::Name::new(name)).is_some());
     let request = Request { params: sizes.map(|(name, value)| (name.to_owned(), value)).collect(), seed: 1 };
     let comparison = Run::new(script, None, &request, Default::default())
         .and_then(|run| Ok(run.reference(None)?.compare(&run.interpret()?)))

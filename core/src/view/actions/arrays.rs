@@ -43,7 +43,12 @@ pub struct Array<'a> {
 
 impl<'a> Array<'a> {
     pub fn find(kernel: &'a Kernel, scheduled: &'a Scheduled, name: &str, choices: Choices) -> Result<Self> {
-        Ok(Self { kernel, scheduled, variable: kernel.variable(name).ok_or_else(|| unnamed(name))?, choices })
+        Ok(Self {
+            kernel,
+            scheduled,
+            variable: kernel.variable(&base::Name::new(name)).ok_or_else(|| unnamed(name))?,
+            choices,
+        })
     }
 
     /// The array as the generated code has it.

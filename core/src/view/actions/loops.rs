@@ -121,7 +121,9 @@ fn distribute(site: &Site) -> Ways {
     let iname = site.iname;
     let written = |node: &TreeNode| {
         let NodeKind::Statement { id, .. } = &node.kind else { return None };
-        site.kernel.statement(id).filter(|statement| statement.inames.contains(&Name::new(iname)))
+        site.kernel
+            .statement(&base::Name::new(id))
+            .filter(|statement| statement.inames.contains(&Name::new(iname)))
     };
     let whole = site.node.children.iter().filter(|child| !matches!(child.kind, NodeKind::Peeled { .. }));
     let parts = whole.map(|child| descendants(child).into_iter().filter_map(written));
@@ -156,7 +158,7 @@ fn collapse(site: &Site) -> Ways {
 /// Only a split takes `slabs`. A strip of one that is unrolled leaves no loop, and the loop keeps its name.
 fn peel(site: &Site) -> Ways {
     let iname = site.untagged()?;
-    let (before, after) = site.kernel.iname(iname).map_or((0, 0), |iname| iname.slabs);
+    let (before, after) = site.kernel.iname(&base::Name::new(iname)).map_or((0, 0), |iname| iname.slabs);
     let once = site.kernel.fresh_name(&format!("{iname}_once"));
     let way = |(end, slabs): (&str, (u32, u32))| {
         let names = format!(r#"outer_iname="{iname}", inner_iname="{once}""#);

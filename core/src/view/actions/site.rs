@@ -43,16 +43,17 @@ impl<'a> Site<'a> {
         let found = rows.find_map(|(parent, row)| {
             Some(Self { place, kernel, choices, iname, node: row.iter().find(is_it)?, parent, row })
         });
-        found.filter(|_| kernel.iname(iname).is_some()).ok_or_else(|| unnamed(iname))
+        found.filter(|_| kernel.iname(&base::Name::new(iname)).is_some()).ok_or_else(|| unnamed(iname))
     }
 
     /// The iname of a loop that the script can name, if its tag `suits`.
     fn named(&self, node: &'a TreeNode, suits: fn(Tag) -> bool) -> Option<&'a str> {
-        iname_of(node).filter(|iname| self.kernel.iname(iname).is_some_and(|iname| suits(iname.tag)))
+        iname_of(node)
+            .filter(|iname| self.kernel.iname(&base::Name::new(iname)).is_some_and(|iname| suits(iname.tag)))
     }
 
     fn own(&self, suits: fn(Tag) -> bool) -> Result<&'a str, String> {
-        let tag = self.kernel.tag(self.iname);
+        let tag = self.kernel.tag(&base::Name::new(self.iname));
         self.named(self.node, suits).ok_or_else(|| format!("`{}` is already tagged `{tag}`.", self.iname))
     }
 

@@ -88,9 +88,9 @@ pub fn inline_calls(kernel: &mut Kernel, callee: &Kernel) -> Result<()> {
             return Err(Diagnostic::error(call.span, message).because(Cause::Limit));
         }
         let bound = kernel.all_inames(&call).split_off(call.inames.len());
-        let mut site = Site::new(kernel, call, callee)?;
-        site.pass_arguments(callee)?;
-        site.splice(at);
+        let mut inlining = Inlining::new(kernel, call, callee)?;
+        inlining.pass_arguments(callee)?;
+        inlining.splice(at);
         let used: BTreeSet<Name> =
             kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
         kernel.inames.retain(|iname| used.contains(&iname.name) || !bound.contains(&iname.name));
@@ -99,7 +99,7 @@ pub fn inline_calls(kernel: &mut Kernel, callee: &Kernel) -> Result<()> {
 }
 
 /// One call while it is being inlined.
-struct Site<'k> {
+struct Inlining<'k> {
     caller: &'k mut Kernel,
     call: Statement,
     /// The callee, with names that the caller does not have.
@@ -114,7 +114,7 @@ fn hidden(parameter: &Name) -> Name {
     Name::new(format!("parameter.{parameter}"))
 }
 
-impl<'k> Site<'k> {
+impl<'k> Inlining<'k> {
     fn new(caller: &'k mut Kernel, call: Statement, callee: &Kernel) -> Result<Self> {
         let mut body = callee.clone();
         for expr in body.statements.iter_mut().flat_map(Statement::exprs_mut) {
@@ -135,7 +135,7 @@ impl<'k> Site<'k> {
         }
         let mut names = Renaming::new();
         for variable in &callee.variables {
-            let is_taken = |name: &str| site.has_name(name) || names.values().any(|taken| taken == name);
+            let is_taken = |name: &Name| site.has_name(name) || names.values().any(|taken| taken == name);
             let own = || Name::fresh(&format!("{}{}", site.prefix, variable.name), is_taken);
             let name = if variable.temporary().is_some() { own() } else { hidden(&variable.name) };
             names.insert(variable.name, name);
@@ -146,7 +146,7 @@ impl<'k> Site<'k> {
         Ok(site)
     }
 
-    fn has_name(&self, name: &str) -> bool {
+    fn has_name(&self, name: &Name) -> bool {
         self.caller.has_name(name) || self.body.has_name(name)
     }
 
@@ -236,15 +236,13 @@ impl<'k> Site<'k> {
         let name = self.fresh_name(&model.name);
         let temporary = Variable::new_temporary(name, Vec::new(), Temporary::default(), value.span);
         self.caller.variables.push(Variable { dtype: model.dtype.clone(), ..temporary });
-        let is_taken = |id: &str| self.caller.statement(id).or(self.body.statement(id)).is_some();
+        let is_taken = |id: &Name| self.caller.statement(id).or(self.body.statement(id)).is_some();
+        let root = Name::new(format!("{}({})", self.call.origin.root, model.name));
         let statement = Statement {
             id: Name::fresh(&format!("set_{name}"), is_taken),
             action: Action::assign(Expr::var(name).at(value.span), value.clone()),
             predicates: self.call.predicates[predicates].to_vec(),
-            origin: Origin {
-                root: Name::new(format!("{}({})", self.call.origin.root, model.name)),
-                ..self.call.origin.clone()
-            },
+            origin: Origin { root, owner: root, ..self.call.origin.clone() },
             ..self.call.clone()
         };
         self.call.depend_on(&statement.id);

@@ -42,7 +42,7 @@ pub(super) fn generator(name: &Name, span: Span) -> Result<Kernel> {
         ("successor", Scalar::U32, 4),
     ];
     for (parameter, scalar, lanes) in types {
-        if let Some(variable) = kernel.variable_mut(parameter) {
+        if let Some(variable) = kernel.variable_mut(&parameter.into()) {
             variable.dtype = Some(Dtype::Vector(scalar, lanes));
         }
     }

@@ -11,8 +11,8 @@ use base::{Cause, Diagnostic, Name, Result, Span};
 
 use self::accumulator::{assign, combine, neutral, suffixes, tuple};
 use crate::kernel::{
-    Action, BinaryOp, Dtype, Expr, ExprKind, Kernel, Origin, Reduction, Role, Space, Statement, Tag,
-    Temporary, UnaryOp, Variable,
+    Action, BinaryOp, Dtype, Expr, ExprKind, Kernel, Reduction, Role, Space, Statement, Tag, Temporary,
+    UnaryOp, Variable,
 };
 use crate::typed;
 
@@ -37,7 +37,10 @@ pub fn realize(
         .map(|statement| statement.id)
         .collect();
     for id in ids {
-        let Some(at) = kernel.statements.iter().position(|statement| statement.id == id) else { continue };
+        let Some(at) = kernel.statements.place(&id) else { continue };
+        if kernel.rules.is_empty() && !kernel.statements[at].exprs().any(has_reduction) {
+            continue;
+        }
         let mut statement = kernel.statements[at].clone();
         for expr in statement.exprs_mut() {
             *expr = kernel.expand_rules(expr)?;
@@ -237,20 +240,21 @@ impl Realizer<'_> {
         }
         update.action = assign(targets.to_vec(), combine(reduction.op, targets, &terms, partial));
         update.role = if partial { Role::Combine } else { Role::Accumulate };
-        Ok(self.add(reduction, "update", reduction.origin.root.as_str(), update))
+        Ok(self.add(reduction, "update", reduction.origin.root, update))
     }
 
     /// Adds a statement that only moves partial results.
     pub fn combining(&mut self, reduction: &Reduction, stage: &str, action: Action, site: Statement) -> Name {
-        let root = format!("{}/{stage}", reduction.origin.root);
-        self.add(reduction, stage, &root, Statement { action, role: Role::Combine, ..site })
+        let root = reduction.origin.part(stage, &[]).root;
+        self.add(reduction, stage, root, Statement { action, role: Role::Combine, ..site })
     }
 
-    fn add(&mut self, reduction: &Reduction, stage: &str, root: &str, mut statement: Statement) -> Name {
+    fn add(&mut self, reduction: &Reduction, stage: &str, root: Name, mut statement: Statement) -> Name {
         let owner = &self.kernel.statements[self.at].id;
         let id = self.kernel.fresh_id(&format!("{owner}_{}_{stage}", reduction.inames.join("_")));
         // A rule that is used twice brings its reduction twice.
-        statement.origin.root = self.kernel.fresh_id(root);
+        statement.origin.root = self.kernel.fresh_id(&root);
+        statement.origin.owner = reduction.origin.owner;
         statement.id = id;
         self.kernel.statements.insert(self.at, statement);
         self.at += 1;
@@ -266,6 +270,6 @@ pub fn nested(reduction: &Reduction, outer: &Name, span: Span) -> Result<Reducti
     }
     let domain: Set = reduction.domain.project_out(&others)?;
     let inner = Expr::new(ExprKind::Reduce(Reduction { inames: others, ..reduction.clone() }), span);
-    let origin = Origin { root: Name::new(format!("{}/outer", reduction.origin.root)), point: Vec::new() };
+    let origin = reduction.origin.part("outer", &[]);
     Ok(Reduction { inames: vec![*outer], domain, args: vec![inner], origin, ..reduction.clone() })
 }

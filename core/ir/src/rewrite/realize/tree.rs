@@ -95,7 +95,8 @@ impl Realizer<'_> {
     /// The site with a new iname on `lane`'s axis, for the first `count` work-items.
     fn stage(&mut self, lane: &Name, count: i64, site: &Statement) -> (Statement, Aff) {
         let name = self.kernel.fresh_name(&format!("red_{lane}"));
-        self.kernel.inames.push(Iname::new(name, self.kernel.tag(lane), site.span));
+        let iname = Iname::new(name, self.kernel.tag(lane), site.span);
+        self.kernel.inames.push(iname);
         let item = Aff::var(name);
         let mut stage = site.clone();
         stage.domain = stage.domain.with(Constraint::ge(&item, 0)).with(Constraint::lt(&item, count));

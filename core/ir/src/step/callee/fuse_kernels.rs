@@ -108,7 +108,7 @@ impl Argument for DataFlow {
 fn keep_apart(kernels: &mut [Kernel], suffixes: &[&str]) -> Result<()> {
     let originals = kernels.to_vec();
     for (at, suffix) in suffixes.iter().enumerate() {
-        let is_own = |kernel: &Kernel, name: &str| {
+        let is_own = |kernel: &Kernel, name: &Name| {
             kernel.rule(name).is_some() || kernel.variable(name).is_some_and(|it| it.temporary().is_some())
         };
         let kernel = &originals[at];
@@ -127,7 +127,7 @@ fn keep_apart(kernels: &mut [Kernel], suffixes: &[&str]) -> Result<()> {
                     && (other_at < at || !suffix.is_empty() || !is_own(other, name))
             };
             if originals.iter().enumerate().any(clashes) {
-                let is_taken = |new: &str| {
+                let is_taken = |new: &Name| {
                     kernels.iter().any(|any| any.has_name(new)) || names.values().any(|it| it == new)
                 };
                 names.insert(*name, Name::fresh(&format!("{name}{suffix}"), is_taken));

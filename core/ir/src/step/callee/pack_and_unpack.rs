@@ -149,7 +149,7 @@ fn copy(
         loops.push(kernel.fresh_name(&format!("{iname}_{verb}")));
         kernel.inames.extend(loops.last().map(|name| Iname::new(*name, Tag::None, site.span)));
     }
-    let is_taken = |id: &str| kernel.statements.iter().chain(peers).any(|statement| statement.id == *id);
+    let is_taken = |id: &Name| kernel.statements.iter().chain(peers).any(|statement| statement.id == *id);
     let id = Name::fresh(&format!("{}_{verb}", site.id), is_taken);
     let inames = [site.inames.as_slice(), &loops].concat();
     let mut statement = Statement::new(id, action, inames, site.domain.and(domain), Role::Staging, site.span);

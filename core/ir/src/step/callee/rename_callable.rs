@@ -35,7 +35,7 @@ impl Transform for RenameCallable {
             find_callee(&kernel, &self.old_name)?.name
         };
         let is_taken =
-            |name: &str| kernel.name == *name || kernel.callees.iter().any(|callee| callee.name == *name);
+            |name: &Name| kernel.name == *name || kernel.callees.iter().any(|callee| callee.name == *name);
         let new = match self.new_name {
             None => Name::fresh(&old, is_taken),
             Some(new) if new.name == old || !is_taken(&new.name) => new.name,

@@ -46,7 +46,7 @@ impl Make for MakeCopyKernel {
                 if matches!(layout, Layout::Sep | Layout::Vec) {
                     kernel.inames[at].tag = Tag::Unroll;
                 }
-                if let Some(array) = kernel.variable_mut(name) {
+                if let Some(array) = kernel.variable_mut(&name.into()) {
                     array.axes[at].layout = layout;
                 }
             }

@@ -145,7 +145,7 @@ impl Stage {
                 );
                 return Err(Diagnostic::error(self.source.span, message));
             };
-            let taken = |name: &str| kernel.has_name(name) || self.temporary == *name;
+            let taken = |name: &Name| kernel.has_name(name) || self.temporary == *name;
             let name = if storage.shared { storage.iname } else { Name::fresh(&storage.iname, taken) };
             if footprint.placement.outer.contains(&name) {
                 return Err(Diagnostic::error(
@@ -241,7 +241,8 @@ pub fn insert_before_uses(kernel: &mut Kernel, fill: Statement, uses: &[Use]) {
     for statement in kernel.statements.iter_mut().filter(|statement| is_consumer(statement)) {
         statement.depend_on(&fill.id);
     }
-    kernel.statements.insert(kernel.statements.iter().position(is_consumer).unwrap_or(0), fill);
+    let place = kernel.statements.iter().position(is_consumer).unwrap_or(0);
+    kernel.statements.insert(place, fill);
 }
 
 /// The temporary that `temporary_name` names, new or not, or else a new name made from `default`.

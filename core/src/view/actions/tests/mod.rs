@@ -21,7 +21,7 @@ fn script(statements: &str) -> String {
 fn propose(source: &str, step: Option<usize>, name: &str, action: &str) -> Result<Edit, String> {
     let document = Document::new(source);
     let step = step.unwrap_or_else(|| document.last_step().unwrap());
-    let is_loop = document.script.steps[step].kernel.iname(name).is_some();
+    let is_loop = document.script.steps[step].kernel.iname(&base::Name::new(name)).is_some();
     let part = if is_loop { Part::Loop { iname: name.into(), copy: 0 } } else { Part::Array(name.into()) };
     let all = proposals(source, &document, step, &part, Choices::default())
         .map_err(|error| error.message.clone())?;
