@@ -56,16 +56,18 @@ impl Kernel {
         self.variable(name).ok_or_else(|| Diagnostic::unknown(span, "variable", name, known))
     }
 
-    /// Whether an iname, variable or rule has this name, or a size that has been fixed.
+    /// Whether an iname, variable or rule has this name.
     pub fn has_name(&self, name: &Name) -> bool {
-        self.iname(name).is_some()
-            || self.variable(name).is_some()
-            || self.rule(name).is_some()
-            || self.assumptions.mentions(name)
+        self.iname(name).is_some() || self.variable(name).is_some() || self.rule(name).is_some()
+    }
+
+    /// Whether nothing new may have this name. A size that has been fixed keeps its own, for the assumptions.
+    pub fn is_taken(&self, name: &Name) -> bool {
+        self.has_name(name) || self.assumptions.mentions(name)
     }
 
     pub fn fresh_name(&self, base: &str) -> Name {
-        Name::fresh(base, |name| self.has_name(name))
+        Name::fresh(base, |name| self.is_taken(name))
     }
 
     /// An id that no statement has, or had as its root.

@@ -119,7 +119,7 @@ pub fn optional_inames(kernel: &Kernel, names: &Option<Names>) -> Result<Option<
 
 /// A name that the kernel does not have yet.
 pub fn unused(kernel: &Kernel, named: &Named) -> Result<Name> {
-    if kernel.has_name(&named.name) {
+    if kernel.is_taken(&named.name) {
         let error = Diagnostic::error(named.span, format!("the kernel already has a `{}`", named.name));
         return Err(error.hint(format!("choose a new name, such as `{}`", kernel.fresh_name(&named.name))));
     }

@@ -135,7 +135,7 @@ impl<'k> Inlining<'k> {
         }
         let mut names = Renaming::new();
         for variable in &callee.variables {
-            let is_taken = |name: &Name| site.has_name(name) || names.values().any(|taken| taken == name);
+            let is_taken = |name: &Name| site.is_taken(name) || names.values().any(|taken| taken == name);
             let own = || Name::fresh(&format!("{}{}", site.prefix, variable.name), is_taken);
             let name = if variable.temporary().is_some() { own() } else { hidden(&variable.name) };
             names.insert(variable.name, name);
@@ -146,12 +146,12 @@ impl<'k> Inlining<'k> {
         Ok(site)
     }
 
-    fn has_name(&self, name: &Name) -> bool {
-        self.caller.has_name(name) || self.body.has_name(name)
+    fn is_taken(&self, name: &Name) -> bool {
+        self.caller.is_taken(name) || self.body.is_taken(name)
     }
 
     fn fresh_name(&self, base: &str) -> Name {
-        Name::fresh(&format!("{}{base}", self.prefix), |name| self.has_name(name))
+        Name::fresh(&format!("{}{base}", self.prefix), |name| self.is_taken(name))
     }
 
     fn pass_arguments(&mut self, callee: &Kernel) -> Result<()> {

@@ -128,7 +128,7 @@ fn keep_apart(kernels: &mut [Kernel], suffixes: &[&str]) -> Result<()> {
             };
             if originals.iter().enumerate().any(clashes) {
                 let is_taken = |new: &Name| {
-                    kernels.iter().any(|any| any.has_name(new)) || names.values().any(|it| it == new)
+                    kernels.iter().any(|any| any.is_taken(new)) || names.values().any(|it| it == new)
                 };
                 names.insert(*name, Name::fresh(&format!("{name}{suffix}"), is_taken));
             }

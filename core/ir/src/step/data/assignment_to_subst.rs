@@ -137,7 +137,7 @@ fn rule_of(kernel: &Kernel, source: &Staged, definition: &Statement, extra: &[Na
                 .label(indices[at].span, "this is not")
         })?;
         let iname = definition.inames.iter().rev().find(|iname| index.coefficient(iname).abs() == 1);
-        let taken = |name: &Name| kernel.has_name(name) || parameters.iter().any(|other| other == name);
+        let taken = |name: &Name| kernel.is_taken(name) || parameters.iter().any(|other| other == name);
         let parameter = Name::fresh(iname.map_or("index", Name::as_str), taken);
         if let Some(iname) = iname {
             let value =

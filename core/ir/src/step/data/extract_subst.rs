@@ -181,7 +181,7 @@ impl Transform for ReductionArgToSubstRule {
             Sites { ids: id, ..sites }.rewrite(&mut kernel, &[], &mut |site| {
                 Ok(site.map(&mut |term| {
                     let name = Name::fresh(&stem, |name| {
-                        before.has_name(name) || rules.iter().any(|rule| rule.name == *name)
+                        before.is_taken(name) || rules.iter().any(|rule| rule.name == *name)
                     });
                     rules.push(Rule {
                         name,

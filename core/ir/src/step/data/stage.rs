@@ -145,7 +145,7 @@ impl Stage {
                 );
                 return Err(Diagnostic::error(self.source.span, message));
             };
-            let taken = |name: &Name| kernel.has_name(name) || self.temporary == *name;
+            let taken = |name: &Name| kernel.is_taken(name) || self.temporary == *name;
             let name = if storage.shared { storage.iname } else { Name::fresh(&storage.iname, taken) };
             if footprint.placement.outer.contains(&name) {
                 return Err(Diagnostic::error(

@@ -91,7 +91,7 @@ impl Transform for AliasTemporaries {
                 .filter_map(|it| it.temporary()?.storage.as_ref())
                 .any(|storage| storage == name)
         };
-        let storage = Name::fresh(prefix, |name| kernel.has_name(name) || is_storage(name));
+        let storage = Name::fresh(prefix, |name| kernel.is_taken(name) || is_storage(name));
         temporaries(&mut kernel, &names).for_each(|temporary| temporary.storage = Some(storage));
 
         if self.synchronize_for_exclusive_use {

@@ -62,7 +62,7 @@ impl Query for GetKennedyUnweightedFusionCandidates {
 
         let entries = groups.iter().map(|group| {
             let name = Name::fresh(&self.prefix.name, |name| {
-                kernel.has_name(name) || names.iter().any(|other| other == name)
+                kernel.is_taken(name) || names.iter().any(|other| other == name)
             });
             names.push(name);
             (name.into(), Datum::list(group.iter().copied()))
