@@ -1,4 +1,4 @@
-//! The JavaScript API. `docs/javascript.md` is its manual.
+//! The JavaScript API. `docs/command-line.md` is its manual.
 
 #![forbid(unsafe_code)]
 
