@@ -8,6 +8,7 @@ use std::ops::Deref;
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 /// Every name that the process has made. Edits of a script bring few new ones, so none is ever freed.
 static NAMES: Mutex<FxHashMap<&str, Name>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
@@ -190,6 +191,18 @@ impl PartialEq<str> for Name {
     fn eq(&self, other: &str) -> bool {
         // Names are short, so this beats a call of `memcmp`.
         self.len() == other.len() && self.bytes().zip(other.bytes()).all(|(a, b)| a == b)
+    }
+}
+
+impl Serialize for Name {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Name {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        String::deserialize(deserializer).map(Self::new)
     }
 }
 

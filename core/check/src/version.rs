@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use base::{Diagnostic, Name, Shift, Span};
 
 use crate::verdict::{State, Subject, judge};
-use crate::{Form, Judgement};
+use crate::{Form, Judgement, Verdict};
 
 /// The kernel after one step. It points only backwards, so its verdict cannot depend on the steps that follow,
 /// and any number of steps can be tried on it.
@@ -49,6 +49,13 @@ impl Version {
     /// The verdict on its step. Only a whole script can tell whether a change is `repaired`.
     pub fn judgement(&self) -> &Judgement {
         &self.state().judgement
+    }
+
+    /// The verdict on its step in a script that ends with `last`.
+    pub fn judgement_before(&self, last: &Version) -> Judgement {
+        let judgement = self.judgement();
+        let repaired = judgement.verdict == Verdict::Changes && !last.broken().contains(&self.number);
+        Judgement { repaired, ..judgement.clone() }
     }
 
     /// The error for `changes`, or the warning for `unknown`.

@@ -9,5 +9,5 @@ pub mod edit;
 pub mod export;
 pub mod import;
 pub mod print;
-pub mod python;
+mod python;
 pub mod script;

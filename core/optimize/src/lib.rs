@@ -5,5 +5,12 @@
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 pub mod hardware;
+mod history;
+mod moves;
 pub mod nest;
 pub mod search;
+mod trial;
+
+pub use history::History;
+pub use moves::{Focus, Knobs, Move, Offer, offers};
+pub use trial::{Trial, try_steps};

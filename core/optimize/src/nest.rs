@@ -6,7 +6,7 @@ use std::ops::Range;
 use base::Name;
 use base::sets::{Aff, Constraint, Point, Set, Solved};
 use ir::kernel::{Expr, Kernel, Role, Statement, Tag, Variable};
-use ir::schedule::{Launch, Node, Scheduled, group_var, local_var};
+use ir::schedule::{Launch, Node, Scheduled, local_var};
 
 use crate::hardware::WARP;
 
@@ -63,9 +63,7 @@ fn collect<'a>(
         let (mut inside, mut launch) = (around.to_vec(), launch);
         match node {
             Node::Launch(new) => {
-                let (groups, items) = ((0..new.groups.len()).rev(), (0..new.local.len()).rev());
-                inside.extend(groups.map(|axis| (group_var(axis), Tag::Group(axis as u8))));
-                inside.extend(items.map(|axis| (local_var(axis), Tag::Local(axis as u8))));
+                inside.extend(new.axes());
                 launch = Some(new);
             }
             Node::Loop(nest) => inside.push((nest.iname, nest.tag)),

@@ -16,9 +16,12 @@ use front::script::{self, Script};
 use ir::Target;
 use ir::kernel::Dtype;
 use ir::schedule::Scheduled;
+use optimize::History;
 
 use self::reuse::Results;
 use self::types::Types;
+
+pub(crate) use verdicts::faults;
 
 /// An evaluated script. Steps count from 0. Each result is found when it is first needed, and copies share it.
 #[derive(Clone, Default)]
@@ -120,6 +123,16 @@ impl Document {
         let count = self.results.versions.len();
         let none = || Diagnostic::error(Span::NONE, format!("the script has only {count} steps"));
         self.results.versions.get(step).ok_or_else(none)
+    }
+
+    /// The steps as values, on which others can be tried.
+    pub(crate) fn history(&self) -> History {
+        self.script
+            .steps
+            .iter()
+            .map(|record| record.step.clone())
+            .zip(self.results.versions.clone())
+            .collect()
     }
 
     /// Asks something of a step's kernel. An error with no place of its own is placed at the step.

@@ -12,15 +12,15 @@ impl Document {
     /// A verdict for every step, and all diagnostics.
     pub fn check(&self) -> Report {
         let mut report = Report { steps: Vec::new(), diagnostics: self.diagnostics().to_vec() };
-        let broken = self.results.versions.last().map_or(&[][..], |last| last.broken());
-        for version in &self.results.versions {
-            let judgement = version.judgement();
-            let repaired = judgement.verdict == Verdict::Changes && !broken.contains(&version.number);
-            report.steps.push(Judgement { repaired, ..judgement.clone() });
+        let versions = &self.results.versions;
+        for version in versions {
+            let judgement = version.judgement_before(versions.last().unwrap_or(version));
             // What keeps the last step from being scheduled is an error, and is reported below.
-            let is_told =
-                judgement.verdict == Verdict::Pending && version.number + 1 == self.results.versions.len();
-            report.diagnostics.extend(version.diagnostic().filter(|_| !repaired && !is_told).cloned());
+            let is_told = judgement.verdict == Verdict::Pending && version.number + 1 == versions.len();
+            report
+                .diagnostics
+                .extend(version.diagnostic().filter(|_| !judgement.repaired && !is_told).cloned());
+            report.steps.push(judgement);
         }
         match self.last_step().and_then(|last| self.version(last)) {
             Ok(last) => self.add_faults(last, &mut report.diagnostics),

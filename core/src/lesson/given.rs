@@ -3,7 +3,6 @@
 use base::sets::Set;
 use base::{Diagnostic, Result, Span};
 use check::{Judgement, Verdict};
-use front::script;
 
 use super::Lesson;
 use super::text::{DIVIDER, is_code, is_divider, lines};
@@ -67,7 +66,8 @@ impl<'a> Given<'a> {
             None => true,
         };
         // A step's place does not tell whose it is, since the student may call a function that was given.
-        let (given, all) = (script::evaluate(above).steps, &document.script.steps);
+        let alone = document.edited(above);
+        let (given, all) = (&alone.script.steps, &document.script.steps);
         let descends = given.len() <= all.len()
             && given.iter().zip(all).all(|(given, own)| given.span == own.span && given.kernel == own.kernel);
         let last_step = given.len().checked_sub(1).filter(|_| descends);

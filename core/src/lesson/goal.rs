@@ -202,7 +202,7 @@ impl fmt::Display for Goal<'_> {
             Demand::ConflictFree => write!(f, "Local memory is used without bank conflicts"),
             Demand::Staged(array, None) => write!(f, "`{array}` is read through a copy"),
             Demand::Staged(array, Some(space)) => {
-                write!(f, "`{array}` is read through a copy in {} memory", space_name(*space))
+                write!(f, "`{array}` is read through a copy in {} memory", space.name())
             }
             Demand::Accumulators(least) => write!(f, "At least {least} sums are built up side by side"),
             Demand::Reuse(arrays, least) => {
@@ -238,12 +238,4 @@ impl fmt::Display for End {
 
 pub fn crossed(sides: impl IntoIterator<Item = impl ToString>) -> String {
     sides.into_iter().map(|side| side.to_string()).collect::<Vec<_>>().join(" × ")
-}
-
-pub fn space_name(space: Space) -> &'static str {
-    match space {
-        Space::Private => "private",
-        Space::Local => "local",
-        Space::Global => "global",
-    }
 }

@@ -1,12 +1,9 @@
 //! A step's loops as a tree, with hardware axes drawn as the loops that the script put on them.
 
-use std::collections::BTreeMap;
-
 use base::sets::{Aff, Basic, Set, Solved};
-use base::sorting::Sorting;
 use base::{Name, Result, Span};
-use ir::kernel::{Axis, Expr, Layout, Role, Space, Tag, Variable};
-use ir::schedule::{Launch, Loop, Node, Scheduled, group_var, local_var, statements_in};
+use ir::kernel::{Axis, Expr, Layout, Tag, Variable};
+use ir::schedule::{Launch, Loop, Node, Scheduled, statements_in};
 use serde::{Deserialize, Serialize};
 
 use crate::Document;
@@ -20,7 +17,7 @@ pub struct LoopTree {
 /// An array, whether an argument or a temporary.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TreeArray {
-    pub name: String,
+    pub name: Name,
     pub shape: Vec<String>,
     pub dtype: String,
     /// `global`, `local` or `private`.
@@ -43,9 +40,9 @@ pub enum NodeKind {
         name: String,
     },
     Loop {
-        iname: String,
-        /// How many loops with this iname come before it in the tree.
-        copy: usize,
+        iname: Name,
+        /// Its first statement, which tells it from other loops with this iname. See [`optimize::Focus`].
+        around: usize,
         /// As a script spells it; empty for a plain loop.
         tag: String,
         /// As a domain would give it: `0 <= k < n`. Empty if it cannot be worked out.
@@ -59,7 +56,6 @@ pub enum NodeKind {
         range: String,
     },
     Statement {
-        id: String,
         text: String,
     },
     Barrier,
@@ -80,33 +76,18 @@ impl LoopTree {
             is_peeled: false,
         };
         let arrays = scheduled.kernel.variables.iter().filter(|variable| !variable.axes.is_empty());
-        let mut body = document
+        let body = document
             .about_step(step, "listing the loops of this kernel", || Ok(outside.nodes(&scheduled.body)))?;
-        number_copies(&mut body, &mut BTreeMap::new());
-        Ok(Self { arrays: arrays.map(storage).collect(), body })
+        Ok(Self { arrays: arrays.map(tree_array).collect(), body })
     }
 }
 
-fn number_copies(nodes: &mut [TreeNode], seen: &mut BTreeMap<String, usize>) {
-    for node in nodes {
-        if let NodeKind::Loop { iname, copy, .. } = &mut node.kind {
-            *copy = *seen.entry(iname.clone()).and_modify(|count| *count += 1).or_default();
-        }
-        number_copies(&mut node.children, seen);
-    }
-}
-
-fn storage(variable: &Variable) -> TreeArray {
-    let space = match variable.space() {
-        Space::Private => "private",
-        Space::Local => "local",
-        Space::Global => "global",
-    };
+fn tree_array(variable: &Variable) -> TreeArray {
     TreeArray {
-        name: variable.name.to_string(),
+        name: variable.name,
         shape: variable.axes.iter().flat_map(|axis| &axis.length).map(Expr::to_string).collect(),
         dtype: variable.dtype.iter().map(ToString::to_string).collect(),
-        space: space.to_owned(),
+        space: variable.space().name().to_owned(),
         layout: layout(variable).unwrap_or_default(),
         span: variable.span,
     }
@@ -165,27 +146,23 @@ impl Surroundings<'_> {
     }
 
     fn launch(&self, launch: &Launch) -> TreeNode {
-        let groups = (0..launch.groups.len()).rev().map(|axis| (group_var(axis), Tag::Group(axis as u8)));
-        let items = (0..launch.local.len()).rev().map(|axis| (local_var(axis), Tag::Local(axis as u8)));
         let (mut inside, mut axes) = (self.clone(), Vec::new());
-        for (var, tag) in groups.chain(items) {
-            let used = self.iname_on(&var, tag, launch);
+        for (var, tag) in launch.axes() {
+            let used = self.scheduled.iname_on(launch, var, tag);
             let (iname, first) = used.clone().unwrap_or((var, 0.into()));
             let last = |counts: &[Aff]| {
                 inside.extreme("min", &counts.iter().map(|count| count.clone() + &first).collect::<Vec<_>>())
             };
-            let end = match tag {
-                Tag::Group(axis) => call_if_several(
-                    "max",
-                    launch.groups[usize::from(axis)].extent.iter().map(|it| last(it)).collect(),
-                ),
-                Tag::Local(axis) => last(&[i64::from(launch.local[usize::from(axis)]).into()]),
+            let extent = match tag {
+                Tag::Group(axis) => launch.groups[usize::from(axis)].extent.clone(),
+                Tag::Local(axis) => vec![vec![i64::from(launch.local[usize::from(axis)]).into()]],
                 _ => continue,
             };
+            let end = call_if_several("max", extent.iter().map(|counts| last(counts)).collect());
             let range = format!("{} <= {iname} < {end}", inside.extreme("max", std::slice::from_ref(&first)));
             // An axis below a used one exists, although the script has put no loop on it.
-            if used.is_some() || end != "1" {
-                axes.push((loop_kind(&iname, tag, range), (self.span_of)(&iname)));
+            if used.is_some() || extent != [[Aff::from(1)]] {
+                axes.push((loop_kind(iname, &launch.body, tag, range), (self.span_of)(&iname)));
             }
             if first.as_constant() != Some(0) {
                 let position = Aff::var(iname) - first.substitute(&|name| inside.value(name));
@@ -197,16 +174,6 @@ impl Surroundings<'_> {
         let wrap = |children, (kind, span)| vec![TreeNode { kind, span, children }];
         let children = axes.into_iter().rev().fold(inside.nodes(&launch.body), wrap);
         TreeNode { kind: NodeKind::Launch { name: launch.name.to_string() }, span: Span::NONE, children }
-    }
-
-    /// The iname on an axis and its value at position 0, preferring the script's own statements to fetches.
-    fn iname_on(&self, var: &Name, tag: Tag, launch: &Launch) -> Option<(Name, Aff)> {
-        let kernel = &self.scheduled.kernel;
-        let mut statements = statements_in(&launch.body);
-        statements.order_by_key(|&index| kernel.statements[index].role == Role::Staging);
-        let mut coordinates = statements.iter().flat_map(|&index| &self.scheduled.coordinates[index]);
-        let (iname, value) = coordinates.find(|(iname, _)| kernel.tag(iname) == tag)?;
-        Some((*iname, value.clone() - Aff::var(var)))
     }
 
     /// A loop, between the iterations that are peeled from it.
@@ -240,7 +207,7 @@ impl Surroundings<'_> {
         };
         let range =
             if is_bounded { format!("{} <= {iname} < {}", start(before), end(after)) } else { String::new() };
-        let kind = loop_kind(iname, nest.tag, range);
+        let kind = loop_kind(*iname, &nest.body, nest.tag, range);
         let bulk = TreeNode { kind, span: nest.span, children: inside.nodes(&nest.body) };
         let (first, last) = (peeled(before, start(0), start(before)), peeled(after, end(after), end(0)));
         first.into_iter().chain([bulk]).chain(last).collect()
@@ -266,8 +233,7 @@ impl Surroundings<'_> {
             *expr = self.settled(expr).rewrite(&mut |part| self.shown(part.as_var()?).map(Expr::var));
         }
         let conditions: String = statement.predicates.iter().map(|test| format!("if {test}: ")).collect();
-        let kind =
-            NodeKind::Statement { id: statement.id.to_string(), text: format!("{conditions}{statement}") };
+        let kind = NodeKind::Statement { text: format!("{conditions}{statement}") };
         TreeNode { kind, span: statement.span, children: Vec::new() }
     }
 
@@ -297,9 +263,10 @@ impl Surroundings<'_> {
     }
 }
 
-fn loop_kind(iname: &Name, tag: Tag, range: String) -> NodeKind {
+fn loop_kind(iname: Name, body: &[Node], tag: Tag, range: String) -> NodeKind {
     let simultaneous = tag.is_hardware() || tag == Tag::Vec;
-    NodeKind::Loop { iname: iname.to_string(), copy: 0, tag: tag.to_string(), range, simultaneous }
+    let around = statements_in(body).first().copied().unwrap_or_default();
+    NodeKind::Loop { iname, around, tag: tag.to_string(), range, simultaneous }
 }
 
 fn call_if_several(function: &str, values: Vec<String>) -> String {
@@ -319,7 +286,7 @@ pub(super) mod tests {
             let text = match &node.kind {
                 NodeKind::Launch { name } => name.clone(),
                 NodeKind::Loop { range, tag, .. } => format!("{range} [{tag}]"),
-                NodeKind::Peeled { range: text } | NodeKind::Statement { text, .. } => text.clone(),
+                NodeKind::Peeled { range: text } | NodeKind::Statement { text } => text.clone(),
                 NodeKind::Barrier => "barrier".to_owned(),
             };
             [vec![" ".repeat(depth) + &text], outline(&node.children, depth + 1)].concat()

@@ -1,11 +1,11 @@
 //! What the page draws of a step, and what it offers to do to it, as plain data.
 
-mod actions;
 mod arrows;
 mod cache;
 mod iterations;
 mod loop_tree;
 mod memory;
+mod menu;
 #[cfg(test)]
 mod tests;
 mod tiles;
@@ -17,18 +17,20 @@ use front::edit::Switch;
 use crate::Document;
 use crate::lesson::end_of_given_code;
 
-#[cfg(test)]
-pub(crate) use actions::after_clicks;
-pub use actions::{Choices, Edit, Forecast, Part, Proposal, proposals};
 pub use cache::CacheShape;
 pub use iterations::IterationSpace;
 pub use loop_tree::{LoopTree, NodeKind, TreeArray, TreeNode};
 pub use memory::MemoryUse;
+#[cfg(test)]
+pub(crate) use menu::after_clicks;
+pub use menu::{Forecast, Menu, Proposal};
+pub use optimize::{Focus, Knobs};
 pub use trace::Wishes;
 
 /// The switches of a script's steps. Those that a lesson gives are not the student's to switch.
-pub fn switches(source: &str) -> Vec<Switch> {
-    let (mut all, divider) = (front::edit::switches(source), end_of_given_code(source));
+pub fn switches(document: &Document) -> Vec<Switch> {
+    let source = document.source();
+    let (mut all, divider) = (front::edit::switches(source, &document.script), end_of_given_code(source));
     all.retain(|switch| divider.is_none_or(|divider| switch.span.start > divider.start));
     all
 }

@@ -269,6 +269,6 @@ fn a_window_counts_once_what_every_work_item_repeats() {
 #[test]
 fn only_the_students_steps_in_a_lesson_have_switches() {
     let source = "# Lesson: One\nk = f()\nk = g(k)\n# Your steps\nk = h(k)\n";
-    let [own] = super::switches(source)[..] else { panic!("the given step has none") };
+    let [own] = super::switches(&Document::new(source))[..] else { panic!("the given step has none") };
     assert_eq!(own.span.line(source), 5);
 }

@@ -65,7 +65,7 @@ impl Job for Compile {
             failure: document.last_step().err(),
             diagnostics: document.diagnostics().to_vec(),
             passed_over: document.passed_over().to_vec(),
-            switches: view::switches(&self.source),
+            switches: view::switches(&document),
             step,
             listing: step.map(|step| listing(&document, step, before(step), self.target)),
             scalars: step.map(|step| view::scalar_arguments(&document, step)).unwrap_or_default(),

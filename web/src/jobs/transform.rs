@@ -1,14 +1,17 @@
 //! Jobs that write script.
 
 use loopscope_core::script_from_c;
-use loopscope_core::view::{Choices, Edit, Forecast, Part, Proposal, proposals};
+use loopscope_core::view::{Forecast, Menu, Proposal};
 use serde::{Deserialize, Serialize};
 
-use super::{Job, Lane, Result, Subject, document};
+use super::{Job, Lane, Result, document};
 
 /// The transformations of a loop or an array.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Propose(pub Subject, pub Part, pub Choices);
+pub struct Propose {
+    pub source: String,
+    pub menu: Menu,
+}
 
 impl Job for Propose {
     const NAME: &str = "propose";
@@ -16,14 +19,13 @@ impl Job for Propose {
     type Output = Vec<Proposal>;
 
     async fn run(self) -> Result<Self::Output> {
-        let Subject { source, step } = &self.0;
-        proposals(source, &document(source), *step, &self.1, self.2)
+        self.menu.proposals(&document(&self.source))
     }
 }
 
-/// The verdict that an edit would get.
+/// The verdict that one of those would get.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct Foresee(pub Edit);
+pub struct Foresee(pub Propose, pub Proposal);
 
 impl Job for Foresee {
     const NAME: &str = "foresee";
@@ -31,7 +33,8 @@ impl Job for Foresee {
     type Output = Forecast;
 
     async fn run(self) -> Result<Forecast> {
-        self.0.forecast()
+        let Self(Propose { source, menu }, proposal) = self;
+        menu.forecast(&document(&source), &proposal)
     }
 }
 

@@ -2,8 +2,8 @@
 
 use leptos::ev::KeyboardEvent;
 use leptos::prelude::*;
-use loopscope_core::view::{Choices, Part, Proposal};
-use loopscope_web::jobs::{Foresee, Propose};
+use loopscope_core::view::{Focus, Knobs, Menu, Proposal};
+use loopscope_web::jobs::{Foresee, Propose, Subject};
 use wasm_bindgen::JsCast;
 use web_sys::{Element, HtmlElement};
 
@@ -15,11 +15,11 @@ use crate::widgets::{Dialog, Icon, Tone, badge, callout, focus_soon, prose};
 const SIZES: [u16; 8] = [2, 4, 8, 16, 32, 64, 128, 256];
 
 #[derive(Clone, Copy)]
-pub struct Menu {
+pub struct MenuDialog {
     state: State,
     open: RwSignal<bool>,
-    part: RwSignal<Option<Part>>,
-    choices: RwSignal<Choices>,
+    focused: RwSignal<Option<Focus>>,
+    knobs: RwSignal<Knobs>,
 }
 
 /// A line of the menu.
@@ -29,20 +29,20 @@ struct Item {
     forecast: Answer<Foresee>,
 }
 
-impl Menu {
+impl MenuDialog {
     pub fn new(state: State) -> Self {
-        Self { state, open: RwSignal::default(), part: RwSignal::default(), choices: RwSignal::default() }
+        Self { state, open: RwSignal::default(), focused: RwSignal::default(), knobs: RwSignal::default() }
     }
 
-    /// `content` as a button that opens the menu for `part`.
-    pub fn opener(self, part: Part, content: AnyView) -> AnyView {
-        let label = match &part {
-            Part::Loop { iname: name, .. } => format!("Transform loop {name}"),
-            Part::Array(name) => format!("Transform array {name}"),
+    /// `content` as a button that opens the menu for `focused`.
+    pub fn opener(self, focused: Focus, content: AnyView) -> AnyView {
+        let label = match &focused {
+            Focus::Loop { iname: name, .. } => format!("Transform loop {name}"),
+            Focus::Array(name) => format!("Transform array {name}"),
         };
         let open = move |_| {
-            self.part.set(Some(part.clone()));
-            self.choices.set(Choices::default());
+            self.focused.set(Some(focused));
+            self.knobs.set(Knobs::default());
             self.open.set(true);
         };
         let title = label.clone();
@@ -59,16 +59,18 @@ impl Menu {
     }
 
     fn sheet(self) -> AnyView {
-        let (state, choices, part) = (self.state, self.choices, self.part.get());
-        let proposals =
-            Answer::following(move || Some(Propose(state.subject.get()?, self.part.get()?, choices.get())));
-        let size = chips("Size", &SIZES, move || choices.get().size, move |size| choices.write().size = size);
-        let axis = matches!(part, Some(Part::Loop { .. })).then(|| {
-            chips("Axis", &[0, 1, 2], move || choices.get().axis, move |axis| choices.write().axis = axis)
+        let (state, knobs, focused) = (self.state, self.knobs, self.focused.get());
+        let proposals = Answer::following(move || {
+            let Subject { source, step } = state.subject.get()?;
+            Some(Propose { source, menu: Menu { step, focus: self.focused.get()?, knobs: knobs.get() } })
         });
-        let target = part.map(|part| match part {
-            Part::Loop { iname, .. } => format!("the loop `{iname}`"),
-            Part::Array(name) => format!("the array `{name}`"),
+        let size = chips("Size", &SIZES, move || knobs.get().size, move |size| knobs.write().size = size);
+        let axis = matches!(focused, Some(Focus::Loop { .. })).then(|| {
+            chips("Axis", &[0, 1, 2], move || knobs.get().axis, move |axis| knobs.write().axis = axis)
+        });
+        let target = focused.map(|focused| match focused {
+            Focus::Loop { iname, .. } => format!("the loop `{iname}`"),
+            Focus::Array(name) => format!("the array `{name}`"),
         });
         let step = state.subject.get().map_or(0, |subject| subject.step + 1);
         let intro = format!("Choose what to do to {} after step {step}.", target.unwrap_or_default());
@@ -83,7 +85,7 @@ impl Menu {
     }
 
     fn list(self, all: &[Proposal], proposals: Answer<Propose>, current: RwSignal<Option<usize>>) -> AnyView {
-        let items: Vec<Item> = all.iter().map(Item::new).collect();
+        let items: Vec<Item> = all.iter().map(|proposal| Item::new(proposal, proposals)).collect();
         let kept = current.get().filter(|index| *index < items.len());
         current.set(kept.or_else(|| items.iter().position(|item| item.applies())).or(Some(0)));
         let row = |(index, item): (usize, &Item)| self.row(*item, index, proposals, current);
@@ -107,7 +109,7 @@ impl Menu {
         proposals: Answer<Propose>,
         current: RwSignal<Option<usize>>,
     ) -> AnyView {
-        let Proposal { action, manner, .. } = item.proposal.get_value();
+        let Proposal { name, manner, .. } = item.proposal.get_value();
         let verdict = move || match item.forecast.latest().as_ref().map(|answered| &answered.result) {
             Some(Ok(forecast)) => Some(verdict_badge(&forecast.judgement)),
             Some(Err(_)) => Some(badge(Tone("plain", Icon::CROSS), "refused")),
@@ -123,7 +125,7 @@ impl Menu {
                 on:mousemove=move |event| focus(event.current_target().map(JsCast::unchecked_into))
                 on:click=move |_| self.apply(item, proposals)
             >
-                <span class="grow"><b>{action}</b> " " <span class="muted">{prose(&manner)}</span></span>
+                <span class="grow"><b>{name}</b> " " <span class="muted">{prose(&manner)}</span></span>
                 {verdict}
             </button>
         }
@@ -132,11 +134,11 @@ impl Menu {
 
     fn apply(self, item: Item, proposals: Answer<Propose>) {
         let state = self.state;
-        let Ok(edit) = item.proposal.get_value().edit else { return };
+        let Ok(insertion) = item.proposal.get_value().insertion else { return };
         if item.applies() && state.is_compiled() && !proposals.is_pending() {
             self.open.set(false);
-            state.chosen.set(state.chosen.get().map(|step| step + edit.lines.len()));
-            state.source.set(edit.source);
+            state.chosen.set(state.chosen.get().map(|step| step + insertion.lines.len()));
+            state.source.update(|source| *source = insertion.edit.apply(source));
             // The button that opened the menu goes with the old tree.
             focus_soon("#inspector-panel".to_owned());
         }
@@ -144,8 +146,9 @@ impl Menu {
 }
 
 impl Item {
-    fn new(proposal: &Proposal) -> Self {
-        let job = proposal.edit.clone().ok().map(Foresee);
+    fn new(proposal: &Proposal, proposals: Answer<Propose>) -> Self {
+        let asked = proposals.latest().filter(|_| proposal.insertion.is_ok());
+        let job = asked.map(|answered| Foresee(answered.job.clone(), proposal.clone()));
         Self {
             proposal: StoredValue::new(proposal.clone()),
             forecast: Answer::following(move || job.clone()),
@@ -153,16 +156,16 @@ impl Item {
     }
 
     fn applies(self) -> bool {
-        self.proposal.with_value(|proposal| proposal.edit.is_ok()) && self.forecast.error().is_none()
+        self.proposal.with_value(|proposal| proposal.insertion.is_ok()) && self.forecast.error().is_none()
     }
 
     fn preview(self) -> AnyView {
-        let Proposal { action, purpose, edit, .. } = self.proposal.get_value();
-        let outcome = match edit {
-            Ok(edit) => view! { <pre>{edit.lines.join("\n")}</pre> {self.outcome()} }.into_any(),
+        let Proposal { name, purpose, insertion, .. } = self.proposal.get_value();
+        let outcome = match insertion {
+            Ok(insertion) => view! { <pre>{insertion.lines.join("\n")}</pre> {self.outcome()} }.into_any(),
             Err(reason) => note(Tone::INFO, &reason),
         };
-        view! { <h3>{action}</h3> <p class="muted">{purpose}</p> {outcome} }.into_any()
+        view! { <h3>{name}</h3> <p class="muted">{purpose}</p> {outcome} }.into_any()
     }
 
     fn outcome(self) -> AnyView {

@@ -1,6 +1,7 @@
 //! Changes to the text of a script. They are data, and are made nowhere else.
 
 mod cuts;
+mod insert;
 mod switch;
 
 use std::ops::Range;
@@ -9,7 +10,10 @@ use base::Span;
 use base::sorting::Sorting;
 use serde::{Deserialize, Serialize};
 
+use crate::script::choose::Pick;
+
 pub use cuts::{line_cuts, numbers, unwrap_call};
+pub use insert::{Insertion, Opening};
 pub use switch::{Switch, switches};
 
 /// Ranges of a script, each with the text that takes its place.
@@ -39,6 +43,13 @@ impl Edit {
     /// Puts a whole number in the place of one of [`numbers`].
     pub fn set_number(span: Span, value: i64) -> Self {
         Self::replace(span, value.to_string())
+    }
+
+    /// Moves each picked value to the front of its call, and the first value to where it was.
+    pub fn picking(source: &str, picks: &[Pick]) -> Self {
+        let swaps = picks.iter().filter(|pick| pick.first != pick.chosen);
+        let moves = swaps.flat_map(|&Pick { first, chosen }| [(first, chosen), (chosen, first)]);
+        Self(moves.map(|(place, value)| (place, text_at(source, value).to_owned())).collect())
     }
 
     /// Ends a script with a comment, after a blank line.

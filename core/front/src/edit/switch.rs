@@ -4,8 +4,7 @@ use base::Span;
 use serde::{Deserialize, Serialize};
 
 use super::{Edit, lines, text_at};
-use crate::python::ast::{Block, ExprKind, Stmt, StmtKind};
-use crate::python::parse;
+use crate::script::Script;
 
 /// What starts the first line of a statement that is switched off, and each of its other lines.
 const OFF: &str = "# off: ";
@@ -19,9 +18,9 @@ pub struct Switch {
 }
 
 /// The statements that the script can do without, and then those that are switched off.
-pub fn switches(source: &str) -> Vec<Switch> {
-    let mut found = Vec::new();
-    add_optional(source, &parse(source).0, &mut found);
+pub fn switches(source: &str, script: &Script) -> Vec<Switch> {
+    let on = script.updates.iter().filter_map(|&statement| own_lines(source, statement));
+    let mut found: Vec<Switch> = on.map(|span| Switch { span, is_on: true }).collect();
     for (line, span) in lines(source) {
         if line.trim_start().starts_with(OFF) {
             found.push(Switch { span, is_on: false });
@@ -35,27 +34,13 @@ pub fn switches(source: &str) -> Vec<Switch> {
     found
 }
 
-/// A block cannot lose its only statement, and a line cannot lose one of several.
-fn add_optional(source: &str, block: &Block, found: &mut Vec<Switch>) {
-    for statement in block {
-        if block.len() > 1 && updates_a_variable(statement) {
-            let lines = statement.span.whole_lines(source);
-            let before = source[lines.start..statement.span.start as usize].trim();
-            let after = source[statement.span.end as usize..lines.end].trim();
-            if before.is_empty() && (after.is_empty() || after.starts_with('#')) {
-                found.push(Switch { span: Span::new(lines.start, lines.end), is_on: true });
-            }
-        }
-        statement.blocks().into_iter().for_each(|inner| add_optional(source, inner, found));
-    }
-}
-
-/// Whether it has the form `x = f(x, …)`, so that `x` has a value without it.
-fn updates_a_variable(statement: &Stmt) -> bool {
-    let StmtKind::Assign { targets, value } = &statement.kind else { return false };
-    let ([target], ExprKind::Call(_, arguments)) = (&targets[..], &*value.kind) else { return false };
-    let first = arguments.first().map(|argument| &*argument.value.kind);
-    matches!((&*target.kind, first), (ExprKind::Name(new), Some(ExprKind::Name(old))) if new == old)
+/// The lines of a statement, unless it shares them with another.
+fn own_lines(source: &str, statement: Span) -> Option<Span> {
+    let lines = statement.whole_lines(source);
+    let before = source[lines.start..statement.start as usize].trim();
+    let after = source[statement.end as usize..lines.end].trim();
+    (before.is_empty() && (after.is_empty() || after.starts_with('#')))
+        .then(|| Span::new(lines.start, lines.end))
 }
 
 impl Switch {
@@ -84,6 +69,10 @@ impl Switch {
 mod tests {
     use super::*;
     use crate::script::evaluate;
+
+    fn switches(source: &str) -> Vec<Switch> {
+        super::switches(source, &evaluate(source))
+    }
 
     #[test]
     fn a_step_of_several_lines_goes_off_and_comes_back() {

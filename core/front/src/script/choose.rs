@@ -1,6 +1,7 @@
 //! `ls.choose`, which the evaluator has itself since it passes on a value of any kind.
 
-use base::{Diagnostic, Result};
+use base::{Diagnostic, Result, Span};
+use serde::{Deserialize, Serialize};
 
 use super::Value;
 use super::arguments::{Arguments, Signature};
@@ -12,6 +13,13 @@ pub const HELP: &str = "Gives the first of its values, and marks the others as c
     in a loop or a function, is one choice.";
 pub const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = 2*x[i]")
 knl = lp.split_iname(knl, "i", ls.choose(32, 64, 128), outer_tag="g.0", inner_tag="l.0")"#;
+
+/// A value of one call, to be given in place of its first.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Pick {
+    pub first: Span,
+    pub chosen: Span,
+}
 
 pub(super) fn call(arguments: &Arguments) -> Result<Value> {
     Signature { function: NAME, parameters: vec![("values", 1)] }.bind(arguments)?;

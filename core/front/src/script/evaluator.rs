@@ -10,6 +10,7 @@ use ir::notation::Named;
 
 use super::arguments::{Arguments, Signature};
 use super::budget::{Budget, EXPRESSION, MAX_DEPTH, limit};
+use super::choose::Pick;
 use super::kernels::{KernelRun, Tracked};
 use super::statement::Flow;
 use super::value::{Kind, Unknown};
@@ -30,6 +31,7 @@ pub struct Evaluator<'a> {
     /// The kernel that was last run or printed, unless `knl` has been assigned since.
     pub shown: Option<Binding>,
     pub choices: BTreeMap<Span, Vec<Span>>,
+    pub picks: &'a [Pick],
     /// Calls of the library that failed, whether or not their results were used.
     pub faults: Vec<Diagnostic>,
     pub notes: Vec<Diagnostic>,
@@ -100,6 +102,7 @@ impl<'a> Evaluator<'a> {
             launches: Vec::new(),
             shown: None,
             choices: BTreeMap::new(),
+            picks: &[],
             faults: Vec::new(),
             notes: Vec::new(),
             statement: Span::NONE,

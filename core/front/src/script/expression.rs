@@ -190,7 +190,7 @@ impl<'a> Evaluator<'a> {
     fn invoke(&mut self, callee: &'a Expr, arguments: &'a [Argument], span: Span) -> Result<Value> {
         let function = self.value(callee)?;
         if matches!(&function.kind, Kind::Path(path) if *path == *"ls.choose") {
-            self.note_choice(arguments, span)?;
+            return self.choose(&function, arguments, span);
         }
         let arguments = self.arguments(arguments, span);
         match &function.kind {
@@ -207,13 +207,18 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Tuning rewrites the text, so it needs the place of each value.
-    fn note_choice(&mut self, values: &[Argument], call: Span) -> Result<()> {
+    /// Tuning picks a value by its place, so it needs the place of each.
+    fn choose(&mut self, function: &Value, values: &'a [Argument], call: Span) -> Result<Value> {
         if let Some(starred) = values.iter().find(|it| matches!(*it.value.kind, ExprKind::Starred(..))) {
             return Err(Diagnostic::error(starred.value.span, "`ls.choose` needs its values written out"));
         }
         self.choices.insert(call, values.iter().map(|argument| argument.value.span).collect());
-        Ok(())
+        let mut arguments = self.arguments(values, call)?;
+        let picked = values.iter().position(|it| self.picks.iter().any(|pick| pick.chosen == it.value.span));
+        if let Some(picked) = picked.filter(|&picked| picked < arguments.positional.len()) {
+            arguments.positional.swap(0, picked);
+        }
+        self.call(function, arguments)
     }
 
     fn arguments(&mut self, written: &'a [Argument], span: Span) -> Result<Arguments> {

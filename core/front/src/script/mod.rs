@@ -40,6 +40,7 @@ use ir::step::Step;
 
 use crate::damage::explained;
 
+use choose::Pick;
 use value::Value;
 
 #[derive(Clone, Debug, Default)]
@@ -50,6 +51,8 @@ pub struct Script {
     pub diagnostics: Vec<Diagnostic>,
     /// The statements that feed no kernel.
     pub passed_over: Vec<Span>,
+    /// The statements of the form `x = f(x, …)` that are not alone in their blocks, so that each could be left out.
+    pub updates: Vec<Span>,
     /// The literals that `knl(queue, n=…)` or `auto_test_vs_ref(…, parameters=…)` gives for arguments.
     pub given_values: Vec<(Name, Expr)>,
     /// The types and shapes of the host arrays that `knl(queue, a=…)` passes, as far as they are plain.
@@ -77,8 +80,14 @@ pub struct StepRecord {
 
 /// Spans are byte offsets into `source` exactly as given.
 pub fn evaluate(source: &str) -> Script {
+    evaluate_picking(source, &[])
+}
+
+/// The script as it would be with these values at the front of their calls of `ls.choose`.
+pub fn evaluate_picking(source: &str, picks: &[Pick]) -> Script {
     let (module, syntax_error) = crate::python::parse(source);
     let mut evaluator = evaluator::Evaluator::new();
+    evaluator.picks = picks;
     let syntax_error = syntax_error.map(|error| explained(source, error, true));
     let mut script = base::budget::in_parts("the script, up to this step,", || {
         let stopped = evaluator.run(&module).err();

@@ -9,7 +9,7 @@ use super::evaluator::Evaluator;
 use super::loop_orders::loop_orders;
 use super::value::Kind;
 use super::{Script, StepRecord};
-use crate::python::ast::{Block, StmtKind};
+use crate::python::ast::{Block, ExprKind, Stmt, StmtKind};
 
 impl Evaluator<'_> {
     /// `stopped` is the error that ended the script early.
@@ -39,6 +39,7 @@ impl Evaluator<'_> {
             .map(|step| self.steps[*step].statement)
             .chain(subject.map(|subject| subject.statement));
         pass_over(module, &self.needed(roots.collect()), &mut script.passed_over);
+        find_updates(module, &mut script.updates);
         self.give_arguments(&ancestry, &mut script);
         Script { choices: self.choices, ..script }
     }
@@ -97,4 +98,19 @@ fn pass_over(block: &Block, needed: &BTreeSet<Span>, passed_over: &mut Vec<Span>
         }
         statement.blocks().into_iter().for_each(|inner| pass_over(inner, needed, passed_over));
     }
+}
+
+fn find_updates(block: &Block, updates: &mut Vec<Span>) {
+    for statement in block {
+        updates.extend((block.len() > 1 && updates_a_variable(statement)).then_some(statement.span));
+        statement.blocks().into_iter().for_each(|inner| find_updates(inner, updates));
+    }
+}
+
+/// Whether it has the form `x = f(x, …)`, so that `x` has a value without it.
+fn updates_a_variable(statement: &Stmt) -> bool {
+    let StmtKind::Assign { targets, value } = &statement.kind else { return false };
+    let ([target], ExprKind::Call(_, arguments)) = (&targets[..], &*value.kind) else { return false };
+    let first = arguments.first().map(|argument| &*argument.value.kind);
+    matches!((&*target.kind, first), (ExprKind::Name(new), Some(ExprKind::Name(old))) if new == old)
 }

@@ -72,6 +72,19 @@ pub enum Space {
     Global,
 }
 
+impl Space {
+    pub const ALL: [Space; 3] = [Space::Private, Space::Local, Space::Global];
+
+    /// As scripts spell it.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Space::Private => "private",
+            Space::Local => "local",
+            Space::Global => "global",
+        }
+    }
+}
+
 /// Indices run from 0. `make_kernel` subtracts a temporary's base indices in the subscripts.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Axis {

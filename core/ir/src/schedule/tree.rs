@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 
 use base::sets::{Aff, Set};
+use base::sorting::Sorting;
 use base::{Diagnostic, Name, Span, budget};
 
-use crate::kernel::{Kernel, Tag};
+use crate::kernel::{Kernel, Role, Tag};
 use crate::typed::Effect;
 
 #[derive(Clone, Debug)]
@@ -86,6 +87,26 @@ pub fn group_var(axis: usize) -> Name {
 /// The variable that counts a group's work-items along an axis, from 0: `l.0`.
 pub fn local_var(axis: usize) -> Name {
     AXES[1][axis]
+}
+
+impl Scheduled {
+    /// The iname on one of a launch's [axes](Launch::axes), and its value at position 0. The script's own statements
+    /// count before fetches.
+    pub fn iname_on(&self, launch: &Launch, var: Name, tag: Tag) -> Option<(Name, Aff)> {
+        let mut statements = statements_in(&launch.body);
+        statements.order_by_key(|&index| self.kernel.statements[index].role == Role::Staging);
+        let mut coordinates = statements.iter().flat_map(|&index| &self.coordinates[index]);
+        let (iname, value) = coordinates.find(|(iname, _)| self.kernel.tag(iname) == tag)?;
+        Some((*iname, value.clone() - Aff::var(var)))
+    }
+}
+
+impl Launch {
+    /// The variable and the tag of each axis, in the order of loops: groups outside work-items, and axis 0 inside.
+    pub fn axes(&self) -> impl DoubleEndedIterator<Item = (Name, Tag)> {
+        let groups = (0..self.groups.len()).rev().map(|axis| (group_var(axis), Tag::Group(axis as u8)));
+        groups.chain((0..self.local.len()).rev().map(|axis| (local_var(axis), Tag::Local(axis as u8))))
+    }
 }
 
 impl Node {

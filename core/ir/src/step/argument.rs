@@ -277,9 +277,6 @@ pub(super) fn spelling<T: PartialEq>(all: &[(&str, T)], choice: &T) -> Datum {
     all.iter().find(|(_, other)| other == choice).map_or("", |(spelling, _)| spelling).into()
 }
 
-const SPACES: &[(&str, Space)] =
-    &[("private", Space::Private), ("local", Space::Local), ("global", Space::Global)];
-
 impl Argument for Space {
     const MAY_BE_AUTO: bool = true;
 
@@ -287,11 +284,16 @@ impl Argument for Space {
         let text = datum
             .as_text()
             .ok_or_else(|| datum.expected("an address space such as `lp.AddressSpace.LOCAL`"))?;
-        one_of(SPACES, &text.as_str().to_ascii_lowercase(), "address space", datum.span)
+        one_of(
+            &Space::ALL.map(|space| (space.name(), space)),
+            &text.as_str().to_ascii_lowercase(),
+            "address space",
+            datum.span,
+        )
     }
 
     fn write(&self) -> Datum {
-        spelling(SPACES, self)
+        self.name().into()
     }
 }
 

@@ -9,7 +9,6 @@ use optimize::hardware::{SECTOR, passes};
 use optimize::nest::{LARGE, Neighbours, Nest, NestLevel, addresses, at_large_sizes};
 
 use super::Shortfall;
-use crate::lesson::goal::space_name;
 
 /// Loads are counted at sizes of at least this, which no tile reaches.
 const COUNTED_SIZE: i64 = 4096;
@@ -109,7 +108,7 @@ impl<'a> Traffic<'a> {
             |copy: &&Name| self.all.iter().any(|it| it.statement.role != Role::Staging && it.reads(copy));
         self.with_copies(array).iter().filter(is_used).find_map(|copy| {
             let space = self.kernel.variable(copy)?.space();
-            (space != wanted?).then(|| format!("The copy `{copy}` is in {} memory.", space_name(space)))
+            (space != wanted?).then(|| format!("The copy `{copy}` is in {} memory.", space.name()))
         })
     }
 

@@ -1,15 +1,15 @@
 //! The loop tree of the chosen step.
 
 use leptos::prelude::*;
-use loopscope_core::view::{LoopTree, NodeKind, Part, TreeArray, TreeNode};
+use loopscope_core::view::{Focus, LoopTree, NodeKind, TreeArray, TreeNode};
 use loopscope_web::jobs::Loops;
 
-use crate::actions::Menu;
+use crate::actions::MenuDialog;
 use crate::answer::Answer;
 use crate::state::State;
 
 pub fn view(state: State) -> AnyView {
-    let menu = Menu::new(state);
+    let menu = MenuDialog::new(state);
     let tree = Answer::following(move || state.subject.get().map(Loops)).show(move |tree: &LoopTree| {
         view! {
             <div class="loops" data-testid="loops" on:mouseleave=move |_| state.point_at(&[])>
@@ -23,11 +23,11 @@ pub fn view(state: State) -> AnyView {
     (tree, menu.view()).into_any()
 }
 
-fn array(menu: Menu, array: &TreeArray) -> AnyView {
-    let name = view! { <code><b>{array.name.clone()}</b> {format!("[{}]", array.shape.join(", "))}</code> };
+fn array(menu: MenuDialog, array: &TreeArray) -> AnyView {
+    let name = view! { <code><b>{array.name.as_str()}</b> {format!("[{}]", array.shape.join(", "))}</code> };
     view! {
         <li>
-            {menu.opener(Part::Array(array.name.clone()), name.into_any())}
+            {menu.opener(Focus::Array(array.name), name.into_any())}
             <span class="muted">{format!("{} {}", array.space, array.dtype)}</span>
             {(!array.layout.is_empty()).then(|| view! { <span class="tag">{array.layout.clone()}</span> })}
         </li>
@@ -35,7 +35,7 @@ fn array(menu: Menu, array: &TreeArray) -> AnyView {
     .into_any()
 }
 
-fn nest(state: State, menu: Menu, nodes: &[TreeNode]) -> AnyView {
+fn nest(state: State, menu: MenuDialog, nodes: &[TreeNode]) -> AnyView {
     let item = |node: &TreeNode| {
         let span = node.span;
         view! {
@@ -55,7 +55,7 @@ fn nest(state: State, menu: Menu, nodes: &[TreeNode]) -> AnyView {
     view! { <ul class="nest">{nodes.iter().map(item).collect_view()}</ul> }.into_any()
 }
 
-fn label(menu: Menu, kind: NodeKind) -> AnyView {
+fn label(menu: MenuDialog, kind: NodeKind) -> AnyView {
     let keyword = |word: &'static str, name: String| {
         view! { <code><span class="tok-keyword">{word}</span> " " <b>{name}</b></code> }
     };
@@ -63,9 +63,9 @@ fn label(menu: Menu, kind: NodeKind) -> AnyView {
         NodeKind::Launch { name } => keyword("launch", name).into_any(),
         NodeKind::Barrier => keyword("barrier", String::new()).into_any(),
         NodeKind::Peeled { range } => keyword("peeled", range).into_any(),
-        NodeKind::Statement { text, .. } => view! { <code>{text}</code> }.into_any(),
-        NodeKind::Loop { iname, copy, tag, range, simultaneous } => view! {
-            {menu.opener(Part::Loop { iname: iname.clone(), copy }, keyword(if simultaneous { "forall" } else { "for" }, iname).into_any())}
+        NodeKind::Statement { text } => view! { <code>{text}</code> }.into_any(),
+        NodeKind::Loop { iname, around, tag, range, simultaneous } => view! {
+            {menu.opener(Focus::Loop { iname, around }, keyword(if simultaneous { "forall" } else { "for" }, iname.to_string()).into_any())}
             {(!tag.is_empty()).then(|| view! { <span class="tag">{format!("{tag}{}", meaning(&tag))}</span> })}
             <code class="muted">{range}</code>
         }

@@ -7,10 +7,11 @@ use check::Parallelism;
 use ir::kernel::{Expr, Kernel, Statement, Tag};
 use ir::rewrite::axis_range::local_range;
 
-use super::Ways;
-use super::loops::TILE;
-use super::site::{Site, is_plain};
+use super::at_loop::{AtLoop, is_plain};
+use super::{Moves, or_else};
 
+/// The side of a tile, or of a work-group that has several axes.
+pub const TILE: i64 = 16;
 /// The size of a work-group that has one axis.
 const GROUP: i64 = 64;
 /// The most work-items that every WebGPU device has in a group.
@@ -18,47 +19,46 @@ pub const LARGEST_GROUP: i64 = 256;
 /// What a size counts as when strides are compared.
 const TYPICAL_SIZE: i64 = 1000;
 
-pub fn parallelise(site: &Site) -> Ways {
-    let is_reduction = site.is_reduction(site.untagged()?);
+pub fn parallelise(at: &AtLoop) -> Moves {
+    let is_reduction = at.is_reduction(at.untagged()?);
     let taken: Vec<Tag> =
-        site.statements().flat_map(|it| site.kernel.all_inames(it)).map(|it| site.kernel.tag(&it)).collect();
-    let rivals = rivals(site);
+        at.statements().flat_map(|it| at.kernel.all_inames(it)).map(|it| at.kernel.tag(&it)).collect();
+    let rivals = rivals(at);
     let axis = |kinds: &[fn(u8) -> Tag]| {
         let is_free = |axis: &u8| *axis < 3 && kinds.iter().all(|kind| !taken.contains(&kind(*axis)));
         let competes =
             |tag: &Tag| is_plain(*tag) || (0..3).any(|axis| kinds.iter().any(|kind| kind(axis) == *tag));
         let faster = rivals.iter().filter(|rival| rival.is_faster && rival.tags.iter().any(competes));
-        match site.choices.axis {
+        match at.knobs.axis {
             Some(axis) => Some(axis).filter(is_free),
             None => [faster.take(2).count() as u8, 0, 1, 2].into_iter().find(is_free),
         }
     };
     let is_alone = rivals.is_empty() && !taken.iter().any(|tag| matches!(tag, Tag::Local(_)));
-    let size = site.choices.size_or(if is_alone { GROUP } else { TILE });
+    let size = at.knobs.size_or(if is_alone { GROUP } else { TILE });
 
-    let mut ways = Vec::new();
-    if items(site).is_some_and(|items| items <= site.choices.size_or(LARGEST_GROUP)) {
-        ways.extend(axis(&[Tag::Local]).map(|axis| site.tagging("over work-items", &format!("l.{axis}"))));
+    let mut moves = Vec::new();
+    if items(at).is_some_and(|items| items <= at.knobs.size_or(LARGEST_GROUP)) {
+        moves.extend(axis(&[Tag::Local]).map(|axis| at.tagging("over work-items", Tag::Local(axis))));
     } else {
-        ways.extend(axis(&[Tag::Group, Tag::Local]).filter(|_| !is_reduction).map(|axis| {
-            let tags = format!(r#", outer_tag="g.{axis}", inner_tag="l.{axis}""#);
-            site.splitting(format!("in groups of {size}"), size, &tags)
+        moves.extend(axis(&[Tag::Group, Tag::Local]).filter(|_| !is_reduction).map(|axis| {
+            at.splitting(format!("in groups of {size}"), size, Tag::Group(axis), Tag::Local(axis))
         }));
-        ways.extend(axis(&[Tag::Local]).map(|axis| {
+        moves.extend(axis(&[Tag::Local]).map(|axis| {
             let how = if is_reduction { "as a tree" } else { "in turns" };
-            site.splitting(format!("{how} of {size} work-items"), size, &format!(r#", inner_tag="l.{axis}""#))
+            at.splitting(format!("{how} of {size} work-items"), size, Tag::None, Tag::Local(axis))
         }));
     }
     // Work-groups cannot wait for each other, so they cannot share a reduction.
     let on_groups = axis(&[Tag::Group]).filter(|_| !is_reduction);
-    ways.extend(on_groups.map(|axis| site.tagging("over work-groups", &format!("g.{axis}"))));
-    let reason = site.choices.axis.map(|axis| format!("Axis {axis} is in use."));
-    super::or_else(ways, reason.unwrap_or("All three hardware axes are in use.".into()))
+    moves.extend(on_groups.map(|axis| at.tagging("over work-groups", Tag::Group(axis))));
+    let reason = at.knobs.axis.map(|axis| format!("Axis {axis} is in use."));
+    or_else(moves, reason.unwrap_or("All three hardware axes are in use.".into()))
 }
 
 /// The work-items that the whole loop would take, if a constant bounds them within each work-group.
-fn items(site: &Site) -> Option<i64> {
-    let (kernel, iname) = (site.kernel, Name::new(site.iname));
+fn items(at: &AtLoop) -> Option<i64> {
+    let (kernel, iname) = (at.kernel, at.iname);
     let on_groups = kernel.inames.iter().filter(|other| matches!(other.tag, Tag::Group(_)));
     let groups: Vec<Name> = on_groups.map(|other| other.name).collect();
     let range = kernel.range_of(std::slice::from_ref(&iname), &groups).ok()??;
@@ -75,12 +75,12 @@ struct Rival {
 }
 
 /// The parts of one loop count as one, so they all get the same axis.
-fn rivals(site: &Site) -> Vec<Rival> {
-    let (kernel, iname) = (site.kernel, Name::new(site.iname));
-    let own = site.statements().filter(|statement| statement.inames.contains(&iname));
+fn rivals(at: &AtLoop) -> Vec<Rival> {
+    let (kernel, iname) = (at.kernel, at.iname);
+    let own = at.statements().filter(|statement| statement.inames.contains(&iname));
     let has_result = |statement: &Statement| statement.targets().iter().any(|it| it.as_element().is_some());
     let Some(statement) = own.max_by_key(|it| (has_result(it), it.inames.len())) else { return Vec::new() };
-    let summaries = site.place.document.dependences(site.place.step).map(|it| it.loops).unwrap_or_default();
+    let summaries = at.version.form.dependences().map(|it| it.loops).unwrap_or_default();
     let can_spread = |iname: &Name| {
         let is_serial =
             summaries.iter().any(|it| it.iname == **iname && it.parallelism != Parallelism::Parallel);
@@ -90,14 +90,16 @@ fn rivals(site: &Site) -> Vec<Rival> {
         kernel.free_names(value).into_iter().filter(|name| statement.inames.contains(name)).collect()
     };
     let written: Vec<Vec<Name>> = statement.origin.point.iter().map(|(_, value)| parts(value)).collect();
-    let rank = |at: usize| {
-        let stride = written[at].iter().filter_map(|part| stride(kernel, statement, part)).min();
-        (stride.unwrap_or(u64::MAX), Reverse(at))
+    let rank = |index: usize| {
+        let stride = written[index].iter().filter_map(|part| stride(kernel, statement, part)).min();
+        (stride.unwrap_or(u64::MAX), Reverse(index))
     };
-    let Some(own) = (0..written.len()).find(|&at| written[at].contains(&iname)) else { return Vec::new() };
-    let rival = |at: usize| {
-        let free = written[at].iter().filter(|part| !written[own].contains(part) && can_spread(part));
-        Rival { is_faster: rank(at) < rank(own), tags: free.map(|part| kernel.tag(part)).collect() }
+    let Some(own) = (0..written.len()).find(|&index| written[index].contains(&iname)) else {
+        return Vec::new();
+    };
+    let rival = |index: usize| {
+        let free = written[index].iter().filter(|part| !written[own].contains(part) && can_spread(part));
+        Rival { is_faster: rank(index) < rank(own), tags: free.map(|part| kernel.tag(part)).collect() }
     };
     (0..written.len()).map(rival).filter(|rival| !rival.tags.is_empty()).collect()
 }

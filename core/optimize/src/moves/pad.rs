@@ -3,30 +3,31 @@
 use base::sets::{Point, Solved};
 use base::sorting::Sorting;
 use ir::kernel::{Expr, Layout, Space, Variable};
-use optimize::hardware::{BANKS, passes};
-use optimize::nest::{Neighbours, addresses, nests};
+use ir::step::AddPadding;
 
-use super::arrays::Array;
-use super::{Way, Ways};
+use super::arrays::AtArray;
+use super::{Move, Moves};
+use crate::hardware::{BANKS, passes};
+use crate::nest::{Neighbours, addresses, nests};
 
 /// The elements of float32 in a cache line.
 const LINE: i64 = 16;
 /// What a size counts as when strides are compared.
 const TYPICAL_SIZE: i64 = 1001;
 
-pub fn pad(array: &Array) -> Ways {
+pub fn pad(array: &AtArray) -> Moves {
     let name = &array.variable.name;
     let (across, row) = rows(array.variable).ok_or_else(|| format!("`{name}` has no packed rows."))?;
-    let way = |manner: String, multiple: i64| {
-        Ok(vec![Way::new(manner, "add_padding", format!(r#""{name}", {across}, {multiple}"#))])
+    let padding = |manner: String, multiple: i64| {
+        Ok(vec![Move::new(manner, AddPadding::new(*name, across as i64, multiple))])
     };
     let row = row.eval(&|_| None);
-    if let (Some(row), Space::Local, None) = (row, array.space(), array.choices.size) {
+    if let (Some(row), Space::Local, None) = (row, array.space(), array.knobs.size) {
         let (best, left) = best_row(array, across, row)?;
         let remark = if left > 0 { ", which leaves some conflicts" } else { "" };
-        return way(format!("rows from {row} to {best}{remark}"), best);
+        return padding(format!("rows from {row} to {best}{remark}"), best);
     }
-    let multiple = array.choices.size_or(LINE);
+    let multiple = array.knobs.size_or(LINE);
     let padded_to = match array.variable.axes[across].layout {
         Layout::Nested { pad_to, .. } => i64::from(pad_to),
         _ => 1,
@@ -34,7 +35,7 @@ pub fn pad(array: &Array) -> Ways {
     if row.unwrap_or(padded_to).checked_rem(multiple) == Some(0) {
         return Err(format!("The rows of `{name}` are a multiple of {multiple} already."));
     }
-    way(format!("rows to a multiple of {multiple}"), multiple)
+    padding(format!("rows to a multiple of {multiple}"), multiple)
 }
 
 /// The axis that counts the rows, and its stride.
@@ -46,7 +47,7 @@ fn rows(variable: &Variable) -> Option<(usize, Expr)> {
 }
 
 /// The shortest row with the fewest passes that conflicts add, and those passes.
-fn best_row(array: &Array, across: usize, row: i64) -> Result<(i64, usize), String> {
+fn best_row(array: &AtArray, across: usize, row: i64) -> Result<(i64, usize), String> {
     let name = &array.variable.name;
     let unknown = || format!("The banks that the accesses to `{name}` use cannot be worked out.");
     let stored =
@@ -73,7 +74,7 @@ fn best_row(array: &Array, across: usize, row: i64) -> Result<(i64, usize), Stri
 }
 
 /// Each subscript of the array, with the iterations in which one warp evaluates it.
-fn requests<'a>(array: &Array<'a>) -> Solved<Vec<(&'a [Expr], Vec<Point>)>> {
+fn requests<'a>(array: &AtArray<'a>) -> Solved<Vec<(&'a [Expr], Vec<Point>)>> {
     let mut found = Vec::new();
     for nest in nests(array.scheduled)? {
         for (_, indices) in nest.elements().into_iter().filter(|(it, _)| it.name == array.variable.name) {

@@ -1,11 +1,11 @@
 mod gallery;
 
-use Verdict::{Changes, Preserves};
+use check::Verdict::{self, Changes, Preserves};
 
-use super::site::{descendants, iname_of};
 use super::*;
 use crate::view::loop_tree::tests::outline;
-use crate::view::{NodeKind, TreeNode};
+use crate::view::{LoopTree, NodeKind, TreeNode};
+use base::Name;
 
 const FREE: &str = "for i, j; b[i, j] = 2*a[i, j]; end";
 const CARRIED: &str = "for i; for j; a[i, j] = a[i - 1, j + 1] + a[i, j - 1]; end; end";
@@ -17,49 +17,81 @@ fn script(statements: &str) -> String {
     format!("knl = lp.make_kernel('{{[i, j, k]: 1 <= i, j, k < n}}', '''\n{statements}\n''')\n")
 }
 
-/// The first way of doing `action` to the loop or array `name`.
-fn propose(source: &str, step: Option<usize>, name: &str, action: &str) -> Result<Edit, String> {
-    let document = Document::new(source);
-    let step = step.unwrap_or_else(|| document.last_step().unwrap());
-    let is_loop = document.script.steps[step].kernel.iname(&base::Name::new(name)).is_some();
-    let part = if is_loop { Part::Loop { iname: name.into(), copy: 0 } } else { Part::Array(name.into()) };
-    let all = proposals(source, &document, step, &part, Choices::default())
-        .map_err(|error| error.message.clone())?;
-    all.into_iter().find(|proposal| proposal.action == action).unwrap().edit
+/// A line of a menu that applies, and the script that choosing it gives.
+#[derive(Debug)]
+struct Click {
+    before: String,
+    menu: Menu,
+    proposal: Proposal,
+    source: String,
 }
 
-/// The edit of a click such as `i: Strip-mine by 8; size 8`: a loop or an array, a line of its menu, and choices.
-fn click(source: &str, step: Option<usize>, click: &str) -> Edit {
-    let document = Document::new(source);
+impl Click {
+    fn new(before: &str, menu: Menu, proposal: Proposal) -> Result<Self, String> {
+        let source = proposal.insertion.clone()?.edit.apply(before);
+        Ok(Self { before: before.to_owned(), menu, proposal, source })
+    }
+
+    fn forecast(&self) -> Result<Forecast> {
+        self.menu.forecast(&Document::new(&self.before), &self.proposal)
+    }
+}
+
+/// A node and all that it holds, in the order in which they run.
+fn descendants(node: &TreeNode) -> Vec<&TreeNode> {
+    [node].into_iter().chain(node.children.iter().flat_map(descendants)).collect()
+}
+
+/// The menu of each loop and array of a step, by default the last, with its name.
+fn menus(document: &Document, step: Option<usize>, knobs: Knobs) -> Vec<(Name, Menu)> {
     let step = step.unwrap_or_else(|| document.last_step().unwrap());
+    let tree = LoopTree::new(document, step).unwrap();
+    let loops = tree.body.iter().flat_map(descendants).filter_map(|node| match node.kind {
+        NodeKind::Loop { iname, around, .. } => Some((iname, Focus::Loop { iname, around })),
+        _ => None,
+    });
+    let arrays = tree.arrays.iter().map(|array| (array.name, Focus::Array(array.name)));
+    loops.chain(arrays).map(|(name, focus)| (name, Menu { step, focus, knobs })).collect()
+}
+
+/// The first way of doing `action` to the loop or array `name`.
+fn propose(source: &str, step: Option<usize>, name: &str, action: &str) -> Result<Click, String> {
+    let document = Document::new(source);
+    let (_, menu) =
+        menus(&document, step, Knobs::default()).into_iter().find(|(own, _)| own == name).unwrap();
+    let all = menu.proposals(&document).map_err(|error| error.message.clone())?;
+    Click::new(source, menu, all.into_iter().find(|proposal| proposal.name == action).unwrap())
+}
+
+/// A click such as `i: Strip-mine by 8; size 8`: a loop or an array, a line of its menu, and knobs.
+fn click(source: &str, step: Option<usize>, click: &str) -> Click {
+    let document = Document::new(source);
     let (name, rest) = click.split_once(": ").unwrap();
     let label = rest.split("; ").next().unwrap();
     let set =
         |what: &str| rest.split("; ").find_map(|it| it.strip_prefix(what)).map(|it| it.parse().unwrap());
-    let choices = Choices { size: set("size "), axis: set("axis ").map(|axis: u16| axis as u8) };
-    let tree = LoopTree::new(&document, step).unwrap();
-    let loops = tree.body.iter().flat_map(descendants).filter(|node| iname_of(node) == Some(name));
-    let loops = (0..loops.count()).map(|copy| Part::Loop { iname: name.into(), copy });
-    let arrays = tree.arrays.iter().filter(|array| array.name == name).map(|_| Part::Array(name.into()));
+    let knobs = Knobs { size: set("size "), axis: set("axis ").map(|axis: u16| axis as u8) };
     let mut offered = Vec::new();
-    for proposal in
-        loops.chain(arrays).flat_map(|part| proposals(source, &document, step, &part, choices).unwrap())
-    {
-        let line = format!("{} {}", proposal.action, proposal.manner);
-        match proposal.edit {
-            Ok(edit) if line.trim() == label => return edit,
-            edit => offered.push(format!("{line} {}", edit.err().unwrap_or_default())),
+    for (_, menu) in menus(&document, step, knobs).into_iter().filter(|(own, _)| own == name) {
+        for proposal in menu.proposals(&document).unwrap() {
+            let line = format!("{} {}", proposal.name, proposal.manner);
+            match Click::new(source, menu, proposal) {
+                Ok(click) if line.trim() == label => return click,
+                other => offered.push(format!("{line} {}", other.err().unwrap_or_default())),
+            }
         }
     }
-    panic!("{source}\nhas no `{click}`, but {offered:#?}\n{}", outline(&tree.body, 0).join("\n"))
+    panic!("{source}\nhas no `{click}`, but {offered:#?}")
 }
 
-/// The script after a click on its last step for each line. The menu must refuse none of them.
+/// The script after a click on its last step for each line. Each must leave it with code.
 pub(crate) fn after_clicks(source: &str, clicks: &str) -> String {
     clicks.lines().map(str::trim).filter(|line| !line.is_empty()).fold(source.to_owned(), |source, line| {
-        let edit = click(&source, None, line);
-        edit.last_step(&Document::new(&edit.source)).unwrap_or_else(|error| panic!("{line}: {error:?}"));
-        edit.source
+        let source = click(&source, None, line).source;
+        let document = Document::new(&source);
+        let code = document.last_step().and_then(|last| document.generate(last, Target::OpenCl));
+        code.unwrap_or_else(|error| panic!("{line}: {error:?}"));
+        source
     })
 }
 
@@ -176,6 +208,12 @@ fn lines_go_where_the_step_is_held() {
             2,
             "knl = lp.split_iname(knl, ",
         ),
+        (
+            "f = lp.make_function('{[p]: 0 <= p < 4}', 'x[p] = p', name='f')\nknl = lp.merge([MAKE, f])\n\
+             part = lp.split_iname(knl['f'], 'p', 2)\nknl = knl.with_kernel(part)\n@",
+            3,
+            "knl = lp.split_iname(knl, ",
+        ),
         (">>> knl = MAKE\r\n@\r\n", 0, ">>> knl = lp.split_iname(knl, "),
     ];
     let fill = |text: &str| text.replace("MAKE", "lp.make_kernel('{[i]: 0 <= i < n}', 'a[i] = i')");
@@ -200,6 +238,43 @@ fn a_forecast_tells_of_refusals_and_of_later_lines_that_break() {
                   [lp.GlobalArg('counts', np.int32, shape='n'), lp.GlobalArg('y', np.float32, shape='n, 8'), ...])";
     let refusal = propose(ragged, None, "i", "Interchange").unwrap().forecast().unwrap_err();
     assert!(refusal.message.contains("cannot go outside"), "{refusal:?}");
+}
+
+/// The menu never evaluates the lines that it writes, so this does.
+#[test]
+fn every_forecast_comes_true() {
+    let later = "knl = lp.split_iname(knl, 'i', 4)\nknl = lp.prioritize_loops(knl, 'j, i_inner')";
+    let other =
+        "other = lp.make_kernel('{[i]: 1 <= i < n}', 'z[i] = i')\nknl = lp.fuse_kernels([knl, other])";
+    let pair = "<> t[i] = 2*x[i]; y[j] = t[n - j]";
+    for source in [script(CARRIED) + later, script("for i; <> t = x[i]; y[i] = t; end") + other, script(pair)]
+    {
+        let document = Document::new(&source);
+        for (_, menu) in menus(&document, Some(0), Knobs::default()) {
+            for proposal in menu.proposals(&document).unwrap() {
+                let Ok(Insertion { lines, edit }) = &proposal.insertion else { continue };
+                let edited = edit.apply(&source);
+                let report = document.edited(&edited).check();
+                let mut errors = report.diagnostics.iter().filter(|found| found.is_error());
+                let Ok(Forecast { judgement, later_error }) = menu.forecast(&document, &proposal) else {
+                    assert!(errors.next().is_some(), "{edited}");
+                    continue;
+                };
+                let told = |it: &Judgement| (it.verdict, it.repaired, it.explanation.clone());
+                assert!(
+                    report.steps[1..=lines.len()].iter().any(|it| told(it) == told(&judgement)),
+                    "{edited}"
+                );
+                let end = edited.find(lines.last().unwrap()).unwrap() + lines.last().unwrap().len();
+                let later = errors.find(|error| error.span.start as usize > end);
+                assert_eq!(
+                    later.map(|it| &it.message),
+                    later_error.as_ref().map(|it| &it.message),
+                    "{edited}"
+                );
+            }
+        }
+    }
 }
 
 #[test]
@@ -235,14 +310,18 @@ fn hardware_axes_are_those_that_a_person_would_pick() {
 fn each_copy_of_a_loop_has_its_own_menu() {
     let source = after_clicks(&script(MATMUL), "i: Tile `i, j, k` by 16");
     let document = Document::new(&source);
-    let menu = |copy| {
-        let part = Part::Loop { iname: "j_inner".into(), copy };
-        let all = proposals(&source, &document, document.last_step().unwrap(), &part, Choices::default());
-        let usable = all.unwrap().into_iter().filter(|proposal| proposal.edit.is_ok());
-        usable.map(|proposal| format!("{} {}", proposal.action, proposal.manner)).collect::<Vec<_>>()
+    let copies = menus(&document, None, Knobs::default()).into_iter().filter(|(name, _)| name == "j_inner");
+    let labels = |(_, menu): (Name, Menu)| {
+        let usable = menu.proposals(&document).unwrap().into_iter().filter(|it| it.insertion.is_ok());
+        usable.map(|proposal| format!("{} {}", proposal.name, proposal.manner)).collect::<Vec<_>>()
     };
+    let copies: Vec<_> = copies.map(labels).collect();
     for line in ["Interchange with `k_inner`", "Unroll and jam by 4"].map(String::from) {
-        assert_eq!([0, 1, 2].map(|copy| menu(copy).contains(&line)), [false, true, false], "{line}");
+        assert_eq!(
+            Vec::from_iter(copies.iter().map(|menu| menu.contains(&line))),
+            [false, true, false],
+            "{line}"
+        );
     }
     let swapped =
         after_clicks(&source, "j_inner: Interchange with `k_inner`\nj_outer: Interchange with `k_outer`");
@@ -297,7 +376,7 @@ fn a_step_in_the_middle_leaves_later_lines_their_inames() {
         assert_eq!(edit.forecast().unwrap().later_error, None, "{}", edit.source);
     }
     let unneeded = click(&format!("{kernel}{split}"), Some(0), "p: Strip-mine by 16");
-    assert_eq!(unneeded.lines, [r#"knl = lp.split_iname(knl, "p", 16)"#]);
+    assert_eq!(unneeded.proposal.insertion.unwrap().lines, [r#"knl = lp.split_iname(knl, "p", 16)"#]);
 }
 
 #[test]

@@ -1,0 +1,118 @@
+//! Writing steps into a script, directly after one of its own.
+
+use base::sorting::Sorting;
+use base::{Name, Span};
+use ir::step::{RemoveUnusedInames, Step};
+use serde::{Deserialize, Serialize};
+
+use super::Edit;
+use crate::print::Printer;
+use crate::python::ast::{Block, ExprKind, Stmt, StmtKind};
+use crate::python::parse;
+use crate::script::evaluate;
+
+/// The most places that are tried for new lines. Each try evaluates the script.
+const MAX_TRIES: usize = 24;
+
+/// A place for new lines.
+pub struct Opening<'a> {
+    /// The end of the line that they follow.
+    offset: usize,
+    newline: &'static str,
+    /// The indentation, with the prompt of a pasted session.
+    margin: &'a str,
+    /// What holds the kernel there.
+    variable: Name,
+    printer: Printer<'a>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Insertion {
+    /// One for each new step, without indentation.
+    pub lines: Vec<String>,
+    pub edit: Edit,
+}
+
+/// An assignment of a call's result, and a statement that is it or holds it.
+struct Holder<'a> {
+    variable: Name,
+    assignment: Span,
+    after: &'a Stmt,
+}
+
+impl<'a> Opening<'a> {
+    /// The place at which a line runs once, on the kernel of the step with this number and `call`. It is never
+    /// above the comment `floor`.
+    ///
+    /// A step may be made in a loop, in a function or inside another call, so its text does not tell which
+    /// variable holds its kernel, or where. A line that changes nothing is tried in each likely place.
+    pub fn after(source: &'a str, step: usize, call: Span, floor: Option<Span>) -> Option<Self> {
+        let (script, _) = parse(source);
+        let printer = Printer { loopy: name_of_loopy(&script).map_or("lp", |name| name.as_str()) };
+        let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
+        let mut holders = holders_in(&script);
+        holders.order_by_key(|holder| holder.assignment.end < call.end);
+        let opening = |holder: &Holder| {
+            let mut lines = holder.after.span.join(last_in(holder.after).span).whole_lines(source);
+            if let Some(floor) = floor.filter(|floor| lines.end < floor.end as usize) {
+                lines = with_next_comments(source, floor).whole_lines(source);
+            }
+            let first = source[lines.start..].trim_start_matches('\u{feff}');
+            let margin = &first[..first.len() - first.trim_start_matches([' ', '\t', '>', '.']).len()];
+            Self { offset: lines.end, newline, margin, variable: holder.variable, printer }
+        };
+        holders.iter().take(MAX_TRIES).map(opening).find(|opening| opening.follows(source, step))
+    }
+
+    pub fn insert(&self, steps: &[Step]) -> Insertion {
+        let lines: Vec<String> = steps.iter().map(|step| self.printer.line(step, &self.variable)).collect();
+        let added: String = lines.iter().flat_map(|line| [self.newline, self.margin, line]).collect();
+        Insertion { lines, edit: Edit::replace(Span::new(self.offset, self.offset), added) }
+    }
+
+    /// Whether a line here makes one step, which takes all of the kernel of `step` and not one of its callees.
+    fn follows(&self, source: &str, step: usize) -> bool {
+        let idle = Step::from(RemoveUnusedInames { inames: Some(Vec::new().into()) });
+        let probed = self.insert(std::slice::from_ref(&idle)).edit.apply(source);
+        let (new, script) = (self.offset..self.offset + probed.len() - source.len(), evaluate(&probed));
+        let made: Vec<_> = script.steps.iter().filter(|it| new.contains(&(it.span.start as usize))).collect();
+        matches!(made[..], [only] if only.parents == [step] && only.step == idle)
+    }
+}
+
+/// A comment may go on over several lines.
+fn with_next_comments(source: &str, comment: Span) -> Span {
+    let (start, end) = (comment.start as usize, comment.end as usize);
+    let mut lines = source[end..].split_inclusive('\n');
+    let own = lines.next().unwrap_or_default();
+    let more: usize = lines.take_while(|line| line.trim_start().starts_with('#')).map(str::len).sum();
+    Span::new(start, start + source[start..end + own.len() + more].trim_end().len())
+}
+
+/// In the order of the text, with the end of a block after what it holds.
+fn holders_in(block: &Block) -> Vec<Holder<'_>> {
+    let mut found = Vec::new();
+    for statement in block {
+        if let StmtKind::Assign { targets, value } = &statement.kind
+            && let (Some(ExprKind::Name(variable)), ExprKind::Call(..)) =
+                (targets.first().map(|target| &*target.kind), &*value.kind)
+        {
+            found.push(Holder { variable: *variable, assignment: statement.span, after: statement });
+        }
+        let inside: Vec<Holder> = statement.blocks().into_iter().flat_map(holders_in).collect();
+        let behind = inside.last().map(|last| Holder { after: statement, ..*last });
+        found.extend(inside.into_iter().chain(behind));
+    }
+    found
+}
+
+fn last_in(statement: &Stmt) -> &Stmt {
+    statement.blocks().into_iter().flatten().next_back().map_or(statement, last_in)
+}
+
+fn name_of_loopy(script: &Block) -> Option<Name> {
+    script.iter().find_map(|statement| {
+        let StmtKind::Import(names) = &statement.kind else { return None };
+        names.iter().find(|(name, path)| path == "loopy" && name.as_str() != "*").map(|(name, _)| *name)
+    })
+}
