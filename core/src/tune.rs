@@ -1,14 +1,9 @@
-//! The scripts that a script's calls of `ls.choose` stand for, and which of them may win. Timing them is the caller's work.
-
-use std::rc::Rc;
+//! The scripts that a script's calls of `ls.choose` stand for. A [`Contest`](crate::host::Contest) times them.
 
 use base::{Cause, Diagnostic, Result, Span};
-use interpret::Outcome;
 use serde::{Deserialize, Serialize};
 
 use crate::Document;
-use crate::device::Timing;
-use crate::host::{Checked, Effort, Executor, Run, Standard};
 
 const MAX_CANDIDATES: usize = 256;
 
@@ -22,6 +17,10 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub fn document(&self) -> Document {
+        Document::new(&self.source)
+    }
+
     pub fn title(&self) -> String {
         self.values.join(" · ")
     }
@@ -66,40 +65,6 @@ pub fn candidates(source: &str) -> Result<Vec<Candidate>> {
     Ok((0..count).map(candidate).collect())
 }
 
-/// What every candidate is compared with: the baseline of the first that `prepare` can make a run of.
-pub fn standard(candidates: &[Candidate], prepare: impl Fn(&str) -> Result<Run>) -> Option<Rc<Standard>> {
-    candidates.iter().find_map(|candidate| prepare(&candidate.source).ok()).map(|run| Standard::of(&run))
-}
-
-/// Fails, with the reason, unless the candidate may win: it has no error, and it was checked and matched.
-pub async fn vet(run: &Run, standard: &Rc<Standard>, device: &impl Executor) -> Result<Checked> {
-    screen(run.document())?;
-    let run = run.clone().against(standard)?;
-    let mut checked = run.check(&device.outputs(&run).await?, device, Effort::Usual).await?;
-    if let Some(fault) = checked.faults.pop() {
-        return Err(fault);
-    }
-    if checked.comparison.outcome == Outcome::Match || checked.matches_when_smaller() {
-        return Ok(checked);
-    }
-    Err(Diagnostic::error(Span::NONE, checked.comparison.summary))
-}
-
-fn screen(document: &Document) -> Result<()> {
-    document.check().diagnostics.into_iter().find(Diagnostic::is_error).map_or(Ok(()), Err)
-}
-
-/// The fastest of the candidates that were timed, and then those that tie with it.
-pub fn winners<'a>(timings: impl IntoIterator<Item = Option<&'a Timing>>) -> Vec<usize> {
-    let timed: Vec<(usize, &Timing)> =
-        timings.into_iter().enumerate().filter_map(|(at, it)| Some((at, it?))).collect();
-    let Some(&(first, best)) = timed.iter().min_by(|a, b| a.1.median.total_cmp(&b.1.median)) else {
-        return Vec::new();
-    };
-    let ties = timed.iter().filter(|&&(at, timing)| at != first && timing.ties_with(best));
-    [first].into_iter().chain(ties.map(|&(at, _)| at)).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -119,24 +84,6 @@ mod tests {
         assert_eq!(all[5].title(), "128 · 'j'");
         assert_eq!(all[5].source, script("128, 2*8, 4", "'j', ('i', 'j')"));
         assert_eq!(Document::new(&all[3].source).steps()[1].title, "split_iname(\"j\", 16)");
-    }
-
-    #[test]
-    fn a_candidate_that_changes_the_result_is_screened_out() {
-        let all =
-            candidates(&format!("{MAKE}knl = lp.tag_inames(knl, {{ls.choose('i', 'j'): 'g.0'}})")).unwrap();
-        let legal: Vec<_> = all.iter().map(|it| screen(&Document::new(&it.source)).is_ok()).collect();
-        assert_eq!(legal, [false, true]);
-    }
-
-    #[test]
-    fn a_difference_within_the_noise_is_a_tie() {
-        let timing =
-            |median, spread| Timing { median, min: median, max: median, spread, samples: 9, repeats: 1 };
-        let [slow, near, best] = [timing(0.25, 0.06), timing(0.1856, 0.06), timing(0.1851, 0.06)];
-        assert_eq!(winners([Some(&slow), None, Some(&near), Some(&best)]), [3, 2]);
-        assert_eq!(winners([Some(&timing(0.2, 0.01)), Some(&timing(0.19, 0.01))]), [1]);
-        assert_eq!(winners([None]), [0; 0]);
     }
 
     #[test]

@@ -1,22 +1,15 @@
-//! One script on one device, judged against the interpreter.
+//! One script on one device, in a form that can be handed to another process.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
-use std::time::Instant;
 
-use loopscope_core::device::{admit, npy};
-use loopscope_core::host::{self, Arrays, Effort, Executor, Outcome, Request, Run};
-use loopscope_core::{Cause, Diagnostic, Span, Target};
+use loopscope_core::device::npy;
+use loopscope_core::host::{Arrays, Effort, Outcome, Request, Run, Standing, Verified};
+use loopscope_core::{Cause, Diagnostic, Document, Span};
+use pollster::block_on;
 use serde::{Deserialize, Serialize};
 
-use crate::backend::{Backend, Execution, Runner};
-
-/// How many times a device's budget one cell may cost, where the device runs machine code and where it interprets.
-const COMPILED_PATIENCE: u64 = 200;
-const INTERPRETED_PATIENCE: u64 = 5;
-
-pub type Sizes = BTreeMap<String, i64>;
+use crate::backend::{Backend, Runner};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Job {
@@ -51,46 +44,31 @@ pub struct Report {
     pub message: String,
     pub hint: Option<String>,
     /// `None` unless outputs were compared.
-    pub checked: Option<Checked>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Checked {
-    pub device: String,
-    /// The sizes of the run that was made.
-    pub sizes: Sizes,
-    /// The sizes are smaller than those asked for, at which the device would be too slow.
-    pub reduced: bool,
-    pub seconds: f64,
-    /// From the device's compiler.
-    pub warnings: Vec<String>,
-    #[serde(flatten)]
-    pub result: host::Checked,
+    pub checked: Option<Verified>,
 }
 
 impl Job {
     /// Runs it in this process.
     pub fn report(&self) -> Report {
-        let check = || {
+        let verify = || {
             let run = self.run()?;
-            admit(&run)?;
             let runner = Runner::open(self.backend, self.device.as_deref(), self.narrow)?;
             match self.full_size {
-                true => verify(&runner, &run, Effort::Full),
-                false => verify_in_time(&runner, &run.within(runner.budget())),
+                true => block_on(run.verify(&runner, Effort::Full)),
+                false => block_on(run.verify_in_time(&runner)),
             }
         };
-        check().map_or_else(Report::from, |checked| Report {
-            status: checked.result.comparison.outcome.into(),
-            message: describe(&checked.result),
-            hint: is_unchecked(&checked.result)
+        verify().map_or_else(Report::from, |verified| Report {
+            status: verified.checked.comparison.outcome.into(),
+            message: verified.checked.explanation(),
+            hint: (verified.checked.standing() == Standing::Unchecked)
                 .then(|| "`--full-size` checks it, however long that takes".to_owned()),
-            checked: Some(checked),
+            checked: Some(verified),
         })
     }
 
     pub fn run(&self) -> Result<Run, Diagnostic> {
-        Run::new(&self.script, self.step, &self.request, read_inputs(&self.inputs)?)
+        Run::new(&Document::new(&self.script), self.step, &self.request, read_inputs(&self.inputs)?)
     }
 }
 
@@ -105,63 +83,6 @@ pub fn read_inputs(paths: &[PathBuf]) -> Result<Arrays, Diagnostic> {
     Ok(arrays)
 }
 
-pub fn sizes(run: &Run) -> Sizes {
-    run.sizes().into_iter().collect()
-}
-
-impl Executor for Runner {
-    fn target(&self) -> Option<Target> {
-        self.target()
-    }
-    fn budget(&self) -> u64 {
-        self.budget()
-    }
-    async fn outputs(&self, run: &Run) -> Result<Arrays, Diagnostic> {
-        Ok(self.execute(run)?.outputs)
-    }
-    async fn on_cpu(&self, run: &Run) -> Result<Arrays, Diagnostic> {
-        Ok(Runner::open(Backend::C, None, false)?.execute(run)?.outputs)
-    }
-    fn is_cpu(&self) -> bool {
-        self.target() == Some(Target::C)
-            && Runner::open(Backend::C, None, false).is_ok_and(|it| it.name() == self.name())
-    }
-}
-
-/// Makes the run and checks it.
-pub fn verify(runner: &Runner, run: &Run, effort: Effort) -> Result<Checked, Diagnostic> {
-    let Execution { outputs, warnings, seconds } = runner.execute(run)?;
-    let result = pollster::block_on(run.check(&outputs, runner, effort))?;
-    Ok(Checked { device: runner.name(), sizes: sizes(run), reduced: false, seconds, warnings, result })
-}
-
-/// A run that would outlast a cell's time is not made, and so is no match.
-fn verify_in_time(runner: &Runner, run: &Run) -> Result<Checked, Diagnostic> {
-    let interprets = matches!(runner.target(), None | Some(Target::Wasm)) || runner.budget() < Run::QUICK;
-    let most = runner.budget() * if interprets { INTERPRETED_PATIENCE } else { COMPILED_PATIENCE };
-    if run.cost() <= most || run.smaller(runner.budget()).is_none() {
-        return verify(runner, run, Effort::Usual);
-    }
-    let start = Instant::now();
-    let result = pollster::block_on(run.check_smaller(runner))?;
-    let sizes = result.smaller.as_ref().map_or_else(|| sizes(run), |it| it.sizes.iter().cloned().collect());
-    let seconds = start.elapsed().as_secs_f64();
-    Ok(Checked { device: runner.name(), sizes, reduced: true, seconds, warnings: Vec::new(), result })
-}
-
-fn is_unchecked(checked: &host::Checked) -> bool {
-    checked.basis == host::Basis::Nothing && checked.comparison.outcome == Outcome::Inconclusive
-}
-
-/// The outcome in sentences. A match says what makes it luck.
-pub fn describe(checked: &host::Checked) -> String {
-    let summary = &checked.comparison.summary;
-    match checked.faults.first().filter(|_| checked.is_lucky()) {
-        Some(fault) => format!("{summary} That is luck: {}", fault.message),
-        None => summary.clone(),
-    }
-}
-
 impl Report {
     pub fn new(status: Status, message: String) -> Self {
         Self { status, message, hint: None, checked: None }
@@ -173,12 +94,13 @@ impl Report {
 
     /// The outputs match, though the kernel is known to be wrong.
     pub fn is_lucky(&self) -> bool {
-        self.checked.as_ref().is_some_and(|it| it.result.is_lucky())
+        self.checked.as_ref().is_some_and(|it| it.checked.standing() == Standing::Lucky)
     }
 
     /// The status for people.
     pub fn headline(&self) -> String {
-        self.checked.as_ref().map_or(self.status.to_string(), |it| it.result.headline().to_lowercase())
+        let standing = self.checked.as_ref().map(|it| it.checked.standing());
+        standing.map_or(self.status.to_string(), |standing| standing.to_string().to_lowercase())
     }
 
     /// What two reports share if they show one fault. Numbers are left out, since they vary with the script.

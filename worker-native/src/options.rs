@@ -8,7 +8,7 @@ use loopscope_core::Document;
 use loopscope_core::host::{Request, Run};
 
 use crate::backend::{Backend, Runner};
-use crate::job::Job;
+use crate::job::{Job, read_inputs};
 use crate::source::Source;
 use crate::terminal::{Done, Exit};
 
@@ -80,11 +80,27 @@ impl Data {
     }
 
     pub fn run(&self, source: &Source) -> Done<Run> {
-        self.job(source)?.run().map_err(|error| source.fail(&error))
+        self.check_inputs(source)?;
+        let (document, request) = (Document::new(source.text()), self.values.request(source));
+        let step = self.step.map(|_| source.step(&document, self.step)).transpose()?;
+        let run = read_inputs(&self.inputs).and_then(|given| Run::new(&document, step, &request, given));
+        run.map_err(|error| source.fail(&error))
     }
 
     /// A job for the interpreter.
     pub fn job(&self, source: &Source) -> Done<Job> {
+        self.check_inputs(source)?;
+        Ok(Job {
+            script: source.text().to_owned(),
+            step: self.step.map(|_| source.step(&Document::new(source.text()), self.step)).transpose()?,
+            request: self.values.request(source),
+            inputs: self.inputs.clone(),
+            narrow: source.link.narrow,
+            ..Job::default()
+        })
+    }
+
+    fn check_inputs(&self, source: &Source) -> Done {
         for path in &self.inputs {
             readable(path)
                 .map_err(|error| Exit::Usage.saying(format!("cannot read {}: {error}", path.display())))?;
@@ -96,14 +112,7 @@ impl Data {
                 source.link.left_out.join(", ")
             ));
         }
-        Ok(Job {
-            script: source.text().to_owned(),
-            step: self.step.map(|_| source.step(&Document::new(source.text()), self.step)).transpose()?,
-            request: self.values.request(source),
-            inputs: self.inputs.clone(),
-            narrow: source.link.narrow,
-            ..Job::default()
-        })
+        Ok(())
     }
 }
 

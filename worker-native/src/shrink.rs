@@ -11,7 +11,7 @@ use loopscope_core::{Edit, shrink};
 use crate::backend::Backend;
 use crate::child::TimeLimit;
 use crate::commands::link::Base;
-use crate::job::{Job, Report, Sizes, Status, sizes};
+use crate::job::{Job, Report, Status};
 use crate::options::{Data, Device, SRC_HELP};
 use crate::source::Source;
 use crate::terminal::{Done, Exit, say, with_sizes};
@@ -60,9 +60,9 @@ pub fn main(options: &Options) -> Done {
         let exit = if report.status == Status::Skipped { Exit::Unsupported } else { Exit::Fault };
         return Err(exit.saying(format!("there is no failure to shrink on {backend}: {}", report.message)));
     }
-    let chosen = report.checked.as_ref().map_or_else(|| sizes(&run), |checked| checked.sizes.clone());
+    let chosen = report.checked.as_ref().map_or_else(|| run.sizes(), |checked| checked.sizes.clone());
     if job.inputs.is_empty() {
-        job.request.params.extend(chosen.into_iter().map(|(name, value)| (name, value as f64)));
+        job.request.params.extend(chosen.iter().map(|(name, &value)| (name.clone(), value as f64)));
     }
     let mut shrinker = Shrinker {
         sound: is_sound(&job),
@@ -77,7 +77,7 @@ pub fn main(options: &Options) -> Done {
     shrinker.progress.finish_and_clear();
 
     let Shrinker { best, report, .. } = shrinker;
-    let sizes = best.run().map_or(Sizes::new(), |run| sizes(&run));
+    let sizes = best.run().map(|run| run.sizes()).unwrap_or_default();
     let failure = format!("{} on {backend}{}: {}", report.status, with_sizes(&sizes), report.message);
     let left_out =
         best.inputs.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
@@ -105,7 +105,7 @@ impl Shrinker {
 
     fn sizes(&mut self) -> bool {
         let mut changed = false;
-        for (name, value) in self.best.run().map_or(Sizes::new(), |run| sizes(&run)) {
+        for (name, &value) in self.best.run().map(|run| run.sizes()).unwrap_or_default().iter() {
             changed |= shrink::smaller(value).any(|value| {
                 let mut job = self.best.clone();
                 job.request.params.insert(name.clone(), value as f64);

@@ -4,8 +4,6 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use loopscope_core::check::Verdict;
-use loopscope_core::device::admit;
 use loopscope_core::host::Run;
 use loopscope_core::link::{self, Link};
 use loopscope_core::{Diagnostic, Document, Span};
@@ -91,24 +89,9 @@ impl Source {
         })
     }
 
-    /// Fails if the step must not run, and warns of all else that is wrong with it, a changed meaning included.
-    pub fn admit(&self, run: &Run) -> Result<(), Diagnostic> {
-        admit(run)?;
-        let (document, steps) = (run.document(), run.document().steps());
-        let later = |span: Span| {
-            steps[run.step() + 1..].iter().any(|it| (it.span.start..it.span.end).contains(&span.start))
-        };
-        let mut report = document.check();
-        report.diagnostics.retain(|diagnostic| !later(diagnostic.span));
-        // A run settles, for its own inputs, what analysis leaves open.
-        let unknown = report.steps.iter().take(run.step() + 1).any(|step| step.verdict == Verdict::Unknown);
-        if unknown {
-            report.diagnostics.extend(run.watch_briefly()?.into_iter().flatten());
-        }
-        for diagnostic in report.diagnostics {
-            self.show(&diagnostic.softened());
-        }
-        Ok(())
+    /// Shows what is wrong with a step that is about to run.
+    pub fn caution(&self, run: &Run) -> Result<(), Diagnostic> {
+        run.warnings().map(|warnings| self.remark(&warnings))
     }
 
     pub fn show(&self, diagnostic: &Diagnostic) {

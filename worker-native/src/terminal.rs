@@ -6,10 +6,9 @@ use codespan_reporting::diagnostic as drawn;
 use codespan_reporting::files::SimpleFile;
 use codespan_reporting::term::{self, termcolor};
 use indicatif::{ProgressBar, ProgressStyle};
+use loopscope_core::host::RunSizes;
 use loopscope_core::{Cause, Diagnostic, Severity, Span};
 use serde::Serialize;
-
-use crate::job::Sizes;
 
 /// A command's failure, which has been reported already.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,7 +114,6 @@ pub fn duration(seconds: f64) -> String {
 }
 
 /// Sizes as a phrase that follows a verb: " with m = 3, n = 5".
-pub fn with_sizes(sizes: &Sizes) -> String {
-    let sizes: Vec<_> = sizes.iter().map(|(name, value)| format!("{name} = {value}")).collect();
-    if sizes.is_empty() { String::new() } else { format!(" with {}", sizes.join(", ")) }
+pub fn with_sizes(sizes: &RunSizes) -> String {
+    if sizes.is_empty() { String::new() } else { format!(" with {sizes}") }
 }

@@ -2,36 +2,28 @@
 //! back ends, so that it can judge them: loops run over a range that is merely wide enough, and each statement
 //! asks its own domain whether it runs.
 //!
-//! `program` and `code` resolve names once, `machine` runs the result, and an [`Arithmetic`] says what a number is.
+//! A [`Setup`] is a kernel with its `inputs`. To run it, `resolved` looks every name up once, `machine` steps through
+//! the result, and `arithmetic` says what a number is. `watch` follows a run, and `comparison` judges its outputs.
 
 #![forbid(unsafe_code)]
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
-mod accuracy;
-pub mod baseline;
-mod bounded;
-mod code;
-mod compare;
-mod cost;
-mod formula;
-pub mod inputs;
+mod arithmetic;
+mod comparison;
+mod inputs;
 mod machine;
 pub mod npy;
-mod observer;
-mod operation;
-mod program;
-mod ranges;
-pub mod setup;
-pub mod sizes;
-mod uses;
+mod resolved;
+mod setup;
 mod watch;
 
-pub use bounded::{Bounded, Estimate};
-pub use compare::{Comparison, Outcome, OutputComparison, Reference, Worst};
-pub use machine::{Machine, Order};
-pub use observer::{Access, Instance, Observer};
-pub use operation::{Arithmetic, Plain};
-pub use program::Program;
-pub use setup::Setup;
-pub use watch::{Flow, Races};
+pub use arithmetic::{Arithmetic, Bounded, Estimate, Plain};
+pub use comparison::{
+    BaselineResults, Outcome, OutputComparison, Reference, RunComparison, Worst, baseline_sizes, relatives,
+};
+pub use inputs::{Inputs, sizes};
+pub use machine::{Instance, Machine, ObservedAccess, Observer, Order};
+pub use resolved::Resolved;
+pub use setup::{Setup, arguments, conform, constant, is_output};
+pub use watch::{FlowWatch, RaceWatch};

@@ -10,9 +10,11 @@ use ir::kernel::{Dtype, Expr, Kernel, Scalar, Variable};
 use ir::schedule::Scheduled;
 use ir::typed::{self, TermKind};
 
+use crate::arithmetic::{Arithmetic, Plain};
 use crate::inputs::Inputs;
-use crate::sizes::{Values, check_assumptions};
-use crate::{Arithmetic, Machine, Observer, Order, Plain, Program};
+use crate::inputs::sizes::{SizeValues, check_assumptions};
+use crate::machine::{Machine, Observer, Order};
+use crate::resolved::Resolved;
 
 /// The scalars of each argument that a kernel writes.
 type Written<'a, Cell> = Vec<(&'a Variable, Vec<Cell>)>;
@@ -24,7 +26,7 @@ const MAX_ARGUMENT_BYTES: u64 = if cfg!(target_pointer_width = "32") { 1 << 30 }
 pub struct Setup {
     pub scheduled: Arc<Scheduled>,
     /// The integer value arguments.
-    pub values: Values,
+    pub values: SizeValues,
     /// The operations after which the interpreter gives up.
     pub fuel: u64,
     /// The value arguments, which `inputs` holds too.
@@ -35,7 +37,12 @@ pub struct Setup {
 
 impl Setup {
     /// `values` holds every size. An argument that is not `given` is made from the seed.
-    pub fn new(scheduled: Arc<Scheduled>, mut values: Values, mut given: Arrays, seed: u64) -> Result<Self> {
+    pub fn new(
+        scheduled: Arc<Scheduled>,
+        mut values: SizeValues,
+        mut given: Arrays,
+        seed: u64,
+    ) -> Result<Self> {
         let kernel = &scheduled.kernel;
         check_assumptions(kernel, &values)?;
         let shapes = arguments(kernel)
@@ -139,8 +146,8 @@ impl Setup {
         observer: Option<&mut dyn Observer>,
     ) -> Result<Written<'_, A::Cell>> {
         let (kernel, sizes) = (&self.scheduled.kernel, |name: &Name| self.value(name));
-        let program = Program::new(&self.scheduled, &sizes)?;
-        let mut machine = Machine::new(&program, arithmetic)?.in_order(order).with_fuel(self.fuel);
+        let resolved = Resolved::new(&self.scheduled, &sizes)?;
+        let mut machine = Machine::new(&resolved, arithmetic)?.in_order(order).with_fuel(self.fuel);
         for (at, variable) in kernel.variables.iter().enumerate() {
             if let Some(literals) = variable.table() {
                 let elements = literals

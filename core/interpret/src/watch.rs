@@ -8,17 +8,16 @@ use base::{Diagnostic, Name, Span};
 use ir::data::element_name;
 use ir::kernel::{Role, Space};
 
-use crate::observer::listed;
-use crate::program::AXES;
-use crate::{Access, Instance, Observer};
+use crate::machine::{Instance, ObservedAccess, Observer, listed};
+use crate::resolved::AXES;
 
 /// A variable and one of its cells.
-type Cell = (usize, usize);
+type Address = (usize, usize);
 
 #[derive(Default)]
-pub struct Races {
+pub struct RaceWatch {
     /// Each cell's last write in this launch, and readers since then from up to three different work-items.
-    touches: BTreeMap<Cell, (Option<Touch>, Vec<Touch>)>,
+    touches: BTreeMap<Address, (Option<PastAccess>, Vec<PastAccess>)>,
     /// How many barriers have ordered local memory, and how many global.
     phases: (u64, u64),
     /// The race, and the statement that makes its later access.
@@ -26,7 +25,7 @@ pub struct Races {
 }
 
 #[derive(Clone)]
-struct Touch {
+struct PastAccess {
     group: [i64; AXES],
     item: [i64; AXES],
     phase: u64,
@@ -37,9 +36,9 @@ struct Touch {
     span: Span,
 }
 
-impl Touch {
+impl PastAccess {
     /// Work-items that all run the same iteration store the same value, which is no race.
-    fn races_with(&self, later: &Touch, space: Space) -> bool {
+    fn races_with(&self, later: &PastAccess, space: Space) -> bool {
         let is_concurrent = match self.group == later.group {
             true => self.item != later.item && self.phase == later.phase,
             false => space == Space::Global,
@@ -56,15 +55,15 @@ impl Touch {
     }
 }
 
-impl Observer for Races {
-    fn access(&mut self, instance: &Instance, access: &Access) {
+impl Observer for RaceWatch {
+    fn access(&mut self, instance: &Instance, access: &ObservedAccess) {
         let variable = instance.variable(access);
         let space = variable.space();
         if space == Space::Private || self.found.is_some() {
             return;
         }
         let (group, item) = instance.work_item();
-        let touch = Touch {
+        let touch = PastAccess {
             group,
             item,
             phase: if space == Space::Local { self.phases.0 } else { self.phases.1 },
@@ -107,7 +106,7 @@ impl Observer for Races {
     }
 }
 
-fn race(first: &Touch, second: &Touch, element: &str) -> Diagnostic {
+fn race(first: &PastAccess, second: &PastAccess, element: &str) -> Diagnostic {
     let apart = if first.group == second.group {
         "work-items, with no barrier between"
     } else {
@@ -123,40 +122,40 @@ fn race(first: &Touch, second: &Touch, element: &str) -> Diagnostic {
 
 /// An iteration of a statement as it was first made, which is the same at every step.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Identity {
+struct FirstIteration {
     root: Name,
     point: Vec<(Name, i64)>,
 }
 
 /// Where a cell's value came from.
 #[derive(Clone, Default, PartialEq)]
-enum Source {
+enum Provenance {
     #[default]
     Input,
-    Write(Rc<Identity>),
+    Write(Rc<FirstIteration>),
     /// A copy, an accumulator or an atomic update, which steps may make and reorder freely.
     Other,
 }
 
 /// Watches a run of the baseline, and then one of a later step.
 #[derive(Default)]
-pub struct Flow {
-    sources: BTreeMap<Cell, Source>,
+pub struct FlowWatch {
+    sources: BTreeMap<Address, Provenance>,
     /// What each read saw on the baseline, by its iteration, its place in the script and its variable.
-    seen: BTreeMap<(Rc<Identity>, Span, Name), Source>,
+    seen: BTreeMap<(Rc<FirstIteration>, Span, Name), Provenance>,
     is_comparing: bool,
     pub found: Option<Diagnostic>,
 }
 
-impl Flow {
+impl FlowWatch {
     pub fn start_comparing(&mut self) {
         self.sources.clear();
         self.is_comparing = true;
     }
 }
 
-impl Observer for Flow {
-    fn access(&mut self, instance: &Instance, access: &Access) {
+impl Observer for FlowWatch {
+    fn access(&mut self, instance: &Instance, access: &ObservedAccess) {
         let (statement, variable) = (instance.source(), instance.variable(access));
         // Work-items share the cells of private variables, and subscripts that matter are on arrays.
         if variable.space() != Space::Global || self.found.is_some() {
@@ -170,9 +169,9 @@ impl Observer for Flow {
             && !variable.is_accumulator();
         let identity = point
             .filter(|_| is_tracked)
-            .map(|point| Rc::new(Identity { root: statement.origin.root, point }));
+            .map(|point| Rc::new(FirstIteration { root: statement.origin.root, point }));
         if access.is_write {
-            let source = identity.map_or(Source::Other, Source::Write);
+            let source = identity.map_or(Provenance::Other, Provenance::Write);
             return self
                 .sources
                 .extend(access.cells.clone().map(|cell| ((access.variable, cell), source.clone())));
@@ -182,7 +181,7 @@ impl Observer for Flow {
         let read = (identity, access.span, variable.name);
         if !self.is_comparing {
             // One place in a rule can be read several times in an iteration, and then it is not followed.
-            self.seen.entry(read).and_modify(|before| *before = Source::Other).or_insert(now);
+            self.seen.entry(read).and_modify(|before| *before = Provenance::Other).or_insert(now);
         } else if let Some((before, now)) = self.seen.get(&read).and_then(|before| before.against(&now)) {
             let (iteration, element) = (listed(&read.0.point), element_name(&variable.name, access.indices));
             let message = format!(
@@ -196,11 +195,11 @@ impl Observer for Flow {
     }
 }
 
-impl Source {
+impl Provenance {
     /// Both in words, if they are known to differ. A step may drop coordinates, so only shared ones count.
-    fn against(&self, other: &Source) -> Option<(String, String)> {
+    fn against(&self, other: &Provenance) -> Option<(String, String)> {
         let is_same = match (self, other) {
-            (Source::Write(a), Source::Write(b)) => {
+            (Provenance::Write(a), Provenance::Write(b)) => {
                 let agrees = |(name, value): &(Name, i64)| {
                     b.point.iter().all(|(other, theirs)| other != name || theirs == value)
                 };
@@ -213,11 +212,11 @@ impl Source {
 
     fn describe(&self) -> Option<String> {
         match self {
-            Source::Input => Some("the input".to_owned()),
-            Source::Write(writer) => {
+            Provenance::Input => Some("the input".to_owned()),
+            Provenance::Write(writer) => {
                 Some(format!("what `{}` wrote in ({})", writer.root, listed(&writer.point)))
             }
-            Source::Other => None,
+            Provenance::Other => None,
         }
     }
 }

@@ -5,7 +5,7 @@ use ir::kernel::{BinaryOp, Dtype};
 use ir::schedule::{Node, statements_in};
 use ir::typed::{Math, Term, TermKind};
 
-use super::Run;
+use crate::host::Run;
 
 /// Counting gives up after this much work in the set engine.
 const MAX_SET_WORK: u64 = 20_000_000;
@@ -65,11 +65,12 @@ pub fn flops(term: &Term) -> f64 {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::Document;
     use crate::host::Request;
 
     fn work(script: &str, n: f64) -> Option<Work> {
         let request = Request { params: [("n".to_owned(), n)].into(), seed: 0 };
-        Work::of(&Run::new(script, None, &request, Default::default()).unwrap())
+        Work::of(&Run::new(&Document::new(script), None, &request, Default::default()).unwrap())
     }
 
     #[test]

@@ -4,13 +4,11 @@
 use std::sync::Arc;
 
 use base::{Cause, Diagnostic, Result};
-use interpret::{Comparison, Outcome};
-use ir::Target;
+use interpret::{Outcome, RunComparison};
 use ir::data::Arrays;
 use ir::typed::{Term, TermKind};
-use serde::{Deserialize, Serialize};
 
-use super::Run;
+use super::{Basis, Checked, Execution, Executor, Run, Smaller, Verified};
 
 /// The most operations that the interpreter takes on unasked, where nothing else can check a run.
 const PATIENT: u64 = 5 * Run::QUICK;
@@ -18,21 +16,6 @@ const PATIENT: u64 = 5 * Run::QUICK;
 const COMPILED_COST: u64 = if cfg!(target_pointer_width = "32") { 5_000_000_000 } else { 40_000_000_000 };
 const COMPILED_NUMBERS: u64 = if cfg!(target_pointer_width = "32") { 1 << 24 } else { 1 << 26 };
 const WHOLE: &str = "On inputs that are small whole numbers";
-
-/// A back end whose outputs are to be checked.
-pub trait Executor {
-    /// `None` for the interpreter.
-    fn target(&self) -> Option<Target>;
-    /// The greatest [`Run::cost`] at which it is quick.
-    fn budget(&self) -> u64 {
-        Run::QUICK
-    }
-    fn outputs(&self, run: &Run) -> impl Future<Output = Result<Arrays>>;
-    /// Runs on the compiled back end that stands in where the interpreter is too slow.
-    fn on_cpu(&self, run: &Run) -> impl Future<Output = Result<Arrays>>;
-    /// Whether it is that very back end.
-    fn is_cpu(&self) -> bool;
-}
 
 /// How long a check may take.
 #[derive(Clone, Copy, PartialEq)]
@@ -44,84 +27,61 @@ pub enum Effort {
     Full,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Checked {
-    /// Its outputs are always those of the run itself.
-    pub comparison: Comparison,
-    pub basis: Basis,
-    /// A run on seeded inputs that the interpreter checked, where the run itself was too large for it.
-    pub smaller: Option<Smaller>,
-    /// What shows the kernel to be wrong, whatever its outputs were.
-    pub faults: Vec<Diagnostic>,
-    /// A verdict is open, and the interpreter settled it for these inputs.
-    pub watched: bool,
+/// A smaller run that stands in for one that is too large.
+struct Sample {
+    run: Run,
+    comparison: RunComparison,
+    seconds: f64,
+    warnings: Vec<String>,
 }
-
-/// What the run's own outputs were compared with.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Basis {
-    Interpreter,
-    Compiled,
-    Nothing,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Smaller {
-    pub sizes: Vec<(String, i64)>,
-    pub outcome: Outcome,
-}
-
-impl Checked {
-    /// The outcome in a word or three.
-    pub fn headline(&self) -> &'static str {
-        match self.comparison.outcome {
-            Outcome::Match if self.is_lucky() => "Match, by luck",
-            Outcome::Match => "Match",
-            Outcome::Mismatch => "Mismatch",
-            Outcome::Inconclusive if self.basis == Basis::Nothing => "Unchecked",
-            Outcome::Inconclusive => "Inconclusive",
-        }
-    }
-
-    /// The outputs match, though the kernel is known to be wrong.
-    pub fn is_lucky(&self) -> bool {
-        self.comparison.outcome == Outcome::Match && !self.faults.is_empty()
-    }
-
-    /// Whether the run was too large to check, and a smaller one matched.
-    pub fn matches_when_smaller(&self) -> bool {
-        self.basis == Basis::Nothing && self.smaller.as_ref().is_some_and(|it| it.outcome == Outcome::Match)
-    }
-}
-
-/// A smaller run and its comparison.
-type Sample = Option<(Run, Comparison)>;
 
 impl Run {
+    /// Has `device` make this run, and checks it.
+    pub async fn verify(&self, device: &impl Executor, effort: Effort) -> Result<Verified> {
+        let Execution { outputs, seconds, warnings } = device.execute(self).await?;
+        let checked = self.check(&outputs, device, effort).await?;
+        let (device, sizes) = (device.name(), self.sizes());
+        Ok(Verified { device, sizes, reduced: false, seconds: Some(seconds), warnings, checked })
+    }
+
+    /// As [`Run::verify`], for one run of many. Sizes that nobody asked for shrink to suit the device. If others would
+    /// take it too long, only a smaller run is made, which is no match.
+    pub async fn verify_in_time(&self, device: &impl Executor) -> Result<Verified> {
+        let (quick, patience) = (device.engine().quick(), device.engine().patience());
+        let shrunk = (self.is_free && self.cost() > quick).then(|| self.smaller(quick)).flatten();
+        let run = shrunk.as_ref().unwrap_or(self);
+        let Some(smaller) = (run.cost() > patience).then(|| run.smaller(quick)).flatten() else {
+            return run.verify(device, Effort::Usual).await;
+        };
+        let sample = smaller.into_sample(device).await?;
+        let comparison = unchecked(&Arrays::new(), "it would take this device too long", sample.as_ref());
+        let checked = run.conclude(comparison, Basis::Nothing, sample.as_ref())?;
+        let (sizes, seconds, warnings) = match sample {
+            Some(sample) => (sample.run.sizes(), Some(sample.seconds), sample.warnings),
+            None => (run.sizes(), None, Vec::new()),
+        };
+        Ok(Verified { device: device.name(), sizes, reduced: true, seconds, warnings, checked })
+    }
+
     /// Judges the `outputs` that `device` gave for this run.
     pub async fn check(&self, outputs: &Arrays, device: &impl Executor, effort: Effort) -> Result<Checked> {
         if effort == Effort::Full {
             return self.conclude(self.interpreted(outputs, device).await?, Basis::Interpreter, None);
         }
-        let cost = self.cost();
         if let Some(comparison) = self.interpreted_within(Run::QUICK, outputs, device).await? {
             return self.conclude(comparison, Basis::Interpreter, None);
         }
         if effort == Effort::Brief {
-            return self.conclude(
-                unchecked(outputs, "it is too large for a quick check", &None),
-                Basis::Nothing,
-                None,
-            );
+            let comparison = unchecked(outputs, "it is too large for a quick check", None);
+            return self.conclude(comparison, Basis::Nothing, None);
         }
-        let sample = self.sample(device).await?;
-        let (mut comparison, mut basis) = (None, Basis::Compiled);
-        if cost <= COMPILED_COST
-            && self.setup.numbers() <= COMPILED_NUMBERS
-            && self.has_compiled_reference(device)?
-        {
-            comparison = unless_beyond(self.compiled(outputs, device, &sample).await)?;
+        let sample = match self.smaller(device.engine().quick()) {
+            Some(smaller) => smaller.into_sample(device).await?,
+            None => None,
+        };
+        let (sample, mut comparison, mut basis) = (sample.as_ref(), None, Basis::Compiled);
+        if self.has_compiled_reference(device)? {
+            comparison = unless_beyond(self.compiled(outputs, device, sample).await)?;
         }
         let is_open = comparison.as_ref().is_none_or(|it| it.outcome == Outcome::Inconclusive);
         let patience = if comparison.is_some() || sample.is_none() { Run::SLOW } else { PATIENT };
@@ -131,31 +91,23 @@ impl Run {
         match comparison {
             Some(comparison) => self.conclude(comparison, basis, sample),
             None => {
-                let comparison = unchecked(outputs, "its reference would take too long", &sample);
+                let comparison = unchecked(outputs, "its reference would take too long", sample);
                 self.conclude(comparison, Basis::Nothing, sample)
             }
         }
     }
 
-    /// What can be said of a run that `device` is too slow to make.
-    pub async fn check_smaller(&self, device: &impl Executor) -> Result<Checked> {
-        let sample = self.sample(device).await?;
-        let comparison = unchecked(&Arrays::new(), "it would take this device too long", &sample);
-        self.conclude(comparison, Basis::Nothing, sample)
-    }
-
-    async fn sample(&self, device: &impl Executor) -> Result<Sample> {
-        let budget = device.budget().min(Run::QUICK);
-        let Some(smaller) = self.smaller(budget) else { return Ok(None) };
-        let (most, target) = (budget.saturating_mul(Run::SLOW / Run::QUICK), device.target());
-        let smaller = smaller.expected_within(smaller.cost().clamp(budget, most));
-        let Some(reference) = (smaller.cost() <= most).then(|| smaller.reference(target).ok()).flatten()
-        else {
+    /// Makes and checks a smaller run. `None` if it is still too large, or if the baseline fails on its inputs.
+    async fn into_sample(self, device: &impl Executor) -> Result<Option<Sample>> {
+        let quick = device.engine().quick();
+        if self.cost() > quick * (Run::SLOW / Run::QUICK) {
             return Ok(None);
-        };
-        let comparison = reference.compare(&device.outputs(&smaller).await?);
-        let comparison = smaller.and_on_whole_numbers(comparison, device).await?;
-        Ok(Some((smaller, comparison)))
+        }
+        let run = self.expected_within(self.cost().max(quick));
+        let Ok(reference) = run.reference(device.target()) else { return Ok(None) };
+        let Execution { outputs, seconds, warnings } = device.execute(&run).await?;
+        let comparison = run.and_on_whole_numbers(reference.compare(&outputs), device).await?;
+        Ok(Some(Sample { run, comparison, seconds, warnings }))
     }
 
     /// `None` if the interpreter would need over about `cost` operations.
@@ -164,29 +116,29 @@ impl Run {
         cost: u64,
         outputs: &Arrays,
         device: &impl Executor,
-    ) -> Result<Option<Comparison>> {
+    ) -> Result<Option<RunComparison>> {
         if self.cost() > cost {
             return Ok(None);
         }
         unless_beyond(self.expected_within(cost).interpreted(outputs, device).await)
     }
 
-    async fn interpreted(&self, outputs: &Arrays, device: &impl Executor) -> Result<Comparison> {
+    async fn interpreted(&self, outputs: &Arrays, device: &impl Executor) -> Result<RunComparison> {
         self.and_on_whole_numbers(self.reference(device.target())?.compare(outputs), device).await
     }
 
     /// Inputs that loopscope makes up may not suit a kernel. If the baseline fails on them, they tell nothing.
     async fn and_on_whole_numbers(
         &self,
-        comparison: Comparison,
+        comparison: RunComparison,
         device: &impl Executor,
-    ) -> Result<Comparison> {
+    ) -> Result<RunComparison> {
         let whole = (comparison.outcome != Outcome::Mismatch).then(|| self.on_whole_numbers()).flatten();
         let Some((Ok(reference), whole)) = whole.map(|whole| (whole.reference(device.target()), whole))
         else {
             return Ok(comparison);
         };
-        Ok(comparison.and(WHOLE, &reference.compare(&device.outputs(&whole).await?)))
+        Ok(comparison.and(WHOLE, &reference.compare(&device.execute(&whole).await?.outputs)))
     }
 
     /// With no error bounds, floats that differ are called wrong only on other evidence.
@@ -194,13 +146,13 @@ impl Run {
         &self,
         outputs: &Arrays,
         device: &impl Executor,
-        sample: &Sample,
-    ) -> Result<Comparison> {
+        sample: Option<&Sample>,
+    ) -> Result<RunComparison> {
         let mut comparison = self.compiled_reference(device, false).await?.compare(outputs);
-        let is_known_wrong = self.known_change().is_some()
-            || sample.as_ref().is_some_and(|(_, comparison)| comparison.outcome == Outcome::Mismatch);
+        let has_evidence = self.known_change().is_some()
+            || sample.is_some_and(|it| it.comparison.outcome == Outcome::Mismatch);
         if comparison.outcome == Outcome::Mismatch {
-            if is_known_wrong || !self.has_term(&is_float) {
+            if has_evidence || !self.has_term(&is_float) {
                 return Ok(comparison);
             }
             comparison = comparison.undecided();
@@ -210,7 +162,7 @@ impl Run {
             return Ok(comparison);
         };
         let Ok(reference) = whole.compiled_reference(device, true).await else { return Ok(comparison) };
-        let on_whole = reference.compare(&device.outputs(&whole).await?);
+        let on_whole = reference.compare(&device.execute(&whole).await?.outputs);
         let is_exact =
             on_whole.outputs.iter().flat_map(|output| &output.worst).all(|worst| worst.bound == 0.0);
         Ok(if is_exact { comparison.and(WHOLE, &on_whole) } else { comparison })
@@ -219,6 +171,9 @@ impl Run {
     /// To compare a kernel with itself on one back end would be a check that cannot fail. And only the interpreter
     /// notices a float that does not fit the integer that it is converted to.
     fn has_compiled_reference(&self, device: &impl Executor) -> Result<bool> {
+        if self.cost() > COMPILED_COST || self.setup.numbers() > COMPILED_NUMBERS {
+            return Ok(false);
+        }
         let is_itself = device.is_cpu() && Arc::ptr_eq(self.baseline()?.scheduled(), self.scheduled());
         let truncates =
             |term: &Term| matches!(term.kind(), TermKind::Cast(from) if is_float(from) && !is_float(term));
@@ -235,24 +190,35 @@ impl Run {
         })
     }
 
-    fn conclude(&self, mut comparison: Comparison, basis: Basis, sample: Sample) -> Result<Checked> {
+    fn conclude(
+        &self,
+        mut comparison: RunComparison,
+        basis: Basis,
+        sample: Option<&Sample>,
+    ) -> Result<Checked> {
         let (mut faults, mut watched) = (Vec::from_iter(self.known_change()), false);
         if faults.is_empty() && self.is_unproved() {
             if let Some(found) = self.watch_briefly()? {
                 (faults, watched) = (found, true);
-            } else if let Some((smaller, _)) = &sample {
-                let opening = on_seeded_inputs(smaller).replacen("On", "on", 1);
+            } else if let Some(Sample { run, .. }) = sample {
+                let opening = format!("on seeded inputs with {}", run.sizes());
                 let told =
                     |fault: Diagnostic| fault.with(|it| it.message = format!("{opening}: {}", it.message));
-                faults = smaller.watch_briefly()?.into_iter().flatten().map(told).collect();
+                faults = run.watch_briefly()?.into_iter().flatten().map(told).collect();
             }
         }
-        if let Some((smaller, found)) = &sample {
-            comparison = comparison.and(&on_seeded_inputs(smaller), found);
+        if let Some(sample) = sample {
+            comparison = comparison.and(&sample.opening(), &sample.comparison);
         }
-        let smaller =
-            sample.map(|(run, comparison)| Smaller { sizes: run.sizes(), outcome: comparison.outcome });
+        let smaller = sample.map(|it| Smaller { sizes: it.run.sizes(), outcome: it.comparison.outcome });
         Ok(Checked { comparison, basis, smaller, faults, watched })
+    }
+}
+
+impl Sample {
+    /// The start of a sentence about it.
+    fn opening(&self) -> String {
+        format!("On seeded inputs with {}", self.run.sizes())
     }
 }
 
@@ -260,17 +226,12 @@ fn is_float(term: &Term) -> bool {
     term.dtype.parts().iter().any(|part| part.scalar.is_float())
 }
 
-fn unchecked(outputs: &Arrays, reason: &str, sample: &Sample) -> Comparison {
+fn unchecked(outputs: &Arrays, reason: &str, sample: Option<&Sample>) -> RunComparison {
     let mut summary = format!("This run was not checked, since {reason}.");
-    if let Some((smaller, _)) = sample.as_ref().filter(|(_, found)| found.outcome == Outcome::Match) {
-        summary += &format!(" {}, the kernel matches.", on_seeded_inputs(smaller));
+    if let Some(sample) = sample.filter(|it| it.comparison.outcome == Outcome::Match) {
+        summary += &format!(" {}, the kernel matches.", sample.opening());
     }
-    Comparison::not_made(outputs, summary)
-}
-
-fn on_seeded_inputs(run: &Run) -> String {
-    let sizes: Vec<String> = run.sizes().iter().map(|(name, size)| format!("{name} = {size}")).collect();
-    format!("On seeded inputs with {}", sizes.join(", "))
+    RunComparison::not_made(outputs, summary)
 }
 
 /// `None` if this way to a reference is closed, through no fault of the script.

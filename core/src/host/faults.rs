@@ -4,14 +4,14 @@ use std::sync::Arc;
 
 use base::{Diagnostic, Result, Span};
 use check::{Fault, Judgement, Verdict};
-use interpret::setup::Setup;
-use interpret::{Flow, Order, Outcome, Plain, Races, Reference};
+use interpret::{FlowWatch, Order, Outcome, Plain, RaceWatch, Reference, Setup};
 use ir::data::Arrays;
 use ir::kernel::Action;
 use ir::schedule::Scheduled;
 
-use super::check::{Basis, Checked, unless_beyond};
-use super::{Request, Run};
+use super::check::unless_beyond;
+use super::{Basis, Checked, Request, Run};
+use crate::Document;
 
 /// How many sets of inputs are tried at a witness's sizes. Some hide the fault, as equal values do.
 const SEEDS: u64 = 12;
@@ -24,7 +24,7 @@ const ORDERS: [(Order, &str); 5] = [
 ];
 
 /// A run in an order that the kernel allows, and that shows its fault if any does.
-pub struct Exposed {
+pub struct Exposure {
     pub run: Run,
     pub outputs: Arrays,
     /// In words: "last work-item first".
@@ -33,8 +33,27 @@ pub struct Exposed {
 }
 
 impl Run {
+    /// All that is wrong with the script up to this step. None of it keeps the step from running, not even a change of
+    /// meaning. What a verdict leaves open is settled for this run's inputs, if that is quick.
+    pub fn warnings(&self) -> Result<Vec<Diagnostic>> {
+        let later = &self.document.script.steps[self.step + 1..];
+        let mut found = self.document.check().diagnostics;
+        found
+            .retain(|it| !later.iter().any(|step| (step.span.start..step.span.end).contains(&it.span.start)));
+        if self.is_unproved() {
+            found.extend(self.watch_briefly()?.into_iter().flatten());
+        }
+        Ok(found.into_iter().map(Diagnostic::softened).collect())
+    }
+
+    /// Whether a match would be luck.
+    pub(crate) fn is_known_wrong(&self) -> Result<bool> {
+        Ok(self.known_change().is_some()
+            || self.is_unproved() && self.watch_briefly()?.is_some_and(|found| !found.is_empty()))
+    }
+
     /// The change of meaning that this step makes or inherits, with its witness.
-    pub fn known_change(&self) -> Option<Diagnostic> {
+    pub(super) fn known_change(&self) -> Option<Diagnostic> {
         let judged = self.document.judgement(self.step);
         let step = judged.broken_by.or((judged.verdict == Verdict::Changes).then_some(self.step))?;
         let Judgement { explanation, witness, .. } = self.document.judgement(step);
@@ -47,24 +66,24 @@ impl Run {
         Some(Diagnostic::error(self.document.script.steps[step].span, message))
     }
 
-    pub(crate) fn is_unproved(&self) -> bool {
+    pub(super) fn is_unproved(&self) -> bool {
         (0..=self.step).any(|step| self.document.judgement(step).verdict == Verdict::Unknown)
     }
 
     /// [`Run::watch`], unless that would take long.
-    pub fn watch_briefly(&self) -> Result<Option<Vec<Diagnostic>>> {
+    pub(super) fn watch_briefly(&self) -> Result<Option<Vec<Diagnostic>>> {
         if self.cost() > Run::QUICK {
             return Ok(None);
         }
-        unless_beyond(self.expected_within(Run::QUICK).watch())
+        self.watched.get_or_init(|| unless_beyond(self.expected_within(Run::QUICK).watch())).clone()
     }
 
     /// Runs this step in the interpreter. Reports races, reads that see another write than on the baseline, and
     /// outputs that depend on the order of atomic statements.
-    pub fn watch(&self) -> Result<Vec<Diagnostic>> {
-        let mut races = Races::default();
+    pub(super) fn watch(&self) -> Result<Vec<Diagnostic>> {
+        let mut races = RaceWatch::default();
         self.setup.run(Plain, Some(&mut races))?;
-        let (baseline, mut flow) = (self.baseline()?.setup, Flow::default());
+        let (baseline, mut flow) = (self.baseline()?.setup, FlowWatch::default());
         if !Arc::ptr_eq(&baseline.scheduled, self.scheduled()) {
             baseline.run(Plain, Some(&mut flow))?;
             flow.start_comparing();
@@ -104,7 +123,7 @@ impl Run {
             *atomic = true;
         }
         let (setup, mut races) =
-            (Setup { scheduled: Arc::new(mended), ..self.setup.clone() }, Races::default());
+            (Setup { scheduled: Arc::new(mended), ..self.setup.clone() }, RaceWatch::default());
         let is_right = |reference: Reference| {
             [Order::Forwards, Order::Backwards].into_iter().all(|order| {
                 setup
@@ -118,8 +137,8 @@ impl Run {
     }
 
     /// Runs a step at its witness's sizes, in the interpreter, since a device may happen to keep the old order.
-    pub fn expose(source: &str, step: usize, request: &Request) -> Result<Exposed> {
-        let first = Run::new(source, Some(step), request, Arrays::new())?;
+    pub fn expose(document: &Document, step: usize, request: &Request) -> Result<Exposure> {
+        let first = Run::new(document, Some(step), request, Arrays::new())?;
         let (mut hidden, mut failure) = (None, None);
         // A change that rounding could explain is shown only if there is no plainer one.
         let references: [fn(&Run) -> Result<Reference>; 2] =
@@ -148,11 +167,11 @@ impl Run {
         }
     }
 
-    fn exposed(&self, reference: &Reference, outputs: Arrays, order: &'static str) -> Exposed {
+    fn exposed(&self, reference: &Reference, outputs: Arrays, order: &'static str) -> Exposure {
         let (comparison, faults) = (reference.compare(&outputs), Vec::from_iter(self.known_change()));
         let checked =
             Checked { comparison, basis: Basis::Interpreter, smaller: None, faults, watched: false };
-        Exposed { run: self.clone(), outputs, order, checked }
+        Exposure { run: self.clone(), outputs, order, checked }
     }
 
     fn reseeded(&self, seed: u64) -> Result<Run> {

@@ -1,20 +1,29 @@
-//! The host's side of a run: sizes, inputs, reference values and the comparison with them.
+//! The one policy of a checked run: its sizes and inputs, its baseline, what counts as a match, how it is timed and
+//! which of several runs wins. A shell supplies only an [`Executor`], and shows what comes back.
 
 mod check;
+mod checked;
+mod contest;
+mod executor;
 mod faults;
+mod ladder;
 mod request;
 mod run;
+mod sizes;
 mod standard;
 #[cfg(test)]
 pub(crate) mod tests;
 mod timing;
 
-pub use self::check::{Basis, Checked, Effort, Executor, Smaller};
-pub use faults::Exposed;
-pub use interpret::{Comparison, Outcome, OutputComparison, Reference, Worst};
+pub use self::check::Effort;
+pub use checked::{Basis, Checked, Smaller, Standing, Verified};
+pub use contest::{Contest, Timed};
+pub use executor::{Engine, Execution, Executor};
+pub use faults::Exposure;
+pub use interpret::{Outcome, OutputComparison, Reference, RunComparison, Worst};
 pub use ir::data::{Array, Arrays, Preview};
 pub use ir::kernel::{Dtype, Field, Scalar, Struct};
 pub use request::Request;
 pub use run::Run;
-pub use standard::Standard;
-pub use timing::{common_timing_sizes, safe_timing_sizes, timing_sizes};
+pub use sizes::RunSizes;
+pub use timing::{Ranking, Timing, steady_seconds, time_batches};

@@ -1,15 +1,16 @@
 //! What the user asks of a run, and the sizes and inputs that this settles.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base::{Diagnostic, Name, Result, Span};
-use interpret::setup::{arguments, conform, constant};
-use interpret::sizes::{self, Lengths, Values, is_synthetic, lengths_of};
+use interpret::sizes::{self, Lengths, SizeValues, lengths_of};
+use interpret::{arguments, conform, constant};
 use ir::data::{Array, Arrays};
 use ir::kernel::{Dtype, Expr, ExprKind, Kernel, Scalar, Variable};
 use ir::schedule::Scheduled;
 use serde::{Deserialize, Serialize};
 
+use super::RunSizes;
 use crate::Document;
 
 /// What the user chooses for a run.
@@ -20,17 +21,45 @@ pub struct Request {
     pub seed: u64,
 }
 
+impl Request {
+    /// The same request, with these sizes where it gives none.
+    pub fn or_at(mut self, sizes: &RunSizes) -> Self {
+        for (name, &size) in sizes.iter() {
+            self.params.entry(name.clone()).or_insert(size as f64);
+        }
+        self
+    }
+
+    /// Without the values that were meant for another script.
+    pub fn known_to(mut self, document: &Document) -> Self {
+        let known = argument_names(document);
+        self.params.retain(|name, _| known.contains(name.as_str()));
+        self
+    }
+}
+
 /// numpy saves a Python integer as int64, which would needlessly widen a size.
 pub fn offered_type(array: &Array) -> Dtype {
     let is_small = array.as_integer().is_some_and(|value| i32::try_from(value).is_ok());
     if is_small && array.dtype == Scalar::I64.into() { Dtype::I32 } else { array.dtype.clone() }
 }
 
+/// The arguments of any of the script's steps.
+fn argument_names(document: &Document) -> BTreeSet<&'static str> {
+    let variables = document.script.steps.iter().flat_map(|step| arguments(&step.kernel));
+    variables.map(|variable| variable.name.as_str()).collect()
+}
+
 /// A name that only another step has is no mistake.
-pub fn check_names<'a>(document: &Document, mut names: impl Iterator<Item = &'a String>) -> Result<()> {
-    let kernels = document.script.steps.iter().flat_map(|step| arguments(&step.kernel));
-    let known: std::collections::BTreeSet<&str> = kernels.map(|variable| variable.name.as_str()).collect();
-    match names.find(|name| !known.contains(name.as_str()) && !is_synthetic(name)) {
+pub fn check_names<'a>(
+    document: &Document,
+    scheduled: &Scheduled,
+    mut names: impl Iterator<Item = &'a String>,
+) -> Result<()> {
+    let known = argument_names(document);
+    match names
+        .find(|name| !known.contains(name.as_str()) && !scheduled.data_lengths.contains_key(name.as_str()))
+    {
         Some(name) => Err(Diagnostic::unknown(Span::NONE, "argument", name, known)),
         None => Ok(()),
     }
@@ -43,12 +72,11 @@ pub fn gather(
     scheduled: &Scheduled,
     request: &Request,
     mut given: Arrays,
-) -> Result<(Values, Lengths, Arrays)> {
+) -> Result<(SizeValues, Lengths, Arrays)> {
     let kernel = &scheduled.kernel;
-    let value_named =
-        |name: &str| kernel.variable(&base::Name::new(name)).filter(|variable| variable.is_value());
+    let value_named = |name: &str| kernel.variable(&Name::new(name)).filter(|variable| variable.is_value());
     for (name, array) in &mut given {
-        let Some(variable) = kernel.variable(&base::Name::new(name)) else { continue };
+        let Some(variable) = kernel.variable(&Name::new(name)) else { continue };
         if array.shape.len() != variable.axes.len() {
             return Err(wrong_rank(array, variable));
         }
@@ -57,8 +85,8 @@ pub fn gather(
         }
     }
     for (name, &value) in &request.params {
-        let Some(variable) = kernel.variable(&base::Name::new(name)) else {
-            sizes::check_assumptions(kernel, &Values::from([(Name::new(name), value as i64)]))?;
+        let Some(variable) = kernel.variable(&Name::new(name)) else {
+            sizes::check_assumptions(kernel, &SizeValues::from([(Name::new(name), value as i64)]))?;
             continue;
         };
         if !variable.axes.is_empty() {
@@ -72,7 +100,7 @@ pub fn gather(
             if is_whole { Expr::int(value as i64) } else { ExprKind::Real { value, single: false }.into() };
         given.insert(name.clone(), constant(kernel, variable, &literal)?);
     }
-    let integers = |given: &Arrays| -> Values {
+    let integers = |given: &Arrays| -> SizeValues {
         let integer = |(name, array): (&String, &Array)| {
             Some((
                 value_named(name).filter(|variable| kernel.is_index(&variable.name))?.name,
@@ -82,10 +110,7 @@ pub fn gather(
         given.iter().filter_map(integer).collect()
     };
     let shaped = given.iter().filter_map(|(name, array)| {
-        Some(lengths_of(
-            kernel.variable(&base::Name::new(name))?,
-            array.shape.iter().map(|&length| length as i64),
-        ))
+        Some(lengths_of(kernel.variable(&Name::new(name))?, array.shape.iter().map(|&length| length as i64)))
     });
     let lengths: Lengths = shaped.flatten().collect();
     let mut values = integers(&given);
@@ -111,7 +136,7 @@ pub fn gather(
 }
 
 /// A size may be below zero, as a loop's first value may, unless an array's length then is.
-fn check_lengths(kernel: &Kernel, values: &Values) -> Result<()> {
+fn check_lengths(kernel: &Kernel, values: &SizeValues) -> Result<()> {
     for variable in arguments(kernel) {
         for length in variable.axes.iter().flat_map(|axis| &axis.length) {
             let names = kernel.free_names(length);

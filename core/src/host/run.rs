@@ -1,79 +1,62 @@
 //! One step of a script, with sizes and inputs.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
 use base::{Diagnostic, Name, Result};
 use codegen::plan::Workload;
-use interpret::baseline::baseline_sizes;
-use interpret::inputs::Inputs;
-use interpret::setup::{Setup, arguments, is_output};
-use interpret::sizes::{self, Lengths, Values, is_synthetic, prime_from, size_names};
-use interpret::{Order, Program};
+use interpret::{Inputs, Order, Setup, arguments, is_output};
 use ir::data::{Array, Arrays, Placement};
 use ir::kernel::{BinaryOp, Dtype, Variable};
 use ir::schedule::Scheduled;
 use ir::typed::{Math, TermKind};
 
 use super::request::{Request, check_names, gather, offered_type};
-use super::standard::{Standard, baseline_of};
+use super::sizes::{RunSizes, Scales, Weighed, settable};
+use super::standard::Standard;
 use crate::Document;
-
-/// Sizes that nobody gives start from the first of these at which the kernel is quick. Each is past a common tile size.
-const DEFAULT_SIZES: [i64; 7] = [1031, 263, 67, 37, 19, 11, 5];
-/// The most operations of a run whose sizes nobody gives.
-const DEFAULT_COST: u64 = 1_000_000;
-/// The work-groups that every device allows along an axis.
-const PORTABLE_GROUPS: i64 = 65_535;
 
 #[derive(Clone)]
 pub struct Run {
-    pub(super) document: Rc<Document>,
+    pub(super) document: Document,
     pub(super) step: usize,
     pub(super) seed: u64,
     pub(super) setup: Setup,
     /// What it is compared with, if that is not its own script's baseline.
     pub(super) standard: Option<Rc<Standard>>,
     /// Nobody gave it a size or an input.
-    is_free: bool,
+    pub(super) is_free: bool,
+    cost: u64,
+    /// What [`Run::watch_briefly`] found, which both its warnings and its check ask for.
+    pub(super) watched: OnceCell<Result<Option<Vec<Diagnostic>>>>,
 }
 
 impl Run {
     /// About as many operations as the reference does in a second.
-    pub const QUICK: u64 = 20_000_000;
+    pub(crate) const QUICK: u64 = 20_000_000;
     /// More than anyone waits for unless they ask to.
-    pub const SLOW: u64 = 30 * Self::QUICK;
+    pub(crate) const SLOW: u64 = 30 * Self::QUICK;
 
     /// Prepares a step, by default the last. Arguments that are not `given` are made from the seed.
-    pub fn new(source: &str, step: Option<usize>, request: &Request, given: Arrays) -> Result<Run> {
+    /// A step that is proved to leave an array has no run.
+    pub fn new(document: &Document, step: Option<usize>, request: &Request, given: Arrays) -> Result<Run> {
         let types: Vec<(Name, Dtype)> =
             given.iter().map(|(name, array)| (Name::new(name), offered_type(array))).collect();
-        let document = Rc::new(Document::new(source).with_types(&types));
+        let document = document.with_types(&types);
         let step = step.map_or_else(|| document.last_step(), Ok)?;
         let scheduled = document.scheduled(step)?;
         if let Some(error) = document.check_bounds(step)?.into_iter().find(Diagnostic::is_error) {
             return Err(error);
         }
-        check_names(&document, request.params.keys().chain(given.keys()))?;
-        let (values, lengths, given) = gather(&document, &scheduled, request, given)?;
-        let is_free = values.is_empty() && given.is_empty();
-        let at_size = |start: i64| {
-            let mut values = values.clone();
-            sizes::choose(&scheduled, &mut values, &lengths, &|_, rank| prime_from(start, rank));
-            values
-        };
-        let mut chosen = at_size(DEFAULT_SIZES[0]);
-        for start in &DEFAULT_SIZES[1..] {
-            let smaller = at_size(*start);
-            if smaller == chosen
-                || cost_at(&document, step, &chosen) <= DEFAULT_COST && fits_any_device(&scheduled, &chosen)
-            {
-                break;
-            }
-            chosen = smaller;
-        }
-        let setup = Setup::new(scheduled, chosen, given, request.seed)?;
-        let run = Run { document, step, seed: request.seed, setup, standard: None, is_free };
+        check_names(&document, &scheduled, request.params.keys().chain(given.keys()))?;
+        let (settled, lengths, given) = gather(&document, &scheduled, request, given)?;
+        let is_free = settled.is_empty() && given.is_empty();
+        let Weighed { values, cost } =
+            Scales { document: &document, step, scheduled: &scheduled }.complete(&settled, &lengths);
+        let (setup, seed) = (Setup::new(scheduled, values, given, request.seed)?, request.seed);
+        let run =
+            Run { document, step, seed, setup, standard: None, is_free, cost, watched: OnceCell::new() };
         run.check_strides()?;
         Ok(run)
     }
@@ -111,10 +94,8 @@ impl Run {
         self.step
     }
 
-    /// The integer arguments that bound loops or give shapes, with their values.
-    pub fn sizes(&self) -> Vec<(String, i64)> {
-        let names = size_names(&self.scheduled().kernel).into_iter().filter(|name| !is_synthetic(name));
-        names.filter_map(|name| Some((name.to_string(), self.value(&name)?))).collect()
+    pub fn sizes(&self) -> RunSizes {
+        settable(self.scheduled()).filter_map(|name| Some((name.to_string(), self.value(&name)?))).collect()
     }
 
     /// Every argument of the scheduled kernel as the run begins: arrays, outputs too, and scalars, `a.len0` too.
@@ -151,37 +132,24 @@ impl Run {
 
     /// An estimate of the operations that the reference takes.
     pub fn cost(&self) -> u64 {
-        cost_at(&self.document, self.step, &self.setup.values)
-    }
-
-    /// This run, or a smaller one if it costs more than `budget` and nobody asked for its sizes.
-    pub fn within(self, budget: u64) -> Run {
-        (self.is_free && self.cost() > budget).then(|| self.smaller(budget)).flatten().unwrap_or(self)
+        self.cost
     }
 
     /// The same run at smaller sizes, with seeded inputs: at a cost of at most `budget`, or else as cheap as the
     /// assumptions allow. `None` if no sizes are cheaper.
     pub fn smaller(&self, budget: u64) -> Option<Run> {
         let scheduled = self.scheduled();
-        let names = size_names(&scheduled.kernel);
-        let mut limit = names.iter().filter_map(|name| self.value(name)).max()?;
-        let (mut cheapest, mut cost) = (None, self.cost());
-        while limit > 1 && (cost > budget || cheapest.is_none()) {
-            limit = limit * 3 / 4;
-            let wished = |name: &Name, rank| self.value(name).unwrap_or(limit).min(prime_from(limit, rank));
-            let mut values = Values::new();
-            sizes::choose(scheduled, &mut values, &Lengths::new(), &wished);
-            let reduced = cost_at(&self.document, self.step, &values);
-            if reduced < cost {
-                (cheapest, cost) = (Some(values), reduced);
-            }
-        }
-        let values = cheapest?;
+        let full = Weighed { values: self.setup.values.clone(), cost: self.cost };
+        let Weighed { values, cost } =
+            Scales { document: &self.document, step: self.step, scheduled }.reduce(&full, budget)?;
         // An integer may index an array that has now shrunk, so only other scalars keep their values.
         let is_kept = |(_, array): &(&String, &Array)| array.shape.is_empty() && array.as_integer().is_none();
         let kept =
             self.setup.scalars.iter().filter(is_kept).map(|(name, array)| (name.clone(), array.clone()));
-        Some(self.with(Setup::new(scheduled.clone(), values, kept.collect(), self.seed).ok()?))
+        Some(Run {
+            cost,
+            ..self.with(Setup::new(scheduled.clone(), values, kept.collect(), self.seed).ok()?)
+        })
     }
 
     /// The same run on small whole numbers, whose sums are exact in any order, so that a dropped term shows.
@@ -207,8 +175,9 @@ impl Run {
         (inputs != *self.inputs()).then(|| self.with(self.setup.with_inputs(inputs)))
     }
 
+    /// A run of the same cost.
     pub(super) fn with(&self, setup: Setup) -> Run {
-        Run { setup, ..self.clone() }
+        Run { setup, watched: OnceCell::new(), ..self.clone() }
     }
 }
 
@@ -228,21 +197,6 @@ impl Workload for Run {
     fn unproved_accesses(&self) -> Vec<Vec<Name>> {
         check::unproved_accesses(self.scheduled())
     }
-}
-
-/// Whether no launch has more groups along an axis than some device allows.
-pub(super) fn fits_any_device(scheduled: &Scheduled, values: &Values) -> bool {
-    Program::new(scheduled, &|name| values.get(name).copied())
-        .map_or(true, |it| it.most_groups() <= PORTABLE_GROUPS)
-}
-
-pub(super) fn cost_at(document: &Document, step: usize, values: &Values) -> u64 {
-    let cost = || {
-        let baseline = document.scheduled(baseline_of(document, step))?;
-        let values = baseline_sizes(&baseline, &document.scheduled(step)?.kernel, values);
-        Result::<u64>::Ok(Program::new(&baseline, &|name| values.get(name).copied())?.cost())
-    };
-    cost().unwrap_or(u64::MAX)
 }
 
 /// Whether some statement adds floats to its own target, which is where error bounds grow with the sizes.

@@ -4,14 +4,14 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use base::{Diagnostic, Name, Result};
-use interpret::baseline::{Results, relatives};
-use interpret::setup::{Setup, arguments, is_output};
-use interpret::{Bounded, Estimate, Plain, Reference};
+use interpret::{
+    BaselineResults, Bounded, Estimate, Plain, Reference, Setup, arguments, is_output, relatives,
+};
 use ir::Target;
-use ir::data::Array;
+use ir::data::{Array, Part};
 use ir::kernel::{Scalar, Variable};
 
-use super::Run;
+use super::{Executor, Run};
 use crate::Document;
 
 /// A sum of whole numbers below this is exact in float32, with room for its partial sums.
@@ -21,9 +21,9 @@ const REMEMBERED: usize = 4;
 
 /// One baseline for the runs of several scripts. It keeps its latest results, since they all ask for the same.
 pub struct Standard {
-    document: Rc<Document>,
+    document: Document,
     step: usize,
-    known: RefCell<Vec<(Method, Setup, Rc<Results>)>>,
+    known: RefCell<Vec<(Method, Setup, Rc<BaselineResults>)>>,
 }
 
 /// How results were computed, and for which target's accuracy.
@@ -51,7 +51,7 @@ pub(super) fn baseline_of(document: &Document, step: usize) -> usize {
 
 impl Run {
     /// The same run, to be compared with another script's baseline.
-    pub fn against(mut self, standard: &Rc<Standard>) -> Result<Run> {
+    pub(super) fn against(&self, standard: &Rc<Standard>) -> Result<Run> {
         let (theirs, ours) = (standard.document.scheduled(standard.step)?, &self.scheduled().kernel);
         let is_lost = |variable: &&Variable| {
             is_output(&theirs.kernel, variable)
@@ -60,8 +60,9 @@ impl Run {
         if let Some(lost) = arguments(&theirs.kernel).find(is_lost) {
             return Err(Diagnostic::error(ours.span, format!("this kernel does not write `{}`", lost.name)));
         }
-        self.standard = Some(standard.clone());
-        Ok(self)
+        let mut run = self.with(self.setup.clone());
+        run.standard = Some(standard.clone());
+        Ok(run)
     }
 
     /// The baseline, with this run's arguments.
@@ -103,7 +104,7 @@ impl Run {
     /// whole numbers.
     pub(super) async fn compiled_reference(
         &self,
-        device: &impl super::Executor,
+        device: &impl Executor,
         is_whole: bool,
     ) -> Result<Reference> {
         let (baseline, target) = (self.baseline()?, device.target());
@@ -118,21 +119,21 @@ impl Run {
         Ok(self.expecting(&baseline, &results, target))
     }
 
-    fn expecting(&self, baseline: &Run, results: &Results, target: Option<Target>) -> Reference {
+    fn expecting(&self, baseline: &Run, results: &BaselineResults, target: Option<Target>) -> Reference {
         Reference {
             outputs: self.setup.expectations(&baseline.setup, results),
             is_narrowed: target == Some(Target::Wgsl),
         }
     }
 
-    fn recall(&self, method: Method, baseline: &Run) -> Option<Rc<Results>> {
+    fn recall(&self, method: Method, baseline: &Run) -> Option<Rc<BaselineResults>> {
         let known = self.standard.as_ref()?.known.borrow();
         let found =
             known.iter().find(|(how, setup, _)| *how == method && **setup.inputs == *baseline.inputs());
         found.map(|(.., results)| results.clone())
     }
 
-    fn remember(&self, method: Method, baseline: &Run, results: Results) -> Rc<Results> {
+    fn remember(&self, method: Method, baseline: &Run, results: BaselineResults) -> Rc<BaselineResults> {
         let results = Rc::new(results);
         if let Some(standard) = &self.standard {
             let mut known = standard.known.borrow_mut();
@@ -153,7 +154,7 @@ fn half_the_digits(array: &Array, target: Option<Target>, is_whole: bool) -> Vec
     let is_exact = is_whole && sizes.iter().all(|&size| size.fract() == 0.0 && size < EXACT_BELOW);
     let middle = sizes.len() / 2;
     let median = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
-    let allowed = |(bits, part): (u64, &ir::data::Part)| {
+    let allowed = |(bits, part): (u64, &Part)| {
         let (size, is_single) =
             (part.number(bits).abs(), part.scalar == Scalar::F32 || target == Some(Target::Wgsl));
         let epsilon = if is_single { f32::EPSILON.into() } else { f64::EPSILON };

@@ -1,16 +1,70 @@
 //! Sizes, inputs, faults and comparisons, from scripts.
 
 mod checks;
+mod contests;
 
+use std::cell::Cell;
 use std::task::{Context, Poll, Waker};
 
+use base::Result;
+use ir::Target;
+
 use super::*;
+use crate::Document;
 
 /// The value of a future that waits for nothing.
 pub fn now<T>(future: impl Future<Output = T>) -> T {
     match std::pin::pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
         Poll::Ready(value) => value,
         Poll::Pending => panic!("it waits"),
+    }
+}
+
+/// The interpreter, standing in for a device that takes its work-items in turn. Its clock counts operations.
+struct InTurn {
+    engine: Engine,
+    /// Operations a second.
+    speed: f64,
+    /// The seconds of the longest run that it has timed.
+    longest: Cell<f64>,
+}
+
+impl InTurn {
+    fn on(engine: Engine) -> Self {
+        Self { engine, speed: 1e6, longest: Cell::new(0.0) }
+    }
+
+    fn seconds(&self, run: &Run) -> f64 {
+        run.cost() as f64 / self.speed
+    }
+}
+
+impl Executor for InTurn {
+    fn name(&self) -> String {
+        "in turn".to_owned()
+    }
+    fn target(&self) -> Option<Target> {
+        None
+    }
+    fn engine(&self) -> Engine {
+        self.engine
+    }
+    async fn execute(&self, run: &Run) -> Result<Execution> {
+        Ok(Execution {
+            outputs: run.interpret()?,
+            seconds: self.seconds(run),
+            warnings: vec![run.sizes().to_string()],
+        })
+    }
+    async fn time(&self, run: &Run, samples: usize) -> Result<Timing> {
+        self.longest.set(self.longest.get().max(self.seconds(run)));
+        time_batches(samples, async |repeats| Ok(self.seconds(run) * f64::from(repeats))).await
+    }
+    async fn on_cpu(&self, run: &Run) -> Result<Arrays> {
+        run.interpret()
+    }
+    fn is_cpu(&self) -> bool {
+        false
     }
 }
 
@@ -27,7 +81,7 @@ fn request(params: &[(&str, f64)]) -> Request {
 }
 
 fn run(source: &str, params: &[(&str, f64)]) -> Run {
-    Run::new(source, None, &request(params), Arrays::new()).unwrap()
+    Run::new(&Document::new(source), None, &request(params), Arrays::new()).unwrap()
 }
 
 fn integers(name: &str, values: &[i64]) -> Arrays {
@@ -44,7 +98,7 @@ fn float(name: &str, value: f64) -> Arrays {
 
 /// The message of the error that preparing or interpreting a run gives.
 fn refusal(source: &str, params: &[(&str, f64)], given: Arrays) -> String {
-    Run::new(source, None, &request(params), given)
+    Run::new(&Document::new(source), None, &request(params), given)
         .and_then(|run| run.interpret())
         .unwrap_err()
         .message
@@ -52,13 +106,15 @@ fn refusal(source: &str, params: &[(&str, f64)], given: Arrays) -> String {
 }
 
 /// Judges the faulty script as if a back end had computed it for the run.
-fn judged(run: &Run, faulty: &str) -> Comparison {
-    let outputs =
-        Run::new(faulty, None, &Request::default(), run.inputs().clone()).unwrap().interpret().unwrap();
+fn judged(run: &Run, faulty: &str) -> RunComparison {
+    let outputs = Run::new(&Document::new(faulty), None, &Request::default(), run.inputs().clone())
+        .unwrap()
+        .interpret()
+        .unwrap();
     run.reference(None).unwrap().compare(&outputs)
 }
 
-fn against_itself(run: &Run) -> Comparison {
+fn against_itself(run: &Run) -> RunComparison {
     run.reference(None).unwrap().compare(&run.interpret().unwrap())
 }
 
@@ -102,7 +158,9 @@ fn a_value_at_a_jump_is_inconclusive_only_if_the_device_differs() {
 #[test]
 fn sizes_come_from_shapes_then_the_script_then_the_assumptions() {
     let source = along_i("b[i] = a[2*i + 1]", "knl = lp.assume(knl, 'n mod 4 = 0')\n");
-    let size = |source: &str, given| Run::new(source, None, &Request::default(), given).unwrap().sizes()[0].1;
+    let size = |source: &str, given| {
+        Run::new(&Document::new(source), None, &Request::default(), given).unwrap().sizes()["n"]
+    };
     let called = format!("{source}knl(queue, n=12)");
     assert_eq!(size(&called, integers("a", &[0; 16])), 8);
     assert_eq!(size(&called, float("n", 20.0)), 20);
@@ -147,7 +205,7 @@ fn a_run_too_large_for_the_interpreter_is_refused_before_its_inputs_are_made() {
 fn sizes_that_nobody_gives_fit_any_device() {
     let steps = "knl = lp.tag_inames(lp.join_inames(knl, 'i, j', 'q'), {'q': 'g.0'})";
     let size =
-        run(&script("'{[i, j]: 0 <= i < n and 0 <= j < 100}'", "a[i, j] = 1", steps), &[]).sizes()[0].1;
+        run(&script("'{[i, j]: 0 <= i < n and 0 <= j < 100}'", "a[i, j] = 1", steps), &[]).sizes()["n"];
     assert!((1..=655).contains(&size), "{size}");
 }
 
@@ -189,7 +247,8 @@ fn watching_finds_races_and_reordered_reads() {
         let source = format!(
             "knl = lp.make_kernel('{{[i]: 0 <= i < 3}}', 'h[k[i]] = h[k[i]] + i {attribute}', {arguments})\nknl = {step}"
         );
-        let run = Run::new(&source, None, &Request::default(), integers("k", &[1, 0, 1])).unwrap();
+        let run =
+            Run::new(&Document::new(&source), None, &Request::default(), integers("k", &[1, 0, 1])).unwrap();
         run.watch().unwrap().first().map_or(String::new(), |found| found.message.clone())
     };
     let parallel = "lp.tag_inames(knl, {'i': 'l.0'})";
@@ -216,7 +275,7 @@ fn a_smaller_run_keeps_the_assumptions() {
     let source =
         script("'{[i, j]: 0 <= i, j < n}'", "y[i] = sum(j, x[j])", "knl = lp.assume(knl, 'n mod 16 = 0')");
     let smaller = run(&source, &[("n", 4096.0)]).smaller(100_000).unwrap();
-    let size = smaller.sizes()[0].1;
+    let size = smaller.sizes()["n"];
     assert!(smaller.cost() <= 100_000 && size % 16 == 0 && size >= 64, "{size}");
 }
 
@@ -230,8 +289,8 @@ fn every_legal_case_matches_on_seeded_inputs() {
     let (mut count, mut faults) = (0, Vec::new());
     for case in cases.filter(|case| case.join("want.npz").exists() && !case.join("verdict.json").exists()) {
         let source = std::fs::read_to_string(case.join("kernel.py")).unwrap();
-        let judge = || -> Result<Comparison, base::Diagnostic> {
-            let full = Run::new(&source, None, &Request::default(), Arrays::new())?;
+        let judge = || -> Result<RunComparison> {
+            let full = Run::new(&Document::new(&source), None, &Request::default(), Arrays::new())?;
             let run = (full.cost() > 30_000).then(|| full.smaller(30_000)).flatten().unwrap_or(full);
             let outputs = run.interpret()?;
             Ok(run.reference(None)?.compare(&outputs))

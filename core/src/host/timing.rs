@@ -1,130 +1,104 @@
-//! Sizes at which the steps of a script, or its candidates for tuning, can be timed against each other.
+//! How repeated runs are timed, whatever runs them, and how times are ranked.
 
-use std::borrow::Borrow;
+use base::Result;
+use base::sorting::Sorting;
+use serde::{Deserialize, Serialize};
 
-use base::{Diagnostic, Name, Result};
-use interpret::sizes::{self, Lengths, Values, is_synthetic, nearest_allowed, size_names};
-use ir::data::Arrays;
-use ir::kernel::Variable;
-use ir::schedule::Scheduled;
+/// A batch lasts at least this many seconds, a hundred steps of a browser's coarsened timer.
+const BATCH_SECONDS: f64 = 0.01;
+const MAX_REPEATS: u32 = 1024;
+/// Sampling stops early, though never before three samples, once it has taken this many seconds.
+const BUDGET_SECONDS: f64 = 3.0;
+const FEW_SAMPLES: usize = 3;
+/// A run that takes longer than this is timed by its first repeat, by when a browser has optimised it.
+const SLOW_SECONDS: f64 = 0.25;
+/// A run that takes longer than this is not repeated just to be timed.
+const LONG_SECONDS: f64 = 4.0;
+/// Times that are closer than this share tie, however steady each was.
+const LEAST_NOISE: f64 = 0.02;
 
-use super::run::{cost_at, fits_any_device};
-use super::{Request, Run};
-use crate::Document;
-
-/// No array has more elements than 2 to this power.
-const LARGEST_POWER: u32 = 22;
-/// A run of fewer operations than this is quick on any device.
-const FEW_OPERATIONS: u64 = 100_000;
-/// A system resets a GPU that is busy for two seconds. A run that takes longer than this is not made larger.
-const LONG_ENOUGH_SECONDS: f64 = 0.06;
-
-type Sizes = Vec<(String, i64)>;
-
-/// [`common_timing_sizes`] for one script, with no size given.
-pub fn timing_sizes(document: &Document, budget: u64) -> Result<Sizes> {
-    Ok(ladder([document].into_iter(), &Request::default(), budget)?.pop().unwrap_or_default().1)
+/// Seconds for one run.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Timing {
+    pub median: f64,
+    pub min: f64,
+    pub max: f64,
+    /// The distance between the quartiles, as a share of the median.
+    pub spread: f64,
+    pub samples: usize,
+    /// The runs in each sample.
+    pub repeats: u32,
 }
 
-/// The largest powers of two, or the nearest sizes that every script's assumptions allow, at which the first script
-/// takes at most `budget` operations, and each fits any device. Sizes in `request` stay. A size that a step fixes
-/// has that value in the steps before it too.
-pub fn common_timing_sizes(sources: &[&str], request: &Request, budget: u64) -> Result<Sizes> {
-    Ok(ladder(sources.iter().map(|source| Document::new(source)), request, budget)?
-        .pop()
-        .unwrap_or_default()
-        .1)
-}
-
-/// As [`common_timing_sizes`], but grown from small runs for as long as `seconds` finds those short. It is asked about
-/// the given steps of the first script that it can run.
-pub async fn safe_timing_sizes(
-    sources: &[&str],
-    steps: &[Option<usize>],
-    request: &Request,
-    budget: u64,
-    seconds: impl AsyncFn(&Run) -> Result<f64>,
-) -> Result<Sizes> {
-    let mut ladder = ladder(sources.iter().map(|source| Document::new(source)), request, budget)?;
-    let (_, largest) = ladder.pop().unwrap_or_default();
-    for (_, sizes) in ladder.into_iter().filter(|(cost, _)| *cost >= FEW_OPERATIONS) {
-        let mut request = request.clone();
-        request.params.extend(sizes.iter().map(|(name, size)| (name.clone(), *size as f64)));
-        for &step in steps {
-            for run in
-                sources.iter().filter_map(|source| Run::new(source, step, &request, Arrays::new()).ok())
-            {
-                match seconds(&run).await {
-                    Ok(taken) if taken > LONG_ENOUGH_SECONDS => return Ok(sizes),
-                    Ok(_) => break,
-                    Err(_) => {}
-                }
-            }
+/// Warms a device up with ever larger batches until one is long enough to time, then takes samples.
+/// `batch` repeats the run so many times, and gives the seconds that they all took.
+pub async fn time_batches(samples: usize, mut batch: impl AsyncFnMut(u32) -> Result<f64>) -> Result<Timing> {
+    // The batches of the present size that were long enough. The first is warm-up.
+    let (mut repeats, mut batches) = (1, Vec::new());
+    let is_spent =
+        |batches: &[f64]| batches.len() > FEW_SAMPLES && batches.iter().sum::<f64>() > BUDGET_SECONDS;
+    while batches.len() <= samples.max(1) && !is_spent(&batches) {
+        let seconds = batch(repeats).await?;
+        // The very first run may include a driver's compilation, so the second batch can still grow.
+        if batches.len() < 2 && seconds < BATCH_SECONDS && repeats < MAX_REPEATS {
+            repeats *= 4;
+            batches.clear();
+        } else {
+            batches.push(seconds);
         }
     }
-    Ok(largest)
+    let mut runs: Vec<f64> = batches[1..].iter().map(|batch| batch / f64::from(repeats)).collect();
+    runs.order_by(f64::total_cmp);
+    let last = runs.len() - 1;
+    let median = runs[last / 2].midpoint(runs[last.div_ceil(2)]);
+    let spread = (runs[last - last / 4] - runs[last / 4]) / median.max(f64::MIN_POSITIVE);
+    Ok(Timing { median, min: runs[0], max: runs[last], spread, samples: runs.len(), repeats })
 }
 
-/// Ever larger sizes, each with its cost. There may be hundreds of documents, so only the first sound one is kept.
-fn ladder<D: Borrow<Document>>(
-    documents: impl Iterator<Item = D> + Clone,
-    request: &Request,
-    budget: u64,
-) -> Result<Vec<(u64, Sizes)>> {
-    let last_of =
-        |document: &Document| document.last_step().and_then(|last| Ok((last, document.scheduled(last)?)));
-    let (mut sound, mut failure) = (None::<(D, usize, Scheduled)>, None);
-    for document in documents.clone() {
-        match (last_of(document.borrow()), &mut sound) {
-            (Err(error), _) => _ = failure.get_or_insert(error),
-            (Ok((last, scheduled)), None) => sound = Some((document, last, Scheduled::clone(&scheduled))),
-            (Ok((_, other)), Some((.., common))) => {
-                let both = common.kernel.assumptions.and(&other.kernel.assumptions);
-                if both.is_empty() == Ok(false) {
-                    common.kernel.assumptions = both;
-                }
-            }
-        }
+/// A fair time for a run that took `first` seconds from cold, at the price of a short wait.
+pub async fn steady_seconds(first: f64, mut batch: impl AsyncFnMut(u32) -> Result<f64>) -> Result<f64> {
+    match first {
+        LONG_SECONDS.. => Ok(first),
+        SLOW_SECONDS.. => batch(1).await,
+        _ => Ok(time_batches(FEW_SAMPLES, batch).await?.median),
     }
-    let none = || failure.unwrap_or_else(|| Diagnostic::internal("there is nothing to time"));
-    let (first, last, common) = sound.ok_or_else(none)?;
-    let steps: Vec<_> = (0..=last).filter_map(|step| first.borrow().scheduled(step).ok()).collect();
-    let names: Vec<Name> = steps.iter().flat_map(|step| size_names(&step.kernel)).collect();
-    let given = |name: &Name| Some((*name, *request.params.get(name.as_str())? as i64));
-    let at = |power: u32| {
-        let mut values: Values = names.iter().filter_map(given).collect();
-        sizes::choose(&common, &mut values, &Lengths::new(), &|_, _| 1 << power);
-        for name in &names {
-            if !values.contains_key(name) {
-                let value = nearest_allowed(&common.kernel.assumptions, &values, name, 1 << power);
-                values.insert(*name, value);
-            }
-        }
-        (cost_at(first.borrow(), last, &values), values)
-    };
-    let fits = |(cost, values): &(u64, Values)| {
-        *cost <= budget && common.kernel.variables.iter().all(|it| elements(it, values) <= 1 << LARGEST_POWER)
-    };
-    let mut ladder: Vec<_> =
-        [at(1)].into_iter().chain((2..=LARGEST_POWER).map(at).take_while(fits)).collect();
-    ladder.dedup();
-    let others = documents.skip(1).filter_map(|document| Some(last_of(document.borrow()).ok()?.1));
-    for step in steps.iter().cloned().chain(others) {
-        while ladder.len() > 1 && ladder.pop_if(|(_, values)| !fits_any_device(&step, values)).is_some() {}
-    }
-    let named = |values: Values| {
-        values
-            .into_iter()
-            .filter(|(name, _)| !is_synthetic(name))
-            .map(|(name, it)| (name.to_string(), it))
-            .collect()
-    };
-    Ok(ladder.into_iter().map(|(cost, values)| (cost, named(values))).collect())
 }
 
-fn elements(variable: &Variable, values: &Values) -> i64 {
-    let value = |name: &Name| values.get(name).copied();
-    variable.axes.iter().filter_map(|axis| axis.length.as_ref()?.eval(&value)).fold(1, i64::saturating_mul)
+impl Timing {
+    /// Whether the medians differ by no more than the noise of either.
+    pub fn ties_with(&self, other: &Timing) -> bool {
+        let noise = |timing: &Timing| timing.spread.max(LEAST_NOISE) * timing.median;
+        (self.median - other.median).abs() <= noise(self).max(noise(other))
+    }
+}
+
+/// How the entrants of a contest finished, by their numbers.
+#[derive(Debug, PartialEq)]
+pub struct Ranking {
+    /// Those that were timed, fastest first. The first is the winner.
+    pub order: Vec<usize>,
+    /// The others that are within the noise of the winner.
+    pub ties: Vec<usize>,
+}
+
+impl Ranking {
+    /// An entrant that was left out has no timing.
+    pub fn of<'a>(timings: impl IntoIterator<Item = Option<&'a Timing>>) -> Self {
+        let mut timed: Vec<(usize, &Timing)> =
+            timings.into_iter().enumerate().filter_map(|(at, it)| Some((at, it?))).collect();
+        timed.order_by(|a, b| a.1.median.total_cmp(&b.1.median));
+        let ties = timed.iter().skip(1).filter(|(_, timing)| timing.ties_with(timed[0].1));
+        Self { order: timed.iter().map(|&(at, _)| at).collect(), ties: ties.map(|&(at, _)| at).collect() }
+    }
+
+    pub fn winner(&self) -> Option<usize> {
+        self.order.first().copied()
+    }
+
+    /// Whether the entrant shares the first place with another.
+    pub fn is_tied(&self, entrant: usize) -> bool {
+        self.ties.contains(&entrant) || !self.ties.is_empty() && self.winner() == Some(entrant)
+    }
 }
 
 #[cfg(test)]
@@ -132,54 +106,34 @@ mod tests {
     use super::*;
     use crate::host::tests::now;
 
-    const MAKE: &str = "knl = lp.make_kernel('{[i, j]: 0 <= i < m and 0 <= j < n}', 'b[i, j] = 2*a[i, j]')\n";
-
-    fn sizes(endings: &[&str], budget: u64) -> Vec<i64> {
-        let sources: Vec<_> = endings.iter().map(|more| format!("{MAKE}{more}")).collect();
-        let sources: Vec<_> = sources.iter().map(String::as_str).collect();
-        let found = common_timing_sizes(&sources, &Request::default(), budget).unwrap();
-        found.into_iter().map(|(_, size)| size).collect()
+    fn timing(mut run: impl FnMut(u32) -> f64) -> Timing {
+        now(time_batches(9, async |repeats| Ok(run(repeats)))).unwrap()
     }
 
     #[test]
-    fn sizes_grow_to_the_limits_and_keep_what_a_step_fixes() {
-        assert_eq!(sizes(&[""], u64::MAX), [2048, 2048]);
-        assert!(sizes(&[""], 10_000)[0] < 128);
-        assert_eq!(sizes(&["knl = lp.fix_parameters(knl, m=3)"], u64::MAX), [3, 1 << 20]);
+    fn a_slow_first_run_is_left_out_and_short_runs_are_batched() {
+        let mut compiling = 2.0;
+        let timing = timing(|repeats| std::mem::take(&mut compiling) + f64::from(repeats) / 4096.0);
+        assert_eq!((timing.median, timing.max, timing.spread), (1.0 / 4096.0, 1.0 / 4096.0, 0.0));
+        assert_eq!((timing.samples, timing.repeats), (9, 64));
     }
 
     #[test]
-    fn sizes_suit_every_candidate() {
-        let assuming = [8, 12, 24].map(|tile| format!("knl = lp.assume(knl, 'n mod {tile} = 0')"));
-        let found = sizes(&["knl = nonsense", &assuming[0], &assuming[1], &assuming[2]], u64::MAX);
-        assert!(found[1] % 24 == 0 && found[1] > 1000, "{found:?}");
+    fn a_slow_kernel_gets_three_samples() {
+        let timing = timing(|_| 5.0);
+        assert_eq!((timing.median, timing.samples, timing.repeats), (5.0, 3, 1));
     }
 
     #[test]
-    fn no_step_has_more_groups_than_webgpu_allows() {
-        let grouped =
-            "knl = lp.fix_parameters(knl, m=1)\nknl = lp.split_iname(knl, 'j', 64, outer_tag='g.0')";
-        assert_eq!(sizes(&[grouped], u64::MAX), [1, 1 << 21]);
-        assert_eq!(
-            sizes(
-                &[&format!("{grouped}\nknl = lp.tag_inames(knl, {{'j_outer': None}}, force=True)")],
-                u64::MAX
-            ),
-            [1, 1 << 21]
-        );
-    }
-
-    #[test]
-    fn sizes_stop_growing_before_a_slow_device_is_busy_for_long() {
-        for speed in [3e6, 1e8] {
-            let longest = std::cell::Cell::new(0.0f64);
-            let seconds = async |run: &Run| {
-                longest.set(longest.get().max(run.cost() as f64 / speed));
-                Ok(run.cost() as f64 / speed)
-            };
-            let found =
-                now(safe_timing_sizes(&[MAKE], &[None], &Request::default(), u64::MAX, seconds)).unwrap();
-            assert!(found[0].1 < 2048 && (0.06..0.5).contains(&longest.get()), "{found:?}, {longest:?}");
-        }
+    fn a_difference_within_the_noise_is_a_tie() {
+        let timing =
+            |median, spread| Timing { median, min: median, max: median, spread, samples: 9, repeats: 1 };
+        let [slow, near, best] = [timing(0.25, 0.06), timing(0.1856, 0.06), timing(0.1851, 0.06)];
+        let close = Ranking::of([Some(&slow), None, Some(&near), Some(&best)]);
+        assert_eq!(close, Ranking { order: vec![3, 2, 0], ties: vec![2] });
+        assert_eq!([0, 1, 2, 3].map(|at| close.is_tied(at)), [false, false, true, true]);
+        let clear = Ranking::of([Some(&timing(0.2, 0.01)), Some(&timing(0.19, 0.01))]);
+        assert_eq!((clear.winner(), clear.is_tied(1)), (Some(1), false));
+        assert_eq!(Ranking::of([None]).winner(), None);
     }
 }

@@ -215,8 +215,9 @@ fn a_lesson_that_promises_a_time_is_timed_beyond_the_caches() {
         (include_str!("../../../lessons/05-tiling.py"), 2048),
     ] {
         assert!(format!("{:?}", Lesson::read(lesson).unwrap().challenge).contains("Time every step"));
-        let sizes = crate::host::timing_sizes(&Document::new(lesson), 1_500_000_000).unwrap();
-        assert!(sizes[0].1 >= least, "{sizes:?}");
+        let contest = crate::host::Contest::of_steps(&Document::new(lesson), Default::default());
+        let sizes = contest.largest_sizes(crate::host::Engine::Processor).unwrap();
+        assert!(sizes["n"] >= least, "{sizes}");
     }
 }
 

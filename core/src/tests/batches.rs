@@ -1,5 +1,6 @@
 //! How dispatches are grouped for a GPU.
 
+use crate::Document;
 use crate::host::{Request, Run};
 use codegen::plan::Plan;
 use ir::Target;
@@ -11,8 +12,11 @@ fn lengths(terms: f64, repeats: u32) -> Vec<usize> {
             ... gbarrier {dep=add}
         end''')";
     let request = Request { params: [("n".to_owned(), terms)].into(), seed: 0 };
-    let plan =
-        Plan::new(&Run::new(script, None, &request, Default::default()).unwrap(), Target::Wgsl).unwrap();
+    let plan = Plan::new(
+        &Run::new(&Document::new(script), None, &request, Default::default()).unwrap(),
+        Target::Wgsl,
+    )
+    .unwrap();
     assert!(plan.batches(repeats).flatten().eq((0..repeats).flat_map(|_| 0..100)));
     plan.batches(repeats).map(|batch| batch.len()).collect()
 }

@@ -58,8 +58,10 @@ fn a_function_that_loopy_lacks_is_refused() {
 #[test]
 fn an_exported_example_computes_what_the_example_does() {
     let same_results = |source: &str| -> Result<bool> {
-        let original = Run::new(source, None, &Request::default(), Arrays::new())?;
-        let exported = Run::new(&export(source)?, None, &Request::default(), original.inputs().clone())?;
+        let original = Run::new(&Document::new(source), None, &Request::default(), Arrays::new())?;
+        let mut given = original.inputs().clone();
+        given.retain(|name, _| !original.scheduled().data_lengths.contains_key(name.as_str()));
+        let exported = Run::new(&Document::new(&export(source)?), None, &Request::default(), given)?;
         Ok(exported.interpret()? == original.interpret()?)
     };
     let results = entries()

@@ -26,8 +26,12 @@ fn script(body: &str, target: &str) -> String {
 /// The type and value of `out` with k = -7, u = 3 and x = 2.5.
 fn result(body: &str, target: &str) -> (String, String) {
     let params = [("k", -7.0), ("u", 3.0), ("x", 2.5)].map(|(name, value)| (name.to_owned(), value));
-    let run =
-        Run::new(&script(body, target), None, &Request { params: params.into(), seed: 0 }, Arrays::new());
+    let run = Run::new(
+        &Document::new(&script(body, target)),
+        None,
+        &Request { params: params.into(), seed: 0 },
+        Arrays::new(),
+    );
     let outputs =
         run.and_then(|run| run.interpret()).unwrap_or_else(|error| panic!("{body}: {}", error.message));
     let preview = outputs["out"].preview("out", 1);

@@ -9,7 +9,7 @@ use base::sets::{Aff, Point, Set};
 use base::{Cause, Diagnostic, Name, Result, Span};
 use check::Values;
 use interpret::sizes::choose as choose_sizes;
-use interpret::{Access, Instance, Observer, Plain, Program, Setup};
+use interpret::{Instance, ObservedAccess, Observer, Plain, Resolved, Setup};
 use ir::data::{Arrays, Placement};
 use ir::kernel::{Expr, Kernel, Role, Statement, Tag};
 use ir::schedule::{Node, Scheduled, statements_in};
@@ -117,7 +117,7 @@ impl Sizing {
     }
 
     fn cost(&self, scheduled: &Scheduled) -> Result<u64> {
-        Ok(Program::new(scheduled, &|name| self.values.get(name).copied())?.cost())
+        Ok(Resolved::new(scheduled, &|name| self.values.get(name).copied())?.cost())
     }
 
     /// Records a whole run of at most `limit` iterations.
@@ -278,7 +278,7 @@ impl Recorder<'_> {
     }
 
     /// The cells that an access touches when no array is folded.
-    fn cells(&self, access: &Access) -> Range<usize> {
+    fn cells(&self, access: &ObservedAccess) -> Range<usize> {
         let Some(Some(placement)) = self.folded.get(access.variable) else { return access.cells.clone() };
         let steps = access.indices.iter().zip(&placement.strides).map(|(index, stride)| index * stride);
         let width = self.kernel.variables[access.variable].dtype.as_ref().map_or(1, |it| it.parts().len());
@@ -318,8 +318,8 @@ impl Observer for Recorder<'_> {
         self.visits.push(Visit { statement, loops, trips, place: self.place, touches: first..first });
     }
 
-    fn access(&mut self, _: &Instance, access: &Access) {
-        let Access { variable, is_write, span, .. } = *access;
+    fn access(&mut self, _: &Instance, access: &ObservedAccess) {
+        let ObservedAccess { variable, is_write, span, .. } = *access;
         if self.is_full || self.kernel.variables[variable].is_value() {
             return;
         }

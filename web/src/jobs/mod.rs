@@ -23,7 +23,7 @@ pub use inspect::{Check, Dependences, Export, Library, Loops};
 pub use lesson::Marks;
 pub use pictures::{Part, Picture};
 pub use run::{Execute, Report, Sizes};
-pub use time::{Candidates, LargestSizes, Setting, Time, Timed, TimingSizes};
+pub use time::{Candidates, Lap, LargestSizes, Setting, Time, TimingSizes};
 pub use transform::{Foresee, FromC, Propose};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;

@@ -1,10 +1,10 @@
 //! Running a step, and checking its outputs.
 
 use loopscope_core::device::{Work, npy};
-use loopscope_core::host::{Arrays, Checked, Effort, Executor, Exposed, Request, Run};
+use loopscope_core::host::{Arrays, Checked, Effort, Executor, Exposure, Request, Run, RunSizes};
 use serde::{Deserialize, Serialize};
 
-use super::{File, Job, Lane, Result, Subject};
+use super::{File, Job, Lane, Result, Subject, document};
 use crate::runner::{Adapter, Choice, Runner};
 
 /// All that decides a run.
@@ -21,7 +21,7 @@ pub struct Execute {
 #[derive(Serialize, Deserialize)]
 pub struct Report {
     pub adapter: Adapter,
-    pub sizes: Vec<(String, i64)>,
+    pub sizes: RunSizes,
     pub seed: u64,
     /// A witness's run is not timed.
     pub seconds: Option<f64>,
@@ -35,7 +35,7 @@ fn prepare(subject: &Subject, request: &Request, inputs: &[File]) -> Result<Run>
     for file in inputs {
         given.extend(npy::read(&file.name, &file.bytes)?);
     }
-    Run::new(&subject.source, Some(subject.step), request, given)
+    Run::new(&document(&subject.source), Some(subject.step), request, given)
 }
 
 impl Execute {
@@ -49,11 +49,11 @@ impl Execute {
     pub(super) async fn outputs(&self) -> Result<Arrays> {
         let Some(choice) = self.choice else { return Ok(self.expose()?.outputs) };
         let run = self.prepare()?;
-        Runner::choose(&run, choice).await?.outputs(&run).await
+        Ok(Runner::choose(&run, choice).await?.execute(&run).await?.outputs)
     }
 
-    fn expose(&self) -> Result<Exposed> {
-        Run::expose(&self.subject.source, self.subject.step, &self.request)
+    fn expose(&self) -> Result<Exposure> {
+        Run::expose(&document(&self.subject.source), self.subject.step, &self.request)
     }
 }
 
@@ -64,7 +64,7 @@ impl Job for Execute {
 
     async fn run(self) -> Result<Report> {
         let Some(choice) = self.choice else {
-            let Exposed { run, order, checked, .. } = self.expose()?;
+            let Exposure { run, order, checked, .. } = self.expose()?;
             let adapter =
                 Adapter { backend: "interp".into(), name: format!("Interpreter, {order}"), caveat: None };
             return Ok(Report {
@@ -78,7 +78,7 @@ impl Job for Execute {
         };
         let run = self.prepare()?;
         let runner = Runner::choose(&run, choice).await?;
-        let (outputs, seconds) = runner.time(&run).await?;
+        let (outputs, seconds) = runner.execute_steadily(&run).await?;
         Ok(Report {
             checked: run.check(&outputs, &runner, Effort::Usual).await?,
             adapter: runner.adapter,
@@ -97,7 +97,7 @@ pub struct Sizes(pub Subject, pub Request, pub Vec<File>);
 impl Job for Sizes {
     const NAME: &str = "sizes";
     const LANE: Lane = Lane::Analysis;
-    type Output = Vec<(String, i64)>;
+    type Output = RunSizes;
 
     async fn run(self) -> Result<Self::Output> {
         let (Self(subject, request, inputs), unset) = (self, Request::default());

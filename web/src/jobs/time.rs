@@ -3,19 +3,15 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use loopscope_core::device::Timing;
-use loopscope_core::host::{Arrays, Request, Run, Standard, common_timing_sizes, safe_timing_sizes};
-use loopscope_core::tune::{Candidate, candidates, standard, vet};
-use loopscope_core::view::scalar_arguments;
+use loopscope_core::Document;
+use loopscope_core::host::{Arrays, Contest, Engine, Request, RunSizes, Timed};
+use loopscope_core::tune::{Candidate, candidates};
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Lane, Result, document};
 use crate::runner::{Adapter, Choice, Runner};
 
-/// The most operations of a timed run. On a GPU the first step is a single work-item, which is slow.
-const CPU_OPERATIONS: u64 = 1_500_000_000;
-const GPU_OPERATIONS: u64 = 200_000_000;
-const BENCH_SAMPLES: usize = 9;
+const SAMPLES: usize = 9;
 
 /// All that decides the times of a script's steps, or of its candidates.
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -27,40 +23,31 @@ pub struct Setting {
 }
 
 impl Setting {
-    fn sources(&self) -> Result<Vec<String>> {
+    fn contest(&self) -> Result<Contest> {
         if !self.is_tuning {
-            return Ok(vec![self.source.clone()]);
+            return Ok(self.as_it_stands());
         }
-        Ok(candidates(&self.source)?.into_iter().map(|candidate| candidate.source).collect())
+        let all = candidates(&self.source)?;
+        Ok(self.among(all.len(), move |at| all[at].document()))
     }
 
-    fn largest_sizes(&self, sources: &[String]) -> Result<Vec<(String, i64)>> {
-        let budget = if self.choice == Choice::Cpu { CPU_OPERATIONS } else { GPU_OPERATIONS };
-        common_timing_sizes(&sources.iter().map(String::as_str).collect::<Vec<_>>(), &self.request, budget)
-    }
-
-    /// Values for arguments that the step lacks are ignored.
-    fn request_for(&self, source: &str, step: Option<usize>) -> Result<Request> {
-        let (document, mut request) = (document(source), self.request.clone());
-        let scalars = scalar_arguments(&document, step.map_or_else(|| document.last_step(), Ok)?);
-        request.params.retain(|name, _| scalars.contains(name));
-        Ok(request)
-    }
-
-    fn prepare(&self, source: &str, step: Option<usize>) -> Result<Run> {
-        Run::new(source, step, &self.request_for(source, step)?, Arrays::new())
-    }
-
-    /// It is kept from one candidate to the next, with the results that it has given.
-    fn standard(&self) -> Result<Option<Rc<Standard>>> {
-        thread_local!(static LAST: RefCell<Option<(Setting, Option<Rc<Standard>>)>> = const { RefCell::new(None) });
-        if let Some((_, known)) = LAST.with_borrow(|last| last.clone().filter(|(setting, _)| setting == self))
-        {
-            return Ok(known);
+    /// The contest with no candidate but the script itself.
+    fn as_it_stands(&self) -> Contest {
+        let document = Document::clone(&document(&self.source));
+        match self.is_tuning {
+            true => self.among(1, move |_| document.clone()),
+            false => Contest::of_steps(&document, self.request.clone()),
         }
-        let made = standard(&candidates(&self.source)?, |source| self.prepare(source, None));
-        LAST.set(Some((self.clone(), made.clone())));
-        Ok(made)
+    }
+
+    fn among(&self, count: usize, evaluate: impl Fn(usize) -> Document + 'static) -> Contest {
+        let request = self.request.clone().known_to(&document(&self.source));
+        Contest::of_candidates(count, evaluate, None, request, Arrays::new())
+    }
+
+    /// What would run it, if nothing makes it fall back to the CPU.
+    fn engine(&self) -> Engine {
+        if self.choice == Choice::Cpu { Engine::Processor } else { Engine::Driver }
     }
 }
 
@@ -71,43 +58,30 @@ pub struct LargestSizes(pub Setting);
 impl Job for LargestSizes {
     const NAME: &str = "largest-sizes";
     const LANE: Lane = Lane::Analysis;
-    type Output = Vec<(String, i64)>;
+    type Output = RunSizes;
 
-    async fn run(self) -> Result<Self::Output> {
-        self.0.largest_sizes(std::slice::from_ref(&self.0.source))
+    async fn run(self) -> Result<RunSizes> {
+        self.0.as_it_stands().largest_sizes(self.0.engine())
     }
 }
 
-/// The sizes at which to time. They suit every candidate, and on a GPU they grow from small runs.
+/// The sizes at which to time.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct TimingSizes(pub Setting);
 
 impl Job for TimingSizes {
     const NAME: &str = "timing-sizes";
     const LANE: Lane = Lane::Run;
-    type Output = Vec<(String, i64)>;
+    type Output = RunSizes;
 
-    async fn run(self) -> Result<Self::Output> {
-        let (setting, sources) = (&self.0, self.0.sources()?);
-        let is_on_gpu =
-            async |run: Run| Runner::choose(&run, setting.choice).await.is_ok_and(|it| it.is_gpu());
-        match sources.iter().find_map(|source| setting.prepare(source, None).ok()) {
-            Some(run) if !is_on_gpu(run.clone()).await => {
-                Setting { choice: Choice::Cpu, ..setting.clone() }.largest_sizes(&sources)
-            }
-            Some(run) => {
-                let seconds = async |run: &Run| {
-                    Ok(Runner::choose(run, setting.choice).await?.bench(run, 1).await?.median)
-                };
-                let steps: &[Option<usize>] = if setting.is_tuning { &[None] } else { &[Some(0), None] };
-                let mut request = setting.request.clone();
-                let scalars = [0, run.step()].map(|step| scalar_arguments(run.document(), step)).concat();
-                request.params.retain(|name, _| scalars.contains(name));
-                let sources: Vec<&str> = sources.iter().map(String::as_str).collect();
-                safe_timing_sizes(&sources, steps, &request, GPU_OPERATIONS, seconds).await
-            }
-            None => setting.largest_sizes(&sources),
+    async fn run(self) -> Result<RunSizes> {
+        let contest = self.0.contest()?;
+        if let Some(run) = contest.example()
+            && let Ok(runner) = Runner::choose(&run, self.0.choice).await
+        {
+            return contest.sizes_for(&runner).await;
         }
+        contest.largest_sizes(self.0.engine())
     }
 }
 
@@ -127,36 +101,41 @@ impl Job for Candidates {
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Time {
     pub setting: Setting,
-    pub source: String,
-    /// A step is timed whatever it computes. `None` is a candidate, which is timed only if it is right.
-    pub step: Option<usize>,
+    pub sizes: RunSizes,
+    /// The number of a step or a candidate.
+    pub entrant: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Timed {
+pub struct Lap {
     pub adapter: Adapter,
-    pub sizes: Vec<(String, i64)>,
-    pub timing: Timing,
-    /// The sizes at which a candidate matched, if the timed run was too large to check.
-    pub checked_only_at: Option<Vec<(String, i64)>>,
+    pub timed: Timed,
+}
+
+impl Time {
+    /// It is kept from one entrant to the next, with the results that its baseline has given.
+    fn contest(&self) -> Result<Rc<Contest>> {
+        thread_local!(static LAST: RefCell<Option<(Setting, RunSizes, Rc<Contest>)>> = const { RefCell::new(None) });
+        let known =
+            LAST.take().filter(|(setting, sizes, _)| (setting, sizes) == (&self.setting, &self.sizes));
+        let contest = match known {
+            Some((.., contest)) => contest,
+            None => Rc::new(self.setting.contest()?.at(&self.sizes)),
+        };
+        LAST.set(Some((self.setting.clone(), self.sizes.clone(), contest.clone())));
+        Ok(contest)
+    }
 }
 
 impl Job for Time {
     const NAME: &str = "time";
     const LANE: Lane = Lane::Run;
-    type Output = Timed;
+    type Output = Lap;
 
-    async fn run(self) -> Result<Timed> {
-        let run = self.setting.prepare(&self.source, self.step)?;
+    async fn run(self) -> Result<Lap> {
+        let contest = self.contest()?;
+        let run = contest.entrant(self.entrant)?;
         let runner = Runner::choose(&run, self.setting.choice).await?;
-        let mut checked_only_at = None;
-        if self.step.is_none() {
-            let standard = self.setting.standard()?.unwrap_or_else(|| Standard::of(&run));
-            let checked = vet(&run, &standard, &runner).await?;
-            checked_only_at =
-                checked.smaller.clone().filter(|_| checked.matches_when_smaller()).map(|it| it.sizes);
-        }
-        let timing = runner.bench(&run, BENCH_SAMPLES).await?;
-        Ok(Timed { timing, adapter: runner.adapter, sizes: run.sizes(), checked_only_at })
+        Ok(Lap { timed: contest.time(&run, &runner, SAMPLES).await?, adapter: runner.adapter })
     }
 }

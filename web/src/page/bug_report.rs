@@ -53,7 +53,7 @@ pub fn bug_report(state: State, answered: &Answered<Execute>) -> String {
             let faults: String =
                 checked.faults.iter().map(|fault| format!("Fault: {}\n", fault.message)).collect();
             let values: String = comparison.outputs.iter().map(values).collect();
-            format!("{}. {}\n{faults}{values}", checked.headline(), comparison.summary)
+            format!("{}. {}\n{faults}{values}", checked.standing(), comparison.summary)
         }
         Err(error) => format!("Expected a result, but got an error: {}", error.message),
     };

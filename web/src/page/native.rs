@@ -3,6 +3,7 @@
 use futures::future::{AbortHandle, abortable};
 use gloo_net::http::{Request, RequestBuilder};
 use leptos::prelude::*;
+use loopscope_core::host::Checked;
 use loopscope_web::jobs::Execute;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -37,14 +38,7 @@ pub struct Device {
 pub struct Cell {
     pub status: String,
     pub message: String,
-    #[serde(default)]
-    checked: Value,
-}
-
-impl Cell {
-    pub fn is_lucky(&self) -> bool {
-        self.status == "match" && self.checked["faults"].get(0).is_some()
-    }
+    pub checked: Option<Checked>,
 }
 
 #[derive(Deserialize)]
@@ -92,11 +86,8 @@ impl Machine {
                 "device": device,
             });
             let cell = ask(Request::post("api/run").header("Authorization", &token), Some(body)).await;
-            let cell = cell.unwrap_or_else(|message| Cell {
-                status: "error".to_owned(),
-                message,
-                checked: Value::Null,
-            });
+            let cell =
+                cell.unwrap_or_else(|message| Cell { status: "error".to_owned(), message, checked: None });
             self.cells.write().get_or_insert_default().push(cell);
         }
     }

@@ -130,8 +130,7 @@ impl Answered<Execute> {
     pub fn as_made(&self) -> Execute {
         let mut job = self.job.clone();
         if let Ok(report) = &self.result {
-            job.request.params.extend(report.sizes.iter().map(|(name, size)| (name.clone(), *size as f64)));
-            job.request.seed = report.seed;
+            job.request = Request { seed: report.seed, ..job.request }.or_at(&report.sizes);
         }
         job
     }

@@ -2,8 +2,8 @@
 
 use futures::future::{AbortHandle, abortable};
 use leptos::prelude::*;
-use loopscope_core::tune::winners;
-use loopscope_web::jobs::{Candidates, Compile, Result, Setting, Time, Timed, TimingSizes};
+use loopscope_core::host::Ranking;
+use loopscope_web::jobs::{Candidates, Compile, Lap, Result, Setting, Time, TimingSizes};
 
 use crate::lane;
 use crate::state::State;
@@ -15,7 +15,7 @@ pub struct Sweep {
     pub setting: RwSignal<Setting>,
     pub entries: RwSignal<Vec<Entry>>,
     /// One for each entry so far.
-    pub results: RwSignal<Vec<Result<Timed>>>,
+    pub results: RwSignal<Vec<Result<Lap>>>,
     /// What kept the sweep from starting.
     pub refusal: RwSignal<Option<loopscope_core::Diagnostic>>,
     work: RwSignal<Option<AbortHandle>>,
@@ -82,20 +82,19 @@ impl Sweep {
     }
 
     /// The entry that the others are measured against.
-    pub fn first(self) -> Option<(usize, Timed)> {
+    pub fn first(self) -> Option<(usize, Lap)> {
         self.results.read().iter().enumerate().find_map(|(at, result)| Some((at, result.clone().ok()?)))
     }
 
-    /// The fastest entry, and then those that tie with it.
-    pub fn winners(self) -> Vec<usize> {
-        winners(self.results.read().iter().map(|result| result.as_ref().ok().map(|timed| &timed.timing)))
+    pub fn ranking(self) -> Ranking {
+        Ranking::of(
+            self.results.read().iter().map(|result| result.as_ref().ok().map(|lap| &lap.timed.timing)),
+        )
     }
 
     async fn time_each(self, state: State) -> Result<()> {
-        let mut setting = self.setting.get_untracked();
-        for (name, size) in lane::ask(&TimingSizes(setting.clone())).await? {
-            setting.request.params.entry(name).or_insert(size as f64);
-        }
+        let setting = self.setting.get_untracked();
+        let sizes = lane::ask(&TimingSizes(setting.clone())).await?;
         let source = setting.source.clone();
         let entries: Vec<Entry> = if self.is_tuning {
             let candidates = lane::ask(&Candidates(source)).await?;
@@ -105,9 +104,10 @@ impl Sweep {
             let steps = lane::ask(&job).await?.steps;
             steps.into_iter().map(|step| Entry { title: step.title, source: job.source.clone() }).collect()
         };
-        self.entries.set(entries.clone());
-        for (at, Entry { source, .. }) in entries.into_iter().enumerate() {
-            let job = Time { setting: setting.clone(), source, step: (!self.is_tuning).then_some(at) };
+        let count = entries.len();
+        self.entries.set(entries);
+        for entrant in 0..count {
+            let job = Time { setting: setting.clone(), sizes: sizes.clone(), entrant };
             let result = lane::ask(&job).await;
             self.results.write().push(result);
         }

@@ -5,18 +5,12 @@ mod webgpu;
 
 use gpu::Gpu;
 use loopscope_core::Target;
-use loopscope_core::device::{self, Bench, Plan, Timing, device_fault};
-use loopscope_core::host::{Arrays, Executor, Run};
+use loopscope_core::device::Plan;
+use loopscope_core::host::{Arrays, Engine, Execution, Executor, Run, Timing, steady_seconds, time_batches};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::jobs::Result;
-
-/// A run that takes longer than this is timed by its first repeat, by when the browser has optimised it.
-const SLOW_SECONDS: f64 = 0.25;
-/// A run that takes longer than this is not repeated.
-const LONG_SECONDS: f64 = 4.0;
-const SAMPLES: usize = 3;
 
 /// Where the user wants a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -79,32 +73,25 @@ impl Runner {
         }
     }
 
-    pub fn is_gpu(&self) -> bool {
-        self.gpu.is_some()
+    /// As [`Executor::execute`], with a time that is fit to show: the browser optimises code as it runs.
+    pub async fn execute_steadily(&self, run: &Run) -> Result<(Arrays, f64)> {
+        let steady = async |first, loaded: &Loaded| {
+            steady_seconds(first, async |repeats| loaded.seconds(repeats).await).await
+        };
+        self.run_then(run, steady).await
     }
 
-    /// The outputs, and the seconds that one run takes.
-    pub async fn time(&self, run: &Run) -> Result<(Arrays, f64)> {
-        self.execute(run, async |first, loaded| match first {
-            LONG_SECONDS.. => Ok(first),
-            SLOW_SECONDS.. => loaded.seconds(1).await,
-            _ => Ok(loaded.sample(SAMPLES).await?.median),
-        })
-        .await
-    }
-
-    /// The times of many runs, after a warm-up.
-    pub async fn bench(&self, run: &Run, samples: usize) -> Result<Timing> {
-        Ok(self.execute(run, async |_, loaded| loaded.sample(samples).await).await?.1)
+    fn language(&self) -> Target {
+        if self.gpu.is_some() { Target::Wgsl } else { Target::Wasm }
     }
 
     /// Runs once and reads the outputs, which repeats would overwrite. `then` gets the seconds that this took.
-    async fn execute<T>(
+    async fn run_then<T>(
         &self,
         run: &Run,
         then: impl AsyncFn(f64, &Loaded) -> Result<T>,
     ) -> Result<(Arrays, T)> {
-        let plan = Plan::new(run, if self.is_gpu() { Target::Wgsl } else { Target::Wasm })?;
+        let plan = Plan::new(run, self.language())?;
         let loaded = match &self.gpu {
             Some(gpu) => Loaded::Gpu(Box::new(gpu.load(&plan).await?)),
             None => Loaded::Cpu(cpu::Loaded::new(&plan)?),
@@ -116,17 +103,30 @@ impl Runner {
 }
 
 impl Executor for Runner {
-    fn target(&self) -> Option<Target> {
-        Some(if self.is_gpu() { Target::Wgsl } else { Target::Wasm })
+    fn name(&self) -> String {
+        self.adapter.name.clone()
     }
-    async fn outputs(&self, run: &Run) -> Result<Arrays> {
-        Ok(self.execute(run, async |_, _| Ok(())).await?.0)
+    fn target(&self) -> Option<Target> {
+        Some(self.language())
+    }
+    fn engine(&self) -> Engine {
+        if self.gpu.is_some() { Engine::Driver } else { Engine::Processor }
+    }
+    async fn execute(&self, run: &Run) -> Result<Execution> {
+        let (outputs, seconds) = self.run_then(run, async |first, _| Ok(first)).await?;
+        Ok(Execution { outputs, seconds, warnings: Vec::new() })
+    }
+    async fn time(&self, run: &Run, samples: usize) -> Result<Timing> {
+        let time = async |_, loaded: &Loaded| {
+            time_batches(samples, async |repeats| loaded.seconds(repeats).await).await
+        };
+        Ok(self.run_then(run, time).await?.1)
     }
     async fn on_cpu(&self, run: &Run) -> Result<Arrays> {
-        Self::cpu(None).outputs(run).await
+        Ok(Self::cpu(None).execute(run).await?.outputs)
     }
     fn is_cpu(&self) -> bool {
-        !self.is_gpu()
+        self.gpu.is_none()
     }
 }
 
@@ -144,14 +144,6 @@ impl Loaded<'_> {
             Self::Cpu(loaded) => loaded.run(repeats).map(|()| None)?,
         };
         Ok(timed.unwrap_or_else(|| (now() - start) / 1000.0))
-    }
-
-    async fn sample(&self, samples: usize) -> Result<Timing> {
-        let mut bench = Bench::new(samples);
-        while let Some(repeats) = bench.next_batch() {
-            bench.record(self.seconds(repeats).await?);
-        }
-        bench.timing().ok_or_else(|| device_fault("no run was timed"))
     }
 
     async fn read(&self) -> Result<Vec<Vec<u8>>> {

@@ -26,7 +26,7 @@ fn every_case_gets_its_verdict() {
 async fn every_case_gives_its_values_on_the_cpu() {
     for_each_case(async |case| {
         let run = case.run()?;
-        case.expect(&Runner::choose(&run, Choice::Cpu).await?.outputs(&run).await?)
+        case.expect(&Runner::choose(&run, Choice::Cpu).await?.execute(&run).await?.outputs)
     })
     .await;
 }
@@ -90,7 +90,7 @@ impl Case {
     }
 
     fn run(&self) -> Result<Run> {
-        Run::new(self.source(), None, &Request::default(), self.arrays("in.npz"))
+        Run::new(&Document::new(self.source()), None, &Request::default(), self.arrays("in.npz"))
     }
 
     /// An illegal script has to compile and run, but may give anything.

@@ -6,6 +6,7 @@ mod scripts;
 
 use gpu::Gpu;
 use include_dir::{Dir, include_dir};
+use loopscope_core::Document;
 use loopscope_core::Target;
 use loopscope_core::host::{Arrays, Executor, Outcome, Request, Run};
 use loopscope_web::jobs::Result;
@@ -41,9 +42,9 @@ async fn agree(narrow: &[String], wide: &[String]) {
     let gpu = Gpu::request().await.unwrap();
     let mut faults = Vec::new();
     for script in narrow.iter().chain(wide) {
-        let run = Run::new(script, None, &Request::default(), Arrays::new()).unwrap();
-        let on_cpu = Runner::choose(&run, Choice::Cpu).await.unwrap().outputs(&run).await;
-        let on_cpu = on_cpu.and_then(|outputs| compare(&run, Target::Wasm, &outputs));
+        let run = Run::new(&Document::new(script), None, &Request::default(), Arrays::new()).unwrap();
+        let on_cpu = Runner::choose(&run, Choice::Cpu).await.unwrap().execute(&run).await;
+        let on_cpu = on_cpu.and_then(|made| compare(&run, Target::Wasm, &made.outputs));
         let on_gpu = on_webgpu(&gpu, &run).await.and_then(|(outputs, narrowed)| {
             if narrowed && wide.contains(script) { Ok(()) } else { compare(&run, Target::Wgsl, &outputs) }
         });

@@ -68,7 +68,9 @@ async fn compile(gpu: &Gpu, script: &str, run_too: bool) -> Result<()> {
     let document = Document::new(script);
     let mut texts = vec![document.generate(document.last_step()?, Target::Wgsl)?.text];
     // A script with an access that is surely out of bounds has no run.
-    if let Some(Ok(run)) = run_too.then(|| Run::new(script, None, &Request::default(), Arrays::new())) {
+    if let Some(Ok(run)) =
+        run_too.then(|| Run::new(&Document::new(script), None, &Request::default(), Arrays::new()))
+    {
         texts.push(Plan::new(&run, Target::Wgsl)?.code.text);
     }
     texts.dedup();

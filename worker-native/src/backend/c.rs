@@ -3,6 +3,7 @@
 use libloading::Library;
 use loopscope_core::Target;
 use loopscope_core::device::Plan;
+use loopscope_core::host::Engine;
 
 use super::compiler::Compiler;
 use super::{Device, Loaded, Result};
@@ -33,6 +34,10 @@ impl Device for Compiler {
 
     fn target(&self) -> Target {
         Target::C
+    }
+
+    fn engine(&self) -> Engine {
+        Engine::Processor
     }
 
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {

@@ -14,8 +14,8 @@ use std::fmt;
 use std::time::Instant;
 
 use clap::ValueEnum;
-use loopscope_core::device::{Bench, Plan, Timing, beyond_device, device_fault};
-use loopscope_core::host::{Arrays, Run};
+use loopscope_core::device::{Plan, beyond_device, device_fault};
+use loopscope_core::host::{Arrays, Engine, Execution, Executor, Run, Timing, time_batches};
 use loopscope_core::{Diagnostic, Target};
 use serde::{Deserialize, Serialize};
 
@@ -62,9 +62,8 @@ pub struct Survey<T> {
 trait Device {
     fn name(&self) -> String;
     fn target(&self) -> Target;
-    /// The greatest [`Run::cost`] at which a run is quick to check.
-    fn budget(&self) -> u64 {
-        Run::QUICK
+    fn engine(&self) -> Engine {
+        Engine::Driver
     }
     /// Compiles the code and uploads the buffers. Adds what the compiler had to say to `warnings`.
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>>;
@@ -84,13 +83,6 @@ pub struct Runner {
     device: Option<Box<dyn Device>>,
     /// Whether to run WGSL whose types were narrowed to 32 bits.
     narrow: bool,
-}
-
-pub struct Execution {
-    pub outputs: Arrays,
-    /// From the device's compiler, mostly.
-    pub warnings: Vec<String>,
-    pub seconds: f64,
 }
 
 const INTERPRETER: &str = "the reference interpreter";
@@ -178,15 +170,6 @@ impl Runner {
         self.device.as_ref().map_or(INTERPRETER.to_owned(), |device| device.name())
     }
 
-    /// `None` for the interpreter.
-    pub fn target(&self) -> Option<Target> {
-        self.device.as_ref().map(|device| device.target())
-    }
-
-    pub fn budget(&self) -> u64 {
-        self.device.as_ref().map_or(Run::QUICK, |device| device.budget())
-    }
-
     pub fn execute(&self, run: &Run) -> Result<Execution> {
         let mut warnings = Vec::new();
         let Some(device) = &self.device else {
@@ -230,12 +213,34 @@ impl Runner {
     }
 }
 
-fn sample(samples: usize, mut run: impl FnMut(u32) -> Result<Option<f64>>) -> Result<Timing> {
-    let (mut bench, mut stopwatch) = (Bench::new(samples), Stopwatch::default());
-    while let Some(repeats) = bench.next_batch() {
-        bench.record(stopwatch.time(|| run(repeats))?);
+impl Executor for Runner {
+    fn name(&self) -> String {
+        self.name()
     }
-    bench.timing().ok_or_else(|| device_fault("no run was timed"))
+    fn target(&self) -> Option<Target> {
+        self.device.as_ref().map(|device| device.target())
+    }
+    fn engine(&self) -> Engine {
+        self.device.as_ref().map_or(Engine::Interpreter, |device| device.engine())
+    }
+    async fn execute(&self, run: &Run) -> Result<Execution> {
+        self.execute(run)
+    }
+    async fn time(&self, run: &Run, samples: usize) -> Result<Timing> {
+        self.time(run, samples)
+    }
+    async fn on_cpu(&self, run: &Run) -> Result<Arrays> {
+        Ok(Runner::open(Backend::C, None, false)?.execute(run)?.outputs)
+    }
+    fn is_cpu(&self) -> bool {
+        self.target() == Some(Target::C)
+            && Runner::open(Backend::C, None, false).is_ok_and(|it| it.name() == self.name())
+    }
+}
+
+fn sample(samples: usize, mut run: impl FnMut(u32) -> Result<Option<f64>>) -> Result<Timing> {
+    let mut stopwatch = Stopwatch::default();
+    pollster::block_on(time_batches(samples, async |repeats| stopwatch.time(|| run(repeats))))
 }
 
 /// The index of the device that `wanted` gives by number or by part of its name. The first by default.

@@ -7,7 +7,7 @@ use std::{env, fs};
 
 use loopscope_core::Target;
 use loopscope_core::device::{Plan, beyond_device, device_fault};
-use loopscope_core::host::Run;
+use loopscope_core::host::Engine;
 
 use super::opencl::OpenCl;
 use super::{Checked, Device, Loaded, Result, remarks};
@@ -68,8 +68,8 @@ impl Device for Oclgrind {
         Target::OpenCl
     }
 
-    fn budget(&self) -> u64 {
-        Run::QUICK / 100
+    fn engine(&self) -> Engine {
+        Engine::Simulator
     }
 
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {

@@ -1,8 +1,9 @@
 //! The page's CPU back end, run by the wasmi interpreter. Its results are the page's; its timings are not.
 
 use loopscope_core::device::Plan;
+use loopscope_core::host::Engine;
 use loopscope_core::{Target, WasmModule};
-use wasmi::{Engine, Linker, Memory, Module, Store, TypedFunc};
+use wasmi::{Linker, Memory, Module, Store, TypedFunc};
 
 use super::{Checked, Device, Loaded, Result};
 
@@ -26,8 +27,12 @@ impl Device for Wasmi {
         Target::Wasm
     }
 
+    fn engine(&self) -> Engine {
+        Engine::Interpreter
+    }
+
     fn load<'a>(&'a self, plan: &'a Plan, _: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
-        let (module, engine) = (WasmModule::new(plan)?, Engine::default());
+        let (module, engine) = (WasmModule::new(plan)?, wasmi::Engine::default());
         let compiled = Module::new(&engine, &module.bytes).or_fault("compile the module")?;
         let (mut store, mut linker) = (Store::new(&engine, ()), Linker::new(&engine));
         linker.func_wrap("host", "math", WasmModule::math).or_fault("link the module")?;

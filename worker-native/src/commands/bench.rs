@@ -2,10 +2,9 @@
 
 use clap::Args;
 use loopscope_core::device::Work;
-use loopscope_core::host::{Effort, Outcome};
+use loopscope_core::host::{Effort, Standing};
 use serde_json::json;
 
-use crate::job::{describe, sizes, verify};
 use crate::options::{Data, Device, SRC_HELP};
 use crate::source::Source;
 use crate::terminal::{Done, Exit, duration, say, say_json, table, with_sizes};
@@ -30,11 +29,11 @@ pub fn main(options: &Options) -> Done {
     let source = Source::read(&options.src)?;
     let fail = |error| source.fail(&error);
     let run = options.data.run(&source)?;
-    source.admit(&run).map_err(fail)?;
+    source.caution(&run).map_err(fail)?;
     let runner = options.device.open(&source)?;
-    let checked = verify(&runner, &run, Effort::Usual).map_err(fail)?.result;
-    if checked.comparison.outcome == Outcome::Mismatch {
-        let (sizes, summary) = (with_sizes(&sizes(&run)), checked.comparison.summary);
+    let checked = pollster::block_on(run.verify(&runner, Effort::Usual)).map_err(fail)?.checked;
+    if checked.standing() == Standing::Mismatch {
+        let (sizes, summary) = (with_sizes(&run.sizes()), checked.comparison.summary);
         return Err(Exit::Fault.saying(format!("the kernel is wrong{sizes}, so it was not timed: {summary}")));
     }
     let timing = runner.time(&run, options.samples.into()).map_err(fail)?;
@@ -46,13 +45,13 @@ pub fn main(options: &Options) -> Done {
         return say_json(&json!({
             "backend": options.device.backend,
             "device": runner.name(),
-            "sizes": sizes(&run),
+            "sizes": run.sizes(),
             "seconds": timing,
             "flops": flops,
             "flops_per_second": speed,
             "bytes": bytes,
             "bytes_per_second": bandwidth,
-            "check": {"outcome": checked.comparison.outcome, "lucky": checked.is_lucky(), "sizes": sizes(&run), "message": describe(&checked)},
+            "check": {"outcome": checked.comparison.outcome, "lucky": checked.standing() == Standing::Lucky, "sizes": run.sizes(), "message": checked.explanation()},
         }));
     }
     let row = |name: &str, value: String| vec![name.to_owned(), value];
@@ -63,7 +62,7 @@ pub fn main(options: &Options) -> Done {
         row("samples", format!("{} × {}", timing.samples, timing.repeats)),
         row("speed", speed.map_or("not counted".to_owned(), |speed| format!("{:.2} GFLOP/s", speed * 1e-9))),
         row("bandwidth", format!("{:.2} GB/s, counting each array once", bandwidth * 1e-9)),
-        row("checked", format!("{}. {}", checked.headline(), describe(&checked))),
+        row("checked", format!("{}. {}", checked.standing(), checked.explanation())),
     ];
-    say(&format!("Timed on {}{}\n{}", runner.name(), with_sizes(&sizes(&run)), table(&rows)))
+    say(&format!("Timed on {}{}\n{}", runner.name(), with_sizes(&run.sizes()), table(&rows)))
 }

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use clap::Args;
 use loopscope_core::Cause;
 use loopscope_core::device::npy;
-use loopscope_core::host::{Array, Effort, Outcome};
+use loopscope_core::host::{Array, Effort};
 
-use crate::job::{describe, sizes};
 use crate::options::{Data, Device, SRC_HELP};
 use crate::output::Output;
 use crate::source::Source;
@@ -34,7 +33,7 @@ pub fn main(options: &Options) -> Done {
     let inputs = source.file().into_iter().chain(options.data.inputs.iter().map(PathBuf::as_path));
     let output = options.outputs.as_ref().map(|path| Output::new(path, inputs)).transpose()?;
     let run = options.data.run(&source)?;
-    source.admit(&run).map_err(|error| source.fail(&error))?;
+    source.caution(&run).map_err(|error| source.fail(&error))?;
     let runner = options.device.open(&source)?;
     let execution = runner.execute(&run).map_err(|error| source.fail(&error))?;
     for warning in &execution.warnings {
@@ -42,12 +41,12 @@ pub fn main(options: &Options) -> Done {
     }
     let outcome = match pollster::block_on(run.check(&execution.outputs, &runner, Effort::Brief)) {
         // A script that changes its own meaning has been warned of, and runs as it is written.
-        Ok(checked) if checked.comparison.outcome == Outcome::Mismatch && checked.faults.is_empty() => {
+        Ok(checked) if checked.is_unexplained() => {
             let (device, summary) = (runner.name(), checked.comparison.summary);
             return Err(Exit::Fault
                 .saying(format!("the outputs on {device} are wrong, and were not saved: {summary}")));
         }
-        Ok(checked) => format!("{}. {}", checked.headline(), describe(&checked)),
+        Ok(checked) => format!("{}. {}", checked.standing(), checked.explanation()),
         Err(error) if error.cause == Cause::Script => return Err(source.fail(&error)),
         Err(error) => format!("Unchecked: {}", error.message),
     };
@@ -59,7 +58,7 @@ pub fn main(options: &Options) -> Done {
         }
     }
     let rows: Vec<_> = execution.outputs.iter().map(|(name, array)| summary(name, array)).collect();
-    let (sizes, time) = (with_sizes(&sizes(&run)), duration(execution.seconds));
+    let (sizes, time) = (with_sizes(&run.sizes()), duration(execution.seconds));
     say(&format!("Ran on {}{sizes} in {time}\n{}{outcome}", runner.name(), table(&rows)))
 }
 

@@ -2,7 +2,6 @@
 
 use std::ptr;
 
-use loopscope_core::Document;
 use loopscope_core::link::{self, Link};
 use serde::Serialize;
 
@@ -14,12 +13,13 @@ use crate::job::{Job, Status};
 pub struct Failure<'a> {
     /// Never empty. The first stands for them all.
     pub cells: Vec<&'a Cell<'a>>,
-    pub first_step: Option<Step>,
+    pub first_step: Option<Culprit>,
     pub command: String,
 }
 
+/// The step that first shows a failure.
 #[derive(Serialize)]
-pub struct Step {
+pub struct Culprit {
     /// Counted from 1.
     pub step: usize,
     pub line: usize,
@@ -59,17 +59,17 @@ fn same_cause(first: &Cell, other: &Cell) -> bool {
 }
 
 /// The first step at which the cell fails as it does at the end.
-fn trace(cell: &Cell, limit: TimeLimit) -> Option<Step> {
+fn trace(cell: &Cell, limit: TimeLimit) -> Option<Culprit> {
     if cell.report.status == Status::Timeout {
         return None;
     }
-    let last = cell.job.run().ok()?.step();
+    let run = cell.job.run().ok()?;
     let fails = |&step: &usize| {
         limit.report(&Job { step: Some(step), ..cell.job.clone() }).symptom() == cell.report.symptom()
     };
-    let index = (0..last).find(fails).unwrap_or(last);
-    let info = Document::new(&cell.job.script).steps().into_iter().nth(index)?;
-    Some(Step { step: index + 1, line: info.span.line(&cell.job.script), call: info.title })
+    let index = (0..run.step()).find(fails).unwrap_or(run.step());
+    let info = run.document().steps().into_iter().nth(index)?;
+    Some(Culprit { step: index + 1, line: info.span.line(&cell.job.script), call: info.title })
 }
 
 /// The command that runs this cell alone, quoted for a POSIX shell.

@@ -53,8 +53,9 @@ impl Cell<'_> {
     /// The sizes and the time of the run that was made.
     fn details(&self) -> String {
         self.report.checked.as_ref().map_or(String::new(), |checked| {
-            let reduced = if checked.reduced { " (reduced)" } else { "" };
-            format!("{}{}{reduced}", duration(checked.seconds), with_sizes(&checked.sizes))
+            let reduced = if checked.reduced && checked.seconds.is_some() { " (reduced)" } else { "" };
+            let time = checked.seconds.map_or("not run".to_owned(), duration);
+            format!("{time}{}{reduced}", with_sizes(&checked.sizes))
         })
     }
 }

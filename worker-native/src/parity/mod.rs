@@ -143,7 +143,7 @@ impl Options {
                 devices.iter().filter(|device| (index + device.backend as usize) % parts == part - 1);
             // A script that no back end could run is drawn once, and starts no process.
             let refusal =
-                job.run().and_then(|run| source.admit(&run)).inspect_err(|error| source.show(error)).err();
+                job.run().and_then(|run| source.caution(&run)).inspect_err(|error| source.show(error)).err();
             pending.extend(devices.map(|device| {
                 let job = Job { backend: device.backend, device: Some(device.device.clone()), ..job.clone() };
                 (source, device, job, refusal.clone())

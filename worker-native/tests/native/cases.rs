@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::{env, fs, thread};
 
 use loopscope::backend::{Backend, Runner, cuda};
-use loopscope_core::device::{admit, npy};
+use loopscope_core::device::npy;
 use loopscope_core::host::{Array, Arrays, Dtype, Request, Run, Scalar};
 use loopscope_core::{Cause, Diagnostic, Document, Target};
 use serde_json::Value;
@@ -117,8 +117,12 @@ fn on(backend: Backend) {
     with_large_stack(|| {
         let runner = Runner::open(backend, None, false).unwrap();
         tally(&backend.to_string(), runnable(), |case| {
-            let run = Run::new(&case.script, None, &Request::default(), arrays(&case.folder.join("in.npz")))?;
-            admit(&run)?;
+            let run = Run::new(
+                &Document::new(&case.script),
+                None,
+                &Request::default(),
+                arrays(&case.folder.join("in.npz")),
+            )?;
             let execution = match runner.execute(&run) {
                 Err(why)
                     if why.cause == Cause::Target && backend == Backend::Wgpu && !case.fits_webgpu(&run) =>

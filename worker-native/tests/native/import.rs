@@ -4,6 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use loopscope::backend::Backend;
+use loopscope_core::Document;
 use loopscope_core::host::{Arrays, Request, Run};
 
 use crate::{has, loopscope};
@@ -51,9 +52,10 @@ fn imported_nests_agree_with_the_compiled_c() {
 
         let script = loopscope("import -", &function).with_status(0).out;
         let request = Request { params: [("n".to_owned(), 7.0)].into(), seed: 0 };
-        let mut zeros = Run::new(&script, None, &request, Arrays::new()).unwrap().inputs().clone();
+        let mut zeros =
+            Run::new(&Document::new(&script), None, &request, Arrays::new()).unwrap().inputs().clone();
         zeros.get_mut("out").unwrap().bytes.fill(0);
-        let got = Run::new(&script, None, &request, zeros).unwrap().interpret().unwrap();
+        let got = Run::new(&Document::new(&script), None, &request, zeros).unwrap().interpret().unwrap();
         assert_eq!(got["out"].bytes, want, "{script}");
     }
 }

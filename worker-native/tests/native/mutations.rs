@@ -8,8 +8,9 @@ use std::panic::catch_unwind;
 
 use base::random::Random;
 use loopscope::backend::{Backend, Runner};
+use loopscope_core::Document;
 use loopscope_core::check::Verdict;
-use loopscope_core::host::{Arrays, Outcome, Request, Run};
+use loopscope_core::host::{Arrays, Executor, Outcome, Request, Run};
 
 use crate::{announce, cases};
 
@@ -61,13 +62,14 @@ fn survives(script: &str) -> bool {
         return false;
     }
     let runner = Runner::open(Backend::Wasm, None, false).unwrap();
-    let compared = Run::new(script, None, &Request::default(), Arrays::new()).and_then(|run| {
-        let run = run.smaller(20_000).unwrap_or(run);
-        if run.cost() > 1_000_000 {
-            return Ok(None);
-        }
-        Ok(Some(run.reference(runner.target())?.compare(&runner.execute(&run)?.outputs)))
-    });
+    let compared =
+        Run::new(&Document::new(script), None, &Request::default(), Arrays::new()).and_then(|run| {
+            let run = run.smaller(20_000).unwrap_or(run);
+            if run.cost() > 1_000_000 {
+                return Ok(None);
+            }
+            Ok(Some(run.reference(runner.target())?.compare(&runner.execute(&run)?.outputs)))
+        });
     match &compared {
         Ok(Some(comparison)) => assert_ne!(comparison.outcome, Outcome::Mismatch, "{}", comparison.summary),
         Ok(None) => {}

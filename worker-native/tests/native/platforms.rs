@@ -4,7 +4,7 @@ use std::fs;
 
 use loopscope::backend::{Backend, Runner, cuda};
 use loopscope_core::device::Plan;
-use loopscope_core::host::{Arrays, Request, Run};
+use loopscope_core::host::{Arrays, Executor, Request, Run};
 use loopscope_core::{Cause, Diagnostic, Document, Severity, Target, WasmModule};
 
 use crate::targets::has_oclgrind;
@@ -12,7 +12,7 @@ use crate::{has, loopscope, repository, skip};
 
 fn run(script: &str, params: &[(&str, f64)]) -> Run {
     let params = params.iter().map(|(name, value)| ((*name).to_owned(), *value)).collect();
-    Run::new(script, None, &Request { params, seed: 0 }, Arrays::new()).unwrap()
+    Run::new(&Document::new(script), None, &Request { params, seed: 0 }, Arrays::new()).unwrap()
 }
 
 /// Every back end here but the interpreter. CI has no GPU, so CUDA's absence is no skip.

@@ -4,7 +4,7 @@
 use base::random::Random;
 use loopscope::backend::{Backend, Runner};
 use loopscope_core::check::Verdict;
-use loopscope_core::host::{Outcome, Request, Run};
+use loopscope_core::host::{Executor, Outcome, Request, Run};
 use loopscope_core::{Cause, Diagnostic, Document};
 
 use crate::has;
@@ -47,7 +47,7 @@ fn judge(script: &str, runners: &[&Runner]) -> Result<bool, Diagnostic> {
     }
     for (n, m) in SIZES {
         let request = Request { params: [("n".to_owned(), n), ("m".to_owned(), m)].into(), seed: 1 };
-        let run = Run::new(script, None, &request, Default::default())?;
+        let run = Run::new(&Document::new(script), None, &request, Default::default())?;
         for runner in runners {
             let outputs = match runner.execute(&run) {
                 Err(error) if error.cause == Cause::Target => continue,

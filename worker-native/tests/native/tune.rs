@@ -2,7 +2,7 @@
 
 use loopscope::backend::Backend;
 use loopscope_core::device::{Limits, Plan};
-use loopscope_core::host::{Request, Run, timing_sizes};
+use loopscope_core::host::{Contest, Engine, Request};
 use loopscope_core::{Document, Target};
 use serde_json::json;
 
@@ -101,13 +101,10 @@ fn every_example_and_answer_can_be_timed_within_the_limits_of_webgpu() {
                 source.lines().find_map(|line| line.strip_prefix("# Goal: local-memory ")?.parse().ok());
             let limits =
                 Limits { local_bytes: limits.local_bytes.max(allowed.unwrap_or(0)), ..limits.clone() };
-            let sizes = timing_sizes(&Document::new(source), 200_000_000)?;
-            let params = sizes.into_iter().map(|(name, size)| (name, size as f64)).collect();
-            Plan::new(
-                &Run::new(source, None, &Request { params, seed: 0 }, Default::default())?,
-                Target::Wgsl,
-            )?
-            .fits(&limits)
+            let document = Document::new(source);
+            let contest = Contest::of_steps(&document, Request::default());
+            let sizes = contest.largest_sizes(Engine::Driver)?;
+            Plan::new(&contest.at(&sizes).entrant(document.last_step()?)?, Target::Wgsl)?.fits(&limits)
         };
         let beyond: Vec<_> = all
             .iter()

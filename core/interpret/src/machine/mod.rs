@@ -1,17 +1,19 @@
-//! Running a program. The work-items of a group take turns from one barrier to the next.
+//! Running a resolved kernel. The work-items of a group take turns from one barrier to the next.
 
+mod observer;
 mod order;
 mod statement;
 
 use base::{Cause, Diagnostic, Result, Span};
 use ir::kernel::Space;
-use order::Held;
 
-use crate::formula::{Datum, Domain, hull};
-use crate::observer::Observer;
-use crate::operation::Arithmetic;
-use crate::program::{AXES, Launch, Loop, Node, Program};
-pub use order::Order;
+pub use self::observer::{Instance, ObservedAccess, Observer, listed};
+pub use self::order::Order;
+use self::order::Snapshot;
+use crate::arithmetic::Arithmetic;
+use crate::resolved::{
+    AXES, Datum, Resolved, ResolvedLaunch, ResolvedLoop, ResolvedNode, ResolvedSet, ResolvedVariable, hull,
+};
 
 /// The most operations in one run.
 const MAX_OPERATIONS: u64 = 4_000_000_000;
@@ -19,12 +21,12 @@ const MAX_OPERATIONS: u64 = 4_000_000_000;
 const MAX_MEMORY_BYTES: u64 = 1 << 30;
 
 pub struct Machine<'a, A: Arithmetic> {
-    program: &'a Program<'a>,
+    resolved: &'a Resolved<'a>,
     arithmetic: A,
     observer: Option<&'a mut dyn Observer>,
     counters: Vec<i64>,
     registers: Vec<A::Cell>,
-    memories: Vec<Storage<A::Cell>>,
+    memories: Vec<Cells<A::Cell>>,
     /// Which copy of the private variables is in use.
     copy: usize,
     /// For each address space, a number that changes whenever its temporaries lose their values.
@@ -34,10 +36,10 @@ pub struct Machine<'a, A: Arithmetic> {
     lost: bool,
     order: Order,
     /// What has been overwritten by the one that is running, of several that run at once.
-    journal: Option<Vec<Held<A::Cell>>>,
+    journal: Option<Vec<Snapshot<A::Cell>>>,
 }
 
-struct Storage<Cell> {
+struct Cells<Cell> {
     cells: Vec<Cell>,
     /// The lifetime in which each cell was last written. Empty if all cells start with values.
     written: Vec<u32>,
@@ -47,30 +49,30 @@ struct Storage<Cell> {
 
 impl<'a, A: Arithmetic> Machine<'a, A> {
     /// Memory starts as zeros.
-    pub fn new(program: &'a Program<'a>, arithmetic: A) -> Result<Self> {
-        if program.cost() > MAX_OPERATIONS {
+    pub fn new(resolved: &'a Resolved<'a>, arithmetic: A) -> Result<Self> {
+        if resolved.cost() > MAX_OPERATIONS {
             return Err(too_large(format!("{MAX_OPERATIONS} operations")));
         }
-        let copies = private_copies(&program.body) as u64;
-        let cells = |memory: &super::program::Memory| {
+        let copies = private_copies(&resolved.body) as u64;
+        let cells = |memory: &ResolvedVariable| {
             let one_copy = memory.placement.size as u64 * memory.width as u64;
             one_copy.saturating_mul(if memory.space == Space::Private { copies } else { 1 })
         };
-        let total = program.memories.iter().map(cells).fold(0, u64::saturating_add);
+        let total = resolved.memories.iter().map(cells).fold(0, u64::saturating_add);
         if total > MAX_MEMORY_BYTES / size_of::<A::Cell>() as u64 {
             return Err(too_large(format!("{} MiB", MAX_MEMORY_BYTES >> 20)));
         }
-        let memories = program.memories.iter().map(|memory| Storage {
+        let memories = resolved.memories.iter().map(|memory| Cells {
             cells: vec![A::exactly(0); cells(memory) as usize],
             written: vec![0; if memory.starts_unwritten { cells(memory) as usize } else { 0 }],
             lost: false,
         });
         Ok(Self {
-            program,
+            resolved,
             arithmetic,
             observer: None,
-            counters: vec![0; program.counters.len()],
-            registers: program.registers.iter().map(|&bits| A::exactly(bits)).collect(),
+            counters: vec![0; resolved.counters.len()],
+            registers: resolved.registers.iter().map(|&bits| A::exactly(bits)).collect(),
             memories: memories.collect(),
             copy: 0,
             lifetimes: [1; 3],
@@ -92,7 +94,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
 
     /// Sets a variable from its scalars, in row-major order.
     pub fn write(&mut self, variable: usize, scalars: impl Iterator<Item = u64>) {
-        for (cell, bits) in self.program.cells_of(variable).zip(scalars) {
+        for (cell, bits) in self.resolved.cells_of(variable).zip(scalars) {
             self.memories[variable].cells[cell] = A::exactly(bits);
         }
     }
@@ -100,23 +102,23 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
     /// A variable's scalars, in row-major order.
     pub fn read(&self, variable: usize) -> impl Iterator<Item = A::Cell> {
         let storage = &self.memories[variable];
-        let cells = self.program.cells_of(variable).map(|cell| storage.cells[cell]);
+        let cells = self.resolved.cells_of(variable).map(|cell| storage.cells[cell]);
         cells.map(|cell| if self.lost || storage.lost { A::doubted(cell) } else { cell })
     }
 
     pub fn run(&mut self, observer: Option<&'a mut dyn Observer>) -> Result<()> {
         self.observer = observer;
-        self.nodes(&self.program.body)
+        self.nodes(&self.resolved.body)
     }
 
     /// Runs nodes on the host, or for one work-item.
-    fn nodes(&mut self, nodes: &'a [Node]) -> Result<()> {
+    fn nodes(&mut self, nodes: &'a [ResolvedNode]) -> Result<()> {
         for node in nodes {
             match node {
-                Node::Statement(at) => self.statement(*at)?,
-                Node::Launch(launch) => self.launch(launch)?,
-                Node::Barrier { .. } => {}
-                Node::Loop(inner) => {
+                ResolvedNode::Statement(at) => self.statement(*at)?,
+                ResolvedNode::Launch(launch) => self.launch(launch)?,
+                ResolvedNode::Barrier { .. } => {}
+                ResolvedNode::Loop(inner) => {
                     let Some((first, last)) = self.range(inner) else { continue };
                     self.spend(last.abs_diff(first))?;
                     if inner.is_vector && self.order.of_lanes() != Order::Forwards {
@@ -140,7 +142,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         Ok(())
     }
 
-    fn launch(&mut self, launch: &'a Launch) -> Result<()> {
+    fn launch(&mut self, launch: &'a ResolvedLaunch) -> Result<()> {
         if let Some(observer) = &mut self.observer {
             observer.launch();
         }
@@ -157,15 +159,15 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
     }
 
     /// Runs nodes for all the work-items of a group.
-    fn together(&mut self, launch: &'a Launch, nodes: &'a [Node]) -> Result<()> {
+    fn together(&mut self, launch: &'a ResolvedLaunch, nodes: &'a [ResolvedNode]) -> Result<()> {
         for stretch in nodes.chunk_by(|a, b| !a.has_barrier() && !b.has_barrier()) {
             match stretch {
-                [Node::Barrier { global }] => {
+                [ResolvedNode::Barrier { global }] => {
                     if let Some(observer) = &mut self.observer {
                         observer.barrier(*global);
                     }
                 }
-                [Node::Loop(inner)] if inner.has_barrier => {
+                [ResolvedNode::Loop(inner)] if inner.has_barrier => {
                     let ranges = (0..launch.items())
                         .filter_map(|item| self.enter(launch, item).then(|| self.range(inner))?);
                     let Some((first, last)) = ranges.reduce(hull) else { continue };
@@ -184,7 +186,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
     }
 
     /// Turns to a work-item of the group, and says whether it runs. With no barrier, all share one private copy.
-    fn enter(&mut self, launch: &Launch, item: usize) -> bool {
+    fn enter(&mut self, launch: &ResolvedLaunch, item: usize) -> bool {
         let mut rest = item;
         for axis in 0..AXES {
             let size = launch.local.get(axis).map_or(1, |&size| size as usize);
@@ -202,13 +204,13 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         self.lifetimes[space as usize] = self.lifetimes[space as usize].wrapping_add(1).max(1);
     }
 
-    fn range(&mut self, inner: &Loop) -> Option<(i64, i64)> {
+    fn range(&mut self, inner: &ResolvedLoop) -> Option<(i64, i64)> {
         let reaches = inner.reaches.iter();
         reaches.filter_map(|reach| self.fetch(&reach.data).then(|| reach.at(&self.counters))?).reduce(hull)
     }
 
     #[inline]
-    fn holds(&mut self, domain: &Domain) -> bool {
+    fn holds(&mut self, domain: &ResolvedSet) -> bool {
         self.fetch(&domain.data) && domain.holds(&self.counters)
     }
 
@@ -216,7 +218,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
     #[inline]
     fn fetch(&mut self, data: &[Datum]) -> bool {
         data.iter().all(|datum| {
-            let cell = self.first_cell(datum.memory, self.program.memories[datum.memory].placement.offset);
+            let cell = self.first_cell(datum.memory, self.resolved.memories[datum.memory].placement.offset);
             let Some(&value) = self.memories[datum.memory].cells.get(cell) else { return false };
             self.counters[datum.counter] = A::bits(value) as i64;
             self.lost |= A::is_doubtful(value);
@@ -232,7 +234,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
     }
 }
 
-impl Program<'_> {
+impl Resolved<'_> {
     /// The cells of a variable's scalars, in row-major order.
     fn cells_of(&self, variable: usize) -> impl Iterator<Item = usize> {
         let memory = &self.memories[variable];
@@ -244,10 +246,10 @@ impl Program<'_> {
 }
 
 /// Work-items that meet at a barrier are alive at the same time.
-fn private_copies(nodes: &[Node]) -> usize {
-    let copies = |node: &Node| match node {
-        Node::Launch(launch) if launch.has_barrier => launch.items(),
-        Node::Loop(host) => private_copies(&host.body),
+fn private_copies(nodes: &[ResolvedNode]) -> usize {
+    let copies = |node: &ResolvedNode| match node {
+        ResolvedNode::Launch(launch) if launch.has_barrier => launch.items(),
+        ResolvedNode::Loop(host) => private_copies(&host.body),
         _ => 1,
     };
     nodes.iter().map(copies).fold(1, usize::max)

@@ -3,7 +3,7 @@
 use base::Result;
 
 use super::Machine;
-use crate::Arithmetic;
+use crate::arithmetic::Arithmetic;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Order {
@@ -30,7 +30,7 @@ impl Order {
 }
 
 /// What a cell held at some time.
-pub(super) struct Held<Cell> {
+pub(super) struct Snapshot<Cell> {
     memory: usize,
     cell: usize,
     value: Cell,
@@ -69,7 +69,7 @@ impl<A: Arithmetic> Machine<'_, A> {
     /// Notes a cell that a statement is about to write. An atomic update and a term of a reduction are never lost.
     #[cold]
     pub(super) fn note_store(&mut self, statement: usize, memory: usize, cells: std::ops::Range<usize>) {
-        let kernel = &self.program.scheduled.kernel;
+        let kernel = &self.resolved.scheduled.kernel;
         if !kernel.statements[statement].is_atomic() && !kernel.variables[memory].is_accumulator() {
             cells.for_each(|cell| self.note(memory, cell));
         }
@@ -82,12 +82,12 @@ impl<A: Arithmetic> Machine<'_, A> {
         }
     }
 
-    fn held(&self, memory: usize, cell: usize) -> Held<A::Cell> {
+    fn held(&self, memory: usize, cell: usize) -> Snapshot<A::Cell> {
         let storage = &self.memories[memory];
-        Held { memory, cell, value: storage.cells[cell], written: storage.written.get(cell).copied() }
+        Snapshot { memory, cell, value: storage.cells[cell], written: storage.written.get(cell).copied() }
     }
 
-    fn restore(&mut self, Held { memory, cell, value, written }: Held<A::Cell>) {
+    fn restore(&mut self, Snapshot { memory, cell, value, written }: Snapshot<A::Cell>) {
         let storage = &mut self.memories[memory];
         storage.cells[cell] = value;
         if let Some(written) = written {

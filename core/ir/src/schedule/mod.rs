@@ -27,7 +27,7 @@ pub fn schedule(kernel: &Kernel) -> Result<Scheduled> {
     let mut body = arrange(&mut kernel, &mut notes)?;
     crossing::settle(&mut kernel, &body)?;
     sharing::share(&mut kernel, &mut notes);
-    storage::name_unknown_lengths(&mut kernel);
+    let data_lengths = storage::name_unknown_lengths(&mut kernel);
     let coordinates = axes::place(&mut kernel, &mut body)?;
     barriers::insert(&kernel, &mut body)?;
     order::join_lane_loops(&mut body);
@@ -37,7 +37,7 @@ pub fn schedule(kernel: &Kernel) -> Result<Scheduled> {
         .map(|statement| typed::effect(&kernel, statement, &mut notes))
         .collect::<Result<_>>()?;
     notes.dedup();
-    Ok(Scheduled { kernel, effects, coordinates, body, notes })
+    Ok(Scheduled { kernel, effects, coordinates, data_lengths, body, notes })
 }
 
 /// The kernel with types, and with no callees, rules or reductions.

@@ -1,6 +1,6 @@
 //! Where temporaries live, and how many copies of each there are.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base::{Cause, Diagnostic, Name, Result};
 
@@ -175,16 +175,18 @@ impl Used {
     }
 }
 
-/// Makes a value argument of each length that only the data can tell.
-pub fn name_unknown_lengths(kernel: &mut Kernel) {
-    let mut lengths = Vec::new();
+/// Makes a value argument of each length that only the data can tell. Gives the array and axis of each.
+pub fn name_unknown_lengths(kernel: &mut Kernel) -> BTreeMap<Name, (Name, usize)> {
+    let (mut lengths, mut axes) = (Vec::new(), BTreeMap::new());
     for variable in &mut kernel.variables {
         for (at, axis) in variable.axes.iter_mut().enumerate().filter(|(_, axis)| axis.length.is_none()) {
             let name = Name::new(format!("{}.len{at}", variable.name));
             axis.length = Some(Expr::var(name));
+            axes.insert(name, (variable.name, at));
             let length = Variable::new(name, VariableKind::Value { approximately: None }, variable.span);
             lengths.push(Variable { dtype: Some(Dtype::I32), ..length });
         }
     }
     kernel.variables.extend(lengths);
+    axes
 }

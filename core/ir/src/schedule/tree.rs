@@ -1,5 +1,6 @@
 //! The scheduled kernel, which lowering, analysis and the interpreter all start from.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use base::sets::{Aff, Set};
@@ -24,6 +25,8 @@ pub struct Scheduled {
     pub effects: Vec<Effect>,
     /// For each statement, its inames as the script knows them, in terms of the variables around it.
     pub coordinates: Vec<Vec<(Name, Aff)>>,
+    /// The value arguments that stand for unknown lengths, each with its array and axis.
+    pub data_lengths: BTreeMap<Name, (Name, usize)>,
     /// Launches, and loops that the host runs around launches. Each assignment occurs once in the tree.
     pub body: Vec<Node>,
     pub notes: Vec<Diagnostic>,

@@ -12,7 +12,7 @@ use ir::Target;
 use ir::data::Array;
 use literals::{array, bounds, c_type, label, literals};
 
-use super::{Run, admit};
+use crate::host::Run;
 
 /// The most bytes of data, and the most launches, that a program spells out.
 const MAX_BYTES: usize = 4 << 20;
@@ -35,7 +35,6 @@ pub fn standalone(run: &Run, target: Target) -> Result<String> {
             return Err(beyond_device("whole programs are made for C, OpenCL and CUDA"));
         }
     };
-    admit(run)?;
     if run.output_names().is_empty() {
         return Err(Diagnostic::error(
             Span::NONE,
@@ -71,9 +70,7 @@ pub fn standalone(run: &Run, target: Target) -> Result<String> {
         program.body.push("done:".to_owned());
     }
     program.body.push("printf(\"%ld numbers are wrong\\n\", wrong);".to_owned());
-    if run.known_change().is_some()
-        || run.is_unproved() && run.watch_briefly()?.is_some_and(|found| !found.is_empty())
-    {
+    if run.is_known_wrong()? {
         program.body.push(format!("if (!wrong) puts(\"{LUCK}\");"));
     }
     program.body.push("return wrong != 0;".to_owned());

@@ -1,32 +1,11 @@
 //! What is said of a run whose device is right, wrong or lucky.
 
-use base::Result;
-use ir::Target;
-
 use super::*;
 
 const PARALLEL: &str = "knl = lp.tag_inames(knl, {'i': 'l.0'})";
 
-/// The interpreter, standing in for a device that takes its work-items in turn.
-struct InTurn;
-
-impl Executor for InTurn {
-    fn target(&self) -> Option<Target> {
-        None
-    }
-    async fn outputs(&self, run: &Run) -> Result<Arrays> {
-        run.interpret()
-    }
-    async fn on_cpu(&self, run: &Run) -> Result<Arrays> {
-        run.interpret()
-    }
-    fn is_cpu(&self) -> bool {
-        false
-    }
-}
-
 fn checked(run: &Run) -> Checked {
-    now(run.check(&run.interpret().unwrap(), &InTurn, Effort::Usual)).unwrap()
+    now(run.verify(&InTurn::on(Engine::Interpreter), Effort::Usual)).unwrap().checked
 }
 
 #[test]
@@ -43,10 +22,22 @@ fn comparing_nothing_is_no_match() {
 }
 
 #[test]
+fn a_run_that_is_too_long_for_its_device_reports_the_smaller_run_that_was_made() {
+    let (source, device) = (along_i("b[i] = 2*a[i]", ""), InTurn::on(Engine::Simulator));
+    let full = run(&source, &[("n", 1e6)]);
+    let (verified, smaller) =
+        (now(full.verify_in_time(&device)).unwrap(), full.smaller(device.engine.quick()).unwrap());
+    assert_eq!((verified.reduced, verified.checked.standing()), (true, Standing::Unchecked));
+    assert_eq!(verified.checked.matched_only_at(), Some(&verified.sizes));
+    assert_eq!(verified.warnings, [smaller.sizes().to_string()]);
+    assert_eq!((verified.sizes, verified.seconds), (smaller.sizes(), Some(device.seconds(&smaller))));
+}
+
+#[test]
 fn a_match_by_a_kernel_that_races_is_luck() {
     let racing = script("'{[i]: 1 <= i < 8}'", "for i\na[i] = a[i - 1] + a[i]\nend", PARALLEL);
     let found = checked(&run(&racing, &[]));
-    assert_eq!(found.headline(), "Match, by luck");
+    assert_eq!(found.standing(), Standing::Lucky);
     assert!(
         found.faults[0].message.starts_with("step 2 makes a race. Iteration (i=1) writes a[1]"),
         "{found:?}"
@@ -74,8 +65,8 @@ fn a_witness_always_shows_wrong_values() {
                 );
                 let source = script("'{[i]: 1 <= i < 5}'", &format!("for i\n{body}\nend"), &steps);
                 if run(&source, &[]).known_change().is_some() {
-                    let exposed = Run::expose(&source, 2, &Request::default()).unwrap();
-                    assert_eq!(exposed.checked.headline(), "Mismatch", "{source}");
+                    let exposed = Run::expose(&Document::new(&source), 2, &Request::default()).unwrap();
+                    assert_eq!(exposed.checked.standing(), Standing::Mismatch, "{source}");
                     shown += 1;
                 }
             }
@@ -87,8 +78,8 @@ fn a_witness_always_shows_wrong_values() {
 #[test]
 fn no_order_changes_a_kernel_without_a_race() {
     let tiled = include_str!("../../../../examples/tiled_matmul.py");
-    let exposed = Run::expose(tiled, 5, &request(&[("n", 3.0)])).unwrap();
-    assert_eq!(exposed.checked.headline(), "Match");
+    let exposed = Run::expose(&Document::new(tiled), 5, &request(&[("n", 3.0)])).unwrap();
+    assert_eq!(exposed.checked.standing(), Standing::Match);
 }
 
 #[test]
@@ -105,12 +96,15 @@ fn atomic_is_advised_only_where_it_mends_the_race() {
             let source = format!(
                 "knl = lp.make_kernel('{{[i]: 0 <= i < 3}}', 'h[k[i]] = {update} {attribute}', {arguments})\n{PARALLEL}"
             );
-            checked(&Run::new(&source, None, &Request::default(), integers("k", &[1, 0, 1])).unwrap())
+            checked(
+                &Run::new(&Document::new(&source), None, &Request::default(), integers("k", &[1, 0, 1]))
+                    .unwrap(),
+            )
         };
         assert_eq!(judge("").faults[0].hint.as_ref().unwrap().contains("{atomic}"), is_mended, "{update}");
         assert_eq!(
-            judge("{atomic}").headline(),
-            if is_mended { "Match" } else { "Match, by luck" },
+            judge("{atomic}").standing(),
+            if is_mended { Standing::Match } else { Standing::Lucky },
             "{update}"
         );
     }
@@ -120,7 +114,7 @@ fn atomic_is_advised_only_where_it_mends_the_race() {
 fn a_verdict_advises_atomic_only_if_nothing_sees_the_partial_sums() {
     let hint = |body: &str| {
         let source = script("'{[i]: 0 <= i < 4}'", &format!("for i\n{body}\nend"), PARALLEL);
-        crate::Document::new(&source).check().steps[1]
+        Document::new(&source).check().steps[1]
             .hint
             .as_ref()
             .is_some_and(|hint| hint.text.contains("{atomic}"))

@@ -126,7 +126,7 @@ fn compare(script: &str, kernel: &Kernel, (n, m): (f64, f64)) -> Result<(), Stri
         .into_iter()
         .filter(|(name, _)| kernel.variable(&base::Name::new(name)).is_some());
     let request = Request { params: sizes.map(|(name, value)| (name.to_owned(), value)).collect(), seed: 1 };
-    let comparison = Run::new(script, None, &request, Default::default())
+    let comparison = Run::new(&Document::new(script), None, &request, Default::default())
         .and_then(|run| Ok(run.reference(None)?.compare(&run.interpret()?)))
         .map_err(|error| format!("with n = {n}: {}", error.message))?;
     let is_empty = comparison.outputs.iter().all(|output| output.elements == 0);

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use base::Name;
 use check::{Event, Values};
-use interpret::{Access, Instance, Machine, Observer, Plain, Program};
+use interpret::{Instance, Machine, ObservedAccess, Observer, Plain, Resolved};
 use ir::kernel::{Kernel, Role, Space, Tag};
 use ir::schedule::statements_in;
 
@@ -93,7 +93,7 @@ impl Observer for Recorder<'_> {
         self.time += 1;
     }
 
-    fn access(&mut self, instance: &Instance, access: &Access) {
+    fn access(&mut self, instance: &Instance, access: &ObservedAccess) {
         let (statement, variable) = (instance.source(), &self.kernel.variables[access.variable]);
         if variable.is_value() {
             return;
@@ -171,7 +171,7 @@ impl Trace {
         let (written, order) = (&document.script.steps[step].kernel, statements_in(&scheduled.body));
         let mut recorder =
             Recorder { written, kernel, order, touches: Vec::new(), time: 0, launch: 0, barriers: [0; 2] };
-        let program = Program::new(&scheduled, &size).ok()?;
+        let program = Resolved::new(&scheduled, &size).ok()?;
         let mut machine = Machine::new(&program, Plain).ok()?;
         for (at, variable) in kernel.variables.iter().enumerate().filter(|(_, variable)| variable.is_value())
         {

@@ -1,7 +1,7 @@
 //! A sweep's controls, and its times as a chart of speed-up.
 
 use leptos::prelude::*;
-use loopscope_core::device::Timing;
+use loopscope_core::host::Timing;
 use loopscope_web::jobs::{LargestSizes, Setting};
 use loopscope_web::runner::Choice;
 
@@ -74,7 +74,8 @@ impl Chart {
 
     fn status(&self, sweep: Sweep) -> String {
         let (done, count) = (sweep.results.read().len(), sweep.entries.read().len());
-        let place = sweep.first().map(|(_, it)| format!("{}. Sizes: {}.", it.adapter.name, sizes(&it.sizes)));
+        let place =
+            sweep.first().map(|(_, it)| format!("{}. Sizes: {}.", it.adapter.name, sizes(&it.timed.sizes)));
         let (place, noun) = (place.unwrap_or_default(), self.noun.to_ascii_lowercase());
         match (sweep.is_running(), count) {
             (true, 0) => "Starting…".to_owned(),
@@ -86,13 +87,13 @@ impl Chart {
     }
 
     fn table(&self, state: State, sweep: Sweep) -> AnyView {
-        let (base, seconds) = sweep.first().map_or((0, 0.0), |(at, timed)| (at, timed.timing.median));
+        let (base, seconds) = sweep.first().map_or((0, 0.0), |(at, lap)| (at, lap.timed.timing.median));
         let (entries, results) = (sweep.entries.get(), sweep.results.get());
         let speed_up = move |time: f64| seconds / time.max(f64::MIN_POSITIVE);
-        let widest = results.iter().flatten().map(|timed| speed_up(timed.timing.min)).fold(1.0, f64::max);
+        let widest = results.iter().flatten().map(|lap| speed_up(lap.timed.timing.min)).fold(1.0, f64::max);
         let row = |(at, entry): (usize, &Entry)| {
             let cells = match results.get(at) {
-                Some(Ok(timed)) => measures(&timed.timing, &speed_up, widest),
+                Some(Ok(lap)) => measures(&lap.timed.timing, &speed_up, widest),
                 Some(Err(error)) => {
                     let lead = sweep.is_tuning.then_some("Left out: ");
                     view! { <td colspan="4" class="muted">{lead} {prose(&error.message)}</td> }.into_any()

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use js_sys::Uint8Array;
 use leptos::prelude::*;
-use loopscope_core::host::Outcome;
+use loopscope_core::host::{Outcome, Standing};
 use loopscope_core::{Diagnostic, Span, Target};
 use loopscope_web::jobs::{Download, File, Product};
 use wasm_bindgen_futures::{JsFuture, spawn_local};
@@ -119,9 +119,10 @@ fn downloads(state: State, fault: Fault) -> AnyView {
 
 /// Outputs that did not plainly match say so in their name: `mismatch-outputs.npz`.
 fn marked(state: State, name: &str, product: Product) -> String {
-    match state.run.output().map(|report| report.checked.headline()).filter(|_| product == Product::Outputs) {
-        None | Some("Match") => name.to_owned(),
-        Some(headline) => format!("{}-{name}", headline.to_lowercase().replace(",", "").replace(' ', "-")),
+    match state.run.output().map(|report| report.checked.standing()).filter(|_| product == Product::Outputs) {
+        None | Some(Standing::Match) => name.to_owned(),
+        Some(Standing::Lucky) => format!("match-by-luck-{name}"),
+        Some(standing) => format!("{}-{name}", standing.to_string().to_lowercase()),
     }
 }
 

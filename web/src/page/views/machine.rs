@@ -1,7 +1,9 @@
 //! The last run on each native device, under `loopscope serve`.
 
 use leptos::prelude::*;
+use loopscope_core::host::Checked;
 
+use super::result::tone;
 use crate::native::{Cell, Device, Machine};
 use crate::widgets::{Icon, Tone, badge, callout, prose};
 
@@ -26,20 +28,18 @@ pub fn machine(changed: Memo<Option<&'static str>>) -> AnyView {
 }
 
 fn row(device: Device, cell: Option<&Cell>) -> AnyView {
-    let status = cell.map_or("waiting", |cell| if cell.is_lucky() { "match, by luck" } else { &cell.status });
-    let tone = match status {
-        "match" => Tone::GOOD,
-        "match, by luck" => Tone::WARNING,
-        "inconclusive" => Tone::UNSURE,
-        "skipped" => Tone::INFO,
-        "waiting" => Tone("plain", Icon::DOTS),
-        _ => Tone::BAD,
+    let standing = cell.and_then(|cell| cell.checked.as_ref()).map(Checked::standing);
+    let (tone, status) = match (standing, cell) {
+        (Some(standing), _) => (tone(standing), standing.to_string().to_lowercase()),
+        (None, Some(cell)) if cell.status == "skipped" => (Tone::INFO, cell.status.clone()),
+        (None, Some(cell)) => (Tone::BAD, cell.status.clone()),
+        (None, None) => (Tone("plain", Icon::DOTS), "waiting".to_owned()),
     };
     let message = cell.filter(|_| tone != Tone::GOOD).map(|cell| prose(&cell.message));
     view! {
         <tr>
             <th scope="row"><code>{device.backend}</code> " " {device.name}</th>
-            <td>{badge(tone, status.to_owned())} " " {message}</td>
+            <td>{badge(tone, status)} " " {message}</td>
         </tr>
     }
     .into_any()

@@ -1,7 +1,7 @@
 //! The outcome of the last run.
 
 use leptos::prelude::*;
-use loopscope_core::host::{Basis, Outcome};
+use loopscope_core::host::{Basis, Outcome, RunSizes, Standing};
 use loopscope_core::{Cause, Diagnostic};
 use loopscope_web::jobs::{Execute, Report};
 use loopscope_web::runner::{Caveat, Choice};
@@ -69,8 +69,8 @@ fn outdated(state: State, changed: &str) -> AnyView {
     (heading(Tone("plain", Icon::CLOCK), "Out of date", again), reason).into_any()
 }
 
-fn heading(tone: Tone, title: &'static str, facts: AnyView) -> AnyView {
-    view! { <div class=format!("outcome {}", tone.0)><h3>{tone.1.view()} {title}</h3> {facts}</div> }
+fn heading(tone: Tone, title: impl ToString, facts: AnyView) -> AnyView {
+    view! { <div class=format!("outcome {}", tone.0)><h3>{tone.1.view()} {title.to_string()}</h3> {facts}</div> }
         .into_any()
 }
 
@@ -92,12 +92,6 @@ fn retry(state: State, label: &str, choice: Choice) -> AnyView {
 
 fn finished(state: State, job: &Execute, report: &Report) -> AnyView {
     let checked = &report.checked;
-    let tone = match checked.comparison.outcome {
-        Outcome::Match if checked.faults.is_empty() => Tone::GOOD,
-        Outcome::Match => Tone::WARNING,
-        Outcome::Mismatch => Tone::BAD,
-        Outcome::Inconclusive => Tone::UNSURE,
-    };
     let facts = [
         ("Step", Some((job.subject.step + 1).to_string())),
         (if job.choice.is_some() { "Sizes" } else { "The witness's sizes" }, Some(sizes(&report.sizes))),
@@ -113,7 +107,7 @@ fn finished(state: State, job: &Execute, report: &Report) -> AnyView {
     let watched = (checked.watched && checked.faults.is_empty())
         .then(|| callout(Tone::GOOD, "On these inputs the interpreter saw no race and no reordered access."));
     view! {
-        {heading(tone, checked.headline(), view! { <dl class="facts">{facts}</dl> }.into_any())}
+        {heading(tone(checked.standing()), checked.standing(), view! { <dl class="facts">{facts}</dl> }.into_any())}
         <p>{prose(&checked.comparison.summary)}</p>
         {checked.faults.iter().map(problem).collect_view()}
         {report.adapter.caveat.as_ref().map(|found| caveat(state, found))}
@@ -144,9 +138,17 @@ pub fn note(caveat: &Caveat, actions: AnyView) -> AnyView {
     callout(if *caveat == Caveat::Narrowed { Tone::WARNING } else { Tone::INFO }, (text.to_owned(), actions))
 }
 
-pub fn sizes(sizes: &[(String, i64)]) -> String {
-    let each: Vec<String> = sizes.iter().map(|(name, size)| format!("{name} = {size}")).collect();
-    if each.is_empty() { "fixed".into() } else { each.join(", ") }
+pub fn tone(standing: Standing) -> Tone {
+    match standing {
+        Standing::Match => Tone::GOOD,
+        Standing::Lucky => Tone::WARNING,
+        Standing::Mismatch => Tone::BAD,
+        Standing::Inconclusive | Standing::Unchecked => Tone::UNSURE,
+    }
+}
+
+pub fn sizes(sizes: &RunSizes) -> String {
+    if sizes.is_empty() { "fixed".into() } else { sizes.to_string() }
 }
 
 fn rate(report: &Report) -> Option<String> {

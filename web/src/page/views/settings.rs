@@ -3,6 +3,7 @@
 use leptos::ev::{Event, KeyboardEvent};
 use leptos::html::Input;
 use leptos::prelude::*;
+use loopscope_core::host::RunSizes;
 use loopscope_web::jobs::{Job, Sizes};
 use loopscope_web::runner::Choice;
 
@@ -19,7 +20,7 @@ pub fn settings(state: State) -> AnyView {
 }
 
 /// `defaults` are the sizes of fields that are left empty, which show them after `lead`. Enter in a field calls `start`.
-pub fn settings_for<J: Job<Output = Vec<(String, i64)>>>(
+pub fn settings_for<J: Job<Output = RunSizes>>(
     state: State,
     defaults: Answer<J>,
     lead: Signal<&'static str>,
@@ -27,19 +28,15 @@ pub fn settings_for<J: Job<Output = Vec<(String, i64)>>>(
 ) -> AnyView {
     let names = Memo::new(move |_| {
         let sizes = defaults.output().unwrap_or_default();
-        let mut names: Vec<String> = sizes.iter().map(|(name, _)| name.clone()).collect();
+        let mut names: Vec<String> = sizes.keys().cloned().collect();
         let set = state.effective_request().params.into_keys();
-        names.extend(set.filter(|name| sizes.iter().all(|(size, _)| size != name)));
+        names.extend(set.filter(|name| !sizes.contains_key(name)));
         names
     });
     let size = move |name: String| {
         let key = StoredValue::new(name.clone());
         let default = Signal::derive(move || {
-            let sizes = defaults.output()?;
-            sizes
-                .iter()
-                .find(|(name, _)| *name == key.get_value())
-                .map(|(_, size)| format!("{}{size}", lead.get()))
+            defaults.output()?.get(&key.get_value()).map(|size| format!("{}{size}", lead.get()))
         });
         let value = Signal::derive(move || state.request.read().params.get(&key.get_value()).copied());
         let set = move |value: Option<f64>| {

@@ -39,7 +39,8 @@ fn tie(sweep: Sweep, step: usize) -> Option<AnyView> {
     let results = sweep.results.read();
     let [Ok(before), Ok(after)] = results.get(step.checked_sub(1)?..=step)? else { return None };
     after
+        .timed
         .timing
-        .ties_with(&before.timing)
+        .ties_with(&before.timed.timing)
         .then(|| badge(Tone("plain", Icon::DOTS), format!("ties with step {step}")))
 }

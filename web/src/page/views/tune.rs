@@ -20,14 +20,13 @@ const CANDIDATES: Chart = Chart {
 pub fn view(state: State) -> AnyView {
     let sweep = state.tuning;
     let winner = move || {
-        let (entries, winners) = (sweep.entries.get(), sweep.winners());
+        let (entries, ranking) = (sweep.entries.get(), sweep.ranking());
         let is_whole = !sweep.is_running() && sweep.changed(state).is_none();
-        let (&first, ties) = winners.split_first().filter(|_| is_whole)?;
-        let Entry { title, source } = entries.get(first)?.clone();
-        let tie = match ties {
+        let Entry { title, source } = entries.get(ranking.winner().filter(|_| is_whole)?)?.clone();
+        let tie = match ranking.ties[..] {
             [] => ().into_any(),
-            [other] => view! { ", but it ties with " <code>{entries.get(*other)?.title.clone()}</code> " within the noise" }.into_any(),
-            _ => format!(", but it ties with {} others within the noise", ties.len()).into_any(),
+            [other] => view! { ", but it ties with " <code>{entries.get(other)?.title.clone()}</code> " within the noise" }.into_any(),
+            _ => format!(", but it ties with {} others within the noise", ranking.ties.len()).into_any(),
         };
         let said = view! { "The fastest is " <code>{title}</code> {tie} ". " };
         let action = match source == *state.source.read() {
@@ -43,9 +42,8 @@ pub fn view(state: State) -> AnyView {
 
 fn heading(_: State, sweep: Sweep, at: usize, entry: &Entry) -> AnyView {
     let smaller =
-        sweep.results.read().get(at).and_then(|result| result.as_ref().ok()?.checked_only_at.clone());
+        sweep.results.read().get(at).and_then(|result| result.as_ref().ok()?.timed.checked_only_at.clone());
     let smaller = smaller.map(|checked| badge(Tone::UNSURE, format!("checked only at {}", sizes(&checked))));
-    let winners = sweep.winners();
-    let tie = (winners.len() > 1 && winners.contains(&at)).then(|| badge(Tone("plain", Icon::DOTS), "tie"));
+    let tie = sweep.ranking().is_tied(at).then(|| badge(Tone("plain", Icon::DOTS), "tie"));
     view! { <code>{entry.title.clone()}</code> " " {smaller} {tie} }.into_any()
 }

@@ -1,33 +1,38 @@
 //! A scheduled kernel at given sizes, with every name resolved.
 
+mod code;
+mod cost;
+mod formula;
+
 use base::sets::{Aff, Atom, Basic, Constraint, Set};
 use base::{Diagnostic, Name, Result, Span};
 use ir::data::Placement;
-use ir::kernel::{Space, Tag};
-use ir::schedule::{self, Scheduled, group_var, local_var, statements_in};
+use ir::kernel::{Space, Tag, Variable};
+use ir::schedule::{GroupAxis, Loop, Node, Scheduled, group_var, local_var, statements_in};
 
-use crate::code::Code;
-use crate::formula::{Conjunction, Datum, Domain, Formula, Reach};
+pub use self::code::{RegisterOp, ResolvedIndex, ResolvedPlace, ResolvedStatement};
+use self::formula::{Conjunction, CounterRange, ResolvedAff};
+pub use self::formula::{Datum, ResolvedSet, hull};
 
-pub type Sizes<'a> = &'a dyn Fn(&Name) -> Option<i64>;
+type SizeLookup<'a> = &'a dyn Fn(&Name) -> Option<i64>;
 
 /// The counters of the three group axes come first, and then those of the three local axes.
 pub const AXES: usize = 3;
 
-pub struct Program<'a> {
-    pub scheduled: &'a Scheduled,
-    pub(super) sizes: Sizes<'a>,
+pub struct Resolved<'a> {
+    pub(crate) scheduled: &'a Scheduled,
+    pub(crate) sizes: SizeLookup<'a>,
     /// For each of the kernel's variables.
-    pub(super) memories: Vec<Memory>,
+    pub(crate) memories: Vec<ResolvedVariable>,
     /// For each of the kernel's statements.
-    pub(super) statements: Vec<Code>,
-    pub(super) body: Vec<Node>,
-    pub(super) counters: Vec<Name>,
+    pub(crate) statements: Vec<ResolvedStatement>,
+    pub(crate) body: Vec<ResolvedNode>,
+    pub(crate) counters: Vec<Name>,
     /// What each register holds at the start. Those of constants are never written.
-    pub(super) registers: Vec<u64>,
+    pub(crate) registers: Vec<u64>,
 }
 
-pub struct Memory {
+pub struct ResolvedVariable {
     pub placement: Placement,
     /// The scalars in one element.
     pub width: usize,
@@ -36,38 +41,38 @@ pub struct Memory {
     pub starts_unwritten: bool,
 }
 
-pub enum Node {
-    Launch(Launch),
-    Loop(Loop),
+pub enum ResolvedNode {
+    Launch(ResolvedLaunch),
+    Loop(ResolvedLoop),
     Statement(usize),
     Barrier { global: bool },
 }
 
-pub struct Launch {
+pub struct ResolvedLaunch {
     /// The number of groups along each axis: the largest of the least of each list.
-    pub groups: Vec<Vec<Vec<Formula>>>,
+    pub groups: Vec<Vec<Vec<ResolvedAff>>>,
     pub local: Vec<u32>,
-    pub grid: Domain,
-    pub body: Vec<Node>,
+    pub grid: ResolvedSet,
+    pub body: Vec<ResolvedNode>,
     pub has_barrier: bool,
 }
 
-pub struct Loop {
+pub struct ResolvedLoop {
     pub counter: usize,
-    pub reaches: Vec<Reach>,
+    pub reaches: Vec<CounterRange>,
     pub is_vector: bool,
-    pub body: Vec<Node>,
+    pub body: Vec<ResolvedNode>,
     pub has_barrier: bool,
 }
 
-impl<'a> Program<'a> {
+impl<'a> Resolved<'a> {
     /// `sizes` gives the integer value arguments.
-    pub fn new(scheduled: &'a Scheduled, sizes: Sizes<'a>) -> Result<Self> {
-        let memory = |variable: &ir::kernel::Variable| {
+    pub fn new(scheduled: &'a Scheduled, sizes: SizeLookup<'a>) -> Result<Self> {
+        let memory = |variable: &Variable| {
             let width = variable.dtype.as_ref().map_or(1, |dtype| dtype.parts().len());
             // A value or a table has one copy, whatever its address space.
             let is_constant = variable.is_value() || variable.table().is_some();
-            Ok(Memory {
+            Ok(ResolvedVariable {
                 placement: Placement::of(variable, sizes)?,
                 width,
                 space: if is_constant { Space::Global } else { variable.space() },
@@ -77,34 +82,34 @@ impl<'a> Program<'a> {
         let memories = scheduled.kernel.variables.iter().map(memory).collect::<Result<_>>()?;
         let counters = (0..AXES).map(group_var).chain((0..AXES).map(local_var)).collect();
         let (statements, body) = Default::default();
-        let mut program = Self { scheduled, sizes, memories, statements, body, counters, registers: vec![0] };
-        program.statements =
-            (0..scheduled.effects.len()).map(|at| program.code(at)).collect::<Result<_>>()?;
-        program.body = program.nodes(&scheduled.body, &[])?;
-        Ok(program)
+        let mut resolved =
+            Self { scheduled, sizes, memories, statements, body, counters, registers: vec![0] };
+        resolved.statements =
+            (0..scheduled.effects.len()).map(|at| resolved.code(at)).collect::<Result<_>>()?;
+        resolved.body = resolved.nodes(&scheduled.body, &[])?;
+        Ok(resolved)
     }
 
     /// `around` holds the names that have a value at these nodes.
-    fn nodes(&mut self, nodes: &[schedule::Node], around: &[Name]) -> Result<Vec<Node>> {
+    fn nodes(&mut self, nodes: &[Node], around: &[Name]) -> Result<Vec<ResolvedNode>> {
         let mut resolved = Vec::new();
         for node in nodes {
             let has_barrier = node.has_barrier();
             resolved.push(match node {
-                schedule::Node::Statement(at) => Node::Statement(*at),
-                schedule::Node::Barrier { written, .. } => Node::Barrier { global: written.is_some() },
-                schedule::Node::Loop(inner) => Node::Loop(Loop {
+                Node::Statement(at) => ResolvedNode::Statement(*at),
+                Node::Barrier { written, .. } => ResolvedNode::Barrier { global: written.is_some() },
+                Node::Loop(inner) => ResolvedNode::Loop(ResolvedLoop {
                     counter: self.counter(&inner.iname),
                     reaches: self.reaches(inner, around)?,
                     is_vector: inner.tag == Tag::Vec,
                     body: self.nodes(&inner.body, &[around, std::slice::from_ref(&inner.iname)].concat())?,
                     has_barrier,
                 }),
-                schedule::Node::Launch(launch) => {
+                Node::Launch(launch) => {
                     let around = [around, &self.counters[..2 * AXES]].concat();
-                    let mut extent = |axis: &schedule::GroupAxis| {
-                        axis.extent.iter().map(|list| self.formulas(list)).collect()
-                    };
-                    Node::Launch(Launch {
+                    let mut extent =
+                        |axis: &GroupAxis| axis.extent.iter().map(|list| self.formulas(list)).collect();
+                    ResolvedNode::Launch(ResolvedLaunch {
                         groups: launch.groups.iter().map(&mut extent).collect(),
                         local: launch.local.clone(),
                         grid: self.domain(&launch.grid),
@@ -118,7 +123,7 @@ impl<'a> Program<'a> {
     }
 
     /// Projects each domain inside a loop onto what is known as the loop begins.
-    fn reaches(&mut self, inner: &schedule::Loop, around: &[Name]) -> Result<Vec<Reach>> {
+    fn reaches(&mut self, inner: &Loop, around: &[Name]) -> Result<Vec<CounterRange>> {
         let kernel = &self.scheduled.kernel;
         let inside: Vec<_> =
             statements_in(&inner.body).into_iter().map(|at| &kernel.statements[at]).collect();
@@ -140,7 +145,13 @@ impl<'a> Program<'a> {
         Ok(reaches)
     }
 
-    fn reach(&mut self, piece: &Basic, unknown: &[Name], iname: &Name, span: Span) -> Result<Option<Reach>> {
+    fn reach(
+        &mut self,
+        piece: &Basic,
+        unknown: &[Name],
+        iname: &Name,
+        span: Span,
+    ) -> Result<Option<CounterRange>> {
         let shadow = piece.shadow(unknown)?;
         let mut bounds = shadow.bounds(iname);
         if bounds.lower.is_empty() || bounds.upper.is_empty() {
@@ -157,7 +168,7 @@ impl<'a> Program<'a> {
             return Err(error.hint(format!("bound it on both sides in its domain, as in `0 <= {iname} < n`")));
         }
         let guard = shadow.constraints().iter().filter(|constraint| !constraint.aff.mentions(iname));
-        Ok(Some(Reach {
+        Ok(Some(CounterRange {
             data: self.data(shadow.vars()),
             guard: self.conjunction(guard),
             lower: self.formulas(&bounds.lower),
@@ -165,9 +176,9 @@ impl<'a> Program<'a> {
         }))
     }
 
-    pub(super) fn domain(&mut self, set: &Set) -> Domain {
+    fn domain(&mut self, set: &Set) -> ResolvedSet {
         let pieces = set.pieces().iter().map(|piece| self.conjunction(piece.constraints().iter())).collect();
-        Domain { data: self.data(set.vars()), pieces }
+        ResolvedSet { data: self.data(set.vars()), pieces }
     }
 
     fn data(&mut self, mut names: Vec<Name>) -> Vec<Datum> {
@@ -182,12 +193,12 @@ impl<'a> Program<'a> {
         )
     }
 
-    fn formulas(&mut self, affs: &[Aff]) -> Vec<Formula> {
+    fn formulas(&mut self, affs: &[Aff]) -> Vec<ResolvedAff> {
         affs.iter().map(|aff| self.formula(aff)).collect()
     }
 
-    pub(super) fn formula(&mut self, aff: &Aff) -> Formula {
-        let mut formula = Formula { constant: aff.constant(), ..Formula::default() };
+    fn formula(&mut self, aff: &Aff) -> ResolvedAff {
+        let mut formula = ResolvedAff { constant: aff.constant(), ..ResolvedAff::default() };
         for (atom, coefficient) in aff.terms() {
             match atom {
                 Atom::Floor(numerator, divisor) => {
@@ -204,28 +215,31 @@ impl<'a> Program<'a> {
         formula
     }
 
-    pub(super) fn counter(&mut self, name: &Name) -> usize {
+    fn counter(&mut self, name: &Name) -> usize {
         self.counters.iter().position(|counter| counter == name).unwrap_or_else(|| {
             self.counters.push(*name);
             self.counters.len() - 1
         })
     }
 
-    pub(super) fn memory(&self, name: &Name) -> Option<usize> {
+    fn memory(&self, name: &Name) -> Option<usize> {
         self.scheduled.kernel.variables.iter().position(|variable| variable.name == *name)
     }
 }
 
-impl Node {
+impl ResolvedNode {
     pub fn has_barrier(&self) -> bool {
-        matches!(self, Node::Barrier { .. } | Node::Loop(Loop { has_barrier: true, .. }))
+        matches!(
+            self,
+            ResolvedNode::Barrier { .. } | ResolvedNode::Loop(ResolvedLoop { has_barrier: true, .. })
+        )
     }
 }
 
-impl Launch {
+impl ResolvedLaunch {
     pub fn group_counts(&self, counters: &[i64]) -> [i64; AXES] {
-        let least = |list: &Vec<Formula>| list.iter().map(|formula| formula.at(counters)).min();
-        let count = |lists: &Vec<Vec<Formula>>| lists.iter().filter_map(least).fold(0, i64::max);
+        let least = |list: &Vec<ResolvedAff>| list.iter().map(|formula| formula.at(counters)).min();
+        let count = |lists: &Vec<Vec<ResolvedAff>>| lists.iter().filter_map(least).fold(0, i64::max);
         std::array::from_fn(|axis| self.groups.get(axis).map_or(1, count))
     }
 

@@ -1,5 +1,8 @@
 //! Judging a back end's outputs against the reference.
 
+mod baseline;
+
+pub use baseline::{BaselineResults, baseline_sizes, relatives};
 use ir::data::{Array, Arrays, Part, Preview, element_name, element_texts, indices_at};
 use ir::kernel::{Dtype, Scalar};
 use serde::{Deserialize, Serialize};
@@ -32,7 +35,7 @@ pub enum Outcome {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Comparison {
+pub struct RunComparison {
     pub outcome: Outcome,
     /// The outcome in a sentence or two, with the worst element of a mismatch.
     pub summary: String,
@@ -64,7 +67,7 @@ pub struct Worst {
     pub bound: f64,
 }
 
-impl Comparison {
+impl RunComparison {
     /// Shows outputs that were compared with nothing.
     pub fn not_made(outputs: &Arrays, summary: String) -> Self {
         let shown = |(name, array): (&String, &Array)| OutputComparison {
@@ -79,15 +82,15 @@ impl Comparison {
     }
 
     /// This comparison, unless that of another run found a mismatch that it missed. `which` names that run.
-    pub fn and(self, which: &str, other: &Comparison) -> Comparison {
+    pub fn and(self, which: &str, other: &RunComparison) -> RunComparison {
         if self.outcome == Outcome::Mismatch || other.outcome != Outcome::Mismatch {
             return self;
         }
-        Comparison { outcome: Outcome::Mismatch, summary: format!("{which}, {}", other.summary), ..self }
+        RunComparison { outcome: Outcome::Mismatch, summary: format!("{which}, {}", other.summary), ..self }
     }
 
     /// The same differences, where nothing tells whether rounding made them.
-    pub fn undecided(mut self) -> Comparison {
+    pub fn undecided(mut self) -> RunComparison {
         for output in &mut self.outputs {
             output.inconclusive += std::mem::take(&mut output.mismatched);
         }
@@ -111,14 +114,14 @@ impl Reference {
         Some((array, bounds))
     }
 
-    pub fn compare(&self, outputs: &Arrays) -> Comparison {
+    pub fn compare(&self, outputs: &Arrays) -> RunComparison {
         let mut compared = Vec::new();
         for expected in &self.outputs {
             let fits = |got: &&Array| got.dtype == expected.dtype && got.shape == expected.shape;
             let Some(got) = outputs.get(&expected.name).filter(fits) else {
                 let summary =
                     format!("The output `{}` is missing, or has the wrong type or shape.", expected.name);
-                return Comparison { outcome: Outcome::Mismatch, summary, outputs: compared };
+                return RunComparison { outcome: Outcome::Mismatch, summary, outputs: compared };
             };
             compared.push(self.compare_output(expected, got));
         }
@@ -141,7 +144,7 @@ impl Reference {
         if self.outputs.iter().zip(&compared).any(is_cut) {
             summary += " Its 64-bit integers were narrowed to 32 bits, which may not hold these values.";
         }
-        Comparison { outcome, summary, outputs: compared }
+        RunComparison { outcome, summary, outputs: compared }
     }
 
     fn compare_output(&self, expected: &Expected, got: &Array) -> OutputComparison {

@@ -1,11 +1,15 @@
 //! Operations on scalars. An integer is held by its bits and a float as a double; a complex number is two floats.
 
+mod accuracy;
+mod bounded;
+
+pub use bounded::{Bounded, Estimate};
 use ir::kernel::{BinaryOp, Scalar};
 use ir::typed::{Complex, Math};
 
 /// Each takes up to four operands, whose type is the `Scalar`.
 #[derive(Clone, Copy, Debug)]
-pub enum Operation {
+pub enum ScalarOp {
     /// Arithmetic or a comparison.
     Integer(BinaryOp, Scalar),
     IntegerMath(Math, Scalar),
@@ -38,7 +42,7 @@ pub trait Arithmetic {
     fn exactly(bits: u64) -> Self::Cell;
     fn bits(cell: Self::Cell) -> u64;
     /// `None` if the result is undefined.
-    fn apply(&self, operation: Operation, operands: [&Self::Cell; 4]) -> Option<Self::Cell>;
+    fn apply(&self, operation: ScalarOp, operands: [&Self::Cell; 4]) -> Option<Self::Cell>;
 
     /// Whether a correct device may hold another integer or truth value here.
     fn is_doubtful(_: Self::Cell) -> bool {
@@ -68,23 +72,23 @@ impl Arithmetic for Plain {
     }
 
     #[inline]
-    fn apply(&self, operation: Operation, [a, b, c, d]: [&u64; 4]) -> Option<u64> {
+    fn apply(&self, operation: ScalarOp, [a, b, c, d]: [&u64; 4]) -> Option<u64> {
         let (x, y) = (f64::from_bits(*a), f64::from_bits(*b));
         let float = |scalar: Scalar, value: f64| scalar.round(value).to_bits();
         Some(match operation {
-            Operation::Integer(op, scalar) => op.wrapping(scalar, *a as i64, *b as i64) as u64,
-            Operation::IntegerMath(function, scalar) => {
+            ScalarOp::Integer(op, scalar) => op.wrapping(scalar, *a as i64, *b as i64) as u64,
+            ScalarOp::IntegerMath(function, scalar) => {
                 function.on_integers(scalar, [*a as i64, *b as i64, *c as i64]) as u64
             }
-            Operation::Float(op, scalar) => float(scalar, op.on_floats(x, y)),
-            Operation::Negate => (-x).to_bits(),
-            Operation::Compare(op) => op.holds(x.partial_cmp(&y)).into(),
-            Operation::Math(function, scalar) => {
+            ScalarOp::Float(op, scalar) => float(scalar, op.on_floats(x, y)),
+            ScalarOp::Negate => (-x).to_bits(),
+            ScalarOp::Compare(op) => op.holds(x.partial_cmp(&y)).into(),
+            ScalarOp::Math(function, scalar) => {
                 let value = function.on_floats([x, y, f64::from_bits(*c)]);
                 if function.gives_integer() { value as i64 as u64 } else { float(scalar, value) }
             }
-            Operation::Cast { from, to } => return cast(from, to, *a),
-            Operation::Complex { function, scalar, imaginary } => {
+            ScalarOp::Cast { from, to } => return cast(from, to, *a),
+            ScalarOp::Complex { function, scalar, imaginary } => {
                 let value = function.apply([x, y, f64::from_bits(*c), f64::from_bits(*d)]);
                 float(scalar, if imaginary { value.im } else { value.re })
             }

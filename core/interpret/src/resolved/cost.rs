@@ -1,12 +1,12 @@
 //! Estimating how much work a run is, without running it.
 
-use crate::formula::{Reach, hull};
-use crate::program::{AXES, Loop, Node, Program};
+use super::formula::{CounterRange, hull};
+use super::{AXES, Resolved, ResolvedLoop, ResolvedNode};
 
 /// The iterations assumed of a loop whose bounds are data.
 const DATA_DEPENDENT_ITERATIONS: i64 = 8;
 
-impl Program<'_> {
+impl Resolved<'_> {
     /// The operations of a run, supposing that the middle iteration of each loop is typical.
     pub fn cost(&self) -> u64 {
         let cells = self.memories.iter().map(|memory| memory.placement.size as f64 * memory.width as f64);
@@ -20,16 +20,16 @@ impl Program<'_> {
             .fold(0, i64::max)
     }
 
-    fn cost_of(&self, nodes: &[Node], counters: &mut [i64]) -> f64 {
-        let cost = |node: &Node| match node {
-            Node::Barrier { .. } => 1.0,
-            Node::Statement(at) => 1.0 + self.statements[*at].instructions.len() as f64,
-            Node::Loop(inner) => {
+    fn cost_of(&self, nodes: &[ResolvedNode], counters: &mut [i64]) -> f64 {
+        let cost = |node: &ResolvedNode| match node {
+            ResolvedNode::Barrier { .. } => 1.0,
+            ResolvedNode::Statement(at) => 1.0 + self.statements[*at].instructions.len() as f64,
+            ResolvedNode::Loop(inner) => {
                 let (first, last) = typical_range(inner, counters);
                 counters[inner.counter] = first.midpoint(last);
                 (last as f64 - first as f64 + 1.0) * self.cost_of(&inner.body, counters)
             }
-            Node::Launch(launch) => {
+            ResolvedNode::Launch(launch) => {
                 let groups = launch.group_counts(counters);
                 counters[..AXES].copy_from_slice(&groups.map(|count| (count - 1) / 2));
                 let items = groups.iter().map(|&count| count as f64).product::<f64>() * launch.items() as f64;
@@ -40,19 +40,19 @@ impl Program<'_> {
     }
 }
 
-fn typical_range(inner: &Loop, counters: &[i64]) -> (i64, i64) {
-    let typical = |reach: &Reach| match reach.data.as_slice() {
-        [] => Reach { guard: Default::default(), ..reach.clone() }.at(counters),
+fn typical_range(inner: &ResolvedLoop, counters: &[i64]) -> (i64, i64) {
+    let typical = |reach: &CounterRange| match reach.data.as_slice() {
+        [] => CounterRange { guard: Default::default(), ..reach.clone() }.at(counters),
         _ => Some((1, DATA_DEPENDENT_ITERATIONS)),
     };
     inner.reaches.iter().filter_map(typical).reduce(hull).unwrap_or_default()
 }
 
 /// `share` says how far each loop has got, in halves.
-fn most_groups(nodes: &[Node], counters: &mut [i64], share: usize) -> i64 {
-    let most = |node: &Node| match node {
-        Node::Launch(launch) => launch.group_counts(counters).into_iter().max(),
-        Node::Loop(host) => {
+fn most_groups(nodes: &[ResolvedNode], counters: &mut [i64], share: usize) -> i64 {
+    let most = |node: &ResolvedNode| match node {
+        ResolvedNode::Launch(launch) => launch.group_counts(counters).into_iter().max(),
+        ResolvedNode::Loop(host) => {
             let (first, last) = typical_range(host, counters);
             counters[host.counter] = [first, first.midpoint(last), last][share];
             Some(most_groups(&host.body, counters, share))

@@ -2,17 +2,17 @@
 
 /// Arithmetic wraps, which can only give an index out of bounds or a range that the fuel does not cover.
 #[derive(Clone, Debug, Default)]
-pub struct Formula {
+pub struct ResolvedAff {
     pub constant: i64,
     /// A counter and its coefficient.
     pub terms: Vec<(usize, i64)>,
     /// A numerator, its positive divisor, and the coefficient of their floored quotient.
-    pub floors: Vec<(Formula, i64, i64)>,
+    pub floors: Vec<(ResolvedAff, i64, i64)>,
 }
 
 /// Formulas that are all zero, where the flag is set, or else not negative.
 #[derive(Clone, Debug, Default)]
-pub struct Conjunction(pub Vec<(Formula, bool)>);
+pub struct Conjunction(pub Vec<(ResolvedAff, bool)>);
 
 /// A scalar in memory that a condition depends on. Its counter is filled before the condition is asked.
 #[derive(Clone, Copy, Debug)]
@@ -22,21 +22,21 @@ pub struct Datum {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Domain {
+pub struct ResolvedSet {
     pub data: Vec<Datum>,
     pub pieces: Vec<Conjunction>,
 }
 
 /// The values of a loop's counter at which one piece of one statement's domain may hold.
 #[derive(Clone, Debug)]
-pub struct Reach {
+pub struct CounterRange {
     pub data: Vec<Datum>,
     pub guard: Conjunction,
-    pub lower: Vec<Formula>,
-    pub upper: Vec<Formula>,
+    pub lower: Vec<ResolvedAff>,
+    pub upper: Vec<ResolvedAff>,
 }
 
-impl Formula {
+impl ResolvedAff {
     #[inline]
     pub fn at(&self, counters: &[i64]) -> i64 {
         let mut sum = self.constant;
@@ -60,14 +60,14 @@ impl Conjunction {
     }
 }
 
-impl Domain {
+impl ResolvedSet {
     #[inline]
     pub fn holds(&self, counters: &[i64]) -> bool {
         self.pieces.iter().any(|piece| piece.holds(counters))
     }
 }
 
-impl Reach {
+impl CounterRange {
     /// The first and last value, if there are any.
     pub fn at(&self, counters: &[i64]) -> Option<(i64, i64)> {
         let first = self.lower.iter().map(|bound| bound.at(counters)).max()?;

@@ -4,7 +4,7 @@ use ir::Target;
 use ir::kernel::{BinaryOp, Scalar};
 use ir::typed::{Complex, Math};
 
-use crate::operation::ComplexFunction;
+use super::ComplexFunction;
 
 /// The precision of one type on one target. No target is the interpreter.
 #[derive(Clone, Copy)]

@@ -8,7 +8,7 @@ use ir::schedule::Scheduled;
 use ir::typed::{Effect, Math, Place, Term, TermKind};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Use {
+pub enum InputUse {
     Read,
     Subscript,
     /// In the subscript of a store that is not atomic.
@@ -25,18 +25,18 @@ pub enum Use {
 }
 
 /// Each variable, with the uses that its values flow into, directly or through other variables.
-pub struct Uses(BTreeSet<(Use, Name)>);
+pub struct InputUses(BTreeSet<(InputUse, Name)>);
 
-impl Uses {
+impl InputUses {
     pub fn of(scheduled: &Scheduled) -> Self {
         let mut uses = Self(BTreeSet::new());
         for (statement, effect) in scheduled.kernel.statements.iter().zip(&scheduled.effects) {
-            uses.0.extend(statement.domain.vars().into_iter().map(|name| (Use::LoopBound, name)));
+            uses.0.extend(statement.domain.vars().into_iter().map(|name| (InputUse::LoopBound, name)));
             terms_of(effect).for_each(|term| term.walk(&mut |node| uses.note(node)));
             for index in effect.stores.iter().flat_map(|(place, _)| place.index.terms()) {
-                uses.add(Use::Subscript, index);
+                uses.add(InputUse::Subscript, index);
                 if !effect.atomic {
-                    uses.add(Use::Scatter, index);
+                    uses.add(InputUse::Scatter, index);
                 }
             }
         }
@@ -51,13 +51,13 @@ impl Uses {
         uses
     }
 
-    pub fn has(&self, name: &Name, kind: Use) -> bool {
+    pub fn has(&self, name: &Name, kind: InputUse) -> bool {
         self.0.contains(&(kind, *name))
     }
 
     /// Whether the variable's values decide which elements are accessed.
     pub fn steers(&self, name: &Name) -> bool {
-        self.has(name, Use::Subscript) || self.has(name, Use::LoopBound)
+        self.has(name, InputUse::Subscript) || self.has(name, InputUse::LoopBound)
     }
 
     fn note(&mut self, term: &Term) {
@@ -65,35 +65,35 @@ impl Uses {
         let is_float = |term: &Term| term.dtype.element().is_some_and(Scalar::is_float);
         match term.kind() {
             TermKind::Load(place) => {
-                self.0.insert((Use::Read, place.variable));
-                place.index.terms().into_iter().for_each(|index| self.add(Use::Subscript, index));
+                self.0.insert((InputUse::Read, place.variable));
+                place.index.terms().into_iter().for_each(|index| self.add(InputUse::Subscript, index));
             }
             TermKind::Binary(BinaryOp::Div | BinaryOp::FloorDiv | BinaryOp::Mod, _, divisor) => {
-                self.add(Use::Positive, divisor)
+                self.add(InputUse::Positive, divisor)
             }
             TermKind::Binary(BinaryOp::Pow, base, exponent) if is_float(exponent) => {
-                self.add(Use::Positive, base)
+                self.add(InputUse::Positive, base)
             }
             TermKind::Binary(BinaryOp::Pow, base, exponent)
                 if exponent.as_int().is_some_and(|power| power < 0) =>
             {
-                self.add(Use::Positive, base)
+                self.add(InputUse::Positive, base)
             }
             TermKind::Binary(BinaryOp::Pow | BinaryOp::Shl | BinaryOp::Shr, _, count) => {
-                self.add(Use::Count, count)
+                self.add(InputUse::Count, count)
             }
             TermKind::Math(Sqrt | Rsqrt | Log | Log2 | Log10 | Tgamma | Lgamma, args) if is_float(term) => {
-                self.add(Use::Positive, &args[0])
+                self.add(InputUse::Positive, &args[0])
             }
-            TermKind::Math(Fmod, args) => self.add(Use::Positive, &args[1]),
-            TermKind::Math(Ldexp, args) => self.add(Use::Count, &args[1]),
-            TermKind::Math(Acosh, args) => self.add(Use::AboveOne, &args[0]),
+            TermKind::Math(Fmod, args) => self.add(InputUse::Positive, &args[1]),
+            TermKind::Math(Ldexp, args) => self.add(InputUse::Count, &args[1]),
+            TermKind::Math(Acosh, args) => self.add(InputUse::AboveOne, &args[0]),
             TermKind::Cast(float)
                 if is_float(float) && term.dtype.element().is_some_and(Scalar::is_integer) =>
             {
-                self.add(Use::Truncated, float);
+                self.add(InputUse::Truncated, float);
                 if term.dtype.element().is_some_and(Scalar::is_unsigned) {
-                    self.add(Use::Positive, float);
+                    self.add(InputUse::Positive, float);
                 }
             }
             _ => {}
@@ -101,7 +101,7 @@ impl Uses {
     }
 
     /// Marks the variables whose values make up a term's.
-    fn add(&mut self, kind: Use, term: &Term) {
+    fn add(&mut self, kind: InputUse, term: &Term) {
         match term.kind() {
             TermKind::Var(name) | TermKind::Load(Place { variable: name, .. }) => {
                 self.0.insert((kind, *name));
@@ -110,9 +110,9 @@ impl Uses {
                 [then, otherwise].into_iter().for_each(|branch| self.add(kind, branch))
             }
             TermKind::Binary(op, ..) if op.is_comparison() => {}
-            TermKind::Math(Math::Exp | Math::Abs | Math::Cosh, _) if kind == Use::Positive => {}
+            TermKind::Math(Math::Exp | Math::Abs | Math::Cosh, _) if kind == InputUse::Positive => {}
             TermKind::Binary(BinaryOp::Pow, _, exponent)
-                if kind == Use::Positive && exponent.as_int() == Some(2) => {}
+                if kind == InputUse::Positive && exponent.as_int() == Some(2) => {}
             _ => term.children().into_iter().for_each(|child| self.add(kind, child)),
         }
     }

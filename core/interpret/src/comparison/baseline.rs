@@ -9,17 +9,17 @@ use ir::data::{Array, Arrays, Placement, indices_at};
 use ir::kernel::{Former, Kernel, Variable};
 use ir::schedule::Scheduled;
 
-use crate::compare::Expected;
+use super::Expected;
+use crate::inputs::sizes::{self, Lengths, SizeValues, lengths_of};
 use crate::setup::{Setup, arguments, dtype_of, is_output};
-use crate::sizes::{self, Lengths, Values, lengths_of};
 
 /// An element of an argument of the kernel as first made.
 type Original = (Name, Vec<i64>);
 
 /// The baseline's sizes, given those of a later step.
-pub fn baseline_sizes(baseline: &Scheduled, later: &Kernel, values: &Values) -> Values {
+pub fn baseline_sizes(baseline: &Scheduled, later: &Kernel, values: &SizeValues) -> SizeValues {
     let (kernel, value) = (&baseline.kernel, |name: &Name| values.get(name).copied());
-    let (mut found, mut lengths) = (Values::new(), Lengths::new());
+    let (mut found, mut lengths) = (SizeValues::new(), Lengths::new());
     for variable in arguments(kernel) {
         for relative in relatives(later, variable) {
             found.extend(value(&relative.name).map(|value| (variable.name, value)));
@@ -53,7 +53,7 @@ pub fn baseline_sizes(baseline: &Scheduled, later: &Kernel, values: &Values) -> 
 }
 
 /// For each argument that the baseline writes, its scalars and how far from each a right answer may be.
-pub type Results = BTreeMap<Name, Vec<(u64, f64)>>;
+pub type BaselineResults = BTreeMap<Name, Vec<(u64, f64)>>;
 
 impl Setup {
     /// The baseline with this run's arguments.
@@ -94,7 +94,7 @@ impl Setup {
     }
 
     /// What this run's outputs should be, given those of the baseline.
-    pub fn expectations(&self, baseline: &Setup, results: &Results) -> Vec<Expected> {
+    pub fn expectations(&self, baseline: &Setup, results: &BaselineResults) -> Vec<Expected> {
         let kernel = &self.scheduled.kernel;
         let expectation = |variable: &Variable| {
             let start = self.inputs.get(variable.name.as_str())?;
@@ -135,10 +135,10 @@ pub fn relatives<'a>(other: &'a Kernel, variable: &Variable) -> Vec<&'a Variable
 }
 
 /// A variable with its shape, and the sizes of its run.
-type Sized<'a> = (&'a Variable, &'a [usize], &'a Values);
+type Shaped<'a> = (&'a Variable, &'a [usize], &'a SizeValues);
 
 /// The row-major positions, in each of two arrays, of the elements that they share.
-fn pairs(a: Sized, b: Sized) -> Vec<(usize, usize)> {
+fn pairs(a: Shaped, b: Shaped) -> Vec<(usize, usize)> {
     if a.0.former == b.0.former && a.1 == b.1 {
         return (0..a.1.iter().product()).map(|at| (at, at)).collect();
     }
@@ -146,7 +146,7 @@ fn pairs(a: Sized, b: Sized) -> Vec<(usize, usize)> {
     originals(a).into_iter().filter_map(|(original, at)| Some((at, *in_b.get(&original)?))).collect()
 }
 
-fn originals((variable, shape, values): Sized) -> Vec<(Original, usize)> {
+fn originals((variable, shape, values): Shaped) -> Vec<(Original, usize)> {
     let axes: Vec<Name> = (0..shape.len()).map(Former::axis).collect();
     let formers = variable.formers();
     let original = |at: usize| {

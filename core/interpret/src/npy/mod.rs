@@ -17,7 +17,7 @@ const MAX_UNPACKED: u64 = if cfg!(target_pointer_width = "32") { 1 << 29 } else 
 const MAX_RECORDS: usize = 32;
 
 #[derive(pest_derive::Parser)]
-#[grammar = "npy.pest"]
+#[grammar = "npy/header.pest"]
 struct Header;
 
 /// The arrays of an `.npz` file, or the one array of an `.npy` file under the file's stem.

@@ -6,8 +6,8 @@ use ir::Target;
 use ir::kernel::{BinaryOp, Scalar};
 use ir::typed::Math;
 
-use crate::accuracy::Accuracy;
-use crate::operation::{Arithmetic, ComplexFunction, Operation, Plain};
+use super::accuracy::Accuracy;
+use super::{Arithmetic, ComplexFunction, Plain, ScalarOp};
 
 /// For a target, or for the interpreter itself.
 pub struct Bounded(pub Option<Target>);
@@ -99,25 +99,23 @@ impl Arithmetic for Bounded {
     }
 
     #[inline]
-    fn apply(&self, operation: Operation, operands: [&Estimate; 4]) -> Option<Estimate> {
+    fn apply(&self, operation: ScalarOp, operands: [&Estimate; 4]) -> Option<Estimate> {
         let [a, b, c, _] = operands;
         let on = |scalar| Accuracy::of(scalar, self.0);
         Some(match operation {
-            Operation::Float(BinaryOp::Add, scalar) => sum(on(scalar), a, b),
-            Operation::Float(BinaryOp::Sub, scalar) => sum(on(scalar), a, &b.negated()),
-            Operation::Float(BinaryOp::Mul, scalar) => product(on(scalar), a, b),
-            Operation::Float(BinaryOp::Div, scalar) => quotient(on(scalar), a, b),
-            Operation::Float(op, scalar) => other_operator(on(scalar), op, a, b),
-            Operation::Negate => a.negated(),
-            Operation::Compare(op) => self.comparison(op, a, b),
-            Operation::Math(function @ (Math::Min | Math::Max), scalar) => {
-                extreme(on(scalar), function, a, b)
-            }
-            Operation::Math(function, scalar) => real_function(on(scalar), function, [a, b, c]),
-            Operation::Complex { function, scalar, imaginary } => {
+            ScalarOp::Float(BinaryOp::Add, scalar) => sum(on(scalar), a, b),
+            ScalarOp::Float(BinaryOp::Sub, scalar) => sum(on(scalar), a, &b.negated()),
+            ScalarOp::Float(BinaryOp::Mul, scalar) => product(on(scalar), a, b),
+            ScalarOp::Float(BinaryOp::Div, scalar) => quotient(on(scalar), a, b),
+            ScalarOp::Float(op, scalar) => other_operator(on(scalar), op, a, b),
+            ScalarOp::Negate => a.negated(),
+            ScalarOp::Compare(op) => self.comparison(op, a, b),
+            ScalarOp::Math(function @ (Math::Min | Math::Max), scalar) => extreme(on(scalar), function, a, b),
+            ScalarOp::Math(function, scalar) => real_function(on(scalar), function, [a, b, c]),
+            ScalarOp::Complex { function, scalar, imaginary } => {
                 complex_function(on(scalar), function, operands, imaginary)
             }
-            Operation::Cast { from, to } if from.is_float() || to.is_float() => {
+            ScalarOp::Cast { from, to } if from.is_float() || to.is_float() => {
                 return self.cast(from, to, a);
             }
             _ => {
@@ -149,7 +147,7 @@ impl Bounded {
         if to == Scalar::Bool {
             return Some(self.comparison(BinaryOp::Ne, operand, &Self::exactly(0)));
         }
-        let convert = |value: f64| Plain.apply(Operation::Cast { from, to }, [&value.to_bits(), &0, &0, &0]);
+        let convert = |value: f64| Plain.apply(ScalarOp::Cast { from, to }, [&value.to_bits(), &0, &0, &0]);
         let (value, error) = (operand.value(), operand.error());
         let [bits, low, high] = [value, value - error, value + error].map(convert);
         let is_doubtful = low != bits || high != bits || error.is_infinite();

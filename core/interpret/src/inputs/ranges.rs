@@ -9,16 +9,16 @@ use ir::kernel::BinaryOp;
 use ir::schedule::Scheduled;
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
-use crate::uses::terms_of;
+use super::uses::terms_of;
 
 /// The least and the greatest value.
-pub type Interval = (i64, i64);
+pub type ValueRange = (i64, i64);
 
-pub struct Ranges<'a> {
+pub struct RangeFinder<'a> {
     scheduled: &'a Scheduled,
     sizes: &'a dyn Fn(&Name) -> Option<i64>,
     /// What is known of variables' values. One whose writers are being looked at counts as unknown.
-    known: RefCell<BTreeMap<Name, Option<Interval>>>,
+    known: RefCell<BTreeMap<Name, Option<ValueRange>>>,
 }
 
 /// One subscript of one access.
@@ -53,18 +53,18 @@ pub fn subscripts(scheduled: &Scheduled) -> Vec<Subscript<'_>> {
     found
 }
 
-impl<'a> Ranges<'a> {
+impl<'a> RangeFinder<'a> {
     pub fn new(
         scheduled: &'a Scheduled,
         sizes: &'a dyn Fn(&Name) -> Option<i64>,
-        inputs: &BTreeMap<Name, Interval>,
+        inputs: &BTreeMap<Name, ValueRange>,
     ) -> Self {
         let known = inputs.iter().map(|(name, interval)| (*name, Some(*interval))).collect();
         Self { scheduled, sizes, known: RefCell::new(known) }
     }
 
     /// The values of an integer term in a statement, if they can be bounded.
-    pub fn of(&self, term: &Term, statement: usize) -> Option<Interval> {
+    pub fn of(&self, term: &Term, statement: usize) -> Option<ValueRange> {
         let of = |term| self.of(term, statement);
         match term.kind() {
             TermKind::Int(_) => term.as_int().map(|value| (value, value)),
@@ -97,7 +97,7 @@ impl<'a> Ranges<'a> {
         }
     }
 
-    fn of_variable(&self, name: &Name) -> Option<Interval> {
+    fn of_variable(&self, name: &Name) -> Option<ValueRange> {
         if let Some(size) = (self.sizes)(name) {
             return Some((size, size));
         }
@@ -115,7 +115,7 @@ impl<'a> Ranges<'a> {
         interval
     }
 
-    fn of_loop(&self, iname: &Name, statement: usize) -> Option<Interval> {
+    fn of_loop(&self, iname: &Name, statement: usize) -> Option<ValueRange> {
         let kernel = &self.scheduled.kernel;
         let mut domain: Set =
             kernel.statements[statement].domain.substitute(&|name| (self.sizes)(name).map(Aff::from));
@@ -132,7 +132,7 @@ impl<'a> Ranges<'a> {
 }
 
 /// The range of an operation that is monotone in each operand.
-fn at_corners(a: Interval, b: Interval, apply: impl Fn(i64, i64) -> Option<i64>) -> Option<Interval> {
+fn at_corners(a: ValueRange, b: ValueRange, apply: impl Fn(i64, i64) -> Option<i64>) -> Option<ValueRange> {
     let corners = [apply(a.0, b.0)?, apply(a.0, b.1)?, apply(a.1, b.0)?, apply(a.1, b.1)?];
     corners.into_iter().min().zip(corners.into_iter().max())
 }

@@ -4,13 +4,13 @@ use base::{Name, Span};
 use ir::kernel::{Statement, Variable};
 use ir::typed::{Place, Term, TermKind};
 
-use crate::program::{AXES, Program};
+use crate::resolved::{AXES, Resolved};
 
 /// Is told what a run does, in order.
 pub trait Observer {
     /// A statement's domain holds, and its predicates are about to be evaluated.
     fn instance(&mut self, _: &Instance) {}
-    fn access(&mut self, instance: &Instance, access: &Access);
+    fn access(&mut self, instance: &Instance, access: &ObservedAccess);
     fn launch(&mut self) {}
     /// The work-items of a group meet. They order their accesses to local memory, and to global if `global`.
     fn barrier(&mut self, _global: bool) {}
@@ -18,13 +18,13 @@ pub trait Observer {
 
 /// One iteration of one statement.
 pub struct Instance<'a> {
-    pub(super) program: &'a Program<'a>,
+    pub(super) resolved: &'a Resolved<'a>,
     pub(super) counters: &'a [i64],
     /// An index into the scheduled kernel's statements.
     pub statement: usize,
 }
 
-pub struct Access<'a> {
+pub struct ObservedAccess<'a> {
     /// An index into the scheduled kernel's variables.
     pub variable: usize,
     pub indices: &'a [i64],
@@ -36,16 +36,16 @@ pub struct Access<'a> {
 
 impl Instance<'_> {
     pub fn source(&self) -> &Statement {
-        &self.program.scheduled.kernel.statements[self.statement]
+        &self.resolved.scheduled.kernel.statements[self.statement]
     }
 
-    pub fn variable(&self, access: &Access) -> &Variable {
-        &self.program.scheduled.kernel.variables[access.variable]
+    pub fn variable(&self, access: &ObservedAccess) -> &Variable {
+        &self.resolved.scheduled.kernel.variables[access.variable]
     }
 
     /// Whether the access is to the target of an atomic statement. Its other reads are ordinary.
-    pub fn is_atomic(&self, access: &Access) -> bool {
-        let effect = &self.program.scheduled.effects[self.statement];
+    pub fn is_atomic(&self, access: &ObservedAccess) -> bool {
+        let effect = &self.resolved.scheduled.effects[self.statement];
         let reads_target = |(target, value): &(Place, Term)| {
             value.any(&|term| matches!(term.kind(), TermKind::Load(read) if read == target && read.span == access.span))
         };
@@ -54,8 +54,8 @@ impl Instance<'_> {
 
     /// The value of a size, or of a loop or hardware axis around the statement.
     pub fn value(&self, name: &Name) -> Option<i64> {
-        let counter = self.program.counters.iter().position(|counter| counter == name);
-        counter.map(|counter| self.counters[counter]).or_else(|| (self.program.sizes)(name))
+        let counter = self.resolved.counters.iter().position(|counter| counter == name);
+        counter.map(|counter| self.counters[counter]).or_else(|| (self.resolved.sizes)(name))
     }
 
     /// The work-group's position and the work-item's within it.
@@ -68,7 +68,7 @@ impl Instance<'_> {
 
     /// Its inames as the script knows them, with their values.
     pub fn coordinates(&self) -> Vec<(Name, i64)> {
-        let coordinates = self.program.scheduled.coordinates[self.statement].iter();
+        let coordinates = self.resolved.scheduled.coordinates[self.statement].iter();
         coordinates.filter_map(|(name, aff)| Some((*name, aff.eval(&|name| self.value(name))?))).collect()
     }
 }

@@ -9,9 +9,9 @@ use ir::kernel::{Expr, Kernel, Layout, Variable};
 use ir::schedule::Scheduled;
 use ir::typed;
 
-use crate::ranges::{Ranges, first_failing, subscripts};
+use super::ranges::{RangeFinder, first_failing, subscripts};
 
-pub type Values = BTreeMap<Name, i64>;
+pub type SizeValues = BTreeMap<Name, i64>;
 
 /// Formulas for the lengths of axes, and the lengths that they should give.
 pub type Lengths = Vec<(Expr, i64)>;
@@ -34,7 +34,7 @@ pub fn lengths_of(variable: &Variable, shape: impl IntoIterator<Item = i64>) -> 
 }
 
 /// Adds the sizes that the lengths settle. A formula with several solutions is heard last, and gives its largest.
-pub fn solve(kernel: &Kernel, values: &mut Values, lengths: &Lengths) {
+pub fn solve(kernel: &Kernel, values: &mut SizeValues, lengths: &Lengths) {
     loop {
         let solutions =
             lengths.iter().filter_map(|(formula, length)| solution(kernel, values, formula, *length));
@@ -44,7 +44,7 @@ pub fn solve(kernel: &Kernel, values: &mut Values, lengths: &Lengths) {
 }
 
 /// Solves a formula with one unknown, in which it does not decrease.
-fn solution(kernel: &Kernel, values: &Values, formula: &Expr, length: i64) -> Option<(Name, i64, bool)> {
+fn solution(kernel: &Kernel, values: &SizeValues, formula: &Expr, length: i64) -> Option<(Name, i64, bool)> {
     let unknown: Vec<Name> =
         kernel.free_names(formula).into_iter().filter(|name| !values.contains_key(name)).collect();
     let [name] = <[Name; 1]>::try_from(unknown).ok()?;
@@ -60,14 +60,14 @@ fn solution(kernel: &Kernel, values: &Values, formula: &Expr, length: i64) -> Op
 /// Gives each size that is still open a value: the one `wished` for, or the nearest that the assumptions allow.
 pub fn choose(
     scheduled: &Scheduled,
-    values: &mut Values,
+    values: &mut SizeValues,
     lengths: &Lengths,
     wished: &dyn Fn(&Name, usize) -> i64,
 ) {
     let kernel = &scheduled.kernel;
     let (derived, free): (Vec<Name>, Vec<Name>) = size_names(kernel)
         .into_iter()
-        .partition(|name| is_synthetic(name) || stride_of(kernel, name).is_some());
+        .partition(|name| scheduled.data_lengths.contains_key(name) || stride_of(kernel, name).is_some());
     // An earlier name is the larger, so an m by n matrix is tall and has full column rank.
     let mut ranked = free.clone();
     ranked.order_by(|a, b| b.cmp(a));
@@ -84,18 +84,13 @@ pub fn choose(
     }
 }
 
-/// Whether this is the length of an axis that only the data can tell, such as `a.len0`.
-pub fn is_synthetic(name: &str) -> bool {
-    name.contains('.')
-}
-
-/// The length that covers every index along the axis, if those can be bounded.
-fn needed_length(scheduled: &Scheduled, values: &Values, name: &Name) -> Option<i64> {
-    let (array, axis) = name.rsplit_once(".len")?;
+/// The length that covers every index along an axis that only the data can tell, if those can be bounded.
+fn needed_length(scheduled: &Scheduled, values: &SizeValues, name: &Name) -> Option<i64> {
+    let &(array, axis) = scheduled.data_lengths.get(name)?;
     let sizes = |name: &Name| values.get(name).copied();
-    let ranges = Ranges::new(scheduled, &sizes, &BTreeMap::new());
+    let ranges = RangeFinder::new(scheduled, &sizes, &BTreeMap::new());
     let mut found = subscripts(scheduled);
-    found.retain(|subscript| subscript.array == array && Ok(subscript.axis.unwrap_or(0)) == axis.parse());
+    found.retain(|subscript| *subscript.array == array && subscript.axis.unwrap_or(0) == axis);
     let highest = found.iter().filter_map(|subscript| ranges.of(subscript.index, subscript.statement));
     highest.map(|(_, high)| high.saturating_add(1)).max()
 }
@@ -117,7 +112,7 @@ fn stride_of<'a>(kernel: &'a Kernel, name: &Name) -> Option<(&'a Variable, usize
 }
 
 /// A stride that is an argument takes its row-major value, so that elements do not overlap.
-fn packed_stride(kernel: &Kernel, values: &Values, name: &Name) -> Option<i64> {
+fn packed_stride(kernel: &Kernel, values: &SizeValues, name: &Name) -> Option<i64> {
     let (variable, axis) = stride_of(kernel, name)?;
     let mut inner = variable.axes[axis + 1..].iter();
     inner.try_fold(1i64, |stride, axis| {
@@ -125,14 +120,14 @@ fn packed_stride(kernel: &Kernel, values: &Values, name: &Name) -> Option<i64> {
     })
 }
 
-pub fn nearest_allowed(assumptions: &Basic, values: &Values, name: &Name, wish: i64) -> i64 {
+pub fn nearest_allowed(assumptions: &Basic, values: &SizeValues, name: &Name, wish: i64) -> i64 {
     let allowed = Set::from(assumptions.substitute(&|name| values.get(name).copied().map(Aff::from)));
     let size = Aff::var(name);
     let above = allowed.clone().with(Constraint::ge(&size, wish)).min(&size).ok().flatten();
     above.or_else(|| allowed.max(&size).ok().flatten()).unwrap_or(wish)
 }
 
-pub fn check_assumptions(kernel: &Kernel, values: &Values) -> Result<()> {
+pub fn check_assumptions(kernel: &Kernel, values: &SizeValues) -> Result<()> {
     let value = |name: &Name| values.get(name).copied();
     let Some(broken) =
         kernel.assumptions.constraints().iter().find(|constraint| constraint.holds(&value) == Some(false))

@@ -5,38 +5,38 @@ use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
-use crate::formula::{Domain, Formula};
-use crate::operation::{ComplexFunction, Operation};
-use crate::program::Program;
+use super::Resolved;
+use super::formula::{ResolvedAff, ResolvedSet};
+use crate::arithmetic::{ComplexFunction, ScalarOp};
 
 pub type Register = usize;
 
 /// Never written, so it is an integer's zero and a float's.
 const ZERO: Register = 0;
 
-pub struct Code {
-    pub domain: Domain,
-    pub instructions: Vec<Instruction>,
+pub struct ResolvedStatement {
+    pub domain: ResolvedSet,
+    pub instructions: Vec<RegisterOp>,
 }
 
-pub enum Instruction {
+pub enum RegisterOp {
     Apply {
-        operation: Operation,
+        operation: ScalarOp,
         result: Register,
         operands: [Register; 4],
         span: Span,
     },
     Count {
-        formula: Formula,
+        formula: ResolvedAff,
         result: Register,
     },
     /// Loads into consecutive registers.
     Load {
-        site: Site,
+        place: ResolvedPlace,
         result: Register,
     },
     Store {
-        site: Site,
+        place: ResolvedPlace,
         values: Vec<(Register, Scalar)>,
     },
     /// Ends the statement unless the predicate may hold.
@@ -57,9 +57,9 @@ pub enum Instruction {
 }
 
 /// Consecutive scalars within one element.
-pub struct Site {
+pub struct ResolvedPlace {
     pub memory: usize,
-    pub axes: Vec<Axis>,
+    pub axes: Vec<ResolvedAxis>,
     /// It holds whether computing an index overflowed, if that can happen.
     pub overflow: Option<Register>,
     pub first: usize,
@@ -67,20 +67,20 @@ pub struct Site {
     pub span: Span,
 }
 
-pub struct Axis {
-    pub index: Subscript,
+pub struct ResolvedAxis {
+    pub index: ResolvedIndex,
     pub length: i64,
     pub stride: i64,
 }
 
-pub enum Subscript {
-    Affine(Formula),
+pub enum ResolvedIndex {
+    Affine(ResolvedAff),
     Computed(Register),
 }
 
 struct Coder<'p, 'a> {
-    program: &'p mut Program<'a>,
-    instructions: Vec<Instruction>,
+    resolved: &'p mut Resolved<'a>,
+    instructions: Vec<RegisterOp>,
     /// Where the operation at hand was written.
     span: Span,
     /// The loads so far, with their registers. A test for overflow holds its subscript's very terms.
@@ -89,12 +89,12 @@ struct Coder<'p, 'a> {
     is_testing: bool,
 }
 
-impl Program<'_> {
-    pub(super) fn code(&mut self, at: usize) -> Result<Code> {
+impl Resolved<'_> {
+    pub(super) fn code(&mut self, at: usize) -> Result<ResolvedStatement> {
         let (statement, effect) = (&self.scheduled.kernel.statements[at], &self.scheduled.effects[at]);
         let domain = self.domain(&statement.domain);
         let mut coder = Coder {
-            program: self,
+            resolved: self,
             instructions: Vec::new(),
             span: statement.span,
             loaded: Vec::new(),
@@ -102,16 +102,16 @@ impl Program<'_> {
         };
         for predicate in &effect.predicates {
             let holds = coder.term(predicate)?[0];
-            coder.instructions.push(Instruction::Require(holds));
+            coder.instructions.push(RegisterOp::Require(holds));
         }
         let mut stores = Vec::new();
         for (place, value) in &effect.stores {
             let scalars = value.dtype.parts().into_iter().map(|part| part.scalar);
             let values = coder.term(value)?.into_iter().zip(scalars).collect();
-            stores.push(Instruction::Store { site: coder.site(place)?, values });
+            stores.push(RegisterOp::Store { place: coder.place(place)?, values });
         }
         coder.instructions.append(&mut stores);
-        Ok(Code { domain, instructions: coder.instructions })
+        Ok(ResolvedStatement { domain, instructions: coder.instructions })
     }
 }
 
@@ -122,13 +122,13 @@ impl Coder<'_, '_> {
             TermKind::Int(value) => vec![self.register(*value as u64)],
             TermKind::Float(value) => vec![self.register(value.to_bits())],
             TermKind::Complex(re, im) => vec![self.register(re.to_bits()), self.register(im.to_bits())],
-            TermKind::Var(name) if self.program.memory(name).is_some() => {
+            TermKind::Var(name) if self.resolved.memory(name).is_some() => {
                 let index = Index::Axes(Vec::new());
                 self.load(term, &Place { variable: *name, index, path: Vec::new(), span: term.span })?
             }
             TermKind::Var(name) => {
-                let (formula, result) = (self.program.formula(&Aff::var(name)), self.register(0));
-                self.instructions.push(Instruction::Count { formula, result });
+                let (formula, result) = (self.resolved.formula(&Aff::var(name)), self.register(0));
+                self.instructions.push(RegisterOp::Count { formula, result });
                 vec![result]
             }
             TermKind::Load(place) => self.load(term, place)?,
@@ -158,8 +158,8 @@ impl Coder<'_, '_> {
             TermKind::Math(Math::Dot, _) => {
                 let pairs = operands[0].iter().zip(&operands[1]);
                 vec![pairs.fold(ZERO, |sum, (&a, &b)| {
-                    let product = self.apply(Operation::Float(BinaryOp::Mul, to), &[a, b]);
-                    self.apply(Operation::Float(BinaryOp::Add, to), &[sum, product])
+                    let product = self.apply(ScalarOp::Float(BinaryOp::Mul, to), &[a, b]);
+                    self.apply(ScalarOp::Float(BinaryOp::Add, to), &[sum, product])
                 })]
             }
             _ if from.is_complex() || to.is_complex() => self.complex(term.kind(), from, to, operands),
@@ -179,20 +179,20 @@ impl Coder<'_, '_> {
 
     fn scalar(&mut self, kind: &TermKind, from: Scalar, to: Scalar, operands: &[Register]) -> Register {
         let operation = match (kind, from.is_float()) {
-            (TermKind::Unary(..), true) => Operation::Negate,
+            (TermKind::Unary(..), true) => ScalarOp::Negate,
             (TermKind::Unary(UnaryOp::Neg, _), _) => {
-                return self.apply(Operation::Integer(BinaryOp::Sub, from), &[ZERO, operands[0]]);
+                return self.apply(ScalarOp::Integer(BinaryOp::Sub, from), &[ZERO, operands[0]]);
             }
             (TermKind::Unary(..), _) => {
                 let ones = self.register(from.wrap(-1) as u64);
-                return self.apply(Operation::Integer(BinaryOp::BitXor, from), &[ones, operands[0]]);
+                return self.apply(ScalarOp::Integer(BinaryOp::BitXor, from), &[ones, operands[0]]);
             }
-            (TermKind::Binary(op, ..), true) if op.is_comparison() => Operation::Compare(*op),
-            (TermKind::Binary(op, ..), true) => Operation::Float(*op, from),
-            (TermKind::Binary(op, ..), false) => Operation::Integer(*op, from),
-            (TermKind::Math(function, _), true) => Operation::Math(*function, from),
-            (TermKind::Math(function, _), false) => Operation::IntegerMath(*function, from),
-            _ => Operation::Cast { from, to },
+            (TermKind::Binary(op, ..), true) if op.is_comparison() => ScalarOp::Compare(*op),
+            (TermKind::Binary(op, ..), true) => ScalarOp::Float(*op, from),
+            (TermKind::Binary(op, ..), false) => ScalarOp::Integer(*op, from),
+            (TermKind::Math(function, _), true) => ScalarOp::Math(*function, from),
+            (TermKind::Math(function, _), false) => ScalarOp::IntegerMath(*function, from),
+            _ => ScalarOp::Cast { from, to },
         };
         self.apply(operation, operands)
     }
@@ -211,15 +211,15 @@ impl Coder<'_, '_> {
             operands.get(operand).and_then(|parts| parts.get(part)).map_or(ZERO, |&held| held)
         };
         let (a, b, mut c, d) = (part(0, 0), part(0, 1), part(1, 0), part(1, 1));
-        let float = |coder: &mut Self, op, x, y| coder.apply(Operation::Float(op, real), &[x, y]);
+        let float = |coder: &mut Self, op, x, y| coder.apply(ScalarOp::Float(op, real), &[x, y]);
         let function = match kind {
             TermKind::Cast(_) if to != Scalar::Bool => {
                 return [a, b].map(|held| self.cast(real, to.real(), held)).to_vec();
             }
             TermKind::Cast(_) | TermKind::Binary(Eq | Ne, ..) => {
                 let (op, join) = if let TermKind::Binary(Eq, ..) = kind { (Eq, BitAnd) } else { (Ne, BitOr) };
-                let both = [[a, c], [b, d]].map(|pair| self.apply(Operation::Compare(op), &pair));
-                return vec![self.apply(Operation::Integer(join, Scalar::Bool), &both)];
+                let both = [[a, c], [b, d]].map(|pair| self.apply(ScalarOp::Compare(op), &pair));
+                return vec![self.apply(ScalarOp::Integer(join, Scalar::Bool), &both)];
             }
             TermKind::Binary(op @ (Add | Sub), ..) => {
                 return vec![float(self, *op, a, c), float(self, *op, b, d)];
@@ -236,15 +236,15 @@ impl Coder<'_, '_> {
             }
             TermKind::Math(Math::Real, _) => return vec![a],
             TermKind::Math(Math::Imag, _) => return vec![b],
-            TermKind::Math(Math::Conj, _) => return vec![a, self.apply(Operation::Negate, &[b])],
+            TermKind::Math(Math::Conj, _) => return vec![a, self.apply(ScalarOp::Negate, &[b])],
             TermKind::Math(Math::Abs, _) => {
-                return vec![self.apply(Operation::Math(Math::Hypot, real), &[a, b])];
+                return vec![self.apply(ScalarOp::Math(Math::Hypot, real), &[a, b])];
             }
             TermKind::Math(function, _) => ComplexFunction::Math(*function),
-            _ => return [a, b].map(|held| self.apply(Operation::Negate, &[held])).to_vec(),
+            _ => return [a, b].map(|held| self.apply(ScalarOp::Negate, &[held])).to_vec(),
         };
         let part =
-            |imaginary| self.apply(Operation::Complex { function, scalar: real, imaginary }, &[a, b, c, d]);
+            |imaginary| self.apply(ScalarOp::Complex { function, scalar: real, imaginary }, &[a, b, c, d]);
         [false, true].map(part).to_vec()
     }
 
@@ -252,15 +252,15 @@ impl Coder<'_, '_> {
         let (parts, condition) = (then.dtype.parts(), self.term(condition)?[0]);
         let mut branch = |term: &Term, value: bool| {
             let skip = self.instructions.len();
-            self.instructions.push(Instruction::SkipIf { condition, value, to: 0 });
+            self.instructions.push(RegisterOp::SkipIf { condition, value, to: 0 });
             let registers = self.term(term)?;
-            self.instructions[skip] = Instruction::SkipIf { condition, value, to: self.instructions.len() };
+            self.instructions[skip] = RegisterOp::SkipIf { condition, value, to: self.instructions.len() };
             Result::<_>::Ok(registers)
         };
         let branches = branch(then, false)?.into_iter().zip(branch(otherwise, true)?);
         let choose = |((then, otherwise), part): (_, ir::data::Part)| {
             let result = self.register(0);
-            self.instructions.push(Instruction::Choose {
+            self.instructions.push(RegisterOp::Choose {
                 condition,
                 then,
                 otherwise,
@@ -279,33 +279,34 @@ impl Coder<'_, '_> {
         {
             return Ok(registers.clone());
         }
-        let site = self.site(place)?;
-        let result = self.program.registers.len();
-        let registers: Vec<Register> = (0..site.count).map(|_| self.register(0)).collect();
-        self.instructions.push(Instruction::Load { site, result });
+        let place = self.place(place)?;
+        let result = self.resolved.registers.len();
+        let registers: Vec<Register> = (0..place.count).map(|_| self.register(0)).collect();
+        self.instructions.push(RegisterOp::Load { place, result });
         self.loaded.push((term.clone(), registers.clone()));
         Ok(registers)
     }
 
-    fn site(&mut self, place: &Place) -> Result<Site> {
+    fn place(&mut self, place: &Place) -> Result<ResolvedPlace> {
         let undeclared = || Diagnostic::internal(format!("`{}` is not declared", place.variable));
-        let memory = self.program.memory(&place.variable).ok_or_else(undeclared)?;
+        let memory = self.resolved.memory(&place.variable).ok_or_else(undeclared)?;
         let mut dtype =
-            self.program.scheduled.kernel.variables[memory].dtype.clone().ok_or_else(undeclared)?;
+            self.resolved.scheduled.kernel.variables[memory].dtype.clone().ok_or_else(undeclared)?;
         let mut first = 0;
         for &at in &place.path {
             let (start, member) = dtype.member(at);
             (first, dtype) = (first + start, member);
         }
-        let placement = &self.program.memories[memory].placement;
+        let placement = &self.resolved.memories[memory].placement;
         let extents: Vec<(i64, i64)> = match place.index {
             Index::Axes(_) => {
                 placement.shape.iter().map(|&length| length as i64).zip(placement.strides.clone()).collect()
             }
             _ => vec![(placement.size as i64 - placement.offset, 1)],
         };
-        let axis = |(index, (length, stride))| Ok(Axis { index: self.subscript(index)?, length, stride });
-        let axes: Vec<Axis> =
+        let axis =
+            |(index, (length, stride))| Ok(ResolvedAxis { index: self.subscript(index)?, length, stride });
+        let axes: Vec<ResolvedAxis> =
             place.index.terms().into_iter().zip(extents).map(axis).collect::<Result<_>>()?;
         // An affine index is worked out exactly.
         let computed = place
@@ -313,29 +314,31 @@ impl Coder<'_, '_> {
             .terms()
             .into_iter()
             .zip(&axes)
-            .filter(|(_, axis)| matches!(axis.index, Subscript::Computed(_)));
+            .filter(|(_, axis)| matches!(axis.index, ResolvedIndex::Computed(_)));
         let size = |name: &Name| {
-            self.program.memory(name).and((self.program.sizes)(name)).map(|it| (it.into(), it.into()))
+            self.resolved.memory(name).and((self.resolved.sizes)(name)).map(|it| (it.into(), it.into()))
         };
         let overflow = Term::overflow_in(computed.map(|(index, _)| index), &|part| !part.may_overflow(&size));
         let was_testing = std::mem::replace(&mut self.is_testing, true);
         let overflow =
             overflow.map(|condition| self.term(&condition)).transpose()?.map(|registers| registers[0]);
         self.is_testing = was_testing;
-        Ok(Site { memory, axes, overflow, first, count: dtype.parts().len(), span: place.span })
+        Ok(ResolvedPlace { memory, axes, overflow, first, count: dtype.parts().len(), span: place.span })
     }
 
-    fn subscript(&mut self, index: &Term) -> Result<Subscript> {
+    fn subscript(&mut self, index: &Term) -> Result<ResolvedIndex> {
         Ok(match self.affine(index).filter(|aff| !aff.overflowed()) {
-            Some(aff) => Subscript::Affine(self.program.formula(&aff)),
-            None => Subscript::Computed(self.term(index)?[0]),
+            Some(aff) => ResolvedIndex::Affine(self.resolved.formula(&aff)),
+            None => ResolvedIndex::Computed(self.term(index)?[0]),
         })
     }
 
     fn affine(&self, term: &Term) -> Option<Aff> {
         Some(match term.kind() {
             TermKind::Int(_) => term.as_int()?.into(),
-            TermKind::Var(name) if self.program.memory(name).is_some() => (self.program.sizes)(name)?.into(),
+            TermKind::Var(name) if self.resolved.memory(name).is_some() => {
+                (self.resolved.sizes)(name)?.into()
+            }
             TermKind::Var(name) => Aff::var(name),
             TermKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul), left, right) => {
                 let (left, right) = (self.affine(left)?, self.affine(right)?);
@@ -351,18 +354,18 @@ impl Coder<'_, '_> {
     }
 
     fn cast(&mut self, from: Scalar, to: Scalar, operand: Register) -> Register {
-        if from == to { operand } else { self.apply(Operation::Cast { from, to }, &[operand]) }
+        if from == to { operand } else { self.apply(ScalarOp::Cast { from, to }, &[operand]) }
     }
 
-    fn apply(&mut self, operation: Operation, given: &[Register]) -> Register {
+    fn apply(&mut self, operation: ScalarOp, given: &[Register]) -> Register {
         let operands = std::array::from_fn(|at| given.get(at).copied().unwrap_or(ZERO));
         let result = self.register(0);
-        self.instructions.push(Instruction::Apply { operation, result, operands, span: self.span });
+        self.instructions.push(RegisterOp::Apply { operation, result, operands, span: self.span });
         result
     }
 
     fn register(&mut self, bits: u64) -> Register {
-        self.program.registers.push(bits);
-        self.program.registers.len() - 1
+        self.resolved.registers.push(bits);
+        self.resolved.registers.len() - 1
     }
 }

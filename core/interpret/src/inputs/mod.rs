@@ -1,5 +1,9 @@
 //! Inputs made from a seed. They are the same on every machine, and suit what the kernel does with them.
 
+mod ranges;
+pub mod sizes;
+mod uses;
+
 use std::collections::BTreeMap;
 
 use base::Name;
@@ -8,9 +12,9 @@ use ir::data::{Array, Placement};
 use ir::kernel::{Dtype, Scalar, Variable, VariableKind};
 use ir::schedule::Scheduled;
 
-use crate::ranges::{Interval, Ranges, Subscript, first_failing, subscripts};
-use crate::sizes::Values;
-use crate::uses::{Use, Uses};
+use self::ranges::{RangeFinder, Subscript, ValueRange, first_failing, subscripts};
+use self::sizes::SizeValues;
+use self::uses::{InputUse, InputUses};
 
 /// The largest value of an index or loop bound that no array's length limits.
 const LOOSE_INDEX: i64 = 40;
@@ -19,14 +23,14 @@ const LATEST_START: i64 = 4;
 
 pub struct Inputs {
     seed: u64,
-    uses: Uses,
+    uses: InputUses,
     /// The values that keep subscripts in bounds, for the inputs that steer them.
-    steering: BTreeMap<Name, Interval>,
+    steering: BTreeMap<Name, ValueRange>,
 }
 
 impl Inputs {
-    pub fn new(scheduled: &Scheduled, values: &Values, seed: u64) -> Self {
-        let uses = Uses::of(scheduled);
+    pub fn new(scheduled: &Scheduled, values: &SizeValues, seed: u64) -> Self {
+        let uses = InputUses::of(scheduled);
         let steering = steering_ranges(scheduled, values, &uses);
         Self { seed, uses, steering }
     }
@@ -36,7 +40,7 @@ impl Inputs {
         let name = &variable.name;
         let is_input = match variable.kind {
             VariableKind::Array { is_input: Some(false), .. } => false,
-            _ => variable.is_value() || self.uses.has(name, Use::Read) || self.uses.steers(name),
+            _ => variable.is_value() || self.uses.has(name, InputUse::Read) || self.uses.steers(name),
         };
         if !is_input {
             return Array::zeros(dtype, shape);
@@ -50,7 +54,7 @@ impl Inputs {
         // A matrix that ends up in a divisor is being factored or solved, which a heavy diagonal keeps stable.
         let order = if let [rows, columns] = shape[..]
             && rows == columns
-            && self.uses.has(name, Use::Positive)
+            && self.uses.has(name, InputUse::Positive)
         {
             rows
         } else {
@@ -88,24 +92,24 @@ impl Inputs {
 
     /// Whether the kernel could fail on floats other than those that it was given.
     pub fn needs_its_floats(&self, name: &Name) -> bool {
-        self.uses.has(name, Use::Truncated) || self.uses.steers(name)
+        self.uses.has(name, InputUse::Truncated) || self.uses.steers(name)
     }
 
     /// The ranges of a variable's floats and of its integers.
-    fn ranges(&self, name: &Name) -> ((f64, f64), Interval) {
+    fn ranges(&self, name: &Name) -> ((f64, f64), ValueRange) {
         let has = |kind| self.uses.has(name, kind);
         match () {
-            _ if has(Use::AboveOne) => ((1.25, 3.0), (2, 9)),
-            _ if has(Use::Positive) => ((0.25, 1.0), (1, 9)),
-            _ if has(Use::Count) => ((0.0, 1.0), (0, 5)),
+            _ if has(InputUse::AboveOne) => ((1.25, 3.0), (2, 9)),
+            _ if has(InputUse::Positive) => ((0.25, 1.0), (1, 9)),
+            _ if has(InputUse::Count) => ((0.0, 1.0), (0, 5)),
             _ if self.uses.steers(name) => ((0.0, 1.0), (0, 1)),
             _ => ((-1.0, 1.0), (-50, 100)),
         }
     }
 
     /// Loop bounds rise, and the indices of a scatter are distinct if there are enough of them.
-    fn indices(&self, name: &Name, (low, high): Interval, count: usize, random: &mut Random) -> Vec<i64> {
-        if self.uses.has(name, Use::Scatter) && high - low + 1 >= count as i64 {
+    fn indices(&self, name: &Name, (low, high): ValueRange, count: usize, random: &mut Random) -> Vec<i64> {
+        if self.uses.has(name, InputUse::Scatter) && high - low + 1 >= count as i64 {
             let mut all: Vec<i64> = (low..=high).collect();
             for at in 0..count {
                 let other = random.between(at as i64, all.len() as i64 - 1);
@@ -114,7 +118,7 @@ impl Inputs {
             return all;
         }
         let mut indices: Vec<i64> = (0..count).map(|_| random.between(low, high)).collect();
-        if self.uses.has(name, Use::LoopBound) {
+        if self.uses.has(name, InputUse::LoopBound) {
             indices.sort_unstable();
         }
         indices
@@ -130,7 +134,11 @@ fn generator(seed: u64, name: &str) -> Random {
 }
 
 /// Widens the range of each steering input in turn, for as long as no further subscript leaves its bounds.
-fn steering_ranges(scheduled: &Scheduled, values: &Values, uses: &Uses) -> BTreeMap<Name, Interval> {
+fn steering_ranges(
+    scheduled: &Scheduled,
+    values: &SizeValues,
+    uses: &InputUses,
+) -> BTreeMap<Name, ValueRange> {
     let (kernel, sizes) = (&scheduled.kernel, |name: &Name| values.get(name).copied());
     let steers = |variable: &&Variable| {
         variable.temporary().is_none() && uses.steers(&variable.name) && sizes(&variable.name).is_none()
@@ -139,8 +147,9 @@ fn steering_ranges(scheduled: &Scheduled, values: &Values, uses: &Uses) -> BTree
         Some((variable.name, variable.dtype.as_ref()?.as_scalar().filter(|scalar| scalar.is_integer())?))
     };
     let inputs: Vec<(Name, Scalar)> = kernel.variables.iter().filter(steers).filter_map(integer).collect();
-    let least = |name: &Name| i64::from(uses.has(name, Use::Positive) && !uses.has(name, Use::LoopBound));
-    let mut ranges: BTreeMap<Name, Interval> =
+    let least =
+        |name: &Name| i64::from(uses.has(name, InputUse::Positive) && !uses.has(name, InputUse::LoopBound));
+    let mut ranges: BTreeMap<Name, ValueRange> =
         inputs.iter().map(|(name, _)| (*name, (least(name), least(name)))).collect();
     if inputs.is_empty() {
         return ranges;
@@ -154,8 +163,8 @@ fn steering_ranges(scheduled: &Scheduled, values: &Values, uses: &Uses) -> BTree
         .into_iter()
         .filter_map(|subscript| Some((length(&subscript)?, subscript)))
         .collect();
-    let escapes = |ranges: &BTreeMap<Name, Interval>| {
-        let found = Ranges::new(scheduled, &sizes, ranges);
+    let escapes = |ranges: &BTreeMap<Name, ValueRange>| {
+        let found = RangeFinder::new(scheduled, &sizes, ranges);
         let outside = |(length, subscript): &&(i64, Subscript)| {
             found
                 .of(subscript.index, subscript.statement)
@@ -171,7 +180,8 @@ fn steering_ranges(scheduled: &Scheduled, values: &Values, uses: &Uses) -> BTree
         let (before, low) = starts.min().unwrap_or_default();
         let up_to = |high: i64| ranges.clone().into_iter().chain([(name, (low, high))]).collect();
         let is_safe = |high: i64| escapes(&up_to(high)) <= before;
-        let high = if uses.has(&name, Use::LoopBound) && accesses.iter().any(|(length, _)| *length == 0) {
+        let high = if uses.has(&name, InputUse::LoopBound) && accesses.iter().any(|(length, _)| *length == 0)
+        {
             low
         } else if is_safe(longest + 2) {
             LOOSE_INDEX.min(longest)
