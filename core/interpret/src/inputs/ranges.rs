@@ -10,6 +10,7 @@ use ir::schedule::Scheduled;
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
 use super::uses::terms_of;
+use crate::resolved::hull;
 
 /// The least and the greatest value.
 pub type ValueRange = (i64, i64);
@@ -20,6 +21,15 @@ pub struct RangeFinder<'a> {
     /// What is known of variables' values. One whose writers are being looked at counts as unknown.
     known: RefCell<BTreeMap<Name, Option<ValueRange>>>,
 }
+
+/// Why a range is not known.
+enum Gap {
+    Unbounded,
+    /// That of this variable must be found first.
+    Awaits(Name),
+}
+
+type Found = Result<ValueRange, Gap>;
 
 /// One subscript of one access.
 pub struct Subscript<'a> {
@@ -65,21 +75,36 @@ impl<'a> RangeFinder<'a> {
 
     /// The values of an integer term in a statement, if they can be bounded.
     pub fn of(&self, term: &Term, statement: usize) -> Option<ValueRange> {
-        let of = |term| self.of(term, statement);
+        // Each awaits the next. A chain of temporaries is far too long to follow by recursion.
+        let mut pending: Vec<Name> = Vec::new();
+        loop {
+            let found =
+                pending.last().map_or_else(|| self.of_term(term, statement), |name| self.of_writes(name));
+            if let Err(Gap::Awaits(name)) = found {
+                self.known.borrow_mut().insert(name, None);
+                pending.push(name);
+            } else if let Some(name) = pending.pop() {
+                self.known.borrow_mut().insert(name, found.ok());
+            } else {
+                return found.ok();
+            }
+        }
+    }
+
+    fn of_term(&self, term: &Term, statement: usize) -> Found {
+        let of = |term| self.of_term(term, statement);
         match term.kind() {
-            TermKind::Int(_) => term.as_int().map(|value| (value, value)),
+            TermKind::Int(_) => term.as_int().map(|value| (value, value)).ok_or(Gap::Unbounded),
             TermKind::Var(name) if self.scheduled.kernel.variable(name).is_none() => {
                 self.of_loop(name, statement)
             }
             TermKind::Var(name) | TermKind::Load(Place { variable: name, .. }) => self.of_variable(name),
             TermKind::Cast(operand) => of(operand),
-            TermKind::If { then, otherwise, .. } => {
-                of(then).zip(of(otherwise)).map(|(a, b)| (a.0.min(b.0), a.1.max(b.1)))
-            }
-            TermKind::Binary(BinaryOp::Mod, _, divisor) => Some((0, of(divisor)?.1.saturating_sub(1))),
-            TermKind::Binary(BinaryOp::BitAnd, _, mask) => Some((0, of(mask)?.1)),
+            TermKind::If { then, otherwise, .. } => Ok(hull(of(then)?, of(otherwise)?)),
+            TermKind::Binary(BinaryOp::Mod, _, divisor) => Ok((0, of(divisor)?.1.saturating_sub(1))),
+            TermKind::Binary(BinaryOp::BitAnd, _, mask) => Ok((0, of(mask)?.1)),
             TermKind::Binary(BinaryOp::BitOr | BinaryOp::BitXor, left, right) => {
-                Some((0, of(left)?.1.saturating_add(of(right)?.1)))
+                Ok((0, of(left)?.1.saturating_add(of(right)?.1)))
             }
             TermKind::Binary(op, left, right) => {
                 at_corners(of(left)?, of(right)?, |a, b| op.on_integers(a, b))
@@ -93,29 +118,30 @@ impl<'a> RangeFinder<'a> {
             TermKind::Math(Math::Abs, args) => {
                 of(&args[0]).map(|(low, high)| (0, high.max(low.saturating_neg())))
             }
-            _ => None,
+            _ => Err(Gap::Unbounded),
         }
     }
 
-    fn of_variable(&self, name: &Name) -> Option<ValueRange> {
-        if let Some(size) = (self.sizes)(name) {
-            return Some((size, size));
+    fn of_variable(&self, name: &Name) -> Found {
+        match (self.sizes)(name) {
+            Some(size) => Ok((size, size)),
+            None => self.known.borrow().get(name).ok_or(Gap::Awaits(*name))?.ok_or(Gap::Unbounded),
         }
-        if let Some(known) = self.known.borrow().get(name) {
-            return *known;
-        }
-        self.known.borrow_mut().insert(*name, None);
-        let mut written = Vec::new();
+    }
+
+    /// All that is stored in a variable.
+    fn of_writes(&self, name: &Name) -> Found {
+        let mut range = None;
         for (statement, effect) in self.scheduled.effects.iter().enumerate() {
-            let stores = effect.stores.iter().filter(|(place, _)| place.variable == *name);
-            written.extend(stores.map(|(_, value)| self.of(value, statement)));
+            for (_, value) in effect.stores.iter().filter(|(place, _)| place.variable == *name) {
+                let stored = self.of_term(value, statement)?;
+                range = Some(hull(stored, range.unwrap_or(stored)));
+            }
         }
-        let interval = written.into_iter().reduce(|a, b| Some((a?.0.min(b?.0), a?.1.max(b?.1)))).flatten();
-        self.known.borrow_mut().insert(*name, interval);
-        interval
+        range.ok_or(Gap::Unbounded)
     }
 
-    fn of_loop(&self, iname: &Name, statement: usize) -> Option<ValueRange> {
+    fn of_loop(&self, iname: &Name, statement: usize) -> Found {
         let kernel = &self.scheduled.kernel;
         let mut domain: Set =
             kernel.statements[statement].domain.substitute(&|name| (self.sizes)(name).map(Aff::from));
@@ -124,17 +150,18 @@ impl<'a> RangeFinder<'a> {
             domain =
                 domain.with(Constraint::ge(Aff::var(name), low)).with(Constraint::le(Aff::var(name), high));
         }
-        if domain.is_empty().ok()? {
-            return Some((0, 0));
-        }
-        domain.min(&Aff::var(iname)).ok()?.zip(domain.max(&Aff::var(iname)).ok()?)
+        let ends = || match domain.is_empty().ok()? {
+            true => Some((0, 0)),
+            false => domain.min(&Aff::var(iname)).ok()?.zip(domain.max(&Aff::var(iname)).ok()?),
+        };
+        ends().ok_or(Gap::Unbounded)
     }
 }
 
 /// The range of an operation that is monotone in each operand.
-fn at_corners(a: ValueRange, b: ValueRange, apply: impl Fn(i64, i64) -> Option<i64>) -> Option<ValueRange> {
-    let corners = [apply(a.0, b.0)?, apply(a.0, b.1)?, apply(a.1, b.0)?, apply(a.1, b.1)?];
-    corners.into_iter().min().zip(corners.into_iter().max())
+fn at_corners(a: ValueRange, b: ValueRange, apply: impl Fn(i64, i64) -> Option<i64>) -> Found {
+    let at = |x, y| apply(x, y).map(|value| (value, value)).ok_or(Gap::Unbounded);
+    Ok(hull(hull(at(a.0, b.0)?, at(a.0, b.1)?), hull(at(a.1, b.0)?, at(a.1, b.1)?)))
 }
 
 /// The first of `low..high` for which `test` fails, given that it holds up to some point and not beyond.
