@@ -17,7 +17,7 @@ mod tests;
 pub mod tune;
 pub mod view;
 
-pub use base::{Cause, Details, Diagnostic, Label, Name, Severity, Span};
+pub use base::{Cause, Details, Diagnostic, Label, Name, Result, Severity, Span};
 pub use check;
 pub use codegen::{Code, WasmModule};
 pub use document::{Document, StepInfo};

@@ -3,10 +3,8 @@
 use js_sys::WebAssembly::{Instance, Memory, Module};
 use js_sys::{Function, Object, Reflect, Uint8Array};
 use loopscope_core::device::{Plan, device_fault};
-use loopscope_core::{Diagnostic, WasmModule};
+use loopscope_core::{Diagnostic, Result, WasmModule};
 use wasm_bindgen::prelude::*;
-
-use crate::jobs::Result;
 
 type Math = Closure<dyn Fn(i32, f64, f64, f64, f64) -> f64>;
 

@@ -4,13 +4,11 @@ mod cpu;
 mod webgpu;
 
 use gpu::Gpu;
-use loopscope_core::Target;
 use loopscope_core::device::Plan;
 use loopscope_core::host::{Arrays, Engine, Execution, Executor, Run, Timing, steady_seconds, time_batches};
+use loopscope_core::{Result, Target};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::wasm_bindgen;
-
-use crate::jobs::Result;
 
 /// Where the user wants a run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
