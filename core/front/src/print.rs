@@ -127,13 +127,13 @@ fn commas(items: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(items).join(", ")
 }
 
-fn tuple(items: Vec<String>) -> String {
+pub(crate) fn tuple(items: Vec<String>) -> String {
     let end = if items.len() == 1 { ",)" } else { ")" };
     format!("({}{end}", commas(items))
 }
 
 /// A literal that stays on one line.
-fn string(text: &str) -> String {
+pub(crate) fn string(text: &str) -> String {
     let mut literal = String::from('"');
     for letter in text.chars() {
         match letter {
@@ -146,7 +146,7 @@ fn string(text: &str) -> String {
     literal + "\""
 }
 
-fn number(literal: &Expr) -> String {
+pub(crate) fn number(literal: &Expr) -> String {
     let real =
         |value: f64| if value.is_finite() { format!("{value:?}") } else { format!("float(\"{value}\")") };
     match literal.kind() {
@@ -165,7 +165,7 @@ fn table(Table { dtype: element, shape, literals }: &Table) -> String {
     }
 }
 
-fn dtype(element: &Dtype) -> String {
+pub(crate) fn dtype(element: &Dtype) -> String {
     match element {
         Dtype::Scalar(Scalar::Bool) => "np.bool_".to_owned(),
         Dtype::Scalar(scalar) => format!("np.{}", scalar.name()),

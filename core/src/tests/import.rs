@@ -50,6 +50,26 @@ fn a_condition_that_never_holds_gives_an_empty_loop() {
 }
 
 #[test]
+fn a_limit_that_ends_in_the_counter_is_not_joined_to_the_next() {
+    let script = script_from_c("for (i = 0; 2*i < n + i && i < m; i++) y[i] = 0;").unwrap();
+    assert!(script.contains("{[i]: 0 <= i and 2*i < n + i and i < m}"), "{script}");
+}
+
+#[test]
+fn a_parameter_outlives_a_counter_of_its_name() {
+    let script =
+        script_from_c("void f(int i, int *y) { for (int i = 0; i < 4; i++) y[i] = 0; y[4] = i; }").unwrap();
+    assert!(script.contains("y[4] = i_0") && script.contains("lp.ValueArg(\"i_0\", np.int32)"), "{script}");
+}
+
+#[test]
+fn an_error_in_the_script_is_placed_in_the_c() {
+    let deepest = "if (n > 0) y[i] = 0;";
+    let source = format!("for (i = 0; i < n; i++) {}{deepest}", "if (n > 0) ".repeat(31));
+    assert_eq!(refusal(&source).0, deepest);
+}
+
+#[test]
 fn what_is_not_affine_is_pointed_at() {
     for (source, place, why) in [
         ("for (i = 0; i < n; i++) y[i] = x[col[i]];", "col[i]", "depends on data"),

@@ -6,6 +6,7 @@ use ir::kernel::{Dtype, Expr, Layout, Space, Struct, Variable, VariableKind};
 use ir::typed::term_of;
 
 use super::terms::Speller;
+use crate::print::{self, string};
 
 pub fn variables(speller: &mut Speller) -> Result<Vec<String>> {
     speller.kernel.variables.iter().map(|variable| declare(variable, speller)).collect()
@@ -13,7 +14,7 @@ pub fn variables(speller: &mut Speller) -> Result<Vec<String>> {
 
 fn declare(variable: &Variable, speller: &mut Speller) -> Result<String> {
     let dtype = variable.dtype.as_ref().map_or("None".to_owned(), python_type);
-    let mut parts = vec![format!("\"{}\"", speller.name(&variable.name)), dtype.clone()];
+    let mut parts = vec![string(&speller.name(&variable.name)), dtype.clone()];
     if !variable.is_value() {
         parts.push(format!(
             "shape={}",
@@ -34,11 +35,7 @@ fn declare(variable: &Variable, speller: &mut Speller) -> Result<String> {
             let space = if temporary.initializer.is_some() { Space::Global } else { variable.space() };
             parts.push(format!("address_space=lp.AddressSpace.{}", format!("{space:?}").to_uppercase()));
             if let (Some(literals), Some(shape)) = (&temporary.initializer, variable.constant_shape()) {
-                let numbers = literals
-                    .iter()
-                    .map(|literal| literal.to_string().replace("inf", "np.inf"))
-                    .collect::<Vec<_>>()
-                    .join(", ");
+                let numbers = literals.iter().map(print::number).collect::<Vec<_>>().join(", ");
                 parts.push(format!(
                     "read_only=True, initializer=np.array([{numbers}], {dtype}).reshape({shape:?})"
                 ));
@@ -64,14 +61,14 @@ fn tuple<'e>(lengths: impl IntoIterator<Item = &'e Expr>, speller: &mut Speller)
     let mut items = Vec::new();
     for length in lengths {
         let spelled = speller.term(&term_of(speller.kernel, length, &Dtype::I32)?)?;
-        items.push(if spelled.parse::<i64>().is_ok() { spelled } else { format!("\"{spelled}\"") });
+        items.push(if spelled.parse::<i64>().is_ok() { spelled } else { string(&spelled) });
     }
-    Ok(format!("({}{})", items.join(", "), if items.len() == 1 { "," } else { "" }))
+    Ok(print::tuple(items))
 }
 
 fn python_type(dtype: &Dtype) -> String {
     match dtype {
-        Dtype::Scalar(scalar) => format!("np.{}", scalar.name()),
+        Dtype::Scalar(_) => print::dtype(dtype),
         Dtype::Vector(..) => format!("cltypes.{}", opencl_name(dtype)),
         Dtype::Struct(record) => format!("{}_dtype", record.name),
     }
@@ -112,7 +109,7 @@ pub fn types(speller: &Speller) -> (String, String) {
         let is_packed = fields.iter().map(|field| field.dtype.bytes()).sum::<usize>() == *bytes;
         let python: Vec<_> = fields
             .iter()
-            .map(|field| format!("(\"{}\", {})", field.name, python_type(&field.dtype)))
+            .map(|field| print::tuple(vec![string(&field.name), python_type(&field.dtype)]))
             .collect();
         let (align, attribute) =
             if is_packed { ("", "__attribute__((packed)) ") } else { (", align=True", "") };

@@ -17,12 +17,13 @@ use ir::schedule::{Launch, Loop, Node, Scheduled, group_var, local_var, statemen
 use ir::typed::{Effect, TermKind};
 
 use self::terms::Speller;
+use crate::print::string;
 
 /// A script for real loopy that computes the same. It fails with [`Cause::Target`] if loopy cannot express the kernel.
 pub fn for_loopy(scheduled: &Scheduled) -> Result<String> {
     base::budget::stage("exporting this kernel", || {
-        let mut writer = Writer::new(scheduled);
-        writer.nodes(&scheduled.body, &Nest::new(&scheduled.kernel))?;
+        let mut writer = Exporter::new(scheduled);
+        writer.nodes(&scheduled.body, &Surroundings::new(&scheduled.kernel))?;
         writer.script()
     })
 }
@@ -31,7 +32,7 @@ fn beyond_loopy(span: Span, what: &str) -> Diagnostic {
     Diagnostic::error(span, format!("loopy cannot express {what}")).because(Cause::Target)
 }
 
-struct Writer<'a> {
+struct Exporter<'a> {
     scheduled: &'a Scheduled,
     speller: Speller<'a>,
     domains: Vec<String>,
@@ -45,7 +46,7 @@ struct Writer<'a> {
 
 /// The loops around a node.
 #[derive(Clone)]
-struct Nest {
+struct Surroundings {
     inames: Vec<Name>,
     /// Which of `inames` are local axes.
     local: std::ops::Range<usize>,
@@ -55,7 +56,7 @@ struct Nest {
     grid: Set,
 }
 
-impl Nest {
+impl Surroundings {
     fn new(kernel: &Kernel) -> Self {
         Self {
             inames: Vec::new(),
@@ -67,7 +68,7 @@ impl Nest {
     }
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Exporter<'a> {
     fn new(scheduled: &'a Scheduled) -> Self {
         let (domains, parameters, lines, tags, priorities) = Default::default();
         Self {
@@ -87,7 +88,7 @@ impl<'a> Writer<'a> {
         let list =
             |items: &[String]| items.iter().map(|item| format!("        {item},\n")).collect::<String>();
         if self.domains.is_empty() {
-            self.domains.push("\"{:}\"".to_owned());
+            self.domains.push(string("{:}"));
         }
         let mut instructions = self.speller.cast_rules();
         instructions.push(format!(
@@ -102,10 +103,7 @@ impl<'a> Writer<'a> {
         let assumptions = if assumed.constraints().is_empty() {
             String::new()
         } else {
-            format!(
-                "    assumptions=\"{assumed}\",
-"
-            )
+            format!("    assumptions={},\n", string(&assumed.to_string()))
         };
 
         let mut script = format!(
@@ -134,7 +132,7 @@ impl<'a> Writer<'a> {
         self.lines.push(format!("{}{line}", "    ".repeat(indent)));
     }
 
-    fn nodes(&mut self, nodes: &[Node], nest: &Nest) -> Result<()> {
+    fn nodes(&mut self, nodes: &[Node], nest: &Surroundings) -> Result<()> {
         let is_last_of_all = |index: usize| nest.inames.is_empty() && index + 1 == nodes.len();
         for (index, node) in nodes.iter().enumerate() {
             match node {
@@ -156,8 +154,8 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn launch(&mut self, launch: &Launch, outer: &Nest) -> Result<()> {
-        let mut nest = Nest { grid: launch.grid.clone(), ..outer.clone() };
+    fn launch(&mut self, launch: &Launch, outer: &Surroundings) -> Result<()> {
+        let mut nest = Surroundings { grid: launch.grid.clone(), ..outer.clone() };
         let below = |iname: &Name, ends: &[Aff]| -> Basic {
             ends.iter()
                 .map(|end| Constraint::lt(Aff::var(iname), end))
@@ -180,7 +178,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn sequential(&mut self, inner: &Loop, outer: &Nest) -> Result<()> {
+    fn sequential(&mut self, inner: &Loop, outer: &Surroundings) -> Result<()> {
         let kernel = &self.scheduled.kernel;
         let statements: Vec<_> =
             statements_in(&inner.body).into_iter().map(|at| &kernel.statements[at]).collect();
@@ -214,7 +212,14 @@ impl<'a> Writer<'a> {
     }
 
     /// Starts a loop over a box around `range`, under a name of its own.
-    fn open(&mut self, iname: &Name, tag: Tag, range: &Set, nest: &mut Nest, span: Span) -> Result<()> {
+    fn open(
+        &mut self,
+        iname: &Name,
+        tag: Tag,
+        range: &Set,
+        nest: &mut Surroundings,
+        span: Span,
+    ) -> Result<()> {
         let hull = range.hull(&nest.context)?;
         let is_bound = |constraint: &&Constraint| {
             constraint.aff.coefficient(iname) != 0 && constraint.as_congruence().is_none()
@@ -248,10 +253,8 @@ impl<'a> Writer<'a> {
             .collect();
         let arrow =
             if parameters.is_empty() { String::new() } else { format!("[{}] -> ", parameters.join(", ")) };
-        self.domains.push(format!(
-            "\"{arrow}{{[{name}]: {}}}\"",
-            self.speller.renamed(&Set::from_iter([bounds.clone()]))
-        ));
+        let range = self.speller.renamed(&Set::from_iter([bounds.clone()]));
+        self.domains.push(string(&format!("{arrow}{{[{name}]: {range}}}")));
         self.line(nest.inames.len(), format_args!("for {name}"));
         if tag != Tag::None {
             self.tags.push(format!("{name}:{tag}"));
@@ -262,7 +265,7 @@ impl<'a> Writer<'a> {
         Ok(())
     }
 
-    fn statement(&mut self, at: usize, nest: &Nest) -> Result<()> {
+    fn statement(&mut self, at: usize, nest: &Surroundings) -> Result<()> {
         let (statement, effect) = (&self.scheduled.kernel.statements[at], &self.scheduled.effects[at]);
         let guard = statement.domain.and(&nest.grid).gist(&nest.context)?;
         if effect.stores.is_empty() || guard.pieces().is_empty() {

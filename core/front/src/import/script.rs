@@ -1,71 +1,136 @@
-//! Writing the imported nest as a script.
+//! Writing a routine as a script. Each loop gets a domain of its own, and each statement follows the one before.
 
-use ir::kernel::Scalar;
+use std::fmt::Display;
 
-use super::{Importer, Life, Variable};
+use base::Span;
+use ir::kernel::{BinaryOp, Expr};
 
-impl Importer {
-    pub(super) fn script(&self) -> String {
-        let domains: Vec<String> = self.domains.iter().map(|domain| format!("\"{domain}\"")).collect();
-        let used = self.variables.iter().filter(|variable| variable.read.or(variable.written).is_some());
-        let declarations: Vec<String> = used
-            .clone()
-            .filter_map(|it| declaration(it, self.is_scratch(it)))
-            .chain(["...".to_owned()])
-            .collect();
-        let name = self.function.as_ref().map_or(String::new(), |name| format!(", name=\"{name}\""));
-        let mut script = format!(
-            "knl = lp.make_kernel(\n    [{}],\n    \"\"\"\n{}\n    \"\"\",\n    [{}],\n    seq_dependencies=True{name})\n",
-            domains.join(",\n     "),
-            self.lines.join("\n"),
-            declarations.join(",\n     "),
-        );
-        let given =
-            self.defined.iter().filter(|(name, _)| used.clone().any(|variable| variable.name == *name));
-        let given: Vec<String> = given.map(|(name, value)| format!("\"{name}\": {value}")).collect();
-        if !given.is_empty() {
-            script += &format!("lp.auto_test_vs_ref(knl, ctx, knl, parameters={{{}}})\n", given.join(", "));
-        }
+use super::routine::{Construct, ConstructKind, Counter, Declared, Inequality, Purpose, Routine};
+use crate::print::{self, string, tuple};
+
+/// A script that knows where its lines came from.
+#[derive(Default)]
+pub struct Translation {
+    pub text: String,
+    /// For each line, its place in the user's source.
+    origins: Vec<Span>,
+}
+
+/// The text of one line, and its place in the user's source.
+type Sourced = (String, Span);
+
+pub fn write(routine: &Routine) -> Translation {
+    let mut body = Body::default();
+    body.block(&routine.body, 1);
+    let declarations = routine.variables.iter().filter_map(|it| Some((declaration(it)?, it.span)));
+
+    let mut script = Translation::default();
+    script.line("knl = lp.make_kernel(", Span::NONE);
+    script.list(body.domains);
+    script.line("    \"\"\"", Span::NONE);
+    body.lines.into_iter().for_each(|(line, origin)| script.line(line, origin));
+    script.line("    \"\"\",", Span::NONE);
+    script.list(declarations.chain([("...".to_owned(), Span::NONE)]).collect());
+    let name = routine.name.map_or(String::new(), |name| format!(", name={}", string(&name)));
+    script.line(format_args!("    seq_dependencies=True{name})"), Span::NONE);
+    let default = |it: &Declared| Some(format!("{}: {}", string(&it.name), it.default?));
+    let defaults: Vec<String> = routine.variables.iter().filter_map(default).collect();
+    if !defaults.is_empty() {
+        let defaults = defaults.join(", ");
         script
+            .line(format_args!("lp.auto_test_vs_ref(knl, ctx, knl, parameters={{{defaults}}})"), Span::NONE);
+    }
+    script
+}
+
+impl Translation {
+    /// The place in the user's source of a place in the script.
+    pub fn origin(&self, span: Span) -> Span {
+        if span.is_none() {
+            span
+        } else {
+            self.origins.get(span.line(&self.text) - 1).copied().unwrap_or(Span::NONE)
+        }
     }
 
-    /// Whether nothing sees what the C leaves in the variable. Among bare statements, a declaration marks
-    /// a scalar that loops set and then read as theirs.
-    fn is_scratch(&self, variable: &Variable) -> bool {
-        match variable.life {
-            Life::Local => true,
-            Life::Parameter => variable.is_set_first,
-            Life::Outer => {
-                variable.is_declared
-                    && variable.is_set_first
-                    && variable.read.is_some()
-                    && self.function.is_none()
+    fn line(&mut self, text: impl Display, origin: Span) {
+        self.text += &format!("{text}\n");
+        self.origins.push(origin);
+    }
+
+    /// An argument that is a list, with a line for each item.
+    fn list(&mut self, items: Vec<Sourced>) {
+        let count = items.len();
+        for (at, (item, origin)) in items.into_iter().enumerate() {
+            let (open, close) = (if at == 0 { "[" } else { " " }, if at + 1 == count { "]" } else { "" });
+            self.line(format_args!("    {open}{item}{close},"), origin);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Body {
+    domains: Vec<Sourced>,
+    lines: Vec<Sourced>,
+}
+
+impl Body {
+    fn block(&mut self, constructs: &[Construct], depth: usize) {
+        for Construct { kind, span } in constructs {
+            let line = |text: String| (format!("{}{text}", "    ".repeat(depth)), *span);
+            match kind {
+                ConstructKind::Assign { target, value } => {
+                    self.lines.push(line(format!("{target} = {value}")))
+                }
+                ConstructKind::Keep { name, value } => self.lines.push(line(format!("<> {name} = {value}"))),
+                ConstructKind::Loop { counter, body } => {
+                    self.domains.push((string(&domain(counter)), *span));
+                    self.lines.push(line(format!("for {}", counter.name)));
+                    self.block(body, depth + 1);
+                    self.lines.push(line("end".to_owned()));
+                }
+                ConstructKind::Branch { condition, then, otherwise } => {
+                    self.lines.push(line(format!("if {condition}")));
+                    self.block(then, depth + 1);
+                    if let Some(otherwise) = otherwise {
+                        self.lines.push(line("else".to_owned()));
+                        self.block(otherwise, depth + 1);
+                    }
+                    self.lines.push(line("end".to_owned()));
+                }
             }
         }
     }
 }
 
+fn domain(Counter { name, starts, limits, stride }: &Counter) -> String {
+    let mut text = starts.iter().map(|start| format!("{start} <= {name}")).collect::<Vec<_>>().join(" and ");
+    for (at, Inequality { small, op, large }) in limits.iter().enumerate() {
+        // The first limit may go on from the last start, as in `0 <= i < n`.
+        if at > 0 || small.as_var() != Some(name) {
+            text += &format!(" and {small}");
+        }
+        text += &format!(" {} {large}", op.python().0);
+    }
+    if let Some((distance, step)) = stride {
+        text += &format!(" and {} = 0", Expr::binary(BinaryOp::Mod, distance.clone(), Expr::int(*step)));
+    }
+    format!("{{[{name}]: {text}}}")
+}
+
 /// `None` where loopy would infer the same.
-fn declaration(variable: &Variable, is_scratch: bool) -> Option<String> {
-    let (name, shape) = (&variable.name, variable.shape.as_deref().unwrap_or_default());
-    let known = if variable.size.is_some() { Some(Scalar::I32) } else { variable.dtype };
-    let dtype = known.map_or("None".to_owned(), |dtype| format!("np.{}", dtype.name()));
-    let lengths: Vec<String> = shape
-        .iter()
-        .map(|length| length.as_ref().map_or("lp.auto".to_owned(), |length| format!("\"{length}\"")))
-        .collect();
+fn declaration(Declared { name, purpose, dtype, shape, .. }: &Declared) -> Option<String> {
     let is_open = !shape.is_empty() && shape.iter().all(Option::is_none);
-    let shape_text = if is_open {
-        "lp.auto".to_owned()
-    } else {
-        format!("({}{})", lengths.join(", "), if lengths.len() == 1 { "," } else { "" })
-    };
-    if is_scratch && variable.written.is_some() {
-        Some(format!("lp.TemporaryVariable(\"{name}\", {dtype}, shape={shape_text})"))
-    } else if shape.is_empty() && variable.written.is_none() {
-        known.map(|_| format!("lp.ValueArg(\"{name}\", {dtype})"))
-    } else {
-        (known.is_some() || !is_open)
-            .then(|| format!("lp.GlobalArg(\"{name}\", {dtype}, shape={shape_text})"))
+    let length =
+        |length: &Option<Expr>| length.as_ref().map_or("lp.auto".to_owned(), |it| string(&it.to_string()));
+    let shape = if is_open { "lp.auto".to_owned() } else { tuple(shape.iter().map(length).collect()) };
+    let head =
+        format!("{}, {}", string(name), dtype.map_or("None".to_owned(), |it| print::dtype(&it.into())));
+    match purpose {
+        Purpose::Scratch => Some(format!("lp.TemporaryVariable({head}, shape={shape})")),
+        Purpose::Value => dtype.map(|_| format!("lp.ValueArg({head})")),
+        Purpose::Argument => {
+            (dtype.is_some() || !is_open).then(|| format!("lp.GlobalArg({head}, shape={shape})"))
+        }
     }
 }

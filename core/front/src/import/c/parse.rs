@@ -12,22 +12,22 @@ const MAX_CONTROL: usize = 100;
 const MAX_OPERATORS: usize = 200;
 
 #[derive(pest_derive::Parser)]
-#[grammar = "import/c.pest"]
-struct C;
+#[grammar = "import/c/c.pest"]
+struct CGrammar;
 
-pub type Pair<'t> = pest::iterators::Pair<'t, Rule>;
+pub type CPair<'t> = pest::iterators::Pair<'t, Rule>;
 
-pub fn span(pair: &Pair) -> Span {
+pub fn span(pair: &CPair) -> Span {
     let start = pair.as_span().start();
     Span::new(start, start + pair.as_str().trim_end().len())
 }
 
 /// The first part of `pair` that is a `rule`.
-pub fn part<'t>(pair: &Pair<'t>, rule: Rule) -> Result<Pair<'t>> {
+pub fn part<'t>(pair: &CPair<'t>, rule: Rule) -> Result<CPair<'t>> {
     parts(pair, rule).next().ok_or_else(|| Diagnostic::internal("a grammar rule lacks a part"))
 }
 
-pub fn parts<'t>(pair: &Pair<'t>, rule: Rule) -> impl Iterator<Item = Pair<'t>> + use<'t> {
+pub fn parts<'t>(pair: &CPair<'t>, rule: Rule) -> impl Iterator<Item = CPair<'t>> + use<'t> {
     pair.clone().into_inner().filter(move |inner| inner.as_rule() == rule)
 }
 
@@ -57,7 +57,7 @@ pub fn without_comments(source: &str) -> Result<String> {
 
 pub fn file(text: &str) -> Result<pest::iterators::Pairs<'_, Rule>> {
     check_limits(text)?;
-    C::parse(Rule::file, text).map_err(|error| {
+    CGrammar::parse(Rule::file, text).map_err(|error| {
         let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
         let rest = text[at..].trim_start();
         let word = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
@@ -103,6 +103,6 @@ fn check_limits(text: &str) -> Result<()> {
     Ok(())
 }
 
-pub fn too_much(span: Span, limit: String) -> Diagnostic {
+fn too_much(span: Span, limit: String) -> Diagnostic {
     Diagnostic::error(span, format!("the C to import may have at most {limit}")).because(Cause::Limit)
 }
