@@ -3,14 +3,15 @@
 use std::fmt::Write;
 
 use ir::kernel::{Dtype, Expr, ExprKind, Scalar};
-use ir::step::{Datum, DatumKind, Function, Invocation, Operand, Parameter, Step, Table, Takes};
+use ir::step::{Datum, DatumKind, Function, Invocation, Literals, Parameter, Step, StepInput, Takes};
 
 /// The line that applies `step` to the kernel in `variable`, and keeps the result there.
 pub fn line(step: &Step, variable: &str) -> String {
     Printer::USUAL.line(step, variable)
 }
 
-/// The expression that applies `step` to the kernels in the variables `parents`.
+/// The expression that applies `step` to the kernels in the variables `parents`. A parent that is
+/// left out is written as `None`, which the script then refuses.
 pub fn call(step: &Step, parents: &[&str]) -> String {
     Printer::USUAL.call(step, parents)
 }
@@ -43,16 +44,16 @@ impl Printer<'_> {
 
     /// As [`call`].
     pub fn call(self, step: &Step, parents: &[&str]) -> String {
-        let whole = |operand: &Operand| parents.get(operand.parent).copied().unwrap_or("None");
-        let kernel = |operand: &Operand| match operand.callee {
-            Some(callee) => format!("{}[{}]", whole(operand), string(&callee)),
-            None => whole(operand).to_owned(),
+        let whole = |input: &StepInput| parents.get(input.parent).copied().unwrap_or("None");
+        let kernel = |input: &StepInput| match input.callee {
+            Some(callee) => format!("{}[{}]", whole(input), string(&callee)),
+            None => whole(input).to_owned(),
         };
-        let operands = step.operands(parents.len());
-        let call = self.invocation(step.invocation(), operands.iter().map(kernel).collect());
-        match &operands[..] {
+        let inputs = step.inputs(parents.len());
+        let call = self.invocation(step.invocation(), inputs.iter().map(kernel).collect());
+        match &inputs[..] {
             // A step on a callee gives that callee, and the next step is meant for the whole.
-            [only @ Operand { callee: Some(_), .. }] => format!("{}.with_kernel({call})", whole(only)),
+            [only @ StepInput { callee: Some(_), .. }] => format!("{}.with_kernel({call})", whole(only)),
             _ => call,
         }
     }
@@ -120,8 +121,9 @@ impl Printer<'_> {
     }
 }
 
-const RESERVED: &str = "False None True and as assert async await break class continue def del elif else except finally \
-    for from global if import in is lambda nonlocal not or pass raise return try while with yield";
+const RESERVED: &str = "False None True and as assert async await break class continue def del elif else \
+    except finally for from global if import in is lambda nonlocal not or pass raise return try while with \
+    yield";
 
 fn commas(items: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(items).join(", ")
@@ -156,7 +158,7 @@ pub(crate) fn number(literal: &Expr) -> String {
     }
 }
 
-fn table(Table { dtype: element, shape, literals }: &Table) -> String {
+fn table(Literals { dtype: element, shape, literals }: &Literals) -> String {
     let flat = format!("np.array([{}], dtype={})", commas(literals.iter().map(number)), dtype(element));
     if shape.len() == 1 {
         flat

@@ -38,29 +38,29 @@ impl Arguments {
     }
 }
 
-pub struct Signature<'a> {
+pub struct ParameterList<'a> {
     pub function: &'a str,
     /// Each name with the number of stars before it. A bare `*` has an empty name.
     pub parameters: Vec<(&'a str, usize)>,
 }
 
-pub struct Bound {
+pub struct BoundArguments {
     /// One for each parameter. `*rest` gets a tuple.
     pub values: Vec<Option<Value>>,
     /// What `**keywords` takes.
     pub keywords: Vec<(Named, Value)>,
 }
 
-impl Bound {
+impl BoundArguments {
     pub fn keywords_as_dict(&self, span: Span) -> Value {
         let entry = |(key, value): &(Named, Value)| (Value::string(&key.name, key.span), value.clone());
         Value::dict(self.keywords.iter().map(entry).collect(), span)
     }
 }
 
-impl Signature<'_> {
-    pub fn bind(&self, arguments: &Arguments) -> Result<Bound> {
-        let mut bound = Bound { values: vec![None; self.parameters.len()], keywords: Vec::new() };
+impl ParameterList<'_> {
+    pub fn bind(&self, arguments: &Arguments) -> Result<BoundArguments> {
+        let mut bound = BoundArguments { values: vec![None; self.parameters.len()], keywords: Vec::new() };
         let places = self.parameters.iter().take_while(|(_, stars)| *stars == 0).count();
         let (placed, rest) = arguments.positional.split_at(places.min(arguments.positional.len()));
         for (slot, value) in bound.values.iter_mut().zip(placed) {

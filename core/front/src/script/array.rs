@@ -15,7 +15,7 @@ use crate::python::ast::Number;
 
 /// A numpy scalar is an array with no axes.
 #[derive(Clone, Debug, Default)]
-pub struct Array {
+pub struct NumpyArray {
     pub dtype: Option<Dtype>,
     pub shape: Option<Vec<i64>>,
     /// In row-major order. They are known only if the shape is, and the type is a scalar.
@@ -39,7 +39,7 @@ pub fn shape_in(values: &[Value]) -> Option<Vec<i64>> {
     (shape.len() <= MAX_AXES).then_some(shape)
 }
 
-impl Array {
+impl NumpyArray {
     /// `number` gives each element from its place, and is not asked if there are too many.
     pub fn new(
         dtype: Option<Dtype>,
@@ -57,10 +57,10 @@ impl Array {
     }
 
     /// As `np.array(value)`.
-    pub fn of(value: &Value, depth: usize, budget: &Budget) -> Result<Array> {
+    pub fn of(value: &Value, depth: usize, budget: &Budget) -> Result<NumpyArray> {
         budget.spend(2 + value.weight(), value.span)?;
         match &value.kind {
-            Kind::Array(array) => return Ok(Array::clone(array)),
+            Kind::Array(array) => return Ok(NumpyArray::clone(array)),
             Kind::Number(number) => {
                 return Ok(Self {
                     dtype: Some(number.scalar().into()),
@@ -113,7 +113,7 @@ impl Array {
         self.number(0).filter(|_| self.shape.as_ref().is_some_and(Vec::is_empty))
     }
 
-    pub fn cast(&self, dtype: Option<Dtype>) -> Array {
+    pub fn cast(&self, dtype: Option<Dtype>) -> NumpyArray {
         Self::new(dtype, self.shape.clone(), |place| self.number(place))
     }
 
@@ -158,7 +158,7 @@ impl Array {
         Ok((kept, places))
     }
 
-    pub fn index(&self, index: &Value) -> Result<Array> {
+    pub fn index(&self, index: &Value) -> Result<NumpyArray> {
         let (shape, places) = self.select(index)?;
         Ok(Self::new(self.dtype.clone(), Some(shape), |place| self.number(places[place])))
     }
@@ -248,9 +248,9 @@ fn promote(left: Dtype, right: Dtype) -> Option<Dtype> {
 
 /// An operator on arrays of one shape, or on an array and a scalar.
 pub fn binary(op: BinaryOp, left: &Value, right: &Value, span: Span, budget: &Budget) -> Result<Value> {
-    let (a, b) = (Array::of(left, 0, budget)?, Array::of(right, 0, budget)?);
+    let (a, b) = (NumpyArray::of(left, 0, budget)?, NumpyArray::of(right, 0, budget)?);
     // A Python number takes the precision of the array beside it.
-    let adapted = |value: &Value, own: &Array, other: &Array| {
+    let adapted = |value: &Value, own: &NumpyArray, other: &NumpyArray| {
         let Kind::Number(number) = value.kind else { return own.dtype.clone() };
         Some(Dtype::from(match (number, other.dtype.as_ref()?.as_scalar()?) {
             (Number::Complex(..), Scalar::F32 | Scalar::C64) => Scalar::C64,
@@ -268,7 +268,7 @@ pub fn binary(op: BinaryOp, left: &Value, right: &Value, span: Span, budget: &Bu
         .clone()
         .zip(b.shape.clone())
         .and_then(|(a, b)| if a.is_empty() { Some(b) } else { (a == b || b.is_empty()).then_some(a) });
-    let element = |array: &Array, place| array.as_scalar().or_else(|| array.number(place));
-    Ok(Array::new(dtype, shape, |place| element(&a, place)?.apply(op, element(&b, place)?, span).ok())
+    let element = |array: &NumpyArray, place| array.as_scalar().or_else(|| array.number(place));
+    Ok(NumpyArray::new(dtype, shape, |place| element(&a, place)?.apply(op, element(&b, place)?, span).ok())
         .at(span))
 }

@@ -4,12 +4,12 @@ use base::{Result, Span};
 use ir::step::{Datum, DatumKind, Function, Parameter, Spanned, Takes};
 
 use super::Value;
-use super::arguments::{Arguments, Bound, Signature};
+use super::arguments::{Arguments, BoundArguments, ParameterList};
 use super::kernels::Made;
 
 pub struct BoundCall {
     parameters: Vec<Parameter>,
-    bound: Bound,
+    bound: BoundArguments,
     span: Span,
 }
 
@@ -23,7 +23,7 @@ impl BoundCall {
             _ => 0,
         };
         let starred = parameters.iter().map(|parameter| (parameter.name, stars(parameter))).collect();
-        let signature = Signature { function: function.name, parameters: starred };
+        let signature = ParameterList { function: function.name, parameters: starred };
         let bound = signature.bind(arguments)?;
         for (parameter, value) in parameters.iter().zip(&bound.values) {
             if value.is_none() && matches!(parameter.takes, Takes::Kernel | Takes::Kernels | Takes::Required)

@@ -4,13 +4,13 @@ use base::{Diagnostic, Result, Span};
 use serde::{Deserialize, Serialize};
 
 use super::Value;
-use super::arguments::{Arguments, Signature};
+use super::arguments::{Arguments, ParameterList};
 
 pub const NAME: &str = "ls.choose";
 pub const PARAMETERS: &str = "*values";
-pub const HELP: &str = "Gives the first of its values, and marks the others as candidates for tuning. `loopscope tune`, and \
-    Tune in the page, time every combination and move the winners to the front. A call that runs several times, \
-    in a loop or a function, is one choice.";
+pub const HELP: &str = "Gives the first of its values, and marks the others as candidates for tuning. \
+    `loopscope tune`, and Tune in the page, time every combination and move the winners to the front. A \
+    call that runs several times, in a loop or a function, is one choice.";
 pub const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = 2*x[i]")
 knl = lp.split_iname(knl, "i", ls.choose(32, 64, 128), outer_tag="g.0", inner_tag="l.0")"#;
 
@@ -22,7 +22,7 @@ pub struct Pick {
 }
 
 pub(super) fn call(arguments: &Arguments) -> Result<Value> {
-    Signature { function: NAME, parameters: vec![("values", 1)] }.bind(arguments)?;
+    ParameterList { function: NAME, parameters: vec![("values", 1)] }.bind(arguments)?;
     arguments.positional.first().cloned().ok_or_else(|| {
         Diagnostic::error(arguments.span, "there is nothing to choose from")
             .hint("write `ls.choose(8, 16, 32)`")

@@ -2,9 +2,9 @@
 
 use base::budget;
 use base::{Diagnostic, Name, Result, Span};
-use ir::step::{Argument, Datum, DatumKind, Record, Table};
+use ir::step::{Argument, Datum, DatumKind, Literals, Record};
 
-use super::array::Array;
+use super::array::NumpyArray;
 use super::budget::{MAX_ITEMS, MAX_TABLE, limit};
 use super::value::Kind;
 use super::{Value, dtypes, modules};
@@ -12,7 +12,8 @@ use crate::python::ast::Class;
 
 /// The deepest that any parameter looks into collections.
 const MAX_DEPTH: usize = 4;
-/// The most values in one argument. Collections may share their items, or hold themselves.
+/// The most values in one argument, with eight bytes of a string as one. Collections may share their items,
+/// or hold themselves.
 const MAX_VALUES: usize = 4 * MAX_ITEMS;
 
 impl Value {
@@ -34,7 +35,9 @@ impl Value {
             (Kind::Ellipsis, _) => DatumKind::Ellipsis,
             (Kind::Auto, _) => DatumKind::Auto,
             (Kind::Number(number), _) => DatumKind::Number(number.literal()),
-            (Kind::String(text) | Kind::Symbolic(text), _) => DatumKind::Text(text.clone()),
+            (Kind::String(text) | Kind::Symbolic(text), _) if take(room, text.as_str().len() / 8) => {
+                DatumKind::Text(text.clone())
+            }
             (Kind::Dtype(dtype), _) => DatumKind::Dtype(dtype.clone()),
             (Kind::Array(array), _) if take(room, array.weight()) => {
                 DatumKind::Table(table(array, self.span))
@@ -53,7 +56,7 @@ impl Value {
                     Class::List | Class::Set => DatumKind::List(items),
                 }
             }
-            (Kind::Array(_) | Kind::Collection(_), _) => {
+            (Kind::String(_) | Kind::Symbolic(_) | Kind::Array(_) | Kind::Collection(_), _) => {
                 foreign(Some(limit(self.span, format!("this argument holds more than {MAX_VALUES} values"))))
             }
             (Kind::Path(path), _) => {
@@ -91,12 +94,12 @@ fn of_path(path: &str, span: Span) -> DatumKind {
     DatumKind::Foreign { reason: Some(modules::not_a_value(path, span)), class }
 }
 
-fn table(array: &Array, span: Span) -> Result<Table> {
+fn table(array: &NumpyArray, span: Span) -> Result<Literals> {
     let (Some(dtype), Some(shape), Some(numbers)) = (&array.dtype, &array.shape, &*array.numbers.borrow())
     else {
         return Err(Diagnostic::error(span, "the contents of this array are not known")
             .hint(format!("spell them out with `np.array([…])`, up to {MAX_TABLE} of them")));
     };
     let literals = numbers.iter().map(|number| number.literal().at(span)).collect();
-    Ok(Table { dtype: dtype.clone(), shape: shape.clone(), literals })
+    Ok(Literals { dtype: dtype.clone(), shape: shape.clone(), literals })
 }

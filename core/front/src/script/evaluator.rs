@@ -8,11 +8,11 @@ use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::Dtype;
 use ir::notation::Named;
 
-use super::arguments::{Arguments, Signature};
+use super::arguments::{Arguments, ParameterList};
 use super::budget::{Budget, EXPRESSION, MAX_DEPTH, limit};
 use super::choose::Pick;
 use super::kernels::{KernelRun, Tracked};
-use super::statement::Flow;
+use super::statement::Control;
 use super::value::{Kind, Unknown};
 use super::{Value, builtins, library, modules};
 use crate::python::ast::{Block, Def};
@@ -29,7 +29,7 @@ pub struct Evaluator<'a> {
     pub steps: Vec<Tracked>,
     pub launches: Vec<KernelRun>,
     /// The kernel that was last run or printed, unless `knl` has been assigned since.
-    pub shown: Option<Binding>,
+    pub shown: Option<Assigned>,
     pub choices: BTreeMap<Span, Vec<Span>>,
     pub picks: &'a [Pick],
     /// Calls of the library that failed, whether or not their results were used.
@@ -50,18 +50,18 @@ pub struct Evaluator<'a> {
 
 #[derive(Default)]
 pub struct Scope {
-    names: BTreeMap<Name, Binding>,
+    names: BTreeMap<Name, Assigned>,
     parent: Option<usize>,
     /// The names declared `global` or `nonlocal`.
     pub outer: Vec<Name>,
     /// The last kernel that was assigned to `knl`.
-    named: Option<Binding>,
+    named: Option<Assigned>,
     /// The last kernel that was assigned to any name, or that a function left behind.
-    last: Option<Binding>,
+    last: Option<Assigned>,
 }
 
 #[derive(Clone)]
-pub struct Binding {
+pub struct Assigned {
     pub value: Value,
     pub statement: Span,
 }
@@ -84,7 +84,7 @@ pub struct Closure<'a> {
 }
 
 impl Scope {
-    pub fn subject(&self) -> Option<&Binding> {
+    pub fn subject(&self) -> Option<&Assigned> {
         self.named.as_ref().or(self.last.as_ref())
     }
 }
@@ -188,12 +188,12 @@ impl<'a> Evaluator<'a> {
         std::iter::successors(Some(from), |scope| self.scopes[*scope].parent)
     }
 
-    pub fn binding(&self, name: &str) -> Option<&Binding> {
+    pub fn binding(&self, name: &str) -> Option<&Assigned> {
         self.visible(self.scope).find_map(|scope| self.scopes[scope].names.get(name))
     }
 
     pub fn look_up(&mut self, name: &str, span: Span) -> Result<Value> {
-        if let Some(Binding { value, statement }) = self.binding(name).cloned() {
+        if let Some(Assigned { value, statement }) = self.binding(name).cloned() {
             self.need(self.statement, statement);
             return Ok(value);
         }
@@ -254,7 +254,7 @@ impl<'a> Evaluator<'a> {
             value = Unknown { error, is_kernel: true, is_placed: true, ..Rc::unwrap_or_clone(unknown) }
                 .at(value.span);
         }
-        let binding = Binding { value, statement: self.statement };
+        let binding = Assigned { value, statement: self.statement };
         if binding.value.stands_for_kernel() {
             scope.last = Some(binding.clone());
             if *name == *"knl" {
@@ -299,8 +299,8 @@ impl<'a> Evaluator<'a> {
         });
         self.mark(index, closure.is_running);
         let result = match flow? {
-            Flow::Return(Some(result)) => result,
-            _ => Binding { value: Kind::None.at(span), statement: closure.statement },
+            Control::Return(Some(result)) => result,
+            _ => Assigned { value: Kind::None.at(span), statement: closure.statement },
         };
         self.need(self.statement, result.statement);
         if let Some(left) = Some(result.clone())
@@ -320,10 +320,10 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn bind(&self, closure: &Closure, arguments: &Arguments) -> Result<BTreeMap<Name, Binding>> {
+    fn bind(&self, closure: &Closure, arguments: &Arguments) -> Result<BTreeMap<Name, Assigned>> {
         let Def { name, parameters, .. } = closure.def;
         self.budget.spend(parameters.len() * (4 + arguments.keywords.len()), arguments.span)?;
-        let signature = Signature {
+        let signature = ParameterList {
             function: name,
             parameters: parameters
                 .iter()
@@ -339,7 +339,7 @@ impl<'a> Evaluator<'a> {
                 None if parameter.stars > 0 => keywords.clone(),
                 None => return Err(signature.missing(&parameter.name, arguments.span)),
             };
-            names.insert(parameter.name, Binding { value, statement: self.statement });
+            names.insert(parameter.name, Assigned { value, statement: self.statement });
         }
         Ok(names)
     }

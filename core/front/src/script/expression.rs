@@ -7,7 +7,7 @@ use ir::kernel::BinaryOp;
 use ir::notation::{Named, Text, TextBuilder};
 
 use super::arguments::Arguments;
-use super::array::Array;
+use super::array::NumpyArray;
 use super::budget::{MAX_ITEMS, check_items, check_string};
 use super::collection::{Collection, is_mutator};
 use super::evaluator::Evaluator;
@@ -189,7 +189,7 @@ impl<'a> Evaluator<'a> {
 
     fn invoke(&mut self, callee: &'a Expr, arguments: &'a [Argument], span: Span) -> Result<Value> {
         let function = self.value(callee)?;
-        if matches!(&function.kind, Kind::Path(path) if *path == *"ls.choose") {
+        if matches!(&function.kind, Kind::Path(path) if *path == *super::choose::NAME) {
             return self.choose(&function, arguments, span);
         }
         let arguments = self.arguments(arguments, span);
@@ -266,7 +266,7 @@ impl<'a> Evaluator<'a> {
             Kind::Method(receiver, name) => self.call_method(receiver.known()?, name, &arguments),
             Kind::Kernel(made) => Ok(self.launch(made.step, &arguments.keywords, span)),
             Kind::Dtype(dtype) => {
-                Ok(Array::of(arguments.get(0)?, 0, &self.budget)?.cast(Some(dtype.clone())).at(span))
+                Ok(NumpyArray::of(arguments.get(0)?, 0, &self.budget)?.cast(Some(dtype.clone())).at(span))
             }
             Kind::Symbolic(_) => strings::applied(function, ["(", ")"], arguments.positional, span),
             Kind::Unknown(unknown) if unknown.is_placed => {

@@ -73,9 +73,13 @@ fn brief_within(value: &Value, levels: usize) -> String {
     const ITEMS: usize = 4;
     match &value.kind {
         Kind::String(text) | Kind::Symbolic(text) => {
-            let line = text.as_str().split_whitespace().take(LETTERS).collect::<Vec<_>>().join(" ");
-            let cut = line.char_indices().nth(LETTERS).map(|(end, _)| format!("\"{}…\"", &line[..end]));
-            cut.unwrap_or_else(|| format!("\"{line}\""))
+            let spaced =
+                text.as_str().split_whitespace().flat_map(|word| std::iter::once(' ').chain(word.chars()));
+            let mut letters = spaced.skip(1);
+            let mut line = String::with_capacity(LETTERS + 8);
+            line.push('"');
+            line.extend(letters.by_ref().take(LETTERS));
+            line + if letters.next().is_some() { "…\"" } else { "\"" }
         }
         Kind::Collection(collection) if levels > 0 => {
             let ([open, close], values) = (brackets(collection.class, collection.len()), collection.values());

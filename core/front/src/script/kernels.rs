@@ -7,13 +7,13 @@ use std::sync::Arc;
 use base::{Diagnostic, Name, Result, Span, budget};
 use ir::kernel::Kernel;
 use ir::notation::Named;
-use ir::step::{Applied, CopyKernel, Declared, Operand, Spanned, Step, WithKernel};
+use ir::step::{Applied, CopyKernel, Declared, Spanned, Step, StepInput, WithKernel};
 
 use super::arguments::Arguments;
 use super::budget::{MAX_STEPS, limit};
 use super::collection::Collection;
 use super::evaluator::Evaluator;
-use super::subject::Usage;
+use super::subject::Fate;
 use super::value::{Kind, Unknown, unevaluated};
 use super::{StepRecord, Value, format};
 use crate::python::ast::Class;
@@ -34,7 +34,7 @@ pub struct Tracked {
     pub statement: Span,
     /// The first name that its kernel was assigned to.
     pub name: Option<Named>,
-    pub usage: Usage,
+    pub usage: Fate,
 }
 
 /// A call that runs a kernel, with the arguments that it names.
@@ -121,14 +121,14 @@ impl Evaluator<'_> {
             return Err(limit(span, format!("the script has more than {MAX_STEPS} steps")));
         }
         let mut parents: Vec<usize> = Vec::new();
-        let operand = |made: &Spanned<Made>| {
+        let input = |made: &Spanned<Made>| {
             let parent = parents.iter().position(|&step| step == made.step).unwrap_or_else(|| {
                 parents.push(made.step);
                 parents.len() - 1
             });
-            Operand { parent, callee: made.callee.map(|_| made.kernel().name), span: made.span }
+            StepInput { parent, callee: made.callee.map(|_| made.kernel().name), span: made.span }
         };
-        let step = step.on(Spanned::new(kernels.iter().map(operand).collect(), kernels.span));
+        let step = step.on(Spanned::new(kernels.iter().map(input).collect(), kernels.span));
         let wholes: Vec<&Kernel> = parents.iter().map(|&parent| &*self.steps[parent].record.kernel).collect();
         let Applied { kernel, defines, notes } = step.apply(&wholes, span)?;
         budget::keep(kernel.weight());
@@ -140,7 +140,7 @@ impl Evaluator<'_> {
             reports: notes,
             statement: self.statement,
             name: None,
-            usage: Usage::None,
+            usage: Fate::None,
         });
         let callee = if let [only] = &kernels[..] { only.callee } else { None };
         Ok(Made { step: self.steps.len() - 1, unit, callee })

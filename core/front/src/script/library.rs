@@ -1,7 +1,7 @@
 //! Calls of the functions under `lp.` and `ls.`.
 
 use base::{Cause, Diagnostic, Result, Span, budget};
-use ir::step::{Function, GROUPS, Role};
+use ir::step::{CallKind, Function, GROUPS};
 
 use super::arguments::Arguments;
 use super::binding::BoundCall;
@@ -33,7 +33,7 @@ pub fn knows(name: &str) -> bool {
 }
 
 pub fn is_step(name: &str) -> bool {
-    find("ls", name).is_some_and(|function| matches!(function.role, Role::Step(_)))
+    find("ls", name).is_some_and(|function| matches!(function.kind, CallKind::Step(_)))
 }
 
 impl Evaluator<'_> {
@@ -49,14 +49,14 @@ impl Evaluator<'_> {
             return choose::call(&arguments).or_else(|error| self.fail(error, false, Vec::new(), span));
         }
         let function = find(module, name);
-        let support = support::of(name).filter(|_| function.is_none());
+        let support = if function.is_none() { support::of(name) } else { None };
         match support {
             Some(Support::Consumes) => return self.consume(name, &arguments),
             Some(Support::Ignored) => return Ok(Value::object("a setting that loopscope ignores", (), span)),
             Some(Support::Spelling) => return spell(name, &arguments),
             _ => {}
         }
-        let is_step = function.is_none_or(|function| matches!(function.role, Role::Step(_)));
+        let is_step = function.is_none_or(|function| matches!(function.kind, CallKind::Step(_)));
         let steps: Vec<usize> = arguments.all().flat_map(Value::steps).collect();
         // The first failure in a chain of steps is the one to report.
         let failed =
@@ -75,12 +75,12 @@ impl Evaluator<'_> {
         let (kernels, given) = (call.kernels()?, |name: &str| call.given(name));
         budget::part(|| {
             budget::check()?;
-            match function.role {
-                Role::Step(bind) => {
+            match function.kind {
+                CallKind::Step(bind) => {
                     Ok(Kind::Kernel(self.take_step(bind(&given)?, function.name, arguments, kernels)?)
                         .at(span))
                 }
-                Role::Query(bind) => {
+                CallKind::Query(bind) => {
                     let made =
                         kernels.first().ok_or_else(|| Diagnostic::internal("a query takes no kernel"))?;
                     let (answer, notes) = bind(&given)?.ask(made.kernel(), span)?;
@@ -88,7 +88,7 @@ impl Evaluator<'_> {
                     self.notes.extend(notes);
                     Value::answer(&answer, span)
                 }
-                Role::Record(bind) => Ok(Value::object(bare(function.name), bind(&given, span)?, span)),
+                CallKind::Record(bind) => Ok(Value::object(bare(function.name), bind(&given, span)?, span)),
             }
         })
     }

@@ -4,7 +4,7 @@ use base::{Name, Result};
 use ir::kernel::{Dtype, Scalar};
 
 use super::arguments::Arguments;
-use super::array::{Array, shape_in};
+use super::array::{NumpyArray, shape_in};
 use super::evaluator::Evaluator;
 use super::number::real_function;
 use super::value::{Kind, unevaluated};
@@ -41,23 +41,23 @@ impl Evaluator<'_> {
                 return self.call_builtin(name, arguments);
             }
             "array" | "asarray" | "ascontiguousarray" | "asfortranarray" | "to_device" => {
-                let array = Array::of(arguments.get(0)?, 0, &self.budget)?;
+                let array = NumpyArray::of(arguments.get(0)?, 0, &self.budget)?;
                 array.cast(dtype_in(&arguments, if on_device { usize::MAX } else { 1 }, array.dtype.clone()))
             }
             "zeros_like" | "ones_like" | "empty_like" => {
-                let like = Array::of(arguments.get(0)?, 0, &self.budget)?;
-                Array::new(dtype_in(&arguments, 1, like.dtype), like.shape, |_| filling(name))
+                let like = NumpyArray::of(arguments.get(0)?, 0, &self.budget)?;
+                NumpyArray::new(dtype_in(&arguments, 1, like.dtype), like.shape, |_| filling(name))
             }
             _ if path.contains("random.") => random(name, on_device, &arguments)
                 .ok_or_else(|| unevaluated(span, format_args!("`{path}`")))?,
             _ => match real_function(name) {
                 Some(function) => {
-                    let array = Array::of(arguments.get(0)?, 0, &self.budget)?;
+                    let array = NumpyArray::of(arguments.get(0)?, 0, &self.budget)?;
                     let dtype = array.dtype.clone().map(|dtype| {
                         if dtype.as_scalar() < Some(Scalar::F32) { Scalar::F64.into() } else { dtype }
                     });
                     let real = |place| array.number(place).filter(|number| !number.scalar().is_complex());
-                    Array::new(dtype, array.shape.clone(), |place| {
+                    NumpyArray::new(dtype, array.shape.clone(), |place| {
                         Some(Number::Float(function(real(place)?.real())))
                     })
                 }
@@ -104,24 +104,24 @@ fn filling(function: &str) -> Option<Number> {
 }
 
 /// An array that is made from a size and a rule.
-fn filled(name: &str, arguments: &Arguments) -> Result<Option<Array>> {
+fn filled(name: &str, arguments: &Arguments) -> Result<Option<NumpyArray>> {
     let dtype = |index, default: Scalar| dtype_in(arguments, index, Some(default.into()));
     Ok(Some(match name {
         "zeros" | "ones" | "empty" | "Array" => {
-            Array::new(dtype(1, Scalar::F64), shape_at(arguments, 0, "shape"), |_| filling(name))
+            NumpyArray::new(dtype(1, Scalar::F64), shape_at(arguments, 0, "shape"), |_| filling(name))
         }
         "full" => {
             let Some(number) = arguments.optional(1, "fill_value").and_then(Value::as_number) else {
                 return Ok(None);
             };
-            Array::new(dtype(2, number.scalar()), shape_at(arguments, 0, "shape"), |_| Some(number))
+            NumpyArray::new(dtype(2, number.scalar()), shape_at(arguments, 0, "shape"), |_| Some(number))
         }
         "eye" | "identity"
             if arguments.positional.len() == 1
                 && arguments.keywords.iter().all(|(key, _)| key.name == *"dtype") =>
         {
             let size = arguments.get(0)?.int()?;
-            Array::new(dtype(1, Scalar::F64), Some(vec![size, size]), |place| {
+            NumpyArray::new(dtype(1, Scalar::F64), Some(vec![size, size]), |place| {
                 Some(Number::Bool(place as i64 % (size + 1) == 0))
             })
         }
@@ -140,7 +140,7 @@ fn filled(name: &str, arguments: &Arguments) -> Result<Option<Array>> {
             };
             let scalar = numbers.iter().map(|number| number.scalar()).fold(Scalar::I64, Scalar::max);
             let length = ((stop - start) / step).ceil().max(0.0) as i64;
-            Array::new(dtype(numbers.len(), scalar), Some(vec![length]), |place| {
+            NumpyArray::new(dtype(numbers.len(), scalar), Some(vec![length]), |place| {
                 Some(Number::Float(start + place as f64 * step))
             })
         }
@@ -150,7 +150,7 @@ fn filled(name: &str, arguments: &Arguments) -> Result<Option<Array>> {
             let gaps = length
                 .saturating_sub(arguments.optional(3, "endpoint").map_or(Ok(true), Value::bool)?.into());
             let step = (stop - start) / gaps.max(1) as f64;
-            Array::new(dtype(5, Scalar::F64), Some(vec![length]), |place| {
+            NumpyArray::new(dtype(5, Scalar::F64), Some(vec![length]), |place| {
                 Some(Number::Float(start + place as f64 * step))
             })
         }
@@ -158,7 +158,7 @@ fn filled(name: &str, arguments: &Arguments) -> Result<Option<Array>> {
     }))
 }
 
-fn random(name: &str, on_device: bool, arguments: &Arguments) -> Option<Array> {
+fn random(name: &str, on_device: bool, arguments: &Arguments) -> Option<NumpyArray> {
     let (shape, dtype_place, scalar) = match name {
         "rand" if on_device => (shape_at(arguments, 0, "shape"), 1, Scalar::F64),
         "rand" | "randn" => (shape_in(&arguments.positional), usize::MAX, Scalar::F64),
@@ -168,5 +168,5 @@ fn random(name: &str, on_device: bool, arguments: &Arguments) -> Option<Array> {
         "permutation" => (shape_at(arguments, 0, "x").filter(|shape| shape.len() == 1), 3, Scalar::I64),
         _ => return None,
     };
-    Some(Array::new(dtype_in(arguments, dtype_place, Some(scalar.into())), shape, |_| None))
+    Some(NumpyArray::new(dtype_in(arguments, dtype_place, Some(scalar.into())), shape, |_| None))
 }

@@ -9,42 +9,42 @@ use base::{Diagnostic, Result, Span};
 use ir::kernel::BinaryOp;
 
 use super::budget::limit;
-use super::evaluator::{Binding, Callable, Closure, Evaluator};
+use super::evaluator::{Assigned, Callable, Closure, Evaluator};
 use super::operators::{binary, iterate, truth};
-use super::subject::Usage;
+use super::subject::Fate;
 use super::value::{Kind, Unknown, unevaluated};
 use super::{Value, format, modules};
 use crate::python::ast::{Block, Class, Def, Expr, ExprKind, Stmt, StmtKind};
 
-pub enum Flow {
+pub enum Control {
     Next,
     Break,
     Continue,
-    Return(Option<Binding>),
+    Return(Option<Assigned>),
     /// Whether the loop goes on depends on an unknown.
     Doubt(Box<Diagnostic>),
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn block(&mut self, block: &'a [Stmt]) -> Result<Flow> {
-        let (outer, mut first) = (self.statement, Flow::Next);
+    pub fn block(&mut self, block: &'a [Stmt]) -> Result<Control> {
+        let (outer, mut first) = (self.statement, Control::Next);
         for statement in block {
             self.need(statement.span, outer);
             self.statement = statement.span;
             let flow = self.nested(statement.span, |this| this.execute(statement));
             self.statement = outer;
             match flow? {
-                Flow::Next => {}
+                Control::Next => {}
                 flow if self.doubt.is_none() => return Ok(flow),
-                Flow::Return(None) => {}
-                flow if matches!(first, Flow::Return(_)) => drop(flow),
+                Control::Return(None) => {}
+                flow if matches!(first, Control::Return(_)) => drop(flow),
                 flow => first = flow,
             }
         }
         Ok(first)
     }
 
-    fn execute(&mut self, statement: &'a Stmt) -> Result<Flow> {
+    fn execute(&mut self, statement: &'a Stmt) -> Result<Control> {
         let span = statement.span;
         match &statement.kind {
             StmtKind::Assign { targets, value } => self.assignment(targets, value)?,
@@ -79,21 +79,21 @@ impl<'a> Evaluator<'a> {
             StmtKind::Match(body) => {
                 return self.in_doubt(unevaluated(span, "`match`"), |this| this.block(body));
             }
-            StmtKind::Return(None) => return Ok(Flow::Return(None)),
+            StmtKind::Return(None) => return Ok(Control::Return(None)),
             StmtKind::Return(Some(value)) => {
-                return Ok(Flow::Return(Some(Binding { value: self.value(value)?, statement: span })));
+                return Ok(Control::Return(Some(Assigned { value: self.value(value)?, statement: span })));
             }
             StmtKind::Raise if self.doubt.is_none() => {
                 self.is_raising = true;
                 return Err(Diagnostic::error(span, "the script raises an exception here"));
             }
-            StmtKind::Break => return Ok(Flow::Break),
-            StmtKind::Continue => return Ok(Flow::Continue),
+            StmtKind::Break => return Ok(Control::Break),
+            StmtKind::Continue => return Ok(Control::Continue),
             StmtKind::Outer(names) => self.scopes[self.scope].outer.extend(names.iter().cloned()),
             StmtKind::Delete(target) => self.change(target, None)?,
             StmtKind::Raise | StmtKind::Idle => {}
         }
-        Ok(Flow::Next)
+        Ok(Control::Next)
     }
 
     fn assignment(&mut self, targets: &'a [Expr], source: &'a Expr) -> Result<()> {
@@ -106,7 +106,7 @@ impl<'a> Evaluator<'a> {
         {
             let warning =
                 Diagnostic::warning(callee.span, "the result of this transformation is thrown away");
-            self.steps[made.step].usage = Usage::ThrownAway;
+            self.steps[made.step].usage = Fate::ThrownAway;
             self.notes.push(warning.hint("a transformation returns a new kernel: write `knl = …`"));
         }
         targets.iter().try_for_each(|target| self.store(target, value.clone()))
@@ -210,34 +210,38 @@ impl<'a> Evaluator<'a> {
         None
     }
 
-    fn in_doubt(&mut self, reason: Diagnostic, work: impl FnOnce(&mut Self) -> Result<Flow>) -> Result<Flow> {
+    fn in_doubt(
+        &mut self,
+        reason: Diagnostic,
+        work: impl FnOnce(&mut Self) -> Result<Control>,
+    ) -> Result<Control> {
         let outer = self.doubt.clone();
         self.doubt.get_or_insert_with(|| reason.clone());
         let flow = work(self);
         self.doubt = outer;
         Ok(match flow? {
             // A bare `return` is taken for a guard that lets the script go on.
-            Flow::Next | Flow::Return(None) => Flow::Next,
-            Flow::Return(Some(Binding { value, statement })) => {
+            Control::Next | Control::Return(None) => Control::Next,
+            Control::Return(Some(Assigned { value, statement })) => {
                 let unknown =
                     Unknown { is_placed: true, is_kernel: value.stands_for_kernel(), ..Unknown::new(reason) };
-                Flow::Return(Some(Binding { value: unknown.at(value.span), statement }))
+                Control::Return(Some(Assigned { value: unknown.at(value.span), statement }))
             }
-            _ => Flow::Doubt(Box::new(reason)),
+            _ => Control::Doubt(Box::new(reason)),
         })
     }
 
-    fn branch(&mut self, branches: &'a [(Expr, Block)], otherwise: &'a Block) -> Result<Flow> {
+    fn branch(&mut self, branches: &'a [(Expr, Block)], otherwise: &'a Block) -> Result<Control> {
         for (index, (condition, body)) in branches.iter().enumerate() {
             let holds = truth(&self.value(condition)?);
             match self.doubt.clone().map_or(holds, Err) {
                 Ok(true) => return self.block(body),
                 Ok(false) => {}
                 Err(reason) => {
-                    let mut flow = Flow::Next;
+                    let mut flow = Control::Next;
                     for body in branches[index..].iter().map(|(_, body)| body).chain([otherwise]) {
                         let next = self.in_doubt(reason.clone(), |this| this.block(body))?;
-                        if !matches!(next, Flow::Next) && !matches!(flow, Flow::Return(_)) {
+                        if !matches!(next, Control::Next) && !matches!(flow, Control::Return(_)) {
                             flow = next;
                         }
                     }
@@ -254,7 +258,7 @@ impl<'a> Evaluator<'a> {
         source: &'a Expr,
         body: &'a Block,
         otherwise: &'a Block,
-    ) -> Result<Flow> {
+    ) -> Result<Control> {
         let (start, end) = (self.budget.spent(), self.budget.end_of_loop());
         let mut items = match target {
             Some(_) => iterate(&self.value(source)?, &self.budget).map(Vec::into_iter),
@@ -279,10 +283,10 @@ impl<'a> Evaluator<'a> {
                 Err(reason) => break reason,
             }
             match self.block(body)? {
-                Flow::Next | Flow::Continue => {}
-                Flow::Break => return Ok(Flow::Next),
-                Flow::Doubt(reason) => break *reason,
-                flow @ Flow::Return(_) => return Ok(flow),
+                Control::Next | Control::Continue => {}
+                Control::Break => return Ok(Control::Next),
+                Control::Doubt(reason) => break *reason,
+                flow @ Control::Return(_) => return Ok(flow),
             }
         };
         let flow = self.in_doubt(reason.clone(), |this| {
@@ -290,10 +294,10 @@ impl<'a> Evaluator<'a> {
             this.block(otherwise)?;
             this.block(body)
         })?;
-        Ok(if matches!(flow, Flow::Doubt(_)) { Flow::Next } else { flow })
+        Ok(if matches!(flow, Control::Doubt(_)) { Control::Next } else { flow })
     }
 
-    fn with(&mut self, managers: &'a [(Expr, Option<Expr>)], body: &'a Block) -> Result<Flow> {
+    fn with(&mut self, managers: &'a [(Expr, Option<Expr>)], body: &'a Block) -> Result<Control> {
         let mut expects_error = false;
         for (manager, target) in managers {
             if let ExprKind::Call(callee, _) = &*manager.kind {
@@ -302,7 +306,7 @@ impl<'a> Evaluator<'a> {
             let value = self.value(manager)?;
             target.as_ref().map_or(Ok(()), |target| self.store(target, value))?;
         }
-        if expects_error { Ok(self.catching(body)?.unwrap_or(Flow::Next)) } else { self.block(body) }
+        if expects_error { Ok(self.catching(body)?.unwrap_or(Control::Next)) } else { self.block(body) }
     }
 
     fn attempt(
@@ -311,20 +315,20 @@ impl<'a> Evaluator<'a> {
         handlers: &'a [Block],
         otherwise: &'a Block,
         finally: &'a Block,
-    ) -> Result<Flow> {
+    ) -> Result<Control> {
         let flow = match handlers.first() {
             None => self.block(body)?,
             Some(handler) => match self.catching(body)? {
-                Some(Flow::Next) => self.block(otherwise)?,
+                Some(Control::Next) => self.block(otherwise)?,
                 Some(flow) => flow,
                 None => self.block(handler)?,
             },
         };
-        self.block(finally).map(|last| if matches!(last, Flow::Next) { flow } else { last })
+        self.block(finally).map(|last| if matches!(last, Control::Next) { flow } else { last })
     }
 
     /// Gives `None` if an exception ends the block. It is shown as a warning, since loopy might not raise it.
-    fn catching(&mut self, body: &'a Block) -> Result<Option<Flow>> {
+    fn catching(&mut self, body: &'a Block) -> Result<Option<Control>> {
         let outer = std::mem::replace(&mut self.is_catching, true);
         let flow = self.block(body);
         self.is_catching = outer;

@@ -6,13 +6,13 @@ use base::{Diagnostic, Span, nearest};
 use ir::notation::Named;
 
 use super::Value;
-use super::evaluator::{Binding, Evaluator};
+use super::evaluator::{Assigned, Evaluator};
 use super::kernels::Tracked;
 use super::value::Kind;
 
 /// What the script does with a step's kernel, other than transform it.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Usage {
+pub enum Fate {
     #[default]
     None,
     /// It is measured, or is the reference for a test.
@@ -30,25 +30,25 @@ impl Evaluator<'_> {
         match &value.kind {
             Kind::Kernel(made) if made.unit.is_function => return self.read(made.step),
             Kind::Kernel(made) => {
-                self.steps[made.step].usage = Usage::Shown(span);
+                self.steps[made.step].usage = Fate::Shown(span);
                 statement = self.steps[made.step].statement;
             }
             _ => {}
         }
         if value.stands_for_kernel() && self.doubt.is_none() {
-            self.shown = Some(Binding { value: value.clone(), statement });
+            self.shown = Some(Assigned { value: value.clone(), statement });
         }
     }
 
     pub fn read(&mut self, step: usize) {
-        if self.steps[step].usage == Usage::None {
-            self.steps[step].usage = Usage::Read;
+        if self.steps[step].usage == Fate::None {
+            self.steps[step].usage = Fate::Read;
         }
     }
 
     /// Notes that a kernel is assigned to `target`, in place of `old`. Steps that follow the last run or print
     /// still count, if they keep its name or go by `knl`.
-    pub fn follow(&mut self, target: Named, old: Option<&Value>, new: &Binding) {
+    pub fn follow(&mut self, target: Named, old: Option<&Value>, new: &Assigned) {
         if target.name == *"knl" {
             self.shown = None;
         } else if old.zip(self.shown.as_ref()).is_some_and(|(old, shown)| old.steps() == shown.value.steps())
@@ -61,16 +61,15 @@ impl Evaluator<'_> {
     }
 
     /// The kernel that was last run or printed; or else `knl`, or else the last kernel assigned.
-    pub fn subject(&self) -> Option<&Binding> {
+    pub fn subject(&self) -> Option<&Assigned> {
         let assigned = self.scopes[0].subject();
-        let step = |binding: Option<&Binding>| match &binding?.value.kind {
+        let step = |binding: Option<&Assigned>| match &binding?.value.kind {
             Kind::Kernel(made) => Some(made.step),
             _ => None,
         };
         // A script that runs a kernel and then its first form, to compare them, is about the former.
         let is_included = step(assigned).zip(step(self.shown.as_ref())).is_some_and(|(assigned, shown)| {
-            matches!(self.steps[assigned].usage, Usage::Shown(_))
-                && self.ancestry([assigned]).contains(&shown)
+            matches!(self.steps[assigned].usage, Fate::Shown(_)) && self.ancestry([assigned]).contains(&shown)
         });
         self.shown.as_ref().filter(|_| !is_included).or(assigned)
     }
@@ -78,7 +77,7 @@ impl Evaluator<'_> {
     /// A warning for each other kernel that is run or printed, and for each step that leads nowhere.
     pub fn left_aside(&self, ancestry: &BTreeSet<usize>) -> Vec<Diagnostic> {
         let Some(subject) = ancestry.last().map(|step| &self.steps[*step]) else { return Vec::new() };
-        let is_used = |step: &usize| self.steps[*step].usage != Usage::None;
+        let is_used = |step: &usize| self.steps[*step].usage != Fate::None;
         let used = self.ancestry((0..self.steps.len()).filter(is_used));
         let places: BTreeSet<Span> = ancestry.iter().map(|step| self.steps[*step].record.span).collect();
         // A function may be called for several kernels. But a line that branches off the subject's own history, as
@@ -94,7 +93,7 @@ impl Evaluator<'_> {
         let others = self.steps.iter().enumerate().filter(|(step, _)| !ancestry.contains(step));
         let warning = |(step, tracked): (usize, &Tracked)| {
             let warning = match tracked.usage {
-                Usage::Shown(span) => {
+                Fate::Shown(span) => {
                     let other = called(tracked, "this kernel");
                     let instead = if other == shown { format!("another {shown}") } else { shown.clone() };
                     Diagnostic::warning(

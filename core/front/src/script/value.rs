@@ -8,7 +8,7 @@ use ir::kernel::Dtype;
 use ir::notation::{Named, Text};
 use ir::step::Names;
 
-use super::array::Array;
+use super::array::NumpyArray;
 
 use super::collection::Collection;
 use super::kernels::Made;
@@ -33,7 +33,7 @@ pub(super) enum Kind {
     Collection(Rc<Collection>),
     Slice([Option<i64>; 3]),
     Dtype(Dtype),
-    Array(Rc<Array>),
+    Array(Rc<NumpyArray>),
     Kernel(Made),
     /// A module, or something in one, under the module's usual alias: `np.random.rand`. A built-in has no dot.
     Path(Name),

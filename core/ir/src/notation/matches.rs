@@ -93,11 +93,12 @@ fn test(text: &Text, pair: Pair<Rule>) -> Result<Test> {
 }
 
 impl Match {
-    /// The match of just these statements, of which there must be at least one.
+    /// The match of just these statements.
     pub fn ids(ids: &[Name]) -> Self {
         let text = ids.iter().map(|id| format!("id:{id}")).collect::<Vec<_>>().join(" or ");
+        let text = if ids.is_empty() { "not id:*" } else { &text };
         let any = Test::Any(ids.iter().map(|id| Test::Has(Key::Id, *id)).collect());
-        Self { text: text.as_str().into(), levels: vec![Some(any), None] }
+        Self { text: text.into(), levels: vec![Some(any), None] }
     }
 
     pub fn text(&self) -> &Text {

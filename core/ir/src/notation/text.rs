@@ -17,11 +17,11 @@ pub struct Text {
 pub struct TextBuilder {
     string: String,
     /// In order. Each runs up to the start of the next.
-    runs: Vec<Run>,
+    runs: Vec<Stretch>,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Run {
+struct Stretch {
     start: usize,
     span: Span,
     /// The script holds these very bytes at `span`. Otherwise each byte stands for all of it.
@@ -122,7 +122,7 @@ impl TextBuilder {
     /// An empty string points at `span`.
     pub fn finish(mut self, span: Span) -> Text {
         if self.runs.is_empty() {
-            self.runs.push(Run { start: 0, span, verbatim: false });
+            self.runs.push(Stretch { start: 0, span, verbatim: false });
         }
         Text { range: 0..self.string.len(), whole: Arc::new(self) }
     }
@@ -133,7 +133,7 @@ impl TextBuilder {
             Some(last) if last.verbatim && verbatim && last.span.end == span.start => {
                 last.span.end = span.end
             }
-            _ => self.runs.push(Run { start: self.string.len(), span, verbatim }),
+            _ => self.runs.push(Stretch { start: self.string.len(), span, verbatim }),
         }
         self.string.push_str(text);
     }

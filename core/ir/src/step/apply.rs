@@ -16,12 +16,12 @@ use crate::notation::Named;
 pub struct Step {
     action: Arc<dyn AnyStep>,
     /// If there are none, it takes each of its parents whole.
-    operands: Spanned<Vec<Operand>>,
+    inputs: Spanned<Vec<StepInput>>,
 }
 
 /// One of the kernels that a step takes.
 #[derive(Clone, Copy, Debug)]
-pub struct Operand {
+pub struct StepInput {
     /// Which of the step's parents holds it.
     pub parent: usize,
     /// The callee of that parent which is meant, if it is not the whole.
@@ -65,24 +65,24 @@ pub struct Call {
 impl Step {
     /// `span` is the place of the call, if it has one. The work is charged to the stage at hand.
     pub fn apply(&self, parents: &[&Kernel], span: Span) -> Result<Applied> {
-        let operands = self.operands(parents.len());
+        let inputs = self.inputs(parents.len());
         let mut call = Call::new(span);
         let kernel = budget::part(|| {
-            let taken = operands.iter().map(|operand| operand.find(parents)).collect::<Result<Vec<_>>>()?;
+            let taken = inputs.iter().map(|input| input.find(parents)).collect::<Result<Vec<_>>>()?;
             // Most steps keep a working copy beside the one that they change.
             let _copies = Held::new(taken.iter().map(|kernel| 2 * kernel.weight()).sum());
             budget::check()?;
             let copy =
-                |(kernel, operand): (&&Kernel, &Operand)| Spanned::new(Kernel::clone(kernel), operand.span);
-            let copies = Spanned::new(taken.iter().zip(&operands).map(copy).collect(), self.operands.span);
+                |(kernel, input): (&&Kernel, &StepInput)| Spanned::new(Kernel::clone(kernel), input.span);
+            let copies = Spanned::new(taken.iter().zip(&inputs).map(copy).collect(), self.inputs.span);
             let mut kernel = self.action.run(copies, &mut call)?;
-            if let ([before], [operand]) = (&taken[..], &operands[..]) {
+            if let ([before], [input]) = (&taken[..], &inputs[..]) {
                 if !call.may_do_nothing && kernel.is_same_as(before) {
                     call.report(Diagnostic::warning(span, "this step has no effect").hint(
                         "the kernel is the same after it: what it asks for is so already, or it picks nothing",
                     ));
                 }
-                kernel = operand.put_back(kernel, parents);
+                kernel = input.put_back(kernel, parents);
             }
             kernel.check_size()?;
             if cfg!(debug_assertions) {
@@ -113,35 +113,35 @@ impl Step {
     }
 
     /// The step on these parts of its parents. If that is one callee, the result takes its place there.
-    pub fn on(self, operands: Spanned<Vec<Operand>>) -> Self {
-        Self { operands, ..self }
+    pub fn on(self, inputs: Spanned<Vec<StepInput>>) -> Self {
+        Self { inputs, ..self }
     }
 
     /// What it takes when it has this many parents.
-    pub fn operands(&self, parents: usize) -> Vec<Operand> {
-        if self.operands.is_empty() {
-            (0..parents).map(|parent| Operand { parent, callee: None, span: Span::NONE }).collect()
+    pub fn inputs(&self, parents: usize) -> Vec<StepInput> {
+        if self.inputs.is_empty() {
+            (0..parents).map(|parent| StepInput { parent, callee: None, span: Span::NONE }).collect()
         } else {
-            self.operands.value.clone()
+            self.inputs.value.clone()
         }
     }
 }
 
 impl<T: Make> From<T> for Step {
     fn from(action: T) -> Self {
-        Self { action: Arc::new(action), operands: Vec::new().into() }
+        Self { action: Arc::new(action), inputs: Vec::new().into() }
     }
 }
 
 impl PartialEq for Step {
     fn eq(&self, other: &Self) -> bool {
-        let count = self.operands.len().max(other.operands.len());
-        let parts = |step: &Step| step.operands(count).into_iter().map(|it| (it.parent, it.callee));
+        let count = self.inputs.len().max(other.inputs.len());
+        let parts = |step: &Step| step.inputs(count).into_iter().map(|it| (it.parent, it.callee));
         self.invocation() == other.invocation() && parts(self).eq(parts(other))
     }
 }
 
-impl Operand {
+impl StepInput {
     fn find<'k>(&self, parents: &[&'k Kernel]) -> Result<&'k Kernel> {
         let whole = parents.get(self.parent).ok_or_else(|| Diagnostic::internal("a step lacks a parent"))?;
         let Some(name) = self.callee else { return Ok(whole) };

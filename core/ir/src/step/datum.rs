@@ -32,7 +32,7 @@ pub enum DatumKind {
     Dict(Vec<(Datum, Datum)>),
     Dtype(Dtype),
     /// An array of numbers, or why they are not known.
-    Table(Result<Table>),
+    Table(Result<Literals>),
     Record(Record),
     /// Anything else. It is an error only if it is read.
     Foreign {
@@ -44,7 +44,7 @@ pub enum DatumKind {
 }
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Table {
+pub struct Literals {
     pub dtype: Dtype,
     pub shape: Vec<i64>,
     /// In row-major order.

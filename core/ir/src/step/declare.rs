@@ -98,9 +98,15 @@ macro_rules! parameters {
     (@next $all:tt /, $($rest:tt)*) => {
         parameters!(@list $all ("", NoNamesBefore) [] [] $($rest)*);
     };
-    (@next [$head:tt [$($list:tt)*] $required:tt $optional:tt [$($shared:tt)*]] ..$name:ident: $type:ty, $($rest:tt)*) => {
+    (
+        @next [$head:tt [$($list:tt)*] $required:tt $optional:tt [$($shared:tt)*]]
+        ..$name:ident: $type:ty, $($rest:tt)*
+    ) => {
         parameters!(
-            @next [$head [$($list)* <$type as $crate::step::Parameters>::parameters(),] $required $optional [$($shared)* $name: $type,]] $($rest)*
+            @next [
+                $head [$($list)* <$type as $crate::step::Parameters>::parameters(),]
+                $required $optional [$($shared)* $name: $type,]
+            ] $($rest)*
         );
     };
     (

@@ -18,11 +18,11 @@ pub struct Function {
     /// A whole script that uses the function. Tests run it.
     pub example: &'static str,
     pub parameters: fn() -> Vec<Parameter>,
-    pub role: Role,
+    pub kind: CallKind,
 }
 
 /// What a call is, and how its arguments are bound.
-pub enum Role {
+pub enum CallKind {
     /// It makes or transforms a kernel.
     Step(fn(&Given) -> Result<Step>),
     /// It asks something about a kernel.
@@ -40,19 +40,19 @@ pub trait Declared: Parameters + Clone + Debug + Send + Sync + 'static {
 
 impl Function {
     pub const fn step<T: Make>() -> Self {
-        Self::new::<T>(Role::Step(|given| T::bind(given).map(Step::from)))
+        Self::new::<T>(CallKind::Step(|given| T::bind(given).map(Step::from)))
     }
 
     pub(super) const fn query<T: Query>() -> Self {
-        Self::new::<T>(Role::Query(|given| Ok(Box::new(T::bind(given)?))))
+        Self::new::<T>(CallKind::Query(|given| Ok(Box::new(T::bind(given)?))))
     }
 
     pub(super) const fn record<T: Declared>() -> Self {
-        Self::new::<T>(Role::Record(|given, span| Ok(Record { call: Arc::new(T::bind(given)?), span })))
+        Self::new::<T>(CallKind::Record(|given, span| Ok(Record { call: Arc::new(T::bind(given)?), span })))
     }
 
-    const fn new<T: Declared>(role: Role) -> Self {
-        Self { name: T::NAME, help: T::HELP, example: T::EXAMPLE, parameters: T::parameters, role }
+    const fn new<T: Declared>(kind: CallKind) -> Self {
+        Self { name: T::NAME, help: T::HELP, example: T::EXAMPLE, parameters: T::parameters, kind }
     }
 }
 

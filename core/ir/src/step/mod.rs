@@ -1,7 +1,8 @@
 //! Steps: the functions that make and transform kernels, as typed values.
 //!
-//! A step is a struct whose fields are its function's parameters. Its file declares it once, with
-//! `parameters!` and a [`Function`], and binding, printing and the reference page all follow from that.
+//! A step is a struct whose fields are its function's parameters. Its file declares them with `parameters!`,
+//! describes it with [`Declared`] and rewrites the kernel in `Transform`, and its folder lists it. Binding,
+//! printing and the reference page all follow from that.
 
 #[macro_use]
 mod declare;
@@ -18,20 +19,22 @@ mod loops;
 mod names;
 mod parallel;
 mod statements;
+mod vocabulary;
 
-pub use apply::{Applied, Operand, Step};
-pub use argument::{Argument, Condition, Dict, Nonempty, Order, Spanned};
+pub use apply::{Applied, Step, StepInput};
+pub use argument::{Argument, Dict, Nonempty, Spanned};
 pub use arrays::*;
 pub use callee::*;
 pub use create::*;
 pub use data::*;
-pub use datum::{Datum, DatumKind, Table};
+pub use datum::{Datum, DatumKind, Literals};
 pub use declare::{Given, Parameter, Takes};
-pub use function::{Declared, Function, Invocation, Question, Record, Role};
+pub use function::{CallKind, Declared, Function, Invocation, Question, Record};
 pub use loops::*;
 pub use names::Names;
 pub use parallel::*;
 pub use statements::*;
+pub use vocabulary::{Condition, Order};
 
 use apply::{Call, Make, Parents, Transform};
 use declare::Parameters;

@@ -145,4 +145,5 @@ fn only_arguments_that_are_read_need_to_be_known_and_finite() {
     says(&format!("{start}, name=os.name)"), "does not evaluate `os.name`", "os.name");
     says(&format!("{start}, ['a', os.argument()])"), "does not evaluate `os.argument`", "os.argument");
     says(&format!("{start})\nknl = lp.prioritize_loops(knl, loop)"), "expected names", "loop");
+    says(&format!("{start})\nknl = lp.prioritize_loops(knl, ['i,'*50000]*100)"), "holds more than", "'i,'");
 }

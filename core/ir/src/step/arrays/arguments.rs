@@ -30,8 +30,8 @@ parameters! {
 
 impl Declared for RenameArgument {
     const NAME: &str = "lp.rename_argument";
-    const HELP: &str = "Renames an argument. With `existing_ok=True` it may take the name of another; the two then \
-        become one, and the step becomes the baseline.";
+    const HELP: &str = "Renames an argument. With `existing_ok=True` it may take the name of another; the \
+        two then become one, and the step becomes the baseline.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = 2*x[i]")
 knl = lp.rename_argument(knl, "n", "count")
 "#;

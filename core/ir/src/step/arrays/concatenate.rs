@@ -21,8 +21,8 @@ parameters! {
 
 impl Declared for ConcatenateArrays {
     const NAME: &str = "lp.concatenate_arrays";
-    const HELP: &str = "Lays several temporaries, or several arguments, end to end along one axis of a new array, \
-        `concatenated_array` by default. Their types and their other axes must agree.";
+    const HELP: &str = "Lays several temporaries, or several arguments, end to end along one axis of a new \
+        array, `concatenated_array` by default. Their types and their other axes must agree.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < 8}", ["<> s[i] = 2*x[i]", "<> t[i] = 3*x[i]", "y[i] = s[i]*t[i]"])
 knl = lp.concatenate_arrays(knl, ["s", "t"], "both")
 "#;

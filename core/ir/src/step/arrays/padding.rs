@@ -21,8 +21,8 @@ parameters! {
 
 impl Declared for AddPadding {
     const NAME: &str = "lp.add_padding";
-    const HELP: &str = "Rounds the stride of an axis up to a multiple of `align_bytes`, to align rows or to avoid bank \
-        conflicts. As in loopy, and despite its name, `align_bytes` counts elements.";
+    const HELP: &str = "Rounds the stride of an axis up to a multiple of `align_bytes`, to align rows or to \
+        avoid bank conflicts. As in loopy, and despite its name, `align_bytes` counts elements.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i < n and 0 <= j < 5}", "y[i] = sum(j, a[i, j])")
 knl = lp.add_padding(knl, "a", 0, 8)
 "#;
@@ -66,8 +66,9 @@ parameters! {
 
 impl Declared for FindPaddingMultiple {
     const NAME: &str = "lp.find_padding_multiple";
-    const HELP: &str = "Gives the fewest steps along an axis that can be padded together to a multiple of `align_bytes` \
-        elements with no more than `allowed_waste`. Split the axis by that count, then pad the blocks.";
+    const HELP: &str = "Gives the fewest steps along an axis that can be padded together to a multiple of \
+        `align_bytes` elements with no more than `allowed_waste`. Split the axis by that count, then pad \
+        the blocks.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i < n and 0 <= j < 10}", "y[i] = sum(j, a[i, j])")
 knl = lp.split_array_axis(knl, "a", 0, lp.find_padding_multiple(knl, "a", 0, 32))
 knl = lp.add_padding(knl, "a", 0, 32)

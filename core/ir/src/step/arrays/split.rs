@@ -22,9 +22,9 @@ parameters! {
 
 impl Declared for SplitArrayAxis {
     const NAME: &str = "lp.split_array_axis";
-    const HELP: &str = "Splits an axis of some arrays into blocks of `count`, so that `a[i]` becomes \
-        `a[i // count, i % count]`, or with `order=\"F\"` `a[i % count, i // count]`. The last block is \
-        padded. `tag_array_axes` can then rearrange the parts.";
+    const HELP: &str = "Splits an axis of some arrays into blocks of `count`, so that `a[i]` becomes `a[i \
+        // count, i % count]`, or with `order=\"F\"` `a[i % count, i // count]`. The last block is padded. \
+        `tag_array_axes` can then rearrange the parts.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = 2*x[i]")
 knl = lp.split_array_axis(knl, "x, y", 0, 4)
 "#;
@@ -55,8 +55,8 @@ parameters! {
 impl Declared for SplitArrayDim {
     const NAME: &str = "lp.split_array_dim";
     const HELP: &str = "Splits axes as `split_array_axis` does, and with them the loops that index them. \
-        `arrays_and_axes` lists `(array, axis)` or `(array, axis, \"F\")`, and `split_kwargs` is passed \
-        on to `split_iname`.";
+        `arrays_and_axes` lists `(array, axis)` or `(array, axis, \"F\")`, and `split_kwargs` is passed on \
+        to `split_iname`.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = 2*x[i]")
 knl = lp.split_array_dim(knl, [("x", 0), ("y", 0)], 4, split_kwargs={"inner_tag": "unr"})
 "#;

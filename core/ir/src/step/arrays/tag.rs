@@ -18,10 +18,10 @@ parameters! {
 
 impl Declared for TagArrayAxes {
     const NAME: &str = "lp.tag_array_axes";
-    const HELP: &str = "Sets how arrays lie in memory, with one tag for each axis. `c` and `f` pack the axes in row-major \
-        or column-major order, and `N0`, `N1`, … in any order, `N0` fastest. `stride:n + 1` gives a stride \
-        in elements. `vec` makes the axis the lanes of a vector type, and `sep` gives each index a buffer \
-        of its own. An axis that has a name may be tagged by it, as in `channel:vec`.";
+    const HELP: &str = "Sets how arrays lie in memory, with one tag for each axis. `c` and `f` pack the \
+        axes in row-major or column-major order, and `N0`, `N1`, … in any order, `N0` fastest. `stride:n + \
+        1` gives a stride in elements. `vec` makes the axis the lanes of a vector type, and `sep` gives \
+        each index a buffer of its own. An axis that has a name may be tagged by it, as in `channel:vec`.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[p, d]: 0 <= p < n and 0 <= d < 3}", "x[p, d] = x[p, d] + v[p, d]")
 knl = lp.tag_array_axes(knl, "x, v", "f,f")
 "#;

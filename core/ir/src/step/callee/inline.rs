@@ -17,9 +17,9 @@ parameters! {
 
 impl Declared for InlineCallableKernel {
     const NAME: &str = "lp.inline_callable_kernel";
-    const HELP: &str = "Replaces each call of a merged kernel by that kernel's statements, so that later steps can transform \
-        them. Their inames, temporaries and ids get the first four letters of its name as a prefix. Generated \
-        code has every callee inlined anyway.";
+    const HELP: &str = "Replaces each call of a merged kernel by that kernel's statements, so that later \
+        steps can transform them. Their inames, temporaries and ids get the first four letters of its name \
+        as a prefix. Generated code has every callee inlined anyway.";
     const EXAMPLE: &str = r#"twice = lp.make_function("{[j]: 0 <= j < 4}", "y[j] = 2*x[j]", name="twice")
 knl = lp.make_kernel("{[i, p, q]: 0 <= i < n and 0 <= p, q < 4}", "[p]: b[i, p] = twice([q]: a[i, q])")
 knl = lp.merge([knl, twice])

@@ -15,8 +15,8 @@ parameters! {
 
 impl Declared for Merge {
     const NAME: &str = "lp.merge";
-    const HELP: &str = "Puts kernels together, so that they can call each other by name. The one that is launched is the first \
-        that no other calls.";
+    const HELP: &str = "Puts kernels together, so that they can call each other by name. The one that is \
+        launched is the first that no other calls.";
     const EXAMPLE: &str = r#"norm = lp.make_function("{[k]: 0 <= k < 3}", "length = sqrt(sum(k, v[k]**2))", name="norm")
 knl = lp.make_kernel("{[i]: 0 <= i < n}", "speed[i] = norm(velocity[i, :])",
     [lp.GlobalArg("velocity", np.float32, shape=("n", 3)), ...])

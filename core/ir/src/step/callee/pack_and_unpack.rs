@@ -24,8 +24,9 @@ parameters! {
 
 impl Declared for PackAndUnpackArgsForCall {
     const NAME: &str = "lp.pack_and_unpack_args_for_call";
-    const HELP: &str = "Copies the sub-arrays of each call into packed temporaries, and copies the results back after it. \
-        `args_to_pack` limits this to some of the caller's arrays. What is packed and written is always unpacked.";
+    const HELP: &str = "Copies the sub-arrays of each call into packed temporaries, and copies the results \
+        back after it. `args_to_pack` limits this to some of the caller's arrays. What is packed and \
+        written is always unpacked.";
     const EXAMPLE: &str = r#"twice = lp.make_function("{[j]: 0 <= j < 4}", "y[j] = 2*x[j]", name="twice")
 knl = lp.make_kernel("{[i, p, q]: 0 <= i < n and 0 <= p, q < 4}", "[p]: b[p, i] = twice([q]: a[q, i])")
 knl = lp.merge([knl, twice])

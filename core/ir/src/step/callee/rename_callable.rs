@@ -21,8 +21,8 @@ parameters! {
 
 impl Declared for RenameCallable {
     const NAME: &str = "lp.rename_callable";
-    const HELP: &str = "Renames the kernel or one of its callees, in every call too. With `existing_ok` it replaces the callee \
-        that has the new name.";
+    const HELP: &str = "Renames the kernel or one of its callees, in every call too. With `existing_ok` it \
+        replaces the callee that has the new name.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "b[i] = 2*a[i]")
 knl = lp.rename_callable(knl, "loopy_kernel", "twice")"#;
 }

@@ -20,9 +20,9 @@ parameters! {
 
 impl Declared for ToBatched {
     const NAME: &str = "lp.to_batched";
-    const HELP: &str = "Repeats the kernel in a new outer loop, `ibatch`. Each of `batch_varying_args` gets a first axis for the \
-        batch. `nbatches` is a number, or the name of a new size. Array temporaries get such an axis too, unless \
-        the loop is `sequential`.";
+    const HELP: &str = "Repeats the kernel in a new outer loop, `ibatch`. Each of `batch_varying_args` gets \
+        a first axis for the batch. `nbatches` is a number, or the name of a new size. Array temporaries \
+        get such an axis too, unless the loop is `sequential`.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", "y[i] = sum(j, a[i, j]*x[j])")
 knl = lp.to_batched(knl, "nvectors", ["x", "y"])"#;
 }

@@ -5,7 +5,7 @@ use base::{Diagnostic, Result};
 use crate::build::declaration::{Arrangement, Declaration, Shape};
 use crate::kernel::{Dtype, Expr, Space, Temporary, VariableKind};
 use crate::notation::Named;
-use crate::step::{Argument, ArrayLayout, Datum, Declared, Function, Lengths, Names, Spanned, Table};
+use crate::step::{Argument, ArrayLayout, Datum, Declared, Function, Lengths, Literals, Names, Spanned};
 
 parameters! {
     pub struct GlobalArg {
@@ -27,9 +27,9 @@ parameters! {
 
 impl Declared for GlobalArg {
     const NAME: &str = "lp.GlobalArg";
-    const HELP: &str = "Declares an array argument. `name` may list several, with commas. `shape` is a tuple or a string of \
-        lengths, `lp.auto` to infer it from the subscripts, or `None` to leave it to the data. `order` is \
-        `\"C\"` or `\"F\"`; `dim_tags` or `strides` set the layout axis by axis.";
+    const HELP: &str = "Declares an array argument. `name` may list several, with commas. `shape` is a \
+        tuple or a string of lengths, `lp.auto` to infer it from the subscripts, or `None` to leave it to \
+        the data. `order` is `\"C\"` or `\"F\"`; `dim_tags` or `strides` set the layout axis by axis.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel(
     "{[i, j]: 0 <= i < m and 0 <= j < n}",
     "b[i, j] = 2*a[i, j]",
@@ -70,8 +70,8 @@ parameters! {
 
 impl Declared for ValueArg {
     const NAME: &str = "lp.ValueArg";
-    const HELP: &str = "Declares a scalar that is passed by value, such as a size or a coefficient. `name` may list several, with \
-        commas.";
+    const HELP: &str = "Declares a scalar that is passed by value, such as a size or a coefficient. `name` \
+        may list several, with commas.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = alpha*x[i]",
     [lp.ValueArg("alpha", np.float32), lp.ValueArg("n", np.int32), ...])"#;
 }
@@ -87,7 +87,7 @@ parameters! {
         base_indices: Option<Lengths> = None,
         _ storage_shape,
         base_storage: Option<Named> = None,
-        initializer: Option<Spanned<Table>> = None,
+        initializer: Option<Spanned<Literals>> = None,
         _ read_only = false,
         *,
         for_atomic: bool = false,
@@ -99,8 +99,9 @@ parameters! {
 
 impl Declared for TemporaryVariable {
     const NAME: &str = "lp.TemporaryVariable";
-    const HELP: &str = "Declares a temporary, where `<>` does not say enough. With `initializer` it is a read-only table. \
-        Temporaries with the same `base_storage` share memory. `base_indices` are the lowest subscripts.";
+    const HELP: &str = "Declares a temporary, where `<>` does not say enough. With `initializer` it is a \
+        read-only table. Temporaries with the same `base_storage` share memory. `base_indices` are the \
+        lowest subscripts.";
     const EXAMPLE: &str = r#"weights = np.array([1, 2, 1], dtype=np.float32)
 knl = lp.make_kernel("{[i, k]: 0 <= i < n and 0 <= k < 3}", "y[i] = sum(k, w[k]*x[i + k])",
     [lp.TemporaryVariable("w", initializer=weights, read_only=True), ...])"#;
@@ -188,8 +189,8 @@ impl TemporaryVariable {
     }
 }
 
-fn initialize(declaration: &mut Declaration, table: &Spanned<Table>) -> Result<()> {
-    let Table { dtype, shape, literals } = table.value.clone();
+fn initialize(declaration: &mut Declaration, table: &Spanned<Literals>) -> Result<()> {
+    let Literals { dtype, shape, literals } = table.value.clone();
     if let Shape::Given(lengths) = &declaration.shape
         && !lengths.iter().map(|length| length.as_ref()?.as_int()).eq(shape.iter().copied().map(Some))
     {

@@ -17,8 +17,8 @@ parameters! {
 
 impl Declared for AddDtypes {
     const NAME: &str = "lp.add_dtypes";
-    const HELP: &str = "Gives types to arguments and temporaries. A key may list several names, with commas. Every step of the \
-        script takes the types of the last, so this may come at any point.";
+    const HELP: &str = "Gives types to arguments and temporaries. A key may list several names, with \
+        commas. Every step of the script takes the types of the last, so this may come at any point.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "c[i] = a[i] + b[i]")
 knl = lp.add_dtypes(knl, {"a, b": np.float32})"#;
 }
@@ -87,11 +87,12 @@ fn add_dtypes(kernel: &mut Kernel, Dict(dtypes): &Dict<Names, Option<Dtype>>) ->
     Ok(())
 }
 
-fn set_dtype(kernel: &mut Kernel, Named { name, span }: &Named, dtype: Dtype) -> Result<()> {
+fn set_dtype(kernel: &mut Kernel, named: &Named, dtype: Dtype) -> Result<()> {
+    let Named { name, span } = named;
     if kernel.variable(name).is_none()
         && let Some(callee) = kernel.callees.iter_mut().find(|callee| callee.variable(name).is_some())
     {
-        return set_dtype(callee, &Named { name: *name, span: *span }, dtype);
+        return set_dtype(callee, named, dtype);
     }
     kernel.find_variable(name, *span)?;
     let bounds_a_loop = kernel.statements.iter().any(|statement| statement.domain.mentions(name));

@@ -19,8 +19,8 @@ parameters! {
 
 impl Declared for Assignment {
     const NAME: &str = "lp.Assignment";
-    const HELP: &str = "An assignment for the list of `instructions`, with keywords in place of the attributes in braces. \
-        `temp_var_type=lp.Optional(None)` declares its target as `<>` does.";
+    const HELP: &str = "An assignment for the list of `instructions`, with keywords in place of the \
+        attributes in braces. `temp_var_type=lp.Optional(None)` declares its target as `<>` does.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", [
     lp.Assignment("b[i]", "2*a[i]", id="double"),
     lp.Assignment("b[i]", "b[i] + 1", depends_on=frozenset(["double"]))])"#;
@@ -51,7 +51,8 @@ parameters! {
 
 impl Declared for NoOpInstruction {
     const NAME: &str = "lp.NoOpInstruction";
-    const HELP: &str = "A statement that does nothing, like `... nop`. Others can depend on it in place of all that it depends on.";
+    const HELP: &str = "A statement that does nothing, like `... nop`. Others can depend on it in place of \
+        all that it depends on.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", [
     "a[i] = i {id=fill}",
     lp.NoOpInstruction(id="filled", depends_on=frozenset(["fill"])),
@@ -101,8 +102,8 @@ parameters! {
 
 impl Declared for Optional {
     const NAME: &str = "lp.Optional";
-    const HELP: &str = "Wraps the `temp_var_type` of an `Assignment`. With a type or `None` it declares a temporary, and with \
-        nothing it declares none.";
+    const HELP: &str = "Wraps the `temp_var_type` of an `Assignment`. With a type or `None` it declares a \
+        temporary, and with nothing it declares none.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", [
     lp.Assignment("t", "2*a[i]", temp_var_type=lp.Optional(np.float32)),
     "b[i] = t*t"])"#;

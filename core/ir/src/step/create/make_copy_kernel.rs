@@ -16,8 +16,9 @@ parameters! {
 
 impl Declared for MakeCopyKernel {
     const NAME: &str = "lp.make_copy_kernel";
-    const HELP: &str = "Makes a kernel that copies `input` to `output` and changes its layout on the way. The inames are `i0`, \
-        `i1`, … and the sizes `n0`, `n1`, …. Fix the size of an axis that is tagged `sep` or `vec`.";
+    const HELP: &str = "Makes a kernel that copies `input` to `output` and changes its layout on the way. \
+        The inames are `i0`, `i1`, … and the sizes `n0`, `n1`, …. Fix the size of an axis that is tagged \
+        `sep` or `vec`.";
     const EXAMPLE: &str = r#"knl = lp.make_copy_kernel("f,f", "c,c")"#;
 }
 

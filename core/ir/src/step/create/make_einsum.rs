@@ -18,8 +18,9 @@ parameters! {
 
 impl Declared for MakeEinsum {
     const NAME: &str = "lp.make_einsum";
-    const HELP: &str = "Makes a kernel from a formula in numpy's `einsum` notation, which must have its `->`. The result is \
-        `out`, and the index `i` runs up to `Ni`. The keywords are those of `make_kernel`.";
+    const HELP: &str = "Makes a kernel from a formula in numpy's `einsum` notation, which must have its \
+        `->`. The result is `out`, and the index `i` runs up to `Ni`. The keywords are those of \
+        `make_kernel`.";
     const EXAMPLE: &str = r#"knl = lp.make_einsum("ik,kj->ij", ("a", "b"))"#;
 }
 

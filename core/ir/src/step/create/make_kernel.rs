@@ -3,13 +3,13 @@
 use base::sets::with_budget;
 use base::{Diagnostic, Name, Result};
 
-use super::{assume, fix_parameters};
+use super::fix_parameters;
 use crate::build::declaration::Declaration;
 use crate::build::{Source, build};
 use crate::kernel::{Dtype, Expr, Kernel, Priority};
 use crate::notation::{Named, Text, identifier, parse_domain};
 use crate::step::{
-    Argument, Call, Condition, Datum, DatumKind, Declared, Declarer, Dict, InstructionItem, Make, Names,
+    Argument, Assumptions, Call, Datum, DatumKind, Declared, Declarer, Dict, InstructionItem, Make, Names,
     Nonempty, Order, Parents, Spanned,
 };
 
@@ -31,10 +31,10 @@ parameters! {
 
 impl Declared for MakeKernel {
     const NAME: &str = "lp.make_kernel";
-    const HELP: &str = "Makes a kernel from loop domains and statements. `domains` is a set in isl's notation, or a list of \
-        them. `kernel_data` declares arguments and temporaries, and `...` in it infers the rest. A statement \
-        that reads a variable with exactly one writer runs after that writer; with `seq_dependencies=True` \
-        each runs after the one above it instead.";
+    const HELP: &str = "Makes a kernel from loop domains and statements. `domains` is a set in isl's \
+        notation, or a list of them. `kernel_data` declares arguments and temporaries, and `...` in it \
+        infers the rest. A statement that reads a variable with exactly one writer runs after that writer; \
+        with `seq_dependencies=True` each runs after the one above it instead.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel(
     "{[i, k]: 0 <= i, k < n}",
     "y[i] = sum(k, a[i, k]*x[k])",
@@ -60,8 +60,8 @@ parameters! {
 
 impl Declared for MakeFunction {
     const NAME: &str = "lp.make_function";
-    const HELP: &str = "Makes a kernel for other kernels to call. A call passes its inputs in the order of its arguments, and \
-        assigns its outputs in that order too. `merge` puts it together with its caller.";
+    const HELP: &str = "Makes a kernel for other kernels to call. A call passes its inputs in the order of \
+        its arguments, and assigns its outputs in that order too. `merge` puts it together with its caller.";
     const EXAMPLE: &str = r#"twice = lp.make_function("{[j]: 0 <= j < 3}", "y[j] = 2*x[j]", name="twice")
 knl = lp.make_kernel("{[i, p, q]: 0 <= i < n and 0 <= p, q < 3}", "[p]: b[i, p] = twice([q]: a[i, q])")
 knl = lp.merge([knl, twice])"#;
@@ -151,7 +151,7 @@ parameters! {
     /// The keywords of every step that makes a kernel from statements.
     pub struct KernelKeywords {
         name: Option<Named> = None,
-        assumptions: Option<Spanned<Condition>> = None,
+        assumptions: Option<Assumptions> = None,
         seq_dependencies: bool = false,
         fixed_parameters: Option<Dict<Named, Spanned<Expr>>> = None,
         default_order: Order = Order::C,
@@ -182,7 +182,7 @@ impl KernelKeywords {
             source.declarations.extend(temporary.declarations()?);
         }
         if let Some(assumptions) = &self.assumptions {
-            source.assumptions = assume::conjunction(assumptions)?;
+            source.assumptions = assumptions.conjunction()?;
         }
         source.in_sequence = self.seq_dependencies;
         source.fortran = self.default_order == Order::F;

@@ -13,8 +13,8 @@ parameters! {
 
 impl Declared for Options {
     const NAME: &str = "lp.Options";
-    const HELP: &str = "Options for `make_kernel` or `set_options`. They steer loopy's printing, checks and caches, and have no \
-        effect here.";
+    const HELP: &str = "Options for `make_kernel` or `set_options`. They steer loopy's printing, checks and \
+        caches, and have no effect here.";
     const EXAMPLE: &str =
         r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "b[i] = 2*a[i]", options=lp.Options(return_dict=True))"#;
 }

@@ -4,11 +4,12 @@ use base::sets::Aff;
 use base::sorting::Sorting;
 use base::{Diagnostic, Name, Result, Span};
 
-use super::uses::{Staged, StagedKind, Use};
+use super::uses::{Occurrence, Staged, StagedKind};
 use crate::kernel::{Expr, ExprKind, Kernel, Rule, Statement};
 use crate::notation::{Match, Named};
 use crate::step::loops::drop_unused_inames;
 use crate::step::names::within;
+use crate::step::statements::remove_statement;
 use crate::step::{Call, Declared, Names, Transform};
 
 parameters! {
@@ -23,10 +24,10 @@ parameters! {
 
 impl Declared for AssignmentToSubst {
     const NAME: &str = "lp.assignment_to_subst";
-    const HELP: &str = "Turns the assignment to a variable into a rule, so that each use computes the value afresh. \
-        For `t[i]` the rule is `t_subst(i_0)`; the inames `extra_arguments` become further parameters. \
-        The assignment and the variable are dropped once nothing reads them. If that drops an output, \
-        the step becomes the baseline.";
+    const HELP: &str = "Turns the assignment to a variable into a rule, so that each use computes the value \
+        afresh. For `t[i]` the rule is `t_subst(i_0)`; the inames `extra_arguments` become further \
+        parameters. The assignment and the variable are dropped once nothing reads them. If that drops an \
+        output, the step becomes the baseline.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel(["{[k]: 0 <= k <= n}", "{[i]: 0 <= i < n}"],
                      ["<> sq[k] = x[k]*x[k]", "y[i] = sq[i + 1] - sq[i]"])
 knl = lp.assignment_to_subst(knl, "sq")
@@ -48,7 +49,7 @@ impl Transform for AssignmentToSubst {
             uses.iter().map(|it| definition(&kernel, &source, it).cloned()).collect::<Result<Vec<_>>>()?;
         let mut rules: Vec<(Name, Name)> = Vec::new();
         // A definition may use an earlier value of the variable, so its rule is made once that use is replaced.
-        let mut order: Vec<(&Use, &Statement)> = uses.iter().zip(&definitions).collect();
+        let mut order: Vec<(&Occurrence, &Statement)> = uses.iter().zip(&definitions).collect();
         order.order_by_key(|(_, it)| {
             definitions.iter().filter(|other| kernel.depends_on(it, &other.id)).count()
         });
@@ -92,7 +93,7 @@ impl Transform for AssignmentToSubst {
 }
 
 /// The last assignment before a use that may write what it reads.
-fn definition<'a>(kernel: &'a Kernel, source: &Staged, used: &Use) -> Result<&'a Statement> {
+fn definition<'a>(kernel: &'a Kernel, source: &Staged, used: &Occurrence) -> Result<&'a Statement> {
     let refuse = |reason: &str| {
         let message = format!("this cannot become a rule: {reason} `{}`", source.name);
         Diagnostic::error(source.span, message).label(used.span, "for this use")
@@ -167,7 +168,7 @@ fn rule_of(kernel: &Kernel, source: &Staged, definition: &Statement, extra: &[Na
     })
 }
 
-fn check_scope(kernel: &Kernel, replacement: &Expr, used: &Use, span: Span) -> Result<()> {
+fn check_scope(kernel: &Kernel, replacement: &Expr, used: &Occurrence, span: Span) -> Result<()> {
     let names = kernel.free_names(replacement);
     match names.iter().find(|name| kernel.iname(name).is_some() && !used.inames.contains(name)) {
         Some(iname) => Err(Diagnostic::error(
@@ -176,18 +177,5 @@ fn check_scope(kernel: &Kernel, replacement: &Expr, used: &Use, span: Span) -> R
         )
         .label(used.span, "this use")),
         None => Ok(()),
-    }
-}
-
-/// Those that followed the statement come to follow what it followed.
-fn remove_statement(kernel: &mut Kernel, id: &Name) {
-    let Some(at) = kernel.statements.iter().position(|statement| statement.id == *id) else { return };
-    let removed = kernel.statements.remove(at);
-    for statement in &mut kernel.statements {
-        if statement.depends_on.contains(id) {
-            statement.depends_on.retain(|other| other != id);
-            removed.depends_on.iter().for_each(|earlier| statement.depend_on(earlier));
-        }
-        statement.no_sync_with.retain(|other| other != id);
     }
 }

@@ -7,7 +7,7 @@ use super::footprint::Footprint;
 use super::placement::Consumers;
 use super::prefetch::axis_label;
 use super::stage::insert_before_uses;
-use super::uses::{Staged, StagedKind, Use};
+use super::uses::{Occurrence, Staged, StagedKind};
 use crate::kernel::{Action, Expr, Iname, Kernel, Role, Space, Statement, Tag, Temporary, Variable};
 use crate::notation::{Match, Named};
 use crate::rewrite::auto_axes::assign_known_axes;
@@ -30,9 +30,9 @@ parameters! {
 
 impl Declared for BufferArray {
     const NAME: &str = "lp.buffer_array";
-    const HELP: &str = "Keeps the part of an array that the loops `buffer_inames` touch in a temporary, which is loaded \
-        before them and stored after them. For `a` the temporary is `a_buf`, the statements `init_a` and \
-        `store_a`, and their loops `a_init_0`, `a_store_0` and so on.\n\n\
+    const HELP: &str = "Keeps the part of an array that the loops `buffer_inames` touch in a temporary, \
+        which is loaded before them and stored after them. For `a` the temporary is `a_buf`, the statements \
+        `init_a` and `store_a`, and their loops `a_init_0`, `a_store_0` and so on.\n\n\
         `init_expression` gives another starting value, in which `base` is the array's element. \
         `store_expression` gives another value to store, from `base` and `buffer`; `False` stores nothing. \
         Either asks for another computation, so the step becomes the baseline.";
@@ -205,7 +205,7 @@ impl Buffering {
 
 /// Puts `store` just after the last of the statements with `uses`, and before the barriers and the other
 /// users of `array` that follow them.
-fn insert_after_uses(kernel: &mut Kernel, mut store: Statement, uses: &[Use], array: &Name) {
+fn insert_after_uses(kernel: &mut Kernel, mut store: Statement, uses: &[Occurrence], array: &Name) {
     uses.iter().for_each(|it| store.depend_on(&it.statement));
     let consumers: Vec<&Statement> = store.depends_on.iter().filter_map(|id| kernel.statement(id)).collect();
     let follows = |other: &Statement| {

@@ -21,8 +21,8 @@ parameters! {
 
 impl Declared for ExtractSubst {
     const NAME: &str = "lp.extract_subst";
-    const HELP: &str = "Makes a rule of an expression, and uses it wherever the expression occurs. Each of `parameters` \
-        stands for any subexpression in `template`. The rule can then be given to `precompute`.";
+    const HELP: &str = "Makes a rule of an expression, and uses it wherever the expression occurs. Each of \
+        `parameters` stands for any subexpression in `template`. The rule can then be given to `precompute`.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = x[i + 1]*x[i + 1] - x[i]*x[i]")
 knl = lp.extract_subst(knl, "sq", "x[k]*x[k]", parameters="k")
 "#;
@@ -31,7 +31,7 @@ knl = lp.extract_subst(knl, "sq", "x[k]*x[k]", parameters="k")
 impl Transform for ExtractSubst {
     fn transform(&self, mut kernel: Kernel, _: &mut Call) -> Result<Kernel> {
         let name = unused(&kernel, &self.subst_name)?;
-        let template = Template::new(self.template.value.clone(), self.parameters.distinct()?)?;
+        let template = Schema::new(self.template.value.clone(), self.parameters.distinct()?)?;
         let ids = within(&kernel, &self.within)?;
         let fixed: Vec<Name> = kernel
             .free_names(&template.expr)
@@ -66,15 +66,15 @@ impl Transform for ExtractSubst {
     }
 }
 
-struct Template {
+struct Schema {
     expr: Expr,
     parameters: Vec<Name>,
 }
 
 type Bindings = Vec<Option<Expr>>;
 
-impl Template {
-    fn new(expr: Expr, listed: &[Named]) -> Result<Template> {
+impl Schema {
+    fn new(expr: Expr, listed: &[Named]) -> Result<Schema> {
         if let Some(idle) = listed.iter().find(|it| !expr.any(&|node| node.as_var() == Some(&it.name))) {
             return Err(Diagnostic::error(idle.span, format!("the template does not use `{}`", idle.name)));
         }
@@ -85,7 +85,7 @@ impl Template {
                 "a template that is only a parameter would match everything",
             ));
         }
-        Ok(Template { expr, parameters })
+        Ok(Schema { expr, parameters })
     }
 
     /// The rule's body and the arguments with which it equals `expr`.
@@ -154,8 +154,8 @@ parameters! {
 
 impl Declared for ReductionArgToSubstRule {
     const NAME: &str = "lp.reduction_arg_to_subst_rule";
-    const HELP: &str = "Makes a rule of the term of the reduction over `inames`, so that `precompute` can compute the \
-        terms ahead, or in parallel. For `i` the rule is `red_i_arg`.";
+    const HELP: &str = "Makes a rule of the term of the reduction over `inames`, so that `precompute` can \
+        compute the terms ahead, or in parallel. For `i` the rule is `red_i_arg`.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < 16}", "total[0] = sum(i, x[i]*x[i])")
 knl = lp.reduction_arg_to_subst_rule(knl, "i")
 knl = lp.precompute(knl, "red_i_arg", "i")

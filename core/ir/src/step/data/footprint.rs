@@ -3,20 +3,20 @@
 use base::sets::{Aff, Basic, Constraint, Set};
 use base::{Diagnostic, Name, Result};
 
-use super::placement::{Consumers, Placement};
-use super::uses::Use;
+use super::placement::{Consumers, Surroundings};
+use super::uses::Occurrence;
 use crate::kernel::{Expr, Former, Kernel, Statement, piecewise};
 use crate::rewrite::extent::{Extent, concerning, extent};
 
 pub struct Footprint {
-    pub placement: Placement,
-    axes: Vec<Reach>,
+    pub placement: Surroundings,
+    axes: Vec<Coverage>,
     /// The indices touched, as [`Former::axis`], given the outer inames and what the staging statement reads.
     touched: Set,
 }
 
 /// What the uses cover along one axis of the table.
-enum Reach {
+enum Coverage {
     /// They all have this index, which the sweep does not change.
     Same(Expr),
     /// An extent of length 1 needs no axis in the storage either.
@@ -40,7 +40,7 @@ impl Footprint {
         }
     }
 
-    fn at(consumers: &Consumers, placement: Placement) -> Result<Footprint> {
+    fn at(consumers: &Consumers, placement: Surroundings) -> Result<Footprint> {
         let Consumers { kernel, source, uses, sweep } = *consumers;
         let same = |axis: usize, index: &Expr| {
             let steady = kernel.free_names(index).iter().all(|name| !sweep.contains(name));
@@ -72,8 +72,8 @@ impl Footprint {
                     .hint("split the swept loop, and sweep only its inner part")
             };
             axes.push(match same {
-                Some(index) => Reach::Same(index),
-                None => Reach::Range(
+                Some(index) => Coverage::Same(index),
+                None => Coverage::Range(
                     extent(kernel, &touched, &Former::axis(axis), &given)?.ok_or_else(unbounded)?,
                 ),
             });
@@ -88,7 +88,7 @@ impl Footprint {
     /// The axes of the table that the storage has too.
     pub fn stored(&self) -> impl Iterator<Item = (usize, &Extent)> {
         self.axes.iter().enumerate().filter_map(|(axis, reach)| match reach {
-            Reach::Range(extent) if extent.length.as_constant() != Some(1) => Some((axis, extent)),
+            Coverage::Range(extent) if extent.length.as_constant() != Some(1) => Some((axis, extent)),
             _ => None,
         })
     }
@@ -108,9 +108,9 @@ impl Footprint {
 
     /// The table's indices for the position `inames` of the storage.
     pub fn indices(&self, inames: &[Name]) -> Vec<Expr> {
-        let index = |(axis, reach): (usize, &Reach)| match reach {
-            Reach::Same(index) => index.clone(),
-            Reach::Range(extent) => Expr::from(&self.index(axis, extent, inames)),
+        let index = |(axis, reach): (usize, &Coverage)| match reach {
+            Coverage::Same(index) => index.clone(),
+            Coverage::Range(extent) => Expr::from(&self.index(axis, extent, inames)),
         };
         self.axes.iter().enumerate().map(index).collect()
     }
@@ -126,9 +126,9 @@ impl Footprint {
     }
 
     /// The positions `inames` of the storage that `uses` write.
-    pub fn written(&self, kernel: &Kernel, uses: &[Use], inames: &[Name]) -> Result<Set> {
+    pub fn written(&self, kernel: &Kernel, uses: &[Occurrence], inames: &[Name]) -> Result<Set> {
         let varying: Vec<usize> =
-            (0..self.axes.len()).filter(|&axis| matches!(self.axes[axis], Reach::Range(_))).collect();
+            (0..self.axes.len()).filter(|&axis| matches!(self.axes[axis], Coverage::Range(_))).collect();
         let written = touched(kernel, uses.iter().filter(|it| it.is_write), &varying, &self.placement)?;
         self.positions(kernel, &written, inames)
     }
@@ -136,7 +136,9 @@ impl Footprint {
     fn positions(&self, kernel: &Kernel, set: &Set, inames: &[Name]) -> Result<Set> {
         let index = |name: &Name| {
             self.axes.iter().enumerate().find_map(|(axis, reach)| match reach {
-                Reach::Range(extent) if *name == Former::axis(axis) => Some(self.index(axis, extent, inames)),
+                Coverage::Range(extent) if *name == Former::axis(axis) => {
+                    Some(self.index(axis, extent, inames))
+                }
                 _ => None,
             })
         };
@@ -180,9 +182,9 @@ impl Footprint {
 /// The indices that `uses` have along the axes `varying`.
 fn touched<'a>(
     kernel: &Kernel,
-    uses: impl Iterator<Item = &'a Use>,
+    uses: impl Iterator<Item = &'a Occurrence>,
     varying: &[usize],
-    placement: &Placement,
+    placement: &Surroundings,
 ) -> Result<Set> {
     let axes: Vec<Name> = varying.iter().map(|&axis| Former::axis(axis)).collect();
     let is_size = |name: &Name| kernel.variable(name).is_some_and(|variable| variable.is_value());
@@ -204,7 +206,7 @@ fn touched<'a>(
     Ok(shapes.iter().fold(Set::empty(), |union, shape| union.or(shape)))
 }
 
-impl Use {
+impl Occurrence {
     /// Its iterations, each with its indices along `axes` as [`Former::axis`].
     pub fn reach(&self, axes: &[usize]) -> Result<Set> {
         let mut all = self.domain.clone();

@@ -5,19 +5,19 @@ use std::collections::BTreeSet;
 use base::sets::Constraint;
 use base::{Diagnostic, Name, Result};
 
-use super::uses::{Staged, StagedKind, Use};
+use super::uses::{Occurrence, Staged, StagedKind};
 use crate::kernel::{Action, BarrierKind, Expr, Former, Kernel, Statement, Tag};
 
 /// The uses that one piece of new storage serves.
 pub struct Consumers<'a> {
     pub kernel: &'a Kernel,
     pub source: &'a Staged,
-    pub uses: &'a [Use],
+    pub uses: &'a [Occurrence],
     /// The inames over which the storage stays valid.
     pub sweep: &'a [Name],
 }
 
-pub struct Placement {
+pub struct Surroundings {
     /// The loops around the staging statement, outermost first.
     pub outer: Vec<Name>,
     /// The variables that it reads.
@@ -26,7 +26,7 @@ pub struct Placement {
 
 impl Consumers<'_> {
     /// The loops `asked`, with those that cannot be done without. If `guess`, also those that are wise.
-    pub fn place(&self, asked: &[Name], guess: bool) -> Result<Placement> {
+    pub fn place(&self, asked: &[Name], guess: bool) -> Result<Surroundings> {
         let (kernel, scope) = (self.kernel, self.scope());
         let rank = self.uses.first().map_or(0, |first| first.indices.len());
         let indices: Vec<Expr> = (0..rank).map(|axis| Expr::var(Former::axis(axis))).collect();
@@ -59,7 +59,7 @@ impl Consumers<'_> {
         }
         let elsewhere = asked.iter().filter(|iname| !scope.contains(iname));
         let outer = scope.iter().filter(|iname| outer.contains(*iname)).chain(elsewhere).cloned().collect();
-        Ok(Placement { outer, read })
+        Ok(Surroundings { outer, read })
     }
 
     /// The loops around all the uses, save the swept ones.

@@ -3,17 +3,17 @@
 use base::{Diagnostic, Name, Result};
 
 use super::rules::drop_if_unused;
-use super::stage::{Stage, StorageAxis, statement_id, temporary_name};
+use super::stage::{Staging, StorageAxis, statement_id, temporary_name};
 use super::uses::{Staged, StagedKind};
 use crate::kernel::{Dtype, Expr, Kernel, Rule, Space, Tag};
 use crate::notation::{Match, Named};
 use crate::step::names::{optional_inames, unused, within};
-use crate::step::{Argument, Call, Datum, Declared, Dict, Names, Reference, Spanned, Transform};
+use crate::step::{Argument, Call, Datum, Declared, Dict, Mention, Names, Spanned, Transform};
 
 parameters! {
     pub struct Precompute {
         kernel: Kernel,
-        subst_use: Spanned<Vec<Reference>>,
+        subst_use: Spanned<Vec<Mention>>,
         sweep_inames: Option<Names> = None,
         /,
         within: Option<Match> = None,
@@ -33,10 +33,10 @@ parameters! {
 
 impl Declared for Precompute {
     const NAME: &str = "lp.precompute";
-    const HELP: &str = "Computes the values of a rule that the loops `sweep_inames` need into a temporary, and reads that \
-        instead. For `f(p)` the temporary is `f_0`, the statement `f`, and its loop `p`. The temporary \
-        has an axis for each swept iname that the rule's body uses, then one for each parameter that \
-        varies; `storage_axes` gives another order.\n\n\
+    const HELP: &str = "Computes the values of a rule that the loops `sweep_inames` need into a temporary, \
+        and reads that instead. For `f(p)` the temporary is `f_0`, the statement `f`, and its loop `p`. The \
+        temporary has an axis for each swept iname that the rule's body uses, then one for each parameter \
+        that varies; `storage_axes` gives another order.\n\n\
         The statement runs inside `precompute_outer_inames`, whose default is as for `add_prefetch`. \
         `\"f$tag\"` picks the uses with that tag, and `\"f(i, j)\"`, or a list of such, spells out the \
         values to compute.";
@@ -54,7 +54,7 @@ impl Transform for Precompute {
         let direct: Vec<Name> =
             sweep.iter().filter(|it| free.contains(*it) && !rule.parameters.contains(it)).cloned().collect();
         let ids = within(&kernel, &self.within)?;
-        let stage = Stage {
+        let stage = Staging {
             patterns: calls
                 .into_iter()
                 .map(|args| direct.iter().map(Expr::var).chain(args).collect())
@@ -84,11 +84,11 @@ impl Transform for Precompute {
 /// The rule that `subst_use` names, the tags that pick its uses, and the arguments of any calls given.
 fn rule_uses(
     kernel: &Kernel,
-    subst_use: &Spanned<Vec<Reference>>,
+    subst_use: &Spanned<Vec<Mention>>,
 ) -> Result<(Rule, Vec<Name>, Vec<Vec<Expr>>)> {
     let (mut found, mut tags, mut calls): (Option<&Rule>, _, _) = (None, Vec::new(), Vec::new());
     for item in &subst_use.value {
-        let Reference { name, tag, indices: args, .. } = item.clone();
+        let Mention { name, tag, indices: args, .. } = item.clone();
         let known = kernel.rules.iter().map(|rule| &rule.name);
         let rule = kernel.rule(&name).ok_or_else(|| match kernel.variable(&name) {
             Some(_) => Diagnostic::error(item.span, format!("`{name}` is a variable, not a rule"))

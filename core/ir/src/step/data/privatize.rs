@@ -18,8 +18,9 @@ parameters! {
 
 impl Declared for PrivatizeTemporariesWithInames {
     const NAME: &str = "lp.privatize_temporaries_with_inames";
-    const HELP: &str = "Gives each iteration of some loops its own copy of the temporaries that it writes, by adding an \
-        axis for each loop. This is scalar expansion, which frees the loops for fission or interchange.";
+    const HELP: &str = "Gives each iteration of some loops its own copy of the temporaries that it writes, \
+        by adding an axis for each loop. This is scalar expansion, which frees the loops for fission or \
+        interchange.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < 8}", ["<> t = 2*x[i]", "y[i] = t*t"])
 knl = lp.privatize_temporaries_with_inames(knl, "i")
 "#;
@@ -53,8 +54,8 @@ parameters! {
 
 impl Declared for UnprivatizeTemporariesWithInames {
     const NAME: &str = "lp.unprivatize_temporaries_with_inames";
-    const HELP: &str = "Removes the axes of temporaries that some loops index, so that their iterations share one copy. \
-        This is array contraction, which often follows fusion.";
+    const HELP: &str = "Removes the axes of temporaries that some loops index, so that their iterations \
+        share one copy. This is array contraction, which often follows fusion.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < 8}", ["<> t[i] = 2*x[i]", "y[i] = t[i]*t[i]"])
 knl = lp.unprivatize_temporaries_with_inames(knl, "i")
 "#;

@@ -17,8 +17,8 @@ parameters! {
 
 impl Declared for ExpandSubst {
     const NAME: &str = "lp.expand_subst";
-    const HELP: &str = "Replaces the uses of rules by their bodies, in the statements that `within` matches. \
-        Rules that nothing uses any more are dropped.";
+    const HELP: &str = "Replaces the uses of rules by their bodies, in the statements that `within` \
+        matches. Rules that nothing uses any more are dropped.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", ["sq(k) := x[k]*x[k]", "y[i] = sq(i) + 1"])
 knl = lp.expand_subst(knl)
 "#;

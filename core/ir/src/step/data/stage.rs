@@ -7,7 +7,7 @@ use base::{Diagnostic, Name, Result, Span, quoted};
 use super::footprint::{Footprint, in_bounds};
 use super::pattern::{Pattern, covers};
 use super::placement::Consumers;
-use super::uses::{Staged, StagedKind, Use};
+use super::uses::{Occurrence, Staged, StagedKind};
 use crate::kernel::{
     Action, BarrierKind, BinaryOp, Dtype, Expr, ExprKind, Iname, Kernel, Role, Space, Statement, Tag,
     Temporary, Variable,
@@ -17,7 +17,7 @@ use crate::rewrite::auto_axes::assign_known_axes;
 use crate::step::Call;
 use crate::step::names::new_name;
 
-pub struct Stage {
+pub struct Staging {
     pub source: Staged,
     pub sweep: Vec<Name>,
     /// The footprint, if the script spells it out. Uses outside it stay as they are.
@@ -41,7 +41,7 @@ pub struct StorageAxis {
     pub tag: Tag,
 }
 
-impl Stage {
+impl Staging {
     pub fn apply(&self, kernel: &mut Kernel, call: &mut Call) -> Result<()> {
         if !self.patterns.is_empty() {
             self.source.expose(kernel)?;
@@ -92,7 +92,7 @@ impl Stage {
     }
 
     /// The uses that the temporary serves, the uses that mark out its footprint, and all that is swept.
-    fn uses(&self, kernel: &Kernel) -> Result<(Vec<Use>, Vec<Use>, Vec<Name>)> {
+    fn uses(&self, kernel: &Kernel) -> Result<(Vec<Occurrence>, Vec<Occurrence>, Vec<Name>)> {
         let uses = self.source.uses(kernel)?;
         if self.patterns.is_empty() {
             return Ok((uses.clone(), uses, self.sweep.clone()));
@@ -102,11 +102,11 @@ impl Stage {
         let patterns: Vec<Pattern> = patterns.collect::<Result<_>>()?;
         let covered: Vec<bool> = uses.iter().map(|it| covers(&patterns, it)).collect::<Result<_>>()?;
         // Uses that are spelt alike in one statement are replaced together or not at all.
-        let all_alike_covered = |it: &&Use| {
-            let alike = |other: &Use| other.statement == it.statement && other.indices == it.indices;
+        let all_alike_covered = |it: &&Occurrence| {
+            let alike = |other: &Occurrence| other.statement == it.statement && other.indices == it.indices;
             uses.iter().zip(&covered).all(|(other, covered)| *covered || !alike(other))
         };
-        let served: Vec<Use> = uses.iter().filter(all_alike_covered).cloned().collect();
+        let served: Vec<Occurrence> = uses.iter().filter(all_alike_covered).cloned().collect();
         if served.is_empty() {
             let message = format!("no use of `{}` lies within this footprint", self.source.name);
             return Err(Diagnostic::error(self.source.span, message));
@@ -165,8 +165,8 @@ impl Stage {
     }
 
     /// A condition on data, or a footprint that the script gives, may reach past the ends of an array.
-    fn keep_in_bounds(&self, kernel: &Kernel, fill: &mut Statement, served: &[Use]) -> Result<()> {
-        let conditional = |it: &Use| kernel.statement(&it.statement).is_some_and(is_conditional);
+    fn keep_in_bounds(&self, kernel: &Kernel, fill: &mut Statement, served: &[Occurrence]) -> Result<()> {
+        let conditional = |it: &Occurrence| kernel.statement(&it.statement).is_some_and(is_conditional);
         if matches!(self.source.kind, StagedKind::Reads)
             && (!self.patterns.is_empty() || !kernel.rules.is_empty() || served.iter().any(conditional))
             && let Some(in_bounds) = in_bounds(kernel, fill)?
@@ -179,7 +179,7 @@ impl Stage {
     fn redirect(
         &self,
         kernel: &mut Kernel,
-        served: &[Use],
+        served: &[Occurrence],
         outer: &[Name],
         stored: &dyn Fn(&[Expr]) -> Expr,
     ) -> Result<()> {
@@ -236,7 +236,7 @@ fn is_conditional(statement: &Statement) -> bool {
 }
 
 /// Puts `fill` just before the first of the statements with `uses`, which all come to depend on it.
-pub fn insert_before_uses(kernel: &mut Kernel, fill: Statement, uses: &[Use]) {
+pub fn insert_before_uses(kernel: &mut Kernel, fill: Statement, uses: &[Occurrence]) {
     let is_consumer = |statement: &Statement| uses.iter().any(|it| it.statement == statement.id);
     for statement in kernel.statements.iter_mut().filter(|statement| is_consumer(statement)) {
         statement.depend_on(&fill.id);

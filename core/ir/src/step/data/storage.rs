@@ -17,8 +17,8 @@ parameters! {
 
 impl Declared for SetTemporaryAddressSpace {
     const NAME: &str = "lp.set_temporary_address_space";
-    const HELP: &str = "Puts temporaries in `\"private\"`, `\"local\"` or `\"global\"` memory: one copy for each work-item, \
-        for each work-group, or for all. `lp.auto` leaves it to the subscripts again.";
+    const HELP: &str = "Puts temporaries in `\"private\"`, `\"local\"` or `\"global\"` memory: one copy for \
+        each work-item, for each work-group, or for all. `lp.auto` leaves it to the subscripts again.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < 8}", ["<> t[i] = 2*x[i]", "y[j] = t[7 - j]"])
 knl = lp.set_temporary_address_space(knl, "t", "local")
 "#;
@@ -67,8 +67,8 @@ parameters! {
 
 impl Declared for AliasTemporaries {
     const NAME: &str = "lp.alias_temporaries";
-    const HELP: &str = "Makes temporaries share one piece of memory. Unless `synchronize_for_exclusive_use` is `False`, \
-        it also orders their statements, so that each is done with before the next is written.";
+    const HELP: &str = "Makes temporaries share one piece of memory. Unless `synchronize_for_exclusive_use` \
+        is `False`, it also orders their statements, so that each is done with before the next is written.";
     const EXAMPLE: &str = ALIASING_EXAMPLE;
 }
 
@@ -142,8 +142,8 @@ parameters! {
 
 impl Declared for AllocateTemporariesForBaseStorage {
     const NAME: &str = "lp.allocate_temporaries_for_base_storage";
-    const HELP: &str = "Settles the memory of temporaries that name the same base storage. They share it whether or not \
-        this is called; with `aliased=False` each gets memory of its own.";
+    const HELP: &str = "Settles the memory of temporaries that name the same base storage. They share it \
+        whether or not this is called; with `aliased=False` each gets memory of its own.";
     const EXAMPLE: &str = ALIASING_EXAMPLE;
 }
 

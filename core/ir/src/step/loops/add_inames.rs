@@ -44,8 +44,9 @@ parameters! {
 
 impl Declared for AddInamesForUnusedHwAxes {
     const NAME: &str = "lp.add_inames_for_unused_hw_axes";
-    const HELP: &str = "Sinks each statement into the group and local axes that it does not use yet. An axis that \
-        several inames share is passed over: a statement runs at every position of an axis that it lacks.";
+    const HELP: &str = "Sinks each statement into the group and local axes that it does not use yet. An \
+        axis that several inames share is passed over: a statement runs at every position of an axis that \
+        it lacks.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < 8}", ["<> s = 2*d[i]", "b[i, j] = s*a[i, j]"])
 knl = lp.tag_inames(knl, "i:g.0, j:l.0")
 knl = lp.add_inames_for_unused_hw_axes(knl)

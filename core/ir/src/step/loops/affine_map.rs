@@ -19,9 +19,9 @@ parameters! {
 
 impl Declared for AffineMapInames {
     const NAME: &str = "lp.affine_map_inames";
-    const HELP: &str = "Replaces loops by new ones that affine equations define, to skew, shift or reverse them. \
-        An equation is a string such as `\"d = i + j\"`, or a pair of expressions. It may use sizes and \
-        the loops that stay. The new loops take the places of the old.";
+    const HELP: &str = "Replaces loops by new ones that affine equations define, to skew, shift or reverse \
+        them. An equation is a string such as `\"d = i + j\"`, or a pair of expressions. It may use sizes \
+        and the loops that stay. The new loops take the places of the old.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 1 <= i, j < n}", "a[i, j] = a[i - 1, j] + a[i, j - 1]")
 knl = lp.affine_map_inames(knl, "j", "d", "d = i + j")
 "#;
@@ -47,8 +47,8 @@ parameters! {
 
 impl Declared for MapDomain {
     const NAME: &str = "lp.map_domain";
-    const HELP: &str = "Replaces loops by new ones through a map in isl's notation. The map must take each iteration to \
-        exactly one new iteration, and no two to the same.";
+    const HELP: &str = "Replaces loops by new ones through a map in isl's notation. The map must take each \
+        iteration to exactly one new iteration, and no two to the same.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = 2*x[i]")
 knl = lp.map_domain(knl, "{[i] -> [lap, lane]: i = 6*lap + lane and 0 <= lane < 6}")
 "#;

@@ -23,9 +23,9 @@ parameters! {
 
 impl Declared for ChunkIname {
     const NAME: &str = "lp.chunk_iname";
-    const HELP: &str = "Splits a loop `i` into `num_chunks` consecutive chunks, which `i_outer` counts and `i_inner` runs \
-        through. Their lengths differ by one at most and the longer come first: 10 iterations in 4 chunks \
-        are 3, 3, 2 and 2.";
+    const HELP: &str = "Splits a loop `i` into `num_chunks` consecutive chunks, which `i_outer` counts and \
+        `i_inner` runs through. Their lengths differ by one at most and the longer come first: 10 \
+        iterations in 4 chunks are 3, 3, 2 and 2.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = 2*x[i]")
 knl = lp.chunk_iname(knl, "i", 4, outer_tag="g.0")
 "#;

@@ -21,9 +21,9 @@ parameters! {
 
 impl Declared for DuplicateInames {
     const NAME: &str = "lp.duplicate_inames";
-    const HELP: &str = "Gives the statements that `within` matches their own copies of some loops, which is loop fission. \
-        The copy of `i` is `i_0`, unless `new_inames` or `suffix` says otherwise. Copies are untagged; \
-        `tags` maps the old names to tags for them.";
+    const HELP: &str = "Gives the statements that `within` matches their own copies of some loops, which is \
+        loop fission. The copy of `i` is `i_0`, unless `new_inames` or `suffix` says otherwise. Copies are \
+        untagged; `tags` maps the old names to tags for them.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", ["t[i] = 2*x[i]", "y[i] = t[i] + 1 {id=use}"])
 knl = lp.duplicate_inames(knl, "i", within="id:use")
 "#;

@@ -22,8 +22,9 @@ parameters! {
 
 impl Declared for JoinInames {
     const NAME: &str = "lp.join_inames";
-    const HELP: &str = "Collapses several loops into one, in which the last of them varies fastest. All but the first \
-        need a constant length. Joining `a` and `b` gives `b_and_a` unless `new_iname` says otherwise.";
+    const HELP: &str = "Collapses several loops into one, in which the last of them varies fastest. All but \
+        the first need a constant length. Joining `a` and `b` gives `b_and_a` unless `new_iname` says \
+        otherwise.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, c]: 0 <= i < n and 0 <= c < 3}", "b[i, c] = 2*a[i, c]")
 knl = lp.join_inames(knl, ["i", "c"], "flat")
 "#;

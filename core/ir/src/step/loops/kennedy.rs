@@ -21,10 +21,10 @@ parameters! {
 
 impl Declared for GetKennedyUnweightedFusionCandidates {
     const NAME: &str = "lp.get_kennedy_unweighted_fusion_candidates";
-    const HELP: &str = "Sorts the loops `candidates` into groups that can be fused, by Kennedy's greedy algorithm, and \
-        returns a dict for `rename_inames_in_batch`. Two loops stay apart if fusion would turn a dependence \
-        round, if something else must run between them, or if their bounds or the loops around them \
-        differ. A note gives the reason for each pair that stays apart.";
+    const HELP: &str = "Sorts the loops `candidates` into groups that can be fused, by Kennedy's greedy \
+        algorithm, and returns a dict for `rename_inames_in_batch`. Two loops stay apart if fusion would \
+        turn a dependence round, if something else must run between them, or if their bounds or the loops \
+        around them differ. A note gives the reason for each pair that stays apart.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j, k]: 0 <= i, j, k < n}", """
     a[i] = 2*x[i]
     b[j] = a[j] + 1

@@ -14,8 +14,8 @@ parameters! {
 
 impl Declared for PrioritizeLoops {
     const NAME: &str = "lp.prioritize_loops";
-    const HELP: &str = "Nests the named loops in the given order, outermost first. The order takes effect or is refused \
-        on this line. A later call overrides an earlier one only where the two conflict.";
+    const HELP: &str = "Nests the named loops in the given order, outermost first. The order takes effect \
+        or is refused on this line. A later call overrides an earlier one only where the two conflict.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", "b[j, i] = 2*a[j, i]")
 knl = lp.prioritize_loops(knl, "j, i")
 "#;

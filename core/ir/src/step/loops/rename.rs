@@ -23,8 +23,8 @@ parameters! {
 
 impl Declared for RenameIname {
     const NAME: &str = "lp.rename_iname";
-    const HELP: &str = "Renames a loop, or with `existing_ok=True` fuses it with the loop that has the new name. \
-        Fused loops may have different bounds, and each statement keeps its own; \
+    const HELP: &str = "Renames a loop, or with `existing_ok=True` fuses it with the loop that has the new \
+        name. Fused loops may have different bounds, and each statement keeps its own; \
         `raise_on_domain_mismatch=True` refuses that.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", ["t[i] = 2*x[i]", "y[j] = t[j] + 1"])
 knl = lp.rename_iname(knl, "j", "i", existing_ok=True)
@@ -98,8 +98,8 @@ parameters! {
 
 impl Declared for RenameInamesInBatch {
     const NAME: &str = "lp.rename_inames_in_batch";
-    const HELP: &str = "Fuses several groups of loops. `batches` maps each new iname to the loops that take its name, \
-        as `get_kennedy_unweighted_fusion_candidates` does.";
+    const HELP: &str = "Fuses several groups of loops. `batches` maps each new iname to the loops that take \
+        its name, as `get_kennedy_unweighted_fusion_candidates` does.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", ["t[i] = 2*x[i]", "y[j] = t[j] + 1"])
 knl = lp.rename_inames_in_batch(knl, {"k": ["i", "j"]})
 "#;
@@ -137,7 +137,7 @@ pub(super) fn same_range(kernel: &Kernel, a: &Name, b: &Name) -> Result<bool> {
 }
 
 /// Moves the statements `ids` from the loop `old` to the loop `new`, which may exist already.
-pub(super) fn rename(kernel: &mut Kernel, old: &Name, new: Iname, ids: &[Name]) -> Result<()> {
+pub(in crate::step) fn rename(kernel: &mut Kernel, old: &Name, new: Iname, ids: &[Name]) -> Result<()> {
     if *old == new.name {
         return Ok(());
     }

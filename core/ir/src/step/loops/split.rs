@@ -26,10 +26,10 @@ parameters! {
 
 impl Declared for SplitIname {
     const NAME: &str = "lp.split_iname";
-    const HELP: &str = "Splits a loop `i` into `i_outer` and `i_inner`, with `i = inner_length*i_outer + i_inner`. \
-        The outer loop goes outside the inner, so the order of iterations stays as it was. \
-        `slabs=(a, b)` peels the first `a` and the last `b` iterations of the outer loop, which frees \
-        the rest of their guards. `within` limits the split to the statements that it matches.";
+    const HELP: &str = "Splits a loop `i` into `i_outer` and `i_inner`, with `i = inner_length*i_outer + \
+        i_inner`. The outer loop goes outside the inner, so the order of iterations stays as it was. \
+        `slabs=(a, b)` peels the first `a` and the last `b` iterations of the outer loop, which frees the \
+        rest of their guards. `within` limits the split to the statements that it matches.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "y[i] = 2*x[i]")
 knl = lp.split_iname(knl, "i", 64, outer_tag="g.0", inner_tag="l.0")
 "#;

@@ -18,8 +18,8 @@ parameters! {
 
 impl Declared for SplitReductionInward {
     const NAME: &str = "lp.split_reduction_inward";
-    const HELP: &str = "Nests a reduction, with `inames` in the inner part: for `i`, `sum((i, j), …)` becomes \
-        `sum(j, sum(i, …))`.";
+    const HELP: &str = "Nests a reduction, with `inames` in the inner part: for `i`, `sum((i, j), …)` \
+        becomes `sum(j, sum(i, …))`.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[k]: 0 <= k < n}", "total[0] = sum(k, x[k])")
 knl = lp.split_iname(knl, "k", 4, inner_tag="unr")
 knl = lp.split_reduction_inward(knl, "k_inner")
@@ -42,9 +42,9 @@ parameters! {
 
 impl Declared for SplitReductionOutward {
     const NAME: &str = "lp.split_reduction_outward";
-    const HELP: &str = "Nests a reduction, with `inames` in the outer part: for `i`, `sum((i, j), …)` becomes \
-        `sum(i, sum(j, …))`. With `i` on a local axis, each work-item sums its own share and the group \
-        then combines them.";
+    const HELP: &str = "Nests a reduction, with `inames` in the outer part: for `i`, `sum((i, j), …)` \
+        becomes `sum(i, sum(j, …))`. With `i` on a local axis, each work-item sums its own share and the \
+        group then combines them.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[k]: 0 <= k < n}", "total[0] = sum(k, x[k])")
 knl = lp.split_iname(knl, "k", 16)
 knl = lp.split_reduction_outward(knl, "k_inner")

@@ -4,7 +4,7 @@ use base::{Diagnostic, Name, Result};
 
 use crate::kernel::{Kernel, Tag};
 use crate::notation::{Named, Text, glob};
-use crate::step::argument::one_of;
+use crate::step::vocabulary::one_of;
 use crate::step::{Argument, Call, Datum, Declared, Dict, Names, Transform};
 
 parameters! {
@@ -18,10 +18,10 @@ parameters! {
 
 impl Declared for TagInames {
     const NAME: &str = "lp.tag_inames";
-    const HELP: &str = "Says how loops are run. `g.0` to `g.2` spread a loop over work-groups, and `l.0` to `l.2` over \
-        the work-items of a group; `l.auto` picks the local axis. `unr` unrolls it, and `unr_hint` asks \
-        the device's compiler to. `ilp` and `ilp.seq` interleave its iterations, and `vec` makes them the \
-        lanes of a vector. `for` and `ord` keep it sequential.\n\n\
+    const HELP: &str = "Says how loops are run. `g.0` to `g.2` spread a loop over work-groups, and `l.0` to \
+        `l.2` over the work-items of a group; `l.auto` picks the local axis. `unr` unrolls it, and \
+        `unr_hint` asks the device's compiler to. `ilp` and `ilp.seq` interleave its iterations, and `vec` \
+        makes them the lanes of a vector. `for` and `ord` keep it sequential.\n\n\
         Give a dict, a list of pairs or a string such as `\"i:g.0, j:l.0\"`. Names may hold `*` and `?`.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i < n and 0 <= j < 8}", "b[i, j] = 2*a[i, j]")
 knl = lp.tag_inames(knl, {"i": "g.0", "j": "l.0"})
@@ -163,8 +163,8 @@ parameters! {
 
 impl Declared for UntagInames {
     const NAME: &str = "lp.untag_inames";
-    const HELP: &str = "Removes a loop's tag if it is of the class `tag_type`, such as `LocalInameTag` or `UnrollTag`. \
-        The class may be given by its name in a string.";
+    const HELP: &str = "Removes a loop's tag if it is of the class `tag_type`, such as `LocalInameTag` or \
+        `UnrollTag`. The class may be given by its name in a string.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < 8}", "y[i] = 2*x[i]")
 knl = lp.tag_inames(knl, "i:unr")
 knl = lp.untag_inames(knl, "i", "UnrollTag")

@@ -19,8 +19,8 @@ parameters! {
 
 impl Declared for MakeReductionInamesUnique {
     const NAME: &str = "lp.make_reduction_inames_unique";
-    const HELP: &str = "Gives reductions that share an iname loops of their own. The first keeps `k`, and the later ones \
-        get `k_0`, `k_1` and so on. `simul_reduce` is left alone.";
+    const HELP: &str = "Gives reductions that share an iname loops of their own. The first keeps `k`, and \
+        the later ones get `k_0`, `k_1` and so on. `simul_reduce` is left alone.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[k]: 0 <= k < n}", ["s[0] = sum(k, x[k])", "q[0] = sum(k, x[k]*x[k])"])
 knl = lp.make_reduction_inames_unique(knl)
 "#;

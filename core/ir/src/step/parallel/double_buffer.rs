@@ -4,13 +4,13 @@ use base::sets::{Aff, Constraint, Set};
 use base::{Diagnostic, Name, Result, Span};
 
 use crate::kernel::{
-    Action, Axis, Expr, Iname, Kernel, Layout, Origin, Reindexing, Role, Space, Statement, Temporary,
-    Variable,
+    Action, Axis, Expr, Iname, Kernel, Layout, Origin, Role, Space, Statement, Temporary, Variable,
 };
 use crate::notation::Named;
 use crate::rewrite::privatize::privatize;
 use crate::rewrite::realize::realize;
 use crate::rewrite::sites::{check_reshapable, reindex_variable};
+use crate::step::loops::rename;
 use crate::step::{Call, Declared, Names, Transform};
 
 parameters! {
@@ -23,10 +23,11 @@ parameters! {
 
 impl Declared for DoubleBuffer {
     const NAME: &str = "ls.double_buffer";
-    const HELP: &str = "Fetches the next tile while the present one is in use. Each temporary gets two halves, which the \
-        iterations of `iname` use in turn. An iteration loads the next tile into registers, computes, and then \
-        stores the registers in the other half, so the loads' latency is hidden and one barrier serves where two did. \
-        Each temporary must have one writer, as `add_prefetch` and `precompute` make it.";
+    const HELP: &str = "Fetches the next tile while the present one is in use. Each temporary gets two \
+        halves, which the iterations of `iname` use in turn. An iteration loads the next tile into \
+        registers, computes, and then stores the registers in the other half, so the loads' latency is \
+        hidden and one barrier serves where two did. Each temporary must have one writer, as `add_prefetch` \
+        and `precompute` make it.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", "y[i] = sum(j, a[i, j]*x[j])")
 knl = lp.split_iname(knl, "i", 16, outer_tag="g.0", inner_tag="l.0")
 knl = lp.split_iname(knl, "j", 16)
@@ -182,13 +183,7 @@ fn with_plain_range(kernel: &Kernel, fetch: &Statement, iname: &Name) -> Result<
 fn separate_loops(kernel: &mut Kernel, id: &Name, inames: &[Name], span: Span) -> Result<()> {
     for old in inames {
         let new = Iname::new(kernel.fresh_name(old), kernel.tag(old), span);
-        let change = Reindexing {
-            old: vec![(*old, Expr::var(new.name))],
-            new: vec![new],
-            constraints: Set::universe(),
-            span,
-        };
-        kernel.reindex(&change, &|statement| statement.id == *id)?;
+        rename(kernel, old, new, std::slice::from_ref(id))?;
     }
     Ok(())
 }

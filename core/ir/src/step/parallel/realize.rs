@@ -21,9 +21,10 @@ parameters! {
 
 impl Declared for RealizeReduction {
     const NAME: &str = "lp.realize_reduction";
-    const HELP: &str = "Writes reductions out as an accumulator, a statement that starts it and one that updates it. \
-        A reduction over a local axis becomes a tree in local memory. With `force_scan`, a reduction whose \
-        range grows with a loop around it becomes a running scan, or a parallel one if that loop is a local axis.";
+    const HELP: &str = "Writes reductions out as an accumulator, a statement that starts it and one that \
+        updates it. A reduction over a local axis becomes a tree in local memory. With `force_scan`, a \
+        reduction whose range grows with a loop around it becomes a running scan, or a parallel one if that \
+        loop is a local axis.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= j <= i < n}", "total[i] = sum(j, a[j])")
 knl = lp.realize_reduction(knl, force_scan=True)"#;
 }
@@ -62,8 +63,9 @@ parameters! {
 
 impl Declared for PreprocessKernel {
     const NAME: &str = "lp.preprocess_kernel";
-    const HELP: &str = "Writes reductions out as `realize_reduction` does, so that later steps can name their accumulators. \
-        The rest of loopy's preprocessing is done for every step when its code is generated.";
+    const HELP: &str = "Writes reductions out as `realize_reduction` does, so that later steps can name \
+        their accumulators. The rest of loopy's preprocessing is done for every step when its code is \
+        generated.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "total = sum(i, a[i])")
 knl = lp.preprocess_kernel(knl)"#;
 }

@@ -16,9 +16,9 @@ parameters! {
 
 impl Declared for SaveAndReloadTemporaries {
     const NAME: &str = "lp.save_and_reload_temporaries";
-    const HELP: &str = "Lets private and local temporaries keep their values across a global barrier. Each such temporary `t` \
-        gets a global array `t_save_slot` with a part for each work-item or group; writes are saved \
-        there, and a later launch reloads what it reads.";
+    const HELP: &str = "Lets private and local temporaries keep their values across a global barrier. Each \
+        such temporary `t` gets a global array `t_save_slot` with a part for each work-item or group; \
+        writes are saved there, and a later launch reloads what it reads.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", """
     for i
         <> other = a[n - 1 - i]

@@ -26,8 +26,9 @@ parameters! {
 
 impl Declared for AddBarrier {
     const NAME: &str = "lp.add_barrier";
-    const HELP: &str = "Puts a barrier between two groups of statements. A global one ends a launch, and a local one holds up \
-        a work-group. It runs in `within_inames`, or else in the loops that all those statements share.";
+    const HELP: &str = "Puts a barrier between two groups of statements. A global one ends a launch, and a \
+        local one holds up a work-group. It runs in `within_inames`, or else in the loops that all those \
+        statements share.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < 16}", ["b[i] = 2*a[i] {id=fill}", "c[j] = b[15 - j] {id=flip}"])
 knl = lp.add_barrier(knl, "id:fill", "id:flip")
 knl = lp.tag_inames(knl, "i:g.0, j:g.0")"#;

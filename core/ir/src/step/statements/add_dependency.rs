@@ -19,8 +19,8 @@ parameters! {
 
 impl Declared for AddDependency {
     const NAME: &str = "lp.add_dependency";
-    const HELP: &str = "Makes the statements that `insn_match` picks run after those that `depends_on` picks, within each \
-        iteration of the loops that they share.";
+    const HELP: &str = "Makes the statements that `insn_match` picks run after those that `depends_on` \
+        picks, within each iteration of the loops that they share.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", ["a[i] = i {id=fill}", "a[i] = 2*a[i] {id=double}"])
 knl = lp.add_dependency(knl, "id:double", "id:fill")"#;
 }

@@ -4,8 +4,8 @@ use base::{Diagnostic, Name, Result};
 
 use crate::kernel::Kernel;
 use crate::notation::{Match, Text};
-use crate::step::argument::{one_of, spelling};
 use crate::step::names::matching;
+use crate::step::vocabulary::{one_of, spelling};
 use crate::step::{Argument, Call, Datum, Declared, Transform};
 
 parameters! {
@@ -22,8 +22,8 @@ parameters! {
 
 impl Declared for AddNosync {
     const NAME: &str = "lp.add_nosync";
-    const HELP: &str = "Keeps barriers from being inserted between `source` and the statements of `sink` that depend on it, or \
-        all of them with `force`. The verdict says whether one was needed.";
+    const HELP: &str = "Keeps barriers from being inserted between `source` and the statements of `sink` \
+        that depend on it, or all of them with `force`. The verdict says whether one was needed.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < 16}", ["<> t[i] = 2*a[i] {id=put}", "b[i] = t[i] {id=get}"])
 knl = lp.tag_inames(knl, "i:l.0")
 knl = lp.add_nosync(knl, "local", "id:put", "id:get")"#;

@@ -15,8 +15,9 @@ parameters! {
 
 impl Declared for CollectCommonFactorsOnIncrement {
     const NAME: &str = "lp.collect_common_factors_on_increment";
-    const HELP: &str = "Takes the factors that all increments of a temporary share out of them, and multiplies by those where \
-        the temporary is read. It must start from 0. A factor may vary along any of its axes.";
+    const HELP: &str = "Takes the factors that all increments of a temporary share out of them, and \
+        multiplies by those where the temporary is read. It must start from 0. A factor may vary along any \
+        of its axes.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", """
     for i
         <float32> total = 0                  {id=start}

@@ -19,8 +19,8 @@ parameters! {
 
 impl Declared for SetInstructionPriority {
     const NAME: &str = "lp.set_instruction_priority";
-    const HELP: &str = "Sets the priority of statements. Of those that are ready to run, the one with the highest goes first. A \
-        priority never overrides a dependency.";
+    const HELP: &str = "Sets the priority of statements. Of those that are ready to run, the one with the \
+        highest goes first. A priority never overrides a dependency.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", ["b[i] = 2*a[i]", "c[i] = 3*a[i] {id=urgent}"])
 knl = lp.set_instruction_priority(knl, "id:urgent", 5)"#;
 }
@@ -66,8 +66,8 @@ parameters! {
 
 impl Declared for ReplaceInstructionIds {
     const NAME: &str = "lp.replace_instruction_ids";
-    const HELP: &str = "Renames statements, in dependencies too. Each id maps to a list: the first entry is its new id, and what \
-        depended on it depends on the others as well.";
+    const HELP: &str = "Renames statements, in dependencies too. Each id maps to a list: the first entry is \
+        its new id, and what depended on it depends on the others as well.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", ["<> t = 2*a[i]", "b[i] = t*t"])
 knl = lp.replace_instruction_ids(knl, {"insn": ["load"]})"#;
 }

@@ -17,7 +17,8 @@ parameters! {
 
 impl Declared for RemoveInstructions {
     const NAME: &str = "lp.remove_instructions";
-    const HELP: &str = "Removes statements, given as a set of ids or as a match. What depended on one takes over its dependencies.";
+    const HELP: &str = "Removes statements, given as a set of ids or as a match. What depended on one takes \
+        over its dependencies.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", ["b[i] = 2*a[i]", "trace[i] = a[i] {id=debug}"])
 knl = lp.remove_instructions(knl, {"debug"})"#;
 }
@@ -29,15 +30,8 @@ impl Transform for RemoveInstructions {
             ids.extend(matching(&kernel, pattern)?);
         }
         let before = kernel.clone();
-        while let Some(at) = kernel.statements.iter().position(|statement| ids.contains(&statement.id)) {
-            let removed = kernel.statements.remove(at);
-            for statement in &mut kernel.statements {
-                statement.no_sync_with.retain(|id| *id != removed.id);
-                if statement.depends_on.contains(&removed.id) {
-                    statement.depends_on.retain(|id| *id != removed.id);
-                    removed.depends_on.iter().for_each(|id| statement.depend_on(id));
-                }
-            }
+        for statement in before.statements.iter().filter(|statement| ids.contains(&statement.id)) {
+            remove_statement(&mut kernel, &statement.id);
         }
         let used: Vec<Name> =
             kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
@@ -59,7 +53,8 @@ parameters! {
 
 impl Declared for RemovePredicatesFromInsn {
     const NAME: &str = "lp.remove_predicates_from_insn";
-    const HELP: &str = "Takes the matching statements out from under some conditions, so that they run whether those hold or not.";
+    const HELP: &str = "Takes the matching statements out from under some conditions, so that they run \
+        whether those hold or not.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "b[i] = 2*a[i] {id=double, if=i > 0}")
 knl = lp.remove_predicates_from_insn(knl, frozenset(["i > 0"]), "id:double")"#;
 }
@@ -86,5 +81,18 @@ impl Transform for RemovePredicatesFromInsn {
         }
         call.defines();
         Ok(kernel)
+    }
+}
+
+/// Those that followed the statement come to follow what it followed.
+pub(in crate::step) fn remove_statement(kernel: &mut Kernel, id: &Name) {
+    let Some(at) = kernel.statements.iter().position(|statement| statement.id == *id) else { return };
+    let removed = kernel.statements.remove(at);
+    for statement in &mut kernel.statements {
+        if statement.depends_on.contains(id) {
+            statement.depends_on.retain(|other| other != id);
+            removed.depends_on.iter().for_each(|earlier| statement.depend_on(earlier));
+        }
+        statement.no_sync_with.retain(|other| other != id);
     }
 }

@@ -14,7 +14,8 @@ parameters! {
 
 impl Declared for SimplifyIndices {
     const NAME: &str = "lp.simplify_indices";
-    const HELP: &str = "Collects like terms in subscripts, and drops each `//` and `%` whose outcome the loop bounds settle.";
+    const HELP: &str = "Collects like terms in subscripts, and drops each `//` and `%` whose outcome the \
+        loop bounds settle.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i < n and 0 <= j < 4}", "b[4*i + j] = a[(4*i + j) // 4, (4*i + j) % 4]")
 knl = lp.simplify_indices(knl)"#;
 }
@@ -70,8 +71,8 @@ parameters! {
 
 impl Declared for FoldConstants {
     const NAME: &str = "lp.fold_constants";
-    const HELP: &str = "Works out the integer operations whose operands are constants. Floating-point arithmetic stays as \
-        written, since regrouping it would change the rounding.";
+    const HELP: &str = "Works out the integer operations whose operands are constants. Floating-point \
+        arithmetic stays as written, since regrouping it would change the rounding.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "b[i] = (2*8 + 1)*a[i]")
 knl = lp.fold_constants(knl)"#;
 }

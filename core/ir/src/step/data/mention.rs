@@ -8,7 +8,7 @@ use crate::step::{Argument, Datum};
 
 /// `name`, `name$tag`, `name$tag[indices]` or `name$tag(indices)`.
 #[derive(Clone, Debug)]
-pub struct Reference {
+pub struct Mention {
     pub name: Name,
     pub tag: Option<Name>,
     /// The part that is meant, unless this is empty.
@@ -18,13 +18,13 @@ pub struct Reference {
     pub span: Span,
 }
 
-impl From<Name> for Reference {
+impl From<Name> for Mention {
     fn from(name: Name) -> Self {
         Self { name, tag: None, indices: Vec::new(), is_call: false, span: Span::NONE }
     }
 }
 
-impl Argument for Reference {
+impl Argument for Mention {
     fn read(datum: &Datum) -> Result<Self> {
         let span = datum.span;
         if let Some(text) = datum.as_text().filter(|text| !text.as_str().contains(['[', '('])) {
@@ -56,14 +56,14 @@ impl Argument for Reference {
 
 /// The indices of a reference, without its name and brackets.
 #[derive(Clone, Debug)]
-pub struct Subscript(pub Vec<Expr>);
+pub struct Indices(pub Vec<Expr>);
 
-impl Argument for Subscript {
+impl Argument for Indices {
     fn read(datum: &Datum) -> Result<Self> {
         let Some(text) = datum.as_text() else { return Argument::read(datum).map(Self) };
         // Slices are read only between brackets.
         let whole = Text::synthetic(&format!("a[{}]", text.as_str()), datum.span);
-        Ok(Self(Reference::read(&Datum { span: datum.span, ..whole.write() })?.indices))
+        Ok(Self(Mention::read(&Datum { span: datum.span, ..whole.write() })?.indices))
     }
 
     fn write(&self) -> Datum {
