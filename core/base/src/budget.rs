@@ -91,13 +91,25 @@ pub fn stage<T>(doing: &'static str, job: impl FnOnce() -> Result<T>) -> Result<
 /// As [`stage`], for a result that is kept with a step of a script.
 pub fn kept_stage<T>(doing: &'static str, job: impl FnOnce() -> Result<T>) -> (Result<T>, Cost) {
     in_parts(doing, || {
-        let result = part(|| job().inspect(|_| keep_within(MAX_KEPT)));
-        let cost = METER.with(|meter| Cost {
-            work: meter.allowance.get() - meter.work.get().max(0),
-            bytes: if result.is_ok() { (MAX_MEMORY - meter.memory.get()).max(0) } else { 0 },
-        });
-        (result, cost)
+        let (result, Cost { work, bytes }) = metered(|| part(|| job().inspect(|_| keep_within(MAX_KEPT))));
+        let bytes = if result.is_ok() { bytes.max(0) } else { 0 };
+        (result, Cost { work, bytes })
     })
+}
+
+/// The result of `job`, and what it has cost the stage at hand.
+pub fn metered<T>(job: impl FnOnce() -> T) -> (T, Cost) {
+    let left = || METER.with(|meter| (meter.work.get(), meter.memory.get()));
+    let (before, result, after) = (left(), job(), left());
+    (result, Cost { work: before.0 - after.0, bytes: before.1 - after.1 })
+}
+
+/// Charges for a result that is taken from a cache as if it had been computed.
+pub fn charge(cost: Cost) {
+    METER.with(|meter| {
+        meter.spend(cost.work as usize);
+        meter.memory.set(meter.memory.get() - cost.bytes);
+    });
 }
 
 /// Gives each later stage on this thread `work` units, or the documented number.

@@ -48,7 +48,7 @@ impl Document {
 
     /// The same as [`Document::new`], but it keeps every result of this document that the edit does not reach.
     pub fn edited(&self, source: &str) -> Self {
-        self.followed_by(source.into(), Arc::new(script::evaluate(source)), &[])
+        self.followed_by(source.into(), Arc::new(self.script.edited(source)), &[])
     }
 
     /// The same script, in which arguments whose types it leaves open take them from `inputs`.

@@ -117,6 +117,16 @@ fn an_edit_that_only_moves_the_kernel_reaches_no_verdict() {
 }
 
 #[test]
+fn the_steps_above_an_edit_are_not_applied_again() {
+    let document = Document::new(TILED);
+    let edited = document.edited(&TILED.replace("'j', 8", "'j', 16"));
+    let statements =
+        |it: &Document| Vec::from_iter(it.script.steps.iter().map(|it| it.kernel.statements.as_ptr()));
+    assert_eq!(statements(&document)[..2], statements(&edited)[..2]);
+    assert_ne!(statements(&document)[2], statements(&edited)[2]);
+}
+
+#[test]
 fn the_two_zeros_are_different_kernels() {
     let script =
         "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'y[i] = x[i]/c')\nknl = lp.fix_parameters(knl, c=+0.0)";

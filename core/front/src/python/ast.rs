@@ -6,14 +6,14 @@ use ir::notation::Text;
 
 pub type Block = Vec<Stmt>;
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Stmt {
     pub kind: StmtKind,
     /// Of a compound statement, the header alone.
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum StmtKind {
     /// `a = b = value`. An expression statement has no targets.
     Assign {
@@ -67,14 +67,14 @@ pub enum StmtKind {
     Idle,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Def {
     pub name: Name,
     pub parameters: Vec<Parameter>,
     pub body: Block,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Parameter {
     /// Empty for a bare `*`.
     pub name: Name,
@@ -83,13 +83,13 @@ pub struct Parameter {
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Expr {
     pub kind: Box<ExprKind>,
     pub span: Span,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum ExprKind {
     None,
     Ellipsis,
@@ -138,26 +138,26 @@ pub enum Class {
 /// An item, with its value if it is the key of a dict.
 pub type Entry = (Expr, Option<Expr>);
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Clause {
     For(Expr, Expr),
     If(Expr),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Comparison {
     Order(BinaryOp),
     In { negated: bool },
     Is { negated: bool },
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct Argument {
     pub keyword: Option<(Name, Span)>,
     pub value: Expr,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum Piece {
     Literal(Text),
     /// `{value!r:spec}`.

@@ -11,6 +11,7 @@ use ir::notation::Named;
 use super::arguments::{Arguments, ParameterList};
 use super::budget::{Budget, EXPRESSION, MAX_DEPTH, limit};
 use super::choose::Pick;
+use super::journal::Recorder;
 use super::kernels::{KernelRun, Tracked};
 use super::statement::Control;
 use super::value::{Kind, Unknown};
@@ -32,6 +33,7 @@ pub struct Evaluator<'a> {
     pub shown: Option<Assigned>,
     pub choices: BTreeMap<Span, Vec<Span>>,
     pub picks: &'a [Pick],
+    pub recorder: Recorder<'a>,
     /// Calls of the library that failed, whether or not their results were used.
     pub faults: Vec<Diagnostic>,
     pub notes: Vec<Diagnostic>,
@@ -103,6 +105,7 @@ impl<'a> Evaluator<'a> {
             shown: None,
             choices: BTreeMap::new(),
             picks: &[],
+            recorder: Recorder::default(),
             faults: Vec::new(),
             notes: Vec::new(),
             statement: Span::NONE,
@@ -116,7 +119,10 @@ impl<'a> Evaluator<'a> {
 
     /// Runs the module and then, if it has no `knl`, a function that it defines and never calls.
     pub fn run(&mut self, module: &'a Block) -> Result<()> {
-        self.block(module)?;
+        for statement in module {
+            let Flow::Next = self.block(std::slice::from_ref(statement))? else { break };
+            self.recorder.end_statement();
+        }
         if self.scopes[0].named.is_some() {
             return Ok(());
         }

@@ -130,7 +130,7 @@ impl Evaluator<'_> {
         };
         let step = step.on(Spanned::new(kernels.iter().map(input).collect(), kernels.span));
         let wholes: Vec<&Kernel> = parents.iter().map(|&parent| &*self.steps[parent].record.kernel).collect();
-        let Applied { kernel, defines, notes } = step.apply(&wholes, span)?;
+        let Applied { kernel, defines, notes } = self.recorder.apply(|| step.apply(&wholes, span))?;
         budget::keep(kernel.weight());
         budget::check()?;
 

@@ -15,6 +15,7 @@ mod dtypes;
 mod evaluator;
 mod expression;
 mod format;
+mod journal;
 mod kernels;
 mod library;
 mod loop_orders;
@@ -41,6 +42,7 @@ use ir::step::Step;
 use crate::damage::explained;
 
 use choose::Pick;
+use journal::{Journal, Recorder};
 use value::Value;
 
 #[derive(Clone, Debug, Default)]
@@ -59,6 +61,14 @@ pub struct Script {
     pub given_arrays: Vec<(Name, Option<Dtype>, Option<Vec<i64>>)>,
     /// Each call of `ls.choose` that ran, with the places of its values.
     pub choices: BTreeMap<Span, Vec<Span>>,
+    journal: Journal,
+}
+
+impl Script {
+    /// The same as [`evaluate`], but the steps before the first statement that differs are not applied again.
+    pub fn edited(&self, source: &str) -> Script {
+        run(source, &[], &self.journal)
+    }
 }
 
 /// A step as a script took it.
@@ -80,18 +90,25 @@ pub struct StepRecord {
 
 /// Spans are byte offsets into `source` exactly as given.
 pub fn evaluate(source: &str) -> Script {
-    evaluate_picking(source, &[])
+    Script::default().edited(source)
 }
 
 /// The script as it would be with these values at the front of their calls of `ls.choose`.
 pub fn evaluate_picking(source: &str, picks: &[Pick]) -> Script {
+    // No journal is left, since the text alone no longer says what was applied.
+    Script { journal: Journal::default(), ..run(source, picks, &Journal::default()) }
+}
+
+fn run(source: &str, picks: &[Pick], earlier: &Journal) -> Script {
     let (module, syntax_error) = crate::python::parse(source);
+    let module = Arc::new(module);
     let mut evaluator = evaluator::Evaluator::new();
-    evaluator.picks = picks;
+    (evaluator.picks, evaluator.recorder) = (picks, Recorder::new(earlier, source, &module));
     let syntax_error = syntax_error.map(|error| explained(source, error, true));
     let mut script = base::budget::in_parts("the script, up to this step,", || {
         let stopped = evaluator.run(&module).err();
-        evaluator.finish(&module, stopped.or(syntax_error))
+        let journal = std::mem::take(&mut evaluator.recorder).close(source, module.clone());
+        Script { journal, ..evaluator.finish(&module, stopped.or(syntax_error)) }
     });
     for error in script.diagnostics.iter_mut().filter(|found| found.is_error()) {
         *error = explained(source, error.clone(), false);
