@@ -1,15 +1,17 @@
 //! The dependences of one kernel, and which of its loops are parallel.
 
+use std::collections::BTreeMap;
+
 use base::Name;
 use base::sets::{Aff, Basic, Constraint, Point, Set, Solved};
 use base::sorting::Sorting;
 use ir::kernel::{DependenceKind, Space};
 
-use crate::access::Access;
-use crate::flow::{Conditional, WRITER, last_writes};
-use crate::model::{Instance, Model, Site};
+use crate::flow::{Conditional, last_writes};
+use crate::model::primes::WRITER;
+use crate::model::{Access, Instance, Level, Model, Site, conflicts};
 use crate::race::races;
-use crate::{Arrow, Dependence, Dependences, Distance, LoopSummary, Parallelism, Reference, Values};
+use crate::report::{Arrow, Dependence, Dependences, Distance, LoopSummary, Parallelism, Reference, Values};
 
 /// The pairs of two subscripts that one loop carries.
 struct Relation<'a> {
@@ -28,13 +30,21 @@ pub fn table(model: &Model) -> Solved<Dependences> {
 }
 
 pub fn loop_summaries(model: &Model) -> Solved<Vec<LoopSummary>> {
-    summarize(model, &relations(model)?)
+    summarize(model, &relations_among(model, |variable| model.sampled(model.uses(variable)))?)
 }
 
 fn relations(model: &Model) -> Solved<Vec<Relation<'_>>> {
+    relations_among(model, |variable| model.uses(variable).collect())
+}
+
+fn relations_among<'a>(
+    model: &'a Model,
+    uses: impl Fn(&Name) -> Vec<&'a Access>,
+) -> Solved<Vec<Relation<'a>>> {
     let mut relations: Vec<Relation> = Vec::new();
-    for (a, b) in model.variables().into_iter().flat_map(|variable| model.conflicts(variable)) {
-        let (source, sink) = (model.instance(a, "1"), model.instance(b, "2"));
+    let mut known: BTreeMap<_, usize> = BTreeMap::new();
+    for (a, b) in model.variables().flat_map(|variable| conflicts(uses(variable))) {
+        let [source, sink] = model.pair(a, b);
         let Some(kind) = DependenceKind::between(a.is_write, b.is_write) else { continue };
         // Of the scheduler's accumulators only the step from one term to the next is worth showing.
         let mut outside = 0;
@@ -42,20 +52,18 @@ fn relations(model: &Model) -> Solved<Vec<Relation<'_>>> {
             if a.site != b.site || kind != DependenceKind::Flow {
                 continue;
             }
-            let result = model.uses(&a.variable).last().map_or(source.site, |last| model.site(last));
+            let result = model.uses(&a.variable).next_back().map_or(source.site, |last| model.site(last));
             outside = source.site.place.shared(&result.place).len();
         }
         let meetings = source.meets(&sink);
         for (carrier, when) in orders(&source, &sink).into_iter().skip(outside) {
             let pairs = meetings.and(&when).pruned()?;
-            let is_same = |old: &&mut Relation| {
-                old.carrier == carrier
-                    && is_subscript(old.source.access, a)
-                    && is_subscript(old.sink.access, b)
-            };
-            match relations.iter_mut().find(is_same) {
+            if pairs.pieces().is_empty() {
+                continue;
+            }
+            let at = *known.entry((carrier, subscript(a), subscript(b))).or_insert(relations.len());
+            match relations.get_mut(at) {
                 Some(old) => old.pairs = old.pairs.or(&pairs),
-                None if pairs.pieces().is_empty() => {}
                 None => relations.push(Relation { source, sink, kind, carrier, pairs }),
             }
         }
@@ -65,17 +73,16 @@ fn relations(model: &Model) -> Solved<Vec<Relation<'_>>> {
     Ok(relations)
 }
 
-fn is_subscript(a: &Access, b: &Access) -> bool {
-    (a.site, a.ordinal.0, &a.variable) == (b.site, b.ordinal.0, &b.variable)
+/// What the cases and the parts of one subscript have in common.
+fn subscript(access: &Access) -> (usize, usize, Name) {
+    (access.site, access.ordinal.0, access.variable)
 }
 
 /// The ways in which `source` comes first, the most distant first. Work-items that run one statement
 /// at once are taken in the order of their positions.
 fn orders<'a>(source: &Instance<'a>, sink: &Instance) -> Vec<(Option<&'a Name>, Set)> {
     let place = &source.site.place;
-    let carried = |level: super::order::Level| {
-        (level.carrier.map(|depth| &place.loops[depth].iname), level.when.into())
-    };
+    let carried = |level: Level| (level.carrier.map(|depth| &place.loops[depth].iname), level.when.into());
     let mut orders: Vec<_> = source.levels(sink).into_iter().map(carried).collect();
     let mut equal = source.simultaneous(sink);
     for axis in place.axes() {
@@ -182,7 +189,8 @@ pub fn arrows(model: &Model, sizes: &[(String, i64)], limit: usize) -> Solved<Ve
     let mut arrows = Vec::new();
     let mut first = 0;
     let same_pair = |a: &Relation, b: &Relation| {
-        is_subscript(a.source.access, b.source.access) && is_subscript(a.sink.access, b.sink.access)
+        subscript(a.source.access) == subscript(b.source.access)
+            && subscript(a.sink.access) == subscript(b.sink.access)
     };
     for levels in relations.chunk_by(same_pair) {
         // A read is tied to the nearest write on either side, and a write to the one before it.

@@ -1,19 +1,17 @@
 //! Which write a read sees: exact array dataflow (Feautrier, 1991), found from the nearest writes outwards.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 
-use base::Name;
 use base::sets::{Basic, Set, Solved};
+use base::sorting::Sorting;
+use base::{Name, Prime};
 use ir::kernel::Space;
 
-use crate::access::Access;
-use crate::model::{Instance, Model};
+use crate::model::primes::{RIVAL, WRITER};
+use crate::model::{Access, Instance, Model};
 
-/// The tag of the writer's variables in a [`Flow`]. The reader's have none.
-pub const WRITER: &str = "w";
-
-/// The iterations of a read that see one write, or no write at all.
+/// The iterations of a read that see one write, or no write at all. The writer's variables carry the prime
+/// [`WRITER`], and the reader's none.
 pub struct Flow<'a> {
     pub write: Option<&'a Access>,
     pub pairs: Set,
@@ -35,20 +33,21 @@ pub fn last_writes<'a>(
     conditional: Conditional,
     context: &Basic,
 ) -> Solved<Option<Vec<Flow<'a>>>> {
-    let reader = model.instance(read, "");
+    let reader = model.instance(read, Prime::NONE);
     let follows = conditional == Conditional::Followed;
     let conditions: Vec<Name> = model.conditions.iter().map(|condition| condition.var).collect();
     let mut unseen =
         read.guard.as_ref().filter(|_| follows).unwrap_or(&read.domain).and(&context.clone().into());
     let mut flows = Vec::new();
-    for rivals in candidates(model, &reader).into_values() {
+    for rivals in candidates(model, &reader).chunk_by(|a, b| a.nearness == b.nearness) {
         let mut live = Vec::new();
-        for Candidate { write, mut pairs, same_iteration } in rivals {
+        for candidate in rivals {
+            let (write, mut pairs) = (candidate.write, candidate.pairs(model, &reader));
             if !Set::overlap(&[&pairs, &unseen])? {
                 continue;
             }
             if let Some(guard) = write.guard.as_ref().filter(|_| follows) {
-                if !same_iteration || !is_steady(model, guard, write, &reader) {
+                if candidate.carrier.is_some() || !is_steady(model, guard, write, &reader) {
                     return Ok(None);
                 }
                 pairs = pairs.and(&model.instance(write, WRITER).set(guard));
@@ -73,12 +72,16 @@ pub fn last_writes<'a>(
 
 /// The iterations of `read` in which no write to its cell can have come before.
 pub fn unwritten(model: &Model, read: &Access) -> Solved<Set> {
-    let mut unseen = read.extent.clone();
-    for candidate in candidates(model, &model.instance(read, "")).into_values().flatten() {
-        if Set::overlap(&[&candidate.pairs, &unseen])? {
-            let mut hidden = candidate.pairs.vars();
+    let (mut unseen, reader) = (read.extent.clone(), model.instance(read, Prime::NONE));
+    for candidate in candidates(model, &reader) {
+        if unseen.pieces().is_empty() {
+            break;
+        }
+        let pairs = candidate.pairs(model, &reader);
+        if Set::overlap(&[&pairs, &unseen])? {
+            let mut hidden = pairs.vars();
             hidden.retain(|name| !model.kernel().is_index(name));
-            unseen = unseen.subtract(&candidate.pairs.project_out(&hidden)?)?;
+            unseen = unseen.subtract(&pairs.project_out(&hidden)?)?;
         }
     }
     Ok(unseen)
@@ -87,33 +90,39 @@ pub fn unwritten(model: &Model, read: &Access) -> Solved<Set> {
 /// The earlier writes of one access to the cell of a read, at one level.
 struct Candidate<'a> {
     write: &'a Access,
-    pairs: Set,
-    same_iteration: bool,
+    /// As in [`crate::model::Level`].
+    carrier: Option<usize>,
+    /// Writes that are nearer run after all that are not.
+    nearness: [usize; 2],
 }
 
-/// The candidates in groups. Each group's writes run after those of all later groups.
-fn candidates<'a>(
-    model: &'a Model,
-    reader: &Instance<'a>,
-) -> BTreeMap<Reverse<[usize; 2]>, Vec<Candidate<'a>>> {
-    let mut groups: BTreeMap<_, Vec<Candidate>> = BTreeMap::new();
+impl Candidate<'_> {
+    fn pairs(&self, model: &Model, reader: &Instance) -> Set {
+        let writer = model.instance(self.write, WRITER);
+        let when = writer.levels(reader).into_iter().filter(|level| level.carrier == self.carrier);
+        let meetings = writer.set(&self.write.domain).and(&writer.same_cell(reader).into());
+        meetings.and(&when.map(|level| level.when).collect())
+    }
+}
+
+/// The nearest first.
+fn candidates<'a>(model: &'a Model, reader: &Instance<'a>) -> Vec<Candidate<'a>> {
+    let mut candidates = Vec::new();
     for write in model.uses(&reader.access.variable).filter(|access| access.is_write) {
-        let writer = model.instance(write, WRITER);
-        let place = &writer.site.place;
-        let meetings = writer.set(&write.domain).and(&writer.same_cell(reader).into());
+        let place = &model.site(write).place;
         let shared = place.shared(&reader.site.place).len();
-        for level in writer.levels(reader) {
-            let nearness = match level.carrier {
-                Some(depth) => [depth + 1, 0],
-                None => {
-                    [shared, place.loops.get(shared).map_or(place.position, |outermost| outermost.position)]
-                }
-            };
-            let (pairs, same_iteration) = (meetings.and(&level.when.into()), level.carrier.is_none());
-            groups.entry(Reverse(nearness)).or_default().push(Candidate { write, pairs, same_iteration });
+        candidates.extend((0..shared).map(|at| Candidate {
+            write,
+            carrier: Some(at),
+            nearness: [at + 1, 0],
+        }));
+        if place.position < reader.site.place.position {
+            let position = place.loops.get(shared).map_or(place.position, |outermost| outermost.position);
+            candidates.push(Candidate { write, carrier: None, nearness: [shared, position] });
         }
     }
-    groups
+    candidates.order_by_key(|candidate| Reverse(candidate.nearness));
+    candidates
 }
 
 /// Whether the conditions in a write's guard have one value for it and for a reader in the same iteration.
@@ -130,8 +139,8 @@ fn is_steady(model: &Model, guard: &Set, write: &Access, reader: &Instance) -> b
 fn overwritten(writer: &Instance, pairs: &Set, rivals: &[(Instance, Set)]) -> Solved<Set> {
     let mut lost = Set::empty();
     for (rival, theirs) in rivals {
-        let later = Instance { tag: "later", ..*rival };
-        let theirs = retagged(theirs, rival, &later);
+        let later = Instance { prime: RIVAL, ..*rival };
+        let theirs = later.in_place_of(rival.prime, theirs);
         for level in writer.levels(&later) {
             let after = theirs.and(&level.when.into());
             if Set::overlap(&[&after, pairs])? {
@@ -140,10 +149,4 @@ fn overwritten(writer: &Instance, pairs: &Set, rivals: &[(Instance, Set)]) -> So
         }
     }
     Ok(lost)
-}
-
-/// The set with the variables of `to` in place of those of `from`, an instance of the same site.
-pub fn retagged(set: &Set, from: &Instance, to: &Instance) -> Set {
-    let (old, names) = (from.vars(), &to.site.statement.inames);
-    set.substitute(&|name| Some(to.var(&names[old.iter().position(|own| own == name)?])))
 }

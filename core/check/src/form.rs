@@ -9,7 +9,8 @@ use ir::kernel::{Dtype, Kernel};
 use ir::schedule::{Scheduled, schedule};
 
 use crate::model::Model;
-use crate::{Arrow, Dependences, dependences, open, safety};
+use crate::report::{Arrow, Dependences};
+use crate::{compare, dependences, safety};
 
 /// The most set work for one verdict, one table of dependences or one check of bounds.
 pub const MAX_STEP_WORK: u64 = 30_000_000;
@@ -20,7 +21,7 @@ pub struct Form {
     /// For the variables whose types the kernel leaves open.
     types: Vec<(Name, Dtype)>,
     scheduled: OnceLock<(Result<Arc<Scheduled>>, Cost)>,
-    model: OnceLock<(Result<Model>, Cost)>,
+    model: OnceLock<Result<Model>>,
     bounds: OnceLock<Vec<Diagnostic>>,
     dependences: OnceLock<Result<Dependences>>,
 }
@@ -53,22 +54,17 @@ impl Form {
         scheduled.as_ref().map_err(Diagnostic::clone)
     }
 
-    pub(crate) fn model(&self) -> Result<&Model> {
+    fn model(&self) -> Result<&Model> {
         let scheduled = self.scheduled()?;
-        let work = || {
-            budget::hold(scheduled.kernel.weight());
-            Ok(with_budget(MAX_STEP_WORK, || Model::new(scheduled.clone(), self.written.clone()))?)
-        };
-        let (model, _) =
-            self.model.get_or_init(|| budget::kept_stage("finding what this kernel reads and writes", work));
+        let work = || Ok(with_budget(MAX_STEP_WORK, || Model::new(scheduled.clone(), self.written.clone()))?);
+        let model =
+            self.model.get_or_init(|| budget::stage("finding what this kernel reads and writes", work));
         model.as_ref().map_err(Diagnostic::clone)
     }
 
-    /// What its schedule and its model have cost so far.
+    /// What its schedule has cost, if it has been asked for.
     pub(crate) fn cost(&self) -> Cost {
-        let mut cost = self.scheduled.get().map_or_else(Cost::default, |(_, cost)| *cost);
-        cost += self.model.get().map_or_else(Cost::default, |(_, cost)| *cost);
-        cost
+        self.scheduled.get().map_or_else(Cost::default, |(_, cost)| *cost)
     }
 
     /// An error for each access that is proved out of bounds, and a warning for each that may be.
@@ -100,7 +96,7 @@ impl Form {
 
     /// Whether it surely has no order that matters and that a later step could settle.
     pub(crate) fn has_no_open_order(&self) -> bool {
-        self.analyse(open::has_no_open_order) == Ok(true)
+        self.analyse(compare::has_no_open_order) == Ok(true)
     }
 
     fn analyse<T>(&self, job: impl FnOnce(&Model) -> Solved<T>) -> Result<T> {

@@ -4,24 +4,19 @@
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
-mod access;
+mod change;
 mod compare;
 mod dependences;
+mod explain;
 mod flow;
 mod form;
-mod hint;
 mod model;
-mod open;
-mod order;
 mod overlap;
-mod polynomial;
 mod race;
 mod report;
 mod safety;
-mod values;
 mod verdict;
 mod version;
-mod witness;
 
 pub use form::Form;
 pub use report::*;

@@ -1,12 +1,12 @@
 //! Conflicting accesses that nothing orders.
 
-use base::sets::{Constraint, Point, Set, Solved};
+use base::sets::{Aff, Constraint, Point, Set, Solved};
 use base::sorting::Sorting;
 use base::{Name, budget};
 use ir::kernel::{Space, Tag};
 
-use crate::model::{Instance, Model, tagged};
-use crate::order::{Barrier, Level, levels, unequal};
+use crate::model::primes::BARRIER;
+use crate::model::{Access, Barrier, Instance, Level, Model, conflicts, levels, unequal};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Between {
@@ -31,12 +31,15 @@ impl Race<'_> {
 /// One race for each variable that has any, and an exact one if there is one.
 pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
     let mut races = Vec::new();
-    for variable in model.variables().into_iter().filter(|variable| !model.is_hidden(variable)) {
-        let pairs = model.conflicts(variable).filter(|(a, b)| a.is_write && !(a.atomic && b.atomic));
+    for variable in model.variables().filter(|variable| !model.is_hidden(variable)) {
+        let uses = model.sampled(model.uses(variable).filter(|access| is_parallel(model, access)));
+        let launches = uses.chunk_by(|a, b| model.site(a).place.launch == model.site(b).place.launch);
+        let pairs = launches.flat_map(|uses| conflicts(uses.iter().copied()));
+        let pairs = pairs.filter(|(a, b)| a.is_write && !(a.atomic && b.atomic));
         let mut pairs: Vec<_> = pairs.take_while(|_| budget::affords(16)).collect();
         pairs.order_by_key(|(a, b)| (!(a.exact && b.exact), b.is_write));
         for (write, other) in pairs {
-            if let Some(race) = race(model, model.instance(write, "1"), model.instance(other, "2"))? {
+            if let Some(race) = race(model, model.pair(write, other))? {
                 races.push(race);
                 break;
             }
@@ -45,18 +48,25 @@ pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
     Ok(races)
 }
 
-fn race<'a>(model: &Model, write: Instance<'a>, other: Instance<'a>) -> Solved<Option<Race<'a>>> {
+/// Whether other work-items or lanes run at the same time and share its memory.
+fn is_parallel(model: &Model, access: &Access) -> bool {
+    let place = &model.site(access).place;
+    (access.space != Space::Private && place.axes().next().is_some())
+        || place.loops.iter().any(|enclosing| enclosing.tag == Tag::Vec)
+}
+
+fn race<'a>(model: &Model, [write, other]: [Instance<'a>; 2]) -> Solved<Option<Race<'a>>> {
     let place = &write.site.place;
-    let is_shared = write.access.space != Space::Private && place.axes().next().is_some();
-    if !is_shared && place.loops.iter().all(|enclosing| enclosing.tag != Tag::Vec) {
-        return Ok(None);
-    }
     let meetings = write.same_launch(&other).and(&write.same_cell(&other).into());
     // Copies of one iteration all store the same value.
     let distinct = match write.access.site == other.access.site && other.access.is_write {
         true => unequal(write.coordinates(&other)),
         false => Set::universe(),
     };
+    // Most pairs fail on their indices alone, before the bounds of their loops are looked at.
+    if !Set::overlap(&[&meetings, &distinct])? {
+        return Ok(None);
+    }
     let extents = [write.extent(), other.extent()];
     let pairs = |apart: Set| Set::intersection(&[&meetings, &distinct, &extents[0], &extents[1], &apart]);
     for between in [Between::Groups, Between::Items, Between::Lanes] {
@@ -71,6 +81,9 @@ fn race<'a>(model: &Model, write: Instance<'a>, other: Instance<'a>) -> Solved<O
             Between::Lanes if model.commute(write.access, other.access) => continue,
             Between::Lanes => pairs(crossing_lanes(&write, &other).or(&crossing_lanes(&other, &write)))?,
         };
+        if unordered.pieces().is_empty() {
+            continue;
+        }
         if let Some(point) = model.example(&unordered, &[write.vars(), other.vars()].concat())? {
             return Ok(Some(Race { between, write, other, point }));
         }
@@ -139,16 +152,16 @@ fn separated(model: &Model, barrier: &Barrier, first: &Instance, second: &Instan
         hidden.retain(|name| !is_loop(name) && !at.groups.contains(name));
         reached = reached.or(&site.domain.project_out(&hidden)?);
     }
-    let own = |name: &Name| base::sets::Aff::var(tagged(name, "barrier"));
+    let own = |name: &Name| Aff::var(name.primed(BARRIER));
     let mut between =
         reached.substitute(&|name| (is_loop(name) || at.groups.contains(name)).then(|| own(name)));
     for group in &at.groups {
         between = between.with(Constraint::eq(own(group), first.var(group)));
     }
-    let ends = [first, second].map(|instance| (&instance.site.place, instance.tag));
-    for (earlier, later) in [(ends[0], (at, "barrier")), ((at, "barrier"), ends[1])] {
+    let ends = [first, second].map(|instance| (&instance.site.place, instance.prime));
+    for (earlier, later) in [(ends[0], (at, BARRIER)), ((at, BARRIER), ends[1])] {
         between = between.and(&levels(earlier, later).into_iter().map(|level| level.when).collect());
     }
     let names = at.loops.iter().map(|enclosing| &enclosing.iname).chain(&at.groups);
-    between.project_out(&names.map(|name| tagged(name, "barrier")).collect::<Vec<_>>())
+    between.project_out(&names.map(|name| name.primed(BARRIER)).collect::<Vec<_>>())
 }

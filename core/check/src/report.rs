@@ -4,6 +4,7 @@ use std::fmt;
 
 use base::{Diagnostic, Span};
 pub use ir::kernel::DependenceKind;
+use ir::step::Step;
 use serde::{Deserialize, Serialize};
 
 /// Names with their values: sizes, or the loop variables of one iteration.
@@ -11,8 +12,8 @@ pub type Values = Vec<(String, i64)>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
-    /// One for each of the script's steps.
-    pub steps: Vec<Judgement>,
+    /// One for each of the script's steps, with its hint's step as a line of script.
+    pub steps: Vec<Judgement<String>>,
     /// Everything to say about the script, its evaluation included, in the order of the text.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -27,9 +28,9 @@ pub enum Verdict {
     Unknown,
 }
 
-/// The verdict on one step.
+/// The verdict on one step. `S` is the form of the step that its hint proposes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Judgement {
+pub struct Judgement<S = Step> {
     pub verdict: Verdict,
     /// Why, in whole sentences. For `changes` this tells the witness.
     pub explanation: String,
@@ -38,7 +39,7 @@ pub struct Judgement {
     /// An earlier step whose change of meaning this step's kernel still has.
     pub broken_by: Option<usize>,
     pub witness: Option<Witness>,
-    pub hint: Option<Hint>,
+    pub hint: Option<Hint<S>>,
     /// The step that says what this step's kernel should compute.
     pub baseline: usize,
 }
@@ -80,10 +81,10 @@ pub struct Event {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Hint {
+pub struct Hint<S = Step> {
     pub text: String,
-    /// The line of script that `text` speaks of.
-    pub line: Option<String>,
+    /// The step that `text` speaks of.
+    pub step: Option<S>,
 }
 
 /// The dependences of one step's kernel, and what they mean for its loops.
@@ -155,6 +156,15 @@ pub struct Arrow {
     pub to: Values,
 }
 
+impl Judgement {
+    /// The same with its hint's step as `print` writes it.
+    pub fn map_step(&self, print: impl Fn(&Step) -> String) -> Judgement<String> {
+        let Self { verdict, explanation, repaired, broken_by, witness, hint, baseline } = self.clone();
+        let hint = hint.map(|Hint { text, step }| Hint { text, step: step.as_ref().map(print) });
+        Judgement { verdict, explanation, repaired, broken_by, witness, hint, baseline }
+    }
+}
+
 impl fmt::Display for Verdict {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())
@@ -174,9 +184,9 @@ impl fmt::Display for Distance {
     }
 }
 
-impl fmt::Display for Hint {
+impl fmt::Display for Hint<String> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)?;
-        self.line.iter().try_for_each(|line| write!(f, ": {line}"))
+        self.step.iter().try_for_each(|line| write!(f, ": {line}"))
     }
 }

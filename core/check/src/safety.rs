@@ -4,14 +4,13 @@ use std::sync::Arc;
 
 use base::sets::{Basic, Constraint, Point, Set, Solved};
 use base::sorting::Sorting;
-use base::{Diagnostic, Name};
+use base::{Diagnostic, Name, Prime};
 use ir::kernel::{Role, Variable, VariableKind, piecewise};
 use ir::schedule::Scheduled;
 
-use crate::access::Access;
+use crate::explain::{Visit, opening, sizes};
 use crate::flow::unwritten;
-use crate::model::Model;
-use crate::witness::{Visit, opening, sizes};
+use crate::model::{Access, Model};
 
 /// An unwritten read is an error if it happens at all sizes from this one up. Others are edge cases, such as a last tile.
 const ORDINARY_SIZE: i64 = 8;
@@ -39,8 +38,9 @@ pub fn unproved_accesses(scheduled: &Scheduled) -> Vec<Vec<Name>> {
 
 pub fn bounds(model: &Model) -> Vec<Diagnostic> {
     let (mut found, mut doubted) = (Vec::new(), Vec::new());
+    let lengths = lengths_from(model, 0).into();
     for (access, variable) in subscripts(model).filter(|(_, variable)| !variable.is_accumulator()) {
-        match bound(model, access, variable) {
+        match bound(model, access, variable, &lengths) {
             Ok(Bound::Inside) => {}
             Ok(Bound::Outside(diagnostic)) => report(&mut found, *diagnostic),
             Ok(Bound::Unproved) | Err(_) => doubted.push(access),
@@ -109,13 +109,14 @@ enum Bound {
     Unproved,
 }
 
-fn bound(model: &Model, access: &Access, variable: &Variable) -> Solved<Bound> {
+/// `lengths` is where no array has a negative length.
+fn bound(model: &Model, access: &Access, variable: &Variable, lengths: &Set) -> Solved<Bound> {
     let (faults, is_known) = outside(model, access, variable);
-    let faults = faults.and(&lengths_from(model, 0).into()).pruned()?;
+    let faults = faults.and(lengths).pruned()?;
     if faults.pieces().is_empty() || !access.exact {
         return Ok(if is_known && faults.pieces().is_empty() { Bound::Inside } else { Bound::Unproved });
     }
-    let vars = model.instance(access, "").vars();
+    let vars = model.instance(access, Prime::NONE).vars();
     let ordinary = model.example(&faults.and(&lengths_from(model, 1).into()), &vars)?;
     let is_sure = ordinary.is_some() && access.guard.is_none();
     let Some(point) = ordinary.map_or_else(|| model.example(&faults, &vars), |point| Ok(Some(point)))? else {
@@ -154,7 +155,7 @@ fn lengths_from(model: &Model, least: i64) -> Basic {
 
 /// "With n = 1, iteration (i=0) reads a[1]".
 fn told(model: &Model, access: &Access, point: &Point) -> String {
-    let visit = Visit::new(model.instance(access, ""), point);
+    let visit = Visit::new(model.instance(access, Prime::NONE), point);
     let verb = if access.is_write { "writes" } else { "reads" };
     opening(&sizes(&[model], point), format!("{} {verb} {}", visit.subject(&visit), visit.element))
 }
@@ -176,7 +177,7 @@ pub fn unwritten_reads(model: &Model) -> Vec<Diagnostic> {
 
 fn unwritten_read(model: &Model, read: &Access) -> Solved<Option<Diagnostic>> {
     let faults = unwritten(model, read)?.and(&model.sizes_from(1).into());
-    let vars = model.instance(read, "").vars();
+    let vars = model.instance(read, Prime::NONE).vars();
     let Some(point) = model.example(&faults, &vars)? else { return Ok(None) };
     let ordinary = read.extent.project_out(&vars)?.and(&model.sizes_from(ORDINARY_SIZE).into());
     let is_always = !ordinary.is_empty()? && ordinary.is_subset(&faults.project_out(&vars)?)?;

@@ -6,20 +6,21 @@ use base::budget::{self, Cost};
 use base::sets::{Solved, TooHard, with_budget};
 use base::sorting::Sorting;
 use base::{Cause, Diagnostic, Name, Shift, Span};
+use ir::kernel::Kernel;
 
-use crate::compare::{Comparison, Outcome};
+use crate::change::{Change, Whole};
+use crate::compare::{Comparison, Outcome, settled};
+use crate::explain::{self, Story};
 use crate::form::{Form, MAX_STEP_WORK};
-use crate::model::Model;
 use crate::overlap::{Overlap, overlaps};
 use crate::race::{Race, races};
-use crate::witness::{self, Story};
-use crate::{Judgement, Verdict, hint, open};
+use crate::report::{Hint, Judgement, Verdict};
 
 /// A step's verdict, and what later steps need to know of it.
 #[derive(Clone)]
 pub struct State {
     pub judgement: Judgement,
-    /// The error for `changes`, or the warning for `unknown`.
+    /// The error for `changes`, without the judgement's hint, or the warning for `unknown`.
     pub diagnostic: Option<Diagnostic>,
     /// The steps up to this one whose changes are not repaired.
     pub broken: Vec<usize>,
@@ -33,7 +34,9 @@ pub struct State {
     overlapping: Vec<Name>,
     /// The kernels, as they were created, that this one descends from.
     roots: Vec<Earlier>,
-    /// What judging has cost up to here.
+    /// The work of this verdict alone.
+    pub work: i64,
+    /// What scheduling and judging have cost up to here.
     spent: Cost,
 }
 
@@ -42,6 +45,8 @@ pub struct State {
 struct Earlier {
     number: usize,
     form: Arc<Form>,
+    /// It is proved to have no race and no overlap, so a later step can have one only in what it changes.
+    is_cleared: bool,
 }
 
 impl PartialEq for Earlier {
@@ -61,7 +66,7 @@ pub struct Subject<'a> {
 
 impl Subject<'_> {
     fn itself(&self) -> Option<Earlier> {
-        Some(Earlier { number: self.number, form: self.form.clone() })
+        Some(Earlier { number: self.number, form: self.form.clone(), is_cleared: false })
     }
 }
 
@@ -84,10 +89,9 @@ pub fn judge(step: &Subject) -> State {
         state.record(step, Finding::Unknown(reason.into(), Span::NONE));
         return state;
     }
-    // Models are built first, so that the verdict's budget does not limit what is cached.
-    let model = step.form.model().map_err(|_| TooHard);
+    let scheduled = step.form.scheduled();
     state.spent += step.form.cost();
-    if let Err(error) = step.form.scheduled() {
+    if let Err(error) = scheduled {
         if error.cause == Cause::Limit && state.complete.is_none() {
             // The next step that is within its budget becomes the baseline, so this one is never compared.
             state.diagnostic = Some(error.clone().or_at(step.span).softened());
@@ -95,17 +99,17 @@ pub fn judge(step: &Subject) -> State {
         let (message, hint) = (error.message.clone(), error.hint.clone());
         state.judgement.verdict = Verdict::Pending;
         state.judgement.explanation = format!("This kernel is not complete yet: {message}.");
-        state.judgement.hint = hint.map(|text| crate::Hint { text, line: None });
+        state.judgement.hint = hint.map(|text| Hint { text, step: None });
         return state;
     }
     let mut examined = state.clone();
-    let (found, cost) = budget::kept_stage("judging this step", || {
-        Ok(with_budget(MAX_STEP_WORK, || examined.examine(step, model?)))
-    });
+    let (found, cost) =
+        budget::kept_stage("judging this step", || Ok(with_budget(MAX_STEP_WORK, || examined.examine(step))));
     // What was found out on an overspent budget is worth nothing.
     if found.is_ok() {
         state = examined;
     }
+    state.work = cost.work;
     state.spent += cost;
     let spent = || {
         Finding::Unknown(
@@ -148,12 +152,9 @@ fn inherited(step: &Subject) -> State {
         racing: parents().flat_map(|parent| parent.racing.iter().cloned()).collect(),
         overlapping: parents().flat_map(|parent| parent.overlapping.iter().cloned()).collect(),
         roots,
+        work: 0,
         spent: parents().map(|parent| parent.spent).max_by_key(|spent| spent.work).unwrap_or_default(),
     }
-}
-
-fn model_of(step: &Option<Earlier>) -> Solved<Option<&Model>> {
-    step.as_ref().map(|step| step.form.model().map_err(|_| TooHard)).transpose()
 }
 
 impl State {
@@ -170,55 +171,63 @@ impl State {
         Some(state)
     }
 
-    fn examine(&mut self, step: &Subject, model: &Model) -> Solved<Finding> {
+    fn examine(&mut self, step: &Subject) -> Solved<Finding> {
         let (sound, previous) = (self.sound.clone(), self.complete.clone());
-        let (sound, previous) = (model_of(&sound)?, model_of(&previous)?);
-        let mut races = races(model)?;
+        let (kernel, whole) = (kernel_of(step.form)?, Whole::new(step.form));
+        let change = sound.as_ref().map(|sound| Change::new(&sound.form, &whole)).transpose()?;
+        let cleared = sound.as_ref().filter(|sound| sound.is_cleared);
+        // A race that is found in the region is found again in the whole, whose sizes its witness needs.
+        let mut races = match change.as_ref().filter(|_| cleared.is_some()) {
+            Some(change) if races(change.region_after()?)?.is_empty() => Vec::new(),
+            _ => races(whole.model()?)?,
+        };
         let key = |race: &Race| (race.write.access.variable, race.is_exact());
         let known = std::mem::replace(&mut self.racing, races.iter().map(key).collect());
         let surely_races = races.iter().any(Race::is_exact);
         races.retain(|race| !known.contains(&key(race)));
         if let Some(race) = races.iter().find(|race| race.is_exact()) {
-            let hint = hint::for_race(model, previous, race).unwrap_or(None);
-            return Ok(Finding::Changes(Box::new(Story { hint, ..witness::of_race(model, race) })));
+            let previous = previous.as_ref().map(|previous| Whole::new(&previous.form));
+            let previous = previous.as_ref().and_then(|previous| previous.model().ok());
+            return Ok(Finding::Changes(Box::new(explain::of_race(whole.model()?, previous, race))));
         }
-        let roots: Vec<_> = self.roots.iter().map(|root| root.form.written().clone()).collect();
-        let overlaps = overlaps(&roots, model)?;
+        let roots: Vec<&Kernel> = self.roots.iter().map(|root| &**root.form.written()).collect();
+        let overlaps = overlaps(&roots, kernel, cleared.map(|it| kernel_of(&it.form)).transpose()?)?;
         let (sure, unsure): (Vec<&Overlap>, Vec<_>) = overlaps.iter().partition(|it| it.pair.is_some());
         let shared = sure.iter().map(|overlap| *overlap.first_name()).collect();
         let shared = std::mem::replace(&mut self.overlapping, shared);
         if let Some(Overlap { variable, pair: Some(pair) }) =
             sure.iter().find(|it| !shared.contains(it.first_name()))
         {
-            return Ok(Finding::Changes(Box::new(pair.story(model, variable)?)));
+            return Ok(Finding::Changes(Box::new(explain::of_overlap(whole.model()?, variable, pair)?)));
         }
 
         let is_flawed = surely_races || !sure.is_empty();
         let is_broken = self.sound != self.complete;
-        let mut found = match sound {
-            Some(sound) if !is_flawed => Some(compare(sound, model, &[])?),
+        let mut found = match &change {
+            Some(change) if !is_flawed => Some(compare(change, &[])?),
             None if !is_flawed || previous.is_none() => Some(Finding::Defines(reason(step, self))),
             _ => None,
         };
         if let Some(Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_)) = found {
             let baseline = self.judgement.baseline;
             self.broken.retain(|&earlier| earlier < baseline);
-            self.sound = step.itself().filter(|_| !is_flawed);
-        } else if let Some(previous) = previous.filter(|_| is_broken) {
+            let is_cleared = self.racing.is_empty() && overlaps.is_empty();
+            self.sound = step.itself().filter(|_| !is_flawed).map(|it| Earlier { is_cleared, ..it });
+        } else if let Some(previous) = previous.as_ref().filter(|_| is_broken) {
             // The fault is an earlier step's, unless this one makes a change of its own.
             let mut racing: Vec<&Name> = self.sure_races().collect();
             if !matches!(found, Some(Finding::Changes(_))) {
                 // What raced before had no order there, so only the baseline could witness a change in it.
                 racing.extend(known.iter().filter(|(_, is_sure)| *is_sure).map(|(variable, _)| variable));
             }
-            found = match (compare(previous, model, &racing)?, found) {
+            found = match (compare(&Change::new(&previous.form, &whole)?, &racing)?, found) {
                 (Finding::Changes(_), Some(against_baseline @ Finding::Changes(_))) => Some(against_baseline),
                 (own, _) => Some(own),
             };
         }
         Ok(match (found.ok_or(TooHard)?, races.first()) {
             (Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_), Some(race)) => {
-                witness::doubt(model, race.write.access, Some(race.other.access)).into()
+                explain::doubt(whole.model()?, race.write.access, Some(race.other.access)).into()
             }
             (Finding::Preserves(_), _) if let Some(Overlap { variable, .. }) = unsure.first() => {
                 Finding::Unknown(
@@ -226,7 +235,7 @@ impl State {
                     variable.span,
                 )
             }
-            (Finding::Preserves(_), _) if !model.kernel().has_output() => Finding::Vacuous,
+            (Finding::Preserves(_), _) if !kernel.has_output() => Finding::Vacuous,
             (found, _) => found,
         })
     }
@@ -315,27 +324,38 @@ fn reason(step: &Subject, state: &State) -> String {
     .into()
 }
 
-fn compare(before: &Model, after: &Model, racing: &[&Name]) -> Solved<Finding> {
-    let comparison = Comparison::new(before, after);
-    let story = match comparison.outcome(racing)? {
-        Outcome::Same => {
-            let remark = comparison.reordered_sum()?.map(|sum| match sum.atomic {
-                true => format!(" The atomic updates of `{}` may come in another order", sum.variable),
-                false => " The terms of a reduction are combined in another order".into(),
-            });
-            return Ok(Finding::Preserves(
-                remark.map_or(String::new(), |r| r + ", which can change floating-point rounding."),
-            ));
+fn kernel_of(form: &Form) -> Solved<&Kernel> {
+    Ok(&form.scheduled().map_err(|_| TooHard)?.kernel)
+}
+
+fn compare(change: &Change, racing: &[&Name]) -> Solved<Finding> {
+    let region = Comparison::new(change.region_before()?, change.region_after()?);
+    let suspects = region.suspects(racing)?;
+    if !suspects.is_empty() {
+        let whole = Comparison::new(change.before.model()?, change.after.model()?);
+        let changes = |story| Ok(Finding::Changes(Box::new(story)));
+        match whole.outcome(&suspects, racing)? {
+            Outcome::Same => {}
+            Outcome::Unknown(access) => {
+                let is_old = whole.before.accesses.iter().any(|old| std::ptr::eq(old, access));
+                return Ok(
+                    explain::doubt(if is_old { whole.before } else { whole.after }, access, None).into()
+                );
+            }
+            Outcome::Flipped(flip) => return changes(explain::of_flip(&whole, &flip)?),
+            Outcome::Differs(differences) => {
+                return match settled(&whole, &differences)? {
+                    Some(reason) => Ok(Finding::Settles(reason)),
+                    None => changes(explain::of_differences(&whole, &differences)?),
+                };
+            }
         }
-        Outcome::Unknown(access) => {
-            let is_old = before.accesses.iter().any(|old| std::ptr::eq(old, access));
-            return Ok(witness::doubt(if is_old { before } else { after }, access, None).into());
-        }
-        Outcome::Flipped(flip) => witness::of_flip(&comparison, &flip)?,
-        Outcome::Differs(differences) => match open::settled(&comparison, &differences)? {
-            Some(reason) => return Ok(Finding::Settles(reason)),
-            None => witness::of_differences(&comparison, &differences)?,
-        },
-    };
-    Ok(Finding::Changes(Box::new(story)))
+    }
+    let remark = region.reordered_sum()?.map(|sum| match sum.atomic {
+        true => format!(" The atomic updates of `{}` may come in another order", sum.variable),
+        false => " The terms of a reduction are combined in another order".into(),
+    });
+    Ok(Finding::Preserves(
+        remark.map_or(String::new(), |it| it + ", which can change floating-point rounding."),
+    ))
 }

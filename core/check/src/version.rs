@@ -4,8 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use base::{Diagnostic, Name, Shift, Span};
 
+use crate::form::Form;
+use crate::report::{Judgement, Verdict};
 use crate::verdict::{State, Subject, judge};
-use crate::{Form, Judgement, Verdict};
 
 /// The kernel after one step. It points only backwards, so its verdict cannot depend on the steps that follow,
 /// and any number of steps can be tried on it.
@@ -58,7 +59,7 @@ impl Version {
         Judgement { repaired, ..judgement.clone() }
     }
 
-    /// The error for `changes`, or the warning for `unknown`.
+    /// The error for `changes`, without the judgement's hint, or the warning for `unknown`.
     pub fn diagnostic(&self) -> Option<&Diagnostic> {
         self.state().diagnostic.as_ref()
     }
@@ -66,6 +67,11 @@ impl Version {
     /// The steps up to this one whose changes are not repaired.
     pub fn broken(&self) -> &[usize] {
         &self.state().broken
+    }
+
+    /// The units of work that its verdict took, given the schedules.
+    pub fn work(&self) -> i64 {
+        self.state().work
     }
 
     /// The variables that surely race.

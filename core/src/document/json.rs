@@ -21,7 +21,7 @@ impl Document {
     }
 }
 
-fn step(text: &str, number: usize, info: &StepInfo, judgement: &Judgement) -> Value {
+fn step(text: &str, number: usize, info: &StepInfo, judgement: &Judgement<String>) -> Value {
     json!({
         "step": number,
         "line": info.span.line(text),

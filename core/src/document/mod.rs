@@ -21,7 +21,7 @@ use optimize::History;
 use self::reuse::Results;
 use self::types::Types;
 
-pub(crate) use verdicts::faults;
+pub(crate) use verdicts::{diagnostic_of, faults, printed};
 
 /// An evaluated script. Steps count from 0. Each result is found when it is first needed, and copies share it.
 #[derive(Clone, Default)]

@@ -4,6 +4,7 @@ use base::sorting::Sorting;
 use base::{Cause, Diagnostic, Result};
 use check::{Arrow, Dependences, Form, Judgement, Report, Verdict, Version};
 use codegen::lower::lower;
+use front::print;
 use ir::Target;
 
 use super::Document;
@@ -17,10 +18,8 @@ impl Document {
             let judgement = version.judgement_before(versions.last().unwrap_or(version));
             // What keeps the last step from being scheduled is an error, and is reported below.
             let is_told = judgement.verdict == Verdict::Pending && version.number + 1 == versions.len();
-            report
-                .diagnostics
-                .extend(version.diagnostic().filter(|_| !judgement.repaired && !is_told).cloned());
-            report.steps.push(judgement);
+            report.diagnostics.extend(diagnostic_of(version).filter(|_| !judgement.repaired && !is_told));
+            report.steps.push(printed(&judgement));
         }
         match self.last_step().and_then(|last| self.version(last)) {
             Ok(last) => self.add_faults(last, &mut report.diagnostics),
@@ -71,6 +70,19 @@ impl Document {
             .or(self.results.versions.last())
             .map_or(0, |version| version.baseline())
     }
+}
+
+/// The judgement as the shells get it, with its hint's step as a line of script.
+pub(crate) fn printed(judgement: &Judgement) -> Judgement<String> {
+    judgement.map_step(|step| print::line(step, "knl"))
+}
+
+/// The error or the warning on a step, with the hint of its judgement.
+pub(crate) fn diagnostic_of(version: &Version) -> Option<Diagnostic> {
+    let found = version.diagnostic()?.clone();
+    Some(
+        printed(version.judgement()).hint.into_iter().fold(found, |found, hint| found.hint(hint.to_string())),
+    )
 }
 
 /// What is wrong with a kernel itself, whatever steps led to it.

@@ -111,7 +111,7 @@ impl<'a> Given<'a> {
     }
 }
 
-fn flaw(judged: &Judgement) -> Option<&'static str> {
+fn flaw(judged: &Judgement<String>) -> Option<&'static str> {
     match judged.verdict {
         Verdict::Changes if !judged.repaired => Some("changes the result. The list of steps shows how"),
         Verdict::Defines => Some("defines another computation"),

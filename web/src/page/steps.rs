@@ -102,8 +102,9 @@ fn row(state: State, step: usize) -> AnyView {
     // Trouble is always told. A sound step explains itself when the user picks it.
     let detail = move || {
         let picked = shown.get() == Some(step) && state.view.get().is_some();
-        let told =
-            |judged: &Judgement| picked || !matches!(judged.verdict, Verdict::Preserves | Verdict::Defines);
+        let told = |judged: &Judgement<String>| {
+            picked || !matches!(judged.verdict, Verdict::Preserves | Verdict::Defines)
+        };
         judged.get().filter(told).map(|judged| {
             view! { <div class="step-detail" class:stale=stale>{explanation(state, step, &judged)}</div> }
         })
@@ -132,7 +133,7 @@ fn row(state: State, step: usize) -> AnyView {
     .into_any()
 }
 
-fn tone(judged: &Judgement) -> Tone {
+fn tone(judged: &Judgement<String>) -> Tone {
     match judged.verdict {
         Verdict::Preserves if judged.broken_by.is_some() => Tone("plain", Icon::CHECK),
         Verdict::Preserves => Tone::GOOD,
@@ -144,11 +145,11 @@ fn tone(judged: &Judgement) -> Tone {
     }
 }
 
-pub fn verdict_badge(judged: &Judgement) -> AnyView {
+pub fn verdict_badge(judged: &Judgement<String>) -> AnyView {
     badge(tone(judged), format!("{}{}", judged.verdict, if judged.repaired { ", repaired" } else { "" }))
 }
 
-fn explanation(state: State, step: usize, judged: &Judgement) -> AnyView {
+fn explanation(state: State, step: usize, judged: &Judgement<String>) -> AnyView {
     let broken = judged.broken_by.filter(|&earlier| earlier != step);
     let broken = broken.map(|earlier| format!(" The change made by step {} is still there.", earlier + 1));
     let text = view! { <p>{prose(&judged.explanation)} {broken}</p> };
@@ -156,7 +157,7 @@ fn explanation(state: State, step: usize, judged: &Judgement) -> AnyView {
         return view! { <div class="muted">{text}</div> }.into_any();
     }
     let hint = judged.hint.clone().map(|hint| {
-        let line = hint.line.map(|line| view! { <code class="suggestion">{line}</code> });
+        let line = hint.step.map(|line| view! { <code class="suggestion">{line}</code> });
         view! { <p class="hint">"Hint: " {prose(&hint.text)} {line}</p> }
     });
     callout(tone(judged), (text, judged.witness.clone().map(|found| witness(state, step, found)), hint))

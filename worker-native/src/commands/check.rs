@@ -36,7 +36,7 @@ pub fn main(options: &Options) -> Done {
     if report.diagnostics.iter().any(Diagnostic::is_error) { Err(Exit::Fault) } else { Ok(()) }
 }
 
-fn row(text: &str, number: usize, info: &StepInfo, judgement: &Judgement) -> Vec<String> {
+fn row(text: &str, number: usize, info: &StepInfo, judgement: &Judgement<String>) -> Vec<String> {
     let verdict = format!("{}{}", judgement.verdict, if judgement.repaired { " (repaired)" } else { "" });
     let mut call = info.title.clone();
     if matches!(judgement.verdict, Verdict::Pending | Verdict::Unknown) {

@@ -315,6 +315,11 @@ impl Aff {
             && self.terms().iter().zip(other.terms()).all(|((x, a), (y, b))| *a == -b && x == y)
     }
 
+    /// `self - other`, if that is a constant.
+    pub fn offset_from(&self, other: &Aff) -> Option<i64> {
+        self.constant.checked_sub(other.constant).filter(|_| self.is_parallel(other))
+    }
+
     /// Whether `self - other` is a constant.
     pub(super) fn is_parallel(&self, other: &Aff) -> bool {
         self.key == other.key && !(self.overflowed || other.overflowed) && self.terms == other.terms

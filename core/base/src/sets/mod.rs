@@ -89,7 +89,7 @@ fn gcd(a: i64, b: i64) -> i64 {
 }
 
 /// The greatest common divisor of all the numbers, or 0 if there are none.
-fn common_factor(numbers: impl Iterator<Item = i64>) -> i64 {
+pub fn common_factor(numbers: impl Iterator<Item = i64>) -> i64 {
     let mut common = 0;
     for number in numbers {
         common = if number.abs() == 1 { 1 } else { gcd(number, common) };

@@ -53,7 +53,11 @@ fn a_barrier_orders_only_its_own_work_group() {
     let phases =
         |barrier| format!("x[i] = y[i] {{id=w}}; ... {barrier} {{id=b, dep=w}}; z[j] = x[n - j] {{dep=b}}");
     expect(&phases("gbarrier"), &[(tags, Preserves)]);
-    says(&expect(&phases("lbarrier"), &[(tags, Changes)]), "different work-groups", "kind=\"global\"");
+    says(
+        &expect(&phases("lbarrier"), &[(tags, Changes)]),
+        "different work-groups",
+        "add_barrier(knl, \"id:w\", \"id:insn\")",
+    );
 }
 
 #[test]

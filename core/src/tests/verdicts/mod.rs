@@ -2,12 +2,14 @@
 
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
+mod growth;
 mod hazards;
 mod kernels;
 mod layouts;
 mod oracle;
 mod random_scripts;
 mod scripts;
+mod shortcuts;
 mod trace;
 
 use std::fs;

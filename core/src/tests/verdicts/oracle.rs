@@ -10,12 +10,12 @@ use crate::Document;
 
 pub struct Oracle<'a> {
     document: &'a Document,
-    steps: &'a [Judgement],
+    steps: &'a [Judgement<String>],
     traces: BTreeMap<(usize, Values), Option<Rc<Trace>>>,
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(document: &'a Document, steps: &'a [Judgement]) -> Self {
+    pub fn new(document: &'a Document, steps: &'a [Judgement<String>]) -> Self {
         Self { document, steps, traces: BTreeMap::new() }
     }
 

@@ -9,16 +9,28 @@ use ir::kernel::Kernel;
 
 use super::oracle::Oracle;
 use crate::Document;
+use crate::document::printed;
 
 const INAMES: [&str; 3] = ["i", "j", "k"];
 
-/// Prints each disagreement as it is found, and running totals.
 #[test]
 fn verdicts_match_brute_force() {
+    hold_against_brute_force(100, nest);
+}
+
+#[test]
+fn verdicts_on_one_of_several_nests_match_brute_force() {
+    hold_against_brute_force(30, nests);
+}
+
+type Maker = fn(&mut Random) -> String;
+
+/// Prints each disagreement as it is found, and running totals.
+fn hold_against_brute_force(cases: u64, kernel: Maker) {
     let (mut counts, mut faults) = (BTreeMap::new(), Vec::new());
-    for (done, mut random) in (1..).zip(Random::cases(100)) {
+    for (done, mut random) in (1..).zip(Random::cases(cases)) {
         let seed = random.seed;
-        if !matches!(catch_unwind(AssertUnwindSafe(|| agrees(&mut random, &mut counts))), Ok(true)) {
+        if !matches!(catch_unwind(AssertUnwindSafe(|| agrees(&mut random, kernel, &mut counts))), Ok(true)) {
             faults.push(seed);
         }
         if done % 500 == 0 {
@@ -35,11 +47,11 @@ fn verdicts_match_brute_force() {
 }
 
 /// Whether brute force agrees with every verdict on one script.
-fn agrees(random: &mut Random, counts: &mut BTreeMap<String, u64>) -> bool {
+fn agrees(random: &mut Random, kernel: Maker, counts: &mut BTreeMap<String, u64>) -> bool {
     let sizes: Vec<Values> = [0, 1, 2, 3, 5].map(|n| vec![("n".into(), n)]).into();
-    let (source, document) = script(random);
-    let steps: Vec<Judgement> =
-        (0..document.script.steps.len()).map(|step| document.judgement(step).clone()).collect();
+    let (source, document) = script(random, kernel);
+    let steps: Vec<Judgement<String>> =
+        (0..document.script.steps.len()).map(|step| printed(document.judgement(step))).collect();
     let (mut oracle, mut agrees) = (Oracle::new(&document, &steps), true);
     for (step, judgement) in steps.iter().enumerate().skip(1) {
         let is_unjudged = judgement.verdict == Verdict::Preserves && oracle.inherits_race(step);
@@ -58,9 +70,9 @@ fn agrees(random: &mut Random, counts: &mut BTreeMap<String, u64>) -> bool {
     agrees
 }
 
-/// A nest and up to five steps. A step that is refused or leaves the kernel incomplete is left out.
-fn script(random: &mut Random) -> (String, Document) {
-    let mut source = nest(random);
+/// A kernel and up to five steps. A step that is refused or leaves the kernel incomplete is left out.
+fn script(random: &mut Random, kernel: Maker) -> (String, Document) {
+    let mut source = kernel(random);
     let mut document = Document::new(&source);
     for _ in 0..random.between(1, 5) {
         let Some(last) = document.script.steps.last() else { break };
@@ -119,6 +131,47 @@ fn nest(random: &mut Random) -> String {
             element(random, &["p"])
         ));
     }
+    made_of(&domains, &lines)
+}
+
+/// Nests in sequence, maybe inside one loop. Their statements repeat, so that many are alike.
+fn nests(random: &mut Random) -> String {
+    let around = if random.one_in(2) { &["t"][..] } else { &[] };
+    let mut domains: Vec<String> = around.iter().map(|t| format!("{{[{t}]: 0 <= {t} < 2}}")).collect();
+    let mut lines: Vec<String> = around.iter().map(|t| format!("for {t}")).collect();
+    for at in 0..random.between(2, 3) {
+        let own: Vec<String> =
+            INAMES[..random.between(1, 2) as usize].iter().map(|it| format!("{it}{at}")).collect();
+        let mut scope = around.to_vec();
+        for iname in &own {
+            domains.push(domain(random, iname, &scope));
+            scope.push(iname);
+        }
+        let (iname, row, term) = (&own[0], format!("row{at}"), format!("r{at}"));
+        lines.push(format!("for {}", own.join(", ")));
+        match random.between(0, 5) {
+            0 => {
+                lines.push(format!("<int32> {row} = {iname} + {}", random.between(0, 1)));
+                scope.push(&row);
+            }
+            1 => {
+                domains.push(domain(random, &term, &scope));
+                let target = element(random, &scope);
+                lines.push(format!("{target} = sum({term}, {})", element(random, &[iname, &term])));
+            }
+            _ => {}
+        }
+        let mut statement = || format!("{} = {} + 1", element(random, &scope), element(random, &scope));
+        let kinds = [statement(), statement()];
+        lines.extend((0..random.between(1, 4)).map(|_| kinds[usize::from(random.one_in(4))].clone()));
+        lines.push("end".into());
+        lines.extend(random.one_in(3).then(|| "... gbarrier".into()));
+    }
+    lines.extend(around.iter().map(|_| "end".into()));
+    made_of(&domains, &lines)
+}
+
+fn made_of(domains: &[String], lines: &[String]) -> String {
     let arrays = "lp.GlobalArg('a,b', np.int32, shape=('2*n + 16', '2*n + 16')), lp.ValueArg('n', np.int32)";
     let body = lines.join("\n");
     format!(

@@ -35,7 +35,7 @@ pub const GROUPS: &str = "split_iname(knl, 'i', 2, outer_tag='g.0', inner_tag='l
 const REVERSE: &str = "affine_map_inames(knl, 'i', 'back', 'back = n - i')";
 
 fn hinted(report: &Report, step: usize) -> String {
-    report.steps[step].hint.clone().and_then(|hint| hint.line).unwrap().replace("knl = lp.", "")
+    report.steps[step].hint.clone().and_then(|hint| hint.step).unwrap().replace("knl = lp.", "")
 }
 
 #[test]

@@ -260,7 +260,7 @@ fn every_forecast_comes_true() {
                     assert!(errors.next().is_some(), "{edited}");
                     continue;
                 };
-                let told = |it: &Judgement| (it.verdict, it.repaired, it.explanation.clone());
+                let told = |it: &Judgement<String>| (it.verdict, it.repaired, it.explanation.clone());
                 assert!(
                     report.steps[1..=lines.len()].iter().any(|it| told(it) == told(&judgement)),
                     "{edited}"

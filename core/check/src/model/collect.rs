@@ -1,129 +1,48 @@
-//! The reads and writes of a statement, as sets of iterations with the cell that each touches.
+//! Finding the reads and writes of a site.
 
-use base::sets::{Aff, Constraint, Set, Solved, TooHard};
-use base::sorting::Sorting;
+use base::budget::Held;
+use base::sets::{Aff, Basic, Constraint, Set, Solved, TooHard};
 use base::{Name, budget};
 use ir::kernel::{
     BinaryOp, Expr, ExprKind, Former, Kernel, Space, Statement, UnaryOp, Variable, affine_condition,
     piecewise,
 };
 
-use crate::model::{Site, within};
+use super::access::Condition;
+use super::fields::Fields;
+use super::{Access, Model, Site};
 
 /// The most cases into which the indices of one access are split.
 const MAX_CASES: usize = 256;
 
-/// One case of one subscript in a statement.
-#[derive(Clone)]
-pub struct Access {
-    pub site: usize,
-    pub expr: Expr,
-    /// An argument goes by the name that it was made with, so that renaming and reshaping do not show.
-    pub variable: Name,
-    pub space: Space,
-    /// How many subscripts of the same variable come before this one in the statement, and which of its [`parts`] this is.
-    pub ordinal: (usize, Option<i64>),
-    pub is_write: bool,
-    /// The indices as written. One that is not affine is `None`.
-    pub indices: Vec<Option<Aff>>,
-    /// What tells one cell of `variable` from another: its first indices, the field if fields are
-    /// written apart, and whose copy it is.
-    pub cell: Vec<Option<Aff>>,
-    /// How many entries of `cell` are indices.
-    pub rank: usize,
-    /// The iterations in which it may happen. A loop bound that is loaded from memory stands in it like a size.
-    pub domain: Set,
-    /// `domain` for any values of such bounds.
-    pub extent: Set,
-    /// If it also hangs on conditions that are not affine, `domain` with those as the variables of [`Condition`]s.
-    pub guard: Option<Set>,
-    /// For suitable data it happens in all of `extent`, at a known cell.
-    pub exact: bool,
-    pub atomic: bool,
-    /// It is the `x` on either side of an update such as `x = x + y`, with this commutative operation.
-    pub update: Option<&'static str>,
-}
-
-/// A condition that is not affine. In a set it is a variable, positive where the condition holds.
-pub struct Condition {
-    pub var: Name,
-    expr: Expr,
-    /// The loops and axes along which its value can change.
-    pub varies_with: Vec<Name>,
-    reads_data: bool,
-}
-
-impl Access {
-    pub fn has_known_cell(&self) -> bool {
-        self.cell.iter().all(Option::is_some)
-    }
-
-    /// Whether some index is one constant here and another there.
-    pub fn is_plainly_apart(&self, other: &Access) -> bool {
-        let constant = |index: &Option<Aff>| index.as_ref()?.as_constant();
-        let mut indices = self.cell.iter().zip(&other.cell).take(self.rank);
-        indices.any(|(a, b)| constant(a).zip(constant(b)).is_some_and(|(a, b)| a != b))
-    }
-
-    pub fn of_output(
-        kernel: &Kernel,
-        array: &Variable,
-        former: &Former,
-        site: &Site,
-        at: usize,
-    ) -> Vec<Self> {
-        let indices: Vec<Option<Aff>> = site.point.iter().map(|(_, index)| Some(index.clone())).collect();
-        let of_part = |part: Option<i64>| Access {
-            site: at,
-            expr: Expr::var(former.name).at(array.span),
-            variable: former.name,
-            space: Space::Global,
-            ordinal: (0, part),
-            is_write: false,
-            indices: indices.clone(),
-            cell: indices.iter().cloned().chain(part.map(|part| Some(part.into()))).collect(),
-            rank: indices.len(),
-            domain: site.domain.clone(),
-            extent: site.domain.clone(),
-            guard: None,
-            exact: true,
-            atomic: false,
-            update: None,
+impl Model {
+    /// The accesses of the site that is to be added next. `original` is its statement with no scalar spelt out.
+    pub(super) fn collect(&mut self, original: &Statement, site: &Site) -> Solved<Vec<Access>> {
+        let Self { scheduled, fields, conditions, held, .. } = self;
+        let (kernel, statement, at) = (&scheduled.kernel, &site.statement, self.sites.len());
+        let (subscripts, found) = Default::default();
+        let mut collector = Collector { kernel, fields, site, at, conditions, held, subscripts, found };
+        let mut path = Path { domain: site.domain.clone(), guard: site.domain.clone() };
+        let bounds = original.domain.vars().into_iter().filter(|name| !kernel.is_index(name));
+        for name in bounds {
+            collector.visit(&Expr::var(name).at(statement.span), None, false, &path)?;
+        }
+        let spelt_out = if original == statement {
+            Default::default()
+        } else {
+            &kernel.reads(original) - &kernel.reads(statement)
         };
-        parts(kernel, &array.name, None).into_iter().map(of_part).collect()
+        for predicate in &statement.predicates {
+            collector.visit(predicate, None, false, &path)?;
+            path = collector.branch(&path, predicate, true);
+        }
+        for name in spelt_out {
+            collector.visit(&Expr::var(name).at(statement.span), None, false, &path)?;
+        }
+        statement.value().into_iter().try_for_each(|value| collector.visit(value, None, false, &path))?;
+        statement.targets().iter().try_for_each(|target| collector.visit(target, None, true, &path))?;
+        Ok(collector.found)
     }
-}
-
-/// The accesses of a site. `original` is its statement with no scalar spelt out.
-pub fn collect(
-    kernel: &Kernel,
-    original: &Statement,
-    site: &Site,
-    at: usize,
-    conditions: &mut Vec<Condition>,
-) -> Solved<Vec<Access>> {
-    let statement = &site.statement;
-    let mut collector = Collector { kernel, site, at, conditions, subscripts: Vec::new(), found: Vec::new() };
-    let mut path = Path { domain: site.domain.clone(), guard: site.domain.clone() };
-    let bounds = original.domain.vars().into_iter().filter(|name| !kernel.is_index(name));
-    for name in bounds {
-        collector.visit(&Expr::var(name).at(statement.span), None, false, &path)?;
-    }
-    let spelt_out = if original == statement {
-        Default::default()
-    } else {
-        &kernel.reads(original) - &kernel.reads(statement)
-    };
-    for predicate in &statement.predicates {
-        collector.visit(predicate, None, false, &path)?;
-        path = collector.branch(&path, predicate, true);
-    }
-    for name in spelt_out {
-        collector.visit(&Expr::var(name).at(statement.span), None, false, &path)?;
-    }
-    statement.value().into_iter().try_for_each(|value| collector.visit(value, None, false, &path))?;
-    statement.targets().iter().try_for_each(|target| collector.visit(target, None, true, &path))?;
-    Ok(collector.found)
 }
 
 /// Where a part of an expression is evaluated: as [`Access::domain`] and [`Access::guard`].
@@ -134,9 +53,11 @@ struct Path {
 
 struct Collector<'a> {
     kernel: &'a Kernel,
+    fields: &'a Fields,
     site: &'a Site,
     at: usize,
     conditions: &'a mut Vec<Condition>,
+    held: &'a mut Held,
     /// The variable of each subscript so far.
     subscripts: Vec<Name>,
     found: Vec<Access>,
@@ -211,31 +132,31 @@ impl Collector<'_> {
         path: &Path,
     ) -> Solved<()> {
         let (kernel, statement) = (self.kernel, &self.site.statement);
-        if !budget::affords(self.subscripts.len() / 4 + kernel.statements.len()) {
+        if !budget::affords(self.subscripts.len() / 4 + 1) {
             return Err(TooHard);
         }
+        let number = self.subscripts.len();
         let ordinal = self.subscripts.iter().filter(|name| **name == variable.name).count();
         self.subscripts.push(variable.name);
         let conditions = || self.conditions.iter().filter(|condition| path.guard.mentions(&condition.var));
         let is_target = is_write || statement.targets().contains(expr);
         let update = statement.value().filter(|_| is_target).and_then(|value| update_of(expr, value));
-        let mut bounds = path.domain.vars();
-        // A fixed parameter lives on in the assumptions alone, and is no data.
-        bounds.retain(|name| !kernel.is_index(name) && !kernel.assumptions.mentions(name));
-        let (parts, copy) = (parts(kernel, &variable.name, field), self.copy(variable.space()));
+        let bounds = data_in(kernel, &path.domain);
+        let (parts, copy) = (self.fields.parts(&variable.name, field), self.copy(variable.space()));
 
         for (case, indices) in cases(kernel, variable, expr, &path.domain)? {
             for (name, case, first_indices) in identities(kernel, variable, &case, &indices) {
                 let domain = path.domain.and(&case);
                 let extent = domain.project_out(&bounds)?;
                 let is_known = bounds.is_empty() && first_indices.iter().all(Option::is_some);
-                budget::hold(parts.len() * (256 + 64 * (indices.len() + copy.len())));
+                self.held.grow(parts.len() * (256 + 64 * (indices.len() + copy.len())));
                 self.found.extend(parts.iter().map(|part| {
                     Access {
                         site: self.at,
                         expr: expr.clone().at(expr.span.or(statement.span)),
                         variable: name,
                         space: variable.space(),
+                        number,
                         ordinal: (ordinal, *part),
                         is_write,
                         indices: indices.clone(),
@@ -327,24 +248,29 @@ fn identities(
     variable.former.iter().map(identity).collect()
 }
 
-/// The parts of an element that an access to `field`, or to all of it, touches. Each field that is
-/// written on its own is a part, and part -1 is the rest. Where there is no such field, the one part is `None`.
-fn parts(kernel: &Kernel, variable: &Name, field: Option<&Name>) -> Vec<Option<i64>> {
-    let targets = kernel.statements.iter().flat_map(Statement::targets);
-    let mut written: Vec<&Name> =
-        targets.filter(|t| t.variable() == Some(variable)).filter_map(field_of).collect();
-    written.order_by(Ord::cmp);
-    written.dedup();
-    match field {
-        _ if written.is_empty() => vec![None],
-        Some(field) => vec![Some(written.binary_search(&field).map_or(-1, |at| at as i64))],
-        None => (-1..written.len() as i64).map(Some).collect(),
-    }
+/// The loop bounds in a domain that are loaded from memory.
+pub fn data_in(kernel: &Kernel, domain: &Set) -> Vec<Name> {
+    let mut bounds = domain.vars();
+    // A fixed parameter lives on in the assumptions alone, and is no data.
+    bounds.retain(|name| !kernel.is_index(name) && !kernel.assumptions.mentions(name));
+    bounds
 }
 
-fn field_of(target: &Expr) -> Option<&Name> {
-    let ExprKind::Field(inner, field) = target.kind() else { return None };
-    field_of(inner).or(Some(field))
+/// Where the known indices lie within the known lengths.
+pub fn within<'a>(
+    kernel: &Kernel,
+    indices: impl Iterator<Item = Option<&'a Aff>>,
+    shape: &[Option<Expr>],
+) -> Basic {
+    let mut inside = Basic::default();
+    for (index, length) in indices.zip(shape).filter_map(|(index, length)| Some((index?, length))) {
+        inside = inside.with(Constraint::ge(index, 0));
+        let length = length.as_ref().and_then(Expr::to_aff);
+        if let Some(length) = length.filter(|length| length.vars().iter().all(|name| kernel.is_index(name))) {
+            inside = inside.with(Constraint::lt(index, length));
+        }
+    }
+    inside
 }
 
 /// The operation by which `value` updates `target`, if such updates may run in any order.

@@ -4,12 +4,12 @@ use base::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
 use base::{Diagnostic, Span};
 use ir::kernel::{DependenceKind, Space};
 
-use crate::access::Access;
-use crate::compare::{Comparison, Flip};
-use crate::model::{Instance, Model};
+use super::hint;
+use super::visit::{Visit, listed, opening, sizes, verb};
+use crate::compare::{Comparison, Difference, Flip, Sight};
+use crate::model::{Access, Instance, Model};
 use crate::race::{Between, Race};
-use crate::values::{Difference, Sight};
-use crate::{Event, Fault, Hint, Values, Witness, hint};
+use crate::report::{Fault, Hint, Values, Witness};
 
 pub struct Story {
     pub witness: Witness,
@@ -24,7 +24,6 @@ impl Story {
         let summary =
             if *fault == Fault::Race { "this step makes a race" } else { "this step changes the result" };
         let error = Diagnostic::error(span, format!("{summary}. {}", self.text));
-        let error = error.with(|it| it.hint = self.hint.as_ref().map(Hint::to_string));
         [first].into_iter().chain(second).fold(error, |error, event| {
             let label = format!("{} {} {element}", listed(&event.iteration, "=", true), verb(event));
             error.label(event.span, label.trim_start())
@@ -51,7 +50,8 @@ pub fn doubt(model: &Model, access: &Access, other: Option<&Access>) -> (String,
     (format!("{cause}, so {effect}."), access.expr.span)
 }
 
-pub fn of_race(model: &Model, race: &Race) -> Story {
+/// `previous` is the kernel before the step.
+pub fn of_race(model: &Model, previous: Option<&Model>, race: &Race) -> Story {
     let (write, other) = (Visit::new(race.write, &race.point), Visit::new(race.other, &race.point));
     let what = if other.event.writes { "writes too" } else { "reads" };
     let why = match race.between {
@@ -65,7 +65,8 @@ pub fn of_race(model: &Model, race: &Race) -> Story {
         write.element,
         other.object(&write)
     );
-    story(Fault::Race, sizes(&[model], &race.point), text, write, Some(other))
+    let told = story(Fault::Race, sizes(&[model], &race.point), text, write, Some(other));
+    Story { hint: hint::for_race(model, previous, race).unwrap_or(None), ..told }
 }
 
 pub fn of_flip(comparison: &Comparison, flip: &Flip) -> Solved<Story> {
@@ -216,79 +217,4 @@ fn story(fault: Fault, sizes: Values, text: String, first: Visit, second: Option
         second: second.map(|visit| visit.event),
     };
     Story { witness, text, hint: None }
-}
-
-/// The clause as the start of a sentence, after the sizes if there are any.
-pub fn opening(sizes: &Values, clause: String) -> String {
-    match clause.strip_prefix("iteration ") {
-        _ if !sizes.is_empty() => format!("With {}, {clause}", listed(sizes, " = ", false)),
-        Some(rest) => format!("Iteration {rest}"),
-        None => clause,
-    }
-}
-
-/// The sizes of the models at `point`.
-pub fn sizes(models: &[&Model], point: &Point) -> Values {
-    let mut sizes = Values::new();
-    for size in models.iter().flat_map(|model| &model.sizes) {
-        let entry = (size.to_string(), point.get(size).copied().unwrap_or(1));
-        if !sizes.contains(&entry) {
-            sizes.push(entry);
-        }
-    }
-    sizes
-}
-
-/// `n = 3, m = 2`, or in brackets `(i=1, j=0)`. No values give no text.
-fn listed(values: &Values, equals: &str, bracketed: bool) -> String {
-    let text =
-        values.iter().map(|(name, value)| format!("{name}{equals}{value}")).collect::<Vec<_>>().join(", ");
-    if bracketed && !text.is_empty() { format!("({text})") } else { text }
-}
-
-fn verb(event: &Event) -> &'static str {
-    if event.writes { "writes" } else { "reads" }
-}
-
-/// An access at one point, ready to be told.
-pub struct Visit {
-    pub event: Event,
-    pub element: String,
-}
-
-impl Visit {
-    pub fn new(instance: Instance, point: &Point) -> Self {
-        let Instance { access, site, .. } = instance;
-        let value = |aff: &Aff| instance.aff(aff).eval(&|name| Some(point.get(name).copied().unwrap_or(0)));
-        let iteration =
-            site.point.iter().filter_map(|(name, aff)| Some((name.to_string(), value(aff)?))).collect();
-        let index = |index: &Option<Aff>| {
-            index.as_ref().and_then(value).map_or("…".into(), |index| index.to_string())
-        };
-        let name = access.expr.variable().unwrap_or(&access.variable);
-        let element = match access.indices.is_empty() {
-            true => name.to_string(),
-            false => format!("{name}[{}]", access.indices.iter().map(index).collect::<Vec<_>>().join(", ")),
-        };
-        let statement = site.statement.origin.owner.to_string();
-        Self {
-            event: Event { statement, iteration, writes: access.is_write, span: access.expr.span },
-            element,
-        }
-    }
-
-    /// How a sentence that also speaks of `other` starts.
-    pub fn subject(&self, other: &Visit) -> String {
-        let name = self.object(other);
-        if self.event.iteration.is_empty() { name } else { format!("iteration {name}") }
-    }
-
-    fn object(&self, other: &Visit) -> String {
-        let Event { statement, iteration, .. } = &self.event;
-        match listed(iteration, "=", true) {
-            at if at.is_empty() => format!("`{statement}`"),
-            at if *statement == other.event.statement => at,
-            at => format!("{at} of `{statement}`"),
-        }
-    }
 }

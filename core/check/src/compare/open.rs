@@ -5,10 +5,9 @@ use std::collections::BTreeSet;
 use base::Name;
 use base::sets::{Aff, Basic, Constraint, Set, Solved};
 
-use crate::compare::{Comparison, Flip};
+use super::{Comparison, Difference, Flip};
 use crate::flow::unwritten;
-use crate::model::Model;
-use crate::values::Difference;
+use crate::model::{Model, conflicts};
 
 /// What the step settles, if all its `differences` come from orders that were open.
 pub fn settled<'a>(comparison: &Comparison<'a>, differences: &[Difference<'a>]) -> Solved<Option<String>> {
@@ -30,11 +29,11 @@ pub fn settled<'a>(comparison: &Comparison<'a>, differences: &[Difference<'a>]) 
             continue;
         }
         let mut found = None;
-        for (a, b) in before.conflicts(variable).filter(|(a, b)| !before.commute(a, b)) {
+        for (a, b) in conflicts(before.uses(variable)).filter(|(a, b)| !before.commute(a, b)) {
             let (Some(x), Some(y)) = (comparison.statement_twin(a), comparison.statement_twin(b)) else {
                 continue;
             };
-            for flip in comparison.reversals([a, b], [x, y], &Basic::default())? {
+            for flip in comparison.reversals([a, b], [x, y], |_, _| Basic::default())? {
                 let Some(open) = openness(before, &flip)? else { return Ok(None) };
                 found = Some(format!("{open}, and the order matters for `{variable}`."));
             }
@@ -72,8 +71,8 @@ fn openness(before: &Model, flip: &Flip) -> Solved<Option<String>> {
     }
 
     // Another nesting reverses a pair if it may put first a loop along which the pair runs backwards.
-    let mut shared = Vec::new();
-    for ((name, own), operands) in first.point.iter().zip(&first.operands) {
+    let (mut shared, operands) = (Vec::new(), before.operands(first));
+    for ((name, own), operands) in first.point.iter().zip(&operands) {
         let Some(theirs) = second.coordinate(name) else { continue };
         let distance = flip.second.aff(theirs) - flip.first.aff(own);
         shared.push(Coordinate {
@@ -117,9 +116,9 @@ fn is_nested(model: &Model, outer: &Coordinate, inner: &Coordinate) -> bool {
 
 /// Whether each cell is written once at most, is read only after that write, and cannot race.
 pub fn has_no_open_order(model: &Model) -> Solved<bool> {
-    for variable in model.variables().into_iter().filter(|variable| !model.is_hidden(variable)) {
-        for (a, b) in model.conflicts(variable).filter(|(a, b)| !model.commute(a, b)) {
-            let (first, second) = (model.instance(a, "1"), model.instance(b, "2"));
+    for variable in model.variables().filter(|variable| !model.is_hidden(variable)) {
+        for (a, b) in conflicts(model.sampled(model.uses(variable))).filter(|(a, b)| !model.commute(a, b)) {
+            let [first, second] = model.pair(a, b);
             let apart = match a.site == b.site {
                 true => first.differ(&second, &first.site.statement.inames),
                 false => Set::universe(),

@@ -3,21 +3,30 @@
 use base::Name;
 use base::sets::{Aff, Constraint, Point, Solved};
 use base::sorting::Sorting;
-use ir::kernel::{Space, Statement};
+use ir::kernel::{BarrierKind, Space, Statement};
+use ir::notation::Match;
+use ir::step::{
+    AddBarrier, AffineMapInames, Condition, PrivatizeTemporariesWithInames, SetTemporaryAddressSpace, Step,
+    TagInames,
+};
 
-use crate::access::Access;
-use crate::compare::{Comparison, Flip};
+use crate::compare::{Comparison, Difference, Flip};
 use crate::dependences::{is_reuse, loop_summaries};
-use crate::model::{Instance, Model};
+use crate::model::{Access, Instance, Model, conflicts, unequal};
 use crate::race::{Between, Race};
-use crate::values::Difference;
-use crate::{Hint, Parallelism};
+use crate::report::{Hint, Parallelism};
 
 /// The steepest skew that a hint proposes.
 const MAX_SKEW: i64 = 8;
 
-fn hint(text: String, call: Option<String>) -> Option<Hint> {
-    Some(Hint { text, line: call.map(|call| format!("knl = lp.{call}")) })
+fn hint(text: String, step: Option<Step>) -> Option<Hint> {
+    Some(Hint { text, step })
+}
+
+/// The step that replaces `iname` by `iname_suffix`, which has this value.
+fn remap(iname: &Name, suffix: &str, value: &Aff) -> Step {
+    let new = Name::new(format!("{iname}_{suffix}"));
+    AffineMapInames::new(*iname, new, vec![Condition::equation(&Aff::var(new), value)]).into()
 }
 
 pub fn for_flip(comparison: &Comparison, flip: &Flip, point: &Point) -> Solved<Option<Hint>> {
@@ -27,11 +36,13 @@ pub fn for_flip(comparison: &Comparison, flip: &Flip, point: &Point) -> Solved<O
     let carrier = &flip.first.site.place.loops[depth].iname;
     if write.access.space == Space::Private && is_reuse(before, write.access, carrier)? {
         let name = &write.access.variable;
-        let call =
-            format!("privatize_temporaries_with_inames(knl, \"{carrier}\", only_var_names=\"{name}\")");
+        let step = PrivatizeTemporariesWithInames {
+            only_var_names: Some((*name).into()),
+            ..PrivatizeTemporariesWithInames::new(*carrier)
+        };
         return Ok(hint(
             format!("give each iteration of `{carrier}` its own `{name}` before this step"),
-            Some(call),
+            Some(step.into()),
         ));
     }
     if let Some(text) = accumulation(before, &flip.first, &flip.second) {
@@ -58,23 +69,22 @@ pub fn for_flip(comparison: &Comparison, flip: &Flip, point: &Point) -> Solved<O
     if !flip.twins[0].site.coordinate(outer).is_some_and(runs_upwards) {
         return Ok(hint(in_order, None));
     }
-    Ok(skew(before, outer, inner, 0)?.and_then(|call| {
+    Ok(skew(before, outer, inner, 0)?.and_then(|step| {
         let text = format!(
             "after a skew no dependence runs backwards along `{inner}`, so the loops may be interchanged or tiled. \
              Use `{inner}_skewed` in place of `{inner}`, and before the steps that do, add"
         );
-        hint(text, Some(call))
+        hint(text, Some(step))
     }))
 }
 
-/// The line that skews `inner` by `outer` just enough that each dependence moves at least `least` along it.
-fn skew(model: &Model, outer: &Name, inner: &Name, least: i64) -> Solved<Option<String>> {
+/// The step that skews `inner` by `outer` just enough that each dependence moves at least `least` along it.
+fn skew(model: &Model, outer: &Name, inner: &Name, least: i64) -> Solved<Option<Step>> {
     let mut factor = 1;
     for variable in model.variables() {
-        for (a, b) in
-            model.conflicts(variable).filter(|(a, b)| a.space != Space::Private && !model.commute(a, b))
-        {
-            let (first, second) = (model.instance(a, "1"), model.instance(b, "2"));
+        let pairs = conflicts(model.sampled(model.uses(variable)));
+        for (a, b) in pairs.filter(|(a, b)| a.space != Space::Private && !model.commute(a, b)) {
+            let [first, second] = model.pair(a, b);
             let distance = |name| {
                 Some(second.aff(second.site.coordinate(name)?) - first.aff(first.site.coordinate(name)?))
             };
@@ -88,7 +98,7 @@ fn skew(model: &Model, outer: &Name, inner: &Name, least: i64) -> Solved<Option<
             let pairs = around
                 .filter_map(distance)
                 .fold(first.meets(&second), |pairs, d| pairs.with(Constraint::eq(d, 0)));
-            let moves = super::order::unequal([(across.clone(), 0.into()), (along.clone(), 0.into())]);
+            let moves = unequal([(across.clone(), 0.into()), (along.clone(), 0.into())]);
             let pairs = pairs.and(&first.before(&second)).and(&moves);
             while !pairs.implies(&Constraint::ge(across.clone() * factor + &along, least))? {
                 factor += 1;
@@ -98,8 +108,7 @@ fn skew(model: &Model, outer: &Name, inner: &Name, least: i64) -> Solved<Option<
             }
         }
     }
-    let value = Aff::var(outer) * factor + Aff::var(inner);
-    Ok(Some(format!("affine_map_inames(knl, \"{inner}\", \"{inner}_skewed\", \"{inner}_skewed = {value}\")")))
+    Ok(Some(remap(inner, "skewed", &(Aff::var(outer) * factor + Aff::var(inner)))))
 }
 
 /// For two loops that the step has fused: how far the second must lag.
@@ -122,10 +131,8 @@ fn shift(comparison: &Comparison, flip: &Flip) -> Solved<Option<Hint>> {
     let text = format!(
         "the loops may be fused if `{name}` lags by {lag}. Fuse `{name}_shifted` in its place, and before this step add"
     );
-    let call = format!(
-        "affine_map_inames(knl, \"{name}\", \"{name}_shifted\", \"{name}_shifted = {name} + {lag}\")"
-    );
-    Ok(hint(text, Some(call)).filter(|_| lag > 0))
+    let step = remap(name, "shifted", &(Aff::var(name) + lag));
+    Ok(hint(text, Some(step)).filter(|_| lag > 0))
 }
 
 /// Advice for a statement that is a reduction written by hand. It is none if something sees the partial results.
@@ -159,7 +166,10 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
     let Some(axis) = place.axes().chain(shared.clone()).find(differs) else { return Ok(None) };
     let iname = model.iname_on(write.site, axis);
     let carrier = shared.clone().find(differs).filter(|_| race.between != Between::Lanes);
-    let kind = if race.between == Between::Groups { "global" } else { "local" };
+    let (kind, barrier) = match race.between {
+        Between::Groups => (BarrierKind::Global, "gbarrier"),
+        Between::Items | Between::Lanes => (BarrierKind::Local, "lbarrier"),
+    };
     let Some(previous) = previous else { return Ok(None) };
     let loops = loop_summaries(previous)?;
     let parallelism = |name: &Name| loops.iter().find(|own| own.iname == **name).map(|own| own.parallelism);
@@ -172,8 +182,9 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
         let mut ends = [write.site, other.site];
         ends.order_by_key(|site| site.place.position);
         let [first, second] = ends.map(|site| site.statement.origin.owner);
-        let call =
-            format!("add_barrier(knl, \"id:{first}\", \"id:{second}\", synchronization_kind=\"{kind}\")");
+        let [insn_before, insn_after] = [first, second].map(|id| Some(Match::ids(&[id])));
+        let step =
+            AddBarrier { insn_before, insn_after, synchronization_kind: kind, ..AddBarrier::new() }.into();
         let excuses = |[a, b]: [&Statement; 2]| a.no_sync_with.contains(&b.id);
         let [a, b] = ends.map(|site| &site.statement);
         return Ok(match carrier {
@@ -182,12 +193,11 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
             }
             Some(carrier) => hint(
                 format!(
-                    "each iteration of `{carrier}` must wait for the one before: end its body with `... {}barrier`",
-                    &kind[..1]
+                    "each iteration of `{carrier}` must wait for the one before: end its body with `... {barrier}`"
                 ),
                 None,
             ),
-            None => hint(format!("`{second}` must wait for all of `{first}`"), Some(call))
+            None => hint(format!("`{second}` must wait for all of `{first}`"), Some(step))
                 .filter(|_| first != second),
         });
     }
@@ -197,18 +207,18 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
         if parallelism(name) == Some(Parallelism::Parallel) {
             let text =
                 format!("`{iname}` carries a dependence but `{name}` does not, so tag that one instead");
-            return Ok(hint(text, Some(format!("tag_inames(knl, {{\"{name}\": \"{tag}\"}})"))));
+            return Ok(hint(text, Some(TagInames::new((**name, tag)).into())));
         }
     }
     if let [(outer, _), (inner, _)] = &write.site.point[..]
         && loops.iter().all(|summary| summary.parallelism != Parallelism::Parallel)
-        && let Some(call) = skew(previous, outer, inner, 1)?
+        && let Some(step) = skew(previous, outer, inner, 1)?
     {
         let text = format!(
             "both loops carry a dependence, but a wavefront does not. With `{inner}_skewed` outermost and a barrier after \
              each of its iterations, `{outer}` may run in parallel. First add"
         );
-        return Ok(hint(text, Some(call)));
+        return Ok(hint(text, Some(step)));
     }
     Ok(hint(format!("`{iname}` carries a dependence, so it must stay sequential"), None))
 }
@@ -235,7 +245,7 @@ pub fn for_storage(comparison: &Comparison, difference: &Difference) -> Option<H
     let is_shared_array =
         read.access.space == Space::Private && read.access.rank > 0 && !read.site.place.items.is_empty();
     let name = &read.access.variable;
-    let call = format!("set_temporary_address_space(knl, \"{name}\", \"local\")");
-    hint(format!("work-items can share `{name}` only in local memory"), Some(call))
+    let step = SetTemporaryAddressSpace::new(*name, Some(Space::Local)).into();
+    hint(format!("work-items can share `{name}` only in local memory"), Some(step))
         .filter(|_| is_shared_array && new.is_unwritten(comparison.after))
 }

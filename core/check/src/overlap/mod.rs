@@ -2,17 +2,14 @@
 //!
 //! All other analysis tells cells apart by their indices, so it holds only where there is no such pair.
 
-use std::sync::Arc;
+mod polynomial;
 
 use base::Name;
 use base::sets::{Aff, Constraint, Point, Set, Solved};
 use base::sorting::Sorting;
 use ir::kernel::{Expr, Kernel, Layout, Variable};
 
-use crate::model::{Instance, Model};
-use crate::polynomial::Polynomial;
-use crate::witness::{Story, Visit, opening, sizes};
-use crate::{Event, Fault, Hint, Witness};
+use polynomial::Polynomial;
 
 /// Strides that depend on the sizes are tried at a few sizes from each of these up.
 const TRIED_FROM: [i64; 6] = [1, 4, 32, 256, 2048, 32_768];
@@ -25,8 +22,8 @@ pub struct Overlap<'a> {
 }
 
 pub struct Pair {
-    sizes: Point,
-    elements: [Vec<i64>; 2],
+    pub sizes: Point,
+    pub elements: [Vec<i64>; 2],
 }
 
 impl Overlap<'_> {
@@ -36,11 +33,20 @@ impl Overlap<'_> {
     }
 }
 
-pub fn overlaps<'a>(roots: &[Arc<Kernel>], model: &'a Model) -> Solved<Vec<Overlap<'a>>> {
+/// `cleared` is a kernel with the same `roots` in which none was found.
+pub fn overlaps<'a>(
+    roots: &[&Kernel],
+    kernel: &'a Kernel,
+    cleared: Option<&Kernel>,
+) -> Solved<Vec<Overlap<'a>>> {
     let mut found = Vec::new();
-    for variable in &model.kernel().variables {
-        let kernel = model.kernel();
-        if is_apart(kernel, variable)? {
+    let cleared = cleared.filter(|cleared| cleared.assumptions == kernel.assumptions);
+    for variable in kernel.variables.iter().filter(|variable| given_strides(variable).next().is_some()) {
+        let is_cleared = cleared.is_some_and(|cleared| {
+            let old = cleared.variable(&variable.name).filter(|old| *old == variable);
+            old.is_some_and(|old| promise(cleared, old) == promise(kernel, variable))
+        });
+        if is_cleared || is_apart(kernel, variable)? {
             continue;
         }
         let (promised, mut declared) = (promise(kernel, variable), None);
@@ -109,7 +115,7 @@ fn given_strides(array: &Variable) -> impl Iterator<Item = &Expr> {
 }
 
 /// The length and the stride of each axis.
-fn axes(array: &Variable) -> Option<Vec<(Expr, Expr)>> {
+pub fn axes(array: &Variable) -> Option<Vec<(Expr, Expr)>> {
     Some(array.axes.iter().filter_map(|axis| axis.length.clone()).zip(array.strides()?.strides).collect())
 }
 
@@ -219,68 +225,4 @@ fn pair_at(kernel: &Kernel, axes: &[(Expr, Expr)], context: &Set, fixed: &Point)
         elements.order_by(Ord::cmp);
         Pair { sizes: sizes.into_iter().map(|size| (size, point[&size])).collect(), elements }
     }))
-}
-
-impl Pair {
-    /// Tells of the two elements, with iterations that touch them if there are such.
-    pub fn story(&self, model: &Model, array: &Variable) -> Solved<Story> {
-        let [one, other] = self.elements.each_ref().map(|indices| {
-            format!("{}[{}]", array.name, indices.iter().map(i64::to_string).collect::<Vec<_>>().join(", "))
-        });
-        let unseen =
-            Event { statement: String::new(), iteration: Vec::new(), writes: true, span: array.span };
-        let (point, first, second) = match self.visits(model, array)? {
-            Some((point, [first, second])) => (point, first, Some(second)),
-            None => (self.sizes.clone(), unseen, None),
-        };
-        let mut sizes = sizes(&[model], &point);
-        let others = self.sizes.iter().filter(|(size, _)| !model.sizes.contains(size));
-        sizes.extend(others.map(|(size, value)| (size.to_string(), *value)));
-        let strides: Vec<String> = axes(array).into_iter().flatten().map(|(_, it)| it.to_string()).collect();
-        let text = format!(
-            "{one} and {other} share an address under the strides ({}), so one overwrites the other.",
-            strides.join(", ")
-        );
-        let hint = "make each stride at least the length times the stride of the next faster axis";
-        Ok(Story {
-            text: opening(&sizes, text),
-            witness: Witness {
-                fault: Fault::Storage,
-                sizes,
-                element: format!("{one} or {other}"),
-                first,
-                second,
-            },
-            hint: Some(Hint { text: hint.to_owned(), line: None }),
-        })
-    }
-
-    /// An access to each of the elements, writes if that can be, at the least sizes.
-    fn visits(&self, model: &Model, array: &Variable) -> Solved<Option<(Point, [Event; 2])>> {
-        let mut accesses: Vec<_> =
-            model.accesses.iter().filter(|it| it.expr.variable() == Some(&array.name)).collect();
-        accesses.retain(|access| !model.site(access).is_output());
-        accesses.order_by_key(|access| !access.is_write);
-        let sizes = self.sizes.iter().map(|(size, value)| Constraint::eq(Aff::var(size), *value));
-        let mut set = sizes.fold(Set::universe(), Set::with);
-        let mut found: Vec<Instance> = Vec::new();
-        for (element, tag) in self.elements.iter().zip(["1", "2"]) {
-            for instance in accesses.iter().map(|access| model.instance(access, tag)) {
-                let indices = instance.access.indices.iter().zip(element);
-                let at = indices
-                    .filter_map(|(index, value)| Some(Constraint::eq(instance.aff(index.as_ref()?), *value)));
-                let narrowed = at.fold(set.and(&instance.extent()), Set::with);
-                if !narrowed.is_empty()? {
-                    found.push(instance);
-                    set = narrowed;
-                    break;
-                }
-            }
-        }
-        let [first, second] = found[..] else { return Ok(None) };
-        Ok(model.example(&set, &[first.vars(), second.vars()].concat())?.map(|point| {
-            let events = [first, second].map(|instance| Visit::new(instance, &point).event);
-            (point, events)
-        }))
-    }
 }

@@ -1,0 +1,183 @@
+//! Dependences that a later kernel does not keep.
+
+use base::Name;
+use base::sets::{Basic, Set, Solved};
+
+use super::Comparison;
+use crate::model::primes::{FIRST_TWIN, SECOND_TWIN};
+use crate::model::{Access, Instance, Level, Model, by_site, conflicts, data_in, samples};
+
+/// Pairs of conflicting accesses, of which `first` used to run before `second` and no longer does.
+#[derive(Clone)]
+pub struct Flip<'a> {
+    pub first: Instance<'a>,
+    pub second: Instance<'a>,
+    /// The same two in the later kernel.
+    pub twins: [Instance<'a>; 2],
+    /// The depth of the loop that used to order them.
+    pub carrier: Option<usize>,
+    pub pairs: Set,
+}
+
+impl Flip<'_> {
+    pub fn is_exact(&self) -> bool {
+        self.first.access.exact && self.second.access.exact
+    }
+
+    pub(super) fn is_atomic(&self) -> bool {
+        self.first.access.atomic || self.second.access.atomic
+    }
+}
+
+/// The accesses of a site to one variable, and the site's only counterpart.
+type Matched<'s, 'a> = (&'s [&'a Access], usize);
+
+impl<'a> Comparison<'a> {
+    /// Whether every dependence on a variable, which has the same cells in both kernels, keeps its direction.
+    pub(super) fn keeps_dependences(&self, variable: &Name) -> Solved<bool> {
+        Ok(self.keeps_every_order(variable)? || self.flips(variable, &|_| true, 1)?.is_empty())
+    }
+
+    /// The sites of these accesses with their counterparts, if each has one and those stand in the same order.
+    fn matched<'s>(&self, uses: &'s [&'a Access]) -> Option<Vec<Matched<'s, 'a>>> {
+        let sites = by_site(uses).into_iter().map(|own| Some((own, self.counterpart(own[0].site)?)));
+        sites.collect::<Option<Vec<_>>>().filter(|sites| sites.is_sorted_by(|a, b| a.1 < b.1))
+    }
+
+    /// Whether all iterations of the statements that use the variable keep their order, whatever they touch, as they
+    /// do when a loop is split. It is not asked where the dependences themselves make fewer questions.
+    fn keeps_every_order(&self, variable: &Name) -> Solved<bool> {
+        let uses: Vec<&Access> = self.before.uses(variable).collect();
+        let Some(sites) = self.matched(&uses) else { return Ok(false) };
+        let sites = samples(&sites, |(own, new)| [self.before.stance(own[0].site), self.after.stance(new)]);
+        let mut pairs = conflicts(uses.iter().copied());
+        if uses.iter().any(|access| access.atomic) || pairs.nth(2 * sites.len().pow(2)).is_none() {
+            return Ok(false);
+        }
+        for ((a, x), (b, y)) in sites.iter().flat_map(|first| sites.iter().map(move |second| (first, second)))
+        {
+            let [first, second] = self.before.pair(a[0], b[0]);
+            let [x, y] = self.twin_instances([x, y].map(|&site| &self.after.accesses_at(site)[0]));
+            let is_kept = [(&first, &x), (&second, &y)]
+                .iter()
+                .all(|(old, new)| self.has_same_iterations(old.site, new.site));
+            if is_kept && self.stand_as_before([a[0], b[0]], [x.access, y.access]) {
+                continue;
+            }
+            let (before, not_before) = (first.before(&second), y.before(&x).or(&x.simultaneous(&y)));
+            if before.pieces().is_empty() || not_before.pieces().is_empty() {
+                continue;
+            }
+            let iterations = |it: &Instance, model: &Model| {
+                it.set(&it.site.domain).project_out(&data_in(model.kernel(), &it.site.domain))
+            };
+            let (one, other) = (iterations(&first, self.before)?, iterations(&second, self.before)?);
+            let (twin, other_twin) = (iterations(&x, self.after)?, iterations(&y, self.after)?);
+            let linked = self.link(&first, &x).and(&self.link(&second, &y));
+            if Set::overlap(&[&linked, &one, &other, &twin, &other_twin, &before, &not_before])? {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    /// The dependences between `chosen` accesses to `variable` that the later kernel, with the same accesses, does
+    /// not keep. Of pairs that are alike only some are given, and the search ends once it has as many as are `wanted`.
+    pub fn flips(
+        &self,
+        variable: &Name,
+        chosen: &dyn Fn(&Access) -> bool,
+        wanted: usize,
+    ) -> Solved<Vec<Flip<'a>>> {
+        let mut uses: Vec<&Access> = self.before.uses(variable).filter(|access| chosen(access)).collect();
+        if let Some(sites) = self.matched(&uses) {
+            let likeness = |(own, new): Matched<'_, 'a>| {
+                let old = self.before.likeness(own[0].site, own.iter().copied());
+                [old, self.after.likeness(new, self.uses_at(new, variable))]
+            };
+            uses = samples(&sites, likeness).into_iter().flat_map(|(own, _)| own.iter().copied()).collect();
+        }
+        let mut flips = Vec::new();
+        for (a, b) in conflicts(uses).filter(|(a, b)| !self.before.commute(a, b)) {
+            for twins @ [x, y] in self.twins(a).flat_map(|x| self.twins(b).map(move |y| [x, y])) {
+                if !(self.is_kept(a, x) && self.is_kept(b, y) && self.stand_as_before([a, b], twins)) {
+                    flips.extend(self.reversals([a, b], twins, |x, y| x.same_cell(y))?);
+                }
+            }
+            if flips.len() >= wanted {
+                break;
+            }
+        }
+        Ok(flips)
+    }
+
+    fn twin_instances(&self, [first, second]: [&'a Access; 2]) -> [Instance<'a>; 2] {
+        [self.after.instance(first, FIRST_TWIN), self.after.instance(second, SECOND_TWIN)]
+    }
+
+    /// The dependences from one access to another whose twins do not run in that order. `only` narrows them, given
+    /// those twins.
+    pub(super) fn reversals(
+        &self,
+        old: [&'a Access; 2],
+        new: [&'a Access; 2],
+        only: impl FnOnce(&Instance, &Instance) -> Basic,
+    ) -> Solved<Vec<Flip<'a>>> {
+        let ([first, second], twins @ [x, y]) = (self.before.pair(old[0], old[1]), self.twin_instances(new));
+        let mut not_before = y.before(&x).or(&x.simultaneous(&y));
+        if new.iter().all(|access| access.atomic) {
+            not_before = not_before.or(&x.same_launch(&y).and(&x.differ(&y, x.site.place.axes())));
+        }
+        let orders = first.levels(&second);
+        if orders.is_empty() || not_before.pieces().is_empty() {
+            return Ok(Vec::new());
+        }
+        let (one, other, same_cell) = (first.extent(), second.extent(), first.same_cell(&second));
+        let mut levels = Vec::new();
+        for Level { carrier, when } in orders {
+            let when = Set::from(same_cell.and(&when));
+            if Set::overlap(&[&when, &one, &other])? {
+                levels.push((carrier, when));
+            }
+        }
+        if levels.is_empty() {
+            return Ok(Vec::new());
+        }
+        let linked = self.link(&first, &x).and(&self.link(&second, &y)).and(&only(&x, &y).into());
+        let (twin, other_twin) = (x.extent(), y.extent());
+        let mut flips = Vec::new();
+        for (carrier, when) in levels {
+            let pairs = Set::intersection(&[&when, &linked, &one, &other, &twin, &other_twin, &not_before])?;
+            flips.extend((!pairs.pieces().is_empty()).then_some(Flip {
+                first,
+                second,
+                twins,
+                carrier,
+                pairs,
+            }));
+        }
+        Ok(flips)
+    }
+
+    /// A reduction whose terms, or a variable whose atomic updates, now come in another order.
+    pub fn reordered_sum(&self) -> Solved<Option<&'a Access>> {
+        for old in self.before.accesses.iter().filter(|old| old.is_write && self.before.commute(old, old)) {
+            let twin = self
+                .counterparts(old.site)
+                .flat_map(|new| self.after.accesses_at(new))
+                .find(|it| it.is_write);
+            let Some(new) = twin.filter(|new| self.after.commute(new, new) && !self.is_kept(old, new)) else {
+                continue;
+            };
+            let [one, other] = self.before.pair(old, old);
+            let owner = &self.before.sites[self.owner(self.before, old.site)];
+            let names: Vec<&Name> =
+                owner.point.iter().map(|(name, _)| name).filter(|_| !old.atomic).collect();
+            let same_sum = one.named_point(&names).and(&other.named_point(&names));
+            if !self.reversals([old, old], [new, new], |_, _| same_sum)?.is_empty() {
+                return Ok(Some(old));
+            }
+        }
+        Ok(None)
+    }
+}

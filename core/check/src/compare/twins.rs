@@ -1,0 +1,194 @@
+//! Which accesses of two kernels correspond, and whether they touch the same cells.
+
+use base::sets::{Aff, Set, Solved};
+use base::{Name, budget};
+use rustc_hash::FxHashSet;
+
+use super::Comparison;
+use crate::model::primes::{FIRST, FIRST_TWIN};
+use crate::model::{Access, Instance, Model, Site, by_site, unequal};
+
+impl<'a> Comparison<'a> {
+    /// Whether this is an accumulator that scheduling made for one of the kernels. Its terms then
+    /// count as reads of the statement that holds the reduction.
+    pub(super) fn trusts(&self, variable: &Name) -> bool {
+        let models = [self.before, self.after];
+        models.iter().any(|model| model.is_accumulator(variable))
+            && models.iter().any(|model| model.written.variable(variable).is_none())
+    }
+
+    /// The statement that holds the reduction of which `site` is a part, or else the site itself.
+    pub(super) fn owner(&self, model: &Model, site: usize) -> usize {
+        self.owners[usize::from(!std::ptr::eq(model, self.before))][site]
+    }
+
+    pub(super) fn owners_in(&self, model: &Model) -> Vec<usize> {
+        let mut owners: Vec<usize> = (0..model.sites.len()).collect();
+        for site in (0..owners.len()).rev() {
+            let result = model.accesses_at(site).iter().find(|it| it.is_write && self.trusts(&it.variable));
+            let reader = result.and_then(|result| model.uses(&result.variable).rfind(|it| !it.is_write));
+            if let Some(reader) = reader.filter(|reader| reader.site > site) {
+                owners[site] = owners[reader.site];
+            }
+        }
+        owners
+    }
+
+    /// Whether two sites are the same statement, before and after.
+    fn corresponds(&self, old: usize, new: usize) -> bool {
+        let root = |model: &'a Model, site: usize| model.sites[site].root();
+        root(self.before, old) == root(self.after, new)
+            && (!self.before.sites[old].is_reduction()
+                || root(self.before, self.owner(self.before, old))
+                    == root(self.after, self.owner(self.after, new)))
+    }
+
+    /// The sites of the later kernel that are the same statement.
+    pub(super) fn counterparts(&self, old: usize) -> impl DoubleEndedIterator<Item = usize> {
+        let candidates = self.after.sites_of(self.before.sites[old].root());
+        budget::spend(candidates.len());
+        candidates.iter().copied().filter(move |&new| self.corresponds(old, new))
+    }
+
+    /// The counterpart of a site that has just one.
+    pub(super) fn counterpart(&self, old: usize) -> Option<usize> {
+        let mut all = self.counterparts(old);
+        all.next().filter(|_| all.next().is_none())
+    }
+
+    fn are_twins(&self, old: &Access, new: &Access) -> bool {
+        (old.variable, old.ordinal, old.is_write) == (new.variable, new.ordinal, new.is_write)
+            && self.corresponds(old.site, new.site)
+    }
+
+    pub(super) fn twins(&self, old: &'a Access) -> impl Iterator<Item = &'a Access> {
+        let accesses = self.counterparts(old.site).flat_map(|new| self.after.accesses_at(new));
+        accesses.filter(move |new| self.are_twins(old, new))
+    }
+
+    /// Some access of the statement that `old` belongs to, in the later kernel.
+    pub(super) fn statement_twin(&self, old: &Access) -> Option<&'a Access> {
+        self.after.accesses_at(self.counterparts(old.site).next_back()?).last()
+    }
+
+    /// Whether two corresponding sites have the same iterations, in the same words and in as many loops.
+    pub(super) fn has_same_iterations(&self, old: &Site, new: &Site) -> bool {
+        (&old.statement.inames, old.place.loops.len(), &old.domain, &old.point)
+            == (&new.statement.inames, new.place.loops.len(), &new.domain, &new.point)
+    }
+
+    /// Whether the two are one access, in the same words.
+    pub(super) fn is_kept(&self, old: &Access, new: &Access) -> bool {
+        self.has_same_iterations(self.before.site(old), self.after.site(new))
+            && (&old.cell, &old.domain) == (&new.cell, &new.domain)
+            && self.are_twins(old, new)
+    }
+
+    /// Whether the sites of two accesses stand to each other as they did.
+    pub(super) fn stand_as_before(&self, old: [&Access; 2], new: [&Access; 2]) -> bool {
+        let relation = |[a, b]: [&Site; 2]| {
+            let (a, b) = (&a.place, &b.place);
+            (a.shared(b).len(), a.launch == b.launch, a.position.cmp(&b.position))
+        };
+        relation(old.map(|it| self.before.site(it))) == relation(new.map(|it| self.after.site(it)))
+    }
+
+    /// Accesses are in the order of the text, so how each stands to the next settles how any two stand.
+    pub(super) fn is_untouched(&self, variable: &Name) -> bool {
+        let [old, new] = [self.before, self.after].map(|model| model.uses(variable).collect::<Vec<_>>());
+        self.are_all_kept(&old, &new)
+            && (1..old.len()).all(|at| self.stand_as_before([old[at - 1], old[at]], [new[at - 1], new[at]]))
+    }
+
+    fn are_all_kept(&self, old: &[&Access], new: &[&Access]) -> bool {
+        old.len() == new.len() && old.iter().zip(new).all(|(old, new)| self.is_kept(old, new))
+    }
+
+    /// Whether corresponding iterations touch the same cells, and each write happens as often as it did.
+    pub(super) fn has_same_cells(&self, variable: &Name) -> Solved<bool> {
+        for new in self.after.uses(variable) {
+            let sites = self.before.sites_of(self.after.site(new).root()).iter();
+            if !sites.flat_map(|&old| self.before.accesses_at(old)).any(|old| self.are_twins(old, new)) {
+                return Ok(false);
+            }
+        }
+        let uses: Vec<&Access> = self.before.uses(variable).collect();
+        let mut proved = FxHashSet::default();
+        for own in by_site(&uses) {
+            if let Some(site) = self.counterpart(own[0].site) {
+                let new = self.uses_at(site, variable);
+                let likeness = [
+                    self.before.likeness(own[0].site, own.iter().copied()),
+                    self.after.likeness(site, new.iter().copied()),
+                ];
+                if self.are_all_kept(own, &new) || !proved.insert(likeness) {
+                    continue;
+                }
+            }
+            for old in own {
+                if !self.stays_on_its_cells(old)? || (old.is_write && !self.runs_as_often(old)?) {
+                    return Ok(false);
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// The accesses to `variable` of a site of the later kernel.
+    pub(super) fn uses_at(&self, site: usize, variable: &Name) -> Vec<&'a Access> {
+        self.after.accesses_at(site).iter().filter(|access| access.variable == *variable).collect()
+    }
+
+    fn stays_on_its_cells(&self, old: &'a Access) -> Solved<bool> {
+        let (a, twins) = (self.before.instance(old, FIRST), self.twins(old).collect::<Vec<_>>());
+        for new in &twins {
+            let b = self.after.instance(new, FIRST_TWIN);
+            if !old.cell.iter().map(Option::is_some).eq(new.cell.iter().map(Option::is_some)) {
+                return Ok(false);
+            }
+            // An index that is the same coordinate of both origins, but for a constant, cannot have moved.
+            let is_tied = |x: &Aff, y: &Aff| {
+                a.site.point.iter().any(|(name, own)| {
+                    x.offset_from(own).is_some_and(|by| {
+                        b.site.coordinate(name).and_then(|it| y.offset_from(it)) == Some(by)
+                    })
+                })
+            };
+            let cells =
+                old.cell.iter().flatten().zip(new.cell.iter().flatten()).filter(|(x, y)| !is_tied(x, y));
+            let moved = unequal(cells.map(|(x, y)| (a.aff(x), b.aff(y))));
+            if !moved.pieces().is_empty()
+                && Set::overlap(&[&self.link(&a, &b), &a.extent(), &b.extent(), &moved])?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(!twins.is_empty())
+    }
+
+    fn runs_as_often(&self, old: &'a Access) -> Solved<bool> {
+        let own = self.before.accesses_at(old.site).iter();
+        let siblings = own.filter(|it| (it.variable, it.ordinal) == (old.variable, old.ordinal));
+        let sides = [(self.before, siblings.collect::<Vec<_>>()), (self.after, self.twins(old).collect())];
+        let mut names: Vec<&Name> = self.before.site(old).point.iter().map(|(name, _)| name).collect();
+        names.retain(|name| sides[1].1.iter().all(|new| self.after.site(new).coordinate(name).is_some()));
+        let mut points = [Set::empty(), Set::empty()];
+        for ((model, accesses), points) in sides.iter().zip(&mut points) {
+            for access in accesses {
+                let [one, other] = model.pair(access, access);
+                let own = one.extent().and(&one.named_point(&names).into()).and(&self.context.clone().into());
+                let again = other.extent().and(&other.named_point(&names).into());
+                if Set::overlap(&[&own, &again, &one.differ(&other, &one.site.statement.inames)])? {
+                    return Ok(false);
+                }
+                *points = points.or(&own.project_out(&one.vars())?);
+            }
+        }
+        Ok(points[0] == points[1] || (points[0].is_subset(&points[1])? && points[1].is_subset(&points[0])?))
+    }
+
+    /// Where the iterations of the two correspond.
+    pub(super) fn link(&self, old: &Instance, new: &Instance) -> Set {
+        old.same_point(new).and(&self.context).into()
+    }
+}

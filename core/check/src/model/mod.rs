@@ -1,0 +1,200 @@
+//! A scheduled kernel as integer sets: where each statement runs, and which cells it touches.
+
+mod access;
+mod build;
+mod collect;
+mod fields;
+mod instance;
+mod order;
+mod pairs;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::sync::Arc;
+
+use base::budget::{self, Held};
+use base::sets::{Aff, Basic, Constraint, Point, Set, Solved};
+use base::{Name, Prime};
+use ir::kernel::{Expr, Kernel, Role, Statement, Variable};
+use ir::schedule::Scheduled;
+use rustc_hash::FxHashMap;
+
+pub use access::Access;
+pub use build::may_be_spelt_out;
+pub use collect::data_in;
+pub use instance::{Instance, primes, unequal};
+pub use order::{Barrier, Level, levels};
+pub use pairs::{by_site, conflicts, samples};
+
+use access::Condition;
+use fields::Fields;
+use order::Place;
+
+pub struct Model {
+    given: Arc<Scheduled>,
+    /// `given`, with a variable for each coordinate of an origin that is affine only case by case.
+    scheduled: Arc<Scheduled>,
+    /// The kernel as the script has it, before scheduling.
+    pub written: Arc<Kernel>,
+    /// The assignments in the order of the loop tree, and then the outputs.
+    pub sites: Vec<Site>,
+    /// In the order of their sites, and reads first within each.
+    pub accesses: Vec<Access>,
+    pub barriers: Vec<Barrier>,
+    pub conditions: Vec<Condition>,
+    /// The value arguments that a loop bound, an index or a shape depends on.
+    pub sizes: Vec<Name>,
+    /// Indices into `accesses`, without those of outputs.
+    uses: BTreeMap<Name, Vec<usize>>,
+    roots: FxHashMap<Name, Vec<usize>>,
+    fields: Fields,
+    held: Held,
+}
+
+/// An assignment in the loop tree, or an *output*: the caller reading every element of an argument at the end.
+pub struct Site {
+    /// Its index in the scheduled kernel. An output has none.
+    pub index: Option<usize>,
+    pub statement: Statement,
+    pub place: Place,
+    /// Its iterations, with the grid and the assumptions.
+    pub domain: Set,
+    /// The coordinates of its origin.
+    pub point: Vec<(Name, Aff)>,
+    accesses: Range<usize>,
+}
+
+impl Model {
+    pub fn kernel(&self) -> &Kernel {
+        &self.scheduled.kernel
+    }
+
+    /// The variables that statements touch, by the names that they were made with.
+    pub fn variables(&self) -> impl Iterator<Item = &Name> {
+        self.uses.keys()
+    }
+
+    pub fn site(&self, access: &Access) -> &Site {
+        &self.sites[access.site]
+    }
+
+    /// The sites that have this root, by their indices.
+    pub fn sites_of(&self, root: &Name) -> &[usize] {
+        self.roots.get(root).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn accesses_at(&self, site: usize) -> &[Access] {
+        let accesses = &self.accesses[self.sites[site].accesses.clone()];
+        budget::spend(1 + accesses.len() / 2);
+        accesses
+    }
+
+    /// The accesses of statements to `variable`.
+    pub fn uses(&self, variable: &Name) -> impl DoubleEndedIterator<Item = &Access> + Clone + use<'_> {
+        let uses = self.uses.get(variable).map_or(&[][..], Vec::as_slice);
+        uses.iter().map(|&at| &self.accesses[at]).inspect(|_| budget::spend(1))
+    }
+
+    pub fn is_written(&self, variable: &Name) -> bool {
+        self.uses(variable).any(|access| access.is_write)
+    }
+
+    pub fn is_accumulator(&self, variable: &Name) -> bool {
+        self.kernel().variable(variable).is_some_and(Variable::is_accumulator)
+    }
+
+    /// Whether scheduling made this accumulator, so that no step can have disturbed it.
+    pub fn is_hidden(&self, variable: &Name) -> bool {
+        self.is_accumulator(variable) && self.written.variable(variable).is_none()
+    }
+
+    /// Whether the access is to a temporary that starts with no value.
+    pub fn is_scratch(&self, access: &Access) -> bool {
+        let temporary = self.kernel().variable(&access.variable).and_then(Variable::temporary);
+        temporary.is_some_and(|temporary| temporary.initializer.is_none())
+    }
+
+    /// The site's inames as the script knows them, in terms of its variables.
+    pub fn coordinates(&self, site: &Site) -> &[(Name, Aff)] {
+        site.index.map_or(&[], |index| &self.scheduled.coordinates[index])
+    }
+
+    /// The names that each coordinate of the site's origin is computed from. Its `point` hides them where it
+    /// is affine only case by case.
+    pub fn operands(&self, site: &Site) -> Vec<BTreeSet<Name>> {
+        let kernel = &self.given.kernel;
+        let origin = site.index.iter().flat_map(|&index| &kernel.statements[index].origin.point);
+        origin.map(|(_, value)| kernel.free_names(value)).collect()
+    }
+
+    /// The script's name for one of a site's variables. An axis on which it has no iname keeps its own.
+    pub fn iname_on(&self, site: &Site, var: &Name) -> Name {
+        let tag = self.kernel().tag(var);
+        let on_axis = self
+            .coordinates(site)
+            .iter()
+            .find(|(iname, _)| tag.is_hardware() && self.kernel().tag(iname) == tag);
+        *on_axis.map_or(var, |(iname, _)| iname)
+    }
+
+    /// An access with the script's inames in place of the positions along axes.
+    pub fn as_written(&self, access: &Access) -> Expr {
+        let (site, expr) = (self.site(access), &access.expr);
+        let position = |var: &Name| {
+            let iname = self.iname_on(site, var);
+            let (_, value) = self.coordinates(site).iter().find(|(own, _)| *own == iname && iname != *var)?;
+            Some(Expr::from(&(Aff::var(iname) + Aff::var(var) - value)))
+        };
+        let spelt = expr.substitute(&position).and_then(|expr| expr.substitute(&position));
+        spelt.map_or_else(
+            |_| expr.clone(),
+            |expr| expr.rewrite(&mut |node| node.as_element().map(|_| node.map(&mut Expr::simplified))),
+        )
+    }
+
+    /// Whether the order of the two makes no difference, rounding aside.
+    pub fn commute(&self, a: &Access, b: &Access) -> bool {
+        let is_term = a.site == b.site && self.site(a).is_reduction() && self.is_accumulator(&a.variable);
+        is_term || (a.atomic && b.atomic && a.update.is_some() && a.update == b.update)
+    }
+
+    pub fn instance<'a>(&'a self, access: &'a Access, prime: Prime) -> Instance<'a> {
+        Instance { access, site: self.site(access), prime }
+    }
+
+    /// The two as the ends of a dependence or a race.
+    pub fn pair<'a>(&'a self, first: &'a Access, second: &'a Access) -> [Instance<'a>; 2] {
+        [self.instance(first, primes::FIRST), self.instance(second, primes::SECOND)]
+    }
+
+    /// A point of `set` at the least sizes, none of them zero if that can be. `then` are kept small next.
+    pub fn example(&self, set: &Set, then: &[Name]) -> Solved<Option<Point>> {
+        let small: Vec<Name> = [&self.sizes, then].concat();
+        match set.and(&self.sizes_from(1).into()).sample(&small)? {
+            None => set.sample(&small),
+            found => Ok(found),
+        }
+    }
+
+    pub fn sizes_from(&self, least: i64) -> Basic {
+        self.sizes.iter().map(|size| Constraint::ge(Aff::var(size), least)).collect()
+    }
+}
+
+impl Site {
+    pub fn is_output(&self) -> bool {
+        self.index.is_none()
+    }
+
+    pub fn is_reduction(&self) -> bool {
+        matches!(self.statement.role, Role::Accumulate | Role::Combine)
+    }
+
+    pub fn root(&self) -> &Name {
+        &self.statement.origin.root
+    }
+
+    pub fn coordinate(&self, name: &Name) -> Option<&Aff> {
+        self.point.iter().find(|(own, _)| own == name).map(|(_, value)| value)
+    }
+}
