@@ -1,7 +1,10 @@
 //! Estimating how much work a run is, without running it.
 
+use base::sets::{Aff, Set};
+use ir::schedule::{launches_in, statements_in};
+
 use super::formula::{CounterRange, hull};
-use super::{AXES, Resolved, ResolvedLoop, ResolvedNode};
+use super::{Resolved, ResolvedLoop, ResolvedNode};
 
 /// The iterations assumed of a loop whose bounds are data.
 const DATA_DEPENDENT_ITERATIONS: i64 = 8;
@@ -10,7 +13,23 @@ impl Resolved<'_> {
     /// The operations of a run, supposing that the middle iteration of each loop is typical.
     pub fn cost(&self) -> u64 {
         let cells = self.memories.iter().map(|memory| memory.placement.size as f64 * memory.width as f64);
-        (cells.sum::<f64>() + self.cost_of(&self.body, &mut vec![0; self.counters.len()])) as u64
+        let mut cost: f64 = cells.sum();
+        for (_, launch) in launches_in(&self.scheduled.body) {
+            for at in statements_in(&launch.body) {
+                cost +=
+                    self.iterations(at, &launch.grid) * (1 + self.statements[at].instructions.len()) as f64;
+            }
+        }
+        cost as u64
+    }
+
+    /// A domain that is too intricate to count is left to the machine's fuel.
+    fn iterations(&self, statement: usize, grid: &Set) -> f64 {
+        let statement = &self.scheduled.kernel.statements[statement];
+        let domain = statement.domain.and(grid).substitute(&|name| (self.sizes)(name).map(Aff::from));
+        let mut data = domain.vars();
+        data.retain(|name| !statement.inames.contains(name));
+        domain.project_out(&data).and_then(|it| it.estimate(DATA_DEPENDENT_ITERATIONS as f64)).unwrap_or(0.0)
     }
 
     /// The most work-groups along one axis of a launch, at the ends and the middle of the host's loops.
@@ -18,25 +37,6 @@ impl Resolved<'_> {
         (0..3)
             .map(|share| most_groups(&self.body, &mut vec![0; self.counters.len()], share))
             .fold(0, i64::max)
-    }
-
-    fn cost_of(&self, nodes: &[ResolvedNode], counters: &mut [i64]) -> f64 {
-        let cost = |node: &ResolvedNode| match node {
-            ResolvedNode::Barrier { .. } => 1.0,
-            ResolvedNode::Statement(at) => 1.0 + self.statements[*at].instructions.len() as f64,
-            ResolvedNode::Loop(inner) => {
-                let (first, last) = typical_range(inner, counters);
-                counters[inner.counter] = first.midpoint(last);
-                (last as f64 - first as f64 + 1.0) * self.cost_of(&inner.body, counters)
-            }
-            ResolvedNode::Launch(launch) => {
-                let groups = launch.group_counts(counters);
-                counters[..AXES].copy_from_slice(&groups.map(|count| (count - 1) / 2));
-                let items = groups.iter().map(|&count| count as f64).product::<f64>() * launch.items() as f64;
-                items * self.cost_of(&launch.body, counters)
-            }
-        };
-        nodes.iter().map(cost).sum()
     }
 }
 

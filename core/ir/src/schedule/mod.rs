@@ -11,7 +11,7 @@ mod storage;
 mod tree;
 
 pub use crossing::{Crossing, crossings};
-pub use tree::{GroupAxis, Launch, Loop, Node, Scheduled, group_var, local_var, statements_in};
+pub use tree::{GroupAxis, Launch, Loop, Node, Scheduled, group_var, launches_in, local_var, statements_in};
 
 use base::{Diagnostic, Result};
 

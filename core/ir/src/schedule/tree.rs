@@ -135,7 +135,7 @@ pub fn statements_in(nodes: &[Node]) -> Vec<usize> {
 }
 
 /// Each launch, with the host's loops around it.
-pub(super) fn launches_in(nodes: &[Node]) -> Vec<(Vec<Name>, &Launch)> {
+pub fn launches_in(nodes: &[Node]) -> Vec<(Vec<Name>, &Launch)> {
     let mut launches = Vec::new();
     for node in nodes {
         match node {
