@@ -9,7 +9,7 @@ use ir::kernel::{DependenceKind, Space};
 
 use crate::flow::{Conditional, last_writes};
 use crate::model::primes::WRITER;
-use crate::model::{Access, Instance, Level, Model, Site, conflicts};
+use crate::model::{CellAccess, Instance, Model, Precedence, Site, conflicts};
 use crate::race::races;
 use crate::report::{Arrow, Dependence, Dependences, Distance, LoopSummary, Parallelism, Reference, Values};
 
@@ -39,7 +39,7 @@ fn relations(model: &Model) -> Solved<Vec<Relation<'_>>> {
 
 fn relations_among<'a>(
     model: &'a Model,
-    uses: impl Fn(&Name) -> Vec<&'a Access>,
+    uses: impl Fn(&Name) -> Vec<&'a CellAccess>,
 ) -> Solved<Vec<Relation<'a>>> {
     let mut relations: Vec<Relation> = Vec::new();
     let mut known: BTreeMap<_, usize> = BTreeMap::new();
@@ -74,7 +74,7 @@ fn relations_among<'a>(
 }
 
 /// What the cases and the parts of one subscript have in common.
-fn subscript(access: &Access) -> (usize, usize, Name) {
+fn subscript(access: &CellAccess) -> (usize, usize, Name) {
     (access.site, access.ordinal.0, access.variable)
 }
 
@@ -82,7 +82,8 @@ fn subscript(access: &Access) -> (usize, usize, Name) {
 /// at once are taken in the order of their positions.
 fn orders<'a>(source: &Instance<'a>, sink: &Instance) -> Vec<(Option<&'a Name>, Set)> {
     let place = &source.site.place;
-    let carried = |level: Level| (level.carrier.map(|depth| &place.loops[depth].iname), level.when.into());
+    let carried =
+        |level: Precedence| (level.carrier.map(|depth| &place.loops[depth].iname), level.when.into());
     let mut orders: Vec<_> = source.levels(sink).into_iter().map(carried).collect();
     let mut equal = source.simultaneous(sink);
     for axis in place.axes() {
@@ -159,12 +160,12 @@ fn summarize(model: &Model, relations: &[Relation]) -> Solved<Vec<LoopSummary>> 
 }
 
 /// Whether every value that the loop `iname` puts in a temporary is used only in the iteration that made it.
-pub fn is_reuse(model: &Model, access: &Access, iname: &Name) -> Solved<bool> {
+pub fn is_reuse(model: &Model, access: &CellAccess, iname: &Name) -> Solved<bool> {
     let place = &model.site(access).place;
     let around = &place.loops
         [..place.loops.iter().position(|enclosing| enclosing.iname == *iname).map_or(0, |at| at + 1)];
     let is_inside = |site: &Site| site.place.loops.starts_with(around);
-    if !model.uses(&access.variable).all(Access::has_known_cell) {
+    if !model.uses(&access.variable).all(CellAccess::has_known_cell) {
         return Ok(false);
     }
     for read in model.uses(&access.variable).filter(|access| !access.is_write) {

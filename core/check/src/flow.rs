@@ -8,12 +8,12 @@ use base::{Name, Prime};
 use ir::kernel::Space;
 
 use crate::model::primes::{RIVAL, WRITER};
-use crate::model::{Access, Instance, Model};
+use crate::model::{CellAccess, Instance, Model};
 
 /// The iterations of a read that see one write, or no write at all. The writer's variables carry the prime
 /// [`WRITER`], and the reader's none.
 pub struct Flow<'a> {
-    pub write: Option<&'a Access>,
+    pub write: Option<&'a CellAccess>,
     pub pairs: Set,
 }
 
@@ -29,7 +29,7 @@ pub enum Conditional {
 /// The flows into `read` where `context` holds. `None` if a condition could not be followed.
 pub fn last_writes<'a>(
     model: &'a Model,
-    read: &'a Access,
+    read: &'a CellAccess,
     conditional: Conditional,
     context: &Basic,
 ) -> Solved<Option<Vec<Flow<'a>>>> {
@@ -71,7 +71,7 @@ pub fn last_writes<'a>(
 }
 
 /// The iterations of `read` in which no write to its cell can have come before.
-pub fn unwritten(model: &Model, read: &Access) -> Solved<Set> {
+pub fn unwritten(model: &Model, read: &CellAccess) -> Solved<Set> {
     let (mut unseen, reader) = (read.extent.clone(), model.instance(read, Prime::NONE));
     for candidate in candidates(model, &reader) {
         if unseen.pieces().is_empty() {
@@ -88,15 +88,15 @@ pub fn unwritten(model: &Model, read: &Access) -> Solved<Set> {
 }
 
 /// The earlier writes of one access to the cell of a read, at one level.
-struct Candidate<'a> {
-    write: &'a Access,
-    /// As in [`crate::model::Level`].
+struct EarlierWrite<'a> {
+    write: &'a CellAccess,
+    /// As in [`crate::model::Precedence`].
     carrier: Option<usize>,
     /// Writes that are nearer run after all that are not.
     nearness: [usize; 2],
 }
 
-impl Candidate<'_> {
+impl EarlierWrite<'_> {
     fn pairs(&self, model: &Model, reader: &Instance) -> Set {
         let writer = model.instance(self.write, WRITER);
         let when = writer.levels(reader).into_iter().filter(|level| level.carrier == self.carrier);
@@ -106,19 +106,19 @@ impl Candidate<'_> {
 }
 
 /// The nearest first.
-fn candidates<'a>(model: &'a Model, reader: &Instance<'a>) -> Vec<Candidate<'a>> {
+fn candidates<'a>(model: &'a Model, reader: &Instance<'a>) -> Vec<EarlierWrite<'a>> {
     let mut candidates = Vec::new();
     for write in model.uses(&reader.access.variable).filter(|access| access.is_write) {
         let place = &model.site(write).place;
         let shared = place.shared(&reader.site.place).len();
-        candidates.extend((0..shared).map(|at| Candidate {
+        candidates.extend((0..shared).map(|at| EarlierWrite {
             write,
             carrier: Some(at),
             nearness: [at + 1, 0],
         }));
         if place.position < reader.site.place.position {
             let position = place.loops.get(shared).map_or(place.position, |outermost| outermost.position);
-            candidates.push(Candidate { write, carrier: None, nearness: [shared, position] });
+            candidates.push(EarlierWrite { write, carrier: None, nearness: [shared, position] });
         }
     }
     candidates.order_by_key(|candidate| Reverse(candidate.nearness));
@@ -126,7 +126,7 @@ fn candidates<'a>(model: &'a Model, reader: &Instance<'a>) -> Vec<Candidate<'a>>
 }
 
 /// Whether the conditions in a write's guard have one value for it and for a reader in the same iteration.
-fn is_steady(model: &Model, guard: &Set, write: &Access, reader: &Instance) -> bool {
+fn is_steady(model: &Model, guard: &Set, write: &CellAccess, reader: &Instance) -> bool {
     let place = &model.site(write).place;
     let inner =
         place.loops[place.shared(&reader.site.place).len()..].iter().map(|enclosing| &enclosing.iname);

@@ -4,7 +4,6 @@
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
-mod change;
 mod compare;
 mod dependences;
 mod explain;
@@ -14,6 +13,7 @@ mod model;
 mod overlap;
 mod race;
 mod report;
+mod revision;
 mod safety;
 mod verdict;
 mod version;

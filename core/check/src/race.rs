@@ -6,7 +6,7 @@ use base::{Name, budget};
 use ir::kernel::{Space, Tag};
 
 use crate::model::primes::BARRIER;
-use crate::model::{Access, Barrier, Instance, Level, Model, conflicts, levels, unequal};
+use crate::model::{Barrier, CellAccess, Instance, Model, Precedence, conflicts, levels, unequal};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Between {
@@ -49,7 +49,7 @@ pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
 }
 
 /// Whether other work-items or lanes run at the same time and share its memory.
-fn is_parallel(model: &Model, access: &Access) -> bool {
+fn is_parallel(model: &Model, access: &CellAccess) -> bool {
     let place = &model.site(access).place;
     (access.space != Space::Private && place.axes().next().is_some())
         || place.loops.iter().any(|enclosing| enclosing.tag == Tag::Vec)
@@ -98,7 +98,7 @@ fn crossing_lanes(low: &Instance, high: &Instance) -> Set {
         return Set::empty();
     }
     let is_vec =
-        |level: &Level| level.carrier.is_some_and(|depth| low.site.place.loops[depth].tag == Tag::Vec);
+        |level: &Precedence| level.carrier.is_some_and(|depth| low.site.place.loops[depth].tag == Tag::Vec);
     low.levels(high).into_iter().filter(is_vec).map(|level| level.when).collect()
 }
 
@@ -130,7 +130,7 @@ fn unsynchronized(model: &Model, a: &Instance, b: &Instance, pairs: Set) -> Solv
 }
 
 /// Whether the barrier follows `first` in the same iteration and precedes `second`, or the mirror image.
-fn always_separates(barrier: &Barrier, first: &Instance, second: &Instance, level: &Level) -> bool {
+fn always_separates(barrier: &Barrier, first: &Instance, second: &Instance, level: &Precedence) -> bool {
     let (at, first, second) = (&barrier.place, &first.site.place, &second.site.place);
     let (follows, precedes) = (first.position < at.position, at.position < second.position);
     let [with_first, with_second] = [first, second].map(|place| at.shared(place).len() == at.loops.len());

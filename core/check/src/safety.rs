@@ -8,9 +8,9 @@ use base::{Diagnostic, Name, Prime};
 use ir::kernel::{Role, Variable, VariableKind, piecewise};
 use ir::schedule::Scheduled;
 
-use crate::explain::{Visit, opening, sizes};
+use crate::explain::{Occurrence, opening, sizes};
 use crate::flow::unwritten;
-use crate::model::{Access, Model};
+use crate::model::{CellAccess, Model};
 
 /// An unwritten read is an error if it happens at all sizes from this one up. Others are edge cases, such as a last tile.
 const ORDINARY_SIZE: i64 = 8;
@@ -41,21 +41,21 @@ pub fn bounds(model: &Model) -> Vec<Diagnostic> {
     let lengths = lengths_from(model, 0).into();
     for (access, variable) in subscripts(model).filter(|(_, variable)| !variable.is_accumulator()) {
         match bound(model, access, variable, &lengths) {
-            Ok(Bound::Inside) => {}
-            Ok(Bound::Outside(diagnostic)) => report(&mut found, *diagnostic),
-            Ok(Bound::Unproved) | Err(_) => doubted.push(access),
+            Ok(Containment::Inside) => {}
+            Ok(Containment::Outside(diagnostic)) => report(&mut found, *diagnostic),
+            Ok(Containment::Unproved) | Err(_) => doubted.push(access),
         }
     }
     doubted.retain(|access| found.iter().all(|surer| surer.span != access.expr.span));
     // The parts of a reduction, and the copies that steps make of a statement, keep its span.
-    let line = |access: &&Access| model.site(access).statement.span;
+    let line = |access: &&CellAccess| model.site(access).statement.span;
     doubted.order_by_key(|access| (line(access).start, access.expr.span.start));
     found.extend(doubted.chunk_by(|a, b| line(a) == line(b)).map(|accesses| unproved(model, accesses)));
     found
 }
 
 /// One warning for all those accesses of a statement that may be out of bounds.
-fn unproved(model: &Model, accesses: &[&Access]) -> Diagnostic {
+fn unproved(model: &Model, accesses: &[&CellAccess]) -> Diagnostic {
     let mut texts: Vec<String> = Vec::new();
     for text in accesses.iter().map(|access| format!("`{}`", model.as_written(access))) {
         if !texts.contains(&text) {
@@ -79,14 +79,14 @@ fn report(found: &mut Vec<Diagnostic>, new: Diagnostic) {
     }
 }
 
-fn subscripts(model: &Model) -> impl Iterator<Item = (&Access, &Variable)> {
+fn subscripts(model: &Model) -> impl Iterator<Item = (&CellAccess, &Variable)> {
     let accesses =
         model.accesses.iter().filter(|access| !model.site(access).is_output() && !access.indices.is_empty());
     accesses.filter_map(|access| Some((access, model.kernel().variable(access.expr.variable()?)?)))
 }
 
 /// Where an index is known to be out of bounds, and whether all indices and lengths are known.
-fn outside(model: &Model, access: &Access, variable: &Variable) -> (Set, bool) {
+fn outside(model: &Model, access: &CellAccess, variable: &Variable) -> (Set, bool) {
     let (mut faults, mut is_known) = (Set::empty(), true);
     for (index, axis) in access.indices.iter().zip(&variable.axes) {
         let length =
@@ -103,24 +103,28 @@ fn outside(model: &Model, access: &Access, variable: &Variable) -> (Set, bool) {
     (access.extent.and(&faults), is_known)
 }
 
-enum Bound {
+enum Containment {
     Inside,
     Outside(Box<Diagnostic>),
     Unproved,
 }
 
 /// `lengths` is where no array has a negative length.
-fn bound(model: &Model, access: &Access, variable: &Variable, lengths: &Set) -> Solved<Bound> {
+fn bound(model: &Model, access: &CellAccess, variable: &Variable, lengths: &Set) -> Solved<Containment> {
     let (faults, is_known) = outside(model, access, variable);
     let faults = faults.and(lengths).pruned()?;
     if faults.pieces().is_empty() || !access.exact {
-        return Ok(if is_known && faults.pieces().is_empty() { Bound::Inside } else { Bound::Unproved });
+        return Ok(if is_known && faults.pieces().is_empty() {
+            Containment::Inside
+        } else {
+            Containment::Unproved
+        });
     }
     let vars = model.instance(access, Prime::NONE).vars();
     let ordinary = model.example(&faults.and(&lengths_from(model, 1).into()), &vars)?;
     let is_sure = ordinary.is_some() && access.guard.is_none();
     let Some(point) = ordinary.map_or_else(|| model.example(&faults, &vars), |point| Ok(Some(point)))? else {
-        return Ok(Bound::Unproved);
+        return Ok(Containment::Unproved);
     };
     let length = |axis: &ir::kernel::Axis| axis.length.as_ref()?.eval(&|name| point.get(name).copied());
     let shape: Option<Vec<String>> =
@@ -136,7 +140,7 @@ fn bound(model: &Model, access: &Access, variable: &Variable, lengths: &Set) -> 
     };
     let hint =
         "narrow the loop or guard the access, enlarge the array, or rule these sizes out with `assumptions=`";
-    Ok(Bound::Outside(Box::new(diagnostic.hint(hint))))
+    Ok(Containment::Outside(Box::new(diagnostic.hint(hint))))
 }
 
 /// Where every axis of every argument has at least this length.
@@ -154,8 +158,8 @@ fn lengths_from(model: &Model, least: i64) -> Basic {
 }
 
 /// "With n = 1, iteration (i=0) reads a[1]".
-fn told(model: &Model, access: &Access, point: &Point) -> String {
-    let visit = Visit::new(model.instance(access, Prime::NONE), point);
+fn told(model: &Model, access: &CellAccess, point: &Point) -> String {
+    let visit = Occurrence::new(model.instance(access, Prime::NONE), point);
     let verb = if access.is_write { "writes" } else { "reads" };
     opening(&sizes(&[model], point), format!("{} {verb} {}", visit.subject(&visit), visit.element))
 }
@@ -175,7 +179,7 @@ pub fn unwritten_reads(model: &Model) -> Vec<Diagnostic> {
     found
 }
 
-fn unwritten_read(model: &Model, read: &Access) -> Solved<Option<Diagnostic>> {
+fn unwritten_read(model: &Model, read: &CellAccess) -> Solved<Option<Diagnostic>> {
     let faults = unwritten(model, read)?.and(&model.sizes_from(1).into());
     let vars = model.instance(read, Prime::NONE).vars();
     let Some(point) = model.example(&faults, &vars)? else { return Ok(None) };

@@ -8,17 +8,17 @@ use base::sorting::Sorting;
 use base::{Cause, Diagnostic, Name, Shift, Span};
 use ir::kernel::Kernel;
 
-use crate::change::{Change, Whole};
-use crate::compare::{Comparison, Outcome, settled};
+use crate::compare::{Conclusion, Contrast, settled};
 use crate::explain::{self, Story};
 use crate::form::{Form, MAX_STEP_WORK};
 use crate::overlap::{Overlap, overlaps};
 use crate::race::{Race, races};
 use crate::report::{Hint, Judgement, Verdict};
+use crate::revision::{Revision, Whole};
 
 /// A step's verdict, and what later steps need to know of it.
 #[derive(Clone)]
-pub struct State {
+pub struct Judged {
     pub judgement: Judgement,
     /// The error for `changes`, without the judgement's hint, or the warning for `unknown`.
     pub diagnostic: Option<Diagnostic>,
@@ -56,15 +56,15 @@ impl PartialEq for Earlier {
 }
 
 /// A step to be judged.
-pub struct Subject<'a> {
+pub struct Unjudged<'a> {
     pub number: usize,
     pub span: Span,
     pub defines: bool,
-    pub parents: Vec<&'a State>,
+    pub parents: Vec<&'a Judged>,
     pub form: &'a Arc<Form>,
 }
 
-impl Subject<'_> {
+impl Unjudged<'_> {
     fn itself(&self) -> Option<Earlier> {
         Some(Earlier { number: self.number, form: self.form.clone(), is_cleared: false })
     }
@@ -82,7 +82,7 @@ enum Finding {
     Vacuous,
 }
 
-pub fn judge(step: &Subject) -> State {
+pub fn judge(step: &Unjudged) -> Judged {
     let mut state = inherited(step);
     if !state.spent.leaves_room() {
         let reason = "The steps before this one have used up the script's budget.";
@@ -122,7 +122,7 @@ pub fn judge(step: &Subject) -> State {
 }
 
 /// The state in which a step starts.
-fn inherited(step: &Subject) -> State {
+fn inherited(step: &Unjudged) -> Judged {
     let parents = || step.parents.iter();
     let previous = parents().next().filter(|_| !step.defines);
     let mut broken: Vec<usize> = parents().flat_map(|parent| parent.broken.iter().copied()).collect();
@@ -143,7 +143,7 @@ fn inherited(step: &Subject) -> State {
         hint: None,
         baseline: previous.map_or(step.number, |previous| previous.judgement.baseline),
     };
-    State {
+    Judged {
         judgement,
         diagnostic: None,
         broken,
@@ -157,9 +157,9 @@ fn inherited(step: &Subject) -> State {
     }
 }
 
-impl State {
+impl Judged {
     /// The same after an edit that has only moved the script's kernels. `form` gives each step's anew.
-    pub fn shifted(&self, shift: Shift, form: &dyn Fn(usize) -> Arc<Form>) -> Option<State> {
+    pub fn shifted(&self, shift: Shift, form: &dyn Fn(usize) -> Arc<Form>) -> Option<Judged> {
         let mut state = self.clone();
         for earlier in state.sound.iter_mut().chain(&mut state.complete).chain(&mut state.roots) {
             earlier.form = form(earlier.number);
@@ -171,14 +171,14 @@ impl State {
         Some(state)
     }
 
-    fn examine(&mut self, step: &Subject) -> Solved<Finding> {
+    fn examine(&mut self, step: &Unjudged) -> Solved<Finding> {
         let (sound, previous) = (self.sound.clone(), self.complete.clone());
         let (kernel, whole) = (kernel_of(step.form)?, Whole::new(step.form));
-        let change = sound.as_ref().map(|sound| Change::new(&sound.form, &whole)).transpose()?;
+        let revision = sound.as_ref().map(|sound| Revision::new(&sound.form, &whole)).transpose()?;
         let cleared = sound.as_ref().filter(|sound| sound.is_cleared);
         // A race that is found in the region is found again in the whole, whose sizes its witness needs.
-        let mut races = match change.as_ref().filter(|_| cleared.is_some()) {
-            Some(change) if races(change.region_after()?)?.is_empty() => Vec::new(),
+        let mut races = match revision.as_ref().filter(|_| cleared.is_some()) {
+            Some(revision) if races(revision.region_after()?)?.is_empty() => Vec::new(),
             _ => races(whole.model()?)?,
         };
         let key = |race: &Race| (race.write.access.variable, race.is_exact());
@@ -203,8 +203,8 @@ impl State {
 
         let is_flawed = surely_races || !sure.is_empty();
         let is_broken = self.sound != self.complete;
-        let mut found = match &change {
-            Some(change) if !is_flawed => Some(compare(change, &[])?),
+        let mut found = match &revision {
+            Some(revision) if !is_flawed => Some(compare(revision, &[])?),
             None if !is_flawed || previous.is_none() => Some(Finding::Defines(reason(step, self))),
             _ => None,
         };
@@ -220,7 +220,7 @@ impl State {
                 // What raced before had no order there, so only the baseline could witness a change in it.
                 racing.extend(known.iter().filter(|(_, is_sure)| *is_sure).map(|(variable, _)| variable));
             }
-            found = match (compare(&Change::new(&previous.form, &whole)?, &racing)?, found) {
+            found = match (compare(&Revision::new(&previous.form, &whole)?, &racing)?, found) {
                 (Finding::Changes(_), Some(against_baseline @ Finding::Changes(_))) => Some(against_baseline),
                 (own, _) => Some(own),
             };
@@ -244,7 +244,7 @@ impl State {
         self.racing.iter().filter(|(_, is_sure)| *is_sure).map(|(variable, _)| variable)
     }
 
-    fn record(&mut self, step: &Subject, found: Finding) {
+    fn record(&mut self, step: &Unjudged, found: Finding) {
         let span = step.span;
         let was_broken = self.judgement.broken_by.is_some();
         let racing = self.sure_races().next().cloned();
@@ -312,7 +312,7 @@ impl From<(String, Span)> for Finding {
 }
 
 /// Why a step that has nothing sound to be compared with is the baseline.
-fn reason(step: &Subject, state: &State) -> String {
+fn reason(step: &Unjudged, state: &Judged) -> String {
     match step {
         made if made.parents.is_empty() => "This is the kernel as created. Later steps are compared with it.",
         made if made.defines => "This step asks for another computation. Later steps are compared with it.",
@@ -328,22 +328,22 @@ fn kernel_of(form: &Form) -> Solved<&Kernel> {
     Ok(&form.scheduled().map_err(|_| TooHard)?.kernel)
 }
 
-fn compare(change: &Change, racing: &[&Name]) -> Solved<Finding> {
-    let region = Comparison::new(change.region_before()?, change.region_after()?);
+fn compare(revision: &Revision, racing: &[&Name]) -> Solved<Finding> {
+    let region = Contrast::new(revision.region_before()?, revision.region_after()?);
     let suspects = region.suspects(racing)?;
     if !suspects.is_empty() {
-        let whole = Comparison::new(change.before.model()?, change.after.model()?);
+        let whole = Contrast::new(revision.before.model()?, revision.after.model()?);
         let changes = |story| Ok(Finding::Changes(Box::new(story)));
         match whole.outcome(&suspects, racing)? {
-            Outcome::Same => {}
-            Outcome::Unknown(access) => {
+            Conclusion::Same => {}
+            Conclusion::Unknown(access) => {
                 let is_old = whole.before.accesses.iter().any(|old| std::ptr::eq(old, access));
                 return Ok(
                     explain::doubt(if is_old { whole.before } else { whole.after }, access, None).into()
                 );
             }
-            Outcome::Flipped(flip) => return changes(explain::of_flip(&whole, &flip)?),
-            Outcome::Differs(differences) => {
+            Conclusion::Flipped(flip) => return changes(explain::of_flip(&whole, &flip)?),
+            Conclusion::Differs(differences) => {
                 return match settled(&whole, &differences)? {
                     Some(reason) => Ok(Finding::Settles(reason)),
                     None => changes(explain::of_differences(&whole, &differences)?),

@@ -6,7 +6,7 @@ use base::{Diagnostic, Name, Shift, Span};
 
 use crate::form::Form;
 use crate::report::{Judgement, Verdict};
-use crate::verdict::{State, Subject, judge};
+use crate::verdict::{Judged, Unjudged, judge};
 
 /// The kernel after one step. It points only backwards, so its verdict cannot depend on the steps that follow,
 /// and any number of steps can be tried on it.
@@ -20,7 +20,7 @@ pub struct Version {
     /// A step with none creates a kernel.
     pub parents: Vec<Arc<Version>>,
     pub form: Arc<Form>,
-    state: OnceLock<State>,
+    state: OnceLock<Judged>,
 }
 
 impl Version {
@@ -95,7 +95,7 @@ impl Version {
         self.parents.first().filter(|_| !self.defines).map(Arc::as_ref)
     }
 
-    fn state(&self) -> &State {
+    fn state(&self) -> &Judged {
         // Judging the oldest first keeps the stack shallow, however long the script.
         let mut pending = vec![self];
         loop {
@@ -112,10 +112,10 @@ impl Version {
     }
 
     /// Its parents have been judged.
-    fn judged(&self) -> &State {
+    fn judged(&self) -> &Judged {
         self.state.get_or_init(|| {
             let parents = self.parents.iter().map(|parent| parent.judged()).collect();
-            judge(&Subject {
+            judge(&Unjudged {
                 number: self.number,
                 span: self.span,
                 defines: self.defines,

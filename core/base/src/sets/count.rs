@@ -13,13 +13,13 @@ const SLICE_WORK: usize = 64;
 impl Set {
     /// The number of points, over the variables that the set mentions. It is infinite if one has no bound.
     pub fn count(&self) -> Solved<f64> {
-        Counter { takes_all: true, unbounded: f64::INFINITY }.set(self)
+        PointCounter { takes_all: true, unbounded: f64::INFINITY }.set(self)
     }
 
     /// [`Self::count`] in a time that does not grow with the set, supposing that each middle slice is typical
     /// and that a variable with no bound takes `unbounded` values. It is exact for a box.
     pub fn estimate(&self, unbounded: f64) -> Solved<f64> {
-        Counter { takes_all: false, unbounded }.set(self)
+        PointCounter { takes_all: false, unbounded }.set(self)
     }
 
     /// The most values that the first of `vars` spans while all variables but `vars` are fixed.
@@ -41,12 +41,12 @@ impl Set {
     }
 }
 
-struct Counter {
+struct PointCounter {
     takes_all: bool,
     unbounded: f64,
 }
 
-impl Counter {
+impl PointCounter {
     fn set(&self, set: &Set) -> Solved<f64> {
         let (mut counted, mut total) = (Set::empty(), 0.0);
         for piece in set.pieces() {

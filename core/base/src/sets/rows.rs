@@ -29,7 +29,7 @@ impl Row {
 }
 
 /// How many terms and columns a matrix had.
-pub(super) struct Mark(usize, usize);
+pub(super) struct Checkpoint(usize, usize);
 
 /// The terms of all rows. A row never changes, so a copy of a system shares them.
 pub(super) struct Matrix {
@@ -42,12 +42,12 @@ impl Matrix {
         Self { terms: Vec::with_capacity(256), columns: 0 }
     }
 
-    pub fn mark(&self) -> Mark {
-        Mark(self.terms.len(), self.columns)
+    pub fn mark(&self) -> Checkpoint {
+        Checkpoint(self.terms.len(), self.columns)
     }
 
     /// Drops the rows and columns that were made since the mark.
-    pub fn forget(&mut self, Mark(terms, columns): Mark) {
+    pub fn forget(&mut self, Checkpoint(terms, columns): Checkpoint) {
         self.terms.truncate(terms);
         self.columns = columns;
     }

@@ -4,7 +4,7 @@ use base::sets::{Aff, Basic, Constraint, Point, Set, Solved, TooHard};
 use base::sorting::Sorting;
 use base::{Name, Prime};
 
-use super::{Comparison, Sight};
+use super::{Contrast, Sight};
 use crate::model::primes::{POINT, READER, SOURCE};
 use crate::model::{Instance, Model};
 
@@ -26,14 +26,14 @@ impl Difference<'_> {
 
 /// One anchor in both kernels.
 pub struct Anchor<'c, 'a> {
-    comparison: &'c Comparison<'a>,
+    comparison: &'c Contrast<'a>,
     root: &'a Name,
     /// The coordinates that it has in both.
     names: Vec<&'a Name>,
 }
 
 impl<'c, 'a> Anchor<'c, 'a> {
-    pub fn new(comparison: &'c Comparison<'a>, root: &'a Name) -> Self {
+    pub fn new(comparison: &'c Contrast<'a>, root: &'a Name) -> Self {
         let sites = || {
             let of = |model: &'a Model| model.sites_of(root).iter().map(|&at| &model.sites[at]);
             [comparison.before, comparison.after].into_iter().flat_map(of)

@@ -3,9 +3,9 @@
 use base::Name;
 use base::sets::{Basic, Set, Solved};
 
-use super::Comparison;
+use super::Contrast;
 use crate::model::primes::{FIRST_TWIN, SECOND_TWIN};
-use crate::model::{Access, Instance, Level, Model, by_site, conflicts, data_in, samples};
+use crate::model::{CellAccess, Instance, Model, Precedence, by_site, conflicts, data_in, samples};
 
 /// Pairs of conflicting accesses, of which `first` used to run before `second` and no longer does.
 #[derive(Clone)]
@@ -30,16 +30,16 @@ impl Flip<'_> {
 }
 
 /// The accesses of a site to one variable, and the site's only counterpart.
-type Matched<'s, 'a> = (&'s [&'a Access], usize);
+type Matched<'s, 'a> = (&'s [&'a CellAccess], usize);
 
-impl<'a> Comparison<'a> {
+impl<'a> Contrast<'a> {
     /// Whether every dependence on a variable, which has the same cells in both kernels, keeps its direction.
     pub(super) fn keeps_dependences(&self, variable: &Name) -> Solved<bool> {
         Ok(self.keeps_every_order(variable)? || self.flips(variable, &|_| true, 1)?.is_empty())
     }
 
     /// The sites of these accesses with their counterparts, if each has one and those stand in the same order.
-    fn matched<'s>(&self, uses: &'s [&'a Access]) -> Option<Vec<Matched<'s, 'a>>> {
+    fn matched<'s>(&self, uses: &'s [&'a CellAccess]) -> Option<Vec<Matched<'s, 'a>>> {
         let sites = by_site(uses).into_iter().map(|own| Some((own, self.counterpart(own[0].site)?)));
         sites.collect::<Option<Vec<_>>>().filter(|sites| sites.is_sorted_by(|a, b| a.1 < b.1))
     }
@@ -47,7 +47,7 @@ impl<'a> Comparison<'a> {
     /// Whether all iterations of the statements that use the variable keep their order, whatever they touch, as they
     /// do when a loop is split. It is not asked where the dependences themselves make fewer questions.
     fn keeps_every_order(&self, variable: &Name) -> Solved<bool> {
-        let uses: Vec<&Access> = self.before.uses(variable).collect();
+        let uses: Vec<&CellAccess> = self.before.uses(variable).collect();
         let Some(sites) = self.matched(&uses) else { return Ok(false) };
         let sites = samples(&sites, |(own, new)| [self.before.stance(own[0].site), self.after.stance(new)]);
         let mut pairs = conflicts(uses.iter().copied());
@@ -86,10 +86,10 @@ impl<'a> Comparison<'a> {
     pub fn flips(
         &self,
         variable: &Name,
-        chosen: &dyn Fn(&Access) -> bool,
+        chosen: &dyn Fn(&CellAccess) -> bool,
         wanted: usize,
     ) -> Solved<Vec<Flip<'a>>> {
-        let mut uses: Vec<&Access> = self.before.uses(variable).filter(|access| chosen(access)).collect();
+        let mut uses: Vec<&CellAccess> = self.before.uses(variable).filter(|access| chosen(access)).collect();
         if let Some(sites) = self.matched(&uses) {
             let likeness = |(own, new): Matched<'_, 'a>| {
                 let old = self.before.likeness(own[0].site, own.iter().copied());
@@ -111,7 +111,7 @@ impl<'a> Comparison<'a> {
         Ok(flips)
     }
 
-    fn twin_instances(&self, [first, second]: [&'a Access; 2]) -> [Instance<'a>; 2] {
+    fn twin_instances(&self, [first, second]: [&'a CellAccess; 2]) -> [Instance<'a>; 2] {
         [self.after.instance(first, FIRST_TWIN), self.after.instance(second, SECOND_TWIN)]
     }
 
@@ -119,8 +119,8 @@ impl<'a> Comparison<'a> {
     /// those twins.
     pub(super) fn reversals(
         &self,
-        old: [&'a Access; 2],
-        new: [&'a Access; 2],
+        old: [&'a CellAccess; 2],
+        new: [&'a CellAccess; 2],
         only: impl FnOnce(&Instance, &Instance) -> Basic,
     ) -> Solved<Vec<Flip<'a>>> {
         let ([first, second], twins @ [x, y]) = (self.before.pair(old[0], old[1]), self.twin_instances(new));
@@ -134,7 +134,7 @@ impl<'a> Comparison<'a> {
         }
         let (one, other, same_cell) = (first.extent(), second.extent(), first.same_cell(&second));
         let mut levels = Vec::new();
-        for Level { carrier, when } in orders {
+        for Precedence { carrier, when } in orders {
             let when = Set::from(same_cell.and(&when));
             if Set::overlap(&[&when, &one, &other])? {
                 levels.push((carrier, when));
@@ -160,7 +160,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// A reduction whose terms, or a variable whose atomic updates, now come in another order.
-    pub fn reordered_sum(&self) -> Solved<Option<&'a Access>> {
+    pub fn reordered_sum(&self) -> Solved<Option<&'a CellAccess>> {
         for old in self.before.accesses.iter().filter(|old| old.is_write && self.before.commute(old, old)) {
             let twin = self
                 .counterparts(old.site)

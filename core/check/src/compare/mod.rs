@@ -22,10 +22,10 @@ pub use flips::Flip;
 pub use open::{has_no_open_order, settled};
 pub use sights::Sight;
 
-use crate::model::{Access, Model};
+use crate::model::{CellAccess, Model};
 
 #[derive(Clone)]
-pub struct Comparison<'a> {
+pub struct Contrast<'a> {
     pub before: &'a Model,
     pub after: &'a Model,
     /// What both kernels may assume of the sizes.
@@ -41,17 +41,17 @@ pub struct Suspect {
     has_same_cells: bool,
 }
 
-pub enum Outcome<'a> {
+pub enum Conclusion<'a> {
     Same,
     /// These reads see other writes than they did.
     Differs(Vec<Difference<'a>>),
     /// An update whose order matters has changed places with another access.
     Flipped(Box<Flip<'a>>),
     /// It cannot be told, because of this access.
-    Unknown(&'a Access),
+    Unknown(&'a CellAccess),
 }
 
-impl<'a> Comparison<'a> {
+impl<'a> Contrast<'a> {
     pub fn new(before: &'a Model, after: &'a Model) -> Self {
         let mut context = before.kernel().assumptions.and(&after.kernel().assumptions);
         let first_name = |value: &Variable| *value.former.first().map_or(&value.name, |former| &former.name);
@@ -81,7 +81,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// What has become of the `suspects`, given the models of the whole kernels.
-    pub fn outcome(&self, suspects: &'a [Suspect], racing: &[&Name]) -> Solved<Outcome<'a>> {
+    pub fn outcome(&self, suspects: &'a [Suspect], racing: &[&Name]) -> Solved<Conclusion<'a>> {
         let (opaque, open): (Vec<_>, Vec<_>) =
             suspects.iter().partition(|it| self.obstacle(&it.variable).is_some());
         let open: Vec<&Name> = open.iter().map(|suspect| &suspect.variable).collect();
@@ -92,39 +92,39 @@ impl<'a> Comparison<'a> {
             let point = self.before.example(&flip.pairs, &[])?.ok_or(TooHard)?;
             let narrow = Self { context: self.context.and(&self.at_sizes(&point)), ..self.clone() };
             outcome = narrow.by_values(&open).and_then(|found| match found {
-                Outcome::Differs(_) => Ok(found),
+                Conclusion::Differs(_) => Ok(found),
                 _ => Err(TooHard),
             });
         }
         let mut outcome = outcome?;
-        if let Outcome::Differs(differences) = &mut outcome {
+        if let Conclusion::Differs(differences) = &mut outcome {
             differences.retain(|difference| !difference.passes_through(racing));
             if differences.is_empty() {
-                outcome = Outcome::Same;
+                outcome = Conclusion::Same;
             }
         }
-        if let Outcome::Differs(_) = outcome {
+        if let Conclusion::Differs(_) = outcome {
             return Ok(outcome);
         }
         // Where dataflow analysis is closed to a variable, any of its flips may decide.
         for suspect in opaque.iter().filter(|suspect| suspect.has_same_cells) {
             let mut flips = self.flips(&suspect.variable, &|_| true, usize::MAX)?.into_iter();
             if let Some(flip) = flips.find(|flip| flip.is_exact() && flip.is_atomic()) {
-                return Ok(Outcome::Flipped(Box::new(flip)));
+                return Ok(Conclusion::Flipped(Box::new(flip)));
             }
         }
         Ok(match (outcome, opaque.first().and_then(|suspect| self.obstacle(&suspect.variable))) {
-            (Outcome::Same, Some(access)) => Outcome::Unknown(access),
+            (Conclusion::Same, Some(access)) => Conclusion::Unknown(access),
             (outcome, _) => outcome,
         })
     }
 
     /// A copy may carry along cells that nobody uses, so one that reads something else is followed to its uses.
-    fn by_values(&self, open: &[&'a Name]) -> Solved<Outcome<'a>> {
+    fn by_values(&self, open: &[&'a Name]) -> Solved<Conclusion<'a>> {
         let mut open = open.to_vec();
         loop {
             let outcome = values::compare(self, &open)?;
-            let Outcome::Differs(differences) = &outcome else { return Ok(outcome) };
+            let Conclusion::Differs(differences) = &outcome else { return Ok(outcome) };
             let filled = |difference: &Difference| {
                 let (sight, _) = difference.old.as_ref().or(difference.new.as_ref())?;
                 let copy = Some(sight.anchor.site).filter(|site| site.statement.role == Role::Staging)?;
@@ -147,7 +147,7 @@ impl<'a> Comparison<'a> {
     }
 
     /// An access that keeps dataflow analysis away from a variable that is written.
-    pub fn obstacle(&self, variable: &Name) -> Option<&'a Access> {
+    pub fn obstacle(&self, variable: &Name) -> Option<&'a CellAccess> {
         let mut uses = self.after.uses(variable).chain(self.before.uses(variable));
         let is_written = uses.clone().any(|access| access.is_write);
         uses.find(|access| is_written && (access.atomic || !access.has_known_cell()))

@@ -5,12 +5,12 @@ use std::collections::BTreeSet;
 use base::Name;
 use base::sets::{Aff, Basic, Constraint, Set, Solved};
 
-use super::{Comparison, Difference, Flip};
+use super::{Contrast, Difference, Flip};
 use crate::flow::unwritten;
 use crate::model::{Model, conflicts};
 
 /// What the step settles, if all its `differences` come from orders that were open.
-pub fn settled<'a>(comparison: &Comparison<'a>, differences: &[Difference<'a>]) -> Solved<Option<String>> {
+pub fn settled<'a>(comparison: &Contrast<'a>, differences: &[Difference<'a>]) -> Solved<Option<String>> {
     let before = comparison.before;
     let mut variables = BTreeSet::new();
     for (sight, _) in

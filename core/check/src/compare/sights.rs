@@ -4,10 +4,10 @@ use base::sets::{Aff, Set, TooHard};
 use base::{Name, Prime, budget};
 use ir::kernel::Role;
 
-use super::Comparison;
+use super::Contrast;
 use crate::flow::{Conditional, last_writes};
 use crate::model::primes::{self, READER, TERM, WRITER};
-use crate::model::{Access, Instance, Model};
+use crate::model::{CellAccess, Instance, Model};
 
 /// One way in which a value reaches an anchor.
 #[derive(Clone)]
@@ -25,7 +25,7 @@ pub struct Sight<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source<'a> {
+pub enum Supplier<'a> {
     Statement(&'a Name),
     Input(&'a Name),
     Unwritten,
@@ -37,7 +37,7 @@ impl<'a> Sight<'a> {
     }
 
     /// The first temporary that the value passes through, if any statement is looked through.
-    pub fn copy(&self, model: &Model) -> Option<&'a Access> {
+    pub fn copy(&self, model: &Model) -> Option<&'a CellAccess> {
         let mut reads = self.reads.iter().map(|read| read.access);
         reads.find(|access| model.is_scratch(access)).filter(|_| self.reads.len() > 1)
     }
@@ -46,11 +46,11 @@ impl<'a> Sight<'a> {
         self.write.is_none() && model.is_scratch(self.last_read().access)
     }
 
-    pub(super) fn source(&self, model: &Model) -> Source<'a> {
+    pub(super) fn source(&self, model: &Model) -> Supplier<'a> {
         match self.write {
-            Some(write) => Source::Statement(write.site.root()),
-            None if self.is_unwritten(model) => Source::Unwritten,
-            None => Source::Input(&self.last_read().access.variable),
+            Some(write) => Supplier::Statement(write.site.root()),
+            None if self.is_unwritten(model) => Supplier::Unwritten,
+            None => Supplier::Input(&self.last_read().access.variable),
         }
     }
 
@@ -71,22 +71,22 @@ impl<'a> Sight<'a> {
     }
 }
 
-pub enum Stop<'a> {
+pub enum Impasse<'a> {
     TooHard,
     /// The conditions of this variable's writes cannot be followed.
     Conditional(&'a Name),
     /// A copy reads a variable whose dataflow is not known.
-    Opaque(&'a Access),
+    Opaque(&'a CellAccess),
 }
 
-impl From<TooHard> for Stop<'_> {
+impl From<TooHard> for Impasse<'_> {
     fn from(_: TooHard) -> Self {
-        Stop::TooHard
+        Impasse::TooHard
     }
 }
 
 pub struct Tracer<'c, 'a> {
-    pub comparison: &'c Comparison<'a>,
+    pub comparison: &'c Contrast<'a>,
     pub model: &'a Model,
     pub other: &'a Model,
     pub open: &'c [&'a Name],
@@ -95,7 +95,7 @@ pub struct Tracer<'c, 'a> {
 }
 
 impl<'a> Tracer<'_, 'a> {
-    pub fn all(&self) -> Result<Vec<Sight<'a>>, Stop<'a>> {
+    pub fn all(&self) -> Result<Vec<Sight<'a>>, Impasse<'a>> {
         let mut sights = Vec::new();
         for access in self.model.accesses.iter().filter(|access| self.open.contains(&&access.variable)) {
             let is_implicit =
@@ -139,12 +139,12 @@ impl<'a> Tracer<'_, 'a> {
         &self,
         mut sight: Sight<'a>,
         statement: &Instance<'a>,
-        access: &'a Access,
+        access: &'a CellAccess,
         prime: Prime,
         found: &mut Vec<Sight<'a>>,
-    ) -> Result<(), Stop<'a>> {
+    ) -> Result<(), Impasse<'a>> {
         if self.comparison.obstacle(&access.variable).is_some() {
-            return Err(Stop::Opaque(access));
+            return Err(Impasse::Opaque(access));
         }
         let is_term = access.site != statement.access.site;
         let read = self.model.instance(access, if is_term { prime } else { statement.prime });
@@ -163,7 +163,7 @@ impl<'a> Tracer<'_, 'a> {
         let rewrites = self.rewritten.contains(&&access.variable);
         let conditional = if rewrites { Conditional::Rewrites } else { Conditional::Followed };
         let flows = last_writes(self.model, access, conditional, &self.comparison.context)?;
-        for flow in flows.ok_or(Stop::Conditional(&access.variable))? {
+        for flow in flows.ok_or(Impasse::Conditional(&access.variable))? {
             let write = flow.write.map(|write| self.model.instance(write, write_prime));
             let mut pairs = read.set(&flow.pairs);
             if let Some(write) = &write {
@@ -187,7 +187,7 @@ impl<'a> Tracer<'_, 'a> {
     }
 
     /// The reads of a statement and of its reductions.
-    fn inputs(&self, site: usize) -> impl Iterator<Item = &'a Access> {
+    fn inputs(&self, site: usize) -> impl Iterator<Item = &'a CellAccess> {
         budget::spend(site / 4);
         let parts = (0..=site).filter(move |&part| self.comparison.owner(self.model, part) == site);
         let accesses = parts.flat_map(|part| self.model.accesses_at(part));

@@ -4,11 +4,11 @@ use base::sets::{Aff, Set, Solved};
 use base::{Name, budget};
 use rustc_hash::FxHashSet;
 
-use super::Comparison;
+use super::Contrast;
 use crate::model::primes::{FIRST, FIRST_TWIN};
-use crate::model::{Access, Instance, Model, Site, by_site, unequal};
+use crate::model::{CellAccess, Instance, Model, Site, by_site, unequal};
 
-impl<'a> Comparison<'a> {
+impl<'a> Contrast<'a> {
     /// Whether this is an accumulator that scheduling made for one of the kernels. Its terms then
     /// count as reads of the statement that holds the reduction.
     pub(super) fn trusts(&self, variable: &Name) -> bool {
@@ -56,18 +56,18 @@ impl<'a> Comparison<'a> {
         all.next().filter(|_| all.next().is_none())
     }
 
-    fn are_twins(&self, old: &Access, new: &Access) -> bool {
+    fn are_twins(&self, old: &CellAccess, new: &CellAccess) -> bool {
         (old.variable, old.ordinal, old.is_write) == (new.variable, new.ordinal, new.is_write)
             && self.corresponds(old.site, new.site)
     }
 
-    pub(super) fn twins(&self, old: &'a Access) -> impl Iterator<Item = &'a Access> {
+    pub(super) fn twins(&self, old: &'a CellAccess) -> impl Iterator<Item = &'a CellAccess> {
         let accesses = self.counterparts(old.site).flat_map(|new| self.after.accesses_at(new));
         accesses.filter(move |new| self.are_twins(old, new))
     }
 
     /// Some access of the statement that `old` belongs to, in the later kernel.
-    pub(super) fn statement_twin(&self, old: &Access) -> Option<&'a Access> {
+    pub(super) fn statement_twin(&self, old: &CellAccess) -> Option<&'a CellAccess> {
         self.after.accesses_at(self.counterparts(old.site).next_back()?).last()
     }
 
@@ -78,14 +78,14 @@ impl<'a> Comparison<'a> {
     }
 
     /// Whether the two are one access, in the same words.
-    pub(super) fn is_kept(&self, old: &Access, new: &Access) -> bool {
+    pub(super) fn is_kept(&self, old: &CellAccess, new: &CellAccess) -> bool {
         self.has_same_iterations(self.before.site(old), self.after.site(new))
             && (&old.cell, &old.domain) == (&new.cell, &new.domain)
             && self.are_twins(old, new)
     }
 
     /// Whether the sites of two accesses stand to each other as they did.
-    pub(super) fn stand_as_before(&self, old: [&Access; 2], new: [&Access; 2]) -> bool {
+    pub(super) fn stand_as_before(&self, old: [&CellAccess; 2], new: [&CellAccess; 2]) -> bool {
         let relation = |[a, b]: [&Site; 2]| {
             let (a, b) = (&a.place, &b.place);
             (a.shared(b).len(), a.launch == b.launch, a.position.cmp(&b.position))
@@ -100,7 +100,7 @@ impl<'a> Comparison<'a> {
             && (1..old.len()).all(|at| self.stand_as_before([old[at - 1], old[at]], [new[at - 1], new[at]]))
     }
 
-    fn are_all_kept(&self, old: &[&Access], new: &[&Access]) -> bool {
+    fn are_all_kept(&self, old: &[&CellAccess], new: &[&CellAccess]) -> bool {
         old.len() == new.len() && old.iter().zip(new).all(|(old, new)| self.is_kept(old, new))
     }
 
@@ -112,7 +112,7 @@ impl<'a> Comparison<'a> {
                 return Ok(false);
             }
         }
-        let uses: Vec<&Access> = self.before.uses(variable).collect();
+        let uses: Vec<&CellAccess> = self.before.uses(variable).collect();
         let mut proved = FxHashSet::default();
         for own in by_site(&uses) {
             if let Some(site) = self.counterpart(own[0].site) {
@@ -135,11 +135,11 @@ impl<'a> Comparison<'a> {
     }
 
     /// The accesses to `variable` of a site of the later kernel.
-    pub(super) fn uses_at(&self, site: usize, variable: &Name) -> Vec<&'a Access> {
+    pub(super) fn uses_at(&self, site: usize, variable: &Name) -> Vec<&'a CellAccess> {
         self.after.accesses_at(site).iter().filter(|access| access.variable == *variable).collect()
     }
 
-    fn stays_on_its_cells(&self, old: &'a Access) -> Solved<bool> {
+    fn stays_on_its_cells(&self, old: &'a CellAccess) -> Solved<bool> {
         let (a, twins) = (self.before.instance(old, FIRST), self.twins(old).collect::<Vec<_>>());
         for new in &twins {
             let b = self.after.instance(new, FIRST_TWIN);
@@ -166,7 +166,7 @@ impl<'a> Comparison<'a> {
         Ok(!twins.is_empty())
     }
 
-    fn runs_as_often(&self, old: &'a Access) -> Solved<bool> {
+    fn runs_as_often(&self, old: &'a CellAccess) -> Solved<bool> {
         let own = self.before.accesses_at(old.site).iter();
         let siblings = own.filter(|it| (it.variable, it.ordinal) == (old.variable, old.ordinal));
         let sides = [(self.before, siblings.collect::<Vec<_>>()), (self.after, self.twins(old).collect())];

@@ -11,11 +11,11 @@ use base::Name;
 use base::sets::{Solved, TooHard};
 
 use super::anchor::Anchor;
-use super::sights::{Sight, Stop, Tracer};
-use super::{Comparison, Outcome};
+use super::sights::{Impasse, Sight, Tracer};
+use super::{Conclusion, Contrast};
 
 /// Compares the reads of the `open` variables.
-pub fn compare<'a>(comparison: &Comparison<'a>, open: &[&'a Name]) -> Solved<Outcome<'a>> {
+pub fn compare<'a>(comparison: &Contrast<'a>, open: &[&'a Name]) -> Solved<Conclusion<'a>> {
     let models = [comparison.before, comparison.after];
     let mut rewritten = Vec::new();
     let sights = loop {
@@ -25,11 +25,11 @@ pub fn compare<'a>(comparison: &Comparison<'a>, open: &[&'a Name]) -> Solved<Out
         };
         match (trace(0), trace(1)) {
             (Ok(before), Ok(after)) => break [before, after],
-            (Err(Stop::Conditional(variable)), _) | (_, Err(Stop::Conditional(variable))) => {
+            (Err(Impasse::Conditional(variable)), _) | (_, Err(Impasse::Conditional(variable))) => {
                 rewritten.push(variable)
             }
-            (Err(Stop::Opaque(access)), _) | (_, Err(Stop::Opaque(access))) => {
-                return Ok(Outcome::Unknown(access));
+            (Err(Impasse::Opaque(access)), _) | (_, Err(Impasse::Opaque(access))) => {
+                return Ok(Conclusion::Unknown(access));
             }
             _ => return Err(TooHard),
         }
@@ -57,8 +57,8 @@ pub fn compare<'a>(comparison: &Comparison<'a>, open: &[&'a Name]) -> Solved<Out
         uses.find(|access| access.is_write && access.domain != access.extent && !models[1].is_scratch(access))
     };
     Ok(match doubt.or(open.iter().find_map(data_bound)) {
-        _ if !differences.is_empty() => Outcome::Differs(differences),
-        Some(access) => Outcome::Unknown(access),
-        None => Outcome::Same,
+        _ if !differences.is_empty() => Conclusion::Differs(differences),
+        Some(access) => Conclusion::Unknown(access),
+        None => Conclusion::Same,
     })
 }

@@ -10,9 +10,9 @@ use ir::step::{
     TagInames,
 };
 
-use crate::compare::{Comparison, Difference, Flip};
+use crate::compare::{Contrast, Difference, Flip};
 use crate::dependences::{is_reuse, loop_summaries};
-use crate::model::{Access, Instance, Model, conflicts, unequal};
+use crate::model::{CellAccess, Instance, Model, conflicts, unequal};
 use crate::race::{Between, Race};
 use crate::report::{Hint, Parallelism};
 
@@ -29,7 +29,7 @@ fn remap(iname: &Name, suffix: &str, value: &Aff) -> Step {
     AffineMapInames::new(*iname, new, vec![Condition::equation(&Aff::var(new), value)]).into()
 }
 
-pub fn for_flip(comparison: &Comparison, flip: &Flip, point: &Point) -> Solved<Option<Hint>> {
+pub fn for_flip(comparison: &Contrast, flip: &Flip, point: &Point) -> Solved<Option<Hint>> {
     let (before, write) =
         (comparison.before, if flip.first.access.is_write { flip.first } else { flip.second });
     let Some(depth) = flip.carrier else { return shift(comparison, flip) };
@@ -112,7 +112,7 @@ fn skew(model: &Model, outer: &Name, inner: &Name, least: i64) -> Solved<Option<
 }
 
 /// For two loops that the step has fused: how far the second must lag.
-fn shift(comparison: &Comparison, flip: &Flip) -> Solved<Option<Hint>> {
+fn shift(comparison: &Contrast, flip: &Flip) -> Solved<Option<Hint>> {
     let depth = flip.first.site.place.shared(&flip.second.site.place).len();
     let fused = flip.twins[0].site.place.shared(&flip.twins[1].site.place).get(depth);
     let (Some(fused), Some(own)) = (fused, flip.second.site.place.loops.get(depth)) else { return Ok(None) };
@@ -139,7 +139,7 @@ fn shift(comparison: &Comparison, flip: &Flip) -> Solved<Option<Hint>> {
 fn accumulation(model: &Model, a: &Instance, b: &Instance) -> Option<String> {
     let operation =
         a.access.update.filter(|_| a.access.site == b.access.site && b.access.update.is_some())?;
-    let is_alongside = |access: &&Access| {
+    let is_alongside = |access: &&CellAccess| {
         let (place, other) = (&a.site.place, model.site(access));
         !other.is_output()
             && other.place.launch == place.launch
@@ -224,7 +224,7 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
 }
 
 /// For a value that was to pass between work-items through memory that they do not share.
-pub fn for_storage(comparison: &Comparison, difference: &Difference) -> Option<Hint> {
+pub fn for_storage(comparison: &Contrast, difference: &Difference) -> Option<Hint> {
     let ((old, _), (new, _)) = (difference.old.as_ref()?, difference.new.as_ref()?);
     if let Some(copy) = new.copy(comparison.after) {
         let (copy, read) = (&copy.variable, &new.reads[0].access.variable);

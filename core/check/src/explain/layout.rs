@@ -4,7 +4,7 @@ use base::sets::{Aff, Constraint, Point, Set, Solved};
 use base::sorting::Sorting;
 use ir::kernel::Variable;
 
-use super::{Story, Visit, opening, sizes};
+use super::{Occurrence, Story, opening, sizes};
 use crate::model::primes::{FIRST, SECOND};
 use crate::model::{Instance, Model};
 use crate::overlap::{Pair, axes};
@@ -66,7 +66,7 @@ fn visits(model: &Model, array: &Variable, pair: &Pair) -> Solved<Option<(Point,
     }
     let [first, second] = found[..] else { return Ok(None) };
     Ok(model.example(&set, &[first.vars(), second.vars()].concat())?.map(|point| {
-        let events = [first, second].map(|instance| Visit::new(instance, &point).event);
+        let events = [first, second].map(|instance| Occurrence::new(instance, &point).event);
         (point, events)
     }))
 }

@@ -2,9 +2,9 @@
 
 mod hint;
 mod layout;
-mod visit;
+mod occurrence;
 mod witness;
 
 pub use layout::of_overlap;
-pub use visit::{Visit, opening, sizes};
+pub use occurrence::{Occurrence, opening, sizes};
 pub use witness::{Story, doubt, of_differences, of_flip, of_race};

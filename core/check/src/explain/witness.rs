@@ -5,9 +5,9 @@ use base::{Diagnostic, Span};
 use ir::kernel::{DependenceKind, Space};
 
 use super::hint;
-use super::visit::{Visit, listed, opening, sizes, verb};
-use crate::compare::{Comparison, Difference, Flip, Sight};
-use crate::model::{Access, Instance, Model};
+use super::occurrence::{Occurrence, listed, opening, sizes, verb};
+use crate::compare::{Contrast, Difference, Flip, Sight};
+use crate::model::{CellAccess, Instance, Model};
 use crate::race::{Between, Race};
 use crate::report::{Fault, Hint, Values, Witness};
 
@@ -32,7 +32,7 @@ impl Story {
 }
 
 /// Why an access, or a pair of them, leaves a verdict open, and where it is.
-pub fn doubt(model: &Model, access: &Access, other: Option<&Access>) -> (String, Span) {
+pub fn doubt(model: &Model, access: &CellAccess, other: Option<&CellAccess>) -> (String, Span) {
     let access = other.filter(|_| access.exact).unwrap_or(access);
     let text = model.as_written(access);
     let cause = if !access.has_known_cell() {
@@ -52,7 +52,7 @@ pub fn doubt(model: &Model, access: &Access, other: Option<&Access>) -> (String,
 
 /// `previous` is the kernel before the step.
 pub fn of_race(model: &Model, previous: Option<&Model>, race: &Race) -> Story {
-    let (write, other) = (Visit::new(race.write, &race.point), Visit::new(race.other, &race.point));
+    let (write, other) = (Occurrence::new(race.write, &race.point), Occurrence::new(race.other, &race.point));
     let what = if other.event.writes { "writes too" } else { "reads" };
     let why = match race.between {
         Between::Groups => "They run in different work-groups, which nothing orders.",
@@ -69,12 +69,12 @@ pub fn of_race(model: &Model, previous: Option<&Model>, race: &Race) -> Story {
     Story { hint: hint::for_race(model, previous, race).unwrap_or(None), ..told }
 }
 
-pub fn of_flip(comparison: &Comparison, flip: &Flip) -> Solved<Story> {
+pub fn of_flip(comparison: &Contrast, flip: &Flip) -> Solved<Story> {
     let point = comparison
         .before
         .example(&flip.pairs, &[flip.first.vars(), flip.second.vars()].concat())?
         .ok_or(TooHard)?;
-    let (first, second) = (Visit::new(flip.first, &point), Visit::new(flip.second, &point));
+    let (first, second) = (Occurrence::new(flip.first, &point), Occurrence::new(flip.second, &point));
     let is_reversed =
         flip.twins[1].before(&flip.twins[0]).contains(&|name| point.get(name).copied()) == Some(true);
     let now = |side: &str| {
@@ -110,7 +110,7 @@ pub fn of_flip(comparison: &Comparison, flip: &Flip) -> Solved<Story> {
 }
 
 /// The difference at the least sizes, as a pair that changed places if there is one behind it.
-pub fn of_differences<'a>(comparison: &Comparison<'a>, differences: &[Difference<'a>]) -> Solved<Story> {
+pub fn of_differences<'a>(comparison: &Contrast<'a>, differences: &[Difference<'a>]) -> Solved<Story> {
     let models = [comparison.before, comparison.after];
     let rank = |difference: &&Difference| {
         let sizes = sizes(&models, &difference.point);
@@ -134,11 +134,7 @@ pub fn of_differences<'a>(comparison: &Comparison<'a>, differences: &[Difference
 }
 
 /// A reversed dependence on the cell that `sight` read at `point`, and one of that very read if there is any.
-fn flip_behind<'a>(
-    comparison: &Comparison<'a>,
-    sight: &Sight<'a>,
-    point: &Point,
-) -> Solved<Option<Flip<'a>>> {
+fn flip_behind<'a>(comparison: &Contrast<'a>, sight: &Sight<'a>, point: &Point) -> Solved<Option<Flip<'a>>> {
     let read = sight.last_read();
     let fixed = |instance: &Instance, own: &[Option<Aff>], theirs: &[Option<Aff>]| -> Basic {
         let equation = |(own, theirs): (&Option<Aff>, &Option<Aff>)| {
@@ -149,7 +145,7 @@ fn flip_behind<'a>(
     let loops: Vec<Option<Aff>> =
         read.site.statement.inames.iter().map(|name| Some(Aff::var(name))).collect();
     let mut found = Vec::new();
-    let is_involved = |access: &Access| access.is_write || std::ptr::eq(access, read.access);
+    let is_involved = |access: &CellAccess| access.is_write || std::ptr::eq(access, read.access);
     for flip in comparison.flips(&read.access.variable, &is_involved, usize::MAX)? {
         let mut at =
             comparison.at_sizes(point).and(&fixed(&flip.first, &flip.first.access.cell, &read.access.cell));
@@ -164,17 +160,17 @@ fn flip_behind<'a>(
     Ok(found.into_iter().min_by_key(|flip| (kind(flip), closeness(flip))))
 }
 
-fn of_storage(comparison: &Comparison, difference: &Difference) -> Solved<Story> {
+fn of_storage(comparison: &Contrast, difference: &Difference) -> Solved<Story> {
     let (old, new) = (difference.old.as_ref(), difference.new.as_ref());
     let (sight, point) = old.or(new).ok_or(TooHard)?;
-    let read = Visit::new(sight.reads[0], point);
-    let writer = |(sight, point): &(Sight, Point)| Some(Visit::new(sight.write?, point));
+    let read = Occurrence::new(sight.reads[0], point);
+    let writer = |(sight, point): &(Sight, Point)| Some(Occurrence::new(sight.write?, point));
     let seen = |side: Option<&(Sight, Point)>, model: &Model| match side {
         None => "nothing".to_owned(),
         Some(side) => match writer(side) {
             Some(write) => format!("what {} wrote", write.object(&read)),
             None if side.0.is_unwritten(model) => "a value that nothing has written".into(),
-            None => format!("the initial value of {}", Visit::new(*side.0.last_read(), &side.1).element),
+            None => format!("the initial value of {}", Occurrence::new(*side.0.last_read(), &side.1).element),
         },
     };
     let (was, is) = (seen(old, comparison.before), seen(new, comparison.after));
@@ -207,7 +203,7 @@ fn of_storage(comparison: &Comparison, difference: &Difference) -> Solved<Story>
     Ok(Story { hint: hint::for_storage(comparison, difference), ..told })
 }
 
-fn story(fault: Fault, sizes: Values, text: String, first: Visit, second: Option<Visit>) -> Story {
+fn story(fault: Fault, sizes: Values, text: String, first: Occurrence, second: Option<Occurrence>) -> Story {
     let text = opening(&sizes, text);
     let witness = Witness {
         fault,

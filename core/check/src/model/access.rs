@@ -5,7 +5,7 @@ use base::sets::{Aff, Set};
 use ir::kernel::{Expr, Space};
 
 /// One case of one subscript in a statement.
-pub struct Access {
+pub struct CellAccess {
     pub site: usize,
     pub expr: Expr,
     /// An argument goes by the name that it was made with, so that renaming and reshaping do not show.
@@ -28,7 +28,7 @@ pub struct Access {
     pub domain: Set,
     /// `domain` for any values of such bounds.
     pub extent: Set,
-    /// If it also hangs on conditions that are not affine, `domain` with those as the variables of [`Condition`]s.
+    /// If it also hangs on conditions that are not affine, `domain` with those as the variables of [`DataCondition`]s.
     pub guard: Option<Set>,
     /// For suitable data it happens in all of `extent`, at a known cell.
     pub exact: bool,
@@ -38,7 +38,7 @@ pub struct Access {
 }
 
 /// A condition that is not affine. In a set it is a variable, positive where the condition holds.
-pub struct Condition {
+pub struct DataCondition {
     pub var: Name,
     pub(super) expr: Expr,
     /// The loops and axes along which its value can change.
@@ -46,7 +46,7 @@ pub struct Condition {
     pub(super) reads_data: bool,
 }
 
-impl Access {
+impl CellAccess {
     pub fn has_known_cell(&self) -> bool {
         self.cell.iter().all(Option::is_some)
     }

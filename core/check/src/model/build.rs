@@ -13,8 +13,8 @@ use ir::schedule::Scheduled;
 
 use super::collect::within;
 use super::fields::Fields;
-use super::order::{Place, places};
-use super::{Access, Model, Site};
+use super::order::{TreePlace, places};
+use super::{CellAccess, Model, Site};
 
 impl Model {
     pub fn new(scheduled: Arc<Scheduled>, written: Arc<Kernel>) -> Solved<Self> {
@@ -58,7 +58,7 @@ impl Model {
         Ok(model)
     }
 
-    fn add_statements(&mut self, placed: Vec<(usize, Place)>) -> Solved<()> {
+    fn add_statements(&mut self, placed: Vec<(usize, TreePlace)>) -> Solved<()> {
         let scheduled = Arc::clone(&self.scheduled);
         let known = Set::from(scheduled.kernel.assumptions.clone());
         let mut formulas = BTreeMap::new();
@@ -88,7 +88,7 @@ impl Model {
         let indices: Vec<Option<Aff>> = point.iter().map(|(_, index)| Some(index.clone())).collect();
         let domain =
             known.and(&within(self.kernel(), indices.iter().map(Option::as_ref), &former.shape).into());
-        let of_part = |part: Option<i64>| Access {
+        let of_part = |part: Option<i64>| CellAccess {
             site: self.sites.len(),
             expr: Expr::var(former.name).at(array.span),
             variable: former.name,
@@ -110,12 +110,12 @@ impl Model {
         let id = Name::new(format!("{}/output", former.name));
         let statement = Statement::new(id, Action::Nop, axes, Set::universe(), Role::Written, array.span);
         self.add(
-            Site { index: None, statement, place: Place::last(), domain, point, accesses: 0..0 },
+            Site { index: None, statement, place: TreePlace::last(), domain, point, accesses: 0..0 },
             accesses,
         );
     }
 
-    fn add(&mut self, mut site: Site, accesses: Vec<Access>) {
+    fn add(&mut self, mut site: Site, accesses: Vec<CellAccess>) {
         site.accesses = self.accesses.len()..self.accesses.len() + accesses.len();
         self.roots.entry(*site.root()).or_default().push(self.sites.len());
         self.accesses.extend(accesses);
@@ -124,8 +124,9 @@ impl Model {
 
     fn used_sizes(&self) -> Vec<Name> {
         let is_used = |name: &Name| {
-            let mentions =
-                |a: &Access| a.domain.mentions(name) || a.cell.iter().flatten().any(|it| it.mentions(name));
+            let mentions = |a: &CellAccess| {
+                a.domain.mentions(name) || a.cell.iter().flatten().any(|it| it.mentions(name))
+            };
             self.accesses.iter().any(mentions)
         };
         let values = self.kernel().variables.iter().filter(|it| it.is_value()).map(|it| it.name);
@@ -164,7 +165,7 @@ fn with_affine_origins(
 }
 
 /// The value of an integer scalar that is always the same function of its loops, such as `<> row = 2*i + 1`.
-struct Formula {
+struct ScalarFormula {
     value: Expr,
     inames: Vec<Name>,
 }
@@ -177,7 +178,7 @@ pub fn may_be_spelt_out(variable: &Variable) -> bool {
         && scalar.is_some_and(|scalar| scalar.is_integer() && scalar.bytes() >= 4)
 }
 
-fn formula(kernel: &Kernel, statement: &Statement, domain: &Set) -> Option<(Name, Formula)> {
+fn formula(kernel: &Kernel, statement: &Statement, domain: &Set) -> Option<(Name, ScalarFormula)> {
     let ([target], Some(value)) = (statement.targets(), statement.value()) else { return None };
     let name = target.as_var()?;
     if !(may_be_spelt_out(kernel.variable(name)?) && statement.predicates.is_empty()) {
@@ -185,12 +186,14 @@ fn formula(kernel: &Kernel, statement: &Statement, domain: &Set) -> Option<(Name
     }
     let [(_, aff)] = piecewise(value, domain, &|name| kernel.is_index(name))?.try_into().ok()?;
     let is_only_writer = kernel.statements.iter().filter(|other| other.writes(name)).count() == 1;
-    is_only_writer.then(|| (*name, Formula { value: Expr::from(&aff), inames: statement.inames.clone() }))
+    is_only_writer
+        .then(|| (*name, ScalarFormula { value: Expr::from(&aff), inames: statement.inames.clone() }))
 }
 
 /// The statement with each such scalar spelt out, so that indices and bounds that use one are affine.
-fn with_formulas(statement: &Statement, formulas: &BTreeMap<Name, Formula>) -> Statement {
-    let in_scope = |formula: &&Formula| formula.inames.iter().all(|iname| statement.inames.contains(iname));
+fn with_formulas(statement: &Statement, formulas: &BTreeMap<Name, ScalarFormula>) -> Statement {
+    let in_scope =
+        |formula: &&ScalarFormula| formula.inames.iter().all(|iname| statement.inames.contains(iname));
     let value = |name: &Name| Some(formulas.get(name).filter(in_scope)?.value.clone());
     let mut plain = statement.clone();
     if !formulas.is_empty() && plain.substitute(&value).is_err() { statement.clone() } else { plain }

@@ -8,16 +8,16 @@ use ir::kernel::{
     piecewise,
 };
 
-use super::access::Condition;
+use super::access::DataCondition;
 use super::fields::Fields;
-use super::{Access, Model, Site};
+use super::{CellAccess, Model, Site};
 
 /// The most cases into which the indices of one access are split.
 const MAX_CASES: usize = 256;
 
 impl Model {
     /// The accesses of the site that is to be added next. `original` is its statement with no scalar spelt out.
-    pub(super) fn collect(&mut self, original: &Statement, site: &Site) -> Solved<Vec<Access>> {
+    pub(super) fn collect(&mut self, original: &Statement, site: &Site) -> Solved<Vec<CellAccess>> {
         let Self { scheduled, fields, conditions, held, .. } = self;
         let (kernel, statement, at) = (&scheduled.kernel, &site.statement, self.sites.len());
         let (subscripts, found) = Default::default();
@@ -45,7 +45,7 @@ impl Model {
     }
 }
 
-/// Where a part of an expression is evaluated: as [`Access::domain`] and [`Access::guard`].
+/// Where a part of an expression is evaluated: as [`CellAccess::domain`] and [`CellAccess::guard`].
 struct Path {
     domain: Set,
     guard: Set,
@@ -56,11 +56,11 @@ struct Collector<'a> {
     fields: &'a Fields,
     site: &'a Site,
     at: usize,
-    conditions: &'a mut Vec<Condition>,
+    conditions: &'a mut Vec<DataCondition>,
     held: &'a mut Held,
     /// The variable of each subscript so far.
     subscripts: Vec<Name>,
-    found: Vec<Access>,
+    found: Vec<CellAccess>,
 }
 
 impl Collector<'_> {
@@ -119,7 +119,7 @@ impl Collector<'_> {
         let varies_with = writers.flat_map(|writer| &writer.inames).chain(&names).cloned().collect();
         let reads_data = names.iter().any(|name| !self.kernel.is_index(name));
         let var = Name::new(format!("?{}", self.conditions.len()));
-        self.conditions.push(Condition { var, expr: expr.clone(), varies_with, reads_data });
+        self.conditions.push(DataCondition { var, expr: expr.clone(), varies_with, reads_data });
         Aff::var(var)
     }
 
@@ -151,7 +151,7 @@ impl Collector<'_> {
                 let is_known = bounds.is_empty() && first_indices.iter().all(Option::is_some);
                 self.held.grow(parts.len() * (256 + 64 * (indices.len() + copy.len())));
                 self.found.extend(parts.iter().map(|part| {
-                    Access {
+                    CellAccess {
                         site: self.at,
                         expr: expr.clone().at(expr.span.or(statement.span)),
                         variable: name,

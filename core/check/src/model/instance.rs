@@ -3,8 +3,8 @@
 use base::sets::{Aff, Basic, Constraint, Point, Set};
 use base::{Name, Prime};
 
-use super::order::{Level, levels};
-use super::{Access, Site};
+use super::order::{Precedence, levels};
+use super::{CellAccess, Site};
 
 /// The primes that the checker's sets use. Sums are sorted by them, so their order steers the solver's choices.
 pub mod primes {
@@ -36,7 +36,7 @@ pub mod primes {
 /// An access in one iteration. Its loop variables carry a prime, so that a set can relate several iterations.
 #[derive(Clone, Copy)]
 pub struct Instance<'a> {
-    pub access: &'a Access,
+    pub access: &'a CellAccess,
     pub site: &'a Site,
     pub prime: Prime,
 }
@@ -108,7 +108,7 @@ impl Instance<'_> {
         names.iter().filter_map(equation).collect()
     }
 
-    pub fn levels(&self, later: &Instance) -> Vec<Level> {
+    pub fn levels(&self, later: &Instance) -> Vec<Precedence> {
         levels((&self.site.place, self.prime), (&later.site.place, later.prime))
     }
 

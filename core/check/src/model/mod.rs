@@ -19,16 +19,16 @@ use ir::kernel::{Expr, Kernel, Role, Statement, Variable};
 use ir::schedule::Scheduled;
 use rustc_hash::FxHashMap;
 
-pub use access::Access;
+pub use access::CellAccess;
 pub use build::may_be_spelt_out;
 pub use collect::data_in;
 pub use instance::{Instance, primes, unequal};
-pub use order::{Barrier, Level, levels};
+pub use order::{Barrier, Precedence, levels};
 pub use pairs::{by_site, conflicts, samples};
 
-use access::Condition;
+use access::DataCondition;
 use fields::Fields;
-use order::Place;
+use order::TreePlace;
 
 pub struct Model {
     given: Arc<Scheduled>,
@@ -39,9 +39,9 @@ pub struct Model {
     /// The assignments in the order of the loop tree, and then the outputs.
     pub sites: Vec<Site>,
     /// In the order of their sites, and reads first within each.
-    pub accesses: Vec<Access>,
+    pub accesses: Vec<CellAccess>,
     pub barriers: Vec<Barrier>,
-    pub conditions: Vec<Condition>,
+    pub conditions: Vec<DataCondition>,
     /// The value arguments that a loop bound, an index or a shape depends on.
     pub sizes: Vec<Name>,
     /// Indices into `accesses`, without those of outputs.
@@ -56,7 +56,7 @@ pub struct Site {
     /// Its index in the scheduled kernel. An output has none.
     pub index: Option<usize>,
     pub statement: Statement,
-    pub place: Place,
+    pub place: TreePlace,
     /// Its iterations, with the grid and the assumptions.
     pub domain: Set,
     /// The coordinates of its origin.
@@ -74,7 +74,7 @@ impl Model {
         self.uses.keys()
     }
 
-    pub fn site(&self, access: &Access) -> &Site {
+    pub fn site(&self, access: &CellAccess) -> &Site {
         &self.sites[access.site]
     }
 
@@ -83,14 +83,14 @@ impl Model {
         self.roots.get(root).map_or(&[], Vec::as_slice)
     }
 
-    pub fn accesses_at(&self, site: usize) -> &[Access] {
+    pub fn accesses_at(&self, site: usize) -> &[CellAccess] {
         let accesses = &self.accesses[self.sites[site].accesses.clone()];
         budget::spend(1 + accesses.len() / 2);
         accesses
     }
 
     /// The accesses of statements to `variable`.
-    pub fn uses(&self, variable: &Name) -> impl DoubleEndedIterator<Item = &Access> + Clone + use<'_> {
+    pub fn uses(&self, variable: &Name) -> impl DoubleEndedIterator<Item = &CellAccess> + Clone + use<'_> {
         let uses = self.uses.get(variable).map_or(&[][..], Vec::as_slice);
         uses.iter().map(|&at| &self.accesses[at]).inspect(|_| budget::spend(1))
     }
@@ -109,7 +109,7 @@ impl Model {
     }
 
     /// Whether the access is to a temporary that starts with no value.
-    pub fn is_scratch(&self, access: &Access) -> bool {
+    pub fn is_scratch(&self, access: &CellAccess) -> bool {
         let temporary = self.kernel().variable(&access.variable).and_then(Variable::temporary);
         temporary.is_some_and(|temporary| temporary.initializer.is_none())
     }
@@ -138,7 +138,7 @@ impl Model {
     }
 
     /// An access with the script's inames in place of the positions along axes.
-    pub fn as_written(&self, access: &Access) -> Expr {
+    pub fn as_written(&self, access: &CellAccess) -> Expr {
         let (site, expr) = (self.site(access), &access.expr);
         let position = |var: &Name| {
             let iname = self.iname_on(site, var);
@@ -153,17 +153,17 @@ impl Model {
     }
 
     /// Whether the order of the two makes no difference, rounding aside.
-    pub fn commute(&self, a: &Access, b: &Access) -> bool {
+    pub fn commute(&self, a: &CellAccess, b: &CellAccess) -> bool {
         let is_term = a.site == b.site && self.site(a).is_reduction() && self.is_accumulator(&a.variable);
         is_term || (a.atomic && b.atomic && a.update.is_some() && a.update == b.update)
     }
 
-    pub fn instance<'a>(&'a self, access: &'a Access, prime: Prime) -> Instance<'a> {
+    pub fn instance<'a>(&'a self, access: &'a CellAccess, prime: Prime) -> Instance<'a> {
         Instance { access, site: self.site(access), prime }
     }
 
     /// The two as the ends of a dependence or a race.
-    pub fn pair<'a>(&'a self, first: &'a Access, second: &'a Access) -> [Instance<'a>; 2] {
+    pub fn pair<'a>(&'a self, first: &'a CellAccess, second: &'a CellAccess) -> [Instance<'a>; 2] {
         [self.instance(first, primes::FIRST), self.instance(second, primes::SECOND)]
     }
 

@@ -10,7 +10,7 @@ use ir::schedule::{Node, group_var, local_var};
 
 /// Where in the loop tree something stands.
 #[derive(Clone)]
-pub struct Place {
+pub struct TreePlace {
     /// Nodes are numbered in the order of the text.
     pub position: usize,
     /// Outermost first, those of the host included.
@@ -33,19 +33,19 @@ pub struct Enclosing {
 }
 
 pub struct Barrier {
-    pub place: Place,
+    pub place: TreePlace,
     /// The script wrote it, so it orders global memory too.
     pub written: bool,
 }
 
 /// One of the disjoint ways in which an iteration can run before another.
-pub struct Level {
+pub struct Precedence {
     /// The depth of the loop that is further on. With none, the text decides.
     pub carrier: Option<usize>,
     pub when: Basic,
 }
 
-impl Place {
+impl TreePlace {
     /// The place after the whole kernel.
     pub fn last() -> Self {
         let (loops, groups, items) = Default::default();
@@ -58,7 +58,7 @@ impl Place {
     }
 
     /// The loops around both.
-    pub fn shared(&self, other: &Place) -> &[Enclosing] {
+    pub fn shared(&self, other: &TreePlace) -> &[Enclosing] {
         &self.loops
             [..self.loops.iter().zip(&other.loops).take_while(|(a, b)| a.position == b.position).count()]
     }
@@ -69,8 +69,8 @@ impl Place {
 }
 
 /// The place of each `wanted` statement, by its index, and the barriers.
-pub fn places(body: &[Node], wanted: &dyn Fn(usize) -> bool) -> (Vec<(usize, Place)>, Vec<Barrier>) {
-    let here = Place { position: 0, ..Place::last() };
+pub fn places(body: &[Node], wanted: &dyn Fn(usize) -> bool) -> (Vec<(usize, TreePlace)>, Vec<Barrier>) {
+    let here = TreePlace { position: 0, ..TreePlace::last() };
     let mut walk = Walk { wanted, here, launches: 0, statements: Vec::new(), barriers: Vec::new() };
     walk.nodes(body);
     (walk.statements, walk.barriers)
@@ -78,9 +78,9 @@ pub fn places(body: &[Node], wanted: &dyn Fn(usize) -> bool) -> (Vec<(usize, Pla
 
 struct Walk<'a> {
     wanted: &'a dyn Fn(usize) -> bool,
-    here: Place,
+    here: TreePlace,
     launches: usize,
-    statements: Vec<(usize, Place)>,
+    statements: Vec<(usize, TreePlace)>,
     barriers: Vec<Barrier>,
 }
 
@@ -123,13 +123,13 @@ impl Walk<'_> {
 
 /// The ways in which an iteration at `first` runs before one at `second`, the most distant first.
 /// Each place comes with the prime of its variables.
-pub fn levels((first, a): (&Place, Prime), (second, b): (&Place, Prime)) -> Vec<Level> {
+pub fn levels((first, a): (&TreePlace, Prime), (second, b): (&TreePlace, Prime)) -> Vec<Precedence> {
     let (mut levels, mut equal) = (Vec::new(), Basic::default());
     for (depth, enclosing) in first.shared(second).iter().enumerate() {
         let [x, y] = [a, b].map(|prime| Aff::var(enclosing.iname.primed(prime)));
-        levels.push(Level { carrier: Some(depth), when: equal.clone().with(Constraint::lt(&x, &y)) });
+        levels.push(Precedence { carrier: Some(depth), when: equal.clone().with(Constraint::lt(&x, &y)) });
         equal = equal.with(Constraint::eq(x, y));
     }
-    levels.extend((first.position < second.position).then_some(Level { carrier: None, when: equal }));
+    levels.extend((first.position < second.position).then_some(Precedence { carrier: None, when: equal }));
     levels
 }

@@ -8,13 +8,13 @@ use base::sets::{Aff, Set, common_factor};
 use base::{Name, budget};
 use rustc_hash::FxHashMap;
 
-use super::{Access, Model};
+use super::{CellAccess, Model};
 
 /// The ordered pairs of these accesses to one variable that may meet, and of which at least one writes.
 pub fn conflicts<'a>(
-    uses: impl IntoIterator<Item = &'a Access>,
-) -> impl Iterator<Item = (&'a Access, &'a Access)> {
-    let mut uses: Vec<&Access> = uses.into_iter().collect();
+    uses: impl IntoIterator<Item = &'a CellAccess>,
+) -> impl Iterator<Item = (&'a CellAccess, &'a CellAccess)> {
+    let mut uses: Vec<&CellAccess> = uses.into_iter().collect();
     if uses.iter().all(|access| !access.is_write) {
         uses.clear();
     }
@@ -34,8 +34,8 @@ type Marks = Vec<Option<i64>>;
 
 /// Each axis gives two marks: the index, if it is constant, and its remainder by the common factor of all
 /// coefficients along that axis. The second keeps `a[3*i]` from `a[3*j + 1]`.
-fn marks(uses: &[&Access]) -> Vec<Marks> {
-    fn index(access: &Access, axis: usize) -> Option<&Aff> {
+fn marks(uses: &[&CellAccess]) -> Vec<Marks> {
+    fn index(access: &CellAccess, axis: usize) -> Option<&Aff> {
         access.cell[..access.rank].get(axis)?.as_ref().filter(|index| !index.overflowed())
     }
     let mut marks = vec![Marks::new(); uses.len()];
@@ -83,7 +83,7 @@ impl Buckets {
 }
 
 /// The accesses of each site in turn.
-pub fn by_site<'s, 'a>(uses: &'s [&'a Access]) -> Vec<&'s [&'a Access]> {
+pub fn by_site<'s, 'a>(uses: &'s [&'a CellAccess]) -> Vec<&'s [&'a CellAccess]> {
     uses.chunk_by(|a, b| a.site == b.site).collect()
 }
 
@@ -123,11 +123,11 @@ pub struct Stance<'a> {
 #[derive(PartialEq, Eq, Hash)]
 pub struct Likeness<'a> {
     stance: Stance<'a>,
-    accesses: Vec<Footprint<'a>>,
+    accesses: Vec<AccessLikeness<'a>>,
 }
 
 #[derive(PartialEq, Eq, Hash)]
-struct Footprint<'a> {
+struct AccessLikeness<'a> {
     ordinal: (usize, Option<i64>),
     cell: &'a [Option<Aff>],
     domain: &'a Set,
@@ -153,9 +153,9 @@ impl Model {
     pub fn likeness<'a>(
         &'a self,
         site: usize,
-        accesses: impl IntoIterator<Item = &'a Access>,
+        accesses: impl IntoIterator<Item = &'a CellAccess>,
     ) -> Likeness<'a> {
-        let footprint = |it: &'a Access| Footprint {
+        let footprint = |it: &'a CellAccess| AccessLikeness {
             ordinal: it.ordinal,
             cell: &it.cell,
             domain: &it.domain,
@@ -166,8 +166,8 @@ impl Model {
     }
 
     /// Enough of these accesses to one variable for a question about any pair of them. See [`samples`].
-    pub fn sampled<'a>(&'a self, uses: impl Iterator<Item = &'a Access>) -> Vec<&'a Access> {
-        let uses: Vec<&Access> = uses.collect();
+    pub fn sampled<'a>(&'a self, uses: impl Iterator<Item = &'a CellAccess>) -> Vec<&'a CellAccess> {
+        let uses: Vec<&CellAccess> = uses.collect();
         samples(&by_site(&uses), |own| self.likeness(own[0].site, own.iter().copied())).concat()
     }
 }

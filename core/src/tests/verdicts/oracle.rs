@@ -5,13 +5,13 @@ use std::rc::Rc;
 
 use check::{Fault, Judgement, Values, Verdict, Witness};
 
-use super::trace::Trace;
+use super::trace::Recording;
 use crate::Document;
 
 pub struct Oracle<'a> {
     document: &'a Document,
     steps: &'a [Judgement<String>],
-    traces: BTreeMap<(usize, Values), Option<Rc<Trace>>>,
+    traces: BTreeMap<(usize, Values), Option<Rc<Recording>>>,
 }
 
 impl<'a> Oracle<'a> {
@@ -67,7 +67,7 @@ impl<'a> Oracle<'a> {
 
     fn replay(&mut self, step: usize, witness: &Witness) -> Result<bool, String> {
         let after = self.trace(step, &witness.sizes)?;
-        let times = |trace: &Trace| {
+        let times = |trace: &Recording| {
             let second = witness.second.as_ref().unwrap_or(&witness.first);
             [&witness.first, second].map(|event| trace.times(event, &witness.element))
         };
@@ -75,7 +75,7 @@ impl<'a> Oracle<'a> {
         let mut pairs = first.iter().flat_map(|a| second.iter().map(move |b| (*a, *b)));
         let references = [(0..step).rfind(|&at| self.is_sound(at)), self.last_complete(step)];
         let mut earlier = references.into_iter().flatten().flat_map(|at| self.trace(at, &witness.sizes));
-        let differs = |before: &Trace| {
+        let differs = |before: &Recording| {
             before.has_race
                 || after.has_race
                 || after.differs_from(before)
@@ -99,8 +99,8 @@ impl<'a> Oracle<'a> {
         })
     }
 
-    fn trace(&mut self, step: usize, sizes: &Values) -> Result<Rc<Trace>, String> {
-        let run = || Trace::new(self.document, step, sizes).map(Rc::new);
+    fn trace(&mut self, step: usize, sizes: &Values) -> Result<Rc<Recording>, String> {
+        let run = || Recording::new(self.document, step, sizes).map(Rc::new);
         let trace = self.traces.entry((step, sizes.clone())).or_insert_with(run).clone();
         trace.ok_or_else(|| format!("step {step} does not run at {sizes:?}"))
     }

@@ -16,7 +16,7 @@ type Point = (Name, Vec<i64>);
 
 type Binding = (Name, Option<i64>);
 
-pub struct Touch {
+pub struct RecordedAccess {
     iteration: Point,
     role: Role,
     element: Point,
@@ -42,7 +42,7 @@ pub struct Touch {
     vector: Option<Vec<Binding>>,
 }
 
-impl Touch {
+impl RecordedAccess {
     /// Whether its iteration is the first `depth` coordinates of the event's.
     fn is_in(&self, event: &Event, depth: usize) -> bool {
         let (root, point) = &self.iteration;
@@ -56,14 +56,14 @@ impl Touch {
     }
 
     /// Whether the two are in different work-items with nothing to order them.
-    pub fn is_unordered(&self, other: &Touch) -> bool {
+    pub fn is_unordered(&self, other: &RecordedAccess) -> bool {
         let ((group, item), (other_group, other_item)) = (self.position, other.position);
         let in_parallel = group != other_group || (item != other_item && self.epoch == other.epoch);
         self.launch == other.launch && in_parallel && !(self.atomic && other.atomic)
     }
 
     /// Whether this is in a lower lane of the same vector, and would not come first if all lanes ran at once.
-    pub fn crosses(&self, other: &Touch) -> bool {
+    pub fn crosses(&self, other: &RecordedAccess) -> bool {
         let (Some(rest), Some(other_rest)) = (&self.vector, &other.vector) else {
             return false;
         };
@@ -77,18 +77,18 @@ impl Touch {
     }
 }
 
-struct Recorder<'a> {
+struct Scribe<'a> {
     /// The kernel before scheduling, which adds accumulators of its own.
     written: &'a Kernel,
     kernel: &'a Kernel,
     order: Vec<usize>,
-    touches: Vec<Touch>,
+    touches: Vec<RecordedAccess>,
     time: usize,
     launch: usize,
     barriers: [usize; 2],
 }
 
-impl Observer for Recorder<'_> {
+impl Observer for Scribe<'_> {
     fn instance(&mut self, _: &Instance) {
         self.time += 1;
     }
@@ -110,7 +110,7 @@ impl Observer for Recorder<'_> {
             statement.inames.iter().partition(|iname| self.kernel.tag(iname) == Tag::Vec);
         let binding = |iname: &Name| (*iname, instance.value(iname));
         let vector = (!lanes.is_empty()).then(|| others.into_iter().map(binding).collect());
-        self.touches.push(Touch {
+        self.touches.push(RecordedAccess {
             iteration: (statement.origin.root, point.collect()),
             role: statement.role,
             element: (variable.name, access.indices.to_vec()),
@@ -149,8 +149,8 @@ fn source(point: &Point) -> Sources {
     hasher.finish()
 }
 
-pub struct Trace {
-    pub touches: Vec<Touch>,
+pub struct Recording {
+    pub touches: Vec<RecordedAccess>,
     /// The run stopped early, at a read of something unwritten or out of bounds.
     pub faulted: bool,
     pub has_race: bool,
@@ -160,7 +160,7 @@ pub struct Trace {
     results: BTreeMap<Sources, Sources>,
 }
 
-impl Trace {
+impl Recording {
     pub fn new(document: &Document, step: usize, sizes: &Values) -> Option<Self> {
         let scheduled = document.scheduled(step).ok()?;
         let kernel = &scheduled.kernel;
@@ -170,7 +170,7 @@ impl Trace {
         };
         let (written, order) = (&document.script.steps[step].kernel, statements_in(&scheduled.body));
         let mut recorder =
-            Recorder { written, kernel, order, touches: Vec::new(), time: 0, launch: 0, barriers: [0; 2] };
+            Scribe { written, kernel, order, touches: Vec::new(), time: 0, launch: 0, barriers: [0; 2] };
         let program = Resolved::new(&scheduled, &size).ok()?;
         let mut machine = Machine::new(&program, Plain).ok()?;
         for (at, variable) in kernel.variables.iter().enumerate().filter(|(_, variable)| variable.is_value())
@@ -211,7 +211,7 @@ impl Trace {
     }
 
     /// An iteration that only one run has shows in what reads its result, if anything does.
-    pub fn differs_from(&self, other: &Trace) -> bool {
+    pub fn differs_from(&self, other: &Recording) -> bool {
         let differs =
             |(iteration, sources)| other.reads.get(iteration).is_some_and(|theirs| theirs != sources);
         self.faulted != other.faulted || self.results != other.results || self.reads.iter().any(differs)
@@ -219,7 +219,7 @@ impl Trace {
 
     /// Whether a read of an accumulator that both scripts have realised, and that holds `element`, sees
     /// another write. Two sums of the same terms are otherwise alike here, whichever iteration made them.
-    pub fn differs_in_accumulator(&self, other: &Trace, element: &str) -> bool {
+    pub fn differs_in_accumulator(&self, other: &Recording, element: &str) -> bool {
         let name = element.split('[').next().unwrap_or(element);
         let (own, theirs) = (self.sums(name), other.sums(name));
         own.iter().any(|(iteration, sum)| theirs.get(iteration).is_some_and(|it| it != sum))
@@ -245,7 +245,7 @@ impl Trace {
     pub fn times(&self, event: &Event, element: &str) -> Vec<usize> {
         let mut parts = element.split(['[', ',', ']']).map(str::trim);
         let (array, given) = (parts.next(), parts.flat_map(str::parse).collect::<Vec<i64>>());
-        let is_access = |touch: &Touch| {
+        let is_access = |touch: &RecordedAccess| {
             let (name, indices) = &touch.element;
             // Scheduling may give a temporary further axes in one kernel and not in the other.
             let agrees = indices.iter().zip(&given).take(touch.own_axes).all(|(a, b)| a == b);
@@ -264,18 +264,19 @@ impl Trace {
 
     /// Whether the event is the write of a copy that the interpreter left out, as what it read was unwritten.
     pub fn skips(&self, event: &Event) -> bool {
-        let mut iterations = self.touches.chunk_by(|a, b| a.time == b.time).filter_map(<[Touch]>::last);
+        let mut iterations =
+            self.touches.chunk_by(|a, b| a.time == b.time).filter_map(<[RecordedAccess]>::last);
         event.writes && iterations.any(|last| !last.is_write && last.is_in(event, event.iteration.len()))
     }
 }
 
-fn has_race(touches: &[Touch]) -> bool {
+fn has_race(touches: &[RecordedAccess]) -> bool {
     if touches.iter().all(|touch| touch.position == Default::default() && touch.vector.is_none()) {
         return false;
     }
-    let mut shared: Vec<&Touch> = touches.iter().filter(|touch| !touch.is_hidden).collect();
+    let mut shared: Vec<&RecordedAccess> = touches.iter().filter(|touch| !touch.is_hidden).collect();
     shared.sort_by_key(|touch| touch.cell);
-    let races = |a: &Touch, b: &Touch| {
+    let races = |a: &RecordedAccess, b: &RecordedAccess| {
         (a.is_unordered(b) || a.crosses(b) || b.crosses(a)) && !(b.is_write && a.iteration == b.iteration)
     };
     shared.chunk_by(|a, b| a.cell == b.cell).any(|touches| {

@@ -40,14 +40,14 @@ impl<'a> Whole<'a> {
 }
 
 /// What has become of an earlier kernel in a later one.
-pub struct Change<'a> {
+pub struct Revision<'a> {
     pub before: Whole<'a>,
     pub after: &'a Whole<'a>,
     /// The models of the region in each. `None` if it is everything.
     regions: Option<[Model; 2]>,
 }
 
-impl<'a> Change<'a> {
+impl<'a> Revision<'a> {
     pub fn new(before: &'a Form, after: &'a Whole<'a>) -> Solved<Self> {
         let forms = [before, after.form];
         let scheduled = |side: usize| forms[side].scheduled().map_err(|_| TooHard);

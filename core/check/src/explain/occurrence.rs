@@ -38,12 +38,12 @@ pub fn verb(event: &Event) -> &'static str {
 }
 
 /// An access at one point, ready to be told.
-pub struct Visit {
+pub struct Occurrence {
     pub event: Event,
     pub element: String,
 }
 
-impl Visit {
+impl Occurrence {
     pub fn new(instance: Instance, point: &Point) -> Self {
         let Instance { access, site, .. } = instance;
         let value = |aff: &Aff| instance.aff(aff).eval(&|name| Some(point.get(name).copied().unwrap_or(0)));
@@ -65,12 +65,12 @@ impl Visit {
     }
 
     /// How a sentence that also speaks of `other` starts.
-    pub fn subject(&self, other: &Visit) -> String {
+    pub fn subject(&self, other: &Occurrence) -> String {
         let name = self.object(other);
         if self.event.iteration.is_empty() { name } else { format!("iteration {name}") }
     }
 
-    pub(super) fn object(&self, other: &Visit) -> String {
+    pub(super) fn object(&self, other: &Occurrence) -> String {
         let Event { statement, iteration, .. } = &self.event;
         match listed(iteration, "=", true) {
             at if at.is_empty() => format!("`{statement}`"),
