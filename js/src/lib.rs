@@ -38,7 +38,7 @@ pub fn generate(
     #[wasm_bindgen(unchecked_param_type = "Target")] target: &str,
     step: Option<usize>,
 ) -> Result<String> {
-    let target = serde_json::from_value(target.into()).ok().filter(|&target| target != Target::Wasm);
+    let target = serde_json::from_value(target.into()).ok().filter(|&target| Target::is_text(target));
     let target = target.ok_or_else(|| thrown("the target must be opencl, c, wgsl or cuda"))?;
     let document = Document::new(script);
     let step = match step {

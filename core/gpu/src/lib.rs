@@ -10,8 +10,8 @@
 use std::num::NonZeroU64;
 use std::sync::{Arc, OnceLock};
 
-use base::{Cause, Result, Severity};
-use codegen::plan::{Launch, Limits, Plan, beyond_device, device_fault, loop_watch};
+use base::Result;
+use codegen::{EntryPoint, Limits, LoopWatch, Plan, beyond_device, device_fault};
 use futures_channel::oneshot;
 use wgpu::BufferUsages;
 
@@ -36,7 +36,7 @@ pub struct Loaded<'a> {
     plan: &'a Plan,
     buffers: Vec<wgpu::Buffer>,
     pipelines: Vec<(wgpu::ComputePipeline, wgpu::BindGroup)>,
-    /// See [`loop_watch`].
+    /// See [`LoopWatch`].
     watch: Option<wgpu::Buffer>,
     /// The distance between the scalars of successive dispatches in the uniform buffer.
     uniform_stride: usize,
@@ -103,17 +103,13 @@ impl Gpu {
         }
     }
 
-    /// Compiles a plan for [`ir::Target::Wgsl`] and uploads its inputs.
+    /// Compiles a plan whose code is WGSL, and uploads its inputs.
     pub async fn load<'a>(&self, plan: &'a Plan) -> Result<Loaded<'a>> {
-        let is_watched = self.may_cut_loops(plan);
-        let limits = self.limits();
+        let watch = if self.may_cut_loops(plan) { LoopWatch::of(plan)? } else { None };
+        let (limits, is_watched) = (self.limits(), watch.is_some());
         plan.fits(&Limits { bindings: limits.bindings - u64::from(is_watched), ..limits })?;
-        let text = if is_watched { &loop_watch::code(plan)? } else { &plan.code.text };
-        // Code that is past what WGSL promises may be refused with good reason.
-        let excess =
-            plan.code.notes.iter().find(|it| it.cause == Cause::Target && it.severity == Severity::Warning);
-        let explained =
-            |error| excess.map_or(error, |note| note.clone().with(|it| it.severity = Severity::Error));
+        let text = watch.as_ref().map_or(&plan.code.text, |watch| &watch.code);
+        let explained = |error| plan.excess().unwrap_or(error);
         let (module, warnings) = self.compile(text).await.map_err(explained)?;
         let alignment = self.device.limits().min_uniform_buffer_offset_alignment as usize;
         let widest = plan.launches.iter().map(|launch| launch.scalar_bytes).max().unwrap_or(0);
@@ -126,7 +122,7 @@ impl Gpu {
             let usage = BufferUsages::STORAGE | BufferUsages::COPY_SRC;
             let buffers: Vec<_> =
                 plan.buffers.iter().map(|buffer| self.upload(&buffer.bytes, usage)).collect();
-            let watch = is_watched.then(|| self.upload(&loop_watch::START, usage));
+            let watch = is_watched.then(|| self.upload(&LoopWatch::START, usage));
             (buffers, watch, self.upload(&scalars, BufferUsages::UNIFORM))
         };
         let (buffers, watch, uniforms) = self.checked("allocate the arrays", allocate).await?;
@@ -141,7 +137,7 @@ impl Gpu {
         let most = self.limits().bindings;
         let has_room = plan.launches.iter().all(|launch| (launch.bindings.len() as u64) < most);
         let is_suspect = self.info.device_type == wgpu::DeviceType::Cpu && has_room;
-        (is_suspect || self.info.name.contains("llvmpipe")) && loop_watch::has_loops(plan)
+        is_suspect || self.info.name.contains("llvmpipe")
     }
 
     /// Gives the module, and what the shader compiler had to say.
@@ -185,7 +181,7 @@ impl Gpu {
     fn pipeline(
         &self,
         module: &wgpu::ShaderModule,
-        launch: &Launch,
+        launch: &EntryPoint,
         buffers: &[wgpu::Buffer],
         watch: Option<&wgpu::Buffer>,
         uniforms: &wgpu::Buffer,
@@ -306,7 +302,7 @@ impl Loaded<'_> {
             }
         };
         if let Some(watch) = &self.watch {
-            loop_watch::check(&self.gpu.download(watch).await?)?;
+            LoopWatch::check(&self.gpu.download(watch).await?)?;
         }
         let ticks: Vec<u64> = ticks.as_chunks().0.iter().map(|tick| u64::from_le_bytes(*tick)).collect();
         // Browsers coarsen timestamps, and a short pass may even seem to end before it begins.

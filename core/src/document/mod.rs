@@ -10,8 +10,6 @@ use std::sync::Arc;
 use base::{Diagnostic, Name, Result, Shift, Span, budget};
 use check::{Form, Version};
 use codegen::Code;
-use codegen::emit::emit;
-use codegen::lower::lower;
 use front::script::{self, Script};
 use ir::Target;
 use ir::kernel::Dtype;
@@ -103,7 +101,7 @@ impl Document {
     pub fn generate(&self, step: usize, target: Target) -> Result<Code> {
         let generate = |form: &Form| {
             let scheduled = form.scheduled()?;
-            let mut code = emit(&lower(scheduled, target)?)?;
+            let mut code = codegen::generate(scheduled, target)?;
             code.notes.splice(0..0, scheduled.notes.iter().cloned());
             Ok(code)
         };

@@ -1,11 +1,9 @@
 //! What the checker says of a script.
 
 use base::sorting::Sorting;
-use base::{Cause, Diagnostic, Result};
+use base::{Diagnostic, Result};
 use check::{Arrow, Dependences, Form, Judgement, Report, Verdict, Version};
-use codegen::lower::lower;
 use front::print;
-use ir::Target;
 
 use super::Document;
 
@@ -89,7 +87,7 @@ pub(crate) fn diagnostic_of(version: &Version) -> Option<Diagnostic> {
 pub(crate) fn faults(form: &Form) -> Result<Vec<Diagnostic>> {
     let scheduled = form.scheduled()?;
     let mut found = scheduled.notes.clone();
-    found.extend(lower(scheduled, Target::OpenCl).err().filter(|error| error.cause != Cause::Target));
+    found.extend(codegen::try_lowering(scheduled).err());
     found.extend_from_slice(form.bounds());
     if !scheduled.kernel.has_output() {
         let message = "this kernel writes no argument, so it has no result that a step could keep or change";

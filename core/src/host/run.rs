@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use base::{Diagnostic, Name, Result};
-use codegen::plan::Workload;
+use codegen::Workload;
 use interpret::{Inputs, Order, Setup, arguments, is_output};
 use ir::data::{Array, Arrays, Placement};
 use ir::kernel::{BinaryOp, Dtype, Variable};

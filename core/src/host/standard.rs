@@ -9,7 +9,7 @@ use interpret::{
 };
 use ir::Target;
 use ir::data::{Array, Part};
-use ir::kernel::{Scalar, Variable};
+use ir::kernel::Variable;
 
 use super::{Executor, Run};
 use crate::Document;
@@ -122,7 +122,7 @@ impl Run {
     fn expecting(&self, baseline: &Run, results: &BaselineResults, target: Option<Target>) -> Reference {
         Reference {
             outputs: self.setup.expectations(&baseline.setup, results),
-            is_narrowed: target == Some(Target::Wgsl),
+            is_narrowed: target.is_some_and(Target::narrows),
         }
     }
 
@@ -155,10 +155,10 @@ fn half_the_digits(array: &Array, target: Option<Target>, is_whole: bool) -> Vec
     let middle = sizes.len() / 2;
     let median = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
     let allowed = |(bits, part): (u64, &Part)| {
-        let (size, is_single) =
-            (part.number(bits).abs(), part.scalar == Scalar::F32 || target == Some(Target::Wgsl));
-        let epsilon = if is_single { f32::EPSILON.into() } else { f64::EPSILON };
-        let rounds = part.scalar.is_float() && size.is_finite() && !is_exact;
+        let (size, held) =
+            (part.number(bits).abs(), target.map_or(part.scalar, |it| it.held_as(part.scalar)));
+        let epsilon = held.precision().map_or(0.0, |precision| precision.limits()[0]);
+        let rounds = size.is_finite() && !is_exact;
         (bits, if rounds { epsilon.sqrt() * size.max(median) } else { 0.0 })
     };
     scalars().map(allowed).collect()

@@ -2,7 +2,7 @@
 
 use crate::Document;
 use crate::host::{Request, Run};
-use codegen::plan::Plan;
+use codegen::Plan;
 use ir::Target;
 
 fn lengths(terms: f64, repeats: u32) -> Vec<usize> {

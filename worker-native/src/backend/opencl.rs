@@ -119,12 +119,10 @@ impl OpenCl {
     }
 
     /// The generated code asks for each extension that it needs.
-    fn has_extensions(&self, code: &str) -> Result<()> {
+    fn has_extensions(&self, needed: &[String]) -> Result<()> {
         let offered = self.device.extensions().or_fault("list the OpenCL device's extensions")?;
-        let mut needed = code
-            .lines()
-            .filter_map(|line| line.strip_prefix("#pragma OPENCL EXTENSION ")?.split([' ', ':']).next());
         needed
+            .iter()
             .find(|&extension| !offered.split(' ').any(|other| other == extension))
             .map_or(Ok(()), |lacking| {
                 Err(beyond_device(format!("the kernel needs {lacking}, which this device lacks")))
@@ -169,7 +167,7 @@ impl Device for OpenCl {
         {
             plan.fits_stack()?;
         }
-        self.has_extensions(&plan.code.text)?;
+        self.has_extensions(&plan.code.extensions)?;
         let program = self.build(&plan.code.text, warnings)?;
         let kernels = plan.launches.iter().map(|launch| Kernel::create(&program, &launch.entry));
         let kernels = kernels.collect::<opencl3::Result<_>>().or_fault("find the OpenCL kernel")?;

@@ -8,7 +8,7 @@ use ir::typed::{Math, Term};
 
 use super::Lowering;
 use super::formula::Facts;
-use super::integer::{int, math};
+use crate::terms::integer::{int, math};
 
 /// The longest loop that may run through some idle iterations for the sake of constant bounds.
 const SHORT_LOOP: i64 = 16;
@@ -20,7 +20,7 @@ pub fn between(iname: &Name, first: &Aff, count: i64) -> Basic {
         .collect()
 }
 
-pub struct Range {
+pub struct LoopRange {
     /// The loop covers each of these. There are several only if no one pair of bounds holds them all.
     parts: Vec<Bounds>,
     step: i64,
@@ -36,7 +36,7 @@ impl Lowering<'_> {
         inner: &Loop,
         scope: &[Name],
         known: &Basic,
-    ) -> Result<Option<Range>> {
+    ) -> Result<Option<LoopRange>> {
         let (iname, visible) = (&inner.iname, self.visible(node, scope));
         let (mut seen, mut shadows): (Vec<&Basic>, Vec<Basic>) = Default::default();
         for piece in statements_in(&inner.body)
@@ -59,12 +59,12 @@ impl Lowering<'_> {
             several => several.iter().cloned().collect::<Set>().hull(known)?.gist(known)?,
         };
         let is_bounded = |bounds: &Bounds| !bounds.lower.is_empty() && !bounds.upper.is_empty();
-        let mut range = Range::of(&hull, iname);
+        let mut range = LoopRange::of(&hull, iname);
         if !is_bounded(&range.parts[0]) {
-            range = Range {
+            range = LoopRange {
                 parts: shadows.iter().map(|shadow| shadow.bounds(iname)).collect(),
                 step: 1,
-                holds: Range::plain(&hull, iname),
+                holds: LoopRange::plain(&hull, iname),
             };
         }
         if !range.parts.iter().all(is_bounded) {
@@ -89,7 +89,7 @@ impl Lowering<'_> {
     }
 }
 
-impl Range {
+impl LoopRange {
     /// The constraints that [`Basic::bounds`] solves.
     fn plain(set: &Basic, iname: &Name) -> Basic {
         let is_plain = |constraint: &&Constraint| {
@@ -100,8 +100,8 @@ impl Range {
     }
 
     /// A congruence such as `(r + c) % 2 == 1` becomes a step, from the first value that satisfies it.
-    fn of(hull: &Basic, iname: &Name) -> Range {
-        let holds = Range::plain(hull, iname);
+    fn of(hull: &Basic, iname: &Name) -> LoopRange {
+        let holds = LoopRange::plain(hull, iname);
         let mut bounds = holds.bounds(iname);
         let stride = hull.constraints().iter().find_map(|constraint| {
             let (multiple, modulus) = constraint.as_congruence()?;
@@ -112,17 +112,17 @@ impl Range {
                 .then_some((constraint, residue, modulus))
         });
         let Some((congruence, residue, step)) = stride else {
-            return Range { parts: vec![bounds], step: 1, holds };
+            return LoopRange { parts: vec![bounds], step: 1, holds };
         };
         for lower in &mut bounds.lower {
             *lower = lower.clone() + (residue.clone() - &*lower).modulo(step);
         }
-        Range { parts: vec![bounds], step, holds: holds.with(congruence.clone()) }
+        LoopRange { parts: vec![bounds], step, holds: holds.with(congruence.clone()) }
     }
 
     /// The same loop through every value, as the host runs it.
-    pub fn without_step(self, iname: &Name) -> Range {
-        Range { step: 1, holds: Range::plain(&self.holds, iname), ..self }
+    pub fn without_step(self, iname: &Name) -> LoopRange {
+        LoopRange { step: 1, holds: LoopRange::plain(&self.holds, iname), ..self }
     }
 
     pub fn step(&self) -> u32 {
@@ -166,11 +166,11 @@ impl Range {
     }
 
     /// The same loop between constant bounds, if they are close.
-    pub fn boxed(&self, iname: &Name, known: &Basic) -> Result<Option<Range>> {
+    pub fn boxed(&self, iname: &Name, known: &Basic) -> Result<Option<LoopRange>> {
         let span = self
             .constant_span(iname, known)?
             .filter(|(first, count)| first.as_constant().is_some() && *count <= SHORT_LOOP);
-        Ok(span.map(|(first, count)| Range::of(&between(iname, &first, count), iname)))
+        Ok(span.map(|(first, count)| LoopRange::of(&between(iname, &first, count), iname)))
     }
 
     /// What holds once `before` iterations are taken from the start and `after` from the end.

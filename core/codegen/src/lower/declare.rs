@@ -1,14 +1,14 @@
 //! What a program and each of its launches declare.
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use base::sets::Set;
 use base::sorting::Sorting;
 use base::{Cause, Diagnostic, Name, Result};
-use ir::kernel::{Action, Dtype, Expr, Kernel, Role, Space, Statement, Variable};
-use ir::typed::{self, TermKind};
+use ir::kernel::{Dtype, Expr, Kernel, Space, Strides, Variable};
+use ir::typed::term_of;
 
-use super::program::{Buffer, Memory, Stmt, Table};
+use crate::program::{Allocation, Contents, Global, Home, Routine, Sharing, Stmt, Table};
 
 /// The most private and local memory that one launch may declare. On a CPU it lies on the stack.
 const MAX_TEMPORARY_BYTES: usize = 2 << 20;
@@ -17,65 +17,107 @@ fn dtype(variable: &Variable) -> Dtype {
     variable.dtype.clone().unwrap_or(Dtype::F32)
 }
 
-pub fn buffers(kernel: &Kernel) -> Vec<Buffer> {
-    let global = kernel
-        .variables
-        .iter()
-        .filter(|variable| variable.space() == Space::Global && variable.table().is_none());
-    let mut buffers: Vec<Buffer> = global
-        .map(|variable| Buffer {
-            name: variable.name,
-            dtype: dtype(variable),
-            is_argument: variable.temporary().is_none(),
-        })
-        .collect();
-    buffers.order_by_key(|buffer| !buffer.is_argument);
-    buffers
+/// A kernel's variables by name, each with its strides once they are asked for.
+pub struct Variables<'a> {
+    all: &'a [Variable],
+    by_name: BTreeMap<Name, (usize, OnceCell<Option<Strides>>)>,
+    /// The value arguments in their order.
+    pub scalars: Vec<(Name, Dtype)>,
 }
 
-pub fn scalars(kernel: &Kernel) -> Vec<(Name, Dtype)> {
-    kernel
-        .variables
-        .iter()
-        .filter(|variable| variable.is_value())
-        .map(|variable| (variable.name, dtype(variable)))
-        .collect()
+impl<'a> Variables<'a> {
+    pub fn of(kernel: &'a Kernel) -> Self {
+        let all = &kernel.variables[..];
+        let by_name =
+            all.iter().enumerate().map(|(at, variable)| (variable.name, (at, OnceCell::new()))).collect();
+        let scalars = all.iter().filter(|it| it.is_value()).map(|it| (it.name, dtype(it))).collect();
+        Self { all, by_name, scalars }
+    }
+
+    fn position(&self, name: &Name) -> Option<usize> {
+        self.by_name.get(name).map(|(at, _)| *at)
+    }
+
+    pub fn get(&self, name: &Name) -> Result<&'a Variable> {
+        let at =
+            self.position(name).ok_or_else(|| Diagnostic::internal(format!("`{name}` is not declared")))?;
+        Ok(&self.all[at])
+    }
+
+    /// `None` for a name that is no variable of the kernel's.
+    pub fn space(&self, name: &Name) -> Option<Space> {
+        Some(self.all[self.position(name)?].space())
+    }
+
+    pub fn strides(&self, name: &Name) -> Result<&Strides> {
+        let strides = self
+            .by_name
+            .get(name)
+            .and_then(|(at, cell)| cell.get_or_init(|| self.all[*at].strides()).as_ref());
+        strides.ok_or_else(|| Diagnostic::internal(format!("`{name}` has no shape")))
+    }
+
+    /// The buffers and the temporaries that a launch's body stores to, or that are among the names that it reads.
+    pub fn allocations(&self, body: &[Stmt], mut used: BTreeSet<Name>) -> (Vec<Allocation>, Vec<Allocation>) {
+        let (mut written, mut atomic) = (BTreeSet::new(), BTreeSet::new());
+        Stmt::walk(body, &mut |stmt| {
+            let target = stmt.stored().map(|(place, _)| place.variable);
+            written.extend(target);
+            atomic.extend(target.filter(|_| matches!(stmt, Stmt::Atomic { .. })));
+        });
+        used.extend(&written);
+        let mut positions: Vec<usize> = used.iter().filter_map(|name| self.position(name)).collect();
+        positions.order_by_key(|&at| (self.all[at].temporary().is_some(), at));
+
+        let allocation = |variable: &Variable| {
+            let (name, space) = (variable.name, variable.space());
+            let is_array = space == Space::Local || space == Space::Private && !variable.axes.is_empty();
+            let size = is_array.then(|| self.strides(&name).ok()?.size.eval(&|_| None)).flatten();
+            Allocation {
+                name,
+                space,
+                dtype: dtype(variable),
+                length: size.map(|size| u32::try_from(size.max(1)).unwrap_or(u32::MAX)),
+                written: written.contains(&name),
+                sharing: if atomic.contains(&name) { Sharing::Atomic } else { Sharing::Plain },
+                home: Home::Function,
+                span: variable.span,
+            }
+        };
+        let variables = positions.into_iter().map(|at| &self.all[at]);
+        let in_memory = variables.filter(|variable| !variable.is_value() && variable.table().is_none());
+        in_memory.map(allocation).partition(|allocation| allocation.space == Space::Global)
+    }
 }
 
-/// The tables that some body reads.
-pub fn tables<'a>(kernel: &Kernel, bodies: impl Iterator<Item = &'a [Stmt]> + Clone) -> Result<Vec<Table>> {
-    let mut tables = Vec::new();
+pub fn globals(kernel: &Kernel) -> Vec<Global> {
+    let global = |variable: &Variable| {
+        let contents = if variable.temporary().is_none() { Contents::Argument } else { Contents::Temporary };
+        Global { name: variable.name, dtype: dtype(variable), contents }
+    };
+    let buffered = kernel.variables.iter().filter(|it| it.space() == Space::Global && it.table().is_none());
+    let mut globals: Vec<Global> = buffered.map(global).collect();
+    globals.order_by_key(|global| global.contents != Contents::Argument);
+    globals
+}
+
+/// The tables that some routine reads.
+pub fn tables(kernel: &Kernel, routines: &[Routine]) -> Result<Vec<Table>> {
+    let (mut tables, read) = (Vec::new(), OnceCell::new());
+    let all_read =
+        || routines.iter().flat_map(|routine| Stmt::names_read(&routine.body)).collect::<BTreeSet<_>>();
     for variable in &kernel.variables {
-        let (Some(literals), Some(shape), Some(layout)) =
-            (variable.table(), variable.constant_shape(), variable.strides())
+        let Some(literals) = variable.table().filter(|_| read.get_or_init(all_read).contains(&variable.name))
         else {
             continue;
         };
-        let mut is_read = false;
-        bodies.clone().for_each(|body| {
-            Stmt::walk_places(body, &mut |place, _, _| is_read |= place.variable == variable.name)
-        });
-        let typed = |literal: &Expr| -> Result<typed::Term> {
-            let action = Action::assign(
-                Expr::element(variable.name, vec![Expr::int(0); shape.len()]),
-                literal.clone(),
-            );
-            let statement = Statement::new(
-                variable.name,
-                action,
-                Vec::new(),
-                Set::universe(),
-                Role::Written,
-                variable.span,
-            );
-            Ok(typed::effect(kernel, &statement, &mut Vec::new())?.stores.remove(0).1)
-        };
+        let (Some(shape), Some(layout)) = (variable.constant_shape(), variable.strides()) else { continue };
+        let typed =
+            |literal: &Expr| term_of(kernel, literal, &dtype(variable)).map_err(|it| it.or_at(variable.span));
         let constant =
             |expr: &Expr| expr.eval(&|_| None).and_then(|value| usize::try_from(value).ok()).unwrap_or(0);
         let size = constant(&layout.size);
-        if !is_read {
-            continue;
-        } else if size > 16 * literals.len() {
+        if size > 16 * literals.len() {
             return Err(Diagnostic::error(variable.span, "the strides of this table leave most of it empty")
                 .because(Cause::Limit));
         }
@@ -95,67 +137,17 @@ pub fn tables<'a>(kernel: &Kernel, bodies: impl Iterator<Item = &'a [Stmt]> + Cl
     Ok(tables)
 }
 
-/// The buffers and the temporaries that a launch's body uses.
-pub fn memories(kernel: &Kernel, body: &[Stmt]) -> (Vec<Memory>, Vec<Memory>) {
-    let (mut written, mut atomic) = (BTreeMap::new(), BTreeSet::<&Name>::new());
-    Stmt::walk_places(body, &mut |place, _, is_store| {
-        *written.entry(&place.variable).or_default() |= is_store
-    });
-    Stmt::walk(body, &mut |stmt| {
-        atomic.extend(if let Stmt::Atomic { place, .. } = stmt { Some(&place.variable) } else { None })
-    });
-
-    let memory = |variable: &Variable| {
-        let (name, space) = (variable.name, variable.space());
-        let (&written, atomic) =
-            (written.get(&name).filter(|_| variable.table().is_none())?, atomic.contains(&name));
-        let is_array = space == Space::Local || space == Space::Private && !variable.axes.is_empty();
-        let length = variable
-            .strides()
-            .and_then(|layout| layout.size.eval(&|_| None))
-            .map(|size| u32::try_from(size.max(1)).unwrap_or(u32::MAX));
-        Some(Memory {
-            name,
-            space,
-            dtype: dtype(variable),
-            length: length.filter(|_| is_array),
-            written,
-            atomic,
-        })
-    };
-    let (arguments, temporaries): (Vec<&Variable>, Vec<&Variable>) =
-        kernel.variables.iter().partition(|variable| variable.temporary().is_none());
-    arguments
-        .into_iter()
-        .chain(temporaries)
-        .filter_map(memory)
-        .partition(|memory| memory.space == Space::Global)
-}
-
-pub fn refuse_large(kernel: &Kernel, temporaries: &[Memory]) -> Result<()> {
-    let bytes = |memory: &Memory| memory.dtype.bytes().saturating_mul(memory.length.unwrap_or(1) as usize);
+pub fn refuse_large(temporaries: &[Allocation]) -> Result<()> {
+    let bytes = |it: &Allocation| it.dtype.bytes().saturating_mul(it.length.unwrap_or(1) as usize);
     let total = temporaries.iter().map(bytes).fold(0, usize::saturating_add);
-    let largest = temporaries
-        .iter()
-        .max_by_key(|memory| bytes(memory))
-        .and_then(|memory| kernel.variable(&memory.name));
-    let Some(largest) = largest.filter(|_| total > MAX_TEMPORARY_BYTES) else { return Ok(()) };
-    let message = format!(
-        "with `{}`, the private and local temporaries of one launch take over {} MiB",
-        largest.name,
-        MAX_TEMPORARY_BYTES >> 20
-    );
-    Err(Diagnostic::error(largest.span, message)
+    let largest = temporaries.iter().max_by_key(|temporary| bytes(temporary));
+    let Some(Allocation { name, span, .. }) = largest.filter(|_| total > MAX_TEMPORARY_BYTES) else {
+        return Ok(());
+    };
+    let most = MAX_TEMPORARY_BYTES >> 20;
+    let message =
+        format!("with `{name}`, the private and local temporaries of one launch take over {most} MiB");
+    Err(Diagnostic::error(*span, message)
         .because(Cause::Limit)
         .hint("put it in global memory with `lp.set_temporary_address_space`"))
-}
-
-/// The value arguments and host loop variables that a launch's body uses.
-pub fn used_scalars(kernel: &Kernel, host: &[Name], body: &[Stmt]) -> Vec<(Name, Dtype)> {
-    let mut used = BTreeSet::<&Name>::new();
-    Stmt::walk_terms(body, &mut |term| {
-        used.extend(if let TermKind::Var(name) = term.kind() { Some(name) } else { None })
-    });
-    let all = scalars(kernel).into_iter().chain(host.iter().map(|name| (*name, Dtype::I32)));
-    all.filter(|(name, _)| used.contains(name)).collect()
 }

@@ -16,21 +16,28 @@ const ROUNDS: usize = 8;
 const LONGEST_SIDE: i64 = 46_340;
 
 /// The values of a run's integer arguments.
-pub type Sizes<'a> = &'a dyn Fn(&Name) -> Option<i64>;
+pub type SizeOf<'a> = &'a dyn Fn(&Name) -> Option<i64>;
+
+/// The sizes for which answers must hold.
+#[derive(Clone, Copy)]
+pub enum Scale<'a> {
+    At(SizeOf<'a>),
+    /// All that satisfy these [`shape_limits`].
+    Within(&'a Basic),
+}
 
 /// Intervals settle nearly every question, and the set engine is asked the rest.
 pub struct Extents<'a> {
     kernel: &'a Kernel,
-    /// `None` if the answers must hold for all sizes.
-    sizes: Option<Sizes<'a>>,
+    scale: Scale<'a>,
     region: (&'a Set, &'a Basic),
     solved: OnceCell<(Set, BTreeMap<Name, Interval>)>,
 }
 
 impl<'a> Extents<'a> {
     /// For the points of `within` at which `known` holds.
-    pub fn new(kernel: &'a Kernel, sizes: Option<Sizes<'a>>, within: &'a Set, known: &'a Basic) -> Self {
-        Self { kernel, sizes, region: (within, known), solved: OnceCell::new() }
+    pub fn new(kernel: &'a Kernel, scale: Scale<'a>, within: &'a Set, known: &'a Basic) -> Self {
+        Self { kernel, scale, region: (within, known), solved: OnceCell::new() }
     }
 
     /// Whether this one operation is proved to give a result that its type holds.
@@ -40,7 +47,7 @@ impl<'a> Extents<'a> {
 
     /// Whether an index is proved to lie within an axis.
     pub fn is_within(&self, index: &Term, length: i64) -> bool {
-        // WGSL narrows 64-bit types, and their ranges with them.
+        // A target may narrow 64-bit types, and their ranges with them.
         if index.any(&|part| part.dtype.element().is_some_and(|scalar| scalar.bytes() == 8)) {
             return false;
         }
@@ -71,7 +78,10 @@ impl<'a> Extents<'a> {
     }
 
     fn size(&self, name: &Name) -> Option<i64> {
-        self.sizes?(name)
+        match self.scale {
+            Scale::At(sizes) => sizes(name),
+            Scale::Within(_) => None,
+        }
     }
 
     fn interval(&self, name: &Name) -> Option<Interval> {
@@ -115,11 +125,11 @@ impl<'a> Extents<'a> {
     fn solved(&self) -> &(Set, BTreeMap<Name, Interval>) {
         self.solved.get_or_init(|| {
             let (within, known) = self.region;
-            let region = match self.sizes {
-                Some(sizes) => {
+            let region = match self.scale {
+                Scale::At(sizes) => {
                     within.and(&known.clone().into()).substitute(&|name| sizes(name).map(Aff::from))
                 }
-                None => within.and(&known.and(&shape_limits(self.kernel)).into()),
+                Scale::Within(limits) => within.and(&known.and(limits).into()),
             };
             let widest = |name: &Name| match self.kernel.variable(name) {
                 Some(variable) if variable.is_value() && variable.dtype == Some(Dtype::I32) => {
@@ -144,11 +154,11 @@ impl<'a> Extents<'a> {
 fn is_formula(term: &Term) -> bool {
     let can_overflow = term.is_signed_arithmetic()
         || matches!(term.kind(), TermKind::Cast(_) | TermKind::Binary(BinaryOp::Shl, ..));
-    term.dtype == Dtype::I32 && can_overflow && !term.any(&|part| matches!(part.kind(), TermKind::Load(_)))
+    term.dtype == Dtype::I32 && can_overflow && !term.has_load()
 }
 
 /// What follows for the sizes from the rule that an int32 counts each array's elements.
-fn shape_limits(kernel: &Kernel) -> Basic {
+pub fn shape_limits(kernel: &Kernel) -> Basic {
     let limit = |array: &Variable| {
         let lengths = array.axes.iter().map(|axis| axis.length.as_ref()?.to_aff());
         match &lengths.collect::<Option<Vec<_>>>()?[..] {

@@ -1,19 +1,21 @@
 //! Terms with flat indices, in which signed arithmetic overflows only where the target defines that.
 
+use base::Result;
 use base::sets::{Aff, Atom, Basic};
-use base::{Diagnostic, Result};
 use ir::data::Placement;
 use ir::kernel::{BinaryOp, Dtype, Expr, Space, Variable};
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
+use super::declare::Variables;
 use super::extents::Extents;
 use super::formula::{Facts, to_aff};
-use super::integer::{Sum, add, folded, int, math, times};
 use super::{ForRun, Lowering};
+use crate::terms::integer::{Sum, add, folded, int, math, times};
 
 pub struct Flattener<'a> {
     pub facts: Facts<'a>,
     pub extents: Extents<'a>,
+    variables: &'a Variables<'a>,
     run: Option<&'a ForRun<'a>>,
     /// Of the statement at hand, if there is one.
     statement: Option<usize>,
@@ -23,7 +25,7 @@ pub struct Flattener<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wrap {
     All,
-    /// The emitters see to arithmetic on data, which may yet become a vector operation or an atomic update.
+    /// A later pass sees to arithmetic on data, which may yet become a vector operation or an atomic update.
     Formulas,
     /// Overflow in a subscript is a fault, so only the parts that ask for wrapping get it.
     Hashes,
@@ -34,6 +36,7 @@ impl Lowering<'_> {
         Flattener {
             facts: self.facts(known),
             extents: self.extents(known),
+            variables: &self.variables,
             run: self.run.as_ref(),
             statement,
         }
@@ -86,8 +89,7 @@ impl Flattener<'_> {
     pub fn unproved(&self, place: &Place) -> Result<Option<Vec<i64>>> {
         let run = self.run.filter(|run| self.statement.is_some_and(|at| run.doubts(at, &place.variable)));
         let Some(run) = run else { return Ok(None) };
-        let placement =
-            Placement::of(self.facts.kernel.find_variable(&place.variable, place.span)?, run.sizes)?;
+        let placement = Placement::of(self.variables.get(&place.variable)?, run.sizes)?;
         Ok(Some(match place.index {
             Index::Axes(_) => placement.shape.iter().map(|&length| length as i64).collect(),
             _ => vec![placement.size as i64 - placement.offset],
@@ -95,14 +97,14 @@ impl Flattener<'_> {
     }
 
     pub fn place(&self, place: &Place) -> Result<Place> {
-        let variable = self.facts.kernel.find_variable(&place.variable, place.span)?;
+        let variable = self.variables.get(&place.variable)?;
         let indices = place.index.terms();
         if indices.is_empty() && variable.space() == Space::Private && variable.table().is_none() {
             return Ok(place.clone());
         }
         let at = |offset| Place { index: Index::Flat(offset), ..place.clone() };
         let lengths = self.unproved(place)?;
-        let has_data = indices.iter().any(|index| index.any(&|it| matches!(it.kind(), TermKind::Load(_))));
+        let has_data = indices.iter().any(|index| index.has_load());
         if lengths.is_none() || !has_data && self.is_inside(&indices, lengths.as_deref()) {
             let offset = self.offset(place, variable, Wrap::Hashes)?;
             if self.run.is_none() || has_data || !self.extents.may_overflow(&offset) {
@@ -127,9 +129,7 @@ impl Flattener<'_> {
     }
 
     fn offset(&self, place: &Place, variable: &Variable, wrap: Wrap) -> Result<Term> {
-        let layout = variable
-            .strides()
-            .ok_or_else(|| Diagnostic::internal(format!("`{}` has no shape", variable.name)))?;
+        let layout = self.variables.strides(&variable.name)?;
         let index = |term: &Term| match to_aff(term).filter(|_| wrap == Wrap::Hashes) {
             Some(aff) => self.facts.aff(&aff),
             None => self.term(term, wrap).map(folded),

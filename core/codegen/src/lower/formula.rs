@@ -6,7 +6,7 @@ use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Space, UnaryOp, combine};
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
-use super::integer::{Sum, folded, index, int, math, test, truth, var};
+use crate::terms::integer::{Sum, folded, index, int, math, test, truth, var};
 
 /// A point in the program, and what is known of the integers there.
 #[derive(Clone, Copy)]
@@ -101,7 +101,7 @@ impl Facts<'_> {
             } else {
                 Index::Flat(int(0))
             };
-            TermKind::Load(Place { variable: *name, index, path: Vec::new(), span: Span::NONE })
+            TermKind::Load(Place::new(*name, index))
         };
         let term = Term::new(kind, variable.dtype.clone().unwrap_or(Dtype::I32), Span::NONE);
         if term.dtype == Dtype::I32 { term } else { index(TermKind::Cast(term)) }

@@ -1,116 +1,139 @@
-//! From the loop tree to one lowered program, which the emitters only spell.
+//! From the loop tree to a program in which nothing is left to decide.
+//!
+//! The modules here make an outline: loops with bounds, guards, and statements with flat indices. Then [`passes`]
+//! finish it for the target.
 
 mod bounds;
-mod checks;
-mod cpu;
 mod declare;
 mod doubts;
 mod extents;
+mod fault_tests;
 mod flatten;
 mod formula;
-mod integer;
 mod nest;
-mod program;
+mod passes;
 mod statement;
-mod tidy;
-mod uniform;
 mod unroll;
 mod vectorize;
-mod walk;
-mod widen;
 
 use std::cell::{Cell, RefCell};
 
 use base::sets::{Basic, Set};
-use base::{Name, Result, Span, budget};
+use base::{Diagnostic, Name, Result, Span, budget};
 use ir::Target;
-use ir::kernel::{Space, Tag};
-use ir::schedule::{self, Node, Scheduled, group_var, local_var, statements_in};
+use ir::kernel::{Dtype, Kernel, Space, Tag};
+use ir::schedule::{GroupAxis, Launch, Node, Scheduled, group_var, local_var, statements_in};
 use ir::typed::Math;
 
+use self::declare::Variables;
 use self::doubts::ForRun;
-use self::extents::{Extents, Sizes};
-
-pub use integer::Sum;
-pub use program::{Buffer, Check, FaultLog, Hint, Host, Launch, Memory, Program, Stmt, Table};
-pub use tidy::tidy;
+use self::extents::{Extents, Scale, SizeOf};
+use crate::program::{FaultTest, HostStep, Program, Routine};
 
 const LOWERING: &str = "lowering this kernel";
 
-/// The code that people read, which suits all sizes and checks nothing.
+/// The program for people to read, which suits all sizes and tests nothing.
 pub fn lower(scheduled: &Scheduled, target: Target) -> Result<Program> {
-    budget::stage(LOWERING, || program(scheduled, target, None))
+    budget::stage(LOWERING, || Lowering::new(scheduled, target, None).finished())
 }
 
-/// The code for a run at these sizes. No access leaves its array, and one that would is noted as a fault.
+/// The program for a run at these sizes. No access leaves its array, and one that would is noted as a fault.
 pub fn lower_for_run(
     scheduled: &Scheduled,
     target: Target,
-    sizes: Sizes,
+    sizes: SizeOf,
     unproved: &dyn Fn() -> Vec<Vec<Name>>,
 ) -> Result<Program> {
-    budget::stage(LOWERING, || program(scheduled, target, Some(ForRun::new(scheduled, sizes, unproved))))
+    budget::stage(LOWERING, || {
+        Lowering::new(scheduled, target, Some(ForRun::new(scheduled, sizes, unproved))).finished()
+    })
 }
 
-fn program<'a>(scheduled: &'a Scheduled, target: Target, run: Option<ForRun<'a>>) -> Result<Program> {
-    let kernel = &scheduled.kernel;
-    let mut lowering = Lowering {
-        scheduled,
-        target,
-        run,
-        checks: RefCell::default(),
-        grid: Set::universe(),
-        writes_global: false,
-        unrolled: Cell::new(0),
-        names: Cell::new(0),
-        edges: Cell::new(0),
-    };
-    let mut launches = Vec::new();
-    let host = lowering.host(&scheduled.body, &[], &kernel.assumptions, &mut launches)?;
-    let tables = declare::tables(kernel, launches.iter().map(|launch| launch.body.as_slice()))?;
-    let mut program = Program {
-        target,
-        name: kernel.name,
-        buffers: declare::buffers(kernel),
-        scalars: declare::scalars(kernel),
-        tables,
-        launches,
-        host,
-        declarations: kernel.variables.iter().map(|it| (it.name, it.span)).collect(),
-        faults: None,
-    };
-    lowering.declare_faults(&mut program);
-    Ok(program)
+/// Fails if no target could have code for the kernel. It is quicker than making any.
+pub fn try_lowering(scheduled: &Scheduled) -> Result<()> {
+    budget::stage(LOWERING, || Lowering::new(scheduled, Target::OpenCl, None).outline().map(drop))
 }
 
 struct Lowering<'a> {
     scheduled: &'a Scheduled,
     target: Target,
     run: Option<ForRun<'a>>,
-    checks: RefCell<Vec<Check>>,
+    variables: Variables<'a>,
+    /// What holds of the sizes in every run.
+    size_limits: Basic,
+    numbering: Numbering,
+    tests: RefCell<Vec<FaultTest>>,
     /// Of the launch in hand.
     grid: Set,
     /// The launch in hand writes global memory, which its written barriers must then order.
     writes_global: bool,
     /// The terms that unrolling has written so far.
     unrolled: Cell<i64>,
-    /// The constants that have been named so far.
-    names: Cell<u32>,
     /// How many of the loops around the node in hand are in their first or last iterations.
     edges: Cell<u32>,
+}
+
+/// Names the constants that lowering binds.
+#[derive(Default)]
+struct Numbering(Cell<u32>);
+
+impl Numbering {
+    fn fresh(&self, stem: &str) -> Name {
+        Name::new(format!("{stem}.{}", self.0.replace(self.0.get() + 1)))
+    }
 }
 
 fn has_launch(node: &Node) -> bool {
     matches!(node, Node::Launch(_)) || node.body().iter().any(has_launch)
 }
 
-impl Lowering<'_> {
-    fn fresh(&self, stem: &str) -> Name {
-        Name::new(format!("{stem}.{}", self.names.replace(self.names.get() + 1)))
+/// Where the script put an iname on a hardware axis.
+fn span_of_axis(kernel: &Kernel, axis: Tag) -> Span {
+    kernel.inames.iter().find(|iname| iname.tag == axis).map_or(Span::NONE, |iname| iname.span)
+}
+
+impl<'a> Lowering<'a> {
+    fn new(scheduled: &'a Scheduled, target: Target, run: Option<ForRun<'a>>) -> Self {
+        Self {
+            scheduled,
+            target,
+            run,
+            variables: Variables::of(&scheduled.kernel),
+            size_limits: extents::shape_limits(&scheduled.kernel),
+            numbering: Numbering::default(),
+            tests: RefCell::default(),
+            grid: Set::universe(),
+            writes_global: false,
+            unrolled: Cell::new(0),
+            edges: Cell::new(0),
+        }
     }
 
-    fn extents<'a>(&'a self, known: &'a Basic) -> Extents<'a> {
-        Extents::new(&self.scheduled.kernel, self.run.as_ref().map(|run| run.sizes), &self.grid, known)
+    fn finished(mut self) -> Result<Program> {
+        let mut program = self.outline()?;
+        passes::finish(&mut program, &self.scheduled.kernel, &self.numbering, self.run.is_some())?;
+        Ok(program)
+    }
+
+    fn outline(&mut self) -> Result<Program> {
+        let (kernel, mut routines) = (&self.scheduled.kernel, Vec::new());
+        let host = self.host(&self.scheduled.body, &[], &kernel.assumptions, &mut routines)?;
+        Ok(Program {
+            target: self.target,
+            name: kernel.name,
+            globals: declare::globals(kernel),
+            scalars: self.variables.scalars.clone(),
+            tables: declare::tables(kernel, &routines)?,
+            routines,
+            host,
+            faults: self.fault_log(),
+            notes: Vec::new(),
+        })
+    }
+
+    fn extents<'s>(&'s self, known: &'s Basic) -> Extents<'s> {
+        let scale = self.run.as_ref().map_or(Scale::Within(&self.size_limits), |run| Scale::At(run.sizes));
+        Extents::new(&self.scheduled.kernel, scale, &self.grid, known)
     }
 
     fn host(
@@ -118,60 +141,51 @@ impl Lowering<'_> {
         nodes: &[Node],
         scope: &[Name],
         known: &Basic,
-        launches: &mut Vec<Launch>,
-    ) -> Result<Vec<Host>> {
+        routines: &mut Vec<Routine>,
+    ) -> Result<Vec<HostStep>> {
         let mut host = Vec::new();
         for node in nodes {
             match node {
                 Node::Launch(launch) => {
-                    host.push(Host::Launch(launches.len()));
-                    launches.push(self.launch(launch, scope, known)?);
+                    host.push(HostStep::Launch(routines.len()));
+                    routines.push(self.routine(launch, scope, known)?);
                 }
                 Node::Loop(around) => {
                     let Some(range) = self.range(node, around, scope, known)? else { continue };
                     let range = range.without_step(&around.iname);
                     let (start, end) = range.terms(self.facts(known))?;
-                    let body = self.host(
-                        &around.body,
-                        &[scope, std::slice::from_ref(&around.iname)].concat(),
-                        &known.and(&range.holds),
-                        launches,
-                    )?;
-                    host.push(Host::Loop { var: around.iname, start, end, body });
+                    let inner = [scope, &[around.iname]].concat();
+                    let body = self.host(&around.body, &inner, &known.and(&range.holds), routines)?;
+                    host.push(HostStep::Loop { var: around.iname, start, end, body });
                 }
                 Node::Statement(_) | Node::Barrier { .. } => {
-                    return Err(base::Diagnostic::internal("a statement lies outside every launch"));
+                    return Err(Diagnostic::internal("a statement lies outside every launch"));
                 }
             }
         }
         Ok(host)
     }
 
-    fn launch(&mut self, launch: &schedule::Launch, host: &[Name], known: &Basic) -> Result<Launch> {
+    /// Its scalars are all that it might use.
+    fn routine(&mut self, launch: &Launch, host: &[Name], known: &Basic) -> Result<Routine> {
         let kernel = &self.scheduled.kernel;
-        let space = |name: &Name| kernel.variable(name).map(|variable| variable.space());
         let mut written =
             statements_in(&launch.body).into_iter().flat_map(|at| &self.scheduled.effects[at].stores);
-        self.writes_global = written.any(|(place, _)| space(&place.variable) == Some(Space::Global));
+        self.writes_global =
+            written.any(|(place, _)| self.variables.space(&place.variable) == Some(Space::Global));
 
         let facts = self.facts(known);
-        let count = |axis: &schedule::GroupAxis| {
-            bounds::extreme(
-                Math::Max,
-                axis.extent
-                    .iter()
-                    .map(|limits| bounds::extreme(Math::Min, limits.iter().map(|limit| facts.count(limit)))),
-            )
-        };
-        let tagged = |tag: Tag| {
-            kernel.inames.iter().find(|iname| iname.tag == tag).map_or(Span::NONE, |iname| iname.span)
+        let count = |axis: &GroupAxis| {
+            let least =
+                |limits: &Vec<_>| bounds::extreme(Math::Min, limits.iter().map(|limit| facts.count(limit)));
+            bounds::extreme(Math::Max, axis.extent.iter().map(least))
         };
         let groups: Vec<_> = launch.groups.iter().map(count).collect::<Result<_>>()?;
         self.grid = launch.grid.clone();
-        let fitting = |(axis, count)| self.fitting(count, known, tagged(Tag::Group(axis)));
+        let fitting = |(axis, count)| self.fitting(count, known, span_of_axis(kernel, Tag::Group(axis)));
         let groups = (0..).zip(groups).map(fitting).collect::<Result<_>>()?;
         let axes = (0..launch.groups.len()).map(group_var).chain((0..launch.local.len()).map(local_var));
-        let scope: Vec<Name> = host.iter().cloned().chain(axes).collect();
+        let scope: Vec<Name> = host.iter().copied().chain(axes).collect();
         let is_common = |constraint: &&_| {
             launch.grid.pieces().iter().all(|piece| piece.constraints().contains(constraint))
         };
@@ -179,30 +193,21 @@ impl Lowering<'_> {
 
         let mut body = self.launch_body(launch, &scope, &grid.cloned().fold(known.clone(), Basic::with))?;
         budget::check()?;
-        tidy::tidy(&mut body, &|name| space(name).is_some_and(|space| space != Space::Global));
-        let (bindings, temporaries) = declare::memories(kernel, &body);
-        let mut lowered = Launch {
+        let is_temporary =
+            |name: &Name| self.variables.space(name).is_some_and(|space| space != Space::Global);
+        let read = passes::tidy(&mut body, &is_temporary);
+        let (bindings, temporaries) = self.variables.allocations(&body, read);
+        declare::refuse_large(&temporaries)?;
+        let counters = host.iter().map(|name| (*name, Dtype::I32));
+        let scalars = self.variables.scalars.iter().cloned().chain(counters).collect();
+        Ok(Routine {
             name: launch.name,
             groups,
             local: launch.local.clone(),
             bindings,
-            scalars: Vec::new(),
+            scalars,
             temporaries,
             body,
-        };
-        declare::refuse_large(kernel, &lowered.temporaries)?;
-        self.report_faults(&mut lowered);
-        if self.target == Target::Wgsl {
-            self.make_uniform(&mut lowered);
-        }
-        if self.target.is_cpu() {
-            cpu::into_loops(&mut lowered, &|position| tagged(kernel.tag(position)));
-            tidy::tidy(&mut lowered.body, &|_| false);
-            declare::refuse_large(kernel, &lowered.temporaries)?;
-        }
-        self.widen(&mut lowered.body, lowered.bindings.iter_mut().chain(&mut lowered.temporaries));
-        let counters = [host, &[FaultLog::DISPATCH.into()]].concat();
-        lowered.scalars = declare::used_scalars(kernel, &counters, &lowered.body);
-        Ok(lowered)
+        })
     }
 }

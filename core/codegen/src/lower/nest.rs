@@ -1,20 +1,16 @@
 //! The body of a launch: guards around as much as they can cover, and loops.
 
 use base::sets::{Aff, Basic, Constraint};
-use base::{Name, Result, budget};
-use ir::Target;
+use base::{Diagnostic, Name, Result, Span, budget};
 use ir::kernel::{BinaryOp, Role, Space, Tag};
-use ir::schedule::{Loop, Node, statements_in};
+use ir::schedule::{Launch, Loop, Node, group_var, statements_in};
 use ir::typed::{Math, Place, Term, TermKind};
 
-use super::bounds::{Range, between};
+use super::bounds::{LoopRange, between};
 use super::formula::Facts;
-use super::integer::{add, index, int, math, test};
-use super::program::{Hint, Stmt};
 use super::{Lowering, unroll, vectorize};
-
-/// WGSL cannot ask for unrolling, so there an innermost `unr_hint` loop of up to this length is written out.
-const MAX_HINTED_COPIES: i64 = 16;
+use crate::program::{Stmt, Unrolling};
+use crate::terms::integer::{add, index, int, math, test};
 
 /// Inside the first or last iterations of this many loops, no loop is peeled. Otherwise each would triple the code.
 const MAX_EDGES: u32 = 2;
@@ -148,7 +144,7 @@ impl Lowering<'_> {
             && self.scheduled.effects[*at].stores.iter().all(is_start)
     }
 
-    fn span_of(&self, node: &Node) -> base::Span {
+    fn span_of(&self, node: &Node) -> Span {
         statements_in(std::slice::from_ref(node))
             .first()
             .map(|&at| self.scheduled.kernel.statements[at].span)
@@ -177,16 +173,19 @@ impl Lowering<'_> {
                 }
                 None => Ok(Vec::new()),
             },
-            Node::Launch(_) => Err(base::Diagnostic::internal("a launch lies inside a launch")),
+            Node::Launch(_) => Err(Diagnostic::internal("a launch lies inside a launch")),
         }
     }
 
-    fn a_loop(&self, node: &Loop, range: &Range, scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+    fn a_loop(&self, node: &Loop, range: &LoopRange, scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
         let (iname, facts) = (&node.iname, self.facts(known));
         let copies = match node.tag {
             tag if is_unrolled(tag) => range.constant_span(iname, known)?,
-            Tag::UnrollHint(None) if self.target == Target::Wgsl && !keeps_a_loop(&node.body) => {
-                range.constant_span(iname, known)?.filter(|(_, count)| *count <= MAX_HINTED_COPIES)
+            Tag::UnrollHint(None)
+                if let Some(most) = self.target.abilities().hinted_copies
+                    && !keeps_a_loop(&node.body) =>
+            {
+                range.constant_span(iname, known)?.filter(|(_, count)| *count <= most)
             }
             _ => range.only_value(),
         };
@@ -231,20 +230,20 @@ impl Lowering<'_> {
     fn slabs(
         &self,
         node: &Loop,
-        range: &Range,
+        range: &LoopRange,
         [start, end]: [Term; 2],
         (before, after): (i64, i64),
         scope: &[Name],
         known: &Basic,
     ) -> Result<Vec<Stmt>> {
         let (iname, facts, mut parts) = (&node.iname, self.facts(known), Vec::new());
-        let hint = match node.tag {
-            Tag::UnrollHint(count) => Hint::Unroll(count),
-            _ => Hint::None,
+        let unrolling = match node.tag {
+            Tag::UnrollHint(count) => count.map_or(Unrolling::Whole, Unrolling::By),
+            _ => Unrolling::None,
         };
         let part = |start: Term, end: Term, holds: &Basic| -> Result<Stmt> {
             let body = self.nodes(&node.body, scope, &known.and(holds))?;
-            Ok(Stmt::For { var: *iname, start, end, step: range.step(), hint, body, span: node.span })
+            Ok(Stmt::For { var: *iname, start, end, step: range.step(), unrolling, body, span: node.span })
         };
         if (before, after) == (0, 0) {
             return Ok(vec![part(start, end, &range.holds)?]);
@@ -253,7 +252,7 @@ impl Lowering<'_> {
         // A slab of one iteration is no loop.
         let once = |value: &Term, exists: Term| -> Result<Vec<Stmt>> {
             let body = self.nodes(&node.body, scope, &known.and(&range.holds))?;
-            let copy = unroll::copy(self, &body, vec![(*iname, value.clone())]);
+            let copy = unroll::copy(self, &body, iname, value.clone());
             Ok(Stmt::when(facts.needed(&exists), copy, node.span))
         };
         let edges = self.edges.replace(self.edges.get() + 1);
@@ -281,16 +280,16 @@ impl Lowering<'_> {
         Ok(parts)
     }
 
-    /// C compilers make vector operations of a short `ilp.seq` loop, but WebAssembly engines leave that to us.
+    /// C compilers make vector operations of a short `ilp.seq` loop, but a target that does not optimise leaves that to us.
     fn as_vectors(
         &self,
         node: &Loop,
-        range: &Range,
+        range: &LoopRange,
         scope: &[Name],
         known: &Basic,
     ) -> Result<Option<Vec<Stmt>>> {
         let is_innermost = node.body.iter().all(|inner| matches!(inner, Node::Statement(_)));
-        if self.target != Target::Wasm || node.tag != Tag::IlpSeq || !is_innermost {
+        if self.target.abilities().optimizes || node.tag != Tag::IlpSeq || !is_innermost {
             return Ok(None);
         }
         let Some((first, count)) = range.constant_span(&node.iname, known)? else { return Ok(None) };
@@ -303,16 +302,11 @@ impl Lowering<'_> {
     }
 
     /// The body of a launch. With slabs on its group axes, the groups away from the edges get a copy of their own.
-    pub(super) fn launch_body(
-        &self,
-        launch: &ir::schedule::Launch,
-        scope: &[Name],
-        known: &Basic,
-    ) -> Result<Vec<Stmt>> {
+    pub(super) fn launch_body(&self, launch: &Launch, scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
         let mut bulk = Basic::default();
         for (at, axis) in launch.groups.iter().enumerate() {
             if let [limits] = axis.extent.as_slice() {
-                let group = Aff::var(ir::schedule::group_var(at));
+                let group = Aff::var(group_var(at));
                 let below =
                     limits.iter().map(|limit| Constraint::lt(group.clone() + i64::from(axis.slabs.1), limit));
                 bulk = below.fold(bulk.with(Constraint::ge(&group, i64::from(axis.slabs.0))), Basic::with);
@@ -328,6 +322,6 @@ impl Lowering<'_> {
             self.nodes(&launch.body, scope, &known.and(&bulk))?,
         ]
         .concat();
-        Ok(vec![Stmt::If { condition, then, otherwise: general, span: base::Span::NONE }])
+        Ok(vec![Stmt::If { condition, then, otherwise: general, span: Span::NONE }])
     }
 }

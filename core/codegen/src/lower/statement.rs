@@ -6,16 +6,16 @@ use ir::kernel::Space;
 use ir::typed::{Place, Term, TermKind};
 
 use super::Lowering;
-use super::checks::Checker;
+use super::fault_tests::Tester;
 use super::flatten::Wrap;
-use super::integer::truth;
-use super::program::Stmt;
+use crate::program::Stmt;
+use crate::terms::integer::truth;
 
 impl Lowering<'_> {
     pub(super) fn statement(&self, at: usize, known: &Basic) -> Result<Vec<Stmt>> {
         let (effect, span) = (&self.scheduled.effects[at], self.scheduled.kernel.statements[at].span);
         let flattener = self.flattener(Some(at), known);
-        let checker = Checker::new(self, &flattener, at);
+        let tester = Tester::new(self, &flattener, at);
         let flat = |(place, value): &(Place, Term)| {
             Ok((flattener.place(place)?, flattener.term(value, Wrap::Formulas)?))
         };
@@ -25,14 +25,7 @@ impl Lowering<'_> {
         let mut body = Vec::new();
         match stores.as_slice() {
             [(place, value)] if effect.atomic && self.is_shared(&place.variable) => {
-                let old = self.fresh("old");
-                body.push(Stmt::Atomic {
-                    value: with_old(value, place, &old),
-                    place: place.clone(),
-                    old,
-                    keeps_old: false,
-                    span,
-                });
+                body.push(Stmt::Atomic { value: with_old(value, place), place: place.clone(), span });
             }
             _ => {
                 // All the values are those from before the first store.
@@ -45,7 +38,7 @@ impl Lowering<'_> {
                         if !is_stale(at, term) {
                             return term.clone();
                         }
-                        let name = self.fresh("next");
+                        let name = self.next_value();
                         body.push(Stmt::Let { name, value: term.clone(), span });
                         Term::new(TermKind::Var(name), term.dtype.clone(), term.span)
                     };
@@ -54,10 +47,10 @@ impl Lowering<'_> {
                 body.extend(later);
             }
         }
-        let mut tests = checker.as_ref().map_or(Ok(Vec::new()), |checker| checker.stores(effect))?;
+        let mut tests = tester.as_ref().map_or(Ok(Vec::new()), |tester| tester.stores(effect))?;
         tests.extend(Stmt::when(condition, body, span));
         effect.predicates.iter().try_rfold(tests, |body, predicate| {
-            let mut tests = checker.as_ref().map_or(Ok(Vec::new()), |checker| checker.term(predicate))?;
+            let mut tests = tester.as_ref().map_or(Ok(Vec::new()), |tester| tester.term(predicate))?;
             tests.extend(Stmt::when(
                 flattener.term(predicate, Wrap::Formulas)?,
                 body,
@@ -67,10 +60,15 @@ impl Lowering<'_> {
         })
     }
 
+    /// Names a value that waits to be stored. An outline has no other constants.
+    pub(super) fn next_value(&self) -> Name {
+        self.numbering.fresh("next")
+    }
+
     /// Whether work-items that run at the same time can reach the variable.
     fn is_shared(&self, name: &Name) -> bool {
-        !self.target.is_cpu()
-            && self.scheduled.kernel.variable(name).is_some_and(|variable| variable.space() != Space::Private)
+        self.target.abilities().has_groups
+            && self.variables.space(name).is_some_and(|space| space != Space::Private)
     }
 }
 
@@ -95,11 +93,11 @@ fn factor_condition(stores: &mut Vec<(Place, Term)>) -> Term {
     }
 }
 
-fn with_old(value: &Term, place: &Place, old: &Name) -> Term {
+fn with_old(value: &Term, place: &Place) -> Term {
     match value.kind() {
         TermKind::Load(loaded) if loaded == place => {
-            Term::new(TermKind::Var(*old), value.dtype.clone(), value.span)
+            Term::new(TermKind::Var(Stmt::old()), value.dtype.clone(), value.span)
         }
-        _ => value.map(&mut |child| with_old(child, place, old)),
+        _ => value.map(&mut |child| with_old(child, place)),
     }
 }

@@ -4,8 +4,8 @@ use base::{Cause, Diagnostic, Name, Result, Span, budget};
 use ir::typed::Term;
 
 use super::Lowering;
-use super::integer::{add, int, substitute, var};
-use super::program::Stmt;
+use crate::program::Stmt;
+use crate::terms::integer::{add, int, substituted, var};
 
 /// The most terms that unrolling may write for one kernel, counting each level of a nest.
 const MAX_UNROLLED_TERMS: i64 = 2_000_000;
@@ -19,7 +19,9 @@ pub fn copies(
     span: Span,
 ) -> Result<Vec<Stmt>> {
     let mut size: i64 = 1;
-    Stmt::walk_terms(body, &mut |_| size += 1);
+    Stmt::walk(body, &mut |stmt| {
+        size += stmt.terms().iter().map(|term| i64::from(term.size().terms)).sum::<i64>()
+    });
     lowering.unrolled.set(lowering.unrolled.get().saturating_add(size.saturating_mul(count)));
     if lowering.unrolled.get() > MAX_UNROLLED_TERMS {
         let error = Diagnostic::error(
@@ -30,62 +32,38 @@ pub fn copies(
             .because(Cause::Limit)
             .hint("split the loop and unroll only its inner part, or tag it `unr_hint`"));
     }
-    Ok((0..count).flat_map(|at| copy(lowering, body, vec![(*iname, add(first, &int(at)))])).collect())
+    Ok((0..count).flat_map(|at| copy(lowering, body, iname, add(first, &int(at)))).collect())
+}
+
+/// The body with a value in place of `iname`.
+pub fn copy(lowering: &Lowering, body: &[Stmt], iname: &Name, value: Term) -> Vec<Stmt> {
+    let mut copied = body.to_vec();
+    substitute_in(lowering, &mut copied, &mut vec![(*iname, value)]);
+    copied
 }
 
 /// Copies may end up in one block, so each gives new names to its constants.
-pub fn copy(lowering: &Lowering, body: &[Stmt], mut values: Vec<(Name, Term)>) -> Vec<Stmt> {
-    budget::hold(Stmt::WEIGHT * body.len());
-    if budget::check().is_err() {
-        return Vec::new();
-    }
-    let mut copied = Vec::with_capacity(body.len());
-    for stmt in body {
+fn substitute_in(lowering: &Lowering, block: &mut Vec<Stmt>, values: &mut Vec<(Name, Term)>) {
+    budget::hold(Stmt::WEIGHT * block.len());
+    let (original, outer) = (std::mem::replace(block, Vec::with_capacity(block.len())), values.len());
+    for mut stmt in original.into_iter().take_while(|_| budget::affords(1)) {
         let value =
             |name: &Name| values.iter().find(|(other, _)| other == name).map(|(_, value)| value.clone());
-        let term = &mut |term: &Term| substitute(term, &value);
-        let inner = |body: &[Stmt]| copy(lowering, body, values.clone());
-        match stmt {
-            Stmt::Let { name, value, span } => {
-                let new = lowering.fresh(name.split('.').next().unwrap_or_default());
-                copied.push(Stmt::Let { name: new, value: term(value), span: *span });
-                values.push((*name, var(&new)));
+        stmt.revise(&mut |term| substituted(term, &value));
+        match &mut stmt {
+            Stmt::Let { name, .. } => {
+                let new = lowering.next_value();
+                values.push((std::mem::replace(name, new), var(&new)));
             }
-            Stmt::If { condition, then, otherwise, span } => {
-                let condition = term(condition);
-                match condition.as_int() {
-                    Some(holds) => copied.extend(inner(if holds != 0 { then } else { otherwise })),
-                    None => copied.push(Stmt::If {
-                        condition,
-                        then: inner(then),
-                        otherwise: inner(otherwise),
-                        span: *span,
-                    }),
-                }
+            Stmt::If { condition, then, otherwise, .. } if let Some(holds) = condition.as_int() => {
+                let taken = if holds != 0 { then } else { otherwise };
+                substitute_in(lowering, taken, values);
+                block.append(taken);
+                continue;
             }
-            Stmt::For { var, start, end, step, hint, body, span } => {
-                copied.push(Stmt::For {
-                    var: *var,
-                    start: term(start),
-                    end: term(end),
-                    step: *step,
-                    hint: *hint,
-                    body: inner(body),
-                    span: *span,
-                });
-            }
-            Stmt::Store { place, value, span } => {
-                copied.push(Stmt::Store { place: place.map(term), value: term(value), span: *span })
-            }
-            Stmt::Atomic { place, old, value, keeps_old, span } => copied.push(Stmt::Atomic {
-                place: place.map(term),
-                old: *old,
-                value: term(value),
-                keeps_old: *keeps_old,
-                span: *span,
-            }),
-            Stmt::Barrier { .. } | Stmt::Comment(_) => copied.push(stmt.clone()),
+            other => other.blocks_mut().for_each(|inner| substitute_in(lowering, inner, values)),
         }
+        block.push(stmt);
     }
-    copied
+    values.truncate(outer);
 }

@@ -1,27 +1,15 @@
 //! Loops tagged vec as operations on vectors.
 //!
 //! A load or store of neighbouring elements becomes a *wide* access: one of vector type whose index still
-//! counts scalars. [`super::widen`] later declares the memory as vectors, or takes such accesses apart.
+//! counts scalars. A pass later declares the memory as vectors, or takes such accesses apart.
 
 use base::Name;
-use ir::Target;
 use ir::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
-use super::integer::{Sum, add, int, mentions, substitute};
-use super::program::Stmt;
 use super::{Lowering, unroll};
-
-/// The lengths of the vectors that a target has, longest first.
-pub fn widths(target: Target, scalar: Scalar) -> &'static [u8] {
-    match (target, scalar) {
-        (Target::OpenCl, Scalar::F32 | Scalar::F64 | Scalar::I32 | Scalar::U32) => &[16, 8, 4, 2],
-        (Target::Wgsl | Target::Cuda, Scalar::F32 | Scalar::I32 | Scalar::U32) => &[4, 2],
-        (Target::Wasm, Scalar::F32 | Scalar::I32 | Scalar::U32) => &[4],
-        (Target::Cuda | Target::Wasm, Scalar::F64) => &[2],
-        _ => &[],
-    }
-}
+use crate::program::Stmt;
+use crate::terms::integer::{Sum, add, int, substituted, var};
 
 /// The loop as vector operations, if all its lanes do the same and store side by side.
 pub fn lanes(
@@ -35,7 +23,7 @@ pub fn lanes(
     for stmt in body {
         match stmt {
             Stmt::If { condition, then, otherwise, span }
-                if otherwise.is_empty() && !mentions(condition, iname) =>
+                if otherwise.is_empty() && !condition.mentions(iname) =>
             {
                 vectors.extend(Stmt::when(
                     condition.clone(),
@@ -45,15 +33,15 @@ pub fn lanes(
             }
             Stmt::Store { place, value, span } if is_contiguous(place, iname) && count <= 256 => {
                 let scalar = value.dtype.as_scalar()?;
-                let width =
-                    *widths(lowering.target, scalar).iter().find(|&&width| count % i64::from(width) == 0)?;
+                let widths = lowering.target.abilities().vectors_of(scalar);
+                let width = *widths.iter().find(|&&width| count % i64::from(width) == 0)?;
                 let wide = [Stmt::Store {
                     place: place.clone(),
                     value: widened(value, iname, scalar, width),
                     span: *span,
                 }];
                 for at in (0..count).step_by(width.into()) {
-                    vectors.extend(unroll::copy(lowering, &wide, vec![(*iname, add(first, &int(at)))]));
+                    vectors.extend(unroll::copy(lowering, &wide, iname, add(first, &int(at))));
                 }
             }
             _ => return None,
@@ -75,23 +63,24 @@ pub fn are_apart(body: &[Stmt]) -> bool {
 
 fn is_contiguous(place: &Place, iname: &Name) -> bool {
     let Index::Flat(offset) = &place.index else { return false };
-    place.path.is_empty() && !mentions(&Sum::of(offset).plus(&super::integer::var(iname), -1).term(), iname)
+    let rest = Sum::of(offset).plus(&var(iname), -1);
+    place.path.is_empty()
+        && rest.parts.iter().all(|(part, coefficient)| *coefficient == 0 || !part.mentions(iname))
 }
 
 /// The values of `term` at `iname`, `iname + 1` and so on, as one vector.
 fn widened(term: &Term, iname: &Name, scalar: Scalar, width: u8) -> Term {
     let operands = || term.map(&mut |operand| widened(operand, iname, scalar, width)).kind().clone();
     let kind = match term.kind() {
-        _ if !mentions(term, iname) => TermKind::Vector(vec![term.clone()]),
+        _ if !term.mentions(iname) => TermKind::Vector(vec![term.clone()]),
         TermKind::Load(place) if is_contiguous(place, iname) => term.kind().clone(),
         TermKind::Unary(UnaryOp::Neg, _) if !scalar.is_unsigned() => operands(),
         TermKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div, ..) => operands(),
         TermKind::Math(Math::Min | Math::Max | Math::Fma | Math::Sqrt, _) => operands(),
         _ => {
             let lane = |at: u8| {
-                substitute(term, &|name| {
-                    (name == iname).then(|| add(&super::integer::var(iname), &int(at.into())))
-                })
+                let shifted = |name: &Name| (name == iname).then(|| add(&var(iname), &int(at.into())));
+                substituted(term, &shifted).unwrap_or_else(|| term.clone())
             };
             TermKind::Vector((0..width).map(lane).collect())
         }

@@ -6,7 +6,7 @@ use base::Name;
 use ir::typed::{Interval, Known};
 
 use super::{Dispatch, Plan};
-use crate::lower::Stmt;
+use crate::program::Stmt;
 
 /// The statements that a batch may run one after another, which take a slow GPU some tens of milliseconds.
 const BATCH_STEPS: u64 = 1 << 20;

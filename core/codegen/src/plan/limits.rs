@@ -3,9 +3,8 @@
 use base::Result;
 use ir::kernel::Space;
 
-use super::bytes_of;
 use super::{Plan, beyond_device};
-use crate::lower::FaultLog;
+use crate::program::Allocation;
 
 /// The most that the work-items of a group may keep on the stack of one thread. Linux gives it 2 MiB or more.
 const STACK_BYTES: u64 = 3 << 19;
@@ -25,7 +24,8 @@ pub struct Limits {
 
 impl Plan {
     pub fn fits(&self, limits: &Limits) -> Result<()> {
-        for (launch, lowered) in self.launches.iter().zip(&self.program.launches) {
+        let log = self.fault_counter().map(|(buffer, _)| buffer);
+        for launch in &self.launches {
             let smaller = "split the loops that are tagged `l.*` by smaller factors";
             let local = launch.local.map(u64::from);
             let work_items = local.iter().fold(1, |product: u64, &length| product.saturating_mul(length));
@@ -35,7 +35,7 @@ impl Plan {
             }
             at_most(launch.local_bytes, limits.local_bytes, "bytes of local memory", "use smaller tiles")?;
             let fewer = "join arrays with `lp.concatenate_arrays`, or use another back end";
-            let what = match lowered.bindings.iter().any(|memory| memory.name == *FaultLog::BUFFER) {
+            let what = match launch.bindings.iter().any(|binding| Some(binding.buffer) == log) {
                 true => "arrays in one launch, one of them to report bad indices",
                 false => "arrays in one launch",
             };
@@ -55,8 +55,8 @@ impl Plan {
     /// For a device that runs each group on one thread of a CPU, as PoCL does. It may keep the private arrays of all
     /// the group's work-items on that thread's stack, and crashes if they do not fit.
     pub fn fits_stack(&self) -> Result<()> {
-        self.program.launches.iter().try_for_each(|launch| {
-            let bytes = |memory| bytes_of(memory, self.program.target);
+        self.program.routines.iter().try_for_each(|launch| {
+            let bytes = |array: &Allocation| array.bytes(self.target()) as u64;
             let private =
                 launch.temporaries.iter().filter(|it| it.space == Space::Private && it.length.is_some());
             let Some(largest) = private.clone().max_by_key(|memory| bytes(memory)) else { return Ok(()) };
@@ -65,7 +65,7 @@ impl Plan {
                 format!("bytes for a group's copies of `{}` and its other private arrays", largest.name);
             let hint = "use smaller groups, or put it in global memory with `lp.set_temporary_address_space`";
             at_most(items * private.map(bytes).sum::<u64>(), STACK_BYTES, &what, hint)
-                .map_err(|error| error.or_at(self.program.declarations[&largest.name]))
+                .map_err(|error| error.or_at(largest.span))
         })
     }
 }

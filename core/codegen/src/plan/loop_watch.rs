@@ -4,70 +4,68 @@
 //! it calls. From then on every loop ends after one pass, with no error. So one more loop at the end of each entry
 //! point, of a length that the compiler cannot know, comes up short exactly if the allowance was used up.
 
-use base::{Result, Span};
-use ir::kernel::{BinaryOp, Dtype, Scalar, Space};
-use ir::typed::{Index, Place, Term, TermKind};
+use base::{Name, Result, Span};
+use ir::kernel::{BinaryOp, Dtype, Space};
+use ir::typed::{Index, Place};
 
 use super::{Plan, beyond_device};
 use crate::emit::emit;
-use crate::lower::{Hint, Memory, Stmt};
+use crate::program::{Allocation, Home, Sharing, Stmt, Unrolling};
+use crate::terms::integer::{add, int, load, test};
 
-/// The buffer as a run starts: the length of the last loop, and a flag for a cut.
-pub const START: [u8; 16] = [4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
-
-pub fn has_loops(plan: &Plan) -> bool {
-    ["for (", "loop {"].iter().any(|opening| plan.code.text.contains(opening))
+/// A plan's code with that loop. Each entry point takes one more buffer after its own.
+pub struct LoopWatch {
+    pub code: String,
 }
 
-/// The plan's code with that loop. Each entry point takes the buffer after its own.
-pub fn code(plan: &Plan) -> Result<String> {
-    let span = Span::NONE;
-    let int = |value| Term::whole(value, Scalar::I32, span);
-    let place = |name: &str, index| Place { variable: name.into(), index, path: Vec::new(), span };
-    let load = |place: &Place| Term::new(TermKind::Load(place.clone()), Dtype::I32, span);
-    let memory = |place: &Place, space, atomic| Memory {
-        name: place.variable,
-        space,
-        dtype: Dtype::I32,
-        length: None,
-        written: true,
-        atomic,
-    };
-    let [length, flag] = [0, 1].map(|at| place("watch.", Index::Flat(int(at))));
-    let passes = place("passes.", Index::Axes(Vec::new()));
-    let with_passes = |op, other, dtype| Term::new(TermKind::Binary(op, load(&passes), other), dtype, span);
-    let count =
-        Stmt::Store { place: passes.clone(), value: with_passes(BinaryOp::Add, int(1), Dtype::I32), span };
-    let mut last = vec![
-        Stmt::Store { place: passes.clone(), value: int(0), span },
-        Stmt::For {
-            var: "turn.".into(),
-            start: int(0),
-            end: load(&length),
-            step: 1,
-            hint: Hint::None,
-            body: vec![count],
-            span,
-        },
-    ];
-    let is_short = with_passes(BinaryOp::Lt, int(START[0].into()), Dtype::BOOL);
-    last.extend(Stmt::when(is_short, vec![Stmt::Store { place: flag, value: int(1), span }], span));
+impl LoopWatch {
+    /// The buffer as a run starts: the length of the last loop, and a flag for a cut.
+    pub const START: [u8; 16] = [4, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0];
 
-    let mut program = plan.program.clone();
-    for launch in &mut program.launches {
-        launch.bindings.push(memory(&length, Space::Global, true));
-        launch.temporaries.push(memory(&passes, Space::Private, false));
-        launch.body.extend(last.iter().cloned());
-    }
-    Ok(emit(&program)?.text)
-}
+    /// `None` if the plan has no loop to cut.
+    pub fn of(plan: &Plan) -> Result<Option<Self>> {
+        if !plan.code.has_loops {
+            return Ok(None);
+        }
+        let (span, [watch, passes, turn]) = (Span::NONE, ["watch.", "passes.", "turn."].map(Name::new));
+        let [length, flag] = [0, 1].map(|at| Place::new(watch, Index::Flat(int(at))));
+        let count = Place::new(passes, Index::Axes(Vec::new()));
+        let body =
+            vec![Stmt::Store { place: count.clone(), value: add(&load(count.clone()), &int(1)), span }];
+        let mut last = vec![
+            Stmt::Declare { name: passes, value: int(0), span },
+            Stmt::For {
+                var: turn,
+                start: int(0),
+                end: load(length),
+                step: 1,
+                unrolling: Unrolling::None,
+                body,
+                span,
+            },
+        ];
+        let is_short = test(BinaryOp::Lt, load(count), int(Self::START[0].into()));
+        last.extend(Stmt::when(is_short, vec![Stmt::Store { place: flag, value: int(1), span }], span));
 
-/// Fails if the buffer shows a cut.
-pub fn check(contents: &[u8]) -> Result<()> {
-    if contents == START {
-        return Ok(());
+        let buffer =
+            Allocation { sharing: Sharing::Atomic, ..Allocation::new(watch, Space::Global, Dtype::I32) };
+        let counter = Allocation { home: Home::Block, ..Allocation::new(passes, Space::Private, Dtype::I32) };
+        let mut program = plan.program.clone();
+        for routine in &mut program.routines {
+            routine.bindings.push(buffer.clone());
+            routine.temporaries.push(counter.clone());
+            routine.body.extend(last.iter().cloned());
+        }
+        Ok(Some(Self { code: emit(&program)?.text }))
     }
-    let message =
-        "the device cut the kernel's loops short: lavapipe allows a work-item 65535 iterations in all";
-    Err(beyond_device(message).hint("use smaller sizes, more work-items, or another device or back end"))
+
+    /// Fails if the buffer's final contents show a cut.
+    pub fn check(contents: &[u8]) -> Result<()> {
+        if contents == Self::START {
+            return Ok(());
+        }
+        let message =
+            "the device cut the kernel's loops short: lavapipe allows a work-item 65535 iterations in all";
+        Err(beyond_device(message).hint("use smaller sizes, more work-items, or another device or back end"))
+    }
 }

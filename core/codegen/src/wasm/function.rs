@@ -1,33 +1,27 @@
 //! One launch as a function, which takes the address of its dispatch.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use base::{Cause, Diagnostic, Name, Result, Span};
-use ir::Target;
-use ir::kernel::{Dtype, Space};
-use ir::typed::{Index, Term};
+use base::{Cause, Diagnostic, Name, Result, Span, budget};
+use ir::kernel::Dtype;
+use ir::typed::Term;
 use wasm_encoder::Instruction::{self, *};
 use wasm_encoder::{BlockType, Encode, Function, ValType};
 
-use super::places::{Home, Site};
-use super::values::slots;
-use super::{Arena, SCALARS_AT, invariant, reuse};
-use crate::element::Element;
-use crate::emit::fold::{int_of, lanes_of};
-use crate::emit::prepare::{memories, names_read, prepare};
-use crate::emit::unaligned;
-use crate::lower::{Launch, Memory, Stmt};
+use super::places::{Location, Residence};
+use super::values::{size_of, slots};
+use super::{Arena, SCALARS_AT};
 use crate::plan::Plan;
+use crate::program::{Home, Stmt};
+use crate::terms::fold::int_of;
 
-/// A longer private array stays in memory, however it is indexed.
-const MAX_IN_LOCALS: u32 = 256;
 /// Browsers refuse a function with more locals.
 const MAX_LOCALS: usize = 50_000;
 /// The function's only parameter.
 const DISPATCH: u32 = 0;
 
-pub(super) struct Builder {
+pub(super) struct FunctionWriter {
     code: Vec<u8>,
     /// The type of each local, the parameter among them.
     locals: Vec<ValType>,
@@ -35,91 +29,84 @@ pub(super) struct Builder {
     scratch: Vec<(u32, bool)>,
     /// The locals of each variable that is in scope, or has been.
     variables: BTreeMap<Name, (Dtype, Vec<u32>)>,
-    pub memories: BTreeMap<Name, (Dtype, Home)>,
+    pub memories: BTreeMap<Name, (Dtype, Residence)>,
 }
 
-impl Builder {
+impl FunctionWriter {
     pub fn launch(
         plan: &Plan,
         number: usize,
         buffers: &[Range<usize>],
         arena: &mut Arena,
     ) -> Result<Function> {
-        let mut launch = prepare(&plan.program, &plan.program.launches[number]);
-        invariant::hoist(&mut launch.body);
-        reuse::share_loads(&mut launch.body);
-        let mut builder = Builder {
+        let routine = &plan.program.routines[number];
+        let mut writer = FunctionWriter {
             code: Vec::new(),
             locals: vec![ValType::I32],
             scratch: Vec::new(),
             variables: BTreeMap::new(),
             memories: BTreeMap::new(),
         };
-        builder.settle_memories(plan, &launch, buffers, arena)?;
-        for ((name, dtype), place) in launch.scalars.iter().zip(&plan.launches[number].scalars) {
-            builder.read(&Site::Memory { address: DISPATCH, offset: SCALARS_AT + place.start }, dtype);
-            builder.bind(name, dtype);
+        writer.allocate(plan, number, buffers, arena)?;
+        for ((name, dtype), place) in routine.scalars.iter().zip(&plan.launches[number].scalars) {
+            writer.read(&Location::Memory { address: DISPATCH, offset: SCALARS_AT + place.start }, dtype);
+            writer.bind(name, dtype);
         }
-        builder.block(&launch.body);
-        builder.emit([End]);
-        if builder.locals.len() > MAX_LOCALS {
+        writer.block(&routine.body);
+        writer.emit([End]);
+        if writer.locals.len() > MAX_LOCALS {
             let message = format!("this kernel needs more than {MAX_LOCALS} variables in WebAssembly");
             return Err(Diagnostic::error(Span::NONE, message).because(Cause::Limit).hint("unroll less"));
         }
-        let mut function = Function::new_with_locals_types(builder.locals[1..].iter().copied());
-        function.raw(builder.code);
+        let mut function = Function::new_with_locals_types(writer.locals[1..].iter().copied());
+        function.raw(writer.code);
         Ok(function)
     }
 
-    /// Decides where each memory lives, and fills the tables.
-    fn settle_memories(
+    /// Gives each variable its address or its locals, and fills the tables that the routine reads.
+    fn allocate(
         &mut self,
         plan: &Plan,
-        launch: &Launch,
+        number: usize,
         buffers: &[Range<usize>],
         arena: &mut Arena,
     ) -> Result<()> {
-        let (indexed, read) = (indexed_at_run_time(launch), names_read(&launch.body));
-        for Memory { name, dtype, length, space, .. } in memories(&plan.program, launch) {
-            let (size, count) = (Element::new(&dtype, Target::Wasm).device_bytes, length.unwrap_or(1));
-            let home = match plan.program.buffers.iter().position(|buffer| buffer.name == name) {
-                Some(at) => Home::Memory { start: buffers[at].start },
-                None if !read.contains(&name) => continue,
-                None if space != Space::Global && count <= MAX_IN_LOCALS && !indexed.contains(&name) => {
-                    Home::Locals((0..count).map(|_| self.locals_for(&dtype)).collect())
-                }
-                None => Home::Memory { start: arena.take(size.saturating_mul(count as usize))?.start },
+        let routine = &plan.program.routines[number];
+        for (array, used) in routine.bindings.iter().zip(&plan.launches[number].bindings) {
+            let residence = Residence::Memory { start: buffers[used.buffer].start };
+            self.memories.insert(array.name, (array.dtype.clone(), residence));
+        }
+        for array in &routine.temporaries {
+            let residence = if array.home == Home::Registers {
+                Residence::Locals(
+                    (0..array.length.unwrap_or(1)).map(|_| self.locals_for(&array.dtype)).collect(),
+                )
+            } else {
+                Residence::Memory { start: arena.take(array.bytes(plan.target()))?.start }
             };
-            let table = plan.program.tables.iter().find(|table| table.name == name);
-            if let (Some(table), Home::Memory { start }) = (table, &home) {
-                // A new local holds zero.
-                let address = self.local(ValType::I32);
-                for (at, value) in table.values.iter().enumerate() {
-                    self.write(&Site::Memory { address, offset: start + at * size }, value);
-                    self.release();
-                }
+            self.memories.insert(array.name, (array.dtype.clone(), residence));
+        }
+        let read = Stmt::names_read(&routine.body);
+        for table in plan.program.tables.iter().filter(|table| read.contains(&table.name)) {
+            let start = arena.take(table.allocation().bytes(plan.target()))?.start;
+            // A new local holds zero.
+            let address = self.local(ValType::I32);
+            for (at, value) in table.values.iter().enumerate() {
+                self.write(&Location::Memory { address, offset: start + at * size_of(&table.dtype) }, value);
+                self.release();
             }
-            self.memories.insert(name, (dtype, home));
+            self.memories.insert(table.name, (table.dtype.clone(), Residence::Memory { start }));
         }
         Ok(())
     }
 
-    fn block(&mut self, mut block: &[Stmt]) {
-        while let [stmt, rest @ ..] = block {
+    fn block(&mut self, block: &[Stmt]) {
+        for stmt in block.iter().take_while(|_| budget::affords(2)) {
             self.release();
-            if let Some((first, vector)) = unaligned::store(block)
-                && let Some(site) = self.locate_run(first)
-            {
-                self.write(&site, vector);
-                block = &block[lanes_of(&vector.dtype)..];
-                continue;
-            }
-            block = rest;
             match stmt {
-                // Lowering leaves no atomic statement on a CPU.
-                Stmt::Store { place, value, .. } | Stmt::Atomic { place, value, .. } => {
-                    let site = self.locate(place);
-                    self.write(&site, value);
+                Stmt::Store { place, value, .. } => {
+                    let location = self.locate(place);
+                    self.write(&location, value);
                 }
                 Stmt::Let { name, value, .. } => {
                     self.push(value);
@@ -136,7 +123,9 @@ impl Builder {
                     self.block(otherwise);
                     self.emit([End]);
                 }
-                Stmt::Barrier { .. } | Stmt::Comment(_) => {}
+                Stmt::Comment(_) => {}
+                // A target with no groups and no text is given none of these.
+                Stmt::Atomic { .. } | Stmt::Fetch { .. } | Stmt::Declare { .. } | Stmt::Barrier { .. } => {}
             }
         }
     }
@@ -159,7 +148,9 @@ impl Builder {
     }
 
     pub fn emit<'i>(&mut self, instructions: impl IntoIterator<Item = Instruction<'i>>) {
+        let before = self.code.len();
         instructions.into_iter().for_each(|instruction| instruction.encode(&mut self.code));
+        budget::hold(2 * (self.code.len() - before));
     }
 
     /// Takes a variable's value off the stack.
@@ -210,27 +201,4 @@ impl Builder {
         self.emit(locals.iter().rev().map(|local| LocalSet(*local)));
         locals
     }
-}
-
-/// The memories that have an access whose index is not a constant within their length.
-fn indexed_at_run_time(launch: &Launch) -> BTreeSet<Name> {
-    let mut names = BTreeSet::new();
-    Stmt::walk_places(&launch.body, &mut |place, _, _| {
-        let Some(memory) = launch.temporaries.iter().find(|memory| memory.name == place.variable) else {
-            return;
-        };
-        let within = |term, length: u32| int_of(term).is_some_and(|at| (0..length.into()).contains(&at));
-        let length = memory.length.unwrap_or(1);
-        let fixed = match &place.index {
-            Index::Axes(_) => true,
-            Index::Flat(index) => within(index, length),
-            Index::Lane { vector, lane } => {
-                within(vector, length) && within(lane, lanes_of(&memory.dtype) as u32)
-            }
-        };
-        if !fixed {
-            names.insert(place.variable);
-        }
-    });
-    names
 }

@@ -6,7 +6,7 @@ use ir::typed::{Complex, FUNCTIONS, Math};
 const OPERATORS: [BinaryOp; 3] = [BinaryOp::Div, BinaryOp::Mod, BinaryOp::Pow];
 
 #[derive(Clone, Copy)]
-pub(super) enum Operation {
+pub(super) enum HostOperation {
     Function(Math),
     /// One of [`OPERATORS`].
     Operator(BinaryOp),
@@ -20,10 +20,10 @@ pub(super) enum Wanted {
     ImaginaryPart,
 }
 
-pub(super) fn code(operation: Operation, wanted: Wanted) -> i32 {
+pub(super) fn code(operation: HostOperation, wanted: Wanted) -> i32 {
     let number = match operation {
-        Operation::Function(function) => OPERATORS.len() + function as usize,
-        Operation::Operator(op) => OPERATORS.iter().position(|other| *other == op).unwrap_or(0),
+        HostOperation::Function(function) => OPERATORS.len() + function as usize,
+        HostOperation::Operator(op) => OPERATORS.iter().position(|other| *other == op).unwrap_or(0),
     };
     4 * number as i32 + wanted as i32
 }

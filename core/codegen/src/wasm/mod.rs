@@ -2,17 +2,15 @@
 
 mod function;
 mod host;
-mod invariant;
 mod numbers;
 mod places;
-mod reuse;
 mod simd;
 mod values;
 
 use std::ops::Range;
 
-use base::{Cause, Diagnostic, Result, Span};
-use function::Builder;
+use base::{Cause, Diagnostic, Result, Span, budget};
+use function::FunctionWriter;
 use wasm_encoder::Instruction::*;
 use wasm_encoder::{
     BlockType, CodeSection, EntityType, ExportKind, ExportSection, Function, FunctionSection, ImportSection,
@@ -60,6 +58,10 @@ impl Arena {
 
 impl<'a> WasmModule<'a> {
     pub fn new(plan: &'a Plan) -> Result<Self> {
+        budget::stage("writing this kernel's module", || Self::write(plan))
+    }
+
+    fn write(plan: &'a Plan) -> Result<Self> {
         let stride = SCALARS_AT + plan.dispatches.iter().map(|it| it.scalars.len()).max().unwrap_or(0);
         let stride = stride.next_multiple_of(SCALARS_AT);
         let mut dispatches = vec![0; stride * plan.dispatches.len()];
@@ -71,7 +73,7 @@ impl<'a> WasmModule<'a> {
         let buffers = plan.buffers.iter().map(|it| arena.take(it.bytes.len())).collect::<Result<Vec<_>>>()?;
         let mut functions = Vec::new();
         for number in 0..plan.launches.len() {
-            functions.push(Builder::launch(plan, number, &buffers, &mut arena)?);
+            functions.push(FunctionWriter::launch(plan, number, &buffers, &mut arena)?);
         }
         functions.push(driver(plan.launches.len(), dispatches.len(), stride));
         Ok(Self { bytes: assemble(&functions, arena.end), plan, buffers, dispatches })

@@ -1,40 +1,40 @@
 //! Terms that give one integer, float or bool. An integer narrower than 32 bits is held extended.
 
-use ir::kernel::{BinaryOp, Scalar, UnaryOp};
+use ir::kernel::{BinaryOp, NumberClass, Precision, Scalar, UnaryOp};
 use ir::typed::{Math, Term, TermKind};
 use wasm_encoder::Instruction::{self, *};
 use wasm_encoder::{BlockType, ValType};
 
-use super::function::Builder;
-use super::host::Operation;
-use crate::emit::fold::{binary, cast, expand_dot, int_of};
+use super::function::FunctionWriter;
+use super::host::HostOperation;
+use crate::terms::fold::{cast, int_of};
 
-type Op = Instruction<'static>;
+pub(super) type Opcode = Instruction<'static>;
 
 pub(super) fn kind_of(scalar: Scalar) -> ValType {
-    match scalar {
-        Scalar::F32 => ValType::F32,
-        Scalar::F64 => ValType::F64,
-        Scalar::I64 | Scalar::U64 => ValType::I64,
-        _ => ValType::I32,
+    match scalar.precision() {
+        Some(Precision::Single) => ValType::F32,
+        Some(Precision::Double) => ValType::F64,
+        None if scalar.bytes() == 8 => ValType::I64,
+        None => ValType::I32,
     }
 }
 
 /// The first for a type of up to 32 bits, and the second for one of 64.
-pub(super) fn pick(scalar: Scalar, narrow: Op, wide: Op) -> Op {
+pub(super) fn pick(scalar: Scalar, narrow: Opcode, wide: Opcode) -> Opcode {
     if scalar.bytes() <= 4 { narrow } else { wide }
 }
 
-pub(super) fn float(value: f64, scalar: Scalar) -> Op {
+pub(super) fn float(value: f64, scalar: Scalar) -> Opcode {
     pick(scalar, F32Const((value as f32).into()), F64Const(value.into()))
 }
 
-fn integer(value: i128, scalar: Scalar) -> Op {
+fn integer(value: i128, scalar: Scalar) -> Opcode {
     pick(scalar, I32Const(value as i32), I64Const(value as i64))
 }
 
 /// The one instruction for an operator. On integers, `FloorDiv` and `Mod` truncate.
-pub(super) fn arithmetic(op: BinaryOp, scalar: Scalar) -> Op {
+pub(super) fn arithmetic(op: BinaryOp, scalar: Scalar) -> Opcode {
     use BinaryOp::*;
     let (narrow, wide) = match (op, scalar.is_float(), scalar.is_signed()) {
         (Add, true, _) => (F32Add, F64Add),
@@ -74,7 +74,7 @@ pub(super) fn arithmetic(op: BinaryOp, scalar: Scalar) -> Op {
     pick(scalar, narrow, wide)
 }
 
-impl Builder {
+impl FunctionWriter {
     pub fn number(&mut self, term: &Term, scalar: Scalar) {
         match term.kind() {
             TermKind::Int(value) => self.emit([integer(*value, scalar)]),
@@ -121,7 +121,7 @@ impl Builder {
                 self.emit([LocalGet(base), LocalGet(base), arithmetic(Mul, scalar)]);
             }
             Mod | Pow if scalar.is_float() => {
-                self.import(Operation::Operator(op), &[left.clone(), right.clone()], &left.dtype);
+                self.import(HostOperation::Operator(op), &[left.clone(), right.clone()], &left.dtype);
             }
             FloorDiv | Mod => self.floored(op, left, right, scalar),
             Pow => self.power(left, &cast(right.clone(), scalar), scalar),
@@ -214,31 +214,25 @@ impl Builder {
             (F64, F32) => Some(F32DemoteF64),
             _ => None,
         });
-        match to {
-            Scalar::I8 => self.emit([I32Extend8S]),
-            Scalar::I16 => self.emit([I32Extend16S]),
-            Scalar::U8 | Scalar::U16 => self.emit([I32Const(to.range().1 as i32), I32And]),
-            _ => {}
+        match to.class() {
+            NumberClass::Signed if to.bytes() < 4 => {
+                self.emit([if to.bytes() == 1 { I32Extend8S } else { I32Extend16S }])
+            }
+            NumberClass::Unsigned if to.bytes() < 4 => self.emit([I32Const(to.range().1 as i32), I32And]),
+            NumberClass::Truth | NumberClass::Signed | NumberClass::Unsigned => {}
+            NumberClass::Float(_) | NumberClass::Complex(_) => {}
         }
     }
 
     fn function(&mut self, function: Math, args: &[Term], scalar: Scalar) {
-        use BinaryOp::{Add, FloorDiv, Ge, Le, Mod, Mul, Ne, Sub};
+        use BinaryOp::{FloorDiv, Ge, Le, Mod, Ne, Sub};
         let is_complex = args[0].dtype.as_scalar().is_some_and(Scalar::is_complex);
         let instruction = match function {
             Math::Real | Math::Imag if is_complex => {
                 let (re, im) = self.parts(&args[0]);
                 return self.emit([LocalGet(if function == Math::Real { re } else { im })]);
             }
-            _ if is_complex => return self.import(Operation::Function(function), args, &scalar.into()),
-            Math::Dot => return self.push(&expand_dot(&args[0], &args[1])),
-            Math::Fma => {
-                return self.push(&binary(
-                    Add,
-                    binary(Mul, args[0].clone(), args[1].clone()),
-                    args[2].clone(),
-                ));
-            }
+            _ if is_complex => return self.import(HostOperation::Function(function), args, &scalar.into()),
             Math::Min | Math::Max => {
                 let (a, b) = (self.spill(&args[0])[0], self.spill(&args[1])[0]);
                 let order = arithmetic(if function == Math::Min { Le } else { Ge }, scalar);
@@ -268,7 +262,7 @@ impl Builder {
                 self.function(Math::Sqrt, args, scalar);
                 return self.emit([arithmetic(BinaryOp::Div, scalar)]);
             }
-            _ => return self.import(Operation::Function(function), args, &scalar.into()),
+            _ => return self.import(HostOperation::Function(function), args, &scalar.into()),
         };
         args.iter().for_each(|arg| self.push(arg));
         self.emit([instruction]);

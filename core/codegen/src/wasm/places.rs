@@ -6,15 +6,14 @@ use wasm_encoder::Instruction::*;
 use wasm_encoder::ValType;
 
 use super::at;
-use super::function::Builder;
+use super::function::FunctionWriter;
 use super::simd::{extract_lane, lanes_per_chunk, replace_lane};
-use super::values::{Slot, part_offset, size_of, slots};
-use crate::emit::fold::int_of;
-use crate::emit::prepare::part_type;
-use crate::lower::Sum;
+use super::values::{StackSlot, part_offset, size_of, slots};
+use crate::terms::fold::int_of;
+use crate::terms::integer::Sum;
 
 /// Where an array or a temporary lives.
-pub(super) enum Home {
+pub(super) enum Residence {
     Memory {
         start: usize,
     },
@@ -23,7 +22,7 @@ pub(super) enum Home {
 }
 
 /// Where one value lives.
-pub(super) enum Site {
+pub(super) enum Location {
     /// At `offset` past the address that a local holds.
     Memory {
         address: u32,
@@ -37,28 +36,28 @@ pub(super) enum Site {
     },
 }
 
-impl Site {
-    /// The site of a field or a lane of the `dtype` here.
-    pub fn part(self, dtype: &Dtype, at: usize) -> Site {
+impl Location {
+    /// The location of a field or a lane of the `dtype` here.
+    pub fn part(self, dtype: &Dtype, at: usize) -> Location {
         match (self, lanes_per_chunk(dtype)) {
-            (Site::Memory { address, offset }, _) => {
-                Site::Memory { address, offset: offset + part_offset(dtype, at) }
+            (Location::Memory { address, offset }, _) => {
+                Location::Memory { address, offset: offset + part_offset(dtype, at) }
             }
-            (Site::Locals(locals), Some(lanes)) => {
-                Site::Lane { local: locals[at / lanes], lane: (at % lanes) as u8 }
+            (Location::Locals(locals), Some(lanes)) => {
+                Location::Lane { local: locals[at / lanes], lane: (at % lanes) as u8 }
             }
-            (Site::Locals(locals), None) => {
-                let count = |at| slots(&part_type(dtype, at)).len();
-                Site::Locals(locals[(0..at).map(count).sum()..][..count(at)].to_vec())
+            (Location::Locals(locals), None) => {
+                let count = |at| slots(&dtype.member_type(at)).len();
+                Location::Locals(locals[(0..at).map(count).sum()..][..count(at)].to_vec())
             }
             (lane, _) => lane,
         }
     }
 }
 
-impl Builder {
+impl FunctionWriter {
     /// Evaluates a place's index.
-    pub fn locate(&mut self, place: &Place) -> Site {
+    pub fn locate(&mut self, place: &Place) -> Location {
         let (dtype, home) = &self.memories[&place.variable];
         let mut dtype = dtype.clone();
         let (element, lane) = match &place.index {
@@ -67,44 +66,30 @@ impl Builder {
             Index::Lane { vector, lane } => (Some(vector), Some(lane)),
         };
         let constant = |term: Option<&Term>| term.and_then(int_of).unwrap_or(0) as usize;
-        let mut site = match *home {
-            Home::Locals(ref elements) => {
-                let site = Site::Locals(elements[constant(element)].clone());
-                if lane.is_some() { site.part(&dtype, constant(lane)) } else { site }
+        let mut location = match *home {
+            Residence::Locals(ref elements) => {
+                let location = Location::Locals(elements[constant(element)].clone());
+                if lane.is_some() { location.part(&dtype, constant(lane)) } else { location }
             }
-            Home::Memory { start } => {
+            Residence::Memory { start } => {
                 self.scaled(element, size_of(&dtype));
                 if lane.is_some() {
-                    self.scaled(lane, size_of(&part_type(&dtype, 0)));
+                    self.scaled(lane, size_of(&dtype.member_type(0)));
                     self.emit([I32Add]);
                 }
-                self.addressed(start)
+                let address = self.scratch(ValType::I32);
+                self.emit([LocalSet(address)]);
+                Location::Memory { address, offset: start }
             }
         };
         if lane.is_some() {
-            dtype = part_type(&dtype, 0);
+            dtype = dtype.member_type(0);
         }
         for at in &place.path {
-            site = site.part(&dtype, *at);
-            dtype = part_type(&dtype, *at);
+            location = location.part(&dtype, *at);
+            dtype = dtype.member_type(*at);
         }
-        site
-    }
-
-    /// The site of the scalars from `first` on, if they are in memory.
-    pub fn locate_run(&mut self, first: &Place) -> Option<Site> {
-        let &(Dtype::Scalar(scalar), Home::Memory { start }) = &self.memories[&first.variable] else {
-            return None;
-        };
-        self.scaled(first.index.terms().pop(), scalar.bytes());
-        Some(self.addressed(start))
-    }
-
-    /// The site that lies as far past `start` as the number on the stack says.
-    fn addressed(&mut self, start: usize) -> Site {
-        let address = self.scratch(ValType::I32);
-        self.emit([LocalSet(address)]);
-        Site::Memory { address, offset: start }
+        location
     }
 
     /// Pushes `index * size`. The constant is added last, so that neighbouring accesses share the rest.
@@ -117,18 +102,18 @@ impl Builder {
         }
     }
 
-    /// Pushes the slots of the value at a site.
-    pub fn read(&mut self, site: &Site, dtype: &Dtype) {
+    /// Pushes the slots of the value at a location.
+    pub fn read(&mut self, location: &Location, dtype: &Dtype) {
         for (number, slot) in slots(dtype).into_iter().enumerate() {
-            self.read_slot(site, number, slot);
+            self.read_slot(location, number, slot);
         }
     }
 
-    pub fn read_slot(&mut self, site: &Site, number: usize, slot: Slot) {
-        match *site {
-            Site::Locals(ref locals) => self.emit([LocalGet(locals[number])]),
-            Site::Lane { local, lane } => self.emit([LocalGet(local), extract_lane(slot.scalar, lane)]),
-            Site::Memory { address, offset } => {
+    pub fn read_slot(&mut self, location: &Location, number: usize, slot: StackSlot) {
+        match *location {
+            Location::Locals(ref locals) => self.emit([LocalGet(locals[number])]),
+            Location::Lane { local, lane } => self.emit([LocalGet(local), extract_lane(slot.scalar, lane)]),
+            Location::Memory { address, offset } => {
                 let at = at(offset + slot.offset);
                 let load = match slot.scalar {
                     _ if slot.is_simd => V128Load(at),
@@ -147,12 +132,12 @@ impl Builder {
     }
 
     /// Evaluates the whole value, and then stores it.
-    pub fn write(&mut self, site: &Site, value: &Term) {
+    pub fn write(&mut self, location: &Location, value: &Term) {
         let held = self.spill(value);
         for (number, (slot, held)) in slots(&value.dtype).into_iter().zip(held).enumerate() {
-            match *site {
-                Site::Locals(ref locals) => self.emit([LocalGet(held), LocalSet(locals[number])]),
-                Site::Lane { local, lane } => {
+            match *location {
+                Location::Locals(ref locals) => self.emit([LocalGet(held), LocalSet(locals[number])]),
+                Location::Lane { local, lane } => {
                     self.emit([
                         LocalGet(local),
                         LocalGet(held),
@@ -160,7 +145,7 @@ impl Builder {
                         LocalSet(local),
                     ]);
                 }
-                Site::Memory { address, offset } => {
+                Location::Memory { address, offset } => {
                     let at = at(offset + slot.offset);
                     let store = match (slot.kind(), slot.scalar.bytes()) {
                         (ValType::V128, _) => V128Store(at),

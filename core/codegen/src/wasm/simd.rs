@@ -2,14 +2,13 @@
 
 use ir::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
 use ir::typed::{Math, Term, TermKind};
-use wasm_encoder::Instruction::{self, *};
+use wasm_encoder::Instruction::*;
+use wasm_encoder::ValType;
 
-use super::function::Builder;
+use super::function::FunctionWriter;
+use super::numbers::{Opcode, kind_of};
 use super::values::slots;
-use crate::emit::fold::lane;
-use crate::emit::unaligned;
-
-type Op = Instruction<'static>;
+use crate::terms::fold::lane;
 
 /// `None` for a type that is held lane by lane, or is no vector.
 pub(super) fn lanes_per_chunk(dtype: &Dtype) -> Option<usize> {
@@ -20,47 +19,35 @@ pub(super) fn lanes_per_chunk(dtype: &Dtype) -> Option<usize> {
 
 /// One of the instructions for lanes of int32, int64, float32 and float64.
 fn by_lanes<T>(scalar: Scalar, [i32x4, i64x2, f32x4, f64x2]: [T; 4]) -> T {
-    match scalar {
-        Scalar::F32 => f32x4,
-        Scalar::F64 => f64x2,
-        Scalar::I64 | Scalar::U64 => i64x2,
-        _ => i32x4,
+    match kind_of(scalar) {
+        ValType::F32 => f32x4,
+        ValType::F64 => f64x2,
+        ValType::I64 => i64x2,
+        ValType::I32 | ValType::V128 | ValType::Ref(_) => i32x4,
     }
 }
 
-pub(super) fn extract_lane(scalar: Scalar, lane: u8) -> Op {
+pub(super) fn extract_lane(scalar: Scalar, lane: u8) -> Opcode {
     by_lanes(scalar, [I32x4ExtractLane, I64x2ExtractLane, F32x4ExtractLane, F64x2ExtractLane])(lane)
 }
 
-pub(super) fn replace_lane(scalar: Scalar, lane: u8) -> Op {
+pub(super) fn replace_lane(scalar: Scalar, lane: u8) -> Opcode {
     by_lanes(scalar, [I32x4ReplaceLane, I64x2ReplaceLane, F32x4ReplaceLane, F64x2ReplaceLane])(lane)
 }
 
-impl Builder {
+impl FunctionWriter {
     pub fn chunk(&mut self, term: &Term, number: usize) {
         let slot = slots(&term.dtype)[number];
         let scalar = slot.scalar;
         let splat = by_lanes(scalar, [I32x4Splat, I64x2Splat, F32x4Splat, F64x2Splat]);
-        if let TermKind::Vector(lanes) = term.kind()
-            && let Some(site) = unaligned::load(lanes).and_then(|first| self.locate_run(first))
-        {
-            return self.read_slot(&site, number, slot);
-        }
         match term.kind() {
             TermKind::Var(_) | TermKind::Load(_) | TermKind::Field(..) | TermKind::If { .. } => {
-                let site = self.site_of(term);
-                self.read_slot(&site, number, slot);
+                let location = self.location_of(term);
+                self.read_slot(&location, number, slot);
             }
             TermKind::Vector(lanes) if lanes.len() == 1 => {
                 self.push(&lanes[0]);
                 self.emit([splat]);
-            }
-            TermKind::Math(Math::Fma, args) => {
-                self.chunk(&args[0], number);
-                for (arg, op) in args[1..].iter().zip([BinaryOp::Mul, BinaryOp::Add]) {
-                    self.chunk(arg, number);
-                    self.emit(operator(op, scalar));
-                }
             }
             _ => match instruction(term, scalar) {
                 Some(instruction) => {
@@ -80,7 +67,7 @@ impl Builder {
 }
 
 /// The instruction that does a term's operation on whole chunks, if there is one.
-fn instruction(term: &Term, scalar: Scalar) -> Option<Op> {
+fn instruction(term: &Term, scalar: Scalar) -> Option<Opcode> {
     Some(match (term.kind(), scalar) {
         (TermKind::Binary(op, ..), _) => return operator(*op, scalar),
         (TermKind::Unary(UnaryOp::Neg, _), _) => by_lanes(scalar, [I32x4Neg, I64x2Neg, F32x4Neg, F64x2Neg]),
@@ -96,7 +83,7 @@ fn instruction(term: &Term, scalar: Scalar) -> Option<Op> {
     })
 }
 
-fn operator(op: BinaryOp, scalar: Scalar) -> Option<Op> {
+fn operator(op: BinaryOp, scalar: Scalar) -> Option<Opcode> {
     Some(match (op, scalar) {
         (BinaryOp::Add, _) => by_lanes(scalar, [I32x4Add, I64x2Add, F32x4Add, F64x2Add]),
         (BinaryOp::Sub, _) => by_lanes(scalar, [I32x4Sub, I64x2Sub, F32x4Sub, F64x2Sub]),

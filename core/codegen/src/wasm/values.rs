@@ -1,51 +1,51 @@
 //! Terms of any type. A value is one or more slots on the stack: two for a complex number, and those of its
 //! parts for a struct or a vector.
 
+use base::budget;
 use ir::Target;
 use ir::kernel::{BinaryOp, Dtype, Scalar};
 use ir::typed::{Math, Term, TermKind};
 use wasm_encoder::Instruction::*;
 use wasm_encoder::{BlockType, ValType};
 
-use super::function::Builder;
-use super::host::{Operation, Wanted};
+use super::function::FunctionWriter;
+use super::host::{HostOperation, Wanted};
 use super::numbers::{arithmetic, float, kind_of, pick};
-use super::places::Site;
+use super::places::Location;
 use super::simd::lanes_per_chunk;
-use crate::element::Element;
-use crate::emit::fold::{cast, lane, lanes_of};
-use crate::emit::prepare::part_type;
+use crate::layout::Footprint;
+use crate::terms::fold::{cast, lane};
 
 /// One number, or one SIMD value of numbers, and where it lies in its value's bytes.
 #[derive(Clone, Copy)]
-pub(super) struct Slot {
+pub(super) struct StackSlot {
     pub scalar: Scalar,
     pub is_simd: bool,
     pub offset: usize,
 }
 
-impl Slot {
+impl StackSlot {
     pub fn kind(&self) -> ValType {
         if self.is_simd { ValType::V128 } else { kind_of(self.scalar) }
     }
 }
 
-pub(super) fn slots(dtype: &Dtype) -> Vec<Slot> {
+pub(super) fn slots(dtype: &Dtype) -> Vec<StackSlot> {
     let row = |scalar: Scalar, count: usize, is_simd: bool| {
         let size = if is_simd { 16 } else { scalar.bytes() };
-        (0..count).map(|at| Slot { scalar, is_simd, offset: at * size }).collect()
+        (0..count).map(|at| StackSlot { scalar, is_simd, offset: at * size }).collect()
     };
     match (dtype, lanes_per_chunk(dtype)) {
         (Dtype::Scalar(scalar), _) => row(scalar.real(), 1 + usize::from(scalar.is_complex()), false),
         (Dtype::Vector(scalar, _), chunk) => {
-            row(*scalar, lanes_of(dtype) / chunk.unwrap_or(1), chunk.is_some())
+            row(*scalar, dtype.lanes() / chunk.unwrap_or(1), chunk.is_some())
         }
         (Dtype::Struct(record), _) => {
             let of_field = |at: usize| {
                 let start = part_offset(dtype, at);
                 slots(&record.fields[at].dtype)
                     .into_iter()
-                    .map(move |it| Slot { offset: start + it.offset, ..it })
+                    .map(move |it| StackSlot { offset: start + it.offset, ..it })
             };
             (0..record.fields.len()).flat_map(of_field).collect()
         }
@@ -53,22 +53,23 @@ pub(super) fn slots(dtype: &Dtype) -> Vec<Slot> {
 }
 
 pub(super) fn size_of(dtype: &Dtype) -> usize {
-    Element::new(dtype, Target::Wasm).device_bytes
+    Footprint::of(dtype, Target::Wasm).bytes
 }
 
 /// Where a field or a lane starts.
 pub(super) fn part_offset(dtype: &Dtype, at: usize) -> usize {
-    let part = |at| Element::new(&part_type(dtype, at), Target::Wasm);
-    let end = (0..at).map(part).fold(0_usize, |end, it| end.next_multiple_of(it.alignment) + it.device_bytes);
-    end.next_multiple_of(part(at).alignment)
+    Footprint::offset(dtype, at, Target::Wasm)
 }
 
-impl Builder {
+impl FunctionWriter {
     pub fn push(&mut self, term: &Term) {
+        if !budget::affords(8) {
+            return;
+        }
         match (term.kind(), &term.dtype) {
             (TermKind::Var(_) | TermKind::Load(_) | TermKind::Field(..), dtype) => {
-                let site = self.site_of(term);
-                self.read(&site, dtype);
+                let location = self.location_of(term);
+                self.read(&location, dtype);
             }
             (TermKind::If { condition, then, otherwise }, dtype) => {
                 let results: Vec<_> = slots(dtype).iter().map(|slot| self.scratch(slot.kind())).collect();
@@ -83,19 +84,19 @@ impl Builder {
             (_, Dtype::Scalar(scalar)) if scalar.is_complex() => self.complex(term, scalar.real()),
             (_, Dtype::Scalar(scalar)) => self.number(term, *scalar),
             (_, dtype) => match lanes_per_chunk(dtype) {
-                Some(lanes) => (0..lanes_of(dtype) / lanes).for_each(|chunk| self.chunk(term, chunk)),
-                None => (0..lanes_of(dtype)).for_each(|at| self.push(&lane(term, at))),
+                Some(lanes) => (0..dtype.lanes() / lanes).for_each(|chunk| self.chunk(term, chunk)),
+                None => (0..dtype.lanes()).for_each(|at| self.push(&lane(term, at))),
             },
         }
     }
 
     /// Where a term's value is, once it has been evaluated if need be.
-    pub fn site_of(&mut self, term: &Term) -> Site {
+    pub fn location_of(&mut self, term: &Term) -> Location {
         match term.kind() {
-            TermKind::Var(name) => Site::Locals(self.variable(name)),
+            TermKind::Var(name) => Location::Locals(self.variable(name)),
             TermKind::Load(place) => self.locate(place),
-            TermKind::Field(inner, at) => self.site_of(inner).part(&inner.dtype, *at),
-            _ => Site::Locals(self.spill(term)),
+            TermKind::Field(inner, at) => self.location_of(inner).part(&inner.dtype, *at),
+            _ => Location::Locals(self.spill(term)),
         }
     }
 
@@ -139,15 +140,17 @@ impl Builder {
                 self.emit([negate()]);
             }
             TermKind::Binary(op, left, right) => {
-                self.import(Operation::Operator(*op), &[left.clone(), right.clone()], &term.dtype);
+                self.import(HostOperation::Operator(*op), &[left.clone(), right.clone()], &term.dtype);
             }
-            TermKind::Math(function, args) => self.import(Operation::Function(*function), args, &term.dtype),
+            TermKind::Math(function, args) => {
+                self.import(HostOperation::Function(*function), args, &term.dtype)
+            }
             _ => {}
         }
     }
 
     /// Has the host compute an operation in double precision.
-    pub fn import(&mut self, operation: Operation, args: &[Term], result: &Dtype) {
+    pub fn import(&mut self, operation: HostOperation, args: &[Term], result: &Dtype) {
         let is_complex = |dtype: &Dtype| dtype.as_scalar().is_some_and(Scalar::is_complex);
         let (double, wanted): (_, &[Wanted]) = match is_complex(&args[0].dtype) {
             true if is_complex(result) => (Scalar::C128, &[Wanted::RealPart, Wanted::ImaginaryPart]),

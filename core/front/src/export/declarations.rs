@@ -1,7 +1,6 @@
 //! The arguments, temporaries and types of an exported script.
 
 use base::Result;
-use ir::kernel::dtype_names::OPENCL_TYPES;
 use ir::kernel::{Dtype, Expr, Layout, Space, Struct, Variable, VariableKind};
 use ir::typed::term_of;
 
@@ -76,9 +75,9 @@ fn python_type(dtype: &Dtype) -> String {
 
 pub fn opencl_name(dtype: &Dtype) -> String {
     match dtype {
-        Dtype::Scalar(scalar) => OPENCL_TYPES
-            .get(*scalar as usize)
-            .map_or_else(|| format!("c{}_t", opencl_name(&scalar.real().into())), |name| (*name).to_owned()),
+        Dtype::Scalar(scalar) => scalar
+            .opencl_name()
+            .map_or_else(|| format!("c{}_t", opencl_name(&scalar.real().into())), str::to_owned),
         Dtype::Vector(scalar, lanes) => format!("{}{lanes}", opencl_name(&(*scalar).into())),
         Dtype::Struct(record) => record.name.to_string(),
     }

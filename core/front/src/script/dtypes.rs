@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use base::{Diagnostic, Name, Result, Span};
-use ir::kernel::dtype_names::{OPENCL_TYPES, kind, numpy};
 use ir::kernel::{Dtype, Field, Scalar, Struct};
 
 use super::Value;
@@ -19,23 +18,11 @@ pub fn read(value: &Value) -> Result<Dtype> {
     match &value.kind {
         Kind::Dtype(dtype) => Ok(dtype.clone()),
         Kind::Path(builtin) if matches!(builtin.as_str(), "bool" | "int" | "float" | "complex") => {
-            numpy(builtin).ok_or_else(|| value.expected("a dtype"))
+            Scalar::from_numpy(builtin).map(Dtype::from).ok_or_else(|| value.expected("a dtype"))
         }
         Kind::String(text) => Dtype::parse(text.as_str(), text.span()),
         _ => Err(value.expected("a dtype such as `np.float32`")),
     }
-}
-
-/// The type that is `cl.cltypes.{name}`.
-pub fn opencl(name: &str) -> Option<Dtype> {
-    let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
-    let scalar = Scalar::ALL[OPENCL_TYPES.iter().position(|known| *known == stem)?];
-    if stem == name { Some(scalar.into()) } else { vector(scalar, name[stem.len()..].parse().ok()?) }
-}
-
-fn vector(scalar: Scalar, lanes: i64) -> Option<Dtype> {
-    (matches!(lanes, 2 | 3 | 4 | 8 | 16) && scalar != Scalar::Bool && !scalar.is_complex())
-        .then_some(Dtype::Vector(scalar, lanes as u8))
 }
 
 /// `cl.cltypes.vec_types[dtype, lanes]`.
@@ -45,7 +32,7 @@ pub fn vector_of(index: &Value) -> Result<Value> {
             .dtype()?
             .as_scalar()
             .zip(Some(lanes.int()?))
-            .and_then(|(scalar, lanes)| vector(scalar, lanes)),
+            .and_then(|(scalar, lanes)| Dtype::vector(scalar, lanes)),
         _ => None,
     };
     Ok(Kind::Dtype(dtype.ok_or_else(|| Diagnostic::error(index.span, "OpenCL has no such vector type"))?)
@@ -57,7 +44,7 @@ pub fn attribute(dtype: &Dtype, name: &str, span: Span) -> Option<Value> {
         ("type" | "dtype" | "numpy_dtype", _) => Kind::Dtype(dtype.clone()).at(span),
         ("itemsize", _) => Value::integer(dtype.bytes(), span),
         ("name" | "__name__", _) => Value::string(&dtype.to_string(), span),
-        ("kind", _) => Value::string(dtype.as_scalar().map_or("V", kind), span),
+        ("kind", _) => Value::string(dtype.as_scalar().map_or("V", Scalar::kind), span),
         ("names", Dtype::Struct(record)) => {
             Value::tuple(record.fields.iter().map(|field| Value::string(&field.name, span)).collect(), span)
         }

@@ -6,7 +6,7 @@ use ir::kernel::Scalar;
 use super::arguments::Arguments;
 use super::evaluator::Evaluator;
 use super::value::{Kind, unevaluated};
-use super::{Value, dtypes, library, strings};
+use super::{Value, library, strings};
 use crate::python::ast::Number;
 
 /// Each module with the alias under which a script may use it, even with no import.
@@ -33,8 +33,8 @@ pub fn resolve(path: &str, span: Span) -> Value {
         ("np" | "math", "pi") => float(std::f64::consts::PI),
         ("np" | "math", "e") => float(std::f64::consts::E),
         ("np" | "math", "inf") => float(f64::INFINITY),
-        ("np", _) if parent == module => ir::kernel::dtype_names::numpy(name).map(Kind::Dtype),
-        _ if parent == "cltypes" || parent == "vec" => dtypes::opencl(name).map(Kind::Dtype),
+        ("np", _) if parent == module => Scalar::from_numpy(name).map(|scalar| Kind::Dtype(scalar.into())),
+        _ if parent == "cltypes" || parent == "vec" => ir::kernel::Dtype::from_opencl(name).map(Kind::Dtype),
         ("string", "ascii_lowercase") => return Value::string(&String::from_iter('a'..='z'), span),
         _ => None,
     };

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use base::{Diagnostic, Result, Span};
-use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar};
+use ir::kernel::{BinaryOp, Expr, ExprKind, NumberClass, Scalar};
 
 use super::budget::limit;
 use super::value::unevaluated;
@@ -55,15 +55,14 @@ impl Number {
 
     /// Converts as numpy's `astype` does.
     pub(super) fn cast(self, scalar: Scalar) -> Number {
-        let round = |part: f64| if scalar.real() == Scalar::F32 { f64::from(part as f32) } else { part };
         let (real, imaginary) = self.parts();
         let (whole, spare) = (self.as_int().unwrap_or(real as i128), 128 - 8 * scalar.bytes());
-        match scalar {
-            Scalar::Bool => Self::Bool(self.is_true()),
-            _ if scalar.is_signed() => Self::Int(whole << spare >> spare),
-            _ if scalar.is_unsigned() => Self::Int(((whole as u128) << spare >> spare) as i128),
-            _ if scalar.is_float() => Self::Float(round(real)),
-            _ => Self::Complex(round(real), round(imaginary)),
+        match scalar.class() {
+            NumberClass::Truth => Self::Bool(self.is_true()),
+            NumberClass::Signed => Self::Int(whole << spare >> spare),
+            NumberClass::Unsigned => Self::Int(((whole as u128) << spare >> spare) as i128),
+            NumberClass::Float(_) => Self::Float(scalar.round(real)),
+            NumberClass::Complex(_) => Self::Complex(scalar.round(real), scalar.round(imaginary)),
         }
     }
 

@@ -1,15 +1,15 @@
 //! How far each target may be from the true result of one operation on exact operands.
 
-use ir::Target;
-use ir::kernel::{BinaryOp, Scalar};
+use ir::kernel::{BinaryOp, Precision, Scalar};
 use ir::typed::{Complex, Math};
+use ir::{Promises, Target};
 
 use super::ComplexFunction;
 
 /// The precision of one type on one target. No target is the interpreter.
 #[derive(Clone, Copy)]
 pub struct Accuracy {
-    pub target: Option<Target>,
+    promises: Promises,
     /// The relative size of a unit in the last place. It is twice the error of rounding to nearest, since WGSL
     /// may round either way and the reference for float64 is rounded too.
     pub epsilon: f64,
@@ -19,40 +19,33 @@ pub struct Accuracy {
 }
 
 impl Accuracy {
-    /// WGSL computes float64 in 32 bits.
+    /// A target that lacks the type has the precision of the one that it computes in.
     #[inline]
     pub fn of(scalar: Scalar, target: Option<Target>) -> Self {
-        if scalar == Scalar::F32 || target == Some(Target::Wgsl) {
-            Self {
-                target,
-                epsilon: f32::EPSILON.into(),
-                smallest: f32::MIN_POSITIVE.into(),
-                largest: f32::MAX.into(),
-            }
-        } else {
-            Self { target, epsilon: f64::EPSILON, smallest: f64::MIN_POSITIVE, largest: f64::MAX }
-        }
+        let held = target.map_or(scalar, |target| target.held_as(scalar));
+        let [epsilon, smallest, largest] = held.precision().unwrap_or(Precision::Double).limits();
+        let promises = target.map_or(Promises::IEEE, |target| target.abilities().promises);
+        Self { promises, epsilon, smallest, largest }
     }
 
     /// Whether NaN and the infinities are results that can be relied on.
     pub fn has_special_values(self) -> bool {
-        self.target != Some(Target::Wgsl)
+        self.promises.has_special_values
     }
 
     pub fn quotient(self, divisor: f64, result: f64) -> f64 {
-        match self.target {
-            Some(Target::Wgsl) if divisor.abs() > 1.0 / self.smallest => f64::INFINITY,
-            Some(Target::Wgsl | Target::OpenCl) => self.ulps(3.0, result),
-            _ => self.ulps(1.0, result),
+        if self.promises.has_shader_functions && divisor.abs() > 1.0 / self.smallest {
+            return f64::INFINITY;
         }
+        self.ulps(self.promises.quotient_ulps, result)
     }
 
     /// A whole power may be multiplied out, and WGSL's others go through `log2` and `exp2`.
     pub fn power(self, base: f64, exponent: f64, result: f64) -> f64 {
         let products = if exponent.fract() == 0.0 { exponent.abs() } else { 0.0 };
-        let through_log = match self.target {
-            Some(Target::Wgsl) if base != 0.0 => exponent.abs() * (4.0 + 6.0 * libm::log2(base.abs()).abs()),
-            _ => 0.0,
+        let through_log = match self.promises.has_shader_functions && base != 0.0 {
+            true => exponent.abs() * (4.0 + 6.0 * libm::log2(base.abs()).abs()),
+            false => 0.0,
         };
         self.ulps(17.0 + products + through_log, result)
     }
@@ -64,14 +57,14 @@ impl Accuracy {
             _ if promised == 0.0 => 0.0,
             // The product may be rounded before the sum.
             Math::Fma => self.ulps(1.0, result) + self.ulps(1.0, x * y),
-            _ if self.target == Some(Target::Wgsl) => self.on_wgsl(function, x, result),
+            _ if self.promises.has_shader_functions => self.on_wgsl(function, x, result),
             // No standard bounds it near its zeros.
             Math::Lgamma => self.ulps(promised, 1.0 + result.abs()),
             _ => self.ulps(promised + 1.0, result),
         }
     }
 
-    /// WGSL's own promises, carried through the stand-ins in `emit/text/helpers.wgsl`.
+    /// WGSL's own promises, carried through the stand-ins in codegen's `helpers.wgsl`.
     fn on_wgsl(self, function: Math, x: f64, result: f64) -> f64 {
         let relative = |ulps: f64| self.ulps(ulps, result);
         let angle = self.ulps(if x.abs() < 8192.0 { 1e-3 } else { 2.0 }, x);

@@ -136,8 +136,7 @@ fn dtype_of(descr: Pair<Rule>) -> Result<Dtype> {
             return Err(bad("it is big-endian; convert it with `a.astype(a.dtype.newbyteorder(\"<\"))`"));
         }
         let code = text.strip_prefix(['<', '|', '=']).unwrap_or(text);
-        let scalar = Scalar::ALL.into_iter().find(|&scalar| code == code_of(scalar));
-        return scalar.map(Dtype::from).ok_or_else(unsupported);
+        return Scalar::from_code(code).map(Dtype::from).ok_or_else(unsupported);
     }
     let mut record = Struct { name: "record".into(), fields: Vec::new(), bytes: 0 };
     for mut field in descr.into_inner().map(Pair::into_inner) {
@@ -172,13 +171,9 @@ fn as_vector(record: &Struct) -> Option<Dtype> {
     Some(Dtype::Vector(scalar, count)).filter(|vector| vector.bytes() == record.bytes)
 }
 
-fn code_of(scalar: Scalar) -> String {
-    format!("{}{}", &scalar.name()[..1], scalar.bytes())
-}
-
 fn descr(dtype: &Dtype) -> String {
     let mut fields = match dtype {
-        Dtype::Scalar(scalar) => return format!("'<{}'", code_of(*scalar)),
+        Dtype::Scalar(scalar) => return format!("'<{}'", scalar.code()),
         Dtype::Vector(scalar, count) => lanes(*scalar, *count),
         Dtype::Struct(record) => record.fields.clone(),
     };

@@ -1,6 +1,6 @@
 //! An element as a list of real scalars, each held in 64 bits: an integer extended, or a float as a double.
 
-use crate::kernel::{Dtype, Scalar};
+use crate::kernel::{Dtype, Field, NumberClass, Scalar};
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Part {
@@ -25,7 +25,7 @@ impl Dtype {
                 (0..*lanes).map(|lane| part(*scalar, lane.into(), format!(".s{lane:x}"))).collect()
             }
             Dtype::Struct(record) => {
-                let of_field = |field: &crate::kernel::Field| {
+                let of_field = |field: &Field| {
                     let (name, start) = (field.name, field.offset);
                     let within = move |part: Part| Part {
                         offset: start + part.offset,
@@ -41,13 +41,11 @@ impl Dtype {
 
     /// Where a field or lane starts among the parts, and its type.
     pub fn member(&self, at: usize) -> (usize, Dtype) {
-        match self {
-            Dtype::Struct(record) => (
-                record.fields[..at].iter().map(|field| field.dtype.parts().len()).sum(),
-                record.fields[at].dtype.clone(),
-            ),
-            Dtype::Scalar(scalar) | Dtype::Vector(scalar, _) => (at, (*scalar).into()),
-        }
+        let start = match self {
+            Dtype::Struct(record) => record.fields[..at].iter().map(|field| field.dtype.parts().len()).sum(),
+            Dtype::Scalar(_) | Dtype::Vector(..) => at,
+        };
+        (start, self.member_type(at))
     }
 }
 
@@ -56,15 +54,14 @@ impl Part {
         let (mut bytes, size) = ([0; 8], self.scalar.bytes());
         bytes[..size].copy_from_slice(&element[self.offset..][..size]);
         let raw = u64::from_le_bytes(bytes);
-        match self.scalar {
-            Scalar::F32 => f64::from(f32::from_bits(raw as u32)).to_bits(),
-            scalar => scalar.wrap(raw as i64) as u64,
+        match self.scalar.precision() {
+            Some(precision) => precision.decode(raw).to_bits(),
+            None => self.scalar.wrap(raw as i64) as u64,
         }
     }
 
     pub fn write(&self, element: &mut [u8], bits: u64) {
-        let raw =
-            if self.scalar == Scalar::F32 { (f64::from_bits(bits) as f32).to_bits().into() } else { bits };
+        let raw = self.scalar.precision().map_or(bits, |precision| precision.encode(f64::from_bits(bits)));
         let size = self.scalar.bytes();
         element[self.offset..][..size].copy_from_slice(&raw.to_le_bytes()[..size]);
     }
@@ -84,11 +81,12 @@ impl Part {
 
     /// The shortest text that gives the value back.
     pub fn text(&self, bits: u64) -> String {
-        match self.scalar {
-            Scalar::Bool => if bits == 0 { "False" } else { "True" }.to_owned(),
-            Scalar::F32 => format!("{:?}", f64::from_bits(bits) as f32),
-            Scalar::F64 => format!("{:?}", f64::from_bits(bits)),
-            scalar => scalar.exact(bits as i64).to_string(),
+        match self.scalar.class() {
+            NumberClass::Truth => if bits == 0 { "False" } else { "True" }.to_owned(),
+            NumberClass::Signed | NumberClass::Unsigned => self.scalar.exact(bits as i64).to_string(),
+            NumberClass::Float(precision) | NumberClass::Complex(precision) => {
+                precision.text(f64::from_bits(bits))
+            }
         }
     }
 }

@@ -51,6 +51,14 @@ impl Placement {
         Ok(Self { shape, strides, offset, size })
     }
 
+    /// Whether the elements lie as numpy's do.
+    pub fn is_row_major(&self) -> bool {
+        let mut axes = self.shape.iter().zip(&self.strides).rev();
+        let packed =
+            axes.try_fold(1, |size, (&length, &stride)| (stride == size).then(|| size * length as i64));
+        self.offset == 0 && packed.is_some()
+    }
+
     /// Whether two elements have one position.
     pub fn overlaps(&self) -> bool {
         let mut axes: Vec<(u64, usize)> =

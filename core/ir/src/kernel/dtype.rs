@@ -5,82 +5,7 @@ use std::sync::Arc;
 
 use base::Name;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Scalar {
-    Bool,
-    I8,
-    I16,
-    I32,
-    I64,
-    U8,
-    U16,
-    U32,
-    U64,
-    F32,
-    F64,
-    C64,
-    C128,
-}
-
-impl Scalar {
-    pub const ALL: [Scalar; 13] = {
-        use Scalar::*;
-        [Bool, I8, I16, I32, I64, U8, U16, U32, U64, F32, F64, C64, C128]
-    };
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Bool => "bool",
-            Self::I8 => "int8",
-            Self::I16 => "int16",
-            Self::I32 => "int32",
-            Self::I64 => "int64",
-            Self::U8 => "uint8",
-            Self::U16 => "uint16",
-            Self::U32 => "uint32",
-            Self::U64 => "uint64",
-            Self::F32 => "float32",
-            Self::F64 => "float64",
-            Self::C64 => "complex64",
-            Self::C128 => "complex128",
-        }
-    }
-
-    pub fn bytes(self) -> usize {
-        match self {
-            Self::Bool | Self::I8 | Self::U8 => 1,
-            Self::I16 | Self::U16 => 2,
-            Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 | Self::F64 | Self::C64 => 8,
-            Self::C128 => 16,
-        }
-    }
-
-    pub fn is_signed(self) -> bool {
-        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
-    }
-    pub fn is_unsigned(self) -> bool {
-        matches!(self, Self::U8 | Self::U16 | Self::U32 | Self::U64)
-    }
-    pub fn is_integer(self) -> bool {
-        self.is_signed() || self.is_unsigned()
-    }
-    pub fn is_float(self) -> bool {
-        matches!(self, Self::F32 | Self::F64)
-    }
-    pub fn is_complex(self) -> bool {
-        matches!(self, Self::C64 | Self::C128)
-    }
-
-    /// The type of a complex number's parts; any other type is its own.
-    pub fn real(self) -> Scalar {
-        match self {
-            Self::C64 => Self::F32,
-            Self::C128 => Self::F64,
-            other => other,
-        }
-    }
-}
+use super::Scalar;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Dtype {
@@ -122,6 +47,22 @@ impl Dtype {
         match self {
             Self::Scalar(scalar) | Self::Vector(scalar, _) => Some(*scalar),
             Self::Struct(_) => None,
+        }
+    }
+
+    /// The lanes of a vector. Any other type counts as one.
+    pub fn lanes(&self) -> usize {
+        match self {
+            Self::Vector(_, lanes) => usize::from(*lanes),
+            Self::Scalar(_) | Self::Struct(_) => 1,
+        }
+    }
+
+    /// The type of a struct's field or of a vector's lane.
+    pub fn member_type(&self, at: usize) -> Dtype {
+        match self {
+            Self::Struct(record) => record.fields[at].dtype.clone(),
+            Self::Scalar(scalar) | Self::Vector(scalar, _) => Self::Scalar(*scalar),
         }
     }
 

@@ -1,57 +1,77 @@
-//! The ways in which numpy and OpenCL name a type.
+//! The ways in which numpy and PyOpenCL name a type.
 
 use base::{Diagnostic, Result, Span};
 
-use super::{Dtype, Scalar};
+use super::{Dialect, Dtype, NumberClass, Scalar};
 
-/// OpenCL's names, in the order of [`Scalar::ALL`].
-pub const OPENCL_TYPES: [&str; 11] =
-    ["bool", "char", "short", "int", "long", "uchar", "ushort", "uint", "ulong", "float", "double"];
+impl Scalar {
+    /// The type that is `np.{name}`.
+    pub fn from_numpy(name: &str) -> Option<Scalar> {
+        Self::ALL.into_iter().find(|scalar| scalar.name() == name || scalar.aliases().contains(&name))
+    }
 
-/// The type that is `np.{name}`.
-pub fn numpy(name: &str) -> Option<Dtype> {
-    let name = match name {
-        "bool_" => "bool",
-        "byte" => "int8",
-        "ubyte" => "uint8",
-        "short" => "int16",
-        "ushort" => "uint16",
-        "intc" => "int32",
-        "uintc" => "uint32",
-        "int" | "int_" | "intp" | "long" | "longlong" => "int64",
-        "uint" | "uintp" | "ulong" | "ulonglong" => "uint64",
-        "single" => "float32",
-        "float" | "float_" | "double" => "float64",
-        "csingle" => "complex64",
-        "complex" | "complex_" | "cdouble" => "complex128",
-        other => other,
-    };
-    Scalar::ALL.into_iter().find(|scalar| scalar.name() == name).map(Dtype::from)
-}
+    /// The type that [`Scalar::code`] calls so.
+    pub fn from_code(code: &str) -> Option<Scalar> {
+        Self::ALL.into_iter().find(|scalar| scalar.code() == code)
+    }
 
-/// A type code such as `<f4`.
-fn coded(code: &str) -> Option<Dtype> {
-    let code = match code.trim_start_matches(['<', '=', '|']) {
-        "?" => "b1",
-        "i" => "i4",
-        "f" => "f4",
-        "d" => "f8",
-        other => other,
-    };
-    Scalar::ALL
-        .into_iter()
-        .find(|scalar| format!("{}{}", kind(*scalar), scalar.bytes()) == code)
-        .map(Dtype::from)
-}
+    /// The type that is `cl.cltypes.{name}`.
+    pub fn from_opencl(name: &str) -> Option<Scalar> {
+        Self::ALL.into_iter().find(|scalar| scalar.opencl_name() == Some(name))
+    }
 
-pub fn kind(scalar: Scalar) -> &'static str {
-    &scalar.name()[..1]
+    /// `None` for a complex type, which OpenCL lacks.
+    pub fn opencl_name(self) -> Option<&'static str> {
+        self.spelling(Dialect::OpenCl).filter(|_| !self.is_complex())
+    }
+
+    /// numpy's letter for its class.
+    pub fn kind(self) -> &'static str {
+        match self.class() {
+            NumberClass::Truth => "b",
+            NumberClass::Signed => "i",
+            NumberClass::Unsigned => "u",
+            NumberClass::Float(_) => "f",
+            NumberClass::Complex(_) => "c",
+        }
+    }
+
+    /// numpy's code for it, such as `f4`.
+    pub fn code(self) -> String {
+        format!("{}{}", self.kind(), self.bytes())
+    }
 }
 
 impl Dtype {
     /// Reads one of numpy's names or codes.
     pub fn parse(text: &str, span: Span) -> Result<Dtype> {
-        let unknown = || Diagnostic::unknown(span, "dtype", text, Scalar::ALL.map(Scalar::name));
-        numpy(text).or_else(|| coded(text)).ok_or_else(unknown)
+        let code = match text.trim_start_matches(['<', '=', '|']) {
+            "?" => "b1",
+            "i" => "i4",
+            "f" => "f4",
+            "d" => "f8",
+            other => other,
+        };
+        let scalar = Scalar::from_numpy(text).or_else(|| Scalar::from_code(code));
+        scalar
+            .map(Dtype::from)
+            .ok_or_else(|| Diagnostic::unknown(span, "dtype", text, Scalar::ALL.map(Scalar::name)))
+    }
+
+    /// The vector of so many of a scalar, if OpenCL has one.
+    pub fn vector(scalar: Scalar, lanes: i64) -> Option<Dtype> {
+        let has_lanes = scalar.is_integer() || scalar.is_float();
+        (has_lanes && matches!(lanes, 2 | 3 | 4 | 8 | 16)).then_some(Dtype::Vector(scalar, lanes as u8))
+    }
+
+    /// The type that is `cl.cltypes.{name}`, such as `float` or `uint4`.
+    pub fn from_opencl(name: &str) -> Option<Dtype> {
+        let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
+        let scalar = Scalar::from_opencl(stem)?;
+        if stem == name {
+            Some(scalar.into())
+        } else {
+            Dtype::vector(scalar, name[stem.len()..].parse().ok()?)
+        }
     }
 }

@@ -6,7 +6,7 @@
 mod affine;
 mod dependence;
 mod dtype;
-pub mod dtype_names;
+mod dtype_names;
 mod expr;
 mod layout;
 mod print;
@@ -15,6 +15,7 @@ mod rewrite;
 mod roster;
 mod rules;
 mod sameness;
+mod scalar;
 mod statement;
 mod variable;
 mod weight;
@@ -27,9 +28,11 @@ use base::{Diagnostic, Name, Result, Span};
 
 pub use affine::{affine_condition, combine, piecewise};
 pub use dependence::DependenceKind;
-pub use dtype::{Dtype, Field, Scalar, Struct};
+pub use dtype::{Dtype, Field, Struct};
 pub use expr::{BinaryOp, Expr, ExprKind, ReduceOp, Reduction, UnaryOp};
+pub use scalar::{Dialect, NumberClass, Precision, Scalar};
 
+pub use layout::Strides;
 pub use query::Access;
 pub use rewrite::Reindexing;
 pub use roster::{Roster, Row};

@@ -309,7 +309,7 @@ fn call(function: Name, tag: Option<Name>, args: Vec<Expr>, span: Span) -> Resul
         let unknown = || Diagnostic::unknown(op.span, "reduction", &name, ReduceOp::ALL.map(ReduceOp::name));
         return reduction(reduce_op(&name).ok_or_else(unknown)?, rest, function == *"simul_reduce", span);
     }
-    let conversion = Scalar::ALL.into_iter().find(|scalar| function == *scalar.name());
+    let conversion = Scalar::named(&function);
     match (reduce_op(&function), conversion, args.as_slice()) {
         (Some(op), ..) if !matches!(op, ReduceOp::Min | ReduceOp::Max) => reduction(op, &args, false, span),
         (_, Some(scalar), [operand]) => Ok(ExprKind::Cast(scalar.into(), operand.clone()).into()),

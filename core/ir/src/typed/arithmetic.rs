@@ -8,57 +8,12 @@ use std::f64::consts::PI;
 use super::Math;
 use crate::kernel::{BinaryOp, Scalar};
 
-impl Scalar {
-    /// The integer as this type holds it.
-    #[inline]
-    pub fn wrap(self, value: i64) -> i64 {
-        match self {
-            Self::Bool => i64::from(value != 0),
-            Self::I8 => i64::from(value as i8),
-            Self::I16 => i64::from(value as i16),
-            Self::I32 => i64::from(value as i32),
-            Self::U8 => i64::from(value as u8),
-            Self::U16 => i64::from(value as u16),
-            Self::U32 => i64::from(value as u32),
-            _ => value,
-        }
-    }
-
-    /// The number that an integer of this type stands for.
-    #[inline]
-    pub fn exact(self, held: i64) -> i128 {
-        if self == Self::U64 { i128::from(held as u64) } else { i128::from(held) }
-    }
-
-    /// The least and the greatest value of an integer type or bool.
-    pub fn range(self) -> (i128, i128) {
-        let values = if self == Self::Bool { 2 } else { 1i128 << (8 * self.bytes().min(8)) };
-        if self.is_signed() { (-values / 2, values / 2 - 1) } else { (0, values - 1) }
-    }
-
-    pub fn holds(self, value: i128) -> bool {
-        let (least, greatest) = self.range();
-        (least..=greatest).contains(&value)
-    }
-
-    /// The nearest number with this type's precision.
-    #[inline]
-    pub fn round(self, value: f64) -> f64 {
-        if matches!(self, Self::F32 | Self::C64) { f64::from(value as f32) } else { value }
-    }
-
-    /// The nearest number with this type's precision, rounded once.
-    pub fn round_integer(self, value: i128) -> f64 {
-        if self.real() == Self::F32 { f64::from(value as f32) } else { value as f64 }
-    }
-}
-
 impl BinaryOp {
     /// Arithmetic on integers of type `scalar`. It wraps, division by zero gives 0, and shift counts are
     /// taken modulo the width.
     #[inline]
     pub fn wrapping(self, scalar: Scalar, a: i64, b: i64) -> i64 {
-        let count = || b as u32 % (8 * scalar.bytes() as u32);
+        let count = || b as u32 % scalar.bits();
         scalar.wrap(match self {
             Self::Add => a.wrapping_add(b),
             Self::Sub => a.wrapping_sub(b),

@@ -13,20 +13,6 @@ use crate::kernel::{BinaryOp, Dtype, Expr, ExprKind, ReduceOp, Reduction, Scalar
 /// The functions that are typed by a rule of their own.
 const SPECIAL: [&str; 7] = ["make_tuple", "frexp", "modf", "indexof", "pow", "power", "where"];
 
-/// OpenCL's names of the types that vectors hold.
-const LANE_TYPES: [(&str, Scalar); 10] = [
-    ("char", Scalar::I8),
-    ("uchar", Scalar::U8),
-    ("short", Scalar::I16),
-    ("ushort", Scalar::U16),
-    ("int", Scalar::I32),
-    ("uint", Scalar::U32),
-    ("long", Scalar::I64),
-    ("ulong", Scalar::U64),
-    ("float", Scalar::F32),
-    ("double", Scalar::F64),
-];
-
 /// Whether a script can call this name without defining it.
 pub fn is_builtin(name: &str) -> bool {
     Math::named(name).is_some()
@@ -229,15 +215,11 @@ fn require_arity(function: &str, args: &[Expr], count: usize, span: Span) -> Che
 
 /// The type that `float32(x)` or `int(x)` converts to.
 fn conversion(name: &str) -> Option<Scalar> {
-    let named = Scalar::ALL.map(|scalar| (scalar.name(), scalar));
-    named.iter().chain(&LANE_TYPES).find(|(known, _)| *known == name).map(|(_, scalar)| *scalar)
+    Scalar::named(name).or_else(|| Scalar::from_opencl(name))
 }
 
 /// The lanes of what `make_float4` or one of its kin makes.
 fn vector_maker(name: &str) -> Option<(Scalar, u8)> {
-    let name = name.strip_prefix("make_")?;
-    LANE_TYPES.iter().find_map(|(known, scalar)| {
-        let lanes = name.strip_prefix(known)?.parse().ok()?;
-        matches!(lanes, 2 | 3 | 4 | 8 | 16).then_some((*scalar, lanes))
-    })
+    let Dtype::Vector(scalar, lanes) = Dtype::from_opencl(name.strip_prefix("make_")?)? else { return None };
+    Some((scalar, lanes))
 }

@@ -10,7 +10,12 @@ impl Term {
     /// The node, or the simpler term that it comes to. Its children are folded already.
     pub fn folded(kind: TermKind, dtype: Dtype, span: Span) -> Term {
         let term = Term::new(kind, dtype, span);
-        term.constant_value().or_else(|| term.shortcut()).unwrap_or(term)
+        term.simpler().unwrap_or(term)
+    }
+
+    /// The simpler term that this one comes to, if there is one. Its children are folded already.
+    pub fn simpler(&self) -> Option<Term> {
+        self.constant_value().or_else(|| self.shortcut())
     }
 
     /// This term converted to another type.

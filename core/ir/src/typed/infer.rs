@@ -125,10 +125,8 @@ impl Inference<'_> {
     /// In loopy, `abs` of an integer is unsigned. Only an output follows that, as later arithmetic would wrap.
     fn unsigned_magnitude(&self, target: &Name, value: &Operand) -> Option<Operand> {
         let signed = value.term.dtype.as_scalar().filter(|scalar| scalar.is_signed())?;
-        let unsigned =
-            Scalar::ALL.into_iter().find(|other| other.is_unsigned() && other.bytes() == signed.bytes())?;
         let is_magnitude = matches!(value.term.kind(), TermKind::Math(Math::Abs, _));
-        (is_magnitude && !self.is_read(target)).then(|| stand_in(unsigned.into(), value.term.span))
+        (is_magnitude && !self.is_read(target)).then(|| stand_in(signed.unsigned().into(), value.term.span))
     }
 
     /// Makes a variable's type hold `value`, and says whether that changed anything.

@@ -21,7 +21,7 @@ pub use infer::{infer, sizes};
 pub use math::{FUNCTIONS, Math};
 pub use overflow::OVERFLOW_HINT;
 pub use range::{Interval, Known};
-pub use term::{Index, Place, Term, TermKind};
+pub use term::{Index, Place, Term, TermKind, Terms};
 
 use base::{Diagnostic, Result, Span};
 

@@ -29,8 +29,7 @@ impl Term {
 
     /// The nest of signed arithmetic that starts here, computed in the unsigned type, where C defines overflow.
     pub fn wrapping(&self) -> Term {
-        let twin =
-            if self.dtype.element().is_some_and(|it| it.bytes() == 8) { Scalar::U64 } else { Scalar::U32 };
+        let twin = self.dtype.element().map_or(Scalar::U32, |signed| signed.widened().unsigned());
         self.in_unsigned(&self.dtype.with_element(twin)).cast(&self.dtype)
     }
 

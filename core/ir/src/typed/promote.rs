@@ -3,7 +3,8 @@
 use base::{Diagnostic, Result};
 
 use super::{Term, TermKind};
-use crate::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
+use crate::kernel::NumberClass::{Complex, Float, Signed, Truth, Unsigned};
+use crate::kernel::{BinaryOp, Dtype, Precision, Scalar, UnaryOp};
 
 /// A term, and how freely its type may follow what stands beside it.
 #[derive(Clone, Debug)]
@@ -30,16 +31,16 @@ impl Scalar {
     /// numpy's promotion, except that int32 with float32 is float32, as in loopy.
     pub fn promote(self, other: Scalar) -> Scalar {
         let (low, high) = (self.min(other), self.max(other));
-        if high.real().is_float() {
-            let needs_double = |scalar: Scalar| scalar.real().bytes() == 8 || scalar == Scalar::U32;
-            return high.with_precision(needs_double(low) || needs_double(high));
+        match (low.class(), high.class()) {
+            (_, Float(_) | Complex(_)) => {
+                let needs_double = |scalar: Scalar| scalar.real().bytes() == 8 || scalar == Scalar::U32;
+                high.with_precision(needs_double(low) || needs_double(high))
+            }
+            (Signed, Unsigned) => {
+                Scalar::of(Signed, 2 * high.bytes()).map_or(Scalar::F64, |wider| wider.max(low))
+            }
+            (_, Truth | Signed | Unsigned) => high,
         }
-        if !(low.is_signed() && high.is_unsigned()) {
-            return high;
-        }
-        let signed = [Scalar::I16, Scalar::I32, Scalar::I64];
-        let wider = signed.into_iter().find(|signed| signed.bytes() > high.bytes());
-        wider.map_or(Scalar::F64, |wider| wider.max(low))
     }
 
     /// The float of this precision, or the complex type if this is one.
@@ -54,7 +55,11 @@ impl Scalar {
 
     /// The type in which arithmetic on this one is done.
     pub(super) fn widened(self) -> Scalar {
-        if self.bytes() < 4 { Scalar::I32 } else { self }
+        match self.class() {
+            _ if self.bytes() >= 4 => self,
+            Truth | Signed | Unsigned => Scalar::I32,
+            Float(_) | Complex(_) => self.with_precision(false),
+        }
     }
 }
 
@@ -133,11 +138,13 @@ impl Operand {
             _ if from.with_element(to) != *dtype => return Err(refusal().hint("choose a lane, as in `v.x`")),
             _ => {}
         }
-        let term = match to.real() {
-            Scalar::F32 if self.is_free_real() => in_single(&self.term),
-            Scalar::F32 | Scalar::F64 => self.term.clone(),
-            Scalar::I32 | Scalar::U32 if !needs_64_bits(&self.term) => low_bits(&self.term, dtype),
-            _ => self.settled(),
+        let term = match to.class() {
+            Float(Precision::Single) | Complex(Precision::Single) if self.is_free_real() => {
+                in_single(&self.term)
+            }
+            Float(_) | Complex(_) => self.term.clone(),
+            Signed | Unsigned if to.bytes() == 4 && !needs_64_bits(&self.term) => low_bits(&self.term, dtype),
+            Truth | Signed | Unsigned => self.settled(),
         };
         Ok(term.cast(dtype))
     }

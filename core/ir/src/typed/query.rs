@@ -31,6 +31,24 @@ impl Term {
         }
     }
 
+    /// The variable or the memory that this one node reads.
+    pub fn name_read(&self) -> Option<Name> {
+        match self.kind() {
+            TermKind::Var(name) => Some(*name),
+            TermKind::Load(place) => Some(place.variable),
+            _ => None,
+        }
+    }
+
+    pub fn mentions(&self, name: &Name) -> bool {
+        self.any(&|node| matches!(node.kind(), TermKind::Var(other) if other == name))
+    }
+
+    /// Whether it reads any memory.
+    pub fn has_load(&self) -> bool {
+        self.any(&|node| matches!(node.kind(), TermKind::Load(_)))
+    }
+
     pub fn loads(&self, variable: &Name) -> bool {
         self.any(&|node| matches!(node.kind(), TermKind::Load(place) if place.variable == *variable))
     }

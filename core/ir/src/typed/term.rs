@@ -4,19 +4,23 @@ use std::sync::Arc;
 
 use base::budget::{self, Held, MAX_TERM, Size};
 use base::{Name, Span};
+use smallvec::{SmallVec, smallvec};
 
 use super::Math;
 use crate::kernel::{BinaryOp, Dtype, UnaryOp};
 
 #[derive(Clone, Debug)]
 pub struct Term {
-    node: Arc<Node>,
+    node: Arc<TermNode>,
     pub dtype: Dtype,
     pub span: Span,
 }
 
+/// A few terms, as most nodes and statements have, listed without allocating.
+pub type Terms<'a> = SmallVec<[&'a Term; 4]>;
+
 #[derive(Debug)]
-struct Node {
+struct TermNode {
     kind: TermKind,
     size: Size,
     _held: Held,
@@ -92,16 +96,30 @@ impl PartialEq for Place {
 }
 
 impl Index {
-    pub fn terms(&self) -> Vec<&Term> {
+    pub fn terms(&self) -> Terms<'_> {
         match self {
             Index::Axes(terms) => terms.iter().collect(),
-            Index::Flat(term) => vec![term],
-            Index::Lane { vector, lane } => vec![vector, lane],
+            Index::Flat(term) => smallvec![term],
+            Index::Lane { vector, lane } => smallvec![vector, lane],
         }
+    }
+
+    pub fn terms_mut(&mut self) -> impl Iterator<Item = &mut Term> {
+        let (first, last) = match self {
+            Index::Axes(terms) => (terms.as_mut_slice(), None),
+            Index::Flat(term) => (std::slice::from_mut(term), None),
+            Index::Lane { vector, lane } => (std::slice::from_mut(vector), Some(lane)),
+        };
+        first.iter_mut().chain(last)
     }
 }
 
 impl Place {
+    /// The whole of one element, at no place in the script.
+    pub fn new(variable: Name, index: Index) -> Self {
+        Self { variable, index, path: Vec::new(), span: Span::NONE }
+    }
+
     pub fn map(&self, change: &mut dyn FnMut(&Term) -> Term) -> Place {
         let index = match &self.index {
             Index::Axes(terms) => Index::Axes(terms.iter().map(change).collect()),
@@ -117,11 +135,27 @@ impl TermKind {
         use TermKind::*;
         match self {
             Int(_) | Float(_) | Complex(..) | Var(_) => {}
-            Load(place) => place.index.terms().into_iter().for_each(visit),
+            Load(Place { index: Index::Flat(only), .. }) => visit(only),
+            Load(Place { index: Index::Axes(items), .. }) => items.iter().for_each(visit),
+            Load(Place { index: Index::Lane { vector, lane }, .. }) => {
+                [vector, lane].into_iter().for_each(visit)
+            }
             Unary(_, only) | Cast(only) | Field(only, _) => visit(only),
             Binary(_, left, right) => [left, right].into_iter().for_each(visit),
             If { condition, then, otherwise } => [condition, then, otherwise].into_iter().for_each(visit),
             Math(_, items) | Vector(items) => items.iter().for_each(visit),
+        }
+    }
+
+    fn child_mut(&mut self, at: usize) -> Option<&mut Term> {
+        use TermKind::*;
+        match self {
+            Int(_) | Float(_) | Complex(..) | Var(_) => None,
+            Load(place) => place.index.terms_mut().nth(at),
+            Unary(_, only) | Cast(only) | Field(only, _) => Some(only),
+            Binary(_, left, right) => Some(if at == 0 { left } else { right }),
+            If { condition, then, otherwise } => [condition, then, otherwise].into_iter().nth(at),
+            Math(_, items) | Vector(items) => items.get_mut(at),
         }
     }
 }
@@ -130,7 +164,7 @@ impl Term {
     pub fn new(kind: TermKind, dtype: Dtype, span: Span) -> Self {
         let (mut size, mut children) = (Size::LEAF, 0);
         kind.each_child(|child| (size, children) = (size.with(child.node.size), children + 1));
-        Self { node: Arc::new(Node { kind, size, _held: size.charge(MAX_TERM, children) }), dtype, span }
+        Self { node: Arc::new(TermNode { kind, size, _held: size.charge(MAX_TERM, children) }), dtype, span }
     }
     pub fn kind(&self) -> &TermKind {
         &self.node.kind
@@ -143,8 +177,13 @@ impl Term {
         }
     }
 
-    pub fn children(&self) -> Vec<&Term> {
-        let mut children = Vec::new();
+    /// Its terms and levels as a tree.
+    pub fn size(&self) -> Size {
+        self.node.size
+    }
+
+    pub fn children(&self) -> Terms<'_> {
+        let mut children = Terms::new();
         budget::spend(2);
         self.kind().each_child(|child| children.push(child));
         children
@@ -166,6 +205,26 @@ impl Term {
         let mut found = test(self);
         self.each_child(|child| found = found || child.any(test));
         found
+    }
+
+    /// The same node with the children that `change` gives anew. `None` if it gives none, and then nothing is copied.
+    pub fn revised(&self, change: &mut dyn FnMut(&Term) -> Option<Term>) -> Option<Term> {
+        let (mut kind, mut at) = (None, 0);
+        self.each_child(|child| {
+            if let Some(new) = change(child) {
+                self.replace_child(&mut kind, at, new);
+            }
+            at += 1;
+        });
+        Some(Term::new(kind?, self.dtype.clone(), self.span))
+    }
+
+    /// It stands apart so that its copies take no room in the frames of a recursion through [`Term::revised`].
+    #[inline(never)]
+    fn replace_child(&self, kind: &mut Option<TermKind>, at: usize, new: Term) {
+        if let Some(child) = kind.get_or_insert_with(|| self.kind().clone()).child_mut(at) {
+            *child = new;
+        }
     }
 
     /// The same node with each child replaced.

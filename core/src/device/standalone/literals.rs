@@ -1,7 +1,8 @@
 //! Data as C spells it.
 
-use codegen::element::{Element, Slot};
-use ir::kernel::Scalar;
+use codegen::Element;
+use ir::data::Part;
+use ir::kernel::{Dialect, NumberClass, Precision, Scalar};
 
 pub fn array(variable: &str, name: &str, element: &Element, bytes: &[u8]) -> String {
     let (scalar, values) = literals(element, &bytes[..bytes.len() - bytes.len() % element.device_bytes]);
@@ -25,31 +26,36 @@ fn declaration(variable: &str, name: &str, scalar: &str, values: &[String]) -> S
 
 /// A type and the values of that type that make up `bytes`. A record of mixed types is spelt in bytes.
 pub fn literals(element: &Element, bytes: &[u8]) -> (String, Vec<String>) {
-    let mut scalars = element.device_slots().map(|slot| slot.scalar);
+    let mut scalars = element.device.iter().map(|part| part.scalar);
     let scalar = scalars.next().filter(|first| scalars.all(|other| other == *first)).unwrap_or(Scalar::U8);
-    let literal = |bytes| {
-        let slot = Slot { scalar, offset: 0 };
-        match slot.float(bytes) {
-            Some(value) if value.is_nan() => "NAN".to_owned(),
-            Some(value) if value.is_infinite() => {
-                if value < 0.0 { "-INFINITY" } else { "INFINITY" }.to_owned()
-            }
-            Some(value) if scalar == Scalar::F32 => format!("{:?}f", value as f32),
-            Some(value) => format!("{value:?}"),
-            None if scalar == Scalar::U64 => format!("{}u", slot.bits(bytes)),
-            None if slot.bits(bytes) as i64 == i64::MIN => "INT64_MIN".to_owned(),
-            None => (slot.bits(bytes) as i64).to_string(),
-        }
-    };
-    (c_type(scalar), bytes.chunks_exact(scalar.bytes()).map(literal).collect())
+    let part = Part { scalar, offset: 0, suffix: String::new() };
+    (
+        c_type(scalar),
+        bytes.chunks_exact(scalar.bytes()).map(|bytes| literal(scalar, part.read(bytes))).collect(),
+    )
 }
 
+fn literal(scalar: Scalar, bits: u64) -> String {
+    let value = f64::from_bits(bits);
+    match scalar.precision() {
+        Some(_) if value.is_nan() => "NAN".to_owned(),
+        Some(_) if value.is_infinite() => if value < 0.0 { "-INFINITY" } else { "INFINITY" }.to_owned(),
+        Some(single @ Precision::Single) => single.text(value) + "f",
+        Some(double @ Precision::Double) => double.text(value),
+        None if scalar == Scalar::U64 => format!("{bits}u"),
+        None if bits as i64 == i64::MIN => "INT64_MIN".to_owned(),
+        None => (bits as i64).to_string(),
+    }
+}
+
+/// Of a real number or an integer.
 pub fn c_type(scalar: Scalar) -> String {
-    match scalar {
-        Scalar::F32 => "float".to_owned(),
-        Scalar::F64 => "double".to_owned(),
-        Scalar::Bool => "uint8_t".to_owned(),
-        integer => format!("{}_t", integer.name()),
+    match scalar.class() {
+        NumberClass::Truth => "uint8_t".to_owned(),
+        NumberClass::Signed | NumberClass::Unsigned => format!("{}_t", scalar.name()),
+        NumberClass::Float(_) | NumberClass::Complex(_) => {
+            scalar.spelling(Dialect::C).unwrap_or_default().to_owned()
+        }
     }
 }
 

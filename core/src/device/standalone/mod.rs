@@ -3,10 +3,7 @@
 mod literals;
 
 use base::{Cause, Diagnostic, Result, Span};
-use codegen::element::Element;
-use codegen::lower::FaultLog;
-use codegen::plan::{Dispatch, Plan, beyond_device};
-use codegen::plan::{Output, pack};
+use codegen::{Dispatch, Element, Plan, WrittenArray, beyond_device};
 use interpret::Reference;
 use ir::Target;
 use ir::data::Array;
@@ -58,7 +55,7 @@ pub fn standalone(run: &Run, target: Target) -> Result<String> {
         env!("CARGO_PKG_VERSION")
     );
     let (mut program, prefix) = (Main::default(), unused_prefix(&plan.code.text));
-    let start = if target == Target::C { "(void)argc, (void)argv;" } else { "start(argc, argv);" };
+    let start = if target.abilities().has_groups { "start(argc, argv);" } else { "(void)argc, (void)argv;" };
     program.body.push(start.to_owned());
     program.round(&plan, &run.reference(Some(target))?, &prefix)?;
     if let Some(whole) = run.on_whole_numbers().filter(|_| run.cost() <= Run::SLOW / 10)
@@ -88,7 +85,7 @@ fn unused_prefix(code: &str) -> String {
 
 /// C's names at file scope are renamed, since the headers and the code that follow have names of their own.
 fn kernel(plan: &Plan, prefix: &str) -> String {
-    if plan.program.target != Target::C {
+    if plan.target().abilities().has_groups {
         let quote = |line: &str| {
             format!("\n  \"{}\\n\"", line.replace('\\', "\\\\").replace('"', "\\\"").replace("??", "?\\?"))
         };
@@ -115,10 +112,10 @@ struct Main {
 impl Main {
     /// Adds a run and its comparison.
     fn round(&mut self, plan: &Plan, reference: &Reference, prefix: &str) -> Result<()> {
-        let (target, first) = (plan.program.target, self.buffers);
+        let (target, first) = (plan.target(), self.buffers);
         self.buffers += plan.buffers.len();
-        for (at, (buffer, declared)) in plan.buffers.iter().zip(&plan.program.buffers).enumerate() {
-            let (index, element) = (first + at, Element::new(&declared.dtype, target));
+        for (at, buffer) in plan.buffers.iter().enumerate() {
+            let (index, element) = (first + at, Element::new(&buffer.dtype, target));
             self.data += &array(&format!("data{index}"), &buffer.name, &element, &buffer.bytes);
             self.body.push(format!("buffer buffer{index} = upload(data{index}, sizeof data{index});"));
             let mut bindings =
@@ -128,8 +125,8 @@ impl Main {
             }
         }
         self.body.extend(plan.dispatches.iter().map(|dispatch| call(plan, dispatch, first, prefix)));
-        if plan.program.faults.is_some() {
-            let (log, count) = (self.buffers - 1, FaultLog::COUNT);
+        if let Some((buffer, count)) = plan.fault_counter() {
+            let log = first + buffer;
             self.body.push(format!("download(data{log}, buffer{log}, sizeof data{log});"));
             self.body.push(format!("if (data{log}[{count}]) return puts(\"{FAULT}\"), 1;"));
         }
@@ -144,16 +141,16 @@ impl Main {
     fn compare(
         &mut self,
         plan: &Plan,
-        output: &Output,
+        output: &WrittenArray,
         index: usize,
         (expected, allowed): (Array, Vec<f64>),
     ) {
-        let (buffer, element) =
-            (&plan.buffers[output.buffer], Element::new(&output.dtype, plan.program.target));
-        let (stride, parts) = (element.device_bytes, element.device_slots().count());
+        let buffer = &plan.buffers[output.buffer];
+        let element = Element::new(&buffer.dtype, plan.target());
+        let (stride, parts) = (element.device_bytes, element.device.len());
         let (mut want, mut slack) =
             (buffer.bytes.clone(), vec![0.0; buffer.bytes.len().div_ceil(stride) * parts]);
-        pack(&expected, &element, &output.placement, &mut want);
+        element.pack_array(&expected, &output.placement, &mut want);
         for (position, allowed) in output.placement.positions().zip(allowed.chunks(parts)) {
             slack[position * parts..][..parts].copy_from_slice(allowed);
         }
@@ -163,7 +160,7 @@ impl Main {
             self.data += &bounds(&format!("bound{index}"), &buffer.name, &slack);
         }
         self.body.push(format!("download(data{index}, buffer{index}, sizeof data{index});"));
-        for (part, slot) in element.device_slots().enumerate() {
+        for (part, slot) in element.device.iter().enumerate() {
             let (name, scalar, offset) = (label(&buffer.name), c_type(slot.scalar), slot.offset);
             let bound =
                 if is_exact { "0".to_owned() } else { format!("bound{index}[at * {parts} + {part}]") };
@@ -176,15 +173,13 @@ impl Main {
 
 /// `first` is the number of the plan's first buffer.
 fn call(plan: &Plan, dispatch: &Dispatch, first: usize, prefix: &str) -> String {
-    let (launch, target) = (&plan.launches[dispatch.launch], plan.program.target);
+    let (launch, target) = (&plan.launches[dispatch.launch], plan.target());
     let buffers = launch.bindings.iter().map(|binding| format!("buffer{}", first + binding.buffer));
-    let scalars = plan.program.launches[dispatch.launch].scalars.iter().zip(&launch.scalars).map(
-        |((_, dtype), place)| {
-            let (scalar, values) = literals(&Element::new(dtype, target), &dispatch.scalars[place.clone()]);
-            (format!("({scalar}[]){{{}}}", values.join(", ")), values, place.len())
-        },
-    );
-    if target == Target::C {
+    let scalars = launch.scalar_dtypes.iter().zip(&launch.scalars).map(|(dtype, place)| {
+        let (scalar, values) = literals(&Element::new(dtype, target), &dispatch.scalars[place.clone()]);
+        (format!("({scalar}[]){{{}}}", values.join(", ")), values, place.len())
+    });
+    if !target.abilities().has_groups {
         let scalars =
             scalars.zip(&plan.code.scalar_types[dispatch.launch]).map(|((array, values, size), spelt)| {
                 if let [value] = &values[..] {

@@ -35,7 +35,7 @@ pub fn show(state: State, work: Link) {
     state.mistyped.write().clear();
     state.source.set(work.source);
     state.chosen.set(work.step);
-    state.target.set(work.target.filter(|&target| target != Target::Wasm).unwrap_or(Target::OpenCl));
+    state.target.set(work.target.filter(|target| target.is_text()).unwrap_or(Target::OpenCl));
     state.view.set(work.view.as_deref().and_then(views::find));
     state.request.set(Request { params: work.params, seed: work.seed });
     state.choice.set(match work.backend.as_deref() {

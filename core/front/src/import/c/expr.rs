@@ -32,7 +32,7 @@ pub fn dtype(type_name: &CPair) -> Option<Scalar> {
         Some(exact) => exact.to_owned(),
         None => format!("{}int{bits}", if has("unsigned") { "u" } else { "" }),
     };
-    Scalar::ALL.into_iter().find(|scalar| scalar.name() == name)
+    Scalar::named(&name)
 }
 
 pub fn number(pair: &CPair) -> Result<Expr> {

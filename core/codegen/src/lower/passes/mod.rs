@@ -1,0 +1,117 @@
+//! The passes that finish a program for its target. Its abilities choose which of them run.
+
+mod atomics;
+mod constants;
+mod cpu;
+mod faults;
+mod hoist;
+mod invariant;
+mod lacking;
+mod lanes;
+mod overflow;
+mod registers;
+mod reuse;
+mod room;
+mod scopes;
+mod tables;
+mod tidy;
+mod unaligned;
+mod uniform;
+mod widen;
+
+use std::collections::BTreeSet;
+
+use base::{Diagnostic, Name, Result, budget};
+use ir::Target;
+use ir::kernel::Kernel;
+
+pub use tidy::tidy;
+
+use super::{Numbering, declare};
+use crate::program::{FaultLog, Program, Routine, Stmt, Table};
+
+/// What passes know beyond the routine at hand.
+struct Setting<'a> {
+    kernel: &'a Kernel,
+    target: Target,
+    numbering: &'a Numbering,
+    /// The tables that stay in the code, and those that have become buffers.
+    tables: &'a [Table],
+    buffered: &'a [Table],
+    faults: Option<&'a FaultLog>,
+}
+
+pub fn finish(program: &mut Program, kernel: &Kernel, numbering: &Numbering, is_for_run: bool) -> Result<()> {
+    let buffered = if is_for_run { tables::into_buffers(program) } else { Vec::new() };
+    let (target, tables, faults) = (program.target, &program.tables, program.faults.as_ref());
+    let setting = Setting { kernel, target, numbering, tables, buffered: &buffered, faults };
+    let mut read = BTreeSet::new();
+    for routine in &mut program.routines {
+        read.append(&mut finish_routine(routine, &setting, &mut program.notes)?);
+    }
+    program.tables.retain(|table| read.contains(&table.name));
+    faults::declare(program);
+    Ok(())
+}
+
+/// Gives the names that the finished routine reads.
+fn finish_routine(
+    routine: &mut Routine,
+    setting: &Setting,
+    notes: &mut Vec<Diagnostic>,
+) -> Result<BTreeSet<Name>> {
+    let (target, can) = (setting.target, setting.target.abilities());
+
+    // These settle how the routine runs, and what it is called with.
+    if let Some(log) = setting.faults {
+        faults::report(routine, log, setting);
+    }
+    if can.demands_uniformity {
+        uniform::make_uniform(routine, setting.numbering);
+    }
+    if !can.has_groups {
+        cpu::into_loops(routine, setting.kernel);
+        tidy(&mut routine.body, &|_| false);
+        declare::refuse_large(&routine.temporaries)?;
+    }
+    widen::widen(routine, setting);
+    let used = Stmt::names_read(&routine.body);
+    routine.scalars.retain(|(name, _)| used.contains(name));
+    tables::bind(routine, setting.buffered, &used);
+
+    // These take out work that the target's compiler would warn of, or would do.
+    constants::fold_all(routine, setting);
+    let temporaries: BTreeSet<Name> = routine.temporaries.iter().map(|temporary| temporary.name).collect();
+    let read = tidy(&mut routine.body, &|name| temporaries.contains(name));
+    routine.temporaries.retain(|temporary| read.contains(&temporary.name));
+    if !can.optimizes {
+        invariant::hoist(&mut routine.body);
+        reuse::share_loads(&mut routine.body);
+    }
+
+    // These leave only operations that the target has.
+    if !can.has_lazy_choice || can.deepest_term.is_some() {
+        hoist::into_statements(routine, can);
+    }
+    atomics::choose(routine, can)?;
+    lanes::split(&mut routine.body, target);
+    if !can.wraps {
+        overflow::wrap(&mut routine.body);
+    }
+    lacking::replace(&mut routine.body, target);
+
+    // These settle where variables live, and how they are reached.
+    if !can.optimizes {
+        registers::assign(routine);
+    }
+    if can.has_unaligned_vectors {
+        unaligned::join(routine, setting.tables);
+    }
+    if target.is_text() {
+        scopes::declare_late(routine);
+    }
+    if let Some(most) = can.variable_bytes {
+        notes.extend(room::make_room(routine, most, target));
+    }
+    budget::check().map(|()| read)
+}

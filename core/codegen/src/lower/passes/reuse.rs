@@ -1,0 +1,61 @@
+//! Loads a vector once for all the neighbouring statements that use it. WebAssembly engines would load it for each.
+
+use base::{Name, Span};
+use ir::kernel::{BinaryOp, Dtype};
+use ir::typed::{Term, TermKind};
+
+use crate::program::Stmt;
+use crate::terms::fold::made;
+
+/// The most statements that share their loads, which bounds the search and the number of locals.
+const WINDOW: usize = 128;
+
+pub fn share_loads(block: &mut Vec<Stmt>) {
+    block.iter_mut().flat_map(Stmt::blocks_mut).for_each(share_loads);
+    let old = std::mem::take(block);
+    let runs = old.chunk_by(|a, b| a.blocks().chain(b.blocks()).next().is_none());
+    for run in runs.flat_map(|run| run.chunks(WINDOW)) {
+        let mut stored = Vec::new();
+        Stmt::walk(run, &mut |stmt| stored.extend(stmt.stored().map(|(place, _)| &place.variable)));
+        stored.dedup();
+        let mut loads = Vec::new();
+        run.iter().flat_map(Stmt::terms).for_each(|term| vector_loads(term, &mut loads));
+        loads.truncate(4 * WINDOW);
+        loads.retain(|load| !stored.iter().any(|variable| load.loads(variable)));
+
+        let mut bound: Vec<(&Term, Term)> = Vec::new();
+        for stmt in run {
+            let mut own = Vec::new();
+            stmt.terms().into_iter().for_each(|term| vector_loads(term, &mut own));
+            for load in own {
+                let is_repeated = loads.iter().filter(|other| **other == load).nth(1).is_some();
+                if is_repeated && bound.iter().all(|(other, _)| *other != load) {
+                    let name = Name::new(format!("{}.{}", load.dtype, bound.len()));
+                    block.push(Stmt::Let { name, value: load.clone(), span: Span::NONE });
+                    bound.push((load, made(TermKind::Var(name), load.dtype.clone())));
+                }
+            }
+            let mut stmt = stmt.clone();
+            if !bound.is_empty() {
+                stmt.revise(&mut |term| replaced(term, &bound));
+            }
+            block.push(stmt);
+        }
+    }
+}
+
+/// Collects the vectors that are loaded, or made of loads, whenever the term is evaluated.
+fn vector_loads<'a>(term: &'a Term, found: &mut Vec<&'a Term>) {
+    let is_load = |term: &Term| matches!(term.kind(), TermKind::Load(_));
+    match term.kind() {
+        TermKind::Load(_) if matches!(term.dtype, Dtype::Vector(..)) => found.push(term),
+        TermKind::Vector(lanes) if lanes.iter().all(is_load) => found.push(term),
+        TermKind::If { .. } | TermKind::Binary(BinaryOp::And | BinaryOp::Or, ..) => {}
+        _ => term.children().into_iter().for_each(|child| vector_loads(child, found)),
+    }
+}
+
+fn replaced(term: &Term, bound: &[(&Term, Term)]) -> Option<Term> {
+    let known = bound.iter().find(|(load, _)| *load == term).map(|(_, variable)| variable.clone());
+    known.or_else(|| term.revised(&mut |child| replaced(child, bound)))
+}

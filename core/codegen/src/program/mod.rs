@@ -1,0 +1,228 @@
+//! The lowered program: bounds, guards, barriers, launches and flat indices, all settled for one target.
+//!
+//! Names are the script's own or the compiler's, which no script can spell. Emitters make identifiers of both.
+
+mod faults;
+mod walk;
+
+use std::sync::Arc;
+
+use base::{Diagnostic, Name, Span};
+use ir::kernel::{Dtype, Space};
+use ir::typed::{Place, Term};
+use ir::{AtomicOp, Target};
+
+pub use faults::{FaultLog, FaultTest};
+
+use crate::layout::Footprint;
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub target: Target,
+    pub name: Name,
+    /// Array arguments in their order, then all else that has a buffer.
+    pub globals: Vec<Global>,
+    /// Value arguments in their order.
+    pub scalars: Vec<(Name, Dtype)>,
+    /// The tables that are written in the code. Some routine reads each.
+    pub tables: Vec<Table>,
+    pub routines: Vec<Routine>,
+    pub host: Vec<HostStep>,
+    /// If the code tests anything as it runs.
+    pub faults: Option<FaultLog>,
+    pub notes: Vec<Diagnostic>,
+}
+
+/// One buffer. That of a variable is laid out by [`ir::kernel::Variable::strides`].
+#[derive(Clone, Debug)]
+pub struct Global {
+    pub name: Name,
+    pub dtype: Dtype,
+    pub contents: Contents,
+}
+
+/// What a buffer holds as a run starts.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Contents {
+    Argument,
+    Temporary,
+    /// A table that is too long for the code.
+    Table(Arc<[Term]>),
+    /// An empty [`FaultLog`].
+    Faults,
+}
+
+/// A read-only array of literals.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub name: Name,
+    pub dtype: Dtype,
+    pub values: Arc<[Term]>,
+}
+
+/// Terms here are int32 formulas of value arguments and host loops; see [`Term::eval`].
+#[derive(Clone, Debug)]
+pub enum HostStep {
+    /// An index into [`Program::routines`].
+    Launch(usize),
+    Loop {
+        var: Name,
+        start: Term,
+        end: Term,
+        body: Vec<HostStep>,
+    },
+}
+
+/// The device function of one launch. It takes `bindings`, then `scalars`, in order.
+#[derive(Clone, Debug)]
+pub struct Routine {
+    pub name: Name,
+    /// Groups along each axis; the launch is skipped if a count is not positive. For a target without
+    /// groups this and `local` are empty, as the axes have become loops.
+    pub groups: Vec<Term>,
+    pub local: Vec<u32>,
+    /// The buffers that it uses.
+    pub bindings: Vec<Allocation>,
+    /// The value arguments and host loop variables that it uses.
+    pub scalars: Vec<(Name, Dtype)>,
+    /// Local and private temporaries. It reads each.
+    pub temporaries: Vec<Allocation>,
+    /// It may use the int32 variables [`ir::schedule::group_var`] and [`ir::schedule::local_var`].
+    pub body: Vec<Stmt>,
+}
+
+/// A variable as one routine declares it.
+#[derive(Clone, Debug)]
+pub struct Allocation {
+    pub name: Name,
+    pub space: Space,
+    /// The element as declared. It is a vector if the routine treats an array of scalars as one of vectors.
+    /// An access of vector type to an array of scalars takes neighbouring elements, at any alignment.
+    pub dtype: Dtype,
+    /// The number of elements of a temporary array or a table. `None` for a buffer, and for a private scalar.
+    pub length: Option<u32>,
+    pub written: bool,
+    pub sharing: Sharing,
+    pub home: Home,
+    /// Where the script declares it.
+    pub span: Span,
+}
+
+/// What work-items expect of a variable beyond plain loads and stores.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sharing {
+    Plain,
+    /// Some store to it is atomic.
+    Atomic,
+    /// A load from it is a barrier, and gives the whole group one value.
+    Uniform,
+}
+
+/// Where a private temporary is declared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// At the top of its function.
+    Function,
+    /// By each [`Stmt::Declare`] of it.
+    Block,
+    /// Outside its function, which has no room for it.
+    Module,
+    /// Element by element, as every index into it is a constant.
+    Registers,
+}
+
+#[derive(Clone, Debug)]
+pub enum Stmt {
+    Store {
+        place: Place,
+        value: Term,
+        span: Span,
+    },
+    /// Stores `value`, in which the variable [`Stmt::old`] is the place's content, in one indivisible step. It
+    /// retries until no other store comes between.
+    Atomic {
+        place: Place,
+        value: Term,
+        span: Span,
+    },
+    /// An atomic update for which the target has an instruction.
+    Fetch {
+        place: Place,
+        operation: AtomicOp,
+        operand: Term,
+        /// A constant that takes what the place held, as [`Stmt::Let`] binds one.
+        result: Option<Name>,
+        span: Span,
+    },
+    /// Binds a constant to the end of the enclosing block. No name shadows another, but sibling blocks
+    /// may bind the same name.
+    Let {
+        name: Name,
+        value: Term,
+        span: Span,
+    },
+    /// Sets a private scalar whose home is [`Home::Block`], and declares it to the end of the enclosing block.
+    Declare {
+        name: Name,
+        value: Term,
+        span: Span,
+    },
+    /// `for (int var = start; var < end; var += step)`.
+    For {
+        var: Name,
+        start: Term,
+        end: Term,
+        step: u32,
+        unrolling: Unrolling,
+        body: Vec<Stmt>,
+        span: Span,
+    },
+    If {
+        condition: Term,
+        then: Vec<Stmt>,
+        otherwise: Vec<Stmt>,
+        span: Span,
+    },
+    /// Always in uniform control flow. It orders local memory, and global memory too if `global`.
+    Barrier {
+        global: bool,
+        span: Span,
+    },
+    /// A remark in the compiler's own words, with no text from the script.
+    Comment(&'static str),
+}
+
+/// What the device's compiler is asked to do with a loop.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unrolling {
+    None,
+    Whole,
+    By(u32),
+}
+
+impl Routine {
+    /// Its bindings and temporaries.
+    pub fn allocations(&self) -> impl Iterator<Item = &Allocation> {
+        self.bindings.iter().chain(&self.temporaries)
+    }
+}
+
+impl Table {
+    pub fn allocation(&self) -> Allocation {
+        let length = Some(self.values.len() as u32);
+        Allocation { length, written: false, ..Allocation::new(self.name, Space::Global, self.dtype.clone()) }
+    }
+}
+
+impl Allocation {
+    /// A buffer or a scalar of the compiler's own, which is written.
+    pub fn new(name: Name, space: Space, dtype: Dtype) -> Self {
+        let (sharing, home) = (Sharing::Plain, Home::Function);
+        Self { name, space, dtype, length: None, written: true, sharing, home, span: Span::NONE }
+    }
+
+    /// The bytes of a temporary or a table.
+    pub fn bytes(&self, target: Target) -> usize {
+        Footprint::of(&self.dtype, target).bytes.saturating_mul(self.length.unwrap_or(1) as usize)
+    }
+}

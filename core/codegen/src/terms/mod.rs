@@ -1,0 +1,4 @@
+//! Building terms for lowered programs.
+
+pub mod fold;
+pub mod integer;
