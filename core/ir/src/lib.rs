@@ -15,5 +15,5 @@ mod target;
 pub mod typed;
 mod validate;
 
-pub use validate::validate;
 pub use target::{Abilities, AtomicOp, Promises, Target};
+pub use validate::validate;

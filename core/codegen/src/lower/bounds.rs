@@ -5,6 +5,7 @@ use base::{Cause, Diagnostic, Name, Result};
 use ir::rewrite::shadow::shadow_of;
 use ir::schedule::{Loop, Node, statements_in};
 use ir::typed::{Math, Term};
+use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use super::formula::Facts;
@@ -38,19 +39,17 @@ impl Lowering<'_> {
         known: &Basic,
     ) -> Result<Option<LoopRange>> {
         let (iname, visible) = (&inner.iname, self.visible(node, scope));
-        let (mut seen, mut shadows): (Vec<&Basic>, Vec<Basic>) = Default::default();
-        for piece in statements_in(&inner.body)
-            .into_iter()
-            .flat_map(|at| self.scheduled.kernel.statements[at].domain.pieces())
-        {
-            if !seen.contains(&piece) {
-                seen.push(piece);
-                let shadow = shadow_of(piece, iname, &visible)?.gist(known)?;
-                if !shadows.contains(&shadow)
-                    && shadow.constraints().iter().all(|constraint| constraint.truth() != Some(false))
-                {
-                    shadows.push(shadow);
-                }
+        let statements = statements_in(&inner.body);
+        let pieces = statements.iter().flat_map(|&at| self.scheduled.kernel.statements[at].domain.pieces());
+        let (mut seen, mut cast, mut shadows) =
+            (FxHashSet::default(), FxHashSet::default(), Vec::<Basic>::new());
+        for piece in pieces.filter(|piece| seen.insert(*piece)) {
+            let shadow = shadow_of(piece, iname, &visible)?;
+            if cast.insert(shadow.clone()) {
+                let shadow = shadow.gist(known)?;
+                let is_empty =
+                    shadow.constraints().iter().any(|constraint| constraint.truth() == Some(false));
+                shadows.extend((!is_empty && !shadows.contains(&shadow)).then_some(shadow));
             }
         }
         let hull = match shadows.as_slice() {
@@ -68,7 +67,7 @@ impl Lowering<'_> {
             };
         }
         if !range.parts.iter().all(is_bounded) {
-            if statements_in(&inner.body).iter().all(|&at| {
+            if statements.iter().all(|&at| {
                 self.scheduled.kernel.statements[at].domain.and(&known.clone().into()).is_empty() == Ok(true)
             }) {
                 return Ok(None);

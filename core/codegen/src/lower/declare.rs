@@ -1,11 +1,11 @@
 //! What a program and each of its launches declare.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use base::sorting::Sorting;
 use base::{Cause, Diagnostic, Name, Result};
-use ir::kernel::{Dtype, Expr, Kernel, Space, Strides, Variable};
+use ir::kernel::{Dtype, Expr, Kernel, Roster, Space, Strides, Variable};
 use ir::typed::term_of;
 
 use crate::program::{Allocation, Contents, Global, Home, Routine, Sharing, Stmt, Table};
@@ -17,43 +17,31 @@ fn dtype(variable: &Variable) -> Dtype {
     variable.dtype.clone().unwrap_or(Dtype::F32)
 }
 
-/// A kernel's variables by name, each with its strides once they are asked for.
+/// A kernel's variables, each with its strides once they are asked for.
 pub struct Variables<'a> {
-    all: &'a [Variable],
-    by_name: BTreeMap<Name, (usize, OnceCell<Option<Strides>>)>,
+    all: &'a Roster<Variable>,
+    strides: Vec<OnceCell<Option<Strides>>>,
     /// The value arguments in their order.
     pub scalars: Vec<(Name, Dtype)>,
 }
 
 impl<'a> Variables<'a> {
     pub fn of(kernel: &'a Kernel) -> Self {
-        let all = &kernel.variables[..];
-        let by_name =
-            all.iter().enumerate().map(|(at, variable)| (variable.name, (at, OnceCell::new()))).collect();
+        let all = &kernel.variables;
         let scalars = all.iter().filter(|it| it.is_value()).map(|it| (it.name, dtype(it))).collect();
-        Self { all, by_name, scalars }
-    }
-
-    fn position(&self, name: &Name) -> Option<usize> {
-        self.by_name.get(name).map(|(at, _)| *at)
-    }
-
-    pub fn get(&self, name: &Name) -> Result<&'a Variable> {
-        let at =
-            self.position(name).ok_or_else(|| Diagnostic::internal(format!("`{name}` is not declared")))?;
-        Ok(&self.all[at])
+        Self { all, strides: vec![OnceCell::new(); all.len()], scalars }
     }
 
     /// `None` for a name that is no variable of the kernel's.
     pub fn space(&self, name: &Name) -> Option<Space> {
-        Some(self.all[self.position(name)?].space())
+        self.all.named(name).map(Variable::space)
     }
 
     pub fn strides(&self, name: &Name) -> Result<&Strides> {
         let strides = self
-            .by_name
-            .get(name)
-            .and_then(|(at, cell)| cell.get_or_init(|| self.all[*at].strides()).as_ref());
+            .all
+            .place(name)
+            .and_then(|at| self.strides[at].get_or_init(|| self.all[at].strides()).as_ref());
         strides.ok_or_else(|| Diagnostic::internal(format!("`{name}` has no shape")))
     }
 
@@ -66,7 +54,7 @@ impl<'a> Variables<'a> {
             atomic.extend(target.filter(|_| matches!(stmt, Stmt::Atomic { .. })));
         });
         used.extend(&written);
-        let mut positions: Vec<usize> = used.iter().filter_map(|name| self.position(name)).collect();
+        let mut positions: Vec<usize> = used.iter().filter_map(|name| self.all.place(name)).collect();
         positions.order_by_key(|&at| (self.all[at].temporary().is_some(), at));
 
         let allocation = |variable: &Variable| {

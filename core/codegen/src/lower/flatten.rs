@@ -89,7 +89,8 @@ impl Flattener<'_> {
     pub fn unproved(&self, place: &Place) -> Result<Option<Vec<i64>>> {
         let run = self.run.filter(|run| self.statement.is_some_and(|at| run.doubts(at, &place.variable)));
         let Some(run) = run else { return Ok(None) };
-        let placement = Placement::of(self.variables.get(&place.variable)?, run.sizes)?;
+        let placement =
+            Placement::of(self.facts.kernel.find_variable(&place.variable, place.span)?, run.sizes)?;
         Ok(Some(match place.index {
             Index::Axes(_) => placement.shape.iter().map(|&length| length as i64).collect(),
             _ => vec![placement.size as i64 - placement.offset],
@@ -97,7 +98,7 @@ impl Flattener<'_> {
     }
 
     pub fn place(&self, place: &Place) -> Result<Place> {
-        let variable = self.variables.get(&place.variable)?;
+        let variable = self.facts.kernel.find_variable(&place.variable, place.span)?;
         let indices = place.index.terms();
         if indices.is_empty() && variable.space() == Space::Private && variable.table().is_none() {
             return Ok(place.clone());

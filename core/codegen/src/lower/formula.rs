@@ -1,10 +1,14 @@
 //! Bounds, guards and indices as terms, made as simple as what is known allows.
 
+use std::cell::RefCell;
+
 use base::sets::{Aff, Atom, Basic, Constraint, Set};
 use base::sorting::Sorting;
 use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Space, UnaryOp, combine};
+use ir::rewrite::shadow::linked;
 use ir::typed::{Index, Math, Place, Term, TermKind};
+use rustc_hash::FxHashMap;
 
 use crate::terms::integer::{Sum, folded, index, int, math, test, truth, var};
 
@@ -13,7 +17,11 @@ use crate::terms::integer::{Sum, folded, index, int, math, test, truth, var};
 pub struct Facts<'a> {
     pub kernel: &'a Kernel,
     pub known: &'a Basic,
+    pub quotients: &'a Quotients,
 }
+
+/// The one value of a quotient under some constraints, if it has only one. Neighbouring subscripts ask alike.
+pub type Quotients = RefCell<FxHashMap<(Aff, Basic), Option<i64>>>;
 
 impl Facts<'_> {
     fn holds(self, constraint: &Constraint) -> bool {
@@ -21,9 +29,31 @@ impl Facts<'_> {
     }
 
     pub fn aff(self, aff: &Aff) -> Result<Term> {
-        let mut sum = Sum::of(&self.formula(&Expr::from(&self.without_fixed_quotients(aff)))?);
+        Ok(self.sum(aff)?.term())
+    }
+
+    /// Loop variables come first.
+    fn sum(self, aff: &Aff) -> Result<Sum> {
+        let mut sum = self.plus(Sum::default(), &Expr::from(&self.without_fixed_quotients(aff)), 1)?;
         sum.parts.order_by_key(|(part, _)| !self.varies(part));
-        Ok(sum.term())
+        Ok(sum)
+    }
+
+    /// `sum + factor * expr`, with no term made for the sums within `expr`.
+    fn plus(self, sum: Sum, expr: &Expr, factor: i32) -> Result<Sum> {
+        match expr.kind() {
+            ExprKind::Unary(UnaryOp::Neg, operand) => self.plus(sum, operand, factor.wrapping_neg()),
+            ExprKind::Binary(op @ (BinaryOp::Add | BinaryOp::Sub), left, right) => {
+                let signed = if *op == BinaryOp::Add { factor } else { factor.wrapping_neg() };
+                self.plus(self.plus(sum, left, factor)?, right, signed)
+            }
+            ExprKind::Binary(BinaryOp::Mul, left, right)
+                if let Some(Ok(times)) = left.as_int().map(i32::try_from) =>
+            {
+                self.plus(sum, right, factor.wrapping_mul(times))
+            }
+            _ => Ok(sum.plus(&self.formula(expr)?, factor)),
+        }
     }
 
     fn varies(self, term: &Term) -> bool {
@@ -44,17 +74,21 @@ impl Facts<'_> {
         let mut simpler = aff.clone();
         for (atom, coefficient) in aff.terms() {
             let Atom::Floor(numerator, divisor) = atom else { continue };
-            let (quotient, known) = (numerator.floor_div(*divisor), Set::from(self.known.clone()));
-            let fixed = known
-                .max(&quotient)
-                .ok()
-                .flatten()
-                .filter(|&value| self.holds(&Constraint::ge(&quotient, value)));
+            let quotient = numerator.floor_div(*divisor);
+            let fixed = self.only_value(&quotient);
             let new =
                 fixed.map_or_else(|| self.without_fixed_quotients(numerator).floor_div(*divisor), Aff::from);
             simpler = simpler + (new - quotient) * *coefficient;
         }
         simpler
+    }
+
+    fn only_value(self, quotient: &Aff) -> Option<i64> {
+        let question = (quotient.clone(), linked(self.known, quotient.vars(), &|_| true));
+        *self.quotients.borrow_mut().entry(question).or_insert_with_key(|(quotient, known)| {
+            let greatest = Set::from(known.clone()).max(quotient).ok()??;
+            (known.implies(&Constraint::ge(quotient, greatest)) == Ok(true)).then_some(greatest)
+        })
     }
 
     /// A length, stride or other integer formula.
@@ -150,7 +184,7 @@ impl Facts<'_> {
         if let Some((multiple, modulus)) = constraint.as_congruence() {
             return Ok(test(BinaryOp::Eq, math(Math::Remainder, self.aff(&multiple)?, int(modulus)), int(0)));
         }
-        let whole = Sum::of(&self.aff(&constraint.aff)?);
+        let whole = self.sum(&constraint.aff)?;
         let side = |sign: i32| {
             let parts = whole.parts.iter().filter(|(_, coefficient)| coefficient.signum() == sign);
             Sum {

@@ -28,6 +28,7 @@ use ir::typed::Math;
 use self::declare::Variables;
 use self::doubts::ForRun;
 use self::extents::{Extents, Scale, SizeOf};
+use self::formula::Quotients;
 use crate::program::{FaultTest, HostStep, Program, Routine};
 
 const LOWERING: &str = "lowering this kernel";
@@ -62,6 +63,7 @@ struct Lowering<'a> {
     /// What holds of the sizes in every run.
     size_limits: Basic,
     numbering: Numbering,
+    quotients: Quotients,
     tests: RefCell<Vec<FaultTest>>,
     /// Of the launch in hand.
     grid: Set,
@@ -101,6 +103,7 @@ impl<'a> Lowering<'a> {
             variables: Variables::of(&scheduled.kernel),
             size_limits: extents::shape_limits(&scheduled.kernel),
             numbering: Numbering::default(),
+            quotients: Quotients::default(),
             tests: RefCell::default(),
             grid: Set::universe(),
             writes_global: false,

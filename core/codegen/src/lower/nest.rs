@@ -40,24 +40,46 @@ fn beyond(value: &Term, distance: i64) -> Term {
     index(TermKind::Binary(BinaryOp::Add, value.clone(), int(distance)))
 }
 
-/// A node, and the constraints that it needs and that can be tested before it starts.
-type Guarded<'a> = (&'a Node, Vec<Constraint>);
+/// A node, and what it needs that can be tested before it starts.
+struct Guarded<'a> {
+    node: &'a Node,
+    needs: Basic,
+    /// Those of the constraints that are still to be tested.
+    guard: Vec<Constraint>,
+}
+
+/// What lies around a node.
+#[derive(Default)]
+struct Around {
+    /// The loops and axes.
+    names: Vec<Name>,
+    /// What the loops needed. It follows from what is known, though not always plainly, and need not be proved again.
+    settled: Basic,
+}
 
 impl Lowering<'_> {
     pub(super) fn facts<'a>(&'a self, known: &'a Basic) -> Facts<'a> {
-        Facts { kernel: &self.scheduled.kernel, known }
+        Facts { kernel: &self.scheduled.kernel, known, quotients: &self.quotients }
     }
 
-    /// Lowers nodes inside the loops and axes of `scope`, where `known` holds.
-    pub(super) fn nodes(&self, nodes: &[Node], scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+    /// Lowers nodes where `known` holds.
+    fn nodes(&self, nodes: &[Node], around: &Around, known: &Basic) -> Result<Vec<Stmt>> {
         let mut guarded: Vec<Guarded> = Vec::new();
         for node in nodes {
-            let guard = self.needs(node, scope).gist(known)?;
-            if guard.constraints().iter().all(|constraint| constraint.truth() != Some(false)) {
-                guarded.push((node, guard.constraints().to_vec()));
+            let needs = self.needs(node, &around.names);
+            let guard = match guarded.last() {
+                Some(neighbour) if neighbour.needs == needs => neighbour.guard.clone(),
+                _ => {
+                    let open =
+                        needs.constraints().iter().filter(|it| !around.settled.constraints().contains(it));
+                    open.cloned().collect::<Basic>().gist(known)?.constraints().to_vec()
+                }
+            };
+            if guard.iter().all(|constraint| constraint.truth() != Some(false)) {
+                guarded.push(Guarded { node, needs, guard });
             }
         }
-        self.runs(&mut guarded, scope, known)
+        self.runs(&mut guarded, around, known)
     }
 
     /// The constraints that every statement in the node has, as far as they can be tested outside it.
@@ -102,14 +124,14 @@ impl Lowering<'_> {
     }
 
     /// Puts one `if` around each run of neighbours that need the same constraints.
-    fn runs(&self, mut nodes: &mut [Guarded], scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+    fn runs(&self, mut nodes: &mut [Guarded], around: &Around, known: &Basic) -> Result<Vec<Stmt>> {
         let mut body = Vec::new();
-        while let Some((node, guard)) = nodes.first() {
+        while let Some(first @ Guarded { node, guard, .. }) = nodes.first() {
             let reach = |constraint: &Constraint| {
-                nodes.iter().take_while(|(_, other)| other.contains(constraint)).count()
+                nodes.iter().take_while(|other| other.guard.contains(constraint)).count()
             };
             let Some(length) = guard.iter().map(reach).max() else {
-                body.extend(self.node(node, scope, known)?);
+                body.extend(self.node(first, around, known)?);
                 nodes = &mut nodes[1..];
                 continue;
             };
@@ -117,13 +139,13 @@ impl Lowering<'_> {
                 guard.iter().filter(|constraint| reach(constraint) == length).cloned().collect();
             let span = self.span_of(node);
             let (run, rest) = nodes.split_at_mut(length);
-            run.iter_mut().for_each(|(_, guard)| guard.retain(|constraint| !common.contains(constraint)));
-            if run.iter().all(|(node, _)| self.is_harmless(node)) {
-                body.extend(self.runs(run, scope, known)?);
+            run.iter_mut().for_each(|it| it.guard.retain(|constraint| !common.contains(constraint)));
+            if run.iter().all(|it| self.is_harmless(it.node)) {
+                body.extend(self.runs(run, around, known)?);
                 nodes = rest;
                 continue;
             }
-            let then = self.runs(run, scope, &common.iter().cloned().fold(known.clone(), Basic::with))?;
+            let then = self.runs(run, around, &common.iter().cloned().fold(known.clone(), Basic::with))?;
             body.extend(self.guarded(self.facts(known).all_of(&common)?, known, span, then)?);
             nodes = rest;
         }
@@ -151,7 +173,12 @@ impl Lowering<'_> {
             .unwrap_or_default()
     }
 
-    fn node(&self, node: &Node, scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+    fn node(
+        &self,
+        Guarded { node, needs, .. }: &Guarded,
+        around: &Around,
+        known: &Basic,
+    ) -> Result<Vec<Stmt>> {
         budget::hold(Stmt::WEIGHT);
         budget::check()?;
         match node {
@@ -167,9 +194,10 @@ impl Lowering<'_> {
             Node::Barrier { written, span } => {
                 Ok(vec![Stmt::Barrier { global: written.is_some() && self.writes_global, span: *span }])
             }
-            Node::Loop(inner) => match self.range(node, inner, scope, known)? {
+            Node::Loop(inner) => match self.range(node, inner, &around.names, known)? {
                 Some(range) => {
-                    self.a_loop(inner, &range, &[scope, std::slice::from_ref(&inner.iname)].concat(), known)
+                    let names = [&around.names[..], &[inner.iname]].concat();
+                    self.a_loop(inner, &range, &Around { names, settled: needs.clone() }, known)
                 }
                 None => Ok(Vec::new()),
             },
@@ -177,7 +205,7 @@ impl Lowering<'_> {
         }
     }
 
-    fn a_loop(&self, node: &Loop, range: &LoopRange, scope: &[Name], known: &Basic) -> Result<Vec<Stmt>> {
+    fn a_loop(&self, node: &Loop, range: &LoopRange, around: &Around, known: &Basic) -> Result<Vec<Stmt>> {
         let (iname, facts) = (&node.iname, self.facts(known));
         let copies = match node.tag {
             tag if is_unrolled(tag) => range.constant_span(iname, known)?,
@@ -191,7 +219,7 @@ impl Lowering<'_> {
         };
         if let Some((first, count)) = copies {
             let inside = known.and(&between(iname, &first, count));
-            let (body, first) = (self.nodes(&node.body, scope, &inside)?, facts.aff(&first)?);
+            let (body, first) = (self.nodes(&node.body, around, &inside)?, facts.aff(&first)?);
             let first = self.fitting(first, known, node.span)?;
             let last = self.fitting(beyond(&first, count - 1), known, node.span)?;
             let lanes =
@@ -201,7 +229,7 @@ impl Lowering<'_> {
             let copies = copies.into_iter().flat_map(|stmt| without_needless_guard(stmt, facts)).collect();
             return Ok(self.unless_overflowing(&[&last], known, node.span, copies));
         }
-        if let Some(vectors) = self.as_vectors(node, range, scope, known)? {
+        if let Some(vectors) = self.as_vectors(node, range, around, known)? {
             return Ok(vectors);
         }
         // A few iterations under a guard read better, and run faster, than a bound that each work-item works out.
@@ -222,7 +250,7 @@ impl Lowering<'_> {
         for bound in &bounds {
             self.fitting(bound.clone(), known, node.span)?;
         }
-        let parts = self.slabs(node, range, [start, end], (before, after), scope, known)?;
+        let parts = self.slabs(node, range, [start, end], (before, after), around, known)?;
         Ok(self.unless_overflowing(&bounds.iter().collect::<Vec<_>>(), known, node.span, parts))
     }
 
@@ -233,7 +261,7 @@ impl Lowering<'_> {
         range: &LoopRange,
         [start, end]: [Term; 2],
         (before, after): (i64, i64),
-        scope: &[Name],
+        around: &Around,
         known: &Basic,
     ) -> Result<Vec<Stmt>> {
         let (iname, facts, mut parts) = (&node.iname, self.facts(known), Vec::new());
@@ -242,7 +270,7 @@ impl Lowering<'_> {
             _ => Unrolling::None,
         };
         let part = |start: Term, end: Term, holds: &Basic| -> Result<Stmt> {
-            let body = self.nodes(&node.body, scope, &known.and(holds))?;
+            let body = self.nodes(&node.body, around, &known.and(holds))?;
             Ok(Stmt::For { var: *iname, start, end, step: range.step(), unrolling, body, span: node.span })
         };
         if (before, after) == (0, 0) {
@@ -251,7 +279,7 @@ impl Lowering<'_> {
         let (bulk_start, bulk_end) = (add(&start, &int(before)), add(&end, &int(-after)));
         // A slab of one iteration is no loop.
         let once = |value: &Term, exists: Term| -> Result<Vec<Stmt>> {
-            let body = self.nodes(&node.body, scope, &known.and(&range.holds))?;
+            let body = self.nodes(&node.body, around, &known.and(&range.holds))?;
             let copy = unroll::copy(self, &body, iname, value.clone());
             Ok(Stmt::when(facts.needed(&exists), copy, node.span))
         };
@@ -285,7 +313,7 @@ impl Lowering<'_> {
         &self,
         node: &Loop,
         range: &LoopRange,
-        scope: &[Name],
+        around: &Around,
         known: &Basic,
     ) -> Result<Option<Vec<Stmt>>> {
         let is_innermost = node.body.iter().all(|inner| matches!(inner, Node::Statement(_)));
@@ -293,7 +321,7 @@ impl Lowering<'_> {
             return Ok(None);
         }
         let Some((first, count)) = range.constant_span(&node.iname, known)? else { return Ok(None) };
-        let body = self.nodes(&node.body, scope, &known.and(&between(&node.iname, &first, count)))?;
+        let body = self.nodes(&node.body, around, &known.and(&between(&node.iname, &first, count)))?;
         let first = self.fitting(self.facts(known).aff(&first)?, known, node.span)?;
         let lanes =
             vectorize::are_apart(&body).then(|| vectorize::lanes(self, &body, &node.iname, &first, count));
@@ -312,14 +340,15 @@ impl Lowering<'_> {
                 bulk = below.fold(bulk.with(Constraint::ge(&group, i64::from(axis.slabs.0))), Basic::with);
             }
         }
-        let general = self.nodes(&launch.body, scope, known)?;
+        let around = Around { names: scope.to_vec(), ..Around::default() };
+        let general = self.nodes(&launch.body, &around, known)?;
         if launch.groups.iter().all(|axis| axis.slabs == (0, 0)) || known.and(&bulk).is_empty()? {
             return Ok(general);
         }
         let condition = self.facts(known).all_of(bulk.gist(known)?.constraints())?;
         let then = [
             vec![Stmt::Comment("The groups away from the edges.")],
-            self.nodes(&launch.body, scope, &known.and(&bulk))?,
+            self.nodes(&launch.body, &around, &known.and(&bulk))?,
         ]
         .concat();
         Ok(vec![Stmt::If { condition, then, otherwise: general, span: Span::NONE }])

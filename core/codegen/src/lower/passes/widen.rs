@@ -67,7 +67,7 @@ impl Widener<'_> {
             return Some(width);
         }
         let kernel = self.setting.kernel;
-        let facts = Facts { kernel, known: &kernel.assumptions };
+        let facts = Facts { kernel, known: &kernel.assumptions, quotients: &Default::default() };
         let size = facts.formula(&kernel.variable(&array.name)?.strides()?.size).ok()?;
         let is_whole = array.length.is_some() || self.divided(&size, width).is_some();
         (is_whole && narrow.all(|(_, is_store)| !is_store)).then_some(width)
