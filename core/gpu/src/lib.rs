@@ -31,7 +31,7 @@ pub struct Gpu {
 }
 
 /// A plan on the device, with its pipelines built and its buffers filled.
-pub struct Loaded<'a> {
+pub struct LoadedPlan<'a> {
     gpu: Gpu,
     plan: &'a Plan,
     buffers: Vec<wgpu::Buffer>,
@@ -104,7 +104,7 @@ impl Gpu {
     }
 
     /// Compiles a plan whose code is WGSL, and uploads its inputs.
-    pub async fn load<'a>(&self, plan: &'a Plan) -> Result<Loaded<'a>> {
+    pub async fn load<'a>(&self, plan: &'a Plan) -> Result<LoadedPlan<'a>> {
         let watch = if self.may_cut_loops(plan) { LoopWatch::of(plan)? } else { None };
         let (limits, is_watched) = (self.limits(), watch.is_some());
         plan.fits(&Limits { bindings: limits.bindings - u64::from(is_watched), ..limits })?;
@@ -129,7 +129,7 @@ impl Gpu {
         let pipeline = |launch| self.pipeline(&module, launch, &buffers, watch.as_ref(), &uniforms);
         let build = || plan.launches.iter().map(pipeline).collect();
         let pipelines = self.checked("build the pipelines", build).await.map_err(explained)?;
-        Ok(Loaded { gpu: self.clone(), plan, buffers, pipelines, watch, uniform_stride, warnings })
+        Ok(LoadedPlan { gpu: self.clone(), plan, buffers, pipelines, watch, uniform_stride, warnings })
     }
 
     /// A browser does not name its adapter, so there any that runs on the CPU may be lavapipe.
@@ -281,7 +281,7 @@ impl Gpu {
     }
 }
 
-impl Loaded<'_> {
+impl LoadedPlan<'_> {
     /// Runs the plan `repeats` times over the same buffers and waits for it. Returns the seconds that all
     /// of them took, if the device has a timer.
     pub async fn run(&self, repeats: u32) -> Result<Option<f64>> {
@@ -354,7 +354,7 @@ impl Loaded<'_> {
 }
 
 /// A browser would hold the memory until its next garbage collection.
-impl Drop for Loaded<'_> {
+impl Drop for LoadedPlan<'_> {
     fn drop(&mut self) {
         self.buffers.iter().for_each(wgpu::Buffer::destroy);
     }

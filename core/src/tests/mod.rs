@@ -1,10 +1,10 @@
 //! Tests that take a script through several crates.
 
-mod batches;
 mod budget;
 mod edits;
 mod export;
 mod import;
+mod plans;
 mod steps;
 mod types;
 mod verdicts;

@@ -129,7 +129,7 @@ impl Executor for Runner {
 }
 
 enum Loaded<'a> {
-    Gpu(Box<gpu::Loaded<'a>>),
+    Gpu(Box<gpu::LoadedPlan<'a>>),
     Cpu(cpu::Loaded<'a>),
 }
 

@@ -6,17 +6,17 @@ use loopscope_core::device::Plan;
 use loopscope_core::host::Engine;
 
 use super::compiler::Compiler;
-use super::{Device, Loaded, Result};
+use super::{Driver, Result, Runnable};
 
 const EXPORT: &str =
     if cfg!(windows) { "__declspec(dllexport)" } else { "__attribute__((visibility(\"default\")))" };
 
 /// It takes pointers to a launch's buffers, then to its scalars.
-type Entry = unsafe extern "C" fn(*const *mut u8);
+type LaunchSymbol = unsafe extern "C" fn(*const *mut u8);
 
-struct Compiled<'a> {
+struct LoadedLibrary<'a> {
     plan: &'a Plan,
-    entries: Vec<Entry>,
+    entries: Vec<LaunchSymbol>,
     buffers: Vec<Aligned>,
 }
 
@@ -27,7 +27,7 @@ struct Aligned {
     length: usize,
 }
 
-impl Device for Compiler {
+impl Driver for Compiler {
     fn name(&self) -> String {
         self.command.clone()
     }
@@ -40,23 +40,24 @@ impl Device for Compiler {
         Engine::Processor
     }
 
-    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
+    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {
         let library = self.library(&with_entries(plan), warnings)?;
         // OpenMP's threads outlive the call that starts them, so the library is never unloaded.
         let library: &Library = Box::leak(Box::new(library));
-        // SAFETY: `with_entries` defines each of these symbols as an `Entry`.
-        let entry =
-            |index| unsafe { library.get::<Entry>(format!("_Launch{index}").as_bytes()) }.map(|entry| *entry);
+        // SAFETY: `with_entries` defines each of these symbols as a `LaunchSymbol`.
+        let entry = |index| {
+            unsafe { library.get::<LaunchSymbol>(format!("_Launch{index}").as_bytes()) }.map(|entry| *entry)
+        };
         let entries = (0..plan.launches.len()).map(|index| {
             entry(index)
                 .map_err(|error| self.at_fault("left the kernel out of its library", &error.to_string()))
         });
         let buffers = plan.buffers.iter().map(|buffer| Aligned::new(&buffer.bytes)).collect();
-        Ok(Box::new(Compiled { plan, entries: entries.collect::<Result<_>>()?, buffers }))
+        Ok(Box::new(LoadedLibrary { plan, entries: entries.collect::<Result<_>>()?, buffers }))
     }
 }
 
-/// The code, and an [`Entry`] for each launch. C reserves the added names, so no script's name becomes one.
+/// The code, and a [`LaunchSymbol`] for each launch. C reserves the added names, so no script's name becomes one.
 fn with_entries(plan: &Plan) -> String {
     let mut text = plan.code.text.clone();
     for (index, (launch, types)) in plan.launches.iter().zip(&plan.code.scalar_types).enumerate() {
@@ -73,7 +74,7 @@ fn with_entries(plan: &Plan) -> String {
     text
 }
 
-impl Loaded for Compiled<'_> {
+impl Runnable for LoadedLibrary<'_> {
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
         let buffers: Vec<*mut u8> =
             self.buffers.iter_mut().map(|buffer| buffer.bytes().as_mut_ptr()).collect();

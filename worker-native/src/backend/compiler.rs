@@ -9,7 +9,7 @@ use libloading::Library;
 use loopscope_core::Diagnostic;
 use loopscope_core::device::beyond_device;
 
-use super::{Checked, Result, Survey, rejected, remarks};
+use super::{DriverStatus, Result, Survey, rejected, remarks};
 use crate::scratch::Scratch;
 
 /// The user's flags follow these, and so override them.

@@ -10,7 +10,7 @@ use loopscope_core::device::{Dispatch, Limits, Plan, beyond_device, device_fault
 use loopscope_core::{Diagnostic, Target};
 
 pub use super::nvrtc::compile;
-use super::{Checked, Device, Loaded, Result, choose, nvrtc};
+use super::{Driver, DriverStatus, Result, Runnable, choose, nvrtc};
 
 pub struct Cuda {
     name: String,
@@ -84,7 +84,7 @@ impl Cuda {
     }
 }
 
-impl Device for Cuda {
+impl Driver for Cuda {
     fn name(&self) -> String {
         self.name.clone()
     }
@@ -93,7 +93,7 @@ impl Device for Cuda {
         Target::Cuda
     }
 
-    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
+    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {
         plan.fits(&self.limits().or_fault("read the CUDA device's limits")?)?;
         let capability = self.context.compute_capability().or_fault("read the CUDA device's capability")?;
         let image = Ptx::from_binary(compile(&plan.code.text, capability, warnings)?);
@@ -131,7 +131,7 @@ impl Module<'_> {
     }
 }
 
-impl Loaded for Module<'_> {
+impl Runnable for Module<'_> {
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
         let addresses: Vec<_> = self.buffers.iter().map(|buffer| buffer.device_ptr(&self.stream).0).collect();
         let now =

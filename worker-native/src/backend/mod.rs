@@ -59,17 +59,17 @@ pub struct Survey<T> {
 }
 
 /// Something that compiles and runs plans.
-trait Device {
+trait Driver {
     fn name(&self) -> String;
     fn target(&self) -> Target;
     fn engine(&self) -> Engine {
         Engine::Driver
     }
     /// Compiles the code and uploads the buffers. Adds what the compiler had to say to `warnings`.
-    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>>;
+    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>>;
 }
 
-trait Loaded {
+trait Runnable {
     /// Makes all the dispatches `repeats` times and waits for them. Returns the seconds that they took
     /// by the device's own timer, if it has one.
     fn run(&mut self, repeats: u32) -> Result<Option<f64>>;
@@ -80,7 +80,7 @@ trait Loaded {
 /// An open back end.
 pub struct Runner {
     /// `None` is the interpreter.
-    device: Option<Box<dyn Device>>,
+    device: Option<Box<dyn Driver>>,
     /// Whether to run WGSL whose types were narrowed to 32 bits.
     narrow: bool,
 }
@@ -154,7 +154,7 @@ impl Listed {
 impl Runner {
     /// `device` is a device's number or part of its name; for C, it is the compiler's command.
     pub fn open(backend: Backend, device: Option<&str>, narrow: bool) -> Result<Self> {
-        let device: Option<Box<dyn Device>> = match backend {
+        let device: Option<Box<dyn Driver>> = match backend {
             Backend::Interp => None,
             Backend::C => Some(Box::new(compiler::Compiler::new(device)?)),
             Backend::Opencl if device == Some(oclgrind::NAME) => Some(Box::new(oclgrind::Oclgrind::open()?)),
@@ -260,13 +260,13 @@ fn choose(names: &[String], wanted: Option<&str>) -> Result<usize> {
 }
 
 /// Turns a driver's status into an error that names the task.
-trait Checked<T> {
+trait DriverStatus<T> {
     fn or_fault(self, task: &str) -> Result<T>;
     /// For a task that has nothing to do with the kernel, and so fails only by a fault of the machine.
     fn or_unusable(self, task: &str) -> Result<T>;
 }
 
-impl<T, E: fmt::Display> Checked<T> for std::result::Result<T, E> {
+impl<T, E: fmt::Display> DriverStatus<T> for std::result::Result<T, E> {
     fn or_fault(self, task: &str) -> Result<T> {
         self.map_err(|error| device_fault(format!("could not {task}: {error}")))
     }

@@ -8,7 +8,7 @@ use libloading::Library;
 use loopscope_core::Diagnostic;
 use loopscope_core::device::beyond_device;
 
-use super::{Checked, Result, rejected, remarks};
+use super::{DriverStatus, Result, rejected, remarks};
 
 /// 12 comes before 13, since its output loads on more drivers.
 const NAMES: [&str; 4] = if cfg!(windows) {
@@ -24,18 +24,18 @@ const SUCCESS: c_int = 0;
 const INVALID_OPTION: c_int = 5;
 const COMPILATION: c_int = 6;
 
-type Program = *mut c_void;
-type Text = *const c_char;
+type Handle = *mut c_void;
+type CText = *const c_char;
 /// A pair of functions that give the size of something in a program, and copy it out.
 type Getter =
-    (unsafe extern "C" fn(Program, *mut usize) -> c_int, unsafe extern "C" fn(Program, *mut u8) -> c_int);
+    (unsafe extern "C" fn(Handle, *mut usize) -> c_int, unsafe extern "C" fn(Handle, *mut u8) -> c_int);
 
 struct Nvrtc {
     version: String,
-    create: unsafe extern "C" fn(*mut Program, Text, Text, c_int, *const Text, *const Text) -> c_int,
-    compile: unsafe extern "C" fn(Program, c_int, *const Text) -> c_int,
-    destroy: unsafe extern "C" fn(*mut Program) -> c_int,
-    describe: unsafe extern "C" fn(c_int) -> Text,
+    create: unsafe extern "C" fn(*mut Handle, CText, CText, c_int, *const CText, *const CText) -> c_int,
+    compile: unsafe extern "C" fn(Handle, c_int, *const CText) -> c_int,
+    destroy: unsafe extern "C" fn(*mut Handle) -> c_int,
+    describe: unsafe extern "C" fn(c_int) -> CText,
     log: Getter,
     cubin: Getter,
     _library: Library,

@@ -10,7 +10,7 @@ use loopscope_core::device::{Plan, beyond_device, device_fault};
 use loopscope_core::host::Engine;
 
 use super::opencl::OpenCl;
-use super::{Checked, Device, Loaded, Result, remarks};
+use super::{Driver, DriverStatus, Result, Runnable, remarks};
 use crate::scratch::Scratch;
 
 pub const NAME: &str = "oclgrind";
@@ -22,7 +22,7 @@ pub struct Oclgrind {
 }
 
 struct Watched<'a> {
-    loaded: Box<dyn Loaded + 'a>,
+    loaded: Box<dyn Runnable + 'a>,
     log: PathBuf,
 }
 
@@ -59,7 +59,7 @@ impl Oclgrind {
     }
 }
 
-impl Device for Oclgrind {
+impl Driver for Oclgrind {
     fn name(&self) -> String {
         self.device.name()
     }
@@ -72,12 +72,12 @@ impl Device for Oclgrind {
         Engine::Simulator
     }
 
-    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
+    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {
         Ok(Box::new(Watched { loaded: self.device.load(plan, warnings)?, log: self.scratch.file(LOG) }))
     }
 }
 
-impl Loaded for Watched<'_> {
+impl Runnable for Watched<'_> {
     /// Oclgrind reports success whatever it finds, so its log decides.
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
         let seconds = self.loaded.run(repeats)?;

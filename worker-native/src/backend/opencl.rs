@@ -19,7 +19,7 @@ use opencl3::platform::{Platform, get_platforms};
 use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 
-use super::{Checked, Device, Loaded, Result, Survey, choose, rejected, remarks, timer};
+use super::{Driver, DriverStatus, Result, Runnable, Survey, choose, rejected, remarks, timer};
 
 pub struct OpenCl {
     name: String,
@@ -150,7 +150,7 @@ impl OpenCl {
     }
 }
 
-impl Device for OpenCl {
+impl Driver for OpenCl {
     fn name(&self) -> String {
         self.name.clone()
     }
@@ -159,7 +159,7 @@ impl Device for OpenCl {
         Target::OpenCl
     }
 
-    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
+    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {
         plan.fits(&self.limits().or_fault("read the OpenCL device's limits")?)?;
         if self.device.dev_type().or_fault("read the OpenCL device's type")?
             & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)
@@ -207,7 +207,7 @@ fn seconds(events: &[Event], wall: f64) -> Option<f64> {
     since(first.profiling_command_start())
 }
 
-impl Loaded for Built<'_> {
+impl Runnable for Built<'_> {
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
         let wall = Instant::now();
         let events = (0..repeats).flat_map(|_| &self.plan.dispatches).map(|dispatch| self.enqueue(dispatch));

@@ -5,20 +5,20 @@ use loopscope_core::host::Engine;
 use loopscope_core::{Target, WasmModule};
 use wasmi::{Linker, Memory, Module, Store, TypedFunc};
 
-use super::{Checked, Device, Loaded, Result};
+use super::{Driver, DriverStatus, Result, Runnable};
 
 pub const NAME: &str = "the wasmi interpreter";
 
 pub struct Wasmi;
 
-struct Instance<'a> {
+struct RunningModule<'a> {
     module: WasmModule<'a>,
     store: Store<()>,
     memory: Memory,
     run: TypedFunc<(), ()>,
 }
 
-impl Device for Wasmi {
+impl Driver for Wasmi {
     fn name(&self) -> String {
         NAME.to_owned()
     }
@@ -31,7 +31,7 @@ impl Device for Wasmi {
         Engine::Interpreter
     }
 
-    fn load<'a>(&'a self, plan: &'a Plan, _: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
+    fn load<'a>(&'a self, plan: &'a Plan, _: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {
         let (module, engine) = (WasmModule::new(plan)?, wasmi::Engine::default());
         let compiled = Module::new(&engine, &module.bytes).or_fault("compile the module")?;
         let (mut store, mut linker) = (Store::new(&engine, ()), Linker::new(&engine));
@@ -45,11 +45,11 @@ impl Device for Wasmi {
         for (address, bytes) in module.inputs() {
             memory.write(&mut store, address, bytes).or_fault("copy the arrays")?;
         }
-        Ok(Box::new(Instance { module, store, memory, run }))
+        Ok(Box::new(RunningModule { module, store, memory, run }))
     }
 }
 
-impl Loaded for Instance<'_> {
+impl Runnable for RunningModule<'_> {
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
         for _ in 0..repeats {
             self.run.call(&mut self.store, ()).or_fault("run the module")?;

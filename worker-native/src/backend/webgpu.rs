@@ -6,7 +6,7 @@ use loopscope_core::device::{Plan, beyond_device};
 use pollster::block_on;
 use wgpu::DeviceType;
 
-use super::{Device, Loaded, Result, choose};
+use super::{Driver, Result, Runnable, choose};
 
 pub struct WebGpu(Gpu);
 
@@ -58,7 +58,7 @@ fn without_second_guards(device: &wgpu::Device, shader: wgpu::ShaderModuleDescri
     unsafe { device.create_shader_module_trusted(shader, checks) }
 }
 
-impl Device for WebGpu {
+impl Driver for WebGpu {
     fn name(&self) -> String {
         name(self.0.info())
     }
@@ -67,19 +67,19 @@ impl Device for WebGpu {
         Target::Wgsl
     }
 
-    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Loaded + 'a>> {
+    fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {
         let mut loaded = block_on(self.0.load(plan))?;
         warnings.append(&mut loaded.warnings);
         Ok(Box::new(loaded))
     }
 }
 
-impl Loaded for gpu::Loaded<'_> {
+impl Runnable for gpu::LoadedPlan<'_> {
     fn run(&mut self, repeats: u32) -> Result<Option<f64>> {
-        block_on(gpu::Loaded::run(self, repeats))
+        block_on(gpu::LoadedPlan::run(self, repeats))
     }
 
     fn read(&mut self) -> Result<Vec<Vec<u8>>> {
-        block_on(gpu::Loaded::read(self))
+        block_on(gpu::LoadedPlan::read(self))
     }
 }

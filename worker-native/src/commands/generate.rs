@@ -1,6 +1,7 @@
 //! `loopscope gen`.
 
-use clap::{Args, ValueEnum};
+use clap::Args;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use loopscope_core::device::standalone;
 use loopscope_core::{Document, Target};
 
@@ -12,8 +13,8 @@ use crate::terminal::{Done, say};
 pub struct Options {
     #[arg(help = SRC_HELP)]
     src: String,
-    #[arg(long, value_enum)]
-    target: Language,
+    #[arg(long, value_parser = text_target())]
+    target: Target,
     /// Print a whole C program that runs the C, OpenCL or CUDA code on these sizes and inputs, and checks it
     #[arg(long)]
     standalone: bool,
@@ -21,27 +22,18 @@ pub struct Options {
     data: Data,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-pub enum Language {
-    Opencl,
-    C,
-    Wgsl,
-    Cuda,
-}
-
-impl From<Language> for Target {
-    fn from(language: Language) -> Self {
-        match language {
-            Language::Opencl => Self::OpenCl,
-            Language::C => Self::C,
-            Language::Wgsl => Self::Wgsl,
-            Language::Cuda => Self::Cuda,
-        }
-    }
+/// Reads the name of a target whose code is text.
+pub fn text_target() -> impl TypedValueParser<Value = Target> {
+    let name = |target: Target| target.abilities().name;
+    let names =
+        PossibleValuesParser::new(Target::ALL.into_iter().filter(|target| target.is_text()).map(name));
+    names.try_map(move |given| {
+        Target::ALL.into_iter().find(|&target| name(target) == given).ok_or("no such target")
+    })
 }
 
 pub fn main(options: &Options) -> Done {
-    let (source, target) = (Source::read(&options.src)?, options.target.into());
+    let (source, target) = (Source::read(&options.src)?, options.target);
     if options.standalone {
         return say(&standalone(&options.data.run(&source)?, target).map_err(|error| source.fail(&error))?);
     }

@@ -1,11 +1,11 @@
 //! `loopscope link`.
 
 use clap::Args;
-use loopscope_core::Document;
 use loopscope_core::host::Request;
 use loopscope_core::link::{self, Link};
+use loopscope_core::{Document, Target};
 
-use super::generate::Language;
+use super::generate::text_target;
 use crate::options::{SRC_HELP, Values};
 use crate::source::Source;
 use crate::terminal::{Done, say};
@@ -23,8 +23,8 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     step: Option<usize>,
     /// Open on this target's code
-    #[arg(long, value_enum)]
-    target: Option<Language>,
+    #[arg(long, value_parser = text_target())]
+    target: Option<Target>,
     /// Let WebGPU compute in 32 bits the types that it lacks
     #[arg(long)]
     narrow: bool,
@@ -51,7 +51,7 @@ pub fn main(options: &Options) -> Done {
     if options.step.is_some() {
         link.step = Some(source.step(&Document::new(source.text()), options.step)?);
     }
-    link.target = options.target.map(Into::into).or(link.target);
+    link.target = options.target.or(link.target);
     link.narrow |= options.narrow;
     let url = options.base.url(link, options.values.request(&source));
     if url.len() > SHORT {

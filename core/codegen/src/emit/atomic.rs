@@ -5,12 +5,12 @@ use ir::AtomicOp;
 use ir::kernel::{Dialect, Dtype, NumberClass, Precision, Scalar};
 use ir::typed::{Place, Term};
 
-use super::Printer;
+use super::Emitter;
 use crate::program::{Sharing, Stmt};
 
 const RETRY: &str = "// Retry until no other update comes between the read and the write.";
 
-impl Printer<'_> {
+impl Emitter<'_> {
     pub(super) fn fetch(
         &mut self,
         place: &Place,

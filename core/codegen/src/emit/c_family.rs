@@ -6,11 +6,11 @@ use base::Name;
 use ir::kernel::{Dialect, Dtype, Space};
 use ir::schedule::{group_var, local_var};
 
-use super::Printer;
+use super::Emitter;
 use crate::program::{Allocation, Home, HostStep, Routine, Stmt};
 use crate::terms::fold::literal;
 
-impl Printer<'_> {
+impl Emitter<'_> {
     pub(super) fn c_routine(&mut self, number: usize, routine: &Routine, read: &BTreeSet<Name>) {
         let [x, y, z] = [0, 1, 2].map(|axis| routine.local.get(axis).copied().unwrap_or(1));
         let attributes = match self.dialect {

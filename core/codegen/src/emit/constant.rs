@@ -3,11 +3,11 @@
 use ir::kernel::{BinaryOp, Dialect, Precision, Scalar};
 use ir::typed::{Term, TermKind};
 
-use super::Printer;
+use super::Emitter;
 use super::functions::suffix;
 use super::spelt::{Precedence, Spelt};
 
-impl Printer<'_> {
+impl Emitter<'_> {
     pub(super) fn integer(&mut self, value: i128, scalar: Scalar) -> Spelt {
         if scalar == Scalar::Bool {
             self.scalar_type(scalar);

@@ -2,10 +2,10 @@
 
 use ir::kernel::{Dialect, Precision, Scalar};
 
-use super::Printer;
+use super::Emitter;
 use crate::library::Helper;
 
-impl Printer<'_> {
+impl Emitter<'_> {
     /// What to call for the operation `name` on a type. A helper is defined when it is first asked for.
     pub(super) fn function(&mut self, name: &str, scalar: Scalar) -> String {
         let scalar = self.held_as(scalar);

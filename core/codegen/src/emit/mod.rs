@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 
 use self::lines::Lines;
 use self::names::{Identifier, Namer};
-use crate::program::{Allocation, HostStep, Program, Routine, Stmt, Table};
+use crate::program::{Allocation, HostStep, LiteralTable, Program, Routine, Stmt};
 
 /// In WGSL a launch's bindings are `@group(0) @binding(0…)` in order, and its scalars, if it has any, are one
 /// uniform struct at the next binding. Launches reuse binding numbers under different names. A buffer that is not
@@ -48,7 +48,7 @@ pub struct Code {
     pub notes: Vec<Diagnostic>,
 }
 
-struct Printer<'a> {
+struct Emitter<'a> {
     program: &'a Program,
     target: Target,
     dialect: Dialect,
@@ -83,10 +83,10 @@ pub fn emit(program: &Program) -> Result<Code> {
         let entries = program.routines.iter().map(|routine| routine.name.to_string()).collect();
         return Ok(Code { entries, ..Code::default() });
     };
-    budget::stage("writing this kernel's code", || Ok(Printer::new(program, dialect).print()))
+    budget::stage("writing this kernel's code", || Ok(Emitter::new(program, dialect).print()))
 }
 
-impl<'a> Printer<'a> {
+impl<'a> Emitter<'a> {
     fn new(program: &'a Program, dialect: Dialect) -> Self {
         let mut names = Namer::new(dialect);
         let entries = program.routines.iter().map(|routine| names.fresh(&routine.name, true)).collect();
@@ -107,7 +107,7 @@ impl<'a> Printer<'a> {
         let program = self.program;
         let tables: Vec<_> =
             program.tables.iter().map(|table| (table.allocation(), self.table(table))).collect();
-        let mut declared = wgsl::Declared::new();
+        let mut declared = wgsl::ModuleVariables::new();
         for (number, routine) in program.routines.iter().enumerate() {
             let own = routine.allocations().map(|it| (it.clone(), self.names.variable(&it.name)));
             self.allocations = own.chain(tables.iter().cloned()).map(|entry| (entry.0.name, entry)).collect();
@@ -126,7 +126,7 @@ impl<'a> Printer<'a> {
     }
 
     /// Defines a table, and gives its identifier.
-    fn table(&mut self, table: &Table) -> Identifier {
+    fn table(&mut self, table: &LiteralTable) -> Identifier {
         let name = self.names.fresh(&table.name, true);
         let (element, length) = (self.stored_type(&table.dtype), table.values.len());
         let values: Vec<_> = table.values.iter().map(|value| self.initializer(value)).collect();

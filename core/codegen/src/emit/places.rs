@@ -3,12 +3,12 @@
 use ir::kernel::{Dialect, Dtype, Scalar, Space};
 use ir::typed::{Index, Place, Term};
 
-use super::Printer;
+use super::Emitter;
 use super::spelt::Spelt;
 use crate::program::{Allocation, Sharing};
 use crate::terms::fold::{cast, int_of};
 
-impl Printer<'_> {
+impl Emitter<'_> {
     pub(super) fn allocation(&self, place: &Place) -> &Allocation {
         &self.allocations[&place.variable].0
     }

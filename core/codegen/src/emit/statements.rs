@@ -4,12 +4,12 @@ use base::Name;
 use ir::kernel::{BinaryOp, Dialect, Dtype};
 use ir::typed::{Place, Term, TermKind};
 
-use super::Printer;
+use super::Emitter;
 use super::spelt::{Precedence, operator};
 use crate::program::{Stmt, Unrolling};
 use crate::terms::fold::int_of;
 
-impl Printer<'_> {
+impl Emitter<'_> {
     pub(super) fn block(&mut self, block: &[Stmt]) {
         let span = self.out.span;
         block.iter().for_each(|stmt| self.statement(stmt));

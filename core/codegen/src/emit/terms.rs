@@ -6,13 +6,13 @@ use base::budget;
 use ir::kernel::{BinaryOp, Dialect, Dtype, Scalar, UnaryOp};
 use ir::typed::{Math, Term, TermKind};
 
-use super::Printer;
+use super::Emitter;
 use super::spelt::{Precedence, Spelt, operator};
 use crate::library::math_name;
 use crate::terms::fold::{cast, int_of, literal, made};
 
 /// Terms may be 1,500 levels deep, so each kind has a function that is not inlined, and its own frame.
-impl Printer<'_> {
+impl Emitter<'_> {
     pub(super) fn term(&mut self, term: &Term) -> Spelt {
         if !budget::affords(16) {
             return Spelt::atom(String::new());

@@ -2,7 +2,7 @@
 
 use ir::kernel::{Dialect, Dtype, NumberClass, Precision, Scalar, Struct};
 
-use super::Printer;
+use super::Emitter;
 use super::names::Namer;
 use crate::layout::Footprint;
 
@@ -14,7 +14,7 @@ pub(super) struct Defined {
     pub definition: String,
 }
 
-impl Printer<'_> {
+impl Emitter<'_> {
     /// The type that holds a value of this type on the target.
     pub(super) fn held_as(&mut self, scalar: Scalar) -> Scalar {
         let held = self.target.held_as(scalar);

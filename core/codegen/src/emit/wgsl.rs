@@ -6,23 +6,23 @@ use base::Name;
 use ir::kernel::{Dtype, Scalar, Space};
 use ir::schedule::{group_var, local_var};
 
-use super::Printer;
+use super::Emitter;
 use super::names::Identifier;
-use crate::program::{Allocation, Home, Routine, Sharing, Table};
+use crate::program::{Allocation, Home, LiteralTable, Routine, Sharing};
 
 /// The entries in each row of a table that is too long for one literal.
 const ROW: usize = 1024;
 
 /// For each variable, the identifier of each of its declarations so far. Routines share those that are alike.
-pub(super) type Declared = BTreeMap<Name, BTreeMap<(String, String), Identifier>>;
+pub(super) type ModuleVariables = BTreeMap<Name, BTreeMap<(String, String), Identifier>>;
 
-impl Printer<'_> {
+impl Emitter<'_> {
     pub(super) fn wgsl_routine(
         &mut self,
         number: usize,
         routine: &Routine,
         read: &BTreeSet<Name>,
-        declared: &mut Declared,
+        declared: &mut ModuleVariables,
     ) {
         let (scalars, uniform) = self.uniform(routine, declared);
         for (at, binding) in routine.bindings.iter().enumerate() {
@@ -74,7 +74,7 @@ impl Printer<'_> {
         array.space == Space::Global && lengths.is_some_and(|(length, longest)| length as usize > longest)
     }
 
-    pub(super) fn wgsl_table(&mut self, table: &Table, name: &str, element: &str, values: &[String]) {
+    pub(super) fn wgsl_table(&mut self, table: &LiteralTable, name: &str, element: &str, values: &[String]) {
         if !self.is_in_rows(&table.allocation()) {
             return self.out.line(format!(
                 "const {name} = array<{element}, {}>({});",
@@ -96,7 +96,7 @@ impl Printer<'_> {
         ));
     }
 
-    fn shared_memory(&mut self, memory: &Allocation, qualifier: String, declared: &mut Declared) {
+    fn shared_memory(&mut self, memory: &Allocation, qualifier: String, declared: &mut ModuleVariables) {
         let element = match memory.dtype.as_scalar() {
             Some(scalar) if memory.sharing == Sharing::Atomic => {
                 format!("atomic<{}>", if self.held_as(scalar) == Scalar::I32 { "i32" } else { "u32" })
@@ -121,7 +121,7 @@ impl Printer<'_> {
         &mut self,
         name: &Name,
         form: (String, String),
-        declared: &mut Declared,
+        declared: &mut ModuleVariables,
     ) -> (Identifier, bool) {
         let forms = declared.entry(*name).or_default();
         if let Some(identifier) = forms.get(&form) {
@@ -135,7 +135,11 @@ impl Printer<'_> {
 
     /// Defines the struct of a routine's scalars. Gives the expression that reads each, and the uniform's
     /// declaration if that is new.
-    fn uniform(&mut self, routine: &Routine, declared: &mut Declared) -> (Vec<String>, Option<String>) {
+    fn uniform(
+        &mut self,
+        routine: &Routine,
+        declared: &mut ModuleVariables,
+    ) -> (Vec<String>, Option<String>) {
         if routine.scalars.is_empty() {
             return (Vec::new(), None);
         }

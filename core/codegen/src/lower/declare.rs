@@ -8,7 +8,7 @@ use base::{Cause, Diagnostic, Name, Result};
 use ir::kernel::{Dtype, Expr, Kernel, Roster, Space, Strides, Variable};
 use ir::typed::term_of;
 
-use crate::program::{Allocation, Contents, Global, Home, Routine, Sharing, Stmt, Table};
+use crate::program::{Allocation, Contents, Global, Home, LiteralTable, Routine, Sharing, Stmt};
 
 /// The most private and local memory that one launch may declare. On a CPU it lies on the stack.
 const MAX_TEMPORARY_BYTES: usize = 2 << 20;
@@ -90,7 +90,7 @@ pub fn globals(kernel: &Kernel) -> Vec<Global> {
 }
 
 /// The tables that some routine reads.
-pub fn tables(kernel: &Kernel, routines: &[Routine]) -> Result<Vec<Table>> {
+pub fn tables(kernel: &Kernel, routines: &[Routine]) -> Result<Vec<LiteralTable>> {
     let (mut tables, read) = (Vec::new(), OnceCell::new());
     let all_read =
         || routines.iter().flat_map(|routine| Stmt::names_read(&routine.body)).collect::<BTreeSet<_>>();
@@ -120,7 +120,7 @@ pub fn tables(kernel: &Kernel, routines: &[Routine]) -> Result<Vec<Table>> {
                 *value = typed(literal)?;
             }
         }
-        tables.push(Table { name: variable.name, dtype: dtype(variable), values: values.into() });
+        tables.push(LiteralTable { name: variable.name, dtype: dtype(variable), values: values.into() });
     }
     Ok(tables)
 }

@@ -25,7 +25,7 @@ pub struct Program {
     /// Value arguments in their order.
     pub scalars: Vec<(Name, Dtype)>,
     /// The tables that are written in the code. Some routine reads each.
-    pub tables: Vec<Table>,
+    pub tables: Vec<LiteralTable>,
     pub routines: Vec<Routine>,
     pub host: Vec<HostStep>,
     /// If the code tests anything as it runs.
@@ -54,7 +54,7 @@ pub enum Contents {
 
 /// A read-only array of literals.
 #[derive(Clone, Debug)]
-pub struct Table {
+pub struct LiteralTable {
     pub name: Name,
     pub dtype: Dtype,
     pub values: Arc<[Term]>,
@@ -207,7 +207,7 @@ impl Routine {
     }
 }
 
-impl Table {
+impl LiteralTable {
     pub fn allocation(&self) -> Allocation {
         let length = Some(self.values.len() as u32);
         Allocation { length, written: false, ..Allocation::new(self.name, Space::Global, self.dtype.clone()) }

@@ -81,8 +81,7 @@ impl Menu {
         let version = document.version(self.step)?;
         let trial = document.history().inserting(version, &chosen.steps)?;
         let scheduled = trial.added.last().ok_or_else(none)?.form.scheduled()?;
-        if let Err(error) =
-            codegen::lower::lower(scheduled, Target::OpenCl).and_then(|it| codegen::emit::emit(&it))
+        if let Err(error) = codegen::generate(scheduled, Target::OpenCl)
             && matches!(error.cause, Cause::Script | Cause::Limit)
         {
             return Err(error);

@@ -28,7 +28,7 @@ use ir::kernel::Kernel;
 pub use tidy::tidy;
 
 use super::{Numbering, declare};
-use crate::program::{FaultLog, Program, Routine, Stmt, Table};
+use crate::program::{FaultLog, LiteralTable, Program, Routine, Stmt};
 
 /// What passes know beyond the routine at hand.
 struct Setting<'a> {
@@ -36,8 +36,8 @@ struct Setting<'a> {
     target: Target,
     numbering: &'a Numbering,
     /// The tables that stay in the code, and those that have become buffers.
-    tables: &'a [Table],
-    buffered: &'a [Table],
+    tables: &'a [LiteralTable],
+    buffered: &'a [LiteralTable],
     faults: Option<&'a FaultLog>,
 }
 

@@ -8,15 +8,15 @@ use base::Name;
 use ir::kernel::{Dtype, Scalar};
 use ir::typed::{Index, Place, Term, TermKind};
 
-use crate::program::{Allocation, Home, Routine, Stmt, Table};
+use crate::program::{Allocation, Home, LiteralTable, Routine, Stmt};
 use crate::terms::fold::made;
 use crate::terms::integer::Sum;
 
-pub fn join(routine: &mut Routine, tables: &[Table]) {
+pub fn join(routine: &mut Routine, tables: &[LiteralTable]) {
     let has_address = |it: &Allocation| {
         it.home != Home::Registers && it.dtype.as_scalar().is_some_and(|scalar| scalar != Scalar::Bool)
     };
-    let all = routine.allocations().cloned().chain(tables.iter().map(Table::allocation));
+    let all = routine.allocations().cloned().chain(tables.iter().map(LiteralTable::allocation));
     Joiner { arrays: all.filter(has_address).map(|array| array.name).collect() }.block(&mut routine.body);
 }
 
