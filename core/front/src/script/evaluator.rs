@@ -120,7 +120,7 @@ impl<'a> Evaluator<'a> {
     /// Runs the module and then, if it has no `knl`, a function that it defines and never calls.
     pub fn run(&mut self, module: &'a Block) -> Result<()> {
         for statement in module {
-            let Flow::Next = self.block(std::slice::from_ref(statement))? else { break };
+            let Control::Next = self.block(std::slice::from_ref(statement))? else { break };
             self.recorder.end_statement();
         }
         if self.scopes[0].named.is_some() {
