@@ -71,6 +71,17 @@ impl<'a> Revision<'a> {
     pub fn region_after(&self) -> Solved<&Model> {
         self.regions.as_ref().map_or_else(|| self.after.model(), |[_, after]| Ok(after))
     }
+
+    /// Whether the region is a part of the kernels, and no statement outside it uses any of these variables.
+    pub fn confines(&self, variables: &[&Name]) -> bool {
+        let is_confined = |region: &Model| {
+            let inside: BTreeSet<usize> = region.sites.iter().filter_map(|site| site.index).collect();
+            let statements = region.kernel().statements.iter().enumerate();
+            let mut outside = statements.filter(|(at, it)| !inside.contains(at) && it.value().is_some());
+            outside.all(|(_, statement)| !names_in(statement).iter().any(|name| variables.contains(&name)))
+        };
+        self.regions.as_ref().is_some_and(|regions| regions.iter().all(is_confined))
+    }
 }
 
 /// The statements of the region in each kernel, unless that is all of them.

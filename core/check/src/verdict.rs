@@ -331,7 +331,8 @@ fn kernel_of(form: &Form) -> Solved<&Kernel> {
 fn compare(revision: &Revision, racing: &[&Name]) -> Solved<Finding> {
     let region = Contrast::new(revision.region_before()?, revision.region_after()?);
     let suspects = region.suspects(racing)?;
-    if !suspects.is_empty() {
+    let variables: Vec<&Name> = suspects.iter().map(|suspect| &suspect.variable).collect();
+    if !(suspects.is_empty() || (revision.confines(&variables) && region.are_only_reused(&suspects))) {
         let whole = Contrast::new(revision.before.model()?, revision.after.model()?);
         let changes = |story| Ok(Finding::Changes(Box::new(story)));
         match whole.outcome(&suspects, racing)? {

@@ -36,7 +36,7 @@ pub struct Contrast<'a> {
 
 /// A variable whose reads may see other writes than they did.
 pub struct Suspect {
-    variable: Name,
+    pub variable: Name,
     /// It has the same accesses, but some run in another order.
     has_same_cells: bool,
 }
@@ -78,6 +78,23 @@ impl<'a> Contrast<'a> {
             }
         }
         Ok(suspects)
+    }
+
+    /// Whether the suspects are temporaries that are only reused in another order, so that each read sees the write
+    /// that it saw. No output or copy leads from such a variable to others, so the models need hold only its uses.
+    pub fn are_only_reused(&self, suspects: &'a [Suspect]) -> bool {
+        let is_plain = |Suspect { variable, has_same_cells }: &Suspect| {
+            let is_plain_in = |model: &&Model| {
+                model
+                    .uses(variable)
+                    .all(|it| model.is_scratch(it) && model.site(it).statement.role != Role::Staging)
+            };
+            *has_same_cells
+                && self.obstacle(variable).is_none()
+                && [self.before, self.after].iter().all(is_plain_in)
+        };
+        let open: Vec<&Name> = suspects.iter().map(|suspect| &suspect.variable).collect();
+        suspects.iter().all(is_plain) && matches!(values::compare(self, &open), Ok(Conclusion::Same))
     }
 
     /// What has become of the `suspects`, given the models of the whole kernels.

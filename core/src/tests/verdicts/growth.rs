@@ -37,6 +37,15 @@ fn work_is_linear_in_the_statements_on_one_array() {
 }
 
 #[test]
+fn a_temporary_of_one_nest_is_followed_in_that_nest_alone() {
+    let [few, many] = [5, 50].map(|count| {
+        let script = include_str!("../../../../bench/large.py").replace("for k in nests:", "for k in [3]:");
+        work(&script.replace("range(50)", &format!("range({count})")))
+    });
+    assert!(many - few <= 45 * 200, "{few}, then {many}");
+}
+
+#[test]
 fn a_step_on_one_nest_pays_little_for_the_others() {
     let (split, groups) = ("'i3', 16", "'i3', 16, outer_tag='g.0', inner_tag='l.0'");
     for (opening, between, closing, arguments) in

@@ -159,6 +159,10 @@ fn nests(random: &mut Random) -> String {
                 let target = element(random, &scope);
                 lines.push(format!("{target} = sum({term}, {})", element(random, &[iname, &term])));
             }
+            2 => {
+                lines.push(format!("<int32> held{at} = {}", element(random, &scope)));
+                lines.push(format!("{} = held{at}", element(random, &scope)));
+            }
             _ => {}
         }
         let mut statement = || format!("{} = {} + 1", element(random, &scope), element(random, &scope));
