@@ -12,7 +12,7 @@ files=(*)
 folder=app-$(cat "${files[@]}" | cksum | cut -d ' ' -f 1)
 mkdir "$folder"
 mv "${files[@]}" "$folder"
-register='<script>navigator.serviceWorker?.register("offline.js").catch(console.warn)</script>'
+register='<script>addEventListener("loopscope-loaded", () => navigator.serviceWorker?.register("offline.js").catch(console.warn))</script>'
 sed -E -e "s|([\"'])\./|\1./$folder/|g" -e "s|</body>|$register&|" .index.html >index.html
 rm .index.html
 

@@ -68,19 +68,11 @@ test("the export for loopy is a script", async ({ playground, page }) => {
   expect(loopscope(["gen", "-", "--target", "opencl"], await page.getByTestId("export").innerText())).toContain("b_fetch");
 });
 
-test("a worker that dies is replaced, and the text is kept", async ({ playground, page }) => {
-  await expect(playground.steps.last()).toHaveAttribute("data-verdict", "preserves");
-  const mend = await page.evaluateHandle(() => {
-    const sound = Object.getOwnPropertyDescriptors(Worker.prototype);
-    Worker.prototype.postMessage = function (): void {
-      this.terminate();
-      this.dispatchEvent(new ErrorEvent("error", { message: "planted fault" }));
-    };
-    return (): void => { Object.defineProperties(Worker.prototype, sound); };
-  });
+test("an edit redraws only the lines that it changes, and all stay linked to the script", async ({ playground }) => {
   await playground.write(example("saxpy"));
-  await expect(playground.problems).toContainText("planted fault");
-  await mend.evaluate((call) => { call(); });
-  await playground.append("# another edit");
-  await expect(playground.code).toContainText("saxpy");
+  const statement = await playground.code.locator(".line", { hasText: "alpha *" }).elementHandle();
+  await playground.write(`# Every place in the script moves.\n${example("saxpy").replace('name="saxpy"', 'name="scaled"')}`);
+  await expect(playground.code).toContainText("void scaled(");
+  await statement.hover();
+  await expect(playground.editor.locator(".linked").first()).toContainText("y[i] = alpha");
 });

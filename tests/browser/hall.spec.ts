@@ -50,7 +50,7 @@ test.describe(() => {
     await playground.open(address);
     await page.waitForFunction(() => navigator.serviceWorker.controller);
 
-    host.release = { name: "two", missing: "worker_bg.wasm" };
+    host.release = { name: "two", missing: "full_bg.wasm" };
     expect(await update()).toBe("redundant");
     host.release = undefined;
     await playground.open(`${address}?embed`);
@@ -69,6 +69,7 @@ test.describe(() => {
     await page.waitForFunction(() => navigator.serviceWorker.controller);
     host.instead = (response): void => void response.writeHead(503).end("down");
     await playground.open(host.address);
+    await expect(page.getByTestId("iterations").getByRole("img")).toBeVisible();
 
     const patience = 4000;
     host.instead = (response): void => void setTimeout(() => response.writeHead(200, { "content-type": "text/html" }).end("another program"), patience + 500);

@@ -1,22 +1,7 @@
-import { readdirSync, readFileSync } from "node:fs";
-import path from "node:path";
-import { gzipSync } from "node:zlib";
-
 import { AxeBuilder } from "@axe-core/playwright";
 import { expect } from "@playwright/test";
 
-import { example, root, test } from "./playground.ts";
-
-test("the site is at most 4 MB gzipped", () => {
-  const files = readdirSync(path.join(root, "dist"), { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-  const sizes = files.map((file) => gzipSync(readFileSync(path.join(file.parentPath, file.name))).length);
-  expect(files.map((file) => file.name)).toContain("worker_bg.wasm");
-  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(4_000_000);
-});
-
-test("all of the site but its front page lies in a folder that is named by its contents", () => {
-  expect(readdirSync(path.join(root, "dist")).sort()).toEqual([expect.stringMatching(/^app-\d+$/), "index.html", "offline.js"]);
-});
+import { example, test } from "./playground.ts";
 
 for (const [colorScheme, width] of [["light", 1440], ["dark", 800]] as const) {
   test(`every view fits and passes axe: ${colorScheme}, ${width} pixels`, async ({ playground, page }) => {

@@ -1,6 +1,11 @@
-// Starts the compiler in a Web Worker and passes jobs to it. `web/src/page/lane.rs` is the other end.
+// Starts a binary of `web/src/worker/` in a Web Worker and passes jobs to it. `web/src/page/process.rs` is the other
+// end. It names the worker after the binary, and its first message is the compiled module.
 
-import init, { answer } from "./worker.js";
+/** What wasm-bindgen makes of a binary. */
+interface Binary {
+  default: (options: { module_or_path: WebAssembly.Module }) => Promise<{ memory: WebAssembly.Memory }>;
+  answer: (name: string, job: Uint8Array) => Promise<Uint8Array>;
+}
 
 function die(cause: unknown): void {
   postMessage(["died", cause instanceof Error ? cause.message : String(cause)]);
@@ -10,18 +15,20 @@ function die(cause: unknown): void {
 addEventListener("error", (event) => { die(event.error ?? event.message); });
 addEventListener("unhandledrejection", (event) => { die(event.reason); });
 
-addEventListener("message", (event: MessageEvent<[string, unknown]>) => {
-  answer(...event.data).then((output) => { postMessage(["done", output]); }, die);
+const compiled = new Promise<WebAssembly.Module>((done) => {
+  addEventListener("message", (event: MessageEvent<WebAssembly.Module>) => { done(event.data); }, { once: true });
 });
 
-/**
- * The whole module. It must not be compiled as a stream: in Firefox, leaving the page while a worker feeds such a
- * stream makes the next page wait for ever to compile anything.
- */
-async function download(): Promise<ArrayBuffer> {
-  const response = await fetch(new URL("worker_bg.wasm", import.meta.url));
-  if (response.ok) return response.arrayBuffer();
-  throw new Error(`its code could not be loaded (${response.status}); if the site was updated, reload the page`);
+async function start(): Promise<void> {
+  const binary = (await import(new URL(`${self.name}.js`, import.meta.url).href)) as Binary;
+  const { memory } = await binary.default({ module_or_path: await compiled });
+  const reply = (output: Uint8Array): void => {
+    postMessage(["done", output, memory.buffer.byteLength], { transfer: [output.buffer] });
+  };
+  addEventListener("message", (event: MessageEvent<[string, Uint8Array]>) => {
+    binary.answer(...event.data).then(reply, die);
+  });
+  reply(new Uint8Array());
 }
 
-init({ module_or_path: download() }).then(() => { postMessage(["done"]); }, die);
+start().catch(die);

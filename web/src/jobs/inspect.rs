@@ -38,7 +38,7 @@ pub struct Loops(pub Subject);
 
 impl Job for Loops {
     const NAME: &str = "loops";
-    const LANE: Lane = Lane::Code;
+    const LANE: Lane = Lane::Views;
     type Output = LoopTree;
 
     async fn run(self) -> Result<LoopTree> {

@@ -10,12 +10,12 @@ mod time;
 mod transform;
 
 use std::cell::RefCell;
-use std::rc::Rc;
 
+use futures::future::{LocalBoxFuture, ready};
 use loopscope_core::{Diagnostic, Document};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use wasm_bindgen::JsValue;
+use wasm_bindgen::JsError;
 
 pub use compile::{Change, Compile, Compiled, Line, Listing};
 pub use download::{Download, File, Product};
@@ -38,14 +38,21 @@ pub trait Job: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 
 }
 
 /// Each lane has a worker of its own, so a slow job delays only the jobs of its lane.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub enum Lane {
-    /// Work that takes milliseconds and follows every keystroke.
+    /// All that its jobs link must be downloaded before the first code shows.
     Code,
     Analysis,
-    /// A picture is open from the first screen, and must not hold up the verdicts.
-    Pictures,
+    /// A view is open from the first screen, and must not hold up the verdicts.
+    Views,
     Run,
+}
+
+impl Lane {
+    /// Whether its worker runs the binary `full`, and not `compiler`.
+    pub const fn is_full(self) -> bool {
+        !matches!(self, Self::Code)
+    }
 }
 
 /// A step of a script, which is what most jobs are about.
@@ -55,12 +62,18 @@ pub struct Subject {
     pub step: usize,
 }
 
-pub async fn answer(name: &str, job: JsValue) -> Result<JsValue, serde_wasm_bindgen::Error> {
+/// Does the job of that name, in the binary `full` or else in `compiler`. Neither links the jobs of the other.
+pub fn answer<const IS_FULL: bool>(
+    name: &str,
+    job: Vec<u8>,
+) -> LocalBoxFuture<'static, Result<Vec<u8>, JsError>> {
     macro_rules! jobs {
         ($($job:ty),*) => {
             match name {
-                $(<$job>::NAME => to_message(&serde_wasm_bindgen::from_value::<$job>(job)?.run().await),)*
-                _ => Err(serde_wasm_bindgen::Error::new(format!("no job `{name}`"))),
+                $(<$job>::NAME if const { <$job>::LANE.is_full() == IS_FULL } => {
+                    Box::pin(async move { Ok(encode(&postcard::from_bytes::<$job>(&job)?.run().await)?) })
+                })*
+                _ => Box::pin(ready(Err(JsError::new(&format!("no job `{name}`"))))),
             }
         };
     }
@@ -86,16 +99,31 @@ pub async fn answer(name: &str, job: JsValue) -> Result<JsValue, serde_wasm_bind
     ]
 }
 
-/// Seeds use all 64 bits, which a JavaScript number cannot hold.
-pub fn to_message(value: &impl Serialize) -> Result<JsValue, serde_wasm_bindgen::Error> {
-    value.serialize(&serde_wasm_bindgen::Serializer::new().serialize_large_number_types_as_bigints(true))
+/// A job or an output as it crosses to or from a worker. The format does not describe itself, so their types must
+/// write every field, and cannot use serde's `flatten`, `tag` or `untagged`.
+pub fn encode(value: &impl Serialize) -> postcard::Result<Vec<u8>> {
+    postcard::to_extend(value, Vec::new())
 }
 
-/// The evaluated script. The last one is kept, since most jobs are about the same text as the one before.
-fn document(source: &str) -> Rc<Document> {
-    thread_local!(static LAST: RefCell<Option<(String, Rc<Document>)>> = const { RefCell::new(None) });
-    LAST.with_borrow_mut(|last| {
-        last.take_if(|(text, _)| text != source);
-        last.get_or_insert_with(|| (source.to_owned(), Rc::new(Document::new(source)))).1.clone()
-    })
+/// Makes a panic the error that ends the worker, so that the page can show its message.
+pub fn throw_panics() {
+    std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
+}
+
+/// The evaluated script, with all that the worker has found of it or can carry over from the text before.
+fn document(source: &str) -> Document {
+    thread_local! {
+        static LAST: RefCell<Option<Document>> = const { RefCell::new(None) };
+        /// Half-typed text often has no steps, and so nothing to hand on.
+        static LAST_WITH_STEPS: RefCell<Document> = RefCell::default();
+    }
+    if let Some(known) = LAST.with_borrow(|last| last.clone().filter(|last| last.source() == source)) {
+        return known;
+    }
+    let document = LAST_WITH_STEPS.with_borrow(|before| before.edited(source));
+    if !document.steps().is_empty() {
+        LAST_WITH_STEPS.set(document.clone());
+    }
+    LAST.set(Some(document.clone()));
+    document
 }

@@ -29,7 +29,7 @@ struct Settings {
 
 impl Job for Picture {
     const NAME: &str = "picture";
-    const LANE: Lane = Lane::Pictures;
+    const LANE: Lane = Lane::Views;
     type Output = String;
 
     async fn run(self) -> Result<String> {

@@ -33,7 +33,7 @@ impl Setting {
 
     /// The contest with no candidate but the script itself.
     fn as_it_stands(&self) -> Contest {
-        let document = Document::clone(&document(&self.source));
+        let document = document(&self.source);
         match self.is_tuning {
             true => self.among(1, move |_| document.clone()),
             false => Contest::of_steps(&document, self.request.clone()),
@@ -90,7 +90,7 @@ pub struct Candidates(pub String);
 
 impl Job for Candidates {
     const NAME: &str = "candidates";
-    const LANE: Lane = Lane::Code;
+    const LANE: Lane = Lane::Run;
     type Output = Vec<Candidate>;
 
     async fn run(self) -> Result<Self::Output> {

@@ -15,7 +15,7 @@ pub struct Propose {
 
 impl Job for Propose {
     const NAME: &str = "propose";
-    const LANE: Lane = Lane::Code;
+    const LANE: Lane = Lane::Views;
     type Output = Vec<Proposal>;
 
     async fn run(self) -> Result<Self::Output> {
@@ -44,7 +44,7 @@ pub struct FromC(pub String);
 
 impl Job for FromC {
     const NAME: &str = "from-c";
-    const LANE: Lane = Lane::Code;
+    const LANE: Lane = Lane::Views;
     type Output = String;
 
     async fn run(self) -> Result<String> {

@@ -53,7 +53,7 @@ struct Annotations<'a> {
 
 /// The open document's undo history, for buttons outside the editor.
 #[derive(Clone, Copy, Default)]
-pub struct History {
+pub struct UndoHistory {
     can_undo: RwSignal<bool>,
     can_redo: RwSignal<bool>,
     editor: StoredValue<Option<Editor>, LocalStorage>,
@@ -61,7 +61,7 @@ pub struct History {
 
 #[component]
 pub fn HistoryButtons() -> impl IntoView {
-    let History { can_undo, can_redo, editor } = expect_context();
+    let UndoHistory { can_undo, can_redo, editor } = expect_context();
     let button = move |icon: Icon, label: &'static str, keys: &str, can: RwSignal<bool>, go: fn(&Editor)| {
         view! {
             <button
@@ -83,7 +83,7 @@ pub fn HistoryButtons() -> impl IntoView {
 
 #[component]
 pub fn EditorPane() -> impl IntoView {
-    let (state, session, history) = (State::get(), Session::get(), expect_context::<History>());
+    let (state, session, history) = (State::get(), Session::get(), expect_context::<UndoHistory>());
     let parent = NodeRef::<Div>::new();
     Effect::new(move |_| {
         parent.get().map(|parent| connect(state, session, create(state, session, history, &parent)))
@@ -105,7 +105,7 @@ pub fn EditorPane() -> impl IntoView {
     }
 }
 
-fn create(state: State, session: Session, history: History, parent: &web_sys::Element) -> Editor {
+fn create(state: State, session: Session, history: UndoHistory, parent: &web_sys::Element) -> Editor {
     let edit = Closure::<dyn Fn(String, bool)>::new(move |text, is_whole| match is_whole {
         _ if *state.source.read_untracked() == text => {}
         true => untrack(|| session.replace_script(text)),

@@ -1,47 +1,43 @@
-//! The page's end of the Web Workers.
+//! The queues of jobs, and when their workers start and end.
 
 use std::pin::pin;
 
 use futures::channel::{mpsc, oneshot};
 use futures::future::{Either, select};
 use futures::{FutureExt, StreamExt};
-use gloo_events::EventListener;
 use gloo_timers::future::TimeoutFuture;
-use js_sys::{Array, Reflect};
 use loopscope_core::{Cause, Diagnostic, Span};
-use loopscope_web::jobs::{Job, Lane, Result, to_message};
-use wasm_bindgen::prelude::*;
-use web_sys::{Event, Url, Worker, WorkerOptions, WorkerType};
+use loopscope_web::jobs::{Job, Lane, Result, encode};
 
-/// How long a job that nobody waits for may go on before its worker is replaced.
-const GRACE_MS: u32 = 400;
+use crate::process::Process;
 
-#[wasm_bindgen]
-extern "C" {
-    /// The address of the page's own module, beside which lies the worker of the same build.
-    #[wasm_bindgen(thread_local_v2, js_namespace = ["import", "meta"], js_name = url)]
-    static MODULE: String;
+/// A worker frees no names and its memory never shrinks, so one that has grown past this is ended when it rests.
+const MOST_BYTES: f64 = (256 << 20) as f64;
+const REST_MS: u32 = 3000;
+
+struct Call {
+    name: &'static str,
+    job: Vec<u8>,
+    /// It gets the output, or why the worker died.
+    caller: oneshot::Sender<Result<Vec<u8>, String>>,
 }
-
-/// What a worker sent back, or why it died.
-type Reply = Result<JsValue, String>;
-type Call = (JsValue, oneshot::Sender<Reply>);
 
 /// Has a worker do the job. Dropping the future stops it.
 pub async fn ask<J: Job>(job: &J) -> Result<J::Output> {
-    let reply = send(J::LANE, J::NAME, to_message(job).map_err(lost)?).await?;
-    serde_wasm_bindgen::from_value(reply).map_err(lost)?
+    let output = send(J::LANE, J::NAME, encode(job).map_err(lost)?).await?;
+    postcard::from_bytes(&output).map_err(lost)?
 }
 
-async fn send(lane: Lane, name: &str, job: JsValue) -> Result<JsValue> {
-    thread_local!(static QUEUES: [mpsc::UnboundedSender<Call>; 4] = std::array::from_fn(|_| {
-        let (queue, calls) = mpsc::unbounded();
-        wasm_bindgen_futures::spawn_local(serve(calls));
-        queue
-    }));
-    let (sender, reply) = oneshot::channel();
-    let message = Array::of2(&name.into(), &job).into();
-    QUEUES.with(|queues| queues[lane as usize].unbounded_send((message, sender))).map_err(lost)?;
+async fn send(lane: Lane, name: &'static str, job: Vec<u8>) -> Result<Vec<u8>> {
+    thread_local! {
+        static QUEUES: [mpsc::UnboundedSender<Call>; 4] = [Lane::Code, Lane::Analysis, Lane::Views, Lane::Run].map(|lane| {
+            let (queue, calls) = mpsc::unbounded();
+            wasm_bindgen_futures::spawn_local(serve(lane, calls));
+            queue
+        });
+    }
+    let (caller, reply) = oneshot::channel();
+    QUEUES.with(|queues| queues[lane as usize].unbounded_send(Call { name, job, caller })).map_err(lost)?;
     reply.await.map_err(lost)?.map_err(lost)
 }
 
@@ -52,12 +48,12 @@ fn lost(cause: impl ToString) -> Diagnostic {
 }
 
 /// Takes one lane's calls in turn, and starts a worker whenever the lane has none.
-async fn serve(mut calls: mpsc::UnboundedReceiver<Call>) {
+async fn serve(lane: Lane, mut calls: mpsc::UnboundedReceiver<Call>) {
     let mut idle = None;
-    while let Some((message, mut caller)) = calls.next().await {
+    while let Some(Call { name, job, mut caller }) = next_call(&mut calls, &mut idle).await {
         let started = match idle.take() {
             Some(process) => Ok(process),
-            None => Process::start().await,
+            None => Process::start(lane).await,
         };
         let reply = match started {
             Err(cause) => Err(cause),
@@ -66,8 +62,8 @@ async fn serve(mut calls: mpsc::UnboundedReceiver<Call>) {
                 continue;
             }
             Ok(mut process) => {
-                let abandoned = caller.cancellation().then(|()| TimeoutFuture::new(GRACE_MS));
-                let reply = match select(pin!(process.call(&message)), abandoned).await {
+                let abandoned = caller.cancellation().then(|()| TimeoutFuture::new(patience_ms(lane)));
+                let reply = match select(pin!(process.call(name, &job)), abandoned).await {
                     Either::Left((reply, _)) => reply,
                     Either::Right(_) => continue,
                 };
@@ -80,57 +76,18 @@ async fn serve(mut calls: mpsc::UnboundedReceiver<Call>) {
     }
 }
 
-/// A running worker, which ends when this is dropped.
-struct Process {
-    worker: Worker,
-    replies: mpsc::UnboundedReceiver<Reply>,
-    _listeners: [EventListener; 2],
-}
-
-impl Process {
-    async fn start() -> Result<Self, String> {
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        let script = MODULE.with(|module| Url::new_with_base("worker-start.js", module)).map_err(describe)?;
-        let worker = Worker::new_with_options(&script.href(), &options).map_err(describe)?;
-        let (sender, replies) = mpsc::unbounded();
-        let listen = |kind: &'static str, read: fn(&Event) -> Reply| {
-            let sender = sender.clone();
-            EventListener::new(&worker, kind, move |event| drop(sender.unbounded_send(read(event))))
-        };
-        let _listeners = [listen("message", read_message), listen("error", read_error)];
-        let mut process = Self { worker, replies, _listeners };
-        process.reply().await?;
-        Ok(process)
+async fn next_call(calls: &mut mpsc::UnboundedReceiver<Call>, idle: &mut Option<Process>) -> Option<Call> {
+    if idle.as_ref().is_some_and(|process| process.bytes() > MOST_BYTES) {
+        match select(calls.next(), TimeoutFuture::new(REST_MS)).await {
+            Either::Left((call, _)) => return call,
+            Either::Right(_) => *idle = None,
+        }
     }
-
-    async fn call(&mut self, message: &JsValue) -> Reply {
-        self.worker.post_message(message).map_err(describe)?;
-        self.reply().await
-    }
-
-    async fn reply(&mut self) -> Reply {
-        self.replies.next().await.ok_or("it gave no answer")?
-    }
+    calls.next().await
 }
 
-impl Drop for Process {
-    fn drop(&mut self) {
-        self.worker.terminate();
-    }
-}
-
-fn read_message(event: &Event) -> Reply {
-    let data = Array::from(&Reflect::get(event, &"data".into()).map_err(describe)?);
-    if data.get(0) == "done" { Ok(data.get(1)) } else { Err(describe(data.get(1))) }
-}
-
-/// The event has no message when the worker's script is what failed to load.
-fn read_error(event: &Event) -> Reply {
-    let message = Reflect::get(event, &"message".into()).map_err(describe)?.as_string();
-    Err(message.unwrap_or_else(|| "it could not be loaded; if the site was updated, reload the page".into()))
-}
-
-fn describe(cause: JsValue) -> String {
-    cause.as_string().unwrap_or_else(|| format!("{cause:?}"))
+/// How long a job that nobody waits for may go on before its worker is ended. The work on one text spares most of
+/// the work on the next, which a new worker would lose. Nothing is gained by finishing a run that was stopped.
+fn patience_ms(lane: Lane) -> u32 {
+    if lane == Lane::Run { 400 } else { 2000 }
 }

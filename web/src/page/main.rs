@@ -18,6 +18,7 @@ mod lesson;
 mod native;
 mod panes;
 mod problems;
+mod process;
 mod room;
 mod runs;
 mod session;
@@ -54,7 +55,7 @@ fn App() -> impl IntoView {
     provide_context(native::Machine::connect(state));
     let session = Session::start(state);
     provide_context(session);
-    provide_context(editor::History::default());
+    provide_context(editor::UndoHistory::default());
     provide_context(Course::new(session));
     let room = Room::new(state);
     provide_context(room);
