@@ -1,29 +1,36 @@
 //! Syntax colours for generated code. The emitters' output is regular enough to colour a line at a time.
 
-const KEYWORDS: &str = "alias break case const continue do else extern false fn for if inline let loop \
-    override read read_write restrict return static storage struct true typedef uniform var void volatile \
-    while workgroup";
-const TYPES: &str = "array atomic bool char double f int long ptr short i size_t u uchar uint ulong \
-    unsigned ushort float vec";
+#[rustfmt::skip]
+const KEYWORDS: &[&str] = &[
+    "alias", "break", "case", "const", "continue", "do", "else", "extern", "false", "fn", "for", "if",
+    "inline", "let", "loop", "override", "read", "read_write", "restrict", "return", "static", "storage",
+    "struct", "true", "typedef", "uniform", "var", "void", "volatile", "while", "workgroup",
+];
+#[rustfmt::skip]
+const TYPES: &[&str] = &[
+    "array", "atomic", "bool", "char", "double", "f", "int", "long", "ptr", "short", "i", "size_t", "u",
+    "uchar", "uint", "ulong", "unsigned", "ushort", "float", "vec",
+];
 /// Words that show where the work is parallel.
-const PARALLEL: &str = "__local __shared__ __syncthreads barrier blockIdx get_group_id get_local_id \
-    local_invocation_id storageBarrier threadIdx workgroupBarrier workgroup_id";
+#[rustfmt::skip]
+const PARALLEL: &[&str] = &[
+    "__local", "__shared__", "__syncthreads", "barrier", "blockIdx", "get_group_id", "get_local_id",
+    "local_invocation_id", "storageBarrier", "threadIdx", "workgroupBarrier", "workgroup_id",
+];
 
-/// Splits a line into pieces, each with its CSS class or an empty one.
-pub fn highlight(line: &str) -> Vec<(&'static str, &str)> {
-    let mut pieces = Vec::new();
-    let (mut plain, mut at) = (0, 0);
-    while at < line.len() {
-        let (class, length) = token(&line[at..]);
-        if !class.is_empty() {
-            pieces.extend([("", &line[plain..at]), (class, &line[at..at + length])]);
-            plain = at + length;
+/// A line as HTML, which a browser parses many times faster than the page could make an element of each token.
+pub fn highlight(mut line: &str) -> String {
+    let mut html = String::new();
+    while !line.is_empty() {
+        let (class, length) = token(line);
+        let text = html_escape::encode_text(&line[..length]);
+        match class {
+            "" => html.push_str(&text),
+            _ => html.extend(["<span class=\"", class, "\">", &text, "</span>"]),
         }
-        at += length;
+        line = &line[length..];
     }
-    pieces.push(("", &line[plain..]));
-    pieces.retain(|(_, text)| !text.is_empty());
-    pieces
+    html
 }
 
 /// The class and length of the token that starts `rest`.
@@ -45,15 +52,14 @@ fn token(rest: &str) -> (&'static str, usize) {
 }
 
 fn word_class(word: &str, after: &str) -> &'static str {
-    let among = |words: &str, word: &str| words.split(' ').any(|other| other == word);
     // `float4`, `int32_t`, `f32` and `vec3` are a stem and a width. The stems `f`, `i` and `u` are also names.
     let stem = word.trim_end_matches("_t").trim_end_matches(|c: char| c.is_ascii_digit());
-    if among(PARALLEL, word) {
+    if PARALLEL.contains(&word) {
         "tok-parallel"
-    } else if among(KEYWORDS, word) || word.starts_with(['#', '@']) || word.starts_with("__") {
+    } else if KEYWORDS.contains(&word) || word.starts_with(['#', '@']) || word.starts_with("__") {
         "tok-keyword"
-    } else if among(TYPES, word) && word.len() > 1
-        || among(TYPES, stem) && (stem.len() > 1 || word.ends_with("32"))
+    } else if TYPES.contains(&word) && word.len() > 1
+        || TYPES.contains(&stem) && (stem.len() > 1 || word.ends_with("32"))
     {
         "tok-type"
     } else if after.starts_with('(') {

@@ -1,9 +1,12 @@
 //! The generated code of the chosen step.
 
+use std::collections::HashMap;
+
 use leptos::prelude::*;
 use loopscope_core::{Span, Target};
 use loopscope_web::highlight::highlight;
 use loopscope_web::jobs::{Change, Line, Listing, Result};
+use web_sys::Element;
 
 use crate::problems::problem;
 use crate::room::{Pane, Room};
@@ -15,6 +18,8 @@ const TARGETS: [(Target, &str); 4] =
 
 /// Lines past this many are drawn as one block of plain text, which keeps typing quick.
 const LINKED_LINES: usize = 1500;
+/// With more lines than this, the browser lays out only those near the view.
+const SCREENFUL: usize = 64;
 
 #[component]
 pub fn CodePane() -> impl IntoView {
@@ -25,10 +30,6 @@ pub fn CodePane() -> impl IntoView {
     });
     let lines =
         Memo::new(move |_| listing.get().and_then(Result::ok).map_or(Vec::new(), |listing| listing.lines));
-    let lit = Memo::new(move |_| {
-        lines
-            .with(|lines| state.pointer.read().among(&lines.iter().map(|line| line.span).collect::<Vec<_>>()))
-    });
     let banner = move || {
         listing.with(|listing| match listing.as_ref()? {
             Err(error) => Some(problem(error)),
@@ -37,26 +38,30 @@ pub fn CodePane() -> impl IntoView {
             }),
         })
     };
-    let content = move || {
-        lines.with(|lines| {
-            let (linked, rest) = lines.split_at(lines.len().min(LINKED_LINES));
-            (linked.iter().map(|line| code_line(state, line, lit)).collect_view(), text_of(rest))
-        })
-    };
-    let room = Room::get();
+    let (room, is_shifted) = (Room::get(), RwSignal::new(false));
     let folded = move || room.is_folded(Pane::Code);
     view! {
         <section class="pane code-pane" class:closed=folded aria-label="Generated code">
             <CodeBar lines />
-            <div class="body" id="code-panel" role="tabpanel" aria-label="Code" tabindex="0" hidden=folded>
+            <div
+                class="body"
+                id="code-panel"
+                role="tabpanel"
+                aria-label="Code"
+                tabindex="0"
+                hidden=folded
+                on:scroll=move |event| is_shifted.set(event_target::<Element>(&event).scroll_left() > 0)
+            >
                 <div class="problems">{banner}</div>
                 <pre
                     class="listing"
+                    class:long=move || { lines.read().len() > SCREENFUL }
+                    class:shifted=is_shifted
                     class:stale=move || state.compiled.is_pending() || state.subject.with(Option::is_none)
                     data-testid="code"
                     on:mouseleave=move |_| state.point_at(&[])
                 >
-                    {content}
+                    <Lines lines />
                 </pre>
             </div>
         </section>
@@ -103,17 +108,52 @@ fn CodeBar(lines: Memo<Vec<Line>>) -> impl IntoView {
     }
 }
 
-fn code_line(state: State, line: &Line, lit: Memo<Vec<Span>>) -> impl IntoView + use<> {
-    let span = line.span;
-    let change = match line.change {
-        Change::Kept => "",
-        Change::Added => " added",
-        Change::Removed => " removed",
+/// A line as it is drawn, which keeps its element for as long as the code has it, wherever it moves.
+#[derive(Clone, PartialEq, Eq, Hash)]
+struct Row {
+    text: String,
+    change: Change,
+    /// How many lines above it have the same text.
+    repeat: usize,
+}
+
+#[component]
+fn Lines(lines: Memo<Vec<Line>>) -> impl IntoView {
+    let state = State::get();
+    let rows = Memo::new(move |_| lines.with(|lines| rows(lines)));
+    let lit = Memo::new(move |_| {
+        let rows = rows.read();
+        let pointed = state.pointer.read().among(&rows.iter().map(|(_, span)| *span).collect::<Vec<_>>());
+        rows.iter().filter(|(_, span)| pointed.contains(span)).map(|(row, _)| row.clone()).collect::<Vec<_>>()
+    });
+    let draw = move |(row, _): (Row, Span)| {
+        let change = match row.change {
+            Change::Kept => "",
+            Change::Added => " added",
+            Change::Removed => " removed",
+        };
+        let (html, own) = (highlight(&row.text) + "\n", row.clone());
+        let class = move || format!("line{change}{}", if lit.read().contains(&own) { " linked" } else { "" });
+        let point = move |_| {
+            let span = rows.read().iter().find(|(other, _)| *other == row).map(|(_, span)| *span);
+            state.point_at(span.as_slice());
+        };
+        view! { <span class=class inner_html=html on:mouseenter=point></span> }
     };
-    let class = move || format!("line{change}{}", if lit.read().contains(&span) { " linked" } else { "" });
-    let piece = |(class, text): (&'static str, &str)| view! { <span class=class>{text.to_owned()}</span> };
-    let pieces = highlight(&line.text).into_iter().map(piece).collect_view();
-    view! { <span class=class on:mouseenter=move |_| state.point_at(&[span])>{pieces} "\n"</span> }
+    view! {
+        <For each=move || rows.get() key=|(row, _)| row.clone() children=draw />
+        {move || text_of(lines.read().get(LINKED_LINES..).unwrap_or_default())}
+    }
+}
+
+fn rows(lines: &[Line]) -> Vec<(Row, Span)> {
+    let mut counts = HashMap::new();
+    let mut rows = Vec::new();
+    for Line { text, span, change } in lines.iter().take(LINKED_LINES) {
+        let repeat = *counts.entry(text).and_modify(|count| *count += 1).or_default();
+        rows.push((Row { text: text.clone(), change: *change, repeat }, *span));
+    }
+    rows
 }
 
 fn text_of(lines: &[Line]) -> String {

@@ -22,8 +22,7 @@ fn pane(state: State, lesson: &Lesson) -> AnyView {
     let (number, original) = entry.as_ref().map(|entry| (entry.number, entry.source)).unzip();
     // Marking waits for the verdicts, which it shares, so that it never holds them up.
     let marks = Answer::following(move || {
-        let source = state.checked.latest()?.job.0.clone();
-        (source == *state.source.read()).then(|| Marks { source, original: original.map(String::from) })
+        state.is_checked().then(|| Marks { source: state.source.get(), original: original.map(String::from) })
     });
     let is_current = move || marks.latest().is_some_and(|it| it.job.source == *state.source.read());
     let solved = Memo::new(move |_| marks.output().is_some_and(|marking| marking.is_solved()));

@@ -70,7 +70,9 @@ impl State {
             Some(Compile { source: source.get(), step: chosen.get(), target: target.get(), diff: diff.get() })
         });
         let compiled_text = Memo::new(move |_| Some(compiled.latest()?.job.source.clone()));
-        let checked = Answer::following(move || compiled_text.get().map(Check));
+        // The checker is fetched only after the first code. From then on it starts with the compiler.
+        let has_compiled = Memo::new(move |_| compiled.latest().is_some());
+        let checked = Answer::following(move || has_compiled.get().then(|| Check(source.get())));
         let verdicts = Signal::derive(move || {
             let answered = checked.latest().filter(|it| compiled_text.read().as_ref() == Some(&it.job.0))?;
             answered.result.clone().ok()
@@ -127,6 +129,11 @@ impl State {
         self.compiled
             .latest()
             .is_some_and(|answered| answered.job.source == source && answered.job.step == step)
+    }
+
+    /// Whether the checker has answered for the present text.
+    pub fn is_checked(self) -> bool {
+        self.checked.latest().is_some_and(|answered| answered.job.0 == *self.source.read())
     }
 
     /// What keeps the script from making its kernel.

@@ -18,14 +18,11 @@ async fn a_diff_passes_over_indentation() {
 }
 
 #[wasm_bindgen_test]
-fn highlighting_keeps_the_text_and_tells_types_from_names() {
-    let line = "for (int32_t i = 0; i < f32(i0); ) /* größe */ barrier(1.5f);";
-    let pieces = highlight(line);
-    assert_eq!(pieces.iter().map(|(_, text)| *text).collect::<String>(), line);
-    let of =
-        |class: &str| pieces.iter().filter(|piece| piece.0 == class).map(|piece| piece.1).collect::<Vec<_>>();
-    assert_eq!(of("tok-type"), ["int32_t", "f32"]);
-    assert_eq!(of("tok-number"), ["0", "1.5f"]);
-    assert_eq!(of("tok-comment"), ["/* größe */"]);
-    assert_eq!(of("tok-parallel"), ["barrier"]);
+fn highlighting_tells_types_from_names_and_escapes_the_text() {
+    let html = highlight("for (int32_t i = 0; i < f32(i0); ) /* <b>größe &lt; */ barrier(1.5f);");
+    assert_eq!(
+        html.replace("<span class=\"tok-", "[").replace("\">", " ").replace("</span>", "]"),
+        "[keyword for] ([type int32_t] i = [number 0]; i &lt; [type f32](i0); ) \
+         [comment /* &lt;b&gt;größe &amp;lt; */] [parallel barrier]([number 1.5f]);"
+    );
 }

@@ -3,7 +3,7 @@
 use leptos::html::Div;
 use leptos::prelude::*;
 use loopscope_core::Span;
-use loopscope_web::jobs::{Part, Picture};
+use loopscope_web::jobs::{Part, Picture, Subject};
 use wasm_bindgen::prelude::*;
 
 use super::{ITERATIONS, MEMORY, scroll_to_inspector};
@@ -73,8 +73,9 @@ pub fn show_witness(state: State, room: Room, step: usize) {
 
 fn follow(state: State, settings: RwSignal<Option<String>>, part: fn(usize) -> Part) -> Answer<Picture> {
     let answer = Answer::following(move || {
-        // The steps in view may still be those of the document before.
-        let subject = state.subject.get().filter(|subject| subject.source == *state.source.read())?;
+        // Making a picture and drawing it would take time from the code and the verdicts, so it waits for them.
+        let is_settled = |subject: &Subject| subject.source == *state.source.read() && state.is_checked();
+        let subject = state.subject.get().filter(is_settled)?;
         Some(Picture { source: subject.source, part: part(subject.step), settings: settings.get()? })
     });
     Effect::new(move || draw(answer));
@@ -107,12 +108,13 @@ fn frame(
         let choose = Closure::<dyn Fn(usize)>::new(move |step| state.choose(step));
         mount(id, &parent, ask.into_js_value(), point.into_js_value(), choose.into_js_value());
     });
+    let is_coming =
+        Memo::new(move |_| answer.is_pending() || state.compiled.is_pending() || !state.is_checked());
     let message = move || match answer.latest().as_ref().map(|answered| &answered.result) {
         Some(Ok(_)) => None,
         Some(Err(error)) => Some(view! { <div class="problems">{problem(error)}</div> }.into_any()),
         None => {
-            let is_coming = answer.is_pending() || state.compiled.is_pending();
-            let text = if is_coming { "Working…" } else { "There is no kernel yet." };
+            let text = if is_coming.get() { "Working…" } else { "There is no kernel yet." };
             Some(view! { <p class="empty">{text}</p> }.into_any())
         }
     };
@@ -120,7 +122,7 @@ fn frame(
         <div
             class="picture"
             class:blank=move || answer.output().is_none()
-            aria-busy=move || answer.is_pending().to_string()
+            aria-busy=move || is_coming.get().to_string()
             data-testid=id
         >
             <div class="picture-parts" node_ref=parent></div>
