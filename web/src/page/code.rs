@@ -13,9 +13,6 @@ use crate::room::{Pane, Room};
 use crate::state::State;
 use crate::widgets::{CopyButton, Icon, Tabs, Tone, callout, icon_button};
 
-const TARGETS: [(Target, &str); 4] =
-    [(Target::OpenCl, "OpenCL"), (Target::C, "C"), (Target::Wgsl, "WGSL"), (Target::Cuda, "CUDA")];
-
 /// Lines past this many are drawn as one block of plain text, which keeps typing quick.
 const LINKED_LINES: usize = 1500;
 /// With more lines than this, the browser lays out only those near the view.
@@ -72,6 +69,7 @@ pub fn CodePane() -> impl IntoView {
 fn CodeBar(lines: Memo<Vec<Line>>) -> impl IntoView {
     let (state, room) = (State::get(), Room::get());
     let unfold = move || room.asked.set(Pane::Code);
+    let targets = || Target::ALL.into_iter().filter(|target| target.is_text());
     let caption = move || {
         let (step, count) = (state.subject.get()?.step + 1, state.compiled.output()?.steps.len());
         let changed = |change| lines.read().iter().filter(|line| line.change == change).count();
@@ -83,10 +81,10 @@ fn CodeBar(lines: Memo<Vec<Line>>) -> impl IntoView {
             <Tabs
                 label="Target"
                 panel="code-panel"
-                names=TARGETS.map(|(_, name)| name).to_vec()
-                chosen=Signal::derive(move || TARGETS.iter().position(|(target, _)| *target == state.target.get()))
+                names=targets().map(|target| target.abilities().title).collect()
+                chosen=Signal::derive(move || targets().position(|target| target == state.target.get()))
                 choose=move |index: usize| {
-                    state.target.set(TARGETS[index].0);
+                    targets().nth(index).into_iter().for_each(|target| state.target.set(target));
                     unfold();
                 }
             />
