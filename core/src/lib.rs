@@ -12,6 +12,7 @@ pub mod lesson;
 pub mod link;
 pub mod reference;
 pub mod shrink;
+mod stack;
 #[cfg(test)]
 mod tests;
 pub mod tune;
@@ -24,3 +25,4 @@ pub use document::{Document, StepInfo};
 pub use front::edit::{Edit, Switch};
 pub use front::import::script_from_c;
 pub use ir::Target;
+pub use stack::STACK_BYTES;

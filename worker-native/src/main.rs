@@ -1,8 +1,7 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-/// Only the pages that are touched are allocated. Generated C keeps its temporary arrays on this stack too.
-const STACK_BYTES: usize = 512 << 20;
+use loopscope_core::STACK_BYTES;
 
 fn main() -> ExitCode {
     if std::env::var_os("XDG_RUNTIME_DIR").is_none() {
@@ -16,6 +15,7 @@ fn main() -> ExitCode {
     unsafe {
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN)
     };
+    // The main thread has less stack on some systems.
     let (status, message) = match std::thread::Builder::new().stack_size(STACK_BYTES).spawn(loopscope::main) {
         Ok(thread) => match thread.join() {
             Ok(status) => return status,

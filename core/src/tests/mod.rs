@@ -1,6 +1,7 @@
 //! Tests that take a script through several crates.
 
 mod budget;
+mod depth;
 mod edits;
 mod export;
 mod import;

@@ -10,7 +10,7 @@ use std::{env, fs, thread};
 use loopscope::backend::{Backend, Runner, cuda};
 use loopscope_core::device::npy;
 use loopscope_core::host::{Array, Arrays, Dtype, Request, Run, Scalar};
-use loopscope_core::{Cause, Diagnostic, Document, Target};
+use loopscope_core::{Cause, Diagnostic, Document, STACK_BYTES, Target};
 use serde_json::Value;
 
 use crate::targets::has_oclgrind;
@@ -114,7 +114,7 @@ fn on(backend: Backend) {
     if !has(backend) {
         return;
     }
-    with_large_stack(|| {
+    with_full_stack(|| {
         let runner = Runner::open(backend, None, false).unwrap();
         tally(&backend.to_string(), runnable(), |case| {
             let run = Run::new(
@@ -138,12 +138,12 @@ fn on(backend: Backend) {
 }
 
 fn each(name: &str, cases: impl Iterator<Item = Case> + Send, attempt: impl Fn(&Case) -> Tried + Send) {
-    with_large_stack(move || tally(name, cases, attempt));
+    with_full_stack(move || tally(name, cases, attempt));
 }
 
-pub fn with_large_stack(work: impl FnOnce() + Send) {
+pub fn with_full_stack(work: impl FnOnce() + Send) {
     thread::scope(|scope| {
-        drop(thread::Builder::new().stack_size(256 << 20).spawn_scoped(scope, work).unwrap())
+        drop(thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, work).unwrap())
     });
 }
 

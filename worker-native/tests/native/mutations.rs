@@ -82,7 +82,7 @@ fn survives(script: &str) -> bool {
 fn mutants_are_refused_or_run_correctly() {
     let scripts: Vec<String> = cases::all().map(|case| case.script).collect();
     let (mut count, mut ran, mut faults) = (0, 0, String::new());
-    cases::with_large_stack(|| {
+    cases::with_full_stack(|| {
         for mut random in Random::cases(400) {
             let script = mutated(random.pick(&scripts).as_str(), &mut random);
             count += 1;

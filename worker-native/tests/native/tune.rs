@@ -6,7 +6,7 @@ use loopscope_core::host::{Contest, Engine, Request};
 use loopscope_core::{Document, Target};
 use serde_json::json;
 
-use crate::cases::with_large_stack;
+use crate::cases::with_full_stack;
 use crate::{SCALE, has, loopscope, repository};
 
 /// Only `j` may be parallel, and no device has groups of 60,000 work-items.
@@ -94,7 +94,7 @@ fn every_example_and_answer_can_be_timed_within_the_limits_of_webgpu() {
     });
     let all: Vec<_> =
         [scripts("examples"), scripts("examples/fast")].concat().into_iter().chain(answered).collect();
-    with_large_stack(|| {
+    with_full_stack(|| {
         let fits = |source: &str| {
             // A lesson's goal may allow more local memory.
             let allowed =

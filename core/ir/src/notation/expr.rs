@@ -6,7 +6,7 @@ use base::sets::Set;
 use base::{Diagnostic, Name, Result, Span};
 use pest::iterators::{Pair, Pairs};
 
-use super::scan::{bounded, check_run};
+use super::scan::{bounded, check_descent, check_run};
 use super::{Text, named, next, parse, span};
 use crate::kernel::{BinaryOp, Expr, ExprKind, Origin, ReduceOp, Reduction, Scalar, UnaryOp};
 
@@ -72,6 +72,8 @@ fn binary(op: BinaryOp, left: Expr, right: Expr) -> Expr {
 pub(super) struct Reader<'t> {
     pub text: &'t Text,
     pub departures: Vec<Departure>,
+    /// The operands that are being read, each inside the one before.
+    descent: u32,
 }
 
 type Tokens<'t> = Peekable<Pairs<'t, Rule>>;
@@ -81,7 +83,7 @@ type Operation = (Expr, Option<BinaryOp>);
 
 impl<'t> Reader<'t> {
     pub fn new(text: &'t Text) -> Self {
-        Self { text, departures: Vec::new() }
+        Self { text, departures: Vec::new(), descent: 0 }
     }
 
     /// One expression, or a tuple if there is a comma.
@@ -118,6 +120,14 @@ impl<'t> Reader<'t> {
 
     /// Precedence climbing: takes the operators that bind at least as tightly as `level`.
     fn operation(&mut self, tokens: &mut Tokens, level: u8) -> Result<Operation> {
+        check_descent(self.descent, || tokens.peek().map_or(Span::NONE, |token| span(self.text, token)))?;
+        self.descent += 1;
+        let operation = self.climb(tokens, level);
+        self.descent -= 1;
+        operation
+    }
+
+    fn climb(&mut self, tokens: &mut Tokens, level: u8) -> Result<Operation> {
         let mut left = (self.prefixed(tokens)?, None);
         let mut compared: Option<Expr> = None;
         while let Some(op) = tokens.peek().and_then(|token| binary_op(token.as_str())) {
@@ -174,6 +184,7 @@ impl<'t> Reader<'t> {
             (Rule::prefix, _) => (None, SIGN),
             _ => return self.operand(token),
         };
+        while tokens.next_if(|token| token.as_rule() == Rule::prefix && token.as_str() == "+").is_some() {}
         let (operand, _) = self.operation(tokens, level)?;
         let span = span(self.text, &token).join(operand.span);
         Ok(op.into_iter().fold(operand, |operand, op| Expr::unary(op, operand)).at(span))

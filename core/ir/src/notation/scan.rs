@@ -100,14 +100,26 @@ pub fn check_run(length: usize, span: Span) -> Result<()> {
     Ok(())
 }
 
+/// Stops a reader that is inside more operands than any expression within the limits has. Brackets and `+` signs make
+/// operands that are no levels.
+pub fn check_descent(operands: u32, place: impl FnOnce() -> Span) -> Result<()> {
+    if operands > 2 * (MAX_DEPTH + MAX_NESTING as u32 + 1) { Err(too_deep(place())) } else { Ok(()) }
+}
+
 /// Passes an expression that later stages can walk by recursion.
 pub fn bounded(expr: Expr) -> Result<Expr> {
-    let message = match expr.size() {
-        Size { terms, .. } if terms > MAX_NODES => format!("this expression has over {MAX_NODES} terms"),
-        Size { depth, .. } if depth > MAX_DEPTH => format!(
-            "this expression has over {MAX_DEPTH} levels of operations; each term of a long sum is a level"
-        ),
-        _ => return Ok(expr),
-    };
-    Err(past_limit(expr.span, message))
+    match expr.size() {
+        Size { terms, .. } if terms > MAX_NODES => {
+            Err(past_limit(expr.span, format!("this expression has over {MAX_NODES} terms")))
+        }
+        Size { depth, .. } if depth > MAX_DEPTH => Err(too_deep(expr.span)),
+        _ => Ok(expr),
+    }
+}
+
+fn too_deep(span: Span) -> Diagnostic {
+    let message = format!(
+        "this expression has over {MAX_DEPTH} levels of operations; each term of a long sum is a level"
+    );
+    past_limit(span, message)
 }
