@@ -17,7 +17,7 @@ type Result<T> = std::result::Result<T, JsValue>;
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Link {
+struct JsLink {
     script: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     step: Option<NonZeroUsize>,
@@ -61,7 +61,7 @@ pub fn check(script: &str) -> Result<JsValue> {
 #[wasm_bindgen(js_name = makeLink)]
 pub fn make_link(base: &str, #[wasm_bindgen(unchecked_param_type = "Link")] link: JsValue) -> Result<String> {
     let json = JSON::stringify(&link)?.as_string().unwrap_or_default();
-    let Link { script, step, target, params, seed, .. } = serde_json::from_str(&json).map_err(thrown)?;
+    let JsLink { script, step, target, params, seed, .. } = serde_json::from_str(&json).map_err(thrown)?;
     let step = step.map(|number| number.get() - 1);
     Ok(link::url(base, &link::Link { source: script, step, target, params, seed, ..Default::default() }))
 }
@@ -72,7 +72,7 @@ pub fn read_link(address: &str) -> Result<JsValue> {
     let link::Link { source, step, target, params, seed, release, .. } =
         link::decode(address).map_err(|error| placed("", &error))?;
     let step = step.and_then(|index| NonZeroUsize::MIN.checked_add(index));
-    let link = Link { script: source, step, target, params, seed, release };
+    let link = JsLink { script: source, step, target, params, seed, release };
     JSON::parse(&serde_json::to_string(&link).map_err(thrown)?)
 }
 

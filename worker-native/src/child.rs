@@ -17,7 +17,7 @@ use serde_json::{Value, json};
 use wait_timeout::ChildExt;
 
 use crate::backend::{Backend, Listed, Survey};
-use crate::job::{Job, Report, Status};
+use crate::job::{DeviceJob, JobReport, JobStatus};
 use crate::scratch::{self, Scratch};
 use crate::terminal::{Done, Exit};
 
@@ -34,9 +34,9 @@ pub struct TimeLimit {
 }
 
 #[derive(Serialize, Deserialize)]
-enum Task {
+enum ChildTask {
     List(Backend),
-    Report(Job),
+    Report(DeviceJob),
 }
 
 /// The child's side. It reads a task, and prints the answer on a line of its own after whatever a driver prints.
@@ -44,25 +44,27 @@ pub fn main() -> Done {
     scratch::nest();
     let unusable = |error: serde_json::Error| Exit::Usage.saying(error.to_string());
     let answer = match serde_json::from_reader(io::stdin().lock()).map_err(unusable)? {
-        Task::List(backend) => serde_json::to_string(&backend.survey()),
-        Task::Report(job) => serde_json::to_string(&job.report()),
+        ChildTask::List(backend) => serde_json::to_string(&backend.survey()),
+        ChildTask::Report(job) => serde_json::to_string(&job.report()),
     };
     println!("\n{}", answer.map_err(unusable)?);
     Ok(())
 }
 
 impl TimeLimit {
-    pub fn report(self, job: &Job) -> Report {
-        self.ask(&Task::Report(job.clone())).unwrap_or_else(|(status, message)| Report::new(status, message))
+    pub fn report(self, job: &DeviceJob) -> JobReport {
+        self.ask(&ChildTask::Report(job.clone()))
+            .unwrap_or_else(|(status, message)| JobReport::new(status, message))
     }
 
-    fn ask<T: DeserializeOwned>(self, task: &Task) -> Result<T, (Status, String)> {
-        self.spawn(task)
-            .unwrap_or_else(|error| Err((Status::Error, format!("could not run a child process: {error}"))))
+    fn ask<T: DeserializeOwned>(self, task: &ChildTask) -> Result<T, (JobStatus, String)> {
+        self.spawn(task).unwrap_or_else(|error| {
+            Err((JobStatus::Error, format!("could not run a child process: {error}")))
+        })
     }
 
     /// Files stand in for pipes, which a process that the child started could hold open.
-    fn spawn<T: DeserializeOwned>(self, task: &Task) -> io::Result<Result<T, (Status, String)>> {
+    fn spawn<T: DeserializeOwned>(self, task: &ChildTask) -> io::Result<Result<T, (JobStatus, String)>> {
         let scratch = Scratch::new()?;
         let [input, output, errors] = ["in", "out", "err"].map(|name| scratch.file(name));
         fs::write(&input, serde_json::to_vec(task)?)?;
@@ -73,7 +75,7 @@ impl TimeLimit {
         let Some(status) = child.wait_timeout(Duration::from_secs(self.timeout.into()))? else {
             child.kill()?;
             child.wait()?;
-            return Ok(Err((Status::Timeout, format!("there was no answer in {} s", self.timeout))));
+            return Ok(Err((JobStatus::Timeout, format!("there was no answer in {} s", self.timeout))));
         };
         let read = |path| fs::read(path).map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
         if let Some(answer) = read(output)?.lines().rev().find_map(|line| serde_json::from_str(line).ok()) {
@@ -83,7 +85,7 @@ impl TimeLimit {
         let lines: Vec<_> = errors.trim().lines().collect();
         let last_words = lines[lines.len().saturating_sub(LAST_WORDS)..].join("\n");
         Ok(Err((
-            Status::Crash,
+            JobStatus::Crash,
             format!("the process ended with {status}\n{last_words}").trim_end().to_owned(),
         )))
     }
@@ -98,7 +100,7 @@ pub struct Inventory {
 impl Inventory {
     pub fn take(backends: &[Backend]) -> Self {
         let list = |&backend: &Backend| -> Survey<Listed> {
-            LISTING.ask(&Task::List(backend)).unwrap_or_else(|(_, why)| Err(beyond_device(why)).into())
+            LISTING.ask(&ChildTask::List(backend)).unwrap_or_else(|(_, why)| Err(beyond_device(why)).into())
         };
         let mut inventory = Self { devices: Vec::new(), absent: Vec::new() };
         for (&backend, survey) in backends.iter().zip(in_parallel(backends, backends.len(), list)) {

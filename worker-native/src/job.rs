@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::backend::{Backend, Runner};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Job {
+pub struct DeviceJob {
     pub script: String,
     /// An index. The last step by default.
     pub step: Option<usize>,
@@ -27,7 +27,7 @@ pub struct Job {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum JobStatus {
     Match,
     Inconclusive,
     /// The back end is absent or cannot express the kernel.
@@ -39,17 +39,17 @@ pub enum Status {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Report {
-    pub status: Status,
+pub struct JobReport {
+    pub status: JobStatus,
     pub message: String,
     pub hint: Option<String>,
     /// `None` unless outputs were compared.
     pub checked: Option<Verified>,
 }
 
-impl Job {
+impl DeviceJob {
     /// Runs it in this process.
-    pub fn report(&self) -> Report {
+    pub fn report(&self) -> JobReport {
         let verify = || {
             let run = self.run()?;
             let runner = Runner::open(self.backend, self.device.as_deref(), self.narrow)?;
@@ -58,7 +58,7 @@ impl Job {
                 false => block_on(run.verify_in_time(&runner)),
             }
         };
-        verify().map_or_else(Report::from, |verified| Report {
+        verify().map_or_else(JobReport::from, |verified| JobReport {
             status: verified.checked.comparison.outcome.into(),
             message: verified.checked.explanation(),
             hint: (verified.checked.standing() == Standing::Unchecked)
@@ -83,8 +83,8 @@ pub fn read_inputs(paths: &[PathBuf]) -> Result<Arrays, Diagnostic> {
     Ok(arrays)
 }
 
-impl Report {
-    pub fn new(status: Status, message: String) -> Self {
+impl JobReport {
+    pub fn new(status: JobStatus, message: String) -> Self {
         Self { status, message, hint: None, checked: None }
     }
 
@@ -104,28 +104,28 @@ impl Report {
     }
 
     /// What two reports share if they show one fault. Numbers are left out, since they vary with the script.
-    pub fn symptom(&self) -> (Status, String) {
+    pub fn symptom(&self) -> (JobStatus, String) {
         let mut lines = self.message.lines();
         let (headline, detail) = (lines.next(), lines.find(|line| line.contains("error")));
         let words = headline.into_iter().chain(detail).flat_map(str::chars).filter(|it| !it.is_ascii_digit());
-        (self.status, if self.status == Status::Mismatch { String::new() } else { words.collect() })
+        (self.status, if self.status == JobStatus::Mismatch { String::new() } else { words.collect() })
     }
 }
 
-impl From<Diagnostic> for Report {
+impl From<Diagnostic> for JobReport {
     fn from(error: Diagnostic) -> Self {
-        let status = if error.cause == Cause::Target { Status::Skipped } else { Status::Error };
+        let status = if error.cause == Cause::Target { JobStatus::Skipped } else { JobStatus::Error };
         Self { hint: error.hint.clone(), ..Self::new(status, error.message.clone()) }
     }
 }
 
-impl Status {
+impl JobStatus {
     pub fn is_failure(self) -> bool {
         self >= Self::Mismatch
     }
 }
 
-impl From<Outcome> for Status {
+impl From<Outcome> for JobStatus {
     fn from(outcome: Outcome) -> Self {
         match outcome {
             Outcome::Match => Self::Match,
@@ -135,7 +135,7 @@ impl From<Outcome> for Status {
     }
 }
 
-impl fmt::Display for Status {
+impl fmt::Display for JobStatus {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }

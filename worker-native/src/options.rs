@@ -8,15 +8,15 @@ use loopscope_core::Document;
 use loopscope_core::host::{Request, Run};
 
 use crate::backend::{Backend, Runner};
-use crate::job::{Job, read_inputs};
-use crate::source::Source;
+use crate::job::{DeviceJob, read_inputs};
+use crate::source::GivenScript;
 use crate::terminal::{Done, Exit};
 
 pub const SRC_HELP: &str = "A script's file, a playground link, or - for the standard input";
 
 /// The choices that a link can hold too. These override the link's.
 #[derive(Args)]
-pub struct Values {
+pub struct ValueOptions {
     /// The value of a size or another scalar argument; may be repeated
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = param, value_delimiter = ',')]
     params: Vec<(String, f64)>,
@@ -32,14 +32,14 @@ pub struct Data {
     #[arg(long, value_name = "N")]
     pub step: Option<usize>,
     #[command(flatten)]
-    pub values: Values,
+    pub values: ValueOptions,
     /// Arguments by name, in an .npz file or in NAME.npy; may be repeated
     #[arg(long, value_name = "FILE")]
     pub inputs: Vec<PathBuf>,
 }
 
 #[derive(Args, Clone)]
-pub struct Device {
+pub struct DeviceOptions {
     #[arg(long, value_enum)]
     pub backend: Backend,
     /// A device's number or part of its name, as `loopscope devices` lists them; for c, a compiler with its flags
@@ -65,8 +65,8 @@ fn readable(path: &Path) -> io::Result<()> {
     }
 }
 
-impl Values {
-    pub fn request(&self, source: &Source) -> Request {
+impl ValueOptions {
+    pub fn request(&self, source: &GivenScript) -> Request {
         let mut params = source.link.params.clone();
         params.extend(self.params.iter().cloned());
         Request { params, seed: self.seed.unwrap_or(source.link.seed) }
@@ -79,7 +79,7 @@ impl Data {
         !self.values.params.is_empty() || self.values.seed.is_some() || !self.inputs.is_empty()
     }
 
-    pub fn run(&self, source: &Source) -> Done<Run> {
+    pub fn run(&self, source: &GivenScript) -> Done<Run> {
         self.check_inputs(source)?;
         let (document, request) = (Document::new(source.text()), self.values.request(source));
         let step = self.step.map(|_| source.step(&document, self.step)).transpose()?;
@@ -88,19 +88,19 @@ impl Data {
     }
 
     /// A job for the interpreter.
-    pub fn job(&self, source: &Source) -> Done<Job> {
+    pub fn job(&self, source: &GivenScript) -> Done<DeviceJob> {
         self.check_inputs(source)?;
-        Ok(Job {
+        Ok(DeviceJob {
             script: source.text().to_owned(),
             step: self.step.map(|_| source.step(&Document::new(source.text()), self.step)).transpose()?,
             request: self.values.request(source),
             inputs: self.inputs.clone(),
             narrow: source.link.narrow,
-            ..Job::default()
+            ..DeviceJob::default()
         })
     }
 
-    fn check_inputs(&self, source: &Source) -> Done {
+    fn check_inputs(&self, source: &GivenScript) -> Done {
         for path in &self.inputs {
             readable(path)
                 .map_err(|error| Exit::Usage.saying(format!("cannot read {}: {error}", path.display())))?;
@@ -116,8 +116,8 @@ impl Data {
     }
 }
 
-impl Device {
-    pub fn open(&self, source: &Source) -> Done<Runner> {
+impl DeviceOptions {
+    pub fn open(&self, source: &GivenScript) -> Done<Runner> {
         Runner::open(self.backend, self.device.as_deref(), self.narrow || source.link.narrow)
             .map_err(|error| source.fail(&error))
     }

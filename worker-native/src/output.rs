@@ -14,10 +14,10 @@ const MAX_LINKS: usize = 40;
 pub struct Output {
     /// As the user gave it.
     path: PathBuf,
-    place: Place,
+    place: Destination,
 }
 
-enum Place {
+enum Destination {
     Stdout,
     /// A pipe, a device or an open descriptor, which can be written to but not replaced.
     Stream,
@@ -32,20 +32,20 @@ impl Output {
             let also = if input.as_ref() == path { "it".into() } else { input.as_ref().to_string_lossy() };
             return Err(unwritten(path, format!("this command also uses {also}; name another file")));
         }
-        let place = Place::of(path).map_err(|error| unwritten(path, error))?;
-        if let Place::File(file) = &place {
-            Staged::new(file).map_err(|error| unwritten(path, error))?;
+        let place = Destination::of(path).map_err(|error| unwritten(path, error))?;
+        if let Destination::File(file) = &place {
+            PendingFile::new(file).map_err(|error| unwritten(path, error))?;
         }
         Ok(Self { path: path.to_owned(), place })
     }
 
     /// Whether anything else that is printed would be mixed with it.
     pub fn is_stdout(&self) -> bool {
-        matches!(self.place, Place::Stdout)
+        matches!(self.place, Destination::Stdout)
     }
 
     pub fn is_file(&self) -> bool {
-        matches!(self.place, Place::File(_))
+        matches!(self.place, Destination::File(_))
     }
 
     pub fn write(&self, contents: impl AsRef<[u8]>) -> Done {
@@ -63,16 +63,16 @@ impl Output {
     /// A file's `last_check` comes after all that is slow, just before the file is replaced.
     fn write_if(&self, contents: &[u8], last_check: impl FnOnce(&Path) -> io::Result<()>) -> Done {
         let written = match &self.place {
-            Place::Stdout => io::stdout().write_all(contents).and_then(|()| io::stdout().flush()),
-            Place::Stream => File::options()
+            Destination::Stdout => io::stdout().write_all(contents).and_then(|()| io::stdout().flush()),
+            Destination::Stream => File::options()
                 .append(true)
                 .open(&self.path)
                 .and_then(|mut stream| stream.write_all(contents)),
-            Place::File(file) => Staged::new(file).and_then(|mut staged| {
+            Destination::File(file) => PendingFile::new(file).and_then(|mut staged| {
                 staged.file.write_all(contents)?;
                 staged.file.sync_all()?;
                 last_check(file)?;
-                fs::rename(staged.scratch.file(Staged::NAME), file)
+                fs::rename(staged.scratch.file(PendingFile::NAME), file)
             }),
         };
         match written {
@@ -91,10 +91,10 @@ fn is_same_file(a: &Path, b: &Path) -> bool {
         // A pipe or a terminal may be read and written at once, and opening one to compare it could block.
         return a.is_file() && b.is_file() && same_file::is_same_file(a, b).unwrap_or(false);
     }
-    matches!((Place::of(a), Place::of(b)), (Ok(Place::File(a)), Ok(Place::File(b))) if a == b)
+    matches!((Destination::of(a), Destination::of(b)), (Ok(Destination::File(a)), Ok(Destination::File(b))) if a == b)
 }
 
-impl Place {
+impl Destination {
     fn of(path: &Path) -> io::Result<Self> {
         match fs::metadata(path) {
             Ok(found) if found.is_dir() => Err(ErrorKind::IsADirectory.into()),
@@ -124,12 +124,12 @@ impl Place {
 }
 
 /// A new file on the same file system as the one whose place it is to take, with that one's permissions.
-struct Staged {
+struct PendingFile {
     file: File,
     scratch: Scratch,
 }
 
-impl Staged {
+impl PendingFile {
     const NAME: &str = "new";
 
     fn new(target: &Path) -> io::Result<Self> {

@@ -11,9 +11,9 @@ use loopscope_core::{Edit, shrink};
 use crate::backend::Backend;
 use crate::child::TimeLimit;
 use crate::commands::link::Base;
-use crate::job::{Job, Report, Status};
-use crate::options::{Data, Device, SRC_HELP};
-use crate::source::Source;
+use crate::job::{DeviceJob, JobReport, JobStatus};
+use crate::options::{Data, DeviceOptions, SRC_HELP};
+use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, say, with_sizes};
 
 #[derive(Args)]
@@ -21,7 +21,7 @@ pub struct Options {
     #[arg(help = SRC_HELP)]
     src: String,
     #[command(flatten)]
-    device: Device,
+    device: DeviceOptions,
     #[command(flatten)]
     data: Data,
     #[command(flatten)]
@@ -34,8 +34,8 @@ pub struct Options {
 }
 
 struct Shrinker {
-    best: Job,
-    report: Report,
+    best: DeviceJob,
+    report: JobReport,
     /// The interpreter gets the script right, so a smaller script must be sound too: one that lost an
     /// initialisation would fail for another reason.
     sound: bool,
@@ -46,9 +46,9 @@ struct Shrinker {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = Source::read(&options.src)?;
-    let Device { backend, device, narrow } = options.device.clone();
-    let mut job = Job { backend, device, ..options.data.job(&source)? };
+    let source = GivenScript::read(&options.src)?;
+    let DeviceOptions { backend, device, narrow } = options.device.clone();
+    let mut job = DeviceJob { backend, device, ..options.data.job(&source)? };
     job.narrow |= narrow;
     let run = job.run().map_err(|error| source.fail(&error))?;
     if job.step.take().is_some() {
@@ -57,7 +57,7 @@ pub fn main(options: &Options) -> Done {
     }
     let report = options.limit.report(&job);
     if !report.status.is_failure() {
-        let exit = if report.status == Status::Skipped { Exit::Unsupported } else { Exit::Fault };
+        let exit = if report.status == JobStatus::Skipped { Exit::Unsupported } else { Exit::Fault };
         return Err(exit.saying(format!("there is no failure to shrink on {backend}: {}", report.message)));
     }
     let chosen = report.checked.as_ref().map_or_else(|| run.sizes(), |checked| checked.sizes.clone());
@@ -91,15 +91,15 @@ pub fn main(options: &Options) -> Done {
     say(&Edit::comment(&best.script, &format!("{}\n{url}", failure.trim_end())).apply(&best.script))
 }
 
-fn is_sound(job: &Job) -> bool {
-    !Job { backend: Backend::Interp, ..job.clone() }.report().status.is_failure()
+fn is_sound(job: &DeviceJob) -> bool {
+    !DeviceJob { backend: Backend::Interp, ..job.clone() }.report().status.is_failure()
 }
 
 impl Shrinker {
     /// Makes one round of cuts in the script, and says whether any was kept.
     fn script(&mut self) -> bool {
         shrink::round(&self.best.script.clone(), |script| {
-            self.attempt(Job { script: script.to_owned(), ..self.best.clone() })
+            self.attempt(DeviceJob { script: script.to_owned(), ..self.best.clone() })
         })
     }
 
@@ -116,12 +116,12 @@ impl Shrinker {
     }
 
     /// Keeps the job if it fails as the first did.
-    fn attempt(&mut self, mut job: Job) -> bool {
+    fn attempt(&mut self, mut job: DeviceJob) -> bool {
         if Instant::now() > self.deadline || !self.tried.insert(format!("{}{:?}", job.script, job.request)) {
             return false;
         }
         // An argument may have gone with the statement that used it.
-        let Ok(bare) = Job { request: Default::default(), ..job.clone() }.run() else { return false };
+        let Ok(bare) = DeviceJob { request: Default::default(), ..job.clone() }.run() else { return false };
         job.request.params.retain(|name, _| bare.inputs().contains_key(name));
         if self.sound && !is_sound(&job) {
             return false;

@@ -15,7 +15,7 @@ use crate::terminal::{Done, Exit, draw};
 const MAX_BYTES: u64 = 16 << 20;
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
-pub struct Source {
+pub struct GivenScript {
     /// What messages call it.
     pub name: String,
     /// The file that it came from, if any.
@@ -26,7 +26,7 @@ pub struct Source {
     is_stdin: bool,
 }
 
-impl Source {
+impl GivenScript {
     pub fn read(argument: &str) -> Done<Self> {
         let (name, path, bytes) = match argument {
             "-" => ("<stdin>", None, read_bytes(io::stdin())),

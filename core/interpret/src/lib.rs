@@ -20,10 +20,11 @@ mod watch;
 
 pub use arithmetic::{Arithmetic, Bounded, Estimate, Plain};
 pub use comparison::{
-    BaselineResults, Outcome, OutputComparison, Reference, RunComparison, Worst, baseline_sizes, relatives,
+    BaselineResults, Outcome, OutputComparison, ReferenceValues, RunComparison, Worst, baseline_sizes,
+    relatives,
 };
 pub use inputs::{Inputs, sizes};
-pub use machine::{Instance, Machine, ObservedAccess, Observer, Order};
+pub use machine::{ItemOrder, Machine, ObservedAccess, ObservedInstance, Observer};
 pub use resolved::Resolved;
 pub use setup::{Setup, arguments, conform, constant, is_output};
 pub use watch::{FlowWatch, RaceWatch};

@@ -13,7 +13,7 @@ use ir::typed::{self, TermKind};
 use crate::arithmetic::{Arithmetic, Plain};
 use crate::inputs::Inputs;
 use crate::inputs::sizes::{SizeValues, check_assumptions};
-use crate::machine::{Machine, Observer, Order};
+use crate::machine::{ItemOrder, Machine, Observer};
 use crate::resolved::Resolved;
 
 /// The scalars of each argument that a kernel writes.
@@ -115,7 +115,7 @@ impl Setup {
     }
 
     /// Runs the kernel in the interpreter, in its declared types, and gives the arguments that it writes.
-    pub fn interpret(&self, order: Order) -> Result<Arrays> {
+    pub fn interpret(&self, order: ItemOrder) -> Result<Arrays> {
         let output = |(variable, scalars): (&Variable, Vec<u64>)| {
             let Array { dtype, shape, .. } = self.inputs.get(variable.name.as_str())?;
             Some((
@@ -136,12 +136,12 @@ impl Setup {
         arithmetic: A,
         observer: Option<&mut dyn Observer>,
     ) -> Result<Written<'_, A::Cell>> {
-        self.run_in(Order::Forwards, arithmetic, observer)
+        self.run_in(ItemOrder::Forwards, arithmetic, observer)
     }
 
     fn run_in<A: Arithmetic>(
         &self,
-        order: Order,
+        order: ItemOrder,
         arithmetic: A,
         observer: Option<&mut dyn Observer>,
     ) -> Result<Written<'_, A::Cell>> {

@@ -8,16 +8,16 @@ use base::{Diagnostic, Name, Span};
 use ir::data::element_name;
 use ir::kernel::{Role, Space};
 
-use crate::machine::{Instance, ObservedAccess, Observer, listed};
+use crate::machine::{ObservedAccess, ObservedInstance, Observer, listed};
 use crate::resolved::AXES;
 
 /// A variable and one of its cells.
-type Address = (usize, usize);
+type VariableCell = (usize, usize);
 
 #[derive(Default)]
 pub struct RaceWatch {
     /// Each cell's last write in this launch, and readers since then from up to three different work-items.
-    touches: BTreeMap<Address, (Option<PastAccess>, Vec<PastAccess>)>,
+    touches: BTreeMap<VariableCell, (Option<PastAccess>, Vec<PastAccess>)>,
     /// How many barriers have ordered local memory, and how many global.
     phases: (u64, u64),
     /// The race, and the statement that makes its later access.
@@ -56,7 +56,7 @@ impl PastAccess {
 }
 
 impl Observer for RaceWatch {
-    fn access(&mut self, instance: &Instance, access: &ObservedAccess) {
+    fn access(&mut self, instance: &ObservedInstance, access: &ObservedAccess) {
         let variable = instance.variable(access);
         let space = variable.space();
         if space == Space::Private || self.found.is_some() {
@@ -129,7 +129,7 @@ struct FirstIteration {
 
 /// Where a cell's value came from.
 #[derive(Clone, Default, PartialEq)]
-enum Provenance {
+enum LastWriter {
     #[default]
     Input,
     Write(Rc<FirstIteration>),
@@ -140,9 +140,9 @@ enum Provenance {
 /// Watches a run of the baseline, and then one of a later step.
 #[derive(Default)]
 pub struct FlowWatch {
-    sources: BTreeMap<Address, Provenance>,
+    sources: BTreeMap<VariableCell, LastWriter>,
     /// What each read saw on the baseline, by its iteration, its place in the script and its variable.
-    seen: BTreeMap<(Rc<FirstIteration>, Span, Name), Provenance>,
+    seen: BTreeMap<(Rc<FirstIteration>, Span, Name), LastWriter>,
     is_comparing: bool,
     pub found: Option<Diagnostic>,
 }
@@ -155,7 +155,7 @@ impl FlowWatch {
 }
 
 impl Observer for FlowWatch {
-    fn access(&mut self, instance: &Instance, access: &ObservedAccess) {
+    fn access(&mut self, instance: &ObservedInstance, access: &ObservedAccess) {
         let (statement, variable) = (instance.source(), instance.variable(access));
         // Work-items share the cells of private variables, and subscripts that matter are on arrays.
         if variable.space() != Space::Global || self.found.is_some() {
@@ -171,7 +171,7 @@ impl Observer for FlowWatch {
             .filter(|_| is_tracked)
             .map(|point| Rc::new(FirstIteration { root: statement.origin.root, point }));
         if access.is_write {
-            let source = identity.map_or(Provenance::Other, Provenance::Write);
+            let source = identity.map_or(LastWriter::Other, LastWriter::Write);
             return self
                 .sources
                 .extend(access.cells.clone().map(|cell| ((access.variable, cell), source.clone())));
@@ -181,7 +181,7 @@ impl Observer for FlowWatch {
         let read = (identity, access.span, variable.name);
         if !self.is_comparing {
             // One place in a rule can be read several times in an iteration, and then it is not followed.
-            self.seen.entry(read).and_modify(|before| *before = Provenance::Other).or_insert(now);
+            self.seen.entry(read).and_modify(|before| *before = LastWriter::Other).or_insert(now);
         } else if let Some((before, now)) = self.seen.get(&read).and_then(|before| before.against(&now)) {
             let (iteration, element) = (listed(&read.0.point), element_name(&variable.name, access.indices));
             let message = format!(
@@ -195,11 +195,11 @@ impl Observer for FlowWatch {
     }
 }
 
-impl Provenance {
+impl LastWriter {
     /// Both in words, if they are known to differ. A step may drop coordinates, so only shared ones count.
-    fn against(&self, other: &Provenance) -> Option<(String, String)> {
+    fn against(&self, other: &LastWriter) -> Option<(String, String)> {
         let is_same = match (self, other) {
-            (Provenance::Write(a), Provenance::Write(b)) => {
+            (LastWriter::Write(a), LastWriter::Write(b)) => {
                 let agrees = |(name, value): &(Name, i64)| {
                     b.point.iter().all(|(other, theirs)| other != name || theirs == value)
                 };
@@ -212,11 +212,11 @@ impl Provenance {
 
     fn describe(&self) -> Option<String> {
         match self {
-            Provenance::Input => Some("the input".to_owned()),
-            Provenance::Write(writer) => {
+            LastWriter::Input => Some("the input".to_owned()),
+            LastWriter::Write(writer) => {
                 Some(format!("what `{}` wrote in ({})", writer.root, listed(&writer.point)))
             }
-            Provenance::Other => None,
+            LastWriter::Other => None,
         }
     }
 }

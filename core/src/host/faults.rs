@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base::{Diagnostic, Result, Span};
 use check::{Fault, Judgement, Verdict};
-use interpret::{FlowWatch, Order, Outcome, Plain, RaceWatch, Reference, Setup};
+use interpret::{FlowWatch, ItemOrder, Outcome, Plain, RaceWatch, ReferenceValues, Setup};
 use ir::data::Arrays;
 use ir::kernel::Action;
 use ir::schedule::Scheduled;
@@ -15,12 +15,12 @@ use crate::Document;
 
 /// How many sets of inputs are tried at a witness's sizes. Some hide the fault, as equal values do.
 const SEEDS: u64 = 12;
-const ORDERS: [(Order, &str); 5] = [
-    (Order::Forwards, "in the step's order"),
-    (Order::Backwards, "last work-item first"),
-    (Order::AtOnce, "all work-items at once"),
-    (Order::LanesAtOnce, "all lanes at once"),
-    (Order::LanesBackwards, "last lane first"),
+const ORDERS: [(ItemOrder, &str); 5] = [
+    (ItemOrder::Forwards, "in the step's order"),
+    (ItemOrder::Backwards, "last work-item first"),
+    (ItemOrder::AtOnce, "all work-items at once"),
+    (ItemOrder::LanesAtOnce, "all lanes at once"),
+    (ItemOrder::LanesBackwards, "last lane first"),
 ];
 
 /// A run in an order that the kernel allows, and that shows its fault if any does.
@@ -103,7 +103,7 @@ impl Run {
     fn order_of_atomics(&self) -> Result<Option<Diagnostic>> {
         let reference = self.reference(None)?;
         let [forwards, backwards] =
-            [Order::Forwards, Order::Backwards].map(|order| self.setup.interpret(order));
+            [ItemOrder::Forwards, ItemOrder::Backwards].map(|order| self.setup.interpret(order));
         let (forwards, backwards) = (reference.compare(&forwards?), reference.compare(&backwards?));
         let statement = self.scheduled().kernel.statements.iter().find(|statement| statement.is_atomic());
         Ok((backwards.outcome == Outcome::Mismatch && forwards.outcome != Outcome::Mismatch).then(|| {
@@ -124,8 +124,8 @@ impl Run {
         }
         let (setup, mut races) =
             (Setup { scheduled: Arc::new(mended), ..self.setup.clone() }, RaceWatch::default());
-        let is_right = |reference: Reference| {
-            [Order::Forwards, Order::Backwards].into_iter().all(|order| {
+        let is_right = |reference: ReferenceValues| {
+            [ItemOrder::Forwards, ItemOrder::Backwards].into_iter().all(|order| {
                 setup
                     .interpret(order)
                     .is_ok_and(|outputs| reference.compare(&outputs).outcome == Outcome::Match)
@@ -141,7 +141,7 @@ impl Run {
         let first = Run::new(document, Some(step), request, Arrays::new())?;
         let (mut hidden, mut failure) = (None, None);
         // A change that rounding could explain is shown only if there is no plainer one.
-        let references: [fn(&Run) -> Result<Reference>; 2] =
+        let references: [fn(&Run) -> Result<ReferenceValues>; 2] =
             [|run| run.reference(None), Run::exact_reference];
         for (reference, turn) in references.into_iter().flat_map(|it| (0..SEEDS).map(move |turn| (it, turn)))
         {
@@ -167,7 +167,7 @@ impl Run {
         }
     }
 
-    fn exposed(&self, reference: &Reference, outputs: Arrays, order: &'static str) -> Exposure {
+    fn exposed(&self, reference: &ReferenceValues, outputs: Arrays, order: &'static str) -> Exposure {
         let (comparison, faults) = (reference.compare(&outputs), Vec::from_iter(self.known_change()));
         let checked =
             Checked { comparison, basis: Basis::Interpreter, smaller: None, faults, watched: false };

@@ -1,7 +1,7 @@
 //! Ever larger sizes at which the steps of a script, or several scripts, can all be run.
 
 use base::{Diagnostic, Name, Result};
-use interpret::sizes::{Lengths, SizeValues, choose, nearest_allowed, size_names};
+use interpret::sizes::{AxisLengths, SizeValues, choose, nearest_allowed, size_names};
 use ir::kernel::Variable;
 use ir::schedule::Scheduled;
 
@@ -33,7 +33,7 @@ pub fn ladder(
     let given = |name: &Name| Some((*name, *request.params.get(name.as_str())? as i64));
     let at = |power: u32| {
         let mut values: SizeValues = names.iter().filter_map(given).collect();
-        choose(&common, &mut values, &Lengths::new(), &|_, _| 1 << power);
+        choose(&common, &mut values, &AxisLengths::new(), &|_, _| 1 << power);
         for name in &names {
             if !values.contains_key(name) {
                 let value = nearest_allowed(&common.kernel.assumptions, &values, name, 1 << power);

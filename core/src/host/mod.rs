@@ -20,7 +20,7 @@ pub use checked::{Basis, Checked, Smaller, Standing, Verified};
 pub use contest::{Contest, Timed};
 pub use executor::{Engine, Execution, Executor};
 pub use faults::Exposure;
-pub use interpret::{Outcome, OutputComparison, Reference, RunComparison, Worst};
+pub use interpret::{Outcome, OutputComparison, ReferenceValues, RunComparison, Worst};
 pub use ir::data::{Array, Arrays, Preview};
 pub use ir::kernel::{Dtype, Field, Scalar, Struct};
 pub use request::Request;

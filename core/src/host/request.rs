@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::{Diagnostic, Name, Result, Span};
-use interpret::sizes::{self, Lengths, SizeValues, lengths_of};
+use interpret::sizes::{self, AxisLengths, SizeValues, lengths_of};
 use interpret::{arguments, conform, constant};
 use ir::data::{Array, Arrays};
 use ir::kernel::{Dtype, Expr, ExprKind, Kernel, Scalar, Variable};
@@ -72,7 +72,7 @@ pub fn gather(
     scheduled: &Scheduled,
     request: &Request,
     mut given: Arrays,
-) -> Result<(SizeValues, Lengths, Arrays)> {
+) -> Result<(SizeValues, AxisLengths, Arrays)> {
     let kernel = &scheduled.kernel;
     let value_named = |name: &str| kernel.variable(&Name::new(name)).filter(|variable| variable.is_value());
     for (name, array) in &mut given {
@@ -112,7 +112,7 @@ pub fn gather(
     let shaped = given.iter().filter_map(|(name, array)| {
         Some(lengths_of(kernel.variable(&Name::new(name))?, array.shape.iter().map(|&length| length as i64)))
     });
-    let lengths: Lengths = shaped.flatten().collect();
+    let lengths: AxisLengths = shaped.flatten().collect();
     let mut values = integers(&given);
     check_lengths(kernel, &values)?;
     sizes::solve(kernel, &mut values, &lengths);

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use base::{Diagnostic, Name, Result};
 use codegen::Workload;
-use interpret::{Inputs, Order, Setup, arguments, is_output};
+use interpret::{Inputs, ItemOrder, Setup, arguments, is_output};
 use ir::data::{Array, Arrays, Placement};
 use ir::kernel::{BinaryOp, Dtype, Variable};
 use ir::schedule::Scheduled;
@@ -127,7 +127,7 @@ impl Run {
 
     /// Runs this step in the interpreter, in its declared types, and gives the arguments that it writes.
     pub fn interpret(&self) -> Result<Arrays> {
-        self.setup.interpret(Order::Forwards)
+        self.setup.interpret(ItemOrder::Forwards)
     }
 
     /// An estimate of the operations that the reference takes.

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Deref;
 
 use base::{Name, Result};
-use interpret::sizes::{Lengths, SizeValues, choose, prime_from, size_names};
+use interpret::sizes::{AxisLengths, SizeValues, choose, prime_from, size_names};
 use interpret::{Resolved, baseline_sizes};
 use ir::schedule::Scheduled;
 use serde::{Deserialize, Serialize};
@@ -74,7 +74,7 @@ impl Scales<'_> {
     }
 
     /// Adds the sizes that are not `settled`, such that the run is quick and fits any device.
-    pub fn complete(&self, settled: &SizeValues, lengths: &Lengths) -> Weighed {
+    pub fn complete(&self, settled: &SizeValues, lengths: &AxisLengths) -> Weighed {
         let from = |start: i64| {
             let mut values = settled.clone();
             choose(self.scheduled, &mut values, lengths, &|_, rank| prime_from(start, rank));
@@ -103,7 +103,7 @@ impl Scales<'_> {
             limit = limit * 3 / 4;
             let wished = |name: &Name, rank| value(name).unwrap_or(limit).min(prime_from(limit, rank));
             let mut values = SizeValues::new();
-            choose(self.scheduled, &mut values, &Lengths::new(), &wished);
+            choose(self.scheduled, &mut values, &AxisLengths::new(), &wished);
             let reduced = self.weigh(values);
             if reduced.cost < cheapest.as_ref().unwrap_or(full).cost {
                 cheapest = Some(reduced);

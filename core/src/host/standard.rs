@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use base::{Diagnostic, Name, Result};
 use interpret::{
-    BaselineResults, Bounded, Estimate, Plain, Reference, Setup, arguments, is_output, relatives,
+    BaselineResults, Bounded, Estimate, Plain, ReferenceValues, Setup, arguments, is_output, relatives,
 };
 use ir::Target;
 use ir::data::{Array, Part};
@@ -75,7 +75,7 @@ impl Run {
     }
 
     /// Runs the baseline with error bounds for a target's accuracy. `None` is the interpreter's accuracy.
-    pub fn reference(&self, target: Option<Target>) -> Result<Reference> {
+    pub fn reference(&self, target: Option<Target>) -> Result<ReferenceValues> {
         let (baseline, method) = (self.baseline()?, Method::Interpreted(target));
         let bounded = |(variable, estimates): (&Variable, Vec<Estimate>)| {
             (variable.name, estimates.iter().map(|estimate| (estimate.bits, estimate.error())).collect())
@@ -91,7 +91,7 @@ impl Run {
     }
 
     /// Runs the baseline in its declared types, and allows no rounding.
-    pub(super) fn exact_reference(&self) -> Result<Reference> {
+    pub(super) fn exact_reference(&self) -> Result<ReferenceValues> {
         let baseline = self.baseline()?;
         let exact = |(variable, bits): (&Variable, Vec<u64>)| {
             (variable.name, bits.into_iter().map(|bits| (bits, 0.0)).collect())
@@ -106,7 +106,7 @@ impl Run {
         &self,
         device: &impl Executor,
         is_whole: bool,
-    ) -> Result<Reference> {
+    ) -> Result<ReferenceValues> {
         let (baseline, target) = (self.baseline()?, device.target());
         let results = match self.recall(Method::Compiled(target), &baseline) {
             Some(results) => results,
@@ -119,8 +119,13 @@ impl Run {
         Ok(self.expecting(&baseline, &results, target))
     }
 
-    fn expecting(&self, baseline: &Run, results: &BaselineResults, target: Option<Target>) -> Reference {
-        Reference {
+    fn expecting(
+        &self,
+        baseline: &Run,
+        results: &BaselineResults,
+        target: Option<Target>,
+    ) -> ReferenceValues {
+        ReferenceValues {
             outputs: self.setup.expectations(&baseline.setup, results),
             is_narrowed: target.is_some_and(Target::narrows),
         }

@@ -9,7 +9,7 @@ use base::sets::{Aff, Point, Set};
 use base::{Cause, Diagnostic, Name, Result, Span};
 use check::Values;
 use interpret::sizes::choose as choose_sizes;
-use interpret::{Instance, ObservedAccess, Observer, Plain, Resolved, Setup};
+use interpret::{ObservedAccess, ObservedInstance, Observer, Plain, Resolved, Setup};
 use ir::data::{Arrays, Placement};
 use ir::kernel::{Expr, Kernel, Role, Statement, Tag};
 use ir::schedule::{Node, Scheduled, statements_in};
@@ -267,7 +267,7 @@ struct Recorder<'a> {
 }
 
 impl Recorder<'_> {
-    fn move_to(&mut self, instance: &Instance) {
+    fn move_to(&mut self, instance: &ObservedInstance) {
         let (group, position) = instance.work_item();
         let axes = self.group_sizes[instance.statement].iter().zip(position).rev();
         let item = axes.fold(0, |item, (&size, at)| item * size as usize + at as usize);
@@ -303,7 +303,7 @@ impl Recorder<'_> {
 }
 
 impl Observer for Recorder<'_> {
-    fn instance(&mut self, instance: &Instance) {
+    fn instance(&mut self, instance: &ObservedInstance) {
         self.is_full |=
             self.visits.len() >= self.limit || self.touches.len() > self.limit * TOUCHES_PER_VISIT;
         if self.is_full {
@@ -318,7 +318,7 @@ impl Observer for Recorder<'_> {
         self.visits.push(Visit { statement, loops, trips, place: self.place, touches: first..first });
     }
 
-    fn access(&mut self, _: &Instance, access: &ObservedAccess) {
+    fn access(&mut self, _: &ObservedInstance, access: &ObservedAccess) {
         let ObservedAccess { variable, is_write, span, .. } = *access;
         if self.is_full || self.kernel.variables[variable].is_value() {
             return;

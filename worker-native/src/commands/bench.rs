@@ -5,8 +5,8 @@ use loopscope_core::device::Work;
 use loopscope_core::host::{Effort, Standing};
 use serde_json::json;
 
-use crate::options::{Data, Device, SRC_HELP};
-use crate::source::Source;
+use crate::options::{Data, DeviceOptions, SRC_HELP};
+use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, duration, say, say_json, table, with_sizes};
 
 #[derive(Args)]
@@ -14,7 +14,7 @@ pub struct Options {
     #[arg(help = SRC_HELP)]
     src: String,
     #[command(flatten)]
-    device: Device,
+    device: DeviceOptions,
     #[command(flatten)]
     data: Data,
     /// How many batches to time after the warm-up; a slow kernel gets fewer
@@ -26,7 +26,7 @@ pub struct Options {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = Source::read(&options.src)?;
+    let source = GivenScript::read(&options.src)?;
     let fail = |error| source.fail(&error);
     let run = options.data.run(&source)?;
     source.caution(&run).map_err(fail)?;

@@ -5,7 +5,7 @@ use loopscope_core::check::{Judgement, Verdict};
 use loopscope_core::{Diagnostic, Document, StepInfo};
 
 use crate::options::SRC_HELP;
-use crate::source::Source;
+use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, say, say_json, table};
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub struct Options {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = Source::read(&options.src)?;
+    let source = GivenScript::read(&options.src)?;
     let document = Document::new(source.text());
     let (report, infos) = (document.check(), document.steps());
     let (text, steps) = (source.text(), (1..).zip(infos.iter().zip(&report.steps)));

@@ -4,7 +4,7 @@ use clap::Args;
 use loopscope_core::Document;
 
 use crate::options::SRC_HELP;
-use crate::source::Source;
+use crate::source::GivenScript;
 use crate::terminal::{Done, say};
 
 #[derive(Args)]
@@ -17,7 +17,7 @@ pub struct Options {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = Source::read(&options.src)?;
+    let source = GivenScript::read(&options.src)?;
     let document = Document::new(source.text());
     let step = source.step(&document, options.step)?;
     say(&document.export_for_loopy(step).map_err(|error| source.fail(&error))?)

@@ -6,7 +6,7 @@ use loopscope_core::device::standalone;
 use loopscope_core::{Document, Target};
 
 use crate::options::{Data, SRC_HELP};
-use crate::source::Source;
+use crate::source::GivenScript;
 use crate::terminal::{Done, say};
 
 #[derive(Args)]
@@ -33,7 +33,7 @@ pub fn text_target() -> impl TypedValueParser<Value = Target> {
 }
 
 pub fn main(options: &Options) -> Done {
-    let (source, target) = (Source::read(&options.src)?, options.target);
+    let (source, target) = (GivenScript::read(&options.src)?, options.target);
     if options.standalone {
         return say(&standalone(&options.data.run(&source)?, target).map_err(|error| source.fail(&error))?);
     }

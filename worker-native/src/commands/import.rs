@@ -3,7 +3,7 @@
 use clap::Args;
 use loopscope_core::script_from_c;
 
-use crate::source::Source;
+use crate::source::GivenScript;
 use crate::terminal::{Done, say};
 
 #[derive(Args)]
@@ -13,6 +13,6 @@ pub struct Options {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = Source::read(&options.file)?;
+    let source = GivenScript::read(&options.file)?;
     say(&script_from_c(source.text()).map_err(|error| source.fail(&error))?)
 }

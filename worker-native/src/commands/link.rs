@@ -6,8 +6,8 @@ use loopscope_core::link::{self, Link};
 use loopscope_core::{Document, Target};
 
 use super::generate::text_target;
-use crate::options::{SRC_HELP, Values};
-use crate::source::Source;
+use crate::options::{SRC_HELP, ValueOptions};
+use crate::source::GivenScript;
 use crate::terminal::{Done, say};
 
 /// Some chat services cut a message at this many characters.
@@ -29,7 +29,7 @@ pub struct Options {
     #[arg(long)]
     narrow: bool,
     #[command(flatten)]
-    values: Values,
+    values: ValueOptions,
 }
 
 #[derive(Args)]
@@ -46,7 +46,7 @@ impl Base {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = Source::read(&options.src)?;
+    let source = GivenScript::read(&options.src)?;
     let mut link = source.link.clone();
     if options.step.is_some() {
         link.step = Some(source.step(&Document::new(source.text()), options.step)?);

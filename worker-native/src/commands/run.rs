@@ -7,9 +7,9 @@ use loopscope_core::Cause;
 use loopscope_core::device::npy;
 use loopscope_core::host::{Array, Effort};
 
-use crate::options::{Data, Device, SRC_HELP};
+use crate::options::{Data, DeviceOptions, SRC_HELP};
 use crate::output::Output;
-use crate::source::Source;
+use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, duration, harmless, say, table, with_sizes};
 
 /// How many of an output's values the summary shows.
@@ -20,7 +20,7 @@ pub struct Options {
     #[arg(help = SRC_HELP)]
     src: String,
     #[command(flatten)]
-    device: Device,
+    device: DeviceOptions,
     #[command(flatten)]
     data: Data,
     /// Save every written argument in this .npz file
@@ -29,7 +29,7 @@ pub struct Options {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = Source::read(&options.src)?;
+    let source = GivenScript::read(&options.src)?;
     let inputs = source.file().into_iter().chain(options.data.inputs.iter().map(PathBuf::as_path));
     let output = options.outputs.as_ref().map(|path| Output::new(path, inputs)).transpose()?;
     let run = options.data.run(&source)?;

@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 
 use crate::backend::Runner;
 use crate::job::read_inputs;
-use crate::options::{Data, Device, SRC_HELP};
-use crate::source::Source;
+use crate::options::{Data, DeviceOptions, SRC_HELP};
+use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, duration, progress, say, say_json, table, with_sizes};
 
 /// The characters of the fastest candidate's bar.
@@ -21,7 +21,7 @@ pub struct Options {
     #[arg(help = SRC_HELP)]
     src: String,
     #[command(flatten)]
-    device: Device,
+    device: DeviceOptions,
     #[command(flatten)]
     data: Data,
     /// How many batches of each candidate to time
@@ -35,7 +35,7 @@ pub struct Options {
     json: bool,
 }
 
-struct Trial<'a> {
+struct Placing<'a> {
     candidate: &'a Candidate,
     timed: &'a Result<Timed, Diagnostic>,
     /// It shares the first place.
@@ -43,7 +43,7 @@ struct Trial<'a> {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = Source::read(&options.src)?;
+    let source = GivenScript::read(&options.src)?;
     if options.write {
         source.can_rewrite()?;
     }
@@ -61,8 +61,8 @@ pub fn main(options: &Options) -> Done {
 
     let ranking = Ranking::of(times.iter().map(|timed| timed.as_ref().ok().map(|it| &it.timing)));
     let left_out = (0..all.len()).filter(|&at| times[at].is_err());
-    let trial = |at: usize| Trial { candidate: &all[at], timed: &times[at], is_tied: ranking.is_tied(at) };
-    let trials: Vec<Trial> = ranking.order.iter().copied().chain(left_out).map(trial).collect();
+    let trial = |at: usize| Placing { candidate: &all[at], timed: &times[at], is_tied: ranking.is_tied(at) };
+    let trials: Vec<Placing> = ranking.order.iter().copied().chain(left_out).map(trial).collect();
     if options.json { say_json(&json(options, &runner, &trials)) } else { say(&text(&runner, &trials)) }?;
     match trials[0].timed {
         Err(why) => Err(Exit::of(why).saying("every candidate was left out")),
@@ -71,8 +71,8 @@ pub fn main(options: &Options) -> Done {
     }
 }
 
-fn json(options: &Options, runner: &Runner, trials: &[Trial]) -> Value {
-    let entry = |trial: &Trial| {
+fn json(options: &Options, runner: &Runner, trials: &[Placing]) -> Value {
+    let entry = |trial: &Placing| {
         let timed = trial.timed.as_ref().ok().map(|Timed { timing, sizes, checked_only_at }| {
             json!({
                 "seconds": timing,
@@ -94,10 +94,10 @@ fn json(options: &Options, runner: &Runner, trials: &[Trial]) -> Value {
 }
 
 /// The fastest come first.
-fn text(runner: &Runner, trials: &[Trial]) -> String {
+fn text(runner: &Runner, trials: &[Placing]) -> String {
     let (mut rows, mut left_out) = (Vec::new(), String::new());
     let best = trials[0].timed.as_ref().ok();
-    for Trial { candidate, timed, is_tied } in trials {
+    for Placing { candidate, timed, is_tied } in trials {
         match timed {
             Ok(Timed { timing, checked_only_at, .. }) => {
                 let share = best.map_or(0.0, |best| best.timing.median / timing.median);

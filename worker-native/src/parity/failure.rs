@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Cell;
 use crate::backend::Backend;
 use crate::child::TimeLimit;
-use crate::job::{Job, Status};
+use crate::job::{DeviceJob, JobStatus};
 
 pub struct Failure<'a> {
     /// Never empty. The first stands for them all.
@@ -47,25 +47,25 @@ pub fn group<'a>(cells: &'a [Cell<'a>], limit: TimeLimit) -> Vec<Failure<'a>> {
 fn same_cause(first: &Cell, other: &Cell) -> bool {
     let same_script = ptr::eq(first.source, other.source);
     let same_backend = first.device.backend == other.device.backend;
-    if same_script && first.device.backend == Backend::Interp && first.report.status == Status::Mismatch {
+    if same_script && first.device.backend == Backend::Interp && first.report.status == JobStatus::Mismatch {
         return true;
     }
     first.report.symptom() == other.report.symptom()
         && match first.report.status {
-            Status::Mismatch => same_script && same_backend,
-            Status::Crash | Status::Timeout => same_backend,
+            JobStatus::Mismatch => same_script && same_backend,
+            JobStatus::Crash | JobStatus::Timeout => same_backend,
             _ => true,
         }
 }
 
 /// The first step at which the cell fails as it does at the end.
 fn trace(cell: &Cell, limit: TimeLimit) -> Option<Culprit> {
-    if cell.report.status == Status::Timeout {
+    if cell.report.status == JobStatus::Timeout {
         return None;
     }
     let run = cell.job.run().ok()?;
     let fails = |&step: &usize| {
-        limit.report(&Job { step: Some(step), ..cell.job.clone() }).symptom() == cell.report.symptom()
+        limit.report(&DeviceJob { step: Some(step), ..cell.job.clone() }).symptom() == cell.report.symptom()
     };
     let index = (0..run.step()).find(fails).unwrap_or(run.step());
     let info = run.document().steps().into_iter().nth(index)?;

@@ -5,17 +5,17 @@ use std::ptr;
 use serde_json::{Value, json};
 
 use super::failure::Failure;
-use super::{Cell, Matrix};
+use super::{Cell, ParityMatrix};
 use crate::backend::Listed;
-use crate::job::Status;
-use crate::source::Source;
+use crate::job::JobStatus;
+use crate::source::GivenScript;
 use crate::terminal::{duration, harmless, table, with_sizes};
 
 /// How many of a failure's cells are named.
 const NAMED: usize = 8;
 
-impl Matrix<'_> {
-    fn row<'a>(&'a self, source: &'a Source) -> impl Iterator<Item = &'a Cell<'a>> {
+impl ParityMatrix<'_> {
+    fn row<'a>(&'a self, source: &'a GivenScript) -> impl Iterator<Item = &'a Cell<'a>> {
         self.cells.iter().filter(move |cell| ptr::eq(cell.source, source))
     }
 
@@ -30,7 +30,7 @@ impl Matrix<'_> {
             let report = &cell.report;
             let warnings = report.warnings().iter().map(|warning| format!("warning: {warning}"));
             let unsettled =
-                matches!(report.status, Status::Skipped | Status::Inconclusive) || report.is_lucky();
+                matches!(report.status, JobStatus::Skipped | JobStatus::Inconclusive) || report.is_lucky();
             for text in
                 warnings.chain(unsettled.then(|| format!("{}: {}", report.headline(), cell.message())))
             {
@@ -97,7 +97,7 @@ fn tally<'a>(cells: impl Iterator<Item = &'a Cell<'a>>) -> String {
     if counts.is_empty() { "nothing to run".to_owned() } else { counts.join(", ") }
 }
 
-pub fn text(matrix: &Matrix) -> String {
+pub fn text(matrix: &ParityMatrix) -> String {
     let row = |device: &Listed| match matrix.column(device).collect::<Vec<_>>()[..] {
         [cell] => vec![device.label(), cell.report.headline(), cell.details(), device.name.clone()],
         _ => vec![device.label(), tally(matrix.column(device)), device.name.clone()],
@@ -111,7 +111,7 @@ pub fn text(matrix: &Matrix) -> String {
     parts.join("\n")
 }
 
-pub fn json(matrix: &Matrix) -> Value {
+pub fn json(matrix: &ParityMatrix) -> Value {
     let place = |cell: &Cell| json!({"script": cell.source.name, "backend": cell.device.backend, "device": cell.device.device});
     let cell = |cell: &Cell| {
         let mut value = place(cell);
@@ -138,7 +138,7 @@ pub fn json(matrix: &Matrix) -> Value {
     value
 }
 
-pub fn junit(matrix: &Matrix) -> String {
+pub fn junit(matrix: &ParityMatrix) -> String {
     let case = |cell: &Cell| {
         let failure =
             matrix.failures.iter().find(|failure| failure.cells.iter().any(|it| ptr::eq(*it, cell)));
@@ -170,10 +170,10 @@ pub fn junit(matrix: &Matrix) -> String {
 }
 
 fn is_passed(cell: &Cell) -> bool {
-    cell.report.status == Status::Match && !cell.report.is_lucky()
+    cell.report.status == JobStatus::Match && !cell.report.is_lucky()
 }
 
-pub fn markdown(matrix: &Matrix) -> String {
+pub fn markdown(matrix: &ParityMatrix) -> String {
     let plain = |text: &str| escape(text, "<>&|\\`*_[]!~@\n");
     let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
     let devices = &matrix.inventory.devices;

@@ -11,10 +11,10 @@ use clap::{Args, ValueEnum};
 
 use crate::backend::{Backend, Listed};
 use crate::child::{Inventory, TimeLimit, in_parallel};
-use crate::job::{Job, Report, Status};
+use crate::job::{DeviceJob, JobReport, JobStatus};
 use crate::options::Data;
 use crate::output::Output;
-use crate::source::Source;
+use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, harmless, progress, say, say_json};
 use failure::Failure;
 
@@ -59,18 +59,18 @@ pub struct Options {
     markdown: Option<PathBuf>,
 }
 
-struct Matrix<'a> {
-    scripts: &'a [Source],
+struct ParityMatrix<'a> {
+    scripts: &'a [GivenScript],
     inventory: &'a Inventory,
     cells: &'a [Cell<'a>],
     failures: Vec<Failure<'a>>,
 }
 
 struct Cell<'a> {
-    source: &'a Source,
+    source: &'a GivenScript,
     device: &'a Listed,
-    job: Job,
-    report: Report,
+    job: DeviceJob,
+    report: JobReport,
 }
 
 fn shard(text: &str) -> Result<(usize, usize), &'static str> {
@@ -82,20 +82,20 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub fn main(options: &Options) -> Done {
-    let mut scripts = options.src.iter().map(|src| Source::read(src)).collect::<Done<Vec<_>>>()?;
+    let mut scripts = options.src.iter().map(|src| GivenScript::read(src)).collect::<Done<Vec<_>>>()?;
     if scripts.len() > 1 {
         let nameless = scripts.iter_mut().enumerate().filter(|(_, source)| source.path.is_none());
         nameless.for_each(|(index, source)| source.name += &format!(" {}", index + 1));
     }
     let jobs = scripts.iter().map(|source| options.job(source)).collect::<Done<Vec<_>>>()?;
     let files = jobs.iter().flat_map(|job| &job.inputs).map(PathBuf::as_path);
-    let inputs = scripts.iter().filter_map(Source::file).chain(files);
+    let inputs = scripts.iter().filter_map(GivenScript::file).chain(files);
     let junit = options.junit.as_ref().map(|path| Output::new(path, inputs.clone())).transpose()?;
     let inputs = inputs.chain(options.junit.as_deref());
     let markdown = options.markdown.as_ref().map(|path| Output::new(path, inputs)).transpose()?;
     let inventory = options.inventory()?;
     let cells = options.fill(&scripts, &jobs, &inventory.devices);
-    let matrix = Matrix {
+    let matrix = ParityMatrix {
         scripts: &scripts,
         inventory: &inventory,
         cells: &cells,
@@ -111,7 +111,8 @@ pub fn main(options: &Options) -> Done {
     let built_in = |backend: &Backend| matches!(backend, Backend::Interp | Backend::Wasm);
     let suffices = !options.backend.is_empty() && options.backend.iter().all(built_in);
     let counts = |cell: &Cell| suffices || !built_in(&cell.device.backend);
-    if options.shard.1 == 1 && !cells.iter().any(|cell| counts(cell) && cell.report.status != Status::Skipped)
+    if options.shard.1 == 1
+        && !cells.iter().any(|cell| counts(cell) && cell.report.status != JobStatus::Skipped)
     {
         return Err(Exit::Unsupported.saying("no device could run this"));
     }
@@ -134,7 +135,12 @@ impl Options {
         }
     }
 
-    fn fill<'a>(&self, scripts: &'a [Source], jobs: &[Job], devices: &'a [Listed]) -> Vec<Cell<'a>> {
+    fn fill<'a>(
+        &self,
+        scripts: &'a [GivenScript],
+        jobs: &[DeviceJob],
+        devices: &'a [Listed],
+    ) -> Vec<Cell<'a>> {
         let mut pending = Vec::new();
         for (index, (source, job)) in scripts.iter().zip(jobs).enumerate() {
             // A shard depends on the back end and not on the device, so that machines that differ agree on it.
@@ -145,7 +151,8 @@ impl Options {
             let refusal =
                 job.run().and_then(|run| source.caution(&run)).inspect_err(|error| source.show(error)).err();
             pending.extend(devices.map(|device| {
-                let job = Job { backend: device.backend, device: Some(device.device.clone()), ..job.clone() };
+                let job =
+                    DeviceJob { backend: device.backend, device: Some(device.device.clone()), ..job.clone() };
                 (source, device, job, refusal.clone())
             }));
         }
@@ -153,7 +160,7 @@ impl Options {
         let threads = self.jobs.or(thread::available_parallelism().ok()).map_or(1, usize::from);
         let cells = in_parallel(&pending, threads, |(source, device, job, refusal)| {
             progress.set_message(harmless(&format!("{} on {}", source.name, device.label())));
-            let report = refusal.clone().map_or_else(|| self.limit.report(job), Report::from);
+            let report = refusal.clone().map_or_else(|| self.limit.report(job), JobReport::from);
             progress.inc(1);
             Cell { source, device, job: job.clone(), report }
         });
@@ -161,8 +168,8 @@ impl Options {
         cells
     }
 
-    fn job(&self, source: &Source) -> Done<Job> {
-        let mut job = Job { full_size: self.full_size, ..self.data.job(source)? };
+    fn job(&self, source: &GivenScript) -> Done<DeviceJob> {
+        let mut job = DeviceJob { full_size: self.full_size, ..self.data.job(source)? };
         job.narrow |= self.narrow;
         let beside = source.path.as_ref().zip(self.inputs_beside.as_ref());
         job.inputs.extend(

@@ -22,7 +22,7 @@ const MAX_BODY: usize = 1 << 20;
 /// How long a client may take over a request's headers, and again over its body.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub type Request = hyper::Request<Incoming>;
+pub type HttpRequest = hyper::Request<Incoming>;
 pub type Response = hyper::Response<Full<Bytes>>;
 /// An HTTP status, and the reason for it.
 pub type Refusal = (StatusCode, String);
@@ -31,7 +31,7 @@ pub type Refusal = (StatusCode, String);
 pub fn listen<State, Answer>(
     listener: std::net::TcpListener,
     state: State,
-    route: fn(Arc<State>, Request) -> Answer,
+    route: fn(Arc<State>, HttpRequest) -> Answer,
 ) -> io::Result<()>
 where
     State: Send + Sync + 'static,
@@ -99,12 +99,12 @@ pub fn refusal(status: StatusCode, message: impl ToString) -> Refusal {
 }
 
 /// A header's text, if the request has it just once.
-pub fn header(request: &Request, name: HeaderName) -> Option<&str> {
+pub fn header(request: &HttpRequest, name: HeaderName) -> Option<&str> {
     let mut values = request.headers().get_all(name).iter();
     values.next().filter(|_| values.next().is_none())?.to_str().ok()
 }
 
-pub async fn body(request: Request) -> Result<Bytes, Refusal> {
+pub async fn body(request: HttpRequest) -> Result<Bytes, Refusal> {
     let too_long =
         || refusal(StatusCode::PAYLOAD_TOO_LARGE, format!("a request holds at most {MAX_BODY} bytes"));
     if request.body().size_hint().lower() > MAX_BODY as u64 {

@@ -19,9 +19,11 @@ use serde_json::json;
 
 use crate::backend::Backend;
 use crate::child::{Inventory, TimeLimit};
-use crate::job::Job;
+use crate::job::DeviceJob;
 use crate::terminal::{Done, Exit, say};
-use http::{Method, Refusal, Request, Response, StatusCode, aside, header, json_response, refusal, response};
+use http::{
+    HttpRequest, Method, Refusal, Response, StatusCode, aside, header, json_response, refusal, response,
+};
 
 /// Given in place of the site's service worker, which would go on showing the page at this address after the server
 /// has stopped. It removes itself, and with that any older worker and its copy of the site.
@@ -106,7 +108,7 @@ fn is_loopback(host: &str) -> bool {
 }
 
 impl Server {
-    async fn route(self: Arc<Self>, request: Request) -> Result<Response, Refusal> {
+    async fn route(self: Arc<Self>, request: HttpRequest) -> Result<Response, Refusal> {
         self.admit(&request)?;
         let path = request.uri().path().to_owned();
         match (request.method().clone(), path.as_str()) {
@@ -128,7 +130,7 @@ impl Server {
         }
     }
 
-    fn admit(&self, request: &Request) -> Result<(), Refusal> {
+    fn admit(&self, request: &HttpRequest) -> Result<(), Refusal> {
         let host = header(request, HOST)
             .filter(|host| is_loopback(host))
             .ok_or_else(|| refusal(StatusCode::FORBIDDEN, "this is not the host asked for"))?;
@@ -145,7 +147,7 @@ impl Server {
     }
 
     /// It takes as long wherever the first difference is.
-    fn has_token(&self, request: &Request) -> bool {
+    fn has_token(&self, request: &HttpRequest) -> bool {
         let given =
             header(request, AUTHORIZATION).and_then(|value| value.strip_prefix("Bearer ")).unwrap_or("");
         given.len() == self.token.len()
@@ -165,7 +167,7 @@ impl Server {
             return Err(refusal(StatusCode::BAD_REQUEST, "this machine lists no such device"));
         }
         let (step, request) = (step.map(|number| number.get() - 1), host::Request { params, seed });
-        let job = Job { script, step, request, backend, device: Some(device), ..Job::default() };
+        let job = DeviceJob { script, step, request, backend, device: Some(device), ..DeviceJob::default() };
         let _turn = self.turn.lock();
         Ok(json_response(&json!(self.limit.report(&job))))
     }

@@ -3,14 +3,14 @@
 use base::Span;
 
 use super::{Edit, lines, span_in, text_at};
-use crate::python::ast::{ExprKind, StmtKind};
+use crate::python::ast::{PyExprKind, PyStmtKind};
 use crate::python::parse;
 
 /// Leaves only the first argument of a call, which for a step is the kernel that it was given.
 pub fn unwrap_call(source: &str, call: Span) -> Option<Edit> {
     let (alone, _) = parse(text_at(source, call));
-    let StmtKind::Assign { value, .. } = &alone.first()?.kind else { return None };
-    let ExprKind::Call(_, arguments) = &*value.kind else { return None };
+    let PyStmtKind::Assign { value, .. } = &alone.first()?.kind else { return None };
+    let PyExprKind::Call(_, arguments) = &*value.kind else { return None };
     let kept = arguments.first()?.value.span;
     let around =
         [Span { end: call.start + kept.start, ..call }, Span { start: call.start + kept.end, ..call }];

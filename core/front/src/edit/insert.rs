@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Edit;
 use crate::print::Printer;
-use crate::python::ast::{Block, ExprKind, Stmt, StmtKind};
+use crate::python::ast::{PyExprKind, PyStmt, PyStmtKind, Suite};
 use crate::python::parse;
 use crate::script::evaluate;
 
@@ -37,7 +37,7 @@ pub struct Insertion {
 struct Holder<'a> {
     variable: Name,
     assignment: Span,
-    after: &'a Stmt,
+    after: &'a PyStmt,
 }
 
 impl<'a> Opening<'a> {
@@ -90,11 +90,11 @@ fn with_next_comments(source: &str, comment: Span) -> Span {
 }
 
 /// In the order of the text, with the end of a block after what it holds.
-fn holders_in(block: &Block) -> Vec<Holder<'_>> {
+fn holders_in(block: &Suite) -> Vec<Holder<'_>> {
     let mut found = Vec::new();
     for statement in block {
-        if let StmtKind::Assign { targets, value } = &statement.kind
-            && let (Some(ExprKind::Name(variable)), ExprKind::Call(..)) =
+        if let PyStmtKind::Assign { targets, value } = &statement.kind
+            && let (Some(PyExprKind::Name(variable)), PyExprKind::Call(..)) =
                 (targets.first().map(|target| &*target.kind), &*value.kind)
         {
             found.push(Holder { variable: *variable, assignment: statement.span, after: statement });
@@ -106,13 +106,13 @@ fn holders_in(block: &Block) -> Vec<Holder<'_>> {
     found
 }
 
-fn last_in(statement: &Stmt) -> &Stmt {
+fn last_in(statement: &PyStmt) -> &PyStmt {
     statement.blocks().into_iter().flatten().next_back().map_or(statement, last_in)
 }
 
-fn name_of_loopy(script: &Block) -> Option<Name> {
+fn name_of_loopy(script: &Suite) -> Option<Name> {
     script.iter().find_map(|statement| {
-        let StmtKind::Import(names) = &statement.kind else { return None };
+        let PyStmtKind::Import(names) = &statement.kind else { return None };
         names.iter().find(|(name, path)| path == "loopy" && name.as_str() != "*").map(|(name, _)| *name)
     })
 }

@@ -23,7 +23,7 @@ use crate::print::string;
 pub fn for_loopy(scheduled: &Scheduled) -> Result<String> {
     base::budget::stage("exporting this kernel", || {
         let mut writer = Exporter::new(scheduled);
-        writer.nodes(&scheduled.body, &Surroundings::new(&scheduled.kernel))?;
+        writer.nodes(&scheduled.body, &OuterLoops::new(&scheduled.kernel))?;
         writer.script()
     })
 }
@@ -46,7 +46,7 @@ struct Exporter<'a> {
 
 /// The loops around a node.
 #[derive(Clone)]
-struct Surroundings {
+struct OuterLoops {
     inames: Vec<Name>,
     /// Which of `inames` are local axes.
     local: std::ops::Range<usize>,
@@ -56,7 +56,7 @@ struct Surroundings {
     grid: Set,
 }
 
-impl Surroundings {
+impl OuterLoops {
     fn new(kernel: &Kernel) -> Self {
         Self {
             inames: Vec::new(),
@@ -132,7 +132,7 @@ impl<'a> Exporter<'a> {
         self.lines.push(format!("{}{line}", "    ".repeat(indent)));
     }
 
-    fn nodes(&mut self, nodes: &[Node], nest: &Surroundings) -> Result<()> {
+    fn nodes(&mut self, nodes: &[Node], nest: &OuterLoops) -> Result<()> {
         let is_last_of_all = |index: usize| nest.inames.is_empty() && index + 1 == nodes.len();
         for (index, node) in nodes.iter().enumerate() {
             match node {
@@ -154,8 +154,8 @@ impl<'a> Exporter<'a> {
         Ok(())
     }
 
-    fn launch(&mut self, launch: &Launch, outer: &Surroundings) -> Result<()> {
-        let mut nest = Surroundings { grid: launch.grid.clone(), ..outer.clone() };
+    fn launch(&mut self, launch: &Launch, outer: &OuterLoops) -> Result<()> {
+        let mut nest = OuterLoops { grid: launch.grid.clone(), ..outer.clone() };
         let below = |iname: &Name, ends: &[Aff]| -> Basic {
             ends.iter()
                 .map(|end| Constraint::lt(Aff::var(iname), end))
@@ -178,7 +178,7 @@ impl<'a> Exporter<'a> {
         Ok(())
     }
 
-    fn sequential(&mut self, inner: &Loop, outer: &Surroundings) -> Result<()> {
+    fn sequential(&mut self, inner: &Loop, outer: &OuterLoops) -> Result<()> {
         let kernel = &self.scheduled.kernel;
         let statements: Vec<_> =
             statements_in(&inner.body).into_iter().map(|at| &kernel.statements[at]).collect();
@@ -212,14 +212,7 @@ impl<'a> Exporter<'a> {
     }
 
     /// Starts a loop over a box around `range`, under a name of its own.
-    fn open(
-        &mut self,
-        iname: &Name,
-        tag: Tag,
-        range: &Set,
-        nest: &mut Surroundings,
-        span: Span,
-    ) -> Result<()> {
+    fn open(&mut self, iname: &Name, tag: Tag, range: &Set, nest: &mut OuterLoops, span: Span) -> Result<()> {
         let hull = range.hull(&nest.context)?;
         let is_bound = |constraint: &&Constraint| {
             constraint.aff.coefficient(iname) != 0 && constraint.as_congruence().is_none()
@@ -265,7 +258,7 @@ impl<'a> Exporter<'a> {
         Ok(())
     }
 
-    fn statement(&mut self, at: usize, nest: &Surroundings) -> Result<()> {
+    fn statement(&mut self, at: usize, nest: &OuterLoops) -> Result<()> {
         let (statement, effect) = (&self.scheduled.kernel.statements[at], &self.scheduled.effects[at]);
         let guard = statement.domain.and(&nest.grid).gist(&nest.context)?;
         if effect.stores.is_empty() || guard.pieces().is_empty() {

@@ -1,11 +1,11 @@
 //! From a loop nest in another language to the loopy script that runs the same statements in the same order.
 //!
 //! A reader, such as `c`, knows one language's syntax and scopes. It tells a `builder` what it finds, and that makes
-//! a `routine`, which knows no language. `script` writes the routine out.
+//! a `nest`, which knows no language. `script` writes the nest out.
 
 mod builder;
 mod c;
-mod routine;
+mod nest;
 mod script;
 
 use base::{Diagnostic, Result};

@@ -1,11 +1,11 @@
-//! Writing a routine as a script. Each loop gets a domain of its own, and each statement follows the one before.
+//! Writing a nest as a script. Each loop gets a domain of its own, and each statement follows the one before.
 
 use std::fmt::Display;
 
 use base::Span;
 use ir::kernel::{BinaryOp, Expr};
 
-use super::routine::{Construct, ConstructKind, Counter, Declared, Inequality, Purpose, Routine};
+use super::nest::{Construct, ConstructKind, Inequality, LoopCounter, NestVariable, SourceNest, Visibility};
 use crate::print::{self, string, tuple};
 
 /// A script that knows where its lines came from.
@@ -19,10 +19,10 @@ pub struct Translation {
 /// The text of one line, and its place in the user's source.
 type Sourced = (String, Span);
 
-pub fn write(routine: &Routine) -> Translation {
+pub fn write(nest: &SourceNest) -> Translation {
     let mut body = Body::default();
-    body.block(&routine.body, 1);
-    let declarations = routine.variables.iter().filter_map(|it| Some((declaration(it)?, it.span)));
+    body.block(&nest.body, 1);
+    let declarations = nest.variables.iter().filter_map(|it| Some((declaration(it)?, it.span)));
 
     let mut script = Translation::default();
     script.line("knl = lp.make_kernel(", Span::NONE);
@@ -31,10 +31,10 @@ pub fn write(routine: &Routine) -> Translation {
     body.lines.into_iter().for_each(|(line, origin)| script.line(line, origin));
     script.line("    \"\"\",", Span::NONE);
     script.list(declarations.chain([("...".to_owned(), Span::NONE)]).collect());
-    let name = routine.name.map_or(String::new(), |name| format!(", name={}", string(&name)));
+    let name = nest.name.map_or(String::new(), |name| format!(", name={}", string(&name)));
     script.line(format_args!("    seq_dependencies=True{name})"), Span::NONE);
-    let default = |it: &Declared| Some(format!("{}: {}", string(&it.name), it.default?));
-    let defaults: Vec<String> = routine.variables.iter().filter_map(default).collect();
+    let default = |it: &NestVariable| Some(format!("{}: {}", string(&it.name), it.default?));
+    let defaults: Vec<String> = nest.variables.iter().filter_map(default).collect();
     if !defaults.is_empty() {
         let defaults = defaults.join(", ");
         script
@@ -103,7 +103,7 @@ impl Body {
     }
 }
 
-fn domain(Counter { name, starts, limits, stride }: &Counter) -> String {
+fn domain(LoopCounter { name, starts, limits, stride }: &LoopCounter) -> String {
     let mut text = starts.iter().map(|start| format!("{start} <= {name}")).collect::<Vec<_>>().join(" and ");
     for (at, Inequality { small, op, large }) in limits.iter().enumerate() {
         // The first limit may go on from the last start, as in `0 <= i < n`.
@@ -119,17 +119,17 @@ fn domain(Counter { name, starts, limits, stride }: &Counter) -> String {
 }
 
 /// `None` where loopy would infer the same.
-fn declaration(Declared { name, purpose, dtype, shape, .. }: &Declared) -> Option<String> {
+fn declaration(NestVariable { name, visibility, dtype, shape, .. }: &NestVariable) -> Option<String> {
     let is_open = !shape.is_empty() && shape.iter().all(Option::is_none);
     let length =
         |length: &Option<Expr>| length.as_ref().map_or("lp.auto".to_owned(), |it| string(&it.to_string()));
     let shape = if is_open { "lp.auto".to_owned() } else { tuple(shape.iter().map(length).collect()) };
     let head =
         format!("{}, {}", string(name), dtype.map_or("None".to_owned(), |it| print::dtype(&it.into())));
-    match purpose {
-        Purpose::Scratch => Some(format!("lp.TemporaryVariable({head}, shape={shape})")),
-        Purpose::Value => dtype.map(|_| format!("lp.ValueArg({head})")),
-        Purpose::Argument => {
+    match visibility {
+        Visibility::Scratch => Some(format!("lp.TemporaryVariable({head}, shape={shape})")),
+        Visibility::Value => dtype.map(|_| format!("lp.ValueArg({head})")),
+        Visibility::Argument => {
             (dtype.is_some() || !is_open).then(|| format!("lp.GlobalArg({head}, shape={shape})"))
         }
     }

@@ -4,65 +4,65 @@ use base::{Name, Span};
 use ir::kernel::{BinaryOp, UnaryOp};
 use ir::notation::Text;
 
-pub type Block = Vec<Stmt>;
+pub type Suite = Vec<PyStmt>;
 
 #[derive(Debug, PartialEq)]
-pub struct Stmt {
-    pub kind: StmtKind,
+pub struct PyStmt {
+    pub kind: PyStmtKind,
     /// Of a compound statement, the header alone.
     pub span: Span,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum StmtKind {
+pub enum PyStmtKind {
     /// `a = b = value`. An expression statement has no targets.
     Assign {
-        targets: Vec<Expr>,
-        value: Expr,
+        targets: Vec<PyExpr>,
+        value: PyExpr,
     },
     Update {
-        target: Expr,
+        target: PyExpr,
         op: BinaryOp,
-        value: Expr,
+        value: PyExpr,
     },
     /// Each name with the dotted path that it stands for. The name `*` takes all of a module.
     Import(Vec<(Name, String)>),
     /// `if` and its `elif`s.
     If {
-        branches: Vec<(Expr, Block)>,
-        otherwise: Block,
+        branches: Vec<(PyExpr, Suite)>,
+        otherwise: Suite,
     },
     /// With no target this is `while source:`.
     Loop {
-        target: Option<Expr>,
-        source: Expr,
-        body: Block,
-        otherwise: Block,
+        target: Option<PyExpr>,
+        source: PyExpr,
+        body: Suite,
+        otherwise: Suite,
     },
     With {
-        managers: Vec<(Expr, Option<Expr>)>,
-        body: Block,
+        managers: Vec<(PyExpr, Option<PyExpr>)>,
+        body: Suite,
     },
     Try {
-        body: Block,
-        handlers: Vec<Block>,
-        otherwise: Block,
-        finally: Block,
+        body: Suite,
+        handlers: Vec<Suite>,
+        otherwise: Suite,
+        finally: Suite,
     },
     Def {
         function: Def,
-        decorators: Vec<Expr>,
+        decorators: Vec<PyExpr>,
     },
     Class(Name),
     /// `match` or `case`, of which we cannot tell whether the body runs.
-    Match(Block),
-    Return(Option<Expr>),
+    Match(Suite),
+    Return(Option<PyExpr>),
     Raise,
     Break,
     Continue,
     /// `global` or `nonlocal`.
     Outer(Vec<Name>),
-    Delete(Expr),
+    Delete(PyExpr),
     /// A statement with no effect on any value, such as `pass` or `assert`.
     Idle,
 }
@@ -70,51 +70,51 @@ pub enum StmtKind {
 #[derive(Debug, PartialEq)]
 pub struct Def {
     pub name: Name,
-    pub parameters: Vec<Parameter>,
-    pub body: Block,
+    pub parameters: Vec<DefParameter>,
+    pub body: Suite,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Parameter {
+pub struct DefParameter {
     /// Empty for a bare `*`.
     pub name: Name,
     pub stars: usize,
-    pub default: Option<Expr>,
+    pub default: Option<PyExpr>,
     pub span: Span,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Expr {
-    pub kind: Box<ExprKind>,
+pub struct PyExpr {
+    pub kind: Box<PyExprKind>,
     pub span: Span,
 }
 
 #[derive(Debug, PartialEq)]
-pub enum ExprKind {
+pub enum PyExprKind {
     None,
     Ellipsis,
     Number(Number),
     /// Adjacent string literals, of which some may be f-strings.
     String(Vec<Piece>),
     Name(Name),
-    Collection(Class, Vec<Entry>),
-    Comprehension(Class, Entry, Vec<Clause>),
+    Collection(Class, Vec<DisplayItem>),
+    Comprehension(Class, DisplayItem, Vec<Clause>),
     /// `*x` or `**x`, by the number of stars.
-    Starred(usize, Expr),
-    Unary(UnaryOp, Expr),
-    Binary(BinaryOp, Expr, Expr),
-    Compare(Expr, Vec<(Comparison, Expr)>),
+    Starred(usize, PyExpr),
+    Unary(UnaryOp, PyExpr),
+    Binary(BinaryOp, PyExpr, PyExpr),
+    Compare(PyExpr, Vec<(PyComparison, PyExpr)>),
     If {
-        condition: Expr,
-        then: Expr,
-        otherwise: Expr,
+        condition: PyExpr,
+        then: PyExpr,
+        otherwise: PyExpr,
     },
     Lambda(Def),
-    Walrus(Expr, Expr),
-    Call(Expr, Vec<Argument>),
-    Attribute(Expr, Name),
-    Subscript(Expr, Expr),
-    Slice([Option<Expr>; 3]),
+    Walrus(PyExpr, PyExpr),
+    Call(PyExpr, Vec<CallArgument>),
+    Attribute(PyExpr, Name),
+    Subscript(PyExpr, PyExpr),
+    Slice([Option<PyExpr>; 3]),
     /// Valid Python that we do not evaluate, as a message names it.
     Opaque(&'static str),
 }
@@ -136,25 +136,25 @@ pub enum Class {
 }
 
 /// An item, with its value if it is the key of a dict.
-pub type Entry = (Expr, Option<Expr>);
+pub type DisplayItem = (PyExpr, Option<PyExpr>);
 
 #[derive(Debug, PartialEq)]
 pub enum Clause {
-    For(Expr, Expr),
-    If(Expr),
+    For(PyExpr, PyExpr),
+    If(PyExpr),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Comparison {
+pub enum PyComparison {
     Order(BinaryOp),
     In { negated: bool },
     Is { negated: bool },
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Argument {
+pub struct CallArgument {
     pub keyword: Option<(Name, Span)>,
-    pub value: Expr,
+    pub value: PyExpr,
 }
 
 #[derive(Debug, PartialEq)]
@@ -162,32 +162,32 @@ pub enum Piece {
     Literal(Text),
     /// `{value!r:spec}`.
     Field {
-        value: Expr,
+        value: PyExpr,
         repr: bool,
         spec: Vec<Piece>,
     },
 }
 
-impl Stmt {
+impl PyStmt {
     /// The blocks directly inside it.
-    pub fn blocks(&self) -> Vec<&Block> {
+    pub fn blocks(&self) -> Vec<&Suite> {
         match &self.kind {
-            StmtKind::If { branches, otherwise } => {
+            PyStmtKind::If { branches, otherwise } => {
                 branches.iter().map(|(_, body)| body).chain([otherwise]).collect()
             }
-            StmtKind::Loop { body, otherwise, .. } => vec![body, otherwise],
-            StmtKind::With { body, .. } | StmtKind::Match(body) => vec![body],
-            StmtKind::Try { body, handlers, otherwise, finally } => {
+            PyStmtKind::Loop { body, otherwise, .. } => vec![body, otherwise],
+            PyStmtKind::With { body, .. } | PyStmtKind::Match(body) => vec![body],
+            PyStmtKind::Try { body, handlers, otherwise, finally } => {
                 [body].into_iter().chain(handlers).chain([otherwise, finally]).collect()
             }
-            StmtKind::Def { function, .. } => vec![&function.body],
+            PyStmtKind::Def { function, .. } => vec![&function.body],
             _ => Vec::new(),
         }
     }
 }
 
-impl Expr {
-    pub fn new(kind: ExprKind, span: Span) -> Self {
+impl PyExpr {
+    pub fn new(kind: PyExprKind, span: Span) -> Self {
         Self { kind: Box::new(kind), span }
     }
 }

@@ -10,9 +10,10 @@ use ir::kernel::{BinaryOp, UnaryOp};
 use pest::iterators::Pairs;
 
 use super::ast::{
-    Argument, Class, Clause, Comparison, Def, Entry, Expr, ExprKind, Number, Parameter, Stmt, StmtKind,
+    CallArgument, Class, Clause, Def, DefParameter, DisplayItem, Number, PyComparison, PyExpr, PyExprKind,
+    PyStmt, PyStmtKind,
 };
-use super::{Line, MAX_CHAIN, Node, Rule, child, string, too_deep};
+use super::{LogicalLine, MAX_CHAIN, ParseNode, Rule, child, string, too_deep};
 
 type Children<'a> = Peekable<Pairs<'a, Rule>>;
 
@@ -20,11 +21,11 @@ const NOT: u8 = 3;
 const COMPARISON: u8 = 4;
 const SIGN: u8 = 11;
 
-pub(super) fn read(line: &Line, node: Node, depth: usize) -> Result<Expr> {
-    Reader { line, depth }.read(node)
+pub(super) fn read(line: &LogicalLine, node: ParseNode, depth: usize) -> Result<PyExpr> {
+    ExpressionReader { line, depth }.read(node)
 }
 
-pub(super) fn parameter(line: &Line, node: Node, depth: usize) -> Result<Option<Parameter>> {
+pub(super) fn parameter(line: &LogicalLine, node: ParseNode, depth: usize) -> Result<Option<DefParameter>> {
     let span = line.span(&node);
     let mut parts = node.into_inner().peekable();
     if parts.peek().is_none() {
@@ -33,7 +34,7 @@ pub(super) fn parameter(line: &Line, node: Node, depth: usize) -> Result<Option<
     let stars = take(&mut parts, Rule::stars).map_or(0, |stars| stars.as_str().len());
     let name = take(&mut parts, Rule::name).map_or(Name::new(""), |name| line.name(&name));
     let default = parts.next().map(|default| read(line, default, depth + 1)).transpose()?;
-    Ok(Some(Parameter { name, stars, default, span }))
+    Ok(Some(DefParameter { name, stars, default, span }))
 }
 
 /// `@` has no counterpart among a kernel's operators.
@@ -46,14 +47,14 @@ pub(super) fn operator(symbol: &str) -> Option<BinaryOp> {
     all.into_iter().find(|op| op.python().0 == symbol)
 }
 
-fn comparison(symbol: &str) -> Option<Comparison> {
+fn comparison(symbol: &str) -> Option<PyComparison> {
     let negated = symbol.contains("not");
     if symbol.starts_with("is") {
-        Some(Comparison::Is { negated })
+        Some(PyComparison::Is { negated })
     } else if symbol.ends_with("in") {
-        Some(Comparison::In { negated })
+        Some(PyComparison::In { negated })
     } else {
-        operator(symbol).filter(|op| op.is_comparison()).map(Comparison::Order)
+        operator(symbol).filter(|op| op.is_comparison()).map(PyComparison::Order)
     }
 }
 
@@ -65,25 +66,25 @@ fn precedence(symbol: &str) -> u8 {
     }
 }
 
-fn take<'a>(children: &mut Children<'a>, rule: Rule) -> Option<Node<'a>> {
+fn take<'a>(children: &mut Children<'a>, rule: Rule) -> Option<ParseNode<'a>> {
     children.next_if(|node| node.as_rule() == rule)
 }
 
 #[derive(Clone, Copy)]
-struct Reader<'a> {
-    line: &'a Line,
+struct ExpressionReader<'a> {
+    line: &'a LogicalLine,
     depth: usize,
 }
 
-impl Reader<'_> {
-    fn deeper(self, levels: usize, node: &Node) -> Result<Self> {
+impl ExpressionReader<'_> {
+    fn deeper(self, levels: usize, node: &ParseNode) -> Result<Self> {
         if self.depth + levels > MAX_CHAIN {
             return Err(too_deep(self.line.span(node), "operations are chained", MAX_CHAIN));
         }
         Ok(Self { depth: self.depth + levels, ..self })
     }
 
-    fn read(self, mut node: Node) -> Result<Expr> {
+    fn read(self, mut node: ParseNode) -> Result<PyExpr> {
         use Rule::*;
         // Most of these only wrap one child, and recursing through them would waste the stack.
         while matches!(node.as_rule(), exprs | targets | target | item | expr | operation | primary | index) {
@@ -103,20 +104,20 @@ impl Reader<'_> {
             primary => return inner.primary(children),
             exprs | targets | parenthesized | subscript => return inner.tuple(children, span),
             item | target => {
-                ExprKind::Starred(child(&mut children)?.as_str().len(), inner.read(child(&mut children)?)?)
+                PyExprKind::Starred(child(&mut children)?.as_str().len(), inner.read(child(&mut children)?)?)
             }
             list => inner.collection(Class::List, children)?,
             braces => inner.collection(Class::Set, children)?,
             index => inner.slice(children)?,
             strings => inner.strings(children)?,
-            name => ExprKind::Name(self.line.name(&node)),
+            name => PyExprKind::Name(self.line.name(&node)),
             number | constant => literal(node.as_str()),
-            _ => ExprKind::Opaque("`yield`"),
+            _ => PyExprKind::Opaque("`yield`"),
         };
-        Ok(Expr::new(kind, span))
+        Ok(PyExpr::new(kind, span))
     }
 
-    fn conditional(self, children: &mut Children) -> Result<Expr> {
+    fn conditional(self, children: &mut Children) -> Result<PyExpr> {
         let first = child(children)?;
         let start = self.line.span(&first);
         match first.as_rule() {
@@ -124,28 +125,28 @@ impl Reader<'_> {
                 let (target, value) =
                     (self.read(child(&mut first.into_inner())?)?, self.conditional(children)?);
                 let span = start.join(value.span);
-                Ok(Expr::new(ExprKind::Walrus(target, value), span))
+                Ok(PyExpr::new(PyExprKind::Walrus(target, value), span))
             }
             Rule::lambda => {
                 let parameters =
                     first.into_inner().filter_map(|node| parameter(self.line, node, self.depth).transpose());
                 let (parameters, result) = (parameters.collect::<Result<_>>()?, self.conditional(children)?);
                 let span = start.join(result.span);
-                let body = vec![Stmt { span, kind: StmtKind::Return(Some(result)) }];
-                Ok(Expr::new(ExprKind::Lambda(Def { name: "lambda".into(), parameters, body }), span))
+                let body = vec![PyStmt { span, kind: PyStmtKind::Return(Some(result)) }];
+                Ok(PyExpr::new(PyExprKind::Lambda(Def { name: "lambda".into(), parameters, body }), span))
             }
             _ => {
                 let then = self.read(first)?;
                 let Some(condition) = children.next() else { return Ok(then) };
                 let (condition, otherwise) = (self.read(condition)?, self.conditional(children)?);
                 let span = start.join(otherwise.span);
-                Ok(Expr::new(ExprKind::If { condition, then, otherwise }, span))
+                Ok(PyExpr::new(PyExprKind::If { condition, then, otherwise }, span))
             }
         }
     }
 
     /// Precedence climbing, over the operators that bind at least as tightly as `level`.
-    fn operation(self, children: &mut Children, level: u8) -> Result<Expr> {
+    fn operation(self, children: &mut Children, level: u8) -> Result<PyExpr> {
         let mut left = self.operand(children)?;
         while let Some(infix) = children.next_if(|infix| precedence(infix.as_str()) >= level) {
             let symbol = infix.as_str();
@@ -160,74 +161,76 @@ impl Reader<'_> {
                     span = span.join(operand.span);
                     links.push((next, operand));
                 }
-                ExprKind::Compare(left, links)
+                PyExprKind::Compare(left, links)
             } else {
-                operator(symbol).map_or(ExprKind::Opaque("`@`"), |op| ExprKind::Binary(op, left, right))
+                operator(symbol).map_or(PyExprKind::Opaque("`@`"), |op| PyExprKind::Binary(op, left, right))
             };
-            left = Expr::new(kind, span);
+            left = PyExpr::new(kind, span);
         }
         Ok(left)
     }
 
-    fn operand(self, children: &mut Children) -> Result<Expr> {
+    fn operand(self, children: &mut Children) -> Result<PyExpr> {
         let Some(prefix) = take(children, Rule::prefix) else { return self.read(child(children)?) };
         let operand = self.operation(children, if prefix.as_str() == "not" { NOT } else { SIGN })?;
         let span = self.line.span(&prefix).join(operand.span);
         let kind = match prefix.as_str() {
-            "not" => ExprKind::Unary(UnaryOp::Not, operand),
-            "-" => ExprKind::Unary(UnaryOp::Neg, operand),
-            "~" => ExprKind::Unary(UnaryOp::BitNot, operand),
+            "not" => PyExprKind::Unary(UnaryOp::Not, operand),
+            "-" => PyExprKind::Unary(UnaryOp::Neg, operand),
+            "~" => PyExprKind::Unary(UnaryOp::BitNot, operand),
             "+" => *operand.kind,
-            _ => ExprKind::Opaque("`await`"),
+            _ => PyExprKind::Opaque("`await`"),
         };
-        Ok(Expr::new(kind, span))
+        Ok(PyExpr::new(kind, span))
     }
 
-    fn primary(self, mut children: Children) -> Result<Expr> {
+    fn primary(self, mut children: Children) -> Result<PyExpr> {
         let atom = child(&mut children)?;
         let start = self.line.span(&atom);
         let mut result = self.read(atom)?;
         for trailer in children {
             let span = start.join(self.line.span(&trailer));
             let kind = match trailer.as_rule() {
-                Rule::call => ExprKind::Call(
+                Rule::call => PyExprKind::Call(
                     result,
                     trailer.into_inner().map(|node| self.argument(node)).collect::<Result<_>>()?,
                 ),
-                Rule::subscript => ExprKind::Subscript(result, self.read(trailer)?),
-                _ => ExprKind::Attribute(result, self.line.name(&child(&mut trailer.into_inner())?)),
+                Rule::subscript => PyExprKind::Subscript(result, self.read(trailer)?),
+                _ => PyExprKind::Attribute(result, self.line.name(&child(&mut trailer.into_inner())?)),
             };
-            result = Expr::new(kind, span);
+            result = PyExpr::new(kind, span);
         }
         Ok(result)
     }
 
-    fn argument(self, node: Node) -> Result<Argument> {
+    fn argument(self, node: ParseNode) -> Result<CallArgument> {
         let span = self.line.span(&node);
         let mut parts = node.into_inner().peekable();
         let stars = take(&mut parts, Rule::stars);
         let keyword = take(&mut parts, Rule::name).map(|name| (self.line.name(&name), self.line.span(&name)));
         let mut value = self.read(child(&mut parts)?)?;
         if let Some(clauses) = parts.next() {
-            value =
-                Expr::new(ExprKind::Comprehension(Class::List, (value, None), self.clauses(clauses)?), span);
+            value = PyExpr::new(
+                PyExprKind::Comprehension(Class::List, (value, None), self.clauses(clauses)?),
+                span,
+            );
         }
         if let Some(stars) = stars {
-            value = Expr::new(ExprKind::Starred(stars.as_str().len(), value), span);
+            value = PyExpr::new(PyExprKind::Starred(stars.as_str().len(), value), span);
         }
-        Ok(Argument { keyword, value })
+        Ok(CallArgument { keyword, value })
     }
 
-    fn tuple(self, mut children: Children, span: Span) -> Result<Expr> {
+    fn tuple(self, mut children: Children, span: Span) -> Result<PyExpr> {
         if children.len() == 1 {
             return self.read(child(&mut children)?);
         }
-        Ok(Expr::new(self.collection(Class::Tuple, children)?, span))
+        Ok(PyExpr::new(self.collection(Class::Tuple, children)?, span))
     }
 
     /// Braces come as a set, and make a dict unless they hold plain items.
-    fn collection(self, mut class: Class, children: Children) -> Result<ExprKind> {
-        let (mut entries, mut clauses) = (Vec::<Entry>::new(), None);
+    fn collection(self, mut class: Class, children: Children) -> Result<PyExprKind> {
+        let (mut entries, mut clauses) = (Vec::<DisplayItem>::new(), None);
         for node in children {
             match node.as_rule() {
                 Rule::comma => {}
@@ -242,7 +245,8 @@ impl Reader<'_> {
                 _ => entries.push((self.read(node)?, None)),
             }
         }
-        let is_entry = |(key, value): &Entry| value.is_some() || matches!(*key.kind, ExprKind::Starred(2, _));
+        let is_entry =
+            |(key, value): &DisplayItem| value.is_some() || matches!(*key.kind, PyExprKind::Starred(2, _));
         if class == Class::Set && entries.first().is_none_or(is_entry) {
             class = Class::Dict;
         }
@@ -253,13 +257,13 @@ impl Reader<'_> {
             ));
         }
         Ok(match clauses {
-            Some(clauses) => ExprKind::Comprehension(class, entries.remove(0), clauses),
-            None => ExprKind::Collection(class, entries),
+            Some(clauses) => PyExprKind::Comprehension(class, entries.remove(0), clauses),
+            None => PyExprKind::Collection(class, entries),
         })
     }
 
-    fn clauses(self, node: Node) -> Result<Vec<Clause>> {
-        let clause = |node: Node| {
+    fn clauses(self, node: ParseNode) -> Result<Vec<Clause>> {
+        let clause = |node: ParseNode| {
             let mut parts = node.into_inner();
             let first = self.read(child(&mut parts)?)?;
             Ok(match parts.next() {
@@ -270,7 +274,7 @@ impl Reader<'_> {
         node.into_inner().map(clause).collect()
     }
 
-    fn slice(self, children: Children) -> Result<ExprKind> {
+    fn slice(self, children: Children) -> Result<PyExprKind> {
         let (mut parts, mut place) = ([None, None, None], 0);
         for node in children {
             match node.as_rule() {
@@ -279,24 +283,24 @@ impl Reader<'_> {
                 _ => parts[place] = Some(self.read(node)?),
             }
         }
-        Ok(ExprKind::Slice(parts))
+        Ok(PyExprKind::Slice(parts))
     }
 
-    fn strings(self, children: Children) -> Result<ExprKind> {
+    fn strings(self, children: Children) -> Result<PyExprKind> {
         let mut pieces = Vec::new();
         for node in children {
             pieces.extend(string::literal(self.line, &node, self.depth)?);
         }
-        Ok(ExprKind::String(pieces))
+        Ok(PyExprKind::String(pieces))
     }
 }
 
-fn literal(spelling: &str) -> ExprKind {
+fn literal(spelling: &str) -> PyExprKind {
     let digits = spelling.replace('_', "").to_ascii_lowercase();
     let whole = |digits: &str, radix: u32| i128::from_str_radix(digits, radix).ok().map(Number::Int);
     let number = match digits.split_at_checked(2).unwrap_or_default() {
-        _ if spelling == "None" => return ExprKind::None,
-        _ if spelling == "..." => return ExprKind::Ellipsis,
+        _ if spelling == "None" => return PyExprKind::None,
+        _ if spelling == "..." => return PyExprKind::Ellipsis,
         _ if spelling == "True" || spelling == "False" => Some(Number::Bool(spelling == "True")),
         ("0x", rest) => whole(rest, 16),
         ("0o", rest) => whole(rest, 8),
@@ -307,5 +311,5 @@ fn literal(spelling: &str) -> ExprKind {
         _ if digits.contains(['.', 'e']) => digits.parse().ok().map(Number::Float),
         _ => whole(&digits, 10),
     };
-    number.map_or(ExprKind::Opaque("this number"), ExprKind::Number)
+    number.map_or(PyExprKind::Opaque("this number"), PyExprKind::Number)
 }

@@ -27,10 +27,10 @@ const MAX_CHAIN: usize = 120;
 
 #[derive(pest_derive::Parser)]
 #[grammar = "python/python.pest"]
-struct Grammar;
+struct PythonGrammar;
 
 /// The statements up to the first syntax error, and that error.
-pub fn parse(source: &str) -> (ast::Block, Option<Diagnostic>) {
+pub fn parse(source: &str) -> (ast::Suite, Option<Diagnostic>) {
     if source.len() > MAX_SCRIPT_BYTES {
         let message = format!("the script is longer than {} KiB", MAX_SCRIPT_BYTES / 1024);
         return (Vec::new(), Some(Diagnostic::error(Span::NONE, message).because(Cause::Limit)));
@@ -41,18 +41,18 @@ pub fn parse(source: &str) -> (ast::Block, Option<Diagnostic>) {
 }
 
 /// A logical line.
-struct Line {
+struct LogicalLine {
     text: Text,
     /// ASCII of the same length as `text`, as the grammar expects it.
     masked: String,
     indent: usize,
 }
 
-type Node<'a> = Pair<'a, Rule>;
+type ParseNode<'a> = Pair<'a, Rule>;
 
-impl Line {
+impl LogicalLine {
     fn parse(&self, rule: Rule) -> Result<Pairs<'_, Rule>> {
-        Grammar::parse(rule, &self.masked).map_err(|error| {
+        PythonGrammar::parse(rule, &self.masked).map_err(|error| {
             let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
             self.unexpected(at)
         })
@@ -89,22 +89,22 @@ impl Line {
         if follows_value && in_brackets { error.hint("is a comma missing before it?") } else { error }
     }
 
-    fn span(&self, node: &Node) -> Span {
+    fn span(&self, node: &ParseNode) -> Span {
         let start = node.as_span().start();
         self.text.span_of(start..start + node.as_str().trim_end().len())
     }
 
-    fn text(&self, node: &Node) -> Text {
+    fn text(&self, node: &ParseNode) -> Text {
         self.text.slice(node.as_span().start()..node.as_span().end())
     }
 
-    fn name(&self, node: &Node) -> Name {
+    fn name(&self, node: &ParseNode) -> Name {
         Name::new(self.text(node).as_str())
     }
 }
 
 /// The next child, which the grammar guarantees.
-fn child<'a>(children: &mut impl Iterator<Item = Node<'a>>) -> Result<Node<'a>> {
+fn child<'a>(children: &mut impl Iterator<Item = ParseNode<'a>>) -> Result<ParseNode<'a>> {
     children.next().ok_or_else(|| Diagnostic::internal("the Python grammar and its reader disagree"))
 }
 

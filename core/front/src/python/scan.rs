@@ -3,10 +3,10 @@
 use base::{Diagnostic, Result};
 use ir::notation::Text;
 
-use super::{Line, MAX_NESTING, too_deep};
+use super::{LogicalLine, MAX_NESTING, too_deep};
 
 /// The lines up to the first that is malformed, and what is wrong with that one.
-pub fn lines(code: &Text) -> (Vec<Line>, Option<Diagnostic>) {
+pub fn lines(code: &Text) -> (Vec<LogicalLine>, Option<Diagnostic>) {
     let source = code.as_str();
     let mut lines = Vec::new();
     let mut at = 0;
@@ -24,7 +24,7 @@ pub fn lines(code: &Text) -> (Vec<Line>, Option<Diagnostic>) {
         match line(&code.slice(start..source.len()), false) {
             Ok(line) => {
                 at = start + line.masked.len() + 1;
-                lines.push(Line { indent, ..line });
+                lines.push(LogicalLine { indent, ..line });
             }
             Err(error) => return (lines, Some(error)),
         }
@@ -33,7 +33,7 @@ pub fn lines(code: &Text) -> (Vec<Line>, Option<Diagnostic>) {
 }
 
 /// The logical line that `code` starts with. In the field of an f-string, a line break does not end it.
-pub fn line(code: &Text, in_field: bool) -> Result<Line> {
+pub fn line(code: &Text, in_field: bool) -> Result<LogicalLine> {
     let source = code.as_str();
     let mut masked = String::new();
     let mut open: Vec<usize> = Vec::new();
@@ -75,7 +75,7 @@ pub fn line(code: &Text, in_field: bool) -> Result<Line> {
             format!("this `{}` is never closed", &source[at..=at]),
         ));
     }
-    Ok(Line { text: code.slice(0..masked.len()), masked, indent: 0 })
+    Ok(LogicalLine { text: code.slice(0..masked.len()), masked, indent: 0 })
 }
 
 fn end_of_line(source: &str, from: usize) -> usize {

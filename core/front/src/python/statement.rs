@@ -2,27 +2,27 @@
 
 use base::{Diagnostic, Name, Result, Span};
 
-use super::ast::{Block, Def, Expr, ExprKind, Stmt, StmtKind};
-use super::{Line, MAX_NESTING, Node, Rule, child, expression, too_deep};
+use super::ast::{Def, PyExpr, PyExprKind, PyStmt, PyStmtKind, Suite};
+use super::{LogicalLine, MAX_NESTING, ParseNode, Rule, child, expression, too_deep};
 
 /// The statements before the first error, and that error. `is_cut` says that more lines were meant to follow.
-pub(super) fn module(lines: &[Line], is_cut: bool) -> (Block, Option<Diagnostic>) {
-    let mut reader = Reader { lines, is_cut, error: None };
+pub(super) fn module(lines: &[LogicalLine], is_cut: bool) -> (Suite, Option<Diagnostic>) {
+    let mut reader = SuiteReader { lines, is_cut, error: None };
     let block = reader.block(None, 0);
     (block, reader.error)
 }
 
-struct Reader<'a> {
+struct SuiteReader<'a> {
     /// Those not yet read.
-    lines: &'a [Line],
+    lines: &'a [LogicalLine],
     is_cut: bool,
     error: Option<Diagnostic>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> SuiteReader<'a> {
     /// The lines that are indented more than `outer`. At the top any indentation will do, since a pasted
     /// body often loses that of its first line.
-    fn block(&mut self, outer: Option<usize>, depth: usize) -> Block {
+    fn block(&mut self, outer: Option<usize>, depth: usize) -> Suite {
         let (mut block, mut decorators) = (Vec::new(), Vec::new());
         let indent = self.lines.first().map(|line| line.indent);
         while let Some(line) = self.next_inside(outer) {
@@ -42,7 +42,7 @@ impl<'a> Reader<'a> {
         block
     }
 
-    fn next_inside(&mut self, outer: Option<usize>) -> Option<&'a Line> {
+    fn next_inside(&mut self, outer: Option<usize>) -> Option<&'a LogicalLine> {
         let (line, rest) = self.lines.split_first().filter(|(line, _)| Some(line.indent) > outer)?;
         self.lines = rest;
         Some(line)
@@ -50,9 +50,9 @@ impl<'a> Reader<'a> {
 
     fn line(
         &mut self,
-        line: &Line,
-        block: &mut Block,
-        decorators: &mut Vec<Expr>,
+        line: &LogicalLine,
+        block: &mut Suite,
+        decorators: &mut Vec<PyExpr>,
         depth: usize,
     ) -> Result<()> {
         let mut nodes = line.parse(Rule::line)?.filter(|node| node.as_rule() != Rule::EOI).peekable();
@@ -61,7 +61,7 @@ impl<'a> Reader<'a> {
             return Ok(());
         }
         let header = nodes.next_if(|node| is_header(node.as_rule()));
-        let mut body = nodes.map(|node| simple(line, node)).collect::<Result<Block>>()?;
+        let mut body = nodes.map(|node| simple(line, node)).collect::<Result<Suite>>()?;
         let Some(header) = header else {
             block.append(&mut body);
             return Ok(());
@@ -79,7 +79,7 @@ impl<'a> Reader<'a> {
         compound(line, header, span, body, std::mem::take(decorators), block)
     }
 
-    fn body(&mut self, header: &Line, span: Span, depth: usize) -> Result<Block> {
+    fn body(&mut self, header: &LogicalLine, span: Span, depth: usize) -> Result<Suite> {
         if depth == MAX_NESTING {
             return Err(too_deep(span, "blocks are nested", MAX_NESTING));
         }
@@ -98,46 +98,48 @@ fn is_header(rule: Rule) -> bool {
     )
 }
 
-fn read(line: &Line, node: Node) -> Result<Expr> {
+fn read(line: &LogicalLine, node: ParseNode) -> Result<PyExpr> {
     expression::read(line, node, 0)
 }
 
 /// Adds a compound statement to `block`, or a clause to its last statement.
 fn compound(
-    line: &Line,
-    header: Node,
+    line: &LogicalLine,
+    header: ParseNode,
     span: Span,
-    body: Block,
-    decorators: Vec<Expr>,
-    block: &mut Block,
+    body: Suite,
+    decorators: Vec<PyExpr>,
+    block: &mut Suite,
 ) -> Result<()> {
     let rule = header.as_rule();
     let mut parts = header.into_inner();
     let mut next = || read(line, child(&mut parts)?);
     let kind = match rule {
-        Rule::if_ => StmtKind::If { branches: vec![(next()?, body)], otherwise: Vec::new() },
-        Rule::while_ => StmtKind::Loop { target: None, source: next()?, body, otherwise: Vec::new() },
-        Rule::for_ => StmtKind::Loop { target: Some(next()?), source: next()?, body, otherwise: Vec::new() },
+        Rule::if_ => PyStmtKind::If { branches: vec![(next()?, body)], otherwise: Vec::new() },
+        Rule::while_ => PyStmtKind::Loop { target: None, source: next()?, body, otherwise: Vec::new() },
+        Rule::for_ => {
+            PyStmtKind::Loop { target: Some(next()?), source: next()?, body, otherwise: Vec::new() }
+        }
         Rule::try_ => {
-            StmtKind::Try { body, handlers: Vec::new(), otherwise: Vec::new(), finally: Vec::new() }
+            PyStmtKind::Try { body, handlers: Vec::new(), otherwise: Vec::new(), finally: Vec::new() }
         }
         Rule::with_ => {
-            StmtKind::With { managers: parts.map(|node| manager(line, node)).collect::<Result<_>>()?, body }
+            PyStmtKind::With { managers: parts.map(|node| manager(line, node)).collect::<Result<_>>()?, body }
         }
-        Rule::match_ => StmtKind::Match(body),
-        Rule::class_ => StmtKind::Class(line.name(&child(&mut parts)?)),
+        Rule::match_ => PyStmtKind::Match(body),
+        Rule::class_ => PyStmtKind::Class(line.name(&child(&mut parts)?)),
         Rule::def_ => {
             let name = line.name(&child(&mut parts)?);
             let parameters = child(&mut parts)?
                 .into_inner()
                 .filter_map(|node| expression::parameter(line, node, 0).transpose());
-            StmtKind::Def {
+            PyStmtKind::Def {
                 function: Def { name, parameters: parameters.collect::<Result<_>>()?, body },
                 decorators,
             }
         }
         _ => {
-            use StmtKind::{If, Loop, Try};
+            use PyStmtKind::{If, Loop, Try};
             match (rule, block.last_mut().map(|last| &mut last.kind)) {
                 (Rule::elif_, Some(If { branches, otherwise })) if otherwise.is_empty() => {
                     branches.push((next()?, body))
@@ -156,59 +158,63 @@ fn compound(
             return Ok(());
         }
     };
-    block.push(Stmt { kind, span });
+    block.push(PyStmt { kind, span });
     Ok(())
 }
 
-fn manager(line: &Line, node: Node) -> Result<(Expr, Option<Expr>)> {
+fn manager(line: &LogicalLine, node: ParseNode) -> Result<(PyExpr, Option<PyExpr>)> {
     let mut parts = node.into_inner();
     Ok((read(line, child(&mut parts)?)?, parts.next().map(|target| read(line, target)).transpose()?))
 }
 
-fn simple(line: &Line, node: Node) -> Result<Stmt> {
+fn simple(line: &LogicalLine, node: ParseNode) -> Result<PyStmt> {
     let (rule, span) = (node.as_rule(), line.span(&node));
     let mut parts = node.into_inner();
     let kind = match rule {
         Rule::assignment => assignment(line, parts.collect())?,
-        Rule::import_ => StmtKind::Import(parts.map(|node| alias(line, None, node)).collect::<Result<_>>()?),
+        Rule::import_ => {
+            PyStmtKind::Import(parts.map(|node| alias(line, None, node)).collect::<Result<_>>()?)
+        }
         Rule::from_ => {
             let module = line.name(&child(&mut parts)?);
-            StmtKind::Import(parts.map(|node| alias(line, Some(&module), node)).collect::<Result<_>>()?)
+            PyStmtKind::Import(parts.map(|node| alias(line, Some(&module), node)).collect::<Result<_>>()?)
         }
-        Rule::return_ => StmtKind::Return(parts.next().map(|value| read(line, value)).transpose()?),
-        Rule::raise_ => StmtKind::Raise,
-        Rule::break_ => StmtKind::Break,
-        Rule::continue_ => StmtKind::Continue,
-        Rule::outer_ => StmtKind::Outer(parts.map(|name| line.name(&name)).collect()),
-        Rule::del_ => StmtKind::Delete(read(line, child(&mut parts)?)?),
-        _ => StmtKind::Idle,
+        Rule::return_ => PyStmtKind::Return(parts.next().map(|value| read(line, value)).transpose()?),
+        Rule::raise_ => PyStmtKind::Raise,
+        Rule::break_ => PyStmtKind::Break,
+        Rule::continue_ => PyStmtKind::Continue,
+        Rule::outer_ => PyStmtKind::Outer(parts.map(|name| line.name(&name)).collect()),
+        Rule::del_ => PyStmtKind::Delete(read(line, child(&mut parts)?)?),
+        _ => PyStmtKind::Idle,
     };
-    Ok(Stmt { kind, span })
+    Ok(PyStmt { kind, span })
 }
 
-fn assignment(line: &Line, mut parts: Vec<Node>) -> Result<StmtKind> {
+fn assignment(line: &LogicalLine, mut parts: Vec<ParseNode>) -> Result<PyStmtKind> {
     let update = parts.extract_if(.., |node| node.as_rule() == Rule::update).next();
     let value = read(line, child(&mut parts.pop().into_iter())?)?;
     let mut targets = parts.into_iter().map(|node| read(line, node)).collect::<Result<Vec<_>>>()?;
     targets.iter().try_for_each(check_target)?;
     Ok(match update.map(|update| expression::operator(update.as_str().trim_end_matches('='))) {
-        None => StmtKind::Assign { targets, value },
-        Some(Some(op)) => StmtKind::Update { target: targets.remove(0), op, value },
-        Some(None) => StmtKind::Assign { targets, value: Expr::new(ExprKind::Opaque("`@`"), value.span) },
+        None => PyStmtKind::Assign { targets, value },
+        Some(Some(op)) => PyStmtKind::Update { target: targets.remove(0), op, value },
+        Some(None) => {
+            PyStmtKind::Assign { targets, value: PyExpr::new(PyExprKind::Opaque("`@`"), value.span) }
+        }
     })
 }
 
-fn check_target(target: &Expr) -> Result<()> {
+fn check_target(target: &PyExpr) -> Result<()> {
     match &*target.kind {
-        ExprKind::Name(_) | ExprKind::Attribute(..) | ExprKind::Subscript(..) => Ok(()),
-        ExprKind::Starred(_, inner) => check_target(inner),
-        ExprKind::Collection(_, entries) => entries.iter().try_for_each(|(item, _)| check_target(item)),
+        PyExprKind::Name(_) | PyExprKind::Attribute(..) | PyExprKind::Subscript(..) => Ok(()),
+        PyExprKind::Starred(_, inner) => check_target(inner),
+        PyExprKind::Collection(_, entries) => entries.iter().try_for_each(|(item, _)| check_target(item)),
         _ => Err(Diagnostic::error(target.span, "nothing can be assigned to this")),
     }
 }
 
 /// The name that an import binds, and its path.
-fn alias(line: &Line, module: Option<&str>, node: Node) -> Result<(Name, String)> {
+fn alias(line: &LogicalLine, module: Option<&str>, node: ParseNode) -> Result<(Name, String)> {
     if node.as_rule() == Rule::stars {
         return Ok(("*".into(), module.unwrap_or_default().to_owned()));
     }

@@ -4,7 +4,7 @@ use base::{Diagnostic, Result};
 use ir::notation::{Text, TextBuilder};
 
 use super::ast::Piece;
-use super::{Line, Node, Rule, child, expression, scan, too_deep};
+use super::{LogicalLine, ParseNode, Rule, child, expression, scan, too_deep};
 
 pub enum Template {
     Literal(Text),
@@ -17,7 +17,7 @@ pub enum Template {
 }
 
 /// The pieces of one literal. `depth` is that of the expression around it.
-pub(super) fn literal(line: &Line, node: &Node, depth: usize) -> Result<Vec<Piece>> {
+pub(super) fn literal(line: &LogicalLine, node: &ParseNode, depth: usize) -> Result<Vec<Piece>> {
     let (prefix, _) = node.as_str().split_once('"').unwrap_or_default();
     let (text, prefix) = (line.text(node), prefix.to_ascii_lowercase());
     let quotes = scan::quotes(&text.as_str()[prefix.len()..]).len();

@@ -16,7 +16,7 @@ use super::kernels::{KernelRun, Tracked};
 use super::statement::Control;
 use super::value::{Kind, Unknown};
 use super::{Value, builtins, library, modules};
-use crate::python::ast::{Block, Def};
+use crate::python::ast::{Def, Suite};
 
 pub struct Evaluator<'a> {
     pub budget: Budget,
@@ -118,7 +118,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Runs the module and then, if it has no `knl`, a function that it defines and never calls.
-    pub fn run(&mut self, module: &'a Block) -> Result<()> {
+    pub fn run(&mut self, module: &'a Suite) -> Result<()> {
         for statement in module {
             let Control::Next = self.block(std::slice::from_ref(statement))? else { break };
             self.recorder.end_statement();

@@ -14,13 +14,13 @@ use super::evaluator::Evaluator;
 use super::operators::{binary, compare, iterate, subscript, truth, unary};
 use super::value::{Kind, Unknown, unevaluated};
 use super::{Value, dtypes, format, library, modules, strings};
-use crate::python::ast::{Argument, Class, Clause, Comparison, Entry, Expr, ExprKind, Piece};
+use crate::python::ast::{CallArgument, Class, Clause, DisplayItem, Piece, PyComparison, PyExpr, PyExprKind};
 
 impl<'a> Evaluator<'a> {
     /// Fails only if the script must stop. Any other failure gives an unknown.
-    pub fn value(&mut self, expr: &'a Expr) -> Result<Value> {
+    pub fn value(&mut self, expr: &'a PyExpr) -> Result<Value> {
         let result = self.nested(expr.span, |this| this.compute(expr));
-        self.settle(result, expr.span, !matches!(*expr.kind, ExprKind::Name(_)))
+        self.settle(result, expr.span, !matches!(*expr.kind, PyExprKind::Name(_)))
     }
 
     /// Turns a failure into an unknown, and charges for a result that `is_new`.
@@ -41,40 +41,40 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Each arm is a call of its own, which keeps this frame small for recursion.
-    fn compute(&mut self, expr: &'a Expr) -> Result<Value> {
+    fn compute(&mut self, expr: &'a PyExpr) -> Result<Value> {
         let span = expr.span;
         match &*expr.kind {
-            ExprKind::None => Ok(Kind::None.at(span)),
-            ExprKind::Ellipsis => Ok(Kind::Ellipsis.at(span)),
-            ExprKind::Number(number) => Ok(Kind::Number(*number).at(span)),
-            ExprKind::String(pieces) => self.string(pieces, span).map(|text| Kind::String(text).at(span)),
-            ExprKind::Name(name) => self.look_up(name, span),
-            ExprKind::Collection(class, entries) => self.collect(*class, span, |this, into| {
+            PyExprKind::None => Ok(Kind::None.at(span)),
+            PyExprKind::Ellipsis => Ok(Kind::Ellipsis.at(span)),
+            PyExprKind::Number(number) => Ok(Kind::Number(*number).at(span)),
+            PyExprKind::String(pieces) => self.string(pieces, span).map(|text| Kind::String(text).at(span)),
+            PyExprKind::Name(name) => self.look_up(name, span),
+            PyExprKind::Collection(class, entries) => self.collect(*class, span, |this, into| {
                 entries.iter().try_for_each(|entry| this.entry(entry, into))
             }),
-            ExprKind::Comprehension(class, entry, clauses) => self.scoped(self.scope, |this| {
+            PyExprKind::Comprehension(class, entry, clauses) => self.scoped(self.scope, |this| {
                 this.collect(*class, span, |this, into| this.comprehend(entry, clauses, into))
             }),
-            ExprKind::Unary(op, operand) => {
+            PyExprKind::Unary(op, operand) => {
                 self.value(operand).and_then(|operand| unary(*op, &operand, span, &self.budget))
             }
-            ExprKind::Binary(op, left, right) => self.binary(*op, left, right, span),
-            ExprKind::Compare(first, links) => self.chain(first, links, span),
-            ExprKind::If { condition, then, otherwise } => self
+            PyExprKind::Binary(op, left, right) => self.binary(*op, left, right, span),
+            PyExprKind::Compare(first, links) => self.chain(first, links, span),
+            PyExprKind::If { condition, then, otherwise } => self
                 .value(condition)
                 .and_then(|condition| self.value(if truth(&condition)? { then } else { otherwise })),
-            ExprKind::Lambda(def) => self.closure(def, &[], span),
-            ExprKind::Walrus(target, source) => {
+            PyExprKind::Lambda(def) => self.closure(def, &[], span),
+            PyExprKind::Walrus(target, source) => {
                 self.value(source).and_then(|value| self.store(target, value.clone()).map(|()| value))
             }
-            ExprKind::Call(callee, arguments) => self.invoke(callee, arguments, span),
-            ExprKind::Attribute(holder, name) => {
+            PyExprKind::Call(callee, arguments) => self.invoke(callee, arguments, span),
+            PyExprKind::Attribute(holder, name) => {
                 self.value(holder).and_then(|holder| self.attribute(&holder, name, span))
             }
-            ExprKind::Subscript(holder, index) => self.element(holder, index, span),
-            ExprKind::Slice(parts) => self.slice(parts, span),
-            ExprKind::Starred(..) => Err(Diagnostic::error(span, "nothing can be unpacked here")),
-            ExprKind::Opaque(what) => Err(unevaluated(span, what)),
+            PyExprKind::Subscript(holder, index) => self.element(holder, index, span),
+            PyExprKind::Slice(parts) => self.slice(parts, span),
+            PyExprKind::Starred(..) => Err(Diagnostic::error(span, "nothing can be unpacked here")),
+            PyExprKind::Opaque(what) => Err(unevaluated(span, what)),
         }
     }
 
@@ -108,14 +108,14 @@ impl<'a> Evaluator<'a> {
         Ok(collection.at(span))
     }
 
-    fn entry(&mut self, (item, value): &'a Entry, into: &Collection) -> Result<()> {
-        if let ExprKind::Starred(_, more) = &*item.kind {
+    fn entry(&mut self, (item, value): &'a DisplayItem, into: &Collection) -> Result<()> {
+        if let PyExprKind::Starred(_, more) = &*item.kind {
             return into.extend(&self.value(more)?, &self.budget);
         }
         into.add(self.value(item)?, value.as_ref().map(|value| self.value(value)).transpose()?, &self.budget)
     }
 
-    fn comprehend(&mut self, entry: &'a Entry, clauses: &'a [Clause], into: &Collection) -> Result<()> {
+    fn comprehend(&mut self, entry: &'a DisplayItem, clauses: &'a [Clause], into: &Collection) -> Result<()> {
         let Some((clause, rest)) = clauses.split_first() else { return self.entry(entry, into) };
         self.nested(entry.0.span, |this| match clause {
             Clause::If(condition) if truth(&this.value(condition)?)? => this.comprehend(entry, rest, into),
@@ -129,7 +129,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn binary(&mut self, op: BinaryOp, left: &'a Expr, right: &'a Expr, span: Span) -> Result<Value> {
+    fn binary(&mut self, op: BinaryOp, left: &'a PyExpr, right: &'a PyExpr, span: Span) -> Result<Value> {
         let left = self.value(left)?;
         match op {
             BinaryOp::And | BinaryOp::Or if truth(&left)? == (op == BinaryOp::Or) => Ok(left),
@@ -138,7 +138,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn chain(&mut self, first: &'a Expr, links: &'a [(Comparison, Expr)], span: Span) -> Result<Value> {
+    fn chain(&mut self, first: &'a PyExpr, links: &'a [(PyComparison, PyExpr)], span: Span) -> Result<Value> {
         let mut left = self.value(first)?;
         for (comparison, right) in links {
             let right = self.value(right)?;
@@ -150,7 +150,7 @@ impl<'a> Evaluator<'a> {
         Ok(Value::boolean(true, span))
     }
 
-    fn element(&mut self, holder: &'a Expr, index: &'a Expr, span: Span) -> Result<Value> {
+    fn element(&mut self, holder: &'a PyExpr, index: &'a PyExpr, span: Span) -> Result<Value> {
         let (holder, index) = (self.value(holder)?, self.value(index)?);
         if holder.as_unknown().is_some() {
             Ok(holder)
@@ -159,7 +159,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn slice(&mut self, parts: &'a [Option<Expr>; 3], span: Span) -> Result<Value> {
+    fn slice(&mut self, parts: &'a [Option<PyExpr>; 3], span: Span) -> Result<Value> {
         let mut slice = [None; 3];
         for (bound, part) in slice.iter_mut().zip(parts) {
             let value = part.as_ref().map(|part| self.value(part)).transpose()?;
@@ -187,7 +187,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn invoke(&mut self, callee: &'a Expr, arguments: &'a [Argument], span: Span) -> Result<Value> {
+    fn invoke(&mut self, callee: &'a PyExpr, arguments: &'a [CallArgument], span: Span) -> Result<Value> {
         let function = self.value(callee)?;
         if matches!(&function.kind, Kind::Path(path) if *path == *super::choose::NAME) {
             return self.choose(&function, arguments, span);
@@ -208,8 +208,8 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Tuning picks a value by its place, so it needs the place of each.
-    fn choose(&mut self, function: &Value, values: &'a [Argument], call: Span) -> Result<Value> {
-        if let Some(starred) = values.iter().find(|it| matches!(*it.value.kind, ExprKind::Starred(..))) {
+    fn choose(&mut self, function: &Value, values: &'a [CallArgument], call: Span) -> Result<Value> {
+        if let Some(starred) = values.iter().find(|it| matches!(*it.value.kind, PyExprKind::Starred(..))) {
             return Err(Diagnostic::error(starred.value.span, "`ls.choose` needs its values written out"));
         }
         self.choices.insert(call, values.iter().map(|argument| argument.value.span).collect());
@@ -221,17 +221,17 @@ impl<'a> Evaluator<'a> {
         self.call(function, arguments)
     }
 
-    fn arguments(&mut self, written: &'a [Argument], span: Span) -> Result<Arguments> {
+    fn arguments(&mut self, written: &'a [CallArgument], span: Span) -> Result<Arguments> {
         let mut arguments = Arguments::new(Vec::new(), span);
-        for Argument { keyword, value } in written {
+        for CallArgument { keyword, value } in written {
             match (keyword, &*value.kind) {
                 (Some((name, span)), _) => {
                     arguments.keywords.push((Named { name: *name, span: *span }, self.value(value)?))
                 }
-                (None, ExprKind::Starred(1, items)) => {
+                (None, PyExprKind::Starred(1, items)) => {
                     arguments.positional.extend(iterate(&self.value(items)?, &self.budget)?)
                 }
-                (None, ExprKind::Starred(_, entries)) => {
+                (None, PyExprKind::Starred(_, entries)) => {
                     for (key, value) in self.value(entries)?.entries()? {
                         self.budget.spend(2 + arguments.keywords.len(), span)?;
                         arguments.keywords.push((key.name()?, value));
@@ -295,6 +295,6 @@ impl<'a> Evaluator<'a> {
 }
 
 /// Whether this is `split_iname`, `module.split_iname` or the like.
-fn names_a_step(callee: &Expr) -> bool {
-    matches!(&*callee.kind, ExprKind::Name(name) | ExprKind::Attribute(_, name) if library::is_step(name))
+fn names_a_step(callee: &PyExpr) -> bool {
+    matches!(&*callee.kind, PyExprKind::Name(name) | PyExprKind::Attribute(_, name) if library::is_step(name))
 }

@@ -9,12 +9,12 @@ use base::Result;
 use base::budget::{self, Cost};
 use ir::step::Applied;
 
-use crate::python::ast::{Block, Stmt};
+use crate::python::ast::{PyStmt, Suite};
 
 #[derive(Clone, Debug, Default)]
 pub struct Journal {
     source: String,
-    module: Arc<Block>,
+    module: Arc<Suite>,
     entries: Vec<Entry>,
 }
 
@@ -37,11 +37,11 @@ pub struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
-    pub fn new(earlier: &'a Journal, source: &str, module: &Block) -> Self {
+    pub fn new(earlier: &'a Journal, source: &str, module: &Suite) -> Self {
         let unchanged =
             earlier.source.bytes().zip(source.bytes()).take_while(|(old, new)| old == new).count();
         // What follows a statement bears on how it is read, as when it shows the script to be pasted from a prompt.
-        let is_same = |(old, new): &(&Stmt, &Stmt)| new.span.end as usize <= unchanged && old == new;
+        let is_same = |(old, new): &(&PyStmt, &PyStmt)| new.span.end as usize <= unchanged && old == new;
         let same = earlier.module.iter().zip(module).take_while(is_same).count();
         let known = &earlier.entries[..earlier.entries.partition_point(|entry| entry.after < same)];
         Self { known, ..Self::default() }
@@ -64,7 +64,7 @@ impl<'a> Recorder<'a> {
         applied
     }
 
-    pub fn close(self, source: &str, module: Arc<Block>) -> Journal {
+    pub fn close(self, source: &str, module: Arc<Suite>) -> Journal {
         Journal { source: source.into(), module, entries: self.entries }
     }
 }

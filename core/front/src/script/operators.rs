@@ -10,7 +10,7 @@ use super::budget::{Budget, check_items, check_string, deeper};
 use super::collection::Collection;
 use super::value::{Kind, unevaluated};
 use super::{Value, array, format, strings};
-use crate::python::ast::{Class, Comparison};
+use crate::python::ast::{Class, PyComparison};
 
 pub fn truth(value: &Value) -> Result<bool> {
     Ok(match &value.known()?.kind {
@@ -84,14 +84,14 @@ fn repeat(sequence: &Value, times: i64, span: Span) -> Result<Value> {
     Ok(Collection::new(collection.class, items, Vec::new()).at(span))
 }
 
-pub fn compare(comparison: Comparison, left: &Value, right: &Value, budget: &Budget) -> Result<bool> {
+pub fn compare(comparison: PyComparison, left: &Value, right: &Value, budget: &Budget) -> Result<bool> {
     Ok(match comparison {
-        Comparison::Is { negated } => match (&left.known()?.kind, &right.known()?.kind) {
+        PyComparison::Is { negated } => match (&left.known()?.kind, &right.known()?.kind) {
             (Kind::Collection(a), Kind::Collection(b)) => Rc::ptr_eq(a, b) != negated,
             _ if left.is_none() || right.is_none() => (left.is_none() && right.is_none()) != negated,
             _ => (left.description() == right.description() && equal(left, right, 0, budget)?) != negated,
         },
-        Comparison::In { negated } => match right.as_str() {
+        PyComparison::In { negated } => match right.as_str() {
             Some(text) => {
                 budget.spend(text.len(), right.span)?;
                 text.contains(left.text()?.as_str()) != negated
@@ -101,7 +101,7 @@ pub fn compare(comparison: Comparison, left: &Value, right: &Value, budget: &Bud
                     != negated
             }
         },
-        Comparison::Order(op) => match op {
+        PyComparison::Order(op) => match op {
             BinaryOp::Eq => equal(left, right, 0, budget)?,
             BinaryOp::Ne => !equal(left, right, 0, budget)?,
             BinaryOp::Lt => order(left, right, 0, budget)?.is_lt(),

@@ -9,11 +9,11 @@ use super::evaluator::Evaluator;
 use super::loop_orders::loop_orders;
 use super::value::Kind;
 use super::{Script, StepRecord};
-use crate::python::ast::{Block, ExprKind, Stmt, StmtKind};
+use crate::python::ast::{PyExprKind, PyStmt, PyStmtKind, Suite};
 
 impl Evaluator<'_> {
     /// `stopped` is the error that ended the script early.
-    pub fn finish(self, module: &Block, stopped: Option<Diagnostic>) -> Script {
+    pub fn finish(self, module: &Suite, stopped: Option<Diagnostic>) -> Script {
         let subject = self.subject();
         let (last, failure) = match subject {
             Some(subject) => {
@@ -90,17 +90,18 @@ impl Evaluator<'_> {
     }
 }
 
-fn pass_over(block: &Block, needed: &BTreeSet<Span>, passed_over: &mut Vec<Span>) {
+fn pass_over(block: &Suite, needed: &BTreeSet<Span>, passed_over: &mut Vec<Span>) {
     for statement in block {
-        let steers = matches!(statement.kind, StmtKind::Break | StmtKind::Continue | StmtKind::Outer(_));
-        if matches!(statement.kind, StmtKind::Import(_)) || !steers && !needed.contains(&statement.span) {
+        let steers =
+            matches!(statement.kind, PyStmtKind::Break | PyStmtKind::Continue | PyStmtKind::Outer(_));
+        if matches!(statement.kind, PyStmtKind::Import(_)) || !steers && !needed.contains(&statement.span) {
             passed_over.push(statement.span);
         }
         statement.blocks().into_iter().for_each(|inner| pass_over(inner, needed, passed_over));
     }
 }
 
-fn find_updates(block: &Block, updates: &mut Vec<Span>) {
+fn find_updates(block: &Suite, updates: &mut Vec<Span>) {
     for statement in block {
         updates.extend((block.len() > 1 && updates_a_variable(statement)).then_some(statement.span));
         statement.blocks().into_iter().for_each(|inner| find_updates(inner, updates));
@@ -108,9 +109,9 @@ fn find_updates(block: &Block, updates: &mut Vec<Span>) {
 }
 
 /// Whether it has the form `x = f(x, …)`, so that `x` has a value without it.
-fn updates_a_variable(statement: &Stmt) -> bool {
-    let StmtKind::Assign { targets, value } = &statement.kind else { return false };
-    let ([target], ExprKind::Call(_, arguments)) = (&targets[..], &*value.kind) else { return false };
+fn updates_a_variable(statement: &PyStmt) -> bool {
+    let PyStmtKind::Assign { targets, value } = &statement.kind else { return false };
+    let ([target], PyExprKind::Call(_, arguments)) = (&targets[..], &*value.kind) else { return false };
     let first = arguments.first().map(|argument| &*argument.value.kind);
-    matches!((&*target.kind, first), (ExprKind::Name(new), Some(ExprKind::Name(old))) if new == old)
+    matches!((&*target.kind, first), (PyExprKind::Name(new), Some(PyExprKind::Name(old))) if new == old)
 }

@@ -14,7 +14,7 @@ use super::operators::{binary, iterate, truth};
 use super::subject::Fate;
 use super::value::{Kind, Unknown, unevaluated};
 use super::{Value, format, modules};
-use crate::python::ast::{Block, Class, Def, Expr, ExprKind, Stmt, StmtKind};
+use crate::python::ast::{Class, Def, PyExpr, PyExprKind, PyStmt, PyStmtKind, Suite};
 
 pub enum Control {
     Next,
@@ -26,7 +26,7 @@ pub enum Control {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn block(&mut self, block: &'a [Stmt]) -> Result<Control> {
+    pub fn block(&mut self, block: &'a [PyStmt]) -> Result<Control> {
         let (outer, mut first) = (self.statement, Control::Next);
         for statement in block {
             self.need(statement.span, outer);
@@ -44,12 +44,12 @@ impl<'a> Evaluator<'a> {
         Ok(first)
     }
 
-    fn execute(&mut self, statement: &'a Stmt) -> Result<Control> {
+    fn execute(&mut self, statement: &'a PyStmt) -> Result<Control> {
         let span = statement.span;
         match &statement.kind {
-            StmtKind::Assign { targets, value } => self.assignment(targets, value)?,
-            StmtKind::Update { target, op, value } => self.update(target, *op, value)?,
-            StmtKind::Import(names) => {
+            PyStmtKind::Assign { targets, value } => self.assignment(targets, value)?,
+            PyStmtKind::Update { target, op, value } => self.update(target, *op, value)?,
+            PyStmtKind::Import(names) => {
                 for (name, path) in names {
                     // An import holds even in doubt, as under `try`, since nothing else could be meant.
                     let doubt = self.doubt.take();
@@ -61,45 +61,45 @@ impl<'a> Evaluator<'a> {
                     self.doubt = doubt;
                 }
             }
-            StmtKind::If { branches, otherwise } => return self.branch(branches, otherwise),
-            StmtKind::Loop { target, source, body, otherwise } => {
+            PyStmtKind::If { branches, otherwise } => return self.branch(branches, otherwise),
+            PyStmtKind::Loop { target, source, body, otherwise } => {
                 return self.repeat(target.as_ref(), source, body, otherwise);
             }
-            StmtKind::With { managers, body } => return self.with(managers, body),
-            StmtKind::Try { body, handlers, otherwise, finally } => {
+            PyStmtKind::With { managers, body } => return self.with(managers, body),
+            PyStmtKind::Try { body, handlers, otherwise, finally } => {
                 return self.attempt(body, handlers, otherwise, finally);
             }
-            StmtKind::Def { function, decorators } => {
+            PyStmtKind::Def { function, decorators } => {
                 let value = self.closure(function, decorators, span)?;
                 self.assign(&function.name, value, span);
             }
-            StmtKind::Class(name) => {
+            PyStmtKind::Class(name) => {
                 self.assign(name, Unknown::new(unevaluated(span, "classes")).at(span), span)
             }
-            StmtKind::Match(body) => {
+            PyStmtKind::Match(body) => {
                 return self.in_doubt(unevaluated(span, "`match`"), |this| this.block(body));
             }
-            StmtKind::Return(None) => return Ok(Control::Return(None)),
-            StmtKind::Return(Some(value)) => {
+            PyStmtKind::Return(None) => return Ok(Control::Return(None)),
+            PyStmtKind::Return(Some(value)) => {
                 return Ok(Control::Return(Some(Assigned { value: self.value(value)?, statement: span })));
             }
-            StmtKind::Raise if self.doubt.is_none() => {
+            PyStmtKind::Raise if self.doubt.is_none() => {
                 self.is_raising = true;
                 return Err(Diagnostic::error(span, "the script raises an exception here"));
             }
-            StmtKind::Break => return Ok(Control::Break),
-            StmtKind::Continue => return Ok(Control::Continue),
-            StmtKind::Outer(names) => self.scopes[self.scope].outer.extend(names.iter().cloned()),
-            StmtKind::Delete(target) => self.change(target, None)?,
-            StmtKind::Raise | StmtKind::Idle => {}
+            PyStmtKind::Break => return Ok(Control::Break),
+            PyStmtKind::Continue => return Ok(Control::Continue),
+            PyStmtKind::Outer(names) => self.scopes[self.scope].outer.extend(names.iter().cloned()),
+            PyStmtKind::Delete(target) => self.change(target, None)?,
+            PyStmtKind::Raise | PyStmtKind::Idle => {}
         }
         Ok(Control::Next)
     }
 
-    fn assignment(&mut self, targets: &'a [Expr], source: &'a Expr) -> Result<()> {
+    fn assignment(&mut self, targets: &'a [PyExpr], source: &'a PyExpr) -> Result<()> {
         let steps = self.steps.len();
         let value = self.value(source)?;
-        if let (ExprKind::Call(callee, _), Kind::Kernel(made), []) = (&*source.kind, &value.kind, targets)
+        if let (PyExprKind::Call(callee, _), Kind::Kernel(made), []) = (&*source.kind, &value.kind, targets)
             && made.step >= steps
             && self.steps[made.step].record.span == source.span
             && !self.steps[made.step].record.parents.is_empty()
@@ -112,7 +112,7 @@ impl<'a> Evaluator<'a> {
         targets.iter().try_for_each(|target| self.store(target, value.clone()))
     }
 
-    fn update(&mut self, target: &'a Expr, op: BinaryOp, source: &'a Expr) -> Result<()> {
+    fn update(&mut self, target: &'a PyExpr, op: BinaryOp, source: &'a PyExpr) -> Result<()> {
         let (old, operand) = (self.value(target)?, self.value(source)?);
         let class = old.collection().map(|collection| collection.class);
         if matches!(
@@ -130,13 +130,13 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Assigns to a name, an element, or several of them.
-    pub fn store(&mut self, target: &'a Expr, value: Value) -> Result<()> {
+    pub fn store(&mut self, target: &'a PyExpr, value: Value) -> Result<()> {
         match &*target.kind {
-            ExprKind::Name(name) => self.assign(name, value, target.span),
-            ExprKind::Starred(_, inner) => self.store(inner, value)?,
-            ExprKind::Collection(_, targets) => {
+            PyExprKind::Name(name) => self.assign(name, value, target.span),
+            PyExprKind::Starred(_, inner) => self.store(inner, value)?,
+            PyExprKind::Collection(_, targets) => {
                 let starred =
-                    targets.iter().position(|(target, _)| matches!(*target.kind, ExprKind::Starred(..)));
+                    targets.iter().position(|(target, _)| matches!(*target.kind, PyExprKind::Starred(..)));
                 let items = self.unpack(&value, targets.len(), starred);
                 let items =
                     items.unwrap_or_else(|error| vec![Unknown::new(error).at(value.span); targets.len()]);
@@ -163,14 +163,14 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Sets an element, or deletes it if there is no value.
-    fn change(&mut self, target: &'a Expr, value: Option<Value>) -> Result<()> {
-        let ExprKind::Subscript(holder, index) = &*target.kind else { return Ok(()) };
+    fn change(&mut self, target: &'a PyExpr, value: Option<Value>) -> Result<()> {
+        let PyExprKind::Subscript(holder, index) = &*target.kind else { return Ok(()) };
         let (container, index) = (self.value(holder)?, self.value(index)?);
         self.mutate(holder, &container, |this| match (&container.kind, value) {
             (Kind::Collection(collection), Some(value)) => collection.set(index, value, &this.budget),
             (Kind::Collection(collection), None) => collection.delete(&index, &this.budget).map(drop),
             (Kind::Array(array), Some(value))
-                if array.numbers.borrow().is_some() && matches!(*holder.kind, ExprKind::Name(_)) =>
+                if array.numbers.borrow().is_some() && matches!(*holder.kind, PyExprKind::Name(_)) =>
             {
                 array.store(&index, &value, &this.budget)
             }
@@ -182,15 +182,15 @@ impl<'a> Evaluator<'a> {
     /// Changes `container`, which `holder` names. If the change fails or is in doubt, the contents are lost.
     pub fn mutate<T>(
         &mut self,
-        holder: &Expr,
+        holder: &PyExpr,
         container: &Value,
         change: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Option<T> {
         let mut root = holder;
-        while let ExprKind::Subscript(inner, _) | ExprKind::Attribute(inner, _) = &*root.kind {
+        while let PyExprKind::Subscript(inner, _) | PyExprKind::Attribute(inner, _) = &*root.kind {
             root = inner;
         }
-        let root = if let ExprKind::Name(name) = &*root.kind { self.binding(name).cloned() } else { None };
+        let root = if let PyExprKind::Name(name) = &*root.kind { self.binding(name).cloned() } else { None };
         if let Some(root) = &root {
             self.need(root.statement, self.statement);
         }
@@ -231,7 +231,7 @@ impl<'a> Evaluator<'a> {
         })
     }
 
-    fn branch(&mut self, branches: &'a [(Expr, Block)], otherwise: &'a Block) -> Result<Control> {
+    fn branch(&mut self, branches: &'a [(PyExpr, Suite)], otherwise: &'a Suite) -> Result<Control> {
         for (index, (condition, body)) in branches.iter().enumerate() {
             let holds = truth(&self.value(condition)?);
             match self.doubt.clone().map_or(holds, Err) {
@@ -254,10 +254,10 @@ impl<'a> Evaluator<'a> {
 
     fn repeat(
         &mut self,
-        target: Option<&'a Expr>,
-        source: &'a Expr,
-        body: &'a Block,
-        otherwise: &'a Block,
+        target: Option<&'a PyExpr>,
+        source: &'a PyExpr,
+        body: &'a Suite,
+        otherwise: &'a Suite,
     ) -> Result<Control> {
         let (start, end) = (self.budget.spent(), self.budget.end_of_loop());
         let mut items = match target {
@@ -297,11 +297,11 @@ impl<'a> Evaluator<'a> {
         Ok(if matches!(flow, Control::Doubt(_)) { Control::Next } else { flow })
     }
 
-    fn with(&mut self, managers: &'a [(Expr, Option<Expr>)], body: &'a Block) -> Result<Control> {
+    fn with(&mut self, managers: &'a [(PyExpr, Option<PyExpr>)], body: &'a Suite) -> Result<Control> {
         let mut expects_error = false;
         for (manager, target) in managers {
-            if let ExprKind::Call(callee, _) = &*manager.kind {
-                expects_error |= matches!(&*callee.kind, ExprKind::Attribute(_, name) | ExprKind::Name(name) if *name == *"raises");
+            if let PyExprKind::Call(callee, _) = &*manager.kind {
+                expects_error |= matches!(&*callee.kind, PyExprKind::Attribute(_, name) | PyExprKind::Name(name) if *name == *"raises");
             }
             let value = self.value(manager)?;
             target.as_ref().map_or(Ok(()), |target| self.store(target, value))?;
@@ -311,10 +311,10 @@ impl<'a> Evaluator<'a> {
 
     fn attempt(
         &mut self,
-        body: &'a Block,
-        handlers: &'a [Block],
-        otherwise: &'a Block,
-        finally: &'a Block,
+        body: &'a Suite,
+        handlers: &'a [Suite],
+        otherwise: &'a Suite,
+        finally: &'a Suite,
     ) -> Result<Control> {
         let flow = match handlers.first() {
             None => self.block(body)?,
@@ -328,7 +328,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Gives `None` if an exception ends the block. It is shown as a warning, since loopy might not raise it.
-    fn catching(&mut self, body: &'a Block) -> Result<Option<Control>> {
+    fn catching(&mut self, body: &'a Suite) -> Result<Option<Control>> {
         let outer = std::mem::replace(&mut self.is_catching, true);
         let flow = self.block(body);
         self.is_catching = outer;
@@ -342,15 +342,15 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Of decorators only `pytest.mark.parametrize` has an effect: its first case gives defaults.
-    pub fn closure(&mut self, def: &'a Def, decorators: &'a [Expr], span: Span) -> Result<Value> {
+    pub fn closure(&mut self, def: &'a Def, decorators: &'a [PyExpr], span: Span) -> Result<Value> {
         let defaults = def
             .parameters
             .iter()
             .map(|parameter| parameter.default.as_ref().map(|default| self.value(default)).transpose());
         let mut defaults = defaults.collect::<Result<Vec<_>>>()?;
         for decorator in decorators {
-            let ExprKind::Call(callee, arguments) = &*decorator.kind else { continue };
-            let (ExprKind::Attribute(_, name), [names, cases, ..]) = (&*callee.kind, &arguments[..]) else {
+            let PyExprKind::Call(callee, arguments) = &*decorator.kind else { continue };
+            let (PyExprKind::Attribute(_, name), [names, cases, ..]) = (&*callee.kind, &arguments[..]) else {
                 continue;
             };
             if *name != *"parametrize" {

@@ -10,7 +10,7 @@ use ir::kernel::{Former, Kernel, Variable};
 use ir::schedule::Scheduled;
 
 use super::Expected;
-use crate::inputs::sizes::{self, Lengths, SizeValues, lengths_of};
+use crate::inputs::sizes::{self, AxisLengths, SizeValues, lengths_of};
 use crate::setup::{Setup, arguments, dtype_of, is_output};
 
 /// An element of an argument of the kernel as first made.
@@ -19,7 +19,7 @@ type Original = (Name, Vec<i64>);
 /// The baseline's sizes, given those of a later step.
 pub fn baseline_sizes(baseline: &Scheduled, later: &Kernel, values: &SizeValues) -> SizeValues {
     let (kernel, value) = (&baseline.kernel, |name: &Name| values.get(name).copied());
-    let (mut found, mut lengths) = (SizeValues::new(), Lengths::new());
+    let (mut found, mut lengths) = (SizeValues::new(), AxisLengths::new());
     for variable in arguments(kernel) {
         for relative in relatives(later, variable) {
             found.extend(value(&relative.name).map(|value| (variable.name, value)));

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 const PREVIEW_ELEMENTS: usize = 16;
 
 /// The baseline's outputs, each with the error that a correct back end may have.
-pub struct Reference {
+pub struct ReferenceValues {
     pub outputs: Vec<Expected>,
     /// The device computes float64 in 32 bits.
     pub is_narrowed: bool,
@@ -99,7 +99,7 @@ impl RunComparison {
     }
 }
 
-impl Reference {
+impl ReferenceValues {
     /// What an output should hold, and how far from that each of its scalars may be.
     pub fn of(&self, name: &str) -> Option<(Array, Vec<f64>)> {
         let Expected { dtype, shape, scalars, .. } = self.outputs.iter().find(|it| it.name == name)?;

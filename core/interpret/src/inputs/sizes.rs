@@ -14,7 +14,7 @@ use super::ranges::{RangeFinder, first_failing, subscripts};
 pub type SizeValues = BTreeMap<Name, i64>;
 
 /// Formulas for the lengths of axes, and the lengths that they should give.
-pub type Lengths = Vec<(Expr, i64)>;
+pub type AxisLengths = Vec<(Expr, i64)>;
 
 /// The integer value arguments that bound loops or give shapes, in their order.
 pub fn size_names(kernel: &Kernel) -> Vec<Name> {
@@ -24,7 +24,7 @@ pub fn size_names(kernel: &Kernel) -> Vec<Name> {
     values.map(|variable| variable.name).filter(|name| used.contains(name)).collect()
 }
 
-pub fn lengths_of(variable: &Variable, shape: impl IntoIterator<Item = i64>) -> Lengths {
+pub fn lengths_of(variable: &Variable, shape: impl IntoIterator<Item = i64>) -> AxisLengths {
     variable
         .axes
         .iter()
@@ -34,7 +34,7 @@ pub fn lengths_of(variable: &Variable, shape: impl IntoIterator<Item = i64>) -> 
 }
 
 /// Adds the sizes that the lengths settle. A formula with several solutions is heard last, and gives its largest.
-pub fn solve(kernel: &Kernel, values: &mut SizeValues, lengths: &Lengths) {
+pub fn solve(kernel: &Kernel, values: &mut SizeValues, lengths: &AxisLengths) {
     loop {
         let solutions =
             lengths.iter().filter_map(|(formula, length)| solution(kernel, values, formula, *length));
@@ -61,7 +61,7 @@ fn solution(kernel: &Kernel, values: &SizeValues, formula: &Expr, length: i64) -
 pub fn choose(
     scheduled: &Scheduled,
     values: &mut SizeValues,
-    lengths: &Lengths,
+    lengths: &AxisLengths,
     wished: &dyn Fn(&Name, usize) -> i64,
 ) {
     let kernel = &scheduled.kernel;

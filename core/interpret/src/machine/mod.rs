@@ -7,12 +7,13 @@ mod statement;
 use base::{Cause, Diagnostic, Result, Span};
 use ir::kernel::Space;
 
-pub use self::observer::{Instance, ObservedAccess, Observer, listed};
-pub use self::order::Order;
+pub use self::observer::{ObservedAccess, ObservedInstance, Observer, listed};
+pub use self::order::ItemOrder;
 use self::order::Snapshot;
 use crate::arithmetic::Arithmetic;
 use crate::resolved::{
-    AXES, Datum, Resolved, ResolvedLaunch, ResolvedLoop, ResolvedNode, ResolvedSet, ResolvedVariable, hull,
+    AXES, LoadedBound, Resolved, ResolvedLaunch, ResolvedLoop, ResolvedNode, ResolvedSet, ResolvedVariable,
+    hull,
 };
 
 /// The most operations in one run.
@@ -26,7 +27,7 @@ pub struct Machine<'a, A: Arithmetic> {
     observer: Option<&'a mut dyn Observer>,
     counters: Vec<i64>,
     registers: Vec<A::Cell>,
-    memories: Vec<Cells<A::Cell>>,
+    memories: Vec<MemoryCells<A::Cell>>,
     /// Which copy of the private variables is in use.
     copy: usize,
     /// For each address space, a number that changes whenever its temporaries lose their values.
@@ -34,12 +35,12 @@ pub struct Machine<'a, A: Arithmetic> {
     fuel: u64,
     /// A device may have run other iterations, so nothing is known of its results.
     lost: bool,
-    order: Order,
+    order: ItemOrder,
     /// What has been overwritten by the one that is running, of several that run at once.
     journal: Option<Vec<Snapshot<A::Cell>>>,
 }
 
-struct Cells<Cell> {
+struct MemoryCells<Cell> {
     cells: Vec<Cell>,
     /// The lifetime in which each cell was last written. Empty if all cells start with values.
     written: Vec<u32>,
@@ -62,7 +63,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         if total > MAX_MEMORY_BYTES / size_of::<A::Cell>() as u64 {
             return Err(too_large(format!("{} MiB", MAX_MEMORY_BYTES >> 20)));
         }
-        let memories = resolved.memories.iter().map(|memory| Cells {
+        let memories = resolved.memories.iter().map(|memory| MemoryCells {
             cells: vec![A::exactly(0); cells(memory) as usize],
             written: vec![0; if memory.starts_unwritten { cells(memory) as usize } else { 0 }],
             lost: false,
@@ -78,12 +79,12 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
             lifetimes: [1; 3],
             fuel: MAX_OPERATIONS,
             lost: false,
-            order: Order::default(),
+            order: ItemOrder::default(),
             journal: None,
         })
     }
 
-    pub fn in_order(self, order: Order) -> Self {
+    pub fn in_order(self, order: ItemOrder) -> Self {
         Self { order, ..self }
     }
 
@@ -121,7 +122,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
                 ResolvedNode::Loop(inner) => {
                     let Some((first, last)) = self.range(inner) else { continue };
                     self.spend(last.abs_diff(first))?;
-                    if inner.is_vector && self.order.of_lanes() != Order::Forwards {
+                    if inner.is_vector && self.order.of_lanes() != ItemOrder::Forwards {
                         self.side_by_side(
                             last.abs_diff(first) + 1,
                             self.order.of_lanes(),
@@ -216,7 +217,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
 
     /// Reads loop bounds from memory. If one is not written, its writer has not run here, and nor does the loop.
     #[inline]
-    fn fetch(&mut self, data: &[Datum]) -> bool {
+    fn fetch(&mut self, data: &[LoadedBound]) -> bool {
         data.iter().all(|datum| {
             let cell = self.first_cell(datum.memory, self.resolved.memories[datum.memory].placement.offset);
             let Some(&value) = self.memories[datum.memory].cells.get(cell) else { return false };

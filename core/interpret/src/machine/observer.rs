@@ -9,15 +9,15 @@ use crate::resolved::{AXES, Resolved};
 /// Is told what a run does, in order.
 pub trait Observer {
     /// A statement's domain holds, and its predicates are about to be evaluated.
-    fn instance(&mut self, _: &Instance) {}
-    fn access(&mut self, instance: &Instance, access: &ObservedAccess);
+    fn instance(&mut self, _: &ObservedInstance) {}
+    fn access(&mut self, instance: &ObservedInstance, access: &ObservedAccess);
     fn launch(&mut self) {}
     /// The work-items of a group meet. They order their accesses to local memory, and to global if `global`.
     fn barrier(&mut self, _global: bool) {}
 }
 
 /// One iteration of one statement.
-pub struct Instance<'a> {
+pub struct ObservedInstance<'a> {
     pub(super) resolved: &'a Resolved<'a>,
     pub(super) counters: &'a [i64],
     /// An index into the scheduled kernel's statements.
@@ -34,7 +34,7 @@ pub struct ObservedAccess<'a> {
     pub span: Span,
 }
 
-impl Instance<'_> {
+impl ObservedInstance<'_> {
     pub fn source(&self) -> &Statement {
         &self.resolved.scheduled.kernel.statements[self.statement]
     }

@@ -6,7 +6,7 @@ use super::Machine;
 use crate::arithmetic::Arithmetic;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub enum Order {
+pub enum ItemOrder {
     /// Work-groups and work-items take turns, from the first.
     #[default]
     Forwards,
@@ -18,9 +18,9 @@ pub enum Order {
     LanesAtOnce,
 }
 
-impl Order {
+impl ItemOrder {
     /// The order of a vector's lanes, as if they were work-items.
-    pub(super) fn of_lanes(self) -> Order {
+    pub(super) fn of_lanes(self) -> ItemOrder {
         match self {
             Self::LanesBackwards => Self::Backwards,
             Self::LanesAtOnce => Self::AtOnce,
@@ -43,11 +43,11 @@ impl<A: Arithmetic> Machine<'_, A> {
     pub(super) fn side_by_side(
         &mut self,
         count: u64,
-        order: Order,
+        order: ItemOrder,
         mut run: impl FnMut(&mut Self, u64) -> Result<()>,
     ) -> Result<()> {
-        if order != Order::AtOnce {
-            let is_backwards = order == Order::Backwards;
+        if order != ItemOrder::AtOnce {
+            let is_backwards = order == ItemOrder::Backwards;
             return (0..count)
                 .try_for_each(|turn| run(self, if is_backwards { count - 1 - turn } else { turn }));
         }

@@ -4,7 +4,7 @@ use base::{Diagnostic, Result, Span};
 use ir::kernel::{Role, Scalar, Space};
 use ir::typed::OVERFLOW_HINT;
 
-use super::{Instance, Machine, ObservedAccess, listed};
+use super::{Machine, ObservedAccess, ObservedInstance, listed};
 use crate::arithmetic::{Arithmetic, ScalarOp};
 use crate::resolved::{RegisterOp, ResolvedIndex, ResolvedPlace};
 
@@ -24,7 +24,11 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         }
         self.spend(code.instructions.len() as u64)?;
         if let Some(observer) = &mut self.observer {
-            observer.instance(&Instance { resolved: self.resolved, counters: &self.counters, statement: at });
+            observer.instance(&ObservedInstance {
+                resolved: self.resolved,
+                counters: &self.counters,
+                statement: at,
+            });
         }
         match self.execute(at, &code.instructions) {
             Ok(()) => Ok(()),
@@ -206,7 +210,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
     #[cold]
     fn observe(&mut self, at: usize, place: &ResolvedPlace, first: usize, is_write: bool) {
         let (indices, cells) = (&self.indices(place), first..first + place.count);
-        let instance = Instance { resolved: self.resolved, counters: &self.counters, statement: at };
+        let instance = ObservedInstance { resolved: self.resolved, counters: &self.counters, statement: at };
         if let Some(observer) = &mut self.observer {
             observer.access(
                 &instance,
@@ -217,7 +221,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
 
     #[cold]
     fn report(&self, at: usize, fault: &Trap) -> Diagnostic {
-        let instance = Instance { resolved: self.resolved, counters: &self.counters, statement: at };
+        let instance = ObservedInstance { resolved: self.resolved, counters: &self.counters, statement: at };
         let name = |place: &ResolvedPlace| &self.resolved.scheduled.kernel.variables[place.memory].name;
         let element = |place: &ResolvedPlace| ir::data::element_name(name(place), &self.indices(place));
         let (span, what, hint) = match fault {

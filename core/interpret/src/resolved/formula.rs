@@ -16,21 +16,21 @@ pub struct Conjunction(pub Vec<(ResolvedAff, bool)>);
 
 /// A scalar in memory that a condition depends on. Its counter is filled before the condition is asked.
 #[derive(Clone, Copy, Debug)]
-pub struct Datum {
+pub struct LoadedBound {
     pub counter: usize,
     pub memory: usize,
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct ResolvedSet {
-    pub data: Vec<Datum>,
+    pub data: Vec<LoadedBound>,
     pub pieces: Vec<Conjunction>,
 }
 
 /// The values of a loop's counter at which one piece of one statement's domain may hold.
 #[derive(Clone, Debug)]
 pub struct CounterRange {
-    pub data: Vec<Datum>,
+    pub data: Vec<LoadedBound>,
     pub guard: Conjunction,
     pub lower: Vec<ResolvedAff>,
     pub upper: Vec<ResolvedAff>,

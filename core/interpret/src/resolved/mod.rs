@@ -12,7 +12,7 @@ use ir::schedule::{GroupAxis, Loop, Node, Scheduled, group_var, local_var, state
 
 pub use self::code::{RegisterOp, ResolvedIndex, ResolvedPlace, ResolvedStatement};
 use self::formula::{Conjunction, CounterRange, ResolvedAff};
-pub use self::formula::{Datum, ResolvedSet, hull};
+pub use self::formula::{LoadedBound, ResolvedSet, hull};
 
 type SizeLookup<'a> = &'a dyn Fn(&Name) -> Option<i64>;
 
@@ -181,9 +181,9 @@ impl<'a> Resolved<'a> {
         ResolvedSet { data: self.data(set.vars()), pieces }
     }
 
-    fn data(&mut self, mut names: Vec<Name>) -> Vec<Datum> {
+    fn data(&mut self, mut names: Vec<Name>) -> Vec<LoadedBound> {
         names.retain(|name| (self.sizes)(name).is_none());
-        let mut datum = |name| Some(Datum { memory: self.memory(name)?, counter: self.counter(name) });
+        let mut datum = |name| Some(LoadedBound { memory: self.memory(name)?, counter: self.counter(name) });
         names.iter().filter_map(&mut datum).collect()
     }
 

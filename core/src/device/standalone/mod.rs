@@ -4,7 +4,7 @@ mod literals;
 
 use base::{Cause, Diagnostic, Result, Span};
 use codegen::{Dispatch, Element, Plan, WrittenArray, beyond_device};
-use interpret::Reference;
+use interpret::ReferenceValues;
 use ir::Target;
 use ir::data::Array;
 use literals::{array, bounds, c_type, label, literals};
@@ -111,7 +111,7 @@ struct Main {
 
 impl Main {
     /// Adds a run and its comparison.
-    fn round(&mut self, plan: &Plan, reference: &Reference, prefix: &str) -> Result<()> {
+    fn round(&mut self, plan: &Plan, reference: &ReferenceValues, prefix: &str) -> Result<()> {
         let (target, first) = (plan.target(), self.buffers);
         self.buffers += plan.buffers.len();
         for (at, buffer) in plan.buffers.iter().enumerate() {

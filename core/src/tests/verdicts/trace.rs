@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use base::Name;
 use check::{Event, Values};
-use interpret::{Instance, Machine, ObservedAccess, Observer, Plain, Resolved};
+use interpret::{Machine, ObservedAccess, ObservedInstance, Observer, Plain, Resolved};
 use ir::kernel::{Kernel, Role, Space, Tag};
 use ir::schedule::statements_in;
 
@@ -89,11 +89,11 @@ struct Scribe<'a> {
 }
 
 impl Observer for Scribe<'_> {
-    fn instance(&mut self, _: &Instance) {
+    fn instance(&mut self, _: &ObservedInstance) {
         self.time += 1;
     }
 
-    fn access(&mut self, instance: &Instance, access: &ObservedAccess) {
+    fn access(&mut self, instance: &ObservedInstance, access: &ObservedAccess) {
         let (statement, variable) = (instance.source(), &self.kernel.variables[access.variable]);
         if variable.is_value() {
             return;

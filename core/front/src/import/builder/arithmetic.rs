@@ -4,12 +4,12 @@ use base::sets::{Aff, Constraint};
 use base::{Cause, Diagnostic, Result, Span};
 use ir::kernel::{BinaryOp, Expr, ExprKind, UnaryOp};
 
-use super::RoutineBuilder;
+use super::NestBuilder;
 
 /// The most terms in an expression once its divisions are spelt out, which repeats their operands.
 const MAX_TERMS: usize = 2000;
 
-impl RoutineBuilder {
+impl NestBuilder {
     /// `/` and `%` on integers round towards zero, and the script's round down.
     pub fn binary(&self, op: BinaryOp, left: Expr, right: Expr, span: Span) -> Result<Expr> {
         if !matches!(op, BinaryOp::Div | BinaryOp::Mod) || !self.is_integer(&left) || !self.is_integer(&right)

@@ -4,18 +4,18 @@ use base::sets::{Aff, Basic, Constraint};
 use base::{Result, Span};
 use ir::kernel::{BinaryOp, Expr, ExprKind};
 
-use super::{RoutineBuilder, no_sum, not_affine};
-use crate::import::routine::{ConstructKind, Counter, Inequality};
+use super::{NestBuilder, no_sum, not_affine};
+use crate::import::nest::{ConstructKind, Inequality, LoopCounter};
 
-/// A loop between [`RoutineBuilder::open_loop`] and [`RoutineBuilder::close_loop`].
+/// A loop between [`NestBuilder::open_loop`] and [`NestBuilder::close_loop`].
 pub struct OpenLoop {
     /// The value of the source's counter, in terms of this loop's.
     pub value: Expr,
-    counter: Counter,
+    counter: LoopCounter,
     known_outside: Basic,
 }
 
-impl RoutineBuilder {
+impl NestBuilder {
     /// Starts a loop whose counter changes by `step`, which is not zero. One that counts down gets a counter of its steps.
     pub fn open_loop(&mut self, spelling: &str, start: &Expr, step: i64) -> Result<OpenLoop> {
         let name = self.make_name(&if step > 0 { spelling.to_owned() } else { format!("{spelling}_down") });
@@ -32,7 +32,11 @@ impl RoutineBuilder {
             self.assume(&lowest, BinaryOp::Le, &count)?.into_iter().map(|bound| bound.small).collect();
         let stride = if step > 1 { Some((Expr::from(&(Aff::var(name) - first()?)), step)) } else { None };
         self.open_block();
-        Ok(OpenLoop { value, counter: Counter { name, starts, limits: Vec::new(), stride }, known_outside })
+        Ok(OpenLoop {
+            value,
+            counter: LoopCounter { name, starts, limits: Vec::new(), stride },
+            known_outside,
+        })
     }
 
     /// The loop ends at the first failure of `test`, so each part of that must bound its counter from above.

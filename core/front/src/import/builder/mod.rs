@@ -1,4 +1,4 @@
-//! Making a [`Routine`] of what a reader finds, in the order of its source. What no affine nest can hold is refused here.
+//! Making a [`SourceNest`] of what a reader finds, in the order of its source. What no affine nest can hold is refused here.
 
 mod arithmetic;
 mod loops;
@@ -10,14 +10,14 @@ use ir::kernel::{BinaryOp, Expr, ExprKind};
 
 use self::variables::Symbol;
 pub use self::variables::{Life, SymbolId};
-use super::routine::{Construct, ConstructKind, Routine};
+use super::nest::{Construct, ConstructKind, SourceNest};
 
 /// Words that mean something in a domain or a statement.
 const RESERVED: &str = "all and any argmax argmin ceil elif else end exists False floor for if infty max maximum min minimum mod \
                         not or product reduce sum True with";
 
 #[derive(Default)]
-pub struct RoutineBuilder {
+pub struct NestBuilder {
     /// The routine's name, once the reader has met it.
     pub name: Option<Name>,
     symbols: Vec<Symbol>,
@@ -31,11 +31,11 @@ pub struct RoutineBuilder {
     outer: Vec<Vec<Construct>>,
 }
 
-impl RoutineBuilder {
-    pub fn finish(self) -> Routine {
+impl NestBuilder {
+    pub fn finish(self) -> SourceNest {
         let variables =
             self.symbols.iter().filter_map(|symbol| symbol.declared(self.name.is_some())).collect();
-        Routine { name: self.name, variables, body: self.block }
+        SourceNest { name: self.name, variables, body: self.block }
     }
 
     /// Whether this point is inside a loop or a branch.

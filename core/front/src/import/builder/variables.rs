@@ -4,8 +4,8 @@ use base::sets::{Aff, Constraint};
 use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{Expr, Scalar, piecewise};
 
-use super::{RoutineBuilder, no_sum, not_affine};
-use crate::import::routine::{Declared, Purpose};
+use super::{NestBuilder, no_sum, not_affine};
+use crate::import::nest::{NestVariable, Visibility};
 
 #[derive(Clone, Copy)]
 pub struct SymbolId(usize);
@@ -47,7 +47,7 @@ impl Symbol {
     }
 
     /// `None` if nothing uses it.
-    pub(super) fn declared(&self, is_in_routine: bool) -> Option<Declared> {
+    pub(super) fn declared(&self, is_in_routine: bool) -> Option<NestVariable> {
         let (name, shape) = (self.name.filter(|_| self.is_used())?, self.shape.clone().unwrap_or_default());
         // Among bare statements, a declaration marks a scalar that loops set and then read as theirs.
         let is_unseen = match self.life {
@@ -56,13 +56,13 @@ impl Symbol {
             Life::Outer => self.is_set_first && self.is_read && !is_in_routine,
             Life::Undeclared => false,
         };
-        let purpose = match self.is_written {
-            true if is_unseen => Purpose::Scratch,
-            false if shape.is_empty() => Purpose::Value,
-            _ => Purpose::Argument,
+        let visibility = match self.is_written {
+            true if is_unseen => Visibility::Scratch,
+            false if shape.is_empty() => Visibility::Value,
+            _ => Visibility::Argument,
         };
         let dtype = if self.size.is_some() { Some(Scalar::I32) } else { self.dtype };
-        Some(Declared { name, purpose, dtype, shape, default: self.default, span: self.span })
+        Some(NestVariable { name, visibility, dtype, shape, default: self.default, span: self.span })
     }
 
     fn is_used(&self) -> bool {
@@ -70,7 +70,7 @@ impl Symbol {
     }
 }
 
-impl RoutineBuilder {
+impl NestBuilder {
     /// An undeclared variable takes its number of axes from its first use.
     pub fn declare(
         &mut self,

@@ -10,16 +10,16 @@ use base::{Diagnostic, Result, Span};
 use ir::kernel::Expr;
 
 use self::parse::{CPair, Rule, part, parts, span};
-use super::builder::{Life, RoutineBuilder, SymbolId};
-use super::routine::Routine;
+use super::builder::{Life, NestBuilder, SymbolId};
+use super::nest::SourceNest;
 
 /// Takes a function or bare statements.
-pub fn read(source: &str) -> Result<Routine> {
+pub fn read(source: &str) -> Result<SourceNest> {
     let text = parse::without_comments(source)?;
     let mut items = parse::file(&text)?;
     let last_assigned = items.clone().flatten().filter_map(assigned).collect();
     let has_loop = items.clone().flatten().any(|pair| pair.as_rule() == Rule::for_loop);
-    let mut reader = CReader { builder: RoutineBuilder::default(), scope: Vec::new(), last_assigned };
+    let mut reader = CReader { builder: NestBuilder::default(), scope: Vec::new(), last_assigned };
     items.try_for_each(|item| reader.statement(item))?;
     if !has_loop {
         return Err(Diagnostic::error(Span::NONE, "there is no `for` loop here"));
@@ -28,7 +28,7 @@ pub fn read(source: &str) -> Result<Routine> {
 }
 
 struct CReader<'t> {
-    builder: RoutineBuilder,
+    builder: NestBuilder,
     /// What the names of C mean here, innermost last.
     scope: Vec<(String, Meaning)>,
     /// The last place at which anything with this name is given a value.

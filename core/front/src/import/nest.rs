@@ -6,17 +6,17 @@
 use base::{Name, Span};
 use ir::kernel::{BinaryOp, Expr, Scalar};
 
-pub struct Routine {
+pub struct SourceNest {
     /// Bare statements have none.
     pub name: Option<Name>,
     /// The variables that the body uses.
-    pub variables: Vec<Declared>,
+    pub variables: Vec<NestVariable>,
     pub body: Vec<Construct>,
 }
 
-pub struct Declared {
+pub struct NestVariable {
     pub name: Name,
-    pub purpose: Purpose,
+    pub visibility: Visibility,
     /// `None` leaves it to the inputs.
     pub dtype: Option<Scalar>,
     /// A length that is `None` is as long as the subscripts need.
@@ -27,12 +27,12 @@ pub struct Declared {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Purpose {
+pub enum Visibility {
     /// A scalar that is only read.
     Value,
     /// An array, or a scalar whose last value the caller sees.
     Argument,
-    /// Nothing sees what the routine leaves in it.
+    /// Nothing sees what the nest leaves in it.
     Scratch,
 }
 
@@ -44,7 +44,7 @@ pub struct Construct {
 
 pub enum ConstructKind {
     Loop {
-        counter: Counter,
+        counter: LoopCounter,
         body: Vec<Construct>,
     },
     /// Nothing in the branches changes the condition.
@@ -65,7 +65,7 @@ pub enum ConstructKind {
 }
 
 /// It counts up from the greatest of its `starts`, for as long as all its `limits` hold.
-pub struct Counter {
+pub struct LoopCounter {
     pub name: Name,
     pub starts: Vec<Expr>,
     pub limits: Vec<Inequality>,
