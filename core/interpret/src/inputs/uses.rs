@@ -1,6 +1,6 @@
 //! What a kernel does with its inputs, which tells what values make sense for them.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base::Name;
 use ir::kernel::{BinaryOp, Scalar};
@@ -40,13 +40,15 @@ impl InputUses {
                 }
             }
         }
-        let mut known = 0;
-        while std::mem::replace(&mut known, uses.0.len()) < known {
-            for (place, value) in scheduled.effects.iter().flat_map(|effect| &effect.stores) {
-                let of_place =
-                    uses.0.iter().filter(|(_, name)| *name == place.variable).map(|(kind, _)| *kind);
-                of_place.collect::<Vec<_>>().into_iter().for_each(|kind| uses.add(kind, value));
-            }
+        let mut stored: BTreeMap<Name, Vec<&Term>> = BTreeMap::new();
+        for (place, value) in scheduled.effects.iter().flat_map(|effect| &effect.stores) {
+            stored.entry(place.variable).or_default().push(value);
+        }
+        let mut pending: Vec<_> = uses.0.iter().copied().collect();
+        while let Some((kind, name)) = pending.pop() {
+            let mut sources = Self(BTreeSet::new());
+            stored.get(&name).into_iter().flatten().for_each(|value| sources.add(kind, value));
+            pending.extend(sources.0.into_iter().filter(|&source| uses.0.insert(source)));
         }
         uses
     }

@@ -3,8 +3,7 @@
 mod scripts;
 
 use base::{Cause, Diagnostic, Result};
-use codegen::WasmModule;
-use codegen::plan::Plan;
+use codegen::{Plan, WasmModule};
 use ir::Target;
 use ir::data::Arrays;
 

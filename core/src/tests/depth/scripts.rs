@@ -31,13 +31,12 @@ fn nested(times: usize, wrap: (&str, &str), core: &str) -> String {
     over_i(&format!("{}y[i] = deep(i)", rules(times, wrap, core))) + SPLIT
 }
 
-/// An expression of 347 levels, to which each step adds one as it puts `i - 1` in the place of `i`.
-fn shifted(steps: usize) -> String {
-    let kernel =
-        over_i(&format!("{}y[i] = deep(i)", rules(345, SINE, "1.0*i"))) + "knl = lp.expand_subst(knl)\n";
+/// Nested subscripts, whose levels a step doubles by adding an offset to each.
+fn doubled(levels: usize) -> String {
+    let statement = format!("{}y[i] = deep(i) + j[i]", rules(levels, ("k[", "]"), "i"));
     format!(
-        "{kernel}old = 'i'\nfor k in range({steps}):\n  \
-           knl, old = lp.affine_map_inames(knl, old, f'i{{k}}', f'i{{k}} = {{old}} + 1'), f'i{{k}}'"
+        "knl = lp.make_kernel('{{[i]: 0 <= i < 2}}', '''{statement}''', [lp.GlobalArg('j, k', np.int32, shape=(4,)), ...])\n\
+         knl = lp.concatenate_arrays(lp.expand_subst(knl), ['j', 'k'], 'jk')"
     )
 }
 
@@ -54,14 +53,13 @@ fn in_a_nest(loops: usize, conditions: usize, rules: &str, value: &str) -> Strin
     let inames = joined(loops, ", ", |k| format!("i{k}"));
     let tests = joined(conditions, ":", |k| format!("c[{k}] < 9"));
     let statement = format!("{rules}y[0] = {value} {{inames={}, if={tests}}}", inames.replace(", ", ":"));
-    kernel(&format!("{{[{inames}]: 0 <= {inames} < n}}"), &statement)
-        + "knl = lp.assume(knl, 'n > 0')\nknl(queue, n=1)"
+    kernel(&format!("{{[{inames}]: 0 <= {inames} < 1}}"), &statement)
 }
 
-/// An index that passes through temporaries, each of which is written above the one that it is computed from.
+/// An index that passes through temporaries, each of which is computed from the one before.
 fn temporaries(count: usize) -> String {
-    let chain = joined(count, "\n", |k| format!("<> t{k} = t{} + 0", k + 1));
-    over_i(&format!("y[i] = x[t0]\n{chain}\n<> t{count} = k[i]")) + SPLIT
+    let chain = joined(count, "\n", |k| format!("<> t{} = t{k} + 0", k + 1));
+    over_i(&format!("for i\n<> t0 = k[i]\n{chain}\ny[i] = x[t{count}]\nend")) + SPLIT
 }
 
 fn callees(count: usize) -> String {
@@ -100,10 +98,9 @@ pub fn admitted() -> Vec<(&'static str, String)> {
         ("logic", nested(345, ("(x[i] and ", ")"), "x[i]")),
         ("complex", nested(345, ("(1j + ", ")"), "x[i]")),
         ("conversions", nested(185, ("float32(not ", ")"), "x[i]")),
-        ("1500 levels", nested(280, ("k[", ", 1]"), "i")),
+        ("subscripts", nested(345, ("k[", "]"), "i")),
         ("remainders", nested(345, ("(", " % m)"), "k[i]")),
         ("quotients", over_i(&format!("y[i] = x[i{}]", " // 2".repeat(298))) + SPLIT),
-        ("600 levels", shifted(250)),
         (
             "rules",
             over_i(&format!(
@@ -171,8 +168,8 @@ pub fn refused() -> Vec<(&'static str, String)> {
             "attributes",
             over_i(&format!("y[i] = {}", wrapped(24, ("(", &format!("){}", ".a".repeat(990))), "i"))),
         ),
-        ("over 600 levels", shifted(260)),
-        ("over 1500 levels", nested(300, ("k[", ", 1]"), "i")),
+        ("over 600 levels", doubled(310)),
+        ("600 levels, and over 1500 in a run", doubled(295)),
         ("a rule that uses itself", over_i("f(i) := f(i) + 1\ny[i] = f(i)")),
     ]
 }
@@ -186,7 +183,7 @@ pub fn nests_of_c() -> Vec<(&'static str, String)> {
             each(format!(
                 "{}y[i] = {};",
                 "if (i < 2) ".repeat(30),
-                wrapped(23, ("(", ")"), &("- ".repeat(60) + "i"))
+                wrapped(23, ("(", ")"), &("i + ".repeat(100) + "i"))
             )),
         ),
         ("C's choices", each(format!("y[i] = {}1;", "i ? 0 : ".repeat(99)))),
