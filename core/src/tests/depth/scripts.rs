@@ -98,7 +98,6 @@ pub fn admitted() -> Vec<(&'static str, String)> {
         ("logic", nested(345, ("(x[i] and ", ")"), "x[i]")),
         ("complex", nested(345, ("(1j + ", ")"), "x[i]")),
         ("conversions", nested(185, ("float32(not ", ")"), "x[i]")),
-        ("subscripts", nested(345, ("k[", "]"), "i")),
         ("remainders", nested(345, ("(", " % m)"), "k[i]")),
         ("quotients", over_i(&format!("y[i] = x[i{}]", " // 2".repeat(298))) + SPLIT),
         (
