@@ -1,24 +1,32 @@
 //! The scripts that a script's calls of `ls.choose` stand for. A [`Contest`](crate::host::Contest) times them.
 
 use base::{Cause, Diagnostic, Result, Span};
+use front::edit::Edit;
+use front::script::choose::Pick;
+use optimize::search::combinations;
 use serde::{Deserialize, Serialize};
 
 use crate::Document;
 
 const MAX_CANDIDATES: usize = 256;
 
-/// One value for each call of `ls.choose`.
+/// One value for each call of `ls.choose`. Its methods take the script that it is a candidate of.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Candidate {
     /// As the script spells them, in its order.
     pub values: Vec<String>,
-    /// The script with those values moved to the front of their calls.
-    pub source: String,
+    picks: Vec<Pick>,
 }
 
 impl Candidate {
-    pub fn document(&self) -> Document {
-        Document::new(&self.source)
+    /// The script as it runs with these values. Its text stays as it is, and so do the places of its errors.
+    pub fn document(&self, script: &Document) -> Document {
+        script.picking(&self.picks)
+    }
+
+    /// Makes the script use these values, by moving them to the front of their calls.
+    pub fn edit(&self, source: &str) -> Edit {
+        Edit::picking(source, &self.picks)
     }
 
     pub fn title(&self) -> String {
@@ -27,8 +35,7 @@ impl Candidate {
 }
 
 /// Every combination. The first is the script as it stands.
-pub fn candidates(source: &str) -> Result<Vec<Candidate>> {
-    let document = Document::new(source);
+pub fn candidates(document: &Document) -> Result<Vec<Candidate>> {
     let choices: Vec<_> = document.script.choices.iter().filter(|(_, values)| !values.is_empty()).collect();
     let Some(&(&last, _)) = choices.last() else {
         document.last_step()?;
@@ -39,30 +46,18 @@ pub fn candidates(source: &str) -> Result<Vec<Candidate>> {
         return Err(Diagnostic::error(*pair[1].0, "one `ls.choose` cannot be inside another")
             .hint("list all the values in one call"));
     }
-    let count = choices.iter().fold(1, |count: usize, (_, values)| count.saturating_mul(values.len()));
-    if count > MAX_CANDIDATES {
-        return Err(Diagnostic::error(
-            last,
-            format!("these choices make more than {MAX_CANDIDATES} candidates"),
-        )
-        .because(Cause::Limit)
-        .hint("tune a few values at a time"));
-    }
-    let text = |span: Span| &source[span.start as usize..span.end as usize];
-    let candidate = |mut number: usize| {
-        let mut made = Candidate { values: Vec::new(), source: source.to_owned() };
-        // Editing from the end keeps the earlier spans true.
-        for (_, values) in choices.iter().rev() {
-            let (first, chosen) = (values[0], values[number % values.len()]);
-            number /= values.len();
-            made.values.insert(0, text(chosen).split_whitespace().collect::<Vec<_>>().join(" "));
-            for (place, value) in [(chosen, first), (first, chosen)] {
-                made.source.replace_range(place.start as usize..place.end as usize, text(value));
-            }
-        }
-        made
+    let picks = |values: &[Span]| values.iter().map(|&chosen| Pick { first: values[0], chosen }).collect();
+    let picks: Vec<Vec<Pick>> = choices.iter().map(|(_, values)| picks(values)).collect();
+    let all = combinations(&picks, MAX_CANDIDATES).ok_or_else(|| {
+        Diagnostic::error(last, format!("these choices make more than {MAX_CANDIDATES} candidates"))
+            .because(Cause::Limit)
+            .hint("tune a few values at a time")
+    })?;
+    let spelt = |&Pick { chosen, .. }: &Pick| {
+        let text = &document.source()[chosen.start as usize..chosen.end as usize];
+        text.split_whitespace().collect::<Vec<_>>().join(" ")
     };
-    Ok((0..count).map(candidate).collect())
+    Ok(all.into_iter().map(|picks| Candidate { values: picks.iter().map(spelt).collect(), picks }).collect())
 }
 
 #[cfg(test)]
@@ -78,12 +73,20 @@ mod tests {
                 "{MAKE}é = ls.choose({size})\nfor x in ls.choose({names}):\n  knl = lp.split_iname(knl, x, é)"
             )
         };
-        let all = candidates(&script("4, 2*8, 128", "('i', 'j'), 'j'")).unwrap();
+        let source = script("4, 2*8, 128", "('i', 'j'), 'j'");
+        let document = Document::new(&source);
+        let all = candidates(&document).unwrap();
+        let written = |candidate: &Candidate| candidate.edit(&source).apply(&source);
         assert_eq!(all.len(), 6);
-        assert_eq!(all[0].source, script("4, 2*8, 128", "('i', 'j'), 'j'"));
+        assert_eq!(written(&all[0]), source);
         assert_eq!(all[5].title(), "128 · 'j'");
-        assert_eq!(all[5].source, script("128, 2*8, 4", "'j', ('i', 'j')"));
-        assert_eq!(Document::new(&all[3].source).steps()[1].title, "split_iname(\"j\", 16)");
+        assert_eq!(written(&all[5]), script("128, 2*8, 4", "'j', ('i', 'j')"));
+        assert_eq!(all[3].document(&document).steps()[1].title, "split_iname(\"j\", 16)");
+        let steps =
+            |document: Document| Vec::from_iter(document.script.steps.iter().map(|it| it.step.clone()));
+        for candidate in &all {
+            assert_eq!(steps(candidate.document(&document)), steps(Document::new(&written(candidate))));
+        }
     }
 
     #[test]
@@ -95,7 +98,7 @@ mod tests {
             ("x = ls.choose(1, ls.choose(2, 3))", "inside another"),
             (&"x = ls.choose(1, 2)\n".repeat(9), "more than 256"),
         ] {
-            let message = candidates(&format!("{MAKE}{line}")).unwrap_err().message.clone();
+            let message = candidates(&Document::new(&format!("{MAKE}{line}"))).unwrap_err().message.clone();
             assert!(message.contains(words), "{line}: {message}");
         }
     }

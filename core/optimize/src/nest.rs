@@ -118,16 +118,14 @@ impl<'a> Nest<'a> {
     }
 
     /// The id of the written statement that this one comes from.
-    pub fn id(&self) -> &str {
-        self.statement.origin.root.split('/').next().unwrap_or_default()
+    pub fn id(&self) -> Name {
+        self.statement.origin.owner
     }
 
     /// Whether it does the script's arithmetic. For a reduction that is the update, and not the final store.
     pub fn computes(&self) -> bool {
-        let is_its_update = |other: &Statement| {
-            let reduced = other.origin.root.split_once('/').map(|(id, _)| id);
-            other.role == Role::Accumulate && reduced == Some(self.id())
-        };
+        let is_its_update =
+            |other: &Statement| other.role == Role::Accumulate && other.origin.owner == self.id();
         match self.statement.role {
             Role::Accumulate => true,
             Role::Written => !self.kernel.statements.iter().any(is_its_update),

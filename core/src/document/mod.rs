@@ -10,6 +10,7 @@ use std::sync::Arc;
 use base::{Diagnostic, Name, Result, Shift, Span, budget};
 use check::{Form, Version};
 use codegen::Code;
+use front::script::choose::Pick;
 use front::script::{self, Script};
 use ir::Target;
 use ir::kernel::Dtype;
@@ -47,6 +48,11 @@ impl Document {
     /// The same as [`Document::new`], but it keeps every result of this document that the edit does not reach.
     pub fn edited(&self, source: &str) -> Self {
         self.followed_by(source.into(), Arc::new(self.script.edited(source)), &[])
+    }
+
+    /// The same script, in which calls of `ls.choose` give these values.
+    pub(crate) fn picking(&self, picks: &[Pick]) -> Self {
+        self.followed_by(self.source.clone(), Arc::new(script::evaluate_picking(&self.source, picks)), &[])
     }
 
     /// The same script, in which arguments whose types it leaves open take them from `inputs`.

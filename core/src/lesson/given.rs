@@ -11,7 +11,7 @@ use crate::Document;
 /// The most `# Your steps` comments that are considered for the one that ends the given code.
 const MAX_DIVIDERS: usize = 8;
 
-pub struct Given<'a> {
+pub struct GivenCode<'a> {
     source: &'a str,
     document: &'a Document,
     /// The given code without comment lines and white space.
@@ -48,7 +48,7 @@ impl Lesson {
     }
 }
 
-impl<'a> Given<'a> {
+impl<'a> GivenCode<'a> {
     pub fn find(lesson: &Lesson, source: &'a str, document: &'a Document) -> Result<Self> {
         let Some(divider) = lesson.divider(source) else {
             return Err(Diagnostic::error(Span::NONE, format!("this lesson has no line `# {DIVIDER}`"))

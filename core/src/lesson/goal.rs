@@ -81,6 +81,16 @@ fn is_name(word: &str) -> bool {
     !word.starts_with(|first: char| first.is_ascii_digit() || first == '-')
 }
 
+/// In a goal, `j_outer` is the part of the written loop `j` with the longest steps and `j_inner` is the rest,
+/// whatever the answer calls its loops.
+pub fn as_part(word: &str) -> Option<(&str, End)> {
+    match word.rsplit_once('_')? {
+        (written, "outer") => Some((written, End::Outermost)),
+        (written, "inner") => Some((written, End::Innermost)),
+        _ => None,
+    }
+}
+
 pub fn starts_as_goal(text: &str) -> bool {
     words(text).next().is_some_and(|first| VOCABULARY.iter().any(|(word, _)| *word == first))
 }

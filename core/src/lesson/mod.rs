@@ -10,7 +10,7 @@ mod tests;
 mod text;
 
 use base::{Cause, Diagnostic, Result};
-use given::Given;
+use given::GivenCode;
 use goal::Goal;
 use judge::Submission;
 use serde::{Deserialize, Serialize};
@@ -65,7 +65,7 @@ impl Lesson {
     /// claims to be. An error means that the lesson itself is at fault.
     pub fn mark(&self, source: &str, document: &Document, original: Option<&str>) -> Result<Marking> {
         let goals = self.parsed_goals()?;
-        let given = Given::find(self, source, document)?;
+        let given = GivenCode::find(self, source, document)?;
         let meaning = mark("The kernel's result is unchanged".into(), given.fault());
         // The first mark tells why there is no kernel to judge.
         let last = document.last_step().and_then(|step| Ok((step, document.scheduled(step)?))).ok();

@@ -6,7 +6,7 @@ use check::{Event, Judgement, Values, Verdict, Witness};
 use ir::kernel::Space;
 use serde::Serialize;
 
-use super::iterations::{FirstIteration, IterationSpace, identity};
+use super::iterations::{IterationSpace, Provenance, identity};
 use super::trace::Trace;
 use crate::Document;
 
@@ -54,7 +54,7 @@ pub(super) fn add(
 ) {
     let is_suspect = culprit.is_some_and(|it| matches!(it.verdict, Verdict::Changes | Verdict::Unknown));
     let numbered = trace.visits.iter().enumerate().rev();
-    let numbers: BTreeMap<FirstIteration, usize> =
+    let numbers: BTreeMap<Provenance, usize> =
         numbered.map(|(at, visit)| (identity(trace, visit), at)).collect();
     let here = |(at, visit)| match std::ptr::eq(trace, baseline) {
         true => Some(at),
@@ -126,8 +126,7 @@ fn witness_arrow(space: &mut IterationSpace, witness: &Witness) -> Option<usize>
     let is = |event: &Event, at: usize| {
         let (point, kind) = (&space.points[at], &space.statements[space.points[at].statement]);
         let own = kind.loops.first.iter().zip(&point.at.first);
-        kind.root.split('/').next() == Some(event.statement.as_str())
-            && own.eq(event.iteration.iter().map(|(name, value)| (name, value)))
+        kind.owner == *event.statement && own.eq(event.iteration.iter().map(|(name, value)| (name, value)))
     };
     let (first, second) = (&witness.first, witness.second.as_ref()?);
     let joins = |arrow: &DotArrow| {

@@ -40,7 +40,10 @@ pub struct IterationSpace {
 #[derive(Serialize)]
 pub(super) struct DotStatement {
     /// With a point's first coordinates, this names an iteration at every step.
-    pub root: String,
+    pub root: Name,
+    /// The written statement that it is, or whose reduction it is part of.
+    #[serde(skip)]
+    pub owner: Name,
     pub text: String,
     /// Its text in the loops of `Frames::whole`.
     pub whole_text: Option<String>,
@@ -71,7 +74,7 @@ pub(super) struct Dot {
 }
 
 /// An iteration of a statement as it was first made.
-pub(super) type FirstIteration = (Name, Vec<i64>);
+pub(super) type Provenance = (Name, Vec<i64>);
 
 impl IterationSpace {
     pub fn new(document: &Document, step: usize, wishes: &Wishes) -> Result<Self> {
@@ -176,7 +179,8 @@ fn kind(trace: &Trace, whole: &Trace, at: usize) -> DotStatement {
     };
     let relative = whole.kernel().statements.iter().position(|it| it.origin.root == statement.origin.root);
     DotStatement {
-        root: statement.origin.root.to_string(),
+        root: statement.origin.root,
+        owner: statement.origin.owner,
         text: as_written(&trace.setup.scheduled, at).to_string(),
         whole_text: relative.map(|at| as_written(&whole.setup.scheduled, at).to_string()),
         span: statement.span,
@@ -190,7 +194,7 @@ fn kind(trace: &Trace, whole: &Trace, at: usize) -> DotStatement {
 }
 
 fn points(trace: &Trace, whole: &Trace) -> Vec<Dot> {
-    let unsplit: BTreeMap<FirstIteration, &Visit> =
+    let unsplit: BTreeMap<Provenance, &Visit> =
         whole.visits.iter().map(|visit| (identity(whole, visit), visit)).collect();
     let tile_loops: Vec<Vec<usize>> = trace.kernel().statements.iter().map(tile_loops).collect();
     let (mut tiles, mut clock) = (BTreeMap::new(), Clock::default());
@@ -213,7 +217,7 @@ fn points(trace: &Trace, whole: &Trace) -> Vec<Dot> {
     trace.visits.iter().map(point).collect()
 }
 
-pub(super) fn identity(trace: &Trace, visit: &Visit) -> FirstIteration {
+pub(super) fn identity(trace: &Trace, visit: &Visit) -> Provenance {
     let origin = &trace.statement(visit).origin;
     let values =
         origin.point.iter().map(|(_, expr)| expr.eval(&|name| trace.value(visit, name)).unwrap_or(0));

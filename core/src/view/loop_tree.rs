@@ -66,7 +66,7 @@ impl LoopTree {
         let scheduled = document.scheduled(step)?;
         let written = &document.script.steps[step].kernel;
         let span_of = |iname: &Name| written.iname(iname).map_or(Span::NONE, |iname| iname.span);
-        let outside = Surroundings {
+        let outside = TreePlace {
             scheduled: &scheduled,
             span_of: &span_of,
             axes: Vec::new(),
@@ -117,7 +117,7 @@ fn layout(variable: &Variable) -> Option<String> {
 
 /// A place in the tree.
 #[derive(Clone)]
-struct Surroundings<'a> {
+struct TreePlace<'a> {
     scheduled: &'a Scheduled,
     span_of: &'a dyn Fn(&Name) -> Span,
     /// The variable of each hardware axis, and the name to show for it.
@@ -132,7 +132,7 @@ struct Surroundings<'a> {
     is_peeled: bool,
 }
 
-impl Surroundings<'_> {
+impl TreePlace<'_> {
     fn nodes(&self, nodes: &[Node]) -> Vec<TreeNode> {
         let node = |node: &Node| match node {
             Node::Launch(launch) => vec![self.launch(launch)],

@@ -27,8 +27,9 @@ impl Setting {
         if !self.is_tuning {
             return Ok(self.as_it_stands());
         }
-        let all = candidates(&self.source)?;
-        Ok(self.among(all.len(), move |at| all[at].document()))
+        let script = document(&self.source);
+        let all = candidates(&script)?;
+        Ok(self.among(all.len(), move |at| all[at].document(&script)))
     }
 
     /// The contest with no candidate but the script itself.
@@ -94,7 +95,7 @@ impl Job for Candidates {
     type Output = Vec<Candidate>;
 
     async fn run(self) -> Result<Self::Output> {
-        candidates(&self.0)
+        candidates(&document(&self.0))
     }
 }
 

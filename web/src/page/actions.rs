@@ -24,7 +24,7 @@ pub struct MenuDialog {
 
 /// A line of the menu.
 #[derive(Clone, Copy)]
-struct Item {
+struct MenuLine {
     proposal: StoredValue<Proposal>,
     forecast: Answer<Foresee>,
 }
@@ -85,10 +85,10 @@ impl MenuDialog {
     }
 
     fn list(self, all: &[Proposal], proposals: Answer<Propose>, current: RwSignal<Option<usize>>) -> AnyView {
-        let items: Vec<Item> = all.iter().map(|proposal| Item::new(proposal, proposals)).collect();
+        let items: Vec<MenuLine> = all.iter().map(|proposal| MenuLine::new(proposal, proposals)).collect();
         let kept = current.get().filter(|index| *index < items.len());
         current.set(kept.or_else(|| items.iter().position(|item| item.applies())).or(Some(0)));
-        let row = |(index, item): (usize, &Item)| self.row(*item, index, proposals, current);
+        let row = |(index, item): (usize, &MenuLine)| self.row(*item, index, proposals, current);
         let rows = items.iter().enumerate().map(row).collect_view();
         focus_soon(".actions [role=menuitem][tabindex='0']".to_owned());
         view! {
@@ -104,7 +104,7 @@ impl MenuDialog {
 
     fn row(
         self,
-        item: Item,
+        item: MenuLine,
         index: usize,
         proposals: Answer<Propose>,
         current: RwSignal<Option<usize>>,
@@ -132,7 +132,7 @@ impl MenuDialog {
         .into_any()
     }
 
-    fn apply(self, item: Item, proposals: Answer<Propose>) {
+    fn apply(self, item: MenuLine, proposals: Answer<Propose>) {
         let state = self.state;
         let Ok(insertion) = item.proposal.get_value().insertion else { return };
         if item.applies() && state.is_compiled() && !proposals.is_pending() {
@@ -145,7 +145,7 @@ impl MenuDialog {
     }
 }
 
-impl Item {
+impl MenuLine {
     fn new(proposal: &Proposal, proposals: Answer<Propose>) -> Self {
         let asked = proposals.latest().filter(|_| proposal.insertion.is_ok());
         let job = asked.map(|answered| Foresee(answered.job.clone(), proposal.clone()));

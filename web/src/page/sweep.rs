@@ -2,6 +2,7 @@
 
 use futures::future::{AbortHandle, abortable};
 use leptos::prelude::*;
+use loopscope_core::Edit;
 use loopscope_core::host::Ranking;
 use loopscope_web::jobs::{Candidates, Compile, Lap, Result, Setting, Time, TimingSizes};
 
@@ -24,7 +25,8 @@ pub struct Sweep {
 #[derive(Clone)]
 pub struct Entry {
     pub title: String,
-    pub source: String,
+    /// What makes the script use it. A step needs none.
+    pub edit: Edit,
 }
 
 impl Sweep {
@@ -57,7 +59,7 @@ impl Sweep {
         let (then, now, entries) = (self.setting.read(), self.present(state), self.entries.read());
         Some(match () {
             _ if entries.is_empty() => return None,
-            _ if entries.iter().all(|entry| entry.source != now.source) => "The script has",
+            _ if entries.iter().all(|entry| entry.edit.apply(&then.source) != now.source) => "The script has",
             _ if then.request != now.request => "The settings have",
             _ if then.choice != now.choice => "The device has",
             _ => return None,
@@ -97,12 +99,12 @@ impl Sweep {
         let sizes = lane::ask(&TimingSizes(setting.clone())).await?;
         let source = setting.source.clone();
         let entries: Vec<Entry> = if self.is_tuning {
-            let candidates = lane::ask(&Candidates(source)).await?;
-            candidates.into_iter().map(|it| Entry { title: it.title(), source: it.source }).collect()
+            let candidates = lane::ask(&Candidates(source.clone())).await?;
+            candidates.into_iter().map(|it| Entry { title: it.title(), edit: it.edit(&source) }).collect()
         } else {
             let job = Compile { source, step: None, target: state.target.get_untracked(), diff: false };
             let steps = lane::ask(&job).await?.steps;
-            steps.into_iter().map(|step| Entry { title: step.title, source: job.source.clone() }).collect()
+            steps.into_iter().map(|step| Entry { title: step.title, edit: Edit::default() }).collect()
         };
         let count = entries.len();
         self.entries.set(entries);

@@ -1,9 +1,9 @@
 //! `loopscope tune`.
 
 use clap::Args;
-use loopscope_core::Diagnostic;
 use loopscope_core::host::{Contest, Outcome, Ranking, Timed};
 use loopscope_core::tune::{Candidate, candidates};
+use loopscope_core::{Diagnostic, Document};
 use pollster::block_on;
 use serde_json::{Value, json};
 
@@ -47,12 +47,13 @@ pub fn main(options: &Options) -> Done {
     if options.write {
         source.can_rewrite()?;
     }
-    let all = candidates(source.text()).map_err(|error| source.fail(&error))?;
+    let script = Document::new(source.text());
+    let all = candidates(&script).map_err(|error| source.fail(&error))?;
     let (job, runner) = (options.data.job(&source)?, options.device.open(&source)?);
     let given = read_inputs(&job.inputs).map_err(|error| source.fail(&error))?;
     let entrants = all.clone();
-    let contest =
-        Contest::of_candidates(all.len(), move |at| entrants[at].document(), job.step, job.request, given);
+    let evaluate = move |at: usize| entrants[at].document(&script);
+    let contest = Contest::of_candidates(all.len(), evaluate, job.step, job.request, given);
     // What keeps sizes from being chosen is told below, of each candidate.
     let sizes = block_on(contest.sizes_for(&runner)).unwrap_or_default();
     let contest = contest.at(&sizes);
@@ -63,15 +64,20 @@ pub fn main(options: &Options) -> Done {
     let left_out = (0..all.len()).filter(|&at| times[at].is_err());
     let trial = |at: usize| Placing { candidate: &all[at], timed: &times[at], is_tied: ranking.is_tied(at) };
     let trials: Vec<Placing> = ranking.order.iter().copied().chain(left_out).map(trial).collect();
-    if options.json { say_json(&json(options, &runner, &trials)) } else { say(&text(&runner, &trials)) }?;
+    let tuned = trials[0].candidate.edit(source.text()).apply(source.text());
+    if options.json {
+        say_json(&json(options, &runner, &trials, &tuned))
+    } else {
+        say(&text(&runner, &trials))
+    }?;
     match trials[0].timed {
         Err(why) => Err(Exit::of(why).saying("every candidate was left out")),
-        Ok(_) if options.write => source.rewrite(&trials[0].candidate.source),
+        Ok(_) if options.write => source.rewrite(&tuned),
         Ok(_) => Ok(()),
     }
 }
 
-fn json(options: &Options, runner: &Runner, trials: &[Placing]) -> Value {
+fn json(options: &Options, runner: &Runner, trials: &[Placing], tuned: &str) -> Value {
     let entry = |trial: &Placing| {
         let timed = trial.timed.as_ref().ok().map(|Timed { timing, sizes, checked_only_at }| {
             json!({
@@ -89,7 +95,7 @@ fn json(options: &Options, runner: &Runner, trials: &[Placing]) -> Value {
         "backend": options.device.backend,
         "device": runner.name(),
         "candidates": trials.iter().map(entry).collect::<Vec<_>>(),
-        "script": trials[0].timed.is_ok().then_some(&trials[0].candidate.source),
+        "script": trials[0].timed.is_ok().then_some(tuned),
     })
 }
 

@@ -9,7 +9,7 @@ use super::Edit;
 use crate::print::Printer;
 use crate::python::ast::{PyExprKind, PyStmt, PyStmtKind, Suite};
 use crate::python::parse;
-use crate::script::evaluate;
+use crate::script::Script;
 
 /// The most places that are tried for new lines. Each try evaluates the script.
 const MAX_TRIES: usize = 24;
@@ -41,16 +41,17 @@ struct Holder<'a> {
 }
 
 impl<'a> Opening<'a> {
-    /// The place at which a line runs once, on the kernel of the step with this number and `call`. It is never
-    /// above the comment `floor`.
+    /// The place at which a line runs once, on the kernel of a step of `script`. It is never above the comment
+    /// `floor`.
     ///
     /// A step may be made in a loop, in a function or inside another call, so its text does not tell which
     /// variable holds its kernel, or where. A line that changes nothing is tried in each likely place.
-    pub fn after(source: &'a str, step: usize, call: Span, floor: Option<Span>) -> Option<Self> {
-        let (script, _) = parse(source);
-        let printer = Printer { loopy: name_of_loopy(&script).map_or("lp", |name| name.as_str()) };
+    pub fn after(source: &'a str, script: &Script, step: usize, floor: Option<Span>) -> Option<Self> {
+        let call = script.steps.get(step)?.span;
+        let (module, _) = parse(source);
+        let printer = Printer { loopy: name_of_loopy(&module).map_or("lp", |name| name.as_str()) };
         let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
-        let mut holders = holders_in(&script);
+        let mut holders = holders_in(&module);
         holders.order_by_key(|holder| holder.assignment.end < call.end);
         let opening = |holder: &Holder| {
             let mut lines = holder.after.span.join(last_in(holder.after).span).whole_lines(source);
@@ -61,7 +62,7 @@ impl<'a> Opening<'a> {
             let margin = &first[..first.len() - first.trim_start_matches([' ', '\t', '>', '.']).len()];
             Self { offset: lines.end, newline, margin, variable: holder.variable, printer }
         };
-        holders.iter().take(MAX_TRIES).map(opening).find(|opening| opening.follows(source, step))
+        holders.iter().take(MAX_TRIES).map(opening).find(|opening| opening.follows(source, script, step))
     }
 
     pub fn insert(&self, steps: &[Step]) -> Insertion {
@@ -71,10 +72,10 @@ impl<'a> Opening<'a> {
     }
 
     /// Whether a line here makes one step, which takes all of the kernel of `step` and not one of its callees.
-    fn follows(&self, source: &str, step: usize) -> bool {
+    fn follows(&self, source: &str, script: &Script, step: usize) -> bool {
         let idle = Step::from(RemoveUnusedInames { inames: Some(Vec::new().into()) });
         let probed = self.insert(std::slice::from_ref(&idle)).edit.apply(source);
-        let (new, script) = (self.offset..self.offset + probed.len() - source.len(), evaluate(&probed));
+        let (new, script) = (self.offset..self.offset + probed.len() - source.len(), script.edited(&probed));
         let made: Vec<_> = script.steps.iter().filter(|it| new.contains(&(it.span.start as usize))).collect();
         matches!(made[..], [only] if only.parents == [step] && only.step == idle)
     }

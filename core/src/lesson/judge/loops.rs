@@ -7,7 +7,7 @@ use ir::schedule::Node;
 use optimize::nest::{Nest, NestLevel, iterations};
 
 use super::Shortfall;
-use crate::lesson::goal::crossed;
+use crate::lesson::goal::{End, as_part, crossed};
 
 /// The depths of the loops that move the loop `written` of the statement as it was made.
 fn moving(nest: &Nest, written: &str) -> Vec<usize> {
@@ -27,20 +27,16 @@ fn parts(nest: &Nest, written: &str) -> Vec<usize> {
     own
 }
 
-/// The least and the greatest depth that a name stands for: a loop as written, or its `_outer` or `_inner` part.
+/// The least and the greatest depth that a goal's word stands for: a loop as written, or a part of one.
 fn depths(nest: &Nest, name: &str) -> Option<(usize, usize)> {
     if let Some(&last) = moving(nest, name).last() {
         return Some((parts(nest, name).into_iter().min()?, last));
     }
-    let (written, part) = name.rsplit_once('_')?;
+    let (written, end) = as_part(name)?;
     let parts = parts(nest, written);
     let (&outer, inner) = parts.split_first()?;
     let inner = (*inner.iter().min()?, *inner.iter().max()?);
-    match part {
-        "outer" => Some((outer, outer)),
-        "inner" => Some(inner),
-        _ => None,
-    }
+    Some(if end == End::Outermost { (outer, outer) } else { inner })
 }
 
 pub fn order(nest: &Nest, wanted: &[&str]) -> Shortfall {
@@ -50,6 +46,7 @@ pub fn order(nest: &Nest, wanted: &[&str]) -> Shortfall {
     let found =
         as_written.or_else(|| wanted.iter().map(|it| named(it).or_else(|| depths(nest, it))).collect());
     let is_met = found.is_some_and(|found| found.windows(2).all(|pair| pair[0].1 < pair[1].0));
+    // A reader needs no remark on a loop whose name shows which way it runs.
     let told = |level: &NestLevel| match nest.direction(level) {
         along if along.iter().all(|name| level.iname.starts_with(name.as_str())) => {
             format!("`{}`", level.iname)

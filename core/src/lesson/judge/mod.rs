@@ -3,7 +3,7 @@
 mod loops;
 mod memory;
 
-use base::{Diagnostic, Result, Span};
+use base::{Diagnostic, Name, Result, Span};
 use check::{Dependence, Parallelism};
 use front::script::StepRecord;
 use ir::kernel::{DependenceKind, Layout, Space, Variable};
@@ -42,7 +42,7 @@ impl<'a> Submission<'a> {
     }
 
     fn measure(&self, goal: &Goal) -> Result<Shortfall> {
-        let is_meant = |nest: &&Nest| goal.statement.is_none_or(|id| nest.id() == id);
+        let is_meant = |nest: &&Nest| goal.statement.is_none_or(|id| nest.id() == *id);
         let all: Vec<&Nest> = self.nests.iter().filter(is_meant).collect();
         let computing: Vec<&Nest> = all.iter().copied().filter(|nest| nest.computes()).collect();
         if computing.is_empty() {
@@ -104,7 +104,7 @@ impl<'a> Submission<'a> {
     }
 
     fn soon(&self, array: &str, most: i64) -> Result<Shortfall> {
-        self.scheduled.kernel.find_variable(&base::Name::new(array), Span::NONE)?;
+        self.scheduled.kernel.find_variable(&Name::new(array), Span::NONE)?;
         let all = self.document.dependences(self.step)?.dependences;
         let mut flows = all.iter().filter(|it| it.kind == DependenceKind::Flow && it.variable == array);
         Ok(flows.find_map(|flow| match self.wait(flow) {

@@ -80,8 +80,8 @@ impl Menu {
             offer.and_then(|offer| offer.moves.ok()?.into_iter().nth(proposal.way)).ok_or_else(none)?;
         let version = document.version(self.step)?;
         let trial = document.history().inserting(version, &chosen.steps)?;
-        let scheduled = trial.added.last().ok_or_else(none)?.form.scheduled()?;
-        if let Err(error) = codegen::generate(scheduled, Target::OpenCl)
+        let scheduled = trial.added.last().ok_or_else(none)?.form.scheduled();
+        if let Err(error) = scheduled.and_then(|scheduled| codegen::generate(scheduled, Target::OpenCl))
             && matches!(error.cause, Cause::Script | Cause::Limit)
         {
             return Err(error);
@@ -102,7 +102,7 @@ impl Menu {
     fn opening<'a>(&self, document: &'a Document) -> Result<Opening<'a>> {
         let (source, call) = (document.source(), document.version(self.step)?.span);
         let divider = end_of_given_code(source);
-        Opening::after(source, self.step, call, divider).ok_or_else(|| {
+        Opening::after(source, &document.script, self.step, divider).ok_or_else(|| {
             if divider.is_some_and(|divider| call.start < divider.start) {
                 Diagnostic::error(call, "the lesson gives this step, and no line can go directly after it")
                     .hint("choose a later step")

@@ -22,7 +22,8 @@ pub fn view(state: State) -> AnyView {
     let winner = move || {
         let (entries, ranking) = (sweep.entries.get(), sweep.ranking());
         let is_whole = !sweep.is_running() && sweep.changed(state).is_none();
-        let Entry { title, source } = entries.get(ranking.winner().filter(|_| is_whole)?)?.clone();
+        let Entry { title, edit } = entries.get(ranking.winner().filter(|_| is_whole)?)?.clone();
+        let source = edit.apply(&sweep.setting.read().source);
         let tie = match ranking.ties[..] {
             [] => ().into_any(),
             [other] => view! { ", but it ties with " <code>{entries.get(other)?.title.clone()}</code> " within the noise" }.into_any(),

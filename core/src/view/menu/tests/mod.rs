@@ -246,23 +246,32 @@ fn every_forecast_comes_true() {
     let later = "knl = lp.split_iname(knl, 'i', 4)\nknl = lp.prioritize_loops(knl, 'j, i_inner')";
     let other =
         "other = lp.make_kernel('{[i]: 1 <= i < n}', 'z[i] = i')\nknl = lp.fuse_kernels([knl, other])";
-    let pair = "<> t[i] = 2*x[i]; y[j] = t[n - j]";
-    for source in [script(CARRIED) + later, script("for i; <> t = x[i]; y[i] = t; end") + other, script(pair)]
-    {
+    let cases = [
+        (script(CARRIED) + later, 0),
+        (script("for i; <> t = x[i]; y[i] = t; end") + other, 0),
+        (script("<> t[i] = 2*x[i]; y[j] = t[n - j]"), 0),
+        (script(FREE) + "knl = lp.prioritize_loops(knl, 'j, i')", 1),
+        (script(FREE) + "knl = lp.split_iname(knl, 'j', 4, inner_tag='vec')", 1),
+    ];
+    for (source, step) in cases {
         let document = Document::new(&source);
-        for (_, menu) in menus(&document, Some(0), Knobs::default()) {
+        for (_, menu) in menus(&document, Some(step), Knobs::default()) {
             for proposal in menu.proposals(&document).unwrap() {
                 let Ok(Insertion { lines, edit }) = &proposal.insertion else { continue };
                 let edited = edit.apply(&source);
                 let report = document.edited(&edited).check();
                 let mut errors = report.diagnostics.iter().filter(|found| found.is_error());
-                let Ok(Forecast { judgement, later_error }) = menu.forecast(&document, &proposal) else {
-                    assert!(errors.next().is_some(), "{edited}");
-                    continue;
+                let Forecast { judgement, later_error } = match menu.forecast(&document, &proposal) {
+                    Ok(forecast) => forecast,
+                    Err(refusal) => {
+                        assert_ne!(refusal.cause, Cause::Incomplete, "{edited}");
+                        assert!(errors.any(|error| error.message == refusal.message), "{edited}{refusal:?}");
+                        continue;
+                    }
                 };
                 let told = |it: &Judgement<String>| (it.verdict, it.repaired, it.explanation.clone());
                 assert!(
-                    report.steps[1..=lines.len()].iter().any(|it| told(it) == told(&judgement)),
+                    report.steps[step + 1..][..lines.len()].iter().any(|it| told(it) == told(&judgement)),
                     "{edited}"
                 );
                 let end = edited.find(lines.last().unwrap()).unwrap() + lines.last().unwrap().len();
