@@ -163,12 +163,14 @@ pub fn check() -> Result<()> {
 }
 
 impl Meter {
+    #[cold]
     fn exceed(&self, excess: Excess) {
         if self.stage.get().is_some() && self.excess.get().is_none() {
             self.excess.set(Some(excess));
         }
     }
 
+    #[inline]
     fn spend(&self, work: usize) -> bool {
         self.work.set(self.work.get() - work as i64);
         if self.work.get() < 0 {
@@ -179,10 +181,12 @@ impl Meter {
 }
 
 /// Charges for work that is about to be done, and says whether it is worth doing.
+#[inline]
 pub fn affords(work: usize) -> bool {
     METER.with(|meter| meter.spend(work))
 }
 
+#[inline]
 pub fn spend(work: usize) {
     affords(work);
 }
@@ -294,6 +298,7 @@ pub fn with_budget<T>(work: u64, job: impl FnOnce() -> T) -> T {
 }
 
 /// As [`affords`], for a set query.
+#[inline]
 pub fn affords_solving(work: usize) -> bool {
     METER.with(|meter| {
         let left = meter.solving.get().checked_sub(work as u64);

@@ -42,10 +42,16 @@ impl Form {
     }
 
     pub fn scheduled(&self) -> Result<&Arc<Scheduled>> {
+        self.scheduled_after(None)
+    }
+
+    /// The same, sharing what it can with a form that has been scheduled.
+    pub(crate) fn scheduled_after(&self, earlier: Option<&Form>) -> Result<&Arc<Scheduled>> {
+        let earlier = earlier.and_then(|form| form.scheduled.get()?.0.as_deref().ok());
         let work = || {
             let mut kernel = Kernel::clone(&self.written);
             kernel.give_types(&self.types);
-            let scheduled = schedule(&kernel)?;
+            let scheduled = schedule(&kernel, earlier)?;
             budget::hold(scheduled.kernel.weight());
             Ok(Arc::new(scheduled))
         };

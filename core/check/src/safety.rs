@@ -89,8 +89,10 @@ fn subscripts(model: &Model) -> impl Iterator<Item = (&CellAccess, &Variable)> {
 fn outside(model: &Model, access: &CellAccess, variable: &Variable) -> (Set, bool) {
     let (mut faults, mut is_known) = (Set::empty(), true);
     for (index, axis) in access.indices.iter().zip(&variable.axes) {
-        let length =
-            axis.length.as_ref().filter(|length| length.as_var().is_none_or(|name| !name.contains('.')));
+        let length = axis
+            .length
+            .as_ref()
+            .filter(|length| length.as_var().is_none_or(|name| !model.is_data_length(name)));
         let lengths = length
             .and_then(|length| piecewise(length, &access.extent, &|name| model.kernel().is_index(name)));
         is_known &= index.is_some() && lengths.is_some();

@@ -89,7 +89,7 @@ pub fn judge(step: &Unjudged) -> Judged {
         state.record(step, Finding::Unknown(reason.into(), Span::NONE));
         return state;
     }
-    let scheduled = step.form.scheduled();
+    let scheduled = step.form.scheduled_after(state.complete.as_ref().map(|earlier| &*earlier.form));
     state.spent += step.form.cost();
     if let Err(error) = scheduled {
         if error.cause == Cause::Limit && state.complete.is_none() {

@@ -8,12 +8,12 @@ use ir::kernel::Dtype;
 
 /// The room that a value takes on a device.
 #[derive(Clone, Copy, Debug)]
-pub struct Footprint {
+pub struct Bulk {
     pub bytes: usize,
     pub alignment: usize,
 }
 
-impl Footprint {
+impl Bulk {
     pub fn of(dtype: &Dtype, target: Target) -> Self {
         match dtype {
             Dtype::Scalar(scalar) | Dtype::Vector(scalar, _) => {
@@ -31,7 +31,7 @@ impl Footprint {
     pub const EMPTY: Self = Self { bytes: 0, alignment: 1 };
 
     /// Adds a member to a struct, and gives the member's offset.
-    pub fn append(&mut self, member: Footprint) -> usize {
+    pub fn append(&mut self, member: Bulk) -> usize {
         let start = self.bytes.next_multiple_of(member.alignment);
         *self = Self { bytes: start + member.bytes, alignment: self.alignment.max(member.alignment) };
         start
@@ -63,7 +63,7 @@ impl Element {
             ..part.clone()
         };
         let device = host.iter().zip(offsets).map(on_device).collect();
-        Self { host_bytes: dtype.bytes(), device_bytes: Footprint::of(dtype, target).bytes, host, device }
+        Self { host_bytes: dtype.bytes(), device_bytes: Bulk::of(dtype, target).bytes, host, device }
     }
 
     /// Writes one element from its bytes on the host.
@@ -106,9 +106,9 @@ fn part_offsets(dtype: &Dtype, target: Target, start: usize, offsets: &mut Vec<u
             offsets.extend((0..count).map(|at| start + at * target.stored_as(scalar.real()).bytes()));
         }
         Dtype::Struct(record) => {
-            let mut whole = Footprint::EMPTY;
+            let mut whole = Bulk::EMPTY;
             for field in &record.fields {
-                let offset = whole.append(Footprint::of(&field.dtype, target));
+                let offset = whole.append(Bulk::of(&field.dtype, target));
                 part_offsets(&field.dtype, target, start + offset, offsets);
             }
         }

@@ -118,7 +118,7 @@ impl Run {
     /// Whether the kernel with that statement atomic has no race, and is right in either order.
     fn is_mended_by_atomic(&self, statement: usize) -> bool {
         let mut mended = Scheduled::clone(self.scheduled());
-        mended.effects[statement].atomic = true;
+        Arc::make_mut(&mut mended.effects[statement]).atomic = true;
         if let Action::Assign { atomic, .. } = &mut mended.kernel.statements[statement].action {
             *atomic = true;
         }

@@ -5,6 +5,7 @@ mod depth;
 mod edits;
 mod export;
 mod import;
+mod layers;
 mod plans;
 mod steps;
 mod types;

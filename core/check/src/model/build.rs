@@ -130,7 +130,7 @@ impl Model {
             self.accesses.iter().any(mentions)
         };
         let values = self.kernel().variables.iter().filter(|it| it.is_value()).map(|it| it.name);
-        values.filter(|name| !name.contains('.') && is_used(name)).collect()
+        values.filter(|name| !self.is_data_length(name) && is_used(name)).collect()
     }
 }
 

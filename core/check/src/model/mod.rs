@@ -65,6 +65,11 @@ pub struct Site {
 }
 
 impl Model {
+    /// Whether this stands for a length that only a run's data can tell.
+    pub fn is_data_length(&self, name: &Name) -> bool {
+        self.scheduled.data_lengths.contains_key(name)
+    }
+
     pub fn kernel(&self) -> &Kernel {
         &self.scheduled.kernel
     }

@@ -5,7 +5,7 @@ use ir::typed::{Term, TermKind};
 
 use super::Emitter;
 use super::functions::suffix;
-use super::spelt::{Precedence, Spelt};
+use super::spelt::{Spelt, Tightness};
 
 impl Emitter<'_> {
     pub(super) fn integer(&mut self, value: i128, scalar: Scalar) -> Spelt {
@@ -35,7 +35,7 @@ impl Emitter<'_> {
         match self.dialect {
             Dialect::Wgsl => Spelt::atom(format!("i32({value})")),
             Dialect::C | Dialect::OpenCl | Dialect::Cuda => {
-                Spelt::new(format!("{}{suffix} - 1", value + 1), Precedence::Sum)
+                Spelt::new(format!("{}{suffix} - 1", value + 1), Tightness::Sum)
             }
         }
     }
@@ -54,10 +54,7 @@ impl Emitter<'_> {
                 self.include("math.h");
                 let name = if value.is_nan() { "NAN" } else { "INFINITY" };
                 if precision != Precision::Single {
-                    return Spelt::new(
-                        format!("{sign}({}){name}", self.scalar_type(held)),
-                        Precedence::Unary,
-                    );
+                    return Spelt::new(format!("{sign}({}){name}", self.scalar_type(held)), Tightness::Unary);
                 }
                 name.into()
             }
@@ -73,12 +70,12 @@ impl Emitter<'_> {
         }
         self.scalar_type(scalar);
         if re == 0.0 {
-            return Spelt::new(format!("{} * I", self.real(im, part)), Precedence::Product);
+            return Spelt::new(format!("{} * I", self.real(im, part)), Tightness::Product);
         }
         let sign = if im.is_sign_negative() { '-' } else { '+' };
         Spelt::new(
             format!("{} {sign} {} * I", self.real(re, part), self.real(im.abs(), part)),
-            Precedence::Sum,
+            Tightness::Sum,
         )
     }
 

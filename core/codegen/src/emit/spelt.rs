@@ -8,7 +8,7 @@ use ir::kernel::BinaryOp;
 /// How tightly an expression binds. WGSL lets no bit operator mix with another operator, and C compilers
 /// warn where one does, so they all share a level.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Precedence {
+pub(super) enum Tightness {
     Conditional,
     Or,
     And,
@@ -22,32 +22,32 @@ pub(super) enum Precedence {
 
 pub(super) struct Spelt {
     pub text: String,
-    level: Precedence,
+    level: Tightness,
 }
 
 impl Spelt {
-    pub fn new(text: String, level: Precedence) -> Self {
+    pub fn new(text: String, level: Tightness) -> Self {
         budget::spend(text.len() / 32);
         Self { text, level }
     }
 
     pub fn atom(text: String) -> Self {
-        Self::new(text, Precedence::Atom)
+        Self::new(text, Tightness::Atom)
     }
 
     pub fn number(text: String) -> Self {
-        let level = if text.starts_with('-') { Precedence::Unary } else { Precedence::Atom };
+        let level = if text.starts_with('-') { Tightness::Unary } else { Tightness::Atom };
         Self::new(text, level)
     }
 
     /// The text for a position that needs at least this level.
-    pub fn at(self, level: Precedence) -> String {
+    pub fn at(self, level: Tightness) -> String {
         if self.level >= level { self.text } else { ["(", &self.text, ")"].concat() }
     }
 
     /// `exact` says that the operands are integers whose sum may be regrouped with no fear of overflow.
     pub fn infix(op: BinaryOp, left: Spelt, right: Spelt, exact: bool) -> Spelt {
-        use Precedence::*;
+        use Tightness::*;
         let (symbol, level, _) = operator(op);
         let [left_needs, right_needs] = match level {
             Or | And => [&left, &right].map(|side| if side.level == level { level } else { Comparison }),
@@ -72,27 +72,27 @@ impl fmt::Display for Spelt {
 }
 
 /// An operator's symbol and level, and the name of its helper where a target needs one.
-pub(super) fn operator(op: BinaryOp) -> (&'static str, Precedence, &'static str) {
+pub(super) fn operator(op: BinaryOp) -> (&'static str, Tightness, &'static str) {
     match op {
-        BinaryOp::Add => ("+", Precedence::Sum, "add"),
-        BinaryOp::Sub => ("-", Precedence::Sum, "sub"),
-        BinaryOp::Mul => ("*", Precedence::Product, "mul"),
-        BinaryOp::Div => ("/", Precedence::Product, "div"),
-        BinaryOp::FloorDiv => ("/", Precedence::Product, "floor_div"),
-        BinaryOp::Mod => ("%", Precedence::Product, "floor_mod"),
-        BinaryOp::Pow => ("", Precedence::Atom, "pow"),
-        BinaryOp::Shl => ("<<", Precedence::Bits, ""),
-        BinaryOp::Shr => (">>", Precedence::Bits, ""),
-        BinaryOp::BitAnd => ("&", Precedence::Bits, ""),
-        BinaryOp::BitOr => ("|", Precedence::Bits, ""),
-        BinaryOp::BitXor => ("^", Precedence::Bits, ""),
-        BinaryOp::And => ("&&", Precedence::And, ""),
-        BinaryOp::Or => ("||", Precedence::Or, ""),
-        BinaryOp::Eq => ("==", Precedence::Comparison, "equal"),
-        BinaryOp::Ne => ("!=", Precedence::Comparison, "equal"),
-        BinaryOp::Lt => ("<", Precedence::Comparison, ""),
-        BinaryOp::Le => ("<=", Precedence::Comparison, ""),
-        BinaryOp::Gt => (">", Precedence::Comparison, ""),
-        BinaryOp::Ge => (">=", Precedence::Comparison, ""),
+        BinaryOp::Add => ("+", Tightness::Sum, "add"),
+        BinaryOp::Sub => ("-", Tightness::Sum, "sub"),
+        BinaryOp::Mul => ("*", Tightness::Product, "mul"),
+        BinaryOp::Div => ("/", Tightness::Product, "div"),
+        BinaryOp::FloorDiv => ("/", Tightness::Product, "floor_div"),
+        BinaryOp::Mod => ("%", Tightness::Product, "floor_mod"),
+        BinaryOp::Pow => ("", Tightness::Atom, "pow"),
+        BinaryOp::Shl => ("<<", Tightness::Bits, ""),
+        BinaryOp::Shr => (">>", Tightness::Bits, ""),
+        BinaryOp::BitAnd => ("&", Tightness::Bits, ""),
+        BinaryOp::BitOr => ("|", Tightness::Bits, ""),
+        BinaryOp::BitXor => ("^", Tightness::Bits, ""),
+        BinaryOp::And => ("&&", Tightness::And, ""),
+        BinaryOp::Or => ("||", Tightness::Or, ""),
+        BinaryOp::Eq => ("==", Tightness::Comparison, "equal"),
+        BinaryOp::Ne => ("!=", Tightness::Comparison, "equal"),
+        BinaryOp::Lt => ("<", Tightness::Comparison, ""),
+        BinaryOp::Le => ("<=", Tightness::Comparison, ""),
+        BinaryOp::Gt => (">", Tightness::Comparison, ""),
+        BinaryOp::Ge => (">=", Tightness::Comparison, ""),
     }
 }

@@ -5,7 +5,7 @@ use ir::kernel::{BinaryOp, Dialect, Dtype};
 use ir::typed::{Place, Term, TermKind};
 
 use super::Emitter;
-use super::spelt::{Precedence, operator};
+use super::spelt::{Tightness, operator};
 use crate::program::{Stmt, Unrolling};
 use crate::terms::fold::int_of;
 
@@ -95,7 +95,7 @@ impl Emitter<'_> {
 
     pub(super) fn open_loop(&mut self, var: &Name, start: &Term, end: &Term, step: u32) {
         let (var, start, end) =
-            (self.names.variable(var), self.index(start), self.index(end).at(Precedence::Sum));
+            (self.names.variable(var), self.index(start), self.index(end).at(Tightness::Sum));
         let next = match step {
             1 if self.dialect == Dialect::Wgsl => format!("{var}++"),
             1 => format!("++{var}"),

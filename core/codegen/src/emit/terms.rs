@@ -7,7 +7,7 @@ use ir::kernel::{BinaryOp, Dialect, Dtype, Scalar, UnaryOp};
 use ir::typed::{Math, Term, TermKind};
 
 use super::Emitter;
-use super::spelt::{Precedence, Spelt, operator};
+use super::spelt::{Spelt, Tightness, operator};
 use crate::library::math_name;
 use crate::terms::fold::{cast, int_of, literal, made};
 
@@ -45,7 +45,7 @@ impl Emitter<'_> {
 
     #[inline(never)]
     fn field(&mut self, inner: &Term, at: usize, dtype: &Dtype) -> Spelt {
-        let text = self.term(inner).at(Precedence::Atom) + &self.selector(&inner.dtype, at);
+        let text = self.term(inner).at(Tightness::Atom) + &self.selector(&inner.dtype, at);
         self.as_value(text, dtype, true)
     }
 
@@ -55,14 +55,11 @@ impl Emitter<'_> {
         let [condition, then, otherwise] = parts.map(|part| self.term(part));
         if self.dialect == Dialect::Wgsl {
             // WGSL would take `a < b, c > d` for a template.
-            let (otherwise, then) = (otherwise.at(Precedence::Sum), then.at(Precedence::Sum));
+            let (otherwise, then) = (otherwise.at(Tightness::Sum), then.at(Tightness::Sum));
             return Spelt::atom(format!("select({otherwise}, {then}, {condition})"));
         }
-        let condition = condition.at(if is_truth { Precedence::Comparison } else { Precedence::Or });
-        Spelt::new(
-            format!("{condition} ? {} : {otherwise}", then.at(Precedence::Or)),
-            Precedence::Conditional,
-        )
+        let condition = condition.at(if is_truth { Tightness::Comparison } else { Tightness::Or });
+        Spelt::new(format!("{condition} ? {} : {otherwise}", then.at(Tightness::Or)), Tightness::Conditional)
     }
 
     #[inline(never)]
@@ -76,7 +73,7 @@ impl Emitter<'_> {
         let (name, parts) = (self.value_type(dtype), parts.join(", "));
         match self.dialect {
             Dialect::C => Spelt::atom(format!("({name}){{{parts}}}")),
-            Dialect::OpenCl => Spelt::new(format!("({name})({parts})"), Precedence::Unary),
+            Dialect::OpenCl => Spelt::new(format!("({name})({parts})"), Tightness::Unary),
             Dialect::Cuda if self.has_vector_type(dtype) => Spelt::atom(format!("make_{name}({parts})")),
             Dialect::Cuda => Spelt::atom(format!("{name}{{{parts}}}")),
             Dialect::Wgsl => Spelt::atom(format!("{name}({parts})")),
@@ -92,8 +89,8 @@ impl Emitter<'_> {
             UnaryOp::BitNot => '~',
         };
         let operand = self.term(operand);
-        let level = if operand.text.starts_with(symbol) { Precedence::Atom } else { Precedence::Unary };
-        Spelt::new(format!("{symbol}{}", operand.at(level)), Precedence::Unary)
+        let level = if operand.text.starts_with(symbol) { Tightness::Atom } else { Tightness::Unary };
+        Spelt::new(format!("{symbol}{}", operand.at(level)), Tightness::Unary)
     }
 
     #[inline(never)]
@@ -165,7 +162,7 @@ impl Emitter<'_> {
                 self.call(&format!("{name}_positive"), scalar, &[left, right])
             }
             BinaryOp::Ne => {
-                Spelt::new(format!("!{}", self.call(name, scalar, &[left, right])), Precedence::Unary)
+                Spelt::new(format!("!{}", self.call(name, scalar, &[left, right])), Tightness::Unary)
             }
             _ => self.call(name, scalar, &[left, right]),
         }
@@ -206,7 +203,7 @@ impl Emitter<'_> {
             }
             Dialect::OpenCl if dtype.lanes() > 1 => Spelt::atom(format!("convert_{name}({text})")),
             Dialect::C | Dialect::OpenCl | Dialect::Cuda => {
-                Spelt::new(format!("({name}){}", text.at(Precedence::Unary)), Precedence::Unary)
+                Spelt::new(format!("({name}){}", text.at(Tightness::Unary)), Tightness::Unary)
             }
         }
     }
@@ -238,13 +235,13 @@ impl Emitter<'_> {
             }
             (Math::Real | Math::Imag, [number]) if self.dialect != Dialect::C => {
                 let part = if function == Math::Real { ".x" } else { ".y" };
-                Spelt::atom(self.term(number).at(Precedence::Atom) + part)
+                Spelt::atom(self.term(number).at(Tightness::Atom) + part)
             }
             _ => {
                 let call = self.call(&math_name(function), scalar, &term.children());
                 // C's tests may give any number but zero for true.
                 if term.dtype == Dtype::BOOL && self.dialect == Dialect::C {
-                    return Spelt::new(call.text + " != 0", Precedence::Comparison);
+                    return Spelt::new(call.text + " != 0", Tightness::Comparison);
                 }
                 call
             }

@@ -4,7 +4,7 @@ use ir::kernel::{Dialect, Dtype, NumberClass, Precision, Scalar, Struct};
 
 use super::Emitter;
 use super::names::Namer;
-use crate::layout::Footprint;
+use crate::layout::Bulk;
 
 #[derive(Clone)]
 pub(super) struct Defined {
@@ -88,8 +88,8 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn footprint(&self, dtype: &Dtype) -> Footprint {
-        Footprint::of(dtype, self.target)
+    pub(super) fn footprint(&self, dtype: &Dtype) -> Bulk {
+        Bulk::of(dtype, self.target)
     }
 
     /// A member of a WGSL struct, which must take the room that the host gives it.
@@ -137,7 +137,7 @@ impl Emitter<'_> {
         // C aligns complex numbers and vectors to their parts only, so it needs the padding spelt out.
         let padded = self.dialect == Dialect::C
             && record.fields.iter().any(|field| field.dtype.as_scalar().is_none_or(Scalar::is_complex));
-        let (mut members, mut whole) = (String::new(), Footprint::EMPTY);
+        let (mut members, mut whole) = (String::new(), Bulk::EMPTY);
         let mut padding = |bytes| match bytes {
             1.. if padded => format!("  char {}[{bytes}];\n", namer.fresh("padding", false)),
             _ => String::new(),

@@ -19,7 +19,7 @@ pub use limits::Limits;
 pub use loop_watch::LoopWatch;
 
 use crate::emit::{Code, emit};
-use crate::layout::{Element, Footprint};
+use crate::layout::{Bulk, Element};
 use crate::lower::lower_for_run;
 use crate::program::{Allocation, Contents, FaultLog, Program, Routine};
 
@@ -154,9 +154,9 @@ fn entry_point(program: &Program, routine: &Routine, entry: &str) -> Result<Entr
         Ok(BufferUse { buffer: buffer.ok_or_else(|| missing(&binding.name))?, written: binding.written })
     };
     let scalar_dtypes: Vec<Dtype> = routine.scalars.iter().map(|(_, dtype)| dtype.clone()).collect();
-    let mut whole = Footprint::EMPTY;
+    let mut whole = Bulk::EMPTY;
     let scalars =
-        scalar_dtypes.iter().map(|dtype| whole.append(Footprint::of(dtype, target))..whole.bytes).collect();
+        scalar_dtypes.iter().map(|dtype| whole.append(Bulk::of(dtype, target))..whole.bytes).collect();
     let local = routine.temporaries.iter().filter(|temporary| temporary.space == Space::Local);
     let rounded =
         |array: &Allocation| (array.bytes(target) as u64).next_multiple_of(target.abilities().local_granule);

@@ -14,7 +14,7 @@ use ir::{AtomicOp, Target};
 
 pub use faults::{FaultLog, FaultTest};
 
-use crate::layout::Footprint;
+use crate::layout::Bulk;
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -223,6 +223,6 @@ impl Allocation {
 
     /// The bytes of a temporary or a table.
     pub fn bytes(&self, target: Target) -> usize {
-        Footprint::of(&self.dtype, target).bytes.saturating_mul(self.length.unwrap_or(1) as usize)
+        Bulk::of(&self.dtype, target).bytes.saturating_mul(self.length.unwrap_or(1) as usize)
     }
 }

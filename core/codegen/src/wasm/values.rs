@@ -13,7 +13,7 @@ use super::host::{HostOperation, Wanted};
 use super::numbers::{arithmetic, float, kind_of, pick};
 use super::places::Location;
 use super::simd::lanes_per_chunk;
-use crate::layout::Footprint;
+use crate::layout::Bulk;
 use crate::terms::fold::{cast, lane};
 
 /// One number, or one SIMD value of numbers, and where it lies in its value's bytes.
@@ -53,12 +53,12 @@ pub(super) fn slots(dtype: &Dtype) -> Vec<StackSlot> {
 }
 
 pub(super) fn size_of(dtype: &Dtype) -> usize {
-    Footprint::of(dtype, Target::Wasm).bytes
+    Bulk::of(dtype, Target::Wasm).bytes
 }
 
 /// Where a field or a lane starts.
 pub(super) fn part_offset(dtype: &Dtype, at: usize) -> usize {
-    Footprint::offset(dtype, at, Target::Wasm)
+    Bulk::offset(dtype, at, Target::Wasm)
 }
 
 impl FunctionWriter {

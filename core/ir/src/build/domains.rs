@@ -14,6 +14,8 @@ const MAX_INAMES: usize = 256;
 
 pub struct Domains {
     list: Vec<Domain>,
+    /// The place in `list` of the domain that defines each iname.
+    owners: BTreeMap<Name, usize>,
     assumptions: Basic,
     /// The variables that bound loops and that statements write.
     temporaries: Vec<Name>,
@@ -22,22 +24,23 @@ pub struct Domains {
 
 impl Domains {
     pub fn new(list: Vec<Domain>, assumptions: Basic) -> Result<Self> {
-        let domains = Self { list, assumptions, temporaries: Vec::new(), projections: RefCell::default() };
-        let mut seen = BTreeSet::new();
-        for iname in domains.inames() {
-            if !seen.insert(&iname.name) {
+        let mut owners = BTreeMap::new();
+        for (at, iname) in
+            list.iter().enumerate().flat_map(|(at, it)| it.inames.iter().map(move |own| (at, own)))
+        {
+            if owners.insert(iname.name, at).is_some() {
                 return Err(Diagnostic::error(
                     iname.span,
                     format!("the iname `{}` is defined twice", iname.name),
                 )
                 .hint("a domain can use another's iname in its bounds without listing it in its brackets"));
             }
-            if seen.len() > MAX_INAMES {
+            if owners.len() > MAX_INAMES {
                 let message = format!("this kernel has more than {MAX_INAMES} inames");
                 return Err(Diagnostic::error(iname.span, message).because(Cause::Limit));
             }
         }
-        Ok(domains)
+        Ok(Self { list, owners, assumptions, temporaries: Vec::new(), projections: RefCell::default() })
     }
 
     pub fn inames(&self) -> impl Iterator<Item = &Named> {
@@ -74,7 +77,7 @@ impl Domains {
     }
 
     fn owner(&self, iname: &Name) -> Option<usize> {
-        self.list.iter().position(|domain| domain.inames.iter().any(|own| own.name == *iname))
+        self.owners.get(iname).copied()
     }
 
     /// The inames of other domains that the domain of `iname` uses.
@@ -95,12 +98,13 @@ impl Domains {
     /// Adds new inames that range over what the old ones do.
     pub fn duplicate(&mut self, pairs: &[(Name, Named)]) {
         let renamed = |name: &Name| pairs.iter().find(|(old, _)| old == name).map(|(_, new)| new);
-        for domain in &mut self.list {
+        for (at, domain) in self.list.iter_mut().enumerate() {
             let new: Vec<Named> =
                 domain.inames.iter().filter_map(|old| renamed(&old.name)).cloned().collect();
             if !new.is_empty() {
                 domain.set =
                     domain.set.and(&domain.set.substitute(&|name| Some(Aff::var(renamed(name)?.name))));
+                self.owners.extend(new.iter().map(|iname| (iname.name, at)));
                 domain.inames.extend(new);
             }
         }

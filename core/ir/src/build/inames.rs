@@ -61,12 +61,12 @@ pub fn assign(kernel: &mut Kernel, instructions: &[Instruction], domains: &Domai
     for (statement, instruction) in kernel.statements.iter().zip(instructions) {
         drafts.push(Draft::new(kernel, statement, &instruction.attributes)?);
     }
-    let writers = writers(kernel);
-    while inherit(&writers, &mut drafts, domains) {}
+    let mut legacies = Legacies { writers: writers(kernel), known: BTreeMap::new() };
+    while inherit(kernel, &mut legacies, &mut drafts, domains) {}
 
     for (at, instruction) in instructions.iter().enumerate() {
         let mut nesting: Vec<Name> = instruction.attributes.nesting.iter().map(|iname| iname.name).collect();
-        let inames = in_order(kernel, &writers, &drafts, at, &nesting, domains);
+        let inames = in_order(kernel, &mut legacies, &drafts, at, &nesting, domains);
         nesting.order_by_key(|iname| inames.iter().position(|other| other == iname));
         if nesting.len() > 1 && !kernel.nestings.contains(&nesting) {
             kernel.nestings.push(nesting);
@@ -127,26 +127,41 @@ pub fn writers(kernel: &Kernel) -> Writers {
     writers
 }
 
-/// The inames that every writer of `variable` runs in and does not subscript it by.
-fn passed_on(writers: &Writers, drafts: &[Draft], variable: &Name) -> BTreeSet<Name> {
-    let passed =
-        writers.get(variable).into_iter().flatten().map(|&at| &drafts[at].inames - &drafts[at].subscripts);
-    passed.reduce(|common, more| &common & &more).unwrap_or_default()
+/// What each variable passes on to the statements that read it.
+struct Legacies {
+    writers: Writers,
+    /// An entry lasts until one of the variable's writers gains an iname.
+    known: BTreeMap<Name, BTreeSet<Name>>,
+}
+
+impl Legacies {
+    /// The inames that every writer of `variable` runs in and does not subscript it by.
+    fn of(&mut self, drafts: &[Draft], variable: &Name) -> BTreeSet<Name> {
+        let common = || {
+            let writers = self.writers.get(variable).into_iter().flatten();
+            let passed = writers.map(|&at| &drafts[at].inames - &drafts[at].subscripts);
+            passed.reduce(|common, more| &common & &more).unwrap_or_default()
+        };
+        self.known.entry(*variable).or_insert_with(common).clone()
+    }
 }
 
 /// One round of inheritance, from writers and from parent domains. Says whether anything was added.
-fn inherit(writers: &Writers, drafts: &mut [Draft], domains: &Domains) -> bool {
+fn inherit(kernel: &Kernel, legacies: &mut Legacies, drafts: &mut [Draft], domains: &Domains) -> bool {
     let mut changed = false;
     // Going both ways settles a chain of temporaries in one round, whichever way it is written.
     for at in (0..drafts.len()).chain((0..drafts.len()).rev()) {
         let draft = &drafts[at];
         let loops = || draft.inames.iter().chain(&draft.bound);
         let bounds: Vec<Name> = loops().flat_map(|iname| domains.bounding(iname)).collect();
-        let inherited =
-            draft.sources.iter().chain(&bounds).flat_map(|source| passed_on(writers, drafts, source));
+        let inherited = draft.sources.iter().chain(&bounds).flat_map(|source| legacies.of(drafts, source));
         let mut more: Vec<Name> = inherited.chain(loops().flat_map(|iname| domains.parents(iname))).collect();
         more.retain(|iname| !draft.bound.contains(iname) && !draft.inames.contains(iname));
-        changed |= !more.is_empty();
+        if !more.is_empty() {
+            changed = true;
+            let written = kernel.statements[at].targets().iter().filter_map(Expr::variable);
+            written.for_each(|variable| drop(legacies.known.remove(variable)));
+        }
         drafts[at].inames.extend(more);
     }
     changed
@@ -155,7 +170,7 @@ fn inherit(writers: &Writers, drafts: &mut [Draft], domains: &Domains) -> bool {
 /// The `for` nesting, then the domains' order, with each loop inside those that its bounds come from.
 fn in_order(
     kernel: &Kernel,
-    writers: &Writers,
+    legacies: &mut Legacies,
     drafts: &[Draft],
     at: usize,
     nesting: &[Name],
@@ -169,7 +184,7 @@ fn in_order(
         let is_ready = |iname: &Name| {
             let mut outer = domains.parents(iname);
             outer.retain(|parent| !(nesting.contains(parent) && nesting.contains(iname)));
-            outer.extend(domains.bounding(iname).iter().flat_map(|bound| passed_on(writers, drafts, bound)));
+            outer.extend(domains.bounding(iname).iter().flat_map(|bound| legacies.of(drafts, bound)));
             outer.iter().all(|parent| parent == iname || !pending.contains(parent))
         };
         ordered.push(pending.remove(pending.iter().position(is_ready).unwrap_or(0)));

@@ -1,10 +1,12 @@
 //! Inferring shapes from subscripts.
 
 use std::collections::BTreeMap;
+use std::collections::hash_map::Entry;
 
 use base::sets::{Aff, Basic, Constraint, Set};
 use base::sorting::Sorting;
 use base::{Diagnostic, Name, Result};
+use rustc_hash::FxHashMap;
 
 use super::Source;
 use super::declaration::Shape;
@@ -21,6 +23,7 @@ pub(super) fn infer(kernel: &mut Kernel, source: &Source) -> Result<()> {
             collect(&kernel.expand_rules(expr)?, &statement.domain, &mut uses);
         }
     }
+    let (writers, mut ranges) = (super::inames::writers(kernel), KnownRanges::default());
     for at in 0..kernel.variables.len() {
         let mut variable = kernel.variables[at].clone();
         let declaration =
@@ -29,7 +32,7 @@ pub(super) fn infer(kernel: &mut Kernel, source: &Source) -> Result<()> {
         if bases.as_ref().is_some_and(|bases| bases.len() != variable.axes.len()) {
             return Err(Diagnostic::error(variable.span, "`base_indices` needs one index for each axis"));
         }
-        let is_written = kernel.statements.iter().any(|statement| statement.writes(&variable.name));
+        let is_written = writers.contains_key(&variable.name);
         let is_inferred = match declaration.map(|declaration| &declaration.shape) {
             None | Some(Shape::Inferred) => true,
             // A plain input with no shape may be as long as the caller likes.
@@ -37,7 +40,7 @@ pub(super) fn infer(kernel: &mut Kernel, source: &Source) -> Result<()> {
             Some(Shape::Unknown | Shape::Given(_)) => false,
         };
         if let Some(uses) = uses.get(&variable.name).filter(|_| is_inferred) {
-            bases = Some(infer_lengths(kernel, &mut variable, uses, bases, is_written)?);
+            bases = Some(infer_lengths(kernel, &mut variable, uses, bases, is_written, &mut ranges)?);
         }
         if variable.temporary().is_some() && variable.axes.iter().any(|axis| axis.length.is_none()) {
             return Err(Diagnostic::error(
@@ -74,6 +77,7 @@ fn infer_lengths(
     uses: &[Use],
     given: Option<Vec<Expr>>,
     is_written: bool,
+    ranges: &mut KnownRanges,
 ) -> Result<Vec<Expr>> {
     let is_temporary = variable.temporary().is_some();
     let mut bases = Vec::new();
@@ -93,7 +97,7 @@ fn infer_lengths(
             }
         }
         let extent = if is_affine || is_temporary && !subscripts.is_empty() {
-            extent(kernel, &subscripts, is_temporary && given.is_none())?
+            cover(kernel, &subscripts, is_temporary && given.is_none(), ranges)?
         } else {
             None
         };
@@ -111,7 +115,7 @@ fn infer_lengths(
 }
 
 /// The subscripts along one axis, as formulas of the value arguments.
-pub struct Extent {
+pub struct Cover {
     pub first: Expr,
     /// One past the last.
     pub end: Expr,
@@ -119,8 +123,20 @@ pub struct Extent {
 
 /// The range that the subscripts cover on their domains, where those are not empty. It starts at 0 unless
 /// `find_first`. `None` if it is unbounded.
-pub fn extent(kernel: &Kernel, subscripts: &[(Set, Aff)], find_first: bool) -> Result<Option<Extent>> {
-    let Some(lasts) = maxima(kernel, subscripts)? else { return Ok(None) };
+pub fn extent(kernel: &Kernel, subscripts: &[(Set, Aff)], find_first: bool) -> Result<Option<Cover>> {
+    cover(kernel, subscripts, find_first, &mut KnownRanges::default())
+}
+
+/// The range of each subscript so far on its piece of a domain, unless that is empty. Most arrays repeat another's.
+type KnownRanges = FxHashMap<(Basic, Aff), Option<Range>>;
+
+fn cover(
+    kernel: &Kernel,
+    subscripts: &[(Set, Aff)],
+    find_first: bool,
+    known: &mut KnownRanges,
+) -> Result<Option<Cover>> {
+    let Some(lasts) = maxima(kernel, subscripts, known)? else { return Ok(None) };
     let end = lasts
         .into_iter()
         .map(|last| Expr::from(&(last + 1)))
@@ -129,23 +145,24 @@ pub fn extent(kernel: &Kernel, subscripts: &[(Set, Aff)], find_first: bool) -> R
     if find_first {
         let negated: Vec<(Set, Aff)> =
             subscripts.iter().map(|(domain, aff)| (domain.clone(), -aff.clone())).collect();
-        let firsts = maxima(kernel, &negated)?.into_iter().flatten().map(|last| Expr::from(&-last));
+        let firsts = maxima(kernel, &negated, known)?.into_iter().flatten().map(|last| Expr::from(&-last));
         first = firsts.reduce(|a, b| Expr::call("minimum", vec![a, b]));
     }
-    Ok(Some(Extent {
-        first: first.unwrap_or_else(|| Expr::int(0)),
-        end: end.unwrap_or_else(|| Expr::int(0)),
-    }))
+    Ok(Some(Cover { first: first.unwrap_or_else(|| Expr::int(0)), end: end.unwrap_or_else(|| Expr::int(0)) }))
 }
 
 /// A few formulas whose maximum bounds all the subscripts; one, if one will do.
-fn maxima(kernel: &Kernel, subscripts: &[(Set, Aff)]) -> Result<Option<Vec<Aff>>> {
+fn maxima(kernel: &Kernel, subscripts: &[(Set, Aff)], known: &mut KnownRanges) -> Result<Option<Vec<Aff>>> {
     let mut ranges: Vec<Range> = Vec::new();
     for (piece, aff) in outermost(subscripts) {
-        let range = Range::new(kernel, piece, aff)?;
-        if !ranges.contains(&range) && !range.values.and(&kernel.assumptions).is_empty()? {
-            ranges.push(range);
-        }
+        let range = match known.entry((piece.clone(), aff.clone())) {
+            Entry::Occupied(entry) => entry.into_mut(),
+            Entry::Vacant(entry) => {
+                let range = Range::new(kernel, piece, aff)?;
+                entry.insert((!range.values.and(&kernel.assumptions).is_empty()?).then_some(range))
+            }
+        };
+        ranges.extend(range.clone().filter(|range| !ranges.contains(range)));
     }
     if ranges.iter().any(|range| range.upper.is_empty()) {
         return Ok(None);
@@ -217,7 +234,7 @@ fn subscript() -> Name {
 }
 
 /// The values of one subscript, as a condition on the value arguments.
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Range {
     values: Basic,
     upper: Vec<Aff>,

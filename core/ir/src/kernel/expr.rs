@@ -193,6 +193,10 @@ impl Expr {
     pub fn size(&self) -> Size {
         self.node.size
     }
+    /// Whether the two are one node in one place, so that all their spans agree too.
+    pub fn is_copy_of(&self, other: &Expr) -> bool {
+        Arc::ptr_eq(&self.node, &other.node) && self.span == other.span
+    }
     pub fn at(self, span: Span) -> Self {
         Self { span, ..self }
     }

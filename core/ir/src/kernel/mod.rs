@@ -35,7 +35,7 @@ pub use scalar::{Dialect, NumberClass, Precision, Scalar};
 pub use layout::Strides;
 pub use query::Access;
 pub use rewrite::Reindexing;
-pub use roster::{Roster, Row};
+pub use roster::{Keyed, Roster};
 pub use statement::{Action, BarrierKind, Origin, Role, Statement};
 pub use variable::{Axis, Former, Layout, Space, Temporary, Variable, VariableKind};
 
@@ -124,25 +124,25 @@ impl Kernel {
     }
 }
 
-impl Row for Iname {
+impl Keyed for Iname {
     fn key(&self) -> Name {
         self.name
     }
 }
 
-impl Row for Variable {
+impl Keyed for Variable {
     fn key(&self) -> Name {
         self.name
     }
 }
 
-impl Row for Statement {
+impl Keyed for Statement {
     fn key(&self) -> Name {
         self.id
     }
 }
 
-impl Row for Rule {
+impl Keyed for Rule {
     fn key(&self) -> Name {
         self.name
     }

@@ -13,7 +13,7 @@ const SHORT: usize = 24;
 /// An index costs about as much as this many scans, so a roster that changes more often than that gets none.
 const SCANS: u32 = 16;
 
-pub trait Row: Clone {
+pub trait Keyed: Clone {
     fn key(&self) -> Name;
 }
 
@@ -28,7 +28,7 @@ struct Rows<T> {
     index: OnceLock<FxHashMap<usize, usize>>,
 }
 
-impl<T: Row> Roster<T> {
+impl<T: Keyed> Roster<T> {
     /// Where the first row of this name stands.
     pub fn place(&self, name: &Name) -> Option<usize> {
         let Rows { rows, scans, index } = &*self.0;
@@ -136,7 +136,7 @@ impl<T: fmt::Debug> fmt::Debug for Roster<T> {
 mod tests {
     use super::*;
 
-    impl Row for Name {
+    impl Keyed for Name {
         fn key(&self) -> Name {
             *self
         }

@@ -3,6 +3,7 @@
 mod axes;
 mod barriers;
 mod crossing;
+mod effects;
 mod nesting;
 mod order;
 mod priorities;
@@ -21,7 +22,8 @@ use crate::rewrite::inline::inline_all;
 use crate::rewrite::realize::{EXTREMES, realize};
 use crate::typed;
 
-pub fn schedule(kernel: &Kernel) -> Result<Scheduled> {
+/// `earlier` is any kernel that is like this one, such as that of the step before. It only saves time and memory.
+pub fn schedule(kernel: &Kernel, earlier: Option<&Scheduled>) -> Result<Scheduled> {
     let mut notes = Vec::new();
     let mut kernel = made_plain(kernel, &mut notes)?;
     let mut body = arrange(&mut kernel, &mut notes)?;
@@ -31,13 +33,9 @@ pub fn schedule(kernel: &Kernel) -> Result<Scheduled> {
     let coordinates = axes::place(&mut kernel, &mut body)?;
     barriers::insert(&kernel, &mut body)?;
     order::join_lane_loops(&mut body);
-    let effects = kernel
-        .statements
-        .iter()
-        .map(|statement| typed::effect(&kernel, statement, &mut notes))
-        .collect::<Result<_>>()?;
+    let (effects, effect_costs) = effects::effects(&kernel, earlier, &mut notes)?;
     notes.dedup();
-    Ok(Scheduled { kernel, effects, coordinates, data_lengths, body, notes })
+    Ok(Scheduled { kernel, effects, effect_costs, coordinates, data_lengths, body, notes })
 }
 
 /// The kernel with types, and with no callees, rules or reductions.

@@ -1,12 +1,13 @@
 //! The scheduled kernel, which lowering, analysis and the interpreter all start from.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 use base::sets::{Aff, Set};
 use base::sorting::Sorting;
 use base::{Diagnostic, Name, Span, budget};
 
+use super::effects::EffectCosts;
 use crate::kernel::{Kernel, Role, Tag};
 use crate::typed::Effect;
 
@@ -22,7 +23,8 @@ pub struct Scheduled {
     /// A statement whose domain leaves an axis free runs at every position of the launch's `grid`.
     pub kernel: Kernel,
     /// For each of the kernel's statements.
-    pub effects: Vec<Effect>,
+    pub effects: Vec<Arc<Effect>>,
+    pub(super) effect_costs: EffectCosts,
     /// For each statement, its inames as the script knows them, in terms of the variables around it.
     pub coordinates: Vec<Vec<(Name, Aff)>>,
     /// The value arguments that stand for unknown lengths, each with its array and axis.

@@ -2,7 +2,7 @@
 
 use base::{Cause, Diagnostic, Name, Span};
 
-use super::check::{Checked, Checker, Purpose, Stop, refuse};
+use super::check::{Checker, Purpose, Stop, Typing, refuse};
 use super::generators::is_generator;
 use super::math::{FUNCTIONS, Signature};
 use super::operators::result;
@@ -22,7 +22,7 @@ pub fn is_builtin(name: &str) -> bool {
 }
 
 impl Checker<'_> {
-    pub fn only_result(&mut self, expr: &Expr) -> Checked<Operand> {
+    pub fn only_result(&mut self, expr: &Expr) -> Typing<Operand> {
         let hint = "assign them first, as in `<> a, <> b = …`";
         match <[Operand; 1]>::try_from(self.results(expr)?) {
             Ok([only]) => Ok(only),
@@ -34,7 +34,7 @@ impl Checker<'_> {
         }
     }
 
-    pub fn results(&mut self, expr: &Expr) -> Checked<Vec<Operand>> {
+    pub fn results(&mut self, expr: &Expr) -> Typing<Vec<Operand>> {
         let span = expr.span;
         let (function, args) = match expr.kind() {
             ExprKind::Call { function, args, .. } => (function, args),
@@ -52,11 +52,11 @@ impl Checker<'_> {
         parts.into_iter().map(|part| self.math(part, &args, span)).collect()
     }
 
-    fn operands(&mut self, exprs: &[Expr]) -> Checked<Vec<Operand>> {
+    fn operands(&mut self, exprs: &[Expr]) -> Typing<Vec<Operand>> {
         exprs.iter().map(|expr| self.operand(expr)).collect()
     }
 
-    fn call(&mut self, function: &Name, args: &[Expr], span: Span) -> Checked<Operand> {
+    fn call(&mut self, function: &Name, args: &[Expr], span: Span) -> Typing<Operand> {
         let takes = |count| require_arity(function, args, count, span);
         if is_generator(function) || self.kernel.callees.iter().any(|callee| callee.name == *function) {
             return Err(Stop::Open(*function));
@@ -72,8 +72,7 @@ impl Checker<'_> {
         }
         if let Some((scalar, lanes)) = vector_maker(function) {
             takes(if args.len() == 1 { 1 } else { lanes.into() })?;
-            let values =
-                args.iter().map(|arg| self.converted(arg, &scalar.into())).collect::<Checked<_>>()?;
+            let values = args.iter().map(|arg| self.converted(arg, &scalar.into())).collect::<Typing<_>>()?;
             return Ok(Term::new(TermKind::Vector(values), Dtype::Vector(scalar, lanes), span).into());
         }
         match function.as_str() {
@@ -97,7 +96,7 @@ impl Checker<'_> {
             .into()
     }
 
-    pub fn math(&mut self, function: Math, args: &[Operand], span: Span) -> Checked<Operand> {
+    pub fn math(&mut self, function: Math, args: &[Operand], span: Span) -> Typing<Operand> {
         let signature = function.function().signature;
         let alike = if signature == Signature::Scale { &args[..1] } else { args };
         let (dtype, freedom) = common(&alike.iter().collect::<Vec<_>>())?;
@@ -111,7 +110,7 @@ impl Checker<'_> {
             if signature == Signature::Scale {
                 terms.push(args[1].convert(&dtype.with_element(Scalar::I32))?);
             }
-            Checked::Ok(result(TermKind::Math(function, terms), gives, freedom, span))
+            Typing::Ok(result(TermKind::Math(function, terms), gives, freedom, span))
         };
         let computed = dtype.with_element(self.computed_in(scalar));
         match (signature, function) {
@@ -147,7 +146,7 @@ impl Checker<'_> {
     }
 
     /// The offset of an element in its array's memory. The element is not read.
-    fn index_of(&mut self, element: &Expr) -> Checked<Operand> {
+    fn index_of(&mut self, element: &Expr) -> Typing<Operand> {
         let hint = "write `indexof(a[i, j])`";
         let not_element = || refuse(element.span, "`indexof` takes an element of an array", Some(hint));
         let (name, indices) = element.as_element().ok_or_else(not_element)?;
@@ -159,7 +158,7 @@ impl Checker<'_> {
         Ok(self.index(&offset.simplified().at(element.span))?.into())
     }
 
-    fn extreme(&mut self, like: &Expr, largest: bool) -> Checked<Operand> {
+    fn extreme(&mut self, like: &Expr, largest: bool) -> Typing<Operand> {
         let like = self.operand(like)?;
         let (scalar, span) = (like.element()?, like.term.span);
         let infinity = Complex::new(if largest { f64::INFINITY } else { f64::NEG_INFINITY }, 0.0);
@@ -171,7 +170,7 @@ impl Checker<'_> {
     }
 
     /// Stand-ins that have the types of a reduction's accumulators.
-    fn reduction(&mut self, reduction: &Reduction, span: Span) -> Checked<Vec<Operand>> {
+    fn reduction(&mut self, reduction: &Reduction, span: Span) -> Typing<Vec<Operand>> {
         let mut args = Vec::new();
         for arg in &reduction.args {
             args.extend(self.results(arg)?);
@@ -205,7 +204,7 @@ pub fn stand_in(dtype: Dtype, span: Span) -> Operand {
     Term::new(TermKind::Var(Name::new("?")), dtype, span).into()
 }
 
-fn require_arity(function: &str, args: &[Expr], count: usize, span: Span) -> Checked<()> {
+fn require_arity(function: &str, args: &[Expr], count: usize, span: Span) -> Typing<()> {
     if args.len() == count {
         return Ok(());
     }

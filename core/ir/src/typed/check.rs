@@ -13,7 +13,7 @@ pub enum Stop {
     Error(Box<Diagnostic>),
 }
 
-pub type Checked<T> = Result<T, Stop>;
+pub type Typing<T> = Result<T, Stop>;
 
 impl From<Diagnostic> for Stop {
     fn from(error: Diagnostic) -> Self {
@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
         Self { kernel, purpose, naturals: &[], notes: Vec::new(), is_in_cast: false }
     }
 
-    pub fn operand(&mut self, expr: &Expr) -> Checked<Operand> {
+    pub fn operand(&mut self, expr: &Expr) -> Typing<Operand> {
         let span = expr.span;
         match expr.kind() {
             ExprKind::Bool(value) => Ok(Term::whole((*value).into(), Scalar::Bool, span).into()),
@@ -86,12 +86,12 @@ impl<'a> Checker<'a> {
     }
 
     /// The expression as an assignment to a variable of type `dtype` computes it.
-    pub fn converted(&mut self, expr: &Expr, dtype: &Dtype) -> Checked<Term> {
+    pub fn converted(&mut self, expr: &Expr, dtype: &Dtype) -> Typing<Term> {
         let value = self.with_purpose(Purpose::storing(dtype), |checker| checker.operand(expr))?;
         Ok(super::operators::truncated_quotient(&value, dtype).map_or_else(|| value.convert(dtype), Ok)?)
     }
 
-    pub fn condition(&mut self, expr: &Expr) -> Checked<Term> {
+    pub fn condition(&mut self, expr: &Expr) -> Typing<Term> {
         let value = self.with_purpose(Purpose::Other, |checker| checker.operand(expr))?;
         Ok(value.convert(&Dtype::BOOL)?)
     }
@@ -135,7 +135,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A name that is no variable counts a loop.
-    fn name(&mut self, expr: &Expr, name: &Name) -> Checked<Operand> {
+    fn name(&mut self, expr: &Expr, name: &Name) -> Typing<Operand> {
         let dtype = match self.kernel.variable(name) {
             None => Dtype::I32,
             Some(variable) if variable.is_value() => dtype_of(variable)?,
@@ -144,7 +144,7 @@ impl<'a> Checker<'a> {
         Ok(Term::new(TermKind::Var(*name), dtype, expr.span).into())
     }
 
-    fn load(&mut self, expr: &Expr) -> Checked<Operand> {
+    fn load(&mut self, expr: &Expr) -> Typing<Operand> {
         let (place, dtype) = self.place(expr)?;
         let is_natural = self.naturals.contains(&place.variable);
         let freedom = if is_natural { Freedom::Integer { natural: true } } else { Freedom::Fixed };
@@ -152,7 +152,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The place that an expression names, and its type.
-    pub fn place(&mut self, expr: &Expr) -> Checked<(Place, Dtype)> {
+    pub fn place(&mut self, expr: &Expr) -> Typing<(Place, Dtype)> {
         let span = expr.span;
         if let ExprKind::Field(inner, name) = expr.kind() {
             let (mut place, whole) = self.place(inner)?;
@@ -170,14 +170,14 @@ impl<'a> Checker<'a> {
         let index = match (expr.kind(), expr.as_element()) {
             (ExprKind::Linear { index, .. }, _) => Index::Flat(self.index(index)?),
             (_, Some((_, indices))) if indices.len() == variable.axes.len() => {
-                Index::Axes(indices.iter().map(|index| self.index(index)).collect::<Checked<_>>()?)
+                Index::Axes(indices.iter().map(|index| self.index(index)).collect::<Typing<_>>()?)
             }
             _ => return Err(wrong_rank(variable, expr)),
         };
         Ok((Place { variable: *name, index, path: Vec::new(), span }, dtype_of(variable)?))
     }
 
-    pub fn index(&mut self, expr: &Expr) -> Checked<Term> {
+    pub fn index(&mut self, expr: &Expr) -> Typing<Term> {
         let index = self.with_purpose(Purpose::Store(Scalar::I32), |checker| checker.operand(expr))?;
         if let Some(value) = index.literal().filter(|&value| !Scalar::I32.holds(value)) {
             return Err(refuse(expr.span, &format!("the index {value} does not fit an int32"), None));
@@ -191,7 +191,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn field(&mut self, inner: &Expr, name: &Name, span: Span) -> Checked<Operand> {
+    fn field(&mut self, inner: &Expr, name: &Name, span: Span) -> Typing<Operand> {
         let whole = self.operand(inner)?;
         if let ("real" | "imag", Dtype::Scalar(_)) = (name.as_str(), &whole.term.dtype) {
             return self.math(
@@ -216,7 +216,7 @@ impl<'a> Checker<'a> {
         then: &Expr,
         otherwise: &Expr,
         span: Span,
-    ) -> Checked<Operand> {
+    ) -> Typing<Operand> {
         let condition = self.condition(condition)?;
         let (then, otherwise) = (self.operand(then)?, self.operand(otherwise)?);
         let (dtype, freedom) = common(&[&then, &otherwise])?;
@@ -237,14 +237,14 @@ pub fn refuse(span: Span, message: &str, hint: Option<&str>) -> Stop {
 }
 
 /// An integer literal has the first of int32, int64 and uint64 that holds it.
-pub fn integer_literal(value: i128, span: Span) -> Checked<Operand> {
+pub fn integer_literal(value: i128, span: Span) -> Typing<Operand> {
     let scalar = [Scalar::I32, Scalar::I64, Scalar::U64].into_iter().find(|scalar| scalar.holds(value));
     let hint = "for a float, write it with a decimal point";
     let scalar = scalar.ok_or_else(|| refuse(span, "this integer does not fit in 64 bits", Some(hint)))?;
     Ok(Operand { term: Term::whole(value, scalar, span), freedom: Freedom::Integer { natural: value >= 0 } })
 }
 
-fn dtype_of(variable: &Variable) -> Checked<Dtype> {
+fn dtype_of(variable: &Variable) -> Typing<Dtype> {
     variable.dtype.clone().ok_or(Stop::Open(variable.name))
 }
 
@@ -258,7 +258,7 @@ fn wrong_rank(variable: &Variable, access: &Expr) -> Stop {
 }
 
 /// The position and type of a struct's field or a vector's lane.
-fn member(dtype: &Dtype, name: &str, span: Span) -> Checked<(usize, Dtype)> {
+fn member(dtype: &Dtype, name: &str, span: Span) -> Typing<(usize, Dtype)> {
     let members: Vec<(String, usize, Dtype)> = match dtype {
         Dtype::Scalar(_) => {
             return Err(refuse(span, &format!("a value of type {dtype} has no fields"), None));

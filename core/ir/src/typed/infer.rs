@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use base::{Diagnostic, Name, Result, Span, quoted};
 
 use super::call::stand_in;
-use super::check::{Checked, Checker, Purpose, Stop};
+use super::check::{Checker, Purpose, Stop, Typing};
 use super::promote::{Freedom, Operand, common};
 use super::{Math, TermKind};
 use crate::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Scalar, UnaryOp, Variable};
@@ -114,7 +114,7 @@ impl Inference<'_> {
         Ok(())
     }
 
-    fn results(&self, writer: &Writer) -> Checked<(Vec<Operand>, Vec<Diagnostic>)> {
+    fn results(&self, writer: &Writer) -> Typing<(Vec<Operand>, Vec<Diagnostic>)> {
         let mut checker =
             Checker { naturals: &self.naturals, ..Checker::new(self.kernel, Purpose::Inference) };
         let results = checker.results(&writer.value)?;

@@ -113,7 +113,7 @@ impl Signature {
     }
 }
 
-pub struct Function {
+pub struct MathRow {
     pub math: Math,
     /// What scripts call it. The first is its name in messages.
     pub names: &'static [&'static str],
@@ -122,11 +122,11 @@ pub struct Function {
     pub ulps: u8,
 }
 
-const fn row(math: Math, names: &'static [&'static str], signature: Signature, ulps: u8) -> Function {
-    Function { math, names, signature, ulps }
+const fn row(math: Math, names: &'static [&'static str], signature: Signature, ulps: u8) -> MathRow {
+    MathRow { math, names, signature, ulps }
 }
 
-pub const FUNCTIONS: &[Function] = {
+pub const FUNCTIONS: &[MathRow] = {
     use Signature::{Analytic, Floats, Ordered, Part, Query, Scale};
     &[
         row(Math::Abs, &["abs", "fabs", "absolute"], Part, 0),
@@ -207,7 +207,7 @@ impl Math {
     }
 
     /// The table lists the functions in the order of their declaration.
-    pub fn function(self) -> &'static Function {
+    pub fn function(self) -> &'static MathRow {
         &FUNCTIONS[self as usize]
     }
 }

@@ -25,7 +25,7 @@ pub use term::{Index, Place, Term, TermKind, Terms};
 
 use base::{Diagnostic, Result, Span};
 
-use self::check::{Checked, Checker, Purpose, Stop};
+use self::check::{Checker, Purpose, Stop, Typing};
 use self::promote::Operand;
 use crate::kernel::{Action, Dtype, Expr, ExprKind, Kernel, Scalar, Statement};
 
@@ -75,20 +75,20 @@ pub fn effect(kernel: &Kernel, statement: &Statement, notes: &mut Vec<Diagnostic
 }
 
 impl Checker<'_> {
-    fn effect(&mut self, statement: &Statement) -> Checked<Effect> {
+    fn effect(&mut self, statement: &Statement) -> Typing<Effect> {
         let predicates =
-            statement.predicates.iter().map(|predicate| self.condition(predicate)).collect::<Checked<_>>()?;
+            statement.predicates.iter().map(|predicate| self.condition(predicate)).collect::<Typing<_>>()?;
         let Action::Assign { targets, value, atomic } = &statement.action else {
             return Ok(Effect { predicates, stores: Vec::new(), atomic: false });
         };
-        let places = targets.iter().map(|target| self.place(target)).collect::<Checked<Vec<_>>>()?;
+        let places = targets.iter().map(|target| self.place(target)).collect::<Typing<Vec<_>>>()?;
         let values: Vec<Term> = match (value.kind(), places.as_slice()) {
             (ExprKind::Call { function, args, .. }, _) if function == "make_tuple" => {
                 require_results(args.len(), places.len(), statement.span)?;
                 args.iter()
                     .zip(&places)
                     .map(|(arg, (_, dtype))| self.converted(arg, dtype))
-                    .collect::<Checked<_>>()?
+                    .collect::<Typing<_>>()?
             }
             (_, [(_, dtype)]) => vec![self.converted(value, dtype)?],
             _ => {

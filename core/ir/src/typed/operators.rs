@@ -4,13 +4,13 @@ use std::cmp::Ordering;
 
 use base::Span;
 
-use super::check::{Checked, Checker, Purpose, integer_literal, refuse};
+use super::check::{Checker, Purpose, Typing, integer_literal, refuse};
 use super::promote::{Freedom, Operand, common};
 use super::{Math, Term, TermKind};
 use crate::kernel::{BinaryOp, Dtype, Expr, Scalar, UnaryOp};
 
 impl Checker<'_> {
-    pub fn unary(&mut self, op: UnaryOp, operand: &Expr, span: Span) -> Checked<Operand> {
+    pub fn unary(&mut self, op: UnaryOp, operand: &Expr, span: Span) -> Typing<Operand> {
         if op == UnaryOp::Not {
             return Ok(Term::folded(TermKind::Unary(op, self.condition(operand)?), Dtype::BOOL, span).into());
         }
@@ -31,20 +31,19 @@ impl Checker<'_> {
         Ok(result(TermKind::Unary(op, operand.convert(&dtype)?), dtype, operand.freedom, span))
     }
 
-    pub fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, span: Span) -> Checked<Operand> {
+    pub fn binary(&mut self, op: BinaryOp, left: &Expr, right: &Expr, span: Span) -> Typing<Operand> {
         let span = span.or(left.span.join(right.span));
         if let BinaryOp::And | BinaryOp::Or = op {
             let kind = TermKind::Binary(op, self.condition(left)?, self.condition(right)?);
             return Ok(Term::folded(kind, Dtype::BOOL, span).into());
         }
         let purpose = if op.is_comparison() { Purpose::Other } else { self.purpose };
-        let (a, b) = self.with_purpose(purpose, |checker| {
-            Checked::Ok((checker.operand(left)?, checker.operand(right)?))
-        })?;
+        let (a, b) = self
+            .with_purpose(purpose, |checker| Typing::Ok((checker.operand(left)?, checker.operand(right)?)))?;
         self.combine(op, &a, &b, span)
     }
 
-    pub fn combine(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Checked<Operand> {
+    pub fn combine(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Typing<Operand> {
         a.element().and(b.element())?;
         if let Some(value) = a.literal().zip(b.literal()).and_then(|(a, b)| exactly(op, a, b)) {
             return integer_literal(value, span);
@@ -63,7 +62,7 @@ impl Checker<'_> {
         if self.purpose == Purpose::Inference { scalar } else { scalar.widened() }
     }
 
-    fn arithmetic(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Checked<Operand> {
+    fn arithmetic(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Typing<Operand> {
         use BinaryOp::{Add, BitAnd, BitOr, BitXor, FloorDiv, Mod, Mul, Sub};
         let on_bits = matches!(op, BitAnd | BitOr | BitXor);
         if on_bits {
@@ -131,7 +130,7 @@ impl Checker<'_> {
     }
 
     /// The result has the type of what is shifted, unless that is a literal.
-    fn shift(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Checked<Operand> {
+    fn shift(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Typing<Operand> {
         require_integer(a).and(require_integer(b))?;
         let (joint, _) = common(&[a, b])?;
         let scalar = joint.element().filter(|scalar| a.literal().is_some() && scalar.is_integer());
@@ -140,11 +139,11 @@ impl Checker<'_> {
         Ok(Term::folded(TermKind::Binary(op, a.convert(&dtype)?, count), dtype, span).into())
     }
 
-    fn quotient(&mut self, a: &Operand, b: &Operand, span: Span) -> Checked<Operand> {
+    fn quotient(&mut self, a: &Operand, b: &Operand, span: Span) -> Typing<Operand> {
         let (dtype, freedom) = common(&[a, b])?;
         let divide = |dtype: Dtype| {
             let kind = TermKind::Binary(BinaryOp::Div, a.convert(&dtype)?, b.convert(&dtype)?);
-            Checked::Ok(Term::folded(kind, dtype, span))
+            Typing::Ok(Term::folded(kind, dtype, span))
         };
         if a.element()?.real().is_float() || b.element()?.real().is_float() {
             return Ok(Operand { term: divide(dtype)?, freedom });
@@ -153,7 +152,7 @@ impl Checker<'_> {
     }
 
     /// A whole exponent stays an integer, so that a negative base has a power.
-    fn power(&mut self, base: &Operand, exponent: &Operand, span: Span) -> Checked<Operand> {
+    fn power(&mut self, base: &Operand, exponent: &Operand, span: Span) -> Typing<Operand> {
         let (dtype, freedom) = common(&[base, exponent])?;
         let scalar = self.computed_in(dtype.element().unwrap_or(Scalar::I32));
         let dtype = dtype.with_element(scalar);
@@ -176,7 +175,7 @@ pub fn result(kind: TermKind, dtype: Dtype, freedom: Freedom, span: Span) -> Ope
     Operand { term: Term::folded(kind, dtype, span), freedom }
 }
 
-fn require_integer(operand: &Operand) -> Checked<()> {
+fn require_integer(operand: &Operand) -> Typing<()> {
     if !operand.element()?.real().is_float() {
         return Ok(());
     }
@@ -198,7 +197,7 @@ fn exactly(op: BinaryOp, a: i128, b: i128) -> Option<i128> {
     }
 }
 
-fn comparison(op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Checked<Operand> {
+fn comparison(op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Typing<Operand> {
     let (dtype, freedom) = common(&[a, b])?;
     let Some(scalar) = dtype.as_scalar() else {
         return Err(refuse(

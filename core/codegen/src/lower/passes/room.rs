@@ -7,7 +7,7 @@ use base::{Cause, Diagnostic};
 use ir::Target;
 use ir::kernel::Space;
 
-use crate::layout::Footprint;
+use crate::layout::Bulk;
 use crate::program::{Allocation, Home, Routine, Stmt};
 
 /// Moves private arrays out to the module, which has `most` bytes too. Gives a warning if that is not enough.
@@ -19,7 +19,7 @@ pub fn make_room(routine: &mut Routine, most: usize, target: Target) -> Option<D
         private.iter().filter(|it| it.home == Home::Function).map(|it| bytes(it)).sum();
     Stmt::walk(&routine.body, &mut |stmt| match stmt {
         Stmt::For { .. } => in_function += 4,
-        Stmt::Declare { value, .. } => in_function += Footprint::of(&value.dtype, target).bytes,
+        Stmt::Declare { value, .. } => in_function += Bulk::of(&value.dtype, target).bytes,
         _ => {}
     });
 

@@ -12,7 +12,7 @@ use self::binding::{View, bind};
 use self::random::generator;
 use super::renaming::{Renaming, prefix_origins, rename_statements, rename_variables, substitute};
 use crate::kernel::{
-    Action, Expr, ExprKind, Iname, Kernel, Origin, Reindexing, Statement, Temporary, Variable,
+    Action, Expr, ExprKind, Former, Iname, Kernel, Origin, Reindexing, Statement, Temporary, Variable,
 };
 use crate::typed;
 use crate::typed::generators::is_generator;
@@ -179,13 +179,12 @@ impl<'k> Inlining<'k> {
         substitute(&mut self.body, &|name| values.get(name).cloned())?;
         arrays.into_iter().try_for_each(|(parameter, actual)| self.pass_array(parameter, actual))?;
 
-        for mut temporary in
-            self.body.variables.iter().filter(|variable| variable.temporary().is_some()).cloned()
+        for temporary in self.body.variables.iter().filter(|variable| variable.temporary().is_some()).cloned()
         {
-            let names: Vec<Name> =
-                temporary.exprs_mut().flat_map(|expr| self.caller.free_names(expr)).collect();
+            let axes: Vec<Name> = (0..temporary.axes.len()).map(Former::axis).collect();
+            let names: Vec<Name> = temporary.exprs().flat_map(|expr| self.caller.free_names(expr)).collect();
             if let Some(name) = names.iter().find(|name| {
-                !name.contains('.') && !self.caller.variable(name).is_some_and(Variable::is_value)
+                !axes.contains(name) && !self.caller.variable(name).is_some_and(Variable::is_value)
             }) {
                 let message = format!(
                     "the size of the callee's temporary `{}` would change with `{name}`",

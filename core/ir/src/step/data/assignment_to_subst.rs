@@ -4,7 +4,7 @@ use base::sets::Aff;
 use base::sorting::Sorting;
 use base::{Diagnostic, Name, Result, Span};
 
-use super::uses::{Occurrence, Staged, StagedKind};
+use super::uses::{RuleUse, Staged, StagedKind};
 use crate::kernel::{Expr, ExprKind, Kernel, Rule, Statement};
 use crate::notation::{Match, Named};
 use crate::step::loops::drop_unused_inames;
@@ -49,7 +49,7 @@ impl Transform for AssignmentToSubst {
             uses.iter().map(|it| definition(&kernel, &source, it).cloned()).collect::<Result<Vec<_>>>()?;
         let mut rules: Vec<(Name, Name)> = Vec::new();
         // A definition may use an earlier value of the variable, so its rule is made once that use is replaced.
-        let mut order: Vec<(&Occurrence, &Statement)> = uses.iter().zip(&definitions).collect();
+        let mut order: Vec<(&RuleUse, &Statement)> = uses.iter().zip(&definitions).collect();
         order.order_by_key(|(_, it)| {
             definitions.iter().filter(|other| kernel.depends_on(it, &other.id)).count()
         });
@@ -93,7 +93,7 @@ impl Transform for AssignmentToSubst {
 }
 
 /// The last assignment before a use that may write what it reads.
-fn definition<'a>(kernel: &'a Kernel, source: &Staged, used: &Occurrence) -> Result<&'a Statement> {
+fn definition<'a>(kernel: &'a Kernel, source: &Staged, used: &RuleUse) -> Result<&'a Statement> {
     let refuse = |reason: &str| {
         let message = format!("this cannot become a rule: {reason} `{}`", source.name);
         Diagnostic::error(source.span, message).label(used.span, "for this use")
@@ -168,7 +168,7 @@ fn rule_of(kernel: &Kernel, source: &Staged, definition: &Statement, extra: &[Na
     })
 }
 
-fn check_scope(kernel: &Kernel, replacement: &Expr, used: &Occurrence, span: Span) -> Result<()> {
+fn check_scope(kernel: &Kernel, replacement: &Expr, used: &RuleUse, span: Span) -> Result<()> {
     let names = kernel.free_names(replacement);
     match names.iter().find(|name| kernel.iname(name).is_some() && !used.inames.contains(name)) {
         Some(iname) => Err(Diagnostic::error(

@@ -7,7 +7,7 @@ use super::footprint::Footprint;
 use super::placement::Consumers;
 use super::prefetch::axis_label;
 use super::stage::insert_before_uses;
-use super::uses::{Occurrence, Staged, StagedKind};
+use super::uses::{RuleUse, Staged, StagedKind};
 use crate::kernel::{Action, Expr, Iname, Kernel, Role, Space, Statement, Tag, Temporary, Variable};
 use crate::notation::{Match, Named};
 use crate::rewrite::auto_axes::assign_known_axes;
@@ -205,7 +205,7 @@ impl Buffering {
 
 /// Puts `store` just after the last of the statements with `uses`, and before the barriers and the other
 /// users of `array` that follow them.
-fn insert_after_uses(kernel: &mut Kernel, mut store: Statement, uses: &[Occurrence], array: &Name) {
+fn insert_after_uses(kernel: &mut Kernel, mut store: Statement, uses: &[RuleUse], array: &Name) {
     uses.iter().for_each(|it| store.depend_on(&it.statement));
     let consumers: Vec<&Statement> = store.depends_on.iter().filter_map(|id| kernel.statement(id)).collect();
     let follows = |other: &Statement| {

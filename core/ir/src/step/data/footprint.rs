@@ -4,7 +4,7 @@ use base::sets::{Aff, Basic, Constraint, Set};
 use base::{Diagnostic, Name, Result};
 
 use super::placement::{Consumers, Surroundings};
-use super::uses::Occurrence;
+use super::uses::RuleUse;
 use crate::kernel::{Expr, Former, Kernel, Statement, piecewise};
 use crate::rewrite::extent::{Extent, concerning, extent};
 
@@ -126,7 +126,7 @@ impl Footprint {
     }
 
     /// The positions `inames` of the storage that `uses` write.
-    pub fn written(&self, kernel: &Kernel, uses: &[Occurrence], inames: &[Name]) -> Result<Set> {
+    pub fn written(&self, kernel: &Kernel, uses: &[RuleUse], inames: &[Name]) -> Result<Set> {
         let varying: Vec<usize> =
             (0..self.axes.len()).filter(|&axis| matches!(self.axes[axis], Coverage::Range(_))).collect();
         let written = touched(kernel, uses.iter().filter(|it| it.is_write), &varying, &self.placement)?;
@@ -182,7 +182,7 @@ impl Footprint {
 /// The indices that `uses` have along the axes `varying`.
 fn touched<'a>(
     kernel: &Kernel,
-    uses: impl Iterator<Item = &'a Occurrence>,
+    uses: impl Iterator<Item = &'a RuleUse>,
     varying: &[usize],
     placement: &Surroundings,
 ) -> Result<Set> {
@@ -206,7 +206,7 @@ fn touched<'a>(
     Ok(shapes.iter().fold(Set::empty(), |union, shape| union.or(shape)))
 }
 
-impl Occurrence {
+impl RuleUse {
     /// Its iterations, each with its indices along `axes` as [`Former::axis`].
     pub fn reach(&self, axes: &[usize]) -> Result<Set> {
         let mut all = self.domain.clone();

@@ -3,7 +3,7 @@
 use base::sets::{Aff, Constraint, Set};
 use base::{Diagnostic, Name, Result};
 
-use super::uses::{Occurrence, Staged};
+use super::uses::{RuleUse, Staged};
 use crate::kernel::{Expr, ExprKind, Kernel};
 use crate::rewrite::extent::concerning;
 
@@ -61,9 +61,9 @@ impl Pattern {
     }
 
     /// A use in the same place as `model` that runs through the whole pattern, if the pattern has a meaning there.
-    pub fn beside(&self, model: &Occurrence) -> Option<Occurrence> {
+    pub fn beside(&self, model: &RuleUse) -> Option<RuleUse> {
         let fits = self.outer.iter().all(|iname| model.inames.contains(iname));
-        fits.then(|| Occurrence {
+        fits.then(|| RuleUse {
             indices: self.indices.clone(),
             domain: model.domain.and(&self.range),
             ..model.clone()
@@ -72,7 +72,7 @@ impl Pattern {
 }
 
 /// Whether the patterns hold all that a use touches.
-pub fn covers(patterns: &[Pattern], used: &Occurrence) -> Result<bool> {
+pub fn covers(patterns: &[Pattern], used: &RuleUse) -> Result<bool> {
     let axes: Vec<usize> = (0..used.indices.len()).collect();
     let Ok(touched) = used.reach(&axes) else { return Ok(false) };
     let mut held = Set::empty();

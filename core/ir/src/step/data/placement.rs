@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use base::sets::Constraint;
 use base::{Diagnostic, Name, Result};
 
-use super::uses::{Occurrence, Staged, StagedKind};
+use super::uses::{RuleUse, Staged, StagedKind};
 use crate::kernel::{Action, BarrierKind, Expr, Former, Kernel, Statement, Tag};
 
 /// The uses that one piece of new storage serves.
 pub struct Consumers<'a> {
     pub kernel: &'a Kernel,
     pub source: &'a Staged,
-    pub uses: &'a [Occurrence],
+    pub uses: &'a [RuleUse],
     /// The inames over which the storage stays valid.
     pub sweep: &'a [Name],
 }

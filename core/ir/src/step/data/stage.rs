@@ -7,7 +7,7 @@ use base::{Diagnostic, Name, Result, Span, quoted};
 use super::footprint::{Footprint, in_bounds};
 use super::pattern::{Pattern, covers};
 use super::placement::Consumers;
-use super::uses::{Occurrence, Staged, StagedKind};
+use super::uses::{RuleUse, Staged, StagedKind};
 use crate::kernel::{
     Action, BarrierKind, BinaryOp, Dtype, Expr, ExprKind, Iname, Kernel, Role, Space, Statement, Tag,
     Temporary, Variable,
@@ -92,7 +92,7 @@ impl Staging {
     }
 
     /// The uses that the temporary serves, the uses that mark out its footprint, and all that is swept.
-    fn uses(&self, kernel: &Kernel) -> Result<(Vec<Occurrence>, Vec<Occurrence>, Vec<Name>)> {
+    fn uses(&self, kernel: &Kernel) -> Result<(Vec<RuleUse>, Vec<RuleUse>, Vec<Name>)> {
         let uses = self.source.uses(kernel)?;
         if self.patterns.is_empty() {
             return Ok((uses.clone(), uses, self.sweep.clone()));
@@ -102,11 +102,11 @@ impl Staging {
         let patterns: Vec<Pattern> = patterns.collect::<Result<_>>()?;
         let covered: Vec<bool> = uses.iter().map(|it| covers(&patterns, it)).collect::<Result<_>>()?;
         // Uses that are spelt alike in one statement are replaced together or not at all.
-        let all_alike_covered = |it: &&Occurrence| {
-            let alike = |other: &Occurrence| other.statement == it.statement && other.indices == it.indices;
+        let all_alike_covered = |it: &&RuleUse| {
+            let alike = |other: &RuleUse| other.statement == it.statement && other.indices == it.indices;
             uses.iter().zip(&covered).all(|(other, covered)| *covered || !alike(other))
         };
-        let served: Vec<Occurrence> = uses.iter().filter(all_alike_covered).cloned().collect();
+        let served: Vec<RuleUse> = uses.iter().filter(all_alike_covered).cloned().collect();
         if served.is_empty() {
             let message = format!("no use of `{}` lies within this footprint", self.source.name);
             return Err(Diagnostic::error(self.source.span, message));
@@ -165,8 +165,8 @@ impl Staging {
     }
 
     /// A condition on data, or a footprint that the script gives, may reach past the ends of an array.
-    fn keep_in_bounds(&self, kernel: &Kernel, fill: &mut Statement, served: &[Occurrence]) -> Result<()> {
-        let conditional = |it: &Occurrence| kernel.statement(&it.statement).is_some_and(is_conditional);
+    fn keep_in_bounds(&self, kernel: &Kernel, fill: &mut Statement, served: &[RuleUse]) -> Result<()> {
+        let conditional = |it: &RuleUse| kernel.statement(&it.statement).is_some_and(is_conditional);
         if matches!(self.source.kind, StagedKind::Reads)
             && (!self.patterns.is_empty() || !kernel.rules.is_empty() || served.iter().any(conditional))
             && let Some(in_bounds) = in_bounds(kernel, fill)?
@@ -179,7 +179,7 @@ impl Staging {
     fn redirect(
         &self,
         kernel: &mut Kernel,
-        served: &[Occurrence],
+        served: &[RuleUse],
         outer: &[Name],
         stored: &dyn Fn(&[Expr]) -> Expr,
     ) -> Result<()> {
@@ -236,7 +236,7 @@ fn is_conditional(statement: &Statement) -> bool {
 }
 
 /// Puts `fill` just before the first of the statements with `uses`, which all come to depend on it.
-pub fn insert_before_uses(kernel: &mut Kernel, fill: Statement, uses: &[Occurrence]) {
+pub fn insert_before_uses(kernel: &mut Kernel, fill: Statement, uses: &[RuleUse]) {
     let is_consumer = |statement: &Statement| uses.iter().any(|it| it.statement == statement.id);
     for statement in kernel.statements.iter_mut().filter(|statement| is_consumer(statement)) {
         statement.depend_on(&fill.id);

@@ -28,7 +28,7 @@ pub enum StagedKind {
 }
 
 #[derive(Clone)]
-pub struct Occurrence {
+pub struct RuleUse {
     pub statement: Name,
     pub indices: Vec<Expr>,
     pub is_write: bool,
@@ -52,7 +52,7 @@ impl Staged {
     }
 
     /// Every use, in text order. Having none is an error.
-    pub fn uses(&self, kernel: &Kernel) -> Result<Vec<Occurrence>> {
+    pub fn uses(&self, kernel: &Kernel) -> Result<Vec<RuleUse>> {
         let mut marked = kernel.clone();
         self.redirect(&mut marked, &self.ids, &[], &|indices| {
             Some(Expr::element(STAND_IN, indices.to_vec()))
@@ -77,7 +77,7 @@ impl Staged {
                     return Err(Diagnostic::error(self.span, message).label(span, "here"));
                 }
                 let (is_write, inames, domain) = (access.is_write, access.inames, access.domain);
-                uses.push(Occurrence {
+                uses.push(RuleUse {
                     statement: statement.id,
                     indices: indices.to_vec(),
                     is_write,
