@@ -126,7 +126,7 @@ mod tests {
 
     use super::*;
     use crate::build::{Source, build};
-    use crate::kernel::{Action, Priority};
+    use crate::kernel::Action;
 
     #[test]
     fn each_broken_invariant_is_an_internal_error_that_names_it() {
@@ -156,8 +156,6 @@ mod tests {
         breaks("`j` stands for nothing", |it| {
             store(it, Expr::element("z", vec![Expr::var("j")]), Expr::int(0))
         });
-        breaks("priority mentions `k`", |it| {
-            it.priorities.push(Priority { inames: vec!["k".into()], span: Span::NONE })
-        });
+        breaks("priority mentions `k`", |it| it.prioritize(vec!["k".into()], Span::NONE));
     }
 }

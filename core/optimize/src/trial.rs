@@ -19,17 +19,12 @@ pub struct Trial {
 
 /// The version after each of `steps`, or the first refusal. None is scheduled or judged until it is asked.
 pub fn try_steps(start: &Arc<Version>, steps: &[Step]) -> Result<Vec<Arc<Version>>> {
-    // The scheduler tells by their places whether a tag or a priority came first. So each new step takes
-    // one byte after all the calls that led to it.
-    let ancestry = std::iter::successors(Some(start), |version| version.parents.first());
-    let end = ancestry.map(|version| version.span.end as usize).max().unwrap_or_default();
     let mut last = start.clone();
-    let next = |(place, step)| {
-        let span = Span::new(place, place + 1);
-        last = version_after(step, vec![last.clone()], last.number + 1, span, start.form.types())?;
+    let next = |step| {
+        last = version_after(step, vec![last.clone()], last.number + 1, Span::NONE, start.form.types())?;
         Ok(last.clone())
     };
-    (end..).zip(steps).map(next).collect()
+    steps.iter().map(next).collect()
 }
 
 /// `types` are for the variables that the new kernel leaves open.

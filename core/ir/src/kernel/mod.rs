@@ -22,6 +22,7 @@ mod weight;
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use base::sets::{Basic, Set};
 use base::{Diagnostic, Name, Result, Span};
@@ -96,6 +97,8 @@ pub enum Tag {
 pub struct Priority {
     /// Outermost first.
     pub inames: Vec<Name>,
+    /// The inames as it was given, with the tags that they had then. Later steps leave this alone.
+    pub given: Arc<[(Name, Tag)]>,
     pub span: Span,
 }
 
@@ -115,6 +118,12 @@ impl Kernel {
         for variable in self.variables.iter_mut().filter(|variable| variable.dtype.is_none()) {
             variable.dtype = types.get(&variable.name).copied().cloned();
         }
+    }
+
+    /// Nests these loops in their order, outermost first.
+    pub fn prioritize(&mut self, inames: Vec<Name>, span: Span) {
+        let given = inames.iter().map(|iname| (*iname, self.tag(iname))).collect();
+        self.priorities.push(Priority { inames, given, span });
     }
 
     /// Whether it writes an argument.

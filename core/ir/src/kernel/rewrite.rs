@@ -325,7 +325,7 @@ impl Kernel {
         for old in std::mem::take(&mut self.priorities) {
             let new = change
                 .touches(&old.inames)
-                .then(|| super::Priority { inames: change.nest(&old.inames), span: old.span });
+                .then(|| super::Priority { inames: change.nest(&old.inames), ..old.clone() });
             self.priorities.extend((new.is_none() || !everywhere).then_some(old).into_iter().chain(new));
         }
 

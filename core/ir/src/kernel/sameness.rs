@@ -22,7 +22,7 @@ equal_but_for_span! {
     Variable { name, kind, dtype, axes, offset, atomic, former }
     Statement { id, inames, action, domain, predicates, depends_on, no_sync_with, priority, tags, role, origin }
     Rule { name, parameters, body }
-    Priority { inames }
+    Priority { inames, given }
 }
 
 impl Kernel {
@@ -71,7 +71,7 @@ impl Kernel {
         kernel
             .priorities
             .retain(|priority| priority.inames.len() > 1 && !priority.inames.iter().any(is_idle));
-        kernel.priorities.dedup();
+        kernel.priorities.dedup_by(|later, earlier| later.inames == earlier.inames);
         kernel
     }
 }

@@ -19,7 +19,7 @@ pub fn account_for(kernel: &Kernel, members: &Members, notes: &mut Vec<Diagnosti
     let is_on_host =
         |iname: &Iname| holding(iname, iname).any(|it| it.action == Action::Barrier(BarrierKind::Global));
     // A step that copies a loop copies its priorities, which then still come from one line.
-    for same_line in kernel.priorities.chunk_by(|a, b| a.span == b.span) {
+    for same_line in kernel.priorities.chunk_by(|a, b| a.given == b.given) {
         let named: Vec<Vec<&Iname>> = same_line.iter().map(|priority| inames(kernel, priority)).collect();
         let nested: Vec<(&Iname, &Iname)> = named
             .iter()
@@ -27,8 +27,8 @@ pub fn account_for(kernel: &Kernel, members: &Members, notes: &mut Vec<Diagnosti
             .filter(|(outer, inner)| outer.name != inner.name && holding(outer, inner).next().is_some())
             .map(|(outer, inner)| (*outer, *inner))
             .collect();
-        let span = same_line[0].span;
-        let is_earlier = |iname: &Iname| iname.span.start <= span.start;
+        let Priority { given, span, .. } = same_line[same_line.len() - 1].clone();
+        let is_earlier = |iname: &Iname| given.contains(&(iname.name, iname.tag));
         let is_reversed = |&&(outer, inner): &&(&Iname, &Iname)| {
             holding(outer, inner).any(|it| depth(it, &inner.name) < depth(it, &outer.name))
         };

@@ -263,3 +263,9 @@ knl = lp.tag_instructions(knl, "adds", "writes:acc_k")
 knl = lp.make_kernel("{[i]: 0 <= i < n}", "a[i + 1] = a[i]")
 knl = lp.fix_parameters(knl, n=20)
 knl = lp.rename_iname(knl, "i", "n")
+
+## a tag comes after a priority if it is applied after it, wherever it is written
+def vectorized(knl):
+    return lp.tag_inames(knl, "i:vec")
+knl = lp.make_kernel("{[i, j]: 0 <= i < 4 and 0 <= j < n}", "y[j, i] = 2*x[j, i]")
+knl = vectorized(lp.prioritize_loops(knl, "i, j"))

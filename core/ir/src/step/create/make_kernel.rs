@@ -6,7 +6,7 @@ use base::{Diagnostic, Name, Result};
 use super::fix_parameters;
 use crate::build::declaration::Declaration;
 use crate::build::{Source, build};
-use crate::kernel::{Dtype, Expr, Kernel, Priority};
+use crate::kernel::{Dtype, Expr, Kernel};
 use crate::notation::{Named, Text, identifier, parse_domain};
 use crate::step::{
     Argument, Assumptions, Call, Datum, DatumKind, Declared, Declarer, Dict, InstructionItem, Make, Names,
@@ -206,7 +206,7 @@ impl KernelKeywords {
 
     fn arrange_loops(&self, kernel: &mut Kernel) -> Result<()> {
         for nest in self.loop_priority.iter().flatten() {
-            kernel.priorities.push(Priority { inames: nest.inames(kernel)?, span: nest.span });
+            kernel.prioritize(nest.inames(kernel)?, nest.span);
         }
         for (named, slabs) in Dict::entries(&self.iname_slab_increments) {
             kernel.find_iname(&named.name, named.span)?;

@@ -2,7 +2,7 @@
 
 use base::Result;
 
-use crate::kernel::{Kernel, Priority};
+use crate::kernel::Kernel;
 use crate::step::{Call, Declared, Names, Transform};
 
 parameters! {
@@ -23,8 +23,7 @@ knl = lp.prioritize_loops(knl, "j, i")
 
 impl Transform for PrioritizeLoops {
     fn transform(&self, mut kernel: Kernel, call: &mut Call) -> Result<Kernel> {
-        let inames = self.loop_priority.inames(&kernel)?;
-        kernel.priorities.push(Priority { inames, span: call.span });
+        kernel.prioritize(self.loop_priority.inames(&kernel)?, call.span);
         Ok(kernel)
     }
 }
