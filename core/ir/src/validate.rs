@@ -12,7 +12,7 @@ type Valid = Result<(), String>;
 
 /// Checks what every step must leave true:
 ///
-/// - No two inames, variables or rules share a name, and no two statements an id or a root.
+/// - No two inames, variables or rules share a name, nor two callees, and no two statements an id or a root.
 /// - Every iname, statement and variable that is mentioned exists, and an iname is in scope where it is used.
 /// - A statement runs in an iname once, depends on others only, and assigns only to variables.
 /// - An array has a subscript for each of its axes.
@@ -30,6 +30,7 @@ fn whole(kernel: &Kernel) -> Valid {
         (kernel.inames.iter().map(|it| it.name), kernel.variables.iter().map(|it| it.name));
     distinct("name", inames.chain(variables).chain(kernel.rules.iter().map(|it| it.name)))?;
     distinct("id", kernel.statements.iter().map(|it| it.id))?;
+    distinct("callee", kernel.callees.iter().map(|it| it.name))?;
     distinct("root", kernel.statements.iter().map(|it| it.origin.root))?;
     let nests = kernel.nestings.iter().chain(kernel.priorities.iter().map(|it| &it.inames));
     all("a nesting or priority", nests.flatten().copied(), |name| kernel.iname(name).is_some())?;

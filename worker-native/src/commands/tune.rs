@@ -62,48 +62,49 @@ pub fn main(options: &Options) -> Done {
 
     let ranking = Ranking::of(times.iter().map(|timed| timed.as_ref().ok().map(|it| &it.timing)));
     let left_out = (0..all.len()).filter(|&at| times[at].is_err());
-    let trial = |at: usize| Placing { candidate: &all[at], timed: &times[at], is_tied: ranking.is_tied(at) };
-    let trials: Vec<Placing> = ranking.order.iter().copied().chain(left_out).map(trial).collect();
-    let tuned = trials[0].candidate.edit(source.text()).apply(source.text());
+    let placing =
+        |at: usize| Placing { candidate: &all[at], timed: &times[at], is_tied: ranking.is_tied(at) };
+    let placings: Vec<Placing> = ranking.order.iter().copied().chain(left_out).map(placing).collect();
+    let tuned = placings[0].candidate.edit(source.text()).apply(source.text());
     if options.json {
-        say_json(&json(options, &runner, &trials, &tuned))
+        say_json(&json(options, &runner, &placings, &tuned))
     } else {
-        say(&text(&runner, &trials))
+        say(&text(&runner, &placings))
     }?;
-    match trials[0].timed {
+    match placings[0].timed {
         Err(why) => Err(Exit::of(why).saying("every candidate was left out")),
         Ok(_) if options.write => source.rewrite(&tuned),
         Ok(_) => Ok(()),
     }
 }
 
-fn json(options: &Options, runner: &Runner, trials: &[Placing], tuned: &str) -> Value {
-    let entry = |trial: &Placing| {
-        let timed = trial.timed.as_ref().ok().map(|Timed { timing, sizes, checked_only_at }| {
+fn json(options: &Options, runner: &Runner, placings: &[Placing], tuned: &str) -> Value {
+    let entry = |placing: &Placing| {
+        let timed = placing.timed.as_ref().ok().map(|Timed { timing, sizes, checked_only_at }| {
             json!({
                 "seconds": timing,
                 "sizes": sizes,
                 "check": if checked_only_at.is_some() { Outcome::Inconclusive } else { Outcome::Match },
                 "checked_at": checked_only_at.as_ref().unwrap_or(sizes),
-                "ties": trial.is_tied,
+                "ties": placing.is_tied,
             })
         });
-        let left_out = trial.timed.as_ref().err().map(|why| &why.message);
-        json!({"values": trial.candidate.values, "timed": timed, "left_out": left_out})
+        let left_out = placing.timed.as_ref().err().map(|why| &why.message);
+        json!({"values": placing.candidate.values, "timed": timed, "left_out": left_out})
     };
     json!({
         "backend": options.device.backend,
         "device": runner.name(),
-        "candidates": trials.iter().map(entry).collect::<Vec<_>>(),
-        "script": trials[0].timed.is_ok().then_some(tuned),
+        "candidates": placings.iter().map(entry).collect::<Vec<_>>(),
+        "script": placings[0].timed.is_ok().then_some(tuned),
     })
 }
 
 /// The fastest come first.
-fn text(runner: &Runner, trials: &[Placing]) -> String {
+fn text(runner: &Runner, placings: &[Placing]) -> String {
     let (mut rows, mut left_out) = (Vec::new(), String::new());
-    let best = trials[0].timed.as_ref().ok();
-    for Placing { candidate, timed, is_tied } in trials {
+    let best = placings[0].timed.as_ref().ok();
+    for Placing { candidate, timed, is_tied } in placings {
         match timed {
             Ok(Timed { timing, checked_only_at, .. }) => {
                 let share = best.map_or(0.0, |best| best.timing.median / timing.median);

@@ -51,7 +51,9 @@ impl<'a> Contrast<'a> {
         let Some(sites) = self.matched(&uses) else { return Ok(false) };
         let sites = samples(&sites, |(own, new)| [self.before.stance(own[0].site), self.after.stance(new)]);
         let mut pairs = conflicts(uses.iter().copied());
-        if uses.iter().any(|access| access.atomic) || pairs.nth(2 * sites.len().pow(2)).is_none() {
+        if uses.iter().copied().chain(self.after.uses(variable)).any(|access| access.atomic)
+            || pairs.nth(2 * sites.len().pow(2)).is_none()
+        {
             return Ok(false);
         }
         for ((a, x), (b, y)) in sites.iter().flat_map(|first| sites.iter().map(move |second| (first, second)))

@@ -82,6 +82,7 @@ impl<'a> Contrast<'a> {
 
     /// Whether the suspects are temporaries that are only reused in another order, so that each read sees the write
     /// that it saw. No output or copy leads from such a variable to others, so the models need hold only its uses.
+    /// Such models know no sizes, so a difference where a loop is empty is left for the whole kernels to excuse.
     pub fn are_only_reused(&self, suspects: &'a [Suspect]) -> bool {
         let is_plain = |Suspect { variable, has_same_cells }: &Suspect| {
             let is_plain_in = |model: &&Model| {

@@ -23,9 +23,12 @@ fn hint(text: String, step: Option<Step>) -> Option<Hint> {
     Some(Hint { text, step })
 }
 
-/// The step that replaces `iname` by `iname_suffix`, which has this value.
-fn remap(iname: &Name, suffix: &str, value: &Aff) -> Step {
-    let new = Name::new(format!("{iname}_{suffix}"));
+fn skewed(model: &Model, iname: &Name) -> Name {
+    model.written.fresh_name(&format!("{iname}_skewed"))
+}
+
+/// The step that replaces `iname` by `new`, which has this value.
+fn remap(iname: &Name, new: Name, value: &Aff) -> Step {
     AffineMapInames::new(*iname, new, vec![Condition::equation(&Aff::var(new), value)]).into()
 }
 
@@ -70,9 +73,10 @@ pub fn for_flip(comparison: &Contrast, flip: &Flip, point: &Point) -> Solved<Opt
         return Ok(hint(in_order, None));
     }
     Ok(skew(before, outer, inner, 0)?.and_then(|step| {
+        let skewed = skewed(before, inner);
         let text = format!(
             "after a skew no dependence runs backwards along `{inner}`, so the loops may be interchanged or tiled. \
-             Use `{inner}_skewed` in place of `{inner}`, and before the steps that do, add"
+             Use `{skewed}` in place of `{inner}`, and before the steps that do, add"
         );
         hint(text, Some(step))
     }))
@@ -108,7 +112,7 @@ fn skew(model: &Model, outer: &Name, inner: &Name, least: i64) -> Solved<Option<
             }
         }
     }
-    Ok(Some(remap(inner, "skewed", &(Aff::var(outer) * factor + Aff::var(inner)))))
+    Ok(Some(remap(inner, skewed(model, inner), &(Aff::var(outer) * factor + Aff::var(inner)))))
 }
 
 /// For two loops that the step has fused: how far the second must lag.
@@ -128,10 +132,11 @@ fn shift(comparison: &Contrast, flip: &Flip) -> Solved<Option<Hint>> {
         }
     }
     let name = &own.iname;
+    let shifted = comparison.before.written.fresh_name(&format!("{name}_shifted"));
     let text = format!(
-        "the loops may be fused if `{name}` lags by {lag}. Fuse `{name}_shifted` in its place, and before this step add"
+        "the loops may be fused if `{name}` lags by {lag}. Fuse `{shifted}` in its place, and before this step add"
     );
-    let step = remap(name, "shifted", &(Aff::var(name) + lag));
+    let step = remap(name, shifted, &(Aff::var(name) + lag));
     Ok(hint(text, Some(step)).filter(|_| lag > 0))
 }
 
@@ -214,8 +219,9 @@ pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<
         && loops.iter().all(|summary| summary.parallelism != Parallelism::Parallel)
         && let Some(step) = skew(previous, outer, inner, 1)?
     {
+        let skewed = skewed(previous, inner);
         let text = format!(
-            "both loops carry a dependence, but a wavefront does not. With `{inner}_skewed` outermost and a barrier after \
+            "both loops carry a dependence, but a wavefront does not. With `{skewed}` outermost and a barrier after \
              each of its iterations, `{outer}` may run in parallel. First add"
         );
         return Ok(hint(text, Some(step)));

@@ -106,8 +106,7 @@ pub fn samples<T: Copy, K: Hash + Eq>(sites: &[T], key: impl Fn(T) -> K) -> Vec<
     kept.into_iter().map(|at| sites[at]).collect()
 }
 
-/// When a site's iterations run, relative to those of all sites that have another stance or stand elsewhere in
-/// the text, and which iterations of its origin they are.
+/// A site's loops, launch, barriers and iterations: all that orders it, but for its position in the text.
 #[derive(PartialEq, Eq, Hash)]
 pub struct Stance<'a> {
     launch: usize,
@@ -155,14 +154,14 @@ impl Model {
         site: usize,
         accesses: impl IntoIterator<Item = &'a CellAccess>,
     ) -> Likeness<'a> {
-        let footprint = |it: &'a CellAccess| AccessLikeness {
+        let likeness = |it: &'a CellAccess| AccessLikeness {
             ordinal: it.ordinal,
             cell: &it.cell,
             domain: &it.domain,
             flags: [it.is_write, it.atomic, it.exact],
             update: it.update,
         };
-        Likeness { stance: self.stance(site), accesses: accesses.into_iter().map(footprint).collect() }
+        Likeness { stance: self.stance(site), accesses: accesses.into_iter().map(likeness).collect() }
     }
 
     /// Enough of these accesses to one variable for a question about any pair of them. See [`samples`].

@@ -54,7 +54,7 @@ impl<'a> Opening<'a> {
         let mut holders = holders_in(&module);
         holders.order_by_key(|holder| holder.assignment.end < call.end);
         let opening = |holder: &Holder| {
-            let mut lines = holder.after.span.join(last_in(holder.after).span).whole_lines(source);
+            let mut lines = holder.after.span.join(holder.after.last().span).whole_lines(source);
             if let Some(floor) = floor.filter(|floor| lines.end < floor.end as usize) {
                 lines = with_next_comments(source, floor).whole_lines(source);
             }
@@ -105,10 +105,6 @@ fn holders_in(block: &Suite) -> Vec<Holder<'_>> {
         found.extend(inside.into_iter().chain(behind));
     }
     found
-}
-
-fn last_in(statement: &PyStmt) -> &PyStmt {
-    statement.blocks().into_iter().flatten().next_back().map_or(statement, last_in)
 }
 
 fn name_of_loopy(script: &Suite) -> Option<Name> {

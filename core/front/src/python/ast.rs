@@ -169,6 +169,11 @@ pub enum Piece {
 }
 
 impl PyStmt {
+    /// The statement with which it ends. The span of one that has blocks is only its header.
+    pub fn last(&self) -> &PyStmt {
+        self.blocks().into_iter().flatten().next_back().map_or(self, PyStmt::last)
+    }
+
     /// The blocks directly inside it.
     pub fn blocks(&self) -> Vec<&Suite> {
         match &self.kind {

@@ -12,7 +12,7 @@ const MAX_WORK: usize = 3_000_000;
 const MAX_LOOP_WORK: usize = 800_000;
 pub const EXPRESSION: usize = 8;
 /// The most bytes in a string.
-pub const MAX_STRING: usize = 256 * 1024;
+const MAX_STRING: usize = 256 * 1024;
 /// The most items in a list, tuple, set, dict or range.
 pub const MAX_ITEMS: usize = 65_536;
 /// The most elements of an array whose contents are followed. Of a larger one only the type and shape are.
@@ -20,7 +20,7 @@ pub const MAX_TABLE: usize = 8192;
 /// The deepest that expressions, blocks and calls may be inside one another while they run.
 pub const MAX_DEPTH: usize = 160;
 /// The deepest nesting of collections that are compared, printed or made into arrays.
-pub const MAX_VALUE_DEPTH: usize = 16;
+const MAX_VALUE_DEPTH: usize = 16;
 /// The most calls that make or transform a kernel.
 pub const MAX_STEPS: usize = 500;
 

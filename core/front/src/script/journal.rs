@@ -41,7 +41,8 @@ impl<'a> Recorder<'a> {
         let unchanged =
             earlier.source.bytes().zip(source.bytes()).take_while(|(old, new)| old == new).count();
         // What follows a statement bears on how it is read, as when it shows the script to be pasted from a prompt.
-        let is_same = |(old, new): &(&PyStmt, &PyStmt)| new.span.end as usize <= unchanged && old == new;
+        let is_same =
+            |(old, new): &(&PyStmt, &PyStmt)| new.last().span.end as usize <= unchanged && old == new;
         let same = earlier.module.iter().zip(module).take_while(is_same).count();
         let known = &earlier.entries[..earlier.entries.partition_point(|entry| entry.after < same)];
         Self { known, ..Self::default() }

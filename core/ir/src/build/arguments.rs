@@ -113,14 +113,8 @@ fn add(kernel: &mut Kernel, variable: Variable) -> Result<()> {
 fn check_usage(kernel: &mut Kernel, name: &Name, usage: &Usage) -> Result<()> {
     let is_iname = kernel.iname(name).is_some();
     let Some(variable) = kernel.variable_mut(name) else {
-        let (what, hint) = match is_iname {
-            true => ("an iname", "choose another name for the variable"),
-            false => ("a rule", "a rule takes its arguments in round brackets"),
-        };
         return match (usage.written_at, usage.rank) {
-            (Some(span), _) | (_, Some((_, span))) => {
-                Err(Diagnostic::error(span, format!("`{name}` is {what}, not a variable")).hint(hint))
-            }
+            (Some(span), _) | (_, Some((_, span))) => Err(no_variable(name, span, is_iname)),
             _ => Ok(()),
         };
     };
@@ -145,6 +139,14 @@ fn check_usage(kernel: &mut Kernel, name: &Name, usage: &Usage) -> Result<()> {
         )),
         _ => Ok(()),
     }
+}
+
+fn no_variable(name: &Name, span: Span, is_iname: bool) -> Diagnostic {
+    let (what, hint) = match is_iname {
+        true => ("an iname", "choose another name for the variable"),
+        false => ("a rule", "a rule takes its arguments in round brackets"),
+    };
+    Diagnostic::error(span, format!("`{name}` is {what}, not a variable")).hint(hint)
 }
 
 fn count(number: usize, one: &str, several: &str) -> String {
@@ -180,6 +182,14 @@ fn usages(kernel: &Kernel, source: &Source, domains: &Domains) -> Result<Usages>
 fn record(expr: &Expr, bound: &[Name], usages: &mut Usages) -> Result<()> {
     if let ExprKind::Reduce(Reduction { inames, .. }) | ExprKind::SubArray { swept: inames, .. } = expr.kind()
     {
+        let mut subscripted = None;
+        expr.walk(&mut |node| {
+            let name = node.variable().filter(|name| node.as_var().is_none() && inames.contains(name));
+            subscripted = subscripted.or(name.map(|name| (name, node.span)));
+        });
+        if let Some((name, span)) = subscripted {
+            return Err(no_variable(name, span, true));
+        }
         let bound = [bound, inames].concat();
         return expr.children().into_iter().try_for_each(|child| record(child, &bound, usages));
     }

@@ -12,7 +12,7 @@ use crate::kernel::{
 };
 
 /// What an unknown size counts as when strides are compared.
-const TYPICAL_SIZE: i64 = 1000;
+pub const TYPICAL_SIZE: i64 = 1000;
 
 /// Settles every `l.auto`. An iname that finds no axis becomes a sequential loop.
 pub fn assign_auto_axes(kernel: &mut Kernel) -> Result<()> {

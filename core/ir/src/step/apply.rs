@@ -82,7 +82,7 @@ impl Step {
                         "the kernel is the same after it: what it asks for is so already, or it picks nothing",
                     ));
                 }
-                kernel = input.put_back(kernel, parents);
+                kernel = input.put_back(kernel, parents)?;
             }
             kernel.check_size()?;
             if cfg!(debug_assertions) {
@@ -148,14 +148,18 @@ impl StepInput {
         find_callee(whole, &Named { name, span: self.span })
     }
 
-    fn put_back(&self, changed: Kernel, parents: &[&Kernel]) -> Kernel {
+    fn put_back(&self, changed: Kernel, parents: &[&Kernel]) -> Result<Kernel> {
         let whole = parents[self.parent];
         let Some(at) = whole.callees.iter().position(|callee| Some(callee.name) == self.callee) else {
-            return changed;
+            return Ok(changed);
         };
+        let name = changed.name;
+        if Some(name) != self.callee && whole.callees.iter().any(|callee| callee.name == name) {
+            return Err(Diagnostic::error(Span::NONE, format!("another callee is named `{name}` already")));
+        }
         let mut whole = whole.clone();
         whole.callees[at] = changed;
-        whole
+        Ok(whole)
     }
 }
 

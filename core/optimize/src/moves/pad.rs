@@ -3,6 +3,7 @@
 use base::sets::{Point, Solved};
 use base::sorting::Sorting;
 use ir::kernel::{Expr, Layout, Space, Variable};
+use ir::rewrite::auto_axes::TYPICAL_SIZE;
 use ir::step::AddPadding;
 
 use super::arrays::AtArray;
@@ -12,8 +13,6 @@ use crate::nest::{Neighbours, addresses, nests};
 
 /// The elements of float32 in a cache line.
 const LINE: i64 = 16;
-/// What a size counts as when strides are compared.
-const TYPICAL_SIZE: i64 = 1001;
 
 pub fn pad(array: &AtArray) -> Moves {
     let name = &array.variable.name;

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use base::Name;
 use check::Parallelism;
 use ir::kernel::{Expr, Kernel, Statement, Tag};
+use ir::rewrite::auto_axes::TYPICAL_SIZE;
 use ir::rewrite::axis_range::local_range;
 
 use super::at_loop::{AtLoop, is_plain};
@@ -16,8 +17,6 @@ pub const TILE: i64 = 16;
 const GROUP: i64 = 64;
 /// The most work-items that every WebGPU device has in a group.
 pub const LARGEST_GROUP: i64 = 256;
-/// What a size counts as when strides are compared.
-const TYPICAL_SIZE: i64 = 1000;
 
 pub fn parallelise(at: &AtLoop) -> Moves {
     let is_reduction = at.is_reduction(at.untagged()?);

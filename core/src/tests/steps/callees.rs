@@ -134,3 +134,9 @@ fn a_generator_that_is_lacking_or_misused_is_refused_at_its_call() {
         assert_eq!(error.span.start as usize, script.find(call).unwrap());
     }
 }
+
+#[test]
+fn a_callee_cannot_take_the_name_of_another() {
+    let more = "knl = lp.merge([knl, f.copy(name='g')])\nknl = knl.with_kernel(knl['g'].copy(name='f'))";
+    says(&(calling("'y[j] = x[j]'", "x[i, :6] = f(z)") + more), "named `f` already", "knl['g'].copy");
+}

@@ -212,3 +212,8 @@ fn mistakes_and_departures_are_reported_at_their_places() {
             .is_empty()
     );
 }
+
+#[test]
+fn the_iname_of_a_reduction_takes_no_subscript() {
+    says(&format!("knl = lp.make_kernel({SQUARE}, 'y[i] = sum(j, j[i])')"), "`j` is an iname", "j[i]");
+}

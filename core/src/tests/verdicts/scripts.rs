@@ -228,3 +228,13 @@ fn an_incomplete_kernel_is_an_error_only_at_the_end() {
     assert!(has_error(expect("y[i] = x[i]", &[unbounded])));
     assert!(!has_error(expect("y[i] = x[i]", &[unbounded, ("assume(knl, 'n <= 8')", Preserves)])));
 }
+
+#[test]
+fn a_hint_proposes_a_name_that_is_free() {
+    let source = "
+knl = lp.make_kernel('{[i, j]: 1 <= i, j < 8}', 'for i, j\\na[i, j] = a[i - 1, j + 1] + j_skewed\\nend')
+knl = lp.prioritize_loops(knl, 'j, i')
+";
+    let hint = judged(source).steps[1].hint.clone().unwrap();
+    assert!(hint.text.contains("`j_skewed_0`") && hint.step.unwrap().contains("\"j_skewed_0\""));
+}

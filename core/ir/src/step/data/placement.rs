@@ -77,7 +77,7 @@ impl Consumers<'_> {
         constraints.filter(linking).flat_map(|constraint| constraint.aff.vars()).collect()
     }
 
-    pub fn includes(&self, statement: &Statement) -> bool {
+    fn includes(&self, statement: &Statement) -> bool {
         self.uses.iter().any(|it| it.statement == statement.id)
     }
 
