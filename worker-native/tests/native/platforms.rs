@@ -91,7 +91,7 @@ fn an_access_that_is_not_evaluated_is_no_fault_and_a_hash_may_wrap() {
     for statement in [
         "out[i] = (a[p[i]] if p[i] < 8 else 0) + (1 if p[i] > 7 or a[p[i]] > 0 else a[7 - p[i]])",
         "out[i] = a[(p[i]*1103515245 + 12345) % 7]",
-        &format!("out[i] = {}i{}", "p[(".repeat(14), "*3 + 1)//4]".repeat(14)),
+        &format!("out[i] = {}i{}", "p[(".repeat(14), "*4 + 1)//4]".repeat(14)),
         "out[i] = a[(p[i]*m) & 7] + a[(i*m) % 8] + a[p[i]*m if i == 0 else 1]",
     ] {
         agreed(&devices, &run(&gather(statement, PARALLEL), &[("m", 2e9 + 1.0)])).unwrap();
