@@ -73,17 +73,21 @@ async function rest({ page }: Playground): Promise<void> {
   await page.waitForFunction(() => !document.querySelector(".stale, [aria-busy=true], .step:not([data-verdict])"));
 }
 
-/** The median of each time. The keys fall at even steps through a frame. */
-async function measure(playground: Playground, [script, at]: Edit): Promise<Times> {
+/** The median of each time, unless the key leaves the code as it is. The keys fall at even steps through a frame. */
+async function measure(playground: Playground, [script, at]: Edit): Promise<Times | undefined> {
   const { page, code } = playground;
   await playground.write(script.slice(at + 1));
   await page.keyboard.press("ControlOrMeta+Home");
   await page.keyboard.insertText(script.slice(0, at + 1));
+  await rest(playground);
+  const wanted = await code.textContent();
   const all: Times[] = [];
   for (let repeat = 0; repeat < KEYS; repeat++) {
     for (const key of ["Shift+ArrowLeft", "0", "Shift+ArrowLeft"]) await page.keyboard.press(key);
     await rest(playground);
-    const [old, timer] = [await code.textContent(), await page.evaluateHandle(timeNextKey)];
+    const old = await code.textContent();
+    if (old === wanted) return undefined;
+    const timer = await page.evaluateHandle(timeNextKey);
     await page.waitForTimeout(FRAME_MS * (3 + repeat / KEYS));
     await page.keyboard.press(script.charAt(at));
     all.push(await timer.evaluate(({ times }) => times));
@@ -115,6 +119,10 @@ test("key to screen", async ({ playground, page, host }) => {
     const measured: [string, Times][] = [];
     for (const name of names) {
       const times = await measure(playground, edit(example(name)));
+      if (!times) {
+        row(`\`${name}\``, "", "the key changes no code", "");
+        continue;
+      }
       measured.push([name, times]);
       row(`\`${name}\``, `${times.editor.toFixed(0)} ms`, multiple(times, "code"), multiple(times, "verdicts"));
     }
