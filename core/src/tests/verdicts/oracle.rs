@@ -29,6 +29,11 @@ impl<'a> Oracle<'a> {
         let Some(reference) = self.reference(step) else { return Ok(()) };
         for sizes in sizes {
             let (before, after) = (self.trace(reference, sizes)?, self.trace(step, sizes)?);
+            // A race through an index that depends on data is never sure. An earlier step has been doubted or
+            // refuted, and leaves no result to compare.
+            if before.has_race && !self.is_sound(reference) {
+                continue;
+            }
             if after.has_race || (!before.faulted && after.differs_from(&before)) {
                 return Err(format!(
                     "`{}` is false at {sizes:?}: {}",
