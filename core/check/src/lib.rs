@@ -6,6 +6,7 @@
 
 mod compare;
 mod dependences;
+mod equivalence;
 mod explain;
 mod flow;
 mod form;
@@ -18,6 +19,7 @@ mod safety;
 mod verdict;
 mod version;
 
+pub use equivalence::equivalence;
 pub use form::Form;
 pub use report::*;
 pub use safety::unproved_accesses;

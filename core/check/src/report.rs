@@ -34,14 +34,33 @@ pub struct Judgement<S = Step> {
     pub verdict: Verdict,
     /// Why, in whole sentences. For `changes` this tells the witness.
     pub explanation: String,
-    /// The verdict is `changes`, but a later step restores the meaning, so it is no error.
+    /// The verdict is `preserves`, but only up to the order and grouping of floating-point sums and products.
+    pub rounding: bool,
+    /// The verdict is `changes`, but it is no error: a later step restores the meaning, or accepts the new one.
     pub repaired: bool,
-    /// An earlier step whose change of meaning this step's kernel still has.
-    pub broken_by: Option<usize>,
+    /// It is `repaired` by `ls.define`.
+    pub accepted: bool,
+    pub inherits: Option<Inheritance>,
     pub witness: Option<Witness>,
     pub hint: Option<Hint<S>>,
     /// The step that says what this step's kernel should compute.
     pub baseline: usize,
+}
+
+/// What a step's kernel still has from an earlier step.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Inheritance {
+    pub step: usize,
+    pub flaw: Flaw,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Flaw {
+    Change,
+    Race,
+    /// The earlier step is `unknown`.
+    Doubt,
 }
 
 /// Two accesses that show a change of meaning.
@@ -56,6 +75,60 @@ pub struct Witness {
     pub first: Event,
     /// It is absent only when a single access shows the change, such as a write that is lost.
     pub second: Option<Event>,
+    /// Which inputs show it, as [`interpret::Setup::probe`] numbers them for the earlier kernel.
+    pub probe: u64,
+    /// Those of their elements that matter, each with its value: `key[0]` and `3`.
+    pub inputs: Vec<(String, String)>,
+    /// What a run on them gave. A race and an overlap have none, nor has a kernel that is too large to run.
+    pub divergence: Option<Divergence>,
+}
+
+/// An element of an argument that two kernels leave with different values.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Divergence {
+    pub element: String,
+    /// In the earlier or first kernel, and in the other.
+    pub sides: [Derivation; 2],
+}
+
+/// How one kernel comes to a value.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Derivation {
+    /// In terms of the inputs, with `…` for what is left out: `(x[2] - x[1]) - (x[1] - x[0])`.
+    pub formula: String,
+    pub value: String,
+    /// The statement at which it parts from the other kernel. It is none if the kernel leaves the element as it was.
+    pub span: Span,
+}
+
+/// Whether two kernels that share no steps compute the same.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Equivalence {
+    pub verdict: Sameness,
+    /// Why, in whole sentences.
+    pub explanation: String,
+    /// It is there for `differs`.
+    pub witness: Option<Counterexample>,
+    /// For `unknown`, the sizes at which runs of the two agreed.
+    pub agreed: Vec<Values>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Sameness {
+    Equal,
+    EqualUpToRounding,
+    Differs,
+    Unknown,
+}
+
+/// A run that tells two kernels apart. Its parts are those of a [`Witness`].
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Counterexample {
+    pub sizes: Values,
+    pub probe: u64,
+    pub inputs: Vec<(String, String)>,
+    pub divergence: Divergence,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -67,6 +140,8 @@ pub enum Fault {
     Race,
     /// The order is kept, but the value no longer gets from the write to the read.
     Storage,
+    /// Other operations, types or operands give another value.
+    Value,
 }
 
 /// One access by one iteration of a statement.
@@ -156,12 +231,33 @@ pub struct Arrow {
     pub to: Values,
 }
 
+impl<S> Judgement<S> {
+    /// An earlier step whose change of meaning or race this step's kernel still has.
+    pub fn broken_by(&self) -> Option<usize> {
+        self.inherits.filter(|it| it.flaw != Flaw::Doubt).map(|it| it.step)
+    }
+
+    /// What its badge says beside the verdict, with steps counted from 1.
+    pub fn qualifier(&self) -> Option<String> {
+        match (self.verdict, self.inherits) {
+            (Verdict::Changes, _) if self.accepted => Some("accepted".into()),
+            (Verdict::Changes, _) => self.repaired.then(|| "repaired".into()),
+            (Verdict::Preserves | Verdict::Defines, Some(Inheritance { step, flaw })) => {
+                let flaw = format!("{flaw:?}").to_lowercase();
+                Some(format!("inherits a {flaw} from step {}", step + 1))
+            }
+            _ => self.rounding.then(|| "up to rounding".into()),
+        }
+    }
+}
+
 impl Judgement {
     /// The same with its hint's step as `print` writes it.
     pub fn map_step(&self, print: impl Fn(&Step) -> String) -> Judgement<String> {
-        let Self { verdict, explanation, repaired, broken_by, witness, hint, baseline } = self.clone();
+        let Self { verdict, explanation, rounding, repaired, accepted, inherits, witness, hint, baseline } =
+            self.clone();
         let hint = hint.map(|Hint { text, step }| Hint { text, step: step.as_ref().map(print) });
-        Judgement { verdict, explanation, repaired, broken_by, witness, hint, baseline }
+        Judgement { verdict, explanation, rounding, repaired, accepted, inherits, witness, hint, baseline }
     }
 }
 

@@ -7,13 +7,14 @@ use base::sets::{Solved, TooHard, with_budget};
 use base::sorting::Sorting;
 use base::{Cause, Diagnostic, Name, Shift, Span};
 use ir::kernel::Kernel;
+use ir::step::Intent;
 
 use crate::compare::{Conclusion, Contrast, settled};
 use crate::explain::{self, Story};
 use crate::form::{Form, MAX_STEP_WORK};
 use crate::overlap::{Overlap, overlaps};
 use crate::race::{Race, races};
-use crate::report::{Hint, Judgement, Verdict};
+use crate::report::{Flaw, Hint, Inheritance, Judgement, Verdict};
 use crate::revision::{Revision, Whole};
 
 /// A step's verdict, and what later steps need to know of it.
@@ -59,7 +60,7 @@ impl PartialEq for Earlier {
 pub struct Unjudged<'a> {
     pub number: usize,
     pub span: Span,
-    pub defines: bool,
+    pub intent: Intent,
     pub parents: Vec<&'a Judged>,
     pub form: &'a Arc<Form>,
 }
@@ -124,7 +125,7 @@ pub fn judge(step: &Unjudged) -> Judged {
 /// The state in which a step starts.
 fn inherited(step: &Unjudged) -> Judged {
     let parents = || step.parents.iter();
-    let previous = parents().next().filter(|_| !step.defines);
+    let previous = parents().next().filter(|_| step.intent != Intent::Defines);
     let mut broken: Vec<usize> = parents().flat_map(|parent| parent.broken.iter().copied()).collect();
     broken.order_by(Ord::cmp);
     broken.dedup();
@@ -138,7 +139,9 @@ fn inherited(step: &Unjudged) -> Judged {
         verdict: Verdict::Unknown,
         explanation: String::new(),
         repaired: false,
-        broken_by: broken.first().copied(),
+        accepted: false,
+        rounding: false,
+        inherits: broken.first().map(|&step| Inheritance { step, flaw: Flaw::Change }),
         witness: None,
         hint: None,
         baseline: previous.map_or(step.number, |previous| previous.judgement.baseline),
@@ -246,10 +249,10 @@ impl Judged {
 
     fn record(&mut self, step: &Unjudged, found: Finding) {
         let span = step.span;
-        let was_broken = self.judgement.broken_by.is_some();
+        let was_broken = self.judgement.broken_by().is_some();
         let racing = self.sure_races().next().cloned();
         let judgement = &mut self.judgement;
-        judgement.broken_by = self.broken.first().copied();
+        judgement.inherits = self.broken.first().map(|&step| Inheritance { step, flaw: Flaw::Change });
         (judgement.verdict, judgement.explanation) = match found {
             Finding::Preserves(_) if let Some(variable) = racing => (
                 Verdict::Preserves,
@@ -259,7 +262,7 @@ impl Judged {
                 ),
             ),
             Finding::Preserves(remark) => {
-                let claim = match (was_broken, judgement.broken_by) {
+                let claim = match (was_broken, judgement.broken_by()) {
                     (true, None) => {
                         "This restores the kernel's meaning: every read sees the write that it first saw."
                     }
@@ -315,7 +318,9 @@ impl From<(String, Span)> for Finding {
 fn reason(step: &Unjudged, state: &Judged) -> String {
     match step {
         made if made.parents.is_empty() => "This is the kernel as created. Later steps are compared with it.",
-        made if made.defines => "This step asks for another computation. Later steps are compared with it.",
+        made if made.intent == Intent::Defines => {
+            "This step asks for another computation. Later steps are compared with it."
+        }
         _ if state.complete.is_some() => {
             "This is the first kernel without a race or an overlap. Later steps are compared with it."
         }

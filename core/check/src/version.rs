@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use base::{Diagnostic, Name, Shift, Span};
+use ir::step::Intent;
 
 use crate::form::Form;
 use crate::report::{Judgement, Verdict};
@@ -15,8 +16,7 @@ pub struct Version {
     pub number: usize,
     /// The call that made it.
     pub span: Span,
-    /// The step asks for another computation.
-    pub defines: bool,
+    pub intent: Intent,
     /// A step with none creates a kernel.
     pub parents: Vec<Arc<Version>>,
     pub form: Arc<Form>,
@@ -27,11 +27,11 @@ impl Version {
     pub fn new(
         number: usize,
         span: Span,
-        defines: bool,
+        intent: Intent,
         parents: Vec<Arc<Version>>,
         form: Arc<Form>,
     ) -> Self {
-        Self { number, span, defines, parents, form, state: OnceLock::new() }
+        Self { number, span, intent, parents, form, state: OnceLock::new() }
     }
 
     /// Takes over the verdict of `old`, if that has one. The two and their ancestors must differ only in that an
@@ -92,7 +92,7 @@ impl Version {
 
     /// The version whose meaning this one is meant to keep.
     fn continues(&self) -> Option<&Version> {
-        self.parents.first().filter(|_| !self.defines).map(Arc::as_ref)
+        self.parents.first().filter(|_| self.intent != Intent::Defines).map(Arc::as_ref)
     }
 
     fn state(&self) -> &Judged {
@@ -118,7 +118,7 @@ impl Version {
             judge(&Unjudged {
                 number: self.number,
                 span: self.span,
-                defines: self.defines,
+                intent: self.intent,
                 parents,
                 form: &self.form,
             })

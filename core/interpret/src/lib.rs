@@ -23,7 +23,7 @@ pub use comparison::{
     BaselineResults, Outcome, OutputComparison, ReferenceValues, RunComparison, Worst, baseline_sizes,
     relatives,
 };
-pub use inputs::{Inputs, sizes};
+pub use inputs::{Inputs, PROBES, sizes};
 pub use machine::{ItemOrder, Machine, ObservedAccess, ObservedInstance, Observer};
 pub use resolved::Resolved;
 pub use setup::{Setup, arguments, conform, constant, is_output};

@@ -37,11 +37,21 @@ pub struct Setup {
 
 impl Setup {
     /// `values` holds every size. An argument that is not `given` is made from the seed.
-    pub fn new(
+    pub fn new(scheduled: Arc<Scheduled>, values: SizeValues, given: Arrays, seed: u64) -> Result<Self> {
+        Self::made(scheduled, values, given, seed, Inputs::make)
+    }
+
+    /// The kernel with inputs that expose types, ties, overflow and order. See [`crate::PROBES`].
+    pub fn probe(scheduled: Arc<Scheduled>, values: SizeValues, number: u64) -> Result<Self> {
+        Self::made(scheduled, values, Arrays::new(), number, Inputs::probe)
+    }
+
+    fn made(
         scheduled: Arc<Scheduled>,
         mut values: SizeValues,
         mut given: Arrays,
         seed: u64,
+        make: fn(&Inputs, &Variable, Dtype, Vec<usize>) -> Array,
     ) -> Result<Self> {
         let kernel = &scheduled.kernel;
         check_assumptions(kernel, &values)?;
@@ -68,7 +78,7 @@ impl Setup {
             let array = match (values.get(&variable.name), given.remove(variable.name.as_str())) {
                 (Some(&value), _) => constant(kernel, variable, &Expr::int(value))?,
                 (None, Some(array)) => conform(array, variable, &shape)?,
-                (None, None) if variable.is_value() => seeded.make(variable, dtype_of(variable), shape),
+                (None, None) if variable.is_value() => make(&seeded, variable, dtype_of(variable), shape),
                 (None, None) => {
                     unmade.push((variable.clone(), shape));
                     continue;
@@ -83,9 +93,10 @@ impl Setup {
             arguments(kernel).filter(|variable| variable.is_value()).filter_map(scalar).collect();
         values
             .extend(scalars.iter().filter_map(|(name, array)| Some((Name::new(name), array.as_integer()?))));
-        let make = move || {
+        let complete = move || {
             for (variable, shape) in unmade {
-                inputs.insert(variable.name.to_string(), seeded.make(&variable, dtype_of(&variable), shape));
+                inputs
+                    .insert(variable.name.to_string(), make(&seeded, &variable, dtype_of(&variable), shape));
             }
             inputs
         };
@@ -94,7 +105,7 @@ impl Setup {
             values,
             fuel: u64::MAX,
             scalars,
-            inputs: Rc::new(LazyCell::new(Box::new(make))),
+            inputs: Rc::new(LazyCell::new(Box::new(complete))),
         })
     }
 

@@ -69,7 +69,7 @@ impl History {
             parents.iter().zip(&old.parents).all(|(new, old)| Arc::ptr_eq(&new.form, &old.form));
         let number = old.number + delay;
         stand_ins.push(match is_untouched {
-            true => Arc::new(Version::new(number, old.span, old.defines, parents, old.form.clone())),
+            true => Arc::new(Version::new(number, old.span, old.intent, parents, old.form.clone())),
             false => version_after(step, parents, number, old.span, old.form.types())?,
         });
         Ok(())

@@ -38,7 +38,7 @@ pub(crate) fn version_after(
     let kernels: Vec<&Kernel> = parents.iter().map(|parent| &**parent.form.written()).collect();
     let applied = budget::stage("this step", || step.apply(&kernels, span))?;
     let form = Form::new(Arc::new(applied.kernel), types.to_vec());
-    Ok(Arc::new(Version::new(number, span, applied.defines, parents, Arc::new(form))))
+    Ok(Arc::new(Version::new(number, span, applied.intent, parents, Arc::new(form))))
 }
 
 impl Trial {

@@ -50,7 +50,7 @@ impl Results {
                 _ => (Arc::new(form), Arc::default()),
             };
             let parents = step.parents.iter().map(|&parent| new.versions[parent].clone()).collect();
-            let version = Version::new(number, step.span, step.defines, parents, form);
+            let version = Version::new(number, step.span, step.intent, parents, form);
             let call = old.map_or(Reach::Changed, |old| reach_of_call(old, &version, shift));
             let whole = step.parents.iter().map(|&parent| reached[parent]).fold(own.max(call), Reach::max);
             if let (Some(old), Reach::Moved) = (old, whole) {
@@ -74,7 +74,7 @@ fn reach(old: &Form, new: &Form, shift: Shift) -> Reach {
 
 fn reach_of_call(old: &Version, new: &Version, shift: Shift) -> Reach {
     let parents = |version: &Version| Vec::from_iter(version.parents.iter().map(|parent| parent.number));
-    if old.defines != new.defines || parents(old) != parents(new) {
+    if old.intent != new.intent || parents(old) != parents(new) {
         return Reach::Changed;
     }
     reach_of_spans(&[old.span], &[new.span], shift)

@@ -55,7 +55,7 @@ impl Run {
     /// The change of meaning that this step makes or inherits, with its witness.
     pub(super) fn known_change(&self) -> Option<Diagnostic> {
         let judged = self.document.judgement(self.step);
-        let step = judged.broken_by.or((judged.verdict == Verdict::Changes).then_some(self.step))?;
+        let step = judged.broken_by().or((judged.verdict == Verdict::Changes).then_some(self.step))?;
         let Judgement { explanation, witness, .. } = self.document.judgement(step);
         let is_race = witness.as_ref().is_some_and(|witness| witness.fault == Fault::Race);
         let message = format!(

@@ -42,7 +42,7 @@ pub(super) struct Shown {
 /// The judgement of the step that broke the kernel, if it is broken at `step`, and otherwise of `step` itself.
 pub(super) fn culprit(document: &Document, step: usize) -> Option<Judgement<String>> {
     let steps = document.check().steps;
-    steps.get(steps.get(step)?.broken_by.unwrap_or(step)).cloned()
+    steps.get(steps.get(step)?.broken_by().unwrap_or(step)).cloned()
 }
 
 /// An arrow whose order a sound step has reversed is left out: new storage has done away with it.

@@ -135,7 +135,7 @@ fn row(state: State, step: usize) -> AnyView {
 
 fn tone(judged: &Judgement<String>) -> Tone {
     match judged.verdict {
-        Verdict::Preserves if judged.broken_by.is_some() => Tone("plain", Icon::CHECK),
+        Verdict::Preserves if judged.broken_by().is_some() => Tone("plain", Icon::CHECK),
         Verdict::Preserves => Tone::GOOD,
         Verdict::Changes if judged.repaired => Tone::WARNING,
         Verdict::Changes => Tone::BAD,
@@ -150,7 +150,7 @@ pub fn verdict_badge(judged: &Judgement<String>) -> AnyView {
 }
 
 fn explanation(state: State, step: usize, judged: &Judgement<String>) -> AnyView {
-    let broken = judged.broken_by.filter(|&earlier| earlier != step);
+    let broken = judged.broken_by().filter(|&earlier| earlier != step);
     let broken = broken.map(|earlier| format!(" The change made by step {} is still there.", earlier + 1));
     let text = view! { <p>{prose(&judged.explanation)} {broken}</p> };
     if matches!(judged.verdict, Verdict::Preserves | Verdict::Defines) {

@@ -37,6 +37,9 @@ pub fn of_overlap(model: &Model, array: &Variable, pair: &Pair) -> Solved<Story>
             element: format!("{one} or {other}"),
             first,
             second,
+            probe: 0,
+            inputs: Vec::new(),
+            divergence: None,
         },
         hint: Some(Hint { text: hint.to_owned(), step: None }),
     })

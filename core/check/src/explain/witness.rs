@@ -211,6 +211,9 @@ fn story(fault: Fault, sizes: Values, text: String, first: Occurrence, second: O
         element: first.element,
         first: first.event,
         second: second.map(|visit| visit.event),
+        probe: 0,
+        inputs: Vec::new(),
+        divergence: None,
     };
     Story { witness, text, hint: None }
 }

@@ -130,13 +130,13 @@ impl Evaluator<'_> {
         };
         let step = step.on(Spanned::new(kernels.iter().map(input).collect(), kernels.span));
         let wholes: Vec<&Kernel> = parents.iter().map(|&parent| &*self.steps[parent].record.kernel).collect();
-        let Applied { kernel, defines, notes } = self.recorder.apply(|| step.apply(&wholes, span))?;
+        let Applied { kernel, intent, notes } = self.recorder.apply(|| step.apply(&wholes, span))?;
         budget::keep(kernel.weight());
         budget::check()?;
 
         let (unit, title) = (Arc::new(kernel), title(function, arguments));
         self.steps.push(Tracked {
-            record: StepRecord { step, function, span, title, parents, defines, kernel: unit.clone() },
+            record: StepRecord { step, function, span, title, parents, intent, kernel: unit.clone() },
             reports: notes,
             statement: self.statement,
             name: None,

@@ -36,14 +36,13 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use base::{Diagnostic, Name, Span};
-use ir::kernel::{Dtype, Expr, Kernel};
-use ir::step::Step;
-
-use crate::damage::explained;
-
 use choose::Pick;
+use ir::kernel::{Dtype, Expr, Kernel};
+use ir::step::{Intent, Step};
 use journal::{Journal, Recorder};
 use value::Value;
+
+use crate::damage::explained;
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
@@ -84,7 +83,7 @@ pub struct StepRecord {
     pub title: String,
     /// Indices of earlier steps. A step with none creates a kernel.
     pub parents: Vec<usize>,
-    pub defines: bool,
+    pub intent: Intent,
     pub kernel: Arc<Kernel>,
 }
 

@@ -1,5 +1,6 @@
 //! Inputs made from a seed. They are the same on every machine, and suit what the kernel does with them.
 
+mod probes;
 mod ranges;
 pub mod sizes;
 mod uses;
@@ -12,6 +13,7 @@ use ir::data::{Array, Placement};
 use ir::kernel::{Dtype, Scalar, Variable, VariableKind};
 use ir::schedule::Scheduled;
 
+pub use self::probes::PROBES;
 use self::ranges::{RangeFinder, Subscript, ValueRange, first_failing, subscripts};
 use self::sizes::SizeValues;
 use self::uses::{InputUse, InputUses};
@@ -42,9 +44,10 @@ impl Inputs {
             VariableKind::Array { is_input: Some(false), .. } => false,
             _ => variable.is_value() || self.uses.has(name, InputUse::Read) || self.uses.steers(name),
         };
-        if !is_input {
-            return Array::zeros(dtype, shape);
-        }
+        if is_input { self.random(name, dtype, shape) } else { Array::zeros(dtype, shape) }
+    }
+
+    fn random(&self, name: &Name, dtype: Dtype, shape: Vec<usize>) -> Array {
         let mut random = generator(self.seed, name);
         if let Some(&range) = self.steering.get(name) {
             let indices = self.indices(name, range, shape.iter().product(), &mut random);

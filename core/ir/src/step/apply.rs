@@ -32,9 +32,22 @@ pub struct StepInput {
 #[derive(Clone, Debug)]
 pub struct Applied {
     pub kernel: Kernel,
-    /// The step asks for another computation, and so becomes the baseline.
-    pub defines: bool,
+    pub intent: Intent,
     pub notes: Vec<Diagnostic>,
+}
+
+/// What a step says of its kernel's values. It is all that a step tells the checker, which believes none of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Intent {
+    Keeps,
+    /// It keeps them by the distributive law, which floats obey only up to rounding.
+    Distributes,
+    /// It asks for another computation, and so becomes the baseline.
+    Defines,
+    /// It makes its parent the baseline, with whatever earlier steps have changed.
+    Accepts,
+    /// It keeps its first parent, and says that the second computes the same.
+    Equals,
 }
 
 /// A step that takes one kernel.
@@ -58,7 +71,7 @@ pub struct Call {
     /// The place of the call, which is that of whatever it adds to the kernel.
     pub span: Span,
     pub(super) notes: Vec<Diagnostic>,
-    defines: bool,
+    intent: Intent,
     may_do_nothing: bool,
 }
 
@@ -93,7 +106,7 @@ impl Step {
         });
         Ok(Applied {
             kernel: kernel.map_err(|error| error.or_at(span))?,
-            defines: call.defines,
+            intent: call.intent,
             notes: call.notes,
         })
     }
@@ -165,7 +178,7 @@ impl StepInput {
 
 impl Call {
     pub(super) fn new(span: Span) -> Self {
-        Self { span, notes: Vec::new(), defines: false, may_do_nothing: false }
+        Self { span, notes: Vec::new(), intent: Intent::Keeps, may_do_nothing: false }
     }
 
     /// Adds a note or a warning.
@@ -173,9 +186,8 @@ impl Call {
         self.notes.push(diagnostic.or_at(self.span));
     }
 
-    /// See [`Applied::defines`].
-    pub fn defines(&mut self) {
-        self.defines = true;
+    pub fn intends(&mut self, intent: Intent) {
+        self.intent = intent;
     }
 }
 

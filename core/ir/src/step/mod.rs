@@ -21,7 +21,7 @@ mod parallel;
 mod statements;
 mod vocabulary;
 
-pub use apply::{Applied, Step, StepInput};
+pub use apply::{Applied, Intent, Step, StepInput};
 pub use argument::{Argument, Dict, Nonempty, Spanned};
 pub use arrays::*;
 pub use callee::*;

@@ -22,7 +22,7 @@ fn round_trip(source: &str) -> usize {
     for (at, record) in steps.iter().enumerate() {
         let parents: Vec<&Kernel> = record.parents.iter().map(|&parent| &*steps[parent].kernel).collect();
         let again = record.step.apply(&parents, record.span).unwrap();
-        assert!(again.kernel == *record.kernel && again.defines == record.defines, "{}", record.title);
+        assert!(again.kernel == *record.kernel && again.intent == record.intent, "{}", record.title);
         let names: Vec<String> = record.parents.iter().map(|parent| format!("k{parent}")).collect();
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
         printed += &format!("knl = k{at} = {}\n", print::call(&record.step, &names));
@@ -30,7 +30,7 @@ fn round_trip(source: &str) -> usize {
     let twin = evaluate(&printed);
     assert_eq!(twin.steps.len(), steps.len(), "{printed}{:?}", twin.diagnostics);
     for (ours, theirs) in steps.iter().zip(&twin.steps) {
-        let facts = |it: &StepRecord| (it.parents.clone(), it.defines, print::line(&it.step, "knl"));
+        let facts = |it: &StepRecord| (it.parents.clone(), it.intent, print::line(&it.step, "knl"));
         assert_eq!(facts(ours), facts(theirs), "{printed}");
         assert!(theirs.kernel.is_same_as(&ours.kernel), "{}\n{printed}", ours.title);
     }

@@ -35,14 +35,14 @@ knl = lp.assume(knl, 'n > 0')
 "
     .to_owned();
     let steps = report(&source).steps;
-    assert_eq!((steps[4].verdict, steps[4].repaired, steps[5].broken_by), (Changes, false, Some(4)));
+    assert_eq!((steps[4].verdict, steps[4].repaired, steps[5].broken_by()), (Changes, false, Some(4)));
     let told = "With n = 32, a_fetch[0, 31] and a_fetch[1, 0] share an address";
     assert!(steps[4].explanation.starts_with(told), "{}", steps[4].explanation);
     assert!(steps[4].witness.as_ref().unwrap().second.is_some());
 
     source += "knl = lp.add_padding(knl, 'a_fetch', 0, 33)";
     let steps = report(&source).steps;
-    assert_eq!((steps[4].repaired, steps[6].verdict, steps[6].broken_by), (true, Preserves, None));
+    assert_eq!((steps[4].repaired, steps[6].verdict, steps[6].broken_by()), (true, Preserves, None));
 }
 
 #[test]

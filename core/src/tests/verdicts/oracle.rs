@@ -46,7 +46,8 @@ impl<'a> Oracle<'a> {
 
     /// The step that this one is claimed to agree with.
     fn reference(&self, step: usize) -> Option<usize> {
-        let Judgement { verdict, baseline, broken_by, .. } = self.steps[step];
+        let Judgement { verdict, baseline, .. } = self.steps[step];
+        let broken_by = self.steps[step].broken_by();
         let doubted = (baseline..step).rfind(|&at| self.steps[at].verdict == Verdict::Unknown);
         match verdict {
             Verdict::Preserves | Verdict::Defines if broken_by.is_none() => doubted.or(Some(baseline)),
@@ -58,11 +59,12 @@ impl<'a> Oracle<'a> {
     /// Whether the step, or the one before it, keeps an earlier step's race. There is then no result to compare.
     pub fn inherits_race(&self, step: usize) -> bool {
         let races = |at: usize| self.document.version(at).unwrap().races().next().is_some();
-        self.steps[step].broken_by.is_some() && (races(step) || self.last_complete(step).is_some_and(races))
+        self.steps[step].broken_by().is_some() && (races(step) || self.last_complete(step).is_some_and(races))
     }
 
     fn is_sound(&self, step: usize) -> bool {
-        let Judgement { verdict, broken_by, .. } = self.steps[step];
+        let Judgement { verdict, .. } = self.steps[step];
+        let broken_by = self.steps[step].broken_by();
         matches!(verdict, Verdict::Preserves | Verdict::Defines) && broken_by.is_none()
     }
 
@@ -100,7 +102,7 @@ impl<'a> Oracle<'a> {
                     flipped && first.first() < second.last() && differs(&before)
                 })
             }
-            Fault::Storage => earlier.any(|before| differs(&before)),
+            Fault::Storage | Fault::Value => earlier.any(|before| differs(&before)),
         })
     }
 

@@ -76,7 +76,7 @@ fn a_later_step_repairs_or_inherits_a_change() {
     let undone = expect(STENCIL, &[(INTERCHANGE, Changes), ("prioritize_loops(knl, 'i,j')", Preserves)]);
     assert!(undone.steps[1].repaired && !undone.diagnostics.iter().any(|found| found.is_error()));
     let kept = expect(STENCIL, &[(INTERCHANGE, Changes), ("split_iname(knl, 'i', 2)", Preserves)]);
-    assert_eq!((kept.steps[1].repaired, kept.steps[2].broken_by), (false, Some(1)));
+    assert_eq!((kept.steps[1].repaired, kept.steps[2].broken_by()), (false, Some(1)));
 
     let phases = "x[i] = y[i] {id=first}; z[j] = x[n - j] {id=second}";
     let tags = ("tag_inames(knl, 'i:g.0, j:g.0')", Changes);

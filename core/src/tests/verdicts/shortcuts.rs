@@ -14,7 +14,7 @@ fn a_statement_that_lags_in_a_shared_loop_is_compared_with_the_whole_loop() {
         let shift = format!("affine_map_inames(knl, 'p', 'q', 'q = p + {lag}')");
         let apart = "duplicate_inames(knl, 'i', within='id:r', new_inames='p')";
         let steps = [apart, &shift, "rename_iname(knl, 'q', 'i', existing_ok=True)"];
-        judged(&script(body, &steps)).steps[3].broken_by
+        judged(&script(body, &steps)).steps[3].broken_by()
     };
     assert_eq!([0, 1].map(broken_by), [None, Some(1)]);
 }
@@ -34,7 +34,7 @@ knl = lp.tag_inames(knl, 'j:l.0')
 fn a_race_is_remembered_while_later_steps_touch_other_nests() {
     let body = "x[i] = x[i - 1] {id=w}; ... gbarrier {id=b, dep=w}; z[j] = y[j] {dep=b}";
     let report = expect(body, &[(GROUPS, Changes), ("split_iname(knl, 'j', 2)", Preserves)]);
-    assert_eq!(report.steps[2].broken_by, Some(1));
+    assert_eq!(report.steps[2].broken_by(), Some(1));
 }
 
 #[test]

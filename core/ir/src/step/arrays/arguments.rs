@@ -9,7 +9,7 @@ use crate::kernel::{Kernel, Variable};
 use crate::notation::Named;
 use crate::rewrite::sites::rename_variable;
 use crate::step::names::unused;
-use crate::step::{Call, Declared, Names, Transform};
+use crate::step::{Call, Declared, Intent, Names, Transform};
 
 fn find_argument<'a>(kernel: &'a Kernel, named: &Named) -> Result<&'a Variable> {
     let arguments = || kernel.variables.iter().filter(|variable| variable.temporary().is_none());
@@ -57,7 +57,7 @@ impl Transform for RenameArgument {
                 ));
             }
             kernel.variables.retain(|variable| variable.name != old.name);
-            call.defines();
+            call.intends(Intent::Defines);
         } else {
             let name = unused(&kernel, &new)?;
             if let Some(renamed) = kernel.variable_mut(&old.name) {

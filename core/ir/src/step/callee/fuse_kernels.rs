@@ -8,7 +8,7 @@ use crate::notation::{Named, Text};
 use crate::rewrite::renaming::{
     Renaming, prefix_origins, rename_functions, rename_statements, rename_variables,
 };
-use crate::step::{Argument, Call, Datum, Declared, Make, Parents, Spanned};
+use crate::step::{Argument, Call, Datum, Declared, Intent, Make, Parents, Spanned};
 
 parameters! {
     pub struct FuseKernels {
@@ -73,7 +73,7 @@ impl Make for FuseKernels {
             add_flow(&mut fused, flow, &starts)?;
         }
         fused.variables.iter_mut().for_each(|variable| variable.former.clear());
-        call.defines();
+        call.intends(Intent::Defines);
         Ok(Kernel { span: call.span, ..fused })
     }
 }

@@ -5,7 +5,7 @@ use base::{Diagnostic, Result};
 use crate::kernel::Kernel;
 use crate::rewrite::inline::binding::bind;
 use crate::rewrite::inline::{called, calls, refuse_recursion};
-use crate::step::{Call, Declared, Make, Parents, Spanned};
+use crate::step::{Call, Declared, Intent, Make, Parents, Spanned};
 
 parameters! {
     pub struct Merge {
@@ -57,7 +57,7 @@ impl Make for Merge {
         kernels.extend(is_called.then(|| merged.clone()));
         merged.callees = kernels;
         refuse_recursion(&merged)?;
-        call.defines();
+        call.intends(Intent::Defines);
         Ok(merged)
     }
 }

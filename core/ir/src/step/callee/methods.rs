@@ -4,7 +4,7 @@ use base::{Diagnostic, Result};
 
 use crate::kernel::Kernel;
 use crate::notation::Named;
-use crate::step::{Call, Declared, Make, Parents, Transform};
+use crate::step::{Call, Declared, Intent, Make, Parents, Transform};
 
 parameters! {
     pub struct WithKernel {
@@ -27,7 +27,7 @@ impl Make for WithKernel {
         else {
             return Err(Diagnostic::internal("`with_kernel` takes two kernels"));
         };
-        call.defines();
+        call.intends(Intent::Defines);
         if part.name == whole.name {
             return Ok(Kernel { callees: whole.callees, ..part });
         }

@@ -7,7 +7,7 @@ use crate::kernel::Kernel;
 use crate::notation::Named;
 use crate::rewrite::inline::in_every_kernel;
 use crate::rewrite::renaming::{Renaming, rename_functions, renamed};
-use crate::step::{Call, Declared, Transform};
+use crate::step::{Call, Declared, Intent, Transform};
 
 parameters! {
     pub struct RenameCallable {
@@ -41,7 +41,7 @@ impl Transform for RenameCallable {
             Some(new) if new.name == old || !is_taken(&new.name) => new.name,
             Some(new) if new.name != kernel.name && self.existing_ok => {
                 kernel.callees.retain(|callee| callee.name != new.name);
-                call.defines();
+                call.intends(Intent::Defines);
                 new.name
             }
             Some(new) => {

@@ -6,7 +6,7 @@ use base::{Diagnostic, Name, Result};
 use crate::kernel::{Axis, Dtype, Expr, ExprKind, Iname, Kernel, Layout, Space, Tag, Variable, VariableKind};
 use crate::notation::Named;
 use crate::step::names::unused;
-use crate::step::{Argument, Call, Datum, Declared, Names, Spanned, Transform};
+use crate::step::{Argument, Call, Datum, Declared, Intent, Names, Spanned, Transform};
 
 parameters! {
     pub struct ToBatched {
@@ -61,7 +61,7 @@ impl Transform for ToBatched {
             0,
             Iname::new(batch, if self.sequential { Tag::Sequential } else { Tag::None }, call.span),
         );
-        call.defines();
+        call.intends(Intent::Defines);
         Ok(kernel)
     }
 }

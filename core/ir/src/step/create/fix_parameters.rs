@@ -7,7 +7,7 @@ use crate::kernel::{Expr, ExprKind, Kernel};
 use crate::notation::{Match, Named};
 use crate::rewrite::renaming::substitute;
 use crate::step::names::matching;
-use crate::step::{Call, Declared, Dict, Spanned, Transform};
+use crate::step::{Call, Declared, Dict, Intent, Spanned, Transform};
 
 parameters! {
     pub struct FixParameters {
@@ -40,7 +40,7 @@ impl Transform for FixParameters {
                 && kernel.variable(&name.name).is_some_and(|size| size.dtype.is_some());
             if !is_size || value.as_int().is_none() {
                 // No assumption can record this value for the steps before, so they computed something else.
-                call.defines();
+                call.intends(Intent::Defines);
             }
             let has_it = |kernel: &Kernel| kernel.variable(&name.name).is_some();
             match (has_it(&kernel), kernel.callees.iter().position(has_it)) {

@@ -10,7 +10,7 @@ use crate::notation::{Match, Named};
 use crate::step::loops::drop_unused_inames;
 use crate::step::names::within;
 use crate::step::statements::remove_statement;
-use crate::step::{Call, Declared, Names, Transform};
+use crate::step::{Call, Declared, Intent, Names, Transform};
 
 parameters! {
     pub struct AssignmentToSubst {
@@ -85,7 +85,7 @@ impl Transform for AssignmentToSubst {
                 kernel.variables.retain(|variable| variable.name != source.name);
             }
             if is_argument {
-                call.defines();
+                call.intends(Intent::Defines);
             }
         }
         Ok(kernel)

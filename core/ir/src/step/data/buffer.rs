@@ -12,7 +12,7 @@ use crate::kernel::{Action, Expr, Iname, Kernel, Role, Space, Statement, Tag, Te
 use crate::notation::{Match, Named};
 use crate::rewrite::auto_axes::assign_known_axes;
 use crate::step::names::within;
-use crate::step::{Argument, Call, Datum, Declared, Names, Spanned, Transform};
+use crate::step::{Argument, Call, Datum, Declared, Intent, Names, Spanned, Transform};
 
 parameters! {
     pub struct BufferArray {
@@ -62,7 +62,7 @@ impl Transform for BufferArray {
         };
         let is_plain = init.is_none() && store.is_none() && stores;
         if !is_plain {
-            call.defines();
+            call.intends(Intent::Defines);
         }
 
         let source = Staged {

@@ -3,7 +3,7 @@
 use base::{Diagnostic, Name, Result};
 
 use crate::kernel::{Action, BinaryOp, Expr, ExprKind, Former, Kernel, Statement};
-use crate::step::{Call, Declared, Names, Transform};
+use crate::step::{Call, Declared, Intent, Names, Transform};
 
 parameters! {
     pub struct CollectCommonFactorsOnIncrement {
@@ -28,7 +28,8 @@ knl = lp.collect_common_factors_on_increment(knl, "total")"#;
 }
 
 impl Transform for CollectCommonFactorsOnIncrement {
-    fn transform(&self, mut kernel: Kernel, _: &mut Call) -> Result<Kernel> {
+    fn transform(&self, mut kernel: Kernel, call: &mut Call) -> Result<Kernel> {
+        call.intends(Intent::Distributes);
         let names = self.var_name.temporaries(&kernel)?;
         let [name] = names.as_slice() else {
             return Err(Diagnostic::error(self.var_name.span, "name one temporary here"));

@@ -6,7 +6,7 @@ use super::with_ids;
 use crate::kernel::{Expr, Kernel};
 use crate::notation::Match;
 use crate::step::names::matching;
-use crate::step::{Call, Declared, Spanned, Transform};
+use crate::step::{Call, Declared, Intent, Spanned, Transform};
 
 parameters! {
     pub struct RemoveInstructions {
@@ -38,7 +38,7 @@ impl Transform for RemoveInstructions {
         for iname in kernel.inames.iter_mut().filter(|iname| !used.contains(&iname.name)) {
             iname.spare_range = before.range_of(std::slice::from_ref(&iname.name), &[])?;
         }
-        call.defines();
+        call.intends(Intent::Defines);
         Ok(kernel)
     }
 }
@@ -79,7 +79,7 @@ impl Transform for RemovePredicatesFromInsn {
             with_ids(&mut kernel, &ids)
                 .for_each(|statement| statement.predicates.retain(|other| other != predicate));
         }
-        call.defines();
+        call.intends(Intent::Defines);
         Ok(kernel)
     }
 }
