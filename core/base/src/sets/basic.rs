@@ -154,6 +154,11 @@ impl Basic {
     /// The constraints that are still needed where `context` holds; none of them is redundant.
     /// If the two have no point in common, the result is a contradiction.
     pub fn gist(&self, context: &Basic) -> Solved<Basic> {
+        self.without_implied(context, true)
+    }
+
+    /// As [`Self::gist`], but unless it is `exact` only rational arithmetic is asked what is redundant.
+    pub(super) fn without_implied(&self, context: &Basic, exact: bool) -> Solved<Basic> {
         let open: Vec<&Constraint> =
             self.constraints.iter().filter(|c| !context.plainly_implies(c)).collect();
         if open.is_empty() {
@@ -161,27 +166,19 @@ impl Basic {
         }
         query(|| {
             let mut problem = Problem::new(&context.constraints)?;
-            let mut kept = Vec::new();
-            for (index, constraint) in open.iter().enumerate() {
-                kept.push((index, problem.row(constraint)?));
-            }
-            let mut rows: Vec<_> = kept.iter().map(|(_, row)| *row).collect();
+            // Of constraints that imply each other, the shortest and then the earliest is to stay.
+            let mut trials: Vec<usize> = (0..open.len()).collect();
+            trials.order_by_key(|&index| Reverse((!open[index].is_equality, open[index].aff.size(), index)));
+            let rows = open.iter().map(|constraint| problem.row(constraint)).collect::<Solved<Vec<_>>>()?;
             if !problem.is_feasible(&rows)? {
                 return Ok(Self::contradiction());
             }
-            // Of constraints that imply each other, the shortest and then the earliest is to stay.
-            let mut trials = kept.clone();
-            trials.order_by_key(|&(index, _)| {
-                Reverse((!open[index].is_equality, open[index].aff.size(), index))
-            });
-            for (trial, row) in trials {
-                rows.clear();
-                rows.extend(kept.iter().filter(|(index, _)| *index != trial).map(|(_, row)| *row));
-                if problem.implies(&rows, row)? {
-                    kept.retain(|(index, _)| *index != trial);
-                }
-            }
-            Ok(Self::of(kept.iter().map(|(index, _)| open[*index].clone()).collect()))
+            let rows: Vec<_> = trials.iter().map(|&index| rows[index]).collect();
+            let needed = problem.needed(&rows, exact)?;
+            let mut kept: Vec<usize> =
+                (0..rows.len()).filter(|&at| needed[at]).map(|at| trials[at]).collect();
+            kept.sort_unstable();
+            Ok(Self::of(kept.into_iter().map(|index| open[index].clone()).collect()))
         })
     }
 

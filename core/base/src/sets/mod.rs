@@ -6,15 +6,19 @@
 
 mod aff;
 mod basic;
+mod basis;
+mod branch;
 mod budget;
 mod constraint;
 mod count;
+mod lattice;
 mod omega;
 mod print;
 mod problem;
 mod project;
 mod rows;
 mod set;
+mod simplex;
 mod solve_for;
 #[cfg(test)]
 mod tests;
@@ -27,6 +31,7 @@ pub use aff::{Aff, Atom};
 pub use basic::{Basic, Bounds};
 pub use budget::{Solved, TooHard};
 pub use constraint::Constraint;
+pub use lattice::Lattice;
 pub use set::Set;
 
 pub use crate::budget::with_budget;
@@ -105,14 +110,17 @@ fn linear(a: i64, x: i64, b: i64, y: i64) -> Option<i64> {
     a.checked_mul(x)?.checked_add(b.checked_mul(y)?).filter(|&sum| sum != i64::MIN)
 }
 
+/// Adds `times * direction` to `vector`.
+fn advance(vector: &mut [i64], times: i64, direction: &[i64]) -> Solved<()> {
+    budget::spend(1 + vector.len() / 8)?;
+    for (entry, step) in vector.iter_mut().zip(direction) {
+        *entry = linear(1, *entry, times, *step).ok_or(TooHard)?;
+    }
+    Ok(())
+}
+
 /// The integer nearest to `a / b`.
 fn nearest_quotient(a: i64, b: i64) -> i64 {
     let rest = a.rem_euclid(b);
     a.div_euclid(b) + if rest > b.abs() - rest { b.signum() } else { 0 }
-}
-
-/// How many values a bound with coefficient `own` can exceed by at an integer point outside the dark
-/// shadow, where `opposite` is the largest coefficient on the other side.
-fn splinter_count(own: i64, opposite: i64) -> i64 {
-    own - 1 - (own - 1) / opposite
 }

@@ -1,16 +1,19 @@
 //! Finds an integer solution of linear constraints, or shows that there is none.
 //!
-//! This is the Omega test (Pugh, 1991): equations go by changes of variable, and inequalities by
-//! Fourier-Motzkin elimination, with the dark shadow and splinters where that is not exact.
+//! It takes the exact steps of the Omega test (Pugh, 1991): equations go by changes of variable, and inequalities by
+//! Fourier-Motzkin elimination. That settles most systems. Where a step would be inexact or would multiply the
+//! rows, [`super::branch`] takes what is left.
 
 use std::ops::Range;
 
+use super::branch::integer_point;
 use super::budget::spend;
 use super::rows::{Column, Matrix, Row};
-use super::{Solved, TooHard, Usage, linear, splinter_count};
+use super::simplex::{Optimum, Tableau};
+use super::{Solved, TooHard, Usage, linear};
 
-/// How deeply case splits may nest, which bounds the stack.
-const MAX_DEPTH: usize = 64;
+/// An elimination may add rows only while there are at most this many afterwards.
+const MAX_GROWN_ROWS: i64 = 24;
 
 /// The rows that remain, or `None` once they are known to contradict each other.
 type System = Option<Vec<Row>>;
@@ -42,7 +45,7 @@ impl Solver {
     /// A value for each column that satisfies `rows` and `extra`.
     pub fn solve(&mut self, rows: &[Row], extra: &[Row]) -> Solved<Option<Vec<i64>>> {
         let mark = self.matrix.mark();
-        let solution = self.system(rows, extra).and_then(|system| self.search(system, 0));
+        let solution = self.system(rows, extra).and_then(|system| self.search(system));
         self.matrix.forget(mark);
         solution
     }
@@ -71,11 +74,11 @@ impl Solver {
             rows.retain(|row| {
                 self.matrix.terms(*row).iter().all(|&(column, _)| self.usage[column].pairs() > 0)
             });
-            system = match self.cheapest(None) {
+            system = match self.cheapest(rows.len()) {
                 _ if rows.len() < count => Some(rows),
                 None => return Ok(true),
-                Some((column, false)) => return Ok(self.split(rows, column, 1)?.is_some()),
-                Some((column, true)) => self.eliminate(rows, column, false)?,
+                Some((_, false)) => return Ok(self.branch(&rows)?.is_some()),
+                Some((column, true)) => self.eliminate(rows, column)?,
             };
         }
         Ok(false)
@@ -116,46 +119,46 @@ impl Solver {
     pub fn relaxed_minimum(&mut self, rows: &[Row], column: Column) -> Solved<Option<i64>> {
         let mut system = self.system(rows, &[])?;
         while let Some(rows) = system {
-            system = if let Some((equation, other, _)) = self.pivot(&rows, Some(column)) {
-                self.substitute(rows, equation, other)?
-            } else if let Some((other, _)) = self.survey(&rows)?.cheapest(Some(column)) {
-                self.eliminate(rows, other, false)?
-            } else {
-                let bounds = rows.iter().map(|row| (row, self.matrix.coefficient(*row, column)));
-                let lower = bounds.filter(|(row, sign)| row.is_equality || *sign > 0);
-                return Ok(lower.map(|(row, sign)| -sign * row.constant).max());
+            self.survey(&rows)?.usage[column] = Usage::default();
+            system = match (self.pivot(&rows, Some(column)), self.cheapest(rows.len())) {
+                (Some((equation, other, _)), _) => self.substitute(rows, equation, other)?,
+                (None, Some((other, true))) => self.eliminate(rows, other)?,
+                (None, _) => {
+                    let (columns, bands) = self.matrix.bands(&rows, true)?;
+                    let Ok(unknown) = columns.binary_search(&column) else { return Ok(None) };
+                    let mut tableau = Tableau::new(columns.len(), &bands);
+                    tableau.is_feasible()?;
+                    let Optimum::At(least) = tableau.optimum(unknown, -1)? else { return Ok(None) };
+                    return least.ceil().map(Some);
+                }
             };
         }
         Err(TooHard)
     }
 
-    fn search(&mut self, system: System, depth: usize) -> Solved<Option<Vec<i64>>> {
-        let (trail, retired) = (self.trail.len(), self.retired.len());
-        let mut solution = self.reduce(system, depth);
-        if let Ok(Some(values)) = &mut solution {
-            for (column, rows) in self.trail[trail..].iter().rev() {
-                values[*column] =
-                    self.choose(*column, &self.retired[rows.clone()], values)?.ok_or(TooHard)?;
-            }
+    fn search(&mut self, system: System) -> Solved<Option<Vec<i64>>> {
+        self.trail.clear();
+        self.retired.clear();
+        let Some(mut values) = self.reduce(system)? else { return Ok(None) };
+        for (column, rows) in self.trail.iter().rev() {
+            values[*column] = self.choose(*column, &self.retired[rows.clone()], &values)?;
         }
-        self.trail.truncate(trail);
-        self.retired.truncate(retired);
-        solution
+        Ok(Some(values))
     }
 
-    /// Eliminates columns, and solves for those that cannot be eliminated exactly.
-    fn reduce(&mut self, mut system: System, depth: usize) -> Solved<Option<Vec<i64>>> {
+    /// Eliminates columns, and solves for those that are left.
+    fn reduce(&mut self, mut system: System) -> Solved<Option<Vec<i64>>> {
         while let Some(rows) = system {
             system = if let Some((unit, column)) = self.unit_equation(&rows) {
                 self.record(column, &[unit]);
                 self.substitute(rows, unit, column)?
             } else {
-                match self.survey(&rows)?.cheapest(None) {
+                match self.survey(&rows)?.cheapest(rows.len()) {
                     None => return Ok(Some(vec![0; self.matrix.columns])),
-                    Some((column, false)) => return self.split(rows, column, depth + 1),
+                    Some((_, false)) => return self.branch(&rows),
                     Some((column, true)) => {
                         self.record(column, &rows);
-                        self.eliminate(rows, column, false)?
+                        self.eliminate(rows, column)?
                     }
                 }
             };
@@ -163,57 +166,16 @@ impl Solver {
         Ok(None)
     }
 
-    fn split(&mut self, rows: Vec<Row>, column: Column, depth: usize) -> Solved<Option<Vec<i64>>> {
-        if depth > MAX_DEPTH {
-            return Err(TooHard);
-        }
-        let bounds: Vec<Row> =
-            rows.iter().copied().filter(|row| self.matrix.coefficient(*row, column) != 0).collect();
-        for dark in [false, true] {
-            let shadow = self.eliminate(rows.clone(), column, dark)?;
-            match self.search(shadow, depth)? {
-                None if !dark => return Ok(None),
-                None => {}
-                Some(mut values) => {
-                    if let Some(value) = self.choose(column, &bounds, &values)? {
-                        values[column] = value;
-                        return Ok(Some(values));
-                    }
-                }
-            }
-        }
-        for (row, count) in self.splinters(&rows, &bounds, column) {
-            for excess in 0..count {
-                let system = self.system(&rows, &[row.shifted(-excess)?.equality(true)])?;
-                if let Some(values) = self.search(system, depth)? {
-                    return Ok(Some(values));
-                }
-            }
-        }
-        Ok(None)
-    }
-
-    /// Rows with counts, such that at every solution outside the dark shadow some row is below its count.
-    fn splinters(&self, rows: &[Row], bounds: &[Row], column: Column) -> Vec<(Row, i64)> {
-        let side = |sign: i64| -> Vec<(Row, i64)> {
-            let sized = bounds.iter().map(|row| (*row, sign * self.matrix.coefficient(*row, column)));
-            let opposite = sized.clone().map(|(_, size)| -size).fold(1, i64::max);
-            sized
-                .filter(|(_, size)| *size > 0)
-                .map(|(row, size)| (row, splinter_count(size, opposite)))
-                .collect()
-        };
-        let slabs = rows.iter().filter_map(|row| {
-            let other = rows.iter().find(|other| self.matrix.is_multiple(*row, -1, **other))?;
-            Some(vec![(*row, row.constant.saturating_add(other.constant).saturating_add(1))])
-        });
-        let total =
-            |cases: &Vec<(Row, i64)>| cases.iter().map(|(_, count)| *count).fold(0, i64::saturating_add);
-        [side(1), side(-1)].into_iter().chain(slabs).min_by_key(total).unwrap_or_default()
+    fn branch(&self, rows: &[Row]) -> Solved<Option<Vec<i64>>> {
+        let (columns, bands) = self.matrix.bands(rows, true)?;
+        let Some(point) = integer_point(columns.len(), &bands)? else { return Ok(None) };
+        let mut values = vec![0; self.matrix.columns];
+        columns.into_iter().zip(point).for_each(|(column, value)| values[column] = value);
+        Ok(Some(values))
     }
 
     /// The value nearest zero that `rows` allow for `column`, given the other columns.
-    fn choose(&self, column: Column, rows: &[Row], values: &[i64]) -> Solved<Option<i64>> {
+    fn choose(&self, column: Column, rows: &[Row], values: &[i64]) -> Solved<i64> {
         let (mut low, mut high) = (i64::MIN, i64::MAX);
         for row in rows {
             let (mut rest, mut own) = (row.constant, 0);
@@ -232,7 +194,7 @@ impl Solver {
                 high = high.min(limit);
             }
         }
-        Ok((low <= high).then(|| 0.clamp(low, high)))
+        (low <= high).then(|| 0.clamp(low, high)).ok_or(TooHard)
     }
 
     fn record(&mut self, column: Column, rows: &[Row]) {
@@ -280,7 +242,7 @@ impl Solver {
     }
 
     /// Notes how the rows bound each column.
-    fn survey(&mut self, rows: &[Row]) -> Solved<&Self> {
+    fn survey(&mut self, rows: &[Row]) -> Solved<&mut Self> {
         spend(self.matrix.columns)?;
         self.usage.clear();
         self.usage.resize(self.matrix.columns, Usage::default());
@@ -290,21 +252,19 @@ impl Solver {
         Ok(self)
     }
 
-    /// The surveyed column that is cheapest to eliminate, and whether its real shadow is sure to be exact.
-    fn cheapest(&self, except: Option<Column>) -> Option<(Column, bool)> {
-        let used =
-            self.usage.iter().zip(0..).filter(|(usage, column)| usage.is_used() && Some(*column) != except);
+    /// The surveyed column that is cheapest to eliminate from so many rows, and whether that is exact and cheap.
+    fn cheapest(&self, rows: usize) -> Option<(Column, bool)> {
+        let used = self.usage.iter().zip(0..).filter(|(usage, _)| usage.is_used());
         let costs = used.map(|(usage, column)| (usage.scaled_pairs(), usage.growth(), usage.largest, column));
-        costs.min().map(|(inexact, .., column)| (column, inexact == 0))
+        let (inexact, growth, _, column) = costs.min()?;
+        Some((column, inexact == 0 && (growth <= 0 || rows as i64 + growth <= MAX_GROWN_ROWS)))
     }
 
-    /// The real shadow, or the dark one, above each point of which there is sure to be an integer.
-    fn eliminate(&mut self, mut rows: Vec<Row>, column: Column, dark: bool) -> Solved<System> {
+    fn eliminate(&mut self, mut rows: Vec<Row>, column: Column) -> Solved<System> {
         self.take(&mut rows, column)?;
         for &(lower, a) in self.taken.iter().filter(|(_, coefficient)| *coefficient > 0) {
             for &(upper, b) in self.taken.iter().filter(|(_, coefficient)| *coefficient < 0) {
-                let margin = if dark { linear(a - 1, b + 1, 0, 0).ok_or(TooHard)? } else { 0 };
-                let new = self.matrix.combine(-b, lower, a, upper)?.shifted(margin)?;
+                let new = self.matrix.combine(-b, lower, a, upper)?;
                 if !self.matrix.insert(&mut rows, new)? {
                     return Ok(None);
                 }

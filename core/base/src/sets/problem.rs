@@ -1,9 +1,14 @@
 //! A conjunction flattened for the solver: a column for each variable and for each quotient.
 
+use super::branch::{Probed, probe};
 use super::omega::{Reduced, Solver};
 use super::rows::{Column, Row};
+use super::simplex::Tableau;
 use super::{Aff, Atom, Basic, Constraint, Point, Set, Solved, TooHard};
 use crate::{Name, budget};
+
+/// With more rows than this, a series of questions is put to one tableau first.
+const SHARE_ABOVE: usize = 12;
 
 /// It is flattened once and can then be asked many questions, each with further rows of its own.
 pub(super) struct Problem<'a> {
@@ -96,6 +101,43 @@ impl<'a> Problem<'a> {
             }
         }
         Ok(true)
+    }
+
+    /// Which of `rows` remain when each in turn is dropped if the problem and the others imply it. All together
+    /// have a solution. Unless it is `exact`, a row may remain that only a long search would show to be implied.
+    pub fn needed(&mut self, rows: &[Row], exact: bool) -> Solved<Vec<bool>> {
+        let mut shared = None;
+        if self.rows.len() + rows.len() > SHARE_ABOVE || !exact {
+            let (columns, bands) = self.solver.matrix.bands(&[rows, &self.rows].concat(), false)?;
+            shared = Some(Tableau::new(columns.len(), &bands));
+        }
+        let (mut needed, mut others) = (vec![true; rows.len()], Vec::with_capacity(rows.len()));
+        for (at, &row) in rows.iter().enumerate() {
+            let mut failure = Probed::Open;
+            if let Some(tableau) = shared.as_mut().filter(|_| !row.is_equality) {
+                tableau
+                    .limit(tableau.unknowns() + at, [None, row.shifted(1).map(|it| Some(-it.constant))?])?;
+                failure = match exact {
+                    true => probe(tableau)?,
+                    false if tableau.is_feasible()? => Probed::Open,
+                    false => Probed::Empty,
+                };
+                tableau.limit(tableau.unknowns() + at, [Some(-row.constant), None])?;
+            }
+            needed[at] = match failure {
+                Probed::Empty => false,
+                Probed::Open if exact => {
+                    others.clear();
+                    others.extend((0..rows.len()).filter(|&it| it != at && needed[it]).map(|it| rows[it]));
+                    !self.implies(&others, row)?
+                }
+                _ => true,
+            };
+            if let Some(tableau) = shared.as_mut().filter(|_| !needed[at]) {
+                tableau.limit(tableau.unknowns() + at, [None; 2])?;
+            }
+        }
+        Ok(needed)
     }
 
     /// A point with the variables of `small` as near to zero as they can be, in that order.

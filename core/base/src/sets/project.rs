@@ -5,9 +5,7 @@
 
 use super::budget::spend;
 use super::set::MAX_PIECES;
-use super::{
-    Aff, Atom, Basic, Constraint, Solved, TooHard, Usage, common_factor, nearest_quotient, splinter_count,
-};
+use super::{Aff, Atom, Basic, Constraint, Solved, TooHard, Usage, common_factor, nearest_quotient};
 use crate::Name;
 
 /// With more constraints than this, an elimination that adds some is followed by a search for redundant ones.
@@ -247,4 +245,10 @@ fn fourier_motzkin(
         return result.tidied().gist(&Basic::default());
     }
     Ok(result)
+}
+
+/// How many values a bound with coefficient `own` can exceed by at an integer point outside the dark
+/// shadow, where `opposite` is the largest coefficient on the other side.
+fn splinter_count(own: i64, opposite: i64) -> i64 {
+    own - 1 - (own - 1) / opposite
 }

@@ -1,6 +1,7 @@
 //! The linear constraints that the solver works on.
 
 use super::budget::spend;
+use super::simplex::Band;
 use super::{Solved, TooHard, common_factor, linear, nearest_quotient};
 
 pub(super) type Column = usize;
@@ -149,6 +150,33 @@ impl Matrix {
         let fresh = self.new_column();
         self.push_term(fresh, -1);
         self.finish_row(start, nearest_quotient(equation.constant, pivot)).equality(true)
+    }
+
+    /// The columns that `rows` hold, in order, and a band over them for each row. With `joins_opposites`, two
+    /// inequalities that bound one sum and leave it some value share a band.
+    pub fn bands(&self, rows: &[Row], joins_opposites: bool) -> Solved<(Vec<Column>, Vec<Band>)> {
+        let mut is_held = vec![false; self.columns];
+        rows.iter().flat_map(|row| self.terms(*row)).for_each(|(column, _)| is_held[*column] = true);
+        let columns: Vec<Column> = (0..self.columns).filter(|&column| is_held[column]).collect();
+        spend(rows.len().saturating_mul(4 + columns.len() / 4 + rows.len() / 16))?;
+        let (mut firsts, mut bands): (Vec<Row>, Vec<Band>) = Default::default();
+        for &row in rows {
+            let is_opposite = |other: &Row| {
+                self.is_multiple(*other, -1, row)
+                    && -other.constant <= row.constant
+                    && !(other.is_equality || row.is_equality)
+            };
+            if joins_opposites && let Some(at) = firsts.iter().position(is_opposite) {
+                let high = &mut bands[at].limits[1];
+                *high = Some(row.constant.min(high.unwrap_or(i64::MAX)));
+                continue;
+            }
+            let coefficients = columns.iter().map(|&column| self.coefficient(row, column)).collect();
+            let limits = [Some(-row.constant), row.is_equality.then_some(-row.constant)];
+            bands.push(Band { coefficients, limits });
+            firsts.push(row);
+        }
+        Ok((columns, bands))
     }
 
     /// Adds a row in lowest terms, unless a parallel one implies it. Returns false on a contradiction.

@@ -1,5 +1,7 @@
 //! Every query is held against enumeration on random sets. `SEED` and `CASES` choose other and more.
 
+use std::collections::BTreeSet;
+
 use super::*;
 use crate::random::Random;
 
@@ -137,6 +139,113 @@ fn counts_match_enumeration() -> Solved<()> {
         assert_eq!(set.count()?, inside, "{set}");
         assert!(set.most_points(&NAMES.map(Name::new))? >= inside, "{set}");
         assert_eq!(set.estimate(8.0)? > 0.0, inside > 0.0, "{set}");
+    }
+    Ok(())
+}
+
+#[test]
+fn a_lattice_holds_just_the_integer_combinations_of_its_points() -> Solved<()> {
+    for mut random in Random::cases(60) {
+        let mut lattice = Lattice::new(NAMES.map(Name::new).into());
+        assert!(lattice.constraints().is_empty()?);
+        let mut added: Vec<[i64; 3]> = Vec::new();
+        for _ in 0..4 {
+            let point = NAMES.map(|_| random.between(-2, 2));
+            lattice.add(&NAMES.map(Name::new).into_iter().zip(point).collect())?;
+            added.push(point);
+            // Some order of the steps to a point of the grid never strays far from it.
+            let (mut reached, mut open) = (BTreeSet::from([added[0]]), vec![added[0]]);
+            while let Some(from) = open.pop() {
+                for (other, sign) in added.iter().flat_map(|other| [(other, 1), (other, -1)]) {
+                    let next = [0, 1, 2].map(|axis| from[axis] + sign * (other[axis] - added[0][axis]));
+                    if next.iter().all(|it| it.abs() <= 12) && reached.insert(next) {
+                        open.push(next);
+                    }
+                }
+            }
+            let expected: Vec<_> = grid().filter(|point| reached.contains(point)).collect();
+            assert_eq!(points(&lattice.constraints().into()), expected, "{added:?}");
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn coalescing_keeps_the_points() {
+    for_random_sets(|random, set, _| {
+        let (aff, step) = (random_aff(random, 0), random.between(1, 3));
+        let layers = (0..3).map(|layer| set.clone().with(Constraint::eq(&aff, layer * step)));
+        let set = layers.fold(Set::empty(), |all, layer| all.or(&layer));
+        let coalesced = set.coalesced()?;
+        assert_eq!(points(&coalesced), points(&set), "{set}");
+        assert!(coalesced.is_subset(&cube().into())?, "{set}");
+        Ok(())
+    });
+}
+
+#[test]
+fn layers_of_a_lattice_coalesce() -> Solved<()> {
+    let layer = |by: i64| range(var("i") - by, 256 - by).with(Constraint::eq(var("j"), var("i") - by));
+    let [even, uneven]: [Set; 2] =
+        [&[0, 128][..], &[0, 128, 192]].map(|all| all.iter().map(|by| layer(*by)).collect());
+    assert_eq!(even.coalesced()?.pieces().len(), 1);
+    assert_eq!(uneven.coalesced()?, uneven);
+    Ok(())
+}
+
+/// Thin slabs at a slant, which often hold rational points and no integer one.
+fn random_slabs(random: &mut Random, names: &[&str]) -> Basic {
+    let mut slabs = Basic::default();
+    for _ in 0..random.between(2, 4) {
+        let term = |sum: Aff, name: &&str| sum + var(name) * random.between(-13, 13);
+        let aff = names.iter().fold(Aff::default(), term) + random.between(-20, 20);
+        slabs = match random.one_in(4) {
+            true => slabs.with(Constraint::ge(aff, 0)),
+            false => slabs.and(&range(aff, random.between(2, 12))),
+        };
+    }
+    slabs
+}
+
+#[test]
+fn thin_sets_match_enumeration_in_any_basis_and_with_unbounded_directions() -> Solved<()> {
+    let (mut empty, mut inhabited) = (0, 0);
+    for mut random in Random::cases(400) {
+        let slabs = random_slabs(&mut random, &NAMES).and(&cube());
+        let inside = points(&slabs.clone().into());
+        // Any values of the others leave `u` and `v` room, and shears only rename the points.
+        let mut set = Set::from(slabs.clone());
+        for (u, v) in [(5, -3), (-4, 3), (2, 7)] {
+            set = set.with(Constraint::ge(var("u") * u + var("v") * v, random_aff(&mut random, 0)));
+        }
+        let names = ["x", "y", "z", "u", "v", "w"];
+        for _ in 0..random.between(0, 12) {
+            let (name, other, times) = (*random.pick(&names), *random.pick(&names), random.between(-2, 2));
+            set =
+                set.substitute(&|own| (own == name && own != other).then(|| var(name) + var(other) * times));
+        }
+        assert_eq!(set.is_empty()?, inside.is_empty(), "{set}");
+        let found = set.sample(&[])?.map(|point| set.contains(&|name| point.get(name).copied()));
+        assert_eq!(found, (!inside.is_empty()).then_some(Some(true)), "{set}");
+        let gist = slabs.gist(&Basic::default())?;
+        assert_eq!(points(&gist.into()), inside, "{slabs}");
+        *(if inside.is_empty() { &mut empty } else { &mut inhabited }) += 1;
+    }
+    assert!(empty > inhabited / 4 && inhabited > empty / 4, "{empty} empty and {inhabited} inhabited");
+    Ok(())
+}
+
+#[test]
+fn a_gist_of_many_constraints_keeps_just_those_that_matter() -> Solved<()> {
+    for mut random in Random::cases(60) {
+        let all: Basic = (0..12).map(|_| Constraint::ge(random_aff(&mut random, 1), -9)).collect();
+        let within = |basic: &Basic| points(&basic.clone().into());
+        let (gist, inside) = (all.gist(&cube())?, within(&all));
+        assert_eq!(within(&gist), inside, "{all}");
+        for dropped in gist.constraints() {
+            let rest = gist.constraints().iter().filter(|it| *it != dropped).cloned().collect();
+            assert_ne!(within(&rest), inside, "{all}");
+        }
     }
     Ok(())
 }
