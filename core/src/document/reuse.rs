@@ -42,7 +42,7 @@ impl Results {
         let (mut new, mut reached) = (Results::default(), Vec::<Reach>::new());
         for (number, step) in script.steps.iter().enumerate() {
             let old = self.versions.get(number);
-            let form = Form::new(step.kernel.clone(), types.for_kernel(&step.kernel));
+            let form = Form::new(step.kernel.clone(), types.for_step(number, &step.kernel));
             let own = old.map_or(Reach::Changed, |old| reach(&old.form, &form, shift));
             let (form, products) = match (old, own) {
                 (Some(old), Reach::Untouched) => (old.form.clone(), self.products[number].clone()),

@@ -46,7 +46,7 @@ pub enum Intent {
     Defines,
     /// It makes its parent the baseline, with whatever earlier steps have changed.
     Accepts,
-    /// It keeps its first parent, and says that the second computes the same.
+    /// It keeps its first parent, and says that its last computes the same. The two may be one.
     Equals,
 }
 
@@ -89,6 +89,13 @@ impl Step {
                 |(kernel, input): (&&Kernel, &StepInput)| Spanned::new(Kernel::clone(kernel), input.span);
             let copies = Spanned::new(taken.iter().zip(&inputs).map(copy).collect(), self.inputs.span);
             let mut kernel = self.action.run(copies, &mut call)?;
+            // A verdict compares parents, and a callee is only a part of one.
+            if let (Intent::Equals, Some(part)) = (call.intent, inputs.iter().find(|it| it.callee.is_some()))
+            {
+                let error =
+                    Diagnostic::error(part.span, "only whole kernels can be compared, and this is a callee");
+                return Err(error.hint("compare it before the `merge`, or compare its caller"));
+            }
             if let ([before], [input]) = (&taken[..], &inputs[..]) {
                 if !call.may_do_nothing && kernel.is_same_as(before) {
                     call.report(Diagnostic::warning(span, "this step has no effect").hint(

@@ -11,6 +11,7 @@ mod apply;
 mod argument;
 mod arrays;
 mod callee;
+mod claims;
 mod create;
 mod data;
 mod datum;
@@ -25,6 +26,7 @@ pub use apply::{Applied, Intent, Step, StepInput};
 pub use argument::{Argument, Dict, Nonempty, Spanned};
 pub use arrays::*;
 pub use callee::*;
+pub use claims::*;
 pub use create::*;
 pub use data::*;
 pub use datum::{Datum, DatumKind, Literals};
@@ -49,4 +51,5 @@ pub const GROUPS: &[(&str, &[Function])] = &[
     ("Arrays and arguments", ARRAYS),
     ("Parallel patterns", PARALLEL),
     ("Callee kernels", CALLEES),
+    ("Verdicts", CLAIMS),
 ];

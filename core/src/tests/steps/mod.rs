@@ -12,6 +12,7 @@
 //! Unless it is refused or changes the meaning, it must also compute what its baseline does.
 
 mod callees;
+mod claims;
 mod making;
 mod printing;
 mod statements;
