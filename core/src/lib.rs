@@ -21,7 +21,7 @@ pub mod view;
 pub use base::{Cause, Details, Diagnostic, Label, Name, Result, Severity, Span};
 pub use check;
 pub use codegen::{Code, WasmModule};
-pub use document::{Document, StepInfo};
+pub use document::{Compared, Document, Remark, SourceText, StepInfo, compare_sources};
 pub use front::edit::{Edit, Switch};
 pub use front::import::script_from_c;
 pub use ir::Target;

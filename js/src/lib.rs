@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::num::NonZeroUsize;
 
 use js_sys::JSON;
-use loopscope_core::{Diagnostic, Document, Target, link};
+use loopscope_core::{Diagnostic, Document, SourceText, Target, compare_sources, link};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
@@ -55,6 +55,20 @@ pub fn generate(
 pub fn check(script: &str) -> Result<JsValue> {
     let document = Document::new(script);
     JSON::parse(&document.json().to_string())
+}
+
+/// Whether two kernels, each a script or C, compute the same, as `loopscope equiv --json` prints it. C with several
+/// functions needs the name of one, and that of the second source is by default the first's.
+#[wasm_bindgen(unchecked_return_type = "Equivalence")]
+pub fn equiv(
+    a: String,
+    b: String,
+    function_a: Option<String>,
+    function_b: Option<String>,
+) -> Result<JsValue> {
+    let second = SourceText { text: b, function: function_b.or(function_a.clone()) };
+    let sources = [SourceText { text: a, function: function_a }, second];
+    JSON::parse(&compare_sources(&sources).json(&sources).to_string())
 }
 
 /// The address that opens a script in the playground at `base`.

@@ -11,11 +11,23 @@ export interface Diagnostic {
   related: { line: number | null; message: string }[];
 }
 
+/** An element that two kernels leave with different values. Each pair has the earlier or first kernel first. */
+export interface Divergence {
+  element: string;
+  formulas: [string, string];
+  values: [string, string];
+  /** Where each parts from the other. A kernel that leaves the element as it was has no line. */
+  lines: [number | null, number | null];
+}
+
 export interface Witness {
-  kind: "reordered" | "race" | "storage";
+  kind: "reordered" | "race" | "storage" | "value";
   sizes: Record<string, number>;
   element: string;
   accesses: { line: number | null; statement: string; iteration: Record<string, number>; writes: boolean }[];
+  /** The elements of the inputs that matter, with their values. */
+  inputs: Record<string, string>;
+  divergence: Divergence | null;
 }
 
 export interface Step {
@@ -24,7 +36,15 @@ export interface Step {
   function: string;
   call: string;
   verdict: "preserves" | "changes" | "defines" | "pending" | "unknown";
+  /** It preserves only up to the order and grouping of floating-point sums and products. */
+  rounding: boolean;
   repaired: boolean;
+  /** It is repaired by `ls.define`. */
+  accepted: boolean;
+  /** What its kernel still has from an earlier step. */
+  inherits: { step: number; flaw: "change" | "race" | "doubt" } | null;
+  /** What the page's badge says beside the verdict. */
+  qualifier: string | null;
   explanation: string;
   witness: Witness | null;
   hint: string | null;
@@ -33,6 +53,17 @@ export interface Step {
 export interface Report {
   steps: Step[];
   diagnostics: Diagnostic[];
+}
+
+export interface Equivalence {
+  /** There is none if one of the diagnostics is an error. */
+  verdict: "equal" | "equal_up_to_rounding" | "differs" | "unknown" | null;
+  explanation: string | null;
+  witness: (Divergence & { sizes: Record<string, number>; inputs: Record<string, string> }) | null;
+  /** For `unknown`, the sizes at which runs of the two agreed. */
+  agreed: Record<string, number>[];
+  /** One that is about both sources has no `source`. */
+  diagnostics: (Diagnostic & { source: 1 | 2 | null })[];
 }
 
 export interface Link {

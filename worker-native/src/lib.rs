@@ -17,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, check, devices, export, generate, import, link, run, tune};
+use commands::{bench, check, devices, equiv, export, generate, import, link, run, tune};
 
 /// The compiler makes many small values, and spends a sixth of its time in the system's allocator.
 #[global_allocator]
@@ -34,6 +34,8 @@ enum Command {
     Gen(generate::Options),
     /// Say of each step whether it keeps the kernel's meaning
     Check(check::Options),
+    /// Say whether two kernels, each a script or C, compute the same
+    Equiv(equiv::Options),
     /// Run the kernel on one back end
     Run(run::Options),
     /// Run scripts on every device and compiler present, against the interpreter
@@ -65,6 +67,7 @@ pub fn main() -> ExitCode {
     let done = match Command::parse() {
         Command::Gen(options) => generate::main(&options),
         Command::Check(options) => check::main(&options),
+        Command::Equiv(options) => equiv::main(&options),
         Command::Run(options) => run::main(&options),
         Command::Parity(options) => parity::main(&options),
         Command::Shrink(options) => shrink::main(&options),

@@ -1,13 +1,13 @@
-//! A report as `check --json` and the JavaScript API give it. It is spelt out here, so that a change to the
+//! What `check --json`, `equiv --json` and the JavaScript API give. It is spelt out here, so that a change to the
 //! compiler's own types cannot change the format.
 
 use std::collections::BTreeMap;
 
 use base::{Diagnostic, Span};
-use check::{Event, Judgement, Witness};
+use check::{Counterexample, Divergence, Event, Judgement, Values, Witness};
 use serde_json::{Value, json};
 
-use super::{Document, StepInfo};
+use super::{Compared, Document, Remark, SourceText, StepInfo};
 
 impl Document {
     /// What [`Document::check`] gives.
@@ -21,6 +21,25 @@ impl Document {
     }
 }
 
+impl Compared {
+    /// `sources` are those that were compared.
+    pub fn json(&self, sources: &[SourceText; 2]) -> Value {
+        let (texts, found) = (sources.each_ref().map(|it| it.text.as_str()), self.equivalence.as_ref());
+        let remark = |remark: &Remark| {
+            let mut json = diagnostic(remark.source.map_or("", |source| texts[source]), &remark.diagnostic);
+            json["source"] = json!(remark.source.map(|source| source + 1));
+            json
+        };
+        json!({
+            "verdict": found.map(|it| it.verdict),
+            "explanation": found.map(|it| &it.explanation),
+            "witness": found.and_then(|it| it.witness.as_ref()).map(|it| counterexample(texts, it)),
+            "agreed": found.iter().flat_map(|it| &it.agreed).map(values).collect::<Vec<_>>(),
+            "diagnostics": self.remarks.iter().map(remark).collect::<Vec<_>>(),
+        })
+    }
+}
+
 fn step(text: &str, number: usize, info: &StepInfo, judgement: &Judgement<String>) -> Value {
     json!({
         "step": number,
@@ -28,7 +47,11 @@ fn step(text: &str, number: usize, info: &StepInfo, judgement: &Judgement<String
         "function": info.function,
         "call": info.title,
         "verdict": judgement.verdict,
+        "rounding": judgement.rounding,
         "repaired": judgement.repaired,
+        "accepted": judgement.accepted,
+        "inherits": judgement.inherits.map(|it| json!({"step": it.step + 1, "flaw": it.flaw})),
+        "qualifier": judgement.qualifier(),
         "explanation": judgement.explanation,
         "witness": judgement.witness.as_ref().map(|it| witness(text, it)),
         "hint": judgement.hint.as_ref().map(|hint| &hint.text),
@@ -37,12 +60,38 @@ fn step(text: &str, number: usize, info: &StepInfo, judgement: &Judgement<String
 
 fn witness(text: &str, witness: &Witness) -> Value {
     let access = |event: &Event| {
-        let iteration = BTreeMap::from_iter(event.iteration.clone());
+        let iteration = values(&event.iteration);
         json!({"line": line(text, event.span), "statement": event.statement, "iteration": iteration, "writes": event.writes})
     };
     let accesses: Vec<_> = [&witness.first].into_iter().chain(&witness.second).map(access).collect();
-    let sizes = BTreeMap::from_iter(witness.sizes.clone());
-    json!({"kind": witness.fault, "sizes": sizes, "element": witness.element, "accesses": accesses})
+    json!({
+        "kind": witness.fault,
+        "sizes": values(&witness.sizes),
+        "element": witness.element,
+        "accesses": accesses,
+        "inputs": BTreeMap::from_iter(witness.inputs.clone()),
+        "divergence": witness.divergence.as_ref().map(|it| divergence([text; 2], it)),
+    })
+}
+
+fn counterexample(texts: [&str; 2], found: &Counterexample) -> Value {
+    let mut json = divergence(texts, &found.divergence);
+    json["sizes"] = values(&found.sizes);
+    json["inputs"] = json!(BTreeMap::from_iter(found.inputs.clone()));
+    json
+}
+
+fn divergence(texts: [&str; 2], Divergence { element, sides }: &Divergence) -> Value {
+    json!({
+        "element": element,
+        "formulas": sides.each_ref().map(|it| &it.formula),
+        "values": sides.each_ref().map(|it| &it.value),
+        "lines": ([0, 1].map(|side| line(texts[side], sides[side].span))),
+    })
+}
+
+fn values(values: &Values) -> Value {
+    json!(BTreeMap::from_iter(values.clone()))
 }
 
 fn diagnostic(text: &str, diagnostic: &Diagnostic) -> Value {

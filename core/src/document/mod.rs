@@ -1,5 +1,6 @@
 //! A script and all that follows from it. The page and the command line start here.
 
+mod equivalence;
 mod json;
 mod reuse;
 mod types;
@@ -20,6 +21,7 @@ use optimize::History;
 use self::reuse::Results;
 use self::types::Types;
 
+pub use equivalence::{Compared, Remark, SourceText, compare_sources};
 pub(crate) use verdicts::{diagnostic_of, faults, printed};
 
 /// An evaluated script. Steps count from 0. Each result is found when it is first needed, and copies share it.

@@ -37,7 +37,8 @@ pub fn main(options: &Options) -> Done {
 }
 
 fn row(text: &str, number: usize, info: &StepInfo, judgement: &Judgement<String>) -> Vec<String> {
-    let verdict = format!("{}{}", judgement.verdict, if judgement.repaired { " (repaired)" } else { "" });
+    let qualifier = judgement.qualifier().map(|qualifier| format!(" ({qualifier})"));
+    let verdict = format!("{}{}", judgement.verdict, qualifier.unwrap_or_default());
     let mut call = info.title.clone();
     if matches!(judgement.verdict, Verdict::Pending | Verdict::Unknown) {
         call += &format!(": {}", judgement.explanation);

@@ -3,6 +3,7 @@
 pub mod bench;
 pub mod check;
 pub mod devices;
+pub mod equiv;
 pub mod export;
 pub mod generate;
 pub mod import;

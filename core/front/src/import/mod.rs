@@ -10,14 +10,20 @@ mod script;
 
 use base::{Diagnostic, Result};
 
-/// Takes a function or bare statements. Spans in an error are bytes of `source`.
-pub fn script_from_c(source: &str) -> Result<String> {
-    let written = script::write(&c::read(source)?);
+pub use self::c::is_c;
+pub use self::script::Translation;
+
+/// Takes bare statements or a function, which must be named if there are several. Spans in an error are bytes of
+/// `source`.
+pub fn from_c(source: &str, function: Option<&str>) -> Result<Translation> {
+    let written = script::write(&c::read(source, function)?);
     match crate::script::evaluate(&written.text).diagnostics.into_iter().find(Diagnostic::is_error) {
-        None => Ok(written.text),
-        Some(error) => {
-            let origin = written.origin(error.span);
-            Err(error.at(origin).with(|it| it.related.clear()))
-        }
+        None => Ok(written),
+        Some(error) => Err(written.placed(error)),
     }
+}
+
+/// The text of [`from_c`], for C with one nest.
+pub fn script_from_c(source: &str) -> Result<String> {
+    Ok(from_c(source, None)?.text)
 }

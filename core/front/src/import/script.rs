@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 
-use base::Span;
+use base::{Diagnostic, Span};
 use ir::kernel::{BinaryOp, Expr};
 
 use super::nest::{Construct, ConstructKind, Inequality, LoopCounter, NestVariable, SourceNest, Visibility};
 use crate::print::{self, string, tuple};
 
 /// A script that knows where its lines came from.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Translation {
     pub text: String,
     /// For each line, its place in the user's source.
@@ -51,6 +51,15 @@ impl Translation {
         } else {
             self.origins.get(span.line(&self.text) - 1).copied().unwrap_or(Span::NONE)
         }
+    }
+
+    /// A diagnostic about the script, as one about the user's source. Its hint would speak of the script, and goes.
+    pub fn placed(&self, mut diagnostic: Diagnostic) -> Diagnostic {
+        diagnostic.spans_mut().for_each(|span| *span = self.origin(*span));
+        diagnostic.with(|it| {
+            it.related.retain(|label| !label.span.is_none());
+            it.hint = None;
+        })
     }
 
     fn line(&mut self, text: impl Display, origin: Span) {

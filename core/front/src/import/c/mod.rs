@@ -13,12 +13,26 @@ use self::parse::{CPair, Rule, part, parts, span};
 use super::builder::{Life, NestBuilder, SymbolId};
 use super::nest::SourceNest;
 
+/// Whether a text is C rather than a script: outside comments it has a semicolon, and nothing of loopy's.
+pub fn is_c(source: &str) -> bool {
+    let text = parse::without_comments(source).unwrap_or_else(|_| source.to_owned());
+    let mut words = text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '_' | '.'));
+    text.contains(';') && !words.any(|word| word == "loopy" || word.starts_with("lp."))
+}
+
 /// Takes a function or bare statements.
-pub fn read(source: &str) -> Result<SourceNest> {
+pub fn read(source: &str, function: Option<&str>) -> Result<SourceNest> {
     let text = parse::without_comments(source)?;
-    let mut items = parse::file(&text)?;
+    let items = parse::file(&text)?;
     let last_assigned = items.clone().flatten().filter_map(assigned).collect();
     let has_loop = items.clone().flatten().any(|pair| pair.as_rule() == Rule::for_loop);
+    let name = |item: &CPair| part(item, Rule::name).ok().map(|name| name.as_str().to_owned());
+    if let Some(wanted) = function.filter(|_| !items.clone().any(|item| name(&item).as_deref() == function)) {
+        return Err(Diagnostic::error(Span::NONE, format!("there is no function `{wanted}` here")));
+    }
+    let mut items = items.filter(|item| {
+        item.as_rule() != Rule::function || function.is_none() || name(item).as_deref() == function
+    });
     let mut reader = CReader { builder: NestBuilder::default(), scope: Vec::new(), last_assigned };
     items.try_for_each(|item| reader.statement(item))?;
     if !has_loop {

@@ -1,0 +1,92 @@
+//! `loopscope equiv`.
+
+use clap::Args;
+use loopscope_core::check::{Counterexample, Derivation, Equivalence, Sameness};
+use loopscope_core::{Remark, SourceText, compare_sources};
+
+use crate::source::GivenScript;
+use crate::terminal::{Done, Exit, draw, say, say_json, table};
+
+#[derive(Args)]
+pub struct Options {
+    /// A file with a script or C, a playground link, or - for the standard input
+    a: String,
+    /// The same for the kernel to compare it with
+    b: String,
+    /// The function to take from C that has several; given twice, the first is for A and the second for B
+    #[arg(long, value_name = "NAME")]
+    function: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn main(options: &Options) -> Done {
+    let functions = match &options.function[..] {
+        [] => [None; 2],
+        [both] => [Some(both); 2],
+        [first, second] => [Some(first), Some(second)],
+        _ => return Err(Exit::Usage.saying("`--function` may be given twice at most")),
+    };
+    if options.a == "-" && options.b == "-" {
+        return Err(Exit::Usage.saying("only one of the two can come from the standard input"));
+    }
+    let given = [GivenScript::read(&options.a)?, GivenScript::read(&options.b)?];
+    let sources =
+        [0, 1].map(|at| SourceText { text: given[at].text().to_owned(), function: functions[at].cloned() });
+    let compared = compare_sources(&sources);
+    if options.json {
+        say_json(&compared.json(&sources))?;
+    } else {
+        compared.remarks.iter().for_each(|remark| show(remark, &given));
+        compared.equivalence.iter().try_for_each(|equivalence| say(&text(equivalence, &given)))?;
+    }
+    if compared.is_proved() { Ok(()) } else { Err(Exit::Fault) }
+}
+
+/// A diagnostic with no place is drawn without its file's name, so its message gets that.
+fn show(Remark { source, diagnostic }: &Remark, given: &[GivenScript; 2]) {
+    match source.map(|at| &given[at]) {
+        Some(source) if diagnostic.span.is_none() => source
+            .show(&diagnostic.clone().with(|it| it.message = format!("{}: {}", source.name, it.message))),
+        Some(source) => source.show(diagnostic),
+        None => draw("", "", diagnostic),
+    }
+}
+
+fn text(equivalence: &Equivalence, given: &[GivenScript; 2]) -> String {
+    let verdict = match equivalence.verdict {
+        Sameness::Equal => "equal",
+        Sameness::EqualUpToRounding => "equal up to rounding",
+        Sameness::Differs => "differs",
+        Sameness::Unknown => "unknown",
+    };
+    let witness = equivalence.witness.as_ref().map(|witness| counterexample(witness, given));
+    format!("{verdict}: {}\n{}", equivalence.explanation, witness.unwrap_or_default())
+}
+
+fn counterexample(witness: &Counterexample, given: &[GivenScript; 2]) -> String {
+    let sizes: Vec<_> = witness.sizes.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    let inputs: Vec<_> = witness.inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
+    let rows = [("sizes", sizes), ("inputs", inputs)].into_iter().filter(|(_, items)| !items.is_empty());
+    let rows: Vec<_> = rows.map(|(title, items)| vec![title.to_owned(), items.join(", ")]).collect();
+    let sides = witness.divergence.sides.iter().zip(given);
+    let sides: String =
+        sides.map(|(side, source)| derivation(&witness.divergence.element, side, source)).collect();
+    format!("\n{}{sides}", table(&rows))
+}
+
+fn derivation(
+    element: &str,
+    Derivation { formula, value, span }: &Derivation,
+    source: &GivenScript,
+) -> String {
+    let (name, text) = (&source.name, source.text());
+    let place = match span.is_none() {
+        true => format!("{name} leaves it as it was"),
+        false => format!("{name}:{}: {}", span.line(text), text[span.whole_lines(text)].trim()),
+    };
+    let indent = " ".repeat(element.chars().count());
+    let result = if formula == value { String::new() } else { format!("    {indent} = {value}\n") };
+    format!("\n{place}\n    {element} = {formula}\n{result}")
+}
