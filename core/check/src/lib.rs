@@ -13,6 +13,7 @@ mod form;
 mod model;
 mod overlap;
 mod race;
+mod remedy;
 mod report;
 mod revision;
 mod safety;
@@ -21,6 +22,7 @@ mod version;
 
 pub use equivalence::equivalence;
 pub use form::Form;
+pub use remedy::{Amendment, Remedy};
 pub use report::*;
 pub use safety::unproved_accesses;
 pub use version::Version;

@@ -4,7 +4,6 @@ use std::fmt;
 
 use base::{Diagnostic, Span};
 pub use ir::kernel::DependenceKind;
-use ir::step::Step;
 use serde::{Deserialize, Serialize};
 
 /// Names with their values: sizes, or the loop variables of one iteration.
@@ -12,8 +11,8 @@ pub type Values = Vec<(String, i64)>;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Report {
-    /// One for each of the script's steps, with its hint's step as a line of script.
-    pub steps: Vec<Judgement<String>>,
+    /// One for each of the script's steps.
+    pub steps: Vec<Judgement>,
     /// Everything to say about the script, its evaluation included, in the order of the text.
     pub diagnostics: Vec<Diagnostic>,
 }
@@ -28,9 +27,9 @@ pub enum Verdict {
     Unknown,
 }
 
-/// The verdict on one step. `S` is the form of the step that its hint proposes.
+/// The verdict on one step.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Judgement<S = Step> {
+pub struct Judgement {
     pub verdict: Verdict,
     /// Why, in whole sentences. For `changes` this tells the witness.
     pub explanation: String,
@@ -42,7 +41,8 @@ pub struct Judgement<S = Step> {
     pub accepted: bool,
     pub inherits: Option<Inheritance>,
     pub witness: Option<Witness>,
-    pub hint: Option<Hint<S>>,
+    /// Those of a step that is `changes` need the script, so only a [`Report`] has them.
+    pub hints: Vec<Hint>,
     /// The step that says what this step's kernel should compute.
     pub baseline: usize,
 }
@@ -156,10 +156,21 @@ pub struct Event {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Hint<S = Step> {
+pub struct Hint {
     pub text: String,
-    /// The step that `text` speaks of.
-    pub step: Option<S>,
+    pub fix: Option<Fix>,
+}
+
+/// A change to a script, after which the script has been checked and the step is no error.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Fix {
+    /// What to do with `lines`: "Add after line 4".
+    pub instruction: String,
+    pub lines: Vec<String>,
+    /// The whole script once that is done.
+    pub script: String,
+    /// It accepts the new meaning, and does not restore the old.
+    pub accepts: bool,
 }
 
 /// The dependences of one step's kernel, and what they mean for its loops.
@@ -231,10 +242,15 @@ pub struct Arrow {
     pub to: Values,
 }
 
-impl<S> Judgement<S> {
+impl Judgement {
     /// An earlier step whose change of meaning or race this step's kernel still has.
     pub fn broken_by(&self) -> Option<usize> {
         self.inherits.filter(|it| it.flaw != Flaw::Doubt).map(|it| it.step)
+    }
+
+    /// Its hints as one text.
+    pub fn advice(&self) -> Option<String> {
+        self.hints.iter().map(Hint::to_string).reduce(|earlier, later| earlier + "\n" + &later)
     }
 
     /// What its badge says beside the verdict, with steps counted from 1.
@@ -248,16 +264,6 @@ impl<S> Judgement<S> {
             }
             _ => self.rounding.then(|| "up to rounding".into()),
         }
-    }
-}
-
-impl Judgement {
-    /// The same with its hint's step as `print` writes it.
-    pub fn map_step(&self, print: impl Fn(&Step) -> String) -> Judgement<String> {
-        let Self { verdict, explanation, rounding, repaired, accepted, inherits, witness, hint, baseline } =
-            self.clone();
-        let hint = hint.map(|Hint { text, step }| Hint { text, step: step.as_ref().map(print) });
-        Judgement { verdict, explanation, rounding, repaired, accepted, inherits, witness, hint, baseline }
     }
 }
 
@@ -280,9 +286,11 @@ impl fmt::Display for Distance {
     }
 }
 
-impl fmt::Display for Hint<String> {
+impl fmt::Display for Hint {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.text)?;
-        self.step.iter().try_for_each(|line| write!(f, ": {line}"))
+        let Some(Fix { instruction, lines, .. }) = &self.fix else { return Ok(()) };
+        write!(f, ". {instruction}:")?;
+        lines.iter().try_for_each(|line| write!(f, "\n    {line}"))
     }
 }

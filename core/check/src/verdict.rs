@@ -14,6 +14,7 @@ use crate::explain::{self, Story};
 use crate::form::{Form, MAX_STEP_WORK};
 use crate::overlap::{Overlap, overlaps};
 use crate::race::{Race, races};
+use crate::remedy::Remedy;
 use crate::report::{Flaw, Hint, Inheritance, Judgement, Verdict};
 use crate::revision::{Revision, Whole};
 
@@ -21,8 +22,9 @@ use crate::revision::{Revision, Whole};
 #[derive(Clone)]
 pub struct Judged {
     pub judgement: Judgement,
-    /// The error for `changes`, without the judgement's hint, or the warning for `unknown`.
+    /// The error for `changes`, or the warning for `unknown`.
     pub diagnostic: Option<Diagnostic>,
+    pub remedies: Vec<Remedy>,
     /// The steps up to this one whose changes are not repaired.
     pub broken: Vec<usize>,
     /// The latest step up to this one that is not known to differ from the baseline.
@@ -100,7 +102,7 @@ pub fn judge(step: &Unjudged) -> Judged {
         let (message, hint) = (error.message.clone(), error.hint.clone());
         state.judgement.verdict = Verdict::Pending;
         state.judgement.explanation = format!("This kernel is not complete yet: {message}.");
-        state.judgement.hint = hint.map(|text| Hint { text, step: None });
+        state.judgement.hints.extend(hint.map(|text| Hint { text, fix: None }));
         return state;
     }
     let mut examined = state.clone();
@@ -143,12 +145,13 @@ fn inherited(step: &Unjudged) -> Judged {
         rounding: false,
         inherits: broken.first().map(|&step| Inheritance { step, flaw: Flaw::Change }),
         witness: None,
-        hint: None,
+        hints: Vec::new(),
         baseline: previous.map_or(step.number, |previous| previous.judgement.baseline),
     };
     Judged {
         judgement,
         diagnostic: None,
+        remedies: Vec::new(),
         broken,
         sound: previous.and_then(|previous| previous.sound.clone()),
         complete: previous.and_then(|previous| previous.complete.clone()),
@@ -288,7 +291,7 @@ impl Judged {
             Finding::Changes(story) => {
                 self.broken.push(step.number);
                 self.diagnostic = Some(story.diagnostic(span));
-                (judgement.witness, judgement.hint) = (Some(story.witness), story.hint);
+                (judgement.witness, self.remedies) = (Some(story.witness), story.remedies);
                 (Verdict::Changes, story.text)
             }
             Finding::Vacuous => {

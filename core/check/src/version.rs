@@ -6,6 +6,7 @@ use base::{Diagnostic, Name, Shift, Span};
 use ir::step::Intent;
 
 use crate::form::Form;
+use crate::remedy::Remedy;
 use crate::report::{Judgement, Verdict};
 use crate::verdict::{Judged, Unjudged, judge};
 
@@ -59,9 +60,14 @@ impl Version {
         Judgement { repaired, ..judgement.clone() }
     }
 
-    /// The error for `changes`, without the judgement's hint, or the warning for `unknown`.
+    /// The error for `changes`, or the warning for `unknown`.
     pub fn diagnostic(&self) -> Option<&Diagnostic> {
         self.state().diagnostic.as_ref()
+    }
+
+    /// What might mend a step that is `changes`, the likeliest first.
+    pub fn remedies(&self) -> &[Remedy] {
+        &self.state().remedies
     }
 
     /// The steps up to this one whose changes are not repaired.

@@ -120,7 +120,7 @@ impl Side {
 
     /// All that `check` says of it. None of that keeps a kernel from being compared.
     fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        self.document.check().diagnostics.into_iter().map(|found| self.placed(found.softened()))
+        self.document.verdicts().diagnostics.into_iter().map(|found| self.placed(found.softened()))
     }
 
     fn place(&self, span: Span) -> Span {

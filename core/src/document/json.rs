@@ -40,7 +40,7 @@ impl Compared {
     }
 }
 
-fn step(text: &str, number: usize, info: &StepInfo, judgement: &Judgement<String>) -> Value {
+fn step(text: &str, number: usize, info: &StepInfo, judgement: &Judgement) -> Value {
     json!({
         "step": number,
         "line": info.span.line(text),
@@ -54,7 +54,7 @@ fn step(text: &str, number: usize, info: &StepInfo, judgement: &Judgement<String
         "qualifier": judgement.qualifier(),
         "explanation": judgement.explanation,
         "witness": judgement.witness.as_ref().map(|it| witness(text, it)),
-        "hint": judgement.hint.as_ref().map(|hint| &hint.text),
+        "hint": judgement.advice(),
     })
 }
 

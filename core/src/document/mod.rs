@@ -1,15 +1,16 @@
 //! A script and all that follows from it. The page and the command line start here.
 
 mod equivalence;
+mod hints;
 mod json;
 mod reuse;
 mod types;
 mod verdicts;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use base::{Diagnostic, Name, Result, Shift, Span, budget};
-use check::{Form, Version};
+use check::{Form, Report, Version};
 use codegen::Code;
 use front::script::choose::Pick;
 use front::script::{self, Script};
@@ -22,7 +23,7 @@ use self::reuse::Results;
 use self::types::Types;
 
 pub use equivalence::{Compared, Remark, SourceText, compare_sources};
-pub(crate) use verdicts::{diagnostic_of, faults, printed};
+pub(crate) use verdicts::faults;
 
 /// An evaluated script. Steps count from 0. Each result is found when it is first needed, and copies share it.
 #[derive(Clone, Default)]
@@ -31,6 +32,7 @@ pub struct Document {
     pub(crate) script: Arc<Script>,
     diagnostics: Vec<Diagnostic>,
     results: Results,
+    report: Arc<OnceLock<Report>>,
 }
 
 /// One call in the ancestry of the script's kernel.
@@ -66,7 +68,7 @@ impl Document {
         let mut diagnostics = script.diagnostics.clone();
         let types = Types::of(&script, inputs, &mut diagnostics);
         let results = self.results.carried_to(&script, &types, Shift::between(&self.source, &source));
-        Self { source, script, diagnostics, results }
+        Self { source, script, diagnostics, results, report: Arc::default() }
     }
 
     pub fn source(&self) -> &str {

@@ -2,22 +2,43 @@
 
 use base::sorting::Sorting;
 use base::{Diagnostic, Result};
-use check::{Arrow, Dependences, Form, Judgement, Report, Verdict, Version};
-use front::print;
+use check::{Arrow, Dependences, Form, Hint, Judgement, Report, Verdict, Version};
 
 use super::Document;
+use super::hints::Hints;
 
 impl Document {
-    /// A verdict for every step, and all diagnostics.
+    /// A verdict for every step, with the hints that have been found to work, and all diagnostics.
     pub fn check(&self) -> Report {
+        self.report
+            .get_or_init(|| {
+                let mut hints = Hints::new(self);
+                self.report(|faulty| hints.for_step(faulty))
+            })
+            .clone()
+    }
+
+    /// The same without those hints, each of which costs the check of another script.
+    pub fn verdicts(&self) -> Report {
+        self.report(|_| Vec::new())
+    }
+
+    /// `hints` is asked about each step that is an error, in their order.
+    fn report(&self, mut hints: impl FnMut(&Version) -> Vec<Hint>) -> Report {
         let mut report = Report { steps: Vec::new(), diagnostics: self.diagnostics().to_vec() };
         let versions = &self.results.versions;
         for version in versions {
-            let judgement = version.judgement_before(versions.last().unwrap_or(version));
+            let mut judgement = version.judgement_before(versions.last().unwrap_or(version));
             // What keeps the last step from being scheduled is an error, and is reported below.
             let is_told = judgement.verdict == Verdict::Pending && version.number + 1 == versions.len();
-            report.diagnostics.extend(diagnostic_of(version).filter(|_| !judgement.repaired && !is_told));
-            report.steps.push(printed(&judgement));
+            if let Some(found) = version.diagnostic().filter(|_| !judgement.repaired && !is_told) {
+                if judgement.verdict == Verdict::Changes {
+                    judgement.hints = hints(version);
+                }
+                let hint = judgement.advice().or(found.hint.clone());
+                report.diagnostics.push(found.clone().with(|found| found.hint = hint));
+            }
+            report.steps.push(judgement);
         }
         match self.last_step().and_then(|last| self.version(last)) {
             Ok(last) => self.add_faults(last, &mut report.diagnostics),
@@ -68,19 +89,6 @@ impl Document {
             .or(self.results.versions.last())
             .map_or(0, |version| version.baseline())
     }
-}
-
-/// The judgement as the shells get it, with its hint's step as a line of script.
-pub(crate) fn printed(judgement: &Judgement) -> Judgement<String> {
-    judgement.map_step(|step| print::line(step, "knl"))
-}
-
-/// The error or the warning on a step, with the hint of its judgement.
-pub(crate) fn diagnostic_of(version: &Version) -> Option<Diagnostic> {
-    let found = version.diagnostic()?.clone();
-    Some(
-        printed(version.judgement()).hint.into_iter().fold(found, |found, hint| found.hint(hint.to_string())),
-    )
 }
 
 /// What is wrong with a kernel itself, whatever steps led to it.

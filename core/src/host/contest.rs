@@ -166,7 +166,7 @@ impl Contest {
 
     /// Gives the sizes at which the candidate matched, if they are not its own.
     async fn vet(&self, run: &Run, device: &impl Executor) -> Result<Option<RunSizes>> {
-        if let Some(error) = run.document().check().diagnostics.into_iter().find(Diagnostic::is_error) {
+        if let Some(error) = run.document().verdicts().diagnostics.into_iter().find(Diagnostic::is_error) {
             return Err(error);
         }
         let standard = self.standard.get_or_init(|| self.example().map(|first| Standard::of(&first)));

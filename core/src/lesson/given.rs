@@ -88,7 +88,7 @@ impl<'a> GivenCode<'a> {
         let Some(given) = self.last_step else {
             return Some("The last kernel does not come from the given one. Transform `knl`.".into());
         };
-        let report = self.document.check();
+        let report = self.document.verdicts();
         let mut own = report.steps.iter().enumerate().skip(given + 1);
         if let Some(fault) =
             own.find_map(|(step, judged)| Some(format!("Step {} {}.", step + 1, flaw(judged)?)))
@@ -111,7 +111,7 @@ impl<'a> GivenCode<'a> {
     }
 }
 
-fn flaw(judged: &Judgement<String>) -> Option<&'static str> {
+fn flaw(judged: &Judgement) -> Option<&'static str> {
     match judged.verdict {
         Verdict::Changes if !judged.repaired => Some("changes the result. The list of steps shows how"),
         Verdict::Defines => Some("defines another computation"),

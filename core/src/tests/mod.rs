@@ -4,6 +4,7 @@ mod budget;
 mod depth;
 mod edits;
 mod export;
+mod hints;
 mod import;
 mod layers;
 mod plans;

@@ -40,18 +40,13 @@ pub(super) struct Shown {
 }
 
 /// The judgement of the step that broke the kernel, if it is broken at `step`, and otherwise of `step` itself.
-pub(super) fn culprit(document: &Document, step: usize) -> Option<Judgement<String>> {
-    let steps = document.check().steps;
+pub(super) fn culprit(document: &Document, step: usize) -> Option<Judgement> {
+    let steps = document.verdicts().steps;
     steps.get(steps.get(step)?.broken_by().unwrap_or(step)).cloned()
 }
 
 /// An arrow whose order a sound step has reversed is left out: new storage has done away with it.
-pub(super) fn add(
-    space: &mut IterationSpace,
-    trace: &Trace,
-    baseline: &Trace,
-    culprit: Option<&Judgement<String>>,
-) {
+pub(super) fn add(space: &mut IterationSpace, trace: &Trace, baseline: &Trace, culprit: Option<&Judgement>) {
     let is_suspect = culprit.is_some_and(|it| matches!(it.verdict, Verdict::Changes | Verdict::Unknown));
     let numbered = trace.visits.iter().enumerate().rev();
     let numbers: BTreeMap<Provenance, usize> =

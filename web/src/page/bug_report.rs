@@ -76,7 +76,7 @@ pub fn bug_report(state: State, answered: &Answered<Execute>) -> String {
 /// A line for each step. One that is not sound has its witness or its reason.
 fn verdicts(state: State) -> Option<String> {
     let (compiled, report) = (state.compiled.output()?, state.verdicts.get()?);
-    let line = |(index, (step, judged)): (usize, (&StepInfo, &Judgement<String>))| {
+    let line = |(index, (step, judged)): (usize, (&StepInfo, &Judgement))| {
         let is_sound = matches!(judged.verdict, Verdict::Preserves | Verdict::Defines);
         let reason = if is_sound { String::new() } else { format!("\n   {}", judged.explanation) };
         let repaired = if judged.repaired { ", repaired" } else { "" };

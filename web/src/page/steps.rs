@@ -3,7 +3,7 @@
 use leptos::ev::KeyboardEvent;
 use leptos::html::Div;
 use leptos::prelude::*;
-use loopscope_core::check::{Judgement, Verdict, Witness};
+use loopscope_core::check::{Fix, Hint, Judgement, Verdict, Witness};
 use loopscope_core::{Diagnostic, StepInfo};
 use web_sys::Element;
 
@@ -12,7 +12,7 @@ use crate::room::Room;
 use crate::state::State;
 use crate::switches::{switch_of, switched_off_after};
 use crate::views::show_witness;
-use crate::widgets::{Icon, Tone, activate, badge, button, callout, prose};
+use crate::widgets::{Icon, Tone, activate, badge, button, callout, focus_soon, prose};
 
 #[component]
 pub fn StepsPane() -> impl IntoView {
@@ -102,9 +102,8 @@ fn row(state: State, step: usize) -> AnyView {
     // Trouble is always told. A sound step explains itself when the user picks it.
     let detail = move || {
         let picked = shown.get() == Some(step) && state.view.get().is_some();
-        let told = |judged: &Judgement<String>| {
-            picked || !matches!(judged.verdict, Verdict::Preserves | Verdict::Defines)
-        };
+        let told =
+            |judged: &Judgement| picked || !matches!(judged.verdict, Verdict::Preserves | Verdict::Defines);
         judged.get().filter(told).map(|judged| {
             view! { <div class="step-detail" class:stale=stale>{explanation(state, step, &judged)}</div> }
         })
@@ -133,7 +132,7 @@ fn row(state: State, step: usize) -> AnyView {
     .into_any()
 }
 
-fn tone(judged: &Judgement<String>) -> Tone {
+fn tone(judged: &Judgement) -> Tone {
     match judged.verdict {
         Verdict::Preserves if judged.broken_by().is_some() => Tone("plain", Icon::CHECK),
         Verdict::Preserves => Tone::GOOD,
@@ -145,22 +144,42 @@ fn tone(judged: &Judgement<String>) -> Tone {
     }
 }
 
-pub fn verdict_badge(judged: &Judgement<String>) -> AnyView {
+pub fn verdict_badge(judged: &Judgement) -> AnyView {
     badge(tone(judged), format!("{}{}", judged.verdict, if judged.repaired { ", repaired" } else { "" }))
 }
 
-fn explanation(state: State, step: usize, judged: &Judgement<String>) -> AnyView {
+fn explanation(state: State, step: usize, judged: &Judgement) -> AnyView {
     let broken = judged.broken_by().filter(|&earlier| earlier != step);
     let broken = broken.map(|earlier| format!(" The change made by step {} is still there.", earlier + 1));
     let text = view! { <p>{prose(&judged.explanation)} {broken}</p> };
     if matches!(judged.verdict, Verdict::Preserves | Verdict::Defines) {
         return view! { <div class="muted">{text}</div> }.into_any();
     }
-    let hint = judged.hint.clone().map(|hint| {
-        let line = hint.step.map(|line| view! { <code class="suggestion">{line}</code> });
-        view! { <p class="hint">"Hint: " {prose(&hint.text)} {line}</p> }
-    });
-    callout(tone(judged), (text, judged.witness.clone().map(|found| witness(state, step, found)), hint))
+    let hints = judged.hints.iter().map(|it| hint(state, it)).collect_view();
+    callout(tone(judged), (text, judged.witness.clone().map(|found| witness(state, step, found)), hints))
+}
+
+fn hint(state: State, Hint { text, fix }: &Hint) -> AnyView {
+    let Some(Fix { instruction, lines, script, accepts }) = fix.clone() else {
+        return view! { <p class="hint">"Hint: " {prose(text)} "."</p> }.into_any();
+    };
+    // The fix is of the text that was checked, so it must not replace a newer one.
+    let apply = move || {
+        if state.is_checked() {
+            state.chosen.set(None);
+            state.source.set(script.clone());
+            focus_soon(".step > [aria-current]".to_owned());
+        }
+    };
+    let room = Room::get();
+    view! {
+        <div class="fix" hidden=move || accepts && room.has_lesson.get()>
+            <p class="hint">"Hint: " {prose(text)} ". " {instruction} ":"</p>
+            <pre class="suggestion">{lines.join("\n")}</pre>
+            {button("small", Some(Icon::PENCIL), if accepts { "Accept the change" } else { "Apply the hint" }, apply)}
+        </div>
+    }
+    .into_any()
 }
 
 fn witness(state: State, step: usize, witness: Witness) -> AnyView {

@@ -36,7 +36,7 @@ pub fn main(options: &Options) -> Done {
     if report.diagnostics.iter().any(Diagnostic::is_error) { Err(Exit::Fault) } else { Ok(()) }
 }
 
-fn row(text: &str, number: usize, info: &StepInfo, judgement: &Judgement<String>) -> Vec<String> {
+fn row(text: &str, number: usize, info: &StepInfo, judgement: &Judgement) -> Vec<String> {
     let qualifier = judgement.qualifier().map(|qualifier| format!(" ({qualifier})"));
     let verdict = format!("{}{}", judgement.verdict, qualifier.unwrap_or_default());
     let mut call = info.title.clone();

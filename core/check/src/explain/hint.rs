@@ -1,257 +1,258 @@
-//! What would make an illegal step legal. Each hint is checked against the kernel's dependences.
+//! Candidates for what would make an illegal step legal, the likeliest first. An amendment may be a guess, since it is
+//! tried before it is shown. A fact is shown as it is, so it must have been proved.
 
 use base::Name;
-use base::sets::{Aff, Constraint, Point, Solved};
+use base::sets::{Aff, Point, Solved};
 use base::sorting::Sorting;
 use ir::kernel::{BarrierKind, Space, Statement};
 use ir::notation::Match;
 use ir::step::{
-    AddBarrier, AffineMapInames, Condition, PrivatizeTemporariesWithInames, SetTemporaryAddressSpace, Step,
-    TagInames,
+    AddBarrier, AffineMapInames, Condition, PrioritizeLoops, PrivatizeTemporariesWithInames, RenameIname,
+    SetTemporaryAddressSpace, Step,
 };
 
+use super::skew::{permutable, wavefront};
 use crate::compare::{Contrast, Difference, Flip};
 use crate::dependences::{is_reuse, loop_summaries};
-use crate::model::{CellAccess, Instance, Model, conflicts, unequal};
+use crate::model::{Instance, Model};
 use crate::race::{Between, Race};
-use crate::report::{Hint, Parallelism};
+use crate::remedy::Amendment::{After, Atomic, Before, Instead};
+use crate::remedy::{Remedy, Variation};
+use crate::report::Parallelism;
 
-/// The steepest skew that a hint proposes.
-const MAX_SKEW: i64 = 8;
-
-fn hint(text: String, step: Option<Step>) -> Option<Hint> {
-    Some(Hint { text, step })
+/// Keeps what `propose` has found even if the sets then get too hard.
+fn gathered(propose: impl FnOnce(&mut Vec<Remedy>) -> Solved<()>) -> Vec<Remedy> {
+    let mut found = Vec::new();
+    propose(&mut found).ok();
+    found
 }
 
-fn skewed(model: &Model, iname: &Name) -> Name {
-    model.written.fresh_name(&format!("{iname}_skewed"))
-}
-
-/// The step that replaces `iname` by `new`, which has this value.
-fn remap(iname: &Name, new: Name, value: &Aff) -> Step {
-    AffineMapInames::new(*iname, new, vec![Condition::equation(&Aff::var(new), value)]).into()
-}
-
-pub fn for_flip(comparison: &Contrast, flip: &Flip, point: &Point) -> Solved<Option<Hint>> {
-    let (before, write) =
-        (comparison.before, if flip.first.access.is_write { flip.first } else { flip.second });
-    let Some(depth) = flip.carrier else { return shift(comparison, flip) };
-    let carrier = &flip.first.site.place.loops[depth].iname;
-    if write.access.space == Space::Private && is_reuse(before, write.access, carrier)? {
-        let name = &write.access.variable;
-        let step = PrivatizeTemporariesWithInames {
-            only_var_names: Some((*name).into()),
-            ..PrivatizeTemporariesWithInames::new(*carrier)
-        };
-        return Ok(hint(
-            format!("give each iteration of `{carrier}` its own `{name}` before this step"),
-            Some(step.into()),
-        ));
-    }
-    if let Some(text) = accumulation(before, &flip.first, &flip.second) {
-        return Ok(hint(text, None));
-    }
-    let distance = |(name, own): &'_ (Name, Aff)| {
-        Some((
-            *name,
-            flip.second.eval(flip.second.site.coordinate(name)?, point)? - flip.first.eval(own, point)?,
-        ))
-    };
-    let distances: Vec<(Name, i64)> = flip.first.site.point.iter().filter_map(distance).collect();
-    let find =
-        |sign: i64| distances.iter().find(|(_, distance)| distance.signum() == sign).map(|(name, _)| name);
-    let Some(outer) = find(1) else { return Ok(None) };
-    let in_order = format!("`{outer}` carries this dependence, so its iterations must stay in order");
-    let Some(inner) = find(-1) else {
-        let is_split = flip.twins[0].site.place.shared(&flip.twins[1].site.place).len() <= depth
-            && flip.first.site.root() != flip.second.site.root();
-        let together = format!("{in_order}, with both statements in one loop");
-        return Ok(hint(if is_split { together } else { in_order }, None));
-    };
-    let runs_upwards = |value: &Aff| value.terms().iter().any(|(_, factor)| *factor > 0);
-    if !flip.twins[0].site.coordinate(outer).is_some_and(runs_upwards) {
-        return Ok(hint(in_order, None));
-    }
-    Ok(skew(before, outer, inner, 0)?.and_then(|step| {
-        let skewed = skewed(before, inner);
-        let text = format!(
-            "after a skew no dependence runs backwards along `{inner}`, so the loops may be interchanged or tiled. \
-             Use `{skewed}` in place of `{inner}`, and before the steps that do, add"
-        );
-        hint(text, Some(step))
-    }))
-}
-
-/// The step that skews `inner` by `outer` just enough that each dependence moves at least `least` along it.
-fn skew(model: &Model, outer: &Name, inner: &Name, least: i64) -> Solved<Option<Step>> {
-    let mut factor = 1;
-    for variable in model.variables() {
-        let pairs = conflicts(model.sampled(model.uses(variable)));
-        for (a, b) in pairs.filter(|(a, b)| a.space != Space::Private && !model.commute(a, b)) {
-            let [first, second] = model.pair(a, b);
-            let distance = |name| {
-                Some(second.aff(second.site.coordinate(name)?) - first.aff(first.site.coordinate(name)?))
+pub fn for_flip(comparison: &Contrast, flip: &Flip, point: &Point) -> Vec<Remedy> {
+    gathered(|found| {
+        let Some(depth) = flip.carrier else { return shift(comparison, flip, found) };
+        let write = if flip.first.access.is_write { flip.first } else { flip.second };
+        let (name, carrier) = (write.access.variable, flip.first.site.place.loops[depth].iname);
+        if write.access.space == Space::Private && is_reuse(comparison.before, write.access, &carrier)? {
+            let only_var_names = Some(name.into());
+            let step = PrivatizeTemporariesWithInames {
+                only_var_names,
+                ..PrivatizeTemporariesWithInames::new(carrier)
             };
-            let (Some(across), Some(along)) = (distance(outer), distance(inner)) else { continue };
-            let around = first
-                .site
-                .point
-                .iter()
-                .map(|(name, _)| name)
-                .take_while(|name| *name != outer && *name != inner);
-            let pairs = around
-                .filter_map(distance)
-                .fold(first.meets(&second), |pairs, d| pairs.with(Constraint::eq(d, 0)));
-            let moves = unequal([(across.clone(), 0.into()), (along.clone(), 0.into())]);
-            let pairs = pairs.and(&first.before(&second)).and(&moves);
-            while !pairs.implies(&Constraint::ge(across.clone() * factor + &along, least))? {
-                factor += 1;
-                if factor > MAX_SKEW {
-                    return Ok(None);
-                }
-            }
+            let reason = format!("each iteration of `{carrier}` needs its own `{name}`");
+            found.push(Remedy::new(reason, Before(vec![step.into()])));
+            return Ok(());
+        }
+        found.extend(atomic(&flip.first, &flip.second));
+        skews(comparison.before, flip, point, found)
+    })
+}
+
+/// For a dependence that a loop carries: the skews that may turn it forwards, and then which loop that is.
+fn skews(before: &Model, flip: &Flip, point: &Point, found: &mut Vec<Remedy>) -> Solved<()> {
+    let (first, second) = (&flip.first, &flip.second);
+    let distance = |(name, own): &(Name, Aff)| {
+        Some((*name, second.eval(second.site.coordinate(name)?, point)? - first.eval(own, point)?))
+    };
+    let distances: Vec<(Name, i64)> = first.site.point.iter().filter_map(distance).collect();
+    let find = |sign: i64| distances.iter().find(|(_, it)| it.signum() == sign).map(|(name, _)| *name);
+    let Some(carrier) = distances.iter().find(|(_, it)| *it != 0).map(|(name, _)| *name) else {
+        return Ok(());
+    };
+    if let (Some(outer), Some(inner)) = (find(1), find(-1)) {
+        let (pair, nest) = (vec![outer, inner], Vec::from_iter(distances.iter().map(|(name, _)| *name)));
+        for band in [&pair].into_iter().chain(Some(&nest).filter(|nest| nest.len() > 2)) {
+            let Some(values) = permutable(before, band)? else { continue };
+            let loops = base::quoted(values.iter().map(|(name, _)| name));
+            let reason = format!("after a skew no dependence runs backwards along {loops}");
+            let steps = values.iter().flat_map(|(name, value)| renumbering(before, *name, "skewed", value));
+            found.push(Remedy::new(reason, Before(steps.collect())));
         }
     }
-    Ok(Some(remap(inner, skewed(model, inner), &(Aff::var(outer) * factor + Aff::var(inner)))))
+    let shared = |[a, b]: [&Instance; 2]| a.site.place.shared(&b.site.place).len();
+    let is_split =
+        Some(shared(flip.twins.each_ref())) <= flip.carrier && first.site.root() != second.site.root();
+    let together = if is_split { ", with both statements in one loop" } else { "" };
+    found.push(Remedy::fact(format!(
+        "`{carrier}` carries this dependence, so its iterations must stay in order{together}"
+    )));
+    Ok(())
+}
+
+/// The steps that give a loop's variable this value. The loop keeps its name, so later steps need no change.
+fn renumbering(model: &Model, iname: Name, ending: &str, value: &Aff) -> [Step; 2] {
+    let new = model.written.fresh_name(&format!("{iname}_{ending}"));
+    let equation = Condition::equation(&Aff::var(new), value);
+    [AffineMapInames::new(iname, new, vec![equation]).into(), RenameIname::new(new, iname).into()]
 }
 
 /// For two loops that the step has fused: how far the second must lag.
-fn shift(comparison: &Contrast, flip: &Flip) -> Solved<Option<Hint>> {
+fn shift(comparison: &Contrast, flip: &Flip, found: &mut Vec<Remedy>) -> Solved<()> {
     let depth = flip.first.site.place.shared(&flip.second.site.place).len();
     let fused = flip.twins[0].site.place.shared(&flip.twins[1].site.place).get(depth);
-    let (Some(fused), Some(own)) = (fused, flip.second.site.place.loops.get(depth)) else { return Ok(None) };
-    let mut lag = 0;
+    let (Some(fused), Some(own)) = (fused, flip.second.site.place.loops.get(depth)) else { return Ok(()) };
+    let (name, mut lag) = (own.iname, 0);
     for variable in comparison.before.variables() {
         for other in comparison.flips(variable, &|_| true, usize::MAX)? {
             let lead = other.twins[0].var(&fused.iname) - other.twins[1].var(&fused.iname);
             let Some(ahead) = other.pairs.max(&lead)? else {
-                let text = format!("no fixed lag of `{}` is enough, so the loops must stay apart", own.iname);
-                return Ok(hint(text, None));
+                found.push(Remedy::fact(format!(
+                    "no fixed lag of `{name}` is enough, so the loops must stay apart"
+                )));
+                return Ok(());
             };
             lag = lag.max(ahead);
         }
     }
-    let name = &own.iname;
-    let shifted = comparison.before.written.fresh_name(&format!("{name}_shifted"));
-    let text = format!(
-        "the loops may be fused if `{name}` lags by {lag}. Fuse `{shifted}` in its place, and before this step add"
-    );
-    let step = remap(name, shifted, &(Aff::var(name) + lag));
-    Ok(hint(text, Some(step)).filter(|_| lag > 0))
+    if lag > 0 {
+        let steps = renumbering(comparison.before, name, "shifted", &(Aff::var(name) + lag));
+        found.push(Remedy::new(
+            format!("the loops may be fused if `{name}` lags by {lag}"),
+            Before(steps.into()),
+        ));
+    }
+    Ok(())
 }
 
-/// Advice for a statement that is a reduction written by hand. It is none if something sees the partial results.
-fn accumulation(model: &Model, a: &Instance, b: &Instance) -> Option<String> {
-    let operation =
-        a.access.update.filter(|_| a.access.site == b.access.site && b.access.update.is_some())?;
-    let is_alongside = |access: &&CellAccess| {
-        let (place, other) = (&a.site.place, model.site(access));
-        !other.is_output()
-            && other.place.launch == place.launch
-            && other.place.shared(place).len() == place.loops.len()
-    };
-    if model.uses(&a.access.variable).filter(is_alongside).any(|access| access.update != Some(operation)) {
-        return None;
-    }
-    let reduction =
-        if operation.len() > 1 { format!("write it as `{operation}(…)`, or ") } else { String::new() };
-    Some(format!("if the order of these updates does not matter, {reduction}mark the statement `{{atomic}}`"))
+/// For two accesses of a statement that is a reduction written by hand.
+fn atomic(a: &Instance, b: &Instance) -> Option<Remedy> {
+    let is_update = a.access.site == b.access.site && a.access.update.is_some() && b.access.update.is_some();
+    let reason = "if the order of these updates does not matter, mark them `{atomic}`";
+    is_update.then(|| Remedy::new(reason, Atomic(a.site.statement.origin.owner)))
 }
 
 /// `previous` is the kernel before the step.
-pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Solved<Option<Hint>> {
-    let (write, other) = (&race.write, &race.other);
-    if let Some(text) = accumulation(model, write, other) {
-        return Ok(hint(text, None));
-    }
-    let differs =
-        |name: &&Name| write.eval(&Aff::var(*name), &race.point) != other.eval(&Aff::var(*name), &race.point);
-    let place = &write.site.place;
-    let shared = place.shared(&other.site.place).iter().map(|enclosing| &enclosing.iname);
-    let Some(axis) = place.axes().chain(shared.clone()).find(differs) else { return Ok(None) };
-    let iname = model.iname_on(write.site, axis);
-    let carrier = shared.clone().find(differs).filter(|_| race.between != Between::Lanes);
-    let (kind, barrier) = match race.between {
-        Between::Groups => (BarrierKind::Global, "gbarrier"),
-        Between::Items | Between::Lanes => (BarrierKind::Local, "lbarrier"),
-    };
-    let Some(previous) = previous else { return Ok(None) };
-    let loops = loop_summaries(previous)?;
-    let parallelism = |name: &Name| loops.iter().find(|own| own.iname == **name).map(|own| own.parallelism);
-    // A step that splits a loop and tags its parts is told about the whole loop.
-    let whole = write.site.point.iter().find(|(_, value)| value.mentions(axis)).map(|(name, _)| name);
-    let tag = model.written.tag(&iname);
-    let iname = *whole.filter(|_| parallelism(&iname).is_none()).unwrap_or(&iname);
-
-    if race.between != Between::Lanes && parallelism(&iname).is_none_or(|own| own == Parallelism::Parallel) {
-        let mut ends = [write.site, other.site];
-        ends.order_by_key(|site| site.place.position);
-        let [first, second] = ends.map(|site| site.statement.origin.owner);
-        let [insn_before, insn_after] = [first, second].map(|id| Some(Match::ids(&[id])));
-        let step =
-            AddBarrier { insn_before, insn_after, synchronization_kind: kind, ..AddBarrier::new() }.into();
-        let excuses = |[a, b]: [&Statement; 2]| a.no_sync_with.contains(&b.id);
-        let [a, b] = ends.map(|site| &site.statement);
-        return Ok(match carrier {
-            _ if write.access.space == Space::Local && (excuses([a, b]) || excuses([b, a])) => {
-                hint(format!("`nosync` takes away a barrier that `{first}` and `{second}` need"), None)
-            }
-            Some(carrier) => hint(
-                format!(
-                    "each iteration of `{carrier}` must wait for the one before: end its body with `... {barrier}`"
-                ),
-                None,
-            ),
-            None => hint(format!("`{second}` must wait for all of `{first}`"), Some(step))
-                .filter(|_| first != second),
-        });
-    }
-    let sequential: Vec<&Name> =
-        place.loops.iter().map(|enclosing| &enclosing.iname).filter(|name| **name != iname).collect();
-    for name in &sequential {
-        if parallelism(name) == Some(Parallelism::Parallel) {
-            let text =
-                format!("`{iname}` carries a dependence but `{name}` does not, so tag that one instead");
-            return Ok(hint(text, Some(TagInames::new((**name, tag)).into())));
+pub fn for_race(model: &Model, previous: Option<&Model>, race: &Race) -> Vec<Remedy> {
+    gathered(|found| {
+        let (write, other) = (&race.write, &race.other);
+        found.extend(atomic(write, other));
+        if race.between != Between::Lanes {
+            barriers(race, found);
         }
-    }
-    if let [(outer, _), (inner, _)] = &write.site.point[..]
-        && loops.iter().all(|summary| summary.parallelism != Parallelism::Parallel)
-        && let Some(step) = skew(previous, outer, inner, 1)?
-    {
-        let skewed = skewed(previous, inner);
-        let text = format!(
-            "both loops carry a dependence, but a wavefront does not. With `{skewed}` outermost and a barrier after \
-             each of its iterations, `{outer}` may run in parallel. First add"
-        );
-        return Ok(hint(text, Some(step)));
-    }
-    Ok(hint(format!("`{iname}` carries a dependence, so it must stay sequential"), None))
+        let place = &write.site.place;
+        let shared = place.shared(&other.site.place).iter().map(|enclosing| &enclosing.iname);
+        let axis = place.axes().chain(shared).find(|name| differs(race, name));
+        axis.zip(previous).map_or(Ok(()), |(axis, previous)| other_loops(model, previous, race, axis, found))
+    })
 }
 
-/// For a value that was to pass between work-items through memory that they do not share.
-pub fn for_storage(comparison: &Contrast, difference: &Difference) -> Option<Hint> {
-    let ((old, _), (new, _)) = (difference.old.as_ref()?, difference.new.as_ref()?);
+fn differs(Race { write, other, point, .. }: &Race, name: &Name) -> bool {
+    write.eval(&Aff::var(name), point) != other.eval(&Aff::var(name), point)
+}
+
+/// A barrier between the two statements, one at the end of the loop that carries the race, and both.
+fn barriers(race: &Race, found: &mut Vec<Remedy>) {
+    let mut ends = [race.write.site, race.other.site];
+    ends.order_by_key(|site| site.place.position);
+    let ([a, b], [first, second]) = (ends.map(|it| &it.statement), ends.map(|it| it.statement.origin.owner));
+    let excuses = |a: &Statement, b: &Statement| a.no_sync_with.contains(&b.id);
+    if race.write.access.space == Space::Local && (excuses(a, b) || excuses(b, a)) {
+        found.push(Remedy::fact(format!("`nosync` takes away a barrier that `{first}` and `{second}` need")));
+        return;
+    }
+    let loops = Vec::from_iter(ends[0].place.shared(&ends[1].place).iter().map(|enclosing| enclosing.iname));
+    let barrier = |before: Name, after: Option<Name>, within: &[Name]| {
+        Step::from(AddBarrier {
+            insn_before: Some(Match::ids(&[before])),
+            insn_after: after.map(|id| Match::ids(&[id])),
+            synchronization_kind: barrier_kind(race),
+            within_inames: (!within.is_empty()).then(|| within.into()),
+            ..AddBarrier::new()
+        })
+    };
+    let between = (first != second).then(|| {
+        (format!("`{second}` must wait for all of `{first}`"), barrier(first, Some(second), &loops))
+    });
+    let around = |carrier: usize| {
+        let reason = format!("each iteration of `{}` must wait for the one before", loops[carrier]);
+        (reason, barrier(second, None, &loops[..=carrier]))
+    };
+    let carrier = loops.iter().position(|name| differs(race, name));
+    if let Some((reason, step)) = carrier.map(around).or(between.clone()) {
+        found.extend(on_either_side(&reason, step));
+    }
+    // A witness shows one of the two races of a loop that passes values back and forth.
+    if let Some(((one, between), (other, around))) =
+        between.zip(carrier.or(loops.len().checked_sub(1)).map(around))
+    {
+        found.push(Remedy::new(format!("{one}, and {other}"), Before(vec![between, around])));
+    }
+}
+
+fn barrier_kind(race: &Race) -> BarrierKind {
+    if race.between == Between::Groups { BarrierKind::Global } else { BarrierKind::Local }
+}
+
+/// Before the step at fault, so that no kernel on the way is wrong, or else after it.
+fn on_either_side(reason: &str, step: Step) -> [Remedy; 2] {
+    [Before(vec![step.clone()]), After(step)].map(|amendment| Remedy::new(reason, amendment))
+}
+
+/// For a loop that carried a dependence before it was put on `axis`: a loop that does not, or a wavefront.
+fn other_loops(
+    model: &Model,
+    previous: &Model,
+    race: &Race,
+    axis: &Name,
+    found: &mut Vec<Remedy>,
+) -> Solved<()> {
+    let (site, loops) = (race.write.site, loop_summaries(previous)?);
+    let parallelism = |name: &Name| loops.iter().find(|own| own.iname == **name).map(|own| own.parallelism);
+    // A step that splits a loop and tags its parts is told about the whole loop.
+    let whole = site.point.iter().find(|(_, value)| value.mentions(axis)).map(|(name, _)| *name);
+    let tagged = model.iname_on(site, axis);
+    let from = whole.filter(|_| parallelism(&tagged).is_none()).unwrap_or(tagged);
+    if parallelism(&from) != Some(Parallelism::Sequential) {
+        return Ok(());
+    }
+    let others = site.place.loops.iter().map(|enclosing| enclosing.iname);
+    for to in others.filter(|name| parallelism(name) == Some(Parallelism::Parallel)) {
+        let reason = format!("`{from}` carries a dependence but `{to}` does not, so tag that one instead");
+        found.push(Remedy::new(reason, Instead(Variation::OnLoop { from, to })));
+    }
+    if let [.., (outer, _), (inner, _)] = site.point[..]
+        && [outer, inner].contains(&from)
+        && race.between != Between::Lanes
+        && let Some(front) = wavefront(previous, [outer, inner])?
+    {
+        let wave = if from == outer { inner } else { outer };
+        let around = site.point[..site.point.len() - 2].iter().map(|(name, _)| *name);
+        let barrier = AddBarrier {
+            insn_before: Some(Match::ids(&[site.statement.origin.owner])),
+            synchronization_kind: barrier_kind(race),
+            within_inames: Some(around.chain([wave]).collect()),
+            ..AddBarrier::new()
+        };
+        let mut steps = Vec::from(renumbering(previous, wave, "skewed", &front));
+        steps.extend([PrioritizeLoops::new([wave, from]).into(), barrier.into()]);
+        let reason = format!(
+            "`{from}` carries a dependence, but not within a wavefront. `{wave}` can count those, with a barrier \
+             after each"
+        );
+        found.push(Remedy::new(reason, Before(steps)));
+    }
+    found.push(Remedy::fact(format!("`{from}` carries a dependence, so it must stay sequential")));
+    Ok(())
+}
+
+/// For a value that comes by way of a stale copy, or was to pass between work-items through memory that they do not share.
+pub fn for_storage(comparison: &Contrast, difference: &Difference) -> Vec<Remedy> {
+    let (Some((old, _)), Some((new, _))) = (&difference.old, &difference.new) else { return Vec::new() };
     if let Some(copy) = new.copy(comparison.after) {
         let (copy, read) = (&copy.variable, &new.reads[0].access.variable);
-        let text = match copy == read {
-            true => {
-                format!("fill `{copy}` further in, after the writes that it needs, by sweeping fewer inames")
-            }
-            false => {
-                format!("while `{copy}` stands in for `{read}`, every access must use it: widen `within`")
-            }
-        };
-        return hint(text, None);
+        let early = format!("`{copy}` must be filled further in, after the writes that it needs");
+        let partial = format!("while `{copy}` stands in for `{read}`, every access must use it");
+        return vec![match copy == read {
+            true => Remedy::new(early, Instead(Variation::SweepingLess)),
+            false => Remedy::new(partial, Instead(Variation::Everywhere)),
+        }];
     }
-    let (read, write) = (new.last_read(), old.write?);
-    if let Some(text) = accumulation(comparison.before, &write, old.last_read()) {
-        return hint(text, None);
+    let mut found = Vec::from_iter(old.write.and_then(|write| atomic(&write, old.last_read())));
+    let Instance { access, site, .. } = new.last_read();
+    let is_shared_array = access.space == Space::Private && access.rank > 0 && !site.place.items.is_empty();
+    if is_shared_array && new.is_unwritten(comparison.after) {
+        let step = SetTemporaryAddressSpace::new(access.variable, Some(Space::Local));
+        let reason = format!("work-items can share `{}` only in local memory", access.variable);
+        found.extend(on_either_side(&reason, step.into()));
     }
-    let is_shared_array =
-        read.access.space == Space::Private && read.access.rank > 0 && !read.site.place.items.is_empty();
-    let name = &read.access.variable;
-    let step = SetTemporaryAddressSpace::new(*name, Some(Space::Local)).into();
-    hint(format!("work-items can share `{name}` only in local memory"), Some(step))
-        .filter(|_| is_shared_array && new.is_unwritten(comparison.after))
+    found
 }

@@ -8,7 +8,8 @@ use super::{Occurrence, Story, opening, sizes};
 use crate::model::primes::{FIRST, SECOND};
 use crate::model::{Instance, Model};
 use crate::overlap::{Pair, axes};
-use crate::report::{Event, Fault, Hint, Witness};
+use crate::remedy::Remedy;
+use crate::report::{Event, Fault, Witness};
 
 /// Tells of the two elements, with iterations that touch them if there are such.
 pub fn of_overlap(model: &Model, array: &Variable, pair: &Pair) -> Solved<Story> {
@@ -28,7 +29,8 @@ pub fn of_overlap(model: &Model, array: &Variable, pair: &Pair) -> Solved<Story>
         "{one} and {other} share an address under the strides ({}), so one overwrites the other.",
         strides.join(", ")
     );
-    let hint = "make each stride at least the length times the stride of the next faster axis";
+    let fact =
+        "elements stay apart if each stride is at least the length times the stride of the next faster axis";
     Ok(Story {
         text: opening(&sizes, text),
         witness: Witness {
@@ -41,7 +43,7 @@ pub fn of_overlap(model: &Model, array: &Variable, pair: &Pair) -> Solved<Story>
             inputs: Vec::new(),
             divergence: None,
         },
-        hint: Some(Hint { text: hint.to_owned(), step: None }),
+        remedies: vec![Remedy::fact(fact)],
     })
 }
 

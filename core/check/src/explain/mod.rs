@@ -3,6 +3,7 @@
 mod hint;
 mod layout;
 mod occurrence;
+mod skew;
 mod witness;
 
 pub use layout::of_overlap;

@@ -9,12 +9,13 @@ use super::occurrence::{Occurrence, listed, opening, sizes, verb};
 use crate::compare::{Contrast, Difference, Flip, Sight};
 use crate::model::{CellAccess, Instance, Model};
 use crate::race::{Between, Race};
-use crate::report::{Fault, Hint, Values, Witness};
+use crate::remedy::Remedy;
+use crate::report::{Fault, Values, Witness};
 
 pub struct Story {
     pub witness: Witness,
     pub text: String,
-    pub hint: Option<Hint>,
+    pub remedies: Vec<Remedy>,
 }
 
 impl Story {
@@ -66,7 +67,7 @@ pub fn of_race(model: &Model, previous: Option<&Model>, race: &Race) -> Story {
         other.object(&write)
     );
     let told = story(Fault::Race, sizes(&[model], &race.point), text, write, Some(other));
-    Story { hint: hint::for_race(model, previous, race).unwrap_or(None), ..told }
+    Story { remedies: hint::for_race(model, previous, race), ..told }
 }
 
 pub fn of_flip(comparison: &Contrast, flip: &Flip) -> Solved<Story> {
@@ -106,7 +107,7 @@ pub fn of_flip(comparison: &Contrast, flip: &Flip) -> Solved<Story> {
     };
     let fault = if is_reversed { Fault::Reordered } else { Fault::Race };
     let told = story(fault, sizes(&[comparison.before, comparison.after], &point), text, first, Some(second));
-    Ok(Story { hint: hint::for_flip(comparison, flip, &point).unwrap_or(None), ..told })
+    Ok(Story { remedies: hint::for_flip(comparison, flip, &point), ..told })
 }
 
 /// The difference at the least sizes, as a pair that changed places if there is one behind it.
@@ -200,7 +201,7 @@ fn of_storage(comparison: &Contrast, difference: &Difference) -> Solved<Story> {
         (Some(write), false) => story(Fault::Storage, sizes, text, write, Some(read)),
         (None, _) => story(Fault::Storage, sizes, text, read, None),
     };
-    Ok(Story { hint: hint::for_storage(comparison, difference), ..told })
+    Ok(Story { remedies: hint::for_storage(comparison, difference), ..told })
 }
 
 fn story(fault: Fault, sizes: Values, text: String, first: Occurrence, second: Option<Occurrence>) -> Story {
@@ -215,5 +216,5 @@ fn story(fault: Fault, sizes: Values, text: String, first: Occurrence, second: O
         inputs: Vec::new(),
         divergence: None,
     };
-    Story { witness, text, hint: None }
+    Story { witness, text, remedies: Vec::new() }
 }

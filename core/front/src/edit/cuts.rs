@@ -8,13 +8,17 @@ use crate::python::parse;
 
 /// Leaves only the first argument of a call, which for a step is the kernel that it was given.
 pub fn unwrap_call(source: &str, call: Span) -> Option<Edit> {
+    let kept = first_argument(source, call)?;
+    let around = [Span { end: kept.start, ..call }, Span { start: kept.end, ..call }];
+    Some(around.map(Edit::delete).into_iter().collect())
+}
+
+pub(super) fn first_argument(source: &str, call: Span) -> Option<Span> {
     let (alone, _) = parse(text_at(source, call));
     let PyStmtKind::Assign { value, .. } = &alone.first()?.kind else { return None };
     let PyExprKind::Call(_, arguments) = &*value.kind else { return None };
-    let kept = arguments.first()?.value.span;
-    let around =
-        [Span { end: call.start + kept.start, ..call }, Span { start: call.start + kept.end, ..call }];
-    Some(around.map(Edit::delete).into_iter().collect())
+    let Span { start, end } = arguments.first()?.value.span;
+    Some(Span { start: call.start + start, end: call.start + end })
 }
 
 /// Each drops one line, or a kernel's `for` or `if` line with its `end`, or all from the one to the other.

@@ -5,7 +5,7 @@ use base::{Name, Span};
 use ir::step::{RemoveUnusedInames, Step};
 use serde::{Deserialize, Serialize};
 
-use super::Edit;
+use super::{Edit, lines};
 use crate::print::Printer;
 use crate::python::ast::{PyExprKind, PyStmt, PyStmtKind, Suite};
 use crate::python::parse;
@@ -28,7 +28,7 @@ pub struct Opening<'a> {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Insertion {
-    /// One for each new step, without indentation.
+    /// The new text, without indentation. Each new step has a line.
     pub lines: Vec<String>,
     pub edit: Edit,
 }
@@ -49,7 +49,7 @@ impl<'a> Opening<'a> {
     pub fn after(source: &'a str, script: &Script, step: usize, floor: Option<Span>) -> Option<Self> {
         let call = script.steps.get(step)?.span;
         let (module, _) = parse(source);
-        let printer = Printer { loopy: name_of_loopy(&module).map_or("lp", |name| name.as_str()) };
+        let printer = printer_for(&module);
         let newline = if source.contains("\r\n") { "\r\n" } else { "\n" };
         let mut holders = holders_in(&module);
         holders.order_by_key(|holder| holder.assignment.end < call.end);
@@ -65,10 +65,25 @@ impl<'a> Opening<'a> {
         holders.iter().take(MAX_TRIES).map(opening).find(|opening| opening.follows(source, script, step))
     }
 
+    /// The place for lines that go between `step` and its first parent. It is below the comments between the two if
+    /// it can be, since one of them may end the code that a lesson gives.
+    pub fn before(source: &'a str, script: &Script, step: usize) -> Option<Self> {
+        let record = script.steps.get(step)?;
+        let above = lines(source).take_while(|(_, line)| line.end < record.span.start);
+        let comment = above.filter(|(text, _)| text.trim_start().starts_with('#')).last();
+        let after_parent = |floor| Self::after(source, script, *record.parents.first()?, floor);
+        comment.and_then(|(_, comment)| after_parent(Some(comment))).or_else(|| after_parent(None))
+    }
+
+    /// The end of the line that new lines follow.
+    pub fn place(&self) -> Span {
+        Span::new(self.offset, self.offset)
+    }
+
     pub fn insert(&self, steps: &[Step]) -> Insertion {
         let lines: Vec<String> = steps.iter().map(|step| self.printer.line(step, &self.variable)).collect();
         let added: String = lines.iter().flat_map(|line| [self.newline, self.margin, line]).collect();
-        Insertion { lines, edit: Edit::replace(Span::new(self.offset, self.offset), added) }
+        Insertion { lines, edit: Edit::replace(self.place(), added) }
     }
 
     /// Whether a line here makes one step, which takes all of the kernel of `step` and not one of its callees.
@@ -107,9 +122,11 @@ fn holders_in(block: &Suite) -> Vec<Holder<'_>> {
     found
 }
 
-fn name_of_loopy(script: &Suite) -> Option<Name> {
-    script.iter().find_map(|statement| {
+/// The printer that calls loopy what the script calls it.
+pub(super) fn printer_for(script: &Suite) -> Printer<'static> {
+    let loopy = script.iter().find_map(|statement| {
         let PyStmtKind::Import(names) = &statement.kind else { return None };
         names.iter().find(|(name, path)| path == "loopy" && name.as_str() != "*").map(|(name, _)| *name)
-    })
+    });
+    Printer { loopy: loopy.map_or("lp", |name| name.as_str()) }
 }

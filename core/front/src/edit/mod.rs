@@ -2,6 +2,7 @@
 
 mod cuts;
 mod insert;
+mod reword;
 mod switch;
 
 use std::ops::Range;
@@ -14,6 +15,7 @@ use crate::script::choose::Pick;
 
 pub use cuts::{line_cuts, numbers, unwrap_call};
 pub use insert::{Insertion, Opening};
+pub use reword::{mark_atomic, replace_call};
 pub use switch::{Switch, switches};
 
 /// Ranges of a script, each with the text that takes its place.

@@ -114,10 +114,7 @@ fn atomic_is_advised_only_where_it_mends_the_race() {
 fn a_verdict_advises_atomic_only_if_nothing_sees_the_partial_sums() {
     let hint = |body: &str| {
         let source = script("'{[i]: 0 <= i < 4}'", &format!("for i\n{body}\nend"), PARALLEL);
-        Document::new(&source).check().steps[1]
-            .hint
-            .as_ref()
-            .is_some_and(|hint| hint.text.contains("{atomic}"))
+        Document::new(&source).check().steps[1].advice().is_some_and(|hint| hint.contains("{atomic}"))
     };
     assert!(hint("s[0] = s[0] + x[i]"));
     assert!(!hint("s[0] = s[0] + s[i]"));

@@ -10,7 +10,7 @@ use super::scripts::{GROUPS, expect};
 fn says(report: &Report, explanation: &str, hint: &str) {
     let last = report.steps.last().unwrap();
     assert!(last.explanation.contains(explanation), "{last:#?}");
-    assert!(last.hint.as_ref().is_some_and(|own| own.to_string().contains(hint)), "{last:#?}");
+    assert!(last.advice().is_some_and(|own| own.contains(hint)), "{last:#?}");
 }
 
 #[test]
@@ -18,7 +18,7 @@ fn a_buffer_hides_its_writes_from_statements_that_do_not_use_it() {
     let body = "for i; for k; y[i] = y[i] + k {id=add}; w[i - 1, k] = y[i] {dep=add}; end; end";
     expect(body, &[("buffer_array(knl, 'y', [], default_tag=None)", Preserves)]);
     let partly = expect(body, &[("buffer_array(knl, 'y', [], within='id:add', default_tag=None)", Changes)]);
-    says(&partly, "`y_buf`, which is written back at another time", "widen `within`");
+    says(&partly, "`y_buf`, which is written back at another time", "every access must use it");
 }
 
 #[test]
@@ -26,7 +26,7 @@ fn a_prefetch_must_not_move_past_a_write() {
     let body = "for i; for k; w[k] = w[k] + x[i]; end; end";
     expect(body, &[("add_prefetch(knl, 'w', 'k', fetch_outer_inames='i', default_tag=None)", Preserves)]);
     let early = expect(body, &[("add_prefetch(knl, 'w', 'i,k', default_tag=None)", Changes)]);
-    says(&early, "now gets the initial value of w[0]", "fill `w_fetch` further in");
+    says(&early, "now gets the initial value of w[0]", "`w_fetch` must be filled further in");
 }
 
 #[test]

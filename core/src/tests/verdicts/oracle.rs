@@ -10,12 +10,12 @@ use crate::Document;
 
 pub struct Oracle<'a> {
     document: &'a Document,
-    steps: &'a [Judgement<String>],
+    steps: &'a [Judgement],
     traces: BTreeMap<(usize, Values), Option<Rc<Recording>>>,
 }
 
 impl<'a> Oracle<'a> {
-    pub fn new(document: &'a Document, steps: &'a [Judgement<String>]) -> Self {
+    pub fn new(document: &'a Document, steps: &'a [Judgement]) -> Self {
         Self { document, steps, traces: BTreeMap::new() }
     }
 

@@ -9,7 +9,6 @@ use ir::kernel::Kernel;
 
 use super::oracle::Oracle;
 use crate::Document;
-use crate::document::printed;
 
 const INAMES: [&str; 3] = ["i", "j", "k"];
 
@@ -50,8 +49,8 @@ fn hold_against_brute_force(cases: u64, kernel: Maker) {
 fn agrees(random: &mut Random, kernel: Maker, counts: &mut BTreeMap<String, u64>) -> bool {
     let sizes: Vec<Values> = [0, 1, 2, 3, 5].map(|n| vec![("n".into(), n)]).into();
     let (source, document) = script(random, kernel);
-    let steps: Vec<Judgement<String>> =
-        (0..document.script.steps.len()).map(|step| printed(document.judgement(step))).collect();
+    let steps: Vec<Judgement> =
+        (0..document.script.steps.len()).map(|step| document.judgement(step).clone()).collect();
     let (mut oracle, mut agrees) = (Oracle::new(&document, &steps), true);
     for (step, judgement) in steps.iter().enumerate().skip(1) {
         let is_unjudged = judgement.verdict == Verdict::Preserves && oracle.inherits_race(step);

@@ -34,10 +34,6 @@ const INTERCHANGE: &str = "prioritize_loops(knl, 'j,i')";
 pub const GROUPS: &str = "split_iname(knl, 'i', 2, outer_tag='g.0', inner_tag='l.0')";
 const REVERSE: &str = "affine_map_inames(knl, 'i', 'back', 'back = n - i')";
 
-fn hinted(report: &Report, step: usize) -> String {
-    report.steps[step].hint.clone().and_then(|hint| hint.step).unwrap().replace("knl = lp.", "")
-}
-
 #[test]
 fn a_witness_reads_as_a_teacher_would_say_it() {
     let report = expect(STENCIL, &[(INTERCHANGE, Changes)]);
@@ -45,30 +41,6 @@ fn a_witness_reads_as_a_teacher_would_say_it() {
                 It used to run after that write and now runs before it.";
     assert_eq!(report.steps[1].explanation, told);
     assert_eq!(report.diagnostics.iter().find(|found| found.is_error()).unwrap().related.len(), 2);
-}
-
-#[test]
-fn hinted_lines_make_the_step_legal() {
-    let skew = hinted(&expect(STENCIL, &[(INTERCHANGE, Changes)]), 1);
-    expect(STENCIL, &[(&skew, Preserves), ("prioritize_loops(knl, 'j_skewed,i')", Preserves)]);
-
-    let chain = "x[i] = y[i]; z[j] = x[j + 1]";
-    let shift = hinted(&expect(chain, &[("rename_iname(knl, 'j', 'i', existing_ok=True)", Changes)]), 1);
-    expect(
-        chain,
-        &[(&shift, Preserves), ("rename_iname(knl, 'j_shifted', 'i', existing_ok=True)", Preserves)],
-    );
-
-    let columns = "for i, j; a[i, j] = a[i - 1, j]; end";
-    let other_loop = hinted(&expect(columns, &[("tag_inames(knl, 'i:g.0')", Changes)]), 1);
-    expect(columns, &[(&other_loop, Preserves)]);
-
-    let (scalar, fission) = (
-        "for k; <> t = x[0] + k; a[0, 0] = 2*a[0, 0] + t {id=use}; end",
-        "duplicate_inames(knl, 'k', 'id:use')",
-    );
-    let privatize = hinted(&expect(scalar, &[(fission, Changes)]), 1);
-    expect(scalar, &[(&privatize, Preserves), (fission, Preserves)]);
 }
 
 #[test]
@@ -80,8 +52,8 @@ fn a_later_step_repairs_or_inherits_a_change() {
 
     let phases = "x[i] = y[i] {id=first}; z[j] = x[n - j] {id=second}";
     let tags = ("tag_inames(knl, 'i:g.0, j:g.0')", Changes);
-    let barrier = hinted(&expect(phases, &[tags]), 1);
-    assert!(expect(phases, &[tags, (&barrier, Preserves)]).steps[1].repaired);
+    let barrier = ("add_barrier(knl, 'id:first', 'id:second')", Preserves);
+    assert!(expect(phases, &[tags, barrier]).steps[1].repaired);
 }
 
 #[test]
@@ -227,14 +199,4 @@ fn an_incomplete_kernel_is_an_error_only_at_the_end() {
     let unbounded = ("tag_inames(knl, 'i:l.0')", Pending);
     assert!(has_error(expect("y[i] = x[i]", &[unbounded])));
     assert!(!has_error(expect("y[i] = x[i]", &[unbounded, ("assume(knl, 'n <= 8')", Preserves)])));
-}
-
-#[test]
-fn a_hint_proposes_a_name_that_is_free() {
-    let source = "
-knl = lp.make_kernel('{[i, j]: 1 <= i, j < 8}', 'for i, j\\na[i, j] = a[i - 1, j + 1] + j_skewed\\nend')
-knl = lp.prioritize_loops(knl, 'j, i')
-";
-    let hint = judged(source).steps[1].hint.clone().unwrap();
-    assert!(hint.text.contains("`j_skewed_0`") && hint.step.unwrap().contains("\"j_skewed_0\""));
 }

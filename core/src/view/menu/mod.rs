@@ -11,7 +11,7 @@ use optimize::{Focus, Knobs, Offer, Trial, offers};
 use serde::{Deserialize, Serialize};
 
 use crate::Document;
-use crate::document::{diagnostic_of, faults, printed};
+use crate::document::faults;
 use crate::lesson::end_of_given_code;
 
 #[cfg(test)]
@@ -44,7 +44,7 @@ pub struct Proposal {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Forecast {
     /// The gravest verdict on the new steps.
-    pub judgement: Judgement<String>,
+    pub judgement: Judgement,
     /// The first error of a later step, as when it names a loop that the new ones replace.
     pub later_error: Option<Diagnostic>,
 }
@@ -86,10 +86,7 @@ impl Menu {
         {
             return Err(error);
         }
-        Ok(Forecast {
-            judgement: printed(&trial.judgement().ok_or_else(none)?),
-            later_error: later_error(&trial),
-        })
+        Ok(Forecast { judgement: trial.judgement().ok_or_else(none)?, later_error: later_error(&trial) })
     }
 
     fn offers(&self, document: &Document, wanted: &dyn Fn(&str) -> bool) -> Result<Vec<Offer>> {
@@ -120,7 +117,8 @@ fn later_error(trial: &Trial) -> Option<Diagnostic> {
         return trial.refusal.clone();
     };
     let unrepaired = trial.later.iter().filter(|version| !version.judgement_before(last).repaired);
-    let mut errors = unrepaired.filter_map(|version| diagnostic_of(version)).filter(|found| found.is_error());
+    let mut errors =
+        unrepaired.filter_map(|version| version.diagnostic().cloned()).filter(|found| found.is_error());
     let of_the_kernel = || {
         let found = faults(&last.form).unwrap_or_else(|error| vec![error]).into_iter();
         let mut placed = found.map(|fault| fault.or_at(last.span));

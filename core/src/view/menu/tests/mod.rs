@@ -101,7 +101,7 @@ fn tree(source: &str) -> LoopTree {
 }
 
 fn has_errors(source: &str) -> bool {
-    Document::new(source).check().diagnostics.iter().any(Diagnostic::is_error)
+    Document::new(source).verdicts().diagnostics.iter().any(Diagnostic::is_error)
 }
 
 fn verdict(source: &str, name: &str, action: &str) -> Verdict {
@@ -259,7 +259,7 @@ fn every_forecast_comes_true() {
             for proposal in menu.proposals(&document).unwrap() {
                 let Ok(Insertion { lines, edit }) = &proposal.insertion else { continue };
                 let edited = edit.apply(&source);
-                let report = document.edited(&edited).check();
+                let report = document.edited(&edited).verdicts();
                 let mut errors = report.diagnostics.iter().filter(|found| found.is_error());
                 let Forecast { judgement, later_error } = match menu.forecast(&document, &proposal) {
                     Ok(forecast) => forecast,
@@ -269,7 +269,7 @@ fn every_forecast_comes_true() {
                         continue;
                     }
                 };
-                let told = |it: &Judgement<String>| (it.verdict, it.repaired, it.explanation.clone());
+                let told = |it: &Judgement| (it.verdict, it.repaired, it.explanation.clone());
                 assert!(
                     report.steps[step + 1..][..lines.len()].iter().any(|it| told(it) == told(&judgement)),
                     "{edited}"
