@@ -17,7 +17,7 @@ const MAX_SLICED: usize = 256;
 
 pub(super) fn integer_point(unknowns: usize, bands: &[Band]) -> Solved<Option<Vec<i64>>> {
     let mut tableau = Tableau::new(unknowns, bands);
-    match probe(&mut tableau)? {
+    match probe(&mut tableau, true)? {
         Probed::Point(point) => return Ok(Some(point)),
         Probed::Empty => return Ok(None),
         Probed::Open => {}
@@ -52,9 +52,9 @@ pub(super) enum Probed {
     Open,
 }
 
-/// What a few branches show. The limits are left as they were.
-pub(super) fn probe(tableau: &mut Tableau) -> Solved<Probed> {
-    let mut branches = MAX_BRANCHES.min(2 * tableau.unknowns());
+/// What a few branches show, or rational arithmetic alone. The limits are left as they were.
+pub(super) fn probe(tableau: &mut Tableau, may_branch: bool) -> Solved<Probed> {
+    let mut branches = if may_branch { MAX_BRANCHES.min(2 * tableau.unknowns()) } else { 0 };
     branch(tableau, &mut branches)
 }
 

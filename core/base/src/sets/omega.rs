@@ -90,19 +90,9 @@ impl Solver {
             (Vec::with_capacity(base.inequalities.len() + extra.len() + 8), base.substitutions.clone());
         rows.extend_from_slice(&base.inequalities);
         for is_equality in [true, false] {
-            for mut row in extra.iter().copied().filter(|row| row.is_equality == is_equality) {
-                for &(equation, column) in &substitutions {
-                    let own = self.matrix.coefficient(row, column);
-                    if own != 0 {
-                        row = self.matrix.combine(
-                            1,
-                            row,
-                            -own * self.matrix.coefficient(equation, column),
-                            equation,
-                        )?;
-                    }
-                }
-                if !self.matrix.insert(&mut rows, row.equality(is_equality))? {
+            for row in extra.iter().filter(|row| row.is_equality == is_equality) {
+                let row = self.rewritten(*row, &substitutions)?;
+                if !self.matrix.insert(&mut rows, row)? {
                     return Ok(None);
                 }
             }
@@ -113,6 +103,32 @@ impl Solver {
             }
         }
         Ok(Some(Reduced { inequalities: rows, substitutions }))
+    }
+
+    fn rewritten(&mut self, mut row: Row, substitutions: &[(Row, Column)]) -> Solved<Row> {
+        for &(equation, column) in substitutions {
+            let own = self.matrix.coefficient(row, column);
+            if own != 0 {
+                let times = -own * self.matrix.coefficient(equation, column);
+                row = self.matrix.combine(1, row, times, equation)?.equality(row.is_equality);
+            }
+        }
+        Ok(row)
+    }
+
+    /// A tableau with a sum for each inequality, in order, from which the equations have been eliminated.
+    pub fn tableau(&mut self, rows: &[Row]) -> Solved<Tableau> {
+        let (equations, mut inequalities): (Vec<Row>, Vec<Row>) =
+            rows.iter().partition(|row| row.is_equality);
+        let mark = self.matrix.mark();
+        let solved = self.extended(&Reduced::default(), &equations)?.ok_or(TooHard)?;
+        for row in &mut inequalities {
+            let rewritten = self.rewritten(*row, &solved.substitutions)?;
+            *row = self.matrix.tightened(rewritten);
+        }
+        let (columns, bands) = self.matrix.bands(&inequalities, false)?;
+        self.matrix.forget(mark);
+        Ok(Tableau::new(columns.len(), &bands))
     }
 
     /// A lower bound on `column` that is finite whenever the real minimum is. The rows have a solution.

@@ -3,7 +3,6 @@
 use super::branch::{Probed, probe};
 use super::omega::{Reduced, Solver};
 use super::rows::{Column, Row};
-use super::simplex::Tableau;
 use super::{Aff, Atom, Basic, Constraint, Point, Set, Solved, TooHard};
 use crate::{Name, budget};
 
@@ -103,39 +102,33 @@ impl<'a> Problem<'a> {
         Ok(true)
     }
 
-    /// Which of `rows` remain when each in turn is dropped if the problem and the others imply it. All together
-    /// have a solution. Unless it is `exact`, a row may remain that only a long search would show to be implied.
+    /// Which of `rows` remain when each in turn is dropped if the problem and the others imply it. They have a
+    /// solution, and their equations come last. Unless it is `exact`, a row may remain that only a search would drop.
     pub fn needed(&mut self, rows: &[Row], exact: bool) -> Solved<Vec<bool>> {
         let mut shared = None;
         if self.rows.len() + rows.len() > SHARE_ABOVE || !exact {
-            let (columns, bands) = self.solver.matrix.bands(&[rows, &self.rows].concat(), false)?;
-            shared = Some(Tableau::new(columns.len(), &bands));
+            shared = Some(self.solver.tableau(&[rows, &self.rows].concat())?);
         }
         let (mut needed, mut others) = (vec![true; rows.len()], Vec::with_capacity(rows.len()));
         for (at, &row) in rows.iter().enumerate() {
-            let mut failure = Probed::Open;
-            if let Some(tableau) = shared.as_mut().filter(|_| !row.is_equality) {
-                tableau
-                    .limit(tableau.unknowns() + at, [None, row.shifted(1).map(|it| Some(-it.constant))?])?;
-                failure = match exact {
-                    true => probe(tableau)?,
-                    false if tableau.is_feasible()? => Probed::Open,
-                    false => Probed::Empty,
-                };
-                tableau.limit(tableau.unknowns() + at, [Some(-row.constant), None])?;
-            }
-            needed[at] = match failure {
-                Probed::Empty => false,
+            let mut is_needed = |failure| match failure {
+                Probed::Empty => Ok(false),
                 Probed::Open if exact => {
                     others.clear();
                     others.extend((0..rows.len()).filter(|&it| it != at && needed[it]).map(|it| rows[it]));
-                    !self.implies(&others, row)?
+                    Ok(!self.implies(&others, row)?)
                 }
-                _ => true,
+                _ => Ok(true),
             };
-            if let Some(tableau) = shared.as_mut().filter(|_| !needed[at]) {
-                tableau.limit(tableau.unknowns() + at, [None; 2])?;
-            }
+            let Some(tableau) = shared.as_mut().filter(|_| !row.is_equality) else {
+                needed[at] = is_needed(Probed::Open)?;
+                continue;
+            };
+            let sum = tableau.unknowns() + at;
+            let limits @ [low, _] = tableau.limits(sum);
+            tableau.limit(sum, [None, low.map(|low| low - 1)])?;
+            needed[at] = is_needed(probe(tableau, exact)?)?;
+            tableau.limit(sum, if needed[at] { limits } else { [None; 2] })?;
         }
         Ok(needed)
     }

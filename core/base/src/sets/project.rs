@@ -242,7 +242,7 @@ fn fourier_motzkin(
         result = upper.iter().fold(result, |result, high| result.with(join(low, high)));
     }
     if result.constraints().len() > piece.constraints().len().max(PRUNE_ABOVE) {
-        return result.tidied().gist(&Basic::default());
+        return result.tidied().without_implied(&Basic::default(), false);
     }
     Ok(result)
 }

@@ -117,6 +117,16 @@ impl Matrix {
         self.sorted_row(start, row.constant.div_euclid(factor)).equality(row.is_equality)
     }
 
+    /// An inequality in lowest terms.
+    pub fn tightened(&mut self, row: Row) -> Row {
+        let common = self.content(row);
+        if common > 1 { self.divided(row, common) } else { row }
+    }
+
+    fn content(&self, row: Row) -> i64 {
+        common_factor(self.terms(row).iter().map(|(_, coefficient)| *coefficient))
+    }
+
     pub fn terms(&self, row: Row) -> &[(Column, i64)] {
         &self.terms[row.start..row.end]
     }
@@ -182,7 +192,7 @@ impl Matrix {
     /// Adds a row in lowest terms, unless a parallel one implies it. Returns false on a contradiction.
     pub fn insert(&mut self, rows: &mut Vec<Row>, row: Row) -> Solved<bool> {
         spend(2 + rows.len() / 8)?;
-        let common = common_factor(self.terms(row).iter().map(|(_, coefficient)| *coefficient));
+        let common = self.content(row);
         if common == 0 {
             return Ok(row.constant == 0 || (row.constant > 0 && !row.is_equality));
         }

@@ -1,7 +1,10 @@
 //! Dependences that a later kernel does not keep.
 
+use std::collections::hash_map::Entry;
+
 use base::Name;
 use base::sets::{Basic, Set, Solved};
+use rustc_hash::FxHashMap;
 
 use super::Contrast;
 use crate::model::primes::{FIRST_TWIN, SECOND_TWIN};
@@ -27,6 +30,47 @@ impl Flip<'_> {
     pub(super) fn is_atomic(&self) -> bool {
         self.first.access.atomic || self.second.access.atomic
     }
+}
+
+/// In a nest of fewer loops, finding its [`Ties`] costs more than it saves.
+const MIN_TIED_LOOPS: usize = 6;
+
+/// For pairs of an earlier and a later site, the inames that have one value in corresponding iterations. That
+/// follows from their origins, but only digit by digit. As equations it spares every later question that search.
+#[derive(Default)]
+struct Ties(FxHashMap<[usize; 2], Vec<Name>>);
+
+impl Ties {
+    /// The equations between the two ends of a dependence and their twins.
+    fn of(&mut self, contrast: &Contrast, old: [&CellAccess; 2], twins: [&Instance; 2]) -> Solved<Basic> {
+        let mut equations = Basic::default();
+        for (old, new) in contrast.before.pair(old[0], old[1]).iter().zip(twins) {
+            if new.site.statement.inames.len() < MIN_TIED_LOOPS {
+                continue;
+            }
+            let names = match self.0.entry([old.access.site, new.access.site]) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(place) => place.insert(Self::find(contrast, old, new)?),
+            };
+            equations = equations.and(&old.agree(new, &*names));
+        }
+        Ok(equations)
+    }
+
+    fn find(contrast: &Contrast, old: &Instance, new: &Instance) -> Solved<Vec<Name>> {
+        let (one, twin) = (iterations(old, contrast.before)?, iterations(new, contrast.after)?);
+        let (linked, mut names) = (contrast.link(old, new), Vec::new());
+        for name in old.site.statement.inames.iter().filter(|it| new.site.statement.inames.contains(it)) {
+            let sets = [&old.agree(new, &names).into(), &linked, &one, &twin, &old.differ(new, [name])];
+            names.extend((!Set::overlap(&sets)?).then_some(*name));
+        }
+        Ok(names)
+    }
+}
+
+/// The iterations of its site, for any values of the bounds that are loaded from memory.
+fn iterations(instance: &Instance, model: &Model) -> Solved<Set> {
+    instance.set(&instance.site.domain).project_out(&data_in(model.kernel(), &instance.site.domain))
 }
 
 /// The accesses of a site to one variable, and the site's only counterpart.
@@ -56,6 +100,7 @@ impl<'a> Contrast<'a> {
         {
             return Ok(false);
         }
+        let mut ties = Ties::default();
         for ((a, x), (b, y)) in sites.iter().flat_map(|first| sites.iter().map(move |second| (first, second)))
         {
             let [first, second] = self.before.pair(a[0], b[0]);
@@ -70,12 +115,10 @@ impl<'a> Contrast<'a> {
             if before.pieces().is_empty() || not_before.pieces().is_empty() {
                 continue;
             }
-            let iterations = |it: &Instance, model: &Model| {
-                it.set(&it.site.domain).project_out(&data_in(model.kernel(), &it.site.domain))
-            };
             let (one, other) = (iterations(&first, self.before)?, iterations(&second, self.before)?);
             let (twin, other_twin) = (iterations(&x, self.after)?, iterations(&y, self.after)?);
-            let linked = self.link(&first, &x).and(&self.link(&second, &y));
+            let tied = ties.of(self, [a[0], b[0]], [&x, &y])?;
+            let linked = self.link(&first, &x).and(&self.link(&second, &y)).and(&tied.into());
             if Set::overlap(&[&linked, &one, &other, &twin, &other_twin, &before, &not_before])? {
                 return Ok(false);
             }
@@ -99,11 +142,13 @@ impl<'a> Contrast<'a> {
             };
             uses = samples(&sites, likeness).into_iter().flat_map(|(own, _)| own.iter().copied()).collect();
         }
-        let mut flips = Vec::new();
+        let (mut flips, mut ties) = (Vec::new(), Ties::default());
         for (a, b) in conflicts(uses).filter(|(a, b)| !self.before.commute(a, b)) {
             for twins @ [x, y] in self.twins(a).flat_map(|x| self.twins(b).map(move |y| [x, y])) {
                 if !(self.is_kept(a, x) && self.is_kept(b, y) && self.stand_as_before([a, b], twins)) {
-                    flips.extend(self.reversals([a, b], twins, |x, y| x.same_cell(y))?);
+                    let [x, y] = self.twin_instances(twins);
+                    let tied = ties.of(self, [a, b], [&x, &y])?;
+                    flips.extend(self.reversals([a, b], twins, |x, y| tied.and(&x.same_cell(y)))?);
                 }
             }
             if flips.len() >= wanted {

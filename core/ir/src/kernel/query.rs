@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use base::sets::Set;
+use base::sets::{Set, Solved};
 use base::{Diagnostic, Name, Result, Span, budget};
 
 use super::{Expr, ExprKind, Iname, Kernel, Reduction, Rule, Statement, Tag, Variable, affine_condition};
@@ -258,6 +258,23 @@ impl Kernel {
     /// all of them, as a condition on them, the value arguments and the inames `given`.
     /// `None` if nothing runs in them all.
     pub fn range_of(&self, wanted: &[Name], given: &[Name]) -> Result<Option<Set>> {
+        self.range_by(wanted, given, &Set::project_out)
+    }
+
+    /// As [`Self::range_of`] with no inames given, but it may hold further values. That keeps it simple where the
+    /// exact range has many cases, as that of a wavefront of tiles has.
+    pub fn range_around(&self, wanted: &[Name]) -> Result<Option<Set>> {
+        self.range_by(wanted, &[], &|range, others| {
+            range.pieces().iter().map(|it| it.shadow(others)).collect()
+        })
+    }
+
+    fn range_by(
+        &self,
+        wanted: &[Name],
+        given: &[Name],
+        project: &dyn Fn(&Set, &[Name]) -> Solved<Set>,
+    ) -> Result<Option<Set>> {
         let mut ranges = Vec::new();
         for statement in &self.statements {
             if wanted.iter().all(|iname| statement.inames.contains(iname)) {
@@ -286,7 +303,7 @@ impl Kernel {
             let mut others = range.vars();
             others
                 .retain(|name| self.iname(name).is_some() && !wanted.contains(name) && !given.contains(name));
-            let range = range.project_out(&others)?;
+            let range = project(&range, &others)?;
             union = Some(union.map_or(range.clone(), |union| union.or(&range)));
         }
         Ok(union.map(|union| union.gist(&self.assumptions)).transpose()?)

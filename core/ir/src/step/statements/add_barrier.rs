@@ -50,7 +50,7 @@ impl Transform for AddBarrier {
             None if before.is_empty() || after.is_empty() => Vec::new(),
             None => shared_inames(&kernel, &[before.as_slice(), &after].concat()),
         };
-        let domain = if inames.is_empty() { Some(Set::universe()) } else { kernel.range_of(&inames, &[])? };
+        let domain = if inames.is_empty() { Some(Set::universe()) } else { kernel.range_around(&inames)? };
         let domain = domain
             .ok_or_else(|| Diagnostic::error(call.span, "no statement runs in all of `within_inames`"))?;
 
