@@ -27,6 +27,8 @@ struct Spelling {
     /// A hash of the text.
     key: u32,
     prime: Prime,
+    /// The name that it is a primed copy of.
+    bare: Option<Name>,
     /// The names that [`Name::primed`] has made of this one.
     primed: OnceLock<Box<[OnceLock<Name>; Prime::COUNT]>>,
 }
@@ -38,12 +40,16 @@ pub struct Prime(u8);
 impl Prime {
     /// It leaves a name as it is.
     pub const NONE: Self = Self(0);
-    const COUNT: usize = 32;
+    pub const COUNT: usize = 64;
 
     /// One of the primes, which count from 1 and sort in that order.
     pub const fn new(number: u8) -> Self {
         assert!((number as usize) < Self::COUNT);
         Self(number)
+    }
+
+    pub fn number(self) -> u8 {
+        self.0
     }
 }
 
@@ -58,17 +64,17 @@ impl Name {
         if let Some(known) = names.get(text) {
             return *known;
         }
-        let name = Self::spelt(text.into(), Prime::NONE);
+        let name = Self::spelt(text.into(), Prime::NONE, None);
         names.insert(name.as_str(), name);
         name
     }
 
-    fn spelt(text: String, prime: Prime) -> Self {
+    fn spelt(text: String, prime: Prime, bare: Option<Name>) -> Self {
         let text: &str = text.leak();
         let head =
             u128::from_be_bytes(std::array::from_fn(|at| text.as_bytes().get(at).copied().unwrap_or(0)));
         let key = FxBuildHasher.hash_one(text) as u32;
-        Self(Box::leak(Box::new(Spelling { text, head, key, prime, primed: OnceLock::new() })))
+        Self(Box::leak(Box::new(Spelling { text, head, key, prime, bare, primed: OnceLock::new() })))
     }
 
     /// A copy of this variable. No spelling gives it, so it differs from every other name.
@@ -77,8 +83,14 @@ impl Name {
         if prime == Prime::NONE {
             return self;
         }
-        let known = &self.0.primed.get_or_init(Box::default)[usize::from(prime.0)];
-        *known.get_or_init(|| Self::spelt(format!("{self}'{:02}", prime.0), prime))
+        let known = &self.0.primed.get_or_init(|| Box::new([const { OnceLock::new() }; Prime::COUNT]))
+            [usize::from(prime.0)];
+        *known.get_or_init(|| Self::spelt(format!("{self}'{:02}", prime.0), prime, Some(self)))
+    }
+
+    /// The name without its prime.
+    pub fn bare(self) -> Self {
+        self.0.bare.unwrap_or(self)
     }
 
     /// The prime that made this name.

@@ -169,7 +169,8 @@ pub fn is_reuse(model: &Model, access: &CellAccess, iname: &Name) -> Solved<bool
         return Ok(false);
     }
     for read in model.uses(&access.variable).filter(|access| !access.is_write) {
-        let Some(flows) = last_writes(model, read, Conditional::Followed, &Basic::default())? else {
+        let Some(flows) = last_writes(model, read, Conditional::Followed, &|_| true, &Basic::default())?
+        else {
             return Ok(false);
         };
         for flow in flows {

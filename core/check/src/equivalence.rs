@@ -1,13 +1,99 @@
 //! Whether two kernels that share no steps compute the same.
 
-use base::Result;
+use base::sets::{Aff, Basic, Constraint, Solved, with_budget};
+use base::{Diagnostic, Result, Span, budget};
+use interpret::arguments;
+use interpret::sizes::size_names;
+use ir::kernel::{Axis, Kernel, Variable};
 
-use crate::form::Form;
-use crate::report::{Equivalence, Sameness};
+use crate::decide::{Decision, Question, Unproved};
+use crate::explain;
+use crate::form::{Form, MAX_STEP_WORK};
+use crate::hazard::{Past, hazards};
+use crate::prove::Licence;
+use crate::report::{Counterexample, Equivalence, Sameness};
+use crate::revision::{Revision, Whole};
 
-/// Arguments correspond by name. It is an error if either kernel cannot be scheduled, or if their arguments do not match.
+/// Arguments correspond by the names that they were made with, and one that a kernel lacks is one that it leaves
+/// alone. It is an error if either kernel cannot be scheduled, or if two arguments of one name are unlike.
 pub fn equivalence(first: &Form, second: &Form) -> Result<Equivalence> {
-    first.scheduled().and(second.scheduled())?;
-    let explanation = "Nothing is proved.".into();
-    Ok(Equivalence { verdict: Sameness::Unknown, explanation, witness: None, agreed: Vec::new() })
+    refuse_unlike(first, second)?;
+    let decided = budget::stage("comparing these kernels", || Ok(compare(first, second)));
+    let (verdict, explanation, witness, agreed) = match decided.ok().and_then(Solved::ok) {
+        Some(Decision::Same(None)) => {
+            let text = "Every output is made by the same operations, in the same types, from the same inputs, for all sizes.";
+            (Sameness::Equal, text.into(), None, Vec::new())
+        }
+        Some(Decision::Same(Some(_))) => {
+            let text = "Every output is the same for all sizes, but for the order and grouping of floating-point sums and \
+                products, which can change their rounding.";
+            (Sameness::EqualUpToRounding, text.into(), None, Vec::new())
+        }
+        Some(Decision::Differs(story)) if let Some(divergence) = story.witness.divergence.clone() => {
+            let found = story.witness;
+            let found =
+                Counterexample { sizes: found.sizes, probe: found.probe, inputs: found.inputs, divergence };
+            (Sameness::Differs, explain::of_counterexample(&found), Some(found), Vec::new())
+        }
+        other => {
+            let unproved = if let Some(Decision::Unknown(it)) = other { it } else { Unproved::too_hard() };
+            (
+                Sameness::Unknown,
+                unproved.reason + &explain::of_agreement(&unproved.agreed),
+                None,
+                unproved.agreed,
+            )
+        }
+    };
+    Ok(Equivalence { verdict, explanation, witness, agreed })
+}
+
+pub(crate) fn compare(first: &Form, second: &Form) -> Solved<Decision> {
+    let mut known = Basic::default();
+    for (form, which) in [(first, "first"), (second, "second")] {
+        let whole = Whole::new(form);
+        let found = with_budget(MAX_STEP_WORK, || {
+            hazards(&whole, &Past { roots: vec![form.written()], ..Past::default() })
+        })?;
+        let sure = found
+            .story
+            .map(|story| (format!("The {which} kernel has no one result. {}", story.text), Span::NONE));
+        if let Some(unproved) = sure.map(Unproved::new).or(found.doubt) {
+            return Ok(Decision::Unknown(unproved));
+        }
+        let sizes = size_names(&whole.scheduled()?.kernel).into_iter();
+        known = sizes.fold(known, |known, size| known.with(Constraint::ge(Aff::var(size), 0)));
+    }
+    let whole = Whole::new(second);
+    let revision = Revision::new(first, &whole)?;
+    Question { revision: &revision, racing: &[], licence: Licence::Any, is_step: false, known }.decide()
+}
+
+/// An index must mean one element in both. The length of the first axis does not enter into that.
+pub(crate) fn refuse_unlike(first: &Form, second: &Form) -> Result<()> {
+    let kernels: [&Kernel; 2] = [&first.scheduled()?.kernel, &second.scheduled()?.kernel];
+    let rank = |it: &Variable| it.formers()[0].shape.len();
+    let length = |axis: &Axis| axis.length.as_ref().and_then(|it| it.to_aff());
+    for ours in arguments(kernels[0]) {
+        let Some(theirs) = arguments(kernels[1]).find(|it| it.first_name() == ours.first_name()) else {
+            continue;
+        };
+        let is_as_made = ours.former.is_empty() && theirs.former.is_empty();
+        let rows = || ours.axes.iter().zip(&theirs.axes).skip(1);
+        let what = match () {
+            _ if ours.is_value() != theirs.is_value() => "is passed by value to only one of the kernels",
+            _ if rank(ours) != rank(theirs) => "has another number of axes in the second kernel",
+            _ if is_as_made
+                && rows().any(|(a, b)| {
+                    a.length != b.length && (length(a).is_none() || length(a) != length(b))
+                }) =>
+            {
+                "has rows of another length in the second kernel"
+            }
+            _ => continue,
+        };
+        let error = Diagnostic::error(Span::NONE, format!("`{}` {what}", ours.first_name()));
+        return Err(error.hint("arguments are matched by name, so declare it alike in both"));
+    }
+    Ok(())
 }

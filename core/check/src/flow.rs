@@ -8,13 +8,15 @@ use base::{Name, Prime};
 use ir::kernel::Space;
 
 use crate::model::primes::{RIVAL, WRITER};
-use crate::model::{CellAccess, Instance, Model};
+use crate::model::{CellAccess, Instance, Model, data_in};
 
 /// The iterations of a read that see one write, or no write at all. The writer's variables carry the prime
 /// [`WRITER`], and the reader's none.
 pub struct Flow<'a> {
     pub write: Option<&'a CellAccess>,
     pub pairs: Set,
+    /// One work-item runs both, in one iteration of the loops that they share.
+    pub is_near: bool,
 }
 
 /// How to take a write whose condition is not affine.
@@ -26,11 +28,13 @@ pub enum Conditional {
     Rewrites,
 }
 
-/// The flows into `read` where `context` holds. `None` if a condition could not be followed.
+/// The flows into `read` from the writes that `count`, where `context` holds. `None` if a condition or a loop bound
+/// that depends on data could not be followed.
 pub fn last_writes<'a>(
     model: &'a Model,
     read: &'a CellAccess,
     conditional: Conditional,
+    count: &dyn Fn(&CellAccess) -> bool,
     context: &Basic,
 ) -> Solved<Option<Vec<Flow<'a>>>> {
     let reader = model.instance(read, Prime::NONE);
@@ -41,10 +45,13 @@ pub fn last_writes<'a>(
     let mut flows = Vec::new();
     for rivals in candidates(model, &reader).chunk_by(|a, b| a.nearness == b.nearness) {
         let mut live = Vec::new();
-        for candidate in rivals {
+        for candidate in rivals.iter().filter(|candidate| count(candidate.write)) {
             let (write, mut pairs) = (candidate.write, candidate.pairs(model, &reader));
             if !Set::overlap(&[&pairs, &unseen])? {
                 continue;
+            }
+            if !data_in(model.kernel(), &write.domain).iter().all(|it| candidate.shares(model, it, &reader)) {
+                return Ok(None);
             }
             if let Some(guard) = write.guard.as_ref().filter(|_| follows) {
                 if candidate.carrier.is_some() || !is_steady(model, guard, write, &reader) {
@@ -56,7 +63,8 @@ pub fn last_writes<'a>(
         }
         for (writer, pairs) in &live {
             let last = pairs.and(&unseen).subtract(&overwritten(writer, pairs, &live)?)?;
-            flows.push(Flow { write: Some(writer.access), pairs: last.project_out(&conditions)? });
+            let is_near = rivals[0].carrier.is_none() && in_one_item(writer, &reader);
+            flows.push(Flow { write: Some(writer.access), pairs: last.project_out(&conditions)?, is_near });
         }
         for (writer, pairs) in &live {
             unseen = unseen.subtract(&pairs.project_out(&writer.vars())?)?;
@@ -65,7 +73,7 @@ pub fn last_writes<'a>(
             break;
         }
     }
-    flows.push(Flow { write: None, pairs: unseen.project_out(&conditions)? });
+    flows.push(Flow { write: None, pairs: unseen.project_out(&conditions)?, is_near: true });
     flows.retain(|flow| !flow.pairs.pieces().is_empty());
     Ok(Some(flows))
 }
@@ -103,6 +111,34 @@ impl EarlierWrite<'_> {
         let meetings = writer.set(&self.write.domain).and(&writer.same_cell(reader).into());
         meetings.and(&when.map(|level| level.when).collect())
     }
+
+    /// Whether a loop bound that is loaded from memory has one value for these writes and for the reader.
+    fn shares(&self, model: &Model, bound: &Name, reader: &Instance) -> bool {
+        let writer = model.instance(self.write, WRITER);
+        let [setter] = model.uses(bound).filter(|it| it.is_write).collect::<Vec<_>>()[..] else {
+            return false;
+        };
+        let place = &model.site(setter).place;
+        let follows = |it: &Instance| {
+            place.position < it.site.place.position && place.shared(&it.site.place).len() == place.loops.len()
+        };
+        // All work-items of a group load the same bound, unless it is set in a loop on one of their axes.
+        let varies = model
+            .coordinates(model.site(setter))
+            .iter()
+            .any(|(_, it)| place.items.iter().any(|axis| it.mentions(axis)));
+        let is_common = in_one_item(&writer, reader) || (self.write.space == Space::Local && !varies);
+        follows(&writer)
+            && follows(reader)
+            && is_common
+            && self.carrier.is_none_or(|depth| depth >= place.loops.len())
+    }
+}
+
+/// Whether only one work-item can have run both, given that they touch one cell.
+fn in_one_item(writer: &Instance, reader: &Instance) -> bool {
+    let (first, second) = (&writer.site.place, &reader.site.place);
+    first.launch == second.launch && (writer.access.space == Space::Private || first.axes().next().is_none())
 }
 
 /// The nearest first.

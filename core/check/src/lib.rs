@@ -5,14 +5,18 @@
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 mod compare;
+mod decide;
 mod dependences;
 mod equivalence;
 mod explain;
 mod flow;
 mod form;
+mod hazard;
 mod model;
 mod overlap;
+mod prove;
 mod race;
+mod refute;
 mod remedy;
 mod report;
 mod revision;

@@ -8,6 +8,8 @@ use ir::kernel::{Space, Tag};
 use crate::model::primes::BARRIER;
 use crate::model::{Barrier, CellAccess, Instance, Model, Precedence, conflicts, levels, unequal};
 
+const MAX_UNSURE: usize = 4;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Between {
     Groups,
@@ -19,6 +21,8 @@ pub struct Race<'a> {
     pub between: Between,
     pub write: Instance<'a>,
     pub other: Instance<'a>,
+    /// Their iterations that nothing orders, as far as the indices are known.
+    pub pairs: Set,
     pub point: Point,
 }
 
@@ -26,9 +30,18 @@ impl Race<'_> {
     pub fn is_exact(&self) -> bool {
         self.write.access.exact && self.other.access.exact
     }
+
+    /// Whether it happens whatever the data.
+    pub fn is_sure(&self) -> bool {
+        is_sure(self.write.access) && is_sure(self.other.access)
+    }
 }
 
-/// One race for each variable that has any, and an exact one if there is one.
+fn is_sure(access: &CellAccess) -> bool {
+    access.exact && access.guard.is_none()
+}
+
+/// For each variable, one sure race if it has any, and otherwise the first few that depend on data.
 pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
     let mut races = Vec::new();
     for variable in model.variables().filter(|variable| !model.is_hidden(variable)) {
@@ -37,10 +50,11 @@ pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
         let pairs = launches.flat_map(|uses| conflicts(uses.iter().copied()));
         let pairs = pairs.filter(|(a, b)| a.is_write && !(a.atomic && b.atomic));
         let mut pairs: Vec<_> = pairs.take_while(|_| budget::affords(16)).collect();
-        pairs.order_by_key(|(a, b)| (!(a.exact && b.exact), b.is_write));
+        pairs.order_by_key(|(a, b)| (!(is_sure(a) && is_sure(b)), !(a.exact && b.exact), b.is_write));
+        let first = races.len();
         for (write, other) in pairs {
-            if let Some(race) = race(model, model.pair(write, other))? {
-                races.push(race);
+            races.extend(race(model, model.pair(write, other))?);
+            if races[first..].iter().any(Race::is_sure) || races.len() == first + MAX_UNSURE {
                 break;
             }
         }
@@ -85,7 +99,7 @@ fn race<'a>(model: &Model, [write, other]: [Instance<'a>; 2]) -> Solved<Option<R
             continue;
         }
         if let Some(point) = model.example(&unordered, &[write.vars(), other.vars()].concat())? {
-            return Ok(Some(Race { between, write, other, point }));
+            return Ok(Some(Race { between, write, other, pairs: unordered, point }));
         }
     }
     Ok(None)

@@ -75,7 +75,7 @@ pub struct Witness {
     pub first: Event,
     /// It is absent only when a single access shows the change, such as a write that is lost.
     pub second: Option<Event>,
-    /// Which inputs show it, as [`interpret::Setup::probe`] numbers them for the earlier kernel.
+    /// Which inputs show it, as [`interpret::Setup::probe`] numbers them for the later kernel.
     pub probe: u64,
     /// Those of their elements that matter, each with its value: `key[0]` and `3`.
     pub inputs: Vec<(String, String)>,
@@ -89,6 +89,15 @@ pub struct Divergence {
     pub element: String,
     /// In the earlier or first kernel, and in the other.
     pub sides: [Derivation; 2],
+}
+
+impl Divergence {
+    /// The value of a side whose run has stopped at a fault. Its formula then tells of that.
+    pub const FAULT: &str = "an error";
+
+    pub fn is_fault(&self) -> bool {
+        self.sides.iter().any(|side| side.value == Self::FAULT)
+    }
 }
 
 /// How one kernel comes to a value.

@@ -11,6 +11,7 @@
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use base::sets::{Solved, TooHard};
 use base::{Name, budget};
@@ -32,9 +33,12 @@ impl<'a> Whole<'a> {
         Self { form, model: OnceCell::new() }
     }
 
+    pub fn scheduled(&self) -> Solved<&'a Arc<Scheduled>> {
+        self.form.scheduled().map_err(|_| TooHard)
+    }
+
     pub fn model(&self) -> Solved<&Model> {
-        let made =
-            || Model::new(self.form.scheduled().map_err(|_| TooHard)?.clone(), self.form.written().clone());
+        let made = || Model::new(self.scheduled()?.clone(), self.form.written().clone());
         self.model.get_or_init(made).as_ref().map_err(|_| TooHard)
     }
 }
@@ -98,7 +102,7 @@ fn regions(trees: [&Scheduled; 2], written: [&Kernel; 2]) -> Option<[BTreeSet<us
 /// A model reads some statements together: a reduction's terms count as reads of the statement that takes its
 /// result, and a scalar's formula stands in the indices that use it. This adds all that are so linked to a region.
 fn add_linked(regions: &mut [BTreeSet<usize>; 2], kernels: [&Kernel; 2]) {
-    let is_link = |it: &&Variable| it.is_accumulator() || (it.axes.is_empty() && may_be_spelt_out(it));
+    let is_link = |it: &&Variable| it.is_accumulator() || may_be_spelt_out(it);
     let mut links: FxHashSet<Name> =
         kernels.iter().flat_map(|it| &it.variables).filter(is_link).map(|it| it.name).collect();
     let mut pending: Vec<&Statement> =

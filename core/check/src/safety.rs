@@ -1,5 +1,6 @@
 //! Faults of one kernel by itself: accesses out of bounds, and reads of temporaries that nothing wrote.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use base::sets::{Basic, Constraint, Point, Set, Solved};
@@ -52,6 +53,19 @@ pub fn bounds(model: &Model) -> Vec<Diagnostic> {
     doubted.order_by_key(|access| (line(access).start, access.expr.span.start));
     found.extend(doubted.chunk_by(|a, b| line(a) == line(b)).map(|accesses| unproved(model, accesses)));
     found
+}
+
+/// For each of the `chosen` accesses that leaves its array when no array is empty, the iterations in which it may.
+pub fn escapes(model: &Model, chosen: &dyn Fn(&CellAccess) -> bool) -> Solved<Vec<Set>> {
+    let (mut found, lengths) = (Vec::new(), OnceCell::new());
+    for (access, variable) in
+        subscripts(model).filter(|(it, variable)| chosen(it) && it.exact && !variable.is_accumulator())
+    {
+        let lengths: &Set = lengths.get_or_init(|| lengths_from(model, 1).into());
+        found.push(Set::intersection(&[lengths, &outside(model, access, variable).0])?);
+    }
+    found.retain(|set| !set.pieces().is_empty());
+    Ok(found)
 }
 
 /// One warning for all those accesses of a statement that may be out of bounds.

@@ -6,14 +6,14 @@ use base::budget::{self, Cost};
 use base::sets::{Solved, TooHard, with_budget};
 use base::sorting::Sorting;
 use base::{Cause, Diagnostic, Name, Shift, Span};
-use ir::kernel::Kernel;
 use ir::step::Intent;
 
-use crate::compare::{Conclusion, Contrast, settled};
+use crate::decide::{Decision, Question, Unproved};
+use crate::equivalence;
 use crate::explain::{self, Story};
 use crate::form::{Form, MAX_STEP_WORK};
-use crate::overlap::{Overlap, overlaps};
-use crate::race::{Race, races};
+use crate::hazard::{Hazard, Hazards, Past, hazards};
+use crate::prove::{Licence, Rounding};
 use crate::remedy::Remedy;
 use crate::report::{Flaw, Hint, Inheritance, Judgement, Verdict};
 use crate::revision::{Revision, Whole};
@@ -25,22 +25,31 @@ pub struct Judged {
     /// The error for `changes`, or the warning for `unknown`.
     pub diagnostic: Option<Diagnostic>,
     pub remedies: Vec<Remedy>,
-    /// The steps up to this one whose changes are not repaired.
-    pub broken: Vec<usize>,
+    /// The steps up to this one that are `changes` or `unknown`, and that nothing has made good since.
+    pub flaws: Vec<OpenFlaw>,
+    /// The steps up to this one whose changes `ls.define` has accepted.
+    pub accepted: Vec<usize>,
     /// The latest step up to this one that is not known to differ from the baseline.
     sound: Option<Earlier>,
     /// The latest step up to this one that could be scheduled.
     complete: Option<Earlier>,
-    /// The variables that may race in that step, and whether they surely do.
-    racing: Vec<(Name, bool)>,
-    /// The variables whose elements surely share addresses in that step.
-    overlapping: Vec<Name>,
+    /// Those of that step.
+    hazards: Vec<Hazard>,
+    /// A step since `sound` has named the distributive law.
+    distributes: bool,
     /// The kernels, as they were created, that this one descends from.
     roots: Vec<Earlier>,
     /// The work of this verdict alone.
     pub work: i64,
     /// What scheduling and judging have cost up to here.
     spent: Cost,
+}
+
+#[derive(Clone, Copy)]
+pub struct OpenFlaw {
+    pub inheritance: Inheritance,
+    /// A later step that is proved equal to `sound` makes it good.
+    is_mendable: bool,
 }
 
 /// A step that later ones are compared with.
@@ -64,6 +73,8 @@ pub struct Unjudged<'a> {
     pub span: Span,
     pub intent: Intent,
     pub parents: Vec<&'a Judged>,
+    /// That of its last parent.
+    pub other: Option<&'a Form>,
     pub form: &'a Arc<Form>,
 }
 
@@ -74,22 +85,32 @@ impl Unjudged<'_> {
 }
 
 enum Finding {
-    /// With a remark, which may be empty.
-    Preserves(String),
-    Defines(String),
+    Preserves(Option<Rounding>),
+    Defines(&'static str),
     /// With the order that was open.
     Settles(String),
     Changes(Box<Story>),
-    Unknown(String, Span),
+    Unknown(Unproved),
     /// Nothing changes, but nothing leaves the kernel either.
     Vacuous,
+}
+
+impl From<Decision> for Finding {
+    fn from(decision: Decision) -> Self {
+        match decision {
+            Decision::Same(rounding) => Finding::Preserves(rounding),
+            Decision::Settles(open) => Finding::Settles(open),
+            Decision::Differs(story) => Finding::Changes(story),
+            Decision::Unknown(unproved) => Finding::Unknown(unproved),
+        }
+    }
 }
 
 pub fn judge(step: &Unjudged) -> Judged {
     let mut state = inherited(step);
     if !state.spent.leaves_room() {
         let reason = "The steps before this one have used up the script's budget.";
-        state.record(step, Finding::Unknown(reason.into(), Span::NONE));
+        state.record(step, Finding::Unknown(Unproved::new((reason.into(), Span::NONE))));
         return state;
     }
     let scheduled = step.form.scheduled_after(state.complete.as_ref().map(|earlier| &*earlier.form));
@@ -106,21 +127,17 @@ pub fn judge(step: &Unjudged) -> Judged {
         return state;
     }
     let mut examined = state.clone();
-    let (found, cost) =
-        budget::kept_stage("judging this step", || Ok(with_budget(MAX_STEP_WORK, || examined.examine(step))));
+    let (found, cost) = budget::kept_stage("judging this step", || Ok(examined.examine(step)));
     // What was found out on an overspent budget is worth nothing.
     if found.is_ok() {
         state = examined;
     }
     state.work = cost.work;
     state.spent += cost;
-    let spent = || {
-        Finding::Unknown(
-            "The sets here are too intricate to decide within the work budget.".into(),
-            Span::NONE,
-        )
-    };
-    state.record(step, found.ok().and_then(Result::ok).unwrap_or_else(spent));
+    state.record(
+        step,
+        found.ok().and_then(Result::ok).unwrap_or_else(|| Finding::Unknown(Unproved::too_hard())),
+    );
     state
 }
 
@@ -128,9 +145,18 @@ pub fn judge(step: &Unjudged) -> Judged {
 fn inherited(step: &Unjudged) -> Judged {
     let parents = || step.parents.iter();
     let previous = parents().next().filter(|_| step.intent != Intent::Defines);
-    let mut broken: Vec<usize> = parents().flat_map(|parent| parent.broken.iter().copied()).collect();
-    broken.order_by(Ord::cmp);
-    broken.dedup();
+    // A step is compared only with those that it continues, so it cannot make good what others have done.
+    let of_parent = |(at, parent): (usize, &&Judged)| {
+        let is_continued = at == 0 && previous.is_some();
+        parent
+            .flaws
+            .iter()
+            .map(|it| OpenFlaw { is_mendable: it.is_mendable && is_continued, ..*it })
+            .collect::<Vec<_>>()
+    };
+    let mut flaws: Vec<OpenFlaw> = parents().enumerate().flat_map(of_parent).collect();
+    flaws.order_by_key(|it| it.inheritance.step);
+    flaws.dedup_by_key(|it| it.inheritance.step);
     let mut roots = Vec::from_iter(step.itself().filter(|_| step.parents.is_empty()));
     for root in parents().flat_map(|parent| &parent.roots) {
         if !roots.contains(root) {
@@ -143,7 +169,7 @@ fn inherited(step: &Unjudged) -> Judged {
         repaired: false,
         accepted: false,
         rounding: false,
-        inherits: broken.first().map(|&step| Inheritance { step, flaw: Flaw::Change }),
+        inherits: gravest(&flaws),
         witness: None,
         hints: Vec::new(),
         baseline: previous.map_or(step.number, |previous| previous.judgement.baseline),
@@ -152,15 +178,22 @@ fn inherited(step: &Unjudged) -> Judged {
         judgement,
         diagnostic: None,
         remedies: Vec::new(),
-        broken,
+        flaws,
+        accepted: parents().flat_map(|parent| parent.accepted.iter().copied()).collect(),
         sound: previous.and_then(|previous| previous.sound.clone()),
         complete: previous.and_then(|previous| previous.complete.clone()),
-        racing: parents().flat_map(|parent| parent.racing.iter().cloned()).collect(),
-        overlapping: parents().flat_map(|parent| parent.overlapping.iter().cloned()).collect(),
+        hazards: previous
+            .map_or_else(|| parents().flat_map(|it| it.hazards.clone()).collect(), |it| it.hazards.clone()),
+        distributes: step.intent == Intent::Distributes || previous.is_some_and(|it| it.distributes),
         roots,
         work: 0,
         spent: parents().map(|parent| parent.spent).max_by_key(|spent| spent.work).unwrap_or_default(),
     }
+}
+
+/// The first change or race, or else the first doubt.
+fn gravest(flaws: &[OpenFlaw]) -> Option<Inheritance> {
+    flaws.iter().map(|it| it.inheritance).min_by_key(|it| it.flaw == Flaw::Doubt)
 }
 
 impl Judged {
@@ -170,118 +203,113 @@ impl Judged {
         for earlier in state.sound.iter_mut().chain(&mut state.complete).chain(&mut state.roots) {
             earlier.form = form(earlier.number);
         }
-        let witness = state.judgement.witness.iter_mut();
-        let events = witness.flat_map(|witness| witness.second.iter_mut().chain([&mut witness.first]));
-        shift.apply(events.map(|event| &mut event.span))?;
+        if let Some(witness) = &mut state.judgement.witness {
+            let events = witness.second.iter_mut().chain([&mut witness.first]).map(|event| &mut event.span);
+            let sides = witness.divergence.iter_mut().flat_map(|it| &mut it.sides);
+            shift.apply(events.chain(sides.map(|side| &mut side.span)))?;
+        }
         shift.apply(state.diagnostic.iter_mut().flat_map(Diagnostic::spans_mut))?;
         Some(state)
     }
 
     fn examine(&mut self, step: &Unjudged) -> Solved<Finding> {
-        let (sound, previous) = (self.sound.clone(), self.complete.clone());
-        let (kernel, whole) = (kernel_of(step.form)?, Whole::new(step.form));
-        let revision = sound.as_ref().map(|sound| Revision::new(&sound.form, &whole)).transpose()?;
-        let cleared = sound.as_ref().filter(|sound| sound.is_cleared);
-        // A race that is found in the region is found again in the whole, whose sizes its witness needs.
-        let mut races = match revision.as_ref().filter(|_| cleared.is_some()) {
-            Some(revision) if races(revision.region_after()?)?.is_empty() => Vec::new(),
-            _ => races(whole.model()?)?,
-        };
-        let key = |race: &Race| (race.write.access.variable, race.is_exact());
-        let known = std::mem::replace(&mut self.racing, races.iter().map(key).collect());
-        let surely_races = races.iter().any(Race::is_exact);
-        races.retain(|race| !known.contains(&key(race)));
-        if let Some(race) = races.iter().find(|race| race.is_exact()) {
-            let previous = previous.as_ref().map(|previous| Whole::new(&previous.form));
-            let previous = previous.as_ref().and_then(|previous| previous.model().ok());
-            return Ok(Finding::Changes(Box::new(explain::of_race(whole.model()?, previous, race))));
+        if let Some(other) = step.other.filter(|_| step.intent == Intent::Equals) {
+            return match equivalence::refuse_unlike(other, step.form) {
+                Ok(()) => equivalence::compare(other, step.form).map(Finding::from),
+                Err(error) => {
+                    Ok(Finding::Unknown(Unproved::new((format!("{}.", error.message), Span::NONE))))
+                }
+            };
         }
-        let roots: Vec<&Kernel> = self.roots.iter().map(|root| &**root.form.written()).collect();
-        let overlaps = overlaps(&roots, kernel, cleared.map(|it| kernel_of(&it.form)).transpose()?)?;
-        let (sure, unsure): (Vec<&Overlap>, Vec<_>) = overlaps.iter().partition(|it| it.pair.is_some());
-        let shared = sure.iter().map(|overlap| *overlap.first_name()).collect();
-        let shared = std::mem::replace(&mut self.overlapping, shared);
-        if let Some(Overlap { variable, pair: Some(pair) }) =
-            sure.iter().find(|it| !shared.contains(it.first_name()))
-        {
-            return Ok(Finding::Changes(Box::new(explain::of_overlap(whole.model()?, variable, pair)?)));
+        let (sound, previous, roots) = (self.sound.clone(), self.complete.clone(), self.roots.clone());
+        let whole = Whole::new(step.form);
+        let revision = sound.as_ref().map(|sound| Revision::new(&sound.form, &whole)).transpose()?;
+        let (known, before) =
+            (std::mem::take(&mut self.hazards), previous.as_ref().map(|it| Whole::new(&it.form)));
+        let past = Past {
+            cleared: revision.as_ref().filter(|_| sound.as_ref().is_some_and(|it| it.is_cleared)),
+            previous: before.as_ref(),
+            known: &known,
+            roots: roots.iter().map(|root| &**root.form.written()).collect(),
+        };
+        let Hazards { all, story, doubt } = with_budget(MAX_STEP_WORK, || hazards(&whole, &past))?;
+        self.hazards = all;
+        if let Some(story) = story {
+            return Ok(Finding::Changes(Box::new(story)));
         }
 
-        let is_flawed = surely_races || !sure.is_empty();
-        let is_broken = self.sound != self.complete;
+        let is_flawed = self.hazards.iter().any(|it| it.is_sure);
+        let licence = if self.distributes { Licence::Any } else { Licence::Declared };
+        let compare = |revision: &Revision, racing: &[&Name]| {
+            let known = revision.region_before()?.real_lengths();
+            Question { revision, racing, licence, is_step: true, known }.decide().map(Finding::from)
+        };
         let mut found = match &revision {
+            _ if step.intent == Intent::Accepts && !is_flawed => {
+                let changes =
+                    self.flaws.drain(..).map(|it| it.inheritance).filter(|it| it.flaw != Flaw::Doubt);
+                self.accepted.extend(changes.map(|it| it.step));
+                Some(Finding::Defines(
+                    "The script accepts the kernel as it now is. Later steps are compared with it.",
+                ))
+            }
             Some(revision) if !is_flawed => Some(compare(revision, &[])?),
             None if !is_flawed || previous.is_none() => Some(Finding::Defines(reason(step, self))),
             _ => None,
         };
         if let Some(Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_)) = found {
-            let baseline = self.judgement.baseline;
-            self.broken.retain(|&earlier| earlier < baseline);
-            let is_cleared = self.racing.is_empty() && overlaps.is_empty();
-            self.sound = step.itself().filter(|_| !is_flawed).map(|it| Earlier { is_cleared, ..it });
-        } else if let Some(previous) = previous.as_ref().filter(|_| is_broken) {
+            let since = sound.as_ref().map(|it| it.number);
+            let is_made_good = |it: &OpenFlaw| it.is_mendable && Some(it.inheritance.step) > since;
+            self.flaws.retain(|it| is_flawed || !is_made_good(it));
+            self.sound = step
+                .itself()
+                .filter(|_| !is_flawed)
+                .map(|it| Earlier { is_cleared: self.hazards.is_empty(), ..it });
+            self.distributes = false;
+        } else if let Some(previous) = previous.as_ref().filter(|_| sound != previous) {
             // The fault is an earlier step's, unless this one makes a change of its own.
             let mut racing: Vec<&Name> = self.sure_races().collect();
             if !matches!(found, Some(Finding::Changes(_))) {
                 // What raced before had no order there, so only the baseline could witness a change in it.
-                racing.extend(known.iter().filter(|(_, is_sure)| *is_sure).map(|(variable, _)| variable));
+                racing.extend(known.iter().filter(|it| it.is_race && it.is_sure).map(|it| &it.variable));
             }
             found = match (compare(&Revision::new(&previous.form, &whole)?, &racing)?, found) {
                 (Finding::Changes(_), Some(against_baseline @ Finding::Changes(_))) => Some(against_baseline),
                 (own, _) => Some(own),
             };
         }
-        Ok(match (found.ok_or(TooHard)?, races.first()) {
-            (Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_), Some(race)) => {
-                explain::doubt(whole.model()?, race.write.access, Some(race.other.access)).into()
+        // A hazard that is not sure is told of once, and inherited from then on.
+        let is_told = self.hazards.iter().all(|it| it.is_sure || known.contains(it))
+            && self.flaws.iter().any(|it| it.inheritance.flaw == Flaw::Doubt);
+        Ok(match (found.ok_or(TooHard)?, doubt.filter(|_| !is_told)) {
+            (Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_), Some(doubt)) => {
+                Finding::Unknown(doubt)
             }
-            (Finding::Preserves(_), _) if let Some(Overlap { variable, .. }) = unsure.first() => {
-                Finding::Unknown(
-                    format!("The strides of `{}` are not proved to keep its elements apart.", variable.name),
-                    variable.span,
-                )
-            }
-            (Finding::Preserves(_), _) if !kernel.has_output() => Finding::Vacuous,
+            (Finding::Preserves(_), _) if !whole.scheduled()?.kernel.has_output() => Finding::Vacuous,
             (found, _) => found,
         })
     }
 
     pub fn sure_races(&self) -> impl Iterator<Item = &Name> {
-        self.racing.iter().filter(|(_, is_sure)| *is_sure).map(|(variable, _)| variable)
+        self.hazards.iter().filter(|it| it.is_race && it.is_sure).map(|it| &it.variable)
     }
 
     fn record(&mut self, step: &Unjudged, found: Finding) {
-        let span = step.span;
         let was_broken = self.judgement.broken_by().is_some();
-        let racing = self.sure_races().next().cloned();
-        let judgement = &mut self.judgement;
-        judgement.inherits = self.broken.first().map(|&step| Inheritance { step, flaw: Flaw::Change });
-        (judgement.verdict, judgement.explanation) = match found {
-            Finding::Preserves(_) if let Some(variable) = racing => (
-                Verdict::Preserves,
-                format!(
-                    "An earlier step made a race on `{variable}`. What this step does to `{variable}` is \
-                     judged once that is mended, and it changes nothing else."
-                ),
-            ),
-            Finding::Preserves(remark) => {
-                let claim = match (was_broken, judgement.broken_by()) {
-                    (true, None) => {
-                        "This restores the kernel's meaning: every read sees the write that it first saw."
-                    }
-                    (_, Some(_)) => {
-                        "This step changes nothing further, but an earlier step changed the kernel's meaning."
-                    }
-                    _ => "Every read sees the same write, for all sizes.",
-                };
-                (Verdict::Preserves, format!("{claim}{remark}"))
+        self.judgement.inherits = gravest(&self.flaws);
+        let is_mendable = step.intent != Intent::Equals;
+        let flaw = |flaw| OpenFlaw { inheritance: Inheritance { step: step.number, flaw }, is_mendable };
+        let (verdict, explanation) = match found {
+            Finding::Preserves(rounding) => {
+                self.judgement.rounding = rounding.is_some();
+                (Verdict::Preserves, self.preservation(step, was_broken, rounding))
             }
             Finding::Defines(reason) => {
-                judgement.baseline = step.number;
-                (Verdict::Defines, reason)
+                self.judgement.baseline = step.number;
+                (Verdict::Defines, reason.into())
             }
             Finding::Settles(open) if self.sound == step.itself() => {
-                judgement.baseline = step.number;
+                self.judgement.baseline = step.number;
                 (Verdict::Defines, open + " This step settles it, and later steps are compared with it.")
             }
             Finding::Settles(open) => (
@@ -289,36 +317,72 @@ impl Judged {
                 open + " This step settles it, but an earlier step changed the kernel's meaning.",
             ),
             Finding::Changes(story) => {
-                self.broken.push(step.number);
-                self.diagnostic = Some(story.diagnostic(span));
-                (judgement.witness, self.remedies) = (Some(story.witness), story.remedies);
+                self.flaws.push(flaw(if story.is_race() { Flaw::Race } else { Flaw::Change }));
+                self.diagnostic = Some(story.diagnostic(step.span));
+                (self.judgement.witness, self.remedies) = (Some(story.witness), story.remedies);
                 (Verdict::Changes, story.text)
             }
             Finding::Vacuous => {
                 (Verdict::Unknown, "The kernel writes no argument, so it has no result to preserve.".into())
             }
-            Finding::Unknown(reason, place) => {
-                if self.sound == self.complete {
-                    self.sound = step.itself();
+            Finding::Unknown(Unproved { reason, place, agreed }) => {
+                if self.sound == self.complete && is_mendable {
+                    (self.sound, self.distributes) = (step.itself(), false);
                 }
-                let warning = Diagnostic::warning(span, format!("this step cannot be proved safe. {reason}"));
+                self.flaws.push(flaw(Flaw::Doubt));
+                let reason = reason + &explain::of_agreement(&agreed);
+                let warning =
+                    Diagnostic::warning(step.span, format!("this step cannot be proved safe. {reason}"));
                 self.diagnostic =
-                    Some(warning.label(place, "this access").hint("a run checks it for that run's inputs"));
+                    Some(warning.label(place, "here").hint("a run checks it for that run's inputs"));
                 (Verdict::Unknown, reason)
             }
         };
-        self.complete = step.itself();
+        (self.judgement.verdict, self.judgement.explanation) = (verdict, explanation);
+        // `ls.same_as` leaves the kernel as it was.
+        if is_mendable {
+            self.complete = step.itself();
+        }
     }
-}
 
-impl From<(String, Span)> for Finding {
-    fn from((reason, span): (String, Span)) -> Self {
-        Finding::Unknown(reason, span)
+    /// What `preserves` says of this step.
+    fn preservation(&self, step: &Unjudged, was_broken: bool, rounding: Option<Rounding>) -> String {
+        let claim = match (self.sure_races().next(), self.judgement.inherits) {
+            _ if step.intent == Intent::Equals => {
+                "The two kernels give every output the same value, for all sizes.".into()
+            }
+            (Some(variable), _) if step.intent == Intent::Accepts => {
+                format!("An earlier step made a race on `{variable}`, so there is no one result to accept.")
+            }
+            (Some(variable), _) => format!(
+                "An earlier step made a race on `{variable}`. What this step does to `{variable}` is judged once that is \
+                 mended, and it changes nothing else."
+            ),
+            (_, Some(Inheritance { flaw: Flaw::Doubt, .. })) => {
+                "This step changes nothing, but an earlier step is not proved.".into()
+            }
+            (_, Some(_)) => {
+                "This step changes nothing further, but an earlier step changed the kernel's meaning.".into()
+            }
+            _ if was_broken => {
+                "This restores the kernel's meaning: every output gets the value that it first had.".into()
+            }
+            _ => String::from("Every output gets the same value, for all sizes."),
+        };
+        let remark = match rounding {
+            None => return claim,
+            Some(Rounding::Reduction) => "The terms of a reduction are combined in another order".into(),
+            Some(Rounding::Atomic(variable)) => {
+                format!("The atomic updates of `{variable}` may come in another order")
+            }
+            Some(Rounding::Algebra) => String::from("Sums and products are regrouped"),
+        };
+        format!("{claim} {remark}, which can change floating-point rounding.")
     }
 }
 
 /// Why a step that has nothing sound to be compared with is the baseline.
-fn reason(step: &Unjudged, state: &Judged) -> String {
+fn reason(step: &Unjudged, state: &Judged) -> &'static str {
     match step {
         made if made.parents.is_empty() => "This is the kernel as created. Later steps are compared with it.",
         made if made.intent == Intent::Defines => {
@@ -329,42 +393,4 @@ fn reason(step: &Unjudged, state: &Judged) -> String {
         }
         _ => "This step completes the kernel. Later steps are compared with it.",
     }
-    .into()
-}
-
-fn kernel_of(form: &Form) -> Solved<&Kernel> {
-    Ok(&form.scheduled().map_err(|_| TooHard)?.kernel)
-}
-
-fn compare(revision: &Revision, racing: &[&Name]) -> Solved<Finding> {
-    let region = Contrast::new(revision.region_before()?, revision.region_after()?);
-    let suspects = region.suspects(racing)?;
-    let variables: Vec<&Name> = suspects.iter().map(|suspect| &suspect.variable).collect();
-    if !(suspects.is_empty() || (revision.confines(&variables) && region.are_only_reused(&suspects))) {
-        let whole = Contrast::new(revision.before.model()?, revision.after.model()?);
-        let changes = |story| Ok(Finding::Changes(Box::new(story)));
-        match whole.outcome(&suspects, racing)? {
-            Conclusion::Same => {}
-            Conclusion::Unknown(access) => {
-                let is_old = whole.before.accesses.iter().any(|old| std::ptr::eq(old, access));
-                return Ok(
-                    explain::doubt(if is_old { whole.before } else { whole.after }, access, None).into()
-                );
-            }
-            Conclusion::Flipped(flip) => return changes(explain::of_flip(&whole, &flip)?),
-            Conclusion::Differs(differences) => {
-                return match settled(&whole, &differences)? {
-                    Some(reason) => Ok(Finding::Settles(reason)),
-                    None => changes(explain::of_differences(&whole, &differences)?),
-                };
-            }
-        }
-    }
-    let remark = region.reordered_sum()?.map(|sum| match sum.atomic {
-        true => format!(" The atomic updates of `{}` may come in another order", sum.variable),
-        false => " The terms of a reduction are combined in another order".into(),
-    });
-    Ok(Finding::Preserves(
-        remark.map_or(String::new(), |it| it + ", which can change floating-point rounding."),
-    ))
 }

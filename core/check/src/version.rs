@@ -56,8 +56,10 @@ impl Version {
     /// The verdict on its step in a script that ends with `last`.
     pub fn judgement_before(&self, last: &Version) -> Judgement {
         let judgement = self.judgement();
-        let repaired = judgement.verdict == Verdict::Changes && !last.broken().contains(&self.number);
-        Judgement { repaired, ..judgement.clone() }
+        let is_open = last.state().flaws.iter().any(|it| it.inheritance.step == self.number);
+        let repaired = judgement.verdict == Verdict::Changes && !is_open;
+        let accepted = repaired && last.state().accepted.contains(&self.number);
+        Judgement { repaired, accepted, ..judgement.clone() }
     }
 
     /// The error for `changes`, or the warning for `unknown`.
@@ -68,11 +70,6 @@ impl Version {
     /// What might mend a step that is `changes`, the likeliest first.
     pub fn remedies(&self) -> &[Remedy] {
         &self.state().remedies
-    }
-
-    /// The steps up to this one whose changes are not repaired.
-    pub fn broken(&self) -> &[usize] {
-        &self.state().broken
     }
 
     /// The units of work that its verdict took, given the schedules.
@@ -87,10 +84,11 @@ impl Version {
 
     /// The step that says what this one should compute.
     pub fn baseline(&self) -> usize {
-        let declared =
-            std::iter::successors(Some(self), |version| version.continues()).last().unwrap_or(self);
+        let ancestry = || std::iter::successors(Some(self), |version| version.continues());
+        let declared = ancestry().last().unwrap_or(self);
         // Only an order that matters can be settled later, so a kernel with no dependences needs no verdicts.
-        if declared.number == self.number || declared.form.has_no_open_order() {
+        let accepts = ancestry().any(|version| version.intent == Intent::Accepts);
+        if declared.number == self.number || (!accepts && declared.form.has_no_open_order()) {
             return declared.number;
         }
         self.judgement().baseline
@@ -126,6 +124,7 @@ impl Version {
                 span: self.span,
                 intent: self.intent,
                 parents,
+                other: self.parents.last().map(|parent| &*parent.form),
                 form: &self.form,
             })
         })

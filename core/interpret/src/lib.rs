@@ -18,7 +18,7 @@ mod resolved;
 mod setup;
 mod watch;
 
-pub use arithmetic::{Arithmetic, Bounded, Estimate, Plain};
+pub use arithmetic::{Arithmetic, Bounded, ComplexFunction, Estimate, Plain, ScalarOp};
 pub use comparison::{
     BaselineResults, Outcome, OutputComparison, ReferenceValues, RunComparison, Worst, baseline_sizes,
     relatives,

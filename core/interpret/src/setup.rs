@@ -158,7 +158,7 @@ impl Setup {
     ) -> Result<Written<'_, A::Cell>> {
         let (kernel, sizes) = (&self.scheduled.kernel, |name: &Name| self.value(name));
         let resolved = Resolved::new(&self.scheduled, &sizes)?;
-        let mut machine = Machine::new(&resolved, arithmetic)?.in_order(order).with_fuel(self.fuel);
+        let mut machine = Machine::new(&resolved, arithmetic, self.fuel)?.in_order(order);
         for (at, variable) in kernel.variables.iter().enumerate() {
             if let Some(literals) = variable.table() {
                 let elements = literals

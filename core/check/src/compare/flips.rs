@@ -27,7 +27,7 @@ impl Flip<'_> {
         self.first.access.exact && self.second.access.exact
     }
 
-    pub(super) fn is_atomic(&self) -> bool {
+    pub fn is_atomic(&self) -> bool {
         self.first.access.atomic || self.second.access.atomic
     }
 }
@@ -143,7 +143,7 @@ impl<'a> Contrast<'a> {
             uses = samples(&sites, likeness).into_iter().flat_map(|(own, _)| own.iter().copied()).collect();
         }
         let (mut flips, mut ties) = (Vec::new(), Ties::default());
-        for (a, b) in conflicts(uses).filter(|(a, b)| !self.before.commute(a, b)) {
+        for (a, b) in conflicts(uses).filter(|(a, b)| !self.before.may_swap(a, b)) {
             for twins @ [x, y] in self.twins(a).flat_map(|x| self.twins(b).map(move |y| [x, y])) {
                 if !(self.is_kept(a, x) && self.is_kept(b, y) && self.stand_as_before([a, b], twins)) {
                     let [x, y] = self.twin_instances(twins);
@@ -206,23 +206,15 @@ impl<'a> Contrast<'a> {
         Ok(flips)
     }
 
-    /// A reduction whose terms, or a variable whose atomic updates, now come in another order.
-    pub fn reordered_sum(&self) -> Solved<Option<&'a CellAccess>> {
-        for old in self.before.accesses.iter().filter(|old| old.is_write && self.before.commute(old, old)) {
-            let twin = self
-                .counterparts(old.site)
-                .flat_map(|new| self.after.accesses_at(new))
-                .find(|it| it.is_write);
-            let Some(new) = twin.filter(|new| self.after.commute(new, new) && !self.is_kept(old, new)) else {
-                continue;
-            };
-            let [one, other] = self.before.pair(old, old);
-            let owner = &self.before.sites[self.owner(self.before, old.site)];
-            let names: Vec<&Name> =
-                owner.point.iter().map(|(name, _)| name).filter(|_| !old.atomic).collect();
-            let same_sum = one.named_point(&names).and(&other.named_point(&names));
-            if !self.reversals([old, old], [new, new], |_, _| same_sum)?.is_empty() {
-                return Ok(Some(old));
+    /// An update of floats that the script has set free, and that has changed places with another.
+    pub fn reordered_update(&self, variable: &Name) -> Solved<Option<&'a CellAccess>> {
+        let updates = self.before.uses(variable).filter(|it| it.is_write && self.before.rounds(it));
+        for (a, b) in conflicts(updates).filter(|(a, b)| self.before.may_swap(a, b)) {
+            for twins @ [x, y] in self.twins(a).flat_map(|x| self.twins(b).map(move |y| [x, y])) {
+                let is_kept = self.is_kept(a, x) && self.is_kept(b, y) && self.stand_as_before([a, b], twins);
+                if !is_kept && !self.reversals([a, b], twins, |x, y| x.same_cell(y))?.is_empty() {
+                    return Ok(Some(a));
+                }
             }
         }
         Ok(None)

@@ -2,6 +2,7 @@
 
 use base::sets::{Aff, Set, Solved};
 use base::{Name, budget};
+use ir::kernel::Variable;
 use rustc_hash::FxHashSet;
 
 use super::Contrast;
@@ -9,12 +10,17 @@ use crate::model::primes::{FIRST, FIRST_TWIN};
 use crate::model::{CellAccess, Instance, Model, Site, by_site, unequal};
 
 impl<'a> Contrast<'a> {
-    /// Whether this is an accumulator that scheduling made for one of the kernels. Its terms then
-    /// count as reads of the statement that holds the reduction.
-    pub(super) fn trusts(&self, variable: &Name) -> bool {
-        let models = [self.before, self.after];
-        models.iter().any(|model| model.is_accumulator(variable))
-            && models.iter().any(|model| model.written.variable(variable).is_none())
+    /// Whether this is an accumulator that no step can have disturbed, in each kernel that has it: scheduling has made
+    /// it, or the step has just made it for a scan across a group.
+    pub fn is_folded(&self, variable: &Name) -> bool {
+        let [old, new] = [self.before, self.after].map(|model| model.kernel().variable(variable));
+        let is_new_scan = || {
+            new.and_then(Variable::temporary).is_some_and(|it| it.is_scan)
+                && self.before.written.variable(variable).is_none()
+        };
+        old.or(new).is_some_and(Variable::is_accumulator)
+            && (old.is_none() || self.before.is_hidden(variable))
+            && (new.is_none() || self.after.is_hidden(variable) || is_new_scan())
     }
 
     /// The statement that holds the reduction of which `site` is a part, or else the site itself.
@@ -25,7 +31,8 @@ impl<'a> Contrast<'a> {
     pub(super) fn owners_in(&self, model: &Model) -> Vec<usize> {
         let mut owners: Vec<usize> = (0..model.sites.len()).collect();
         for site in (0..owners.len()).rev() {
-            let result = model.accesses_at(site).iter().find(|it| it.is_write && self.trusts(&it.variable));
+            let result =
+                model.accesses_at(site).iter().find(|it| it.is_write && self.is_folded(&it.variable));
             let reader = result.and_then(|result| model.uses(&result.variable).rfind(|it| !it.is_write));
             if let Some(reader) = reader.filter(|reader| reader.site > site) {
                 owners[site] = owners[reader.site];
@@ -50,10 +57,12 @@ impl<'a> Contrast<'a> {
         candidates.iter().copied().filter(move |&new| self.corresponds(old, new))
     }
 
-    /// The counterpart of a site that has just one.
-    pub(super) fn counterpart(&self, old: usize) -> Option<usize> {
+    /// The counterpart of a site, if each of the two is the other's only one.
+    pub fn counterpart(&self, old: usize) -> Option<usize> {
         let mut all = self.counterparts(old);
-        all.next().filter(|_| all.next().is_none())
+        let new = all.next().filter(|_| all.next().is_none())?;
+        let alike = self.before.sites_of(self.before.sites[old].root());
+        alike.iter().all(|&other| other == old || !self.corresponds(other, new)).then_some(new)
     }
 
     fn are_twins(&self, old: &CellAccess, new: &CellAccess) -> bool {
@@ -61,7 +70,7 @@ impl<'a> Contrast<'a> {
             && self.corresponds(old.site, new.site)
     }
 
-    pub(super) fn twins(&self, old: &'a CellAccess) -> impl Iterator<Item = &'a CellAccess> {
+    pub fn twins(&self, old: &'a CellAccess) -> impl Iterator<Item = &'a CellAccess> {
         let accesses = self.counterparts(old.site).flat_map(|new| self.after.accesses_at(new));
         accesses.filter(move |new| self.are_twins(old, new))
     }
@@ -72,7 +81,7 @@ impl<'a> Contrast<'a> {
     }
 
     /// Whether two corresponding sites have the same iterations, in the same words and in as many loops.
-    pub(super) fn has_same_iterations(&self, old: &Site, new: &Site) -> bool {
+    pub fn has_same_iterations(&self, old: &Site, new: &Site) -> bool {
         (&old.statement.inames, old.place.loops.len(), &old.domain, &old.point)
             == (&new.statement.inames, new.place.loops.len(), &new.domain, &new.point)
     }
@@ -115,15 +124,14 @@ impl<'a> Contrast<'a> {
         let uses: Vec<&CellAccess> = self.before.uses(variable).collect();
         let mut proved = FxHashSet::default();
         for own in by_site(&uses) {
-            if let Some(site) = self.counterpart(own[0].site) {
-                let new = self.uses_at(site, variable);
-                let likeness = [
-                    self.before.likeness(own[0].site, own.iter().copied()),
-                    self.after.likeness(site, new.iter().copied()),
-                ];
-                if self.are_all_kept(own, &new) || !proved.insert(likeness) {
-                    continue;
-                }
+            let Some(site) = self.counterpart(own[0].site) else { return Ok(false) };
+            let new = self.uses_at(site, variable);
+            let likeness = [
+                self.before.likeness(own[0].site, own.iter().copied()),
+                self.after.likeness(site, new.iter().copied()),
+            ];
+            if self.are_all_kept(own, &new) || !proved.insert(likeness) {
+                continue;
             }
             for old in own {
                 if !self.stays_on_its_cells(old)? || (old.is_write && !self.runs_as_often(old)?) {
@@ -143,7 +151,9 @@ impl<'a> Contrast<'a> {
         let (a, twins) = (self.before.instance(old, FIRST), self.twins(old).collect::<Vec<_>>());
         for new in &twins {
             let b = self.after.instance(new, FIRST_TWIN);
-            if !old.cell.iter().map(Option::is_some).eq(new.cell.iter().map(Option::is_some)) {
+            if old.rank != new.rank
+                || !old.cell.iter().map(Option::is_some).eq(new.cell.iter().map(Option::is_some))
+            {
                 return Ok(false);
             }
             // An index that is the same coordinate of both origins, but for a constant, cannot have moved.

@@ -11,8 +11,9 @@ use ir::step::{
     SetTemporaryAddressSpace, Step,
 };
 
+use super::Difference;
 use super::skew::{permutable, wavefront};
-use crate::compare::{Contrast, Difference, Flip};
+use crate::compare::{Contrast, Flip};
 use crate::dependences::{is_reuse, loop_summaries};
 use crate::model::{Instance, Model};
 use crate::race::{Between, Race};
@@ -236,7 +237,7 @@ fn other_loops(
 
 /// For a value that comes by way of a stale copy, or was to pass between work-items through memory that they do not share.
 pub fn for_storage(comparison: &Contrast, difference: &Difference) -> Vec<Remedy> {
-    let (Some((old, _)), Some((new, _))) = (&difference.old, &difference.new) else { return Vec::new() };
+    let Difference { old, new, .. } = difference;
     if let Some(copy) = new.copy(comparison.after) {
         let (copy, read) = (&copy.variable, &new.reads[0].access.variable);
         let early = format!("`{copy}` must be filled further in, after the writes that it needs");

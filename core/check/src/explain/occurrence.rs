@@ -7,10 +7,12 @@ use crate::report::{Event, Values};
 
 /// The clause as the start of a sentence, after the sizes if there are any.
 pub fn opening(sizes: &Values, clause: String) -> String {
-    match clause.strip_prefix("iteration ") {
+    match clause.split_once(' ') {
         _ if !sizes.is_empty() => format!("With {}, {clause}", listed(sizes, " = ", false)),
-        Some(rest) => format!("Iteration {rest}"),
-        None => clause,
+        Some(("iteration", rest)) => format!("Iteration {rest}"),
+        Some(("the", rest)) => format!("The {rest}"),
+        Some(("if", rest)) => format!("If {rest}"),
+        _ => clause,
     }
 }
 

@@ -6,9 +6,11 @@ use ir::kernel::{DependenceKind, Space};
 
 use super::hint;
 use super::occurrence::{Occurrence, listed, opening, sizes, verb};
-use crate::compare::{Contrast, Difference, Flip, Sight};
+use super::sight::{Difference, Sight};
+use crate::compare::{Contrast, Flip};
 use crate::model::{CellAccess, Instance, Model};
 use crate::race::{Between, Race};
+use crate::refute::Collision;
 use crate::remedy::Remedy;
 use crate::report::{Fault, Values, Witness};
 
@@ -19,6 +21,10 @@ pub struct Story {
 }
 
 impl Story {
+    pub fn is_race(&self) -> bool {
+        self.witness.fault == Fault::Race
+    }
+
     /// The error on the step at `span`.
     pub fn diagnostic(&self, span: Span) -> Diagnostic {
         let Witness { fault, element, first, second, .. } = &self.witness;
@@ -26,7 +32,10 @@ impl Story {
             if *fault == Fault::Race { "this step makes a race" } else { "this step changes the result" };
         let error = Diagnostic::error(span, format!("{summary}. {}", self.text));
         [first].into_iter().chain(second).fold(error, |error, event| {
-            let label = format!("{} {} {element}", listed(&event.iteration, "=", true), verb(event));
+            let label = match fault {
+                Fault::Value => "the two part here".into(),
+                _ => format!("{} {} {element}", listed(&event.iteration, "=", true), verb(event)),
+            };
             error.label(event.span, label.trim_start())
         })
     }
@@ -51,9 +60,15 @@ pub fn doubt(model: &Model, access: &CellAccess, other: Option<&CellAccess>) -> 
     (format!("{cause}, so {effect}."), access.expr.span)
 }
 
-/// `previous` is the kernel before the step.
-pub fn of_race(model: &Model, previous: Option<&Model>, race: &Race) -> Story {
-    let (write, other) = (Occurrence::new(race.write, &race.point), Occurrence::new(race.other, &race.point));
+/// `previous` is the kernel before the step. A race that depends on data is told as a run has `seen` it.
+pub fn of_race(model: &Model, previous: Option<&Model>, race: &Race, seen: Option<Collision>) -> Story {
+    let point = seen.as_ref().map_or(&race.point, |seen| &seen.point);
+    let (mut write, other) = (Occurrence::new(race.write, point), Occurrence::new(race.other, point));
+    let mut sizes = sizes(&[model], point);
+    let (mut probe, mut inputs) = (0, Vec::new());
+    if let Some(seen) = seen {
+        (sizes, write.element, probe, inputs) = (seen.sizes, seen.element, seen.probe, seen.inputs);
+    }
     let what = if other.event.writes { "writes too" } else { "reads" };
     let why = match race.between {
         Between::Groups => "They run in different work-groups, which nothing orders.",
@@ -66,7 +81,10 @@ pub fn of_race(model: &Model, previous: Option<&Model>, race: &Race) -> Story {
         write.element,
         other.object(&write)
     );
-    let told = story(Fault::Race, sizes(&[model], &race.point), text, write, Some(other));
+    let given: Vec<String> = inputs.iter().map(|(element, value)| format!("{element} = {value}")).collect();
+    let text = if given.is_empty() { text } else { format!("if {}, {text}", given.join(" and ")) };
+    let mut told = story(Fault::Race, sizes, text, write, Some(other));
+    (told.witness.probe, told.witness.inputs) = (probe, inputs);
     Story { remedies: hint::for_race(model, previous, race), ..told }
 }
 
@@ -115,10 +133,7 @@ pub fn of_differences<'a>(comparison: &Contrast<'a>, differences: &[Difference<'
     let models = [comparison.before, comparison.after];
     let rank = |difference: &&Difference| {
         let sizes = sizes(&models, &difference.point);
-        let is_output = [&difference.old, &difference.new]
-            .into_iter()
-            .flatten()
-            .any(|(sight, _)| sight.anchor.site.is_output());
+        let is_output = difference.old.is_output();
         (
             sizes.iter().any(|(_, size)| *size < 1),
             is_output,
@@ -126,12 +141,10 @@ pub fn of_differences<'a>(comparison: &Contrast<'a>, differences: &[Difference<'
         )
     };
     let difference = differences.iter().min_by_key(rank).ok_or(TooHard)?;
-    if let Some((sight, point)) = &difference.old
-        && let Some(flip) = flip_behind(comparison, sight, point)?
-    {
+    if let Some(flip) = flip_behind(comparison, &difference.old, &difference.point)? {
         return of_flip(comparison, &flip);
     }
-    of_storage(comparison, difference)
+    Ok(of_storage(comparison, difference))
 }
 
 /// A reversed dependence on the cell that `sight` read at `point`, and one of that very read if there is any.
@@ -161,21 +174,17 @@ fn flip_behind<'a>(comparison: &Contrast<'a>, sight: &Sight<'a>, point: &Point) 
     Ok(found.into_iter().min_by_key(|flip| (kind(flip), closeness(flip))))
 }
 
-fn of_storage(comparison: &Contrast, difference: &Difference) -> Solved<Story> {
-    let (old, new) = (difference.old.as_ref(), difference.new.as_ref());
-    let (sight, point) = old.or(new).ok_or(TooHard)?;
-    let read = Occurrence::new(sight.reads[0], point);
-    let writer = |(sight, point): &(Sight, Point)| Some(Occurrence::new(sight.write?, point));
-    let seen = |side: Option<&(Sight, Point)>, model: &Model| match side {
-        None => "nothing".to_owned(),
-        Some(side) => match writer(side) {
-            Some(write) => format!("what {} wrote", write.object(&read)),
-            None if side.0.is_unwritten(model) => "a value that nothing has written".into(),
-            None => format!("the initial value of {}", Occurrence::new(*side.0.last_read(), &side.1).element),
-        },
+fn of_storage(comparison: &Contrast, difference: &Difference) -> Story {
+    let Difference { old, new, point } = difference;
+    let read = Occurrence::new(old.reads[0], point);
+    let writer = |sight: &Sight| Some(Occurrence::new(sight.write?, point));
+    let seen = |sight: &Sight, model: &Model| match writer(sight) {
+        Some(write) => format!("what {} wrote", write.object(&read)),
+        None if sight.is_unwritten(model) => "a value that nothing has written".into(),
+        None => format!("the initial value of {}", Occurrence::new(*sight.last_read(), point).element),
     };
     let (was, is) = (seen(old, comparison.before), seen(new, comparison.after));
-    let mut text = match sight.anchor.site.is_output() {
+    let mut text = match old.is_output() {
         true => format!("{} used to end up with {was}, and now ends up with {is}.", read.element),
         false => format!(
             "{} reads {}. It used to get {was}, and now gets {is}.",
@@ -183,25 +192,21 @@ fn of_storage(comparison: &Contrast, difference: &Difference) -> Solved<Story> {
             read.element
         ),
     };
-    if let Some((sight, _)) = new {
-        let last = sight.last_read().access;
-        if let Some(copy) = sight.copy(comparison.after).filter(|_| !sight.anchor.site.is_output()) {
-            let moved =
-                if copy.variable == sight.reads[0].access.variable { "filled" } else { "written back" };
-            text +=
-                &format!(" The value comes by way of `{}`, which is {moved} at another time.", copy.variable);
-        } else if sight.is_unwritten(comparison.after) && last.space != Space::Global {
-            let owner = if last.space == Space::Local { "work-group" } else { "work-item or lane" };
-            text += &format!(" Each {owner} has its own `{}`.", last.variable);
-        }
+    let last = new.last_read().access;
+    if let Some(copy) = new.copy(comparison.after).filter(|_| !new.is_output()) {
+        let moved = if copy.variable == new.reads[0].access.variable { "filled" } else { "written back" };
+        text += &format!(" The value comes by way of `{}`, which is {moved} at another time.", copy.variable);
+    } else if new.is_unwritten(comparison.after) && last.space != Space::Global {
+        let owner = if last.space == Space::Local { "work-group" } else { "work-item or lane" };
+        text += &format!(" Each {owner} has its own `{}`.", last.variable);
     }
-    let sizes = sizes(&[comparison.before, comparison.after], &difference.point);
-    let told = match (old.and_then(writer).or(new.and_then(writer)), sight.anchor.site.is_output()) {
+    let sizes = sizes(&[comparison.before, comparison.after], point);
+    let told = match (writer(old).or(writer(new)), old.is_output()) {
         (Some(write), true) => story(Fault::Storage, sizes, text, write, None),
         (Some(write), false) => story(Fault::Storage, sizes, text, write, Some(read)),
         (None, _) => story(Fault::Storage, sizes, text, read, None),
     };
-    Ok(Story { remedies: hint::for_storage(comparison, difference), ..told })
+    Story { remedies: hint::for_storage(comparison, difference), ..told }
 }
 
 fn story(fault: Fault, sizes: Values, text: String, first: Occurrence, second: Option<Occurrence>) -> Story {

@@ -4,6 +4,8 @@ use base::Name;
 use base::sets::{Aff, Set};
 use ir::kernel::{Expr, Space};
 
+use super::Operator;
+
 /// One case of one subscript in a statement.
 pub struct CellAccess {
     pub site: usize,
@@ -34,7 +36,7 @@ pub struct CellAccess {
     pub exact: bool,
     pub atomic: bool,
     /// It is the `x` on either side of an update such as `x = x + y`, with this commutative operation.
-    pub update: Option<&'static str>,
+    pub update: Option<Operator>,
 }
 
 /// A condition that is not affine. In a set it is a variable, positive where the condition holds.

@@ -1,43 +1,34 @@
 //! Finding the reads and writes of a site.
 
-use base::budget::Held;
+use base::Name;
+use base::budget::{self, Held};
 use base::sets::{Aff, Basic, Constraint, Set, Solved, TooHard};
-use base::{Name, budget};
 use ir::kernel::{
-    BinaryOp, Expr, ExprKind, Former, Kernel, Space, Statement, UnaryOp, Variable, affine_condition,
-    piecewise,
+    BinaryOp, Expr, ExprKind, Former, Kernel, Space, UnaryOp, Variable, affine_condition, piecewise,
 };
 
 use super::access::DataCondition;
-use super::fields::Fields;
+use super::fields::{Fields, position};
 use super::{CellAccess, Model, Site};
 
 /// The most cases into which the indices of one access are split.
 const MAX_CASES: usize = 256;
 
 impl Model {
-    /// The accesses of the site that is to be added next. `original` is its statement with no scalar spelt out.
-    pub(super) fn collect(&mut self, original: &Statement, site: &Site) -> Solved<Vec<CellAccess>> {
+    /// The accesses of the site that is to be added next.
+    pub(super) fn collect(&mut self, site: &Site) -> Solved<Vec<CellAccess>> {
         let Self { scheduled, fields, conditions, held, .. } = self;
         let (kernel, statement, at) = (&scheduled.kernel, &site.statement, self.sites.len());
         let (subscripts, found) = Default::default();
         let mut collector = Collector { kernel, fields, site, at, conditions, held, subscripts, found };
         let mut path = Path { domain: site.domain.clone(), guard: site.domain.clone() };
-        let bounds = original.domain.vars().into_iter().filter(|name| !kernel.is_index(name));
+        let bounds = statement.domain.vars().into_iter().filter(|name| !kernel.is_index(name));
         for name in bounds {
             collector.visit(&Expr::var(name).at(statement.span), None, false, &path)?;
         }
-        let spelt_out = if original == statement {
-            Default::default()
-        } else {
-            &kernel.reads(original) - &kernel.reads(statement)
-        };
         for predicate in &statement.predicates {
             collector.visit(predicate, None, false, &path)?;
             path = collector.branch(&path, predicate, true);
-        }
-        for name in spelt_out {
-            collector.visit(&Expr::var(name).at(statement.span), None, false, &path)?;
         }
         statement.value().into_iter().try_for_each(|value| collector.visit(value, None, false, &path))?;
         statement.targets().iter().try_for_each(|target| collector.visit(target, None, true, &path))?;
@@ -90,6 +81,7 @@ impl Collector<'_> {
     }
 
     fn branch(&mut self, path: &Path, condition: &Expr, holds: bool) -> Path {
+        let condition = &self.site.spelling.of(condition);
         let guard = path.guard.and(&self.truth(condition, holds, &path.domain));
         Path { domain: self.kernel.narrowed(&path.domain, condition, holds), guard }
     }
@@ -140,11 +132,16 @@ impl Collector<'_> {
         self.subscripts.push(variable.name);
         let conditions = || self.conditions.iter().filter(|condition| path.guard.mentions(&condition.var));
         let is_target = is_write || statement.targets().contains(expr);
-        let update = statement.value().filter(|_| is_target).and_then(|value| update_of(expr, value));
+        let update = self.site.update.as_ref().filter(|_| is_target).map(|update| update.operator);
         let bounds = data_in(kernel, &path.domain);
-        let (parts, copy) = (self.fields.parts(&variable.name, field), self.copy(variable.space()));
+        let (parts, copy) = (
+            self.fields.parts(&variable.name, field.and_then(|it| position(variable, it))),
+            self.copy(variable.space()),
+        );
 
-        for (case, indices) in cases(kernel, variable, expr, &path.domain)? {
+        for (case, indices) in
+            cases(kernel, variable, &expr.map(&mut |it| self.site.spelling.of(it)), &path.domain)?
+        {
             for (name, case, first_indices) in identities(kernel, variable, &case, &indices) {
                 let domain = path.domain.and(&case);
                 let extent = domain.project_out(&bounds)?;
@@ -197,7 +194,9 @@ type Indices = Vec<Option<Aff>>;
 /// The indices of an element, case by case.
 fn cases(kernel: &Kernel, variable: &Variable, element: &Expr, domain: &Set) -> Solved<Vec<(Set, Indices)>> {
     let indices = element.children();
-    if indices.len() != variable.axes.len() {
+    if indices.len() != variable.axes.len()
+        || !is_line(variable) && matches!(element.kind(), ExprKind::Linear { .. })
+    {
         return Ok(vec![(Set::universe(), vec![None; variable.axes.len()])]);
     }
     let mut cases = vec![(Set::universe(), Vec::new())];
@@ -217,6 +216,11 @@ fn cases(kernel: &Kernel, variable: &Variable, element: &Expr, domain: &Set) -> 
         cases = extended.collect();
     }
     Ok(cases)
+}
+
+/// Whether an offset into the variable's memory is its one index.
+fn is_line(variable: &Variable) -> bool {
+    variable.offset.is_none() && variable.strides().is_some_and(|it| it.strides == [Expr::int(1)])
 }
 
 /// What an element was called when the kernel was made, and in which part of `case`.
@@ -271,31 +275,4 @@ pub fn within<'a>(
         }
     }
     inside
-}
-
-/// The operation by which `value` updates `target`, if such updates may run in any order.
-fn update_of(target: &Expr, value: &Expr) -> Option<&'static str> {
-    let (operation, either_side) = match value.kind() {
-        ExprKind::Binary(op, ..) => match op {
-            BinaryOp::Add | BinaryOp::Sub => ("sum", *op == BinaryOp::Add),
-            BinaryOp::Mul => ("product", true),
-            BinaryOp::BitAnd => ("&", true),
-            BinaryOp::BitOr => ("|", true),
-            BinaryOp::BitXor => ("^", true),
-            _ => return None,
-        },
-        ExprKind::Call { function, .. } => match function.as_str() {
-            "min" | "minimum" | "fmin" => ("min", true),
-            "max" | "maximum" | "fmax" => ("max", true),
-            _ => return None,
-        },
-        _ => return None,
-    };
-    let uses_target = |operand: &Expr| operand.any(&|node| node == target);
-    let operand = match value.children()[..] {
-        [left, right] if !uses_target(right) => left,
-        [left, right] if either_side && !uses_target(left) => right,
-        _ => return None,
-    };
-    (operand == target || update_of(target, operand) == Some(operation)).then_some(operation)
 }

@@ -2,21 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use base::{Name, budget};
-use ir::kernel::{Expr, ExprKind, Kernel, Statement};
+use base::{Name, Span, budget};
+use ir::kernel::{Expr, ExprKind, Kernel, Statement, Variable};
+use ir::typed;
 
-/// For each variable, the fields that are written on their own, in order.
-pub struct Fields(BTreeMap<Name, Vec<Name>>);
+/// For each variable, the fields that are written on their own, by their positions.
+pub struct Fields(BTreeMap<Name, Vec<usize>>);
 
 impl Fields {
     pub fn of(kernel: &Kernel) -> Self {
         budget::spend(kernel.statements.len());
-        let mut fields: BTreeMap<Name, Vec<Name>> = BTreeMap::new();
+        let mut fields: BTreeMap<Name, Vec<usize>> = BTreeMap::new();
         for target in kernel.statements.iter().flat_map(Statement::targets) {
-            let (Some(field), Some(variable)) = (field_of(target), target.variable()) else { continue };
-            let written = fields.entry(*variable).or_default();
-            if let Err(at) = written.binary_search(field) {
-                written.insert(at, *field);
+            let Some((field, name)) = field_of(target).zip(target.variable()) else { continue };
+            let Some(field) = kernel.variable(name).and_then(|it| position(it, field)) else { continue };
+            let written = fields.entry(*name).or_default();
+            if !written.contains(&field) {
+                written.push(field);
             }
         }
         Self(fields)
@@ -24,15 +26,22 @@ impl Fields {
 
     /// The parts of an element that an access to `field`, or to all of it, touches. Each field that is
     /// written on its own is a part, and part -1 is the rest. Where there is no such field, the one part is `None`.
-    pub fn parts(&self, variable: &Name, field: Option<&Name>) -> Vec<Option<i64>> {
+    pub fn parts(&self, variable: &Name, field: Option<usize>) -> Vec<Option<i64>> {
         match (self.0.get(variable), field) {
             (None, _) => vec![None],
             (Some(written), Some(field)) => {
-                vec![Some(written.binary_search(field).map_or(-1, |at| at as i64))]
+                vec![Some(if written.contains(&field) { field as i64 } else { -1 })]
             }
-            (Some(written), None) => (-1..written.len() as i64).map(Some).collect(),
+            (Some(written), None) => {
+                [-1].into_iter().chain(written.iter().map(|&at| at as i64)).map(Some).collect()
+            }
         }
     }
+}
+
+/// A lane has several names, so a part goes by its position.
+pub fn position(variable: &Variable, field: &Name) -> Option<usize> {
+    Some(typed::member(variable.dtype.as_ref()?, field, Span::NONE).ok()?.0)
 }
 
 fn field_of(target: &Expr) -> Option<&Name> {

@@ -20,17 +20,9 @@ pub mod primes {
     pub const RIVAL: Prime = Prime::new(6);
     /// The coordinates of an origin.
     pub const POINT: Prime = Prime::new(7);
-    pub const READER: Prime = Prime::new(8);
-    /// The coordinates of the write, or the indices of the input, that a read sees.
-    pub const SOURCE: Prime = Prime::new(9);
-    /// The terms of the reader's reductions.
-    pub const TERM: Prime = Prime::new(10);
-    pub const WRITER: Prime = Prime::new(19);
-
-    /// A statement along a chain of copies, and the terms of its reductions. `None` if the chain is too long.
-    pub fn link(depth: usize) -> Option<(Prime, Prime)> {
-        (depth < 8).then(|| (Prime::new(20 + depth as u8), Prime::new(11 + depth as u8)))
-    }
+    pub const WRITER: Prime = Prime::new(8);
+    /// A proof takes the primes from this number up, for the iterations that it follows.
+    pub const FREE: u8 = 9;
 }
 
 /// An access in one iteration. Its loop variables carry a prime, so that a set can relate several iterations.

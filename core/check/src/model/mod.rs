@@ -7,32 +7,34 @@ mod fields;
 mod instance;
 mod order;
 mod pairs;
+mod spelling;
+mod update;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use access::DataCondition;
 use base::budget::{self, Held};
 use base::sets::{Aff, Basic, Constraint, Point, Set, Solved};
 use base::{Name, Prime};
+use fields::Fields;
 use ir::kernel::{Expr, Kernel, Role, Statement, Variable};
 use ir::schedule::Scheduled;
+use ir::typed::{Effect, Place, Term};
+use order::TreePlace;
 use rustc_hash::FxHashMap;
 
 pub use access::CellAccess;
-pub use build::may_be_spelt_out;
 pub use collect::data_in;
 pub use instance::{Instance, primes, unequal};
 pub use order::{Barrier, Precedence, levels};
 pub use pairs::{by_site, conflicts, samples};
-
-use access::DataCondition;
-use fields::Fields;
-use order::TreePlace;
+pub use spelling::{Spelling, may_be_spelt_out};
+pub use update::{Operator, Summand, Update};
 
 pub struct Model {
-    given: Arc<Scheduled>,
-    /// `given`, with a variable for each coordinate of an origin that is affine only case by case.
+    /// It has a variable for each coordinate of an origin that is affine only case by case.
     scheduled: Arc<Scheduled>,
     /// The kernel as the script has it, before scheduling.
     pub written: Arc<Kernel>,
@@ -46,6 +48,8 @@ pub struct Model {
     pub sizes: Vec<Name>,
     /// Indices into `accesses`, without those of outputs.
     uses: BTreeMap<Name, Vec<usize>>,
+    /// Indices into `accesses`, by the site and the address of the node that a typed place keeps as `written`.
+    subscripts: FxHashMap<(usize, usize), Vec<usize>>,
     roots: FxHashMap<Name, Vec<usize>>,
     fields: Fields,
     held: Held,
@@ -56,6 +60,11 @@ pub struct Site {
     /// Its index in the scheduled kernel. An output has none.
     pub index: Option<usize>,
     pub statement: Statement,
+    pub effect: Arc<Effect>,
+    pub update: Option<Update>,
+    /// It runs only under a condition that is not affine.
+    pub is_conditional: bool,
+    pub spelling: Spelling,
     pub place: TreePlace,
     /// Its iterations, with the grid and the assumptions.
     pub domain: Set,
@@ -100,6 +109,39 @@ impl Model {
         uses.iter().map(|&at| &self.accesses[at]).inspect(|_| budget::spend(1))
     }
 
+    /// The accesses of a site that a load or a target may be. A step can have put one subscript in several places.
+    pub fn accesses_of(&self, site: usize, place: &Place) -> Vec<&CellAccess> {
+        let found = place.written.as_ref().and_then(|expr| self.subscripts.get(&(site, address(expr))));
+        let parts = self.fields.parts(&place.variable, place.path.first().copied());
+        let accesses = found.into_iter().flatten().map(|&at| &self.accesses[at]);
+        accesses.filter(|access| parts.contains(&access.ordinal.1)).collect()
+    }
+
+    /// The target and the value of a write.
+    pub fn store(&self, write: &CellAccess) -> &(Place, Term) {
+        let writes =
+            self.accesses[self.site(write).accesses.clone()].iter().rev().take_while(|it| it.is_write);
+        let mut later: Vec<usize> =
+            writes.map(|it| it.number).filter(|&number| number > write.number).collect();
+        later.dedup();
+        let stores = &self.site(write).effect.stores;
+        &stores[stores.len() - 1 - later.len()]
+    }
+
+    /// The variable that has the elements of one that was made with this name.
+    pub fn holder(&self, name: &Name) -> Option<&Variable> {
+        let variables = &self.kernel().variables;
+        let own = variables.named(name).filter(|it| it.former.is_empty() || it.temporary().is_some());
+        own.or_else(|| variables.iter().find(|it| it.former.iter().any(|former| former.name == *name)))
+    }
+
+    /// An access that keeps dataflow analysis away from a variable that is written.
+    pub fn obstacle(&self, variable: &Name) -> Option<&CellAccess> {
+        self.uses(variable)
+            .find(|access| access.atomic || !access.has_known_cell())
+            .filter(|_| self.is_written(variable))
+    }
+
     pub fn is_written(&self, variable: &Name) -> bool {
         self.uses(variable).any(|access| access.is_write)
     }
@@ -122,14 +164,6 @@ impl Model {
     /// The site's inames as the script knows them, in terms of its variables.
     pub fn coordinates(&self, site: &Site) -> &[(Name, Aff)] {
         site.index.map_or(&[], |index| &self.scheduled.coordinates[index])
-    }
-
-    /// The names that each coordinate of the site's origin is computed from. Its `point` hides them where it
-    /// is affine only case by case.
-    pub fn operands(&self, site: &Site) -> Vec<BTreeSet<Name>> {
-        let kernel = &self.given.kernel;
-        let origin = site.index.iter().flat_map(|&index| &kernel.statements[index].origin.point);
-        origin.map(|(_, value)| kernel.free_names(value)).collect()
     }
 
     /// The script's name for one of a site's variables. An axis on which it has no iname keeps its own.
@@ -157,10 +191,29 @@ impl Model {
         )
     }
 
-    /// Whether the order of the two makes no difference, rounding aside.
+    /// Whether the script has set the order of the two free.
     pub fn commute(&self, a: &CellAccess, b: &CellAccess) -> bool {
         let is_term = a.site == b.site && self.site(a).is_reduction() && self.is_accumulator(&a.variable);
         is_term || (a.atomic && b.atomic && a.update.is_some() && a.update == b.update)
+    }
+
+    /// Whether the two are updates that may change places: the script has set their order free, or it cannot show.
+    pub fn may_swap(&self, a: &CellAccess, b: &CellAccess) -> bool {
+        a.update.is_some() && a.update == b.update && (self.commute(a, b) || !self.rounds(a))
+    }
+
+    /// Whether the access belongs to an update whose order shows in rounding.
+    pub fn rounds(&self, access: &CellAccess) -> bool {
+        let stored = self.site(access).effect.stores.first();
+        access.update.zip(stored).is_some_and(|(operator, (_, value))| operator.rounds(&value.dtype))
+    }
+
+    /// Where no size that is the length of an argument is negative.
+    pub fn real_lengths(&self) -> Basic {
+        let arguments = self.kernel().variables.iter().filter(|it| it.temporary().is_none());
+        let lengths = arguments.flat_map(|it| &it.axes).filter_map(|axis| axis.length.as_ref()?.as_var());
+        let lengths: BTreeSet<&Name> = lengths.filter(|it| !self.is_data_length(it)).collect();
+        lengths.into_iter().map(|length| Constraint::ge(Aff::var(length), 0)).collect()
     }
 
     pub fn instance<'a>(&'a self, access: &'a CellAccess, prime: Prime) -> Instance<'a> {
@@ -184,6 +237,10 @@ impl Model {
     pub fn sizes_from(&self, least: i64) -> Basic {
         self.sizes.iter().map(|size| Constraint::ge(Aff::var(size), least)).collect()
     }
+}
+
+fn address(expr: &Expr) -> usize {
+    std::ptr::from_ref(expr.kind()).addr()
 }
 
 impl Site {

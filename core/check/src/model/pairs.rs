@@ -8,7 +8,7 @@ use base::sets::{Aff, Set, common_factor};
 use base::{Name, budget};
 use rustc_hash::FxHashMap;
 
-use super::{CellAccess, Model};
+use super::{CellAccess, Model, Operator};
 
 /// The ordered pairs of these accesses to one variable that may meet, and of which at least one writes.
 pub fn conflicts<'a>(
@@ -131,7 +131,7 @@ struct AccessLikeness<'a> {
     cell: &'a [Option<Aff>],
     domain: &'a Set,
     flags: [bool; 3],
-    update: Option<&'a str>,
+    update: Option<Operator>,
 }
 
 impl Model {

@@ -26,13 +26,6 @@ pub struct Pair {
     pub elements: [Vec<i64>; 2],
 }
 
-impl Overlap<'_> {
-    /// The name that the variable was made with.
-    pub fn first_name(&self) -> &Name {
-        first_name(self.variable)
-    }
-}
-
 /// `cleared` is a kernel with the same `roots` in which none was found.
 pub fn overlaps<'a>(
     roots: &[&Kernel],
@@ -51,7 +44,7 @@ pub fn overlaps<'a>(
         }
         let (promised, mut declared) = (promise(kernel, variable), None);
         for made in roots.iter().filter(|_| promised.is_some()) {
-            if let Some(first) = made.variable(first_name(variable))
+            if let Some(first) = made.variable(variable.first_name())
                 && promise(made, first) == promised
                 && !is_apart(made, first)?
             {
@@ -63,10 +56,6 @@ pub fn overlaps<'a>(
         }
     }
     Ok(found)
-}
-
-fn first_name(variable: &Variable) -> &Name {
-    variable.former.first().map_or(&variable.name, |former| &former.name)
 }
 
 /// Whether the array's axes are proved to be these, in some order.

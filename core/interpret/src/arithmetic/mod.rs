@@ -8,7 +8,7 @@ use ir::kernel::{BinaryOp, Scalar};
 use ir::typed::{Complex, Math};
 
 /// Each takes up to four operands, whose type is the `Scalar`.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ScalarOp {
     /// Arithmetic or a comparison.
     Integer(BinaryOp, Scalar),
@@ -29,7 +29,18 @@ pub enum ScalarOp {
     },
 }
 
-#[derive(Clone, Copy, Debug)]
+impl ScalarOp {
+    pub fn arity(self) -> usize {
+        match self {
+            Self::Negate | Self::Cast { .. } => 1,
+            Self::Integer(..) | Self::Float(..) | Self::Compare(_) => 2,
+            Self::IntegerMath(function, _) | Self::Math(function, _) => function.function().signature.arity(),
+            Self::Complex { .. } => 4,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ComplexFunction {
     Binary(BinaryOp),
     Math(Math),
@@ -43,6 +54,15 @@ pub trait Arithmetic {
     fn bits(cell: Self::Cell) -> u64;
     /// `None` if the result is undefined.
     fn apply(&self, operation: ScalarOp, operands: [&Self::Cell; 4]) -> Option<Self::Cell>;
+
+    /// A scalar of an input or a table, by its variable and its row-major position among that one's scalars.
+    fn given(&self, _variable: usize, _position: usize, bits: u64) -> Self::Cell {
+        Self::exactly(bits)
+    }
+    /// What memory holds once the statement at hand has stored this scalar.
+    fn stored(&self, cell: Self::Cell, _: Scalar) -> Self::Cell {
+        cell
+    }
 
     /// Whether a correct device may hold another integer or truth value here.
     fn is_doubtful(_: Self::Cell) -> bool {

@@ -93,6 +93,15 @@ impl Setup {
         Ok(Setup { fuel: self.fuel, ..Setup::new(baseline, values, given, seed)? })
     }
 
+    /// The row-major positions, in an argument of this run and in one of `other`, of the elements that they share.
+    pub fn shared(&self, own: &Variable, other: &Setup, theirs: &Variable) -> Vec<(usize, usize)> {
+        let (Some(a), Some(b)) = (self.inputs.get(own.name.as_str()), other.inputs.get(theirs.name.as_str()))
+        else {
+            return Vec::new();
+        };
+        pairs((own, &a.shape, &self.values), (theirs, &b.shape, &other.values))
+    }
+
     /// What this run's outputs should be, given those of the baseline.
     pub fn expectations(&self, baseline: &Setup, results: &BaselineResults) -> Vec<Expected> {
         let kernel = &self.scheduled.kernel;

@@ -95,6 +95,11 @@ fn needed_length(scheduled: &Scheduled, values: &SizeValues, name: &Name) -> Opt
     highest.map(|(_, high)| high.saturating_add(1)).max()
 }
 
+/// The sizes that are only strides, and so follow from the others.
+pub fn stride_names(kernel: &Kernel) -> Vec<Name> {
+    size_names(kernel).into_iter().filter(|name| stride_of(kernel, name).is_some()).collect()
+}
+
 fn stride_of<'a>(kernel: &'a Kernel, name: &Name) -> Option<(&'a Variable, usize)> {
     let is_stride =
         |layout: &Layout| matches!(layout, Layout::Stride(stride) if stride.as_var() == Some(name));

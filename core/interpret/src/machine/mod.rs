@@ -49,9 +49,10 @@ struct MemoryCells<Cell> {
 }
 
 impl<'a, A: Arithmetic> Machine<'a, A> {
-    /// Memory starts as zeros.
-    pub fn new(resolved: &'a Resolved<'a>, arithmetic: A) -> Result<Self> {
-        if resolved.cost() > MAX_OPERATIONS {
+    /// Memory starts as zeros. It gives up after `fuel` operations, if that is sooner than its limit.
+    pub fn new(resolved: &'a Resolved<'a>, arithmetic: A, fuel: u64) -> Result<Self> {
+        // A run that would go on for long is refused before it starts.
+        if fuel >= MAX_OPERATIONS && resolved.cost() > MAX_OPERATIONS {
             return Err(too_large(format!("{MAX_OPERATIONS} operations")));
         }
         let copies = private_copies(&resolved.body) as u64;
@@ -77,7 +78,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
             memories: memories.collect(),
             copy: 0,
             lifetimes: [1; 3],
-            fuel: MAX_OPERATIONS,
+            fuel: fuel.min(MAX_OPERATIONS),
             lost: false,
             order: ItemOrder::default(),
             journal: None,
@@ -88,15 +89,10 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         Self { order, ..self }
     }
 
-    /// Gives up after so many operations, if that is sooner than its limit.
-    pub fn with_fuel(self, fuel: u64) -> Self {
-        Self { fuel: fuel.min(self.fuel), ..self }
-    }
-
     /// Sets a variable from its scalars, in row-major order.
     pub fn write(&mut self, variable: usize, scalars: impl Iterator<Item = u64>) {
-        for (cell, bits) in self.resolved.cells_of(variable).zip(scalars) {
-            self.memories[variable].cells[cell] = A::exactly(bits);
+        for (position, (cell, bits)) in self.resolved.cells_of(variable).zip(scalars).enumerate() {
+            self.memories[variable].cells[cell] = self.arithmetic.given(variable, position, bits);
         }
     }
 

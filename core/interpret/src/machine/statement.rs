@@ -141,7 +141,7 @@ impl<'a, A: Arithmetic> Machine<'a, A> {
         let lifetime = self.lifetimes[self.resolved.memories[place.memory].space as usize];
         let storage = &mut self.memories[place.memory];
         for (cell, &(register, scalar)) in (first..).zip(values) {
-            let (new, old) = (self.registers[register], storage.cells[cell]);
+            let (new, old) = (self.arithmetic.stored(self.registers[register], scalar), storage.cells[cell]);
             storage.cells[cell] = match runs {
                 None => new,
                 Some(true) => A::either(new, old, scalar),

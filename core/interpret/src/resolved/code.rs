@@ -123,8 +123,7 @@ impl Coder<'_, '_> {
             TermKind::Float(value) => vec![self.register(value.to_bits())],
             TermKind::Complex(re, im) => vec![self.register(re.to_bits()), self.register(im.to_bits())],
             TermKind::Var(name) if self.resolved.memory(name).is_some() => {
-                let index = Index::Axes(Vec::new());
-                self.load(term, &Place { variable: *name, index, path: Vec::new(), span: term.span })?
+                self.load(term, &Place { span: term.span, ..Place::new(*name, Index::Axes(Vec::new())) })?
             }
             TermKind::Var(name) => {
                 let (formula, result) = (self.resolved.formula(&Aff::var(name)), self.register(0));

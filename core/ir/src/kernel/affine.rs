@@ -199,19 +199,20 @@ fn split_binary(op: BinaryOp, left: Aff, right: Aff, context: &Set) -> Option<Pi
             .collect()
     };
     if matches!(op, BinaryOp::FloorDiv | BinaryOp::Mod) {
-        // A periodic index such as `(i - 1) % n` wraps once at most, or twice if `n` may be 1.
-        let near = [
-            Constraint::gt(&right, 0),
-            Constraint::ge(&left, right.clone() * -2),
-            Constraint::lt(&left, right.clone() * 3),
-        ];
-        if near.iter().all(|bound| context.implies(bound) == Ok(true)) {
+        // A periodic index such as `(i - 1) % n` wraps once at most, or a few times if `n` may be 1.
+        let wraps_within = |times: &i64| {
+            let (least, beyond) = (right.clone() * -*times, right.clone() * (*times + 1));
+            let near =
+                [Constraint::gt(&right, 0), Constraint::ge(&left, least), Constraint::lt(&left, beyond)];
+            near.iter().all(|bound| context.implies(bound) == Ok(true))
+        };
+        if let Some(times) = [2, 8].into_iter().find(wraps_within) {
             let wrapped = |quotient: i64| {
                 let rest = left.clone() - right.clone() * quotient;
                 let case = Set::from(Constraint::ge(&rest, 0)).with(Constraint::lt(&rest, &right));
                 (case, if op == BinaryOp::Mod { rest } else { quotient.into() })
             };
-            return Some((-2..=2).map(wrapped).collect());
+            return Some((-times..=times).map(wrapped).collect());
         }
     }
     by_value(&right, &|value| combine(op, left.clone(), value))

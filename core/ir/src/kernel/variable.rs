@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base::{Name, Span};
 
-use super::{Dtype, Expr};
+use super::{Dtype, Expr, ReduceOp};
 
 #[derive(Clone, Debug)]
 pub struct Variable {
@@ -61,8 +61,10 @@ pub struct Temporary {
     pub storage: Option<Name>,
     /// The literals of a read-only table, in row-major order.
     pub initializer: Option<Arc<[Expr]>>,
-    /// It holds the partial results of a reduction or a scan.
-    pub accumulator: bool,
+    /// The kind of reduction or scan whose partial results it holds.
+    pub accumulator: Option<ReduceOp>,
+    /// They are those of a scan across the work-items of a group, along its last axis.
+    pub is_scan: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -160,7 +162,7 @@ impl Variable {
     }
 
     pub fn is_accumulator(&self) -> bool {
-        self.temporary().is_some_and(|temporary| temporary.accumulator)
+        self.temporary().is_some_and(|temporary| temporary.accumulator.is_some())
     }
 
     pub fn temporary(&self) -> Option<&Temporary> {
@@ -175,6 +177,11 @@ impl Variable {
             VariableKind::Temporary(temporary) => Some(temporary),
             _ => None,
         }
+    }
+
+    /// The name that it was made with.
+    pub fn first_name(&self) -> &Name {
+        self.former.first().map_or(&self.name, |former| &former.name)
     }
 
     /// [`Variable::former`], or the variable itself if it is as it was made.

@@ -174,7 +174,10 @@ impl<'a> Checker<'a> {
             }
             _ => return Err(wrong_rank(variable, expr)),
         };
-        Ok((Place { variable: *name, index, path: Vec::new(), span }, dtype_of(variable)?))
+        Ok((
+            Place { variable: *name, index, path: Vec::new(), written: Some(expr.clone()), span },
+            dtype_of(variable)?,
+        ))
     }
 
     pub fn index(&mut self, expr: &Expr) -> Typing<Term> {
@@ -258,10 +261,10 @@ fn wrong_rank(variable: &Variable, access: &Expr) -> Stop {
 }
 
 /// The position and type of a struct's field or a vector's lane.
-fn member(dtype: &Dtype, name: &str, span: Span) -> Typing<(usize, Dtype)> {
+pub fn member(dtype: &Dtype, name: &str, span: Span) -> Result<(usize, Dtype), Diagnostic> {
     let members: Vec<(String, usize, Dtype)> = match dtype {
         Dtype::Scalar(_) => {
-            return Err(refuse(span, &format!("a value of type {dtype} has no fields"), None));
+            return Err(Diagnostic::error(span, format!("a value of type {dtype} has no fields")));
         }
         Dtype::Struct(record) => {
             let fields = record.fields.iter().enumerate();

@@ -16,6 +16,7 @@ mod range;
 mod term;
 
 pub use call::is_builtin;
+pub use check::member;
 pub use complex::Complex;
 pub use infer::{infer, sizes};
 pub use math::{FUNCTIONS, Math};

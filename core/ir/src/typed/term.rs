@@ -7,7 +7,7 @@ use base::{Name, Span};
 use smallvec::{SmallVec, smallvec};
 
 use super::Math;
-use crate::kernel::{BinaryOp, Dtype, UnaryOp};
+use crate::kernel::{BinaryOp, Dtype, Expr, UnaryOp};
 
 #[derive(Clone, Debug)]
 pub struct Term {
@@ -66,6 +66,8 @@ pub struct Place {
     pub index: Index,
     /// The fields or lanes that are then selected, by position.
     pub path: Vec<usize>,
+    /// The element as its statement has it. What lowering makes has none.
+    pub written: Option<Expr>,
     pub span: Span,
 }
 
@@ -117,7 +119,7 @@ impl Index {
 impl Place {
     /// The whole of one element, at no place in the script.
     pub fn new(variable: Name, index: Index) -> Self {
-        Self { variable, index, path: Vec::new(), span: Span::NONE }
+        Self { variable, index, path: Vec::new(), written: None, span: Span::NONE }
     }
 
     pub fn map(&self, change: &mut dyn FnMut(&Term) -> Term) -> Place {
@@ -126,7 +128,7 @@ impl Place {
             Index::Flat(term) => Index::Flat(change(term)),
             Index::Lane { vector, lane } => Index::Lane { vector: change(vector), lane: change(lane) },
         };
-        Place { variable: self.variable, index, path: self.path.clone(), span: self.span }
+        Place { variable: self.variable, index, path: self.path.clone(), written: None, span: self.span }
     }
 }
 

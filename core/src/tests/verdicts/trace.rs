@@ -172,7 +172,7 @@ impl Recording {
         let mut recorder =
             Scribe { written, kernel, order, touches: Vec::new(), time: 0, launch: 0, barriers: [0; 2] };
         let program = Resolved::new(&scheduled, &size).ok()?;
-        let mut machine = Machine::new(&program, Plain).ok()?;
+        let mut machine = Machine::new(&program, Plain, u64::MAX).ok()?;
         for (at, variable) in kernel.variables.iter().enumerate().filter(|(_, variable)| variable.is_value())
         {
             machine.write(at, size(&variable.name).map(|size| size as u64).into_iter());

@@ -152,7 +152,7 @@ impl Widener<'_> {
         let (declared, Index::Flat(offset)) = (*self.widths.get(&place.variable)?, &place.index) else {
             return None;
         };
-        let at = |index| Place { index, path: place.path.clone(), ..*place };
+        let at = |index| Place { index, ..place.clone() };
         let scalar = |offset: Term| {
             let Some(width) = declared else { return at(Index::Flat(offset)) };
             let by_width = |function| math(function, offset.clone(), int(width.into()));

@@ -176,7 +176,7 @@ impl Realizer<'_> {
         let mut names = Vec::new();
         for (at, suffix) in suffixes(reduction.op).iter().enumerate() {
             let name = self.kernel.fresh_name(&format!("{prefix}_{}{suffix}", reduction.inames.join("_")));
-            let temporary = Temporary { space, accumulator: true, ..Temporary::default() };
+            let temporary = Temporary { space, accumulator: Some(reduction.op), ..Temporary::default() };
             let variable = Variable::new_temporary(name, lengths.clone(), temporary, span);
             self.kernel.variables.push(Variable { dtype: types.get(at).cloned(), ..variable });
             names.push(name);

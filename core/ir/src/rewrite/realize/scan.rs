@@ -5,7 +5,7 @@ use base::{Name, Result, Span};
 
 use super::Realizer;
 use super::accumulator::{assign, combine};
-use crate::kernel::{Expr, Reduction, Space, Statement, Tag};
+use crate::kernel::{Expr, Reduction, Space, Statement, Tag, Variable};
 
 impl Realizer<'_> {
     /// Realises the reduction as a scan along `sweep`, or else along the innermost loop that allows one.
@@ -94,6 +94,7 @@ impl Realizer<'_> {
         site: &Statement,
         terms: &Statement,
     ) -> Result<(Vec<Expr>, Name)> {
+        let declared = self.kernel.variables.len();
         let cells = self.cells(reduction, sweep, &site.domain, site, span)?;
         let own = cells.at(cells.position.clone());
         let next: Vec<Expr> = self
@@ -101,6 +102,8 @@ impl Realizer<'_> {
             .iter()
             .map(Expr::var)
             .collect();
+        let made = self.kernel.variables.iter_mut().skip(declared).filter_map(Variable::temporary_mut);
+        made.for_each(|temporary| temporary.is_scan = true);
         let start = self.start(reduction, own.clone(), site.clone());
         let mut last = self.accumulate(reduction, &own, &start, terms)?;
 

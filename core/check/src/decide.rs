@@ -1,0 +1,273 @@
+//! Whether two kernels that have no race compute the same: first by the cheapest proof, then by runs, then by a
+//! proof that guesses.
+
+use base::sets::{Aff, Basic, Constraint, Set, Solved, TooHard, with_budget};
+use base::{Name, Span, budget};
+
+use crate::compare::{Contrast, Flip, Suspect, open_order};
+use crate::explain::{self, Difference, Story};
+use crate::form::MAX_STEP_WORK;
+use crate::model::CellAccess;
+use crate::prove::{Approach, Doubt, Doubts, Gap, Licence, Prover, Rounding, Shape};
+use crate::refute::Runs;
+use crate::report::{Counterexample, Values};
+use crate::revision::Revision;
+use crate::safety::escapes;
+
+/// How often a proof starts again after a guess has failed.
+const MAX_RETRIES: usize = 24;
+
+pub struct Question<'a> {
+    pub revision: &'a Revision<'a>,
+    /// The variables that race in either kernel, and so have no values to compare.
+    pub racing: &'a [&'a Name],
+    pub licence: Licence,
+    /// The later kernel was made from the earlier by steps. Otherwise the two are on a par.
+    pub is_step: bool,
+    /// What may be assumed of the sizes, besides what the kernels assume.
+    pub known: Basic,
+}
+
+pub enum Decision {
+    Same(Option<Rounding>),
+    /// The earlier kernel left open what the later one does. With what that was.
+    Settles(String),
+    Differs(Box<Story>),
+    Unknown(Unproved),
+}
+
+pub struct Unproved {
+    pub reason: String,
+    pub place: Span,
+    pub agreed: Vec<Values>,
+}
+
+impl Unproved {
+    pub fn new((reason, place): (String, Span)) -> Self {
+        Self { reason, place, agreed: Vec::new() }
+    }
+
+    pub fn too_hard() -> Self {
+        Self::new(("The sets here are too intricate to decide within the work budget.".into(), Span::NONE))
+    }
+}
+
+fn budgeted<T>(job: impl FnOnce() -> T) -> T {
+    with_budget(MAX_STEP_WORK, job)
+}
+
+impl Question<'_> {
+    pub fn decide(&self) -> Solved<Decision> {
+        let revision = self.revision;
+        let region = Contrast::new(revision.region_before()?, revision.region_after()?, &self.known);
+        let kernels = [revision.before.scheduled()?.clone(), revision.after.scheduled()?.clone()];
+        let runs = Runs::new(kernels, region.context.clone(), self.licence, !self.is_step);
+        if !self.is_step
+            && let Some(found) = runs.on_ladder(false)
+        {
+            return Ok(differs(explain::of_values(found, &[])));
+        }
+        let suspects = budgeted(|| region.suspects(self.racing));
+        // To leave an array is a change, whatever the values are.
+        if let Ok(leaving) = budgeted(|| self.leaving(&region, suspects.as_deref().ok()))
+            && !leaving.is_empty()
+        {
+            if let Some(found) = runs.within(leaving.iter()) {
+                return Ok(differs(explain::of_values(found, &[])));
+            }
+            if runs.has_skipped() || !self.is_step {
+                let reason = ("An access leaves its array.".into(), Span::NONE);
+                return Ok(Decision::Unknown(Unproved::new(reason)));
+            }
+        }
+        if let Ok(suspects) = &suspects
+            && self.is_confined(&region, suspects)
+        {
+            let mut prover = Prover::new(&region, self.approach(suspects));
+            if let Ok(Some(same)) = budgeted(|| self.proof(&region, &mut prover, suspects).map(Result::ok)) {
+                return Ok(same);
+            }
+        }
+        let whole =
+            budgeted(|| Ok(Contrast::new(revision.before.model()?, revision.after.model()?, &self.known)))?;
+        let every = || {
+            whole.variables().into_iter().map(|it| Suspect { variable: *it, has_same_cells: false }).collect()
+        };
+        self.decide_whole(&whole, &suspects.unwrap_or_else(|TooHard| every()), &runs)
+    }
+
+    fn decide_whole(&self, whole: &Contrast, suspects: &[Suspect], runs: &Runs) -> Solved<Decision> {
+        let mut prover = Prover::new(whole, self.approach(suspects));
+        let doubts = match budgeted(|| self.proof(whole, &mut prover, suspects)) {
+            Ok(Ok(same)) => return Ok(same),
+            Ok(Err(doubts)) if self.is_step => doubts,
+            _ => Doubts::new(),
+        };
+        if let Ok(Some(open)) = budgeted(|| settled(whole, &doubts)) {
+            return Ok(Decision::Settles(open));
+        }
+        // Where no write could be followed, a dependence that has turned round is the best lead.
+        let is_followed = !doubts.is_empty() && !doubts.iter().any(|it| matches!(it.gap, Gap::Opaque(_)));
+        let reordered = suspects.iter().filter(|it| it.has_same_cells && !is_followed && self.is_step);
+        let flips: Vec<Flip> =
+            budgeted(|| reordered.flat_map(|it| whole.flips(&it.variable, &|_| true, 4)).flatten().collect());
+        let told = |found: Counterexample| differs(with_run(whole, &doubts, &flips, found));
+        if let Some(found) =
+            runs.within(flips.iter().map(|it| &it.pairs).chain(doubts.iter().map(|it| &it.set)))
+        {
+            return Ok(told(found));
+        }
+        let is_unrun = runs.has_skipped();
+
+        let is_opaque = |name: &Name| whole.before.obstacle(name).or(whole.after.obstacle(name)).is_some();
+        let mut approach = Approach { guide: Some(runs), ..self.approach(suspects) };
+        approach.open.extend(whole.variables().into_iter().filter(|it| !is_opaque(it)));
+        let open: Vec<Suspect> =
+            approach.open.iter().map(|&variable| Suspect { variable, has_same_cells: false }).collect();
+        prover.turn_to(approach);
+        let mut last = None;
+        let guessed = budgeted(|| {
+            for _ in 0..MAX_RETRIES {
+                let doubts = match self.proof(whole, &mut prover, &open).ok()? {
+                    Ok(same) => return Some(same),
+                    Err(doubts) => doubts,
+                };
+                if let Some(found) = runs.within(doubts.iter().map(|it| &it.set)) {
+                    return Some(told(found));
+                }
+                last = last.take().or(doubts.into_iter().next());
+                prover.may_retry().then_some(())?;
+            }
+            None
+        });
+        if let Some(decision) =
+            guessed.or_else(|| runs.on_ladder(false).or_else(|| runs.on_ladder(true)).map(told))
+        {
+            return Ok(decision);
+        }
+        // No run shows how a device orders atomic updates, and none can be made of a large kernel.
+        let is_sure = |flip: &&Flip| flip.is_exact() && flip.is_atomic();
+        let unrun = || match flips.iter().find(is_sure).map(|flip| explain::of_flip(whole, flip)) {
+            Some(story) if is_unrun || story.as_ref().is_ok_and(Story::is_race) => story.ok(),
+            _ => story(whole, &doubts, &flips, &Basic::default()).filter(|_| is_unrun),
+        };
+        let reason = doubts.iter().chain(&last).next().map(|it| Unproved::new(explain::of_doubt(whole, it)));
+        let unproved = Unproved { agreed: runs.agreed(), ..reason.unwrap_or_else(Unproved::too_hard) };
+        Ok(budgeted(unrun).map_or(Decision::Unknown(unproved), differs))
+    }
+
+    fn approach(&self, suspects: &[Suspect]) -> Approach<'_> {
+        let open = suspects.iter().map(|suspect| suspect.variable).collect();
+        Approach { open, waived: self.racing, licence: self.licence, refines: self.is_step, guide: None }
+    }
+
+    fn proof<'a>(
+        &self,
+        contrast: &Contrast<'a>,
+        prover: &mut Prover<'_, 'a>,
+        open: &[Suspect],
+    ) -> Solved<Result<Decision, Doubts<'a>>> {
+        let doubts = prover.doubts()?;
+        if !doubts.is_empty() {
+            return Ok(Err(doubts));
+        }
+        let mut rounding = prover.rounding;
+        for variable in contrast.variables() {
+            if rounding.is_none()
+                && !contrast.is_folded(variable)
+                && open.iter().all(|it| it.variable != *variable)
+            {
+                let kind = |it: &CellAccess| {
+                    if it.atomic { Rounding::Atomic(it.variable) } else { Rounding::Reduction }
+                };
+                rounding = contrast.reordered_update(variable)?.map(kind);
+            }
+        }
+        Ok(Ok(Decision::Same(rounding)))
+    }
+
+    /// Whether the region alone holds all that a proof must follow.
+    fn is_confined(&self, region: &Contrast, suspects: &[Suspect]) -> bool {
+        let names = suspects.iter().map(|it| &it.variable).filter(|it| !region.is_never_written(it));
+        let written: Vec<&Name> = names.collect();
+        let is_temporary = |name: &&Name| {
+            [region.before, region.after].iter().all(|it| it.uses(name).all(|access| it.is_scratch(access)))
+        };
+        written.iter().all(is_temporary) && self.revision.confines(&written)
+    }
+
+    /// Where an access that the step may have moved leaves its array.
+    fn leaving(&self, region: &Contrast, suspects: Option<&[Suspect]>) -> Solved<Vec<Set>> {
+        let Some(suspects) = suspects.filter(|_| self.is_step) else {
+            let models = [self.revision.before.model()?, self.revision.after.model()?];
+            return Ok([escapes(models[0], &|_| true)?, escapes(models[1], &|_| true)?].concat());
+        };
+        let (before, after) = (region.before, region.after);
+        let is_suspect = |access: &CellAccess| suspects.iter().any(|it| it.variable == access.variable);
+        let is_reshaped = |name: &Name| {
+            before.kernel().variable(name).map(|it| &it.axes)
+                != after.kernel().variable(name).map(|it| &it.axes)
+        };
+        escapes(after, &|access| {
+            is_suspect(access)
+                || access.expr.variable().is_some_and(is_reshaped)
+                || (!suspects.is_empty() && after.accesses_at(access.site).last().is_some_and(is_suspect))
+        })
+    }
+}
+
+fn differs(story: Story) -> Decision {
+    Decision::Differs(Box::new(story))
+}
+
+/// What the later kernel settles, if every doubt is about what the earlier left open.
+fn settled(contrast: &Contrast, doubts: &[Doubt]) -> Solved<Option<String>> {
+    let (mut reason, mut seen) = (None, Vec::new());
+    for Doubt { values: [old, _], gap, .. } in doubts {
+        let variable = match (gap, old.reads.last()) {
+            (Gap::Sources, Some(read)) => read.access.variable,
+            (Gap::Opaque(access), _) => access.variable,
+            _ => return Ok(None),
+        };
+        if matches!(old.shape, Shape::Unwritten) {
+            reason = Some(format!(
+                "Until now `{variable}` was read before it was written, so the kernel had no meaning."
+            ));
+        } else if !seen.contains(&variable) {
+            seen.push(variable);
+            let Some(open) = open_order(contrast, &variable)? else { return Ok(None) };
+            reason = Some(open);
+        }
+    }
+    Ok(reason)
+}
+
+/// The change that a run has shown, told by the two accesses behind it if there are such.
+fn with_run(contrast: &Contrast, doubts: &[Doubt], flips: &[Flip], found: Counterexample) -> Story {
+    let sizes =
+        found.sizes.iter().map(|(name, value)| Constraint::eq(Aff::var(Name::new(name)), *value)).collect();
+    let told =
+        budget::stage("telling of this change", || Ok(budgeted(|| story(contrast, doubts, flips, &sizes))));
+    let Ok(Some(mut story)) = told else { return explain::of_values(found, doubts) };
+    let witness = &mut story.witness;
+    (witness.sizes, witness.probe, witness.inputs) = (found.sizes, found.probe, found.inputs);
+    witness.divergence = Some(found.divergence);
+    story
+}
+
+fn story<'a>(
+    contrast: &Contrast<'a>,
+    doubts: &[Doubt<'a>],
+    flips: &[Flip<'a>],
+    sizes: &Basic,
+) -> Option<Story> {
+    let differences: Vec<Difference> =
+        doubts.iter().filter_map(|it| Difference::of(it, contrast.before, sizes).ok()?).collect();
+    let at_sizes = |flip: &Flip<'a>| {
+        let pairs = flip.pairs.and(&sizes.clone().into());
+        explain::of_flip(contrast, &Flip { pairs, ..flip.clone() }).ok()
+    };
+    explain::of_differences(contrast, &differences)
+        .ok()
+        .or_else(|| flips.iter().filter(|it| it.is_exact()).find_map(at_sizes))
+}

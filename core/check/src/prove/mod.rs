@@ -1,0 +1,246 @@
+//! Proving that two kernels give each argument the same value, as a term over their inputs.
+//!
+//! A proof is a set of *claims*, each that two statements store equal values in iterations that some relation
+//! pairs. A claim is checked by comparing the two statements' terms down to their loads, and following each load to
+//! the write that it sees. That write is covered by a claim, or else is looked through. It has run earlier, so the
+//! claims hold together by induction on the order of execution. Where a relation comes from does not matter, since a
+//! wrong one can only fail.
+//!
+//! A variable is *settled* if its accesses correspond, touch the same cells and keep their dependences. Loads that
+//! correspond then see writes that correspond, and need not be followed. That is far cheaper, and also serves where
+//! an index depends on data.
+
+mod branches;
+mod cancel;
+mod claims;
+mod constants;
+mod counters;
+mod folds;
+mod loads;
+mod sums;
+mod terms;
+mod value;
+
+use std::rc::Rc;
+
+use base::Name;
+use base::sets::{Point, Set, Solved};
+use ir::kernel::{Dtype, ReduceOp};
+use ir::typed::{Index, Place, Term, TermKind};
+use rustc_hash::FxHashMap;
+
+use self::claims::Claims;
+use self::value::Scope;
+pub use self::value::{Shape, Value};
+use crate::compare::Contrast;
+use crate::flow::Flow;
+use crate::model::{CellAccess, Instance, Model, Operator};
+
+/// Which floating-point sums and products may be regrouped.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Licence {
+    /// Those of reductions and atomic updates.
+    Declared,
+    Any,
+}
+
+/// Why a proof holds only up to rounding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rounding {
+    Reduction,
+    /// The updates of this variable.
+    Atomic(Name),
+    Algebra,
+}
+
+/// What runs of the two kernels show. It steers the guessing of relations, and proves nothing.
+pub trait Guide {
+    /// Whether the two writes surely store different values in the iterations that `point` gives them.
+    fn differ(&self, writes: [&Instance; 2], point: &Point) -> bool;
+}
+
+/// How to go about one proof.
+pub struct Approach<'c> {
+    /// The variables that are not taken as settled.
+    pub open: Vec<Name>,
+    /// The variables that race, and so have no values to compare.
+    pub waived: &'c [&'c Name],
+    pub licence: Licence,
+    /// The second kernel may give a value to what the first leaves unwritten.
+    pub refines: bool,
+    /// With none, only iterations with equal origins are paired, and no algebra is tried.
+    pub guide: Option<&'c dyn Guide>,
+}
+
+/// Two values that are not proved equal.
+#[derive(Clone)]
+pub struct Doubt<'a> {
+    pub values: [Value<'a>; 2],
+    /// Where, in terms of the sizes and of the iterations that led to them.
+    pub set: Set,
+    pub gap: Gap<'a>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Gap<'a> {
+    /// They come from other writes, or other elements of the input.
+    Sources,
+    Operations,
+    /// The terms of a reduction whose order matters come in another.
+    Order(ReduceOp),
+    /// This access cannot be followed.
+    Opaque(&'a CellAccess),
+}
+
+pub type Doubts<'a> = Vec<Doubt<'a>>;
+
+/// The flows into an access from all writes, or from those that are no updates with some operator.
+type FlowKey = (*const CellAccess, Option<Operator>);
+
+pub struct Prover<'c, 'a> {
+    contrast: &'c Contrast<'a>,
+    approach: Approach<'c>,
+    claims: Claims<'a>,
+    flows: FxHashMap<FlowKey, Option<Rc<[Flow<'a>]>>>,
+    depth: usize,
+    pub rounding: Option<Rounding>,
+}
+
+impl<'c, 'a> Prover<'c, 'a> {
+    pub fn new(contrast: &'c Contrast<'a>, approach: Approach<'c>) -> Self {
+        let (claims, flows) = Default::default();
+        Self { contrast, approach, claims, flows, depth: 0, rounding: None }
+    }
+
+    /// What keeps the kernels from being proved equal. If that is a guess which has failed, the guess is withdrawn,
+    /// and [`Self::may_retry`] says so.
+    pub fn doubts(&mut self) -> Solved<Doubts<'a>> {
+        self.rounding = None;
+        self.claims.restart();
+        let mut doubts = self.settled_writes()?;
+        doubts.extend(self.outputs()?);
+        let mut doubts = inhabited(doubts)?;
+        if doubts.is_empty() || self.approach.guide.is_none() {
+            doubts.extend(self.check_claims()?);
+        }
+        Ok(doubts)
+    }
+
+    /// Starts anew, with what it has found out about dataflow.
+    pub fn turn_to(&mut self, approach: Approach<'c>) {
+        (self.approach, self.claims) = (approach, Claims::default());
+    }
+
+    pub fn may_retry(&self) -> bool {
+        self.claims.has_withdrawn
+    }
+
+    fn model(&self, side: usize) -> &'a Model {
+        [self.contrast.before, self.contrast.after][side]
+    }
+
+    fn is_settled(&self, variable: &Name) -> bool {
+        !self.approach.open.contains(variable) && !self.contrast.is_folded(variable)
+    }
+
+    /// Each statement that writes a settled variable runs when its counterpart does, and stores the same.
+    fn settled_writes(&mut self) -> Solved<Doubts<'a>> {
+        let (before, after) = (self.contrast.before, self.contrast.after);
+        let mut doubts = Vec::new();
+        let mut writes: Vec<&CellAccess> = before.accesses.iter().filter(|it| it.is_write).collect();
+        writes.retain(|it| self.is_settled(&it.variable) && !self.approach.waived.contains(&&it.variable));
+        writes.dedup_by_key(|it| (it.site, it.number));
+        for old in writes {
+            for new in self.contrast.twins(old).take(1) {
+                let (scope, [a, b]) = self.paired([old, new])?;
+                let values = [Value::stored(0, before, a), Value::stored(1, after, b)];
+                doubts.extend(self.unequal_bounds(&values, &scope)?);
+                doubts.extend(self.unequal_effects(&values, &scope)?);
+            }
+        }
+        Ok(doubts)
+    }
+
+    /// Each element of an argument that is not settled ends with the same value.
+    fn outputs(&mut self) -> Solved<Doubts<'a>> {
+        let (mut doubts, mut seen) = (Vec::new(), Vec::new());
+        for side in 0..2 {
+            let model = self.model(side);
+            for output in model.accesses.iter().filter(|it| model.site(it).is_output()) {
+                let name = &output.variable;
+                let is_written = (0..2).any(|side| self.model(side).is_written(name));
+                if !is_written
+                    || self.is_settled(name)
+                    || self.approach.waived.contains(&name)
+                    || seen.contains(&name)
+                {
+                    continue;
+                }
+                seen.push(name);
+                let (scope, prime) = Scope::of(self.contrast.context.clone().into()).fresh()?;
+                let element = |side: usize| {
+                    let model = self.model(side);
+                    let own = model
+                        .accesses
+                        .iter()
+                        .rfind(|it| model.site(it).is_output() && it.variable == *name)?;
+                    let load = TermKind::Load(place_of(model, own));
+                    Some(Value::new(
+                        side,
+                        model.instance(own, prime),
+                        Term::new(load, dtype_of(model, own)?, own.expr.span),
+                    ))
+                };
+                match [element(0), element(1)] {
+                    [Some(a), Some(b)] => doubts.extend(self.unequal(&a, &b, &scope)?),
+                    // A kernel that lacks an argument leaves it as it was.
+                    [Some(only), None] | [None, Some(only)] => {
+                        let cases = self
+                            .sources(&only, &scope, None)?
+                            .unwrap_or_else(|_| vec![(only.clone(), scope)]);
+                        let written = cases.iter().filter(|(it, _)| !matches!(it.shape, Shape::Input(_)));
+                        doubts.extend(written.flat_map(|(it, scope)| doubt(it, it, scope, Gap::Operations)));
+                    }
+                    [None, None] => {}
+                }
+            }
+        }
+        Ok(doubts)
+    }
+
+    /// Whether two sites' iterations are paired by their origins, as the settling of a variable supposes.
+    fn may_pair(&self, [old, new]: [&Instance; 2]) -> bool {
+        self.contrast.counterpart(old.access.site) == Some(new.access.site)
+    }
+}
+
+fn doubt<'a>(a: &Value<'a>, b: &Value<'a>, scope: &Scope, gap: Gap<'a>) -> Doubts<'a> {
+    vec![Doubt { values: [a.clone(), b.clone()], set: scope.set.clone(), gap }]
+}
+
+fn inhabited(doubts: Doubts) -> Solved<Doubts> {
+    let pruned = doubts.into_iter().map(|doubt| Ok(Doubt { set: doubt.set.pruned()?, ..doubt }));
+    pruned
+        .filter(|doubt: &Solved<Doubt>| !doubt.as_ref().is_ok_and(|it| it.set.pieces().is_empty()))
+        .collect()
+}
+
+/// The place of an access that no term holds: an output, or a loop bound.
+fn place_of(model: &Model, access: &CellAccess) -> Place {
+    let name = model.holder(&access.variable).map_or(access.variable, |holder| holder.name);
+    Place { written: Some(access.expr.clone()), ..Place::new(name, Index::Axes(Vec::new())) }
+}
+
+fn dtype_of(model: &Model, access: &CellAccess) -> Option<Dtype> {
+    model.holder(&access.variable)?.dtype.clone()
+}
+
+/// The iterations in which a site's affine predicates hold.
+fn iterations(model: &Model, write: &CellAccess) -> Set {
+    let site = model.site(write);
+    if site.effect.predicates.is_empty() {
+        return site.domain.clone();
+    }
+    let cases = model.accesses_at(write.site).iter().filter(|it| it.number == write.number);
+    cases.fold(Set::empty(), |all, case| all.or(&case.domain))
+}

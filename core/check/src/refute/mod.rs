@@ -1,0 +1,261 @@
+//! Running two kernels at small sizes, to find inputs on which they differ.
+
+mod formula;
+mod race;
+mod sizes;
+mod traced;
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use base::sets::{Basic, Point, Set};
+use base::{Cause, Diagnostic, Name, Span, budget};
+use interpret::sizes::SizeValues;
+use interpret::{Arithmetic, PROBES, Plain, Resolved, Setup, arguments, is_output, relatives};
+use ir::data::{Part, element_name, indices_at};
+use ir::kernel::Variable;
+use ir::schedule::Scheduled;
+
+pub use self::race::{Collision, collision};
+use self::traced::{Fingerprints, Trace, TracedCell};
+use crate::model::Instance;
+use crate::prove::{Guide, Licence};
+use crate::report::{Counterexample, Derivation, Divergence, Values};
+
+/// The most operations in one run, and in all the runs for one verdict.
+const MAX_RUN: u64 = 1_000_000;
+const MAX_RUNS: u64 = 25_000_000;
+/// What a run costs before its first operation.
+const SETUP: u64 = 10_000;
+const FEW_NUMBERS: u64 = 256;
+
+/// The runs of two kernels for one verdict.
+pub struct Runs {
+    kernels: [Arc<Scheduled>; 2],
+    context: Basic,
+    licence: Licence,
+    /// A fault of the first kernel alone is a difference too.
+    is_symmetric: bool,
+    ledger: RefCell<Ledger>,
+}
+
+#[derive(Default)]
+struct Ledger {
+    spent: u64,
+    tried: Vec<SizeValues>,
+    agreed: Vec<Values>,
+    has_skipped: bool,
+    fingerprints: BTreeMap<SizeValues, Option<[Fingerprints; 2]>>,
+}
+
+/// One scalar of an argument, as the two runs leave it. A kernel that lacks it leaves the other's input.
+struct Output<'s, Cell> {
+    variable: &'s Variable,
+    shape: &'s [usize],
+    position: usize,
+    ends: [(Part, Cell); 2],
+}
+
+impl Runs {
+    pub fn new(kernels: [Arc<Scheduled>; 2], context: Basic, licence: Licence, is_symmetric: bool) -> Self {
+        Self { kernels, context, licence, is_symmetric, ledger: RefCell::default() }
+    }
+
+    /// The sizes at which all inputs gave the same outputs.
+    pub fn agreed(&self) -> Vec<Values> {
+        self.ledger.borrow().agreed.clone()
+    }
+
+    /// Whether some sizes that it was given were too large to run.
+    pub fn has_skipped(&self) -> bool {
+        self.ledger.borrow().has_skipped
+    }
+
+    /// Tries the least sizes of each set, and sizes a little above those.
+    pub fn within<'s>(&self, sets: impl Iterator<Item = &'s Set>) -> Option<Counterexample> {
+        self.among(|| self.leads(sets))
+    }
+
+    /// Tries the smallest sizes, or else sizes about each constant in the loop bounds.
+    pub fn on_ladder(&self, is_far: bool) -> Option<Counterexample> {
+        let mut found = self.among(|| if is_far { self.about_constants() } else { self.smallest() })?;
+        while let Some(smaller) = self.among(|| self.below(&found.sizes)) {
+            found = smaller;
+        }
+        Some(found)
+    }
+
+    fn among(&self, sizes: impl FnOnce() -> Vec<SizeValues>) -> Option<Counterexample> {
+        // The budget for sets may be spent by now, and a run needs a little of one.
+        let found = budget::stage("looking for a counterexample", || {
+            Ok(sizes().into_iter().find_map(|it| self.at(it)))
+        });
+        found.ok().flatten()
+    }
+
+    fn at(&self, sizes: SizeValues) -> Option<Counterexample> {
+        if self.ledger.borrow().tried.contains(&sizes) {
+            return None;
+        }
+        self.ledger.borrow_mut().tried.push(sizes.clone());
+        let (mut agrees, mut shown) = (false, Values::new());
+        for probe in 0..2 * PROBES {
+            let Some(setups) = self.setups(&sizes, probe) else { break };
+            // Only a small run is worth repeating with more inputs.
+            if probe == PROBES && setups[1].numbers() > FEW_NUMBERS {
+                break;
+            }
+            shown = self.shown(&setups);
+            let (inputs, divergence) = match setups.each_ref().map(|it| it.run(Plain, None)) {
+                [Err(error), _] | [_, Err(error)] if error.cause == Cause::Limit => return None,
+                [Ok(first), Ok(second)] => {
+                    let outputs = outputs(&setups, [first, second], |_, _, _, bits| bits);
+                    let Some(found) =
+                        outputs.iter().any(|it| differ(&it.ends)).then(|| self.traced(&setups)).flatten()
+                    else {
+                        agrees = true;
+                        continue;
+                    };
+                    found
+                }
+                [Ok(_), Err(fault)] => (Vec::new(), faulted([None, Some(fault)])),
+                [Err(fault), Ok(_)] if self.is_symmetric => (Vec::new(), faulted([Some(fault), None])),
+                _ => continue,
+            };
+            return Some(Counterexample { sizes: shown, probe, inputs, divergence });
+        }
+        self.ledger.borrow_mut().agreed.extend(agrees.then_some(shown));
+        None
+    }
+
+    /// Both kernels with the same inputs, if the budget allows their runs.
+    fn setups(&self, sizes: &SizeValues, probe: u64) -> Option<[Setup; 2]> {
+        let mut ledger = self.ledger.borrow_mut();
+        let mut afford = |setup: Option<Setup>| {
+            let cost = setup
+                .as_ref()
+                .and_then(cost)
+                .filter(|cost| *cost <= MAX_RUN && ledger.spent + cost <= MAX_RUNS);
+            ledger.has_skipped |= cost.is_none();
+            ledger.spent += cost? + SETUP;
+            Some(Setup { fuel: 4 * MAX_RUN, ..setup? })
+        };
+        let later = afford(Setup::probe(self.kernels[1].clone(), sizes.clone(), probe).ok())?;
+        Some([afford(later.on_baseline(self.kernels[0].clone(), probe).ok())?, later])
+    }
+
+    /// The first difference that no licence excuses, with the inputs that it comes from.
+    fn traced(&self, setups: &[Setup; 2]) -> Option<(Vec<(String, String)>, Divergence)> {
+        let traces = setups.each_ref().map(|setup| Trace::new(setup, self.licence, true));
+        let [first, second] =
+            [0, 1].map(|side| setups[side].run(&traces[side], Some(&mut &traces[side])).ok());
+        let given = |side: usize, variable, position, bits| (&traces[side]).given(variable, position, bits);
+        let outputs = outputs(setups, [first?, second?], given);
+        let is_real = |Output { ends: [(p, x), (q, y)], .. }: &&Output<TracedCell>| {
+            differ(&[(p.clone(), x.bits), (q.clone(), y.bits)]) && !x.is_regrouping_of(p.scalar, y, q.scalar)
+        };
+        let Output { variable, shape, position, ends } = outputs.iter().find(is_real)?;
+        let width = variable.dtype.as_ref().map_or(1, |dtype| dtype.parts().len());
+        let element = element_name(&variable.name, &indices_at(shape, position / width)) + &ends[0].0.suffix;
+        let (sides, inputs) = formula::derivations(&traces, ends);
+        Some((inputs, Divergence { element, sides }))
+    }
+}
+
+impl Guide for Runs {
+    fn differ(&self, writes: [&Instance; 2], point: &Point) -> bool {
+        let differ = || {
+            let sizes = self.completed(point, &|_| 1);
+            if !self.ledger.borrow().fingerprints.contains_key(&sizes) {
+                let run = |setup: &Setup| {
+                    let trace = Trace::new(setup, Licence::Any, false);
+                    setup.run(&trace, Some(&mut &trace)).ok()?;
+                    Some(trace.into_fingerprints())
+                };
+                let found =
+                    self.setups(&sizes, 0).and_then(|[first, second]| Some([run(&first)?, run(&second)?]));
+                self.ledger.borrow_mut().fingerprints.insert(sizes.clone(), found);
+            }
+            let ledger = self.ledger.borrow();
+            let stored = |side: usize| {
+                let (index, write) = (writes[side].site.index?, writes[side]);
+                let inames = &self.kernels[side].kernel.statements[index].inames;
+                let iteration = inames.iter().map(|name| point.get(&name.primed(write.prime)).copied());
+                ledger.fingerprints.get(&sizes)?.as_ref()?[side]
+                    .get(&(index, iteration.collect::<Option<_>>()?))
+            };
+            let (ours, theirs) = (stored(0)?, stored(1)?);
+            Some(!ours.iter().any(|it| theirs.contains(it)))
+        };
+        budget::stage("running two kernels", || Ok(differ())) == Ok(Some(true))
+    }
+}
+
+fn cost(setup: &Setup) -> Option<u64> {
+    Some(Resolved::new(&setup.scheduled, &|name: &Name| setup.value(name)).ok()?.cost())
+}
+
+/// The two zeros count as equal, and so do all NaNs.
+fn differ([(p, x), (q, y)]: &[(Part, u64); 2]) -> bool {
+    let (a, b) = (p.number(*x), q.number(*y));
+    match p.scalar.is_float() || q.scalar.is_float() {
+        true => a != b && !(a.is_nan() && b.is_nan()),
+        false => p.scalar.exact(*x as i64) != q.scalar.exact(*y as i64),
+    }
+}
+
+/// Every scalar of the arguments that either run has written. `given` makes a cell of an input's.
+fn outputs<'s, Cell: Copy>(
+    setups: &'s [Setup; 2],
+    written: [Vec<(&Variable, Vec<Cell>)>; 2],
+    given: impl Fn(usize, usize, usize, u64) -> Cell,
+) -> Vec<Output<'s, Cell>> {
+    let kernels = setups.each_ref().map(|it| &it.scheduled.kernel);
+    let inputs = |side: usize, variable: &Variable| -> Vec<Cell> {
+        let place = kernels[side].variables.place(&variable.name).unwrap_or_default();
+        let scalars = setups[side].inputs.get(variable.name.as_str()).into_iter().flat_map(|it| it.scalars());
+        scalars.enumerate().map(|(position, bits)| given(side, place, position, bits)).collect()
+    };
+    let ends = |side: usize, variable: &Variable| {
+        let own = written[side].iter().find(|(it, _)| it.name == variable.name);
+        own.map_or_else(|| inputs(side, variable), |(_, cells)| cells.clone())
+    };
+    let parts = |variable: &Variable| variable.dtype.as_ref().map(|it| it.parts()).unwrap_or_default();
+    let mut found = Vec::new();
+    for (side, other) in [(0, 1), (1, 0)] {
+        for variable in arguments(kernels[side]).filter(|it| is_output(kernels[side], it)) {
+            let Some(array) = setups[side].inputs.get(variable.name.as_str()) else { continue };
+            let (own, held) = (parts(variable), ends(side, variable));
+            let mut theirs: Vec<(Part, Cell)> =
+                own.iter().cloned().cycle().zip(inputs(side, variable)).collect();
+            for relative in relatives(kernels[other], variable) {
+                let (their_parts, cells) = (parts(relative), ends(other, relative));
+                for (to, from) in setups[side].shared(variable, &setups[other], relative) {
+                    for (at, part) in their_parts.iter().enumerate().take(own.len()) {
+                        theirs[to * own.len() + at] = (part.clone(), cells[from * their_parts.len() + at]);
+                    }
+                }
+            }
+            for (position, (cell, theirs)) in held.into_iter().zip(theirs).enumerate() {
+                let mut ends = [(own[position % own.len()].clone(), cell), theirs];
+                ends.rotate_left(side);
+                found.push(Output { variable, shape: &array.shape, position, ends });
+            }
+        }
+    }
+    found
+}
+
+/// One run has come to a fault, and the other to its end.
+fn faulted(faults: [Option<Diagnostic>; 2]) -> Divergence {
+    let side = |fault: Option<Diagnostic>| match fault {
+        Some(fault) => {
+            Derivation { formula: fault.message.clone(), value: Divergence::FAULT.into(), span: fault.span }
+        }
+        None => {
+            Derivation { formula: "it runs to its end".into(), value: "no error".into(), span: Span::NONE }
+        }
+    };
+    Divergence { element: "the run".into(), sides: faults.map(side) }
+}
