@@ -1,8 +1,11 @@
 //! The part of a lesson that is given, and whether the student's steps keep its meaning.
 
+use std::collections::BTreeSet;
+
 use base::sets::Set;
 use base::{Diagnostic, Result, Span};
 use check::{Judgement, Verdict};
+use ir::step::Intent;
 
 use super::Lesson;
 use super::text::{DIVIDER, is_code, is_divider, lines};
@@ -74,8 +77,9 @@ impl<'a> GivenCode<'a> {
         Ok(Self { source, document, code, last_step, is_intact })
     }
 
-    /// Why the script's kernel is not known to compute what the given one does.
-    pub fn fault(&self) -> Option<String> {
+    /// Why the script's kernel is not known to compute what the given one does. Goals know loops by the names that
+    /// they were made with, so a kernel of the student's own counts only in a lesson that `takes_rewrites`.
+    pub fn fault(&self, takes_rewrites: bool) -> Option<String> {
         if !self.is_intact {
             return Some(format!(
                 "The code above `# {DIVIDER}` has been changed. Undo that, and write your steps below that line."
@@ -86,19 +90,32 @@ impl<'a> GivenCode<'a> {
             Err(error) => return Some(self.told(&error)),
         };
         let Some(given) = self.last_step else {
-            return Some("The last kernel does not come from the given one. Transform `knl`.".into());
+            let advice =
+                if takes_rewrites { "End with `knl = ls.same_as(mine, knl)`." } else { "Transform `knl`." };
+            return Some(format!("The last kernel does not come from the given one. {advice}"));
         };
         let report = self.document.verdicts();
-        let mut own = report.steps.iter().enumerate().skip(given + 1);
-        if let Some(fault) =
-            own.find_map(|(step, judged)| Some(format!("Step {} {}.", step + 1, flaw(judged)?)))
-        {
-            return Some(fault);
+        let steps = &self.document.script.steps;
+        // Only `ls.same_as` can bring in a kernel that does not descend from the given one and still preserve. It judges
+        // that kernel whole, so how it was made does not matter.
+        let mut descendants = BTreeSet::from([given]);
+        for (at, (step, judged)) in steps.iter().zip(&report.steps).enumerate().skip(given + 1) {
+            if takes_rewrites && !step.parents.iter().any(|parent| descendants.contains(parent)) {
+                continue;
+            }
+            descendants.insert(at);
+            if let Some(flaw) = flaw(step.intent, judged) {
+                return Some(format!("Step {} {flaw}.", at + 1));
+            }
+        }
+        if report.steps[last].inherits.is_some() {
+            let inherited = report.steps[last].qualifier().unwrap_or("inherits a fault".into());
+            return Some(format!("The last step {inherited}."));
         }
         if let Some(error) = report.diagnostics.iter().find(|found| found.is_error()) {
             return Some(self.told(error));
         }
-        let sizes = |step: usize| Set::from(self.document.script.steps[step].kernel.assumptions.clone());
+        let sizes = |step: usize| Set::from(steps[step].kernel.assumptions.clone());
         (sizes(given).is_subset(&sizes(last)) != Ok(true))
             .then(|| "Your steps rule out some sizes. The answer must work for all that were given.".into())
     }
@@ -111,12 +128,17 @@ impl<'a> GivenCode<'a> {
     }
 }
 
-fn flaw(judged: &Judgement) -> Option<&'static str> {
+fn flaw(intent: Intent, judged: &Judgement) -> Option<&'static str> {
     match judged.verdict {
-        Verdict::Changes if !judged.repaired => Some("changes the result. The list of steps shows how"),
+        _ if intent == Intent::Accepts => Some("accepts a change with `ls.define`, but the result must stay"),
+        Verdict::Changes if judged.repaired => None,
+        Verdict::Changes if intent == Intent::Equals => Some(
+            "finds that your kernel does not compute what the given one does. The list of steps shows how",
+        ),
+        Verdict::Changes => Some("changes the result. The list of steps shows how"),
         Verdict::Defines => Some("defines another computation"),
         Verdict::Unknown => Some("cannot be proved to keep the result"),
-        Verdict::Preserves | Verdict::Changes | Verdict::Pending => None,
+        Verdict::Preserves | Verdict::Pending => None,
     }
 }
 

@@ -28,6 +28,7 @@ const VOCABULARY: &[(&str, &str)] = &[
     ("barriers", "barriers 1"),
     ("same-layout", "same-layout"),
     ("uses", "uses add_prefetch"),
+    ("by-hand", "by-hand"),
 ];
 
 #[derive(PartialEq)]
@@ -65,6 +66,7 @@ pub enum Demand<'a> {
     Barriers(i64),
     SameLayout,
     Uses(&'a str),
+    ByHand,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -159,6 +161,7 @@ impl<'a> Goal<'a> {
             ["barriers", most] => Demand::Barriers(count(most)?),
             ["same-layout"] => Demand::SameLayout,
             ["uses", function] => Demand::Uses(function),
+            ["by-hand"] => Demand::ByHand,
             _ => return Err(malformed()),
         };
         let is_of_kernel = matches!(
@@ -170,6 +173,7 @@ impl<'a> Goal<'a> {
                 | Demand::Barriers(_)
                 | Demand::SameLayout
                 | Demand::Uses(_)
+                | Demand::ByHand
         );
         if statement.is_some() && is_of_kernel {
             return Err(malformed());
@@ -232,6 +236,7 @@ impl fmt::Display for Goal<'_> {
             Demand::Barriers(most) => write!(f, "A loop waits at up to {most} barriers in each iteration"),
             Demand::SameLayout => write!(f, "The arguments keep their layout"),
             Demand::Uses(function) => write!(f, "A step calls `{function}`"),
+            Demand::ByHand => write!(f, "The kernel is written by hand, and compared by `ls.same_as`"),
         }?;
         self.statement.iter().try_for_each(|id| write!(f, " for the statement `{id}`"))
     }

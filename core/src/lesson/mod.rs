@@ -11,7 +11,7 @@ mod text;
 
 use base::{Cause, Diagnostic, Result};
 use given::GivenCode;
-use goal::Goal;
+use goal::{Demand, Goal};
 use judge::Submission;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
@@ -66,7 +66,6 @@ impl Lesson {
     pub fn mark(&self, source: &str, document: &Document, original: Option<&str>) -> Result<Marking> {
         let goals = self.parsed_goals()?;
         let given = GivenCode::find(self, source, document)?;
-        let meaning = mark("The kernel's result is unchanged".into(), given.fault());
         // The first mark tells why there is no kernel to judge.
         let last = document.last_step().and_then(|step| Ok((step, document.scheduled(step)?))).ok();
         let submission =
@@ -81,7 +80,9 @@ impl Lesson {
                 Some(&(_, mark)) => mark.clone(),
                 None => mark(goal.to_string(), fault(goal)),
             });
-            [meaning.clone()].into_iter().chain(judged).collect::<Vec<_>>()
+            let takes_rewrites = goals.iter().any(|goal| goal.demand == Demand::ByHand);
+            let meaning = mark("The kernel's result is unchanged".into(), given.fault(takes_rewrites));
+            [meaning].into_iter().chain(judged).collect::<Vec<_>>()
         };
         let marks = marks_by(&goals, &[]);
         let known: Vec<_> = goals.iter().zip(&marks[1..]).collect();

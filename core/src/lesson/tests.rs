@@ -42,6 +42,7 @@ lessons! {
     matmul_cpu: "16-matmul-cpu",
     matmul_gpu: "17-matmul-gpu",
     matmul_fast: "18-matmul-fast",
+    by_hand: "19-by-hand",
 }
 
 /// An answer starts with `# Right`, with `# Wrong:` and words from the reason that it must get, or with
@@ -50,7 +51,8 @@ fn check_answers((lesson, answers): (&str, &str)) {
     let untouched = marks(lesson).unwrap();
     assert!(untouched[0].met && !untouched.iter().all(|mark| mark.met), "{untouched:#?}");
     let count = |kind: &str| answers.lines().filter(|line| line.starts_with(kind)).count();
-    assert!(count("# Right") >= 2 && count("# Wrong: ") >= 3 && count("# Clicks") >= 1);
+    assert!(count("# Right") >= 2 && count("# Wrong: ") >= 3);
+    assert!(count("# Clicks") >= 1 || lesson.contains("# Goal: by-hand"));
     let misjudged = answers.split("\n\n").filter_map(|answer| {
         let (kind, rest) = answer.split_once('\n').unwrap();
         let source = match kind {
@@ -233,12 +235,17 @@ fn a_seal_gives_its_code_and_then_guards_the_given_kernel() {
 #[test]
 fn shortcuts_are_turned_down() {
     let split_twice = "knl = lp.split_iname(knl, 'j', 16)\nknl = lp.split_iname(knl, 'j_inner', 4)";
+    let renamed = "mine = lp.make_kernel('{[j, i]: 0 <= i, j < n}', 'b[j, i] = 2*a[j, i]')\n\
+                   knl = ls.same_as(mine, knl)";
     for (goal, steps, words) in [
         ("nests 1", "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'b[i] = 0')", "does not come from"),
         ("nests 1", "knl = lp.fix_parameters(knl, n=4)", "rule out some sizes"),
         ("nests 1", "knl = lp.assume(knl, 'n <= 4')", "rule out some sizes"),
         ("nests 1", "knl = lp.to_batched(knl, 2, ['a', 'b'])", "another computation"),
         ("nests 1", "knl = lp.split_iname(knl, 'x', 4)", "Line 5 has an error"),
+        ("nests 1", "knl = ls.define(knl)", "accepts a change"),
+        ("order j, i", renamed, "another computation"),
+        ("by-hand", &renamed.replace("mine, knl", "knl, mine"), "goes first"),
         ("tile 4, 4", split_twice, "same direction"),
         ("tag unr", "knl = lp.split_iname(knl, 'j', 1, inner_tag='unr')", "No loop has that tag"),
         ("uses tag_array_axes", "knl = lp.tag_array_axes(knl, 'a', 'c, c')", "has no effect"),
@@ -248,6 +255,15 @@ fn shortcuts_are_turned_down() {
         assert!(reasons.first().is_some_and(|reason| reason.contains(words)), "{steps}: {reasons:?}");
     }
     assert!(reasons(&exercise("Goal: parallel outermost in double", "")).is_empty());
+}
+
+#[test]
+fn an_answer_must_not_inherit_a_fault_of_the_given_code() {
+    let racing = "Goal: nests 1\nknl = lp.make_kernel('{[i, j]: 1 <= i, j < n}', 'a[i, j] = a[i - 1, j]')\n\
+                  knl = lp.tag_inames(knl, 'i:g.0')\n# Your steps\n";
+    let answer = |step: &str| reasons(&format!("# Lesson: Test\n# {racing}knl = lp.{step}\n"));
+    assert_eq!(answer("split_iname(knl, 'j', 4)"), ["The last step inherits a race from step 2."]);
+    assert_eq!(answer("tag_inames(knl, 'i:for', force=True)"), [""; 0]);
 }
 
 #[test]

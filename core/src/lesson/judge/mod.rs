@@ -8,6 +8,7 @@ use check::{Dependence, Parallelism};
 use front::script::StepRecord;
 use ir::kernel::{DependenceKind, Layout, Space, Variable};
 use ir::schedule::Scheduled;
+use ir::step::{AddDtypes, Intent};
 use optimize::nest::{Nest, NestLevel, iterations, nests};
 
 use super::goal::{Demand, End, Goal};
@@ -79,6 +80,7 @@ impl<'a> Submission<'a> {
             Demand::Accumulators(least) => self.accumulators(&computing, *least),
             Demand::SameLayout => self.same_layout(),
             Demand::Uses(function) => self.uses(function),
+            Demand::ByHand => self.by_hand(),
         })
     }
 
@@ -167,6 +169,20 @@ impl<'a> Submission<'a> {
             |step: &&StepRecord| step.parents.iter().any(|&it| steps[it].kernel.is_same_as(&step.kernel));
         let reason = if calls.is_empty() { "None does yet." } else { "That step has no effect." };
         calls.iter().all(is_idle).then(|| reason.into())
+    }
+
+    /// The last kernel must have the loops that the student's own call made it with.
+    fn by_hand(&self) -> Shortfall {
+        let steps = &self.document.script.steps;
+        if steps[self.step].intent != Intent::Equals {
+            return Some("The last step is not `ls.same_as(mine, knl)`.".into());
+        }
+        let parent = |step: &usize| steps[*step].parents.first().copied();
+        std::iter::successors(parent(&self.step), parent).find_map(|at| match &steps[at] {
+            _ if Some(at) <= self.given => Some("Your own kernel goes first in `ls.same_as`.".into()),
+            own if own.parents.is_empty() || own.step.get::<AddDtypes>().is_some() => None,
+            own => Some(format!("`{}` does some of the work.", own.function)),
+        })
     }
 }
 
