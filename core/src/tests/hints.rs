@@ -136,3 +136,24 @@ fn a_wavefront_of_tiles_is_given_its_barrier() {
     let lines = repair(&script("for i, j\n a[i, j] = a[i - 1, j] + a[i, j - 1]\nend", steps));
     assert_eq!(lines, "knl = lp.add_barrier(knl, \"id:insn\", within_inames=\"wave\")");
 }
+
+#[test]
+fn a_histogram_is_made_atomic() {
+    let source = format!(
+        "knl = lp.make_kernel('{{[i]: 0 <= i < n}}', 'count[key[i]] = count[key[i]] + 1',\n  \
+         [lp.GlobalArg('count', np.int32, shape=16), lp.GlobalArg('key', np.int32, shape='n'), ...])\n{GROUPS}\n"
+    );
+    assert_eq!(repair(&source), "count[key[i]] = count[key[i]] + 1 {atomic}");
+    assert!(hints(&source).iter().flat_map(|hint| &hint.fix).all(|fix| !fix.accepts));
+    let scaled = source.replace("= count", "= 2*count");
+    assert!(hints(&scaled).iter().all(|hint| hint.fix.is_none()));
+}
+
+#[test]
+fn a_change_may_be_accepted_beside_its_repair() {
+    let source =
+        script("a[i, j] = a[i - 1, j + 1]", &format!("{INTERCHANGE}\nknl = lp.split_iname(knl, 'i', 4)"));
+    repair(&source);
+    let [_, accepting] = &hints(&source)[..] else { unreachable!("{:#?}", hints(&source)) };
+    assert!(accepting.to_string().ends_with("Add after line 2:\n    knl = ls.define(knl)"), "{accepting}");
+}
