@@ -23,6 +23,9 @@ const MAX_BYTES: usize = 2 << 20;
 #[serde(default)]
 pub struct Link {
     pub source: String,
+    /// What `source` is compared with, if the link is a comparison. Either may then be C.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other: Option<String>,
     /// The step in view, counted from 0. `None` is the last.
     pub step: Option<usize>,
     #[serde(deserialize_with = "known_target")]
@@ -42,6 +45,18 @@ pub struct Link {
     pub seed: u64,
     /// The release that made the link. [`encode`] writes its own.
     pub release: String,
+}
+
+impl Link {
+    /// All that the user has written in it.
+    pub fn texts(&self) -> (&str, Option<&str>) {
+        (&self.source, self.other.as_deref())
+    }
+
+    /// The same settings with the texts of another link.
+    pub fn with_texts(self, of: &Link) -> Self {
+        Self { source: of.source.clone(), other: of.other.clone(), ..self }
+    }
 }
 
 /// The fragment of a link, without its `#`.
@@ -127,6 +142,7 @@ mod tests {
     fn sample() -> Link {
         Link {
             source: "# größer\r\nknl = lp.make_kernel(\"{[i]: 0 <= i < n}\", \"y[i] = a*x[i]\")\n".to_owned(),
+            other: Some("for (;;);".to_owned()),
             step: Some(0),
             target: Some(Target::Wgsl),
             view: Some("loops".to_owned()),

@@ -14,6 +14,20 @@ test("an illegal step has a witness, and one click shows the wrong values", asyn
   await expect(playground.result).toContainText("Worst element");
 });
 
+test("a hint is applied as one undo, and badges say what qualifies a verdict", async ({ playground, page }) => {
+  const summary = page.getByTestId("summary");
+  await playground.write(`${example("wrong_interchange")}knl = lp.split_iname(knl, "i", 4)\n`);
+  await expect(playground.steps.last()).toContainText("preserves, inherits a change from step 2");
+  await expect(page.getByTestId("divergence")).toContainText(/Before.*After/s);
+  await playground.press("Apply the hint");
+  await expect(summary).toHaveText("meaning kept, for all sizes");
+  await playground.press("Undo");
+  await expect(playground.steps).toHaveCount(3);
+  await playground.press("Accept the change");
+  await expect(playground.steps.nth(1)).toContainText("changes, accepted");
+  await expect(summary).toHaveText("a change of meaning is accepted");
+});
+
 test("a race that the CPU hides is still reported", async ({ playground }) => {
   await playground.write(example("wrong_parallel"));
   await playground.run("match");
@@ -34,7 +48,7 @@ test("the table gives each dependence's distance and carrier", async ({ playgrou
 
 test("every example in the gallery is as legal as its shelf says", async ({ playground, page }) => {
   await playground.press("Examples");
-  const titles = await page.locator(".gallery button b").allInnerTexts();
+  const titles = await page.locator(".gallery", { hasNotText: "Two sources compared" }).locator("b").allInnerTexts();
   const illegal = await page.locator(".gallery", { hasText: "change the result" }).locator("b").allInnerTexts();
   await page.keyboard.press("Escape");
   expect(illegal.length).toBeGreaterThan(0);

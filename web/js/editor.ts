@@ -1,17 +1,17 @@
-// The script editor, as `web/src/page/editor.rs` binds it.
+// The editor of a script or of C, as `web/src/page/editor.rs` binds it.
 
 import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, isolateHistory, redo, redoDepth, undo, undoDepth } from "@codemirror/commands";
 import { bracketMatching } from "@codemirror/language";
 import { lintKeymap } from "@codemirror/lint";
-import { EditorState, Transaction, type Extension } from "@codemirror/state";
+import { Compartment, EditorState, Transaction, type Extension } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers, tooltips } from "@codemirror/view";
 import type { ViewUpdate } from "@codemirror/view";
 
 import { dragging } from "./drag.ts";
 import { help, type Entry } from "./help.ts";
 import { Histories } from "./histories.ts";
-import { language } from "./language.ts";
+import { c, python } from "./language.ts";
 import { foldLesson, lessonFolding } from "./lesson.ts";
 import { annotate, link, marks, type Annotations } from "./marks.ts";
 import { placeOf, spanOf, type Span } from "./offsets.ts";
@@ -27,13 +27,19 @@ const LEAST_SCRIPT = 20;
 
 const TEXT_FIELD = "textarea, input:read-write";
 
+const language = new Compartment();
+
 export class Editor {
+  /** The editor that was last opened, edited or focused. Undo and redo from outside go to it. */
+  private static latest: Editor | undefined;
+  private static library: Entry[] = [];
+  private static readonly script: Extension = [python, help(() => Editor.library)];
+
   private readonly view: EditorView;
   private readonly extensions: Extension;
   private readonly histories: Histories;
   private shown: { turn: number; id: string } | undefined;
   private annotated: [source: string, annotations: Annotations] | undefined;
-  private library: Entry[] = [];
   private pointedLine: number | undefined;
 
   /**
@@ -42,6 +48,7 @@ export class Editor {
    */
   constructor(
     parent: HTMLElement,
+    label: string,
     private readonly onEdit: (text: string, isWhole: boolean) => void,
     private readonly onHistory: (canUndo: boolean, canRedo: boolean) => void,
     private readonly onPoint: (line: Span | undefined) => void,
@@ -50,9 +57,8 @@ export class Editor {
     this.extensions = [
       lineNumbers(),
       marks(onChoose),
-      language,
+      language.of(Editor.script),
       lessonFolding,
-      help(() => this.library),
       history(),
       dragging,
       highlightSpecialChars(),
@@ -61,11 +67,12 @@ export class Editor {
       keymap.of(keys),
       tooltips({ position: "fixed" }),
       EditorView.lineWrapping,
-      EditorView.contentAttributes.of({ "aria-label": "Script", tabindex: "0" }),
+      EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
       EditorView.updateListener.of((update) => { this.report(update); }),
       EditorView.domEventObservers({
         mousemove: (event, view) => { this.point(view.posAtCoords(event) ?? undefined); },
         mouseleave: () => { this.point(undefined); },
+        focus: () => { this.reportHistory(); },
         blur: () => { this.point(undefined); },
       }),
     ];
@@ -76,18 +83,24 @@ export class Editor {
   }
 
   /** A new `turn` brings another document, with an undo history of its own. Otherwise `text` is an edit. */
-  show(turn: number, id: string, text: string): void {
+  show(turn: number, id: string, text: string, isC: boolean): void {
     if (turn !== this.shown?.turn) this.open(id, text);
     this.shown = { turn, id };
     this.setText(text);
+    const wanted = isC ? c : Editor.script;
+    if (language.get(this.view.state) !== wanted) this.view.dispatch({ effects: language.reconfigure(wanted) });
   }
 
-  undo(): void {
-    undo(this.view);
+  static undo(): void {
+    if (Editor.latest) undo(Editor.latest.view);
   }
 
-  redo(): void {
-    redo(this.view);
+  static redo(): void {
+    if (Editor.latest) redo(Editor.latest.view);
+  }
+
+  static setLibrary(library: Entry[]): void {
+    Editor.library = library;
   }
 
   private open(id: string, text: string): void {
@@ -126,10 +139,6 @@ export class Editor {
     foldLesson(this.view, head);
   }
 
-  setLibrary(library: Entry[]): void {
-    this.library = library;
-  }
-
   /** Spans mean nothing in any text but `source`, so annotations of an older text are dropped. */
   annotate(source: string, annotations: Annotations): void {
     this.annotated = [source, annotations];
@@ -155,12 +164,13 @@ export class Editor {
   }
 
   private reportHistory(): void {
+    Editor.latest = this;
     this.onHistory(undoDepth(this.view.state) > 0, redoDepth(this.view.state) > 0);
   }
 
   /** Undo and redo work wherever the focus is, but for a dialog and a field with a history of its own. */
   private travel(event: KeyboardEvent): void {
-    if (event.defaultPrevented || event.altKey || !(event.ctrlKey || event.metaKey)) return;
+    if (Editor.latest !== this || event.defaultPrevented || event.altKey || !(event.ctrlKey || event.metaKey)) return;
     // A layout without Latin letters has these shortcuts on the keys of Z and Y.
     const letter = (/^[ -~]$/.test(event.key) ? event.key : event.code.replace("Key", "")).toLowerCase();
     if (letter !== "z" && (letter !== "y" || event.metaKey)) return;
@@ -173,7 +183,8 @@ export class Editor {
     if (update.docChanged) {
       this.point(undefined);
       this.reportHistory();
-      if (!update.transactions.every((change) => change.annotation(Transaction.remote))) {
+      const isTyped = !update.transactions.every((change) => change.annotation(Transaction.remote));
+      if (isTyped && !update.startState.doc.eq(update.state.doc)) {
         this.onEdit(this.text(), update.transactions.some(replacesScript));
       }
     } else if (update.selectionSet) {

@@ -1,4 +1,4 @@
-// What the page draws on the script: problems, dimmed lines, step numbers and the linked range.
+// What the page draws on the script: problems, dimmed lines, step numbers, the linked range and a lit line.
 
 import { setDiagnostics, type Diagnostic } from "@codemirror/lint";
 import { RangeSet, StateEffect, StateField } from "@codemirror/state";
@@ -13,6 +13,7 @@ export interface Annotations {
   passed_over: Span[];
   steps: Span[];
   chosen: number | undefined;
+  parting: Span | undefined;
 }
 
 interface Problem {
@@ -55,6 +56,7 @@ class StepMarker extends GutterMarker {
 
 const dimmed = new Layer<Decoration>();
 const linked = new Layer<Decoration>();
+const parting = new Layer<Decoration>();
 const numbers = new Layer<StepMarker>();
 
 export function marks(onChoose: (step: number) => void): Extension {
@@ -65,7 +67,7 @@ export function marks(onChoose: (step: number) => void): Extension {
     return true;
   };
   return [
-    [dimmed, linked].map(({ field }) => [field, EditorView.decorations.from(field)]),
+    [dimmed, linked, parting].map(({ field }) => [field, EditorView.decorations.from(field)]),
     numbers.field,
     gutter({ class: "step-gutter", markers: (view) => view.state.field(numbers.field), domEventHandlers: { click } }),
   ];
@@ -81,6 +83,7 @@ export function annotate(state: EditorState, annotations: Annotations): Transact
   });
   const effects = [
     dimmed.replace.of(marked(text, annotations.passed_over, "passed-over")),
+    parting.replace.of(litLine(state, annotations.parting)),
     numbers.replace.of(RangeSet.of([...markers].map(([line, marker]) => marker.range(line)), true)),
   ];
   return [{ effects }, setDiagnostics(state, annotations.problems.flatMap((problem) => underlines(text, problem)))];
@@ -88,6 +91,12 @@ export function annotate(state: EditorState, annotations: Annotations): Transact
 
 export function link(state: EditorState, spans: Span[]): TransactionSpec {
   return { effects: linked.replace.of(marked(state.doc.toString(), spans, "linked")) };
+}
+
+function litLine(state: EditorState, span: Span | undefined): RangeSet<Decoration> {
+  if (!span?.end) return Decoration.none;
+  const line = state.doc.lineAt(placeOf(state.doc.toString(), span).from);
+  return Decoration.set(Decoration.line({ class: "parting" }).range(line.from));
 }
 
 function marked(text: string, spans: Span[], className: string): RangeSet<Decoration> {

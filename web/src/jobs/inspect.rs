@@ -1,7 +1,7 @@
 //! Jobs that pass on one of the compiler's reports.
 
 use loopscope_core::view::LoopTree;
-use loopscope_core::{check, reference};
+use loopscope_core::{Compared, SourceText, check, compare_sources, reference};
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Lane, Result, Subject, document};
@@ -17,6 +17,20 @@ impl Job for Check {
 
     async fn run(self) -> Result<Self::Output> {
         Ok(document(&self.0).check())
+    }
+}
+
+/// Whether two sources, each a script or C, compute the same.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Compare(pub [String; 2]);
+
+impl Job for Compare {
+    const NAME: &str = "compare";
+    const LANE: Lane = Lane::Analysis;
+    type Output = Compared;
+
+    async fn run(self) -> Result<Compared> {
+        Ok(compare_sources(&self.0.map(|text| SourceText { text, ..SourceText::default() })))
     }
 }
 

@@ -19,7 +19,7 @@ use wasm_bindgen::JsError;
 
 pub use compile::{Change, Compile, Compiled, Line, Listing};
 pub use download::{Download, File, Product};
-pub use inspect::{Check, Dependences, Export, Library, Loops};
+pub use inspect::{Check, Compare, Dependences, Export, Library, Loops};
 pub use lesson::Marks;
 pub use pictures::{Part, Picture};
 pub use run::{Execute, Report, Sizes};
@@ -80,6 +80,7 @@ pub fn answer<const IS_FULL: bool>(
     jobs![
         Candidates,
         Check,
+        Compare,
         Compile,
         Dependences,
         Download,

@@ -11,6 +11,7 @@ use loopscope_web::runner::Choice;
 use crate::answer::Answered;
 use crate::hall::page_address;
 use crate::state::State;
+use crate::steps::qualified;
 use crate::views::{RESULT, sizes};
 
 pub fn bug_report(state: State, answered: &Answered<Execute>) -> String {
@@ -79,8 +80,7 @@ fn verdicts(state: State) -> Option<String> {
     let line = |(index, (step, judged)): (usize, (&StepInfo, &Judgement))| {
         let is_sound = matches!(judged.verdict, Verdict::Preserves | Verdict::Defines);
         let reason = if is_sound { String::new() } else { format!("\n   {}", judged.explanation) };
-        let repaired = if judged.repaired { ", repaired" } else { "" };
-        format!("{}. {}: {}{repaired}{reason}\n", index + 1, step.title, judged.verdict)
+        format!("{}. {}: {}{reason}\n", index + 1, step.title, qualified(judged))
     };
     Some(compiled.steps.iter().zip(&report.steps).enumerate().map(line).collect())
 }

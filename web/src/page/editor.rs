@@ -1,4 +1,4 @@
-//! The script's pane, around the CodeMirror of `web/js/editor.ts`.
+//! The CodeMirror of `web/js/editor.ts`, and the script's pane around one.
 
 use leptos::html::Div;
 use leptos::prelude::*;
@@ -17,24 +17,25 @@ use crate::widgets::{Icon, button};
 #[wasm_bindgen(raw_module = "./editor.js")]
 extern "C" {
     #[derive(Clone)]
-    type Editor;
+    pub type Editor;
 
     #[wasm_bindgen(constructor)]
     fn new(
         parent: &web_sys::Element,
+        label: &str,
         on_edit: JsValue,
         on_history: JsValue,
         on_point: JsValue,
         on_choose: JsValue,
     ) -> Editor;
+    #[wasm_bindgen(static_method_of = Editor)]
+    fn undo();
+    #[wasm_bindgen(static_method_of = Editor)]
+    fn redo();
     #[wasm_bindgen(method)]
-    fn show(this: &Editor, turn: u32, id: &str, text: &str);
-    #[wasm_bindgen(method)]
-    fn undo(this: &Editor);
-    #[wasm_bindgen(method)]
-    fn redo(this: &Editor);
-    #[wasm_bindgen(method, js_name = setLibrary)]
-    fn set_library(this: &Editor, library: JsValue);
+    pub fn show(this: &Editor, turn: u32, id: &str, text: &str, is_c: bool);
+    #[wasm_bindgen(static_method_of = Editor, js_name = setLibrary)]
+    fn set_library(library: JsValue);
     #[wasm_bindgen(method)]
     fn annotate(this: &Editor, source: &str, annotations: JsValue);
     #[wasm_bindgen(method)]
@@ -43,33 +44,34 @@ extern "C" {
     fn reveal(this: &Editor, span: JsValue);
 }
 
-#[derive(Serialize)]
-struct Annotations<'a> {
-    problems: Vec<Diagnostic>,
-    passed_over: &'a [Span],
-    steps: Vec<Span>,
-    chosen: Option<usize>,
+#[derive(Default, Serialize)]
+pub struct Annotations<'a> {
+    pub problems: Vec<Diagnostic>,
+    pub passed_over: &'a [Span],
+    pub steps: Vec<Span>,
+    pub chosen: Option<usize>,
+    /// The statement at which the text parts from the one that it is compared with.
+    pub parting: Option<Span>,
 }
 
-/// The open document's undo history, for buttons outside the editor.
+/// The undo history of the editor that was last in use, for buttons outside it.
 #[derive(Clone, Copy, Default)]
 pub struct UndoHistory {
     can_undo: RwSignal<bool>,
     can_redo: RwSignal<bool>,
-    editor: StoredValue<Option<Editor>, LocalStorage>,
 }
 
 #[component]
 pub fn HistoryButtons() -> impl IntoView {
-    let UndoHistory { can_undo, can_redo, editor } = expect_context();
-    let button = move |icon: Icon, label: &'static str, keys: &str, can: RwSignal<bool>, go: fn(&Editor)| {
+    let UndoHistory { can_undo, can_redo } = expect_context();
+    let button = move |icon: Icon, label: &'static str, keys: &str, can: RwSignal<bool>, go: fn()| {
         view! {
             <button
                 class="button small quiet"
                 aria-label=label
                 title=format!("{label} ({keys})")
                 disabled=move || !can.get()
-                on:click=move |_| editor.get_value().iter().for_each(go)
+                on:click=move |_| go()
             >
                 {icon.view()}
             </button>
@@ -83,20 +85,19 @@ pub fn HistoryButtons() -> impl IntoView {
 
 #[component]
 pub fn EditorPane() -> impl IntoView {
-    let (state, session, history) = (State::get(), Session::get(), expect_context::<UndoHistory>());
-    let parent = NodeRef::<Div>::new();
+    let (state, session, parent) = (State::get(), Session::get(), NodeRef::<Div>::new());
+    let edit = move |text| state.source.set(text);
     Effect::new(move |_| {
-        parent.get().map(|parent| connect(state, session, create(state, session, history, &parent)))
+        parent
+            .get()
+            .map(|parent| connect(state, session, Editor::create(&parent, "Script", state.revealed, edit)))
     });
-    let can_start_again = Memo::new(move |_| session.can_start_again());
-    let start_again =
-        move || button("small quiet again", Some(Icon::AGAIN), "Start again", move || session.start_again());
     view! {
         <section class="pane" aria-label="Script">
             <div class="bar script-bar">
                 <h2>"Script"</h2>
                 <span class="muted grow">"Python with loopy"</span>
-                {move || can_start_again.get().then(start_again)}
+                <StartAgainButton />
                 <FromCButton />
                 <ExportButton />
             </div>
@@ -105,49 +106,75 @@ pub fn EditorPane() -> impl IntoView {
     }
 }
 
-fn create(state: State, session: Session, history: UndoHistory, parent: &web_sys::Element) -> Editor {
-    let edit = Closure::<dyn Fn(String, bool)>::new(move |text, is_whole| match is_whole {
-        _ if *state.source.read_untracked() == text => {}
-        true => untrack(|| session.replace_script(text)),
-        false => state.source.set(text),
-    });
-    let depths = Closure::<dyn Fn(bool, bool)>::new(move |can_undo, can_redo| {
-        history.can_undo.set(can_undo);
-        history.can_redo.set(can_redo);
-    });
-    let point = Closure::<dyn Fn(JsValue)>::new(move |line| {
-        state.pointer.set(serde_wasm_bindgen::from_value(line).map_or(Pointer::default(), Pointer::Line));
-    });
-    let choose = Closure::<dyn Fn(usize)>::new(move |step| state.choose(step));
-    let editor = Editor::new(
-        parent,
-        edit.into_js_value(),
-        depths.into_js_value(),
-        point.into_js_value(),
-        choose.into_js_value(),
-    );
-    history.editor.set_value(Some(editor.clone()));
-    editor
+#[component]
+pub fn StartAgainButton() -> impl IntoView {
+    let session = Session::get();
+    let can_start_again = Memo::new(move |_| session.can_start_again());
+    let again =
+        move || button("small quiet again", Some(Icon::AGAIN), "Start again", move || session.start_again());
+    move || can_start_again.get().then(again)
 }
 
-/// Keeps the editor in step with the state.
-fn connect(state: State, session: Session, editor: Editor) {
-    let follow = |update: Box<dyn Fn(&Editor)>| {
-        let editor = editor.clone();
+impl Editor {
+    /// `edit` gets each text that the user makes. Setting `revealed` selects a span.
+    pub fn create(
+        parent: &web_sys::Element,
+        label: &str,
+        revealed: RwSignal<Option<Span>>,
+        edit: impl Fn(String) + 'static,
+    ) -> Self {
+        let (state, session, history) = (State::get(), Session::get(), expect_context::<UndoHistory>());
+        let edit = Closure::<dyn Fn(String, bool)>::new(move |text, is_whole| match is_whole {
+            true => untrack(|| session.replace_text(|| edit(text))),
+            false => edit(text),
+        });
+        let depths = Closure::<dyn Fn(bool, bool)>::new(move |can_undo, can_redo| {
+            history.can_undo.set(can_undo);
+            history.can_redo.set(can_redo);
+        });
+        let point = Closure::<dyn Fn(JsValue)>::new(move |line| {
+            state.pointer.set(serde_wasm_bindgen::from_value(line).map_or(Pointer::default(), Pointer::Line));
+        });
+        let choose = Closure::<dyn Fn(usize)>::new(move |step| state.choose(step));
+        let editor = Editor::new(
+            parent,
+            label,
+            edit.into_js_value(),
+            depths.into_js_value(),
+            point.into_js_value(),
+            choose.into_js_value(),
+        );
+        editor.follow(move |editor| revealed.get().iter().for_each(|span| editor.reveal(js(span))));
+        editor
+    }
+
+    /// Calls `update` again whenever a signal that it reads has changed.
+    pub fn follow(&self, update: impl Fn(&Editor) + 'static) {
+        let (editor, update) = (self.clone(), Box::new(update) as Box<dyn Fn(&Editor)>);
         Effect::new(move || update(&editor));
-    };
+    }
+
+    /// They are dropped unless the editor holds `source`.
+    pub fn mark(&self, source: &str, annotations: &Annotations) {
+        self.annotate(source, js(annotations));
+    }
+}
+
+/// Keeps the script's editor in step with the state.
+fn connect(state: State, session: Session, editor: Editor) {
     let library = Answer::following(|| Some(Library));
-    follow(Box::new(move |editor| {
-        let (turn, id) = session.document();
-        editor.show(turn, &id, &state.source.get());
-    }));
-    follow(Box::new(move |editor| annotate(state, editor)));
-    follow(Box::new(move |editor| library.output().iter().for_each(|all| editor.set_library(js(&**all)))));
-    follow(Box::new(move |editor| state.revealed.get().iter().for_each(|span| editor.reveal(js(span)))));
-    follow(Box::new(move |editor| match state.pointer.get() {
+    Effect::new(move || library.output().iter().for_each(|all| Editor::set_library(js(&**all))));
+    editor.follow(move |editor| {
+        if !state.is_comparing.get() {
+            let (turn, id) = session.document();
+            editor.show(turn, &id, &state.source.get(), false);
+        }
+    });
+    editor.follow(move |editor| annotate(state, editor));
+    editor.follow(move |editor| match state.pointer.get() {
         Pointer::Spans(spans) => editor.link(js(&spans)),
         Pointer::Line(_) => editor.link(js(&Vec::<Span>::new())),
-    }));
+    });
 }
 
 fn annotate(state: State, editor: &Editor) {
@@ -158,8 +185,9 @@ fn annotate(state: State, editor: &Editor) {
         passed_over: &compiled.passed_over,
         steps: compiled.steps.iter().map(|step| step.span).collect(),
         chosen: compiled.step,
+        parting: None,
     };
-    editor.annotate(&answered.job.source, js(&annotations));
+    editor.mark(&answered.job.source, &annotations);
 }
 
 fn js(value: &impl Serialize) -> JsValue {

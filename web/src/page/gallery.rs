@@ -35,8 +35,38 @@ const SHELVES: &[(&str, &[&str])] = &[
     ),
 ];
 
-pub fn has(source: &str) -> bool {
-    SHELVES.iter().any(|(_, examples)| examples.contains(&source))
+macro_rules! pair {
+    ($first:literal, $second:literal) => {
+        [
+            include_str!(concat!("../../../examples/pairs/", $first)),
+            include_str!(concat!("../../../examples/pairs/", $second)),
+        ]
+    };
+}
+
+/// Two sources to compare. The first has the title and the summary.
+pub const PAIRS: [[&str; 2]; 4] = [
+    pair!("fused_first.c", "fused_second.c"),
+    pair!("tiled_first.c", "tiled_second.c"),
+    pair!("unrolled_first.c", "unrolled_second.c"),
+    pair!("script_first.py", "script_second.c"),
+];
+
+pub fn has(link: &Link) -> bool {
+    match link.texts() {
+        (source, None) => SHELVES.iter().any(|(_, examples)| examples.contains(&source)),
+        (source, Some(other)) => PAIRS.contains(&[source, other]),
+    }
+}
+
+pub fn comparison([first, second]: [&str; 2]) -> Link {
+    Link { source: first.to_owned(), other: Some(second.to_owned()), ..Link::default() }
+}
+
+/// The title and the summary.
+pub fn heading(source: &str) -> [String; 2] {
+    let mut lines = source.lines().map(|line| line.trim_start_matches(['#', '/', ' ']));
+    [(); 2].map(|()| lines.next().unwrap_or_default().to_owned())
 }
 
 /// An example opens on its picture.
@@ -47,19 +77,24 @@ pub fn link(source: &str) -> Link {
 #[component]
 pub fn GalleryButton() -> impl IntoView {
     let (session, open) = (Session::get(), RwSignal::new(false));
-    let card = move |&source: &&'static str| {
-        let mut heading = source.lines().map(|line| line.trim_start_matches("# "));
+    let card = move |link: Link| {
+        let [title, summary] = heading(&link.source);
         let choose = move |_| {
-            session.open_link(link(source));
+            session.open_link(link.clone());
             open.set(false);
         };
-        view! { <li><button on:click=choose><b>{heading.next()}</b> <span>{heading.next()}</span></button></li> }
+        view! { <li><button on:click=choose><b>{title}</b> <span>{summary}</span></button></li> }
     };
-    let shelf = move |&(title, examples): &(&'static str, &[&'static str])| {
-        view! { <section class="gallery"><h3>{title}</h3> <ul>{examples.iter().map(card).collect_view()}</ul></section> }
+    let shelf = move |(title, links): (&'static str, Vec<Link>)| {
+        view! { <section class="gallery"><h3>{title}</h3> <ul>{links.into_iter().map(card).collect_view()}</ul></section> }
+    };
+    let shelves = || {
+        let scripts =
+            SHELVES.iter().map(|&(title, sources)| (title, sources.iter().copied().map(link).collect()));
+        scripts.chain([("Two sources compared", PAIRS.map(comparison).into())])
     };
     view! {
         {button("quiet", Some(Icon::GRID), "Examples", move || open.set(true))}
-        <Dialog title="Examples" open>{SHELVES.iter().map(shelf).collect_view()}</Dialog>
+        <Dialog title="Examples" open>{shelves().map(shelf).collect_view()}</Dialog>
     }
 }

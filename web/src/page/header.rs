@@ -2,6 +2,7 @@
 
 use leptos::prelude::*;
 
+use crate::comparison::CompareButton;
 use crate::course::LessonsButton;
 use crate::editor::HistoryButtons;
 use crate::gallery::GalleryButton;
@@ -18,7 +19,7 @@ pub fn Header() -> impl IntoView {
     view! {
         <header class="masthead">
             <h1><span><b>"loop"</b> "scope"</span></h1>
-            {(!embedded).then(|| view! { <LessonsButton /> <GalleryButton /> <DocumentsButton /> })}
+            {(!embedded).then(|| view! { <LessonsButton /> <GalleryButton /> <CompareButton /> <DocumentsButton /> })}
             <OpenDocument />
             <HistoryButtons />
             <LargeTypeButton />

@@ -6,7 +6,9 @@ mod actions;
 mod answer;
 mod bug_report;
 mod code;
+mod comparison;
 mod course;
+mod divergence;
 mod editor;
 mod export;
 mod from_c;
@@ -33,6 +35,7 @@ mod widgets;
 
 use leptos::prelude::*;
 
+use comparison::Comparison;
 use course::Course;
 use header::{Header, NoticeBar};
 use panes::Panes;
@@ -64,6 +67,7 @@ fn App() -> impl IntoView {
             <Header />
             <NoticeBar />
             <Panes />
+            <Comparison />
         </div>
     }
 }

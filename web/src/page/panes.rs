@@ -31,7 +31,7 @@ pub fn Panes() -> impl IntoView {
         }
     };
     view! {
-        <main>
+        <main hidden=State::get().is_comparing>
             {move || (!takes_turns.get()).then(|| view! { <LessonPane /> })}
             <Split name="input and output" share=46.0 stacked=is_stacked first=input second=output />
         </main>

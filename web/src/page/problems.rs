@@ -12,6 +12,15 @@ pub fn problem(diagnostic: &Diagnostic) -> AnyView {
 
 /// `actions` stand below the message.
 pub fn problem_with(diagnostic: &Diagnostic, actions: AnyView) -> AnyView {
+    placed_problem(diagnostic, &script_place, actions)
+}
+
+/// `place` gives the way to a span.
+pub fn placed_problem(
+    diagnostic: &Diagnostic,
+    place: &dyn Fn(Span) -> Option<AnyView>,
+    actions: AnyView,
+) -> AnyView {
     let (tone, severity) = match diagnostic.severity {
         Severity::Error => (Tone::BAD, "Error: "),
         Severity::Warning => (Tone::WARNING, "Warning: "),
@@ -28,19 +37,19 @@ pub fn problem_with(diagnostic: &Diagnostic, actions: AnyView) -> AnyView {
     callout(tone, content)
 }
 
-/// A line number that selects the span in the editor.
-fn place(span: Span) -> Option<AnyView> {
+/// A span of the script as a line number, which selects it in the editor and lights it while it is pointed at.
+pub fn script_place(span: Span) -> Option<AnyView> {
     let state = State::get();
-    let line = state.source.with_untracked(|source| span.line(source));
-    let button = view! {
-        <button
-            class="place"
-            on:click=move |_| state.revealed.set(Some(span))
-            on:mouseenter=move |_| state.point_at(&[span])
-            on:mouseleave=move |_| state.point_at(&[])
-        >
-            {format!("Line {line}")}
-        </button>
+    let button = state.source.with_untracked(|source| place(source, span, state.revealed))?;
+    let lit = view! {
+        <span on:mouseenter=move |_| state.point_at(&[span]) on:mouseleave=move |_| state.point_at(&[])>{button}</span>
     };
+    Some(lit.into_any())
+}
+
+/// A span of `source` as a line number, which has it `revealed`.
+pub fn place(source: &str, span: Span, revealed: RwSignal<Option<Span>>) -> Option<AnyView> {
+    let line = format!("Line {}", span.line(source));
+    let button = view! { <button class="place" on:click=move |_| revealed.set(Some(span))>{line}</button> };
     (!span.is_none()).then(|| button.into_any())
 }

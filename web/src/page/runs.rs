@@ -30,7 +30,10 @@ pub fn RunButton() -> impl IntoView {
         false,
     );
     window_event_listener(ev::keydown, move |event| {
-        if event.key() == "Enter" && (event.ctrl_key() || event.meta_key()) {
+        if event.key() == "Enter"
+            && (event.ctrl_key() || event.meta_key())
+            && !state.is_comparing.get_untracked()
+        {
             event.prevent_default();
             state.start_run();
         }
@@ -40,6 +43,7 @@ pub fn RunButton() -> impl IntoView {
         {move || state.is_running().then(stop)}
         <button
             class="button primary"
+            hidden=state.is_comparing
             title="Run the chosen step and check its outputs (Ctrl+Enter)"
             aria-keyshortcuts="Control+Enter Meta+Enter"
             on:click=move |_| state.start_run()

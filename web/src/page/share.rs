@@ -38,7 +38,15 @@ pub fn ShareButton() -> impl IntoView {
     let panel = move |(link, copied): (String, bool)| {
         let select = |event: ev::FocusEvent| event_target::<web_sys::HtmlInputElement>(&event).select();
         let warning = format!("At {} characters, some chat services will cut it.", link.len());
-        let left_out = file_names(&untrack(|| session.link())).map(|names| {
+        let work = untrack(|| session.link());
+        let contents = match work.other {
+            Some(_) => "It holds both sources; nothing is uploaded.",
+            None => {
+                "It holds the script, step, target, view, sizes, seed and device; nothing is uploaded. \
+                 `loopscope parity LINK` runs it on a machine's own devices."
+            }
+        };
+        let left_out = file_names(&work).map(|names| {
             callout(
                 Tone::WARNING,
                 prose(&format!("It leaves out your inputs from {names}. Send them with it.")),
@@ -57,10 +65,7 @@ pub fn ShareButton() -> impl IntoView {
                     on:focus=select
                 />
                 {left_out}
-                <p class="muted">
-                    "It holds the script, step, target, view, sizes, seed and device; nothing is uploaded. "
-                    <code>"loopscope parity LINK"</code> " runs it on a machine's own devices."
-                </p>
+                <p class="muted">{prose(contents)}</p>
                 <details>
                     <summary>"Embed it in a page"</summary>
                     <input readonly aria-label="HTML to embed" value=iframe(&link) on:focus=select />

@@ -18,6 +18,10 @@ use crate::views::LOOPS;
 pub struct State {
     /// Setting this edits the script, as one step of the editor's undo history.
     pub source: RwSignal<String>,
+    /// What `source` is compared with, if the open document is a comparison.
+    pub other: RwSignal<Option<String>>,
+    /// If so, the panes of a script are hidden, and their jobs rest.
+    pub is_comparing: Memo<bool>,
     /// Changes whenever another document or script takes the editor. What belongs to one document resets with it.
     pub opened: RwSignal<u32>,
     /// The step that the user chose. `None` follows the last step.
@@ -66,19 +70,24 @@ impl State {
     pub fn new() -> Self {
         let (source, chosen) = (RwSignal::new(String::new()), RwSignal::new(None));
         let (target, diff) = (RwSignal::new(Target::OpenCl), RwSignal::new(false));
+        let other = RwSignal::new(None);
+        let is_comparing = Memo::new(move |_| other.with(Option::is_some));
+        let script = move || (!is_comparing.get()).then(|| source.get());
         let compiled = Answer::following(move || {
-            Some(Compile { source: source.get(), step: chosen.get(), target: target.get(), diff: diff.get() })
+            Some(Compile { source: script()?, step: chosen.get(), target: target.get(), diff: diff.get() })
         });
         let compiled_text = Memo::new(move |_| Some(compiled.latest()?.job.source.clone()));
         // The checker is fetched only after the first code. From then on it starts with the compiler.
         let has_compiled = Memo::new(move |_| compiled.latest().is_some());
-        let checked = Answer::following(move || has_compiled.get().then(|| Check(source.get())));
+        let checked = Answer::following(move || script().filter(|_| has_compiled.get()).map(Check));
         let verdicts = Signal::derive(move || {
             let answered = checked.latest().filter(|it| compiled_text.read().as_ref() == Some(&it.job.0))?;
             answered.result.clone().ok()
         });
         Self {
             source,
+            other,
+            is_comparing,
             opened: RwSignal::default(),
             chosen,
             target,

@@ -3,11 +3,12 @@
 use leptos::ev::KeyboardEvent;
 use leptos::html::Div;
 use leptos::prelude::*;
-use loopscope_core::check::{Fix, Hint, Judgement, Verdict, Witness};
+use loopscope_core::check::{Fault, Fix, Flaw, Hint, Inheritance, Judgement, Verdict, Witness};
 use loopscope_core::{Diagnostic, StepInfo};
 use web_sys::Element;
 
-use crate::problems::problem;
+use crate::divergence::{divergence, inputs};
+use crate::problems::{problem, script_place};
 use crate::room::Room;
 use crate::state::State;
 use crate::switches::{switch_of, switched_off_after};
@@ -71,8 +72,17 @@ fn summary(state: State) -> String {
             _ => format!("{errors} errors"),
         };
     };
-    let unknown = report.steps.iter().any(|judged| judged.verdict == Verdict::Unknown);
-    if unknown { "not every step could be proved" } else { "meaning kept, for all sizes" }.into()
+    let any = |test: fn(&Judgement) -> bool| report.steps.iter().any(test);
+    let said = if any(|judged| judged.verdict == Verdict::Unknown) {
+        "not every step could be proved"
+    } else if any(|judged| judged.accepted) {
+        "a change of meaning is accepted"
+    } else if any(|judged| judged.rounding) {
+        "meaning kept, up to rounding"
+    } else {
+        "meaning kept, for all sizes"
+    };
+    said.into()
 }
 
 /// The witness beside a step already tells the error of that step.
@@ -133,25 +143,31 @@ fn row(state: State, step: usize) -> AnyView {
 }
 
 fn tone(judged: &Judgement) -> Tone {
-    match judged.verdict {
-        Verdict::Preserves if judged.broken_by().is_some() => Tone("plain", Icon::CHECK),
-        Verdict::Preserves => Tone::GOOD,
-        Verdict::Changes if judged.repaired => Tone::WARNING,
-        Verdict::Changes => Tone::BAD,
-        Verdict::Defines => Tone("info", Icon::DIAMOND),
-        Verdict::Pending => Tone("plain", Icon::DOTS),
-        Verdict::Unknown => Tone::UNSURE,
+    match (judged.verdict, judged.inherits) {
+        (Verdict::Changes, _) if judged.accepted => Tone("info", Icon::DIAMOND),
+        (Verdict::Changes, _) if judged.repaired => Tone::WARNING,
+        (Verdict::Changes, _) => Tone::BAD,
+        (Verdict::Pending, _) => Tone("plain", Icon::DOTS),
+        (Verdict::Unknown, _) | (_, Some(Inheritance { flaw: Flaw::Doubt, .. })) => Tone::UNSURE,
+        (_, Some(_)) => Tone::WARNING,
+        (Verdict::Preserves, None) if judged.rounding => Tone::ROUNDED,
+        (Verdict::Preserves, None) => Tone::GOOD,
+        (Verdict::Defines, None) => Tone("info", Icon::DIAMOND),
     }
 }
 
+/// The verdict with its qualifier.
+pub fn qualified(judged: &Judgement) -> String {
+    let verdict = judged.verdict.to_string();
+    judged.qualifier().map_or(verdict.clone(), |qualifier| format!("{verdict}, {qualifier}"))
+}
+
 pub fn verdict_badge(judged: &Judgement) -> AnyView {
-    badge(tone(judged), format!("{}{}", judged.verdict, if judged.repaired { ", repaired" } else { "" }))
+    badge(tone(judged), qualified(judged))
 }
 
 fn explanation(state: State, step: usize, judged: &Judgement) -> AnyView {
-    let broken = judged.broken_by().filter(|&earlier| earlier != step);
-    let broken = broken.map(|earlier| format!(" The change made by step {} is still there.", earlier + 1));
-    let text = view! { <p>{prose(&judged.explanation)} {broken}</p> };
+    let text = view! { <p>{prose(&judged.explanation)}</p> };
     if matches!(judged.verdict, Verdict::Preserves | Verdict::Defines) {
         return view! { <div class="muted">{text}</div> }.into_any();
     }
@@ -184,13 +200,20 @@ fn hint(state: State, Hint { text, fix }: &Hint) -> AnyView {
 
 fn witness(state: State, step: usize, witness: Witness) -> AnyView {
     let room = Room::get();
-    let arrow = witness.second.is_some().then(|| {
+    // Another operation or type reverses no arrow.
+    let arrow = (witness.second.is_some() && witness.fault != Fault::Value).then(|| {
         button("small", Some(Icon::GRID), "Show the arrow", move || show_witness(state, room, step))
     });
+    let values = witness
+        .divergence
+        .as_ref()
+        .map(|found| divergence(found, ["Before", "After"], &|_, span| script_place(span)));
+    let given = inputs(&witness.inputs);
     let accesses: Vec<_> =
         [witness.first].into_iter().chain(witness.second).map(|event| event.span).collect();
     let show = move || state.show_wrong_values(step, witness.sizes.clone());
     view! {
+        {values} {given}
         <div class="buttons" on:mouseenter=move |_| state.point_at(&accesses)>
             {button("small", Some(Icon::PLAY), "Show the wrong values", show)}
             {arrow}

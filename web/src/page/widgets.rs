@@ -43,6 +43,8 @@ impl Icon {
     pub const PLUS: Self = Self("M8 3v10M3 8h10");
     pub const BIN: Self = Self("M2.5 4.5h11M6 4.5v-2h4v2M4 4.5l.6 9h6.8l.6-9");
     pub const PENCIL: Self = Self("M2.5 13.5l.7-3L11 2.7L13.3 5l-7.8 7.8z");
+    pub const COLUMNS: Self = Self("M2 3h4.5v10H2zM9.5 3H14v10H9.5z");
+    pub const ROUGHLY: Self = Self("M3 6.5q2.5-2.5 5 0t5 0M3 10.5q2.5-2.5 5 0t5 0");
     pub const AGAIN: Self = Self("M2.5 2.5V6H6M2.8 6A5.5 5.5 0 1 1 2.7 9.5");
 
     pub fn view(self) -> AnyView {
@@ -56,6 +58,7 @@ pub struct Tone(pub &'static str, pub Icon);
 
 impl Tone {
     pub const GOOD: Self = Self("good", Icon::CHECK);
+    pub const ROUNDED: Self = Self("good", Icon::ROUGHLY);
     pub const BAD: Self = Self("bad", Icon::CROSS);
     pub const WARNING: Self = Self("unsure", Icon::WARNING);
     pub const UNSURE: Self = Self("unsure", Icon::QUESTION);

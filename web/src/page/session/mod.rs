@@ -19,7 +19,7 @@ use crate::hall::is_embedded;
 use crate::state::State;
 use crate::widgets::Tone;
 use address::{Address, Place};
-use model::{Desk, Document, Meeting, Origin, Shelf};
+use model::{Desk, Document, Entry, Meeting, Origin, Shelf};
 use storage::Browser;
 
 pub use list::{DocumentsButton, export_button};
@@ -38,6 +38,8 @@ pub struct Session {
     turn: RwSignal<u32>,
     /// The work as it was last opened or kept. Nothing is written until it differs from this.
     kept: StoredValue<Link>,
+    /// What was open when the user last went from a script to a comparison, or back.
+    left: StoredValue<Option<Entry>>,
 }
 
 impl Session {
@@ -54,6 +56,7 @@ impl Session {
             notices: RwSignal::default(),
             turn: RwSignal::default(),
             kept: StoredValue::default(),
+            left: StoredValue::default(),
         };
         untrack(|| session.open_first());
         // An effect runs before the browser handles another event, so no reload can come between.
@@ -126,24 +129,24 @@ impl Session {
         self.desk.read().shelf.has_refused()
     }
 
-    /// Gives the open document a wholly different script. The one that it had goes among the deleted.
-    pub fn replace_script(self, source: String) {
+    /// Lets `replace` give the open document a wholly different text. What it had goes among the deleted.
+    pub fn replace_text(self, replace: impl FnOnce()) {
         self.keep();
         self.desk.write().set_aside();
         self.state.stop_run();
         self.state.chosen.set(None);
-        self.state.source.set(source);
+        replace();
         *self.state.opened.write() += 1;
     }
 
     pub fn can_start_again(self) -> bool {
-        self.desk.read().entry().document.first_text().is_some()
+        self.desk.read().entry().document.first_work().is_some()
     }
 
     pub fn start_again(self) {
-        let first = self.desk.read().entry().document.first_text().map(str::to_owned);
+        let first = self.desk.read().entry().document.first_work().cloned();
         self.notices.write().clear();
-        first.into_iter().for_each(|source| self.replace_script(source));
+        first.into_iter().for_each(|first| self.replace_text(|| work::show_texts(self.state, &first)));
     }
 
     /// The titles of the solved lessons.
@@ -181,9 +184,9 @@ impl Session {
         match meeting {
             None => {}
             Some(Meeting::Followed) => {
-                let source = self.desk.read().entry().document.work.source.clone();
-                self.kept.write_value().source.clone_from(&source);
-                self.state.source.set(source);
+                let theirs = self.desk.read().entry().document.work.clone();
+                self.kept.set_value(self.kept.get_value().with_texts(&theirs));
+                work::show_texts(self.state, &theirs);
             }
             Some(Meeting::Parted(theirs)) => {
                 let text =

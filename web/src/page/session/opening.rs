@@ -9,7 +9,7 @@ use super::model::{Document, Entry, Origin, Status, Storage};
 use super::storage::Browser;
 use super::{Notice, Session, work};
 use crate::course::Course;
-use crate::gallery::{self, OPENING};
+use crate::gallery::{self, OPENING, PAIRS};
 use crate::hall::is_embedded;
 use crate::widgets::Tone;
 
@@ -32,6 +32,25 @@ impl Session {
             Some(entry) => self.switch(|| entry),
             None => self.tell(Notice::new(Tone::WARNING, "That document is no longer stored.")),
         }
+    }
+
+    /// Goes from a script to the comparison that was last open, or from a comparison to the script.
+    pub fn toggle_comparison(self) {
+        self.switch(|| {
+            let here = self.desk.read().entry().clone();
+            let wants_comparison = !here.document.is_comparison();
+            let suits =
+                |it: &Document| it.is_comparison() == wants_comparison && it.origin != Origin::Embedded;
+            let left = self.left.write_value().replace(here).filter(|left| suits(&left.document));
+            let known = self.desk.with(|desk| {
+                left.map(|left| desk.shelf.find(&left.id).unwrap_or(left))
+                    .or_else(|| desk.shelf.latest(suits))
+            });
+            known.unwrap_or_else(|| match wants_comparison {
+                true => self.visit(gallery::comparison(PAIRS[0]), None),
+                false => self.opening(None),
+            })
+        });
     }
 
     /// Opens what `choose` gives in a new entry of the history.
@@ -100,11 +119,11 @@ impl Session {
         // The history holds text that the storage refused. What is stored may since have been edited elsewhere,
         // so this text does not take its place.
         let document = match stored {
-            Some(stored) if stored.document.work.source == work.source => return Some(stored),
+            Some(stored) if stored.document.work.texts() == work.texts() => return Some(stored),
             Some(stored) => Document { work, ..stored.document.copy("copy") },
             None => Document::new(Origin::Draft, work),
         };
-        let known = shelf.latest(|other| other.work.source == document.work.source);
+        let known = shelf.latest(|other| other.work.texts() == document.work.texts());
         Some(known.unwrap_or_else(|| shelf.add(Document { edited: Browser::Local.now(), ..document })))
     }
 
@@ -124,7 +143,7 @@ impl Session {
         let origin = match &link.source {
             _ if is_embedded() => Origin::Embedded,
             source if Course::entries().any(|entry| entry.source == source) => Origin::Lesson,
-            source if gallery::has(source) => Origin::Example,
+            _ if gallery::has(&link) => Origin::Example,
             _ => Origin::Link,
         };
         let document = Document::new(origin, link);
@@ -133,7 +152,7 @@ impl Session {
         let is_resumed = origin == Origin::Embedded || Lesson::read(&document.work.source).is_some();
         match edited {
             Some(edited) if is_resumed => return self.resume(edited, document),
-            Some(edited) if edited.document.first_text().is_some() && place.is_none() => {
+            Some(edited) if edited.document.first_work().is_some() && place.is_none() => {
                 let notice =
                     Notice::new(Tone::INFO, "You have edited this before, and that version is kept.");
                 self.tell(notice.offering("Open my version", edited.id));
@@ -147,10 +166,10 @@ impl Session {
     fn resume(self, mut edited: Entry, fresh: Document) -> Entry {
         let began_as = edited.document.start.take().unwrap_or_default();
         edited.document.start = fresh.start;
-        if began_as.source != fresh.work.source {
+        if began_as.texts() != fresh.work.texts() {
             let text = "This lesson has changed since you began it. Start again gives its present text.";
             self.tell(Notice::new(Tone::INFO, text));
-        } else if fresh.origin != Origin::Lesson && edited.document.first_text().is_some() {
+        } else if fresh.origin != Origin::Lesson && edited.document.first_work().is_some() {
             self.tell(Notice::new(Tone::INFO, "Your edits are shown. Start again gives the original."));
         }
         edited
@@ -169,7 +188,8 @@ impl Session {
     fn offer_draft(self, shown: &Link) {
         let draft = self.desk.read().shelf.latest(|it| matches!(it.origin, Origin::Draft | Origin::Example));
         let is_offered = self.notices.read().iter().any(|notice| notice.offer.is_some());
-        if let Some(draft) = draft.filter(|draft| draft.document.work.source != shown.source && !is_offered) {
+        if let Some(draft) = draft.filter(|draft| draft.document.work.texts() != shown.texts() && !is_offered)
+        {
             let notice = Notice::new(Tone::INFO, "This is not your draft, which is kept as you left it.");
             self.tell(notice.offering("Back to my draft", draft.id));
         }

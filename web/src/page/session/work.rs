@@ -17,6 +17,7 @@ pub fn read(state: State) -> Link {
     let Request { params, seed } = state.request.get();
     Link {
         source: state.source.get(),
+        other: state.other.get(),
         step: state.chosen.get(),
         target: Some(state.target.get()),
         view: state.view.get().map(str::to_owned),
@@ -29,11 +30,16 @@ pub fn read(state: State) -> Link {
     }
 }
 
+pub fn show_texts(state: State, work: &Link) {
+    state.source.set(work.source.clone());
+    state.other.set(work.other.clone());
+}
+
 pub fn show(state: State, work: Link) {
     state.stop_run();
     state.inputs.set(Vec::new());
     state.mistyped.write().clear();
-    state.source.set(work.source);
+    show_texts(state, &work);
     state.chosen.set(work.step);
     state.target.set(work.target.filter(|target| target.is_text()).unwrap_or(Target::OpenCl));
     state.view.set(work.view.as_deref().and_then(views::find));

@@ -50,7 +50,8 @@ impl<S: Storage> Shelf<S> {
         if archive.loopscope_documents > VERSION {
             return Err("it was made by a newer loopscope");
         }
-        let identity = |it: &Document| (it.name.clone(), it.work.source.clone(), it.deleted);
+        let identity =
+            |it: &Document| (it.name.clone(), it.work.source.clone(), it.work.other.clone(), it.deleted);
         let mut known: BTreeSet<_> = self.entries().iter().map(|entry| identity(&entry.document)).collect();
         let mut imported = Imported { unreadable: archive.unreadable.len(), ..Imported::default() };
         for document in archive.documents {

@@ -54,7 +54,7 @@ impl<S: Storage> Desk<S> {
 
     /// Stores the text and settings that the tab now shows.
     pub fn edit(&mut self, mut work: Link) -> Option<Meeting> {
-        let is_typed = work.source != self.open.document.work.source;
+        let is_typed = work.texts() != self.open.document.work.texts();
         self.is_author |= is_typed;
         let mut meeting = self.refresh();
         // Two revisions of one document are stored. The one that is edited again becomes a document of its own.
@@ -65,7 +65,7 @@ impl<S: Storage> Desk<S> {
         if is_typed {
             (document.edited, document.deleted) = (self.shelf.storage.now(), false);
         } else {
-            work.source.clone_from(&document.work.source);
+            work = work.with_texts(&document.work);
         }
         document.work = work;
         if is_typed || matches!(self.status(), Status::Saved | Status::Refused) {
@@ -99,7 +99,7 @@ impl<S: Storage> Desk<S> {
             }
             return None;
         };
-        let is_same = theirs.document.work.source == self.open.document.work.source;
+        let is_same = theirs.document.work.texts() == self.open.document.work.texts();
         if is_own && !is_same {
             return Some(self.part());
         }
@@ -119,10 +119,11 @@ impl<S: Storage> Desk<S> {
     /// Keeps the open text among the deleted documents, since all of it is about to be replaced.
     pub fn set_aside(&mut self) {
         let document = &self.open.document;
-        let source = &document.work.source;
-        let is_given = document.start.as_ref().is_some_and(|start| start.source == *source);
-        let has_it = |entry: &Entry| entry.document.deleted && entry.document.work.source == *source;
-        if !is_given && !source.trim().is_empty() && !self.shelf.entries().iter().any(has_it) {
+        let texts = document.work.texts();
+        let is_given = document.start.as_ref().is_some_and(|start| start.texts() == texts);
+        let has_it = |entry: &Entry| entry.document.deleted && entry.document.work.texts() == texts;
+        let is_blank = [texts.0].into_iter().chain(texts.1).all(|text| text.trim().is_empty());
+        if !is_given && !is_blank && !self.shelf.entries().iter().any(has_it) {
             self.shelf.add(Document { deleted: true, ..document.copy("replaced") });
         }
     }

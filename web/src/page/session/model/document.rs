@@ -37,19 +37,30 @@ pub enum Origin {
 impl Document {
     pub fn new(origin: Origin, mut work: Link) -> Self {
         // The editor holds only line feeds, and spans must count the same text as it does.
-        work.source = work.source.replace("\r\n", "\n").replace('\r', "\n");
+        for text in [&mut work.source].into_iter().chain(&mut work.other) {
+            *text = text.replace("\r\n", "\n").replace('\r', "\n");
+        }
         let start = (origin != Origin::Draft).then(|| work.clone());
         Self { name: None, origin, start, work, edited: 0, deleted: false }
     }
 
     pub fn title(&self) -> String {
         let source = &self.work.source;
-        let comment = || Some(heading(source).strip_prefix('#')?.trim());
+        let comment =
+            || ["#", "//"].into_iter().find_map(|mark| Some(heading(source).strip_prefix(mark)?.trim()));
         let kernel = || source.split_once(r#"name=""#)?.1.split('"').next();
         let lesson = Lesson::read(source).map(|lesson| lesson.title);
         let titles = [self.name.as_deref(), lesson.as_deref(), comment(), kernel()];
         let title = titles.into_iter().flatten().find(|title| !title.is_empty());
-        title.unwrap_or("Untitled").chars().take(MAX_TITLE).collect()
+        title
+            .unwrap_or(if self.is_comparison() { "Comparison" } else { "Untitled" })
+            .chars()
+            .take(MAX_TITLE)
+            .collect()
+    }
+
+    pub fn is_comparison(&self) -> bool {
+        self.work.other.is_some()
     }
 
     /// A copy whose title ends in `remark`.
@@ -59,9 +70,9 @@ impl Document {
         Self { name: Some(stem + &remark), deleted: false, ..self.clone() }
     }
 
-    /// The text that "Start again" brings back, if the document has moved on from it.
-    pub fn first_text(&self) -> Option<&str> {
-        self.beginning().map(|start| start.source.as_str()).filter(|&first| first != self.work.source)
+    /// The work whose text "Start again" brings back, if the document has moved on from it.
+    pub fn first_work(&self) -> Option<&Link> {
+        self.beginning().filter(|first| first.texts() != self.work.texts())
     }
 
     /// Whether this is what the user has made of `fresh`.
@@ -72,7 +83,7 @@ impl Document {
                 Origin::Lesson | Origin::Example => heading(&start.source) == heading(&fresh.work.source),
                 // A page may show one script in several frames, each at another step.
                 Origin::Embedded => *start == fresh.work,
-                Origin::Link | Origin::Draft => start.source == fresh.work.source,
+                Origin::Link | Origin::Draft => start.texts() == fresh.work.texts(),
             })
     }
 
