@@ -107,3 +107,11 @@ fn errors_name_their_cause() {
         assert!(error.message.contains(words), "{value}: {}", error.message);
     }
 }
+
+#[test]
+fn a_step_that_defines_does_not_change_the_types_before_it() {
+    let body = "<> t = 1 {id=one}\nt = t/4 {id=two, dep=one}\nout[0] = t {dep=two}";
+    let document = Document::new(&(script(body, "") + "\nknl = lp.remove_instructions(knl, {'two'})"));
+    let dtype = |step| document.scheduled(step).unwrap().kernel.variable(&"t".into()).unwrap().dtype.clone();
+    assert_eq!([0, 1].map(|step| dtype(step).unwrap().to_string()), ["float64", "int32"]);
+}

@@ -83,22 +83,27 @@ impl Emitter<'_> {
     pub(super) fn initializer(&mut self, value: &Term) -> String {
         match (value.kind(), self.dialect, value.dtype.as_scalar()) {
             (TermKind::Int(truth), _, Some(Scalar::Bool)) => truth.to_string(),
-            (TermKind::Float(real), Dialect::Wgsl, Some(scalar)) => {
-                let largest = f64::from(f32::MAX);
-                self.real(real.min(largest).max(-largest), scalar).to_string()
-            }
-            (TermKind::Float(real), Dialect::Cuda, _) if !real.is_finite() => {
-                let sign = if *real < 0.0 { "-" } else { "" };
-                if real.is_nan() {
-                    "__builtin_nanf(\"\")".into()
-                } else {
-                    format!("{sign}__builtin_huge_valf()")
+            (TermKind::Float(real), _, Some(scalar)) => self.constant_real(*real, scalar),
+            (TermKind::Complex(re, im), Dialect::OpenCl | Dialect::Cuda, Some(scalar)) => {
+                let [re, im] = [re, im].map(|part| self.constant_real(*part, scalar.real()));
+                match self.dialect {
+                    Dialect::Cuda => format!("{{{re}, {im}}}"),
+                    _ => format!("{}({re}, {im})", self.complex_constructor(scalar)),
                 }
             }
-            (TermKind::Complex(re, im), Dialect::Cuda, Some(scalar)) => {
-                format!("{{{}, {}}}", self.real(*re, scalar.real()), self.real(*im, scalar.real()))
-            }
             _ => self.term(value).text,
+        }
+    }
+
+    /// As [`Emitter::real`], where OpenCL's `NAN` and our helpers would be calls.
+    fn constant_real(&mut self, value: f64, scalar: Scalar) -> String {
+        let largest = f64::from(f32::MAX);
+        match self.dialect {
+            Dialect::Wgsl => self.real(value.min(largest).max(-largest), scalar).to_string(),
+            Dialect::OpenCl | Dialect::Cuda if !value.is_finite() => {
+                format!("{:?}f / 0.0f", if value.is_nan() { 0.0 } else { value.signum() })
+            }
+            Dialect::C | Dialect::OpenCl | Dialect::Cuda => self.real(value, scalar).to_string(),
         }
     }
 

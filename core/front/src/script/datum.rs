@@ -2,12 +2,12 @@
 
 use base::budget;
 use base::{Diagnostic, Name, Result, Span};
-use ir::step::{Argument, Datum, DatumKind, Literals, Record};
+use ir::step::{Argument, Datum, DatumKind, Literals};
 
 use super::array::NumpyArray;
 use super::budget::{MAX_ITEMS, MAX_TABLE, limit};
 use super::value::Kind;
-use super::{Value, dtypes, modules};
+use super::{Value, dtypes, library, modules};
 use crate::python::ast::Class;
 
 /// The deepest that any parameter looks into collections.
@@ -62,20 +62,22 @@ impl Value {
             (Kind::Path(path), _) => {
                 dtypes::read(self).map_or_else(|_| of_path(path, self.span), DatumKind::Dtype)
             }
-            (Kind::Object(_, object), _) => {
-                object.downcast_ref::<Record>().cloned().map_or(foreign(None), DatumKind::Record)
-            }
-            _ => foreign(None),
+            _ => self.as_record().cloned().map_or(foreign(None), DatumKind::Record),
         };
         Datum { kind, span: self.span, description: self.description() }
     }
 
-    /// The answer of a query, which is made of names and integers.
+    /// What a script reads from a kernel, in which all numbers are whole.
     pub(super) fn answer(datum: &Datum, span: Span) -> Result<Value> {
         let value = |datum| Value::answer(datum, span);
         Ok(match &datum.kind {
             DatumKind::Text(text) => Value::string(text.as_str(), span),
             DatumKind::List(items) => Value::list(items.iter().map(value).collect::<Result<_>>()?, span),
+            DatumKind::Tuple(items) => Value::tuple(items.iter().map(value).collect::<Result<_>>()?, span),
+            DatumKind::None | DatumKind::Omitted => Kind::None.at(span),
+            DatumKind::Auto => Kind::Auto.at(span),
+            DatumKind::Dtype(dtype) => Kind::Dtype(dtype.clone()).at(span),
+            DatumKind::Record(record) => library::record(record.clone(), span),
             DatumKind::Dict(entries) => {
                 let entries = entries.iter().map(|(key, item)| Ok((value(key)?, value(item)?)));
                 Value::dict(entries.collect::<Result<_>>()?, span)

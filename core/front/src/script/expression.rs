@@ -13,7 +13,7 @@ use super::collection::{Collection, is_mutator};
 use super::evaluator::Evaluator;
 use super::operators::{binary, compare, iterate, subscript, truth, unary};
 use super::value::{Kind, Unknown, unevaluated};
-use super::{Value, dtypes, format, library, modules, strings};
+use super::{Value, declarations, dtypes, format, library, modules, strings};
 use crate::python::ast::{CallArgument, Class, Clause, DisplayItem, Piece, PyComparison, PyExpr, PyExprKind};
 
 impl<'a> Evaluator<'a> {
@@ -178,9 +178,10 @@ impl<'a> Evaluator<'a> {
             Kind::Path(path) => Some(modules::resolve(&format!("{path}.{name}"), span)),
             Kind::Dtype(dtype) => dtypes::attribute(dtype, name, span),
             Kind::Array(array) => array.attribute(name, span).or_else(method),
-            Kind::Kernel(made) => Some(made.attribute(name, span)),
+            Kind::Kernel(made) => Some(made.attribute(name, span)?),
             Kind::String(_) | Kind::Collection(_) => method(),
-            _ => None,
+            _ if name == "copy" => holder.as_record().and(method()),
+            _ => holder.as_record().and_then(|record| declarations::attribute(record, name, span)),
         };
         found.ok_or_else(|| {
             unevaluated(span, format_args!("the attribute `{name}` of {}", holder.description()))
@@ -289,6 +290,7 @@ impl<'a> Evaluator<'a> {
                 .spend(receiver.weight(), arguments.span)
                 .and_then(|()| array.call(name, arguments)),
             Kind::Kernel(made) => self.call_kernel_method(made, name, arguments),
+            _ if let Some(record) = receiver.as_record() => declarations::copy(record, arguments),
             _ => Err(receiver.expected("something with methods")),
         }
     }

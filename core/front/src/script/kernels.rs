@@ -15,7 +15,7 @@ use super::collection::Collection;
 use super::evaluator::Evaluator;
 use super::subject::Fate;
 use super::value::{Kind, Unknown, unevaluated};
-use super::{StepRecord, Value, format};
+use super::{StepRecord, Value, declarations, format};
 use crate::python::ast::Class;
 
 /// The result of a step, or one of the callees in it.
@@ -84,9 +84,12 @@ impl Made {
         Ok(Kind::Kernel(Made { callee, ..self.clone() }).at(span))
     }
 
-    pub fn attribute(&self, name: &Name, span: Span) -> Value {
+    pub fn attribute(&self, name: &Name, span: Span) -> Result<Value> {
         let itself = Kind::Kernel(self.clone()).at(span);
-        match name.as_str() {
+        Ok(match name.as_str() {
+            "args" | "arg_dict" | "temporary_variables" => {
+                declarations::of_kernel(self.kernel(), name, span)?
+            }
             "default_entrypoint" => itself,
             "name" => Value::string(&self.kernel().name, span),
             "callables_table" => Value::object("a table of callables", (), span),
@@ -98,7 +101,7 @@ impl Made {
                 ..Unknown::new(unevaluated(span, format_args!("a kernel's `{name}`")))
             }
             .at(span),
-        }
+        })
     }
 }
 
@@ -198,20 +201,22 @@ impl Evaluator<'_> {
         let has_no_effect = |key: &str| {
             matches!(key, "target" | "options" | "silenced_warnings" | "entrypoints" | "tags" | "state")
         };
-        if let Some((key, _)) =
-            arguments.keywords.iter().find(|(key, _)| key.name != *"name" && !has_no_effect(&key.name))
-        {
+        let is_replaced = |key: &str| matches!(key, "name" | "args" | "temporary_variables");
+        let keys = || arguments.keywords.iter().map(|(key, _)| key);
+        if let Some(key) = keys().find(|key| !is_replaced(&key.name) && !has_no_effect(&key.name)) {
             let error =
                 Diagnostic::error(key.span, format!("loopscope cannot replace a kernel's `{}`", key.name));
             return Err(error.hint("use a transformation, or change the call of `make_kernel`"));
         }
-        let Some(name) = arguments.keyword("name") else { return Ok(made.clone()) };
-        self.take_step(
-            CopyKernel::new(name.name()?).into(),
-            CopyKernel::NAME,
-            arguments,
-            vec![made.clone().into()].into(),
-        )
+        if !keys().any(|key| is_replaced(&key.name)) {
+            return Ok(made.clone());
+        }
+        let step = CopyKernel {
+            name: arguments.keyword("name").map(Value::read).transpose()?,
+            args: arguments.keyword("args").map(Value::read).transpose()?,
+            temporary_variables: arguments.keyword("temporary_variables").map(Value::read).transpose()?,
+        };
+        self.take_step(step.into(), CopyKernel::NAME, arguments, vec![made.clone().into()].into())
     }
 }
 

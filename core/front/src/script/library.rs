@@ -1,7 +1,7 @@
 //! Calls of the functions under `lp.` and `ls.`.
 
 use base::{Cause, Diagnostic, Result, Span, budget};
-use ir::step::{CallKind, Function, GROUPS};
+use ir::step::{CallKind, Function, GROUPS, Record};
 
 use super::arguments::Arguments;
 use super::binding::BoundCall;
@@ -21,6 +21,15 @@ fn find(module: &str, name: &str) -> Option<&'static Function> {
         let own = function.name.strip_suffix(name).and_then(|rest| rest.strip_suffix('.'));
         own.is_some_and(|own| own == module || own == "lp")
     })
+}
+
+/// A function by its whole name.
+pub fn named(name: &str) -> Option<&'static Function> {
+    functions().find(|function| function.name == name)
+}
+
+pub fn record(record: Record, span: Span) -> Value {
+    Value::object(bare(record.invocation().name()), record, span)
 }
 
 fn bare(name: &str) -> &str {
@@ -88,7 +97,7 @@ impl Evaluator<'_> {
                     self.notes.extend(notes);
                     Value::answer(&answer, span)
                 }
-                CallKind::Record(bind) => Ok(Value::object(bare(function.name), bind(&given, span)?, span)),
+                CallKind::Record(bind) => Ok(record(bind(&given, span)?, span)),
             }
         })
     }

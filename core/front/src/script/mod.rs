@@ -11,6 +11,7 @@ mod builtins;
 pub mod choose;
 mod collection;
 mod datum;
+mod declarations;
 mod dtypes;
 mod evaluator;
 mod expression;

@@ -32,7 +32,8 @@ pub fn resolve(path: &str, span: Span) -> Value {
         }
         ("np" | "math", "pi") => float(std::f64::consts::PI),
         ("np" | "math", "e") => float(std::f64::consts::E),
-        ("np" | "math", "inf") => float(f64::INFINITY),
+        ("np" | "math", "inf") | ("np", "Inf" | "Infinity" | "infty") => float(f64::INFINITY),
+        ("np" | "math", "nan") | ("np", "NaN" | "NAN") => float(f64::NAN),
         ("np", _) if parent == module => Scalar::from_numpy(name).map(|scalar| Kind::Dtype(scalar.into())),
         _ if parent == "cltypes" || parent == "vec" => ir::kernel::Dtype::from_opencl(name).map(Kind::Dtype),
         ("string", "ascii_lowercase") => return Value::string(&String::from_iter('a'..='z'), span),
@@ -114,6 +115,10 @@ fn pymbolic(name: &str, arguments: &Arguments) -> Result<Value> {
                 span,
             ))
         }
+        "NaN" => match operands.first().filter(|dtype| !dtype.is_none()) {
+            Some(dtype) => strings::symbolic(&["", "(nan)"], &[Kind::Dtype(dtype.dtype()?).at(span)], span),
+            None => strings::symbolic(&["nan"], &[], span),
+        },
         "Subscript" => strings::applied(arguments.get(0)?, ["[", "]"], items(arguments.get(1)?), span),
         "Call" => strings::applied(arguments.get(0)?, ["(", ")"], items(arguments.get(1)?), span),
         "Sum" => infix(") + (", &arguments.get(0)?.items()?),

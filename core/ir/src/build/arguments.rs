@@ -240,6 +240,7 @@ pub fn type_sizes(kernel: &mut Kernel, source: &Source, domains: &Domains) {
         .iter_mut()
         .filter(|variable| variable.is_value() && integers.contains(&variable.name))
     {
+        variable.has_default_type = variable.dtype.is_none();
         variable.dtype.get_or_insert_with(|| source.size_type.clone().unwrap_or(Dtype::I32));
     }
 }

@@ -41,7 +41,7 @@ fn extrema(expr: &Expr, inames: &[Name], around: &[Name]) -> Expr {
     let is_unbound = |name: &&Name| inames.contains(name) && !around.contains(name);
     let over: Option<Vec<Name>> =
         tuple_items(&args[0]).iter().map(|item| item.as_var().filter(is_unbound).cloned()).collect();
-    let Some(over) = over.filter(|over| args.len() == 2 && !over.is_empty()) else {
+    let Some(over) = over.filter(|_| args.len() == 2) else {
         return balanced(&format!("{function}imum"), &inside(&[]).children()).at(expr.span);
     };
     let op = if function == "min" { ReduceOp::Min } else { ReduceOp::Max };

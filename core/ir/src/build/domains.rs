@@ -4,13 +4,10 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::sets::{Aff, Basic, Constraint, Set};
-use base::{Cause, Diagnostic, Name, Result};
+use base::{Diagnostic, Name, Result};
 
 use crate::kernel::Kernel;
 use crate::notation::{Domain, Named};
-
-/// The most inames that a kernel's domains may define.
-const MAX_INAMES: usize = 256;
 
 pub struct Domains {
     list: Vec<Domain>,
@@ -35,10 +32,6 @@ impl Domains {
                 )
                 .hint("a domain can use another's iname in its bounds without listing it in its brackets"));
             }
-            if owners.len() > MAX_INAMES {
-                let message = format!("this kernel has more than {MAX_INAMES} inames");
-                return Err(Diagnostic::error(iname.span, message).because(Cause::Limit));
-            }
         }
         Ok(Self { list, owners, assumptions, temporaries: Vec::new(), projections: RefCell::default() })
     }
@@ -61,9 +54,7 @@ impl Domains {
         let mut temporaries = Vec::new();
         for Named { name, span } in self.parameters() {
             let Some(variable) = kernel.variable(&name) else { continue };
-            let is_integer =
-                variable.dtype.as_ref().is_none_or(|dtype| dtype.as_scalar().is_some_and(|s| s.is_integer()));
-            if !variable.axes.is_empty() || !is_integer {
+            if !variable.axes.is_empty() || variable.dtype.is_some() && !variable.is_integer() {
                 return Err(Diagnostic::error(
                     span,
                     format!("`{name}` bounds a loop, so it must be one integer"),

@@ -67,6 +67,7 @@ pub fn build(name: Name, mut source: Source, span: Span, notes: &mut Vec<Diagnos
         span,
     };
     resolve_rules(&mut kernel)?;
+    resolve_constants(&mut kernel, &source, &domains);
     binders::find_extrema(&mut kernel, instructions);
     arguments::declare(&mut kernel, &source, &domains, notes)?;
     domains.find_temporaries(&kernel)?;
@@ -154,4 +155,18 @@ fn resolve_rules(kernel: &mut Kernel) -> Result<()> {
         kernel.expand_rules(expr)?;
     }
     Ok(())
+}
+
+/// Makes literals of `nan` and its kin, unless the script has a variable, a loop or a size of that name.
+fn resolve_constants(kernel: &mut Kernel, source: &Source, domains: &Domains) {
+    let written = kernel.statements.iter().flat_map(Statement::targets).filter_map(Expr::variable).copied();
+    let declared = source.declarations.iter().map(|declaration| declaration.variable.name);
+    let in_domains = domains.inames().copied().chain(domains.parameters()).map(|named| named.name);
+    let taken: BTreeSet<Name> = written.chain(declared).chain(in_domains).collect();
+    for expr in kernel.statements.iter_mut().flat_map(Statement::exprs_mut) {
+        *expr = expr.with_constants(&|name| taken.contains(name));
+    }
+    for rule in &mut kernel.rules {
+        rule.body = rule.body.with_constants(&|name| taken.contains(name) || rule.parameters.contains(name));
+    }
 }

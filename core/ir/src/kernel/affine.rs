@@ -23,7 +23,7 @@ impl Expr {
             ExprKind::Binary(op, left, right) => {
                 combine(*op, left.to_aff()?, right.to_aff()?).filter(|aff| !aff.overflowed())
             }
-            _ => None,
+            _ => self.as_exact()?.1.to_aff(),
         }
     }
 
@@ -143,6 +143,7 @@ pub fn piecewise(expr: &Expr, context: &Set, is_index: &dyn Fn(&Name) -> bool) -
     let mut pieces = Vec::new();
     match expr.kind() {
         _ if !budget::affords(1) => return None,
+        _ if let Some((_, operand)) = expr.as_exact() => return read(operand),
         ExprKind::Unary(UnaryOp::Neg, operand) => {
             pieces.extend(read(operand)?.into_iter().map(|(case, aff)| (case, -aff)));
         }

@@ -147,9 +147,15 @@ pub enum ReduceOp {
 }
 
 impl ExprKind {
-    /// The sign of a float, which alone tells the two zeros apart.
-    fn is_negative(&self) -> bool {
-        matches!(self, Self::Real { value, .. } | Self::Imaginary(value) if value.is_sign_negative())
+    /// Floats are compared by their bits, so that the two zeros differ and NaN equals itself.
+    fn is_same_as(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Real { value: a, single: p }, Self::Real { value: b, single: q }) => {
+                a.to_bits() == b.to_bits() && p == q
+            }
+            (Self::Imaginary(a), Self::Imaginary(b)) => a.to_bits() == b.to_bits(),
+            _ => self == other,
+        }
     }
 
     fn each_child<'a>(&'a self, mut visit: impl FnMut(&'a Expr)) {
@@ -174,10 +180,7 @@ impl ExprKind {
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
         Arc::ptr_eq(&self.node, &other.node)
-            || (self.size() == other.size()
-                && budget::affords(1)
-                && self.kind() == other.kind()
-                && self.kind().is_negative() == other.kind().is_negative())
+            || (self.size() == other.size() && budget::affords(1) && self.kind().is_same_as(other.kind()))
     }
 }
 
@@ -234,6 +237,15 @@ impl Expr {
         ExprKind::If { condition, then, otherwise }.into()
     }
 
+    /// The greater of two lengths.
+    pub fn longer(self, other: Expr) -> Self {
+        match self.as_int().zip(other.as_int()) {
+            Some((a, b)) => Self::int(a.max(b)),
+            None if self == other => self,
+            None => Self::call("maximum", vec![self, other]),
+        }
+    }
+
     pub fn as_int(&self) -> Option<i64> {
         match self.kind() {
             ExprKind::Int(value) => i64::try_from(*value).ok(),
@@ -254,6 +266,14 @@ impl Expr {
         match self.kind() {
             ExprKind::Var(name) => Some((name, &[])),
             ExprKind::Index { array, indices, .. } => Some((array, indices)),
+            _ => None,
+        }
+    }
+
+    /// The element in `indexof(a[i, j])`, which is not read.
+    pub fn as_indexof(&self) -> Option<&Expr> {
+        match self.kind() {
+            ExprKind::Call { function, args, .. } if function == "indexof" => args.first(),
             _ => None,
         }
     }

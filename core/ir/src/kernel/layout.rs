@@ -63,6 +63,13 @@ impl Variable {
         Some(Strides { strides, size })
     }
 
+    /// Where an element lies in its memory. `None` if the length of an axis is unknown.
+    pub fn offset_of(&self, indices: &[Expr]) -> Option<Expr> {
+        let steps =
+            self.strides()?.strides.into_iter().zip(indices).map(|(stride, index)| stride * index.clone());
+        Some(steps.chain(self.offset.clone()).fold(Expr::int(0), |sum, step| sum + step).simplified())
+    }
+
     /// Its shape, if every length is a constant.
     pub fn constant_shape(&self) -> Option<Vec<i64>> {
         self.axes.iter().map(|axis| axis.length.as_ref()?.eval(&|_| None)).collect()

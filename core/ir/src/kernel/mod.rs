@@ -4,6 +4,8 @@
 //! loops of some statements and leave the rest, and loops with different bounds can be fused.
 
 mod affine;
+mod constants;
+mod conversion;
 mod dependence;
 mod dtype;
 mod dtype_names;
@@ -112,11 +114,11 @@ pub struct Rule {
 }
 
 impl Kernel {
-    /// Gives these types to those of the variables that have none.
+    /// Gives these types to those of the variables that have none, or only a default.
     pub fn give_types(&mut self, types: &[(Name, Dtype)]) {
         let types: BTreeMap<Name, &Dtype> = types.iter().rev().map(|(name, dtype)| (*name, dtype)).collect();
-        for variable in self.variables.iter_mut().filter(|variable| variable.dtype.is_none()) {
-            variable.dtype = types.get(&variable.name).copied().cloned();
+        for variable in self.variables.iter_mut().filter(|variable| variable.stated_type().is_none()) {
+            variable.dtype = types.get(&variable.name).copied().cloned().or(variable.dtype.take());
         }
     }
 
@@ -124,6 +126,14 @@ impl Kernel {
     pub fn prioritize(&mut self, inames: Vec<Name>, span: Span) {
         let given = inames.iter().map(|iname| (*iname, self.tag(iname))).collect();
         self.priorities.push(Priority { inames, given, span });
+    }
+
+    /// Drops what the assumptions say of sizes that have been fixed, whose names another kernel may use.
+    pub fn forget_fixed_sizes(&mut self) -> Result<()> {
+        let mut fixed = self.assumptions.vars();
+        fixed.retain(|name| self.variable(name).is_none());
+        self.assumptions = self.assumptions.shadow(&fixed)?;
+        Ok(())
     }
 
     /// Whether it writes an argument.

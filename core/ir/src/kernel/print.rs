@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::{Action, BarrierKind, BinaryOp, Expr, ExprKind, ReduceOp, Statement, UnaryOp};
+use super::{Action, BarrierKind, BinaryOp, Dtype, Expr, ExprKind, ReduceOp, Statement, UnaryOp};
 
 const CONDITIONAL: u8 = 0;
 const NOT: u8 = 3;
@@ -59,8 +59,19 @@ impl ReduceOp {
     }
 }
 
+/// The expression without a conversion that the script did not write either: that of an open temporary, and that
+/// of a size which has been fixed.
+fn shown(expr: &Expr) -> &Expr {
+    match (expr.as_exact(), expr.as_inferred()) {
+        (Some((dtype, literal)), _) if *dtype == Dtype::I32 && literal.as_int().is_some() => literal,
+        (Some(_), _) => expr.children()[0],
+        (_, Some(operand)) => shown(operand),
+        _ => expr,
+    }
+}
+
 fn precedence(expr: &Expr) -> u8 {
-    match expr.kind() {
+    match shown(expr).kind() {
         ExprKind::If { .. } | ExprKind::SubArray { .. } => CONDITIONAL,
         ExprKind::Unary(UnaryOp::Not, _) => NOT,
         ExprKind::Unary(..) | ExprKind::Int(..0) => SIGN,
@@ -86,9 +97,10 @@ fn list<T: ToString>(items: &[T]) -> String {
 impl fmt::Display for Expr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let tagged = |tag: &Option<base::Name>| tag.as_ref().map_or(String::new(), |tag| format!("${tag}"));
-        match self.kind() {
+        match shown(self).kind() {
             ExprKind::Bool(value) => f.write_str(if *value { "True" } else { "False" }),
             ExprKind::Int(value) => write!(f, "{value}"),
+            ExprKind::Real { value, .. } if value.is_nan() => f.write_str("nan"),
             ExprKind::Real { value, single } => write!(f, "{value:?}{}", if *single { "f" } else { "" }),
             ExprKind::Imaginary(value) => write!(f, "{value:?}j"),
             ExprKind::Var(name) => f.write_str(name),

@@ -80,12 +80,7 @@ impl Kernel {
 
     /// Whether the name is an iname or a value argument that may be an integer, and so may stand in a set.
     pub fn is_index(&self, name: &Name) -> bool {
-        let may_be_integer = |variable: &Variable| {
-            variable
-                .dtype
-                .as_ref()
-                .is_none_or(|dtype| dtype.as_scalar().is_some_and(|scalar| scalar.is_integer()))
-        };
+        let may_be_integer = |variable: &Variable| variable.dtype.is_none() || variable.is_integer();
         self.iname(name).is_some()
             || self.variable(name).is_some_and(|variable| variable.is_value() && may_be_integer(variable))
     }

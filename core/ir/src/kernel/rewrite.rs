@@ -25,23 +25,27 @@ const READABLE_TERMS: u32 = 48;
 
 /// Writes a first iname that substitutions have spelt out at length as `point` has it, with like terms
 /// collected. Otherwise steps that undo one another would double its length each time.
-fn shortened(expr: &Expr, point: &[(Name, Expr)]) -> Expr {
+fn shortened(kernel: &Kernel, expr: &Expr, point: &[(Name, Expr)]) -> Expr {
     if expr.size().terms <= READABLE_TERMS {
         return expr.clone();
     }
     if let ExprKind::Reduce(reduction) = expr.kind() {
         let point = [point, &reduction.origin.point].concat();
-        return expr.map(&mut |child| shortened(child, &point));
+        return expr.map(&mut |child| shortened(kernel, child, &point));
     }
-    let short = expr.to_aff().and_then(|aff| {
+    let short = expr.to_aff().filter(|_| kernel.is_int32_formula(expr)).and_then(|aff| {
         let mut values = point.iter().map(|(_, value)| value);
         values.find(|value| value.size().terms < expr.size().terms && value.to_aff().as_ref() == Some(&aff))
     });
-    short.map_or_else(|| expr.map(&mut |child| shortened(child, point)), |short| short.clone().at(expr.span))
+    short.map_or_else(
+        || expr.map(&mut |child| shortened(kernel, child, point)),
+        |short| kernel.as_iname(short.clone().at(expr.span)),
+    )
 }
 
 impl Origin {
     fn substitute(&self, with: Replacement) -> Result<Origin> {
+        let with = &|name: &Name| Some(with(name)?.untyped());
         let point = self.point.iter().map(|(name, expr)| Ok((*name, expr.substitute(with)?.simplified())));
         Ok(Origin { point: point.collect::<Result<_>>()?, ..*self })
     }
@@ -53,28 +57,26 @@ impl Expr {
     pub fn substitute(&self, with: Replacement) -> Result<Expr> {
         budget::check()?;
         let renamed = |array: &Name| with(array).and_then(|new| new.as_var().cloned()).unwrap_or(*array);
-        let all = |items: &[Expr], with: Replacement| {
-            items.iter().map(|item| item.substitute(with)).collect::<Result<Vec<_>>>()
-        };
+        let subscript = |index: &Expr| index.substitute(with).map(Expr::into_subscript);
         let kind = match self.kind() {
             ExprKind::Var(name) => {
                 return Ok(
                     with(name).map_or_else(|| self.clone(), |new| new.clone().at(new.span.or(self.span)))
                 );
             }
-            ExprKind::Index { array, tag, indices } => {
-                ExprKind::Index { array: renamed(array), tag: *tag, indices: all(indices, with)? }
-            }
+            ExprKind::Index { array, tag, indices } => ExprKind::Index {
+                array: renamed(array),
+                tag: *tag,
+                indices: indices.iter().map(subscript).collect::<Result<_>>()?,
+            },
             ExprKind::Linear { array, index } => {
-                ExprKind::Linear { array: renamed(array), index: index.substitute(with)? }
+                ExprKind::Linear { array: renamed(array), index: subscript(index)? }
             }
             ExprKind::Reduce(reduction) => {
                 let with = &|name: &Name| with(name).filter(|_| !reduction.inames.contains(name));
-                let (domain, args) =
-                    (substitute_in_set(&reduction.domain, with)?, all(&reduction.args, with)?);
                 ExprKind::Reduce(Reduction {
-                    domain,
-                    args,
+                    domain: substitute_in_set(&reduction.domain, with)?,
+                    args: reduction.args.iter().map(|arg| arg.substitute(with)).collect::<Result<_>>()?,
                     origin: reduction.origin.substitute(with)?,
                     ..reduction.clone()
                 })
@@ -106,6 +108,7 @@ impl Statement {
 }
 
 /// A change of loop variables: splitting, joining, skewing and renaming are each one of these.
+#[derive(Clone)]
 pub struct Reindexing {
     /// Each old iname, and its value in terms of the new inames and of those that stay.
     pub old: Vec<(Name, Expr)>,
@@ -117,18 +120,20 @@ pub struct Reindexing {
 }
 
 impl Reindexing {
-    /// Refuses a change that gives a reduction the iname of a loop around it.
+    /// Refuses a change that gives a reduction or a sub-array the iname of a loop around it.
     fn check_reductions(&self, statement: &Statement) -> Result<()> {
         let is_reduced = |name: &Name| {
-            let binds = |node: &Expr| matches!(node.kind(), ExprKind::Reduce(it) if it.inames.contains(name));
+            let binds = |node: &Expr| matches!(node.kind(), ExprKind::Reduce(Reduction { inames, .. }) | ExprKind::SubArray { swept: inames, .. } if inames.contains(name));
             statement.exprs().any(|expr| expr.any(&binds))
         };
         let mut new = self.new.iter().map(|new| &new.name);
         let Some(name) = new.find(|name| statement.inames.contains(name) && is_reduced(name)) else {
             return Ok(());
         };
-        let message =
-            format!("`{name}` would be both a loop around `{}` and a reduction in it", statement.id);
+        let message = format!(
+            "`{name}` would be both a loop around `{}` and a reduction or a sweep in it",
+            statement.id
+        );
         Err(Diagnostic::error(self.span, message).label(statement.span, "this statement"))
     }
 
@@ -252,6 +257,8 @@ impl Kernel {
     /// Applies `change` to the statements that `within` accepts, and to their reductions. Provenance,
     /// nestings and priorities follow. An old iname that nothing uses any more is dropped.
     pub fn reindex(&mut self, change: &Reindexing, within: &dyn Fn(&Statement) -> bool) -> Result<()> {
+        let old = change.old.iter().map(|(old, value)| (*old, self.as_iname(value.clone()))).collect();
+        let change = &Reindexing { old, ..change.clone() };
         let uses_old: Vec<bool> =
             self.statements.iter().map(|statement| change.touches(&self.all_inames(statement))).collect();
         let chosen: Vec<bool> = self
@@ -274,7 +281,7 @@ impl Kernel {
             change.in_statement(&mut statement)?;
             change.check_reductions(&statement)?;
             let point = statement.origin.point.clone();
-            statement.exprs_mut().for_each(|expr| *expr = shortened(expr, &point));
+            statement.exprs_mut().for_each(|expr| *expr = shortened(self, expr, &point));
             // A loop around the whole statement cannot depend on one that only a reduction in it runs.
             let is_outer = change.touches(&self.statements[at].inames);
             let scope = if is_outer { statement.inames.clone() } else { self.all_inames(&statement) };

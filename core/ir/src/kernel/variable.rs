@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base::{Name, Span};
 
-use super::{Dtype, Expr, ReduceOp};
+use super::{Dtype, Expr, ReduceOp, Scalar};
 
 #[derive(Clone, Debug)]
 pub struct Variable {
@@ -12,6 +12,8 @@ pub struct Variable {
     pub kind: VariableKind,
     /// `None` until it is declared or inferred.
     pub dtype: Option<Dtype>,
+    /// It is a size that the script has given no type, so a step may replace the one that it has.
+    pub has_default_type: bool,
     /// Empty for a scalar.
     pub axes: Vec<Axis>,
     /// The elements before the first: a constant or a value argument.
@@ -130,6 +132,7 @@ impl Variable {
             name,
             kind,
             dtype: None,
+            has_default_type: false,
             axes: Vec::new(),
             offset: None,
             atomic: false,
@@ -141,6 +144,15 @@ impl Variable {
     pub fn new_temporary(name: Name, lengths: Vec<Expr>, temporary: Temporary, span: Span) -> Self {
         let axes = Axis::packed(lengths.into_iter().map(Some).collect(), false);
         Self { axes, ..Self::new(name, VariableKind::Temporary(temporary), span) }
+    }
+
+    /// Its type, unless that is open or a default.
+    pub fn stated_type(&self) -> Option<&Dtype> {
+        self.dtype.as_ref().filter(|_| !self.has_default_type)
+    }
+
+    pub fn is_integer(&self) -> bool {
+        self.dtype.as_ref().and_then(Dtype::as_scalar).is_some_and(Scalar::is_integer)
     }
 
     pub fn is_value(&self) -> bool {

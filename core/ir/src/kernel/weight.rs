@@ -6,9 +6,8 @@ use super::Kernel;
 
 /// The most bytes in a name. Steps make names out of other names, and code spells them at every use.
 const MAX_NAME: usize = 1_000;
-/// The most statements and inames that steps may bring a kernel to.
+/// The most statements that steps may bring a kernel to.
 const MAX_STATEMENTS: usize = 2_000;
-const MAX_INAMES: usize = 1_000;
 
 impl Kernel {
     /// About the bytes of a copy, without its expressions and sets, which are charged for themselves.
@@ -34,9 +33,6 @@ impl Kernel {
         let refuse = |message: String| Err(Diagnostic::error(Span::NONE, message).because(Cause::Limit));
         if self.statements.len() + self.rules.len() > MAX_STATEMENTS {
             return refuse(format!("this step gives the kernel over {MAX_STATEMENTS} statements and rules"));
-        }
-        if self.inames.len() > MAX_INAMES {
-            return refuse(format!("this step gives the kernel over {MAX_INAMES} inames"));
         }
         if let Some(name) = self.names().find(|name| name.len() > MAX_NAME) {
             return refuse(format!("the name `{:.24}…` is longer than {MAX_NAME} characters", name.as_str()));

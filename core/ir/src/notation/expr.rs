@@ -345,7 +345,7 @@ fn reduction(op: ReduceOp, parts: &[Expr], simultaneous: bool, span: Span) -> Re
         ));
     };
     let inames: Option<Vec<Name>> = tuple_items(over).iter().map(|iname| iname.as_var().cloned()).collect();
-    let Some(inames) = inames.filter(|inames| !inames.is_empty()) else {
+    let Some(inames) = inames else {
         return Err(refuse(over.span, "a reduction runs over an iname, or several in brackets".to_owned()));
     };
     let mut args: Vec<Expr> = args.iter().flat_map(tuple_items).cloned().collect();

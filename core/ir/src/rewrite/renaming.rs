@@ -13,7 +13,7 @@ pub fn renamed(names: &Renaming, name: &Name) -> Name {
 }
 
 /// The expressions of the statements, then the bodies of the rules.
-fn exprs_mut(kernel: &mut Kernel) -> impl Iterator<Item = &mut Expr> {
+pub fn exprs_mut(kernel: &mut Kernel) -> impl Iterator<Item = &mut Expr> {
     let bodies = kernel.rules.iter_mut().map(|rule| &mut rule.body);
     kernel.statements.iter_mut().flat_map(Statement::exprs_mut).chain(bodies)
 }
@@ -33,7 +33,7 @@ pub fn substitute(kernel: &mut Kernel, with: &dyn Fn(&Name) -> Option<Expr>) -> 
         rule.body = rule.body.substitute(&|name| with(name).filter(|_| !rule.parameters.contains(name)))?;
     }
     for expr in kernel.variables.iter_mut().flat_map(|variable| variable.exprs_mut()) {
-        let new = expr.substitute(with)?;
+        let new = expr.substitute(&|name| Some(with(name)?.untyped()))?;
         *expr = new
             .eval(&|_| None)
             .map_or_else(|| if new == *expr { new.clone() } else { new.simplified() }, Expr::int);

@@ -114,8 +114,19 @@ pub fn reindex_variable(
     introduced: &[Name],
     change: &dyn Fn(&[Expr]) -> Vec<Expr>,
 ) -> Result<()> {
+    reindex_in(kernel, &all_ids(kernel), variable, introduced, change)
+}
+
+/// As [`reindex_variable`], in the statements `ids`.
+pub fn reindex_in(
+    kernel: &mut Kernel,
+    ids: &[Name],
+    variable: &Name,
+    introduced: &[Name],
+    change: &dyn Fn(&[Expr]) -> Vec<Expr>,
+) -> Result<()> {
     let is_use = |expr: &Expr| expr.as_element().is_some_and(|(name, _)| name == variable);
-    Sites { ids: &all_ids(kernel), test: &is_use }.rewrite(kernel, introduced, &mut |site| {
+    Sites { ids, test: &is_use }.rewrite(kernel, introduced, &mut |site| {
         let indices = change(site.as_element().map_or(&[], |(_, indices)| indices));
         Ok(match site.kind() {
             ExprKind::Index { array, tag, .. } if !indices.is_empty() => {

@@ -68,7 +68,7 @@ fn onto_axes(
     // The base of a local iname may depend on a group iname.
     let value = |iname: &Name| Some(value(iname)?.substitute(&value));
     if statement.inames.iter().any(|iname| kernel.tag(iname).is_hardware()) {
-        statement.substitute(&|iname| Some(Expr::from(&value(iname)?)))?;
+        statement.substitute(&|iname| Some(kernel.as_iname(Expr::from(&value(iname)?))))?;
         coordinates.iter_mut().for_each(|(_, coordinate)| *coordinate = coordinate.substitute(&value));
     }
     let loops =

@@ -98,6 +98,7 @@ impl Step {
             }
             if let ([before], [input]) = (&taken[..], &inputs[..]) {
                 if !call.may_do_nothing && kernel.is_same_as(before) {
+                    call.intends(Intent::Keeps);
                     call.report(Diagnostic::warning(span, "this step has no effect").hint(
                         "the kernel is the same after it: what it asks for is so already, or it picks nothing",
                     ));

@@ -37,6 +37,10 @@ impl Checker<'_> {
     pub fn results(&mut self, expr: &Expr) -> Typing<Vec<Operand>> {
         let span = expr.span;
         let (function, args) = match expr.kind() {
+            _ if let Some((dtype, integer)) = expr.as_exact() => {
+                return Ok(vec![self.exact(integer, dtype)?]);
+            }
+            _ if let Some(value) = expr.as_inferred() => return Ok(vec![self.inferred(value)?]),
             ExprKind::Call { function, args, .. } => (function, args),
             ExprKind::Reduce(reduction) => return self.reduction(reduction, span),
             _ => return Ok(vec![self.operand(expr)?]),
@@ -50,6 +54,19 @@ impl Checker<'_> {
         require_arity(function, args, 1, span)?;
         let args = self.operands(args)?;
         parts.into_iter().map(|part| self.math(part, &args, span)).collect()
+    }
+
+    fn exact(&mut self, integer: &Expr, dtype: &Dtype) -> Typing<Operand> {
+        Ok(if *dtype == Dtype::I32 { self.index(integer)? } else { self.converted(integer, dtype)? }.into())
+    }
+
+    fn inferred(&mut self, value: &Expr) -> Typing<Operand> {
+        let held = self.with_purpose(Purpose::Inference, |checker| checker.operand(value))?;
+        if self.purpose != Purpose::Inference {
+            return Ok(self.converted(value, &held.term.dtype)?.into());
+        }
+        let freedom = if held.freedom == Freedom::NATURAL { held.freedom } else { Freedom::Fixed };
+        Ok(Operand { freedom, ..stand_in(held.term.dtype, value.span) })
     }
 
     fn operands(&mut self, exprs: &[Expr]) -> Typing<Vec<Operand>> {
@@ -152,10 +169,8 @@ impl Checker<'_> {
         let (name, indices) = element.as_element().ok_or_else(not_element)?;
         let variable = self.kernel.variable(name).filter(|variable| variable.axes.len() == indices.len());
         let variable = variable.ok_or_else(not_element)?;
-        let Some(layout) = variable.strides() else { return Ok(stand_in(Dtype::I32, element.span)) };
-        let steps = layout.strides.into_iter().zip(indices).map(|(stride, index)| stride * index.clone());
-        let offset = steps.chain(variable.offset.clone()).fold(Expr::int(0), |sum, step| sum + step);
-        Ok(self.index(&offset.simplified().at(element.span))?.into())
+        let Some(offset) = variable.offset_of(indices) else { return Ok(stand_in(Dtype::I32, element.span)) };
+        Ok(self.index(&offset.at(element.span))?.into())
     }
 
     fn extreme(&mut self, like: &Expr, largest: bool) -> Typing<Operand> {

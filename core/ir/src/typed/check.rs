@@ -121,7 +121,7 @@ impl<'a> Checker<'a> {
                 "this literal keeps its fraction; loopy would drop it, as the target is an integer",
             );
         }
-        self.free_real(term(Scalar::F64), Scalar::F32.round(value) != value)
+        self.free_real(term(Scalar::F64), !value.is_nan() && Scalar::F32.round(value) != value)
     }
 
     /// A double-precision term of literals and integers. `wide` says whether loopy takes it as such.

@@ -6,6 +6,7 @@ use base::{Diagnostic, Name, Result, Span, quoted};
 
 use super::call::stand_in;
 use super::check::{Checker, Purpose, Stop, Typing};
+use super::holders::{self, Holder};
 use super::promote::{Freedom, Operand, common};
 use super::{Math, TermKind};
 use crate::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Scalar, UnaryOp, Variable};
@@ -20,16 +21,20 @@ pub fn infer(kernel: &mut Kernel, assume_float32: bool, notes: &mut Vec<Diagnost
     for size in kernel.variables.iter_mut().filter(|it| it.is_value() && sizes.contains(&it.name)) {
         size.dtype.get_or_insert(Dtype::I32);
     }
+    let holders = holders::open_holders(kernel)?;
+    holders::type_buffers(kernel, &holders);
     let open = open_names(kernel);
-    let writers = writers(kernel, &open)?;
+    let writers = writers(kernel, &open, &holders)?;
     let (naturals, assumed) = Default::default();
     let mut inference = Inference { kernel, open, writers, naturals, assumed, notes: Vec::new() };
     if assume_float32 {
         inference.complete()?;
         notes.extend(inference.into_notes());
-    } else {
-        inference.as_far_as_settled();
+        return holders::retype(kernel, &holders);
     }
+    inference.as_far_as_settled();
+    // A holder's type depends on all that its values meet, some of which may still be open.
+    holders.iter().for_each(|holder| inference.set(&holder.name, None));
     Ok(())
 }
 
@@ -131,16 +136,15 @@ impl Inference<'_> {
 
     /// Makes a variable's type hold `value`, and says whether that changed anything.
     fn widen(&mut self, name: &Name, value: &Operand) -> Result<bool> {
-        const NATURAL: Freedom = Freedom::Integer { natural: true };
         let (old, was_natural) = (self.dtype(name).cloned(), self.naturals.contains(name));
         let (dtype, freedom) = match &old {
             Some(old) => {
-                let freedom = if was_natural { NATURAL } else { Freedom::Fixed };
+                let freedom = if was_natural { Freedom::NATURAL } else { Freedom::Fixed };
                 common(&[&Operand { freedom, ..stand_in(old.clone(), Span::NONE) }, value])?
             }
             None => (value.term.dtype.clone(), value.freedom),
         };
-        let is_natural = freedom == NATURAL && (old.is_none() || was_natural);
+        let is_natural = freedom == Freedom::NATURAL && (old.is_none() || was_natural);
         self.naturals.retain(|natural| natural != name);
         self.naturals.extend(is_natural.then_some(*name));
         let changed = old.as_ref() != Some(&dtype) || is_natural != was_natural;
@@ -207,9 +211,18 @@ fn open_names(kernel: &Kernel) -> Vec<Name> {
     open.map(|variable| variable.name).collect()
 }
 
-/// A table's literals count as its writers.
-fn writers(kernel: &Kernel, open: &[Name]) -> Result<Vec<Writer>> {
+/// A table's literals count as its writers, and so do a holder's values, whose readers thus infer what they did.
+fn writers(kernel: &Kernel, open: &[Name], holders: &[Holder]) -> Result<Vec<Writer>> {
     let mut writers = Vec::new();
+    for Holder { name, values } in holders {
+        let span = kernel.variable(name).map_or(Span::NONE, |holder| holder.span);
+        writers.extend(values.iter().map(|value| Writer {
+            targets: vec![Some(*name)],
+            value: value.clone(),
+            span,
+        }));
+    }
+    let is_open = |name: &Name| open.contains(name) && holders.iter().all(|holder| holder.name != *name);
     for table in kernel.variables.iter().filter(|variable| variable.dtype.is_none()) {
         let literals = table.temporary().and_then(|temporary| temporary.initializer.as_deref());
         let writer =
@@ -219,7 +232,7 @@ fn writers(kernel: &Kernel, open: &[Name]) -> Result<Vec<Writer>> {
     for statement in &kernel.statements {
         let whole = |target: &Expr| !matches!(target.kind(), ExprKind::Field(..));
         let open_target =
-            |target: &Expr| target.variable().filter(|name| whole(target) && open.contains(name)).cloned();
+            |target: &Expr| target.variable().filter(|name| whole(target) && is_open(name)).cloned();
         let targets: Vec<Option<Name>> = statement.targets().iter().map(open_target).collect();
         if let Some(value) = statement.value().filter(|_| targets.iter().any(Option::is_some)) {
             writers.push(Writer { targets, value: kernel.expand_rules(value)?, span: statement.span });
@@ -253,6 +266,7 @@ fn integer_uses(kernel: &Kernel) -> Result<BTreeSet<Name>> {
     let is_counter = |expr: &Expr| expr.as_var().is_some_and(|name| kernel.iname(name).is_some());
     for expr in kernel.statements.iter().flat_map(|statement| statement.exprs()) {
         kernel.expand_rules(expr)?.walk(&mut |node| match node.kind() {
+            _ if let Some((_, integer)) = node.as_exact() => operands_in(integer, &mut pending),
             ExprKind::Index { .. }
             | ExprKind::Linear { .. }
             | ExprKind::Unary(UnaryOp::BitNot, _)
@@ -286,6 +300,7 @@ fn operands_in(expr: &Expr, names: &mut Vec<Name>) {
         ExprKind::Var(name) | ExprKind::Index { array: name, .. } | ExprKind::Linear { array: name, .. } => {
             return names.push(*name);
         }
+        _ if let Some(value) = expr.as_inferred() => vec![value],
         ExprKind::If { then, otherwise, .. } => vec![then, otherwise],
         ExprKind::Binary(op, ..) if op.is_comparison() || matches!(op, BinaryOp::And | BinaryOp::Or) => {
             return;

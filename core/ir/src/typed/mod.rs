@@ -6,6 +6,7 @@ mod check;
 mod complex;
 mod fold;
 pub mod generators;
+mod holders;
 mod infer;
 mod math;
 mod operators;
@@ -27,7 +28,7 @@ pub use term::{Index, Place, Term, TermKind, Terms};
 use base::{Diagnostic, Result, Span};
 
 use self::check::{Checker, Purpose, Stop, Typing};
-use self::promote::Operand;
+use self::promote::{Freedom, Operand};
 use crate::kernel::{Action, Dtype, Expr, ExprKind, Kernel, Scalar, Statement};
 
 /// A statement's effect. If the predicates hold, in order, all the values and indices are evaluated
@@ -56,6 +57,32 @@ pub fn types_of(kernel: &Kernel, expr: &Expr, target: Option<&Dtype>) -> Result<
         Err(Stop::Open(_)) => Ok(None),
         Err(Stop::Error(error)) => Err(error.or_at(expr.span)),
     }
+}
+
+/// An expression that has, wherever it stands, the value and the type of a variable of type `dtype` to which `expr`
+/// is assigned. It is `expr` itself if that is sure to do.
+pub fn as_stored(kernel: &Kernel, expr: &Expr, dtype: &Dtype) -> Result<Expr> {
+    let plain = kernel.expand_rules(expr)?;
+    let stored = term_of(kernel, &plain, dtype).ok();
+    let is_same = |purpose| {
+        let own = Checker::new(kernel, purpose).operand(&plain);
+        own.is_ok_and(|own| own.freedom == Freedom::Fixed && Some(own.term) == stored)
+    };
+    let purposes =
+        [Purpose::Inference, Purpose::Other, Purpose::Store(Scalar::F64), Purpose::Store(Scalar::I32)];
+    // A reduction's accumulator follows the statement's target, and its term does not show that.
+    if !plain.any(&|node| matches!(node.kind(), ExprKind::Reduce(_))) && purposes.into_iter().all(is_same) {
+        return Ok(expr.clone());
+    }
+    let formula = plain.to_aff().filter(|aff| aff.vars().iter().all(|name| kernel.is_index(name)));
+    let keeps_value = match (dtype.as_scalar().filter(|scalar| scalar.is_integer()), formula) {
+        (Some(scalar), Some(aff)) => match aff.as_constant() {
+            Some(value) => scalar.holds(value.into()),
+            None => scalar.holds(i32::MIN.into()) && kernel.is_int32_formula(&plain),
+        },
+        _ => false,
+    };
+    Ok(if keeps_value { expr.clone().exact(dtype.clone()) } else { expr.clone().cast(dtype.clone()) })
 }
 
 /// An expression with no rules or reductions, such as a table's literal or a stride, as a value of type `dtype`.

@@ -27,6 +27,10 @@ pub enum Freedom {
     },
 }
 
+impl Freedom {
+    pub const NATURAL: Freedom = Freedom::Integer { natural: true };
+}
+
 impl Scalar {
     /// numpy's promotion, except that int32 with float32 is float32, as in loopy.
     pub fn promote(self, other: Scalar) -> Scalar {

@@ -269,3 +269,8 @@ def vectorized(knl):
     return lp.tag_inames(knl, "i:vec")
 knl = lp.make_kernel("{[i, j]: 0 <= i < 4 and 0 <= j < n}", "y[j, i] = 2*x[j, i]")
 knl = vectorized(lp.prioritize_loops(knl, "i, j"))
+
+## a loop cannot be fused with a sweep inside it
+# refused: a reduction or a sweep
+knl = lp.make_kernel("{[i, p, q]: 0 <= i, p, q < 4}", "[p]: a[i, p] = f([q]: c[i, q])")
+knl = lp.rename_iname(knl, "i", "q", existing_ok=True)

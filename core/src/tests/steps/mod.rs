@@ -7,6 +7,8 @@
 //! - `# makes: i_0 a_fetch[4,2] i:l.0 -gone`: the kernel has these names, shapes and tags, and lacks `gone`.
 //! - `# says: words`: a note says these words.
 //! - `# code: words`: the OpenCL holds these words.
+//! - `# gives: y int32 0 2`: with `n = 11`, the output `y` has this type and starts with these values.
+//! - `# exact`: the outputs have the bits of the first step's.
 //! - `# verdict: defines`: that of the last step; otherwise no step may be an error or unknown.
 //!
 //! Unless it is refused or changes the meaning, it must also compute what its baseline does.
@@ -41,6 +43,11 @@ fn data() {
 #[test]
 fn arrays() {
     run_all(include_str!("arrays.py"));
+}
+
+#[test]
+fn values() {
+    run_all(include_str!("values.py"));
 }
 
 /// The title and the whole script of each case.
@@ -94,7 +101,20 @@ fn run(script: &str) -> Result<(), String> {
     if verdict == Some("changes") {
         return Ok(());
     }
-    SIZES.iter().try_for_each(|&sizes| compare(script, &document.script.steps[step].kernel, sizes))?;
+    SIZES.iter().try_for_each(|&sizes| compare(&document, sizes))?;
+    for wanted in expected("# gives: ") {
+        let words: Vec<&str> = wanted.split(' ').collect();
+        let outputs = sized_run(&document, None, SIZES[0]).and_then(|run| run.interpret());
+        let found =
+            outputs.map_err(|error| error.message.clone())?[words[0]].preview(words[0], words.len() - 2);
+        require(found.dtype == words[1] && found.values == words[2..], || format!("{found:?}"))?;
+    }
+    if expected("# exact").next().is_some() {
+        let bits = |step| -> base::Result<Vec<_>> {
+            Ok(sized_run(&document, step, SIZES[0])?.interpret()?.into_values().collect())
+        };
+        require(bits(Some(0)).is_ok_and(|first| Ok(first) == bits(None)), || "the bits differ".to_owned())?;
+    }
     let error = report.diagnostics.iter().find(|diagnostic| diagnostic.is_error());
     require(error.is_none(), || format!("{error:?}"))?;
     let unknown = report.steps.iter().find(|judgement| judgement.verdict == Verdict::Unknown);
@@ -122,12 +142,17 @@ fn describe(kernel: &Kernel) -> Vec<String> {
     words
 }
 
-fn compare(script: &str, kernel: &Kernel, (n, m): (f64, f64)) -> Result<(), String> {
+fn sized_run(document: &Document, step: Option<usize>, (n, m): (f64, f64)) -> base::Result<Run> {
+    let kernel = &document.script.steps[document.last_step()?].kernel;
     let sizes = [("n", n), ("m", m)]
         .into_iter()
         .filter(|(name, _)| kernel.variable(&base::Name::new(name)).is_some());
     let request = Request { params: sizes.map(|(name, value)| (name.to_owned(), value)).collect(), seed: 1 };
-    let comparison = Run::new(&Document::new(script), None, &request, Default::default())
+    Run::new(document, step, &request, Default::default())
+}
+
+fn compare(document: &Document, sizes @ (n, _): (f64, f64)) -> Result<(), String> {
+    let comparison = sized_run(document, None, sizes)
         .and_then(|run| Ok(run.reference(None)?.compare(&run.interpret()?)))
         .map_err(|error| format!("with n = {n}: {}", error.message))?;
     let is_empty = comparison.outputs.iter().all(|output| output.elements == 0);

@@ -47,7 +47,12 @@ fn the_examples_of_the_reference_survive_printing() {
 
 #[test]
 fn the_cases_of_steps_survive_printing() {
-    let files = [include_str!("loops.py"), include_str!("data.py"), include_str!("arrays.py")];
+    let files = [
+        include_str!("loops.py"),
+        include_str!("data.py"),
+        include_str!("arrays.py"),
+        include_str!("values.py"),
+    ];
     let accepted = files.into_iter().flat_map(cases).filter(|(_, script)| !script.contains("# refused: "));
     let steps: usize = accepted.map(|(_, script)| round_trip(&script)).sum();
     assert!(steps > 200, "{steps}");

@@ -1,9 +1,9 @@
 //! Matching a call's arguments and targets with a callee's parameters.
 
-use base::sets::{Aff, Basic, Set};
 use base::{Diagnostic, Name, Result, quoted};
 
-use crate::kernel::{BinaryOp, Expr, ExprKind, Kernel, Statement, Variable, VariableKind};
+use super::view::View;
+use crate::kernel::{Expr, Kernel, Statement, Variable, VariableKind};
 
 /// A parameter, and where the call gives it: an index into the call's arguments, its targets, or both.
 pub struct Binding<'k> {
@@ -24,7 +24,7 @@ fn arguments(call: &Statement) -> Vec<&Expr> {
 
 /// Inputs take the arguments in order, and outputs the targets. An array that is both may be left out of
 /// the arguments, if all such arrays are.
-pub fn bind<'k>(callee: &'k Kernel, call: &Statement) -> Result<Vec<Binding<'k>>> {
+pub fn bind<'k>(caller: &Kernel, callee: &'k Kernel, call: &Statement) -> Result<Vec<Binding<'k>>> {
     let read: Vec<Name> = callee.statements.iter().flat_map(|statement| callee.reads(statement)).collect();
     let directions = |parameter: &'k Variable| match parameter.kind {
         VariableKind::Temporary(_) => None,
@@ -61,130 +61,17 @@ pub fn bind<'k>(callee: &'k Kernel, call: &Statement) -> Result<Vec<Binding<'k>>
                 .hint("a call passes the callee's inputs, sizes included, and assigns its outputs, in the order of its arguments"));
         }
     }
+    let view = |actual| View::new(caller, call, actual);
     for binding in &bindings {
         if let (Some(argument), Some(target)) = (binding.argument, binding.target)
-            && arguments[argument].variable() != targets[target].variable()
+            && !view(arguments[argument])?.is_same_as(&view(&targets[target])?)?
         {
             let message = format!(
-                "`{}` updates `{}` in place, so this must be the array that it is assigned to",
+                "`{}` updates `{}` in place, so this must be the very elements that it is assigned to",
                 callee.name, binding.parameter.name
             );
             return Err(Diagnostic::error(arguments[argument].span, message));
         }
     }
     Ok(bindings)
-}
-
-/// The part of a caller's array that a callee sees as a whole array.
-pub struct View {
-    pub element: Expr,
-    pub axes: Vec<Sweep>,
-}
-
-pub struct Sweep {
-    pub iname: Name,
-    pub first: Aff,
-    pub length: Option<Aff>,
-}
-
-impl View {
-    /// Anything but a sub-array is a view of one element.
-    pub fn new(actual: &Expr, context: &Basic) -> Result<Self> {
-        let ExprKind::SubArray { swept, domain, element } = actual.kind() else {
-            return Ok(Self { element: actual.clone(), axes: Vec::new() });
-        };
-        let axes = swept.iter().map(|iname| {
-            sweep(iname, swept, domain, context)?.ok_or_else(|| {
-                Diagnostic::error(
-                    actual.span,
-                    format!("this sub-array has no one first element along `{iname}`"),
-                )
-                .hint("give the iname a single lower bound")
-            })
-        });
-        Ok(Self { element: element.clone(), axes: axes.collect::<Result<_>>()? })
-    }
-
-    /// Refuses a parameter that is certainly longer than the view.
-    pub fn check_fits(&self, parameter: &Variable, lengths: &[Option<Expr>]) -> Result<()> {
-        let wanted: Vec<Option<i64>> =
-            lengths.iter().map(|length| length.as_ref()?.eval(&|_| None)).collect();
-        let given: Vec<Option<i64>> =
-            self.axes.iter().map(|axis| axis.length.as_ref()?.as_constant()).collect();
-        let total = |lengths: &[Option<i64>]| {
-            lengths.iter().try_fold(1i64, |product, length| product.checked_mul((*length)?))
-        };
-        let pairs: Vec<_> = match wanted.len() == given.len() {
-            true => wanted.into_iter().zip(given).collect(),
-            false => vec![(total(&wanted), total(&given))],
-        };
-        match pairs
-            .into_iter()
-            .filter_map(|(wanted, given)| wanted.zip(given))
-            .find(|(wanted, given)| wanted > given)
-        {
-            Some((wanted, given)) => {
-                let message =
-                    format!("the callee's `{}` has {wanted} elements where this has {given}", parameter.name);
-                Err(Diagnostic::error(self.element.span, message).label(parameter.span, "the parameter"))
-            }
-            None => Ok(()),
-        }
-    }
-
-    /// The caller's element for the callee's `indices` into an array of `lengths`. If the two have different
-    /// numbers of axes, elements correspond in row-major order.
-    pub fn element(&self, indices: &[Expr], lengths: &[Option<Expr>]) -> Result<Expr> {
-        let reshaped = if indices.len() == self.axes.len() {
-            Some(indices.to_vec())
-        } else {
-            self.reshape(indices, lengths)
-        };
-        let indices = reshaped.ok_or_else(|| {
-            let message = format!(
-                "this has {} axes and the callee uses {}, of lengths that are not known",
-                self.axes.len(),
-                indices.len()
-            );
-            Diagnostic::error(self.element.span, message)
-        })?;
-        let value = |name: &Name| {
-            let (axis, index) = self.axes.iter().zip(&indices).find(|(axis, _)| axis.iname == *name)?;
-            Some(if axis.first == Aff::from(0) {
-                index.clone()
-            } else {
-                Expr::from(&axis.first) + index.clone()
-            })
-        };
-        let element = self.element.substitute(&value)?;
-        Ok(if self.axes.is_empty() { element } else { element.map(&mut Expr::simplified) })
-    }
-
-    fn reshape(&self, indices: &[Expr], lengths: &[Option<Expr>]) -> Option<Vec<Expr>> {
-        let mut flat = indices.first().cloned().unwrap_or_else(|| Expr::int(0));
-        for (index, length) in indices.iter().zip(lengths).skip(1) {
-            flat = (flat * length.clone()? + index.clone()).simplified();
-        }
-        let mut spread = Vec::new();
-        for axis in self.axes.iter().skip(1).rev() {
-            let length = Expr::from(axis.length.as_ref()?);
-            spread.insert(0, Expr::binary(BinaryOp::Mod, flat.clone(), length.clone()));
-            flat = Expr::binary(BinaryOp::FloorDiv, flat, length);
-        }
-        spread.insert(0, flat);
-        Some(spread)
-    }
-}
-
-fn sweep(iname: &Name, swept: &[Name], domain: &Set, context: &Basic) -> Result<Option<Sweep>> {
-    let others: Vec<Name> = swept.iter().filter(|other| *other != iname).cloned().collect();
-    let range = domain.hull(context)?.shadow(&others)?;
-    let mut bounds = range.bounds(iname);
-    if bounds.lower.len() > 1 || bounds.upper.len() > 1 {
-        bounds = range.gist(context)?.bounds(iname);
-    }
-    let [first] = bounds.lower.as_slice() else { return Ok(None) };
-    let length =
-        bounds.upper.first().filter(|_| bounds.upper.len() == 1).map(|last| last.clone() - first + 1);
-    Ok(Some(Sweep { iname: *iname, first: first.clone(), length }))
 }

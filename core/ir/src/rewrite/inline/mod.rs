@@ -1,15 +1,19 @@
 //! Inlining callees.
 
 pub mod binding;
+pub mod passing;
 mod random;
+pub mod view;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use base::sets::{Basic, Set};
+use base::sets::{Aff, Basic, Constraint, Set};
 use base::{Cause, Diagnostic, Name, Result};
 
-use self::binding::{View, bind};
+use self::binding::bind;
+use self::passing::{ArrayPassing, lend_type};
 use self::random::generator;
+use self::view::View;
 use super::renaming::{Renaming, prefix_origins, rename_statements, rename_variables, substitute};
 use crate::kernel::{
     Action, Expr, ExprKind, Former, Iname, Kernel, Origin, Reindexing, Statement, Temporary, Variable,
@@ -90,6 +94,7 @@ pub fn inline_calls(kernel: &mut Kernel, callee: &Kernel) -> Result<()> {
         let bound = kernel.all_inames(&call).split_off(call.inames.len());
         let mut inlining = Inlining::new(kernel, call, callee)?;
         inlining.pass_arguments(callee)?;
+        inlining.take_assumptions()?;
         inlining.splice(at);
         let used: BTreeSet<Name> =
             kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
@@ -121,6 +126,7 @@ impl<'k> Inlining<'k> {
             *expr = callee.expand_rules(expr)?;
         }
         body.rules.clear();
+        body.forget_fixed_sizes()?;
         body.inames.retain(|iname| iname.spare_range.is_none());
         let prefix = format!("{}_", callee.name.chars().take(4).collect::<String>());
         let mut site = Self { caller, call, body, prefix, prologue: Vec::new() };
@@ -167,11 +173,12 @@ impl<'k> Inlining<'k> {
                 self.call.predicates[at] = self.hold(&holds, predicate, 0..at);
             }
         }
-        let (mut values, mut arrays) = (BTreeMap::new(), Vec::new());
-        for binding in bind(callee, &call)? {
+        let (mut values, mut arrays, sizes) = (BTreeMap::new(), Vec::new(), typed::sizes(callee));
+        for binding in bind(self.caller, callee, &call)? {
             let Some(actual) = binding.actual(&call) else { continue };
             if binding.parameter.is_value() {
-                values.insert(hidden(&binding.parameter.name), self.value(binding.parameter, actual)?);
+                values
+                    .insert(hidden(&binding.parameter.name), self.value(binding.parameter, actual, &sizes)?);
             } else {
                 arrays.push((binding.parameter, actual));
             }
@@ -198,8 +205,8 @@ impl<'k> Inlining<'k> {
     }
 
     /// What stands for a value parameter: the argument itself if it is plain and cannot change, else a copy.
-    fn value(&mut self, parameter: &Variable, actual: &Expr) -> Result<Expr> {
-        let view = View::new(actual, &self.caller.assumptions)?;
+    fn value(&mut self, parameter: &Variable, actual: &Expr, sizes: &BTreeSet<Name>) -> Result<Expr> {
+        let view = View::new(self.caller, &self.call, actual)?;
         if !view.axes.is_empty() {
             return Err(Diagnostic::error(
                 actual.span,
@@ -210,24 +217,38 @@ impl<'k> Inlining<'k> {
         let is_fixed = |name: &Name| self.caller.variable(name).is_none_or(Variable::is_value);
         let is_plain = self.caller.free_names(&actual).iter().all(is_fixed)
             && (actual.to_aff().is_some() || actual.children().is_empty());
-        let is_integer =
-            parameter.dtype.as_ref().map(|dtype| dtype.as_scalar().is_some_and(|scalar| scalar.is_integer()));
-        if let Some(variable) = actual
-            .as_var()
-            .and_then(|name| self.caller.variable_mut(name))
-            .filter(|variable| variable.is_value())
-        {
-            variable.dtype = variable.dtype.take().or(parameter.dtype.clone());
+        if !is_plain {
+            return Ok(self.hold(parameter, &actual, 0..self.call.predicates.len()));
         }
-        let is_index =
-            actual.to_aff().is_some_and(|aff| aff.vars().iter().all(|name| self.caller.is_index(name)));
-        Ok(match &parameter.dtype {
-            _ if !is_plain => self.hold(parameter, &actual, 0..self.call.predicates.len()),
-            Some(dtype) if is_integer == Some(false) || !is_index => {
-                Expr::new(ExprKind::Cast(dtype.clone(), actual.clone()), actual.span)
+        let Some(dtype) = &parameter.dtype else { return Ok(actual) };
+        lend_type(self.caller, parameter, &actual);
+        let passed = typed::as_stored(self.caller, &actual, dtype)?;
+        let formula = actual.to_aff().filter(|aff| aff.vars().iter().all(|name| self.caller.is_index(name)));
+        let (Some(formula), Some(scalar), None) =
+            (formula, dtype.as_scalar().filter(|scalar| scalar.is_integer()), passed.to_aff())
+        else {
+            return Ok(passed);
+        };
+        // A formula stays one if the parameter's type holds its values, as that of a size must.
+        let (runs, (least, greatest)) = (self.runs(), scalar.range());
+        let is_within = |limit: i128, side: fn(Aff, i64) -> Constraint| match i32::try_from(limit) {
+            Ok(limit) if limit != i32::MIN && limit != i32::MAX => {
+                runs.implies(&side(formula.clone(), limit.into())) == Ok(true)
             }
-            _ => actual,
-        })
+            _ => true,
+        };
+        let fits = sizes.contains(&parameter.name)
+            || is_within(least, Constraint::ge) && is_within(greatest, Constraint::le);
+        Ok(if fits { actual.exact(dtype.clone()) } else { passed })
+    }
+
+    /// The iterations and sizes for which the call may run.
+    fn runs(&self) -> Set {
+        let domain = self.call.domain.and(&self.caller.assumptions.clone().into());
+        self.call
+            .predicates
+            .iter()
+            .fold(domain, |domain, predicate| self.caller.narrowed(&domain, predicate, true))
     }
 
     /// A new temporary like `model` that is set to `value` before the body runs, under some of the call's predicates.
@@ -250,25 +271,40 @@ impl<'k> Inlining<'k> {
     }
 
     fn pass_array(&mut self, parameter: &Variable, actual: &Expr) -> Result<()> {
-        let name = hidden(&parameter.name);
-        let lengths: Vec<Option<Expr>> = self
-            .body
-            .variable(&name)
-            .iter()
-            .flat_map(|array| &array.axes)
-            .map(|axis| axis.length.clone())
-            .collect();
-        let context = self.call.domain.hull(&self.caller.assumptions)?.and(&self.caller.assumptions);
-        let view = View::new(actual, &context)?;
+        let Some(array) = self.body.variable(&hidden(&parameter.name)).cloned() else { return Ok(()) };
+        let view = View::new(self.caller, &self.call, actual)?;
+        let lengths: Vec<Option<Expr>> = array.axes.iter().map(|axis| axis.length.clone()).collect();
         view.check_fits(parameter, &lengths)?;
-        if let Some((array, _)) = view.element.as_element()
-            && let Some(variable) = self.caller.variable_mut(array)
-        {
-            variable.dtype = variable.dtype.take().or(parameter.dtype.clone());
+        lend_type(self.caller, parameter, &view.element);
+        if let Some(variable) = view.element.variable().and_then(|array| self.caller.variable_mut(array)) {
             variable.atomic |= parameter.atomic;
         }
-        for expr in self.body.statements.iter_mut().flat_map(Statement::exprs_mut) {
-            *expr = through_view(expr, &name, &view, &lengths)?;
+        let passing = ArrayPassing::new(self.caller, array, view, lengths)?;
+        self.body.statements.iter_mut().try_for_each(|statement| passing.apply(statement))
+    }
+
+    /// What the callee assumes holds only where it is called. If the call makes sure of it, it is known to the
+    /// callee's statements alone. If not, the caller must assume it too, unless a condition guards the call.
+    fn take_assumptions(&mut self) -> Result<()> {
+        let runs = self.runs();
+        let is_size = |name: &Name| self.caller.variable(name).is_some_and(Variable::is_value);
+        let (mut sure, mut assumed) = (Basic::default(), self.caller.assumptions.clone());
+        for promise in self.body.assumptions.constraints() {
+            if runs.implies(promise)? {
+                sure = sure.with(promise.clone());
+            } else if self.call.predicates.is_empty() && promise.aff.vars().iter().all(is_size) {
+                assumed = assumed.with(promise.clone());
+            }
+        }
+        if assumed.is_empty() == Ok(false) {
+            self.caller.assumptions = assumed;
+        }
+        if !sure.constraints().is_empty() {
+            let news = Set::from(sure.gist(&self.caller.assumptions)?);
+            self.body
+                .statements
+                .iter_mut()
+                .for_each(|statement| statement.domain = statement.domain.and(&news));
         }
         Ok(())
     }
@@ -292,13 +328,6 @@ impl<'k> Inlining<'k> {
         for outer in &call.inames {
             caller.nestings.extend(body.inames.iter().map(|inner| vec![*outer, inner.name]));
         }
-        let is_size = |name: &Name| caller.variable(name).is_some_and(Variable::is_value);
-        let promises =
-            body.assumptions.constraints().iter().filter(|promise| promise.aff.vars().iter().all(is_size));
-        let assumptions = caller.assumptions.and(&promises.cloned().collect::<Basic>());
-        if assumptions.is_empty() == Ok(false) {
-            caller.assumptions = assumptions;
-        }
         for storage in
             body.variables.iter_mut().filter_map(|variable| variable.temporary_mut()?.storage.as_mut())
         {
@@ -313,17 +342,6 @@ impl<'k> Inlining<'k> {
         prologue.push(Statement { action: Action::Nop, predicates: Vec::new(), depends_on, ..call });
         caller.statements.splice(at..=at, prologue);
     }
-}
-
-/// Replaces the elements of `array` by the caller's.
-fn through_view(expr: &Expr, array: &Name, view: &View, lengths: &[Option<Expr>]) -> Result<Expr> {
-    let expr = expr.try_map(&mut |child| through_view(child, array, view, lengths))?;
-    let indices = match (expr.kind(), expr.as_element()) {
-        (ExprKind::Linear { array: name, index }, _) if name == array => std::slice::from_ref(index),
-        (_, Some((name, indices))) if name == array => indices,
-        _ => return Ok(expr),
-    };
-    Ok(view.element(indices, lengths)?.at(expr.span))
 }
 
 /// The function that is a statement's whole value.

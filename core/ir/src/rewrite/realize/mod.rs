@@ -48,8 +48,8 @@ pub fn realize(
         if !statement.exprs().any(has_reduction) {
             continue;
         }
-        let target =
-            statement.targets().first().and_then(|target| kernel.variable(target.variable()?)?.dtype.clone());
+        let target = statement.targets().first().and_then(|target| kernel.variable(target.variable()?));
+        let target = target.map_or(Some(Dtype::BOOL), |variable| variable.dtype.clone());
         let mut realizer = Realizer { kernel, at, target, scans, notes: &mut notes };
         let mut site = Statement { action: Action::Nop, predicates: Vec::new(), ..statement.clone() };
         for predicate in &statement.predicates {
@@ -70,6 +70,11 @@ pub fn realize(
     Ok(notes)
 }
 
+/// `acc_i_j`, for a reduction over `i` and `j`.
+fn stem(prefix: &str, reduction: &Reduction) -> String {
+    reduction.inames.iter().fold(prefix.to_owned(), |stem, iname| format!("{stem}_{iname}"))
+}
+
 fn has_reduction(expr: &Expr) -> bool {
     expr.any(&|node| matches!(node.kind(), ExprKind::Reduce(_)))
 }
@@ -82,6 +87,7 @@ pub struct Realizer<'a> {
     pub kernel: &'a mut Kernel,
     /// Where the statement now stands.
     at: usize,
+    /// The type of what the statement assigns to. While it is open, so are those of the accumulators.
     target: Option<Dtype>,
     scans: Option<&'a Scans>,
     notes: &'a mut Vec<Diagnostic>,
@@ -172,10 +178,11 @@ impl Realizer<'_> {
         span: Span,
     ) -> Result<Vec<Name>> {
         let whole = Expr::new(ExprKind::Reduce(reduction.clone()), span);
-        let types = typed::types_of(self.kernel, &whole, self.target.as_ref())?.unwrap_or_default();
+        let types = typed::types_of(self.kernel, &whole, self.target.as_ref())?;
+        let types = types.filter(|_| self.target.is_some()).unwrap_or_default();
         let mut names = Vec::new();
         for (at, suffix) in suffixes(reduction.op).iter().enumerate() {
-            let name = self.kernel.fresh_name(&format!("{prefix}_{}{suffix}", reduction.inames.join("_")));
+            let name = self.kernel.fresh_name(&format!("{}{suffix}", stem(prefix, reduction)));
             let temporary = Temporary { space, accumulator: Some(reduction.op), ..Temporary::default() };
             let variable = Variable::new_temporary(name, lengths.clone(), temporary, span);
             self.kernel.variables.push(Variable { dtype: types.get(at).cloned(), ..variable });
@@ -251,7 +258,7 @@ impl Realizer<'_> {
 
     fn add(&mut self, reduction: &Reduction, stage: &str, root: Name, mut statement: Statement) -> Name {
         let owner = &self.kernel.statements[self.at].id;
-        let id = self.kernel.fresh_id(&format!("{owner}_{}_{stage}", reduction.inames.join("_")));
+        let id = self.kernel.fresh_id(&format!("{}_{stage}", stem(owner, reduction)));
         // A rule that is used twice brings its reduction twice.
         statement.origin.root = self.kernel.fresh_id(&root);
         statement.origin.owner = reduction.origin.owner;

@@ -22,7 +22,7 @@ impl Declared for FuseKernels {
     const NAME: &str = "lp.fuse_kernels";
     const HELP: &str = "Makes one kernel with the statements of several. Inames and arguments of the same \
         name are shared; temporaries are kept apart, with `suffixes` if their names clash. Each `(variable, \
-        source, sink)` in `data_flow` makes the readers in kernel number `sink` depend on the writers in \
+        source, sink)` in `data_flow` makes its readers and writers in kernel number `sink` depend on its writers in \
         kernel number `source`.";
     const EXAMPLE: &str = r#"square = lp.make_kernel("{[i]: 0 <= i < n}", "b[i] = a[i]**2", name="square")
 shift = lp.make_kernel("{[i]: 0 <= i < n}", "c[i] = b[i] + 1", name="shift")
@@ -43,16 +43,7 @@ impl Make for FuseKernels {
             }
         }
         keep_apart(&mut kernels, &suffixes)?;
-        for kernel in &mut kernels {
-            // A size that one kernel has fixed says nothing of another kernel's size of that name.
-            let fixed: Vec<Name> = kernel
-                .assumptions
-                .vars()
-                .into_iter()
-                .filter(|name| kernel.variable(name).is_none())
-                .collect();
-            kernel.assumptions = kernel.assumptions.shadow(&fixed)?;
-        }
+        kernels.iter_mut().try_for_each(Kernel::forget_fixed_sizes)?;
 
         let mut parts = kernels.into_iter();
         let mut fused =
@@ -78,7 +69,7 @@ impl Make for FuseKernels {
     }
 }
 
-/// A variable that one kernel writes for another to read, and their positions in the list.
+/// A variable that one kernel writes before another uses it, and their positions in the list.
 #[derive(Clone, Copy, Debug)]
 pub struct DataFlow {
     pub variable: Named,
@@ -200,10 +191,15 @@ fn share_variable(fused: &mut Kernel, variable: Variable) -> Result<()> {
     if simplified(known) != simplified(&variable) || known.offset != variable.offset {
         return Err(disagreement(&variable.name, "its shape or layout", variable.span, known.span));
     }
-    if known.dtype.is_some() && variable.dtype.is_some() && known.dtype != variable.dtype {
-        return Err(disagreement(&variable.name, "its type", variable.span, known.span));
+    match (known.stated_type(), variable.stated_type()) {
+        (Some(own), Some(other)) if own != other => {
+            return Err(disagreement(&variable.name, "its type", variable.span, known.span));
+        }
+        (None, _) if variable.dtype.is_some() => {
+            (known.dtype, known.has_default_type) = (variable.dtype, variable.has_default_type);
+        }
+        _ => {}
     }
-    known.dtype = known.dtype.take().or(variable.dtype);
     known.atomic |= variable.atomic;
     if known.kind != variable.kind
         && !(known.is_value() && matches!(variable.kind, VariableKind::Value { .. }))
@@ -227,7 +223,7 @@ fn add_flow(fused: &mut Kernel, flow: &Spanned<DataFlow>, starts: &[usize]) -> R
     let writers = fused.statements[statements_of(source)?].iter().filter(|statement| statement.writes(&name));
     let writers: Vec<Name> = writers.map(|writer| writer.id).collect();
     for at in statements_of(sink)? {
-        if fused.reads(&fused.statements[at]).contains(&name) {
+        if fused.statements[at].writes(&name) || fused.reads(&fused.statements[at]).contains(&name) {
             writers.iter().for_each(|writer| fused.statements[at].depend_on(writer));
         }
     }

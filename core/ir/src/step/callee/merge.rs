@@ -42,9 +42,11 @@ impl Make for Merge {
                 }
             }
         }
-        for statement in kernels.iter().flat_map(|caller| &caller.statements) {
+        for (caller, statement) in
+            kernels.iter().flat_map(|caller| caller.statements.iter().map(move |it| (caller, it)))
+        {
             if let Some(callee) = kernels.iter().find(|callee| called(statement) == Some(&callee.name)) {
-                bind(callee, statement)?;
+                bind(caller, callee, statement)?;
             }
         }
         let rank =

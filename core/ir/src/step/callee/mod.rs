@@ -3,18 +3,18 @@
 mod fuse_kernels;
 mod inline;
 mod merge;
-mod methods;
 mod pack_and_unpack;
 mod rename_callable;
 mod to_batched;
+mod with_kernel;
 
 pub use fuse_kernels::*;
 pub use inline::*;
 pub use merge::*;
-pub use methods::*;
 pub use pack_and_unpack::*;
 pub use rename_callable::*;
 pub use to_batched::*;
+pub use with_kernel::*;
 
 use crate::kernel::Kernel;
 use base::{Diagnostic, Result};

@@ -9,7 +9,9 @@ use crate::kernel::{
     Action, Expr, ExprKind, Iname, Kernel, Role, Statement, Tag, Temporary, Variable, VariableKind,
 };
 use crate::notation::Named;
-use crate::rewrite::inline::binding::{Binding, View, bind};
+use crate::rewrite::inline::binding::{Binding, bind};
+use crate::rewrite::inline::passing::lend_type;
+use crate::rewrite::inline::view::{Sweep, View};
 use crate::rewrite::inline::{called, in_every_kernel};
 use crate::step::{Call, Declared, Names, Transform};
 
@@ -51,7 +53,7 @@ impl Transform for PackAndUnpackArgsForCall {
                 let mut site = caller.statements[at].clone();
                 let (mut before, mut after) = (Vec::new(), Vec::new());
                 if called(&site) == Some(&callee.name) {
-                    for binding in bind(&callee, &site)? {
+                    for binding in bind(caller, &callee, &site)? {
                         if binding.actual(&site).and_then(Expr::variable).is_some_and(is_chosen) {
                             pack(caller, &mut site, &binding, &mut before, &mut after)?;
                         }
@@ -83,8 +85,8 @@ fn pack(
     else {
         return Ok(());
     };
-    let view = View::new(&actual, &kernel.assumptions)?;
-    let offsets: Vec<Aff> = view.axes.iter().map(|axis| Aff::var(axis.iname) - &axis.first).collect();
+    let view = View::new(kernel, site, &actual)?;
+    let offsets: Vec<Aff> = view.axes.iter().map(Sweep::index).collect();
     let mut lengths = Vec::new();
     for offset in &offsets {
         let found = extent(kernel, &[(site.domain.and(domain), offset.clone())], false)?;
@@ -93,6 +95,7 @@ fn pack(
         );
     }
     let name = kernel.fresh_name(&format!("{array}_pack"));
+    lend_type(kernel, binding.parameter, element);
     let dtype = kernel.variable(array).and_then(|variable| variable.dtype.clone());
     kernel.variables.push(Variable {
         dtype,

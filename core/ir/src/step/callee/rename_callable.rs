@@ -5,7 +5,7 @@ use base::{Diagnostic, Name, Result};
 use super::find_callee;
 use crate::kernel::Kernel;
 use crate::notation::Named;
-use crate::rewrite::inline::in_every_kernel;
+use crate::rewrite::inline::{calls, in_every_kernel};
 use crate::rewrite::renaming::{Renaming, rename_functions, renamed};
 use crate::step::{Call, Declared, Intent, Transform};
 
@@ -41,7 +41,9 @@ impl Transform for RenameCallable {
             Some(new) if new.name == old || !is_taken(&new.name) => new.name,
             Some(new) if new.name != kernel.name && self.existing_ok => {
                 kernel.callees.retain(|callee| callee.name != new.name);
-                call.intends(Intent::Defines);
+                if [&kernel].into_iter().chain(&kernel.callees).any(|caller| calls(caller, &new.name)) {
+                    call.intends(Intent::Defines);
+                }
                 new.name
             }
             Some(new) => {

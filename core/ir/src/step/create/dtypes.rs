@@ -18,7 +18,8 @@ parameters! {
 impl Declared for AddDtypes {
     const NAME: &str = "lp.add_dtypes";
     const HELP: &str = "Gives types to arguments and temporaries. A key may list several names, with \
-        commas. Every step of the script takes the types of the last, so this may come at any point.";
+        commas. Every step of the script takes the types of the last, so this may come at any point. It cannot \
+        replace a type that is given already.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "c[i] = a[i] + b[i]")
 knl = lp.add_dtypes(knl, {"a, b": np.float32})"#;
 }
@@ -53,7 +54,7 @@ impl Transform for AddAndInferDtypes {
 
     fn transform(&self, mut kernel: Kernel, call: &mut Call) -> Result<Kernel> {
         add_dtypes(&mut kernel, &self.dtype_dict)?;
-        infer(call, kernel)
+        InferUnknownTypes::new().transform(kernel, call)
     }
 }
 
@@ -75,7 +76,10 @@ impl Transform for InferUnknownTypes {
     const TIDIES: bool = true;
 
     fn transform(&self, kernel: Kernel, call: &mut Call) -> Result<Kernel> {
-        infer(call, kernel)
+        let mut notes = Vec::new();
+        let kernel = with_inferred_types(kernel, false, &mut notes)?;
+        notes.into_iter().for_each(|note| call.report(note));
+        Ok(kernel)
     }
 }
 
@@ -94,7 +98,15 @@ fn set_dtype(kernel: &mut Kernel, named: &Named, dtype: Dtype) -> Result<()> {
     {
         return set_dtype(callee, named, dtype);
     }
-    kernel.find_variable(name, *span)?;
+    let variable = kernel.find_variable(name, *span)?;
+    if let Some(stated) = variable.stated_type().filter(|stated| **stated != dtype) {
+        return Err(Diagnostic::error(
+            *span,
+            format!("`{name}` is {stated} already, so it cannot become {dtype}"),
+        )
+        .label(variable.span, "it is made here")
+        .hint("change its type where that is first given, or leave it open there"));
+    }
     let bounds_a_loop = kernel.statements.iter().any(|statement| statement.domain.mentions(name));
     if bounds_a_loop && !dtype.as_scalar().is_some_and(|scalar| scalar.is_integer()) {
         return Err(Diagnostic::error(
@@ -103,17 +115,22 @@ fn set_dtype(kernel: &mut Kernel, named: &Named, dtype: Dtype) -> Result<()> {
         ));
     }
     if let Some(variable) = kernel.variable_mut(name) {
-        variable.dtype = Some(dtype);
+        (variable.dtype, variable.has_default_type) = (Some(dtype), false);
     }
     Ok(())
 }
 
-/// Types pass through callees, so they are inferred on a copy that has them inlined.
-fn infer(call: &mut Call, mut kernel: Kernel) -> Result<Kernel> {
-    let (mut flat, mut notes) = (kernel.clone(), Vec::new());
-    match inline_all(&mut flat).and_then(|()| typed::infer(&mut flat, false, &mut notes)) {
+/// Types pass through callees, so they are inferred on a copy that has those inlined. `assume_float32` is as for
+/// [`typed::infer`].
+pub(in crate::step) fn with_inferred_types(
+    mut kernel: Kernel,
+    assume_float32: bool,
+    notes: &mut Vec<Diagnostic>,
+) -> Result<Kernel> {
+    let mut flat = kernel.clone();
+    match inline_all(&mut flat).and_then(|()| typed::infer(&mut flat, assume_float32, notes)) {
         Err(error) if error.cause != Cause::Incomplete => return Err(error),
-        _ => notes.into_iter().for_each(|note| call.report(note)),
+        _ => {}
     }
     for variable in &mut kernel.variables {
         variable.dtype = variable.dtype.take().or_else(|| flat.variable(&variable.name)?.dtype.clone());

@@ -3,11 +3,12 @@
 use base::sets::{Aff, Basic, Constraint};
 use base::{Diagnostic, Result, Span};
 
-use crate::kernel::{Expr, ExprKind, Kernel};
+use crate::kernel::{Expr, Kernel};
 use crate::notation::{Match, Named};
 use crate::rewrite::renaming::substitute;
 use crate::step::names::matching;
 use crate::step::{Call, Declared, Dict, Intent, Spanned, Transform};
+use crate::typed;
 
 parameters! {
     pub struct FixParameters {
@@ -20,7 +21,7 @@ parameters! {
 
 impl Declared for FixParameters {
     const NAME: &str = "lp.fix_parameters";
-    const HELP: &str = "Replaces value arguments by constants. A loop needs a constant length before it can \
+    const HELP: &str = "Replaces value arguments by constants of the same types. A loop needs a constant length before it can \
         be unrolled or put on a local axis.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, k]: 0 <= i < n and 0 <= k < m}", "y[i] = sum(k, a[i, k])")
 knl = lp.fix_parameters(knl, m=4)
@@ -59,18 +60,22 @@ pub(super) fn fix(kernel: &mut Kernel, Named { name, span }: &Named, value: &Spa
             kernel.variables.iter().filter(|variable| variable.is_value()).map(|variable| &variable.name);
         return Err(Diagnostic::unknown(*span, "value argument", name, known));
     };
-    let mut constant = value.value.clone().at(Span::NONE);
+    let mut constant = value.value.with_constants(&|_| false).at(Span::NONE);
     if !kernel.free_names(&constant).is_empty() {
         return Err(Diagnostic::error(value.span, format!("`{name}` must be fixed to a number")));
     }
     let mut fact = None;
-    match (&variable.dtype, kernel.is_index(name), constant.as_int()) {
-        (Some(dtype), false, _) => constant = ExprKind::Cast(dtype.clone(), constant).into(),
-        (Some(_), true, None) => {
-            return Err(Diagnostic::error(value.span, format!("`{name}` is an integer, and this is not")));
+    if let Some(dtype) = &variable.dtype {
+        if let Some(scalar) = dtype.as_scalar().filter(|scalar| scalar.is_integer()) {
+            let Some(number) = constant.as_int().filter(|&number| scalar.holds(number.into())) else {
+                return Err(Diagnostic::error(
+                    value.span,
+                    format!("`{name}` is an integer of type {dtype}, and this is not"),
+                ));
+            };
+            fact = Some(Constraint::eq(Aff::var(name), number));
         }
-        (Some(_), true, Some(number)) => fact = Some(Constraint::eq(Aff::var(name), number)),
-        (None, ..) => {}
+        constant = typed::as_stored(kernel, &constant, dtype)?;
     }
     if fact.iter().fold(kernel.assumptions.clone(), |known, fact| known.with(fact.clone())).is_empty()? {
         return Err(Diagnostic::error(

@@ -1,6 +1,7 @@
 //! Making kernels, and settling their types, sizes and assumptions.
 
 mod assume;
+mod copy;
 mod declarations;
 mod dtypes;
 mod fix_parameters;
@@ -12,6 +13,7 @@ mod options;
 mod shapes;
 
 pub use assume::*;
+pub use copy::*;
 pub use declarations::*;
 pub use dtypes::*;
 pub use fix_parameters::*;

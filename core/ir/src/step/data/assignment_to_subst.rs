@@ -7,10 +7,13 @@ use base::{Diagnostic, Name, Result, Span};
 use super::uses::{RuleUse, Staged, StagedKind};
 use crate::kernel::{Expr, ExprKind, Kernel, Rule, Statement};
 use crate::notation::{Match, Named};
+use crate::rewrite::inline::passing::calls_kernel;
+use crate::step::create::with_inferred_types;
 use crate::step::loops::drop_unused_inames;
 use crate::step::names::within;
 use crate::step::statements::remove_statement;
 use crate::step::{Call, Declared, Intent, Names, Transform};
+use crate::typed;
 
 parameters! {
     pub struct AssignmentToSubst {
@@ -25,7 +28,7 @@ parameters! {
 impl Declared for AssignmentToSubst {
     const NAME: &str = "lp.assignment_to_subst";
     const HELP: &str = "Turns the assignment to a variable into a rule, so that each use computes the value \
-        afresh. For `t[i]` the rule is `t_subst(i_0)`; the inames `extra_arguments` become further \
+        afresh, in the type that the variable had. For `t[i]` the rule is `t_subst(i_0)`; the inames `extra_arguments` become further \
         parameters. The assignment and the variable are dropped once nothing reads them. If that drops an \
         output, the step becomes the baseline.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel(["{[k]: 0 <= k <= n}", "{[i]: 0 <= i < n}"],
@@ -45,6 +48,7 @@ impl Transform for AssignmentToSubst {
         source.expose(&mut kernel)?;
 
         let uses = source.uses(&kernel)?;
+        let types = with_inferred_types(kernel.clone(), false, &mut Vec::new())?.variables;
         let definitions =
             uses.iter().map(|it| definition(&kernel, &source, it).cloned()).collect::<Result<Vec<_>>>()?;
         let mut rules: Vec<(Name, Name)> = Vec::new();
@@ -58,14 +62,16 @@ impl Transform for AssignmentToSubst {
             let name = match rules.iter().find(|(id, _)| *id == definition.id) {
                 Some((_, name)) => *name,
                 None => {
-                    let rule = rule_of(&kernel, &source, &definition, &extra)?;
+                    let value =
+                        stored_value(&Kernel { variables: types.clone(), ..kernel.clone() }, &definition)?;
+                    let rule = rule_of(&kernel, &source, &definition, value, &extra)?;
                     rules.push((definition.id, rule.name));
                     kernel.rules.push(rule.clone());
                     rule.name
                 }
             };
-            let replacement =
-                Expr::call(&name, used.indices.iter().cloned().chain(extra.iter().map(Expr::var)).collect());
+            let indices = used.indices.iter().map(|index| kernel.as_iname(index.clone()));
+            let replacement = Expr::call(&name, indices.chain(extra.iter().map(Expr::var)).collect());
             check_scope(&kernel, &replacement, used, source.span)?;
             let user = std::slice::from_ref(&used.statement);
             source.redirect(&mut kernel, user, &[], &|indices| {
@@ -110,6 +116,7 @@ fn definition<'a>(kernel: &'a Kernel, source: &Staged, used: &RuleUse) -> Result
     let is_last = |writer: &&&Statement| !earlier.iter().any(|other| kernel.depends_on(other, &writer.id));
     match earlier.iter().filter(is_last).collect::<Vec<_>>()[..] {
         [] => Err(refuse("no earlier statement assigns")),
+        [only] if calls_kernel(kernel, only) => Err(refuse("a call of a kernel assigns")),
         [only] if only.targets().len() > 1 => Err(refuse("a statement with several results assigns")),
         [only] if !only.predicates.iter().all(|it| user.predicates.contains(it)) => {
             Err(refuse("a condition decides whether a statement assigns"))
@@ -125,11 +132,29 @@ fn definition<'a>(kernel: &'a Kernel, source: &Staged, used: &RuleUse) -> Result
     }
 }
 
-/// The assigned value, with a parameter for each index of the target and for each iname of `extra`.
-fn rule_of(kernel: &Kernel, source: &Staged, definition: &Statement, extra: &[Name]) -> Result<Rule> {
+/// What a statement assigns, with the conversion that the store makes.
+fn stored_value(kernel: &Kernel, definition: &Statement) -> Result<Expr> {
+    let target = definition.targets().first().and_then(|target| kernel.variable(target.variable()?));
+    let (Some(target), Some(value)) = (target, definition.value()) else {
+        return Err(Diagnostic::internal("a definition assigns nothing"));
+    };
+    match &target.dtype {
+        Some(dtype) => typed::as_stored(kernel, value, dtype),
+        None if value.variable().is_some() => Ok(value.clone()),
+        None => Ok(value.clone().inferred()),
+    }
+}
+
+/// `body` as a rule, with a parameter for each index of the definition's target and for each iname of `extra`.
+fn rule_of(
+    kernel: &Kernel,
+    source: &Staged,
+    definition: &Statement,
+    mut body: Expr,
+    extra: &[Name],
+) -> Result<Rule> {
     let written =
         definition.targets().iter().filter_map(Expr::as_element).flat_map(|(_, indices)| indices.to_vec());
-    let mut body = definition.value().cloned().unwrap_or_else(|| Expr::int(0));
     let mut indices: Vec<Expr> = written.chain(extra.iter().map(Expr::var)).collect();
     let mut parameters: Vec<Name> = Vec::new();
     for at in 0..indices.len() {
@@ -141,8 +166,8 @@ fn rule_of(kernel: &Kernel, source: &Staged, definition: &Statement, extra: &[Na
         let taken = |name: &Name| kernel.is_taken(name) || parameters.iter().any(|other| other == name);
         let parameter = Name::fresh(iname.map_or("index", Name::as_str), taken);
         if let Some(iname) = iname {
-            let value =
-                Expr::from(&(Aff::var(iname) + (Aff::var(parameter) - &index) * index.coefficient(iname)));
+            let value = Aff::var(iname) + (Aff::var(parameter) - &index) * index.coefficient(iname);
+            let value = kernel.as_iname(Expr::from(&value));
             let with = &|name: &Name| (name == iname).then(|| value.clone());
             let hides = |rule: &Rule| {
                 !rule.parameters.contains(iname) && kernel.free_names(&rule.body).contains(iname)
@@ -152,14 +177,11 @@ fn rule_of(kernel: &Kernel, source: &Staged, definition: &Statement, extra: &[Na
         }
         parameters.push(parameter);
     }
-    let is_integer = |name: &Name| kernel.iname(name).is_some() || parameters.contains(name);
-    let body = body.rewrite(&mut |node| match node.kind() {
-        ExprKind::Binary(..) => node
-            .to_aff()
-            .filter(|aff| aff.vars().iter().all(is_integer) && !aff.vars().is_empty())
-            .map(|aff| Expr::from(&aff)),
-        _ => None,
-    });
+    // Only subscripts are simplified, since arithmetic in a value may wrap.
+    let simplified =
+        &mut |index: &Expr| if kernel.is_int32_formula(index) { index.simplified() } else { index.clone() };
+    let body =
+        body.rewrite(&mut |node| matches!(node.kind(), ExprKind::Index { .. }).then(|| node.map(simplified)));
     Ok(Rule {
         name: kernel.fresh_name(&format!("{}_subst", source.name)),
         parameters,

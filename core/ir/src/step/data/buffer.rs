@@ -8,7 +8,9 @@ use super::placement::Consumers;
 use super::prefetch::axis_label;
 use super::stage::insert_before_uses;
 use super::uses::{RuleUse, Staged, StagedKind};
-use crate::kernel::{Action, Expr, Iname, Kernel, Role, Space, Statement, Tag, Temporary, Variable};
+use crate::kernel::{
+    Access, Action, Expr, ExprKind, Iname, Kernel, Role, Space, Statement, Tag, Temporary, Variable,
+};
 use crate::notation::{Match, Named};
 use crate::rewrite::auto_axes::assign_known_axes;
 use crate::step::names::within;
@@ -35,7 +37,7 @@ impl Declared for BufferArray {
         `init_a` and `store_a`, and their loops `a_init_0`, `a_store_0` and so on.\n\n\
         `init_expression` gives another starting value, in which `base` is the array's element. \
         `store_expression` gives another value to store, from `base` and `buffer`; `False` stores nothing. \
-        Either asks for another computation, so the step becomes the baseline.";
+        Anything but a plain copy asks for another computation, so the step becomes the baseline.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, k]: 0 <= i, k < n}", "y[i] = y[i] + a[i, k]")
 knl = lp.buffer_array(knl, "y", [])
 "#;
@@ -54,16 +56,13 @@ impl Transform for BufferArray {
         let sweep = self.buffer_inames.inames(&kernel)?;
         let ids = within(&kernel, &self.within)?;
         let init =
-            self.init_expression.as_ref().map(|given| formula(&kernel, given, &["base"])).transpose()?;
+            self.init_expression.as_ref().map_or(Ok(None), |given| formula(&kernel, given, &["base"]))?;
         let (stores, store) = match &self.store_expression {
             None => (true, None),
             Some(Storing::Nothing) => (false, None),
-            Some(Storing::Formula(given)) => (true, Some(formula(&kernel, given, &["base", "buffer"])?)),
+            Some(Storing::Formula(given)) => (true, formula(&kernel, given, &["buffer", "base"])?),
         };
-        let is_plain = init.is_none() && store.is_none() && stores;
-        if !is_plain {
-            call.intends(Intent::Defines);
-        }
+        refuse_linear_uses(&kernel, &ids, named)?;
 
         let source = Staged {
             name: named.name,
@@ -73,6 +72,11 @@ impl Transform for BufferArray {
             span: named.span,
         };
         let uses = source.uses(&kernel)?;
+        let is_written = uses.iter().any(|it| it.is_write);
+        let is_plain = init.is_none() && (!is_written || stores && store.is_none());
+        if !is_plain {
+            call.intends(Intent::Defines);
+        }
         let consumers = Consumers { kernel: &kernel, source: &source, uses: &uses, sweep: &sweep };
         let footprint = Footprint::of(&consumers, None)?;
         let mut read = footprint.placement.read.clone();
@@ -101,7 +105,7 @@ impl Transform for BufferArray {
         });
         insert_before_uses(&mut kernel, load, &uses);
 
-        if stores && uses.iter().any(|it| it.is_write) {
+        if stores && is_written {
             let inames = buffer.add_inames(&mut kernel, "store");
             let domain = match is_plain {
                 true => buffer.footprint.written(&kernel, &uses, &inames)?,
@@ -140,16 +144,30 @@ impl Argument for Storing {
     }
 }
 
-/// An expression of the kernel's own names and of `special`.
-fn formula(kernel: &Kernel, given: &Spanned<Expr>, special: &[&str]) -> Result<Expr> {
-    let expr = given.value.clone();
+/// A use by offset cannot be turned to the buffer, so it would see stale values or lose its own.
+fn refuse_linear_uses(kernel: &Kernel, ids: &[Name], array: Named) -> Result<()> {
+    for statement in kernel.statements.iter().filter(|statement| ids.contains(&statement.id)) {
+        let is_linear =
+            |it: &Access| it.variable == array.name && matches!(it.expr.kind(), ExprKind::Linear { .. });
+        if let Some(linear) = kernel.accesses(statement)?.into_iter().find(is_linear) {
+            let message =
+                format!("`{}` is used with a linear subscript, so it cannot be buffered", array.name);
+            return Err(Diagnostic::error(array.span, message).label(linear.expr.span, "here"));
+        }
+    }
+    Ok(())
+}
+
+/// An expression of the kernel's own names and of `special`. `None` if it only copies the first of those.
+fn formula(kernel: &Kernel, given: &Spanned<Expr>, special: &[&str]) -> Result<Option<Expr>> {
+    let expr = given.with_constants(&|name| kernel.has_name(name));
     let is_known = |name: &Name| kernel.has_name(name) || special.contains(&name.as_str());
     match kernel.free_names(&expr).iter().find(|name| !is_known(name)) {
         Some(name) => {
             let known = special.iter().copied().chain(kernel.variables.iter().map(|it| it.name.as_str()));
             Err(Diagnostic::unknown(given.span, "variable", name, known))
         }
-        None => Ok(expr),
+        None => Ok(Some(expr).filter(|expr| expr.as_var().is_none_or(|name| name != special[0]))),
     }
 }
 

@@ -2,7 +2,7 @@
 
 use base::{Diagnostic, Name, Result, quoted};
 
-use super::uses::rename_targets;
+use super::uses::{rename_in_indexof, rename_targets};
 use crate::kernel::{BinaryOp, Expr, ExprKind, Kernel, Reduction, Rule};
 use crate::notation::{Match, Named};
 use crate::rewrite::sites::Sites;
@@ -31,7 +31,8 @@ knl = lp.extract_subst(knl, "sq", "x[k]*x[k]", parameters="k")
 impl Transform for ExtractSubst {
     fn transform(&self, mut kernel: Kernel, _: &mut Call) -> Result<Kernel> {
         let name = unused(&kernel, &self.subst_name)?;
-        let template = Schema::new(self.template.value.clone(), self.parameters.distinct()?)?;
+        let is_taken = |name: &Name| kernel.has_name(name) || self.parameters.contains(name);
+        let template = Schema::new(self.template.with_constants(&is_taken), self.parameters.distinct()?)?;
         let ids = within(&kernel, &self.within)?;
         let fixed: Vec<Name> = kernel
             .free_names(&template.expr)
@@ -39,9 +40,13 @@ impl Transform for ExtractSubst {
             .filter(|it| !template.parameters.contains(it))
             .collect();
 
-        // An assignment's target is no use of a value.
+        // An assignment's target is no use of a value, and nor is what `indexof` takes.
+        let rename_unread = |kernel: &mut Kernel, old: &str, new: &str| {
+            rename_targets(kernel, old, new);
+            rename_in_indexof(kernel, old, new);
+        };
         let array = template.expr.variable().cloned();
-        array.iter().for_each(|array| rename_targets(&mut kernel, array, "target."));
+        array.iter().for_each(|array| rename_unread(&mut kernel, array, "unread."));
         let mut body = None;
         Sites { ids: &ids, test: &|expr| template.fit(expr).is_some() }.rewrite(
             &mut kernel,
@@ -55,7 +60,7 @@ impl Transform for ExtractSubst {
                 })
             },
         )?;
-        array.iter().for_each(|array| rename_targets(&mut kernel, "target.", array));
+        array.iter().for_each(|array| rename_unread(&mut kernel, "unread.", array));
 
         let body = body.ok_or_else(|| {
             Diagnostic::error(self.template.span, "no expression has this form")
@@ -102,6 +107,8 @@ impl Schema {
             return (bound == expr).then(|| pattern.clone());
         }
         match (pattern.kind(), expr.kind()) {
+            // A size that has been fixed is a number that keeps its type.
+            _ if pattern.as_int().is_some() && expr.untyped() == *pattern => Some(expr.clone()),
             (ExprKind::Reduce(wanted), ExprKind::Reduce(found))
                 if (wanted.op, &wanted.inames) == (found.op, &found.inames) =>
             {

@@ -20,7 +20,7 @@ impl Declared for PrivatizeTemporariesWithInames {
     const NAME: &str = "lp.privatize_temporaries_with_inames";
     const HELP: &str = "Gives each iteration of some loops its own copy of the temporaries that it writes, \
         by adding an axis for each loop. This is scalar expansion, which frees the loops for fission or \
-        interchange.";
+        interchange. Loops that use a temporary in turn share an axis.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < 8}", ["<> t = 2*x[i]", "y[i] = t*t"])
 knl = lp.privatize_temporaries_with_inames(knl, "i")
 "#;

@@ -62,7 +62,7 @@ impl Staging {
         let arranged = |items: Vec<Expr>| order.iter().map(|&at| items[at].clone()).collect::<Vec<_>>();
         let target =
             Expr::element(self.temporary, arranged(inames.iter().map(Expr::var).collect())).at(call.span);
-        let value = self.source.value(kernel, &footprint.indices(&inames))?;
+        let value = self.source.value(kernel, &typed_as_used(kernel, footprint.indices(&inames), &served))?;
         let loops =
             footprint.placement.outer.iter().chain(order.iter().map(|&at| &inames[at])).cloned().collect();
         let domain = footprint.domain(kernel, &inames)?;
@@ -213,19 +213,23 @@ impl Staging {
             return Err(Diagnostic::error(span, message).label(existing.span, "it is made here"));
         }
         for (axis, needed) in existing.axes.iter_mut().zip(lengths) {
-            axis.length = Some(match axis.length.take().filter(|had| *had != needed) {
-                None => needed,
-                Some(had) => match had.as_int().zip(needed.as_int()) {
-                    Some((had, needed)) => Expr::int(had.max(needed)),
-                    None => Expr::call("maximum", vec![had, needed]),
-                },
-            });
+            axis.length = axis.length.take().into_iter().chain([needed]).reduce(Expr::longer);
         }
         if let Some(temporary) = existing.temporary_mut() {
             temporary.space = self.space.or(temporary.space);
         }
         Ok(())
     }
+}
+
+/// Where the uses give an int32, so do `indices`, whatever the types of the sizes that bound the footprint.
+fn typed_as_used(kernel: &Kernel, indices: Vec<Expr>, uses: &[RuleUse]) -> Vec<Expr> {
+    let is_int32 = |axis: usize| uses.iter().all(|it| kernel.is_int32_formula(&it.indices[axis]));
+    let typed = |(axis, index): (usize, Expr)| match is_int32(axis) && !kernel.is_int32_formula(&index) {
+        true => kernel.as_iname(index),
+        false => index,
+    };
+    indices.into_iter().enumerate().map(typed).collect()
 }
 
 fn is_conditional(statement: &Statement) -> bool {

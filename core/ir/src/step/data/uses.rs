@@ -4,6 +4,7 @@ use base::sets::Set;
 use base::{Diagnostic, Name, Result, Span};
 
 use crate::kernel::{Action, Expr, ExprKind, Kernel, Variable};
+use crate::rewrite::renaming::exprs_mut;
 use crate::rewrite::sites::Sites;
 
 /// Stands for the source while its uses are sought, and for a target that must stay as it is.
@@ -112,6 +113,8 @@ impl Staged {
         if spare_targets {
             rename_targets(kernel, &self.name, "target.");
         }
+        // The offset of an element is that in its own array, wherever its value is held.
+        rename_in_indexof(kernel, &self.name, "unread.");
         let mut introduced = introduced.to_vec();
         if let StagedKind::Rule(direct) = &self.kind {
             introduced.extend_from_slice(direct);
@@ -126,6 +129,7 @@ impl Staged {
                     .unwrap_or_else(|| site.clone()))
             },
         )?;
+        rename_in_indexof(kernel, "unread.", &self.name);
         if spare_targets {
             rename_targets(kernel, "target.", &self.name);
         }
@@ -153,21 +157,32 @@ impl Staged {
     }
 }
 
+/// The same place in another variable.
+fn renamed(place: &Expr, new: &str) -> Expr {
+    let kind = match place.kind() {
+        ExprKind::Var(_) => ExprKind::Var(new.into()),
+        ExprKind::Index { tag, indices, .. } => {
+            ExprKind::Index { array: new.into(), tag: *tag, indices: indices.clone() }
+        }
+        ExprKind::Field(..) | ExprKind::SubArray { .. } => {
+            return place.map(&mut |inner| renamed(inner, new));
+        }
+        _ => return place.clone(),
+    };
+    Expr::new(kind, place.span)
+}
+
+/// Renames a variable where `indexof` takes its element, and nowhere else.
+pub fn rename_in_indexof(kernel: &mut Kernel, old: &str, new: &str) {
+    let is_chosen = |node: &Expr| node.as_indexof().and_then(Expr::variable).is_some_and(|name| name == old);
+    for expr in exprs_mut(kernel).filter(|expr| expr.any(&is_chosen)) {
+        *expr =
+            expr.rewrite(&mut |node| is_chosen(node).then(|| node.map(&mut |element| renamed(element, new))));
+    }
+}
+
 /// Renames a variable where it is assigned to, and nowhere else.
 pub fn rename_targets(kernel: &mut Kernel, old: &str, new: &str) {
-    fn renamed(target: &Expr, new: &str) -> Expr {
-        let kind = match target.kind() {
-            ExprKind::Var(_) => ExprKind::Var(new.into()),
-            ExprKind::Index { tag, indices, .. } => {
-                ExprKind::Index { array: new.into(), tag: *tag, indices: indices.clone() }
-            }
-            ExprKind::Field(..) | ExprKind::SubArray { .. } => {
-                return target.map(&mut |inner| renamed(inner, new));
-            }
-            _ => return target.clone(),
-        };
-        Expr::new(kind, target.span)
-    }
     for statement in &mut kernel.statements {
         if let Action::Assign { targets, .. } = &mut statement.action {
             for target in

@@ -68,7 +68,7 @@ fn pipeline(kernel: &mut Kernel, tile: &Name, iname: &Name, span: Span) -> Resul
     }
     let at_step = |value: Aff| -> Result<Statement> {
         let mut moved = fetch.clone();
-        moved.substitute(&|name| (name == iname).then(|| Expr::from(&value)))?;
+        moved.substitute(&|name| (name == iname).then(|| kernel.as_iname(Expr::from(&value))))?;
         Ok(moved)
     };
     let mut prologue = at_step(first.into())?;

@@ -18,7 +18,7 @@ parameters! {
 impl Declared for RemoveInstructions {
     const NAME: &str = "lp.remove_instructions";
     const HELP: &str = "Removes statements, given as a set of ids or as a match. What depended on one takes \
-        over its dependencies.";
+        over its dependencies. If it removes an assignment, the step becomes the baseline.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", ["b[i] = 2*a[i]", "trace[i] = a[i] {id=debug}"])
 knl = lp.remove_instructions(knl, {"debug"})"#;
 }
@@ -32,13 +32,16 @@ impl Transform for RemoveInstructions {
         let before = kernel.clone();
         for statement in before.statements.iter().filter(|statement| ids.contains(&statement.id)) {
             remove_statement(&mut kernel, &statement.id);
+            // A barrier or a nop computes nothing, so the kernel must mean the same without it.
+            if !statement.targets().is_empty() {
+                call.intends(Intent::Defines);
+            }
         }
         let used: Vec<Name> =
             kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
         for iname in kernel.inames.iter_mut().filter(|iname| !used.contains(&iname.name)) {
             iname.spare_range = before.range_of(std::slice::from_ref(&iname.name), &[])?;
         }
-        call.intends(Intent::Defines);
         Ok(kernel)
     }
 }
@@ -63,8 +66,9 @@ impl Transform for RemovePredicatesFromInsn {
     fn transform(&self, mut kernel: Kernel, call: &mut Call) -> Result<Kernel> {
         let ids = matching(&kernel, &self.insn_match)?;
         for Spanned { value: predicate, span } in &self.predicates {
+            let predicate = predicate.with_constants(&|name| kernel.has_name(name));
             let known: Vec<&Expr> = with_ids(&mut kernel, &ids).flat_map(|it| &it.predicates).collect();
-            if !known.contains(&predicate) {
+            if known.iter().all(|other| other.untyped() != predicate) {
                 let hint = if known.is_empty() {
                     "they have no conditions".to_owned()
                 } else {
@@ -77,7 +81,7 @@ impl Transform for RemovePredicatesFromInsn {
                 .hint(hint));
             }
             with_ids(&mut kernel, &ids)
-                .for_each(|statement| statement.predicates.retain(|other| other != predicate));
+                .for_each(|statement| statement.predicates.retain(|other| other.untyped() != predicate));
         }
         call.intends(Intent::Defines);
         Ok(kernel)

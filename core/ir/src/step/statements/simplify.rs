@@ -1,9 +1,9 @@
 //! Simplifying integer arithmetic.
 
 use base::Result;
-use base::sets::{Aff, Atom, Set};
+use base::sets::{Aff, Atom, Set, Solved};
 
-use crate::kernel::{BinaryOp, Expr, ExprKind, Kernel, Reduction, Statement, piecewise};
+use crate::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Reduction, Scalar, Statement, piecewise};
 use crate::step::{Call, Declared, Transform};
 
 parameters! {
@@ -38,11 +38,39 @@ fn with_simple_indices(kernel: &Kernel, expr: &Expr, domain: &Set) -> Expr {
         }
         ExprKind::Index { .. } | ExprKind::Linear { .. } => {
             expr.map(&mut |index| match piecewise(index, domain, &|name| kernel.is_index(name)).as_deref() {
-                Some([(_, only)]) => Expr::from(&settled(only, domain)).at(index.span),
+                Some([(_, only)]) if !may_wrap(kernel, index, domain, false) => {
+                    Expr::from(&settled(only, domain)).at(index.span)
+                }
                 _ => with_simple_indices(kernel, index, domain),
             })
         }
         _ => expr.map(&mut |child| with_simple_indices(kernel, child, domain)),
+    }
+}
+
+/// Whether an index may depend on arithmetic that wraps. Signed overflow is a fault, except under a remainder by a
+/// power of two, where only a quotient or another remainder can tell.
+fn may_wrap(kernel: &Kernel, index: &Expr, domain: &Set, is_masked: bool) -> bool {
+    let is_unsigned = |dtype: &Dtype| dtype.as_scalar().is_some_and(Scalar::is_unsigned);
+    let fits = |value: &Expr| {
+        let is_int32 = |end: Solved<Option<i64>>| matches!(end, Ok(Some(end)) if i32::try_from(end).is_ok());
+        value.as_var().is_some()
+            || value.to_aff().is_some_and(|it| is_int32(domain.min(&it)) && is_int32(domain.max(&it)))
+    };
+    let inside =
+        |is_masked| index.children().into_iter().any(|child| may_wrap(kernel, child, domain, is_masked));
+    match index.kind() {
+        ExprKind::Var(name) => {
+            kernel.variable(name).and_then(|it| it.dtype.as_ref()).is_some_and(is_unsigned)
+        }
+        ExprKind::Cast(dtype, _) => is_unsigned(dtype) || inside(is_masked),
+        ExprKind::Binary(op @ (BinaryOp::FloorDiv | BinaryOp::Mod), dividend, divisor) => {
+            let by = divisor.to_aff().and_then(|divisor| divisor.as_constant());
+            let is_of_bits = by.is_some_and(|by| by.count_ones() == 1);
+            (is_masked && !is_of_bits && !fits(dividend))
+                || inside(is_masked || is_of_bits && *op == BinaryOp::Mod)
+        }
+        _ => inside(is_masked),
     }
 }
 
@@ -91,7 +119,10 @@ impl Transform for FoldConstants {
 fn folded(expr: &Expr) -> Option<Expr> {
     let ExprKind::Binary(op, left, right) = expr.kind() else { return None };
     let small = |value: i64| i32::try_from(value).ok();
+    // A size that has been fixed keeps its type, and so does what is computed from it.
+    let fixed = |side: &Expr| side.as_exact().filter(|(dtype, _)| **dtype == Dtype::I32)?.1.as_int();
+    let operand = |side: &Expr| small(side.as_int().or_else(|| fixed(side))?).map(i64::from);
     let gives_truth = op.is_comparison() || matches!(op, BinaryOp::And | BinaryOp::Or);
-    let value = op.on_integers(small(left.as_int()?)?.into(), small(right.as_int()?)?.into())?;
-    small(value).filter(|_| !gives_truth).map(Expr::int)
+    let value = Expr::int(small(op.on_integers(operand(left)?, operand(right)?)?).filter(|_| !gives_truth)?);
+    Some(if fixed(left).or(fixed(right)).is_some() { value.exact(Dtype::I32) } else { value })
 }

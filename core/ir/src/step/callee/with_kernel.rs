@@ -1,10 +1,9 @@
-//! The methods of a kernel that are steps. They are in no list, since no module has them.
+//! `with_kernel`. As a method of kernels it is in no list, since no module has it.
 
 use base::{Diagnostic, Result};
 
 use crate::kernel::Kernel;
-use crate::notation::Named;
-use crate::step::{Call, Declared, Intent, Make, Parents, Transform};
+use crate::step::{Call, Declared, Intent, Make, Parents};
 
 parameters! {
     pub struct WithKernel {
@@ -34,28 +33,5 @@ impl Make for WithKernel {
         whole.callees.retain(|callee| callee.name != part.name);
         whole.callees.push(part);
         Ok(whole)
-    }
-}
-
-parameters! {
-    pub struct CopyKernel {
-        kernel: Kernel,
-        *,
-        name: Named,
-    }
-}
-
-impl Declared for CopyKernel {
-    const NAME: &str = "copy";
-    const HELP: &str = "Gives the kernel another name, and leaves the calls of it as they are.";
-    const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "b[i] = 2*a[i]")
-knl = knl.copy(name="twice")"#;
-}
-
-impl Transform for CopyKernel {
-    const TIDIES: bool = true;
-
-    fn transform(&self, kernel: Kernel, _: &mut Call) -> Result<Kernel> {
-        Ok(Kernel { name: self.name.name, ..kernel })
     }
 }
