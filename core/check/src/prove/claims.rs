@@ -16,6 +16,7 @@ const MAX_GUESSES: usize = 8;
 const MAX_NARROWINGS: usize = 3;
 /// How often one copy is looked through on the way to a value, as along a shift register.
 const MAX_COPIES: usize = 8;
+const MAX_UNROLLED: usize = 32;
 /// Sizes and counters from here up, where they can be, so that two values do not agree by being first.
 const ORDINARY: [i64; 2] = [5, 2];
 
@@ -91,7 +92,13 @@ impl<'a> Prover<'_, 'a> {
             }
         }
         let (value, other) = if a.is_stored() { (a, b) } else { (b, a) };
-        let limit = if self.is_copy(value) && self.approach.guide.is_some() { MAX_COPIES } else { 1 };
+        let limit = match other.kind() {
+            _ if self.approach.guide.is_none() || value.is_conditional() => 1,
+            _ if self.is_copy(value) => MAX_COPIES,
+            // Each unfolding uses up an operation of the other, as where a loop has been unrolled into one sum.
+            Some(TermKind::Binary(..) | TermKind::Math(..)) => MAX_UNROLLED,
+            _ => 1,
+        };
         if value.visits() > limit {
             return Ok(doubt(a, b, &scope, Gap::Sources));
         }

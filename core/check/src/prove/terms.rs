@@ -77,6 +77,7 @@ impl<'c, 'a> Prover<'c, 'a> {
             let first = |side: usize, name| Some(self.model(side).kernel().variable(name)?.first_name());
             return Ok((first(a.side, p).is_some() && first(a.side, p) == first(b.side, q)).then(Vec::new));
         }
+        let (x, y) = (&as_extreme(x), &as_extreme(y));
         let (mut best, rounding): (Option<Doubts>, _) = (None, self.rounding);
         for (ours, theirs) in alignments(x, y) {
             let mut doubts = Vec::new();
@@ -200,6 +201,16 @@ fn alignments(x: &Term, y: &Term) -> Vec<(Vec<Term>, Vec<Term>)> {
         }));
     }
     ways
+}
+
+/// The term, with a choice of the lesser or greater of two integers as the function that it is.
+fn as_extreme(term: &Term) -> Term {
+    let (function, operands) = match Operator::of(term) {
+        Some((Operator::Min, operands)) => (Math::Min, operands),
+        Some((Operator::Max, operands)) => (Math::Max, operands),
+        _ => return term.clone(),
+    };
+    Term::new(TermKind::Math(function, operands.map(|(it, _)| it).into()), term.dtype.clone(), term.span)
 }
 
 /// Whether the second type holds every value of the first.
