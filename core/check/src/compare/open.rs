@@ -11,10 +11,12 @@ use crate::model::{Model, conflicts};
 pub fn open_order(contrast: &Contrast, variable: &Name) -> Solved<Option<String>> {
     let (before, mut found) = (contrast.before, None);
     for (a, b) in conflicts(before.uses(variable)).filter(|(a, b)| !before.may_swap(a, b)) {
-        let (Some(x), Some(y)) = (contrast.statement_twin(a), contrast.statement_twin(b)) else { continue };
-        for flip in contrast.reversals([a, b], [x, y], |_, _| Basic::default())? {
-            let Some(open) = openness(before, &flip) else { return Ok(None) };
-            found = Some(format!("{open}, and the order matters for `{variable}`."));
+        let (firsts, seconds) = (contrast.statement_twins(a), contrast.statement_twins(b));
+        for twins in firsts.iter().flat_map(|x| seconds.iter().map(move |y| [x, y])) {
+            for flip in contrast.reversals([a, b], twins, |_, _| Basic::default())? {
+                let Some(open) = openness(before, &flip) else { return Ok(None) };
+                found = Some(format!("{open}, and the order matters for `{variable}`."));
+            }
         }
     }
     Ok(found)

@@ -51,7 +51,7 @@ impl<'a> Contrast<'a> {
     }
 
     /// The sites of the later kernel that are the same statement.
-    pub(super) fn counterparts(&self, old: usize) -> impl DoubleEndedIterator<Item = usize> {
+    pub(super) fn counterparts(&self, old: usize) -> impl Iterator<Item = usize> {
         let candidates = self.after.sites_of(self.before.sites[old].root());
         budget::spend(candidates.len());
         candidates.iter().copied().filter(move |&new| self.corresponds(old, new))
@@ -75,9 +75,10 @@ impl<'a> Contrast<'a> {
         accesses.filter(move |new| self.are_twins(old, new))
     }
 
-    /// Some access of the statement that `old` belongs to, in the later kernel.
-    pub(super) fn statement_twin(&self, old: &CellAccess) -> Option<&'a CellAccess> {
-        self.after.accesses_at(self.counterparts(old.site).next_back()?).last()
+    /// The cases of one write of the statement that `old` belongs to, in the later kernel.
+    pub(super) fn statement_twins(&self, old: &CellAccess) -> &'a [CellAccess] {
+        let accesses = self.counterpart(old.site).map_or(&[][..], |new| self.after.accesses_at(new));
+        accesses.chunk_by(|a, b| a.number == b.number).next_back().unwrap_or_default()
     }
 
     /// Whether two corresponding sites have the same iterations, in the same words and in as many loops.

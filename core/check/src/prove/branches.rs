@@ -72,6 +72,16 @@ impl<'a> Prover<'_, 'a> {
             }
             return Ok(cases);
         }
+        // A flag may hold a condition on counters.
+        if condition.load().is_some() {
+            let held = self.opened(condition, scope)?;
+            if held.iter().all(|(held, _)| held.load().is_none() && self.affine_truths(held).is_some()) {
+                for (held, scope) in held {
+                    cases.extend(self.truths(&held, &scope)?);
+                }
+                return Ok(cases);
+            }
+        }
         if let Some(opposite) = condition.term().and_then(opposite) {
             let cases = self.truths(&condition.with(&opposite), scope)?;
             return Ok(cases.into_iter().map(|(holds, scope)| (!holds, scope)).collect());
@@ -101,7 +111,7 @@ impl<'a> Prover<'_, 'a> {
     /// A comparison that is only a try, and leaves no mark if it fails.
     pub(super) fn is_equal(&mut self, a: &Value<'a>, b: &Value<'a>, scope: &Scope<'a>) -> Solved<bool> {
         let rounding = self.rounding;
-        let is_equal = self.unequal(a, b, scope)?.is_empty();
+        let is_equal = self.unequal(a, b, &Scope { is_operand: false, ..scope.clone() })?.is_empty();
         if !is_equal {
             self.rounding = rounding;
         }

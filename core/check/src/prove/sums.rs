@@ -5,7 +5,7 @@
 
 use base::sets::{Set, Solved, TooHard};
 use base::sorting::Sorting;
-use ir::kernel::{BinaryOp, Role, UnaryOp};
+use ir::kernel::{BinaryOp, Dtype, Role, UnaryOp};
 use ir::typed::{Term, TermKind};
 
 use super::cancel::{Item, Weight};
@@ -48,12 +48,19 @@ impl<'a> Prover<'_, 'a> {
     ) -> Solved<Option<Doubts<'a>>> {
         let mut operators: Vec<Operator> =
             [a, b].iter().filter_map(|it| it.term()).flat_map(operators_of).collect();
-        operators.retain(|_| self.approach.guide.is_some());
+        operators.retain(|it| {
+            self.approach.guide.is_some()
+                && !(scope.is_operand && matches!(it, Operator::Sum | Operator::Product))
+        });
         operators.order_by_key(|it| *it as u8);
         operators.dedup();
         for operator in operators {
             let rounds = operator.rounds(&a.dtype);
-            let is_declared = rounds && self.approach.licence == Licence::Declared;
+            let is_declared = self.needs_licence(operator, &a.dtype);
+            let scope = &Scope {
+                is_operand: matches!(operator, Operator::Sum | Operator::Product) && !is_declared,
+                ..scope.clone()
+            };
             let mut reach = Some(Reach::Statement)
                 .filter(|_| !is_declared || a.at.site.is_reduction() || b.at.site.is_reduction());
             let rounding = self.rounding;
@@ -73,6 +80,11 @@ impl<'a> Prover<'_, 'a> {
             }
         }
         Ok(None)
+    }
+
+    /// Whether the operator may be regrouped only where the script has set its order free.
+    pub(super) fn needs_licence(&self, operator: Operator, dtype: &Dtype) -> bool {
+        operator.rounds(dtype) && self.approach.licence == Licence::Declared
     }
 
     /// The items of `item` times `value`.

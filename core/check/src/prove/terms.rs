@@ -78,6 +78,11 @@ impl<'c, 'a> Prover<'c, 'a> {
             return Ok((first(a.side, p).is_some() && first(a.side, p) == first(b.side, q)).then(Vec::new));
         }
         let (x, y) = (&as_extreme(x), &as_extreme(y));
+        let is_operand = Operator::of(x).is_some_and(|(it, _)| {
+            matches!(it, Operator::Sum | Operator::Product) && !self.needs_licence(it, &a.dtype)
+        });
+        let changed = (is_operand != scope.is_operand).then(|| Scope { is_operand, ..scope.clone() });
+        let scope = changed.as_ref().unwrap_or(scope);
         let (mut best, rounding): (Option<Doubts>, _) = (None, self.rounding);
         for (ours, theirs) in alignments(x, y) {
             let mut doubts = Vec::new();

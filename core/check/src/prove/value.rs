@@ -47,6 +47,8 @@ pub struct Scope<'a> {
     pub ties: Vec<[(usize, Prime); 2]>,
     /// The accumulators of two reductions whose terms are being compared. Their loads count as equal.
     pub holes: Vec<[Name; 2]>,
+    /// The values are operands of a sum or a product that is regrouped as a whole if need be.
+    pub is_operand: bool,
 }
 
 impl<'a> Value<'a> {
@@ -162,7 +164,7 @@ fn field(whole: &Term, at: usize) -> Term {
 
 impl Scope<'_> {
     pub fn of(set: Set) -> Self {
-        Self { set, next: FREE, facts: Vec::new(), ties: Vec::new(), holes: Vec::new() }
+        Self { set, next: FREE, facts: Vec::new(), ties: Vec::new(), holes: Vec::new(), is_operand: false }
     }
 
     pub fn on(&self, set: Set) -> Self {

@@ -45,7 +45,7 @@ impl Inputs {
                 Probe::Few | Probe::Level if self.uses.has(name, InputUse::LoopBound) => bits,
                 // A flag or a mask must be clear as often as it is set.
                 Probe::Few if part.scalar.is_integer() && !is_limited && !keeps_sign => {
-                    random.between(0, 2) as u64
+                    random.between(-i64::from(part.scalar.is_signed()), 2) as u64
                 }
                 Probe::Few | Probe::Level => scalars[element * width + at % width],
                 Probe::Wide if is_limited || part.scalar == Scalar::Bool => bits,
