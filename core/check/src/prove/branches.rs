@@ -101,7 +101,7 @@ impl<'a> Prover<'_, 'a> {
             }
         }
         let supposing = |holds| {
-            let mut scope = scope.clone();
+            let mut scope = Scope { is_operand: false, ..scope.clone() };
             scope.facts.push((condition.clone(), holds));
             (holds, scope)
         };

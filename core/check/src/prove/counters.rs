@@ -3,11 +3,14 @@
 use base::Name;
 use base::sets::{Aff, Basic, Constraint, Set, Solved};
 use ir::kernel::{BinaryOp, Expr, Former, Scalar, UnaryOp, Variable, affine_condition, combine, piecewise};
-use ir::typed::{Index, Math, Place, Term, TermKind};
+use ir::typed::{self, Index, Math, Place, Term, TermKind};
 
 use super::value::{Scope, Value};
 use super::{Doubts, Gap, Prover, doubt};
 use crate::model::unequal;
+
+/// Counters and sizes are taken to leave this much room, so that a sum of a few does not overflow.
+const MAX_COUNT: i64 = 1 << 28;
 
 impl<'a> Prover<'_, 'a> {
     /// Sums of multiples of counters. If they are equal as whole numbers, they also wrap alike.
@@ -66,15 +69,24 @@ impl<'a> Prover<'_, 'a> {
         Some(pieces)
     }
 
-    /// What their types say of these variables. A counter is an int32.
+    /// What is known of how large these variables are.
     fn held_ranges(&self, names: &[Name]) -> Basic {
+        let sizes = [0, 1]
+            .map(|side| typed::sizes(self.model(side).kernel()))
+            .into_iter()
+            .flatten()
+            .collect::<Vec<_>>();
         let scalar = |name: &Name| match (0..2).find_map(|side| self.model(side).kernel().variable(name)) {
-            Some(size) => size.dtype.as_ref()?.as_scalar().filter(|it| it.bytes() < 8),
+            // An integer that bounds no loop may be anything, such as a seed.
+            Some(value) => value.dtype.as_ref()?.as_scalar().filter(|_| sizes.contains(name)),
             None => Some(Scalar::I32),
         };
         let range = |name: &Name| {
             let (least, greatest) = bounds(scalar(name)?);
-            Some([Constraint::ge(Aff::var(name), least), Constraint::le(Aff::var(name), greatest)])
+            Some([
+                Constraint::ge(Aff::var(name), least.max(-MAX_COUNT)),
+                Constraint::le(Aff::var(name), greatest.min(MAX_COUNT)),
+            ])
         };
         names.iter().filter_map(range).flatten().collect()
     }

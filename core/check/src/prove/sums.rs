@@ -5,7 +5,7 @@
 
 use base::sets::{Set, Solved, TooHard};
 use base::sorting::Sorting;
-use ir::kernel::{BinaryOp, Dtype, Role, UnaryOp};
+use ir::kernel::{BinaryOp, Dtype, Role, Scalar, UnaryOp};
 use ir::typed::{Term, TermKind};
 
 use super::cancel::{Item, Weight};
@@ -33,6 +33,8 @@ struct Bag<'a> {
     reach: Reach,
     /// It is one whose order the script has set free, and its terms stay as they are.
     is_declared: bool,
+    /// The type of the values that are compared.
+    dtype: Dtype,
     items: Vec<Item<'a>>,
     /// The least reach at which it would be another bag.
     further: Option<Reach>,
@@ -65,7 +67,14 @@ impl<'a> Prover<'_, 'a> {
                 .filter(|_| !is_declared || a.at.site.is_reduction() || b.at.site.is_reduction());
             let rounding = self.rounding;
             while let Some(own) = reach {
-                let mut bag = Bag { operator, reach: own, is_declared, items: Vec::new(), further: None };
+                let mut bag = Bag {
+                    operator,
+                    reach: own,
+                    is_declared,
+                    dtype: a.dtype.clone(),
+                    items: Vec::new(),
+                    further: None,
+                };
                 for (value, sign) in [(a, 1), (b, -1)] {
                     let start = Item::new(scope, Weight::of(sign, operator == Operator::Sum && rounds), sign);
                     let items = self.expand(value, start, &mut bag, false)?;
@@ -117,6 +126,12 @@ impl<'a> Prover<'_, 'a> {
                         in_product,
                     )?);
                 }
+            }
+            // The low bits of a sum follow from those of its operands, in whatever wider type it is made.
+            (_, TermKind::Cast(operand))
+                if is_sum && [term, operand].iter().all(|it| keeps_low_bits(it, &bag.dtype)) =>
+            {
+                items = self.expand(&value.with(operand), item, bag, in_product)?
             }
             (_, TermKind::Unary(UnaryOp::Neg, operand)) if is_sum => {
                 items = self.expand(&value.with(operand), item.signed(true), bag, in_product)?
@@ -295,8 +310,16 @@ fn operators_of(term: &Term) -> Vec<Operator> {
         (Some((Operator::Product, _)), _) => vec![Operator::Sum, Operator::Product],
         (Some((operator, _)), _) => vec![operator],
         (_, TermKind::Unary(UnaryOp::Neg, _) | TermKind::Binary(BinaryOp::Div, ..)) => vec![Operator::Sum],
+        (_, TermKind::Cast(operand)) if [term, operand].iter().all(|it| keeps_low_bits(it, &term.dtype)) => {
+            vec![Operator::Sum]
+        }
         _ => Vec::new(),
     }
+}
+
+fn keeps_low_bits(term: &Term, dtype: &Dtype) -> bool {
+    let is_integer = |dtype: &Dtype| dtype.as_scalar().is_some_and(Scalar::is_integer);
+    is_integer(&term.dtype) && is_integer(dtype) && term.dtype.bytes() >= dtype.bytes()
 }
 
 /// What an update takes in. A sum takes in zero where a condition on data fails.

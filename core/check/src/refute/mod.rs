@@ -12,7 +12,9 @@ use std::sync::Arc;
 use base::sets::{Basic, Point, Set};
 use base::{Cause, Diagnostic, Name, Span, budget};
 use interpret::sizes::SizeValues;
-use interpret::{Arithmetic, PROBES, Plain, Resolved, Setup, arguments, is_output, relatives};
+use interpret::{
+    Arithmetic, Bounded, Estimate, PROBES, Plain, Resolved, Setup, arguments, is_output, relatives,
+};
 use ir::data::{Part, element_name, indices_at};
 use ir::kernel::Variable;
 use ir::schedule::Scheduled;
@@ -152,10 +154,14 @@ impl Runs {
             [0, 1].map(|side| setups[side].run(&traces[side], Some(&mut &traces[side])).ok());
         let given = |side: usize, variable, position, bits| (&traces[side]).given(variable, position, bits);
         let outputs = outputs(setups, [first?, second?], given);
-        let is_real = |Output { ends: [(p, x), (q, y)], .. }: &&Output<TracedCell>| {
-            differ(&[(p.clone(), x.bits), (q.clone(), y.bits)]) && !x.is_regrouping_of(p.scalar, y, q.scalar)
+        let near =
+            if self.licence == Licence::Any { within_bounds(setups).unwrap_or_default() } else { Vec::new() };
+        let is_real = |(at, Output { ends: [(p, x), (q, y)], .. }): &(usize, &Output<TracedCell>)| {
+            let is_regrouped = x.has_residue_of(p.scalar, y, q.scalar) || near.get(*at) == Some(&true);
+            differ(&[(p.clone(), x.bits), (q.clone(), y.bits)])
+                && !(is_regrouped && x.precision(p.scalar) == y.precision(q.scalar))
         };
-        let Output { variable, shape, position, ends } = outputs.iter().find(is_real)?;
+        let (_, Output { variable, shape, position, ends }) = outputs.iter().enumerate().find(is_real)?;
         let width = variable.dtype.as_ref().map_or(1, |dtype| dtype.parts().len());
         let element = element_name(&variable.name, &indices_at(shape, position / width)) + &ends[0].0.suffix;
         let (sides, inputs) = formula::derivations(&traces, ends);
@@ -194,6 +200,24 @@ impl Guide for Runs {
 
 fn cost(setup: &Setup) -> Option<u64> {
     Some(Resolved::new(&setup.scheduled, &|name: &Name| setup.value(name)).ok()?.cost())
+}
+
+/// For each output, whether rounding could make the two runs differ by as much as they do.
+fn within_bounds(setups: &[Setup; 2]) -> Option<Vec<bool>> {
+    let [first, second] = setups.each_ref().map(|it| it.run(Bounded(None), None).ok());
+    let is_near = |Output { ends: [(p, x), (q, y)], .. }: &Output<Estimate>| {
+        let error = x.error() + y.error();
+        error.is_infinite()
+            || (p.scalar.is_float()
+                && q.scalar.is_float()
+                && (p.number(x.bits) - q.number(y.bits)).abs() <= error)
+    };
+    Some(
+        outputs(setups, [first?, second?], |_, _, _, bits| Bounded::exactly(bits))
+            .iter()
+            .map(is_near)
+            .collect(),
+    )
 }
 
 /// The two zeros count as equal, and so do all NaNs.

@@ -130,13 +130,14 @@ impl TracedCell {
         self.residue.unwrap_or_else(|| of_float(f64::from_bits(self.bits)))
     }
 
-    /// Whether the two are floats that only the order and grouping of free operations can have made differ.
-    pub fn is_regrouping_of(&self, scalar: Scalar, other: &Self, theirs: Scalar) -> bool {
-        let precision = |cell: &Self, scalar: Scalar| cell.precision.min(scalar.bytes() as u8);
-        scalar.is_float()
-            && theirs.is_float()
-            && self.residue() == other.residue()
-            && precision(self, scalar) == precision(other, theirs)
+    /// Whether the two are floats that would be equal if no free operation rounded.
+    pub fn has_residue_of(&self, scalar: Scalar, other: &Self, theirs: Scalar) -> bool {
+        scalar.is_float() && theirs.is_float() && self.residue() == other.residue()
+    }
+
+    /// The bytes of the narrowest float that it has been through, if it is now of this type.
+    pub fn precision(&self, scalar: Scalar) -> u8 {
+        self.precision.min(if scalar.is_float() { scalar } else { Scalar::F64 }.bytes() as u8)
     }
 }
 

@@ -57,13 +57,36 @@ fn a_later_step_repairs_or_inherits_a_change() {
 }
 
 #[test]
-fn settling_an_open_order_defines_the_kernel() {
-    let open = expect(
-        "a[i, j] = a[i - 1, j + 1]",
-        &[(INTERCHANGE, Defines), ("prioritize_loops(knl, 'i,j')", Changes)],
-    );
-    assert_eq!(open.steps[2].baseline, 1);
+fn the_order_as_written_is_the_meaning() {
+    let back = ("prioritize_loops(knl, 'i,j')", Preserves);
+    assert!(expect("a[i, j] = a[i - 1, j + 1]", &[(INTERCHANGE, Changes), back]).steps[1].repaired);
     expect("x[i] = x[i - 1]", &[(REVERSE, Changes)]);
+}
+
+#[test]
+fn a_change_can_be_accepted_but_a_race_cannot() {
+    let defined = |step: &str| {
+        judged(&(script(STENCIL, &[step]) + "knl = ls.define(knl)\nknl = lp.split_iname(knl, 'j', 2)"))
+    };
+    let accepted = defined(INTERCHANGE);
+    assert!(accepted.steps[1].accepted && !accepted.diagnostics.iter().any(|found| found.is_error()));
+    assert_eq!(
+        (accepted.steps[2].verdict, accepted.steps[3].baseline, accepted.steps[3].inherits),
+        (Defines, 2, None)
+    );
+    let racing = defined("tag_inames(knl, 'i:g.0')");
+    assert!(!racing.steps[1].repaired && racing.diagnostics.iter().any(|found| found.is_error()));
+    assert_eq!(racing.steps[3].qualifier().unwrap(), "inherits a race from step 2");
+}
+
+#[test]
+fn a_loop_that_holds_a_barrier_was_written_to_be_parallel() {
+    let turn = "for i; <> t = x[i] {id=take, dep=*}; ... gbarrier {id=wait, dep=take}; x[i % n + 1] = t {dep=wait}; end";
+    expect(turn, &[(GROUPS, Pending), ("save_and_reload_temporaries(knl)", Defines)]);
+}
+
+#[test]
+fn settling_an_open_order_defines_the_kernel() {
     let writers = "x[i] = 1 {id=one, dep=*}; x[i] = 2 {id=two, dep=*}";
     expect(writers, &[("add_dependency(knl, 'id:one', 'id:two')", Defines)]);
     expect("<> t[k] = x[0] + k; w[k] = t[3 - k]", &[("tag_inames(knl, 'k:l.0')", Defines)]);
@@ -159,7 +182,7 @@ fn shared_storage_must_not_be_live_twice() {
 #[test]
 fn a_realised_sum_must_be_used_before_it_is_started_again() {
     let steps = [("realize_reduction(knl)", Preserves), ("duplicate_inames(knl, 'i', 'id:use')", Changes)];
-    expect("y[i] = sum(k, x[0]) {id=use}", &steps);
+    expect("y[i] = sum(k, x[i]) {id=use}", &steps);
 }
 
 #[test]
@@ -168,29 +191,75 @@ fn a_repeated_update_changes_the_result() {
 }
 
 #[test]
-fn reordered_sums_are_mentioned_and_are_no_races() {
-    let report = expect(
-        "y[0] = sum(i, x[i])",
-        &[("split_iname(knl, 'i', 2)", Preserves), ("prioritize_loops(knl, 'i_inner,i_outer')", Preserves)],
-    );
-    assert_eq!([1, 2].map(|step| report.steps[step].explanation.contains("reduction")), [false, true]);
-    let source = script("total[0] = total[0] + x[i] {atomic}", &[GROUPS]);
-    let report = crate::Document::new(
-        &source.replace("...]", "lp.GlobalArg('total', np.int32, shape=1, for_atomic=True), ...]"),
-    )
-    .check();
-    assert!(
-        report.steps[1].verdict == Preserves && report.steps[1].explanation.contains("atomic"),
-        "{report:#?}"
-    );
+fn a_reordered_sum_of_floats_holds_up_to_rounding() {
+    let rounding = |statement: &str, dtype: &str, steps: &[&str]| {
+        let total = "lp.GlobalArg('total', np.int32, shape=1, for_atomic=True), ...]";
+        let report = judged(&script(statement, steps).replace("...]", total).replace("np.int32", dtype));
+        assert!(report.steps[1..].iter().all(|step| step.verdict == Preserves), "{report:#?}");
+        report.steps[1..].iter().map(|step| step.rounding).collect::<Vec<_>>()
+    };
+    let steps = ["split_iname(knl, 'i', 2)", "prioritize_loops(knl, 'i_inner,i_outer')"];
+    assert_eq!(rounding("total[0] = sum(i, x[i])", "np.float32", &steps), [false, true]);
+    assert_eq!(rounding("total[0] = sum(i, x[i])", "np.int32", &steps), [false, false]);
+    assert_eq!(rounding("total[0] = max(i, x[i])", "np.float32", &steps), [false, false]);
+    assert_eq!(rounding("total[0] = total[0] + x[i] {atomic}", "np.float32", &[GROUPS]), [true]);
+    assert_eq!(rounding("total[0] = total[0] + x[i] {atomic}", "np.int32", &[GROUPS]), [false]);
+    let nested = ["split_iname(knl, 'i', 2)", "split_reduction_inward(knl, 'i_inner')"];
+    assert_eq!(rounding("total[0] = sum(i, x[i])", "np.float32", &nested), [false, true]);
 }
 
 #[test]
-fn an_index_from_data_is_unknown_only_where_the_order_changes() {
+fn a_sum_by_hand_may_be_reordered_only_if_that_cannot_show() {
+    let verdict = |statement: &str, dtype: &str| {
+        judged(&script(statement, &[REVERSE]).replace("'y', np.int32", dtype)).steps[1].verdict
+    };
+    assert_eq!(verdict("y[0] = y[0] + x[i]", "'y', np.int32"), Preserves);
+    assert_eq!(verdict("y[0] = y[0] + 0.1*x[i]", "'y', np.float32"), Changes);
+    assert_eq!(verdict("y[0] = y[0] + 0.3*x[i]", "'y', np.int32"), Changes);
+    assert_eq!(verdict("y[0] = maximum(y[0], x[i])", "'y', np.float32"), Preserves);
+    assert_eq!(verdict("if y[0] < 50; y[0] = y[0] + x[i]; end", "'y', np.int32"), Changes);
+}
+
+#[test]
+fn an_index_from_data_is_tried_on_keys_that_repeat() {
     let scatter = "y[x[i] % 2] = i";
-    expect(scatter, &[("split_iname(knl, 'i', 2)", Preserves), ("tag_inames(knl, 'i_outer:g.0')", Unknown)]);
-    expect(scatter, &[(REVERSE, Unknown)]);
-    expect("y[i] = z[x[i] % 2]", &[(GROUPS, Preserves)]);
+    let split = ("split_iname(knl, 'i', 2)", Preserves);
+    let race = expect(scatter, &[split, ("tag_inames(knl, 'i_outer:g.0')", Changes)]);
+    let keys = &race.steps[2].witness.as_ref().unwrap().inputs;
+    assert!(keys.len() == 2 && keys[0].1 == keys[1].1, "{keys:?}");
+    expect(scatter, &[(REVERSE, Changes)]);
+    expect("y[i] = z[x[i] % 2]", &[(GROUPS, Preserves), ("split_array_axis(knl, 'z', 0, 2)", Preserves)]);
+}
+
+#[test]
+fn what_is_neither_proved_nor_refuted_says_which_sizes_agreed_and_is_inherited() {
+    let apart = "y[i + x[i] - x[i]] = i";
+    let report = expect(apart, &[(REVERSE, Unknown), ("split_iname(knl, 'back', 2)", Preserves)]);
+    assert!(report.steps[1].explanation.contains("Runs agreed at n = 0, 1, 2, 3"), "{report:#?}");
+    assert_eq!(report.steps[2].qualifier().unwrap(), "inherits a doubt from step 2");
+}
+
+#[test]
+fn a_value_that_nothing_uses_may_change() {
+    expect("for i; <> t = x[i - 1] {id=use, dep=*}; x[i] = i {dep=use}; end", &[(REVERSE, Preserves)]);
+    expect("for i; for j; x[0] = n; end; end", &[(INTERCHANGE, Preserves), (REVERSE, Preserves)]);
+}
+
+#[test]
+fn a_tie_may_not_go_the_other_way() {
+    let best = |index: &str| format!("y[0], z[0] = argmax(i, x[i], {index})");
+    let tree = ("split_iname(knl, 'i', 4, inner_tag='l.0')", Preserves);
+    expect(&best("i"), &[tree]);
+    expect(&best("n - i"), &[(tree.0, Changes)]);
+    let report = expect(&best("i"), &[(REVERSE, Changes)]);
+    assert!(report.steps[1].explanation.ends_with("so another wins a tie."), "{report:#?}");
+}
+
+#[test]
+fn an_offset_changes_with_the_layout() {
+    let turn = "tag_array_axes(knl, 'a', 'f,f')";
+    expect("y[i] = indexof(a[i, 1]) + a[i, i]", &[(GROUPS, Preserves), (turn, Changes)]);
+    expect("y[i] = a[[i]]", &[(GROUPS, Preserves), (turn, Changes)]);
 }
 
 #[test]
