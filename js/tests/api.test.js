@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { check, generate, makeLink, readLink } from "../pkg/loopscope_js.js";
+import { check, equiv, generate, makeLink, readLink } from "../pkg/loopscope_js.js";
 
 const examples = new URL("../../examples/", import.meta.url);
 const example = (name) => readFileSync(new URL(name, examples), "utf8");
@@ -32,6 +32,16 @@ test("check refutes a wrong step with a witness", () => {
   const wrong = steps.find((step) => step.verdict === "changes");
   assert.equal(wrong.witness.kind, "reordered");
   assert.deepEqual(diagnostics.filter((it) => it.severity === "error").map((it) => it.line), [wrong.line]);
+});
+
+test("equiv compares C with a script, and places a witness and an error", () => {
+  const script = "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'y[i] = 2*x[i]')";
+  const c = (name, factor) => `void ${name}(int n, int *x, int *y) {\n for (int i = n; i-- > 0;)\n y[i] = ${factor} * x[i]; }\n`;
+  assert.equal(equiv(script, c("f", 2)).verdict, "equal");
+  const both = c("f", 2) + c("g", 3);
+  assert.deepEqual(equiv(both, both, "f", "g").witness.lines, [3, 6]);
+  const { verdict, diagnostics } = equiv(script, both);
+  assert.deepEqual([verdict, diagnostics[0].source, diagnostics[0].line], [null, 2, 4]);
 });
 
 test("a link gives back what it was made of, and a cut one says so", () => {

@@ -1,9 +1,10 @@
 //! Comparing two sources that share no steps.
 
+use base::sorting::Sorting;
 use base::{Diagnostic, Name, Result, Span};
 use check::{Equivalence, Form, Sameness};
-use front::import::{self, Translation};
-use ir::kernel::Dtype;
+use front::import::{self, Reading, Translation};
+use ir::kernel::{Axis, Dtype, Expr, Variable};
 use serde::{Deserialize, Serialize};
 
 use super::Document;
@@ -38,8 +39,8 @@ pub fn compare_sources(sources: &[SourceText; 2]) -> Compared {
 }
 
 fn compare(sources: &[SourceText; 2]) -> Result<Compared, Vec<Remark>> {
-    let [first, second] = both(sources.each_ref().map(Side::read))?;
-    let sides = [first.typed_by(&second), second.typed_by(&first)];
+    let [first, second] = both(sources.each_ref().map(|source| Side::read(source, &[], &[])))?;
+    let sides = both([first.completed_by(&second), second.completed_by(&first)])?;
     let [first, second] = both(sides.each_ref().map(Side::form))?;
     let remarks = sides.iter().enumerate().flat_map(|(source, side)| {
         side.warnings().map(move |diagnostic| Remark { source: Some(source), diagnostic })
@@ -82,32 +83,75 @@ fn both<T>(results: [Result<T>; 2]) -> Result<[T; 2], Vec<Remark>> {
 
 /// A source as a script.
 #[derive(Clone)]
-struct Side {
+struct Side<'a> {
+    source: &'a SourceText,
     document: Document,
     /// How the script was made, if the source is C.
     translation: Option<Translation>,
 }
 
-impl Side {
-    fn read(SourceText { text, function }: &SourceText) -> Result<Self> {
-        let translation =
-            import::is_c(text).then(|| import::from_c(text, function.as_deref())).transpose()?;
+impl<'a> Side<'a> {
+    /// `types` and `shapes` are for what it leaves open. In C, a type also decides how a number is divided or rounded.
+    fn read(
+        source: &'a SourceText,
+        types: &[(Name, Dtype)],
+        shapes: &[(Name, Vec<Option<Expr>>)],
+    ) -> Result<Self> {
+        let SourceText { text, function } = source;
+        let scalars: Vec<_> =
+            types.iter().filter_map(|(name, dtype)| Some((*name, dtype.as_scalar()?))).collect();
+        let reading =
+            Reading { function: function.as_deref(), types: &scalars, shapes, defines_sizes: false };
+        let translation = import::is_c(text).then(|| import::from_c(text, reading)).transpose()?;
         let document = Document::new(translation.as_ref().map_or(text, |it| &it.text));
-        Ok(Self { document, translation })
+        let document = if types.is_empty() { document } else { document.with_types(types) };
+        document.last_step()?;
+        Ok(Self { source, document, translation })
     }
 
-    /// The same, in which the arguments of open type have the types that `other` gives them.
-    fn typed_by(&self, other: &Side) -> Self {
-        let (own, mut taken) = (self.stated_types(), other.stated_types());
-        taken.retain(|(name, _)| own.iter().all(|(stated, _)| stated != name));
-        Self { document: self.document.with_types(&taken), translation: self.translation.clone() }
+    /// The same, in which arguments have the types and shapes that it leaves open and that `other` gives them.
+    fn completed_by(&self, other: &Side) -> Result<Self> {
+        let (own, mut types) = (self.stated_types(), other.stated_types());
+        types.retain(|(name, _)| own.iter().all(|(stated, _)| stated != name));
+        let shapes: Vec<_> = self
+            .open_arrays()
+            .iter()
+            .filter_map(|name| Some((*name, self.shape_beside(other, name)?)))
+            .collect();
+        if types.is_empty() && shapes.is_empty() {
+            Ok(self.clone())
+        } else {
+            Self::read(self.source, &types, &shapes)
+        }
+    }
+
+    fn open_arrays(&self) -> &[Name] {
+        self.translation.as_ref().map_or(&[], |it| &it.open_arrays)
+    }
+
+    /// The shape that `other` gives an open array. If it is open there too, it is large enough for both.
+    fn shape_beside(&self, other: &Side, array: &Name) -> Option<Vec<Option<Expr>>> {
+        let [own, theirs] = [self, other].map(|side| side.arguments().find(|it| it.name == *array));
+        let (own, theirs) = (&own?.axes, &theirs?.axes);
+        let length = |(own, theirs): (&Axis, &Axis)| match (&own.length, &theirs.length) {
+            (Some(own), Some(theirs)) if own != theirs && other.open_arrays().contains(array) => {
+                let mut both = vec![own.clone(), theirs.clone()];
+                both.order_by_key(Expr::to_string);
+                Some(Expr::call("maximum", both))
+            }
+            (_, theirs) => theirs.clone(),
+        };
+        (own.len() == theirs.len()).then(|| own.iter().zip(theirs).map(length).collect())
+    }
+
+    fn arguments(&self) -> impl Iterator<Item = &Variable> {
+        let last = self.document.script.steps.last();
+        last.into_iter().flat_map(|last| &last.kernel.variables).filter(|it| it.temporary().is_none())
     }
 
     fn stated_types(&self) -> Vec<(Name, Dtype)> {
-        let script = &self.document.script;
-        let variables = script.steps.last().into_iter().flat_map(|last| last.kernel.variables.iter());
-        let declared = variables.filter(|it| it.temporary().is_none()).map(|it| (it.name, &it.dtype));
-        let passed = script.given_arrays.iter().map(|(name, dtype, _)| (*name, dtype));
+        let declared = self.arguments().map(|it| (it.name, &it.dtype));
+        let passed = self.document.script.given_arrays.iter().map(|(name, dtype, _)| (*name, dtype));
         declared.chain(passed).filter_map(|(name, dtype)| Some((name, dtype.clone()?))).collect()
     }
 
@@ -118,9 +162,11 @@ impl Side {
         version.map(|version| &*version.form).map_err(|error| self.placed(error))
     }
 
-    /// All that `check` says of it. None of that keeps a kernel from being compared.
+    /// What the import passed over, and all that `check` says. None of that keeps a kernel from being compared.
     fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
-        self.document.verdicts().diagnostics.into_iter().map(|found| self.placed(found.softened()))
+        let found =
+            self.document.verdicts().diagnostics.into_iter().map(|found| self.placed(found.softened()));
+        self.translation.iter().flat_map(|it| it.warnings.clone()).chain(found)
     }
 
     fn place(&self, span: Span) -> Span {

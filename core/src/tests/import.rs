@@ -17,8 +17,8 @@ fn a_nest_keeps_its_order_and_gives_each_loop_an_iname() {
     );
     let expected = r#"knl = lp.make_kernel(
     ["{[i]: 1 <= i < n}",
-     "{[j]: 0 <= j <= i and j % 2 = 0}",
-     "{[j_down]: 0 <= j_down and i < n - j_down - 1}"],
+     "{[j]: 0 <= j <= i and j mod 2 = 0}",
+     "{[j_down]: 0 <= j_down < n - i - 1}"],
     """
     for i
         for j
@@ -40,26 +40,28 @@ fn a_nest_keeps_its_order_and_gives_each_loop_an_iname() {
 fn comments_and_line_ends_change_nothing() {
     let clean = script_from_c("for (int i = 0; i < n; i++) y[i] = x[i];");
     let pasted = "\u{feff}/* größe ( */\r\n#pragma scop\r\n\tfor (int i = 0; i < n; i++) // ) x\r\n\t\ty[i] = x[i];\r\n";
-    assert_eq!(script_from_c(pasted).unwrap(), clean.unwrap());
+    for pasted in [pasted, &pasted.replace('\n', ""), &pasted.replace(' ', "\u{a0}")] {
+        assert_eq!(script_from_c(pasted), clean);
+    }
 }
 
 #[test]
 fn a_condition_that_never_holds_gives_an_empty_loop() {
     let script = script_from_c("for (i = 0; i < n; i++) for (j = 0; j < j; j++) y[i] = 0;").unwrap();
-    assert!(script.contains("{[j]: 0 <= j < j}"), "{script}");
+    assert!(script.contains("{[j]: 0 <= j < 0}"), "{script}");
 }
 
 #[test]
-fn a_limit_that_ends_in_the_counter_is_not_joined_to_the_next() {
+fn each_limit_is_solved_for_the_counter() {
     let script = script_from_c("for (i = 0; 2*i < n + i && i < m; i++) y[i] = 0;").unwrap();
-    assert!(script.contains("{[i]: 0 <= i and 2*i < n + i and i < m}"), "{script}");
+    assert!(script.contains("{[i]: 0 <= i < n and i < m}"), "{script}");
 }
 
 #[test]
-fn a_parameter_outlives_a_counter_of_its_name() {
+fn a_parameter_keeps_its_name_beside_a_counter_of_that_name() {
     let script =
         script_from_c("void f(int i, int *y) { for (int i = 0; i < 4; i++) y[i] = 0; y[4] = i; }").unwrap();
-    assert!(script.contains("y[4] = i_0") && script.contains("lp.ValueArg(\"i_0\", np.int32)"), "{script}");
+    assert!(script.contains("y[i_0] = 0") && script.contains("y[4] = i\n"), "{script}");
 }
 
 #[test]
@@ -72,25 +74,79 @@ fn an_error_in_the_script_is_placed_in_the_c() {
 #[test]
 fn what_is_not_affine_is_pointed_at() {
     for (source, place, why) in [
-        ("for (i = 0; i < n; i++) y[i] = x[col[i]];", "col[i]", "depends on data"),
+        ("for (i = 0; i < last[0]; i++) y[i] = 0;", "i < last[0]", "depends on data"),
+        ("for (i = first[0]; i < n; i++) y[i] = 0;", "i", "depends on data"),
         ("for (i = 0; i < n; i++) y[i*i] = 0;", "i*i", "no sum"),
-        ("for (i = 0; i < n*n; i++) y[i] = 0;", "n*n", "no sum"),
-        ("for (i = 0; i < minimum(n); i++) y[i] = 0;", "minimum(n)", "no sum"),
-        ("for (i = 0; i < minimum(n, m, 3); i++) y[i] = 0;", "minimum(n, m, 3)", "no sum"),
-        ("for (i = maximum(); i < n; i++) y[i] = 0;", "maximum()", "no sum"),
-        ("for (i = 0; i < n; i++) y[minimum(i)] = 0;", "minimum(i)", "no sum"),
+        ("for (i = 0; i < n*n; i++) y[i] = 0;", "i < n*n", "no sum"),
+        ("for (i = 0; i < min(n); i++) y[i] = 0;", "min", "no math function"),
         ("for (i = 1; i < n; i *= 2) y[i] = 0;", "i *= 2", "by a constant"),
-        ("for (i = 0; i < n; i++) { y[i] = 0; n--; }", "n", "changes as the nest runs"),
+        ("for (i = 0; i < n; i++) { y[i] = 0; n--; }", "i < n", "depends on data"),
         ("for (i = 0; i > n; i++) y[i] = 0;", "i > n", "never ends"),
-        ("for (i = 0; i < n; i++) { i++; }", "i", "can only be read"),
-        ("for (i = 0; i < n; i++) y[i] = 0; y[i] = 1;", "i", "after its loop"),
-        ("for (i = 0; i < n; i++) { if (y[i]) break; }", "break", "no place"),
+        ("for (i = 0; i < n; i++) { i++; }", "i++", "can only be read"),
+        ("for (i = 0; i < n; i++) if (2*i == n) break; y[0] = i;", "i", "after its loop"),
+        ("for (i = 0; i < n; i++) { if (y[i]) break; }", "y[i]", "where a loop ends"),
+        ("for (i = 0; i != n; i += 2) y[i] = 0;", "i != n", "never ends"),
+        ("while (i < n) { if (i == 1) continue; y[i] = 0; i++; }", "while", "no `continue`"),
+        ("void f(int n) { for (int i = 0; i < n; i++) return; }", "return", "cannot leave"),
+        ("for (i = 0; i < n; i++) goto end;", "goto", "no place"),
         ("for (i = 0; i < n; i++) y[i] = rand();", "rand", "no math function"),
         ("for (i = 0; i < n; i++) for (j = 0; j < m; j++) y[i*n + j] = 0;", "i*n + j", "no sum"),
     ] {
         let (found, message) = refusal(source);
         assert!(found == place && message.contains(why), "{source}: `{found}`: {message}");
     }
+}
+
+#[test]
+fn what_would_be_a_guess_is_refused() {
+    let each = |before: &str, body: &str| format!("{before}\nfor (int i = 0; i < n; i++) {{ {body} }}");
+    for (source, place, why) in [
+        ("for (size_t i = 0; i < n - 1; i++) y[i] = 0;".into(), "i < n - 1", "wrap"),
+        ("for (unsigned i = n; i >= 0; i--) y[i] = 0;".into(), "i >= 0", "wrap"),
+        ("for (size_t i = n - 1; i > 0; i--) y[i] = 0;".into(), "i", "wrap"),
+        ("for (char i = 0; i < n; i++) y[i] = 0;".into(), "i", "wider integer"),
+        (each("", "y[i] = RAND_MAX;"), "RAND_MAX", "constant of a header"),
+        (each("", "y[i] = 1.0L;"), "1.0L", "no integer"),
+        (each("long double s;", ""), "long double", "no type like"),
+        (each("", "static int seen = 0; y[i] = seen += 1;"), "seen = 0", "only once"),
+        (each("", "y[i] = (a[i] + b[i]) % 2;"), "a[i] + b[i]) % 2", "takes integers"),
+        (each("float *p = y;", "p = p + 1;"), "p", "pointer hides"),
+        (each("", "float *p = y + at[i]; p[0] = 1;"), "*p = y + at[i]", "pointer hides"),
+        (each("float y[9]; int *p = y;", ""), "*p = y", "pointer hides"),
+        (each("int w[2] = {1, 2, 3};", ""), "{1, 2, 3}", "does not fit"),
+        (each("#if N > 4\n#endif", ""), "#if N > 4", "more than a number"),
+        (each("#ifdef __AVX2__\n#endif", ""), "#ifdef __AVX2__", "may define"),
+        (each("#include \"own.h\"\n#ifndef N\n#endif", ""), "#ifndef N", "may define"),
+        (each("#ifdef N", ""), "#ifdef N", "no `#endif`"),
+        (each("#error no", ""), "#error no", "not understood"),
+        (each("#define AT(i, j) i\n", "y[AT(i)] = 0;"), "AT(i)", "takes 2 arguments"),
+        (each("int f(int x) { return f(x); }", "y[i] = f(i);"), "f(x)", "levels of calls"),
+        ("void f() { y[0] = 1; } void g() { y[0] = 2; }".into(), "g", "second function"),
+        ("void f() { y[0] = 1; printf(\"}\"); }".into(), "\"}\"", "unexpected"),
+    ] {
+        let (found, message) = refusal(&source);
+        assert!(found == place && message.contains(why), "{source}: `{found}`: {message}");
+    }
+}
+
+#[test]
+fn a_bound_in_a_variable_is_part_of_the_domain() {
+    let script = script_from_c(
+        "#define TILE 8\n#define N 100\nint end, k;
+         for (int ii = 0; ii < N; ii += TILE) {
+           end = ii + TILE; if (end > N) end = N;
+           for (k = ii; k < end; k++) y[k] = 0;
+         }
+         for (k = 0; k + 3 < N; k += 4) y[k] += 1;
+         for (; k < N; k++) y[k] += 2;",
+    )
+    .unwrap();
+    for part in
+        ["ii <= k < N and k < ii + 8", "4*floor(N/4) <= k_1 < N", "assumptions=\"N >= 0\"", "{\"N\": 100}"]
+    {
+        assert!(script.contains(part), "no {part} in {script}");
+    }
+    assert!(!script.contains("Temporary") && !script.contains("GlobalArg"), "{script}");
 }
 
 #[test]
@@ -101,6 +157,7 @@ fn input_past_a_limit_is_refused() {
         nest("- ".repeat(201) + "1"),
         nest("a ? ".repeat(100) + "1"),
         nest("(-i)".to_owned() + &" / -3".repeat(20)),
+        (0..20).map(|n| format!("#define M{n} M{0} M{0}\n", n + 1)).collect::<String>() + "M0;",
         " ".repeat(32 << 10) + ";",
     ] {
         assert_eq!(script_from_c(&source).unwrap_err().cause, Cause::Limit);

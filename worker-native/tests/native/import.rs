@@ -5,58 +5,58 @@ use std::process::Command;
 
 use loopscope::backend::Backend;
 use loopscope_core::Document;
-use loopscope_core::host::{Arrays, Request, Run};
+use loopscope_core::host::{Array, Arrays, Dtype, Request, Run};
 
-use crate::{has, loopscope};
+use crate::{has, loopscope, repository};
 
-/// Each fills `out`, which starts as zeros.
-const BODIES: [&str; 5] = [
-    "int i, j;
-     for (i = n - 1; i >= 0; i--) {
-       for (j = i + 1; j < n; j++) out[i][j] = out[i + 1][j] + 2 * out[i][j - 1] + i - j;
-       for (j = n - 1; j > i; j -= 2) out[j][i] += out[i][j] * j;
-     }",
-    "for (int ii = 0; ii < n; ii += 3)
-       for (int i = ii; i < min(ii + 3, n); ++i)
-         for (int j = max(0, i - 2); j <= i + 1 && j < n; j++) out[i][j] = 10 * ii + i - j;",
-    "for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) {
-       int sum = 3 * i - 5 * j;
-       sum++;
-       out[i][j] = sum / 4 + 10 * (sum % 3) + 100 * ((i - 3) / (j - 9)) + 1000 * (sum % (j - 9)) + (i + j) / 2;
-     }",
-    "for (int i = 1; i < n; i++) for (int j = 0; j < n; j++)
-       if (out[i][j] == 0 && !(j & 1)) { out[i][j] = i; out[i - 1][j] -= 1; } else if (j > 3) out[i][j] = j < i ? -1 : i << 2;",
-    "int t[n];
-     for (int i = 0; i < n; i++) t[i] = (int)sqrt((double)(i * i * i));
-     for (int i = 0; i < n / 2; i++) { int mirror = n - 1 - i; out[i][mirror] = t[mirror] - t[i]; }",
-];
+const SIZES: [usize; 5] = [1, 2, 7, 8, 13];
+
+/// It reads `out` from its input, calls a function on it, and writes it back.
+const MAIN: &str = "#include <stdio.h>
+    int main(int count, char **words) {
+      int n = atoi(words[2]), out[n][n];
+      fread(out, sizeof out, 1, fopen(words[3], \"rb\"));
+      nests[atoi(words[1])](n, out);
+      fwrite(out, sizeof out, 1, stdout);
+    }";
 
 #[test]
 fn imported_nests_agree_with_the_compiled_c() {
     if !has(Backend::C) {
         return;
     }
-    let folder = tempfile::tempdir().unwrap();
-    let (source, program) = (folder.path().join("nest.c"), folder.path().join("nest"));
-    for body in BODIES {
-        let function = format!("void nest(int n, int out[n][n]) {{\n{body}\n}}\n");
-        let whole = format!(
-            "#include <math.h>\n#include <stdio.h>\n#define min(a, b) ((a) < (b) ? (a) : (b))\n#define max(a, b) ((a) > (b) ? (a) : (b))\n\
-             {function}int main(void) {{ int out[7][7] = {{0}}; nest(7, out); fwrite(out, sizeof out, 1, stdout); }}\n"
-        );
-        fs::write(&source, whole).unwrap();
-        assert!(
-            Command::new("cc").arg(&source).arg("-o").arg(&program).arg("-lm").status().unwrap().success()
-        );
-        let want = Command::new(&program).output().unwrap().stdout;
-
-        let script = loopscope("import -", &function).with_status(0).out;
-        let request = Request { params: [("n".to_owned(), 7.0)].into(), seed: 0 };
-        let mut zeros =
-            Run::new(&Document::new(&script), None, &request, Arrays::new()).unwrap().inputs().clone();
-        zeros.get_mut("out").unwrap().bytes.fill(0);
-        let got = Run::new(&Document::new(&script), None, &request, zeros).unwrap().interpret().unwrap();
-        assert_eq!(got["out"].bytes, want, "{script}");
+    let (nests, folder) = (repository().join("tests/import/nests.c"), tempfile::tempdir().unwrap());
+    let [source, program, data] = ["all.c", "all", "data"].map(|name| folder.path().join(name));
+    let text = fs::read_to_string(&nests).unwrap();
+    let names: Vec<&str> =
+        text.lines().filter_map(|line| line.strip_prefix("void ")?.split('(').next()).collect();
+    fs::write(
+        &source,
+        format!("{text}void (*nests[])(int n, int[n][n]) = {{{}}};\n{MAIN}", names.join(", ")),
+    )
+    .unwrap();
+    let compiled =
+        Command::new("cc").arg(&source).arg("-o").arg(&program).args(["-ffp-contract=off", "-lm"]).status();
+    assert!(compiled.unwrap().success() && !names.is_empty());
+    for (number, name) in names.iter().enumerate() {
+        let script = loopscope(&format!("import {nests:?} --function {name}"), "").with_status(0).out;
+        let document = Document::new(&script);
+        for n in SIZES {
+            let out = Array::from_scalars(
+                Dtype::I32,
+                vec![n, n],
+                (0..n * n).map(|at| (at as i64 * 7 % 19 - 9) as u64),
+            );
+            fs::write(&data, &out.bytes).unwrap();
+            let want = Command::new(&program)
+                .args([number, n].map(|it| it.to_string()))
+                .arg(&data)
+                .output()
+                .unwrap();
+            let run = Run::new(&document, None, &Request::default(), Arrays::from([("out".to_owned(), out)]));
+            let got = run.and_then(|run| run.interpret()).map(|outputs| outputs["out"].bytes.clone());
+            assert_eq!(got, Ok(want.stdout), "with n = {n}:\n{script}");
+        }
     }
 }
 

@@ -6,24 +6,29 @@
 mod builder;
 mod c;
 mod nest;
+mod reading;
 mod script;
 
 use base::{Diagnostic, Result};
 
 pub use self::c::is_c;
+pub use self::reading::Reading;
 pub use self::script::Translation;
 
-/// Takes bare statements or a function, which must be named if there are several. Spans in an error are bytes of
-/// `source`.
-pub fn from_c(source: &str, function: Option<&str>) -> Result<Translation> {
-    let written = script::write(&c::read(source, function)?);
+/// Takes bare statements or a function. Spans in an error are bytes of `source`.
+pub fn from_c(source: &str, reading: Reading) -> Result<Translation> {
+    let mut nest = c::read(source, reading)?;
+    for (name, shape) in reading.shapes {
+        nest.variables.iter_mut().filter(|it| it.name == *name).for_each(|it| it.shape = shape.clone());
+    }
+    let written = script::write(&nest);
     match crate::script::evaluate(&written.text).diagnostics.into_iter().find(Diagnostic::is_error) {
         None => Ok(written),
         Some(error) => Err(written.placed(error)),
     }
 }
 
-/// The text of [`from_c`], for C with one nest.
+/// The script that the user goes on with, for C with one nest.
 pub fn script_from_c(source: &str) -> Result<String> {
-    Ok(from_c(source, None)?.text)
+    Ok(from_c(source, Reading { defines_sizes: true, ..Reading::default() })?.text)
 }

@@ -1,17 +1,22 @@
 //! An imported loop nest, whatever language it was written in.
 //!
-//! Every name in it is unique and can stand in a script. Expressions have the script's meaning, and their bounds and
-//! subscripts are affine. Every span is a place in the user's source.
+//! Every name in it is unique and can stand in a script. Expressions have the script's meaning, and a subscript
+//! that reads no data is affine. Every span is a place in the user's source.
 
-use base::{Name, Span};
-use ir::kernel::{BinaryOp, Expr, Scalar};
+use base::sets::{Basic, Set};
+use base::{Diagnostic, Name, Span};
+use ir::kernel::{Expr, Scalar};
 
 pub struct SourceNest {
     /// Bare statements have none.
     pub name: Option<Name>,
     /// The variables that the body uses.
     pub variables: Vec<NestVariable>,
+    /// The body means what its source does only for these sizes.
+    pub assumptions: Basic,
     pub body: Vec<Construct>,
+    /// About what was passed over.
+    pub warnings: Vec<Diagnostic>,
 }
 
 pub struct NestVariable {
@@ -19,7 +24,7 @@ pub struct NestVariable {
     pub visibility: Visibility,
     /// `None` leaves it to the inputs.
     pub dtype: Option<Scalar>,
-    /// A length that is `None` is as long as the subscripts need.
+    /// A length that is `None` is left to the subscripts, or to the data.
     pub shape: Vec<Option<Expr>>,
     /// The value that a size has unless the user sets it.
     pub default: Option<i64>,
@@ -43,15 +48,17 @@ pub struct Construct {
 }
 
 pub enum ConstructKind {
+    /// It counts up through the values that `domain` allows.
     Loop {
-        counter: LoopCounter,
+        counter: Name,
+        domain: Set,
         body: Vec<Construct>,
     },
     /// Nothing in the branches changes the condition.
     Branch {
         condition: Expr,
         then: Vec<Construct>,
-        otherwise: Option<Vec<Construct>>,
+        otherwise: Vec<Construct>,
     },
     Assign {
         target: Expr,
@@ -64,18 +71,21 @@ pub enum ConstructKind {
     },
 }
 
-/// It counts up from the greatest of its `starts`, for as long as all its `limits` hold.
-pub struct LoopCounter {
-    pub name: Name,
-    pub starts: Vec<Expr>,
-    pub limits: Vec<Inequality>,
-    /// Where it does not count by one: its distance from its start, and the step that divides this.
-    pub stride: Option<(Expr, i64)>,
+impl NestVariable {
+    /// Whether it is an array whose whole shape is left to its subscripts. A temporary has all its lengths or none.
+    pub fn is_open(&self) -> bool {
+        let open = self.shape.iter().filter(|length| length.is_none()).count();
+        open > 0 && (open == self.shape.len() || self.visibility == Visibility::Scratch)
+    }
 }
 
-pub struct Inequality {
-    pub small: Expr,
-    /// `<` or `<=`.
-    pub op: BinaryOp,
-    pub large: Expr,
+impl ConstructKind {
+    /// Its own, without those of the constructs in it.
+    pub fn exprs_mut(&mut self) -> Vec<&mut Expr> {
+        match self {
+            Self::Loop { .. } => Vec::new(),
+            Self::Branch { condition: only, .. } | Self::Keep { value: only, .. } => vec![only],
+            Self::Assign { target, value } => vec![target, value],
+        }
+    }
 }

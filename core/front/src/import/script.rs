@@ -2,10 +2,11 @@
 
 use std::fmt::Display;
 
-use base::{Diagnostic, Span};
-use ir::kernel::{BinaryOp, Expr};
+use base::sets::{Basic, Set};
+use base::{Diagnostic, Name, Span};
+use ir::kernel::Expr;
 
-use super::nest::{Construct, ConstructKind, Inequality, LoopCounter, NestVariable, SourceNest, Visibility};
+use super::nest::{Construct, ConstructKind, NestVariable, SourceNest, Visibility};
 use crate::print::{self, string, tuple};
 
 /// A script that knows where its lines came from.
@@ -14,6 +15,10 @@ pub struct Translation {
     pub text: String,
     /// For each line, its place in the user's source.
     origins: Vec<Span>,
+    /// About what was passed over.
+    pub warnings: Vec<Diagnostic>,
+    /// The arguments whose shapes the source leaves to their subscripts.
+    pub open_arrays: Vec<Name>,
 }
 
 /// The text of one line, and its place in the user's source.
@@ -24,13 +29,22 @@ pub fn write(nest: &SourceNest) -> Translation {
     body.block(&nest.body, 1);
     let declarations = nest.variables.iter().filter_map(|it| Some((declaration(it)?, it.span)));
 
-    let mut script = Translation::default();
+    if body.domains.is_empty() {
+        body.domains.push((string("{:}"), Span::NONE));
+    }
+
+    let open = nest.variables.iter().filter(|it| it.visibility == Visibility::Argument && it.is_open());
+    let (warnings, open_arrays) = (nest.warnings.clone(), open.map(|it| it.name).collect());
+    let mut script = Translation { warnings, open_arrays, ..Translation::default() };
     script.line("knl = lp.make_kernel(", Span::NONE);
     script.list(body.domains);
     script.line("    \"\"\"", Span::NONE);
     body.lines.into_iter().for_each(|(line, origin)| script.line(line, origin));
     script.line("    \"\"\",", Span::NONE);
     script.list(declarations.chain([("...".to_owned(), Span::NONE)]).collect());
+    if !nest.assumptions.constraints().is_empty() {
+        script.line(format_args!("    assumptions={},", string(&nest.assumptions.to_string())), Span::NONE);
+    }
     let name = nest.name.map_or(String::new(), |name| format!(", name={}", string(&name)));
     script.line(format_args!("    seq_dependencies=True{name})"), Span::NONE);
     let default = |it: &NestVariable| Some(format!("{}: {}", string(&it.name), it.default?));
@@ -92,16 +106,16 @@ impl Body {
                     self.lines.push(line(format!("{target} = {value}")))
                 }
                 ConstructKind::Keep { name, value } => self.lines.push(line(format!("<> {name} = {value}"))),
-                ConstructKind::Loop { counter, body } => {
-                    self.domains.push((string(&domain(counter)), *span));
-                    self.lines.push(line(format!("for {}", counter.name)));
+                ConstructKind::Loop { counter, domain, body } => {
+                    self.domains.push((string(&domain_text(counter, domain)), *span));
+                    self.lines.push(line(format!("for {counter}")));
                     self.block(body, depth + 1);
                     self.lines.push(line("end".to_owned()));
                 }
                 ConstructKind::Branch { condition, then, otherwise } => {
                     self.lines.push(line(format!("if {condition}")));
                     self.block(then, depth + 1);
-                    if let Some(otherwise) = otherwise {
+                    if !otherwise.is_empty() {
                         self.lines.push(line("else".to_owned()));
                         self.block(otherwise, depth + 1);
                     }
@@ -112,24 +126,46 @@ impl Body {
     }
 }
 
-fn domain(LoopCounter { name, starts, limits, stride }: &LoopCounter) -> String {
-    let mut text = starts.iter().map(|start| format!("{start} <= {name}")).collect::<Vec<_>>().join(" and ");
-    for (at, Inequality { small, op, large }) in limits.iter().enumerate() {
-        // The first limit may go on from the last start, as in `0 <= i < n`.
-        if at > 0 || small.as_var() != Some(name) {
-            text += &format!(" and {small}");
+/// The counter's bounds are written as people write them, the first two in a chain: `0 <= i < n`.
+fn conjunction(counter: &Name, piece: &Basic) -> String {
+    let (mut starts, mut ends, mut others) = (Vec::new(), Vec::new(), Vec::new());
+    for constraint in piece.constraints() {
+        let bounds = Basic::default().with(constraint.clone()).bounds(counter);
+        match (&bounds.lower[..], &bounds.upper[..]) {
+            _ if constraint.aff.coefficient(counter).abs() != 1 => others.push(constraint.to_string()),
+            ([first], []) => starts.push(format!("{first} <= {counter}")),
+            ([], [last]) if last.constant() == 0 && last.as_constant().is_none() => {
+                ends.push(format!("<= {last}"))
+            }
+            ([], [last]) => ends.push(format!("< {}", last.clone() + 1)),
+            _ => others.push(constraint.to_string()),
         }
-        text += &format!(" {} {large}", op.python().0);
     }
-    if let Some((distance, step)) = stride {
-        text += &format!(" and {} = 0", Expr::binary(BinaryOp::Mod, distance.clone(), Expr::int(*step)));
+    let mut ends = ends.into_iter();
+    if let Some(start) = starts.last_mut() {
+        start.extend(ends.next().map(|end| format!(" {end}")));
     }
-    format!("{{[{name}]: {text}}}")
+    starts
+        .into_iter()
+        .chain(ends.map(|end| format!("{counter} {end}")))
+        .chain(others)
+        .collect::<Vec<_>>()
+        .join(" and ")
+}
+
+fn domain_text(counter: &Name, domain: &Set) -> String {
+    let pieces: Vec<String> = domain.pieces().iter().map(|piece| conjunction(counter, piece)).collect();
+    let condition = match &pieces[..] {
+        [] => format!("0 <= {counter} < 0"),
+        [only] => only.clone(),
+        several => format!("({})", several.join(") or (")),
+    };
+    format!("{{[{counter}]: {condition}}}")
 }
 
 /// `None` where loopy would infer the same.
-fn declaration(NestVariable { name, visibility, dtype, shape, .. }: &NestVariable) -> Option<String> {
-    let is_open = !shape.is_empty() && shape.iter().all(Option::is_none);
+fn declaration(variable: &NestVariable) -> Option<String> {
+    let (NestVariable { name, visibility, dtype, shape, .. }, is_open) = (variable, variable.is_open());
     let length =
         |length: &Option<Expr>| length.as_ref().map_or("lp.auto".to_owned(), |it| string(&it.to_string()));
     let shape = if is_open { "lp.auto".to_owned() } else { tuple(shape.iter().map(length).collect()) };

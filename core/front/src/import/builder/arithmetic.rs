@@ -1,64 +1,68 @@
-//! The operations that the script spells otherwise than compiled languages do.
+//! Operations on integers and truth values, spelt as plainly as their operands allow.
 
-use base::sets::{Aff, Constraint};
-use base::{Cause, Diagnostic, Result, Span};
 use ir::kernel::{BinaryOp, Expr, ExprKind, UnaryOp};
 
-use super::NestBuilder;
+/// `/` or `%` on integers, which round towards zero where the script's round down. `naturals` says of each operand
+/// whether it is surely not negative.
+pub fn truncating(op: BinaryOp, left: Expr, right: Expr, naturals: [bool; 2]) -> Expr {
+    use BinaryOp::{And, Div, FloorDiv, Lt, Mod, Ne};
+    let apply = |op, left: &Expr| Expr::binary(op, left.clone(), right.clone());
+    let floored = |left: &Expr| apply(if op == Div { FloorDiv } else { Mod }, left);
+    let is_negative = |operand: &Expr| Expr::binary(Lt, operand.clone(), Expr::int(0));
+    let (rounds_up, rounded_up) = match naturals {
+        [true, true] => return floored(&left),
+        [false, true] => {
+            let most = (right.clone() - Expr::int(1)).simplified();
+            let raised = floored(&(left.clone() + most.clone()));
+            (is_negative(&left), if op == Div { raised } else { raised - most })
+        }
+        [_, false] => {
+            let signs_differ = Expr::binary(Ne, is_negative(&left), is_negative(&right));
+            let is_inexact = Expr::binary(Ne, apply(Mod, &left), Expr::int(0));
+            let rounded_up =
+                if op == Div { floored(&left) + Expr::int(1) } else { floored(&left) - right.clone() };
+            (Expr::binary(And, signs_differ, is_inexact), rounded_up)
+        }
+    };
+    Expr::select(rounds_up, rounded_up, floored(&left))
+}
 
-/// The most terms in an expression once its divisions are spelt out, which repeats their operands.
-const MAX_TERMS: usize = 2000;
-
-impl NestBuilder {
-    /// `/` and `%` on integers round towards zero, and the script's round down.
-    pub fn binary(&self, op: BinaryOp, left: Expr, right: Expr, span: Span) -> Result<Expr> {
-        if !matches!(op, BinaryOp::Div | BinaryOp::Mod) || !self.is_integer(&left) || !self.is_integer(&right)
-        {
-            return Ok(Expr::binary(op, left, right).at(span));
-        }
-        let op = if op == BinaryOp::Div { BinaryOp::FloorDiv } else { op };
-        if self.is_natural(&left) && self.is_natural(&right) {
-            return Ok(Expr::binary(op, left, right).at(span));
-        }
-        let mut terms = 0;
-        [&left, &right].iter().for_each(|operand| operand.walk(&mut |_| terms += 3));
-        if terms > MAX_TERMS {
-            let message = format!("the code to import may have at most {MAX_TERMS} terms in an expression");
-            return Err(Diagnostic::error(span, message).because(Cause::Limit));
-        }
-        let is_negative = |operand: &Expr| Expr::binary(BinaryOp::Lt, operand.clone(), Expr::int(0));
-        let (flips, divisor) = match self.is_natural(&right) {
-            true => (is_negative(&left), right),
-            false if op == BinaryOp::Mod => (is_negative(&left), Expr::call("abs", vec![right])),
-            false => (Expr::binary(BinaryOp::Ne, is_negative(&left), is_negative(&right)), right),
-        };
-        let mirrored = Expr::unary(
-            UnaryOp::Neg,
-            Expr::binary(op, Expr::unary(UnaryOp::Neg, left.clone()), divisor.clone()),
-        );
-        Ok(Expr::select(flips, mirrored, Expr::binary(op, left, divisor)).at(span))
+/// A choice between two integers, as their minimum or maximum if it is one.
+pub fn choice(condition: Expr, then: Expr, otherwise: Expr) -> Expr {
+    use BinaryOp::{Ge, Gt, Le, Lt};
+    let (small, large) = match condition.kind() {
+        ExprKind::Binary(Lt | Le, small, large) | ExprKind::Binary(Gt | Ge, large, small) => (small, large),
+        _ => return Expr::select(condition, then, otherwise),
+    };
+    match (&then, &otherwise) {
+        arms if arms == (small, large) => Expr::call("minimum", vec![then, otherwise]),
+        arms if arms == (large, small) => Expr::call("maximum", vec![then, otherwise]),
+        _ => Expr::select(condition, then, otherwise),
     }
+}
 
-    pub fn is_integer(&self, expr: &Expr) -> bool {
-        match expr.kind() {
-            ExprKind::Real { .. } => false,
-            ExprKind::Binary(op, ..) if op.is_comparison() => true,
-            ExprKind::If { then, otherwise, .. } => self.is_integer(then) && self.is_integer(otherwise),
-            ExprKind::Call { function, .. }
-                if !matches!(function.as_str(), "minimum" | "maximum" | "abs") =>
-            {
-                function.contains("int") && function != "rint"
-            }
-            ExprKind::Var(name) | ExprKind::Index { array: name, .. } => self.holds_integers(name),
-            _ => expr.children().into_iter().all(|child| self.is_integer(child)),
-        }
+pub fn both(first: &Expr, second: &Expr) -> Expr {
+    connected(BinaryOp::And, first, second)
+}
+
+pub fn either(first: &Expr, second: &Expr) -> Expr {
+    connected(BinaryOp::Or, first, second)
+}
+
+fn connected(op: BinaryOp, first: &Expr, second: &Expr) -> Expr {
+    let neutral = ExprKind::Bool(op == BinaryOp::And);
+    match (first.kind(), second.kind()) {
+        (_, kind) if *kind == neutral => first.clone(),
+        (kind, _) if *kind == neutral => second.clone(),
+        (ExprKind::Bool(_), _) => first.clone(),
+        (_, ExprKind::Bool(_)) => second.clone(),
+        _ => Expr::binary(op, first.clone(), second.clone()).at(first.span.or(second.span)),
     }
+}
 
-    /// Whether the expression is never negative here, given that sizes are not.
-    fn is_natural(&self, expr: &Expr) -> bool {
-        let known = self
-            .sizes()
-            .fold(self.known.clone(), |known, size| known.with(Constraint::ge(Aff::var(size), 0)));
-        expr.to_aff().is_some_and(|aff| known.implies(&Constraint::ge(aff, 0)) == Ok(true))
+pub fn negation(condition: &Expr) -> Expr {
+    match condition.kind() {
+        ExprKind::Unary(UnaryOp::Not, operand) => operand.clone(),
+        _ => Expr::unary(UnaryOp::Not, condition.clone()),
     }
 }

@@ -1,84 +1,68 @@
 //! Making a [`SourceNest`] of what a reader finds, in the order of its source. What no affine nest can hold is refused here.
 
 mod arithmetic;
+mod branches;
+mod facts;
+mod finish;
 mod loops;
+mod rows;
 mod variables;
 
+use std::collections::BTreeMap;
+
 use base::sets::Basic;
-use base::{Diagnostic, Name, Result, Span};
-use ir::kernel::{BinaryOp, Expr, ExprKind};
+use base::{Diagnostic, Name, Span};
+use ir::kernel::Expr;
 
+pub use self::arithmetic::{both, choice, either, negation, truncating};
+pub use self::loops::OpenLoop;
 use self::variables::Symbol;
-pub use self::variables::{Life, SymbolId};
-use super::nest::{Construct, ConstructKind, SourceNest};
+pub use self::variables::{IntegerUse, Life, SymbolId};
+use super::nest::{Construct, ConstructKind};
 
-/// Words that mean something in a domain or a statement.
-const RESERVED: &str = "all and any argmax argmin ceil elif else end exists False floor for if infty max maximum min minimum mod \
-                        not or product reduce sum True with";
-
+/// Until it finishes, everything has a name that no source can spell, since only then is it known what needs one.
 #[derive(Default)]
 pub struct NestBuilder {
     /// The routine's name, once the reader has met it.
     pub name: Option<Name>,
     symbols: Vec<Symbol>,
-    /// The names of counters and of kept values.
-    made: Vec<Name>,
-    /// The constraints of the loops around this point.
+    /// Each name so far, in order, with the one that it would like in the script.
+    names: Vec<(Name, Name)>,
+    /// The names that stand for counters and for integers that never change, and whether each is a size.
+    indices: BTreeMap<Name, bool>,
+    /// The integer scalars that hold a known function of `indices` at this point.
+    values: BTreeMap<SymbolId, Expr>,
+    /// The counters whose last values have no formula, and so are never stored.
+    stale: Vec<Name>,
+    /// What the loops and branches around this point ensure.
     known: Basic,
+    /// The sizes that had to be taken as not negative.
+    assumed: Basic,
     /// What has been added since the innermost open block began.
     block: Vec<Construct>,
     /// The same for each block around that one.
     outer: Vec<Vec<Construct>>,
+    /// How many of those blocks are loops.
+    loops: usize,
 }
 
 impl NestBuilder {
-    pub fn finish(self) -> SourceNest {
-        let variables =
-            self.symbols.iter().filter_map(|symbol| symbol.declared(self.name.is_some())).collect();
-        SourceNest { name: self.name, variables, body: self.block }
-    }
-
     /// Whether this point is inside a loop or a branch.
     pub fn is_nested(&self) -> bool {
         !self.outer.is_empty()
     }
 
-    /// `target` comes from [`Self::element`] or [`Self::initialised`].
-    pub fn assign(&mut self, target: Expr, value: Expr, span: Span) {
-        self.add(ConstructKind::Assign { target, value }, span);
-    }
-
-    /// Prepares the condition of a branch. One that reads data is evaluated once, since a branch may change that data.
-    pub fn condition(&mut self, condition: Expr) -> Expr {
-        if !condition.any(&|node| node.variable().is_some_and(|name| self.is_data(name))) {
-            return condition;
-        }
-        let (name, span) = (self.make_name("taken"), condition.span);
-        let value = match condition.kind() {
-            ExprKind::Binary(op, ..) if op.is_comparison() => condition,
-            _ => Expr::binary(BinaryOp::Ne, condition, Expr::int(0)),
-        };
-        self.add(ConstructKind::Keep { name, value }, span);
-        Expr::var(name)
+    pub fn is_in_loop(&self) -> bool {
+        self.loops > 0
     }
 
     /// What is added from here on belongs to a block, which [`Self::close_block`] gives.
-    pub fn open_block(&mut self) {
+    fn open_block(&mut self) {
         self.outer.push(std::mem::take(&mut self.block));
     }
 
-    pub fn close_block(&mut self) -> Vec<Construct> {
+    fn close_block(&mut self) -> Vec<Construct> {
         std::mem::replace(&mut self.block, self.outer.pop().unwrap_or_default())
-    }
-
-    pub fn branch(
-        &mut self,
-        condition: Expr,
-        then: Vec<Construct>,
-        otherwise: Option<Vec<Construct>>,
-        span: Span,
-    ) {
-        self.add(ConstructKind::Branch { condition, then, otherwise }, span);
     }
 
     fn add(&mut self, kind: ConstructKind, span: Span) {
@@ -86,15 +70,9 @@ impl NestBuilder {
     }
 
     fn make_name(&mut self, wanted: &str) -> Name {
-        let name = self.fresh(wanted);
-        self.made.push(name);
+        let name = Name::new(format!("{wanted}.{}", self.names.len()));
+        self.names.push((name, Name::new(wanted)));
         name
-    }
-
-    fn fresh(&self, wanted: &str) -> Name {
-        let suffix = if RESERVED.split(' ').any(|word| word == wanted) { "_" } else { "" };
-        let taken = self.made.iter().copied().chain(self.symbols.iter().filter_map(Symbol::name));
-        Name::fresh(&format!("{wanted}{suffix}"), |name| taken.clone().any(|other| other == *name))
     }
 }
 
@@ -103,6 +81,6 @@ pub fn not_affine(span: Span, why: &str) -> Diagnostic {
         .hint("bounds and subscripts may hold loop counters, sizes that do not change, and constant factors")
 }
 
-fn no_sum<T>(expr: &Expr) -> Result<T> {
-    Err(not_affine(expr.span, "it is no sum of multiples of loop counters and sizes"))
+fn no_sum(span: Span) -> Diagnostic {
+    not_affine(span, "it is no sum of multiples of loop counters and sizes")
 }

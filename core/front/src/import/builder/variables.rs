@@ -1,13 +1,18 @@
 //! Variables, and what their uses tell of them.
+//!
+//! Every assignment is kept, and the value of an integer scalar is followed too for as long as it is a function of
+//! counters and sizes. That is how a bound that is held in a variable becomes part of a domain.
 
-use base::sets::{Aff, Constraint};
 use base::{Diagnostic, Name, Result, Span};
-use ir::kernel::{Expr, Scalar, piecewise};
+use ir::kernel::{Expr, Scalar};
 
-use super::{NestBuilder, no_sum, not_affine};
-use crate::import::nest::{NestVariable, Visibility};
+use super::NestBuilder;
+use crate::import::nest::{ConstructKind, NestVariable, Visibility};
 
-#[derive(Clone, Copy)]
+/// The most terms in the value that a variable is known to have. A larger one is data.
+const MAX_KNOWN_TERMS: u32 = 400;
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct SymbolId(usize);
 
 /// Where a variable is declared.
@@ -16,62 +21,89 @@ pub enum Life {
     Undeclared,
     /// Outside the routine and the loops.
     Outer,
-    /// In the routine's heading. A scalar there is the routine's own copy.
+    /// In the routine's heading. A scalar there is only read.
     Parameter,
     Local,
+    /// It is what the routine returns.
+    Result,
+}
+
+/// The most telling use that the source makes of an integer.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum IntegerUse {
+    /// Under an operator that takes only integers.
+    Operand,
+    /// In a subscript.
+    Index,
+    /// In the length of an array, or in the bounds of a loop.
+    Size,
 }
 
 pub(super) struct Symbol {
-    spelling: Name,
-    /// Its name in the script. `None` while it has given that up to a counter.
-    name: Option<Name>,
-    span: Span,
+    pub name: Name,
+    pub spelling: Name,
+    pub span: Span,
     life: Life,
     dtype: Option<Scalar>,
     /// `None` until a declaration or a use tells the number of axes.
-    shape: Option<Vec<Option<Expr>>>,
-    /// For a flat array that is indexed as `row*pitch + column`.
-    pitch: Option<Name>,
+    pub shape: Option<Vec<Option<Expr>>>,
     default: Option<i64>,
+    usage: Option<IntegerUse>,
+    counting: Counting,
     /// It is a scalar that a loop sets before anything reads it.
     is_set_first: bool,
     is_read: bool,
+    is_initialised: bool,
+    /// Other than by its initialiser.
     is_written: bool,
-    /// Where it is first used in a bound or a subscript, which makes it a size.
-    size: Option<Span>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Counting {
+    Never,
+    Now,
+    Earlier,
 }
 
 impl Symbol {
-    pub(super) fn name(&self) -> Option<Name> {
-        self.name
-    }
-
-    /// `None` if nothing uses it.
-    pub(super) fn declared(&self, is_in_routine: bool) -> Option<NestVariable> {
-        let (name, shape) = (self.name.filter(|_| self.is_used())?, self.shape.clone().unwrap_or_default());
-        // Among bare statements, a declaration marks a scalar that loops set and then read as theirs.
-        let is_unseen = match self.life {
-            Life::Local => true,
-            Life::Parameter => self.is_set_first,
-            Life::Outer => self.is_set_first && self.is_read && !is_in_routine,
-            Life::Undeclared => false,
-        };
+    pub fn declared(&self, is_in_routine: bool, is_index: bool) -> NestVariable {
+        let shape = self.shape.clone().unwrap_or_default();
         let visibility = match self.is_written {
-            true if is_unseen => Visibility::Scratch,
+            _ if self.is_scratch(is_in_routine) => Visibility::Scratch,
             false if shape.is_empty() => Visibility::Value,
             _ => Visibility::Argument,
         };
-        let dtype = if self.size.is_some() { Some(Scalar::I32) } else { self.dtype };
-        Some(NestVariable { name, visibility, dtype, shape, default: self.default, span: self.span })
+        let dtype = if is_index { Some(Scalar::I32) } else { self.dtype };
+        NestVariable { name: self.name, visibility, dtype, shape, default: self.default, span: self.span }
     }
 
-    fn is_used(&self) -> bool {
-        self.is_read || self.is_written
+    fn is_scratch(&self, is_in_routine: bool) -> bool {
+        match self.life {
+            Life::Local => true,
+            Life::Outer if self.is_initialised && !self.is_written => true,
+            // Among bare statements, a declaration marks a scalar that loops set and then read as theirs.
+            Life::Outer => self.is_set_first && self.is_read && !is_in_routine,
+            Life::Parameter | Life::Undeclared | Life::Result => false,
+        }
+    }
+
+    /// Whether it is an integer scalar that matters only where it is read.
+    pub fn is_auxiliary(&self, is_in_routine: bool) -> bool {
+        let is_address =
+            self.usage >= Some(IntegerUse::Index) && (self.life == Life::Undeclared || !is_in_routine);
+        self.is_followed()
+            && (self.is_scratch(is_in_routine) || self.counting != Counting::Never || is_address)
+    }
+
+    fn is_followed(&self) -> bool {
+        let is_wide = self.dtype.is_some_and(|dtype| dtype.is_integer() && dtype.bytes() >= 4);
+        is_wide && self.shape.as_ref().is_none_or(Vec::is_empty)
     }
 }
 
 impl NestBuilder {
-    /// An undeclared variable takes its number of axes from its first use.
+    /// An undeclared variable takes its number of axes from its first use. A length that changes with a counter is left
+    /// to the subscripts.
     pub fn declare(
         &mut self,
         spelling: &str,
@@ -80,20 +112,26 @@ impl NestBuilder {
         shape: Vec<Option<Expr>>,
         span: Span,
     ) -> SymbolId {
-        self.symbols.push(Symbol {
+        let is_counter =
+            |part: &Expr| part.as_var().is_some_and(|name| self.symbols.iter().all(|it| it.name != *name));
+        let shape =
+            shape.into_iter().map(|length| length.filter(|length| !length.any(&is_counter))).collect();
+        let symbol = Symbol {
+            name: self.make_name(spelling),
             spelling: Name::new(spelling),
-            name: Some(self.fresh(spelling)),
             span,
             life,
             dtype,
             shape: (life != Life::Undeclared).then_some(shape),
-            pitch: None,
             default: None,
+            usage: None,
+            counting: Counting::Never,
             is_set_first: false,
             is_read: false,
+            is_initialised: false,
             is_written: false,
-            size: None,
-        });
+        };
+        self.symbols.push(symbol);
         SymbolId(self.symbols.len() - 1)
     }
 
@@ -101,110 +139,130 @@ impl NestBuilder {
     pub fn declare_size(&mut self, spelling: &str, default: i64, span: Span) -> SymbolId {
         let id = self.declare(spelling, Life::Outer, Some(Scalar::I32), Vec::new(), span);
         self.symbols[id.0].default = Some(default);
+        self.foresee(id, Some(IntegerUse::Size), true);
         id
     }
 
-    pub fn life(&self, id: SymbolId) -> Life {
-        self.symbols[id.0].life
-    }
-
-    /// Frees the name of a variable that nothing has used, for the counter that takes its place.
-    pub fn give_way(&mut self, id: SymbolId) {
+    /// Tells what the rest of the source does with a variable. An integer that never changes can stand in a domain, if
+    /// it is an `int` or is used as an index. The script has it as an int32.
+    pub fn foresee(&mut self, id: SymbolId, usage: Option<IntegerUse>, is_constant: bool) {
         let symbol = &mut self.symbols[id.0];
-        symbol.name.take_if(|_| !(symbol.is_read || symbol.is_written));
-    }
-
-    /// Notes that a variable stands in a bound, a length or a subscript, before that is read: it decides how it divides.
-    pub fn use_as_size(&mut self, id: SymbolId, is_subscripted: bool, span: Span) -> Result<()> {
-        let symbol = &mut self.symbols[id.0];
-        if is_subscripted || symbol.is_written || symbol.dtype.is_some_and(|dtype| !dtype.is_integer()) {
-            return Err(not_affine(span, "it depends on data"));
+        symbol.usage = usage;
+        if is_constant
+            && symbol.is_followed()
+            && (symbol.dtype == Some(Scalar::I32) || usage >= Some(IntegerUse::Index))
+        {
+            let is_size = usage == Some(IntegerUse::Size) || symbol.dtype.is_some_and(Scalar::is_unsigned);
+            self.indices.insert(symbol.name, is_size);
         }
-        symbol.size.get_or_insert(span);
+    }
+
+    /// What has been stored in it so far was its initialiser, which does not make it an output.
+    pub fn end_initialiser(&mut self, id: SymbolId) {
+        (self.symbols[id.0].is_initialised, self.symbols[id.0].is_written) = (true, false);
+    }
+
+    /// Its type in the source.
+    pub fn dtype(&self, id: SymbolId) -> Option<Scalar> {
+        self.symbols[id.0].dtype
+    }
+
+    pub fn spelling(&self, id: SymbolId) -> Name {
+        self.symbols[id.0].spelling
+    }
+
+    /// A scalar or an element as it is in memory.
+    pub fn load(&mut self, id: SymbolId, indices: Vec<Expr>, span: Span) -> Result<Expr> {
+        self.symbols[id.0].is_read = true;
+        self.element(id, indices, span)
+    }
+
+    /// `known` is the value as a function of counters and sizes, if it is one.
+    pub fn store(
+        &mut self,
+        id: SymbolId,
+        indices: Vec<Expr>,
+        value: Expr,
+        known: Option<Expr>,
+        span: Span,
+    ) -> Result<()> {
+        let is_nested_scalar = self.is_nested() && indices.is_empty();
+        let target = self.element(id, indices, span)?;
+        let symbol = self.writable(id, span)?;
+        symbol.is_set_first |=
+            is_nested_scalar && !(symbol.is_read || symbol.is_written || symbol.is_initialised);
+        symbol.is_written = true;
+        self.know(id, known);
+        self.add(ConstructKind::Assign { target, value }, span);
         Ok(())
     }
 
-    /// A scalar as the target of the value that it is declared with.
-    pub fn initialised(&mut self, id: SymbolId) -> Expr {
-        self.symbols[id.0].is_written = true;
-        Expr::var(self.name_of(id)).at(self.symbols[id.0].span)
+    /// The value of an integer scalar here, if it is a function of counters and sizes.
+    pub fn value_of(&mut self, id: SymbolId) -> Option<Expr> {
+        let name = self.symbols[id.0].name;
+        match self.values.get(&id).cloned() {
+            Some(value) if value.to_aff().is_none() => Some(self.plainest(value)),
+            value => value.or_else(|| self.indices.contains_key(&name).then(|| Expr::var(name))),
+        }
     }
 
-    /// A read or a write of a scalar, or of an element of an array.
-    pub fn element(&mut self, id: SymbolId, indices: Vec<Expr>, is_write: bool, span: Span) -> Result<Expr> {
-        let rows = match indices.as_slice() {
-            [flat] if flat.to_aff().is_none() => self.as_rows(flat),
-            _ => None,
-        };
-        let (pitch, indices) = rows.map_or((None, indices), |(pitch, indices)| (Some(pitch), indices));
-        let known = self.known.clone().into();
-        if let Some(index) = indices.iter().find(|index| piecewise(index, &known, &|_| true).is_none()) {
-            return no_sum(index);
+    /// From here on its value is data, unless it counts a loop around this point.
+    pub fn forget(&mut self, id: SymbolId) {
+        if self.symbols[id.0].counting != Counting::Now {
+            self.values.remove(&id);
         }
+    }
 
-        let (name, is_nested) = (self.name_of(id), self.is_nested());
+    pub fn can_count(&self, id: SymbolId) -> bool {
+        self.symbols[id.0].is_followed()
+    }
+
+    /// The variable has this value, and can only be read, until [`Self::end_counting`].
+    pub fn count_with(&mut self, id: SymbolId, value: Expr, span: Span) -> Result<()> {
+        self.writable(id, span)?.counting = Counting::Now;
+        self.values.insert(id, value);
+        Ok(())
+    }
+
+    /// Unless it `is_stored` next, what its memory holds is not its value.
+    pub fn end_counting(&mut self, id: SymbolId, is_stored: bool) {
+        self.symbols[id.0].counting = Counting::Earlier;
+        self.values.remove(&id);
+        self.stale.extend((!is_stored).then_some(self.symbols[id.0].name));
+    }
+
+    pub(super) fn know(&mut self, id: SymbolId, value: Option<Expr>) {
+        let symbol = &self.symbols[id.0];
+        let is_small =
+            |value: &Expr| value.size().terms <= MAX_KNOWN_TERMS || symbol.counting == Counting::Now;
+        match value.filter(|value| symbol.is_followed() && is_small(value)) {
+            Some(value) => self.values.insert(id, value),
+            None => self.values.remove(&id),
+        };
+    }
+
+    fn writable(&mut self, id: SymbolId, span: Span) -> Result<&mut Symbol> {
         let symbol = &mut self.symbols[id.0];
-        let is_new = !symbol.is_used();
-        if is_new
-            && let Some(pitch) = pitch
-            && symbol.shape.as_ref().is_none_or(|shape| shape.len() == 1)
-        {
-            (symbol.shape, symbol.pitch) = (Some(vec![None, Some(Expr::var(pitch))]), Some(pitch));
+        if symbol.counting == Counting::Now || self.indices.contains_key(&symbol.name) {
+            let message = format!(
+                "`{}` counts a loop around this or is a constant, so it can only be read",
+                symbol.spelling
+            );
+            return Err(Diagnostic::error(span, message));
         }
-        if symbol.shape.get_or_insert_with(|| vec![None; indices.len()]).len() != indices.len()
-            || symbol.pitch != pitch
-        {
+        Ok(symbol)
+    }
+
+    fn element(&mut self, id: SymbolId, indices: Vec<Expr>, span: Span) -> Result<Expr> {
+        let symbol = &mut self.symbols[id.0];
+        if symbol.shape.get_or_insert_with(|| vec![None; indices.len()]).len() != indices.len() {
             let message = format!("`{}` has other axes where it is declared or first used", symbol.spelling);
             return Err(Diagnostic::error(span, message));
         }
-        if let Some(size) = symbol.size.filter(|_| is_write) {
-            return Err(not_affine(size, "it changes as the nest runs").label(span, "it is written here"));
+        // Only now is an undeclared name known to be an array.
+        if !indices.is_empty() {
+            self.indices.remove(&symbol.name);
         }
-        symbol.is_set_first |= is_new && is_write && is_nested && indices.is_empty();
-        *(if is_write { &mut symbol.is_written } else { &mut symbol.is_read }) = true;
-        Ok(Expr::element(name, indices).at(span))
-    }
-
-    /// Whether the expression is affine in counters and in sizes.
-    pub fn is_fixed(&self, value: &Expr) -> bool {
-        value.to_aff().is_some_and(|aff| !aff.vars().iter().any(|name| self.is_data(name)))
-    }
-
-    /// Whether it is a variable that no bound or subscript has made a size.
-    pub(super) fn is_data(&self, name: &Name) -> bool {
-        self.symbol(name).is_some_and(|symbol| symbol.size.is_none())
-    }
-
-    /// Counters and sizes hold integers, and an open type is taken for a float.
-    pub(super) fn holds_integers(&self, name: &Name) -> bool {
-        self.symbol(name).is_none_or(|symbol| symbol.dtype.map_or(symbol.size.is_some(), Scalar::is_integer))
-    }
-
-    pub(super) fn sizes(&self) -> impl Iterator<Item = Name> {
-        self.symbols.iter().filter(|symbol| symbol.size.is_some()).filter_map(Symbol::name)
-    }
-
-    fn symbol(&self, name: &Name) -> Option<&Symbol> {
-        self.symbols.iter().find(|symbol| symbol.name == Some(*name))
-    }
-
-    /// A variable that gave way to a counter, and is used after all, takes another name.
-    fn name_of(&mut self, id: SymbolId) -> Name {
-        let name = self.symbols[id.0].name.unwrap_or_else(|| self.fresh(&self.symbols[id.0].spelling));
-        *self.symbols[id.0].name.insert(name)
-    }
-
-    /// The pitch, row and column of `row*pitch + column`, where the pitch is a size and the column is proved below it.
-    fn as_rows(&self, flat: &Expr) -> Option<(Name, Vec<Expr>)> {
-        self.sizes().find_map(|pitch| {
-            let at = |value: i64| {
-                flat.substitute(&|name| (*name == pitch).then(|| Expr::int(value))).ok()?.to_aff()
-            };
-            let (column, row) = (at(0)?, at(1)? - at(0)?);
-            let fits = [Constraint::ge(&column, 0), Constraint::lt(&column, Aff::var(pitch))];
-            let is_linear = (2..5).all(|value| at(value) == Some(row.clone() * value + &column));
-            (is_linear && fits.iter().all(|bound| self.known.implies(bound) == Ok(true)))
-                .then(|| (pitch, vec![Expr::from(&row), Expr::from(&column)]))
-        })
+        Ok(Expr::element(symbol.name, indices).at(span))
     }
 }

@@ -1,157 +1,181 @@
-//! C's expressions in the kernel language.
+//! C's expressions, and the places in memory that they name.
 
-use base::{Diagnostic, Result};
-use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar, UnaryOp};
-use pest::pratt_parser::{Assoc, Op, PrattParser};
+use base::{Diagnostic, Result, Span, budget};
+use ir::kernel::{BinaryOp, Expr, Scalar};
 
-use super::parse::{CPair, Rule, part, parts, span};
+use super::operators::operator;
+use super::parse::{CPair, CSyntax, Rule, part, parts, too_much};
+use super::value::{CValue, named_type};
 use super::{CReader, Meaning};
+use crate::import::builder::{SymbolId, not_affine};
 
-pub fn operator(symbol: &str) -> Option<BinaryOp> {
-    use BinaryOp::*;
-    let same = [Add, Sub, Mul, Div, Mod, Shl, Shr, BitAnd, BitOr, BitXor, Eq, Ne, Lt, Le, Gt, Ge];
-    same.into_iter().find(|op| op.python().0 == symbol).or(match symbol {
-        "&&" => Some(And),
-        "||" => Some(Or),
-        _ => None,
-    })
-}
+/// The most terms in an expression once its divisions are spelt out, which repeats their operands.
+const MAX_TERMS: u32 = 2000;
 
-/// `None` for PolyBench's `DATA_TYPE`, which stays open.
-pub fn dtype(type_name: &CPair) -> Option<Scalar> {
-    let words: Vec<&str> = parts(type_name, Rule::type_word).map(|word| word.as_str()).collect();
-    let has = |word| words.contains(&word);
-    let bits = [("char", 8), ("short", 16), ("long", 64)]
-        .into_iter()
-        .find(|(word, _)| has(word))
-        .map_or(32, |(_, bits)| bits);
-    let name = match words.first()?.strip_suffix("_t").filter(|name| *name != "size") {
-        _ if has("DATA_TYPE") || has("void") => return None,
-        _ if has("double") => "float64".to_owned(),
-        _ if has("float") => "float32".to_owned(),
-        Some(exact) => exact.to_owned(),
-        None => format!("{}int{bits}", if has("unsigned") { "u" } else { "" }),
-    };
-    Scalar::named(&name)
-}
-
-pub fn number(pair: &CPair) -> Result<Expr> {
-    let text = pair.as_str().to_ascii_lowercase();
-    let digits = text.trim_end_matches(['u', 'l']);
-    let whole = match digits.strip_prefix("0x") {
-        Some(hex) => i64::from_str_radix(hex, 16),
-        None => i64::from_str_radix(digits, if digits.starts_with('0') { 8 } else { 10 }),
-    };
-    let real = || {
-        digits
-            .trim_end_matches('f')
-            .parse()
-            .ok()
-            .filter(|value: &f64| value.is_finite() && digits.contains(['.', 'e']))
-    };
-    let kind = whole
-        .ok()
-        .map(|value| ExprKind::Int(value.into()))
-        .or_else(|| Some(ExprKind::Real { value: real()?, single: digits.ends_with('f') }));
-    kind.map(|kind| Expr::new(kind, span(pair)))
-        .ok_or_else(|| Diagnostic::error(span(pair), format!("`{}` is no number", pair.as_str())))
+/// A scalar or an element. As the value of a pointer, it is the element that the pointer points to.
+#[derive(Clone)]
+pub struct CPlace {
+    pub id: SymbolId,
+    pub indices: Vec<Expr>,
 }
 
 impl CReader<'_> {
-    pub(super) fn expr(&mut self, pair: CPair) -> Result<Expr> {
-        use Rule::{
-            additive, and, bit_and, bit_or, bit_xor, cast, choice, equality, multiplicative, or, relation,
-            shift, sign,
-        };
-        let levels = [or, and, bit_or, bit_xor, bit_and, equality, relation, shift, additive, multiplicative];
-        let pratt = levels
-            .into_iter()
-            .fold(PrattParser::new().op(Op::infix(choice, Assoc::Right)), |pratt, level| {
-                pratt.op(Op::infix(level, Assoc::Left))
-            });
-        let this = std::cell::RefCell::new(self);
-        pratt
-            .op(Op::prefix(sign) | Op::prefix(cast))
-            .map_primary(|primary| this.borrow_mut().primary(primary))
-            .map_prefix(|prefix, operand| prefixed(&prefix, operand?))
-            .map_infix(|left, infix, right| {
-                let (left, right, mut this) = (left?, right?, this.borrow_mut());
-                let whole = left.span.join(right.span);
-                match operator(infix.as_str()) {
-                    Some(op) => this.builder.binary(op, left, right, whole),
-                    None => Ok(Expr::select(left, this.expr(part(&infix, Rule::expr)?)?, right).at(whole)),
-                }
-            })
-            .parse(pair.into_inner())
+    pub(super) fn expr(&mut self, pair: CPair) -> Result<CValue> {
+        self.evaluate(&CSyntax::of(pair))
     }
 
-    fn primary(&mut self, pair: CPair) -> Result<Expr> {
-        match pair.as_rule() {
-            Rule::number => number(&pair),
-            Rule::place => self.place(&pair, false),
-            Rule::call => self.call(&pair),
-            _ => self.expr(pair),
-        }
-    }
-
-    fn call(&mut self, pair: &CPair) -> Result<Expr> {
-        let name = part(pair, Rule::name)?;
-        let mut args = parts(pair, Rule::expr).map(|arg| self.expr(arg)).collect::<Result<Vec<_>>>()?;
-        let spelt = name.as_str().trim_end_matches("_FUN").to_ascii_lowercase();
-        let is_known = |name: &&str| *name == "pow" || ir::typed::is_builtin(name);
-        let function = [Some(spelt.as_str()), spelt.strip_suffix('f')].into_iter().flatten().find(is_known);
-        let call = match (function, spelt.as_str(), args.len()) {
-            (_, "scalar_val", 1) => args.remove(0),
-            (_, "min", 2) => Expr::call("minimum", args),
-            (_, "max", 2) => Expr::call("maximum", args),
-            (Some("pow"), _, 2) => Expr::binary(BinaryOp::Pow, self.real(args.remove(0)), args.remove(0)),
-            (Some(function), ..) => Expr::call(function, args),
-            _ => {
-                return Err(Diagnostic::error(
-                    span(&name),
-                    format!("`{}` is no math function, so what it touches is unknown", name.as_str()),
-                ));
-            }
-        };
-        Ok(call.at(span(pair)))
-    }
-
-    fn real(&self, expr: Expr) -> Expr {
-        if self.builder.is_integer(&expr) { Expr::call("float32", vec![expr]) } else { expr }
-    }
-
-    /// A bound, a length or a subscript. The variables in it are sizes.
+    /// A bound or a length.
     pub(super) fn index(&mut self, pair: CPair) -> Result<Expr> {
-        for place in pair.clone().into_inner().flatten().filter(|inner| inner.as_rule() == Rule::place) {
-            if let Meaning::Variable(id) = self.resolve(&part(&place, Rule::name)?)? {
-                self.builder.use_as_size(id, parts(&place, Rule::expr).next().is_some(), span(&place))?;
-            }
-        }
-        self.expr(pair)
+        let span = self.span(&pair);
+        Ok(self.expr(pair)?.index.ok_or_else(|| not_affine(span, "it depends on data"))?.at(span))
     }
 
-    pub(super) fn place(&mut self, pair: &CPair, is_write: bool) -> Result<Expr> {
-        let (name, whole) = (part(pair, Rule::name)?, span(pair));
-        let indices = parts(pair, Rule::expr).map(|index| self.index(index)).collect::<Result<Vec<_>>>()?;
-        match self.resolve(&name)? {
-            Meaning::Variable(id) => self.builder.element(id, indices, is_write, whole),
-            Meaning::Value(value) if !is_write && indices.is_empty() => Ok(value.at(whole)),
-            _ => Err(Diagnostic::error(
-                whole,
-                format!("`{}` counts a loop or is a constant, so it can only be read", name.as_str()),
-            )),
+    fn evaluate(&mut self, syntax: &CSyntax) -> Result<CValue> {
+        let span = self.span_of(syntax);
+        let value = match syntax {
+            CSyntax::Primary(pair) => match pair.as_rule() {
+                Rule::number => CValue::literal(pair.as_str(), span)?,
+                Rule::call => self.call(pair)?,
+                Rule::address => return Err(hidden_array(span)),
+                _ => self.load(pair)?,
+            },
+            CSyntax::Prefix(prefix, operand) => {
+                let operand = self.evaluate(operand)?;
+                match parts(prefix, Rule::type_name).next() {
+                    Some(name) => self.convert(operand, named_type(&name, self.span(&name))?),
+                    None => self.unary(prefix.as_str(), operand, span)?,
+                }
+            }
+            CSyntax::Infix(left, infix, right) => {
+                let left = self.evaluate(left)?;
+                match operator(infix.as_str()) {
+                    Some(op @ (BinaryOp::And | BinaryOp::Or)) => {
+                        let right = self.evaluate_if(&left, op == BinaryOp::And, right)?;
+                        self.binary(op, left, right, span)?
+                    }
+                    Some(op) => self.evaluate(right).and_then(|right| self.binary(op, left, right, span))?,
+                    None => {
+                        let then = self.evaluate_if(&left, true, &CSyntax::of(part(infix, Rule::expr)?))?;
+                        let otherwise = self.evaluate_if(&left, false, right)?;
+                        self.choose(left, then, otherwise)
+                    }
+                }
+            }
+        };
+        if [&value.expr].into_iter().chain(&value.index).any(|expr| expr.size().terms > MAX_TERMS) {
+            return Err(too_much(span, format!("{MAX_TERMS} terms in an expression")));
         }
+        budget::check().map(|()| value)
+    }
+
+    /// An operand that is evaluated only where `condition` has this truth value.
+    fn evaluate_if(&mut self, condition: &CValue, holds: bool, syntax: &CSyntax) -> Result<CValue> {
+        let outside = self.builder.suppose(&condition.expr, holds);
+        let value = self.evaluate(syntax);
+        self.builder.restore(outside);
+        value
+    }
+
+    fn span_of(&self, syntax: &CSyntax) -> Span {
+        match syntax {
+            CSyntax::Primary(pair) => self.span(pair),
+            CSyntax::Prefix(prefix, operand) => self.span(prefix).join(self.span_of(operand)),
+            CSyntax::Infix(left, _, right) => self.span_of(left).join(self.span_of(right)),
+        }
+    }
+
+    fn load(&mut self, pair: &CPair) -> Result<CValue> {
+        if pair.as_rule() == Rule::place
+            && parts(pair, Rule::expr).next().is_none()
+            && let Meaning::Value(value) = self.resolve(&part(pair, Rule::name)?)?
+        {
+            return Ok(value);
+        }
+        let place = self.place(pair)?;
+        self.read(&place, self.span(pair))
+    }
+
+    pub(super) fn read(&mut self, place: &CPlace, span: Span) -> Result<CValue> {
+        let (stored, dtype) =
+            (self.builder.load(place.id, place.indices.clone(), span)?, self.builder.dtype(place.id));
+        let Some(known) = self.builder.value_of(place.id) else { return Ok(CValue::data(stored, dtype)) };
+        // The script computes an index as an `int`, in which only an affine one is sure to fit.
+        let is_small = self.builder.is_affine(&known);
+        let value = self.convert(CValue::of_index(known, Scalar::I32), dtype);
+        Ok(if is_small || dtype == Some(Scalar::I32) { value } else { CValue { expr: stored, ..value } })
+    }
+
+    /// Takes `a[i][j]`, `s` or `*p`.
+    pub(super) fn place(&mut self, pair: &CPair) -> Result<CPlace> {
+        let span = self.span(pair);
+        if pair.as_rule() == Rule::pointee {
+            let inner = part(pair, Rule::expr).map(CSyntax::of);
+            return self.pointer(&inner.or_else(|_| part(pair, Rule::place).map(CSyntax::Primary))?);
+        }
+        let subscripts =
+            parts(pair, Rule::expr).map(|it| self.subscript(&CSyntax::of(it.clone()), self.span(&it)));
+        let mut subscripts = subscripts.collect::<Result<Vec<_>>>()?.into_iter();
+        match self.resolve(&part(pair, Rule::name)?)? {
+            Meaning::Variable(id) => Ok(CPlace { id, indices: subscripts.collect() }),
+            Meaning::Pointer(first) => {
+                let mut place =
+                    first.moved(BinaryOp::Add, subscripts.next().ok_or_else(|| hidden_array(span))?);
+                place.indices.extend(subscripts);
+                Ok(place)
+            }
+            Meaning::Value(_) => Err(Diagnostic::error(span, "this is no array")),
+        }
+    }
+
+    /// One that has wrapped is outside its array, as it would be if it were negative.
+    fn subscript(&mut self, syntax: &CSyntax, span: Span) -> Result<Expr> {
+        let value = self.evaluate(syntax)?;
+        if value.dtype.is_some_and(Scalar::is_float) {
+            return Err(Diagnostic::error(span, "a subscript must be an integer"));
+        }
+        Ok(value.index.unwrap_or(value.expr).at(span))
+    }
+
+    /// Takes `a`, `a[i]`, `&a[i][j]`, and these with offsets.
+    pub(super) fn pointer(&mut self, syntax: &CSyntax) -> Result<CPlace> {
+        let span = self.span_of(syntax);
+        match syntax {
+            CSyntax::Primary(pair) if pair.as_rule() == Rule::address => {
+                Some(self.place(&part(pair, Rule::place)?)?).filter(|it| !it.indices.is_empty())
+            }
+            CSyntax::Primary(pair) if pair.as_rule() == Rule::place => {
+                match self.resolve(&part(pair, Rule::name)?)? {
+                    Meaning::Pointer(first) if parts(pair, Rule::expr).next().is_none() => Some(first),
+                    _ => {
+                        let mut row = self.place(pair)?;
+                        row.indices.push(Expr::int(0).at(span));
+                        Some(row)
+                    }
+                }
+            }
+            CSyntax::Infix(base, infix, offset) if infix.as_rule() == Rule::additive => {
+                let (base, offset) = (self.pointer(base)?, self.subscript(offset, span)?);
+                operator(infix.as_str()).map(|op| base.moved(op, offset))
+            }
+            _ => None,
+        }
+        .ok_or_else(|| hidden_array(span))
     }
 }
 
-fn prefixed(prefix: &CPair, operand: Expr) -> Result<Expr> {
-    let whole = span(prefix).join(operand.span);
-    let applied = match prefix.as_str() {
-        "+" => operand,
-        "-" => Expr::unary(UnaryOp::Neg, operand),
-        "!" => Expr::unary(UnaryOp::Not, operand),
-        "~" => Expr::unary(UnaryOp::BitNot, operand),
-        _ => Expr::call(dtype(&part(prefix, Rule::type_name)?).unwrap_or(Scalar::F32).name(), vec![operand]),
-    };
-    Ok(applied.at(whole))
+impl CPlace {
+    fn moved(mut self, op: BinaryOp, offset: Expr) -> Self {
+        if let Some(last) = self.indices.last_mut() {
+            let span = offset.span;
+            let is_first = op == BinaryOp::Add && last.as_int() == Some(0);
+            *last =
+                if is_first { offset } else { Expr::binary(op, last.clone(), offset).at(span).simplified() };
+        }
+        self
+    }
+}
+
+pub fn hidden_array(span: Span) -> Diagnostic {
+    not_affine(span, "a pointer hides which element is meant")
+        .hint("a pointer may be set once, where it is declared, to a place in an array that counters and sizes give")
 }

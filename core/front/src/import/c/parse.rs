@@ -1,11 +1,13 @@
 //! Reading C, within limits that keep the parser's recursion shallow.
 
 use base::{Cause, Diagnostic, Result, Span};
+use ir::notation::Text;
 use pest::Parser;
 use pest::error::InputLocation;
+use pest::iterators::Pairs;
+use pest::pratt_parser::{Assoc, Op, PrattParser};
 
-const MAX_BYTES: usize = 32 << 10;
-const MAX_BRACKETS: usize = 24;
+pub const MAX_BRACKETS: usize = 24;
 /// Loops, `if`s and `?` in all, since they nest without brackets.
 const MAX_CONTROL: usize = 100;
 /// The characters of operators between two semicolons.
@@ -17,9 +19,31 @@ struct CGrammar;
 
 pub type CPair<'t> = pest::iterators::Pair<'t, Rule>;
 
-pub fn span(pair: &CPair) -> Span {
-    let start = pair.as_span().start();
-    Span::new(start, start + pair.as_str().trim_end().len())
+/// An expression whose operators have their operands.
+pub enum CSyntax<'t> {
+    Primary(CPair<'t>),
+    Prefix(CPair<'t>, Box<CSyntax<'t>>),
+    Infix(Box<CSyntax<'t>>, CPair<'t>, Box<CSyntax<'t>>),
+}
+
+impl<'t> CSyntax<'t> {
+    pub fn of(expr: CPair<'t>) -> Self {
+        use Rule::{
+            additive, and, bit_and, bit_or, bit_xor, cast, choice, equality, multiplicative, or, relation,
+            shift, sign,
+        };
+        let levels = [or, and, bit_or, bit_xor, bit_and, equality, relation, shift, additive, multiplicative];
+        let lowest = PrattParser::new().op(Op::infix(choice, Assoc::Right));
+        let pratt = levels.into_iter().fold(lowest, |pratt, level| pratt.op(Op::infix(level, Assoc::Left)));
+        pratt
+            .op(Op::prefix(sign) | Op::prefix(cast))
+            .map_primary(|primary| {
+                if primary.as_rule() == Rule::expr { Self::of(primary) } else { Self::Primary(primary) }
+            })
+            .map_prefix(|prefix, operand| Self::Prefix(prefix, Box::new(operand)))
+            .map_infix(|left, infix, right| Self::Infix(Box::new(left), infix, Box::new(right)))
+            .parse(expr.into_inner())
+    }
 }
 
 /// The first part of `pair` that is a `rule`.
@@ -31,78 +55,60 @@ pub fn parts<'t>(pair: &CPair<'t>, rule: Rule) -> impl Iterator<Item = CPair<'t>
     pair.clone().into_inner().filter(move |inner| inner.as_rule() == rule)
 }
 
-/// The source with a space for each byte of a comment, so that spans still hold.
-pub fn without_comments(source: &str) -> Result<String> {
-    if source.len() > MAX_BYTES {
-        return Err(too_much(Span::NONE, format!("{} KiB", MAX_BYTES >> 10)));
-    }
-    let (mut text, mut rest) = (String::new(), source);
-    while let Some(start) =
-        rest.match_indices('/').map(|(at, _)| at).find(|at| rest[at + 1..].starts_with(['/', '*']))
-    {
-        let comment = &rest[start..];
-        let length = if comment.starts_with("//") {
-            Some(comment.find('\n').unwrap_or(comment.len()))
-        } else {
-            comment[2..].find("*/").map(|end| end + 4)
-        };
-        let at = text.len() + start;
-        let length =
-            length.ok_or_else(|| Diagnostic::error(Span::new(at, at + 2), "this comment is never closed"))?;
-        text.extend([&rest[..start], &" ".repeat(length)]);
-        rest = &comment[length..];
-    }
-    Ok(text + rest)
+/// Every `rule` in `pair`, at any depth.
+pub fn within<'t>(pair: &CPair<'t>, rule: Rule) -> impl Iterator<Item = CPair<'t>> + use<'t> {
+    Pairs::single(pair.clone()).flatten().filter(move |inner| inner.as_rule() == rule)
 }
 
-pub fn file(text: &str) -> Result<pest::iterators::Pairs<'_, Rule>> {
+pub fn file(text: &Text) -> Result<Pairs<'_, Rule>> {
     check_limits(text)?;
-    CGrammar::parse(Rule::file, text).map_err(|error| {
+    parse(Rule::file, text)
+}
+
+/// Fails at the first thing that is not understood in the body of a function.
+pub fn check_body(body: &Text) -> Result<()> {
+    parse(Rule::block, body).map(drop)
+}
+
+fn parse(rule: Rule, text: &Text) -> Result<Pairs<'_, Rule>> {
+    CGrammar::parse(rule, text.as_str()).map_err(|error| {
         let (InputLocation::Pos(at) | InputLocation::Span((at, _))) = error.location;
-        let rest = text[at..].trim_start();
-        let word = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
-        let Some(first) = rest.chars().next() else {
+        let Some(found) = text.as_str()[at..].split(' ').find(|token| !token.is_empty()) else {
             return Diagnostic::error(Span::NONE, "the C ends too early");
         };
-        let (start, found) = (text.len() - rest.len(), &rest[..word.len().max(first.len_utf8())]);
         let message = match found {
-            "while" | "do" | "switch" | "break" | "continue" | "goto" => {
-                format!("`{found}` has no place in an affine loop nest")
-            }
+            "do" | "switch" | "goto" => format!("`{found}` has no place in an affine loop nest"),
             _ => format!("`{found}` is unexpected here"),
         };
-        Diagnostic::error(Span::new(start, start + found.len()), message).hint(
-            "a nest is made of counted `for` loops, `if`, declarations and assignments to arrays and scalars",
-        )
+        Diagnostic::error(text.part(found).span(), message)
+            .hint("a nest is made of counted loops, `if`, declarations and assignments to arrays and scalars")
     })
 }
 
-fn check_limits(text: &str) -> Result<()> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
-    if words.filter(|word| matches!(*word, "for" | "if")).count() + text.matches('?').count() > MAX_CONTROL {
-        return Err(too_much(Span::NONE, format!("{MAX_CONTROL} loops and conditions")));
-    }
-    let (mut brackets, mut operators, mut in_directive) = (0usize, 0, false);
-    for (at, byte) in text.bytes().enumerate() {
-        in_directive = byte == b'#' || in_directive && !matches!(byte, b'\n' | b'\r');
-        match byte {
-            _ if in_directive => {}
-            b'(' | b'[' | b'{' => {
-                (brackets, operators) = (brackets + 1, operators + usize::from(byte == b'('))
-            }
-            b')' | b']' | b'}' => brackets = brackets.saturating_sub(1),
-            b';' => operators = 0,
-            _ => operators += usize::from(b"+-*/%&|^<>=!~".contains(&byte)),
+fn check_limits(text: &Text) -> Result<()> {
+    let (mut control, mut brackets, mut operators) = (0, 0usize, 0);
+    for token in text.as_str().split(' ') {
+        match token {
+            "for" | "while" | "if" | "?" => control += 1,
+            "(" => (brackets, operators) = (brackets + 1, operators + 1),
+            "[" | "{" => brackets += 1,
+            ")" | "]" | "}" => brackets = brackets.saturating_sub(1),
+            ";" => operators = 0,
+            _ if token.starts_with(|c| "+-*/%&|^<>=!~".contains(c)) => operators += token.len(),
+            _ => {}
         }
-        if brackets > MAX_BRACKETS {
-            return Err(too_much(Span::new(at, at + 1), format!("{MAX_BRACKETS} levels of brackets")));
-        } else if operators > MAX_OPERATORS {
-            return Err(too_much(Span::new(at, at + 1), format!("{MAX_OPERATORS} operators in a statement")));
+        let limits = [
+            (control, MAX_CONTROL, "loops and conditions"),
+            (brackets, MAX_BRACKETS, "levels of brackets"),
+            (operators, MAX_OPERATORS, "operators in a statement"),
+        ];
+        if let Some((_, most, things)) = limits.into_iter().find(|(count, most, _)| count > most) {
+            return Err(too_much(text.part(token).span(), format!("{most} {things}")));
         }
     }
     Ok(())
 }
 
-fn too_much(span: Span, limit: String) -> Diagnostic {
+pub fn too_much(span: Span, limit: String) -> Diagnostic {
     Diagnostic::error(span, format!("the C to import may have at most {limit}")).because(Cause::Limit)
 }

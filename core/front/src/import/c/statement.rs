@@ -1,201 +1,157 @@
-//! C's statements and declarations.
+//! C's assignments, branches and jumps.
 
-use base::sets::Aff;
-use base::{Diagnostic, Result};
-use ir::kernel::{Expr, Scalar};
+use base::{Diagnostic, Result, Span};
+use ir::kernel::{Expr, ExprKind, Scalar};
 
-use super::expr::{dtype, number, operator};
-use super::parse::{CPair, Rule, part, parts, span};
-use super::{CReader, Meaning};
-use crate::import::builder::{Life, not_affine};
+use super::CReader;
+use super::declarations::scalar;
+use super::expr::CPlace;
+use super::operators::operator;
+use super::parse::{CPair, Rule, part, parts};
+use super::value::CValue;
+use crate::import::builder::{Life, both, either, negation};
+
+/// The conditions under which a statement does not go on to the next.
+pub struct Jumps {
+    pub any: Expr,
+    /// It leaves the loop around it.
+    pub breaks: Expr,
+}
+
+impl Jumps {
+    fn new(any: bool, breaks: bool, span: Span) -> Self {
+        Self { any: ExprKind::Bool(any).into(), breaks: Expr::new(ExprKind::Bool(breaks), span) }
+    }
+
+    fn none() -> Self {
+        Self::new(false, false, Span::NONE)
+    }
+}
 
 impl CReader<'_> {
-    pub(super) fn statement(&mut self, pair: CPair) -> Result<()> {
+    /// What follows a jump becomes a branch that is taken where the jump is not.
+    pub(super) fn sequence(&mut self, statements: &[CPair]) -> Result<Jumps> {
+        for (at, statement) in statements.iter().enumerate() {
+            let (first, rest) = (self.statement(statement)?, &statements[at + 1..]);
+            match first.any.kind() {
+                ExprKind::Bool(false) => continue,
+                ExprKind::Bool(true) => return Ok(first),
+                _ if rest.is_empty() => return Ok(first),
+                _ => {}
+            }
+            let goes_on = negation(&first.any);
+            let open = self.builder.open_branch(goes_on.clone());
+            let later = self.sequence(rest)?;
+            self.builder.close_branch(open, self.span(statement));
+            let breaks = either(&first.breaks, &both(&goes_on, &later.breaks));
+            return Ok(Jumps { any: either(&first.any, &later.any), breaks });
+        }
+        Ok(Jumps::none())
+    }
+
+    pub(super) fn statement(&mut self, pair: &CPair) -> Result<Jumps> {
         match pair.as_rule() {
-            Rule::define => self.define(&pair),
-            Rule::function => self.function(&pair),
             Rule::block | Rule::body => {
                 let outer = self.scope.len();
-                pair.into_inner().try_for_each(|inner| self.statement(inner))?;
-                self.leave(outer);
-                Ok(())
+                let jumps = self.sequence(&pair.clone().into_inner().collect::<Vec<_>>());
+                self.scope.truncate(outer);
+                return jumps;
             }
+            Rule::branch => return self.branch(pair),
+            Rule::jump => return self.jump(pair),
             Rule::declaration => {
                 let is_local = self.builder.name.is_some() || self.builder.is_nested();
-                self.declaration(&pair, if is_local { Life::Local } else { Life::Outer })
+                self.declaration(pair, if is_local { Life::Local } else { Life::Outer })?;
             }
-            Rule::for_loop => self.for_loop(&pair),
-            Rule::branch => self.branch(&pair),
-            Rule::update => {
-                let value = self.new_value(&pair)?;
-                let target = self.place(&part(&pair, Rule::place)?, true)?;
-                self.builder.assign(target, value, span(&pair));
-                Ok(())
+            Rule::for_loop => self.for_loop(pair)?,
+            Rule::while_loop => self.while_loop(pair)?,
+            Rule::updates => {
+                pair.clone().into_inner().try_for_each(|update| self.update(&update).map(drop))?
             }
-            Rule::result => self.result(&pair),
-            _ => Ok(()),
-        }
-    }
-
-    /// A whole number stays a size that the user can change.
-    fn define(&mut self, pair: &CPair) -> Result<()> {
-        let (name, value) = (part(pair, Rule::name)?, number(&part(pair, Rule::number)?)?);
-        let meaning = match value.as_int() {
-            Some(size) => Meaning::Variable(self.builder.declare_size(name.as_str(), size, span(&name))),
-            None => Meaning::Value(value),
-        };
-        self.bind(name.as_str(), meaning);
-        Ok(())
-    }
-
-    fn function(&mut self, pair: &CPair) -> Result<()> {
-        let name = part(pair, Rule::name)?;
-        if self.builder.name.replace(name.as_str().into()).is_some() {
-            return Err(Diagnostic::error(span(&name), "this is a second function")
-                .hint("paste one function at a time"));
-        }
-        parts(pair, Rule::parameter)
-            .try_for_each(|parameter| self.declaration(&parameter, Life::Parameter))?;
-        let body = part(pair, Rule::block)?;
-        let statements = body.clone().into_inner().filter(|inner| inner.as_rule() != Rule::directive);
-        match statements.rev().skip(1).find(|inner| inner.as_rule() == Rule::result) {
-            Some(early) => Err(early_return(&early)),
-            None => self.statement(body),
-        }
-    }
-
-    fn result(&mut self, pair: &CPair) -> Result<()> {
-        if self.builder.is_nested() {
-            return Err(early_return(pair));
-        }
-        for value in parts(pair, Rule::expr) {
-            let value = self.expr(value)?;
-            if value.as_int().is_none() {
-                let id = self.builder.declare("result", Life::Outer, None, Vec::new(), span(pair));
-                let target = self.builder.initialised(id);
-                self.builder.assign(target, value, span(pair));
-            }
-        }
-        Ok(())
-    }
-
-    fn declaration(&mut self, pair: &CPair, life: Life) -> Result<()> {
-        let dtype = dtype(&part(pair, Rule::type_name)?);
-        for declarator in parts(pair, Rule::declarator) {
-            let (name, lengths) = name_and_lengths(&declarator)?;
-            let shape = lengths.into_iter().map(|length| length.map(|length| self.index(length)).transpose());
-            let shape = shape.collect::<Result<Vec<_>>>()?;
-            let value = parts(&declarator, Rule::expr).next().map(|value| self.expr(value)).transpose()?;
-            if value.is_some() && !shape.is_empty() {
-                return Err(not_affine(span(&declarator), "a pointer hides which array is meant"));
-            }
-            let may_change =
-                self.last_assigned.get(name.as_str()).is_some_and(|at| at.start >= span(pair).end);
-            let meaning = match value {
-                // A name for an affine function of the counters and sizes can stand in a subscript.
-                Some(value)
-                    if dtype.is_some_and(Scalar::is_signed)
-                        && self.builder.is_fixed(&value)
-                        && !may_change =>
-                {
-                    Meaning::Value(value)
-                }
-                _ => {
-                    let id = self.builder.declare(name.as_str(), life, dtype, shape, span(&name));
-                    if let Some(value) = value {
-                        let target = self.builder.initialised(id);
-                        self.builder.assign(target, value, span(&declarator));
-                    }
-                    Meaning::Variable(id)
-                }
-            };
-            self.bind(name.as_str(), meaning);
-        }
-        Ok(())
-    }
-
-    /// The value that an assignment, `++` or `--` stores.
-    fn new_value(&mut self, update: &CPair) -> Result<Expr> {
-        let (symbol, operand) = match parts(update, Rule::step).next() {
-            Some(step) => (&step.as_str()[1..], Expr::int(1)),
-            None => (
-                part(update, Rule::assign)?.as_str().trim_end_matches('='),
-                self.expr(part(update, Rule::expr)?)?,
-            ),
-        };
-        let Some(op) = operator(symbol) else { return Ok(operand) };
-        let old = self.place(&part(update, Rule::place)?, false)?;
-        self.builder.binary(op, old, operand, span(update))
-    }
-
-    fn for_loop(&mut self, pair: &CPair) -> Result<()> {
-        let (name, update) = (part(pair, Rule::name)?, part(pair, Rule::update)?);
-        let (counter, declares_it) = (name.as_str(), parts(pair, Rule::type_name).next().is_some());
-        let [start, test] = <[CPair; 2]>::try_from(parts(pair, Rule::expr).collect::<Vec<_>>())
-            .map_err(|_| Diagnostic::internal("a loop lacks a part"))?;
-        match self.meaning(counter) {
-            Some(Meaning::Value(_)) if !declares_it => {
-                return Err(Diagnostic::error(
-                    span(&name),
-                    format!("`{counter}` already counts a loop around this one"),
-                ));
-            }
-            Some(&Meaning::Variable(id)) => self.builder.give_way(id),
+            Rule::call => drop(self.call(pair)?),
             _ => {}
         }
-        let (start, outer) = (self.index(start)?, self.scope.len());
-        let step = self.step(counter, &update)?;
-        let mut open = self.builder.open_loop(counter, &start, step)?;
-        self.bind(counter, Meaning::Value(open.value.clone()));
-        let test = self.index(test)?;
-        self.builder.limit_loop(&mut open, &test)?;
-        self.statement(part(pair, Rule::body)?)?;
-        self.builder.close_loop(open, span(pair));
-        self.leave(outer);
-        if !declares_it {
-            self.bind(counter, Meaning::Spent);
-        }
-        Ok(())
+        Ok(Jumps::none())
     }
 
-    /// What a loop's `update` adds to its counter. It is read with an unknown in the counter's place.
-    fn step(&mut self, counter: &str, update: &CPair) -> Result<i64> {
-        let before = Aff::var("counter.");
-        self.bind(counter, Meaning::Value(Expr::from(&before)));
-        let counts = part(update, Rule::place)?.as_str().trim() == counter;
-        let step = self.new_value(update)?.to_aff().and_then(|after| (after - before).as_constant());
-        step.filter(|step| counts && (1..1 << 31).contains(&step.unsigned_abs()))
-            .ok_or_else(|| not_affine(span(update), "a loop's counter must change by a constant"))
+    /// Gives the place that it has written.
+    fn update(&mut self, pair: &CPair) -> Result<CPlace> {
+        let (place, value) = self.new_value(pair)?;
+        self.write(&place, value, self.span(pair))?;
+        Ok(place)
     }
 
-    fn branch(&mut self, pair: &CPair) -> Result<()> {
-        let condition = self.expr(part(pair, Rule::expr)?)?;
-        let condition = self.builder.condition(condition);
-        let mut block = |body: CPair| {
-            self.builder.open_block();
-            self.statement(body).map(|()| self.builder.close_block())
+    /// The place of an assignment, `++` or `--`, and the value that it stores there.
+    pub(super) fn new_value(&mut self, update: &CPair) -> Result<(CPlace, CValue)> {
+        let span = self.span(update);
+        let (symbol, operand) = if let Some(step) = parts(update, Rule::step).next() {
+            (&step.as_str()[1..], CValue::of_index(Expr::int(1), Scalar::I32))
+        } else {
+            let symbol = part(update, Rule::assign)?.as_str().trim_end_matches('=');
+            match parts(update, Rule::update).next() {
+                Some(inner) => (symbol, self.chained(&inner)?),
+                None => (symbol, self.expr(part(update, Rule::expr)?)?),
+            }
         };
-        let then = block(part(pair, Rule::body)?)?;
-        let otherwise = parts(pair, Rule::body).nth(1).map(block).transpose()?;
-        self.builder.branch(condition, then, otherwise, span(pair));
-        Ok(())
+        let target = part(update, Rule::place).or_else(|_| part(update, Rule::pointee))?;
+        let place = self.place(&target)?;
+        let Some(op) = operator(symbol) else { return Ok((place, operand)) };
+        let old = self.read(&place, self.span(&target))?;
+        Ok((place, self.binary(op, old, operand, span)?))
     }
-}
 
-/// A pointer or an empty pair of brackets is an axis with no length.
-fn name_and_lengths<'t>(declarator: &CPair<'t>) -> Result<(CPair<'t>, Vec<Option<CPair<'t>>>)> {
-    if let Some(array) = parts(declarator, Rule::polybench).next() {
-        // The macro lists the largest sizes first, then the actual ones.
-        let sizes: Vec<CPair> = parts(&array, Rule::expr).collect();
-        return Ok((part(&array, Rule::name)?, sizes[sizes.len() / 2..].iter().cloned().map(Some).collect()));
+    /// The value of `b = c` in `a = b = c` is read back from `b`, so the assignment must not move `b`.
+    fn chained(&mut self, update: &CPair) -> Result<CValue> {
+        let (place, span) = (self.update(update)?, self.span(update));
+        if parts(update, Rule::step).next().is_some()
+            || !place.indices.iter().all(|it| self.builder.is_index(it))
+        {
+            return Err(Diagnostic::error(span, "this needs a statement of its own"));
+        }
+        self.read(&place, span)
     }
-    let lengths = parts(declarator, Rule::dimension).map(|axis| parts(&axis, Rule::expr).next());
-    Ok((
-        part(declarator, Rule::name)?,
-        parts(declarator, Rule::pointer).map(|_| None).chain(lengths).collect(),
-    ))
-}
 
-fn early_return(pair: &CPair) -> Diagnostic {
-    Diagnostic::error(span(pair), "`return` can only end the function")
+    pub(super) fn write(&mut self, place: &CPlace, value: CValue, span: Span) -> Result<()> {
+        let dtype = self.builder.dtype(place.id);
+        let (stored, known) = (value.stored_as(dtype), self.convert(value, dtype).index);
+        self.builder.store(place.id, place.indices.clone(), stored, known, span)
+    }
+
+    fn branch(&mut self, pair: &CPair) -> Result<Jumps> {
+        let test = part(pair, Rule::expr)?;
+        let (span, value) = (self.span(&test), self.expr(test)?);
+        let condition = self.builder.condition(value.index.unwrap_or(value.expr), span);
+        let mut open = self.builder.open_branch(condition.clone());
+        let (then, mut otherwise) = (self.statement(&part(pair, Rule::body)?)?, Jumps::none());
+        if let Some(body) = parts(pair, Rule::body).nth(1) {
+            self.builder.turn_branch(&mut open);
+            otherwise = self.statement(&body)?;
+        }
+        self.builder.close_branch(open, self.span(pair));
+        let merged = |then: &Expr, otherwise: &Expr| match then == otherwise {
+            true => then.clone(),
+            false => either(&both(&condition, then), &both(&negation(&condition), otherwise)),
+        };
+        Ok(Jumps { any: merged(&then.any, &otherwise.any), breaks: merged(&then.breaks, &otherwise.breaks) })
+    }
+
+    fn jump(&mut self, pair: &CPair) -> Result<Jumps> {
+        let (span, has) = (self.span(pair), |rule| parts(pair, rule).next().is_some());
+        if has(Rule::r#return) == self.builder.is_in_loop() {
+            let message =
+                if has(Rule::r#return) { "`return` cannot leave a loop" } else { "this is in no loop" };
+            return Err(Diagnostic::error(span, message));
+        }
+        if let Some(value) = parts(pair, Rule::expr).next() {
+            let value = self.expr(value)?;
+            // A function that only ends with `return 0` has no result.
+            if value.expr.as_int() != Some(0) || self.result.is_some() || self.builder.is_nested() {
+                let declared =
+                    || self.builder.declare("result", Life::Result, self.result_type, Vec::new(), span);
+                let id = *self.result.get_or_insert_with(declared);
+                self.write(&scalar(id), value, span)?;
+            }
+        }
+        Ok(Jumps::new(true, has(Rule::r#break), span))
+    }
 }
