@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use loopscope_core::device::npy;
-use loopscope_core::host::{Arrays, Effort, Outcome, Request, Run, Standing, Verified};
+use loopscope_core::host::{Arrays, Checked, Effort, Outcome, Request, Run, Standing, Verified};
 use loopscope_core::{Cause, Diagnostic, Document, Span};
 use pollster::block_on;
 use serde::{Deserialize, Serialize};
@@ -61,14 +61,23 @@ impl DeviceJob {
         verify().map_or_else(JobReport::from, |verified| JobReport {
             status: verified.checked.comparison.outcome.into(),
             message: verified.checked.explanation(),
-            hint: (verified.checked.standing() == Standing::Unchecked)
-                .then(|| "`--full-size` checks it, however long that takes".to_owned()),
+            hint: hint(&verified.checked).map(str::to_owned),
             checked: Some(verified),
         })
     }
 
     pub fn run(&self) -> Result<Run, Diagnostic> {
         Run::new(&Document::new(&self.script), self.step, &self.request, read_inputs(&self.inputs)?)
+    }
+}
+
+fn hint(checked: &Checked) -> Option<&'static str> {
+    match checked.standing() {
+        Standing::Unchecked => Some("`--full-size` checks it, however long that takes"),
+        _ if checked.faults.is_empty() => None,
+        _ => Some(
+            "the fault is the script's; `loopscope check` says how to mend it, or to accept a change that you meant",
+        ),
     }
 }
 

@@ -60,6 +60,11 @@ pub fn main(options: &Options) -> Done {
         let exit = if report.status == JobStatus::Skipped { Exit::Unsupported } else { Exit::Fault };
         return Err(exit.saying(format!("there is no failure to shrink on {backend}: {}", report.message)));
     }
+    if let Some(fault) = report.checked.iter().flat_map(|it| &it.checked.faults).next() {
+        let message =
+            format!("the fault that is shrunk is the script's, and not the device's: {}", fault.message);
+        source.show(&fault.clone().softened().with(|it| it.message = message));
+    }
     let chosen = report.checked.as_ref().map_or_else(|| run.sizes(), |checked| checked.sizes.clone());
     if job.inputs.is_empty() {
         job.request.params.extend(chosen.iter().map(|(name, &value)| (name.clone(), value as f64)));

@@ -97,6 +97,22 @@ impl Run {
         }
     }
 
+    /// A brief [`Run::check`] of outputs that are to be kept. A step that changes the result runs as it is written, so
+    /// the device must still compute that, and nothing that befalls the baseline is an error.
+    pub async fn check_as_written(&self, outputs: &Arrays, device: &impl Executor) -> Result<Checked> {
+        if !self.has_another_result() {
+            return self.check(outputs, device, Effort::Brief).await;
+        }
+        let own = self.against_itself().check(outputs, device, Effort::Brief).await;
+        if let Some(wrong) = own.ok().filter(|own| own.comparison.outcome == Outcome::Mismatch) {
+            return Ok(Checked { faults: Vec::new(), ..wrong });
+        }
+        self.check(outputs, device, Effort::Brief).await.or_else(|error| {
+            let reason = format!("its baseline fails on these inputs: {}", error.message);
+            self.conclude(unchecked(outputs, &reason, None), Basis::Nothing, None)
+        })
+    }
+
     /// Makes and checks a smaller run. `None` if it is still too large, or if the baseline fails on its inputs.
     async fn into_sample(self, device: &impl Executor) -> Result<Option<Sample>> {
         let quick = device.engine().quick();

@@ -75,12 +75,15 @@ impl Checked {
         }
     }
 
-    /// The outcome in sentences. A match says what makes it luck.
+    /// The outcome in sentences. A match says what makes it luck, and a mismatch what in the script accounts for it.
     pub fn explanation(&self) -> String {
         let summary = &self.comparison.summary;
-        match self.faults.first().filter(|_| self.standing() == Standing::Lucky) {
-            Some(fault) => format!("{summary} That is luck: {}", fault.message),
-            None => summary.clone(),
+        match (self.faults.first(), self.standing()) {
+            (Some(fault), Standing::Lucky) => format!("{summary} That is luck: {}", fault.message),
+            (Some(fault), Standing::Mismatch) => {
+                format!("{summary} The script accounts for that: {}", fault.message)
+            }
+            _ => summary.clone(),
         }
     }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use base::{Diagnostic, Result, Span};
-use check::{Fault, Judgement, Verdict};
+use check::{Fault, Judgement, Verdict, Witness};
 use interpret::{FlowWatch, ItemOrder, Outcome, Plain, RaceWatch, ReferenceValues, Setup};
 use ir::data::Arrays;
 use ir::kernel::Action;
@@ -54,8 +54,7 @@ impl Run {
 
     /// The change of meaning that this step makes or inherits, with its witness.
     pub(super) fn known_change(&self) -> Option<Diagnostic> {
-        let judged = self.document.judgement(self.step);
-        let step = judged.broken_by().or((judged.verdict == Verdict::Changes).then_some(self.step))?;
+        let step = self.changing_step()?;
         let Judgement { explanation, witness, .. } = self.document.judgement(step);
         let is_race = witness.as_ref().is_some_and(|witness| witness.fault == Fault::Race);
         let message = format!(
@@ -64,6 +63,22 @@ impl Run {
             if is_race { "makes a race" } else { "changes the result" }
         );
         Some(Diagnostic::error(self.document.script.steps[step].span, message))
+    }
+
+    fn changing_step(&self) -> Option<usize> {
+        let judged = self.document.judgement(self.step);
+        judged.broken_by().or((judged.verdict == Verdict::Changes).then_some(self.step))
+    }
+
+    fn witness(&self) -> Option<&Witness> {
+        self.document.judgement(self.changing_step()?).witness.as_ref()
+    }
+
+    /// Whether it differs from its baseline only in order or in operations, and so has one result all the same.
+    pub(super) fn has_another_result(&self) -> bool {
+        let fault = self.witness().map(|witness| witness.fault);
+        matches!(fault, Some(Fault::Reordered | Fault::Value))
+            && self.document.version(self.step).is_ok_and(|version| version.races().next().is_none())
     }
 
     pub(super) fn is_unproved(&self) -> bool {
@@ -143,11 +158,13 @@ impl Run {
         // A change that rounding could explain is shown only if there is no plainer one.
         let references: [fn(&Run) -> Result<ReferenceValues>; 2] =
             [|run| run.reference(None), Run::exact_reference];
-        for (reference, turn) in references.into_iter().flat_map(|it| (0..SEEDS).map(move |turn| (it, turn)))
-        {
-            let run =
-                if turn == 0 { first.clone() } else { first.reseeded(request.seed.wrapping_add(turn))? };
-            let reference = reference(&run)?;
+        let mut runs = Vec::from_iter(first.on_probe());
+        runs.push(first.clone());
+        for turn in 1..SEEDS {
+            runs.push(first.reseeded(request.seed.wrapping_add(turn))?);
+        }
+        for (reference, run) in references.into_iter().flat_map(|it| runs.iter().map(move |run| (it, run))) {
+            let reference = reference(run)?;
             for (order, words) in ORDERS {
                 match run.setup.interpret(order) {
                     Ok(outputs) => {
@@ -172,6 +189,13 @@ impl Run {
         let checked =
             Checked { comparison, basis: Basis::Interpreter, smaller: None, faults, watched: false };
         Exposure { run: self.clone(), outputs, order, checked }
+    }
+
+    /// The same run on the inputs with which the witness was found, if the baseline can take them at these sizes.
+    fn on_probe(&self) -> Option<Run> {
+        let witness = self.witness()?;
+        let setup = Setup::probe(self.scheduled().clone(), self.setup.values.clone(), witness.probe).ok()?;
+        Some(self.with(setup)).filter(|run| witness.divergence.is_some() && run.reference(None).is_ok())
     }
 
     fn reseeded(&self, seed: u64) -> Result<Run> {

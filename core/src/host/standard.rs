@@ -65,6 +65,14 @@ impl Run {
         Ok(run)
     }
 
+    /// The same run, to be compared with its own step.
+    pub(super) fn against_itself(&self) -> Run {
+        let own = Standard { document: self.document.clone(), step: self.step, known: RefCell::default() };
+        let mut run = self.with(self.setup.clone());
+        run.standard = Some(Rc::new(own));
+        run
+    }
+
     /// The baseline, with this run's arguments.
     pub(super) fn baseline(&self) -> Result<Run> {
         let Standard { document, step, .. } = &*self.standard.clone().unwrap_or_else(|| Standard::of(self));

@@ -33,7 +33,7 @@ pub fn main(options: &Options) -> Done {
     let runner = options.device.open(&source)?;
     let checked = pollster::block_on(run.verify(&runner, Effort::Usual)).map_err(fail)?.checked;
     if checked.standing() == Standing::Mismatch {
-        let (sizes, summary) = (with_sizes(&run.sizes()), checked.comparison.summary);
+        let (sizes, summary) = (with_sizes(&run.sizes()), checked.explanation());
         return Err(Exit::Fault.saying(format!("the kernel is wrong{sizes}, so it was not timed: {summary}")));
     }
     let timing = runner.time(&run, options.samples.into()).map_err(fail)?;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use loopscope_core::Cause;
 use loopscope_core::device::npy;
-use loopscope_core::host::{Array, Effort};
+use loopscope_core::host::Array;
 
 use crate::options::{Data, DeviceOptions, SRC_HELP};
 use crate::output::Output;
@@ -39,7 +39,7 @@ pub fn main(options: &Options) -> Done {
     for warning in &execution.warnings {
         source.warn(format!("on this device: {warning}"));
     }
-    let outcome = match pollster::block_on(run.check(&execution.outputs, &runner, Effort::Brief)) {
+    let outcome = match pollster::block_on(run.check_as_written(&execution.outputs, &runner)) {
         // A script that changes its own meaning has been warned of, and runs as it is written.
         Ok(checked) if checked.is_unexplained() => {
             let (device, summary) = (runner.name(), checked.comparison.summary);

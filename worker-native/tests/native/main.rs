@@ -2,8 +2,10 @@
 
 mod budget;
 mod cases;
+mod changes;
 mod command_line;
 mod drivers;
+mod equiv;
 mod files;
 mod gpu;
 mod import;

@@ -91,19 +91,17 @@ fn atomic_is_advised_only_where_it_mends_the_race() {
         ("h[k[i]] + h[1] + 1", false),
         ("i", false),
     ] {
-        let judge = |attribute: &str| {
+        let run = |attribute: &str| {
             let arguments = "[lp.GlobalArg('h', np.int32, shape=(4,), for_atomic=True), ...]";
             let source = format!(
                 "knl = lp.make_kernel('{{[i]: 0 <= i < 3}}', 'h[k[i]] = {update} {attribute}', {arguments})\n{PARALLEL}"
             );
-            checked(
-                &Run::new(&Document::new(&source), None, &Request::default(), integers("k", &[1, 0, 1]))
-                    .unwrap(),
-            )
+            Run::new(&Document::new(&source), None, &Request::default(), integers("k", &[1, 0, 1])).unwrap()
         };
-        assert_eq!(judge("").faults[0].hint.as_ref().unwrap().contains("{atomic}"), is_mended, "{update}");
+        let race = run("").watch().unwrap().remove(0);
+        assert_eq!(race.hint.as_ref().unwrap().contains("{atomic}"), is_mended, "{update}");
         assert_eq!(
-            judge("{atomic}").standing(),
+            checked(&run("{atomic}")).standing(),
             if is_mended { Standing::Match } else { Standing::Lucky },
             "{update}"
         );
