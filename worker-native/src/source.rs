@@ -53,6 +53,12 @@ impl GivenScript {
         })
     }
 
+    /// The second source of a link to a comparison.
+    pub fn other(&self) -> Option<Self> {
+        let link = Link { source: self.link.other.clone()?, ..Link::default() };
+        Some(Self { name: "<link, second>".to_owned(), path: None, link, is_stdin: false })
+    }
+
     /// A path to the file that holds the script, which no output may replace.
     pub fn file(&self) -> Option<&Path> {
         self.path.as_deref().or(self.is_stdin.then_some("/dev/stdin")).map(Path::new)

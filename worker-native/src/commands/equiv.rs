@@ -11,8 +11,8 @@ use crate::terminal::{Done, Exit, draw, say, say_json, table};
 pub struct Options {
     /// A file with a script or C, a playground link, or - for the standard input
     a: String,
-    /// The same for the kernel to compare it with
-    b: String,
+    /// The same for the kernel to compare it with; a link to a comparison needs none
+    b: Option<String>,
     /// The function to take from C that has several; given twice, the first is for A and the second for B
     #[arg(long, value_name = "NAME")]
     function: Vec<String>,
@@ -28,10 +28,13 @@ pub fn main(options: &Options) -> Done {
         [first, second] => [Some(first), Some(second)],
         _ => return Err(Exit::Usage.saying("`--function` may be given twice at most")),
     };
-    if options.a == "-" && options.b == "-" {
+    if options.a == "-" && options.b.as_deref() == Some("-") {
         return Err(Exit::Usage.saying("only one of the two can come from the standard input"));
     }
-    let given = [GivenScript::read(&options.a)?, GivenScript::read(&options.b)?];
+    let first = GivenScript::read(&options.a)?;
+    let alone = || Exit::Usage.saying("name a second source, or give a link to a comparison");
+    let second = options.b.as_deref().map_or_else(|| first.other().ok_or_else(alone), GivenScript::read)?;
+    let given = [first, second];
     let sources =
         [0, 1].map(|at| SourceText { text: given[at].text().to_owned(), function: functions[at].cloned() });
     let compared = compare_sources(&sources);

@@ -2,6 +2,7 @@
 
 use std::fs;
 
+use loopscope_core::link::{self, Link};
 use serde_json::json;
 
 use crate::{Finished, RACE, loopscope, repository};
@@ -94,6 +95,14 @@ fn each_source_may_name_its_function() {
     equiv(&both, &both, "").with_status(1).says("--function");
     equiv(&both, &both, "--function thrice").with_status(0);
     equiv(&both, &both, "--function twice --function thrice").with_status(1).says("differs: ");
+}
+
+#[test]
+fn a_link_to_a_comparison_holds_both_sources() {
+    let link = |other| link::encode(&Link { source: DOUBLED.to_owned(), other, ..Link::default() });
+    let pair = link(Some(DOUBLED.replace('2', "3")));
+    loopscope(&format!("equiv '#{pair}'"), "").with_status(1).says("<link, second>:3: y[i] = 3 * x[i];");
+    loopscope(&format!("equiv '#{}'", link(None)), "").with_status(2).says("name a second source");
 }
 
 #[test]
