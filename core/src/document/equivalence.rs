@@ -1,10 +1,11 @@
 //! Comparing two sources that share no steps.
 
 use base::sorting::Sorting;
-use base::{Diagnostic, Name, Result, Span};
+use base::{Diagnostic, Name, Result, Span, budget};
 use check::{Equivalence, Form, Sameness};
 use front::import::{self, Reading, Translation};
-use ir::kernel::{Axis, Dtype, Expr, Variable};
+use ir::build::extent;
+use ir::kernel::{Axis, Dtype, Expr, Kernel, Variable, piecewise};
 use serde::{Deserialize, Serialize};
 
 use super::Document;
@@ -43,7 +44,7 @@ fn compare(sources: &[SourceText; 2]) -> Result<Compared, Vec<Remark>> {
     let sides = both([first.completed_by(&second), second.completed_by(&first)])?;
     let [first, second] = both(sides.each_ref().map(Side::form))?;
     let remarks = sides.iter().enumerate().flat_map(|(source, side)| {
-        side.warnings().map(move |diagnostic| Remark { source: Some(source), diagnostic })
+        side.warnings(&sides[1 - source]).map(move |diagnostic| Remark { source: Some(source), diagnostic })
     });
     let mut compared = Compared { equivalence: None, remarks: remarks.collect() };
     match check::equivalence(first, second) {
@@ -113,11 +114,11 @@ impl<'a> Side<'a> {
     fn completed_by(&self, other: &Side) -> Result<Self> {
         let (own, mut types) = (self.stated_types(), other.stated_types());
         types.retain(|(name, _)| own.iter().all(|(stated, _)| stated != name));
-        let shapes: Vec<_> = self
-            .open_arrays()
-            .iter()
-            .filter_map(|name| Some((*name, self.shape_beside(other, name)?)))
-            .collect();
+        let shape = |array: &Variable| match self.open_arrays().contains(&array.name) {
+            true => self.shape_beside(other, array),
+            false => self.shape_with_rows_counted(array),
+        };
+        let shapes: Vec<_> = self.arguments().filter_map(|it| Some((it.name, shape(it)?))).collect();
         if types.is_empty() && shapes.is_empty() {
             Ok(self.clone())
         } else {
@@ -130,11 +131,10 @@ impl<'a> Side<'a> {
     }
 
     /// The shape that `other` gives an open array. If it is open there too, it is large enough for both.
-    fn shape_beside(&self, other: &Side, array: &Name) -> Option<Vec<Option<Expr>>> {
-        let [own, theirs] = [self, other].map(|side| side.arguments().find(|it| it.name == *array));
-        let (own, theirs) = (&own?.axes, &theirs?.axes);
+    fn shape_beside(&self, other: &Side, array: &Variable) -> Option<Vec<Option<Expr>>> {
+        let (own, theirs) = (&array.axes, &other.argument(&array.name)?.axes);
         let length = |(own, theirs): (&Axis, &Axis)| match (&own.length, &theirs.length) {
-            (Some(own), Some(theirs)) if own != theirs && other.open_arrays().contains(array) => {
+            (Some(own), Some(theirs)) if own != theirs && other.open_arrays().contains(&array.name) => {
                 let mut both = vec![own.clone(), theirs.clone()];
                 both.order_by_key(Expr::to_string);
                 Some(Expr::call("maximum", both))
@@ -144,9 +144,32 @@ impl<'a> Side<'a> {
         (own.len() == theirs.len()).then(|| own.iter().zip(theirs).map(length).collect())
     }
 
+    /// C gives a flat array the length of its rows only. With their number too, its accesses are proved in bounds.
+    fn shape_with_rows_counted(&self, array: &Variable) -> Option<Vec<Option<Expr>>> {
+        let (first, rest) = array.axes.split_first()?;
+        let kernel = self.kernel().filter(|_| self.translation.is_some() && first.length.is_none())?;
+        let mut rows = Vec::new();
+        for statement in &kernel.statements {
+            for access in kernel.accesses(statement).ok()?.iter().filter(|it| it.variable == array.name) {
+                let row = access.expr.as_element()?.1.first()?;
+                let cases = piecewise(row, &access.domain, &|name| kernel.is_index(name))?;
+                rows.extend(cases.into_iter().map(|(case, row)| (access.domain.and(&case), row)));
+            }
+        }
+        let count = budget::stage("counting an array's rows", || extent(kernel, &rows, false)).ok()??.end;
+        Some([Some(count)].into_iter().chain(rest.iter().map(|axis| axis.length.clone())).collect())
+    }
+
+    fn kernel(&self) -> Option<&Kernel> {
+        self.document.script.steps.last().map(|last| &*last.kernel)
+    }
+
+    fn argument(&self, name: &Name) -> Option<&Variable> {
+        self.arguments().find(|it| it.name == *name)
+    }
+
     fn arguments(&self) -> impl Iterator<Item = &Variable> {
-        let last = self.document.script.steps.last();
-        last.into_iter().flat_map(|last| &last.kernel.variables).filter(|it| it.temporary().is_none())
+        self.kernel().into_iter().flat_map(|kernel| &kernel.variables).filter(|it| it.temporary().is_none())
     }
 
     fn stated_types(&self) -> Vec<(Name, Dtype)> {
@@ -162,10 +185,17 @@ impl<'a> Side<'a> {
         version.map(|version| &*version.form).map_err(|error| self.placed(error))
     }
 
-    /// What the import passed over, and all that `check` says. None of that keeps a kernel from being compared.
-    fn warnings(&self) -> impl Iterator<Item = Diagnostic> {
+    /// What the import passed over, the arrays that `other` lacks, and all that `check` says. None of that keeps a kernel
+    /// from being compared.
+    fn warnings(&self, other: &Side) -> impl Iterator<Item = Diagnostic> {
+        let lone =
+            self.arguments().filter(|it| !it.is_value() && other.argument(&it.name).is_none()).map(|it| {
+                let message =
+                    format!("the other kernel does not use `{}`; arguments correspond by name", it.name);
+                Diagnostic::warning(it.span, message)
+            });
         let found =
-            self.document.verdicts().diagnostics.into_iter().map(|found| self.placed(found.softened()));
+            lone.chain(self.document.verdicts().diagnostics).map(|found| self.placed(found.softened()));
         self.translation.iter().flat_map(|it| it.warnings.clone()).chain(found)
     }
 

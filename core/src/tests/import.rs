@@ -121,6 +121,7 @@ fn what_would_be_a_guess_is_refused() {
         (each("#error no", ""), "#error no", "not understood"),
         (each("#define AT(i, j) i\n", "y[AT(i)] = 0;"), "AT(i)", "takes 2 arguments"),
         (each("int f(int x) { return f(x); }", "y[i] = f(i);"), "f(x)", "levels of calls"),
+        (each("int m; int f(int x) { return x + m; }", "y[i] = f(i);"), "m", "no parameter"),
         ("void f() { y[0] = 1; } void g() { y[0] = 2; }".into(), "g", "second function"),
         ("void f() { y[0] = 1; printf(\"}\"); }".into(), "\"}\"", "unexpected"),
     ] {

@@ -1,8 +1,8 @@
 //! `loopscope equiv`.
 
 use clap::Args;
-use loopscope_core::check::{Counterexample, Derivation, Equivalence, Sameness};
-use loopscope_core::{Remark, SourceText, compare_sources};
+use loopscope_core::check::{Counterexample, Derivation, Divergence, Equivalence, Sameness};
+use loopscope_core::{Remark, SourceText, Span, compare_sources};
 
 use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, draw, say, say_json, table};
@@ -73,9 +73,13 @@ fn counterexample(witness: &Counterexample, given: &[GivenScript; 2]) -> String 
     let inputs: Vec<_> = witness.inputs.iter().map(|(name, value)| format!("{name} = {value}")).collect();
     let rows = [("sizes", sizes), ("inputs", inputs)].into_iter().filter(|(_, items)| !items.is_empty());
     let rows: Vec<_> = rows.map(|(title, items)| vec![title.to_owned(), items.join(", ")]).collect();
-    let sides = witness.divergence.sides.iter().zip(given);
-    let sides: String =
-        sides.map(|(side, source)| derivation(&witness.divergence.element, side, source)).collect();
+    let Divergence { element, sides } = &witness.divergence;
+    let sides = sides.iter().zip(given);
+    // Where one run stops, the explanation has said why, and no values are compared.
+    let sides: String = match sides.clone().find(|(side, _)| side.value == Divergence::FAULT) {
+        Some((side, source)) => format!("\n{}", line(side.span, source)),
+        None => sides.map(|(side, source)| derivation(element, side, source)).collect(),
+    };
     format!("\n{}{sides}", table(&rows))
 }
 
@@ -84,12 +88,14 @@ fn derivation(
     Derivation { formula, value, span }: &Derivation,
     source: &GivenScript,
 ) -> String {
-    let (name, text) = (&source.name, source.text());
-    let place = match span.is_none() {
-        true => format!("{name} leaves it as it was"),
-        false => format!("{name}:{}: {}", span.line(text), text[span.whole_lines(text)].trim()),
-    };
+    let place =
+        if span.is_none() { format!("{} leaves it as it was", source.name) } else { line(*span, source) };
     let indent = " ".repeat(element.chars().count());
     let result = if formula == value { String::new() } else { format!("    {indent} = {value}\n") };
     format!("\n{place}\n    {element} = {formula}\n{result}")
+}
+
+fn line(span: Span, source: &GivenScript) -> String {
+    let text = source.text();
+    format!("{}:{}: {}", source.name, span.line(text), text[span.whole_lines(text)].trim())
 }

@@ -62,6 +62,9 @@ fn what_one_source_leaves_open_comes_from_the_other() {
     let guarded = "for (i = 0; i < n; i++) for (jj = 0; jj < m; jj += 4) for (j = jj; j < jj + 4; j++)
                      if (j < m) b[i][j] = a[i][j];";
     equiv(plain, guarded, "").with_status(0);
+    let flat =
+        format!("void f(int n, int m, int *a, int *b) {{ {} }}", guarded.replace("[i][j]", "[i*m + j]"));
+    assert_eq!(equiv(&flat, &format!("int a[n][m], b[n][m]; {plain}"), "").with_status(0).err, "");
 }
 
 #[test]
@@ -109,6 +112,8 @@ fn a_link_to_a_comparison_holds_both_sources() {
 fn a_kernel_at_fault_is_not_equal_in_silence() {
     equiv(RACE, RACE, "").with_status(1).says("unknown: ").says("<stdin>:3:");
     let past = DOUBLED.replace("i < n", "i <= n");
+    equiv(DOUBLED, &past, "").with_status(1).says("differs: ").says("\n<stdin>:3: y[i] = 2 * x[i];\n");
+    equiv(DOUBLED, &DOUBLED.replace("y[", "z["), "").with_status(1).says("does not use `z`");
     equiv(&past, &past, "").with_status(1).says("out of bounds").says("<stdin>:3:");
     equiv(DOUBLED, &DOUBLED.replace("  for", "#pragma omp parallel for\n  for"), "")
         .says("taken to run in order");

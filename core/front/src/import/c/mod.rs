@@ -186,6 +186,11 @@ impl<'t> CReader<'t> {
         if let Some(meaning) = self.meaning(&spelt) {
             return Ok(meaning);
         }
+        if self.calls > 0 {
+            let message =
+                format!("`{spelt}` is no parameter of this function, and no variable outside all functions");
+            return Err(Diagnostic::error(self.span(name), message));
+        }
         if is_of_a_header(&spelt) {
             let message = format!("`{spelt}` is a constant of a header, and its value is not known");
             return Err(Diagnostic::error(self.span(name), message).hint("give it one with `#define`"));

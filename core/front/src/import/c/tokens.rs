@@ -67,8 +67,8 @@ fn token_length(rest: &str, first: char) -> usize {
         pairs.find(|&(_, (_, c))| !is_letter(c))
     } else if matches!(first, '"' | '\'') {
         let mut is_escaped = false;
-        pairs.skip(1).find(|&(before, (_, c))| {
-            let is_closed = before == first && !is_escaped;
+        pairs.find(|&(before, (at, c))| {
+            let is_closed = at > 1 && before == first && !is_escaped;
             is_escaped = before == '\\' && !is_escaped;
             is_closed || matches!(c, '\n' | '\r')
         })
