@@ -5,19 +5,20 @@ use gpu::Gpu;
 use include_dir::{Dir, File, include_dir};
 use loopscope_core::device::Plan;
 use loopscope_core::host::{Arrays, Request, Run};
-use loopscope_core::{Document, Target};
+use loopscope_core::{Cause, Document, Target};
 use loopscope_web::jobs::Result;
+use random_scripts::random_script;
 use wasm_bindgen_test::{console_log, wasm_bindgen_test};
 
 use crate::cases::CASES;
 use crate::fault;
-use crate::scripts::{random_script, solved};
+use crate::scripts::solved;
 
 static EXAMPLES: Dir = include_dir!("$CARGO_MANIFEST_DIR/../examples");
 static LESSONS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../lessons");
 static TARGETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/../tests/targets");
 
-const SEEDS: u64 = 32;
+const SEEDS: u64 = 48;
 
 /// `cases.rs` compiles the code of their runs.
 #[wasm_bindgen_test]
@@ -43,7 +44,14 @@ async fn the_answers_to_the_lessons_compile() {
 #[wasm_bindgen_test]
 async fn random_scripts_compile() {
     let script = |mut random: Random| (format!("SEED={}", random.seed), random_script(&mut random));
-    compile_all(Random::cases(SEEDS).map(script).collect(), true).await;
+    // Some use types that WebGPU lacks, or unroll a loop of no fixed length.
+    let is_refused = |script: &str| {
+        let document = Document::new(script);
+        let code = document.last_step().and_then(|last| document.generate(last, Target::Wgsl));
+        code.is_err_and(|error| error.cause != Cause::Internal)
+    };
+    compile_all(Random::cases(SEEDS).map(script).filter(|(_, script)| !is_refused(script)).collect(), true)
+        .await;
 }
 
 fn scripts_in(folder: &Dir) -> Vec<(String, String)> {

@@ -1,7 +1,7 @@
 //! The generated code: how it reads, and that every back end agrees on the scripts in `tests/targets`.
 
 #[path = "../../../tests/targets/scripts.rs"]
-pub mod scripts;
+mod scripts;
 
 use std::{env, fs};
 
@@ -84,8 +84,8 @@ fn oclgrind_finds_no_fault_in_examples_answers_and_random_scripts() {
         let lesson = fs::read_to_string(repository().join("lessons").join(&name)).unwrap();
         scripts::solved(&lesson, &answers).into_iter().map(move |script| (name.clone(), script))
     });
-    let random =
-        Random::cases(12).map(|mut it| (format!("seed-{}.py", it.seed), scripts::random_script(&mut it)));
+    let random = Random::cases(12)
+        .map(|mut it| (format!("seed-{}.py", it.seed), random_scripts::random_script(&mut it)));
     let written = ["examples", "examples/fast", "tests/targets"].into_iter().flat_map(within);
 
     let (folder, mut count) = (tempfile::tempdir().unwrap(), 0);

@@ -1,4 +1,4 @@
-//! Verdicts on whole scripts. Every witness is replayed in the interpreter.
+//! Verdicts on whole scripts. The oracle holds each of them against runs in the interpreter.
 
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
@@ -10,24 +10,40 @@ mod oracle;
 mod random_scripts;
 mod scripts;
 mod shortcuts;
-mod trace;
+mod teeth;
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use base::Diagnostic;
 use check::{Report, Verdict};
 
-use crate::Document;
+use self::oracle::Oracle;
+use crate::{Document, reference};
 
-/// The script's report, with its witnesses replayed.
+/// The script's report, once the oracle has found nothing false in it.
 fn judged(source: &str) -> Report {
-    let document = Document::new(source);
+    let (document, mut oracle) = (Document::new(source), Oracle::new(0));
     let report = document.check();
-    let mut oracle = oracle::Oracle::new(&document, &report.steps);
-    for step in 0..report.steps.len() {
-        assert_eq!(oracle.audit(step, &[]), Ok(()), "{source}");
+    for (step, judgement) in report.steps.iter().enumerate() {
+        if let Err(fault) = oracle.audit(document.version(step).unwrap(), judgement) {
+            panic!(
+                "step {step} is not `{}`: {fault}\n{}\n{source}",
+                judgement.verdict, judgement.explanation
+            );
+        }
     }
     report
+}
+
+#[test]
+fn every_example_of_the_reference_is_legal() {
+    for entry in reference::entries() {
+        let report = judged(&entry.example);
+        let is_clean = report.steps.iter().all(|step| step.verdict != Verdict::Unknown)
+            && !report.diagnostics.iter().any(Diagnostic::is_error);
+        assert!(is_clean && !report.steps.is_empty(), "{}: {report:#?}", entry.name);
+    }
 }
 
 #[test]
