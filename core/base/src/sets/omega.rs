@@ -28,6 +28,8 @@ pub(super) struct Reduced {
 
 pub(super) struct Solver {
     pub matrix: Matrix,
+    /// Elimination has not sufficed for some question so far.
+    pub has_branched: bool,
     /// Each eliminated column, with the part of `retired` that held it. Values are found in reverse.
     trail: Vec<(Column, Range<usize>)>,
     retired: Vec<Row>,
@@ -39,7 +41,7 @@ pub(super) struct Solver {
 impl Solver {
     pub fn new() -> Self {
         let (trail, retired, usage, taken) = Default::default();
-        Self { matrix: Matrix::new(), trail, retired, usage, taken }
+        Self { matrix: Matrix::new(), has_branched: false, trail, retired, usage, taken }
     }
 
     /// A value for each column that satisfies `rows` and `extra`.
@@ -182,7 +184,8 @@ impl Solver {
         Ok(None)
     }
 
-    fn branch(&self, rows: &[Row]) -> Solved<Option<Vec<i64>>> {
+    fn branch(&mut self, rows: &[Row]) -> Solved<Option<Vec<i64>>> {
+        self.has_branched = true;
         let (columns, bands) = self.matrix.bands(rows, true)?;
         let Some(point) = integer_point(columns.len(), &bands)? else { return Ok(None) };
         let mut values = vec![0; self.matrix.columns];

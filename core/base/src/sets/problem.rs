@@ -6,9 +6,6 @@ use super::rows::{Column, Row};
 use super::{Aff, Atom, Basic, Constraint, Point, Set, Solved, TooHard};
 use crate::{Name, budget};
 
-/// With more rows than this, a series of questions is put to one tableau first.
-const SHARE_ABOVE: usize = 12;
-
 /// It is flattened once and can then be asked many questions, each with further rows of its own.
 pub(super) struct Problem<'a> {
     solver: Solver,
@@ -105,12 +102,16 @@ impl<'a> Problem<'a> {
     /// Which of `rows` remain when each in turn is dropped if the problem and the others imply it. They have a
     /// solution, and their equations come last. Unless it is `exact`, a row may remain that only a search would drop.
     pub fn needed(&mut self, rows: &[Row], exact: bool) -> Solved<Vec<bool>> {
-        let mut shared = None;
-        if self.rows.len() + rows.len() > SHARE_ABOVE || !exact {
-            shared = Some(self.solver.tableau(&[rows, &self.rows].concat())?);
-        }
         let (mut needed, mut others) = (vec![true; rows.len()], Vec::with_capacity(rows.len()));
+        let mut shared = None;
         for (at, &row) in rows.iter().enumerate() {
+            // Elimination is quicker for as long as it suffices. After that, the questions share a tableau.
+            if shared.is_none() && !row.is_equality && (self.solver.has_branched || !exact) {
+                let tableau = shared.insert(self.solver.tableau(&[rows, &self.rows].concat())?);
+                for dropped in (0..at).filter(|&it| !needed[it]) {
+                    tableau.limit(tableau.unknowns() + dropped, [None; 2])?;
+                }
+            }
             let mut is_needed = |failure| match failure {
                 Probed::Empty => Ok(false),
                 Probed::Open if exact => {

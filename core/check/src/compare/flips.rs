@@ -33,7 +33,7 @@ impl Flip<'_> {
 }
 
 /// In a nest of fewer loops, finding its [`Ties`] costs more than it saves.
-const MIN_TIED_LOOPS: usize = 6;
+const MIN_TIED_LOOPS: usize = 7;
 
 /// For pairs of an earlier and a later site, the inames that have one value in corresponding iterations. That
 /// follows from their origins, but only digit by digit. As equations it spares every later question that search.
@@ -45,7 +45,7 @@ impl Ties {
     fn of(&mut self, contrast: &Contrast, old: [&CellAccess; 2], twins: [&Instance; 2]) -> Solved<Basic> {
         let mut equations = Basic::default();
         for (old, new) in contrast.before.pair(old[0], old[1]).iter().zip(twins) {
-            if new.site.statement.inames.len() < MIN_TIED_LOOPS {
+            if new.site.place.loops.len() < MIN_TIED_LOOPS {
                 continue;
             }
             let names = match self.0.entry([old.access.site, new.access.site]) {
