@@ -8,7 +8,7 @@ use base::{Name, Prime};
 use ir::kernel::Space;
 
 use crate::model::primes::{RIVAL, WRITER};
-use crate::model::{CellAccess, Instance, Model, data_in};
+use crate::model::{CellAccess, Instance, Model, Untiled, data_in};
 
 /// The iterations of a read that see one write, or no write at all. The writer's variables carry the prime
 /// [`WRITER`], and the reader's none.
@@ -31,6 +31,36 @@ pub enum Conditional {
 /// The flows into `read` from the writes that `count`, where `context` holds. `None` if a condition or a loop bound
 /// that depends on data could not be followed.
 pub fn last_writes<'a>(
+    model: &'a Model,
+    read: &'a CellAccess,
+    conditional: Conditional,
+    count: &dyn Fn(&CellAccess) -> bool,
+    context: &Basic,
+) -> Solved<Option<Vec<Flow<'a>>>> {
+    let writes: Vec<&CellAccess> = model.uses(&read.variable).filter(|it| it.is_write && count(it)).collect();
+    let has_guard =
+        conditional == Conditional::Followed && writes.iter().chain([&read]).any(|it| it.guard.is_some());
+    let untiled = if has_guard { None } else { Untiled::new(model, &writes, read, context)? };
+    let Some(untiled) = untiled else { return by_levels(model, read, conditional, count, context) };
+    let reader = model.instance(read, Prime::NONE);
+    let in_tiles = |flow: Flow| {
+        let writer = flow.write.map(|write| model.instance(untiled.original(write), WRITER));
+        let ends: Vec<Instance> = writer.into_iter().chain([reader]).collect();
+        let pairs =
+            ends.iter().fold(untiled.in_tiles(&flow.pairs, &ends), |pairs, end| pairs.and(&end.extent()));
+        let mut is_near = flow.is_near;
+        if let Some(writer) = writer.filter(|_| is_near) {
+            let shared = writer.site.place.shared(&reader.site.place).iter().map(|it| &it.iname);
+            is_near = pairs.is_subset(&writer.agree(&reader, shared).into())?;
+        }
+        Ok(Flow { write: writer.map(|it| it.access), pairs, is_near })
+    };
+    let flows = by_levels(&untiled.model, untiled.read(), conditional, &|_| true, context)?;
+    flows.map(|flows| flows.into_iter().map(in_tiles).collect()).transpose()
+}
+
+/// [`last_writes`], loop by loop from the innermost.
+fn by_levels<'a>(
     model: &'a Model,
     read: &'a CellAccess,
     conditional: Conditional,

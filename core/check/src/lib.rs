@@ -14,6 +14,7 @@ mod form;
 mod hazard;
 mod model;
 mod overlap;
+mod polynomial;
 mod prove;
 mod race;
 mod refute;
@@ -21,6 +22,8 @@ mod remedy;
 mod report;
 mod revision;
 mod safety;
+#[cfg(test)]
+mod tests;
 mod verdict;
 mod version;
 

@@ -11,7 +11,7 @@ use ir::schedule::Scheduled;
 
 use crate::explain::{Occurrence, opening, sizes};
 use crate::flow::unwritten;
-use crate::model::{CellAccess, Model};
+use crate::model::{CellAccess, Model, factors};
 
 /// An unwritten read is an error if it happens at all sizes from this one up. Others are edge cases, such as a last tile.
 const ORDINARY_SIZE: i64 = 8;
@@ -116,6 +116,10 @@ fn outside(model: &Model, access: &CellAccess, variable: &Variable) -> (Set, boo
             faults = faults.or(&case.with(Constraint::ge(index, length)));
         }
     }
+    let flat = || access.flat_outside(model.kernel(), variable.axes.first()?.length.as_ref()?);
+    if !is_known && let Some(outside) = flat() {
+        (faults, is_known) = (outside, true);
+    }
     (access.extent.and(&faults), is_known)
 }
 
@@ -159,14 +163,15 @@ fn bound(model: &Model, access: &CellAccess, variable: &Variable, lengths: &Set)
     Ok(Containment::Outside(Box::new(diagnostic.hint(hint))))
 }
 
-/// Where every axis of every argument has at least this length.
+/// Where every axis of every argument has at least this length, as has each factor of a length such as `n*m`.
 fn lengths_from(model: &Model, least: i64) -> Basic {
     let arrays = model
         .kernel()
         .variables
         .iter()
         .filter(|variable| matches!(variable.kind, VariableKind::Array { .. }));
-    let lengths = arrays.flat_map(|array| &array.axes).filter_map(|axis| axis.length.as_ref()?.to_aff());
+    let lengths =
+        arrays.flat_map(|array| &array.axes).filter_map(|axis| factors(axis.length.as_ref()?)).flatten();
     lengths
         .filter(|length| length.as_constant().is_none())
         .map(|length| Constraint::ge(length, least))

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::Contrast;
 use crate::model::primes::{FIRST, FIRST_TWIN};
-use crate::model::{CellAccess, Instance, Model, Site, by_site, unequal};
+use crate::model::{CellAccess, Indices, Instance, Model, Site, by_site, unequal};
 
 impl<'a> Contrast<'a> {
     /// Whether this is an accumulator that no step can have disturbed, in each kernel that has it: scheduling has made
@@ -90,7 +90,7 @@ impl<'a> Contrast<'a> {
     /// Whether the two are one access, in the same words.
     pub(super) fn is_kept(&self, old: &CellAccess, new: &CellAccess) -> bool {
         self.has_same_iterations(self.before.site(old), self.after.site(new))
-            && (&old.cell, &old.domain) == (&new.cell, &new.domain)
+            && (&old.cell, &old.radices, &old.domain) == (&new.cell, &new.radices, &new.domain)
             && self.are_twins(old, new)
     }
 
@@ -148,13 +148,34 @@ impl<'a> Contrast<'a> {
         self.after.accesses_at(site).iter().filter(|access| access.variable == *variable).collect()
     }
 
+    /// Whether the digits of the two mean the same, if either has any.
+    pub fn has_same_radices(&self, a: &CellAccess, b: &CellAccess) -> Solved<bool> {
+        let apart = unequal(a.radices.iter().cloned().zip(b.radices.iter().cloned()));
+        Ok(a.radices.len() == b.radices.len()
+            && (apart.pieces().is_empty() || !Set::overlap(&[&self.context.clone().into(), &apart])?))
+    }
+
+    /// The cells of an access of each kernel, in terms that mean the same in both. Digits can be compared with
+    /// other indices where their radices have been fixed.
+    pub fn comparable_cells(&self, a: &CellAccess, b: &CellAccess) -> Solved<Option<[Indices; 2]>> {
+        if a.rank - a.radices.len() != b.rank - b.radices.len() {
+            return Ok(None);
+        }
+        if self.has_same_radices(a, b)? {
+            return Ok(Some([a.cell.clone(), b.cell.clone()]));
+        }
+        let context = Set::from(self.context.clone());
+        let fixed =
+            |radix: &Aff| context.min(radix).ok()?.filter(|least| context.max(radix) == Ok(Some(*least)));
+        Ok(a.flat_cell(&fixed).zip(b.flat_cell(&fixed)).map(Into::into))
+    }
+
     fn stays_on_its_cells(&self, old: &'a CellAccess) -> Solved<bool> {
         let (a, twins) = (self.before.instance(old, FIRST), self.twins(old).collect::<Vec<_>>());
         for new in &twins {
             let b = self.after.instance(new, FIRST_TWIN);
-            if old.rank != new.rank
-                || !old.cell.iter().map(Option::is_some).eq(new.cell.iter().map(Option::is_some))
-            {
+            let Some([ours, theirs]) = self.comparable_cells(old, new)? else { return Ok(false) };
+            if !ours.iter().map(Option::is_some).eq(theirs.iter().map(Option::is_some)) {
                 return Ok(false);
             }
             // An index that is the same coordinate of both origins, but for a constant, cannot have moved.
@@ -165,8 +186,7 @@ impl<'a> Contrast<'a> {
                     })
                 })
             };
-            let cells =
-                old.cell.iter().flatten().zip(new.cell.iter().flatten()).filter(|(x, y)| !is_tied(x, y));
+            let cells = ours.iter().flatten().zip(theirs.iter().flatten()).filter(|(x, y)| !is_tied(x, y));
             let moved = unequal(cells.map(|(x, y)| (a.aff(x), b.aff(y))));
             if !moved.pieces().is_empty()
                 && Set::overlap(&[&self.link(&a, &b), &a.extent(), &b.extent(), &moved])?

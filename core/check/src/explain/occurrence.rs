@@ -52,7 +52,11 @@ impl Occurrence {
         let iteration =
             site.point.iter().filter_map(|(name, aff)| Some((name.to_string(), value(aff)?))).collect();
         let index = |index: &Option<Aff>| {
-            index.as_ref().and_then(value).map_or("…".into(), |index| index.to_string())
+            index
+                .as_ref()
+                .and_then(value)
+                .or_else(|| access.flat_index(&value))
+                .map_or("…".into(), |index| index.to_string())
         };
         let name = access.expr.variable().unwrap_or(&access.variable);
         let element = match access.indices.is_empty() {

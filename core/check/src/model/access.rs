@@ -6,7 +6,11 @@ use ir::kernel::{Expr, Space};
 
 use super::Operator;
 
+/// Those that are not affine are `None`.
+pub type Indices = Vec<Option<Aff>>;
+
 /// One case of one subscript in a statement.
+#[derive(Clone)]
 pub struct CellAccess {
     pub site: usize,
     pub expr: Expr,
@@ -19,13 +23,16 @@ pub struct CellAccess {
     /// written apart.
     pub ordinal: (usize, Option<i64>),
     pub is_write: bool,
-    /// The indices as written. One that is not affine is `None`.
-    pub indices: Vec<Option<Aff>>,
+    /// The indices as written.
+    pub indices: Indices,
     /// What tells one cell of `variable` from another: its first indices, the field if fields are
     /// written apart, and whose copy it is.
-    pub cell: Vec<Option<Aff>>,
+    pub cell: Indices,
     /// How many entries of `cell` are indices.
     pub rank: usize,
+    /// If the variable's subscripts are flat, those entries are their digits in these radices, outermost first.
+    /// The cells of two kernels mean the same only under equal radices.
+    pub radices: Vec<Aff>,
     /// The iterations in which it may happen. A loop bound that is loaded from memory stands in it like a size.
     pub domain: Set,
     /// `domain` for any values of such bounds.

@@ -11,6 +11,7 @@ use ir::typed::Effect;
 
 use super::collect::within;
 use super::fields::Fields;
+use super::flat::{Radices, in_range};
 use super::order::{TreePlace, places};
 use super::spelling::Formulas;
 use super::{CellAccess, Model, Site, Spelling, Update, address};
@@ -40,11 +41,12 @@ impl Model {
         let spelt = |(index, place)| Ok((index, place, Spelling::naming_origin(&mut scheduled, index)?));
         let placed = placed.into_iter().map(spelt).collect::<Solved<_>>()?;
         let (sites, accesses, conditions, sizes, uses, subscripts, roots) = Default::default();
-        let (fields, held) = (Fields::of(&scheduled.kernel), Held::default());
+        let (fields, radices, held) = (Fields::of(&scheduled.kernel), Radices::default(), Held::default());
         let mut model = Self {
             scheduled,
             written,
             fields,
+            radices,
             sites,
             accesses,
             barriers,
@@ -57,6 +59,28 @@ impl Model {
         };
         model.add_statements(placed)?;
         Ok(model)
+    }
+
+    /// A model of the same kernel that has only these accesses, which are to one variable.
+    pub(super) fn with_sites(&self, sites: Vec<Site>, accesses: Vec<CellAccess>) -> Self {
+        let uses = accesses.iter().take(1).map(|it| (it.variable, (0..accesses.len()).collect())).collect();
+        let (scheduled, written) = (Arc::clone(&self.scheduled), Arc::clone(&self.written));
+        let (barriers, conditions, sizes, subscripts, roots, fields, radices, held) = Default::default();
+        Self {
+            scheduled,
+            written,
+            sites,
+            accesses,
+            barriers,
+            conditions,
+            sizes,
+            uses,
+            subscripts,
+            roots,
+            fields,
+            radices,
+            held,
+        }
     }
 
     fn add_statements(&mut self, placed: Vec<(usize, TreePlace, Spelling)>) -> Solved<()> {
@@ -102,11 +126,18 @@ impl Model {
     }
 
     fn add_output(&mut self, array: &Variable, former: &Former, known: &Set) {
-        let axes: Vec<Name> = (0..former.shape.len()).map(Former::axis).collect();
+        let radices = self.radices.of(&self.scheduled.kernel, array).to_vec();
+        let axes: Vec<Name> = (0..former.shape.len() + radices.len()).map(Former::axis).collect();
         let point: Vec<(Name, Aff)> = axes.iter().map(|axis| (*axis, Aff::var(axis))).collect();
-        let indices: Vec<Option<Aff>> = point.iter().map(|(_, index)| Some(index.clone())).collect();
-        let domain =
-            known.and(&within(self.kernel(), indices.iter().map(Option::as_ref), &former.shape).into());
+        let cell: Vec<Aff> = axes.iter().map(Aff::var).collect();
+        let (indices, inside) = match radices.is_empty() {
+            true => (
+                cell.iter().cloned().map(Some).collect(),
+                within(self.kernel(), cell.iter().map(Some), &former.shape),
+            ),
+            false => (vec![None], in_range(&cell, &radices)),
+        };
+        let domain = known.and(&inside.into());
         let expr = Expr::var(former.name).at(array.span);
         let of_part = |part: Option<i64>| CellAccess {
             site: self.sites.len(),
@@ -117,8 +148,9 @@ impl Model {
             ordinal: (0, part),
             is_write: false,
             indices: indices.clone(),
-            cell: indices.iter().cloned().chain(part.map(|part| Some(part.into()))).collect(),
-            rank: indices.len(),
+            cell: cell.iter().cloned().chain(part.map(Aff::from)).map(Some).collect(),
+            rank: cell.len(),
+            radices: radices.clone(),
             // A write beyond the shape counts too.
             domain: known.clone(),
             extent: known.clone(),
@@ -162,7 +194,8 @@ impl Model {
     fn used_sizes(&self) -> Vec<Name> {
         let is_used = |name: &Name| {
             let mentions = |a: &CellAccess| {
-                a.domain.mentions(name) || a.cell.iter().flatten().any(|it| it.mentions(name))
+                a.domain.mentions(name)
+                    || a.cell.iter().flatten().chain(&a.radices).any(|it| it.mentions(name))
             };
             self.sites.iter().any(|site| site.domain.mentions(name)) || self.accesses.iter().any(mentions)
         };

@@ -9,18 +9,20 @@ use ir::kernel::{
 
 use super::access::DataCondition;
 use super::fields::{Fields, position};
-use super::{CellAccess, Model, Site};
+use super::flat::{self, Radices};
+use super::{CellAccess, Indices, Model, Site};
 
 /// The most cases into which the indices of one access are split.
-const MAX_CASES: usize = 256;
+pub(super) const MAX_CASES: usize = 256;
 
 impl Model {
     /// The accesses of the site that is to be added next.
     pub(super) fn collect(&mut self, site: &Site) -> Solved<Vec<CellAccess>> {
-        let Self { scheduled, fields, conditions, held, .. } = self;
+        let Self { scheduled, fields, radices, conditions, held, .. } = self;
         let (kernel, statement, at) = (&scheduled.kernel, &site.statement, self.sites.len());
         let (subscripts, found) = Default::default();
-        let mut collector = Collector { kernel, fields, site, at, conditions, held, subscripts, found };
+        let mut collector =
+            Collector { kernel, fields, radices, site, at, conditions, held, subscripts, found };
         let mut path = Path { domain: site.domain.clone(), guard: site.domain.clone() };
         let bounds = statement.domain.vars().into_iter().filter(|name| !kernel.is_index(name));
         for name in bounds {
@@ -45,6 +47,7 @@ struct Path {
 struct Collector<'a> {
     kernel: &'a Kernel,
     fields: &'a Fields,
+    radices: &'a mut Radices,
     site: &'a Site,
     at: usize,
     conditions: &'a mut Vec<DataCondition>,
@@ -139,10 +142,14 @@ impl Collector<'_> {
             self.copy(variable.space()),
         );
 
-        for (case, indices) in
-            cases(kernel, variable, &expr.map(&mut |it| self.site.spelling.of(it)), &path.domain)?
-        {
-            for (name, case, first_indices) in identities(kernel, variable, &case, &indices) {
+        let spelt = expr.map(&mut |it| self.site.spelling.of(it));
+        let radices = self.radices.of(kernel, variable);
+
+        for (case, indices) in cases(kernel, variable, &spelt, &path.domain)? {
+            for (name, case, first_indices) in match radices {
+                [] => identities(kernel, variable, &case, &indices),
+                _ => flat::cells(kernel, variable, &spelt, radices, [&path.domain, &case]),
+            } {
                 let domain = path.domain.and(&case);
                 let extent = domain.project_out(&bounds)?;
                 let is_known = bounds.is_empty() && first_indices.iter().all(Option::is_some);
@@ -163,6 +170,7 @@ impl Collector<'_> {
                             .chain(part.map(Aff::from).into_iter().chain(copy.clone()).map(Some))
                             .collect(),
                         rank: first_indices.len(),
+                        radices: radices.to_vec(),
                         domain: domain.clone(),
                         extent: extent.clone(),
                         guard: conditions().next().map(|_| path.guard.and(&case)),
@@ -188,8 +196,6 @@ impl Collector<'_> {
         [Aff::from(place.launch as i64)].into_iter().chain(owners.map(Aff::var)).collect()
     }
 }
-
-type Indices = Vec<Option<Aff>>;
 
 /// The indices of an element, case by case.
 fn cases(kernel: &Kernel, variable: &Variable, element: &Expr, domain: &Set) -> Solved<Vec<(Set, Indices)>> {
@@ -219,7 +225,7 @@ fn cases(kernel: &Kernel, variable: &Variable, element: &Expr, domain: &Set) -> 
 }
 
 /// Whether an offset into the variable's memory is its one index.
-fn is_line(variable: &Variable) -> bool {
+pub(super) fn is_line(variable: &Variable) -> bool {
     variable.offset.is_none() && variable.strides().is_some_and(|it| it.strides == [Expr::int(1)])
 }
 

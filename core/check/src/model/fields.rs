@@ -7,6 +7,7 @@ use ir::kernel::{Expr, ExprKind, Kernel, Statement, Variable};
 use ir::typed;
 
 /// For each variable, the fields that are written on their own, by their positions.
+#[derive(Default)]
 pub struct Fields(BTreeMap<Name, Vec<usize>>);
 
 impl Fields {

@@ -4,10 +4,12 @@ mod access;
 mod build;
 mod collect;
 mod fields;
+mod flat;
 mod instance;
 mod order;
 mod pairs;
 mod spelling;
+mod untiled;
 mod update;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -19,18 +21,21 @@ use base::budget::{self, Held};
 use base::sets::{Aff, Basic, Constraint, Point, Set, Solved};
 use base::{Name, Prime};
 use fields::Fields;
+use flat::Radices;
 use ir::kernel::{Expr, Kernel, Role, Statement, Variable};
 use ir::schedule::Scheduled;
 use ir::typed::{Effect, Place, Term};
 use order::TreePlace;
 use rustc_hash::FxHashMap;
 
-pub use access::CellAccess;
+pub use access::{CellAccess, Indices};
 pub use collect::data_in;
+pub use flat::factors;
 pub use instance::{Instance, primes, unequal};
 pub use order::{Barrier, Precedence, levels};
 pub use pairs::{by_site, conflicts, samples};
 pub use spelling::{Spelling, may_be_spelt_out};
+pub use untiled::Untiled;
 pub use update::{Operator, Summand, Update};
 
 pub struct Model {
@@ -52,10 +57,12 @@ pub struct Model {
     subscripts: FxHashMap<(usize, usize), Vec<usize>>,
     roots: FxHashMap<Name, Vec<usize>>,
     fields: Fields,
+    radices: Radices,
     held: Held,
 }
 
 /// An assignment in the loop tree, or an *output*: the caller reading every element of an argument at the end.
+#[derive(Clone)]
 pub struct Site {
     /// Its index in the scheduled kernel. An output has none.
     pub index: Option<usize>,

@@ -9,6 +9,7 @@ use ir::kernel::{Expr, Iname, Kernel, Space, Statement, Tag, Variable, piecewise
 use ir::schedule::Scheduled;
 
 use super::order::TreePlace;
+use crate::polynomial::Polynomial;
 
 /// Expressions of one statement, each with what stands for it.
 #[derive(Clone, Default)]
@@ -60,7 +61,8 @@ pub(super) struct Formulas(BTreeMap<Name, Formula>);
 
 struct Formula {
     target: Expr,
-    value: Aff,
+    /// It is affine, or else a polynomial as `i*m + j` is.
+    value: Expr,
     /// Those of the one statement that writes it.
     inames: Vec<Name>,
     domain: Set,
@@ -82,8 +84,14 @@ impl Formulas {
             if !(may_be_spelt_out(kernel.variable(name)?) && statement.predicates.is_empty()) {
                 return None;
             }
-            let [(_, value)] =
-                piecewise(&spelling.of(value), domain, &|name| kernel.is_index(name))?.try_into().ok()?;
+            let value = spelling.of(value);
+            let value = match piecewise(&value, domain, &|name| kernel.is_index(name)).as_deref() {
+                Some([(_, aff)]) => Expr::from(aff),
+                _ if kernel.free_names(&value).iter().all(|it| kernel.is_index(it)) => {
+                    Polynomial::of(&value).map(|_| value)?
+                }
+                _ => return None,
+            };
             let is_only_writer = kernel.statements.iter().filter(|other| other.writes(name)).count() == 1;
             let (target, inames) = (target.clone(), statement.inames.clone());
             is_only_writer.then(|| {
@@ -106,9 +114,9 @@ impl Formulas {
             return Ok(());
         }
         for (name, formula) in kernel.reads(statement).iter().filter_map(|name| self.0.get_key_value(name)) {
-            let spelt = domain.substitute(&|own| (own == name).then(|| formula.value.clone()));
+            let spelt = domain.substitute(&|own| formula.value.to_aff().filter(|_| own == name));
             if formula.reaches(statement, place) && spelt.is_subset(&formula.domain)? {
-                spelling.0.push((formula.target.clone(), Expr::from(&formula.value)));
+                spelling.0.push((formula.target.clone(), formula.value.clone()));
                 *domain = spelt;
             }
         }
@@ -128,9 +136,9 @@ impl Formula {
                 || indices.iter().any(is_index)
         };
         self.place.launch == place.launch
-            && self
-                .inames
-                .iter()
-                .all(|it| reader.inames.contains(it) && (!self.value.mentions(it) || is_fixed(it)))
+            && self.inames.iter().all(|it| {
+                reader.inames.contains(it)
+                    && (!self.value.any(&|node| node.as_var() == Some(it)) || is_fixed(it))
+            })
     }
 }

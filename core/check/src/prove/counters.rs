@@ -7,7 +7,7 @@ use ir::typed::{self, Index, Math, Place, Term, TermKind};
 
 use super::value::{Scope, Value};
 use super::{Doubts, Gap, Prover, doubt};
-use crate::model::unequal;
+use crate::model::{CellAccess, Indices, unequal};
 
 /// Counters and sizes are taken to leave this much room, so that a sum of a few does not overflow.
 const MAX_COUNT: i64 = 1 << 28;
@@ -99,6 +99,11 @@ impl<'a> Prover<'_, 'a> {
         Some([set(true)?, set(false)?].map(|set| condition.at.set(&set)))
     }
 
+    /// The cells of the two, if both are known and can be compared.
+    pub(super) fn known_cells(&self, x: &CellAccess, y: &CellAccess) -> Solved<Option<[Indices; 2]>> {
+        if x.has_known_cell() && y.has_known_cell() { self.contrast.comparable_cells(x, y) } else { Ok(None) }
+    }
+
     /// Compares the indices that the model does not know, of two accesses to one variable.
     pub(super) fn unequal_indices(
         &mut self,
@@ -107,7 +112,7 @@ impl<'a> Prover<'_, 'a> {
     ) -> Solved<Doubts<'a>> {
         let [(a, ours), (b, theirs)] = ends;
         let (x, y) = (a.at.access, b.at.access);
-        if x.has_known_cell() && y.has_known_cell() {
+        if self.known_cells(x, y)?.is_some() {
             return Ok(Vec::new());
         }
         let unlike = doubt(a, b, scope, Gap::Opaque(if x.has_known_cell() { y } else { x }));

@@ -249,14 +249,14 @@ impl<'a> Prover<'_, 'a> {
         });
         if p != q
             || (p.is_none() && x.variable != y.variable)
-            || (x.rank, &ours.path) != (y.rank, &theirs.path)
+            || (x.rank - x.radices.len(), &ours.path) != (y.rank - y.radices.len(), &theirs.path)
         {
             return Ok(self.by_constants(a, b, scope)?.unwrap_or_else(|| doubt(a, b, scope, Gap::Sources)));
         }
-        if !(x.has_known_cell() && y.has_known_cell()) {
+        let Some([p, q]) = self.known_cells(x, y)? else {
             return self.unequal_indices([(a, ours), (b, theirs)], scope);
-        }
-        let indices = x.cell[..x.rank].iter().flatten().zip(y.cell.iter().flatten());
+        };
+        let indices = p[..p.len() + x.rank - x.cell.len()].iter().flatten().zip(q.iter().flatten());
         apart(a, b, scope, &unequal(indices.map(|(p, q)| (a.at.aff(p), b.at.aff(q)))), Gap::Sources)
     }
 

@@ -192,6 +192,9 @@ impl<'c, 'a> Prover<'c, 'a> {
                     ))
                 };
                 match [element(0), element(1)] {
+                    [Some(a), Some(b)] if !self.contrast.has_same_radices(a.at.access, b.at.access)? => {
+                        doubts.extend(doubt(&a, &b, &scope, Gap::Operations));
+                    }
                     [Some(a), Some(b)] => doubts.extend(self.unequal(&a, &b, &scope)?),
                     // A kernel that lacks an argument leaves it as it was.
                     [Some(only), None] | [None, Some(only)] => {

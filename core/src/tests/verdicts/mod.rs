@@ -6,6 +6,7 @@ mod growth;
 mod hazards;
 mod kernels;
 mod layouts;
+mod nests;
 mod oracle;
 mod random_scripts;
 mod scripts;

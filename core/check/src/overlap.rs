@@ -2,14 +2,12 @@
 //!
 //! All other analysis tells cells apart by their indices, so it holds only where there is no such pair.
 
-mod polynomial;
-
 use base::Name;
 use base::sets::{Aff, Constraint, Point, Set, Solved};
 use base::sorting::Sorting;
 use ir::kernel::{Expr, Kernel, Layout, Variable};
 
-use polynomial::Polynomial;
+use crate::polynomial::Polynomial;
 
 /// Strides that depend on the sizes are tried at a few sizes from each of these up.
 const TRIED_FROM: [i64; 6] = [1, 4, 32, 256, 2048, 32_768];
