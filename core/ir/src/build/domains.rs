@@ -4,12 +4,19 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::sets::{Aff, Basic, Constraint, Set};
-use base::{Diagnostic, Name, Result};
+use base::{Cause, Diagnostic, Name, Result, budget};
 
 use crate::kernel::Kernel;
 use crate::notation::{Domain, Named};
 
+/// The most inames in a domain that is taken as a whole. A wider one is first cut into its unrelated nests.
+const MAX_WHOLE: usize = 48;
+/// The most inames that constraints may tie together, since each statement must project out all but its own.
+const MAX_TIED: usize = 256;
+
 pub struct Domains {
+    /// As the script lists them.
+    inames: Vec<Named>,
     list: Vec<Domain>,
     /// The place in `list` of the domain that defines each iname.
     owners: BTreeMap<Name, usize>,
@@ -21,23 +28,26 @@ pub struct Domains {
 
 impl Domains {
     pub fn new(list: Vec<Domain>, assumptions: Basic) -> Result<Self> {
-        let mut owners = BTreeMap::new();
-        for (at, iname) in
-            list.iter().enumerate().flat_map(|(at, it)| it.inames.iter().map(move |own| (at, own)))
-        {
-            if owners.insert(iname.name, at).is_some() {
-                return Err(Diagnostic::error(
-                    iname.span,
-                    format!("the iname `{}` is defined twice", iname.name),
-                )
+        let inames: Vec<Named> = list.iter().flat_map(|domain| &domain.inames).copied().collect();
+        let mut known = BTreeSet::new();
+        if let Some(Named { name, span }) = inames.iter().find(|iname| !known.insert(iname.name)) {
+            return Err(Diagnostic::error(*span, format!("the iname `{name}` is defined twice"))
                 .hint("a domain can use another's iname in its bounds without listing it in its brackets"));
-            }
         }
-        Ok(Self { list, owners, assumptions, temporaries: Vec::new(), projections: RefCell::default() })
+        let nests = list.into_iter().map(|domain| into_nests(domain, &known)).collect::<Result<Vec<_>>>()?;
+        let list: Vec<Domain> = nests.into_iter().flatten().collect();
+        if let Some(extra) = list.iter().find_map(|domain| domain.inames.get(MAX_TIED)) {
+            let message = format!("this domain ties more than {MAX_TIED} inames together");
+            return Err(Diagnostic::error(extra.span, message).because(Cause::Limit));
+        }
+        let owned =
+            list.iter().enumerate().flat_map(|(at, it)| it.inames.iter().map(move |own| (own.name, at)));
+        let (owners, temporaries, projections) = (owned.collect(), Vec::new(), RefCell::default());
+        Ok(Self { inames, list, owners, assumptions, temporaries, projections })
     }
 
     pub fn inames(&self) -> impl Iterator<Item = &Named> {
-        self.list.iter().flat_map(|domain| &domain.inames)
+        self.inames.iter()
     }
 
     /// The names in the domains that are no inames, each at its domain.
@@ -137,6 +147,46 @@ impl Domains {
         }
         Ok(pieces.into_iter().collect())
     }
+}
+
+/// Domains that mean what one does, with its inames apart where no constraint ties them. A statement runs only where
+/// the whole domain has a point, so each takes that condition on the sizes. `inames` are all of the kernel's.
+fn into_nests(domain: Domain, inames: &BTreeSet<Name>) -> Result<Vec<Domain>> {
+    let [whole] = domain.set.pieces() else { return Ok(vec![domain]) };
+    let mut nest_of: BTreeMap<Name, usize> = domain.inames.iter().map(|iname| iname.name).zip(0..).collect();
+    let has_parent = || whole.vars().iter().any(|name| inames.contains(name) && !nest_of.contains_key(name));
+    if domain.inames.len() <= MAX_WHOLE || has_parent() {
+        return Ok(vec![domain]);
+    }
+    for constraint in whole.constraints() {
+        let tied: BTreeSet<usize> =
+            constraint.aff.vars().iter().filter_map(|name| nest_of.get(name).copied()).collect();
+        if let Some(&first) = tied.first().filter(|_| tied.len() > 1) {
+            budget::spend(nest_of.len());
+            nest_of.values_mut().filter(|nest| tied.contains(nest)).for_each(|nest| *nest = first);
+        }
+    }
+    let mut nests: BTreeMap<Option<usize>, (Vec<Named>, Basic)> = BTreeMap::new();
+    for iname in &domain.inames {
+        nests.entry(nest_of.get(&iname.name).copied()).or_default().0.push(*iname);
+    }
+    for constraint in whole.constraints() {
+        let nest = constraint.aff.vars().iter().find_map(|name| nest_of.get(name).copied());
+        let (_, bounds) = nests.entry(nest).or_default();
+        *bounds = std::mem::take(bounds).with(constraint.clone());
+    }
+    let mut has_point = Set::universe();
+    for (own, bounds) in nests.values() {
+        let own: Vec<Name> = own.iter().map(|iname| iname.name).collect();
+        has_point = has_point.and(&Set::from(bounds.clone()).project_out(&own)?);
+    }
+    let nest = |(inames, bounds): (Vec<Named>, Basic)| Domain {
+        inames,
+        set: Set::from(bounds).and(&has_point),
+        parameters: domain.parameters.clone(),
+        span: domain.span,
+    };
+    Ok(nests.into_values().map(nest).collect())
 }
 
 fn are_linked(set: &Set, a: &Name, b: &Name) -> bool {

@@ -123,7 +123,12 @@ impl Reindexing {
     /// Refuses a change that gives a reduction or a sub-array the iname of a loop around it.
     fn check_reductions(&self, statement: &Statement) -> Result<()> {
         let is_reduced = |name: &Name| {
-            let binds = |node: &Expr| matches!(node.kind(), ExprKind::Reduce(Reduction { inames, .. }) | ExprKind::SubArray { swept: inames, .. } if inames.contains(name));
+            let binds = |node: &Expr| match node.kind() {
+                ExprKind::Reduce(Reduction { inames, .. }) | ExprKind::SubArray { swept: inames, .. } => {
+                    inames.contains(name)
+                }
+                _ => false,
+            };
             statement.exprs().any(|expr| expr.any(&binds))
         };
         let mut new = self.new.iter().map(|new| &new.name);

@@ -94,11 +94,17 @@ pub fn retype(kernel: &mut Kernel, holders: &[Holder]) -> Result<()> {
             readers.entry(name).and_modify(|readers| readers.push(at));
         }
     }
-    for holder in holders {
+    // What stands beside a holder may be another, so all get a likely type before any is tried in its places.
+    for (is_tried, holder) in
+        [false, true].into_iter().flat_map(|is_tried| holders.iter().map(move |it| (is_tried, it)))
+    {
         let uses = Uses { kernel, readers: &readers };
-        let types =
-            holder.values.iter().map(|value| uses.type_of(holder.name, value)).collect::<Result<Vec<_>>>()?;
-        let widest = types.into_iter().flatten().reduce(|a, b| match (a.element(), b.element()) {
+        let mut types = Vec::new();
+        for value in &holder.values {
+            let Some(likely) = uses.likely_type(holder.name, value)? else { continue };
+            types.push(if is_tried { uses.fitting_type(holder.name, value, likely)? } else { likely });
+        }
+        let widest = types.into_iter().reduce(|a, b| match (a.element(), b.element()) {
             (Some(own), Some(other)) => a.with_element(own.promote(other)),
             _ => a,
         });
@@ -136,20 +142,23 @@ impl<'k> Uses<'k> {
         None
     }
 
-    /// The type in which the holder gives its readers the terms that they would have with `value` in its place.
-    fn type_of(&self, holder: Name, value: &Expr) -> Result<Option<Dtype>> {
+    fn likely_type(&self, holder: Name, value: &Expr) -> Result<Option<Dtype>> {
         let types = types_of(self.kernel, value, self.destination(self.readers(&holder)))?;
-        let Some(likely) = types.and_then(|types| types.into_iter().next()) else { return Ok(None) };
+        Ok(types.and_then(|types| types.into_iter().next()))
+    }
+
+    /// The precision in which the holder gives its readers the terms that they would have with `value` in its place.
+    fn fitting_type(&self, holder: Name, value: &Expr, likely: Dtype) -> Result<Dtype> {
         let is_computed = value.variable().is_none() && !matches!(value.kind(), ExprKind::Reduce(_));
         let Some(scalar) = likely.element().filter(|scalar| is_computed && scalar.real().is_float()) else {
-            return Ok(Some(likely));
+            return Ok(likely);
         };
         let other = likely.with_element(scalar.with_precision(scalar.real() == Scalar::F32));
         let wanted = self.terms(holder, value)?;
         let fits = |dtype: &Dtype| {
             self.terms(holder, &value.clone().cast(dtype.clone())).is_ok_and(|it| it == wanted)
         };
-        Ok(Some(if !fits(&likely) && fits(&other) { other } else { likely }))
+        Ok(if !fits(&likely) && fits(&other) { other } else { likely })
     }
 
     /// What the holder's readers compute with `value` in its place.

@@ -217,3 +217,27 @@ fn mistakes_and_departures_are_reported_at_their_places() {
 fn the_iname_of_a_reduction_takes_no_subscript() {
     says(&format!("knl = lp.make_kernel({SQUARE}, 'y[i] = sum(j, j[i])')"), "`j` is an iname", "j[i]");
 }
+
+#[test]
+fn a_wide_domain_is_taken_nest_by_nest() {
+    let script = |bound: &str| {
+        format!(
+            "nests = range(150)
+names = ', '.join(f'r{{k}}' for k in nests) + ', ' + ', '.join(f'c{{k}}' for k in nests)
+bounds = ' and '.join(f'0 <= c{{k}} <= r{{k}} < {bound}' for k in nests)
+knl = lp.make_kernel('{{[%s]: %s}}' % (names, bounds), [f'y[{{k}}] = c{{k}} + r{{k}} + r0' for k in nests])"
+        )
+    };
+    let kernel = made(&script("{\"m\" if k == 9 else \"n\"}"));
+    let statement = &kernel.statements[5];
+    assert_eq!(statement.inames.join(","), "r0,r5,c5");
+    // A nest that is empty leaves the whole domain empty.
+    let runs = |m| {
+        statement
+            .domain
+            .contains(&|name| Some([(m, "m"), (1, "n")].iter().find(|it| name == it.1).map_or(0, |it| it.0)))
+    };
+    assert_eq!([runs(0), runs(1)], [Some(false), Some(true)]);
+    let tied = evaluate(&script("r0 + 1")).diagnostics;
+    assert!(tied[0].message.contains("ties more than 256 inames"), "{tied:?}");
+}

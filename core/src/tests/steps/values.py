@@ -56,6 +56,11 @@ knl = typed(knl, x=np.float64, y=np.float32)
 knl = rows(["f(p) := 0.1*x[p]", "g(p) := f(p) + f(p + 1)", "y[i] = sum(j, g(i + j)*0.3)"])
 knl = typed(lp.precompute(lp.precompute(knl, "g", "j"), "f", "p"), x=np.float32, y=np.float32)
 
+## a precomputed term of a reduction that is realised before the types are given
+# exact
+knl = lp.reduction_arg_to_subst_rule(rows("y[i] = max(j, 0.1*x[i + j])"), "j")
+knl = typed(lp.realize_reduction(lp.precompute(knl, "red_j_arg", "j")), x=np.int8, y=np.float32)
+
 ## a precomputed iname stays an int32 beside a wide size
 # exact
 knl = lp.make_kernel("{[i]: n <= i < n + 4}", ["f(p) := p*x[p - n]", "y[i - n] = f(i)*x[i - n]"], [lp.ValueArg("n", np.int64), ...])

@@ -22,8 +22,9 @@ pub fn calls_kernel(kernel: &Kernel, statement: &Statement) -> bool {
 }
 
 fn is_kernel_call(value: &Expr, is_rule: &dyn Fn(&Name) -> bool) -> bool {
+    let ExprKind::Call { function, .. } = value.kind() else { return false };
     let is_conversion = value.as_exact().is_some() || value.as_inferred().is_some();
-    matches!(value.kind(), ExprKind::Call { function, .. } if !is_conversion && !typed::is_builtin(function) && !is_rule(function))
+    !is_conversion && !typed::is_builtin(function) && !is_rule(function)
 }
 
 pub struct ArrayPassing {

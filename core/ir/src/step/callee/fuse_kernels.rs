@@ -21,9 +21,9 @@ parameters! {
 impl Declared for FuseKernels {
     const NAME: &str = "lp.fuse_kernels";
     const HELP: &str = "Makes one kernel with the statements of several. Inames and arguments of the same \
-        name are shared; temporaries are kept apart, with `suffixes` if their names clash. Each `(variable, \
-        source, sink)` in `data_flow` makes its readers and writers in kernel number `sink` depend on its writers in \
-        kernel number `source`.";
+        name are shared; temporaries are kept apart, with `suffixes` if their names clash. Each \
+        `(variable, source, sink)` in `data_flow` makes its readers and writers in kernel number `sink` \
+        depend on its writers in kernel number `source`.";
     const EXAMPLE: &str = r#"square = lp.make_kernel("{[i]: 0 <= i < n}", "b[i] = a[i]**2", name="square")
 shift = lp.make_kernel("{[i]: 0 <= i < n}", "c[i] = b[i] + 1", name="shift")
 knl = lp.fuse_kernels([square, shift], data_flow=[("b", 0, 1)])"#;

@@ -18,8 +18,8 @@ parameters! {
 impl Declared for AddDtypes {
     const NAME: &str = "lp.add_dtypes";
     const HELP: &str = "Gives types to arguments and temporaries. A key may list several names, with \
-        commas. Every step of the script takes the types of the last, so this may come at any point. It cannot \
-        replace a type that is given already.";
+        commas. Every step of the script takes the types of the last, so this may come at any point. It \
+        cannot replace a type that is given already.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "c[i] = a[i] + b[i]")
 knl = lp.add_dtypes(knl, {"a, b": np.float32})"#;
 }

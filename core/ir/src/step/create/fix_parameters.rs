@@ -21,8 +21,8 @@ parameters! {
 
 impl Declared for FixParameters {
     const NAME: &str = "lp.fix_parameters";
-    const HELP: &str = "Replaces value arguments by constants of the same types. A loop needs a constant length before it can \
-        be unrolled or put on a local axis.";
+    const HELP: &str = "Replaces value arguments by constants of the same types. A loop needs a constant \
+        length before it can be unrolled or put on a local axis.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, k]: 0 <= i < n and 0 <= k < m}", "y[i] = sum(k, a[i, k])")
 knl = lp.fix_parameters(knl, m=4)
 knl = lp.tag_inames(knl, {"k": "unr"})"#;

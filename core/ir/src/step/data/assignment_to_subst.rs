@@ -27,10 +27,10 @@ parameters! {
 
 impl Declared for AssignmentToSubst {
     const NAME: &str = "lp.assignment_to_subst";
-    const HELP: &str = "Turns the assignment to a variable into a rule, so that each use computes the value \
-        afresh, in the type that the variable had. For `t[i]` the rule is `t_subst(i_0)`; the inames `extra_arguments` become further \
-        parameters. The assignment and the variable are dropped once nothing reads them. If that drops an \
-        output, the step becomes the baseline.";
+    const HELP: &str = "Turns the assignment to a variable into a rule, so that each use computes the \
+        value afresh, in the type that the variable had. For `t[i]` the rule is `t_subst(i_0)`; the inames \
+        `extra_arguments` become further parameters. The assignment and the variable are dropped once \
+        nothing reads them. If that drops an output, the step becomes the baseline.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel(["{[k]: 0 <= k <= n}", "{[i]: 0 <= i < n}"],
                      ["<> sq[k] = x[k]*x[k]", "y[i] = sq[i + 1] - sq[i]"])
 knl = lp.assignment_to_subst(knl, "sq")
@@ -48,7 +48,7 @@ impl Transform for AssignmentToSubst {
         source.expose(&mut kernel)?;
 
         let uses = source.uses(&kernel)?;
-        let types = with_inferred_types(kernel.clone(), false, &mut Vec::new())?.variables;
+        let mut typed = with_inferred_types(kernel.clone(), false, &mut Vec::new())?;
         let definitions =
             uses.iter().map(|it| definition(&kernel, &source, it).cloned()).collect::<Result<Vec<_>>>()?;
         let mut rules: Vec<(Name, Name)> = Vec::new();
@@ -62,8 +62,8 @@ impl Transform for AssignmentToSubst {
             let name = match rules.iter().find(|(id, _)| *id == definition.id) {
                 Some((_, name)) => *name,
                 None => {
-                    let value =
-                        stored_value(&Kernel { variables: types.clone(), ..kernel.clone() }, &definition)?;
+                    typed.rules = kernel.rules.clone();
+                    let value = stored_value(&typed, &definition)?;
                     let rule = rule_of(&kernel, &source, &definition, value, &extra)?;
                     rules.push((definition.id, rule.name));
                     kernel.rules.push(rule.clone());
