@@ -12,9 +12,9 @@ use ir::typed;
 
 /// The types of each step's variables.
 ///
-/// A type that the script gives, or that an input takes, holds for all the steps before too, so that it may be given
-/// at any point. A type that follows from the statements is inferred anew wherever a step may have changed it, so
-/// that no step can hide such a change by passing it back to its baseline.
+/// A type that the script gives, or that an input takes, holds for all the steps before too, so that it may
+/// be given at any point. A type that follows from the statements is inferred anew wherever a step may have
+/// changed it, so that no step can hide such a change by passing it back to its baseline.
 pub struct Types(Vec<Rc<Table>>);
 
 #[derive(Default)]
@@ -24,8 +24,8 @@ struct Table {
 }
 
 impl Types {
-    /// An argument with no type takes it from `inputs`, or else from the array that the script passes for it, or
-    /// else from a kernel that it is compared with.
+    /// An argument with no type takes it from `inputs`, or else from the array that the script passes for it,
+    /// or else from a kernel that it is compared with.
     pub fn of(script: &Script, inputs: &[(Name, Dtype)], notes: &mut Vec<Diagnostic>) -> Self {
         let (steps, heirs) = (&script.steps, heirs(&script.steps));
         let passed = script.given_arrays.iter().filter_map(|(name, dtype, _)| Some((*name, dtype.clone()?)));
@@ -109,7 +109,8 @@ impl Table {
         self.given.get(name).or_else(|| self.inferred.get(name))
     }
 
-    /// The type that these, which are `kernel`'s, give to a variable of its parent. `read` is all that it reads.
+    /// The type that these, which are `kernel`'s, give to a variable of its parent. `read` is all that it
+    /// reads.
     fn passed_back(&self, kernel: &Kernel, read: &BTreeSet<Name>, old: &Variable) -> Option<Dtype> {
         let was_old = |new: &&Variable| {
             new.former.iter().any(|former| old.formers().iter().any(|own| own.name == former.name))

@@ -149,8 +149,9 @@ impl Domains {
     }
 }
 
-/// Domains that mean what one does, with its inames apart where no constraint ties them. A statement runs only where
-/// the whole domain has a point, so each takes that condition on the sizes. `inames` are all of the kernel's.
+/// Domains that mean what one does, with its inames apart where no constraint ties them. A statement runs
+/// only where the whole domain has a point, so each takes that condition on the sizes. `inames` are all of
+/// the kernel's.
 fn into_nests(domain: Domain, inames: &BTreeSet<Name>) -> Result<Vec<Domain>> {
     let [whole] = domain.set.pieces() else { return Ok(vec![domain]) };
     let mut nest_of: BTreeMap<Name, usize> = domain.inames.iter().map(|iname| iname.name).zip(0..).collect();

@@ -9,7 +9,8 @@ const CONSTANTS: [(&str, f64); 4] =
     [("nan", f64::NAN), ("inf", f64::INFINITY), ("NAN", f64::NAN), ("INFINITY", f64::INFINITY)];
 
 impl Expr {
-    /// The expression with a literal for each name of a constant, unless the name `is_taken` by something else.
+    /// The expression with a literal for each name of a constant, unless the name `is_taken` by something
+    /// else.
     pub fn with_constants(&self, is_taken: &dyn Fn(&Name) -> bool) -> Expr {
         let constant = |node: &Expr| {
             let name = node.as_var()?;

@@ -1,8 +1,8 @@
 //! The conversions with which a step keeps a variable's type when it puts an expression in its place.
 //!
-//! Two of them are calls that no script can spell. `exact.(int64(i + 1))` is a conversion that is known to keep
-//! the value, so a formula stays affine under it. `inferred.(x)` converts to the type that `<> t = x` would have,
-//! which may be settled only by a later step.
+//! Two of them are calls that no script can spell. `exact.(int64(i + 1))` is a conversion that is known to
+//! keep the value, so a formula stays affine under it. `inferred.(x)` converts to the type that `<> t = x`
+//! would have, which may be settled only by a later step.
 
 use base::Name;
 

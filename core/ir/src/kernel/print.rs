@@ -59,8 +59,8 @@ impl ReduceOp {
     }
 }
 
-/// The expression without a conversion that the script did not write either: that of an open temporary, and that
-/// of a size which has been fixed.
+/// The expression without a conversion that the script did not write either: that of an open temporary, and
+/// that of a size which has been fixed.
 fn shown(expr: &Expr) -> &Expr {
     match (expr.as_exact(), expr.as_inferred()) {
         (Some((dtype, literal)), _) if *dtype == Dtype::I32 && literal.as_int().is_some() => literal,

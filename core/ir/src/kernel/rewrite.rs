@@ -287,13 +287,18 @@ impl Kernel {
             change.check_reductions(&statement)?;
             let point = statement.origin.point.clone();
             statement.exprs_mut().for_each(|expr| *expr = shortened(self, expr, &point));
-            // A loop around the whole statement cannot depend on one that only a reduction in it runs.
+            // A loop cannot depend on one that only a reduction inside it runs.
             let is_outer = change.touches(&self.statements[at].inames);
-            let scope = if is_outer { statement.inames.clone() } else { self.all_inames(&statement) };
+            let is_bound = |name: &Name| {
+                !is_outer
+                    && self.all_inames(&statement).contains(name)
+                    && statement.exprs().all(|expr| !self.free_names(expr).contains(name))
+            };
             let is_missing = |name: &&Name| {
                 self.iname(name).is_some()
-                    && !scope.contains(name)
+                    && !statement.inames.contains(name)
                     && change.new.iter().all(|new| new.name != **name)
+                    && !is_bound(name)
             };
             if let Some(missing) = needed.iter().find(is_missing) {
                 let message = format!(

@@ -7,7 +7,8 @@ use super::extent::extent;
 use super::sites::{check_reshapable, reindex_in};
 use crate::kernel::{Access, Axis, Expr, Kernel, Layout};
 
-/// Gives a temporary one more axis, after its own, for each of `inames`. Loops that use it in turn share an axis.
+/// Gives a temporary one more axis, after its own, for each of `inames`. Loops that use it in turn share an
+/// axis.
 pub fn privatize(kernel: &mut Kernel, temporary: &Name, inames: &[Name], span: Span) -> Result<()> {
     if inames.is_empty() {
         return Ok(());
@@ -87,7 +88,8 @@ fn turns(kernel: &Kernel, temporary: &Name, chosen: &[Name]) -> Result<Vec<Turn>
     Ok(turns)
 }
 
-/// No value can pass from one turn to another, so each must write its own, in loops and statements of its own.
+/// No value can pass from one turn to another, so each must write its own, in loops and statements of its
+/// own.
 fn refuse_uses_outside(turns: &[Turn], temporary: &Name, chosen: &[Name], span: Span) -> Result<()> {
     for turn in turns {
         let Some(iname) = chosen.iter().find(|iname| !turn.inames.contains(iname)) else { continue };

@@ -36,7 +36,8 @@ pub struct Applied {
     pub notes: Vec<Diagnostic>,
 }
 
-/// What a step says of its kernel's values. It is all that a step tells the checker, which believes none of it.
+/// What a step says of its kernel's values. It is all that a step tells the checker, which believes none of
+/// it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Intent {
     Keeps,

@@ -1,8 +1,8 @@
 //! The types of the temporaries that steps make.
 //!
-//! Such a temporary holds a value that was computed in place, so it takes the type which that value had there.
-//! That may not be the type that loopy's rules infer: a sum of two bytes is an int32 until it is stored, and a
-//! literal follows what stands beside it. A step cannot say, since types may be given after it.
+//! Such a temporary holds a value that was computed in place, so it takes the type which that value had
+//! there. That may not be the type that loopy's rules infer: a sum of two bytes is an int32 until it is
+//! stored, and a literal follows what stands beside it. A step cannot say, since types may be given after it.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -147,7 +147,8 @@ impl<'k> Uses<'k> {
         Ok(types.and_then(|types| types.into_iter().next()))
     }
 
-    /// The precision in which the holder gives its readers the terms that they would have with `value` in its place.
+    /// The precision in which the holder gives its readers the terms that they would have with `value` in its
+    /// place.
     fn fitting_type(&self, holder: Name, value: &Expr, likely: Dtype) -> Result<Dtype> {
         let is_computed = value.variable().is_none() && !matches!(value.kind(), ExprKind::Reduce(_));
         let Some(scalar) = likely.element().filter(|scalar| is_computed && scalar.real().is_float()) else {

@@ -211,7 +211,8 @@ fn open_names(kernel: &Kernel) -> Vec<Name> {
     open.map(|variable| variable.name).collect()
 }
 
-/// A table's literals count as its writers, and so do a holder's values, whose readers thus infer what they did.
+/// A table's literals count as its writers, and so do a holder's values, whose readers thus infer what they
+/// did.
 fn writers(kernel: &Kernel, open: &[Name], holders: &[Holder]) -> Result<Vec<Writer>> {
     let mut writers = Vec::new();
     for Holder { name, values } in holders {

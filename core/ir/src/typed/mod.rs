@@ -59,8 +59,8 @@ pub fn types_of(kernel: &Kernel, expr: &Expr, target: Option<&Dtype>) -> Result<
     }
 }
 
-/// An expression that has, wherever it stands, the value and the type of a variable of type `dtype` to which `expr`
-/// is assigned. It is `expr` itself if that is sure to do.
+/// An expression that has, wherever it stands, the value and the type of a variable of type `dtype` to which
+/// `expr` is assigned. It is `expr` itself if that is sure to do.
 pub fn as_stored(kernel: &Kernel, expr: &Expr, dtype: &Dtype) -> Result<Expr> {
     let plain = kernel.expand_rules(expr)?;
     let stored = term_of(kernel, &plain, dtype).ok();

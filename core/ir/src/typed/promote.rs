@@ -146,6 +146,11 @@ impl Operand {
             Float(Precision::Single) | Complex(Precision::Single) if self.is_free_real() => {
                 in_single(&self.term)
             }
+            // Only literals are combined in double precision before it is known whether they are wanted in
+            // single.
+            Float(Precision::Double) if self.freedom == Freedom::Fixed && self.term.as_int().is_some() => {
+                return Ok(Term::new(TermKind::Cast(self.term.clone()), dtype.clone(), span));
+            }
             Float(_) | Complex(_) => self.term.clone(),
             Signed | Unsigned if to.bytes() == 4 && !needs_64_bits(&self.term) => low_bits(&self.term, dtype),
             Truth | Signed | Unsigned => self.settled(),

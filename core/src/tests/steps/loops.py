@@ -274,3 +274,8 @@ knl = vectorized(lp.prioritize_loops(knl, "i, j"))
 # refused: a reduction or a sweep
 knl = lp.make_kernel("{[i, p, q]: 0 <= i, p, q < 4}", "[p]: a[i, p] = f([q]: c[i, q])")
 knl = lp.rename_iname(knl, "i", "q", existing_ok=True)
+
+## a reduction's iname cannot depend on that of a reduction inside it
+# refused: depend on `l`
+knl = lp.make_kernel("{[k, l]: 0 <= k, l < 6}", "c[0] = sum(k, sum(l, a[k, l]))")
+knl = lp.affine_map_inames(knl, "k", "u", "u = k + l")

@@ -149,6 +149,11 @@ knl = lp.fix_parameters(line("y[i] = i*k*100000", lp.ValueArg("k", np.int64)), k
 # gives: y int32 1410065408
 knl = lp.fold_constants(lp.fix_parameters(line("y[i] = k*k", lp.ValueArg("k", np.int32)), k=100000))
 
+## a fixed size is rounded with a literal as it was
+# verdict: preserves
+# gives: y float32 0.90000004
+knl = lp.fix_parameters(line("y[i] = k*0.3", lp.ValueArg("k", np.int32), lp.GlobalArg("y", np.float32, shape="n")), k=3)
+
 ## a fixed unsigned size
 # gives: y uint32 4294967295
 knl = lp.fix_parameters(line("y[i] = k - 4", lp.ValueArg("k", np.uint32)), k=3)

@@ -283,8 +283,9 @@ impl<'k> Inlining<'k> {
         self.body.statements.iter_mut().try_for_each(|statement| passing.apply(statement))
     }
 
-    /// What the callee assumes holds only where it is called. If the call makes sure of it, it is known to the
-    /// callee's statements alone. If not, the caller must assume it too, unless a condition guards the call.
+    /// What the callee assumes holds only where it is called. If the call makes sure of it, it is known to
+    /// the callee's statements alone. If not, the caller must assume it too, unless a condition guards the
+    /// call.
     fn take_assumptions(&mut self) -> Result<()> {
         let runs = self.runs();
         let is_size = |name: &Name| self.caller.variable(name).is_some_and(Variable::is_value);

@@ -147,7 +147,8 @@ impl Sweep {
             bounds = range.gist(context)?.bounds(iname);
         }
         let [lowest] = bounds.lower.as_slice() else { return Ok(None) };
-        // With `iname + offset` a multiple of the step, the first value is the next such from the lower bound on.
+        // With `iname + offset` a multiple of the step, the first value is the next such from the lower bound
+        // on.
         let spacing =
             hull.constraints().iter().filter_map(Constraint::as_congruence).find_map(|(aff, step)| {
                 let sign = [1, -1].into_iter().find(|sign| (aff.coefficient(iname) - sign) % step == 0)?;

@@ -1,5 +1,5 @@
-//! `copy`, and the declarations that a script reads from a kernel to give to it. As a method of kernels it is in
-//! no list, since no module has it.
+//! `copy`, and the declarations that a script reads from a kernel to give to it. As a method of kernels it is
+//! in no list, since no module has it.
 
 use base::{Diagnostic, Name, Result, Span};
 
@@ -25,7 +25,8 @@ impl Declared for CopyKernel {
     const NAME: &str = "copy";
     const HELP: &str = "Gives the kernel another name, and leaves the calls of it as they are; or replaces \
         the declarations of its arguments or of its temporaries.";
-    const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < 8}", ["<> t[i] = 2*a[i]", "b[j] = t[7 - j]"])
+    const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < 8}",
+    ["<> t[i] = 2*a[i]", "b[j] = t[7 - j]"])
 t = knl.temporary_variables["t"].copy(address_space=lp.AddressSpace.LOCAL)
 knl = knl.copy(name="twice", args=knl.args[::-1], temporary_variables={"t": t})"#;
 }

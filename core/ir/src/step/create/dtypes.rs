@@ -120,8 +120,8 @@ fn set_dtype(kernel: &mut Kernel, named: &Named, dtype: Dtype) -> Result<()> {
     Ok(())
 }
 
-/// Types pass through callees, so they are inferred on a copy that has those inlined. `assume_float32` is as for
-/// [`typed::infer`].
+/// Types pass through callees, so they are inferred on a copy that has those inlined. `assume_float32` is as
+/// for [`typed::infer`].
 pub(in crate::step) fn with_inferred_types(
     mut kernel: Kernel,
     assume_float32: bool,

@@ -145,7 +145,8 @@ fn stored_value(kernel: &Kernel, definition: &Statement) -> Result<Expr> {
     }
 }
 
-/// `body` as a rule, with a parameter for each index of the definition's target and for each iname of `extra`.
+/// `body` as a rule, with a parameter for each index of the definition's target and for each iname of
+/// `extra`.
 fn rule_of(
     kernel: &Kernel,
     source: &Staged,

@@ -114,8 +114,8 @@ impl Sum<'_> {
         typed::types_of(self.kernel, expr, Some(&self.dtype)).ok()??.pop()
     }
 
-    /// Whether the expression is computed in arithmetic that the sum's distributes over: in floats for a float, and
-    /// for an integer in integers that wrap no sooner.
+    /// Whether the expression is computed in arithmetic that the sum's distributes over: in floats for a
+    /// float, and for an integer in integers that wrap no sooner.
     fn is_alike(&self, expr: &Expr) -> bool {
         match (self.dtype.element(), self.type_of(expr).and_then(|dtype| dtype.element())) {
             (Some(sum), Some(own)) if sum.is_integer() => {
@@ -136,7 +136,8 @@ impl Sum<'_> {
         }
     }
 
-    /// Whether each iteration of `iname` starts a sum of its own: before it uses an element, it sets that to 0.
+    /// Whether each iteration of `iname` starts a sum of its own: before it uses an element, it sets that to
+    /// 0.
     fn starts_anew_in(&self, iname: &Name) -> Result<bool> {
         let is_user = |it: &&Statement| it.writes(&self.name) || self.kernel.reads(it).contains(&self.name);
         let (resets, others): (Vec<&Statement>, Vec<&Statement>) = self
@@ -163,7 +164,8 @@ impl Sum<'_> {
         Ok(true)
     }
 
-    /// The elements that a statement touches in each iteration of `iname`, if it runs in that and they are known.
+    /// The elements that a statement touches in each iteration of `iname`, if it runs in that and they are
+    /// known.
     fn elements(&self, statement: &Statement, iname: &Name) -> Result<Option<Set>> {
         let mut all = Set::empty();
         for access in self.kernel.accesses(statement)?.iter().filter(|access| access.variable == self.name) {

@@ -48,8 +48,8 @@ fn with_simple_indices(kernel: &Kernel, expr: &Expr, domain: &Set) -> Expr {
     }
 }
 
-/// Whether an index may depend on arithmetic that wraps. Signed overflow is a fault, except under a remainder by a
-/// power of two, where only a quotient or another remainder can tell.
+/// Whether an index may depend on arithmetic that wraps. Signed overflow is a fault, except under a remainder
+/// by a power of two, where only a quotient or another remainder can tell.
 fn may_wrap(kernel: &Kernel, index: &Expr, domain: &Set, is_masked: bool) -> bool {
     let is_unsigned = |dtype: &Dtype| dtype.as_scalar().is_some_and(Scalar::is_unsigned);
     let fits = |value: &Expr| {
