@@ -84,7 +84,7 @@ impl Question<'_> {
             && self.is_confined(&region, suspects)
         {
             let mut prover = Prover::new(&region, self.approach(suspects));
-            if let Ok(Some(same)) = budgeted(|| self.proof(&region, &mut prover, suspects).map(Result::ok)) {
+            if let Ok(Some(same)) = budgeted(|| proof(&region, &mut prover).map(Result::ok)) {
                 return Ok(same);
             }
         }
@@ -98,7 +98,7 @@ impl Question<'_> {
 
     fn decide_whole(&self, whole: &Contrast, suspects: &[Suspect], runs: &Runs) -> Solved<Decision> {
         let mut prover = Prover::new(whole, self.approach(suspects));
-        let doubts = match budgeted(|| self.proof(whole, &mut prover, suspects)) {
+        let doubts = match budgeted(|| proof(whole, &mut prover)) {
             Ok(Ok(same)) => return Ok(same),
             Ok(Err(doubts)) if self.is_step => doubts,
             _ => Doubts::new(),
@@ -119,23 +119,18 @@ impl Question<'_> {
         }
         let is_unrun = runs.has_skipped();
 
-        let is_opaque = |name: &Name| whole.before.obstacle(name).or(whole.after.obstacle(name)).is_some();
-        let mut approach = Approach { guide: Some(runs), ..self.approach(suspects) };
-        approach.open.extend(whole.variables().into_iter().filter(|it| !is_opaque(it)));
-        let open: Vec<Suspect> =
-            approach.open.iter().map(|&variable| Suspect { variable, has_same_cells: false }).collect();
-        prover.turn_to(approach);
+        prover.guided_by(runs);
         let mut last = None;
         let guessed = budgeted(|| {
             for _ in 0..MAX_RETRIES {
-                let doubts = match self.proof(whole, &mut prover, &open).ok()? {
+                let doubts = match proof(whole, &mut prover).ok()? {
                     Ok(same) => return Some(same),
                     Err(doubts) => doubts,
                 };
                 if let Some(found) = runs.within(doubts.iter().map(|it| &it.set)) {
                     return Some(told(found));
                 }
-                last = last.take().or(doubts.into_iter().next());
+                last = doubts.into_iter().next();
                 prover.may_retry().then_some(())?;
             }
             None
@@ -151,7 +146,7 @@ impl Question<'_> {
             Some(story) if is_unrun || story.as_ref().is_ok_and(Story::is_race) => story.ok(),
             _ => story(whole, &doubts, &flips, &Basic::default()).filter(|_| is_unrun),
         };
-        let reason = doubts.iter().chain(&last).next().map(|it| Unproved::new(explain::of_doubt(whole, it)));
+        let reason = last.iter().chain(&doubts).next().map(|it| Unproved::new(explain::of_doubt(whole, it)));
         let unproved = Unproved { agreed: runs.agreed(), ..reason.unwrap_or_else(Unproved::too_hard) };
         Ok(budgeted(unrun).map_or(Decision::Unknown(unproved), differs))
     }
@@ -159,31 +154,6 @@ impl Question<'_> {
     fn approach(&self, suspects: &[Suspect]) -> Approach<'_> {
         let open = suspects.iter().map(|suspect| suspect.variable).collect();
         Approach { open, waived: self.racing, licence: self.licence, refines: self.is_step, guide: None }
-    }
-
-    fn proof<'a>(
-        &self,
-        contrast: &Contrast<'a>,
-        prover: &mut Prover<'_, 'a>,
-        open: &[Suspect],
-    ) -> Solved<Result<Decision, Doubts<'a>>> {
-        let doubts = prover.doubts()?;
-        if !doubts.is_empty() {
-            return Ok(Err(doubts));
-        }
-        let mut rounding = prover.rounding;
-        for variable in contrast.variables() {
-            if rounding.is_none()
-                && !contrast.is_folded(variable)
-                && open.iter().all(|it| it.variable != *variable)
-            {
-                let kind = |it: &CellAccess| {
-                    if it.atomic { Rounding::Atomic(it.variable) } else { Rounding::Reduction }
-                };
-                rounding = contrast.reordered_update(variable)?.map(kind);
-            }
-        }
-        Ok(Ok(Decision::Same(rounding)))
     }
 
     /// Whether the region alone holds all that a proof must follow.
@@ -214,6 +184,22 @@ impl Question<'_> {
                 || (!suspects.is_empty() && after.accesses_at(access.site).last().is_some_and(is_suspect))
         })
     }
+}
+
+fn proof<'a>(contrast: &Contrast<'a>, prover: &mut Prover<'_, 'a>) -> Solved<Result<Decision, Doubts<'a>>> {
+    let doubts = prover.doubts()?;
+    if !doubts.is_empty() {
+        return Ok(Err(doubts));
+    }
+    let mut rounding = prover.rounding;
+    for variable in contrast.variables() {
+        if rounding.is_none() && prover.is_settled(variable) {
+            let kind =
+                |it: &CellAccess| if it.atomic { Rounding::Atomic(it.variable) } else { Rounding::Reduction };
+            rounding = contrast.reordered_update(variable)?.map(kind);
+        }
+    }
+    Ok(Ok(Decision::Same(rounding)))
 }
 
 fn differs(story: Story) -> Decision {

@@ -1,10 +1,10 @@
 //! Whether two kernels that share no steps compute the same.
 
-use base::sets::{Aff, Basic, Constraint, Solved, with_budget};
-use base::{Diagnostic, Result, Span, budget};
+use base::sets::{Aff, Constraint, Solved, with_budget};
+use base::{Diagnostic, Name, Result, Span, budget};
 use interpret::arguments;
 use interpret::sizes::size_names;
-use ir::kernel::{Axis, Kernel, Variable};
+use ir::kernel::{Axis, Expr, Kernel, Variable};
 
 use crate::decide::{Decision, Question, Unproved};
 use crate::explain;
@@ -18,7 +18,7 @@ use crate::revision::{Revision, Whole};
 /// alone. It is an error if either kernel cannot be scheduled, or if two arguments of one name are unlike.
 pub fn equivalence(first: &Form, second: &Form) -> Result<Equivalence> {
     refuse_unlike(first, second)?;
-    let decided = budget::stage("comparing these kernels", || Ok(compare(first, second)));
+    let decided = budget::stage("comparing these kernels", || Ok(compare_unjudged(first, second)));
     let (verdict, explanation, witness, agreed) = match decided.ok().and_then(Solved::ok) {
         Some(Decision::Same(None)) => {
             let text = "Every output is made by the same operations, in the same types, from the same inputs, for all sizes.";
@@ -48,25 +48,45 @@ pub fn equivalence(first: &Form, second: &Form) -> Result<Equivalence> {
     Ok(Equivalence { verdict, explanation, witness, agreed })
 }
 
-pub(crate) fn compare(first: &Form, second: &Form) -> Solved<Decision> {
-    let mut known = Basic::default();
+/// A kernel with a race has no one result, so it is equal to nothing.
+fn compare_unjudged(first: &Form, second: &Form) -> Solved<Decision> {
     for (form, which) in [(first, "first"), (second, "second")] {
-        let whole = Whole::new(form);
-        let found = with_budget(MAX_STEP_WORK, || {
-            hazards(&whole, &Past { roots: vec![form.written()], ..Past::default() })
-        })?;
+        let past = Past { roots: vec![form.written()], ..Past::default() };
+        let found = with_budget(MAX_STEP_WORK, || hazards(&Whole::new(form), &past))?;
         let sure = found
             .story
             .map(|story| (format!("The {which} kernel has no one result. {}", story.text), Span::NONE));
         if let Some(unproved) = sure.map(Unproved::new).or(found.doubt) {
             return Ok(Decision::Unknown(unproved));
         }
-        let sizes = size_names(&whole.scheduled()?.kernel).into_iter();
-        known = sizes.fold(known, |known, size| known.with(Constraint::ge(Aff::var(size), 0)));
     }
+    compare(first, second, &[])
+}
+
+/// Compares all but the `racing` variables, where no count is negative.
+pub(crate) fn compare(first: &Form, second: &Form, racing: &[&Name]) -> Solved<Decision> {
     let whole = Whole::new(second);
     let revision = Revision::new(first, &whole)?;
-    Question { revision: &revision, racing: &[], licence: Licence::Any, is_step: false, known }.decide()
+    let sizes = [revision.before.scheduled()?, whole.scheduled()?].map(|it| counts(&it.kernel)).concat();
+    let known = sizes.iter().map(|size| Constraint::ge(Aff::var(size), 0)).collect();
+    Question { revision: &revision, racing, licence: Licence::Any, is_step: false, known }.decide()
+}
+
+/// The sizes that count something: they give a length, or only end loops. One that starts a loop may be negative.
+fn counts(kernel: &Kernel) -> Vec<Name> {
+    let is_length = |size: &Name| {
+        kernel
+            .variables
+            .iter()
+            .flat_map(|it| &it.axes)
+            .any(|it| it.length.as_ref().and_then(Expr::as_var) == Some(size))
+    };
+    let bounds =
+        || kernel.statements.iter().flat_map(|it| it.domain.pieces()).flat_map(|it| it.constraints());
+    let only_ends = |size: &Name| {
+        bounds().filter(|it| it.aff.mentions(size)).all(|it| !it.is_equality && it.aff.coefficient(size) > 0)
+    };
+    size_names(kernel).into_iter().filter(|size| is_length(size) || only_ends(size)).collect()
 }
 
 /// An index must mean one element in both. The length of the first axis does not enter into that.

@@ -214,8 +214,9 @@ impl Judged {
 
     fn examine(&mut self, step: &Unjudged) -> Solved<Finding> {
         if let Some(other) = step.other.filter(|_| step.intent == Intent::Equals) {
+            let racing: Vec<&Name> = step.parents.iter().flat_map(|parent| parent.sure_races()).collect();
             return match equivalence::refuse_unlike(other, step.form) {
-                Ok(()) => equivalence::compare(other, step.form).map(Finding::from),
+                Ok(()) => equivalence::compare(other, step.form, &racing).map(Finding::from),
                 Err(error) => {
                     Ok(Finding::Unknown(Unproved::new((format!("{}.", error.message), Span::NONE))))
                 }

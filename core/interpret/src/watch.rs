@@ -31,6 +31,7 @@ struct PastAccess {
     phase: u64,
     statement: usize,
     coordinates: Vec<(Name, i64)>,
+    origin: Vec<Option<i64>>,
     is_write: bool,
     is_atomic: bool,
     span: Span,
@@ -46,7 +47,7 @@ impl PastAccess {
         let is_repeat = self.is_write
             && later.is_write
             && self.statement == later.statement
-            && self.coordinates == later.coordinates;
+            && self.origin == later.origin;
         is_concurrent && !is_repeat && !(self.is_atomic && later.is_atomic)
     }
 
@@ -69,6 +70,13 @@ impl Observer for RaceWatch {
             phase: if space == Space::Local { self.phases.0 } else { self.phases.1 },
             statement: instance.statement,
             coordinates: instance.coordinates(),
+            origin: instance
+                .source()
+                .origin
+                .point
+                .iter()
+                .map(|(_, it)| it.eval(&|name| instance.value(name)))
+                .collect(),
             is_write: access.is_write,
             is_atomic: instance.is_atomic(access),
             span: access.span,

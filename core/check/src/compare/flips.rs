@@ -179,7 +179,12 @@ impl<'a> Contrast<'a> {
         if orders.is_empty() || not_before.pieces().is_empty() {
             return Ok(Vec::new());
         }
-        let (one, other, same_cell) = (first.extent(), second.extent(), first.same_cell(&second));
+        let (mut one, other, same_cell) = (first.extent(), second.extent(), first.same_cell(&second));
+        // Atomic updates in different work-items had no order to keep. For those that commute, only rounding is at stake.
+        if old.iter().all(|access| access.atomic) && !self.before.commute(old[0], old[1]) {
+            one = one
+                .subtract(&first.same_launch(&second).and(&first.differ(&second, first.site.place.axes())))?;
+        }
         let mut levels = Vec::new();
         for Precedence { carrier, when } in orders {
             let when = Set::from(same_cell.and(&when));

@@ -146,8 +146,7 @@ impl<'a> Prover<'_, 'a> {
             let pairing = Set::from(self.pairing(ends));
             let is_likely =
                 !is_guided || (scope.set.is_subset(&pairing)? && !self.differ(ends, &scope.set)?);
-            if is_likely && let Some(claim) = self.claims.by_origins(writes) {
-                self.claims.rely_on(claim);
+            if is_likely && self.claim_by_origins(writes) {
                 scope.set = scope.set.subtract(&pairing)?;
             }
         }
@@ -294,8 +293,12 @@ impl<'a> Prover<'_, 'a> {
         if self.contrast.counterpart(old.site) != Some(new.site) {
             return false;
         }
-        self.is_settled(bound)
-            || self.claims.by_origins([old, new]).map(|at| self.claims.rely_on(at)).is_some()
+        self.is_settled(bound) || self.claim_by_origins([old, new])
+    }
+
+    /// Relies on the claim that two writes are equal where their origins are, unless that has failed.
+    pub(super) fn claim_by_origins(&mut self, writes: [&'a CellAccess; 2]) -> bool {
+        self.claims.by_origins(writes).map(|at| self.claims.rely_on(at)).is_some()
     }
 
     /// The loop bounds that two statements load from memory are equal.
@@ -344,6 +347,10 @@ impl<'a> Prover<'_, 'a> {
             let found =
                 inhabited([self.unequal_bounds(&values, &scope)?, self.unequal(&a, &b, &scope)?].concat())?;
             if !found.is_empty() && self.approach.guide.is_some() {
+                // The claim may hold once more variables are followed.
+                if !self.wanted.is_empty() {
+                    return Ok(found);
+                }
                 let failed = found
                     .iter()
                     .try_fold(Set::empty(), |all, it| scope.shadow(&it.set).map(|it| all.or(&it)))?;

@@ -151,6 +151,7 @@ impl<'a> Prover<'_, 'a> {
             cases.extend(scope.map(|scope| (unwritten, scope)));
             return Ok(Ok(()));
         }
+        self.want(&access.variable);
         let is_hidden = self.contrast.is_folded(&access.variable) && self.approach.guide.is_none();
         if let Some(obstacle) = model
             .obstacle(&access.variable)

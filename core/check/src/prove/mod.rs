@@ -25,7 +25,7 @@ use std::rc::Rc;
 
 use base::Name;
 use base::sets::{Point, Set, Solved};
-use ir::kernel::{Dtype, ReduceOp};
+use ir::kernel::{Dtype, ReduceOp, Role};
 use ir::typed::{Index, Place, Term, TermKind};
 use rustc_hash::FxHashMap;
 
@@ -102,61 +102,89 @@ pub struct Prover<'c, 'a> {
     approach: Approach<'c>,
     claims: Claims<'a>,
     flows: FxHashMap<FlowKey, Option<Rc<[Flow<'a>]>>>,
+    /// The settled variables that the next try follows.
+    wanted: Vec<Name>,
     depth: usize,
     pub rounding: Option<Rounding>,
 }
 
 impl<'c, 'a> Prover<'c, 'a> {
     pub fn new(contrast: &'c Contrast<'a>, approach: Approach<'c>) -> Self {
-        let (claims, flows) = Default::default();
-        Self { contrast, approach, claims, flows, depth: 0, rounding: None }
+        let (claims, flows, wanted) = Default::default();
+        Self { contrast, approach, claims, flows, wanted, depth: 0, rounding: None }
     }
 
-    /// What keeps the kernels from being proved equal. If that is a guess which has failed, the guess is withdrawn,
-    /// and [`Self::may_retry`] says so.
+    /// What keeps the kernels from being proved equal. With a guide it learns from that, and [`Self::may_retry`]
+    /// says whether another try could end otherwise.
     pub fn doubts(&mut self) -> Solved<Doubts<'a>> {
+        let wanted = std::mem::take(&mut self.wanted);
+        self.approach.open.extend(wanted);
         self.rounding = None;
         self.claims.restart();
-        let mut doubts = self.settled_writes()?;
-        doubts.extend(self.outputs()?);
-        let mut doubts = inhabited(doubts)?;
+        let mut doubts = self.paired_writes()?;
+        doubts.extend(inhabited(self.outputs()?)?);
         if doubts.is_empty() || self.approach.guide.is_none() {
             doubts.extend(self.check_claims()?);
         }
         Ok(doubts)
     }
 
-    /// Starts anew, with what it has found out about dataflow.
-    pub fn turn_to(&mut self, approach: Approach<'c>) {
-        (self.approach, self.claims) = (approach, Claims::default());
+    /// Goes on with a guide, and with what it has found out so far.
+    pub fn guided_by(&mut self, guide: &'c dyn Guide) {
+        (self.approach.guide, self.claims) = (Some(guide), Claims::default());
     }
 
     pub fn may_retry(&self) -> bool {
-        self.claims.has_withdrawn
+        self.claims.has_withdrawn || !self.wanted.is_empty()
+    }
+
+    /// Notes that to settle this variable has not been enough.
+    fn want(&mut self, variable: &Name) {
+        let can_follow = (0..2).all(|side| self.model(side).obstacle(variable).is_none());
+        if self.is_settled(variable) && !self.wanted.contains(variable) && can_follow {
+            self.wanted.push(*variable);
+        }
     }
 
     fn model(&self, side: usize) -> &'a Model {
         [self.contrast.before, self.contrast.after][side]
     }
 
-    fn is_settled(&self, variable: &Name) -> bool {
+    pub fn is_settled(&self, variable: &Name) -> bool {
         !self.approach.open.contains(variable) && !self.contrast.is_folded(variable)
     }
 
-    /// Each statement that writes a settled variable runs when its counterpart does, and stores the same.
-    fn settled_writes(&mut self) -> Solved<Doubts<'a>> {
+    /// Each statement that writes a settled variable runs when its counterpart does, and stores the same. A first try
+    /// asks that of the script's other statements too: a run can fail on a value that no output uses.
+    fn paired_writes(&mut self) -> Solved<Doubts<'a>> {
         let (before, after) = (self.contrast.before, self.contrast.after);
         let mut doubts = Vec::new();
         let mut writes: Vec<&CellAccess> = before.accesses.iter().filter(|it| it.is_write).collect();
-        writes.retain(|it| self.is_settled(&it.variable) && !self.approach.waived.contains(&&it.variable));
+        writes.retain(|it| {
+            !self.contrast.is_folded(&it.variable) && !self.approach.waived.contains(&&it.variable)
+        });
         writes.dedup_by_key(|it| (it.site, it.number));
         for old in writes {
-            for new in self.contrast.twins(old).take(1) {
-                let (scope, [a, b]) = self.paired([old, new])?;
-                let values = [Value::stored(0, before, a), Value::stored(1, after, b)];
-                doubts.extend(self.unequal_bounds(&values, &scope)?);
-                doubts.extend(self.unequal_effects(&values, &scope)?);
+            let (site, is_settled) = (before.site(old), self.is_settled(&old.variable));
+            let is_asked = self.approach.guide.is_none()
+                && self.approach.refines
+                && site.statement.role == Role::Written;
+            let Some(new) = self.contrast.twins(old).next().filter(|_| is_settled || is_asked) else {
+                continue;
+            };
+            if !is_settled && !site.is_conditional {
+                self.claim_by_origins([old, new]);
+                continue;
             }
+            let (scope, [a, b]) = self.paired([old, new])?;
+            let values = [Value::stored(0, before, a), Value::stored(1, after, b)];
+            let found = inhabited(
+                [self.unequal_bounds(&values, &scope)?, self.unequal_effects(&values, &scope)?].concat(),
+            )?;
+            if !found.is_empty() {
+                self.want(&old.variable);
+            }
+            doubts.extend(found);
         }
         Ok(doubts)
     }

@@ -112,7 +112,7 @@ impl Runs {
             let (inputs, divergence) = match setups.each_ref().map(|it| it.run(Plain, None)) {
                 [Err(error), _] | [_, Err(error)] if error.cause == Cause::Limit => return None,
                 [Ok(first), Ok(second)] => {
-                    let outputs = outputs(&setups, [first, second], |_, _, _, bits| bits);
+                    let outputs = outputs(&setups, [first, second], [&Plain; 2]);
                     let Some(found) =
                         outputs.iter().any(|it| differ(&it.ends)).then(|| self.traced(&setups)).flatten()
                     else {
@@ -152,8 +152,7 @@ impl Runs {
         let traces = setups.each_ref().map(|setup| Trace::new(setup, self.licence, true));
         let [first, second] =
             [0, 1].map(|side| setups[side].run(&traces[side], Some(&mut &traces[side])).ok());
-        let given = |side: usize, variable, position, bits| (&traces[side]).given(variable, position, bits);
-        let outputs = outputs(setups, [first?, second?], given);
+        let outputs = outputs(setups, [first?, second?], [&&traces[0], &&traces[1]]);
         let near =
             if self.licence == Licence::Any { within_bounds(setups).unwrap_or_default() } else { Vec::new() };
         let is_real = |(at, Output { ends: [(p, x), (q, y)], .. }): &(usize, &Output<TracedCell>)| {
@@ -212,12 +211,7 @@ fn within_bounds(setups: &[Setup; 2]) -> Option<Vec<bool>> {
                 && q.scalar.is_float()
                 && (p.number(x.bits) - q.number(y.bits)).abs() <= error)
     };
-    Some(
-        outputs(setups, [first?, second?], |_, _, _, bits| Bounded::exactly(bits))
-            .iter()
-            .map(is_near)
-            .collect(),
-    )
+    Some(outputs(setups, [first?, second?], [&Bounded(None); 2]).iter().map(is_near).collect())
 }
 
 /// The two zeros count as equal, and so do all NaNs.
@@ -229,17 +223,17 @@ fn differ([(p, x), (q, y)]: &[(Part, u64); 2]) -> bool {
     }
 }
 
-/// Every scalar of the arguments that either run has written. `given` makes a cell of an input's.
-fn outputs<'s, Cell: Copy>(
+/// Every scalar of the arguments that either run has written.
+fn outputs<'s, A: Arithmetic>(
     setups: &'s [Setup; 2],
-    written: [Vec<(&Variable, Vec<Cell>)>; 2],
-    given: impl Fn(usize, usize, usize, u64) -> Cell,
-) -> Vec<Output<'s, Cell>> {
+    written: [Vec<(&Variable, Vec<A::Cell>)>; 2],
+    arithmetic: [&A; 2],
+) -> Vec<Output<'s, A::Cell>> {
     let kernels = setups.each_ref().map(|it| &it.scheduled.kernel);
-    let inputs = |side: usize, variable: &Variable| -> Vec<Cell> {
+    let inputs = |side: usize, variable: &Variable| -> Vec<A::Cell> {
         let place = kernels[side].variables.place(&variable.name).unwrap_or_default();
         let scalars = setups[side].inputs.get(variable.name.as_str()).into_iter().flat_map(|it| it.scalars());
-        scalars.enumerate().map(|(position, bits)| given(side, place, position, bits)).collect()
+        scalars.enumerate().map(|(position, bits)| arithmetic[side].given(place, position, bits)).collect()
     };
     let ends = |side: usize, variable: &Variable| {
         let own = written[side].iter().find(|(it, _)| it.name == variable.name);
@@ -251,8 +245,8 @@ fn outputs<'s, Cell: Copy>(
         for variable in arguments(kernels[side]).filter(|it| is_output(kernels[side], it)) {
             let Some(array) = setups[side].inputs.get(variable.name.as_str()) else { continue };
             let (own, held) = (parts(variable), ends(side, variable));
-            let mut theirs: Vec<(Part, Cell)> =
-                own.iter().cloned().cycle().zip(inputs(side, variable)).collect();
+            let mut theirs: Vec<_> =
+                own.iter().cloned().cycle().zip(array.scalars().map(A::exactly)).collect();
             for relative in relatives(kernels[other], variable) {
                 let (their_parts, cells) = (parts(relative), ends(other, relative));
                 for (to, from) in setups[side].shared(variable, &setups[other], relative) {
