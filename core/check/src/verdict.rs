@@ -269,11 +269,9 @@ impl Judged {
             self.distributes = false;
         } else if let Some(previous) = previous.as_ref().filter(|_| sound != previous) {
             // The fault is an earlier step's, unless this one makes a change of its own.
-            let mut racing: Vec<&Name> = self.sure_races().collect();
-            if !matches!(found, Some(Finding::Changes(_))) {
-                // What raced before had no order there, so only the baseline could witness a change in it.
-                racing.extend(known.iter().filter(|it| it.is_race && it.is_sure).map(|it| &it.variable));
-            }
+            // What raced before had no order there.
+            let raced = known.iter().filter(|it| it.is_race && it.is_sure).map(|it| &it.variable);
+            let racing: Vec<&Name> = self.sure_races().chain(raced).collect();
             found = match (compare(&Revision::new(&previous.form, &whole)?, &racing)?, found) {
                 (Finding::Changes(_), Some(against_baseline @ Finding::Changes(_))) => Some(against_baseline),
                 (own, _) => Some(own),

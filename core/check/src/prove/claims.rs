@@ -77,7 +77,7 @@ impl<'a> Prover<'_, 'a> {
         scope: &Scope<'a>,
     ) -> Solved<Doubts<'a>> {
         for (value, other) in [(a, b), (b, a)] {
-            if value.is_stored() && value.visits() == 0 && self.is_transparent(value) {
+            if value.is_stored() && value.visits() == 0 && self.is_transparent(value, scope) {
                 return self.unequal(&value.unfolded(self.model(value.side)), other, scope);
             }
         }
@@ -112,10 +112,12 @@ impl<'a> Prover<'_, 'a> {
     }
 
     /// Whether a statement is looked through the first time that it is met, and no claim is made of it.
-    fn is_transparent(&self, stored: &Value) -> bool {
+    fn is_transparent(&self, stored: &Value, scope: &Scope) -> bool {
         let (site, value) = (stored.at.site, &self.model(stored.side).store(stored.at.access).1);
-        // What a write under a condition leaves in place may be of no use, and differ.
-        let is_partial = stored.is_conditional() && self.model(stored.side).is_scratch(stored.at.access);
+        // What is known may settle a write's condition. What it would leave in place may then be of no use, and differ.
+        let is_partial = stored.is_conditional()
+            && !scope.facts.is_empty()
+            && self.model(stored.side).is_scratch(stored.at.access);
         match self.approach.guide {
             _ if is_partial || site.statement.role == Role::Staging && self.is_copy(stored) => true,
             Some(_) => self.is_copy(stored) || !value.has_load(),
@@ -160,7 +162,8 @@ impl<'a> Prover<'_, 'a> {
                 continue;
             }
             if self.differ(ends, &uncovered)? {
-                return Ok(false);
+                // A run takes no notice of what is supposed of the data.
+                return Ok(!scope.facts.is_empty());
             }
             self.guess(ends, &uncovered)?;
             rest = rest.or(&self.uncovered(ends, uncovered)?);

@@ -2,7 +2,7 @@
 
 use base::budget;
 use base::sets::{Solved, TooHard};
-use ir::kernel::{BinaryOp, Scalar};
+use ir::kernel::{BinaryOp, Dtype, Scalar};
 use ir::typed::{Complex, Math, Term, TermKind};
 
 use super::value::{Scope, Shape, Value};
@@ -32,6 +32,17 @@ impl<'c, 'a> Prover<'c, 'a> {
         }
         if (a.side, a.frame()) == (b.side, b.frame()) && a.term().is_some() && a.term() == b.term() {
             return Ok(Vec::new());
+        }
+        // A choice is made before the other value is followed, since one branch may be just that value.
+        for (choice, other) in [(a, b), (b, a)] {
+            if (other.load().is_some() || other.is_stored())
+                && let Some(cases) = self.choices(choice, scope)?
+            {
+                let doubts = self.unequal_cases(&cases, other)?;
+                if doubts.is_empty() || choice.term().and_then(Operator::of).is_none() {
+                    return Ok(doubts);
+                }
+            }
         }
         if a.load().is_some() || b.load().is_some() {
             return self.unequal_loads(a, b, scope);
@@ -112,14 +123,27 @@ impl<'c, 'a> Prover<'c, 'a> {
     ) -> Solved<Option<Doubts<'a>>> {
         for (cast, other) in [(a, b), (b, a)] {
             let Some(TermKind::Cast(operand)) = cast.kind() else { continue };
-            let cases = self.opened(&cast.with(operand), scope)?;
-            let shorter = |(inner, scope): &(Value<'a>, Scope<'a>)| match inner.kind()? {
-                TermKind::Cast(first) if keeps_values(first.dtype.element()?, inner.dtype.element()?) => {
-                    Some((inner.with(&first.cast(&cast.dtype)), scope.clone()))
+            let mut cases = Vec::new();
+            for (inner, scope) in self.opened(&cast.with(operand), scope)? {
+                // The conversion of a choice is a choice of conversions.
+                if let Some(TermKind::If { condition, then, otherwise }) = inner.kind() {
+                    let [then, otherwise] = [then, otherwise]
+                        .map(|it| Term::new(TermKind::Cast(it.clone()), cast.dtype.clone(), it.span));
+                    let choice = Term::new(
+                        TermKind::If { condition: condition.clone(), then, otherwise },
+                        cast.dtype.clone(),
+                        condition.span,
+                    );
+                    cases.push(Some((inner.with(&choice), scope)));
+                    continue;
                 }
-                _ => None,
-            };
-            if let Some(cases) = cases.iter().map(shorter).collect::<Option<Vec<_>>>() {
+                let first = inner
+                    .kind()
+                    .and_then(|kind| if let TermKind::Cast(first) = kind { Some(first) } else { None });
+                let first = first.filter(|first| may_be_skipped(&first.dtype, &inner.dtype, &cast.dtype));
+                cases.push(first.map(|first| (inner.with(&first.cast(&cast.dtype)), scope)));
+            }
+            if let Some(cases) = cases.into_iter().collect::<Option<Vec<_>>>() {
                 return self.unequal_cases(&cases, other).map(Some);
             }
         }
@@ -218,13 +242,18 @@ fn as_extreme(term: &Term) -> Term {
     Term::new(TermKind::Math(function, operands.map(|(it, _)| it).into()), term.dtype.clone(), term.span)
 }
 
-/// Whether the second type holds every value of the first.
-fn keeps_values(from: Scalar, to: Scalar) -> bool {
-    let (least, greatest) = from.range();
-    match (from.real().is_float(), to.real().is_float()) {
-        (true, true) => from.is_complex() == to.is_complex() && from.bytes() <= to.bytes(),
-        (false, false) => to.holds(least) && to.holds(greatest),
-        _ => false,
+/// Whether a conversion by way of a type that holds every value is the same as a direct one.
+fn may_be_skipped(from: &Dtype, through: &Dtype, to: &Dtype) -> bool {
+    let [Some(from), Some(through), Some(to)] = [from, through, to].map(Dtype::element) else { return false };
+    let holds = |wide: Scalar| [from.range().0, from.range().1].iter().all(|&end| wide.holds(end));
+    match (from.real().is_float(), through.real().is_float()) {
+        (true, true) => from.is_complex() == through.is_complex() && from.bytes() <= through.bytes(),
+        (false, false) => holds(through),
+        // A float does not wrap on its way to a narrower integer.
+        (false, true) => {
+            through.is_float() && 2 * from.bytes() <= through.bytes() && (to.is_float() || holds(to))
+        }
+        (true, false) => false,
     }
 }
 

@@ -158,7 +158,7 @@ impl Runs {
         let is_real = |(at, Output { ends: [(p, x), (q, y)], .. }): &(usize, &Output<TracedCell>)| {
             let is_regrouped = x.has_residue_of(p.scalar, y, q.scalar) || near.get(*at) == Some(&true);
             differ(&[(p.clone(), x.bits), (q.clone(), y.bits)])
-                && !(is_regrouped && x.precision(p.scalar) == y.precision(q.scalar))
+                && !(is_regrouped && x.roundings == y.roundings)
         };
         let (_, Output { variable, shape, position, ends }) = outputs.iter().enumerate().find(is_real)?;
         let width = variable.dtype.as_ref().map_or(1, |dtype| dtype.parts().len());

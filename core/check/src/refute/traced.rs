@@ -24,8 +24,8 @@ pub struct TracedCell {
     pub bits: u64,
     /// With none, it is that of the bits.
     residue: Option<u64>,
-    /// The bytes of the narrowest float that it was rounded to.
-    precision: u8,
+    /// A bit for each size of float that it has been rounded to.
+    pub roundings: u8,
     /// It depends on an input.
     varies: bool,
     /// An index into the trace's nodes. A constant that has not been stored has none.
@@ -134,18 +134,13 @@ impl TracedCell {
     pub fn has_residue_of(&self, scalar: Scalar, other: &Self, theirs: Scalar) -> bool {
         scalar.is_float() && theirs.is_float() && self.residue() == other.residue()
     }
-
-    /// The bytes of the narrowest float that it has been through, if it is now of this type.
-    pub fn precision(&self, scalar: Scalar) -> u8 {
-        self.precision.min(if scalar.is_float() { scalar } else { Scalar::F64 }.bytes() as u8)
-    }
 }
 
 impl Arithmetic for &Trace<'_> {
     type Cell = TracedCell;
 
     fn exactly(bits: u64) -> TracedCell {
-        TracedCell { bits, residue: None, precision: u8::MAX, varies: false, node: None }
+        TracedCell { bits, residue: None, roundings: 0, varies: false, node: None }
     }
 
     fn bits(cell: TracedCell) -> u64 {
@@ -159,16 +154,17 @@ impl Arithmetic for &Trace<'_> {
             return Some(Self::exactly(bits));
         }
         let rounded = match operation {
+            ScalarOp::Math(Math::Min | Math::Max | Math::Abs, _) => 0,
             ScalarOp::Float(_, scalar) | ScalarOp::Math(_, scalar) | ScalarOp::Complex { scalar, .. } => {
-                scalar
+                scalar.bytes() as u8
             }
-            ScalarOp::Cast { to, .. } if to.is_float() => to,
-            _ => Scalar::F64,
+            ScalarOp::Cast { from, to } if to.is_float() && to.bytes() < from.bytes() => to.bytes() as u8,
+            _ => 0,
         };
         Some(TracedCell {
             bits,
             residue: self.residue(operation, operands, bits),
-            precision: operands.iter().map(|it| it.precision).fold(rounded.bytes() as u8, u8::min),
+            roundings: operands.iter().fold(rounded, |all, it| all | it.roundings),
             varies: true,
             node: self
                 .node(|_| TraceNode::Apply { operation, operands: operands.iter().map(|it| **it).collect() }),

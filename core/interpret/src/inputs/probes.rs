@@ -7,7 +7,7 @@ use super::uses::InputUse;
 use super::{Inputs, generator};
 
 /// How many kinds of probe there are. Later numbers take the same kinds in turn, with other values.
-pub const PROBES: u64 = 4;
+pub const PROBES: u64 = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Probe {
@@ -19,6 +19,8 @@ enum Probe {
     Wide,
     /// Every element is the same.
     Level,
+    /// Every other element or so is 0 or a whole number next to it, as conditions often ask.
+    Small,
 }
 
 impl Inputs {
@@ -26,7 +28,8 @@ impl Inputs {
     /// that a write which is missing shows.
     pub fn probe(&self, variable: &Variable, dtype: Dtype, shape: Vec<usize>) -> Array {
         let name = &variable.name;
-        let kind = [Probe::Ordinary, Probe::Few, Probe::Wide, Probe::Level][(self.seed % PROBES) as usize];
+        let kind = [Probe::Ordinary, Probe::Few, Probe::Wide, Probe::Level, Probe::Small]
+            [(self.seed % PROBES) as usize];
         if let VariableKind::Array { is_input: Some(false), .. } = variable.kind {
             return Array::zeros(dtype, shape);
         }
@@ -57,7 +60,15 @@ impl Inputs {
                     let wide = part.scalar.wrap(random.between(0, i64::MAX - 1).wrapping_mul(3));
                     (if keeps_sign { part.scalar.wrap(wide >> 1).max(1) } else { wide }) as u64
                 }
-                Probe::Ordinary => bits,
+                Probe::Small if !is_limited && part.scalar != Scalar::Bool && random.one_in(2) => {
+                    let small = random.between(if keeps_sign { 1 } else { -1 }, 2);
+                    if part.scalar.is_float() {
+                        (small as f64).to_bits()
+                    } else {
+                        part.scalar.wrap(small) as u64
+                    }
+                }
+                Probe::Ordinary | Probe::Small => bits,
             }
         });
         Array::from_scalars(dtype, shape, probed)
