@@ -2,7 +2,7 @@
 
 use base::sets::Solved;
 use ir::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
-use ir::typed::{Term, TermKind};
+use ir::typed::{Math, Term, TermKind};
 
 use super::value::{Scope, Value};
 use super::{Doubts, Gap, Prover, doubt};
@@ -28,11 +28,41 @@ impl<'a> Prover<'_, 'a> {
         value: &Value<'a>,
         scope: &Scope<'a>,
     ) -> Solved<Option<Vec<(Value<'a>, Scope<'a>)>>> {
-        let Some(TermKind::If { condition, then, otherwise }) = value.kind() else { return Ok(None) };
+        let Some(TermKind::If { condition, then, otherwise }) = value.kind() else {
+            return self.known_extreme(value, scope);
+        };
         let cases = self.truths(&value.with(condition), scope)?.into_iter();
         Ok(Some(
             cases.map(|(holds, scope)| (value.with(if holds { then } else { otherwise }), scope)).collect(),
         ))
+    }
+
+    /// The lesser or the greater of two integers, if it is known which that is.
+    fn known_extreme(
+        &mut self,
+        value: &Value<'a>,
+        scope: &Scope<'a>,
+    ) -> Solved<Option<Vec<(Value<'a>, Scope<'a>)>>> {
+        let Some(TermKind::Math(function @ (Math::Min | Math::Max), args)) = value.kind() else {
+            return Ok(None);
+        };
+        if scope.facts.is_empty() || !value.dtype.as_scalar().is_some_and(Scalar::is_integer) {
+            return Ok(None);
+        }
+        for (left, right) in [(&args[0], &args[1]), (&args[1], &args[0])] {
+            let greater = Term::new(
+                TermKind::Binary(BinaryOp::Gt, left.clone(), right.clone()),
+                Dtype::BOOL,
+                left.span,
+            );
+            if let [(holds, scope)] = &self.truths(&value.with(&greater), scope)?[..] {
+                return Ok(Some(vec![(
+                    value.with(if *holds == (*function == Math::Max) { left } else { right }),
+                    scope.clone(),
+                )]));
+            }
+        }
+        Ok(None)
     }
 
     /// Two writes happen together, at one element, with one value.
@@ -72,10 +102,10 @@ impl<'a> Prover<'_, 'a> {
             }
             return Ok(cases);
         }
-        // A flag may hold a condition on counters.
+        // A flag stands for the condition that it holds.
         if condition.load().is_some() {
             let held = self.opened(condition, scope)?;
-            if held.iter().all(|(held, _)| held.load().is_none() && self.affine_truths(held).is_some()) {
+            if held.iter().all(|(held, _)| held.term().is_some() && held.load().is_none()) {
                 for (held, scope) in held {
                     cases.extend(self.truths(&held, &scope)?);
                 }

@@ -2,7 +2,7 @@
 
 use base::sets::{Aff, Basic, Constraint, Lattice, Set, Solved};
 use base::{Name, Prime};
-use ir::kernel::Role;
+use ir::kernel::{Dtype, Role};
 use ir::typed::{Term, TermKind};
 use rustc_hash::FxHashMap;
 
@@ -120,7 +120,8 @@ impl<'a> Prover<'_, 'a> {
             && self.model(stored.side).is_scratch(stored.at.access);
         match self.approach.guide {
             _ if is_partial || site.statement.role == Role::Staging && self.is_copy(stored) => true,
-            Some(_) => self.is_copy(stored) || !value.has_load(),
+            // A run cannot tell which truth values are equal by chance.
+            Some(_) => self.is_copy(stored) || !value.has_load() || value.dtype == Dtype::BOOL,
             // A step that changes what a precomputation writes may also change what its iterations stand for.
             None => {
                 site.statement.role == Role::Staging
@@ -146,8 +147,11 @@ impl<'a> Prover<'_, 'a> {
         }
         if self.may_pair(ends) && writes[0].ordinal.1 == writes[1].ordinal.1 {
             let pairing = Set::from(self.pairing(ends));
-            let is_likely =
-                !is_guided || (scope.set.is_subset(&pairing)? && !self.differ(ends, &scope.set)?);
+            // Kernels that share no steps may share some names of counters.
+            let is_whole = self.approach.refines
+                || ends.iter().all(|it| it.site.point.len() == a.at.coordinates(&b.at).len());
+            let is_likely = is_whole
+                && (!is_guided || (scope.set.is_subset(&pairing)? && !self.differ(ends, &scope.set)?));
             if is_likely && self.claim_by_origins(writes) {
                 scope.set = scope.set.subtract(&pairing)?;
             }

@@ -2,7 +2,9 @@
 
 use base::Name;
 use base::sets::{Aff, Basic, Constraint, Set, Solved};
-use ir::kernel::{BinaryOp, Expr, Former, Scalar, UnaryOp, Variable, affine_condition, combine, piecewise};
+use ir::kernel::{
+    BinaryOp, Expr, Former, Kernel, Scalar, UnaryOp, Variable, affine_condition, combine, piecewise,
+};
 use ir::typed::{self, Index, Math, Place, Term, TermKind};
 
 use super::value::{Scope, Value};
@@ -129,11 +131,16 @@ impl<'a> Prover<'_, 'a> {
                 .collect::<Solved<Vec<_>>>()
         };
         let (p, q) = (indices(self, a, ours)?, indices(self, b, theirs)?);
+        let addresses = |value: &Value, variable| addressing(self.model(value.side).kernel(), variable);
         let (p, q) = match (&ours.index, &theirs.index) {
             (Index::Axes(_), Index::Axes(_)) => {
                 (first_indices(first, &x.variable, &p), first_indices(second, &y.variable, &q))
             }
-            (Index::Flat(_), Index::Flat(_)) if is_laid_out_alike(first, second) => (Some(p), Some(q)),
+            (Index::Flat(_), Index::Flat(_))
+                if addresses(a, first).is_some() && addresses(a, first) == addresses(b, second) =>
+            {
+                (Some(p), Some(q))
+            }
             _ => (None, None),
         };
         let Some((p, q)) = p.zip(q).filter(|(p, q)| p.len() == q.len()) else { return Ok(unlike) };
@@ -190,13 +197,15 @@ fn first_indices(variable: &Variable, name: &Name, indices: &[Aff]) -> Option<Ve
     former.indices.iter().map(|formula| Some(formula.to_aff()?.substitute(&index))).collect()
 }
 
-/// Whether an offset into memory is the same element in both.
-fn is_laid_out_alike(a: &Variable, b: &Variable) -> bool {
-    let layout = |it: &Variable| {
-        let axes = it.axes.iter().map(|axis| (axis.length.clone(), axis.layout.clone()));
-        (axes.collect::<Vec<_>>(), it.formers().into_iter().map(|former| former.indices).collect::<Vec<_>>())
-    };
-    a.offset == b.offset && layout(a) == layout(b)
+/// All that says which element an offset into memory is, with sizes by the names that they were made with.
+fn addressing(kernel: &Kernel, variable: &Variable) -> Option<Vec<Expr>> {
+    let lengths = variable.axes.iter().filter_map(|axis| axis.length.clone());
+    let formers = variable.formers().into_iter().flat_map(|former| former.indices);
+    let exprs =
+        variable.strides()?.strides.into_iter().chain(lengths).chain(formers).chain(variable.offset.clone());
+    exprs
+        .map(|expr| expr.substitute(&|name| Some(Expr::var(kernel.variable(name)?.first_name()))).ok())
+        .collect()
 }
 
 /// The range of an integer type, or as much of it as the solver can work with.

@@ -52,10 +52,7 @@ impl<'a> Prover<'_, 'a> {
         let (load, other) = if a.load().is_some() { (a, b) } else { (b, a) };
         match self.sources(load, scope, None)? {
             Ok(cases) => self.unequal_cases(&cases, other),
-            // A branch of the other may be its counterpart.
-            Err(access) => {
-                Ok(self.by_branches(a, b, scope)?.unwrap_or_else(|| doubt(a, b, scope, Gap::Opaque(access))))
-            }
+            Err(access) => Ok(doubt(a, b, scope, Gap::Opaque(access))),
         }
     }
 

@@ -127,6 +127,10 @@ impl<'a> Prover<'_, 'a> {
                     )?);
                 }
             }
+            // A sum that is stored in a narrower float than it is made in rounds once more, and no operand changes.
+            (_, TermKind::Cast(operand)) if is_sum && is_float_update(value, term, operand) => {
+                items = self.expand(&value.with(operand), item, bag, in_product)?
+            }
             // The low bits of a sum follow from those of its operands, in whatever wider type it is made.
             (_, TermKind::Cast(operand))
                 if is_sum && [term, operand].iter().all(|it| keeps_low_bits(it, &bag.dtype)) =>
@@ -315,6 +319,17 @@ fn operators_of(term: &Term) -> Vec<Operator> {
         }
         _ => Vec::new(),
     }
+}
+
+/// Whether a conversion between floats is the last operation of an update, or widens a load.
+fn is_float_update(value: &Value, cast: &Term, operand: &Term) -> bool {
+    let are_floats = [cast, operand].iter().all(|it| it.dtype.as_scalar().is_some_and(Scalar::is_float));
+    let site = value.at.site;
+    let is_stored = site.update.is_some() && site.effect.stores.iter().any(|(_, stored)| stored == cast);
+    are_floats
+        && (is_stored
+            || (cast.dtype.bytes() > operand.dtype.bytes()
+                && matches!(operand.kind(), TermKind::Load(_) | TermKind::Var(_))))
 }
 
 fn keeps_low_bits(term: &Term, dtype: &Dtype) -> bool {

@@ -2,6 +2,7 @@
 
 use base::budget;
 use base::sets::{Solved, TooHard};
+use base::sorting::Sorting;
 use ir::kernel::{BinaryOp, Dtype, Scalar};
 use ir::typed::{Complex, Math, Term, TermKind};
 
@@ -36,6 +37,7 @@ impl<'c, 'a> Prover<'c, 'a> {
         // A choice is made before the other value is followed, since one branch may be just that value.
         for (choice, other) in [(a, b), (b, a)] {
             if (other.load().is_some() || other.is_stored())
+                && matches!(choice.kind(), Some(TermKind::If { .. }))
                 && let Some(cases) = self.choices(choice, scope)?
             {
                 let doubts = self.unequal_cases(&cases, other)?;
@@ -229,6 +231,8 @@ fn alignments(x: &Term, y: &Term) -> Vec<(Vec<Term>, Vec<Term>)> {
             (ours, crossed)
         }));
     }
+    // To refute the wrong one can be dear, so operands of like size go first.
+    ways.order_by_key(|(ours, theirs)| ours.iter().zip(theirs).filter(|(p, q)| p.size() != q.size()).count());
     ways
 }
 
