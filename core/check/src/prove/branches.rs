@@ -125,8 +125,13 @@ impl<'a> Prover<'_, 'a> {
             }
             return Ok(cases);
         }
-        for (fact, holds) in scope.facts.iter().rev() {
-            if self.is_equal(fact, condition, scope)? {
+        for (at, (fact, holds)) in scope.facts.iter().enumerate().rev() {
+            // A condition is compared given those before it, so that this comes to an end.
+            if self.is_equal(
+                fact,
+                condition,
+                &Scope { facts: scope.facts[..at].to_vec(), ..scope.clone() },
+            )? {
                 return Ok(vec![(*holds, scope.clone())]);
             }
         }
