@@ -4,7 +4,7 @@ use base::sets::Solved;
 use ir::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
 use ir::typed::{Math, Term, TermKind};
 
-use super::value::{Scope, Value};
+use super::value::{Regrouping, Scope, Value};
 use super::{Doubts, Gap, Prover, doubt};
 
 impl<'a> Prover<'_, 'a> {
@@ -130,13 +130,17 @@ impl<'a> Prover<'_, 'a> {
             if self.is_equal(
                 fact,
                 condition,
-                &Scope { facts: scope.facts[..at].to_vec(), ..scope.clone() },
+                &Scope {
+                    facts: scope.facts[..at].to_vec(),
+                    regrouping: Regrouping::Nothing,
+                    ..scope.clone()
+                },
             )? {
                 return Ok(vec![(*holds, scope.clone())]);
             }
         }
         let supposing = |holds| {
-            let mut scope = Scope { is_operand: false, ..scope.clone() };
+            let mut scope = scope.of_operands(false).into_owned();
             scope.facts.push((condition.clone(), holds));
             (holds, scope)
         };
@@ -146,7 +150,7 @@ impl<'a> Prover<'_, 'a> {
     /// A comparison that is only a try, and leaves no mark if it fails.
     pub(super) fn is_equal(&mut self, a: &Value<'a>, b: &Value<'a>, scope: &Scope<'a>) -> Solved<bool> {
         let rounding = self.rounding;
-        let is_equal = self.unequal(a, b, &Scope { is_operand: false, ..scope.clone() })?.is_empty();
+        let is_equal = self.unequal(a, b, &scope.of_operands(false))?.is_empty();
         if !is_equal {
             self.rounding = rounding;
         }

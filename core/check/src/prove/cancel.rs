@@ -242,9 +242,9 @@ impl<'a> Prover<'_, 'a> {
         Ok(None)
     }
 
-    /// Ways to pair the iterations of two items: as their inputs say, by their indices, or by their counters.
+    /// Ways to pair the iterations of two items: by their indices, by their counters, or as their inputs say.
     fn hunches(&self, a: &Item<'a>, b: &Item<'a>, pairs: &[[&Value<'a>; 2]]) -> Vec<Basic> {
-        let mut hunches = vec![Basic::default()];
+        let mut hunches = Vec::new();
         if !(a.ranges.is_empty() && b.ranges.is_empty()) {
             let read = |value: &Value<'a>| match self.accesses(value).next() {
                 Some(access) => Some(Instance { access, ..value.at }),
@@ -257,8 +257,9 @@ impl<'a> Prover<'_, 'a> {
             });
             hunches.push(indices.collect());
             hunches.extend(a.ranges.last().zip(b.ranges.last()).map(|(x, y)| x.same_point(y)));
-            hunches.dedup();
         }
+        hunches.push(Basic::default());
+        hunches.dedup();
         hunches
     }
 

@@ -121,7 +121,10 @@ impl<'a> Prover<'_, 'a> {
         match self.approach.guide {
             _ if is_partial || site.statement.role == Role::Staging && self.is_copy(stored) => true,
             // A run cannot tell which truth values are equal by chance.
-            Some(_) => self.is_copy(stored) || !value.has_load() || value.dtype == Dtype::BOOL,
+            Some(_) => {
+                !stored.is_conditional()
+                    && (self.is_copy(stored) || !value.has_load() || value.dtype == Dtype::BOOL)
+            }
             // A step that changes what a precomputation writes may also change what its iterations stand for.
             None => {
                 site.statement.role == Role::Staging

@@ -9,7 +9,7 @@ use ir::kernel::{BinaryOp, Dtype, Role, Scalar, UnaryOp};
 use ir::typed::{Term, TermKind};
 
 use super::cancel::{Item, Weight};
-use super::value::{Scope, Value};
+use super::value::{Regrouping, Scope, Value};
 use super::{Doubts, Licence, Prover, Rounding};
 use crate::model::{CellAccess, Operator, Summand, Update};
 
@@ -50,19 +50,20 @@ impl<'a> Prover<'_, 'a> {
     ) -> Solved<Option<Doubts<'a>>> {
         let mut operators: Vec<Operator> =
             [a, b].iter().filter_map(|it| it.term()).flat_map(operators_of).collect();
-        operators.retain(|it| {
-            self.approach.guide.is_some()
-                && !(scope.is_operand && matches!(it, Operator::Sum | Operator::Product))
+        operators.retain(|operator| match scope.regrouping {
+            Regrouping::All => self.approach.guide.is_some(),
+            Regrouping::Others => {
+                self.approach.guide.is_some() && !matches!(operator, Operator::Sum | Operator::Product)
+            }
+            Regrouping::Nothing => false,
         });
         operators.order_by_key(|it| *it as u8);
         operators.dedup();
         for operator in operators {
             let rounds = operator.rounds(&a.dtype);
             let is_declared = self.needs_licence(operator, &a.dtype);
-            let scope = &Scope {
-                is_operand: matches!(operator, Operator::Sum | Operator::Product) && !is_declared,
-                ..scope.clone()
-            };
+            let scope =
+                &*scope.of_operands(matches!(operator, Operator::Sum | Operator::Product) && !is_declared);
             let mut reach = Some(Reach::Statement)
                 .filter(|_| !is_declared || a.at.site.is_reduction() || b.at.site.is_reduction());
             let rounding = self.rounding;

@@ -37,7 +37,6 @@ impl<'c, 'a> Prover<'c, 'a> {
         // A choice is made before the other value is followed, since one branch may be just that value.
         for (choice, other) in [(a, b), (b, a)] {
             if (other.load().is_some() || other.is_stored())
-                && matches!(choice.kind(), Some(TermKind::If { .. }))
                 && let Some(cases) = self.choices(choice, scope)?
             {
                 let doubts = self.unequal_cases(&cases, other)?;
@@ -94,8 +93,7 @@ impl<'c, 'a> Prover<'c, 'a> {
         let is_operand = Operator::of(x).is_some_and(|(it, _)| {
             matches!(it, Operator::Sum | Operator::Product) && !self.needs_licence(it, &a.dtype)
         });
-        let changed = (is_operand != scope.is_operand).then(|| Scope { is_operand, ..scope.clone() });
-        let scope = changed.as_ref().unwrap_or(scope);
+        let scope = &*scope.of_operands(is_operand);
         let (mut best, rounding): (Option<Doubts>, _) = (None, self.rounding);
         for (ours, theirs) in alignments(x, y) {
             let mut doubts = Vec::new();

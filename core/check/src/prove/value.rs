@@ -1,5 +1,7 @@
 //! What a proof compares, and what it knows meanwhile.
 
+use std::borrow::Cow;
+
 use base::sets::{Set, Solved, TooHard};
 use base::{Name, Prime, Span};
 use ir::kernel::{BinaryOp, Dtype};
@@ -47,8 +49,17 @@ pub struct Scope<'a> {
     pub ties: Vec<[(usize, Prime); 2]>,
     /// The accumulators of two reductions whose terms are being compared. Their loads count as equal.
     pub holes: Vec<[Name; 2]>,
-    /// The values are operands of a sum or a product that is regrouped as a whole if need be.
-    pub is_operand: bool,
+    pub regrouping: Regrouping,
+}
+
+/// What may be regrouped to compare two values.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Regrouping {
+    All,
+    /// They are operands of a sum or a product, which is regrouped as a whole if need be.
+    Others,
+    /// They are in a condition, which rounding could turn.
+    Nothing,
 }
 
 impl<'a> Value<'a> {
@@ -164,11 +175,27 @@ fn field(whole: &Term, at: usize) -> Term {
 
 impl Scope<'_> {
     pub fn of(set: Set) -> Self {
-        Self { set, next: FREE, facts: Vec::new(), ties: Vec::new(), holes: Vec::new(), is_operand: false }
+        Self {
+            set,
+            next: FREE,
+            facts: Vec::new(),
+            ties: Vec::new(),
+            holes: Vec::new(),
+            regrouping: Regrouping::All,
+        }
     }
 
     pub fn on(&self, set: Set) -> Self {
         Self { set, ..self.clone() }
+    }
+
+    /// The scope of an operation's operands.
+    pub fn of_operands(&self, is_regrouped_whole: bool) -> Cow<'_, Self> {
+        let regrouping = if is_regrouped_whole { Regrouping::Others } else { Regrouping::All };
+        match self.regrouping == Regrouping::Nothing || self.regrouping == regrouping {
+            true => Cow::Borrowed(self),
+            false => Cow::Owned(Self { regrouping, ..self.clone() }),
+        }
     }
 
     /// The same with a prime for one more iteration.
