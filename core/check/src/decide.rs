@@ -163,7 +163,7 @@ impl Question<'_> {
         let is_temporary = |name: &&Name| {
             [region.before, region.after].iter().all(|it| it.uses(name).all(|access| it.is_scratch(access)))
         };
-        written.iter().all(is_temporary) && self.revision.confines(&written)
+        written.is_empty() || (written.iter().all(is_temporary) && self.revision.confines(&written))
     }
 
     /// Where an access that the step may have moved leaves its array.
