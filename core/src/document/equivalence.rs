@@ -1,7 +1,7 @@
 //! Comparing two sources that share no steps.
 
 use base::sorting::Sorting;
-use base::{Diagnostic, Name, Result, Span, budget};
+use base::{Diagnostic, Name, Result, Severity, Span, budget};
 use check::{Equivalence, Form, Sameness};
 use front::import::{self, Reading, Translation};
 use ir::build::extent;
@@ -194,8 +194,12 @@ impl<'a> Side<'a> {
                     format!("the other kernel does not use `{}`; arguments correspond by name", it.name);
                 Diagnostic::warning(it.span, message)
             });
-        let found =
-            lone.chain(self.document.verdicts().diagnostics).map(|found| self.placed(found.softened()));
+        let mut found = self.document.verdicts().diagnostics;
+        // The other notes tell where loopy would differ, which is nothing to C.
+        let is_relevant =
+            |it: &Diagnostic| it.severity > Severity::Note || self.document.diagnostics().contains(it);
+        found.retain(|it| self.translation.is_none() || is_relevant(it));
+        let found = lone.chain(found).map(|found| self.placed(found.softened()));
         self.translation.iter().flat_map(|it| it.warnings.clone()).chain(found)
     }
 

@@ -50,6 +50,7 @@ fn a_candidate_with_other_results_than_the_first_cannot_win() {
     let script = r#"knl = lp.make_kernel("{[i, j]: 1 <= i < n and 0 <= j < n - 1}", "a[j, i] = 0.5*a[j + 1, i - 1] + 1")
 knl = lp.add_dtypes(knl, {"a": np.float32})
 knl = lp.prioritize_loops(knl, ls.choose("i, j", "j, i"))
+knl = ls.define(knl)
 "#;
     let report =
         loopscope("tune - --backend c --param n=64 --samples 1 --json", script).with_status(0).json();

@@ -13,57 +13,66 @@ impl CReader<'_> {
     /// Takes a declaration or a parameter.
     pub(super) fn declaration(&mut self, pair: &CPair, life: Life) -> Result<()> {
         let dtype = self.type_of(pair)?;
-        let has = |word| {
-            parts(pair, Rule::type_name)
-                .flat_map(|it| parts(&it, Rule::qualifier))
-                .any(|it| it.as_str() == word)
-        };
+        let qualifiers: Vec<&str> =
+            parts(&part(pair, Rule::type_name)?, Rule::qualifier).map(|it| it.as_str()).collect();
+        let persists =
+            life == Life::Local && qualifiers.contains(&"static") && !qualifiers.contains(&"const");
         for declarator in parts(pair, Rule::declarator) {
             let (name, lengths) = name_and_lengths(&declarator)?;
-            let span = self.span(&declarator);
-            let value = parts(&declarator, Rule::expr).chain(parts(&declarator, Rule::list)).next();
-            if value.is_some() && life == Life::Local && has("static") && !has("const") {
-                let message = "this variable is initialised only once, so it depends on the calls before";
-                return Err(Diagnostic::error(span, message).hint("make it `const`, or a parameter"));
-            }
-            if let Some(value) = value.clone().filter(|it| it.as_rule() == Rule::expr && !lengths.is_empty())
-            {
-                let is_plain = lengths.len() == 1 && parts(&declarator, Rule::pointer).count() == 1;
-                let place = self.pointer(&CSyntax::of(value))?;
-                let is_alike =
-                    self.builder.dtype(place.id).is_none_or(|own| dtype.is_none_or(|it| it == own));
-                if !is_plain || !is_alike || !place.indices.iter().all(|index| self.builder.is_index(index)) {
-                    return Err(hidden_array(span));
+            match parts(&declarator, Rule::expr).chain(parts(&declarator, Rule::list)).next() {
+                Some(_) if persists => {
+                    let message = "this variable is initialised only once, so it depends on the calls before";
+                    return Err(Diagnostic::error(self.span(&declarator), message)
+                        .hint("make it `const`, or a parameter"));
                 }
-                self.bind(&name, Meaning::Pointer(place));
-                continue;
-            }
-            let shape = lengths.into_iter().map(|length| length.map(|length| self.index(length)).transpose());
-            let mut shape = shape.collect::<Result<Vec<_>>>()?;
-            if let (Some(first @ None), Some(list)) = (shape.first_mut(), &value) {
-                *first = Some(Expr::int(list.clone().into_inner().len() as u64));
-            }
-            let id = self.declare(&name, life, dtype, shape.clone(), value.is_some());
-            self.bind(&name, Meaning::Variable(id));
-            match value {
-                Some(list) if list.as_rule() == Rule::list => self.fill(id, &shape, &list)?,
-                Some(value) => self.expr(value).and_then(|value| self.write(&scalar(id), value, span))?,
-                None if life == Life::Parameter
-                    && shape.is_empty()
-                    && self.survey.assigned.contains(name.as_str()) =>
-                {
-                    let (value, copy) =
-                        (self.read(&scalar(id), span)?, self.declare(&name, Life::Local, dtype, shape, true));
-                    self.bind(&name, Meaning::Variable(copy));
-                    self.write(&scalar(copy), value, span)?;
+                Some(value) if value.as_rule() == Rule::expr && !lengths.is_empty() => {
+                    let place = self.pointed_at(&declarator, dtype, value)?;
+                    self.bind(&name, Meaning::Pointer(place));
                 }
-                None => {}
+                value => self.variable(&declarator, life, dtype, value)?,
             }
-            if life == Life::Outer
-                && parts(&declarator, Rule::expr).chain(parts(&declarator, Rule::list)).next().is_some()
-            {
-                self.builder.end_initialiser(id);
+        }
+        Ok(())
+    }
+
+    /// Where a pointer is set to. It must point at elements of their own type, in a place that data do not move.
+    fn pointed_at(&mut self, declarator: &CPair, dtype: Option<Scalar>, value: CPair) -> Result<CPlace> {
+        let place = self.pointer(&CSyntax::of(value))?;
+        let is_plain = parts(declarator, Rule::pointer).count() == 1
+            && parts(declarator, Rule::dimension).next().is_none();
+        let is_alike = self.builder.dtype(place.id).zip(dtype).is_none_or(|(own, named)| own == named);
+        let is_fixed = place.indices.iter().all(|index| self.builder.is_index(index));
+        if is_plain && is_alike && is_fixed { Ok(place) } else { Err(hidden_array(self.span(declarator))) }
+    }
+
+    fn variable(
+        &mut self,
+        declarator: &CPair,
+        life: Life,
+        dtype: Option<Scalar>,
+        value: Option<CPair>,
+    ) -> Result<()> {
+        let ((name, lengths), span) = (name_and_lengths(declarator)?, self.span(declarator));
+        let shape = lengths.into_iter().map(|length| length.map(|length| self.index(length)).transpose());
+        let mut shape = shape.collect::<Result<Vec<_>>>()?;
+        if let (Some(first @ None), Some(list)) = (shape.first_mut(), &value) {
+            *first = Some(Expr::int(list.clone().into_inner().len() as u64));
+        }
+        let id = self.declare(&name, life, dtype, shape.clone(), value.is_some());
+        self.bind(&name, Meaning::Variable(id));
+        if let Some(value) = value {
+            match value.as_rule() {
+                Rule::list => self.fill(id, &shape, &value)?,
+                _ => self.expr(value).and_then(|value| self.write(&scalar(id), value, span))?,
             }
+            self.builder.end_initialiser(id);
+        } else if life == Life::Parameter && shape.is_empty() && self.survey.assigned.contains(name.as_str())
+        {
+            // The caller does not see what the function assigns to a parameter.
+            let (value, copy) =
+                (self.read(&scalar(id), span)?, self.declare(&name, Life::Local, dtype, shape, true));
+            self.bind(&name, Meaning::Variable(copy));
+            self.write(&scalar(copy), value, span)?;
         }
         Ok(())
     }

@@ -52,7 +52,7 @@ pub fn read(source: &str, reading: Reading) -> Result<SourceNest> {
             sizes.push(name.text);
             match macros::expand(source, &sizes).and_then(|it| read_expanded(&it, &sizes, reading)) {
                 Ok(freer) => nest = freer,
-                Err(_) => drop(sizes.pop()),
+                Err(_) => _ = sizes.pop(),
             }
         }
         Ok(nest)
