@@ -52,6 +52,15 @@ knl = lp.collect_common_factors_on_increment(knl, 't')",
 }
 
 #[test]
+fn integers_that_a_float_factor_leaves_are_still_multiplied_as_floats() {
+    let kernel = made(
+        "knl = lp.make_kernel('{[j]: 0 <= j < n}', ['<> t = 0', 't = t + w*j*j', 'y[0] = t'], seq_dependencies=True)
+knl = lp.collect_common_factors_on_increment(knl, 't')",
+    );
+    assert_eq!(listed(&kernel)[1], "insn_0(j) t = t + float32(j)*j <insn>");
+}
+
+#[test]
 fn wrong_arguments_are_refused() {
     for (call, words, place) in [
         ("add_dependency(knl, 'id:one', 'id:three')", "form a cycle", "lp.add_dependency"),

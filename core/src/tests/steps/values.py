@@ -258,6 +258,11 @@ knl = lp.collect_common_factors_on_increment(knl, "t")
 knl = typed(summed("w[i]*x[i, j]", "<int64> t"), w=np.int32, x=np.int32)
 knl = lp.collect_common_factors_on_increment(knl, "t")
 
+## a lifted factor leaves the sum its type
+# exact
+knl = typed(summed("77*w[i]*x[i, j]", "<int8> t"), w=np.int32, x=np.int32, y=np.int32)
+knl = lp.collect_common_factors_on_increment(knl, "t")
+
 ## a sum that is cleared only in part keeps a factor that varies
 # refused: share no factor
 knl = rows("for i\n<> t[0] = 0 {id=zero}\nt[j] = t[j] + w[i]*x[i, j] {id=add, dep=zero}\ny[i, j] = t[j] {dep=add}\nend")
