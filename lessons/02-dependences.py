@@ -18,9 +18,9 @@
 #
 #     knl = lp.tag_inames(knl, {"x": "g.0"})
 #
-# Every step gets a verdict. `preserves` is a proof, for all sizes, that each read still
-# sees the same write. `changes` comes with two iterations that show otherwise. Nothing
-# breaks if you try a wrong step, so do try one.
+# Every step gets a verdict. `preserves` is a proof, for all sizes, that each output
+# still gets the same value. `changes` comes with two iterations that show otherwise.
+# Nothing breaks if you try a wrong step, so do try one.
 #
 # Challenge: One of the two loops is parallel. Work out which, and hand its iterations
 # to different processors. Then check your reasoning in the Dependences tab.

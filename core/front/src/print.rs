@@ -5,11 +5,6 @@ use std::fmt::Write;
 use ir::kernel::{Dtype, Expr, ExprKind, Scalar};
 use ir::step::{Datum, DatumKind, Function, Invocation, Literals, Parameter, Step, StepInput, Takes};
 
-/// The line that applies `step` to the kernel in `variable`, and keeps the result there.
-pub fn line(step: &Step, variable: &str) -> String {
-    Printer::USUAL.line(step, variable)
-}
-
 /// The expression that applies `step` to the kernels in the variables `parents`. A parent that is
 /// left out is written as `None`, which the script then refuses.
 pub fn call(step: &Step, parents: &[&str]) -> String {
@@ -37,7 +32,7 @@ pub struct Printer<'a> {
 impl Printer<'_> {
     const USUAL: Printer<'static> = Printer { loopy: "lp" };
 
-    /// As [`line`].
+    /// The line that applies `step` to the kernel in `variable`, and keeps the result there.
     pub fn line(self, step: &Step, variable: &str) -> String {
         format!("{variable} = {}", self.call(step, &[variable]))
     }

@@ -20,7 +20,7 @@ pub struct Hints<'a> {
 }
 
 /// An amendment as text.
-struct Draft {
+struct DraftFix {
     instruction: String,
     insertion: Insertion,
 }
@@ -59,15 +59,15 @@ impl<'a> Hints<'a> {
     fn fix(&mut self, faulty: &Version, amendment: &Amendment) -> Option<Fix> {
         let document = self.document;
         let (source, script, step) = (document.source(), &*document.script, faulty.number);
-        let adding = |opening: Opening, steps: &[Step]| Draft {
+        let adding = |opening: Opening, steps: &[Step]| DraftFix {
             instruction: format!("Add after line {}", opening.place().line(source)),
             insertion: opening.insert(steps),
         };
-        let rewording = |what: &str, place: Span, insertion| Draft {
+        let rewording = |what: &str, place: Span, insertion| DraftFix {
             instruction: format!("Write the {what} on line {} as", place.line(source)),
             insertion,
         };
-        let mut attempt = |draft: &dyn Fn() -> Option<Draft>| self.attempt(faulty, amendment, draft);
+        let mut attempt = |draft: &dyn Fn() -> Option<DraftFix>| self.attempt(faulty, amendment, draft);
         match amendment {
             Amendment::Before(steps) => attempt(&|| {
                 let mut ancestry =
@@ -94,13 +94,13 @@ impl<'a> Hints<'a> {
         &mut self,
         faulty: &Version,
         amendment: &Amendment,
-        draft: &dyn Fn() -> Option<Draft>,
+        draft: &dyn Fn() -> Option<DraftFix>,
     ) -> Option<Fix> {
         if self.work_left <= 0 {
             return None;
         }
         self.work_left -= TRY_WORK;
-        let Draft { instruction, insertion: Insertion { lines, edit } } = draft()?;
+        let DraftFix { instruction, insertion: Insertion { lines, edit } } = draft()?;
         let script = edit.apply(self.document.source());
         let amended = self.document.edited(&script);
         let (earlier, later) = match amendment {

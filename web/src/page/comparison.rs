@@ -42,7 +42,7 @@ pub fn CompareButton() -> impl IntoView {
 
 /// It is made when it is first needed, and then kept, since its editors hold the undo histories.
 #[component]
-pub fn Comparison() -> impl IntoView {
+pub fn ComparisonPanes() -> impl IntoView {
     let state = State::get();
     let was_needed =
         Memo::new(move |before: Option<&bool>| before == Some(&true) || state.is_comparing.get());

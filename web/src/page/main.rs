@@ -35,7 +35,7 @@ mod widgets;
 
 use leptos::prelude::*;
 
-use comparison::Comparison;
+use comparison::ComparisonPanes;
 use course::Course;
 use header::{Header, NoticeBar};
 use panes::Panes;
@@ -67,7 +67,7 @@ fn App() -> impl IntoView {
             <Header />
             <NoticeBar />
             <Panes />
-            <Comparison />
+            <ComparisonPanes />
         </div>
     }
 }

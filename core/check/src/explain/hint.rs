@@ -44,11 +44,13 @@ pub fn for_flip(comparison: &Contrast, flip: &Flip, point: &Point) -> Vec<Remedy
             return Ok(());
         }
         found.extend(atomic(&flip.first, &flip.second));
-        skews(comparison.before, flip, point, found)
+        skews(comparison.before, flip, point, found)?;
+        found.push(in_order(flip, depth));
+        Ok(())
     })
 }
 
-/// For a dependence that a loop carries: the skews that may turn it forwards, and then which loop that is.
+/// For a dependence that a loop carries: the skews that may turn it forwards.
 fn skews(before: &Model, flip: &Flip, point: &Point, found: &mut Vec<Remedy>) -> Solved<()> {
     let (first, second) = (&flip.first, &flip.second);
     let distance = |(name, own): &(Name, Aff)| {
@@ -56,9 +58,6 @@ fn skews(before: &Model, flip: &Flip, point: &Point, found: &mut Vec<Remedy>) ->
     };
     let distances: Vec<(Name, i64)> = first.site.point.iter().filter_map(distance).collect();
     let find = |sign: i64| distances.iter().find(|(_, it)| it.signum() == sign).map(|(name, _)| *name);
-    let Some(carrier) = distances.iter().find(|(_, it)| *it != 0).map(|(name, _)| *name) else {
-        return Ok(());
-    };
     if let (Some(outer), Some(inner)) = (find(1), find(-1)) {
         let (pair, nest) = (vec![outer, inner], Vec::from_iter(distances.iter().map(|(name, _)| *name)));
         for band in [&pair].into_iter().chain(Some(&nest).filter(|nest| nest.len() > 2)) {
@@ -69,14 +68,18 @@ fn skews(before: &Model, flip: &Flip, point: &Point, found: &mut Vec<Remedy>) ->
             found.push(Remedy::new(reason, Before(steps.collect())));
         }
     }
-    let shared = |[a, b]: [&Instance; 2]| a.site.place.shared(&b.site.place).len();
-    let is_split =
-        Some(shared(flip.twins.each_ref())) <= flip.carrier && first.site.root() != second.site.root();
-    let together = if is_split { ", with both statements in one loop" } else { "" };
-    found.push(Remedy::fact(format!(
-        "`{carrier}` carries this dependence, so its iterations must stay in order{together}"
-    )));
     Ok(())
+}
+
+/// For a dependence that the loop at `depth` carried before the step.
+fn in_order(Flip { first, second, twins: [a, b], .. }: &Flip, depth: usize) -> Remedy {
+    let is_split =
+        a.site.place.shared(&b.site.place).len() <= depth && first.site.root() != second.site.root();
+    let together = if is_split { ", with both statements in one loop" } else { "" };
+    let carrier = first.site.place.loops[depth].iname;
+    Remedy::fact(format!(
+        "`{carrier}` carries this dependence, so its iterations must stay in order{together}"
+    ))
 }
 
 /// The steps that give a loop's variable this value. The loop keeps its name, so later steps need no change.

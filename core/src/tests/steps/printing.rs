@@ -30,7 +30,7 @@ fn round_trip(source: &str) -> usize {
     let twin = evaluate(&printed);
     assert_eq!(twin.steps.len(), steps.len(), "{printed}{:?}", twin.diagnostics);
     for (ours, theirs) in steps.iter().zip(&twin.steps) {
-        let facts = |it: &StepRecord| (it.parents.clone(), it.intent, print::line(&it.step, "knl"));
+        let facts = |it: &StepRecord| (it.parents.clone(), it.intent, print::call(&it.step, &["knl"]));
         assert_eq!(facts(ours), facts(theirs), "{printed}");
         assert!(theirs.kernel.is_same_as(&ours.kernel), "{}\n{printed}", ours.title);
     }
@@ -121,7 +121,7 @@ fn steps_that_a_program_makes_print_without_their_defaults() {
     ];
     let start = "knl = lp.make_kernel('{[i, j]: 0 <= i, j < 8}', 'b[i, j] = a[i, j]')\n";
     for (step, call) in steps {
-        let line = print::line(&step, "knl");
+        let line = print::Printer { loopy: "lp" }.line(&step, "knl");
         assert_eq!(line, format!("knl = lp.{call}"));
         let written = evaluate(&format!("{start}{line}")).steps.remove(1);
         assert_eq!(written.step, step);

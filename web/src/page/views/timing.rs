@@ -32,7 +32,8 @@ fn heading(state: State, sweep: Sweep, step: usize, entry: &Entry) -> AnyView {
 fn doubt(state: State, sweep: Sweep, step: usize) -> Option<AnyView> {
     let report =
         state.verdicts.get().filter(|_| step > 0 && sweep.setting.read().source == *state.source.read())?;
-    report.steps.get(step).filter(|judged| judged.verdict != Verdict::Preserves).map(verdict_badge)
+    let judged = report.steps.get(step)?;
+    (judged.verdict != Verdict::Preserves || judged.qualifier().is_some()).then(|| verdict_badge(judged))
 }
 
 fn tie(sweep: Sweep, step: usize) -> Option<AnyView> {
