@@ -45,7 +45,8 @@ pub fn baseline_sizes(baseline: &Scheduled, later: &Kernel, values: &SizeValues)
     // A parameter that was fixed on the way lives on in the assumptions.
     for name in later.assumptions.vars() {
         if kernel.variable(&name).is_some() && !found.contains_key(&name) {
-            found.insert(name, sizes::nearest_allowed(&later.assumptions, values, &name, 0));
+            let fixed = || sizes::nearest_allowed(&later.assumptions, values, &name, 0);
+            found.insert(name, value(&name).unwrap_or_else(fixed));
         }
     }
     sizes::choose(baseline, &mut found, &lengths, &|_, rank| sizes::prime_from(2, rank));
