@@ -58,11 +58,15 @@ fn every_case_is_judged_rightly() {
     for case in cases {
         let source = fs::read_to_string(case.join("kernel.py")).unwrap();
         let expected = fs::read_to_string(case.join("verdict.json")).unwrap_or("{}".into());
-        let line = serde_json::from_str::<serde_json::Value>(&expected).unwrap()["line"].as_u64();
+        let expected: serde_json::Value = serde_json::from_str(&expected).unwrap();
         let report = judged(&source);
         let errors = report.diagnostics.iter().filter(|found| found.is_error());
         let lines: Vec<u64> = errors.map(|error| error.span.line(&source) as u64).collect();
-        assert_eq!(lines, Vec::from_iter(line), "{case:?}: {:#?}", report.diagnostics);
+        let is_right = match expected["line"].as_u64() {
+            Some(line) => lines == [line],
+            None => lines.len() == usize::from(expected["legal"] == false),
+        };
+        assert!(is_right, "{case:?}: {:#?}", report.diagnostics);
         let alarms = ["is never used", "is passed over", "has no effect", "did you mean"];
         let is_alarm = |message: &str| alarms.iter().any(|alarm| message.contains(alarm));
         assert!(!report.diagnostics.iter().any(|found| is_alarm(&found.message)), "{case:?}");

@@ -9,7 +9,7 @@ use check::{Judgement, Sameness, Verdict, Version};
 use random_scripts::{effective_functions, random_script, round_of_seeds};
 
 use super::oracle::{Audit, Oracle};
-use crate::{Document, reference};
+use crate::{Document, STACK_BYTES, reference};
 
 /// One step in this many is also put to the checker as two kernels that share no steps.
 const PAIRS: u64 = 5;
@@ -17,6 +17,11 @@ const PAIRS: u64 = 5;
 /// `SEED` and `CASES` set the first seed and the count. A run of one seed prints its script and verdicts.
 #[test]
 fn verdicts_match_the_oracle() {
+    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
+    thread.spawn(hold_against_the_oracle).unwrap().join().unwrap();
+}
+
+fn hold_against_the_oracle() {
     let cases: Vec<Random> = Random::cases(round_of_seeds()).collect();
     let (mut tally, count) = (Tally { is_alone: cases.len() == 1, ..Tally::default() }, cases.len() as u64);
     for mut random in cases {

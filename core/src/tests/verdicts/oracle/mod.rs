@@ -110,7 +110,7 @@ impl Oracle {
                 return Err(after.tells(failure));
             }
             let (Ok(_), Ok(outputs)) = (&before.outputs, &after.outputs) else { continue };
-            if tainted.is_empty() && before.race.is_some() {
+            if before.race.is_some() && (tainted.is_empty() || races::overlap(&before.setup).is_some()) {
                 continue;
             }
             let mismatches = after.mismatches(&before, allowance);

@@ -13,7 +13,7 @@ use super::races::{Conflicts, other_orders, overlap};
 
 /// Values for a kernel's first two sizes, with the kinds of probe to run at them. Tiles are at most 4 long.
 const TRIALS: [([i64; 2], &[u64]); 4] =
-    [([0, 2], &[0]), ([1, 1], &[2]), ([3, 5], &[1, 2]), ([6, 3], &[0, 3])];
+    [([0, 2], &[0]), ([1, 1], &[2]), ([3, 5], &[1, 2, 3]), ([6, 3], &[4, 0])];
 /// The most numbers in the arguments of a trial, and the most operations in any run.
 const MAX_NUMBERS: u64 = 20_000;
 const FUEL: u64 = 2_000_000;
