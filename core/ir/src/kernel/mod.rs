@@ -136,6 +136,20 @@ impl Kernel {
         Ok(())
     }
 
+    /// Removes inames in which nothing runs, from nestings, priorities and the ranges of others too.
+    pub fn drop_inames(&mut self, unused: &[Name]) -> Result<()> {
+        self.inames.retain(|iname| !unused.contains(&iname.name));
+        for nest in
+            self.nestings.iter_mut().chain(self.priorities.iter_mut().map(|priority| &mut priority.inames))
+        {
+            nest.retain(|iname| !unused.contains(iname));
+        }
+        for range in self.inames.iter_mut().filter_map(|iname| iname.spare_range.as_mut()) {
+            *range = range.project_out(unused)?;
+        }
+        Ok(())
+    }
+
     /// Whether it writes an argument.
     pub fn has_output(&self) -> bool {
         let mut written = self.statements.iter().flat_map(Statement::targets).filter_map(Expr::variable);

@@ -296,3 +296,14 @@ knl = lp.alias_temporaries(knl, ["b_fetch", "a_fetch"])
 ## temporaries that are needed together cannot take turns
 # refused: needed at the same time
 knl = lp.alias_temporaries(rows(["<> s = a[i]", "<> t = b[i]", "o[i, j] = s*t"]), ["s", "t"])
+
+## a sum cannot be inlined into a sum over the same iname
+# refused: reduces over `k`
+knl = lp.make_kernel("{[i, k]: 0 <= i, k < n}", ["<> t = sum(k, a[i, k])", "y[i] = sum(k, t*x[k])"])
+knl = lp.assignment_to_subst(knl, "t")
+
+## a sum with an iname of its own can be inlined into another
+# exact
+knl = lp.make_kernel("{[i, k]: 0 <= i, k < n}", ["<> t = sum(k, a[i, k])", "y[i] = sum(k, t*x[k])"])
+knl = lp.duplicate_inames(knl, "k", within="writes:t")
+knl = lp.assignment_to_subst(knl, "t")

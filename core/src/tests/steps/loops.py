@@ -279,3 +279,11 @@ knl = lp.rename_iname(knl, "i", "q", existing_ok=True)
 # refused: depend on `l`
 knl = lp.make_kernel("{[k, l]: 0 <= k, l < 6}", "c[0] = sum(k, sum(l, a[k, l]))")
 knl = lp.affine_map_inames(knl, "k", "u", "u = k + l")
+
+## a priority forgets the swept iname that inlining drops
+# makes: -q
+twice = lp.make_function("{[e]: 0 <= e < 3}", "v[e] = 2*u[e]", name="twice")
+knl = lp.make_kernel("{[i, p, q]: 0 <= i < n and 0 <= p, q < 3}", "[p]: b[i, p] = twice([q]: a[i, q])")
+knl = lp.merge([knl, twice])
+knl = lp.prioritize_loops(knl, "i, q")
+knl = lp.inline_callable_kernel(knl, "twice")

@@ -91,14 +91,15 @@ pub fn inline_calls(kernel: &mut Kernel, callee: &Kernel) -> Result<()> {
                 format!("with its callees inlined, this kernel has over {MAX_INLINED_STATEMENTS} statements");
             return Err(Diagnostic::error(call.span, message).because(Cause::Limit));
         }
-        let bound = kernel.all_inames(&call).split_off(call.inames.len());
+        let mut bound = kernel.all_inames(&call).split_off(call.inames.len());
         let mut inlining = Inlining::new(kernel, call, callee)?;
         inlining.pass_arguments(callee)?;
         inlining.take_assumptions()?;
         inlining.splice(at);
         let used: BTreeSet<Name> =
             kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
-        kernel.inames.retain(|iname| used.contains(&iname.name) || !bound.contains(&iname.name));
+        bound.retain(|iname| !used.contains(iname));
+        kernel.drop_inames(&bound)?;
     }
     Ok(())
 }

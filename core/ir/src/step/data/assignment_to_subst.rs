@@ -192,6 +192,18 @@ fn rule_of(
 }
 
 fn check_scope(kernel: &Kernel, replacement: &Expr, used: &RuleUse, span: Span) -> Result<()> {
+    let mut reduced = Vec::new();
+    kernel.expand_rules(replacement)?.walk(&mut |part| {
+        if let ExprKind::Reduce(reduction) = part.kind() {
+            reduced.extend_from_slice(&reduction.inames);
+        }
+    });
+    if let Some(iname) = reduced.iter().find(|iname| used.inames.contains(iname)) {
+        let message = format!("the assigned value reduces over `{iname}`, which is a loop around a use too");
+        return Err(Diagnostic::error(span, message)
+            .label(used.span, "this use")
+            .hint("give the reduction a loop of its own with `lp.duplicate_inames`"));
+    }
     let names = kernel.free_names(replacement);
     match names.iter().find(|name| kernel.iname(name).is_some() && !used.inames.contains(name)) {
         Some(iname) => Err(Diagnostic::error(

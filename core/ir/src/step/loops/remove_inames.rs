@@ -95,15 +95,5 @@ pub(in crate::step) fn drop_unused_inames(kernel: &mut Kernel, chosen: &dyn Fn(&
     }));
     let names = kernel.inames.iter().map(|iname| iname.name);
     let unused: Vec<Name> = names.filter(|name| !used.contains(name) && chosen(name)).collect();
-
-    kernel.inames.retain(|iname| !unused.contains(&iname.name));
-    for nest in
-        kernel.nestings.iter_mut().chain(kernel.priorities.iter_mut().map(|priority| &mut priority.inames))
-    {
-        nest.retain(|iname| !unused.contains(iname));
-    }
-    for range in kernel.inames.iter_mut().filter_map(|iname| iname.spare_range.as_mut()) {
-        *range = range.project_out(&unused)?;
-    }
-    Ok(())
+    kernel.drop_inames(&unused)
 }
