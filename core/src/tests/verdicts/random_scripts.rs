@@ -65,6 +65,10 @@ impl Tally {
             self.fault(&error.message);
         }
         for (step, record) in document.script.steps.iter().enumerate() {
+            // An optimised build does not validate as it goes.
+            if let Err(error) = ir::validate(&record.kernel) {
+                return self.fault(&format!("step {step}, {}: {}", record.function, error.message));
+            }
             let version = document.version(step).unwrap();
             let (judgement, place) = (version.judgement(), format!("step {step}, {}", record.function));
             let audit = oracle.audit(version, judgement);
@@ -142,7 +146,9 @@ impl Tally {
         let names = reference::entries().into_iter().map(|entry| format!("{}.{}", entry.module, entry.name));
         let missed: Vec<String> = names.filter(|name| !self.functions.contains_key(name.as_str())).collect();
         assert!(missed.is_empty(), "these functions never took effect: {missed:?}");
-        let share = |kind: &str| self.verdicts.get(kind).copied().unwrap_or(0) as f64 / self.steps() as f64;
+        let count = |kind: &str| self.verdicts.get(kind).copied().unwrap_or(0);
+        let judged = self.steps() - count("defines") - count("pending");
+        let share = |kind: &str| count(kind) as f64 / judged as f64;
         assert!(share("unknown") < 0.005, "too many steps are `unknown`");
         assert!(share("changes") > 0.05 && share("preserves") > 0.3, "too few steps are illegal, or legal");
         assert!(5 * self.untested < self.steps(), "too few verdicts were put to the test");

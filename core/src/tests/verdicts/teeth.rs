@@ -28,6 +28,7 @@ const SABOTAGES: &[Sabotage] = &[
     // A bound, so that the first iteration of each tile is lost.
     ("y[i] = 2*x[i]", &[TILES], |it| start_later(it, Role::Written, "i_inner")),
     // An index.
+    ("y[i] = 2*x[i]", &["ls.same_as(lp.split_iname(knl, 'i', 4), knl)"], |it| shift_reads(it, "x")),
     ("y[i] = 2*x[i]", &["chunk_iname(knl, 'i', 2)"], |it| shift_reads(it, "x")),
     // An origin, which says that a recurrence runs as it did.
     ("y[i + 1] = y[i] + x[i]", &["affine_map_inames(knl, 'i', 'u', 'u = i + 1')"], reverse_in_secret),

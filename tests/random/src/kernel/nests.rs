@@ -110,19 +110,23 @@ impl Sketch<'_> {
 
     /// The reductions with two results, whose order matters: ties and segments.
     fn search(&mut self, around: Enclosure) {
-        let (inner, inames) = self.reducing(&around);
+        let mut inner = self.looping(&around, "k");
+        let (mut inames, mut place) = (inner.innermost(), inner.innermost());
+        if self.random.one_in(3) {
+            let width = *self.random.pick(&["3", "4", "4", self.sizes[1]]);
+            inner = self.counting(&inner, "l", width);
+            (inames, place) = (
+                format!("({inames}, {})", inner.innermost()),
+                format!("{place}*{width} + {}", inner.innermost()),
+            );
+        }
         let (array, row) = (*self.random.pick(&VECTORS), around.innermost());
         let operand = self.operand(&inner, is_integer(self.types[array]));
         let value = if self.random.one_in(3) {
             self.declare_vector("starts", "int32");
             format!("reduce(segmented(sum), {inames}, {operand}, starts[{}])", inner.innermost())
         } else {
-            let place: Vec<&str> = inner.loops[1..].iter().map(|it| it.iname.as_str()).collect();
-            format!(
-                "{}({inames}, {operand}, {})",
-                self.random.pick(&["argmin", "argmax"]),
-                place.join("*16 + ")
-            )
+            format!("{}({inames}, {operand}, {place})", self.random.pick(&["argmin", "argmax"]))
         };
         self.declare_vector("spot", "int32");
         let targets = format!("{}, spot[{row}]", self.subscripted(array, &row));

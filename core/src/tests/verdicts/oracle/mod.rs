@@ -60,15 +60,13 @@ impl Oracle {
 
     fn preserves(&mut self, version: &Version, judgement: &Judgement) -> Audit {
         let (kernel, own) = (kernel_of(version), Allowance::rounding_if(judgement.rounding));
+        if judgement.inherits.is_some() {
+            let before =
+                rival(version).or(complete_before(version)).ok_or("there is no step to inherit from")?;
+            return self.agree_apart_from(&races::tainted([before, version]), kernel_of(before), kernel, own);
+        }
         if let Some(rival) = rival(version) {
             return self.agree(kernel_of(rival), kernel, own);
-        }
-        if judgement.inherits.is_some() {
-            let before = complete_before(version).ok_or("there is no step to inherit from")?;
-            return match races::tainted([before, version]) {
-                tainted if tainted.is_empty() => self.agree(kernel_of(before), kernel, own),
-                tainted => self.agree_apart_from(&tainted, kernel_of(before), kernel, own),
-            };
         }
         let is_baseline = |it: &&Version| matches!(it.judgement(), Judgement { verdict: Verdict::Defines, baseline, .. } if *baseline == it.number);
         let baseline = ancestors(version).find(is_baseline);
