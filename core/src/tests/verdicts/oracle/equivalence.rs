@@ -13,7 +13,7 @@ impl Oracle {
             Sameness::Differs => {
                 let Counterexample { sizes, probe: number, divergence, .. } =
                     said.witness.as_ref().ok_or("there is no witness")?;
-                self.diverge(first, &probe(second, sizes, *number)?, divergence)
+                self.diverge(first, &probe(second, sizes, *number)?, *number, divergence)
             }
             Sameness::Equal | Sameness::EqualUpToRounding => {
                 self.has_no_race(first)?;

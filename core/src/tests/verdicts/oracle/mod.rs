@@ -100,7 +100,7 @@ impl Oracle {
         let allowance = allowance.max(Allowance::between_orders(earlier));
         let mut is_tested = false;
         for setup in self.runs.trials(later, allowance) {
-            let Some([before, after]) = self.runs.both(earlier, setup)? else { continue };
+            let Some([before, after]) = self.runs.both(earlier, setup, 0)? else { continue };
             if tainted.is_empty()
                 && before.failure().is_none()
                 && let Some(failure) = after.failure()

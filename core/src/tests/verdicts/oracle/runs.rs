@@ -87,8 +87,14 @@ impl Logbook {
     }
 
     /// The runs of an earlier kernel and of a later on the later's inputs, or `None` if either is too long.
-    pub fn both(&mut self, earlier: &Arc<Scheduled>, later: Setup) -> Result<Option<[Rc<Ran>; 2]>, String> {
-        let carried = later.on_baseline(earlier.clone(), self.seed);
+    /// `probe` seeds the arguments that only the earlier has.
+    pub fn both(
+        &mut self,
+        earlier: &Arc<Scheduled>,
+        later: Setup,
+        probe: u64,
+    ) -> Result<Option<[Rc<Ran>; 2]>, String> {
+        let carried = later.on_baseline(earlier.clone(), probe);
         let carried =
             carried.map_err(|error| format!("the earlier kernel takes no such input: {}", error.message))?;
         Ok(self.run(carried).zip(self.run(later)).map(Into::into))

@@ -26,7 +26,8 @@ impl Oracle {
                 Err("the earlier kernel has no result on the witness".into())
             }
             (Some(divergence), _) => {
-                let replays: Vec<Audit> = earlier.map(|it| self.diverge(it, &setup, divergence)).collect();
+                let replays: Vec<Audit> =
+                    earlier.map(|it| self.diverge(it, &setup, witness.probe, divergence)).collect();
                 let shown = replays.iter().find(|replay| replay.is_ok()).or(replays.first());
                 shown.ok_or("there is no earlier kernel to differ from")?.clone()
             }
@@ -49,8 +50,14 @@ impl Oracle {
     }
 
     /// The two kernels must leave the element with the values that are stated, or just the one fault that is said to.
-    pub(super) fn diverge(&mut self, earlier: &Arc<Scheduled>, setup: &Setup, stated: &Divergence) -> Audit {
-        let Some([before, after]) = self.runs.both(earlier, setup.clone())? else { return Ok(false) };
+    pub(super) fn diverge(
+        &mut self,
+        earlier: &Arc<Scheduled>,
+        setup: &Setup,
+        probe: u64,
+        stated: &Divergence,
+    ) -> Audit {
+        let Some([before, after]) = self.runs.both(earlier, setup.clone(), probe)? else { return Ok(false) };
         let values = stated.sides.each_ref().map(|side| side.value.clone());
         let faults = [&before, &after].map(|ran| ran.outputs.is_err());
         let truth = if faults.contains(&true) {
