@@ -1,7 +1,6 @@
-//! The integer affine hull of points (Granger, 1991), and unions that it lets one write as a single piece.
+//! The integer affine hull of points (Granger, 1991).
 
-use super::budget::query;
-use super::{Aff, Atom, Basic, Constraint, Point, Set, Solved, advance, gcd};
+use super::{Aff, Basic, Constraint, Point, Set, Solved, advance, gcd};
 use crate::Name;
 
 /// The least set that holds some points and is described by equations and congruences.
@@ -95,39 +94,4 @@ impl Lattice {
         }
         constraints
     }
-}
-
-impl Set {
-    /// The same set, as one piece if it is all that its [`Lattice`] has within its [`Self::hull`].
-    pub fn coalesced(&self) -> Solved<Set> {
-        if self.pieces().len() < 2 {
-            return Ok(self.clone());
-        }
-        query(|| {
-            let mut lattice = Lattice::new(self.vars());
-            lattice.cover(self)?;
-            let restated: Set = self.pieces().iter().map(restated).collect();
-            let whole = lattice.constraints().and(&restated.hull(&Basic::default())?);
-            match Set::from(whole.clone()).is_subset(self)? {
-                true => Ok(whole.gist(&Basic::default())?.into()),
-                false => Ok(self.clone()),
-            }
-        })
-    }
-}
-
-/// The piece with each inequality also in the other forms that an equation gives it. Only one of them may hold
-/// on another piece, as `j >= 0` does and `i >= 128` does not.
-fn restated(piece: &Basic) -> Basic {
-    let mut restated = piece.clone();
-    for equation in piece.constraints().iter().filter(|it| it.is_equality) {
-        for (atom, own) in equation.aff.terms().iter().filter(|(_, own)| own.abs() == 1) {
-            let Atom::Var(var) = atom else { continue };
-            for other in piece.constraints().iter().filter(|it| !it.is_equality) {
-                let aff = other.aff.combine(1, &equation.aff, -own * other.aff.coefficient(var));
-                restated = restated.with(Constraint::ge(aff, 0));
-            }
-        }
-    }
-    restated
 }

@@ -32,9 +32,14 @@ impl From<Constraint> for Set {
 }
 
 impl FromIterator<Basic> for Set {
-    /// The union. Past [`MAX_PIECES`] it is marked as overflowed, so that queries on it give up.
     fn from_iter<I: IntoIterator<Item = Basic>>(items: I) -> Self {
-        let mut pieces = Vec::with_capacity(1);
+        Self::union(Vec::with_capacity(1), items)
+    }
+}
+
+impl Set {
+    /// `pieces` are distinct. Past [`MAX_PIECES`] the union is marked as overflowed, so that queries on it give up.
+    fn union(mut pieces: Vec<Basic>, items: impl IntoIterator<Item = Basic>) -> Self {
         for piece in items {
             if piece.constraints().is_empty() {
                 return Self::universe();
@@ -48,9 +53,7 @@ impl FromIterator<Basic> for Set {
         }
         Self::of(pieces)
     }
-}
 
-impl Set {
     fn of(pieces: Vec<Basic>) -> Self {
         Self { pieces: Arc::new(pieces) }
     }
@@ -117,7 +120,11 @@ impl Set {
     }
 
     pub fn or(&self, other: &Set) -> Set {
-        self.pieces.iter().chain(other.pieces()).cloned().collect()
+        if self.pieces.iter().any(|piece| piece.constraints().is_empty()) {
+            return Self::universe();
+        }
+        budget::spend(self.pieces.len());
+        Self::union(self.pieces.to_vec(), other.pieces().iter().cloned())
     }
 
     /// The variables, each once.

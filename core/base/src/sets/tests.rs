@@ -170,29 +170,6 @@ fn a_lattice_holds_just_the_integer_combinations_of_its_points() -> Solved<()> {
     Ok(())
 }
 
-#[test]
-fn coalescing_keeps_the_points() {
-    for_random_sets(|random, set, _| {
-        let (aff, step) = (random_aff(random, 0), random.between(1, 3));
-        let layers = (0..3).map(|layer| set.clone().with(Constraint::eq(&aff, layer * step)));
-        let set = layers.fold(Set::empty(), |all, layer| all.or(&layer));
-        let coalesced = set.coalesced()?;
-        assert_eq!(points(&coalesced), points(&set), "{set}");
-        assert!(coalesced.is_subset(&cube().into())?, "{set}");
-        Ok(())
-    });
-}
-
-#[test]
-fn layers_of_a_lattice_coalesce() -> Solved<()> {
-    let layer = |by: i64| range(var("i") - by, 256 - by).with(Constraint::eq(var("j"), var("i") - by));
-    let [even, uneven]: [Set; 2] =
-        [&[0, 128][..], &[0, 128, 192]].map(|all| all.iter().map(|by| layer(*by)).collect());
-    assert_eq!(even.coalesced()?.pieces().len(), 1);
-    assert_eq!(uneven.coalesced()?, uneven);
-    Ok(())
-}
-
 /// Thin slabs at a slant, which often hold rational points and no integer one.
 fn random_slabs(random: &mut Random, names: &[&str]) -> Basic {
     let mut slabs = Basic::default();
