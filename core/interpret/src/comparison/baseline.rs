@@ -176,7 +176,12 @@ fn originals((variable, shape, values): Shaped) -> Vec<(Original, usize)> {
                 .iter()
                 .zip(lengths)
                 .all(|(index, length)| (0..length.unwrap_or(i64::MAX)).contains(index));
-            is_inside.then_some((former.name, indices))
+            let was_inside =
+                former.interim.iter().all(|limit| match limit.each_ref().map(|it| it.eval(&value)) {
+                    [Some(index), Some(length)] => (0..length).contains(&index),
+                    _ => true,
+                });
+            (is_inside && was_inside).then_some((former.name, indices))
         };
         Some((formers.iter().find_map(claim)?, at))
     };

@@ -122,21 +122,21 @@ pub struct Reindexing {
 impl Reindexing {
     /// Refuses a change that gives a reduction or a sub-array the iname of a loop around it.
     fn check_reductions(&self, statement: &Statement) -> Result<()> {
-        let is_reduced = |name: &Name| {
+        let is_repeated = |name: &&Name| {
             let binds = |node: &Expr| match node.kind() {
                 ExprKind::Reduce(Reduction { inames, .. }) | ExprKind::SubArray { swept: inames, .. } => {
                     inames.contains(name)
                 }
                 _ => false,
             };
-            statement.exprs().any(|expr| expr.any(&binds))
+            let is_outer = statement.inames.contains(name);
+            let repeats =
+                |node: &Expr| binds(node) && (is_outer || node.children().iter().any(|it| it.any(&binds)));
+            statement.exprs().any(|expr| expr.any(&repeats))
         };
-        let mut new = self.new.iter().map(|new| &new.name);
-        let Some(name) = new.find(|name| statement.inames.contains(name) && is_reduced(name)) else {
-            return Ok(());
-        };
+        let Some(name) = self.new.iter().map(|new| &new.name).find(is_repeated) else { return Ok(()) };
         let message = format!(
-            "`{name}` would be both a loop around `{}` and a reduction or a sweep in it",
+            "in `{}`, `{name}` would be both a loop and a reduction or a sweep inside it",
             statement.id
         );
         Err(Diagnostic::error(self.span, message).label(statement.span, "this statement"))

@@ -32,6 +32,8 @@ pub struct Former {
     pub shape: Vec<Option<Expr>>,
     /// Affine in the value arguments and in the element's present indices, which are [`Former::axis`].
     pub indices: Vec<Expr>,
+    /// The indices that it had between two changes of shape, each with its axis's length, below which it must lie too.
+    pub interim: Vec<[Expr; 2]>,
 }
 
 impl Former {
@@ -203,7 +205,7 @@ impl Variable {
         }
         let shape = self.axes.iter().map(|axis| axis.length.clone()).collect();
         let indices = (0..self.axes.len()).map(|axis| Expr::var(Former::axis(axis))).collect();
-        vec![Former { name: self.name, shape, indices }]
+        vec![Former { name: self.name, shape, indices, interim: Vec::new() }]
     }
 
     /// The expressions in its shape, strides and offset, and in those of what it was.
@@ -212,8 +214,9 @@ impl Variable {
             let stride = if let Layout::Stride(stride) = &axis.layout { Some(stride) } else { None };
             axis.length.iter().chain(stride)
         });
-        let former =
-            self.former.iter().flat_map(|former| former.shape.iter().flatten().chain(&former.indices));
+        let former = self.former.iter().flat_map(|former| {
+            former.shape.iter().flatten().chain(&former.indices).chain(former.interim.iter().flatten())
+        });
         axes.chain(&self.offset).chain(former)
     }
 
@@ -222,10 +225,14 @@ impl Variable {
             let stride = if let Layout::Stride(stride) = &mut axis.layout { Some(stride) } else { None };
             axis.length.iter_mut().chain(stride)
         });
-        let former = self
-            .former
-            .iter_mut()
-            .flat_map(|former| former.shape.iter_mut().flatten().chain(&mut former.indices));
+        let former = self.former.iter_mut().flat_map(|former| {
+            former
+                .shape
+                .iter_mut()
+                .flatten()
+                .chain(&mut former.indices)
+                .chain(former.interim.iter_mut().flatten())
+        });
         axes.chain(&mut self.offset).chain(former)
     }
 }

@@ -17,8 +17,9 @@ impl Kernel {
             320 + 16 * (names + 2 * it.origin.point.len() + it.exprs().count())
         });
         let variables = self.variables.iter().map(|it| {
-            let formers =
-                it.former.iter().map(|former| 64 + 16 * (former.shape.len() + former.indices.len()));
+            let formers = it.former.iter().map(|former| {
+                64 + 16 * (former.shape.len() + former.indices.len() + 2 * former.interim.len())
+            });
             192 + 64 * it.axes.len() + formers.sum::<usize>()
         });
         let nests = self.nestings.iter().chain(self.priorities.iter().map(|it| &it.inames));

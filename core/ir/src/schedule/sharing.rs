@@ -14,6 +14,16 @@ pub fn share(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) {
         kernel.variables = others.into();
         sharing.iter_mut().filter_map(Variable::temporary_mut).for_each(|temporary| temporary.storage = None);
 
+        let is_bound = |it: &mut Variable| kernel.statements.iter().any(|own| own.domain.mentions(&it.name));
+        for bound in sharing.extract_if(.., is_bound).collect::<Vec<_>>() {
+            let message = format!("`{}` bounds a loop, so it gets memory of its own", bound.name);
+            notes.push(Diagnostic::warning(bound.span, message));
+            kernel.variables.push(bound);
+        }
+        if sharing.is_empty() {
+            continue;
+        }
+
         let space = sharing.iter().filter_map(|variable| variable.temporary()?.space).max();
         let sizes: Option<Vec<Expr>> =
             sharing.iter().map(|variable| Some(variable.strides()?.size)).collect();

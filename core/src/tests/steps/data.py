@@ -307,3 +307,9 @@ knl = lp.assignment_to_subst(knl, "t")
 knl = lp.make_kernel("{[i, k]: 0 <= i, k < n}", ["<> t = sum(k, a[i, k])", "y[i] = sum(k, t*x[k])"])
 knl = lp.duplicate_inames(knl, "k", within="writes:t")
 knl = lp.assignment_to_subst(knl, "t")
+
+## a sub-array is no use of a value
+# refused: no expression has this form
+twice = lp.make_function("{[e]: 0 <= e < 3}", "v[e] = 2*u[e]", name="twice")
+knl = lp.merge([lp.make_kernel("{[p, q]: 0 <= p, q < 3}", "[p]: y[p] = twice([q]: a[q])"), twice])
+knl = lp.extract_subst(knl, "g", "a[q]")

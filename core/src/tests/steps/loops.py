@@ -84,8 +84,13 @@ knl = lp.chunk_iname(grid("0 <= j <= i < n"), "i", 3)
 knl = lp.chunk_iname(line(), "i", 24, outer_tag="g.0")
 
 ## a loop cannot be fused with a reduction inside it
-# refused: both a loop around
+# refused: both a loop and a reduction
 knl = lp.rename_iname(sums(), "i", "k", existing_ok=True)
+
+## nor can a reduction
+# refused: both a loop and a reduction
+knl = lp.make_kernel("{[i, k]: 0 <= i, k < n}", "s[0] = sum(i, sum(k, a[i, k]))")
+knl = lp.rename_iname(knl, "i", "k", existing_ok=True)
 
 ## a loop cannot be skewed by a reduction inside it
 # refused: not a loop around

@@ -95,3 +95,11 @@ fn a_declaration_may_overlap_only_if_it_is_read_or_leaves_a_stride_to_the_caller
     );
     assert_ne!(last(&broadcast), Preserves);
 }
+
+#[test]
+fn the_padding_of_a_second_split_stands_for_no_element() {
+    let source = "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'y[i] = y[i] + 1', [lp.GlobalArg('y', np.int32, shape='n + 8'), ...])
+knl = lp.split_array_axis(knl, 'y', 0, 3)
+knl = lp.split_array_axis(knl, 'y', 1, 2)";
+    assert_eq!(super::judged(source).steps[2].verdict, check::Verdict::Preserves);
+}

@@ -12,7 +12,7 @@ pub use padding::*;
 pub use split::*;
 pub use tag::*;
 
-use crate::kernel::{Expr, Former, Kernel, Variable};
+use crate::kernel::{Axis, Expr, Former, Kernel, Variable};
 use crate::notation::Named;
 use crate::rewrite::sites::check_reshapable;
 use base::{Diagnostic, Result};
@@ -67,8 +67,13 @@ fn axis_number(array: &Variable, axis: Spanned<i64>) -> Result<usize> {
 fn formers_after(array: &Variable, index: &dyn Fn(usize) -> Expr) -> Result<Vec<Former>> {
     let with = |name: &base::Name| (0..array.axes.len()).find(|&axis| Former::axis(axis) == *name).map(index);
     let mut formers = array.formers();
-    for former in formers.iter_mut().flat_map(|former| &mut former.indices) {
-        *former = former.substitute(&with)?.simplified();
+    let limit = |(at, axis): (usize, &Axis)| Some([Expr::var(Former::axis(at)), axis.length.clone()?]);
+    let present: Vec<[Expr; 2]> = array.axes.iter().enumerate().filter_map(limit).collect();
+    for Former { indices, interim, .. } in &mut formers {
+        interim.extend(present.iter().filter(|_| !array.former.is_empty()).cloned());
+        for former in indices.iter_mut().chain(interim.iter_mut().map(|[index, _]| index)) {
+            *former = former.substitute(&with)?.simplified();
+        }
     }
     Ok(formers)
 }

@@ -2,7 +2,7 @@
 
 use base::{Diagnostic, Name, Result, quoted};
 
-use super::uses::{rename_in_indexof, rename_targets};
+use super::uses::{rename_in_indexof, rename_in_sub_arrays, rename_targets};
 use crate::kernel::{BinaryOp, Expr, ExprKind, Kernel, Reduction, Rule};
 use crate::notation::{Match, Named};
 use crate::rewrite::sites::Sites;
@@ -40,10 +40,11 @@ impl Transform for ExtractSubst {
             .filter(|it| !template.parameters.contains(it))
             .collect();
 
-        // An assignment's target is no use of a value, and nor is what `indexof` takes.
+        // An assignment's target is no use of a value, and nor is what `indexof` takes or a sub-array.
         let rename_unread = |kernel: &mut Kernel, old: &str, new: &str| {
             rename_targets(kernel, old, new);
             rename_in_indexof(kernel, old, new);
+            rename_in_sub_arrays(kernel, old, new);
         };
         let array = template.expr.variable().cloned();
         array.iter().for_each(|array| rename_unread(&mut kernel, array, "unread."));

@@ -181,6 +181,17 @@ pub fn rename_in_indexof(kernel: &mut Kernel, old: &str, new: &str) {
     }
 }
 
+/// Renames a variable where a callee is given a part of it, and nowhere else.
+pub fn rename_in_sub_arrays(kernel: &mut Kernel, old: &str, new: &str) {
+    let is_chosen = |node: &Expr| {
+        matches!(node.kind(), ExprKind::SubArray { .. }) && node.variable().is_some_and(|name| name == old)
+    };
+    for expr in exprs_mut(kernel).filter(|expr| expr.any(&is_chosen)) {
+        *expr =
+            expr.rewrite(&mut |node| is_chosen(node).then(|| node.map(&mut |element| renamed(element, new))));
+    }
+}
+
 /// Renames a variable where it is assigned to, and nowhere else.
 pub fn rename_targets(kernel: &mut Kernel, old: &str, new: &str) {
     for statement in &mut kernel.statements {
