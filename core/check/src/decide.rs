@@ -3,6 +3,7 @@
 
 use base::sets::{Aff, Basic, Constraint, Set, Solved, TooHard, with_budget};
 use base::{Name, Span, budget};
+use ir::kernel::Role;
 
 use crate::compare::{Contrast, Flip, Suspect, open_order};
 use crate::explain::{self, Difference, Story};
@@ -135,17 +136,13 @@ impl Question<'_> {
             }
             None
         });
-        if let Some(decision) =
-            guessed.or_else(|| runs.on_ladder(false).or_else(|| runs.on_ladder(true)).map(told))
-        {
+        let searched =
+            || runs.on_ladder(false).or_else(|| runs.on_more_inputs()).or_else(|| runs.on_ladder(true));
+        if let Some(decision) = guessed.or_else(|| searched().map(told)) {
             return Ok(decision);
         }
-        // No run shows how a device orders atomic updates, and none can be made of a large kernel.
-        let is_sure = |flip: &&Flip| flip.is_exact() && flip.is_atomic();
-        let unrun = || match flips.iter().find(is_sure).map(|flip| explain::of_flip(whole, flip)) {
-            Some(story) if is_unrun || story.as_ref().is_ok_and(Story::is_race) => story.ok(),
-            _ => story(whole, &doubts, &flips, &Basic::default()).filter(|_| is_unrun),
-        };
+        // No run can be made of a large kernel.
+        let unrun = || story(whole, &doubts, &flips, &Basic::default()).filter(|_| is_unrun);
         let reason = last.iter().chain(&doubts).next().map(|it| Unproved::new(explain::of_doubt(whole, it)));
         let unproved = Unproved { agreed: runs.agreed(), ..reason.unwrap_or_else(Unproved::too_hard) };
         Ok(budgeted(unrun).map_or(Decision::Unknown(unproved), differs))
@@ -216,6 +213,10 @@ fn settled(contrast: &Contrast, doubts: &[Doubt]) -> Solved<Option<String>> {
             _ => return Ok(None),
         };
         if matches!(old.shape, Shape::Unwritten) {
+            // A copy may take along what nothing has written.
+            if old.reads.first().is_some_and(|read| read.site.statement.role == Role::Staging) {
+                return Ok(None);
+            }
             reason = Some(format!(
                 "Until now `{variable}` was read before it was written, so the kernel had no meaning."
             ));

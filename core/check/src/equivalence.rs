@@ -1,15 +1,17 @@
 //! Whether two kernels that share no steps compute the same.
 
-use base::sets::{Aff, Constraint, Solved, with_budget};
+use base::sets::{Aff, Basic, Constraint, Set, Solved, with_budget};
 use base::{Diagnostic, Name, Result, Span, budget};
 use interpret::arguments;
 use interpret::sizes::size_names;
-use ir::kernel::{Axis, Expr, Kernel, Variable};
+use ir::kernel::{Axis, Expr, Kernel, Variable, piecewise};
 
+use crate::compare::common_context;
 use crate::decide::{Decision, Question, Unproved};
 use crate::explain;
 use crate::form::{Form, MAX_STEP_WORK};
 use crate::hazard::{Past, hazards};
+use crate::model::unequal;
 use crate::prove::Licence;
 use crate::report::{Counterexample, Equivalence, Sameness};
 use crate::revision::{Revision, Whole};
@@ -19,7 +21,10 @@ use crate::revision::{Revision, Whole};
 pub fn equivalence(first: &Form, second: &Form) -> Result<Equivalence> {
     refuse_unlike(first, second)?;
     let decided = budget::stage("comparing these kernels", || Ok(compare_unjudged(first, second)));
-    let (verdict, explanation, witness, agreed) = match decided.ok().and_then(Solved::ok) {
+    let (verdict, mut explanation, witness, agreed): (_, String, _, _) = match decided
+        .ok()
+        .and_then(Solved::ok)
+    {
         Some(Decision::Same(None)) => {
             let text = "Every output is made by the same operations, in the same types, from the same inputs, for all sizes.";
             (Sameness::Equal, text.into(), None, Vec::new())
@@ -45,6 +50,10 @@ pub fn equivalence(first: &Form, second: &Form) -> Result<Equivalence> {
             )
         }
     };
+    let assumed = first.written().assumptions.and(&second.written().assumptions);
+    if matches!(verdict, Sameness::Equal | Sameness::EqualUpToRounding) && !assumed.constraints().is_empty() {
+        explanation += &format!(" That is where the kernels' assumptions hold: {assumed}.");
+    }
     Ok(Equivalence { verdict, explanation, witness, agreed })
 }
 
@@ -68,7 +77,13 @@ pub(crate) fn compare(first: &Form, second: &Form, racing: &[&Name]) -> Solved<D
     let whole = Whole::new(second);
     let revision = Revision::new(first, &whole)?;
     let sizes = [revision.before.scheduled()?, whole.scheduled()?].map(|it| counts(&it.kernel)).concat();
-    let known = sizes.iter().map(|size| Constraint::ge(Aff::var(size), 0)).collect();
+    let known: Basic = sizes.iter().map(|size| Constraint::ge(Aff::var(size), 0)).collect();
+    if known.and(&first.written().assumptions).is_disjoint(&second.written().assumptions)? {
+        return Ok(Decision::Unknown(Unproved::new((
+            "No sizes meet the assumptions of both kernels.".into(),
+            Span::NONE,
+        ))));
+    }
     Question { revision: &revision, racing, licence: Licence::Any, is_step: false, known }.decide()
 }
 
@@ -84,7 +99,8 @@ fn counts(kernel: &Kernel) -> Vec<Name> {
     let bounds =
         || kernel.statements.iter().flat_map(|it| it.domain.pieces()).flat_map(|it| it.constraints());
     let only_ends = |size: &Name| {
-        bounds().filter(|it| it.aff.mentions(size)).all(|it| !it.is_equality && it.aff.coefficient(size) > 0)
+        let mut own = bounds().filter(|it| it.aff.mentions(size)).peekable();
+        own.peek().is_some() && own.all(|it| !it.is_equality && it.aff.coefficient(size) > 0)
     };
     size_names(kernel).into_iter().filter(|size| is_length(size) || only_ends(size)).collect()
 }
@@ -93,7 +109,15 @@ fn counts(kernel: &Kernel) -> Vec<Name> {
 pub(crate) fn refuse_unlike(first: &Form, second: &Form) -> Result<()> {
     let kernels: [&Kernel; 2] = [&first.scheduled()?.kernel, &second.scheduled()?.kernel];
     let rank = |it: &Variable| it.formers()[0].shape.len();
-    let length = |axis: &Axis| axis.length.as_ref().and_then(|it| it.to_aff());
+    let assumed = Set::from(common_context(kernels));
+    let is_as_long = |(a, b): (&Axis, &Axis)| {
+        let excess = a.length.clone().zip(b.length.clone()).map(|(ours, theirs)| ours - theirs);
+        let is_zero = |(case, aff): (Set, Aff)| {
+            Set::overlap(&[&assumed, &case, &unequal([(aff, 0.into())])]) == Ok(false)
+        };
+        let cancels = || piecewise(&excess?, &assumed, &|_| true)?.into_iter().all(is_zero).then_some(());
+        a.length == b.length || with_budget(MAX_STEP_WORK, cancels).is_some()
+    };
     for ours in arguments(kernels[0]) {
         let Some(theirs) = arguments(kernels[1]).find(|it| it.first_name() == ours.first_name()) else {
             continue;
@@ -103,13 +127,7 @@ pub(crate) fn refuse_unlike(first: &Form, second: &Form) -> Result<()> {
         let what = match () {
             _ if ours.is_value() != theirs.is_value() => "is passed by value to only one of the kernels",
             _ if rank(ours) != rank(theirs) => "has another number of axes in the second kernel",
-            _ if is_as_made
-                && rows().any(|(a, b)| {
-                    a.length != b.length && (length(a).is_none() || length(a) != length(b))
-                }) =>
-            {
-                "has rows of another length in the second kernel"
-            }
+            _ if is_as_made && !rows().all(is_as_long) => "has rows of another length in the second kernel",
             _ => continue,
         };
         let error = Diagnostic::error(Span::NONE, format!("`{}` {what}", ours.first_name()));

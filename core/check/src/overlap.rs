@@ -127,13 +127,18 @@ fn is_apart(kernel: &Kernel, array: &Variable) -> Solved<bool> {
     };
     let value = |stride: &Expr| stride.eval(&|name| point.get(name).copied()).unwrap_or(i64::MAX);
     axes.order_by_key(|(_, stride)| value(stride).unsigned_abs());
-    let proof = axes.iter().try_fold(Polynomial::constant(1), |span, (length, stride)| {
-        let last = Polynomial::of(length)?.plus(&Polynomial::constant(1), -1)?;
-        if Polynomial::default().plus(&last, -1)?.is_natural(&context) {
+    let proof = axes.iter().enumerate().try_fold(Polynomial::constant(1), |span, (at, (length, stride))| {
+        let last = || Polynomial::of(length)?.plus(&Polynomial::constant(1), -1);
+        if last()
+            .and_then(|last| Polynomial::default().plus(&last, -1))
+            .is_some_and(|it| it.is_natural(&context))
+        {
             return Some(span);
         }
         let stride = Polynomial::default().plus(&Polynomial::of(stride)?, value(stride).signum())?;
-        stride.clone().plus(&span, -1)?.is_natural(&context).then(|| span.plus(&stride.times(&last)?, 1))?
+        stride.clone().plus(&span, -1)?.is_natural(&context).then_some(())?;
+        // No stride has to pass the outermost axis, so its length may be anything.
+        if at + 1 == axes.len() { Some(span) } else { span.plus(&stride.times(&last()?)?, 1) }
     });
     Ok(proof.is_some())
 }

@@ -33,12 +33,17 @@ impl Race<'_> {
 
     /// Whether it happens whatever the data.
     pub fn is_sure(&self) -> bool {
-        is_sure(self.write.access) && is_sure(self.other.access)
+        is_sure(self.write.access, self.other.access)
+    }
+
+    /// It is between atomic updates that are not known to commute, and counts only if their order shows.
+    pub fn is_atomic(&self) -> bool {
+        self.write.access.atomic && self.other.access.atomic
     }
 }
 
-fn is_sure(access: &CellAccess) -> bool {
-    access.exact && access.guard.is_none()
+fn is_sure(a: &CellAccess, b: &CellAccess) -> bool {
+    [a, b].iter().all(|it| it.exact && it.guard.is_none()) && !(a.atomic && b.atomic)
 }
 
 /// For each variable, one sure race if it has any, and otherwise the first few that depend on data.
@@ -48,9 +53,10 @@ pub fn races(model: &Model) -> Solved<Vec<Race<'_>>> {
         let uses = model.sampled(model.uses(variable).filter(|access| is_parallel(model, access)));
         let launches = uses.chunk_by(|a, b| model.site(a).place.launch == model.site(b).place.launch);
         let pairs = launches.flat_map(|uses| conflicts(uses.iter().copied()));
-        let pairs = pairs.filter(|(a, b)| a.is_write && !(a.atomic && b.atomic));
+        let pairs = pairs.filter(|(a, b)| a.is_write && !(a.atomic && model.commute(a, b)));
         let mut pairs: Vec<_> = pairs.take_while(|_| budget::affords(16)).collect();
-        pairs.order_by_key(|(a, b)| (!(is_sure(a) && is_sure(b)), !(a.exact && b.exact), b.is_write));
+        pairs
+            .order_by_key(|(a, b)| (!is_sure(a, b), a.atomic && b.atomic, !(a.exact && b.exact), b.is_write));
         let first = races.len();
         for (write, other) in pairs {
             races.extend(race(model, model.pair(write, other))?);
@@ -91,8 +97,9 @@ fn race<'a>(model: &Model, [write, other]: [Instance<'a>; 2]) -> Solved<Option<R
                     write.differ(&other, &place.items).and(&write.agree(&other, &place.groups).into());
                 unsynchronized(model, &write, &other, pairs(apart)?)?
             }
-            // Lanes add their terms to an accumulator one after another.
+            // Lanes add their terms to an accumulator, and make their atomic updates, one after another.
             Between::Lanes if model.commute(write.access, other.access) => continue,
+            Between::Lanes if write.access.atomic && other.access.atomic => continue,
             Between::Lanes => pairs(crossing_lanes(&write, &other).or(&crossing_lanes(&other, &write)))?,
         };
         if unordered.pieces().is_empty() {

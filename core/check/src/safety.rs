@@ -117,7 +117,10 @@ fn outside(model: &Model, access: &CellAccess, variable: &Variable) -> (Set, boo
         }
     }
     let flat = || access.flat_outside(model.kernel(), variable.axes.first()?.length.as_ref()?);
-    if !is_known && let Some(outside) = flat() {
+    if !is_known
+        && variable.axes.len() == 1
+        && let Some(outside) = flat()
+    {
         (faults, is_known) = (outside, true);
     }
     (access.extent.and(&faults), is_known)

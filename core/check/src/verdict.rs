@@ -35,6 +35,8 @@ pub struct Judged {
     complete: Option<Earlier>,
     /// Those of that step.
     hazards: Vec<Hazard>,
+    /// A run has shown that `complete` gives other values than `sound`.
+    is_astray: bool,
     /// A step since `sound` has named the distributive law.
     distributes: bool,
     /// The kernels, as they were created, that this one descends from.
@@ -184,6 +186,7 @@ fn inherited(step: &Unjudged) -> Judged {
         complete: previous.and_then(|previous| previous.complete.clone()),
         hazards: previous
             .map_or_else(|| parents().flat_map(|it| it.hazards.clone()).collect(), |it| it.hazards.clone()),
+        is_astray: previous.is_some_and(|it| it.is_astray),
         distributes: step.intent == Intent::Distributes || previous.is_some_and(|it| it.distributes),
         roots,
         work: 0,
@@ -235,16 +238,26 @@ impl Judged {
         };
         let Hazards { all, story, doubt } = with_budget(MAX_STEP_WORK, || hazards(&whole, &past))?;
         self.hazards = all;
+        let was_astray = std::mem::take(&mut self.is_astray) && known.is_empty() && self.hazards.is_empty();
         if let Some(story) = story {
             return Ok(Finding::Changes(Box::new(story)));
         }
 
         let is_flawed = self.hazards.iter().any(|it| it.is_sure);
-        let licence = if self.distributes { Licence::Any } else { Licence::Declared };
+        let licence = if self.distributes { Licence::Factors } else { Licence::Declared };
         let compare = |revision: &Revision, racing: &[&Name]| {
             let known = revision.region_before()?.real_lengths();
             Question { revision, racing, licence, is_step: true, known }.decide().map(Finding::from)
         };
+        // What changes nothing mends nothing, unless it assumes away the sizes at which the change shows.
+        let assumes_alike = |it: &&Earlier| it.form.written().assumptions == step.form.written().assumptions;
+        if let Some(previous) =
+            previous.as_ref().filter(assumes_alike).filter(|_| was_astray && step.intent != Intent::Accepts)
+            && let Ok(Finding::Preserves(None)) = compare(&Revision::new(&previous.form, &whole)?, &[])
+        {
+            self.is_astray = true;
+            return Ok(Finding::Preserves(None));
+        }
         let mut found = match &revision {
             _ if step.intent == Intent::Accepts && !is_flawed => {
                 let changes =
@@ -258,6 +271,9 @@ impl Judged {
             None if !is_flawed || previous.is_none() => Some(Finding::Defines(reason(step, self))),
             _ => None,
         };
+        if let Some(Finding::Changes(story)) = &found {
+            self.is_astray = story.witness.divergence.as_ref().is_some_and(|it| !it.is_fault());
+        }
         if let Some(Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_)) = found {
             let since = sound.as_ref().map(|it| it.number);
             let is_made_good = |it: &OpenFlaw| it.is_mendable && Some(it.inheritance.step) > since;
@@ -278,8 +294,8 @@ impl Judged {
             };
         }
         // A hazard that is not sure is told of once, and inherited from then on.
-        let is_told = self.hazards.iter().all(|it| it.is_sure || known.contains(it))
-            && self.flaws.iter().any(|it| it.inheritance.flaw == Flaw::Doubt);
+        let is_told =
+            self.hazards.iter().all(|it| it.is_sure || known.contains(it)) && !self.flaws.is_empty();
         Ok(match (found.ok_or(TooHard)?, doubt.filter(|_| !is_told)) {
             (Finding::Preserves(_) | Finding::Defines(_) | Finding::Settles(_), Some(doubt)) => {
                 Finding::Unknown(doubt)
@@ -294,14 +310,17 @@ impl Judged {
     }
 
     fn record(&mut self, step: &Unjudged, found: Finding) {
-        let was_broken = self.judgement.broken_by().is_some();
+        let faults =
+            |state: &Judged| state.flaws.iter().filter(|it| it.inheritance.flaw != Flaw::Doubt).count();
+        let repairs =
+            step.intent != Intent::Equals && step.parents.first().is_some_and(|it| faults(self) < faults(it));
         self.judgement.inherits = gravest(&self.flaws);
         let is_mendable = step.intent != Intent::Equals;
         let flaw = |flaw| OpenFlaw { inheritance: Inheritance { step: step.number, flaw }, is_mendable };
         let (verdict, explanation) = match found {
             Finding::Preserves(rounding) => {
                 self.judgement.rounding = rounding.is_some();
-                (Verdict::Preserves, self.preservation(step, was_broken, rounding))
+                (Verdict::Preserves, self.preservation(step, repairs, rounding))
             }
             Finding::Defines(reason) => {
                 self.judgement.baseline = step.number;
@@ -345,8 +364,15 @@ impl Judged {
     }
 
     /// What `preserves` says of this step.
-    fn preservation(&self, step: &Unjudged, was_broken: bool, rounding: Option<Rounding>) -> String {
+    fn preservation(&self, step: &Unjudged, repairs: bool, rounding: Option<Rounding>) -> String {
         let claim = match (self.sure_races().next(), self.judgement.inherits) {
+            _ if step.intent == Intent::Equals
+                && let Some(variable) = step.parents.iter().flat_map(|it| it.sure_races()).next() =>
+            {
+                format!(
+                    "`{variable}` has a race, and so no one value. The two kernels are the same in all else."
+                )
+            }
             _ if step.intent == Intent::Equals => {
                 "The two kernels give every output the same value, for all sizes.".into()
             }
@@ -357,13 +383,17 @@ impl Judged {
                 "An earlier step made a race on `{variable}`. What this step does to `{variable}` is judged once that is \
                  mended, and it changes nothing else."
             ),
+            (_, Some(Inheritance { flaw, .. })) if repairs => {
+                let rest = if flaw == Flaw::Doubt { "is not proved" } else { "changed the kernel's meaning" };
+                format!("This undoes a change, but a step before that one {rest}.")
+            }
             (_, Some(Inheritance { flaw: Flaw::Doubt, .. })) => {
                 "This step changes nothing, but an earlier step is not proved.".into()
             }
             (_, Some(_)) => {
                 "This step changes nothing further, but an earlier step changed the kernel's meaning.".into()
             }
-            _ if was_broken => {
+            _ if repairs => {
                 "This restores the kernel's meaning: every output gets the value that it first had.".into()
             }
             _ => String::from("Every output gets the same value, for all sizes."),

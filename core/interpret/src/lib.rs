@@ -26,5 +26,5 @@ pub use comparison::{
 pub use inputs::{Inputs, PROBES, sizes};
 pub use machine::{ItemOrder, Machine, ObservedAccess, ObservedInstance, Observer};
 pub use resolved::Resolved;
-pub use setup::{Setup, arguments, conform, constant, is_output};
+pub use setup::{Setup, Written, arguments, conform, constant, is_output};
 pub use watch::{FlowWatch, RaceWatch};

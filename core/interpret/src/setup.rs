@@ -17,7 +17,7 @@ use crate::machine::{ItemOrder, Machine, Observer};
 use crate::resolved::Resolved;
 
 /// The scalars of each argument that a kernel writes.
-type Written<'a, Cell> = Vec<(&'a Variable, Vec<Cell>)>;
+pub type Written<'a, Cell> = Vec<(&'a Variable, Vec<Cell>)>;
 
 /// The most bytes in all the arguments of one run.
 const MAX_ARGUMENT_BYTES: u64 = if cfg!(target_pointer_width = "32") { 1 << 30 } else { 1 << 33 };
@@ -38,19 +38,35 @@ pub struct Setup {
 impl Setup {
     /// `values` holds every size. An argument that is not `given` is made from the seed.
     pub fn new(scheduled: Arc<Scheduled>, values: SizeValues, given: Arrays, seed: u64) -> Result<Self> {
-        Self::made(scheduled, values, given, seed, Inputs::make)
+        let maker = maker(&scheduled, &values);
+        Self::made(scheduled, values, given, move || maker.seeded(seed), Inputs::make)
     }
 
     /// The kernel with inputs that expose types, ties, overflow and order. See [`crate::PROBES`].
     pub fn probe(scheduled: Arc<Scheduled>, values: SizeValues, number: u64) -> Result<Self> {
-        Self::made(scheduled, values, Arrays::new(), number, Inputs::probe)
+        Self::probes(scheduled, values)(number)
+    }
+
+    /// Gives probes by their numbers, and studies the kernel only once.
+    pub fn probes(scheduled: Arc<Scheduled>, values: SizeValues) -> impl Fn(u64) -> Result<Self> {
+        let maker = Rc::new(maker(&scheduled, &values));
+        move |number| {
+            let maker = maker.clone();
+            Self::made(
+                scheduled.clone(),
+                values.clone(),
+                Arrays::new(),
+                move || maker.seeded(number),
+                Inputs::probe,
+            )
+        }
     }
 
     fn made(
         scheduled: Arc<Scheduled>,
         mut values: SizeValues,
         mut given: Arrays,
-        seed: u64,
+        seeded: impl FnOnce() -> Inputs + 'static,
         make: fn(&Inputs, &Variable, Dtype, Vec<usize>) -> Array,
     ) -> Result<Self> {
         let kernel = &scheduled.kernel;
@@ -69,10 +85,7 @@ impl Setup {
                 .hint("choose smaller sizes"));
         }
 
-        let seeded = {
-            let (scheduled, values) = (scheduled.clone(), values.clone());
-            LazyCell::new(move || Inputs::new(&scheduled, &values, seed))
-        };
+        let seeded = LazyCell::new(seeded);
         let (mut inputs, mut unmade) = (Arrays::new(), Vec::new());
         for (variable, shape) in arguments(kernel).zip(shapes) {
             let array = match (values.get(&variable.name), given.remove(variable.name.as_str())) {
@@ -174,6 +187,14 @@ impl Setup {
         let outputs = kernel.variables.iter().enumerate().filter(|(_, variable)| is_output(kernel, variable));
         Ok(outputs.map(|(at, variable)| (variable, machine.read(at).collect())).collect())
     }
+}
+
+fn maker(
+    scheduled: &Arc<Scheduled>,
+    values: &SizeValues,
+) -> LazyCell<Inputs, impl FnOnce() -> Inputs + use<>> {
+    let (scheduled, values) = (scheduled.clone(), values.clone());
+    LazyCell::new(move || Inputs::new(&scheduled, &values, 0))
 }
 
 pub fn arguments(kernel: &Kernel) -> impl Iterator<Item = &Variable> {

@@ -16,7 +16,7 @@ type VariableCell = (usize, usize);
 
 #[derive(Default)]
 pub struct RaceWatch {
-    /// Each cell's last write in this launch, and readers since then from up to three different work-items.
+    /// Each cell's last write in this launch, and up to three of its other accesses.
     touches: BTreeMap<VariableCell, (Option<PastAccess>, Vec<PastAccess>)>,
     /// How many barriers have ordered local memory, and how many global.
     phases: (u64, u64),
@@ -82,26 +82,24 @@ impl Observer for RaceWatch {
             span: access.span,
         };
         for cell in access.cells.clone() {
-            let (writer, readers) = self.touches.entry((access.variable, cell)).or_default();
-            let mut rivals = writer.iter().chain(readers.iter().filter(|_| access.is_write));
+            let (writer, others) = self.touches.entry((access.variable, cell)).or_default();
+            let mut rivals = writer.iter().chain(others.iter().filter(|_| access.is_write));
             if let Some(rival) = rivals.find(|earlier| earlier.races_with(&touch, space)) {
                 let element = element_name(&variable.name, access.indices);
                 self.found =
                     Some((race(rival, &touch, &element).or_at(instance.source().span), touch.statement));
             }
-            if access.is_write {
-                (*writer, *readers) = (Some(touch.clone()), Vec::new());
-                continue;
-            }
-            // The first reader stays, as a witness from another group.
-            if readers.len() > 1
-                && readers.last().is_some_and(|last| (last.group, last.item) == (group, item))
+            // What a write replaces is kept, since another work-item may repeat that write and race with no other.
+            let other = if access.is_write { writer.replace(touch.clone()) } else { Some(touch.clone()) };
+            let Some(other) = other else { continue };
+            // The first stays, as a witness from another group.
+            if others.len() > 1 && others.last().is_some_and(|last| (last.group, last.item) == (group, item))
             {
-                readers.pop();
-            } else if readers.len() == 3 {
-                readers.remove(1);
+                others.pop();
+            } else if others.len() == 3 {
+                others.remove(1);
             }
-            readers.push(touch.clone());
+            others.push(other);
         }
     }
 

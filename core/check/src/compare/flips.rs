@@ -26,10 +26,6 @@ impl Flip<'_> {
     pub fn is_exact(&self) -> bool {
         self.first.access.exact && self.second.access.exact
     }
-
-    pub fn is_atomic(&self) -> bool {
-        self.first.access.atomic || self.second.access.atomic
-    }
 }
 
 /// In a nest of fewer loops, finding its [`Ties`] costs more than it saves.

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use base::sets::{Aff, Basic, Constraint, Point, Solved};
 use base::{Name, budget};
-use ir::kernel::{BinaryOp, Expr, Variable};
+use ir::kernel::{BinaryOp, Expr, Kernel, Variable};
 use ir::typed::{Math, Term, TermKind};
 use rustc_hash::FxHashSet;
 
@@ -39,16 +39,22 @@ pub struct Suspect {
     pub has_same_cells: bool,
 }
 
+/// What two kernels assume, and that a size which has been renamed is still the same.
+pub fn common_context([before, after]: [&Kernel; 2]) -> Basic {
+    let mut context = before.assumptions.and(&after.assumptions);
+    for old in before.variables.iter().filter(|variable| variable.is_value()) {
+        let mut values = after.variables.iter().filter(|variable| variable.is_value());
+        if let Some(new) = values.find(|new| new.first_name() == old.first_name()) {
+            context = context.with(Constraint::eq(Aff::var(old.name), Aff::var(new.name)));
+        }
+    }
+    context
+}
+
 impl<'a> Contrast<'a> {
     /// `known` is what may be assumed besides.
     pub fn new(before: &'a Model, after: &'a Model, known: &Basic) -> Self {
-        let mut context = before.kernel().assumptions.and(&after.kernel().assumptions).and(known);
-        for old in before.kernel().variables.iter().filter(|variable| variable.is_value()) {
-            let mut values = after.kernel().variables.iter().filter(|variable| variable.is_value());
-            if let Some(new) = values.find(|new| new.first_name() == old.first_name()) {
-                context = context.with(Constraint::eq(Aff::var(old.name), Aff::var(new.name)));
-            }
-        }
+        let context = common_context([before.kernel(), after.kernel()]).and(known);
         let mut contrast =
             Self { before, after, context, owners: Default::default(), written: OnceCell::new() };
         contrast.owners = [before, after].map(|model| contrast.owners_in(model));
@@ -63,15 +69,29 @@ impl<'a> Contrast<'a> {
     /// The `racing` variables race in both kernels, so they have no dependences to keep.
     pub fn suspects(&self, racing: &[&Name]) -> Solved<Vec<Suspect>> {
         let mut suspects = Vec::new();
-        for variable in
-            self.variables().into_iter().filter(|it| !self.is_folded(it) && !self.is_untouched(it))
-        {
-            let has_same_cells = self.has_same_cells(variable)?;
+        for variable in self.variables().into_iter().filter(|it| !self.is_folded(it)) {
+            let is_alike = self.is_declared_alike(variable);
+            if is_alike && self.is_untouched(variable) {
+                continue;
+            }
+            let has_same_cells = is_alike && self.has_same_cells(variable)?;
             if !has_same_cells || !(racing.contains(&variable) || self.keeps_dependences(variable)?) {
                 suspects.push(Suspect { variable: *variable, has_same_cells });
             }
         }
         Ok(suspects)
+    }
+
+    /// Whether it starts with the same values in both, and outlasts both or neither.
+    pub fn is_declared_alike(&self, variable: &Name) -> bool {
+        let [old, new] = [self.before, self.after].map(|model| {
+            let holder = model.holder(variable)?;
+            let table = holder
+                .table()
+                .map(|table| (table, holder.axes.iter().map(|it| &it.length).collect::<Vec<_>>()));
+            Some((holder.temporary().is_some(), &holder.dtype, table))
+        });
+        old == new
     }
 
     /// Whether it is an input or a table that neither kernel writes.

@@ -35,11 +35,12 @@ fn openness(before: &Model, flip: &Flip) -> Option<String> {
     let mut barriers = before.barriers.iter().filter(|barrier| barrier.written);
     let holds_barrier =
         depth < first.place.hosts().len() || barriers.any(|barrier| barrier.place.loops.contains(carrier));
-    let twin = flip.twins[0].site;
-    let is_parallel_now =
-        first.point.iter().filter(|(_, value)| value.mentions(&carrier.iname)).any(|(name, _)| {
+    let is_parallel_now = [first, second].iter().zip(&flip.twins).all(|(site, twin)| {
+        site.point.iter().filter(|(_, value)| value.mentions(&carrier.iname)).any(|(name, _)| {
+            let twin = twin.site;
             twin.coordinate(name).is_some_and(|value| twin.place.axes().any(|axis| value.mentions(axis)))
-        });
+        })
+    });
     (holds_barrier && is_parallel_now).then(|| {
         format!("The loop `{}` holds a barrier, so it was written to run in parallel", carrier.iname)
     })

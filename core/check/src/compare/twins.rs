@@ -207,7 +207,10 @@ impl<'a> Contrast<'a> {
         for ((model, accesses), points) in sides.iter().zip(&mut points) {
             for access in accesses {
                 let [one, other] = model.pair(access, access);
-                let own = one.extent().and(&one.named_point(&names).into()).and(&self.context.clone().into());
+                let own = one
+                    .set(&access.domain)
+                    .and(&one.named_point(&names).into())
+                    .and(&self.context.clone().into());
                 let again = other.extent().and(&other.named_point(&names).into());
                 if Set::overlap(&[&own, &again, &one.differ(&other, &one.site.statement.inames)])? {
                     return Ok(false);

@@ -22,7 +22,10 @@ pub fn of_values(found: Counterexample, doubts: &[Doubt]) -> Story {
             .map_or(it.value.clone(), |it| format!("`{}`, which is {}", it.formula, it.value))
     };
     let mut text = match divergence.is_fault() {
-        true => format!("the kernel used to run to its end, and now stops: {}.", new.formula),
+        true if new.value == Divergence::FAULT => {
+            format!("the kernel used to run to its end, and now stops: {}.", new.formula)
+        }
+        true => format!("the kernel runs to its end, but the other stops: {}.", old.formula),
         false => format!("{} used to be {}, and is now {}.", divergence.element, told(old), told(new)),
     };
     if let Some(op) =

@@ -45,6 +45,12 @@ impl Story {
 pub fn doubt(model: &Model, access: &CellAccess, other: Option<&CellAccess>) -> (String, Span) {
     let access = other.filter(|_| access.exact).unwrap_or(access);
     let text = model.as_written(access);
+    if access.atomic && other.is_some_and(|it| it.atomic) {
+        return (
+            format!("The order of the atomic updates of `{text}` may decide the result."),
+            access.expr.span,
+        );
+    }
     let cause = if !access.has_known_cell() {
         format!("The index of `{text}` is not affine")
     } else if access.atomic {
@@ -75,8 +81,9 @@ pub fn of_race(model: &Model, previous: Option<&Model>, race: &Race, seen: Optio
         Between::Items => "They run in different work-items, with no barrier between them.",
         Between::Lanes => "They are lanes of one vector, which run at the same time.",
     };
+    let remark = if race.is_atomic() { " Both are atomic, but their order decides the result." } else { "" };
     let text = format!(
-        "{} writes {}, which {} {what}. {why}",
+        "{} writes {}, which {} {what}. {why}{remark}",
         write.subject(&other),
         write.element,
         other.object(&write)

@@ -94,7 +94,13 @@ impl Model {
             }
             let mut domain = statement.domain.and(&place.grid).and(&known);
             formulas.spell(&scheduled.kernel, &statement, &place, &mut spelling, &mut domain)?;
-            formulas.note(&scheduled.kernel, &statement, &spelling, &domain, &place);
+            formulas.note(
+                &scheduled.kernel,
+                (&statement, &scheduled.effects[index]),
+                &spelling,
+                &domain,
+                &place,
+            );
             let point = statement
                 .origin
                 .point
@@ -130,10 +136,13 @@ impl Model {
         let axes: Vec<Name> = (0..former.shape.len() + radices.len()).map(Former::axis).collect();
         let point: Vec<(Name, Aff)> = axes.iter().map(|axis| (*axis, Aff::var(axis))).collect();
         let cell: Vec<Aff> = axes.iter().map(Aff::var).collect();
+        let length = |length: &Option<Expr>| {
+            length.as_ref()?.to_aff().filter(|it| it.vars().iter().all(|name| self.kernel().is_index(name)))
+        };
         let (indices, inside) = match radices.is_empty() {
             true => (
                 cell.iter().cloned().map(Some).collect(),
-                within(self.kernel(), cell.iter().map(Some), &former.shape),
+                within(cell.iter().map(Some), former.shape.iter().map(length)),
             ),
             false => (vec![None], in_range(&cell, &radices)),
         };

@@ -4,13 +4,15 @@ use base::Name;
 use base::budget::{self, Held};
 use base::sets::{Aff, Basic, Constraint, Set, Solved, TooHard};
 use ir::kernel::{
-    BinaryOp, Expr, ExprKind, Former, Kernel, Space, UnaryOp, Variable, affine_condition, piecewise,
+    BinaryOp, Dtype, Expr, ExprKind, Former, Kernel, Space, UnaryOp, Variable, affine_condition, piecewise,
 };
+use ir::typed;
 
 use super::access::DataCondition;
 use super::fields::{Fields, position};
 use super::flat::{self, Radices};
-use super::{CellAccess, Indices, Model, Site};
+use super::wrapping::is_plain;
+use super::{CellAccess, Indices, Model, Site, foregone};
 
 /// The most cases into which the indices of one access are split.
 pub(super) const MAX_CASES: usize = 256;
@@ -84,23 +86,33 @@ impl Collector<'_> {
     }
 
     fn branch(&mut self, path: &Path, condition: &Expr, holds: bool) -> Path {
-        let condition = &self.site.spelling.of(condition);
-        let guard = path.guard.and(&self.truth(condition, holds, &path.domain));
-        Path { domain: self.kernel.narrowed(&path.domain, condition, holds), guard }
+        let [domain, guard] = self.truth(condition, holds, &path.domain);
+        Path { domain: path.domain.and(&domain), guard: path.guard.and(&guard) }
     }
 
-    fn truth(&mut self, condition: &Expr, holds: bool, context: &Set) -> Set {
-        if let Some(set) = affine_condition(condition, holds, context, &|name| self.kernel.is_index(name)) {
-            return set;
+    /// Where a condition may have this truth value, and the same with a variable for each part that is not affine.
+    fn truth(&mut self, condition: &Expr, holds: bool, context: &Set) -> [Set; 2] {
+        let (kernel, spelling) = (self.kernel, &self.site.spelling);
+        let set = affine_condition(&spelling.of(condition), holds, context, &|name| kernel.is_index(name));
+        if let Some(set) = set.filter(|_| is_plain(kernel, condition, &Dtype::BOOL, spelling, context)) {
+            return [set.clone(), set];
         }
         match condition.kind() {
             ExprKind::Unary(UnaryOp::Not, operand) => self.truth(operand, !holds, context),
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
                 let (left, right) = (self.truth(left, holds, context), self.truth(right, holds, context));
-                if (*op == BinaryOp::And) == holds { left.and(&right) } else { left.or(&right) }
+                let join = if (*op == BinaryOp::And) == holds { Set::and } else { Set::or };
+                [0, 1].map(|at| join(&left[at], &right[at]))
             }
-            _ if holds => Constraint::gt(self.condition(condition), 0).into(),
-            _ => Constraint::le(self.condition(condition), 0).into(),
+            _ if let Some(truth) =
+                typed::term_of(kernel, condition, &Dtype::BOOL).ok().as_ref().and_then(foregone) =>
+            {
+                [(); 2].map(|()| if truth == holds { Set::universe() } else { Set::empty() })
+            }
+            _ => {
+                let relation = if holds { Constraint::gt } else { Constraint::le };
+                [Set::universe(), relation(self.condition(&spelling.of(condition)), 0).into()]
+            }
         }
     }
 
@@ -142,12 +154,22 @@ impl Collector<'_> {
             self.copy(variable.space()),
         );
 
-        let spelt = expr.map(&mut |it| self.site.spelling.of(it));
+        // For an index that wraps stands the element itself, which is data.
+        let spelt = expr.map(&mut |index| match is_plain(
+            kernel,
+            index,
+            &Dtype::I32,
+            &self.site.spelling,
+            &path.domain,
+        ) {
+            true => self.site.spelling.of(index),
+            false => expr.clone(),
+        });
         let radices = self.radices.of(kernel, variable);
 
         for (case, indices) in cases(kernel, variable, &spelt, &path.domain)? {
             for (name, case, first_indices) in match radices {
-                [] => identities(kernel, variable, &case, &indices),
+                [] => identities(kernel, variable, [&path.domain, &case], &indices)?,
                 _ => flat::cells(kernel, variable, &spelt, radices, [&path.domain, &case]),
             } {
                 let domain = path.domain.and(&case);
@@ -205,12 +227,22 @@ fn cases(kernel: &Kernel, variable: &Variable, element: &Expr, domain: &Set) -> 
     {
         return Ok(vec![(Set::universe(), vec![None; variable.axes.len()])]);
     }
+    by_cases(kernel, indices.into_iter().map(|index| Some(index.clone())), domain)
+}
+
+/// Some integers, case by case.
+fn by_cases(
+    kernel: &Kernel,
+    exprs: impl Iterator<Item = Option<Expr>>,
+    domain: &Set,
+) -> Solved<Vec<(Set, Indices)>> {
     let mut cases = vec![(Set::universe(), Vec::new())];
-    for index in indices {
-        let pieces: Vec<(Set, Option<Aff>)> = match piecewise(index, domain, &|name| kernel.is_index(name)) {
-            Some(pieces) => pieces.into_iter().map(|(case, value)| (case, Some(value))).collect(),
-            None => vec![(Set::universe(), None)],
-        };
+    for expr in exprs {
+        let pieces: Vec<(Set, Option<Aff>)> =
+            match expr.and_then(|expr| piecewise(&expr, domain, &|name| kernel.is_index(name))) {
+                Some(pieces) => pieces.into_iter().map(|(case, value)| (case, Some(value))).collect(),
+                None => vec![(Set::universe(), None)],
+            };
         if cases.len() * pieces.len() > MAX_CASES {
             return Err(TooHard);
         }
@@ -233,29 +265,38 @@ pub(super) fn is_line(variable: &Variable) -> bool {
 fn identities(
     kernel: &Kernel,
     variable: &Variable,
-    case: &Set,
+    [domain, case]: [&Set; 2],
     indices: &Indices,
-) -> Vec<(Name, Set, Indices)> {
+) -> Solved<Vec<(Name, Set, Indices)>> {
     if variable.former.is_empty() || variable.temporary().is_some() {
-        return vec![(variable.name, case.clone(), indices.clone())];
+        return Ok(vec![(variable.name, case.clone(), indices.clone())]);
     }
     let axes: Vec<Name> = (0..indices.len()).map(Former::axis).collect();
-    let first_index = |formula: &Expr| {
-        let formula = formula.to_aff()?;
-        let is_known =
-            axes.iter().zip(indices).all(|(axis, index)| index.is_some() || !formula.mentions(axis));
-        is_known
-            .then(|| formula.substitute(&|name| indices[axes.iter().position(|axis| axis == name)?].clone()))
-    };
-    let identity = |former: &Former| {
-        let first: Indices = former.indices.iter().map(first_index).collect();
-        let case = match variable.former.len() {
-            1 => case.clone(),
-            _ => case.and(&within(kernel, first.iter().map(Option::as_ref), &former.shape).into()),
-        };
-        (former.name, case, first)
-    };
-    variable.former.iter().map(identity).collect()
+    let index = |name: &Name| indices[axes.iter().position(|axis| axis == name)?].as_ref().map(Expr::from);
+    let (domain, is_shared, mut found) = (domain.and(case), variable.former.len() > 1, Vec::new());
+    for former in &variable.former {
+        // An axis whose index is not known stays in the formula, which is then not known either.
+        let formulas = former.indices.iter().map(|formula| formula.substitute(&index).ok());
+        let lengths = former.shape.iter().filter(|_| is_shared).cloned();
+        for (part, mut first) in by_cases(kernel, formulas.chain(lengths), &domain)? {
+            let (lengths, mut part) = (first.split_off(former.indices.len()), case.and(&part));
+            if is_shared {
+                part = part.and(&within(first.iter().map(Option::as_ref), lengths).into());
+            }
+            if !is_shared || Set::overlap(&[&domain, &part])? {
+                found.push((former.name, part, first));
+            }
+        }
+    }
+    // An element that is in none of the parts is out of bounds, which must not go unseen.
+    if is_shared {
+        let rest = found.iter().try_fold(domain, |rest, (_, part, _)| rest.subtract(part))?;
+        let Former { name, indices, .. } = &variable.former[0];
+        found.extend(
+            (found.is_empty() || !rest.pieces().is_empty()).then(|| (*name, rest, vec![None; indices.len()])),
+        );
+    }
+    Ok(found)
 }
 
 /// The loop bounds in a domain that are loaded from memory.
@@ -268,17 +309,12 @@ pub fn data_in(kernel: &Kernel, domain: &Set) -> Vec<Name> {
 
 /// Where the known indices lie within the known lengths.
 pub fn within<'a>(
-    kernel: &Kernel,
     indices: impl Iterator<Item = Option<&'a Aff>>,
-    shape: &[Option<Expr>],
+    lengths: impl IntoIterator<Item = Option<Aff>>,
 ) -> Basic {
-    let mut inside = Basic::default();
-    for (index, length) in indices.zip(shape).filter_map(|(index, length)| Some((index?, length))) {
-        inside = inside.with(Constraint::ge(index, 0));
-        let length = length.as_ref().and_then(Expr::to_aff);
-        if let Some(length) = length.filter(|length| length.vars().iter().all(|name| kernel.is_index(name))) {
-            inside = inside.with(Constraint::lt(index, length));
-        }
-    }
-    inside
+    let known = indices.zip(lengths).filter_map(|(index, length)| Some((index?, length)));
+    let bounds = |(index, length): (&Aff, Option<Aff>)| {
+        [Some(Constraint::ge(index, 0)), length.map(|length| Constraint::lt(index, length))]
+    };
+    known.flat_map(bounds).flatten().collect()
 }

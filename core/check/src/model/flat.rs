@@ -11,7 +11,7 @@ use base::{Name, budget};
 use ir::kernel::{BinaryOp, Expr, ExprKind, Former, Kernel, UnaryOp, Variable, piecewise};
 
 use super::collect::{MAX_CASES, is_line};
-use super::{CellAccess, Indices, may_be_spelt_out};
+use super::{CellAccess, Indices, may_be_spelt_out, unequal};
 use crate::polynomial::Polynomial;
 
 /// The most that one digit may carry into the next, or borrow from it.
@@ -31,17 +31,46 @@ impl Radices {
     }
 }
 
-/// Whether it has one axis, as it had when it was made, and is not plainly as long as a loop.
+/// Whether it was made with one axis, which is not plainly as long as a loop.
 fn may_be_flat(kernel: &Kernel, array: &Variable) -> bool {
-    let [axis] = &array.axes[..] else { return false };
-    let is_as_made = match &array.former[..] {
-        [] => true,
-        [only] => only.indices == [Expr::var(Former::axis(0))],
-        _ => false,
-    };
+    let Some(length) = first_length(array) else { return false };
     let bounds_a_loop = |size: &Name| kernel.statements.iter().any(|it| it.domain.mentions(size));
-    let sizes = axis.length.as_ref().and_then(Expr::to_aff).map(|length| length.vars()).unwrap_or_default();
-    is_as_made && is_line(array) && (sizes.is_empty() || !sizes.iter().all(bounds_a_loop))
+    let sizes = length.as_ref().and_then(Expr::to_aff).map(|length| length.vars()).unwrap_or_default();
+    sizes.is_empty() || !sizes.iter().all(bounds_a_loop)
+}
+
+/// The length of the one axis that it was made with.
+fn first_length(array: &Variable) -> Option<&Option<Expr>> {
+    match (&array.former[..], &array.axes[..]) {
+        ([], [axis]) => Some(&axis.length),
+        ([only], _) if let [length] = &only.shape[..] => Some(length),
+        _ => None,
+    }
+}
+
+/// The index along that axis. An axis that has been split has a quotient and a remainder of it.
+fn first_index(array: &Variable, element: &Expr) -> Option<Expr> {
+    let indices = element.children();
+    if matches!(element.kind(), ExprKind::Linear { .. }) && !is_line(array)
+        || indices.len() != array.axes.len()
+    {
+        return None;
+    }
+    let mut whole = *indices.first()?;
+    let [former] = &array.former[..] else { return Some(whole.clone()) };
+    while let ExprKind::Binary(BinaryOp::FloorDiv | BinaryOp::Mod, dividend, _) = whole.kind()
+        && indices.len() > 1
+    {
+        whole = dividend;
+    }
+    let unknown = Name::new("flat.");
+    let index = |name: &Name| {
+        let at = (0..indices.len()).find(|&at| Former::axis(at) == *name)?;
+        Some(indices[at].rewrite(&mut |node| (node == whole).then(|| Expr::var(unknown))))
+    };
+    let first = former.indices.first()?.substitute(&index).ok()?.to_aff()?;
+    let apart = unequal([(first, Aff::var(unknown))]);
+    apart.is_empty().ok()?.then(|| whole.clone())
 }
 
 /// A product by which a subscript multiplies a counter.
@@ -61,9 +90,10 @@ fn guess(kernel: &Kernel) -> BTreeMap<Name, Vec<Aff>> {
     let mut arrays: BTreeMap<Name, (&Variable, Vec<Stride>)> = BTreeMap::new();
     for statement in &kernel.statements {
         let mut visit = |node: &Expr| {
-            let Some((name, [index])) = node.as_element() else { return };
-            let Some(array) = kernel.variable(name) else { return };
-            reader.read(index, &Stride { constant: 1, factors: Vec::new() }, &statement.domain);
+            let array = node.as_element().and_then(|(name, _)| kernel.variable(name));
+            let Some(array) = array.filter(|it| first_length(it).is_some()) else { return };
+            let Some(index) = first_index(array, node) else { return };
+            reader.read(&index, &Stride { constant: 1, factors: Vec::new() }, &statement.domain);
             if !reader.found.is_empty() {
                 arrays.entry(array.name).or_insert((array, Vec::new())).1.append(&mut reader.found);
             }
@@ -71,11 +101,23 @@ fn guess(kernel: &Kernel) -> BTreeMap<Name, Vec<Aff>> {
         statement.exprs().for_each(|expr| expr.walk(&mut visit));
     }
     arrays.retain(|_, (array, _)| may_be_flat(kernel, array));
-    arrays.into_iter().map(|(name, (array, strides))| (name, chain(array, strides))).collect()
+    arrays
+        .into_iter()
+        .map(|(name, (array, strides))| (name, chain(first_length(array).and_then(Option::as_ref), strides)))
+        .collect()
+}
+
+/// The digits of an index such as `i*m + j`, which compare in turn as the index does.
+pub fn lexicographic(kernel: &Kernel, index: &Expr, domain: &Set) -> Option<Vec<Aff>> {
+    let mut reader = StrideReader { kernel, scalars: BTreeMap::new(), found: Vec::new() };
+    reader.read(index, &Stride { constant: 1, factors: Vec::new() }, domain);
+    let radices = (!reader.found.is_empty()).then(|| chain(None, reader.found))?;
+    let [(_, digits)] = digits(kernel, index, &radices, domain)?.try_into().ok()?;
+    Some(digits)
 }
 
 /// The radices that make each stride a multiple of the one before. A stride that fits no such chain is passed over.
-fn chain(array: &Variable, mut strides: Vec<Stride>) -> Vec<Aff> {
+fn chain(length: Option<&Expr>, mut strides: Vec<Stride>) -> Vec<Aff> {
     strides.order_by_key(|stride| (stride.factors.len(), stride.factors.clone()));
     let mut radices: Vec<Aff> = Vec::new();
     for stride in &strides {
@@ -85,7 +127,7 @@ fn chain(array: &Variable, mut strides: Vec<Stride>) -> Vec<Aff> {
             radices.extend(rest);
         }
     }
-    let length = array.axes[0].length.as_ref().and_then(Polynomial::of);
+    let length = length.and_then(Polynomial::of);
     let constants =
         strides.iter().map(|it| it.constant).chain(length.iter().flat_map(Polynomial::product_coefficients));
     radices[0] = radices[0].clone() * common_factor(constants).max(1);
@@ -186,10 +228,8 @@ pub(super) fn cells(
     [domain, case]: [&Set; 2],
 ) -> Vec<(Name, Set, Indices)> {
     let name = if array.temporary().is_some() { array.name } else { *array.first_name() };
-    let found = match element.children()[..] {
-        [index] => digits(kernel, index, radices, &domain.and(case)),
-        _ => None,
-    };
+    let found =
+        first_index(array, element).and_then(|index| digits(kernel, &index, radices, &domain.and(case)));
     let Some(found) = found else { return vec![(name, case.clone(), vec![None; radices.len() + 1])] };
     found
         .into_iter()
@@ -298,7 +338,10 @@ impl CellAccess {
 
     /// The value of its flat subscript.
     pub fn flat_index(&self, value: &dyn Fn(&Aff) -> Option<i64>) -> Option<i64> {
-        value(self.flat_cell(value).filter(|_| !self.radices.is_empty())?[0].as_ref()?)
+        value(
+            self.flat_cell(value).filter(|_| !self.radices.is_empty() && self.indices.len() == 1)?[0]
+                .as_ref()?,
+        )
     }
 
     /// Where its flat subscript is not in an array of this length, if the digits of both are known.

@@ -5,12 +5,14 @@ mod build;
 mod collect;
 mod fields;
 mod flat;
+mod foregone;
 mod instance;
 mod order;
 mod pairs;
 mod spelling;
 mod untiled;
 mod update;
+mod wrapping;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
@@ -22,7 +24,7 @@ use base::sets::{Aff, Basic, Constraint, Point, Set, Solved};
 use base::{Name, Prime};
 use fields::Fields;
 use flat::Radices;
-use ir::kernel::{Expr, Kernel, Role, Statement, Variable};
+use ir::kernel::{Expr, Kernel, Role, Statement, Variable, piecewise};
 use ir::schedule::Scheduled;
 use ir::typed::{Effect, Place, Term};
 use order::TreePlace;
@@ -30,13 +32,15 @@ use rustc_hash::FxHashMap;
 
 pub use access::{CellAccess, Indices};
 pub use collect::data_in;
-pub use flat::factors;
+pub use flat::{factors, lexicographic};
+pub use foregone::foregone;
 pub use instance::{Instance, primes, unequal};
 pub use order::{Barrier, Precedence, levels};
 pub use pairs::{by_site, conflicts, samples};
 pub use spelling::{Spelling, may_be_spelt_out};
 pub use untiled::Untiled;
 pub use update::{Operator, Summand, Update};
+pub use wrapping::{Reading, stays_in_range, within_types};
 
 pub struct Model {
     /// It has a variable for each coordinate of an origin that is affine only case by case.
@@ -145,7 +149,7 @@ impl Model {
     /// An access that keeps dataflow analysis away from a variable that is written.
     pub fn obstacle(&self, variable: &Name) -> Option<&CellAccess> {
         self.uses(variable)
-            .find(|access| access.atomic || !access.has_known_cell())
+            .find(|it| !it.has_known_cell() || (it.atomic && self.site(it).place.axes().next().is_some()))
             .filter(|_| self.is_written(variable))
     }
 
@@ -257,6 +261,11 @@ impl Site {
 
     pub fn is_reduction(&self) -> bool {
         matches!(self.statement.role, Role::Accumulate | Role::Combine)
+    }
+
+    /// One of its integer expressions, case by case.
+    pub fn pieces(&self, kernel: &Kernel, expr: &Expr) -> Option<Vec<(Set, Aff)>> {
+        piecewise(&self.spelling.of(expr), &self.domain, &|name| kernel.is_index(name))
     }
 
     pub fn root(&self) -> &Name {

@@ -7,7 +7,9 @@ use base::Name;
 use base::sets::{Aff, Constraint, Set, Solved, TooHard};
 use ir::kernel::{Expr, Iname, Kernel, Space, Statement, Tag, Variable, piecewise};
 use ir::schedule::Scheduled;
+use ir::typed::Effect;
 
+use super::Reading;
 use super::order::TreePlace;
 use crate::polynomial::Polynomial;
 
@@ -73,17 +75,24 @@ impl Formulas {
     pub fn note(
         &mut self,
         kernel: &Kernel,
-        statement: &Statement,
+        (statement, effect): (&Statement, &Effect),
         spelling: &Spelling,
         domain: &Set,
         place: &TreePlace,
     ) {
         let formula = || {
             let ([target], Some(value)) = (statement.targets(), statement.value()) else { return None };
-            let (name, _) = target.as_element()?;
-            if !(may_be_spelt_out(kernel.variable(name)?) && statement.predicates.is_empty()) {
+            let (name, indices) = target.as_element()?;
+            let is_counted = |index: &Expr| kernel.free_names(index).iter().all(|it| kernel.is_index(it));
+            if !(may_be_spelt_out(kernel.variable(name)?)
+                && statement.predicates.is_empty()
+                && indices.iter().all(is_counted))
+            {
                 return None;
             }
+            let (_, stored) = effect.stores.first()?;
+            let mut reading = Reading::of(stored)?;
+            reading.operands.push((stored.clone(), reading.expr.clone()));
             let value = spelling.of(value);
             let value = match piecewise(&value, domain, &|name| kernel.is_index(name)).as_deref() {
                 Some([(_, aff)]) => Expr::from(aff),
@@ -92,6 +101,7 @@ impl Formulas {
                 }
                 _ => return None,
             };
+            reading.is_faithful(kernel, spelling, domain, true).then_some(())?;
             let is_only_writer = kernel.statements.iter().filter(|other| other.writes(name)).count() == 1;
             let (target, inames) = (target.clone(), statement.inames.clone());
             is_only_writer.then(|| {

@@ -94,21 +94,32 @@ impl Update {
             .position(|(term, is_subtracted)| !is_subtracted && loads(uncast(term), target))?;
         operands.remove(own);
         let others = effect.predicates.iter().chain(operands.iter().map(|(term, _)| term));
-        let is_read_again = others.chain(target.index.terms()).any(|term| term.any(&|it| loads(it, target)));
+        let is_of_element = |it: &Term| matches!(it.kind(), TermKind::Load(own) if (own.variable, &own.index) == (target.variable, &target.index));
+        let is_read_again = others.chain(target.index.terms()).any(|term| term.any(&is_of_element));
         let (stored, wide) = (value.dtype.element()?, computed.dtype.element()?);
-        let fits = |(term, _): &Summand| uncast(term).dtype == value.dtype;
+        let fits = |(term, _): &Summand| {
+            let range = uncast(term).dtype.element().filter(|it| it.is_integer()).map(Scalar::range);
+            range.is_some_and(|(least, greatest)| {
+                let wins_within = if operator == Operator::Min {
+                    least >= stored.range().0
+                } else {
+                    greatest <= stored.range().1
+                };
+                wins_within && wide.holds(least) && wide.holds(greatest)
+            })
+        };
         let is_float = |scalar: Scalar| scalar.real().is_float();
         // A conversion after each update must not lose what a later one would use.
         let converts_freely = match operator {
             _ if stored == wide => true,
-            _ if stored == Scalar::Bool
+            _ if [stored, wide].contains(&Scalar::Bool)
                 || is_float(stored) != is_float(wide)
                 || stored.bytes() > wide.bytes() =>
             {
                 false
             }
             Operator::Min | Operator::Max if !is_float(stored) => {
-                stored.bytes() < wide.bytes() && operands.iter().all(fits)
+                wide.holds(stored.range().0) && wide.holds(stored.range().1) && operands.iter().all(fits)
             }
             _ => true,
         };

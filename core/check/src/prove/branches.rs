@@ -6,6 +6,7 @@ use ir::typed::{Math, Term, TermKind};
 
 use super::value::{Regrouping, Scope, Value};
 use super::{Doubts, Gap, Prover, doubt};
+use crate::model::foregone;
 
 impl<'a> Prover<'_, 'a> {
     pub(super) fn by_branches(
@@ -78,7 +79,10 @@ impl<'a> Prover<'_, 'a> {
                 if runs != runs_too || ours.path != theirs.path {
                     doubts.extend(doubt(a, b, &scope, Gap::Operations));
                 } else if runs {
-                    doubts.extend(self.unequal_indices([(a, ours), (b, theirs)], &scope)?);
+                    // Where a reduction keeps its partial results is the scheduler's affair.
+                    if !scope.holes.contains(&[ours.variable, theirs.variable]) {
+                        doubts.extend(self.unequal_indices([(a, ours), (b, theirs)], &scope)?);
+                    }
                     doubts.extend(self.unequal(&a.with(x), &b.with(y), &scope)?);
                 }
             }
@@ -101,6 +105,9 @@ impl<'a> Prover<'_, 'a> {
                 cases.extend(scope.within(set)?.map(|scope| (holds, scope)));
             }
             return Ok(cases);
+        }
+        if let Some(holds) = condition.term().and_then(foregone) {
+            return Ok(vec![(holds, scope.clone())]);
         }
         // A flag stands for the condition that it holds.
         if condition.load().is_some() {

@@ -16,7 +16,7 @@ const MAX_FACTORS: usize = 4;
 pub struct Item<'a> {
     pub scope: Scope<'a>,
     pub weight: Weight,
-    /// 1 for an item of the first value, and -1 for one of the second.
+    /// 1 for an item of the first value, -1 for one of the second, and 0 for what is left of one of each.
     sign: i64,
     /// Each with whether it divides.
     factors: Vec<(Value<'a>, bool)>,
@@ -55,6 +55,10 @@ impl Weight {
             (Self::Whole(a), Self::Whole(b)) => Some(Self::Whole(a.clone() + b)),
             _ => None,
         }
+    }
+
+    fn opposes(&self, other: &Self) -> bool {
+        matches!((self, other), (Self::Real(a), Self::Real(b)) if a * b <= 0.0)
     }
 
     fn is_zero_on(&self, set: &Set) -> Solved<bool> {
@@ -163,10 +167,15 @@ impl<'a> Prover<'_, 'a> {
         // What is met once goes first, so that it is taken out of what ranges over iterations.
         items.order_by_key(|item| std::cmp::Reverse(item.ranges.len()));
         while let Some(item) = items.pop() {
-            if item.weight.is_zero_on(&item.scope.set)? {
+            let is_real = matches!(item.weight, Weight::Real(_)) && !item.factors.is_empty();
+            if !is_real && item.weight.is_zero_on(&item.scope.set)? {
                 continue;
             }
             let mut others: Vec<usize> = (0..items.len()).rev().collect();
+            // `x - x` is no zero if `x` is infinite.
+            others.retain(|&at| {
+                !is_real || items[at].sign * item.sign <= 0 || !item.weight.opposes(&items[at].weight)
+            });
             others.order_by_key(|&at| {
                 let sum = item.weight.plus(&items[at].weight);
                 (
@@ -190,7 +199,11 @@ impl<'a> Prover<'_, 'a> {
             items.splice(at..=at, rest);
             items.extend(item.without(&item.scope.shadow(&matched)?)?);
             if !weight.is_zero_on(&matched)? {
-                items.push(Item { weight, ..item.on(other.scope.on(matched)) });
+                items.push(Item {
+                    weight,
+                    sign: if other.sign == item.sign { item.sign } else { 0 },
+                    ..item.on(other.scope.on(matched))
+                });
             }
         }
         Ok(true)

@@ -293,6 +293,7 @@ impl<'a> Prover<'_, 'a> {
         let both = if ours == theirs { ours } else { ours.and(&theirs) };
         scope.set = scope.set.and(&self.pairing([&ends[0], &ends[1]]).into()).and(&both);
         scope.ties.push(ends.map(|it| (it.access.site, it.prime)));
+        scope.shares_bounds = true;
         Ok((scope, ends))
     }
 

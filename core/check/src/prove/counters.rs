@@ -1,15 +1,14 @@
 //! Integers that are formulas of loop counters and sizes, which the solver can compare.
 
 use base::Name;
-use base::sets::{Aff, Basic, Constraint, Set, Solved};
-use ir::kernel::{
-    BinaryOp, Expr, Former, Kernel, Scalar, UnaryOp, Variable, affine_condition, combine, piecewise,
-};
-use ir::typed::{self, Index, Math, Place, Term, TermKind};
+use base::sets::{Aff, Set, Solved};
+use ir::kernel::{BinaryOp, Dtype, Expr, Former, Kernel, Scalar, Variable, affine_condition, combine};
+use ir::typed::{Index, Place, Term, TermKind};
 
 use super::value::{Scope, Value};
 use super::{Doubts, Gap, Prover, doubt};
-use crate::model::{CellAccess, Indices, unequal};
+use crate::model::{CellAccess, Indices};
+use crate::model::{Reading, stays_in_range, unequal, within_types};
 
 /// Counters and sizes are taken to leave this much room, so that a sum of a few does not overflow.
 const MAX_COUNT: i64 = 1 << 28;
@@ -28,7 +27,8 @@ impl<'a> Prover<'_, 'a> {
 
     pub(super) fn linear(&self, value: &Value) -> Option<Aff> {
         let (term, kernel) = (value.term()?, self.model(value.side).kernel());
-        let aff = formula(term, &mut |_| false)?.to_aff()?;
+        term.dtype.as_scalar().filter(|scalar| scalar.is_integer() && !term.has_load())?;
+        let aff = Reading::of(term).filter(|it| it.operands.is_empty())?.expr.to_aff()?;
         aff.vars().iter().all(|name| kernel.is_index(name)).then(|| value.at.aff(&aff))
     }
 
@@ -50,55 +50,28 @@ impl<'a> Prover<'_, 'a> {
     /// An integer case by case, but for a multiple of its type's range.
     pub(super) fn pieces(&self, value: &Value<'a>, scope: &Scope) -> Option<Vec<(Set, Aff)>> {
         let (kernel, site) = (self.model(value.side).kernel(), value.at.site);
-        let read = |expr: &Expr| {
-            let pieces = piecewise(&site.spelling.of(expr), &site.domain, &|name| kernel.is_index(name))?;
-            Some(pieces.iter().map(|(case, aff)| (value.at.set(case), value.at.aff(aff))).collect::<Vec<_>>())
+        let term = value
+            .term()
+            .filter(|it| !it.has_load() && it.dtype.as_scalar().is_some_and(Scalar::is_integer))?;
+        let reading = Reading::of(term)?;
+        let primed = |(case, aff): &(Set, Aff)| (value.at.set(case), value.at.aff(aff));
+        let pieces = |expr: &Expr| Some(site.pieces(kernel, expr)?.iter().map(primed).collect::<Vec<_>>());
+        let sized =
+            |names: &[Name]| within_types(&[0, 1].map(|side| self.model(side).kernel()), names, MAX_COUNT);
+        let fits = |(operand, expr): &(Term, Expr)| {
+            pieces(expr).is_some_and(|it| stays_in_range(operand, &it, &scope.set, &sized))
         };
-        let mut exact = Vec::new();
-        let pieces = read(&formula(value.term()?, &mut |operand| {
-            exact.push(operand.clone());
-            true
-        })?)?;
-        for operand in exact.iter().filter(|it| !it.children().is_empty()) {
-            let (least, greatest) = bounds(operand.dtype.as_scalar()?);
-            for (case, aff) in read(&formula(operand, &mut |_| true)?)? {
-                let outside =
-                    Set::from(Constraint::lt(&aff, least)).or(&Constraint::gt(&aff, greatest).into());
-                let held = self.held_ranges(&[scope.set.vars(), aff.vars()].concat());
-                (!Set::overlap(&[&case, &held.into(), &scope.set, &outside]).ok()?).then_some(())?;
-            }
-        }
-        Some(pieces)
-    }
-
-    /// What is known of how large these variables are.
-    fn held_ranges(&self, names: &[Name]) -> Basic {
-        let sizes = [0, 1]
-            .map(|side| typed::sizes(self.model(side).kernel()))
-            .into_iter()
-            .flatten()
-            .collect::<Vec<_>>();
-        let scalar = |name: &Name| match (0..2).find_map(|side| self.model(side).kernel().variable(name)) {
-            // An integer that bounds no loop may be anything, such as a seed.
-            Some(value) => value.dtype.as_ref()?.as_scalar().filter(|_| sizes.contains(name)),
-            None => Some(Scalar::I32),
-        };
-        let range = |name: &Name| {
-            let (least, greatest) = bounds(scalar(name)?);
-            Some([
-                Constraint::ge(Aff::var(name), least.max(-MAX_COUNT)),
-                Constraint::le(Aff::var(name), greatest.min(MAX_COUNT)),
-            ])
-        };
-        names.iter().filter_map(range).flatten().collect()
+        pieces(&reading.expr).filter(|_| reading.operands.iter().all(fits))
     }
 
     /// Where a condition on counters holds, and where it fails.
     pub(super) fn affine_truths(&self, condition: &Value) -> Option<[Set; 2]> {
         let (kernel, site) = (self.model(condition.side).kernel(), condition.at.site);
-        let expr = site.spelling.of(&written(condition.term()?, &mut |_| true, true)?);
+        let reading = Reading::of(condition.term()?)?;
+        let expr = site.spelling.of(&reading.expr);
         let set = |holds| affine_condition(&expr, holds, &site.domain, &|name| kernel.is_index(name));
-        Some([set(true)?, set(false)?].map(|set| condition.at.set(&set)))
+        let sets = [set(true)?, set(false)?].map(|set| condition.at.set(&set));
+        reading.is_faithful(kernel, &site.spelling, &site.domain, false).then_some(sets)
     }
 
     /// The cells of the two, if both are known and can be compared.
@@ -114,7 +87,7 @@ impl<'a> Prover<'_, 'a> {
     ) -> Solved<Doubts<'a>> {
         let [(a, ours), (b, theirs)] = ends;
         let (x, y) = (a.at.access, b.at.access);
-        if self.known_cells(x, y)?.is_some() {
+        if !self.is_unfollowed(&x.variable) && self.known_cells(x, y)?.is_some() {
             return Ok(Vec::new());
         }
         let unlike = doubt(a, b, scope, Gap::Opaque(if x.has_known_cell() { y } else { x }));
@@ -137,7 +110,7 @@ impl<'a> Prover<'_, 'a> {
                 (first_indices(first, &x.variable, &p), first_indices(second, &y.variable, &q))
             }
             (Index::Flat(_), Index::Flat(_))
-                if addresses(a, first).is_some() && addresses(a, first) == addresses(b, second) =>
+                if are_alike([addresses(a, first), addresses(b, second)], &scope.set)? =>
             {
                 (Some(p), Some(q))
             }
@@ -159,7 +132,12 @@ impl<'a> Prover<'_, 'a> {
         }
         if let Some(TermKind::Binary(op, left, right)) = index.kind() {
             let left = self.over_unknowns(&index.with(left), scope, unknowns)?;
-            if let Some(aff) = combine(*op, left, self.over_unknowns(&index.with(right), scope, unknowns)?) {
+            let right = self.over_unknowns(&index.with(right), scope, unknowns)?;
+            // A run reports an index that overflows, unless a remainder is taken of it.
+            let may_wrap = *op == BinaryOp::Mod
+                && left.as_var().is_none()
+                && right.as_constant().is_none_or(|it| it.count_ones() != 1);
+            if let Some(aff) = combine(*op, left, right).filter(|_| !may_wrap && index.dtype == Dtype::I32) {
                 return Ok(aff);
             }
         }
@@ -197,6 +175,14 @@ fn first_indices(variable: &Variable, name: &Name, indices: &[Aff]) -> Option<Ve
     former.indices.iter().map(|formula| Some(formula.to_aff()?.substitute(&index))).collect()
 }
 
+/// Whether two lists of sizes are known to be equal on a set.
+fn are_alike(lists: [Option<Vec<Expr>>; 2], set: &Set) -> Solved<bool> {
+    let [Some(ours), Some(theirs)] = lists else { return Ok(false) };
+    let differing = ours.iter().zip(&theirs).filter(|(a, b)| a != b).map(|(a, b)| a.to_aff().zip(b.to_aff()));
+    let Some(differing) = differing.collect::<Option<Vec<_>>>() else { return Ok(false) };
+    Ok(ours.len() == theirs.len() && !Set::overlap(&[set, &unequal(differing)])?)
+}
+
 /// All that says which element an offset into memory is, with sizes by the names that they were made with.
 fn addressing(kernel: &Kernel, variable: &Variable) -> Option<Vec<Expr>> {
     let lengths = variable.axes.iter().filter_map(|axis| axis.length.clone());
@@ -206,50 +192,4 @@ fn addressing(kernel: &Kernel, variable: &Variable) -> Option<Vec<Expr>> {
     exprs
         .map(|expr| expr.substitute(&|name| Some(Expr::var(kernel.variable(name)?.first_name()))).ok())
         .collect()
-}
-
-/// The range of an integer type, or as much of it as the solver can work with.
-fn bounds(scalar: Scalar) -> (i64, i64) {
-    let (least, greatest) = scalar.range();
-    (least.max(-(1 << 48)) as i64, greatest.min(1 << 48) as i64)
-}
-
-/// A term that loads nothing, as an expression of whole numbers. The two agree but for a multiple of the type's
-/// range, provided that each operand that is given to `needs` has not wrapped. That may refuse.
-fn formula(term: &Term, needs: &mut dyn FnMut(&Term) -> bool) -> Option<Expr> {
-    term.dtype.as_scalar().filter(|scalar| scalar.is_integer())?;
-    written(term, needs, false)
-}
-
-fn written(term: &Term, needs: &mut dyn FnMut(&Term) -> bool, with_loads: bool) -> Option<Expr> {
-    let scalar = term.dtype.as_scalar().filter(|it| it.is_integer() || *it == Scalar::Bool)?;
-    let wraps_alike = match term.kind() {
-        TermKind::Binary(op, ..) => matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul),
-        TermKind::Cast(operand) => scalar != Scalar::Bool && scalar.bytes() <= operand.dtype.bytes(),
-        TermKind::Math(..) => false,
-        _ => true,
-    };
-    let mut operand = |it: &Term| {
-        let is_usable = wraps_alike || it.dtype.as_scalar() == Some(Scalar::Bool) || needs(it);
-        written(it, needs, with_loads).filter(|_| is_usable)
-    };
-    Some(match term.kind() {
-        TermKind::Int(value) => Expr::int(*value),
-        TermKind::Var(name) => Expr::var(name),
-        TermKind::Load(place) if with_loads && place.path.is_empty() => place.written.clone()?,
-        TermKind::Unary(op @ (UnaryOp::Neg | UnaryOp::Not), only) => Expr::unary(*op, operand(only)?),
-        TermKind::Binary(op, left, right) => Expr::binary(*op, operand(left)?, operand(right)?),
-        TermKind::Cast(only) if scalar == Scalar::Bool => {
-            Expr::binary(BinaryOp::Ne, operand(only)?, Expr::int(0))
-        }
-        // A condition is taken not to overflow, but a narrow type is meant to wrap.
-        TermKind::Cast(only) if !with_loads || scalar.bytes() >= 4 => operand(only)?,
-        TermKind::If { condition, then, otherwise } => {
-            Expr::select(operand(condition)?, operand(then)?, operand(otherwise)?)
-        }
-        TermKind::Math(function @ (Math::Min | Math::Max | Math::Abs), args) => {
-            Expr::call(function.function().names[0], args.iter().map(operand).collect::<Option<_>>()?)
-        }
-        _ => return None,
-    })
 }

@@ -10,7 +10,7 @@ use ir::typed::TermKind;
 use super::counters::apart;
 use super::value::{Scope, Value};
 use super::{Doubts, Gap, Prover, Rounding, doubt, iterations};
-use crate::model::{CellAccess, Instance, Model, Operator, Site, unequal};
+use crate::model::{CellAccess, Instance, Model, Operator, Reading, Site, data_in, lexicographic, unequal};
 
 /// A reduction, with those of the same kind that are nested in it.
 struct Fold<'a> {
@@ -43,6 +43,13 @@ impl<'a> Prover<'_, 'a> {
     ) -> Solved<Option<Doubts<'a>>> {
         let (Some(x), Some(y)) = (self.fold(a), self.fold(b)) else { return Ok(None) };
         let models = [a, b].map(|it| self.model(it.side));
+        // A loop bound from data is one variable, so it must not stand for that of another iteration already.
+        let is_taken = |side: usize, fold: &Fold| {
+            data_in(models[side].kernel(), &fold.leaf.domain).iter().any(|it| scope.set.mentions(it))
+        };
+        if (!a.is_near && is_taken(0, &x)) || (!b.is_near && is_taken(1, &y)) {
+            return Ok(None);
+        }
         let names = |fold: &Fold| fold.point.iter().map(|(name, _)| *name).collect::<Vec<_>>();
         let results = |side: usize, fold: &Fold| {
             models[side].site(fold.leaf).effect.stores.iter().map(|it| it.0.variable).collect::<Vec<_>>()
@@ -75,6 +82,7 @@ impl<'a> Prover<'_, 'a> {
         let values = [(a, leaves[0]), (b, leaves[1])].map(|(reader, at)| Value { at, ..reader.clone() });
         if a.side != b.side && self.are_tied(&values[0], &values[1], &inner)? {
             inner.ties.push([values[0].frame(), values[1].frame()]);
+            inner.shares_bounds = true;
         }
         doubts.extend(self.unequal_bounds(&values, &inner)?);
         inner.holes.extend(ours.iter().zip(&theirs).map(|(ours, theirs)| [*ours, *theirs]));
@@ -228,12 +236,22 @@ impl<'a> Prover<'_, 'a> {
                         .collect();
                     let own: Vec<_> =
                         own.iter().filter(|it| it.tree.is_none()).flat_map(|it| &it.key).map(pair).collect();
-                    let next = index.renamed(&|it| {
-                        if it.prime() == side.leaf.prime { it.bare().primed(later.prime) } else { *it }
-                    });
-                    let falls = ascending(&own).and(&together.with(Constraint::gt(&index, next)).into());
+                    let next = |digit: &Aff| {
+                        digit.renamed(&|it| {
+                            if it.prime() == side.leaf.prime { it.bare().primed(later.prime) } else { *it }
+                        })
+                    };
+                    let steps: Vec<_> = index.iter().map(|digit| (next(digit), digit.clone())).collect();
+                    let falls = ascending(&own).and(&together.into()).and(&ascending(&steps));
+                    let least = if index.len() == 1 { -1 } else { 0 };
                     doubts.extend(apart(a, b, &both, &falls, Gap::Order(x.op))?);
-                    doubts.extend(apart(a, b, scope, &Constraint::lt(index, -1).into(), Gap::Order(x.op))?);
+                    doubts.extend(apart(
+                        a,
+                        b,
+                        scope,
+                        &Constraint::lt(&index[0], least).into(),
+                        Gap::Order(x.op),
+                    )?);
                 }
             }
             ReduceOp::SegmentedSum | ReduceOp::SegmentedProduct => {
@@ -248,13 +266,20 @@ impl<'a> Prover<'_, 'a> {
         Ok(doubts)
     }
 
-    /// The index that `argmin` or `argmax` takes with each value, if it is one affine function.
-    fn index_of_term(&self, side: &Side<'_, 'a>, scope: &Scope<'a>) -> Option<Aff> {
+    /// The index that `argmin` or `argmax` takes with each value, as one affine function or as digits.
+    fn index_of_term(&self, side: &Side<'_, 'a>, scope: &Scope<'a>) -> Option<Vec<Aff>> {
         let TermKind::If { then, .. } = side.leaf.site.effect.stores.get(1)?.1.kind() else { return None };
         then.dtype.as_scalar().filter(|it| it.is_signed() && it.bytes() >= 4)?;
-        let [(_, index)] =
-            self.pieces(&Value::new(side.reader.side, side.leaf, then.clone()), scope)?.try_into().ok()?;
-        Some(index)
+        if let Some([(_, index)]) =
+            self.pieces(&Value::new(side.reader.side, side.leaf, then.clone()), scope).as_deref()
+        {
+            return Some(vec![index.clone()]);
+        }
+        let (kernel, site) = (side.model.kernel(), side.leaf.site);
+        let reading = Reading::of(then)
+            .filter(|it| !then.has_load() && it.is_faithful(kernel, &site.spelling, &site.domain, true))?;
+        let digits = lexicographic(kernel, &site.spelling.of(&reading.expr), &site.domain)?;
+        Some(digits.iter().map(|digit| side.leaf.aff(digit)).collect())
     }
 }
 

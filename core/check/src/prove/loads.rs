@@ -49,6 +49,9 @@ impl<'a> Prover<'_, 'a> {
         if [a, b].iter().any(|it| self.accesses(it).any(|it| self.approach.waived.contains(&&it.variable))) {
             return Ok(Vec::new());
         }
+        if let Some(doubts) = self.unequal_unfollowed(a, b, scope)? {
+            return Ok(doubts);
+        }
         let (load, other) = if a.load().is_some() { (a, b) } else { (b, a) };
         match self.sources(load, scope, None)? {
             Ok(cases) => self.unequal_cases(&cases, other),
@@ -152,7 +155,8 @@ impl<'a> Prover<'_, 'a> {
         let is_hidden = self.contrast.is_folded(&access.variable) && self.approach.guide.is_none();
         if let Some(obstacle) = model
             .obstacle(&access.variable)
-            .or((is_hidden || self.is_settled(&access.variable)).then_some(access))
+            .or((is_hidden || self.is_settled(&access.variable) || self.is_unfollowed(&access.variable))
+                .then_some(access))
         {
             return Ok(Err(obstacle));
         }
@@ -203,7 +207,7 @@ impl<'a> Prover<'_, 'a> {
         let mut bounds = data_in(self.model(load.side).kernel(), set);
         bounds.retain(|name| *name == name.bare() && self.model(load.side).is_written(name));
         bounds.is_empty()
-            || (load.is_near && !scope.ties.is_empty() && bounds.iter().all(|it| self.claim_setter(it)))
+            || (load.is_near && scope.shares_bounds && bounds.iter().all(|it| self.claim_setter(it)))
     }
 
     /// A value as far as it can be followed without passing a statement twice: an operation, where that can be.

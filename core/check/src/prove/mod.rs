@@ -19,22 +19,27 @@ mod folds;
 mod loads;
 mod sums;
 mod terms;
+mod unfollowed;
 mod value;
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use base::Name;
 use base::sets::{Point, Set, Solved};
+use base::sorting::Sorting;
 use ir::kernel::{Dtype, ReduceOp, Role};
 use ir::typed::{Index, Place, Term, TermKind};
 use rustc_hash::FxHashMap;
 
 use self::claims::Claims;
+use self::unfollowed::WritePair;
 use self::value::Scope;
-pub use self::value::{Shape, Value};
 use crate::compare::Contrast;
 use crate::flow::Flow;
 use crate::model::{CellAccess, Instance, Model, Operator};
+
+pub use self::value::{Shape, Value};
 
 /// Which floating-point sums and products may be regrouped.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -42,6 +47,8 @@ pub enum Licence {
     /// Those of reductions and atomic updates.
     Declared,
     Any,
+    /// Any, by a step that takes factors out of a sum. A product may then move between floats of different sizes.
+    Factors,
 }
 
 /// Why a proof holds only up to rounding.
@@ -104,24 +111,38 @@ pub struct Prover<'c, 'a> {
     flows: FxHashMap<FlowKey, Option<Rc<[Flow<'a>]>>>,
     /// The settled variables that the next try follows.
     wanted: Vec<Name>,
+    /// The variables that are neither settled nor followed.
+    unfollowed: BTreeMap<Name, Vec<WritePair<'a>>>,
     depth: usize,
     pub rounding: Option<Rounding>,
 }
 
 impl<'c, 'a> Prover<'c, 'a> {
     pub fn new(contrast: &'c Contrast<'a>, approach: Approach<'c>) -> Self {
-        let (claims, flows, wanted) = Default::default();
-        Self { contrast, approach, claims, flows, wanted, depth: 0, rounding: None }
+        let (claims, flows, wanted, unfollowed) = Default::default();
+        Self { contrast, approach, claims, flows, wanted, unfollowed, depth: 0, rounding: None }
     }
 
     /// What keeps the kernels from being proved equal. With a guide it learns from that, and [`Self::may_retry`]
     /// says whether another try could end otherwise.
     pub fn doubts(&mut self) -> Solved<Doubts<'a>> {
-        let wanted = std::mem::take(&mut self.wanted);
+        let mut wanted = std::mem::take(&mut self.wanted);
+        // To follow the temporaries is often enough, and far cheaper.
+        let is_temporary = |name: &Name| self.model(0).holder(name).is_none_or(|it| it.temporary().is_some());
+        if wanted.iter().any(is_temporary) {
+            wanted.retain(is_temporary);
+        }
         self.approach.open.extend(wanted);
         self.rounding = None;
         self.claims.restart();
+        for variable in self.approach.open.clone() {
+            if !self.approach.waived.contains(&&variable) && !self.is_unfollowed(&variable) {
+                let pairs = self.write_pairs(&variable)?;
+                self.unfollowed.extend(pairs.map(|pairs| (variable, pairs)));
+            }
+        }
         let mut doubts = self.paired_writes()?;
+        doubts.extend(inhabited(self.unfollowed_writes()?)?);
         doubts.extend(inhabited(self.outputs()?)?);
         if doubts.is_empty() || self.approach.guide.is_none() {
             doubts.extend(self.check_claims()?);
@@ -161,15 +182,24 @@ impl<'c, 'a> Prover<'c, 'a> {
         let mut doubts = Vec::new();
         let mut writes: Vec<&CellAccess> = before.accesses.iter().filter(|it| it.is_write).collect();
         writes.retain(|it| {
-            !self.contrast.is_folded(&it.variable) && !self.approach.waived.contains(&&it.variable)
+            !self.contrast.is_folded(&it.variable)
+                && !self.approach.waived.contains(&&it.variable)
+                && !self.is_unfollowed(&it.variable)
         });
+        // One case stands for a subscript. If any has an unknown cell, the indices must be compared.
+        writes.order_by_key(|it| (it.site, it.number, it.has_known_cell()));
         writes.dedup_by_key(|it| (it.site, it.number));
         for old in writes {
             let (site, is_settled) = (before.site(old), self.is_settled(&old.variable));
             let is_asked = self.approach.guide.is_none()
                 && self.approach.refines
                 && site.statement.role == Role::Written;
-            let Some(new) = self.contrast.twins(old).next().filter(|_| is_settled || is_asked) else {
+            let Some(new) = self
+                .contrast
+                .twins(old)
+                .min_by_key(|it| it.has_known_cell())
+                .filter(|_| is_settled || is_asked)
+            else {
                 continue;
             };
             if !is_settled && !site.is_conditional {
@@ -199,6 +229,7 @@ impl<'c, 'a> Prover<'c, 'a> {
                 let is_written = (0..2).any(|side| self.model(side).is_written(name));
                 if !is_written
                     || self.is_settled(name)
+                    || self.is_unfollowed(name)
                     || self.approach.waived.contains(&name)
                     || seen.contains(&name)
                 {

@@ -15,6 +15,8 @@ use crate::model::{CellAccess, Operator, Summand, Update};
 
 /// The most items in one bag.
 const MAX_ITEMS: usize = 2_048;
+/// The operations that take as much of the stack as the cancelling of one bag.
+const BAG_DEPTH: usize = 64;
 
 /// How far loads are replaced by what they see. Both kernels must stop at values that are equal, so each is tried.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
@@ -36,6 +38,8 @@ struct Bag<'a> {
     /// The type of the values that are compared.
     dtype: Dtype,
     items: Vec<Item<'a>>,
+    /// For either kernel, the least size of float in which anything is computed.
+    precisions: [usize; 2],
     /// The least reach at which it would be another bag.
     further: Option<Reach>,
 }
@@ -62,8 +66,7 @@ impl<'a> Prover<'_, 'a> {
         for operator in operators {
             let rounds = operator.rounds(&a.dtype);
             let is_declared = self.needs_licence(operator, &a.dtype);
-            let scope =
-                &*scope.of_operands(matches!(operator, Operator::Sum | Operator::Product) && !is_declared);
+            let scope = &*scope.of_operands(matches!(operator, Operator::Sum | Operator::Product));
             let mut reach = Some(Reach::Statement)
                 .filter(|_| !is_declared || a.at.site.is_reduction() || b.at.site.is_reduction());
             let rounding = self.rounding;
@@ -74,6 +77,7 @@ impl<'a> Prover<'_, 'a> {
                     is_declared,
                     dtype: a.dtype.clone(),
                     items: Vec::new(),
+                    precisions: [usize::MAX; 2],
                     further: None,
                 };
                 for (value, sign) in [(a, 1), (b, -1)] {
@@ -81,7 +85,13 @@ impl<'a> Prover<'_, 'a> {
                     let items = self.expand(value, start, &mut bag, false)?;
                     bag.items.extend(items);
                 }
-                if self.cancels(bag.items, operator, scope)? {
+                self.depth += BAG_DEPTH;
+                let is_as_precise =
+                    self.approach.licence != Licence::Factors || bag.precisions[0] <= bag.precisions[1];
+                let cancels =
+                    if is_as_precise { self.cancels(bag.items, operator, scope) } else { Ok(false) };
+                self.depth -= BAG_DEPTH;
+                if cancels? {
                     let kind = if is_declared { Rounding::Reduction } else { Rounding::Algebra };
                     self.rounding = self.rounding.or(rounds.then_some(kind));
                     return Ok(Some(Vec::new()));
@@ -109,13 +119,16 @@ impl<'a> Prover<'_, 'a> {
             return self.expand_load(value, item, bag, in_product);
         };
         let is_sum = bag.operator == Operator::Sum;
-        if bag.operator.ignores(term) {
+        bag.note_precision(value);
+        // A float that is infinite leaves its mark on a product with zero.
+        if bag.operator.ignores(term) && !(in_product && bag.operator.rounds(&value.dtype)) {
             return Ok(Vec::new());
         }
         if is_sum && let Some(weight) = self.weight(value).and_then(|it| item.weight.times(&it)) {
             return Ok(vec![item.weighing(weight)]);
         }
         let mut items = Vec::new();
+        let moves_factors = is_sum && self.approach.licence == Licence::Factors;
         let may_split = !bag.is_declared || value.at.site.is_reduction();
         match (Operator::of(term), term.kind()) {
             (Some((operator, operands)), _) if operator == bag.operator && may_split => {
@@ -128,9 +141,26 @@ impl<'a> Prover<'_, 'a> {
                     )?);
                 }
             }
-            // A sum that is stored in a narrower float than it is made in rounds once more, and no operand changes.
-            (_, TermKind::Cast(operand)) if is_sum && is_float_update(value, term, operand) => {
+            // An update that is made in a wider float than it is stored in rounds once more, and no operand changes.
+            (_, TermKind::Cast(_)) if is_sum && let Some(operands) = float_update(value, term) => {
+                for (operand, is_subtracted) in operands {
+                    items.extend(self.expand(
+                        &value.with(&operand),
+                        item.signed(is_subtracted),
+                        bag,
+                        in_product,
+                    )?);
+                }
+            }
+            // A factor that leaves a sum is applied in the type of another operation.
+            (_, TermKind::Cast(operand)) if moves_factors && are_inexact([term, operand]) => {
                 items = self.expand(&value.with(operand), item, bag, in_product)?
+            }
+            (_, TermKind::Cast(operand)) if moves_factors && Operator::Sum.rounds(&term.dtype) => {
+                items.push(item.with(value.with(operand), false))
+            }
+            (_, TermKind::Cast(operand)) if is_sum && widens_a_load(term, operand) => {
+                items.push(item.with(value.with(operand), false))
             }
             // The low bits of a sum follow from those of its operands, in whatever wider type it is made.
             (_, TermKind::Cast(operand))
@@ -190,10 +220,14 @@ impl<'a> Prover<'_, 'a> {
         bag: &mut Bag<'a>,
         in_product: bool,
     ) -> Solved<Vec<Item<'a>>> {
-        if let Some(constant) = self.constant(load, &item.scope)? {
+        bag.note_precision(load);
+        let is_updated = self.updates(load, bag).next().is_some();
+        // A sum of no terms vanishes from a product, as a zero does not.
+        if !(is_updated && in_product)
+            && let Some(constant) = self.constant(load, &item.scope)?
+        {
             return self.expand(&load.with(&constant), item, bag, in_product);
         }
-        let is_updated = self.updates(load, bag).next().is_some();
         if is_updated
             && bag.reaches(if in_product { Reach::All } else { Reach::Updates })
             && let Some(items) = self.expand_updates(load, &item, bag, in_product)?
@@ -291,9 +325,11 @@ impl<'a> Prover<'_, 'a> {
                 }
             }
             let is_free = !bag.is_declared || start.at.site.is_reduction();
-            match start.is_stored() && start.visits() == 0 && is_free {
-                true => items.extend(self.expand(&start.unfolded(model), item.on(scope), bag, in_product)?),
-                false => items.push(item.on(scope).with(start, false)),
+            let first = start.unfolded(model);
+            if !(start.is_stored() && start.visits() == 0 && is_free) {
+                items.push(item.on(scope).with(start, false));
+            } else if !first.term().is_some_and(|it| bag.operator.ignores(it)) {
+                items.extend(self.expand(&first, item.on(scope), bag, in_product)?);
             }
         }
         Ok(Some(items))
@@ -301,6 +337,12 @@ impl<'a> Prover<'_, 'a> {
 }
 
 impl Bag<'_> {
+    fn note_precision(&mut self, value: &Value) {
+        if let Some(float) = value.dtype.element().map(Scalar::real).filter(|it| it.is_float()) {
+            self.precisions[value.side] = self.precisions[value.side].min(float.bytes());
+        }
+    }
+
     fn reaches(&mut self, needed: Reach) -> bool {
         if needed > self.reach && self.further.is_none_or(|further| needed < further) {
             self.further = Some(needed);
@@ -318,19 +360,31 @@ fn operators_of(term: &Term) -> Vec<Operator> {
         (_, TermKind::Cast(operand)) if [term, operand].iter().all(|it| keeps_low_bits(it, &term.dtype)) => {
             vec![Operator::Sum]
         }
+        (_, TermKind::Cast(operand)) if are_inexact([term, operand]) => operators_of(operand),
         _ => Vec::new(),
     }
 }
 
-/// Whether a conversion between floats is the last operation of an update, or widens a load.
-fn is_float_update(value: &Value, cast: &Term, operand: &Term) -> bool {
-    let are_floats = [cast, operand].iter().all(|it| it.dtype.as_scalar().is_some_and(Scalar::is_float));
+/// The target and the operands of a sum of floats, if this is all that its statement stores.
+fn float_update(value: &Value, term: &Term) -> Option<Vec<Summand>> {
     let site = value.at.site;
-    let is_stored = site.update.is_some() && site.effect.stores.iter().any(|(_, stored)| stored == cast);
-    are_floats
-        && (is_stored
-            || (cast.dtype.bytes() > operand.dtype.bytes()
-                && matches!(operand.kind(), TermKind::Load(_) | TermKind::Var(_))))
+    let (update, (target, stored)) = (site.update.as_ref()?, site.effect.stores.first()?);
+    let own = Term::new(TermKind::Load(target.clone()), stored.dtype.clone(), stored.span);
+    let is_float_sum = update.operator == Operator::Sum && update.operator.rounds(&stored.dtype);
+    (is_float_sum && stored == term)
+        .then(|| [(own, false)].into_iter().chain(update.operands.clone()).collect())
+}
+
+/// Whether a conversion is between floats, and at most rounds.
+fn are_inexact([cast, operand]: [&Term; 2]) -> bool {
+    let [Some(to), Some(from)] = [cast, operand].map(|it| it.dtype.as_scalar()) else { return false };
+    to.real().is_float() && from.real().is_float() && (to.is_complex() || !from.is_complex())
+}
+
+fn widens_a_load(cast: &Term, operand: &Term) -> bool {
+    [cast, operand].iter().all(|it| it.dtype.as_scalar().is_some_and(Scalar::is_float))
+        && cast.dtype.bytes() > operand.dtype.bytes()
+        && matches!(operand.kind(), TermKind::Load(_) | TermKind::Var(_))
 }
 
 fn keeps_low_bits(term: &Term, dtype: &Dtype) -> bool {

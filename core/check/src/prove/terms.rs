@@ -7,7 +7,7 @@ use ir::kernel::{BinaryOp, Dtype, Scalar};
 use ir::typed::{Complex, Math, Term, TermKind};
 
 use super::value::{Scope, Shape, Value};
-use super::{Doubts, Gap, Prover, doubt};
+use super::{Doubts, Gap, Licence, Prover, doubt};
 use crate::model::Operator;
 
 /// The most operations and loads, one inside another, that a comparison goes through.
@@ -18,7 +18,7 @@ type Rule<'c, 'a> = fn(&mut Prover<'c, 'a>, &Value<'a>, &Value<'a>, &Scope<'a>) 
 impl<'c, 'a> Prover<'c, 'a> {
     /// Where in `scope` the two are not proved equal.
     pub(super) fn unequal(&mut self, a: &Value<'a>, b: &Value<'a>, scope: &Scope<'a>) -> Solved<Doubts<'a>> {
-        if self.depth == MAX_DEPTH || !budget::affords_solving(8) {
+        if self.depth >= MAX_DEPTH || !budget::affords_solving(8) {
             return Err(TooHard);
         }
         self.depth += 1;
@@ -45,6 +45,14 @@ impl<'c, 'a> Prover<'c, 'a> {
                 }
             }
         }
+        // So is a conversion that undoes another, and a factor beside the sum that it has left.
+        if [a, b].iter().any(|it| it.load().is_some() || it.is_stored()) {
+            let rules: [Rule; 2] = [Self::by_conversions, Self::by_regrouping];
+            let count = if self.approach.licence == Licence::Factors && a.load().is_some() { 2 } else { 1 };
+            if self.by_first_of(&rules[..count], a, b, scope)?.is_some_and(|it| it.is_empty()) {
+                return Ok(Vec::new());
+            }
+        }
         if a.load().is_some() || b.load().is_some() {
             return self.unequal_loads(a, b, scope);
         }
@@ -60,7 +68,6 @@ impl<'c, 'a> Prover<'c, 'a> {
         self.unequal_operations(a, b, scope)
     }
 
-    /// Tries one rule after another. Each gives `None` if it does not apply.
     fn unequal_operations(&mut self, a: &Value<'a>, b: &Value<'a>, scope: &Scope<'a>) -> Solved<Doubts<'a>> {
         let rules: [Rule; 8] = [
             Self::by_counters,
@@ -72,14 +79,25 @@ impl<'c, 'a> Prover<'c, 'a> {
             Self::by_identities,
             Self::by_regrouping,
         ];
+        Ok(self.by_first_of(&rules, a, b, scope)?.unwrap_or_else(|| doubt(a, b, scope, Gap::Operations)))
+    }
+
+    /// Tries one rule after another. Each gives `None` if it does not apply.
+    fn by_first_of(
+        &mut self,
+        rules: &[Rule<'c, 'a>],
+        a: &Value<'a>,
+        b: &Value<'a>,
+        scope: &Scope<'a>,
+    ) -> Solved<Option<Doubts<'a>>> {
         let (mut first, rounding) = (None, self.rounding);
         for rule in rules {
             match rule(self, a, b, scope)? {
-                Some(doubts) if doubts.is_empty() => return Ok(doubts),
+                Some(doubts) if doubts.is_empty() => return Ok(Some(doubts)),
                 found => (first, self.rounding) = (first.or(found), rounding),
             }
         }
-        Ok(first.unwrap_or_else(|| doubt(a, b, scope, Gap::Operations)))
+        Ok(first)
     }
 
     /// The same operation on equal operands, which may change places if it commutes.
@@ -90,9 +108,11 @@ impl<'c, 'a> Prover<'c, 'a> {
             return Ok((first(a.side, p).is_some() && first(a.side, p) == first(b.side, q)).then(Vec::new));
         }
         let (x, y) = (&as_extreme(x), &as_extreme(y));
-        let is_operand = Operator::of(x).is_some_and(|(it, _)| {
-            matches!(it, Operator::Sum | Operator::Product) && !self.needs_licence(it, &a.dtype)
-        });
+        // A factor that has left a sum stands right where the sum is read.
+        let is_operand = self.approach.licence != Licence::Factors
+            && Operator::of(x).is_some_and(|(it, _)| {
+                matches!(it, Operator::Sum | Operator::Product) && !self.needs_licence(it, &a.dtype)
+            });
         let scope = &*scope.of_operands(is_operand);
         let (mut best, rounding): (Option<Doubts>, _) = (None, self.rounding);
         for (ours, theirs) in alignments(x, y) {

@@ -47,6 +47,8 @@ pub struct Scope<'a> {
     pub facts: Vec<Fact<'a>>,
     /// Pairs of iterations that are known to have equal origins, by their sites and primes.
     pub ties: Vec<[(usize, Prime); 2]>,
+    /// It is about iterations whose loop bounds from memory are compared elsewhere.
+    pub shares_bounds: bool,
     /// The accumulators of two reductions whose terms are being compared. Their loads count as equal.
     pub holes: Vec<[Name; 2]>,
     pub regrouping: Regrouping,
@@ -180,6 +182,7 @@ impl Scope<'_> {
             next: FREE,
             facts: Vec::new(),
             ties: Vec::new(),
+            shares_bounds: false,
             holes: Vec::new(),
             regrouping: Regrouping::All,
         }

@@ -5,7 +5,7 @@ mod race;
 mod sizes;
 mod traced;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
@@ -13,7 +13,7 @@ use base::sets::{Basic, Point, Set};
 use base::{Cause, Diagnostic, Name, Span, budget};
 use interpret::sizes::SizeValues;
 use interpret::{
-    Arithmetic, Bounded, Estimate, PROBES, Plain, Resolved, Setup, arguments, is_output, relatives,
+    Arithmetic, Bounded, Estimate, PROBES, Plain, Resolved, Setup, Written, arguments, is_output, relatives,
 };
 use ir::data::{Part, element_name, indices_at};
 use ir::kernel::Variable;
@@ -30,7 +30,12 @@ const MAX_RUN: u64 = 1_000_000;
 const MAX_RUNS: u64 = 25_000_000;
 /// What a run costs before its first operation.
 const SETUP: u64 = 10_000;
-const FEW_NUMBERS: u64 = 256;
+/// How many sizes get more inputs before a verdict is given up, and how many of each kind.
+const MAX_REVISITED: usize = 5;
+const MORE_ROUNDS: u64 = 6;
+
+/// Elements with their values, as text.
+type NamedInputs = Vec<(String, String)>;
 
 /// The runs of two kernels for one verdict.
 pub struct Runs {
@@ -46,6 +51,8 @@ pub struct Runs {
 struct Ledger {
     spent: u64,
     tried: Vec<SizeValues>,
+    /// The number of the first probe that has not been used.
+    probes: u64,
     agreed: Vec<Values>,
     has_skipped: bool,
     fingerprints: BTreeMap<SizeValues, Option<[Fingerprints; 2]>>,
@@ -88,26 +95,29 @@ impl Runs {
         Some(found)
     }
 
-    fn among(&self, sizes: impl FnOnce() -> Vec<SizeValues>) -> Option<Counterexample> {
-        // The budget for sets may be spent by now, and a run needs a little of one.
-        let found = budget::stage("looking for a counterexample", || {
-            Ok(sizes().into_iter().find_map(|it| self.at(it)))
-        });
-        found.ok().flatten()
+    /// Tries many more inputs at the first sizes that have agreed, since a tie or a flag may be needed at one place.
+    pub fn on_more_inputs(&self) -> Option<Counterexample> {
+        let mut sizes = self.ledger.borrow().tried.clone();
+        sizes.retain(|it| it.values().all(|size| *size > 0));
+        searched(|| sizes.into_iter().take(MAX_REVISITED).find_map(|it| self.at(it, MORE_ROUNDS)))
     }
 
-    fn at(&self, sizes: SizeValues) -> Option<Counterexample> {
-        if self.ledger.borrow().tried.contains(&sizes) {
-            return None;
-        }
-        self.ledger.borrow_mut().tried.push(sizes.clone());
-        let (mut agrees, mut shown) = (false, Values::new());
-        for probe in 0..2 * PROBES {
-            let Some(setups) = self.setups(&sizes, probe) else { break };
-            // Only a small run is worth repeating with more inputs.
-            if probe == PROBES && setups[1].numbers() > FEW_NUMBERS {
-                break;
-            }
+    fn among(&self, sizes: impl FnOnce() -> Vec<SizeValues>) -> Option<Counterexample> {
+        let untried = |sizes: SizeValues| {
+            (!self.ledger.borrow().tried.contains(&sizes)).then_some(())?;
+            self.ledger.borrow_mut().tried.push(sizes.clone());
+            self.at(sizes, 1)
+        };
+        searched(|| sizes().into_iter().find_map(untried))
+    }
+
+    /// Runs each kind of probe `rounds` times. No two calls have the same values.
+    fn at(&self, sizes: SizeValues, rounds: u64) -> Option<Counterexample> {
+        let (mut agrees, mut shown, first) = (false, Values::new(), self.ledger.borrow().probes);
+        self.ledger.borrow_mut().probes += rounds * PROBES;
+        let on = self.setups(&sizes);
+        for probe in first..first + rounds * PROBES {
+            let Some(setups) = on(probe) else { break };
             shown = self.shown(&setups);
             let (inputs, divergence) = match setups.each_ref().map(|it| it.run(Plain, None)) {
                 [Err(error), _] | [_, Err(error)] if error.cause == Cause::Limit => return None,
@@ -127,38 +137,46 @@ impl Runs {
             };
             return Some(Counterexample { sizes: shown, probe, inputs, divergence });
         }
-        self.ledger.borrow_mut().agreed.extend(agrees.then_some(shown));
+        let agreed = &mut self.ledger.borrow_mut().agreed;
+        agreed.extend((agrees && !agreed.contains(&shown)).then_some(shown));
         None
     }
 
-    /// Both kernels with the same inputs, if the budget allows their runs.
-    fn setups(&self, sizes: &SizeValues, probe: u64) -> Option<[Setup; 2]> {
-        let mut ledger = self.ledger.borrow_mut();
-        let mut afford = |setup: Option<Setup>| {
-            let cost = setup
-                .as_ref()
-                .and_then(cost)
-                .filter(|cost| *cost <= MAX_RUN && ledger.spent + cost <= MAX_RUNS);
-            ledger.has_skipped |= cost.is_none();
-            ledger.spent += cost? + SETUP;
-            Some(Setup { fuel: 4 * MAX_RUN, ..setup? })
-        };
-        let later = afford(Setup::probe(self.kernels[1].clone(), sizes.clone(), probe).ok())?;
-        Some([afford(later.on_baseline(self.kernels[0].clone(), probe).ok())?, later])
+    /// Gives both kernels with the inputs of a probe, if the budget allows their runs.
+    fn setups(&self, sizes: &SizeValues) -> impl Fn(u64) -> Option<[Setup; 2]> {
+        let (probes, costs) =
+            (Setup::probes(self.kernels[1].clone(), sizes.clone()), <[OnceCell<_>; 2]>::default());
+        move |probe| {
+            let mut ledger = self.ledger.borrow_mut();
+            let mut afford = |side: usize, setup: Option<Setup>| {
+                let cost = *costs[side].get_or_init(|| cost(setup.as_ref()?));
+                let cost = cost.filter(|cost| *cost <= MAX_RUN && ledger.spent + cost <= MAX_RUNS);
+                ledger.has_skipped |= cost.is_none();
+                ledger.spent += cost? + SETUP;
+                Some(Setup { fuel: 4 * MAX_RUN, ..setup? })
+            };
+            let later = afford(1, probes(probe).ok())?;
+            Some([afford(0, later.on_baseline(self.kernels[0].clone(), probe).ok())?, later])
+        }
     }
 
     /// The first difference that no licence excuses, with the inputs that it comes from.
-    fn traced(&self, setups: &[Setup; 2]) -> Option<(Vec<(String, String)>, Divergence)> {
+    fn traced(&self, setups: &[Setup; 2]) -> Option<(NamedInputs, Divergence)> {
         let traces = setups.each_ref().map(|setup| Trace::new(setup, self.licence, true));
         let [first, second] =
             [0, 1].map(|side| setups[side].run(&traces[side], Some(&mut &traces[side])).ok());
         let outputs = outputs(setups, [first?, second?], [&&traces[0], &&traces[1]]);
-        let near =
-            if self.licence == Licence::Any { within_bounds(setups).unwrap_or_default() } else { Vec::new() };
+        let near = if self.licence != Licence::Declared {
+            within_bounds(setups).unwrap_or_default()
+        } else {
+            Vec::new()
+        };
         let is_real = |(at, Output { ends: [(p, x), (q, y)], .. }): &(usize, &Output<TracedCell>)| {
             let is_regrouped = x.has_residue_of(p.scalar, y, q.scalar) || near.get(*at) == Some(&true);
             differ(&[(p.clone(), x.bits), (q.clone(), y.bits)])
-                && !(is_regrouped && x.roundings == y.roundings)
+                && !(is_regrouped
+                    && (x.roundings == y.roundings
+                        || self.licence == Licence::Factors && x.least_precision() <= y.least_precision()))
         };
         let (_, Output { variable, shape, position, ends }) = outputs.iter().enumerate().find(is_real)?;
         let width = variable.dtype.as_ref().map_or(1, |dtype| dtype.parts().len());
@@ -179,7 +197,7 @@ impl Guide for Runs {
                     Some(trace.into_fingerprints())
                 };
                 let found =
-                    self.setups(&sizes, 0).and_then(|[first, second]| Some([run(&first)?, run(&second)?]));
+                    self.setups(&sizes)(0).and_then(|[first, second]| Some([run(&first)?, run(&second)?]));
                 self.ledger.borrow_mut().fingerprints.insert(sizes.clone(), found);
             }
             let ledger = self.ledger.borrow();
@@ -195,6 +213,11 @@ impl Guide for Runs {
         };
         budget::stage("running two kernels", || Ok(differ())) == Ok(Some(true))
     }
+}
+
+/// The budget for sets may be spent by now, and a run needs a little of one.
+fn searched(search: impl FnOnce() -> Option<Counterexample>) -> Option<Counterexample> {
+    budget::stage("looking for a counterexample", || Ok(search())).ok().flatten()
 }
 
 fn cost(setup: &Setup) -> Option<u64> {
@@ -226,7 +249,7 @@ fn differ([(p, x), (q, y)]: &[(Part, u64); 2]) -> bool {
 /// Every scalar of the arguments that either run has written.
 fn outputs<'s, A: Arithmetic>(
     setups: &'s [Setup; 2],
-    written: [Vec<(&Variable, Vec<A::Cell>)>; 2],
+    written: [Written<A::Cell>; 2],
     arithmetic: [&A; 2],
 ) -> Vec<Output<'s, A::Cell>> {
     let kernels = setups.each_ref().map(|it| &it.scheduled.kernel);

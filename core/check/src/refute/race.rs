@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use base::sets::Point;
 use base::{Name, budget};
-use interpret::{ObservedAccess, ObservedInstance, Observer, PROBES, Plain, Setup};
-use ir::data::element_name;
+use interpret::{ItemOrder, ObservedAccess, ObservedInstance, Observer, PROBES, Plain, Setup};
+use ir::data::{element_name, indices_at};
 use ir::schedule::Scheduled;
 
-use super::Runs;
+use super::{Runs, differ};
 use crate::model::{Instance, Model};
 use crate::prove::Licence;
 use crate::race::Race;
@@ -38,12 +38,18 @@ pub fn collision(
     let runs = Runs::new([scheduled.clone(), scheduled.clone()], context, Licence::Declared, false);
     let search = || {
         for sizes in runs.leads([&race.pairs].into_iter()).into_iter().chain(runs.smallest()) {
+            let on = runs.setups(&sizes);
             // Inputs that repeat come first.
             for probe in (0..2 * PROBES).rev() {
-                let Some([_, setup]) = runs.setups(&sizes, probe) else { break };
+                let Some([_, setup]) = on(probe) else { break };
+                let swayed = race.is_atomic().then(|| swayed_by_order(&setup));
+                if swayed.as_ref().is_some_and(Vec::is_empty) {
+                    continue;
+                }
                 let mut watch = Watch {
                     model,
                     race,
+                    swayed,
                     setup: &setup,
                     touches: BTreeMap::new(),
                     read: Vec::new(),
@@ -72,6 +78,25 @@ pub fn collision(
 
 pub struct TooLarge;
 
+/// The elements of the outputs that get other values if the work-items are taken backwards.
+fn swayed_by_order(setup: &Setup) -> Vec<String> {
+    let [Ok(forwards), Ok(backwards)] =
+        [ItemOrder::Forwards, ItemOrder::Backwards].map(|it| setup.interpret(it))
+    else {
+        return Vec::new();
+    };
+    let mut elements = Vec::new();
+    for ((name, ours), theirs) in forwards.iter().zip(backwards.values()) {
+        let parts = ours.dtype.parts();
+        let ends = parts.iter().cycle().zip(ours.scalars().zip(theirs.scalars())).enumerate();
+        let differing =
+            ends.filter(|(_, (part, (x, y)))| differ(&[*x, *y].map(|bits| ((*part).clone(), bits))));
+        elements
+            .extend(differing.map(|(at, _)| element_name(name, &indices_at(&ours.shape, at / parts.len()))));
+    }
+    elements
+}
+
 /// An iteration of one of the race's ends, with the inputs that it has read in its subscripts and conditions.
 type Touch = (Point, Vec<(String, String)>);
 
@@ -79,6 +104,8 @@ struct Watch<'w> {
     model: &'w Model,
     race: &'w Race<'w>,
     setup: &'w Setup,
+    /// For a race between atomic updates, the only elements of an argument that count.
+    swayed: Option<Vec<String>>,
     /// By the cell, for the write and for the other access.
     touches: BTreeMap<usize, [Vec<Touch>; 2]>,
     /// What the iteration at hand has read of the inputs that steer it.
@@ -100,6 +127,10 @@ impl Observer for Watch<'_> {
         let element = element_name(&name, access.indices);
         let steers = self.steering_input(&name, access).map(|value| (element.clone(), value));
         self.read.extend(steers.filter(|it| !self.read.contains(it)));
+        let is_argument = instance.variable(access).temporary().is_none();
+        if is_argument && self.swayed.as_ref().is_some_and(|it| !it.contains(&element)) {
+            return;
+        }
         for (side, end) in ends.iter().enumerate() {
             let is_end = end.site.index == Some(instance.statement)
                 && end.access.expr.variable() == Some(&name)

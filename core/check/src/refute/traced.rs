@@ -92,7 +92,7 @@ impl<'a> Trace<'a> {
     fn residue(&self, operation: ScalarOp, operands: &[&TracedCell], bits: u64) -> Option<u64> {
         let [x, y, z] = [0, 1, 2].map(|at| operands.get(at).map_or(0, |it| it.residue()));
         let free = self.free.get(self.state.borrow().statement).copied().flatten();
-        let is_any = self.licence == Licence::Any;
+        let is_any = self.licence != Licence::Declared;
         let number = |at: usize| f64::from_bits(operands[at].bits);
         Some(match operation {
             // A complex product holds sums too.
@@ -108,7 +108,9 @@ impl<'a> Trace<'a> {
             }
             ScalarOp::Math(Math::Fma, _) if is_any => (times(x, y) + z) % PRIME,
             ScalarOp::Negate => (PRIME - x) % PRIME,
-            ScalarOp::Cast { from, to } if from.is_float() && to.is_float() => x,
+            ScalarOp::Cast { from, to } if from.is_float() && to.is_float() => {
+                if is_any || free.is_some() || bits == operands[0].bits { x } else { mixed((to.bytes(), x)) }
+            }
             ScalarOp::Math(Math::Min | Math::Max, _) => {
                 if bits == operands[0].bits {
                     x
@@ -128,6 +130,11 @@ impl<'a> Trace<'a> {
 impl TracedCell {
     fn residue(&self) -> u64 {
         self.residue.unwrap_or_else(|| of_float(f64::from_bits(self.bits)))
+    }
+
+    /// Grows with the least size of float that it has been rounded to.
+    pub fn least_precision(&self) -> u32 {
+        self.roundings.trailing_zeros()
     }
 
     /// Whether the two are floats that would be equal if no free operation rounded.

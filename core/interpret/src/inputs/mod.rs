@@ -6,6 +6,7 @@ pub mod sizes;
 mod uses;
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use base::Name;
 use base::random::Random;
@@ -25,7 +26,7 @@ const LATEST_START: i64 = 4;
 
 pub struct Inputs {
     seed: u64,
-    uses: InputUses,
+    uses: Rc<InputUses>,
     /// The values that keep subscripts in bounds, for the inputs that steer them.
     steering: BTreeMap<Name, ValueRange>,
 }
@@ -34,7 +35,11 @@ impl Inputs {
     pub fn new(scheduled: &Scheduled, values: &SizeValues, seed: u64) -> Self {
         let uses = InputUses::of(scheduled);
         let steering = steering_ranges(scheduled, values, &uses);
-        Self { seed, uses, steering }
+        Self { seed, uses: Rc::new(uses), steering }
+    }
+
+    pub fn seeded(&self, seed: u64) -> Self {
+        Self { seed, uses: self.uses.clone(), steering: self.steering.clone() }
     }
 
     /// An argument's first value. One that the kernel only writes is zeros.

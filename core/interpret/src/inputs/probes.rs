@@ -7,7 +7,7 @@ use super::uses::InputUse;
 use super::{Inputs, generator};
 
 /// How many kinds of probe there are. Later numbers take the same kinds in turn, with other values.
-pub const PROBES: u64 = 5;
+pub const PROBES: u64 = 6;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Probe {
@@ -21,6 +21,8 @@ enum Probe {
     Level,
     /// Every other element or so is 0 or a whole number next to it, as conditions often ask.
     Small,
+    /// Numbers of every magnitude, even if the kernel converts them to a type that may not hold them.
+    Wild,
 }
 
 impl Inputs {
@@ -28,7 +30,7 @@ impl Inputs {
     /// that a write which is missing shows.
     pub fn probe(&self, variable: &Variable, dtype: Dtype, shape: Vec<usize>) -> Array {
         let name = &variable.name;
-        let kind = [Probe::Ordinary, Probe::Few, Probe::Wide, Probe::Level, Probe::Small]
+        let kind = [Probe::Ordinary, Probe::Few, Probe::Wide, Probe::Level, Probe::Small, Probe::Wild]
             [(self.seed % PROBES) as usize];
         if let VariableKind::Array { is_input: Some(false), .. } = variable.kind {
             return Array::zeros(dtype, shape);
@@ -36,7 +38,8 @@ impl Inputs {
         let ordinary = self.random(name, dtype.clone(), shape.clone());
         let (mut random, parts) = (generator(!self.seed, name), dtype.parts());
         let scalars: Vec<u64> = ordinary.scalars().collect();
-        let is_limited = self.needs_its_floats(name) || self.uses.has(name, InputUse::Count);
+        let is_index = self.uses.steers(name) || self.uses.has(name, InputUse::Count);
+        let is_limited = is_index || self.needs_its_floats(name);
         let keeps_sign = self.ranges(name).0.0 >= 0.0;
         let (count, width) = (ordinary.count() as i64, parts.len());
         let mut element = 0;
@@ -48,7 +51,7 @@ impl Inputs {
                 Probe::Few | Probe::Level if self.uses.has(name, InputUse::LoopBound) => bits,
                 // A flag or a mask must be clear as often as it is set.
                 Probe::Few if part.scalar.is_integer() && !is_limited && !keeps_sign => {
-                    random.between(-i64::from(part.scalar.is_signed()), 2) as u64
+                    random.pick(&[0, 0, 0, 1, 2, -i64::from(part.scalar.is_signed())]).cast_unsigned()
                 }
                 Probe::Few | Probe::Level => scalars[element * width + at % width],
                 Probe::Wide if is_limited || part.scalar == Scalar::Bool => bits,
@@ -59,6 +62,16 @@ impl Inputs {
                 Probe::Wide => {
                     let wide = part.scalar.wrap(random.between(0, i64::MAX - 1).wrapping_mul(3));
                     (if keeps_sign { part.scalar.wrap(wide >> 1).max(1) } else { wide }) as u64
+                }
+                Probe::Wild if is_index || part.scalar == Scalar::Bool => bits,
+                Probe::Wild if part.scalar.is_float() => part
+                    .scalar
+                    .round(f64::from_bits(bits) * (1u64 << random.between(0, 32)) as f64 / 4096.0)
+                    .to_bits(),
+                Probe::Wild => {
+                    let width = random.between(1, 8 * part.scalar.bytes() as i64 - 1);
+                    let size = random.between(1, i64::MAX - 1) >> (63 - width) | 1;
+                    (if part.number(bits) < 0.0 { -size } else { size }) as u64
                 }
                 Probe::Small if !is_limited && part.scalar != Scalar::Bool && random.one_in(2) => {
                     let small = random.between(if keeps_sign { 1 } else { -1 }, 2);

@@ -9,6 +9,7 @@ mod layouts;
 mod nests;
 mod oracle;
 mod random_scripts;
+mod rules;
 mod scripts;
 mod shortcuts;
 mod teeth;

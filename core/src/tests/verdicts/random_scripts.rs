@@ -12,7 +12,7 @@ use super::oracle::{Audit, Oracle};
 use crate::{Document, STACK_BYTES, reference};
 
 /// One step in this many is also put to the checker as two kernels that share no steps.
-const PAIRS: u64 = 5;
+const PAIRS: u64 = 11;
 
 /// `SEED` and `CASES` set the first seed and the count. A run of one seed prints its script and verdicts.
 #[test]

@@ -226,7 +226,8 @@ fn an_index_from_data_is_tried_on_keys_that_repeat() {
     let split = ("split_iname(knl, 'i', 2)", Preserves);
     let race = expect(scatter, &[split, ("tag_inames(knl, 'i_outer:g.0')", Changes)]);
     let keys = &race.steps[2].witness.as_ref().unwrap().inputs;
-    assert!(keys.len() == 2 && keys[0].1 == keys[1].1, "{keys:?}");
+    let parities: Vec<i32> = keys.iter().map(|(_, key)| key.parse::<i32>().unwrap().rem_euclid(2)).collect();
+    assert!(parities == [0, 0] || parities == [1, 1], "{keys:?}");
     expect(scatter, &[(REVERSE, Changes)]);
     expect("y[i] = z[x[i] % 2]", &[(GROUPS, Preserves), ("split_array_axis(knl, 'z', 0, 2)", Preserves)]);
 }

@@ -46,7 +46,11 @@ impl Oracle {
             Verdict::Changes => {
                 let witness = judgement.witness.as_ref().ok_or("there is no witness")?;
                 let earlier = [sound_before(version), complete_before(version), rival(version)];
-                self.replay(witness, earlier.into_iter().flatten().map(kernel_of), kernel)
+                self.replay(
+                    witness,
+                    earlier.into_iter().flatten().chain(unchanged(version)).map(kernel_of),
+                    kernel,
+                )
             }
             Verdict::Defines => {
                 if let Some(before) = complete_before(version).filter(|_| version.intent != Intent::Accepts) {
@@ -63,7 +67,12 @@ impl Oracle {
         if judgement.inherits.is_some() {
             let before =
                 rival(version).or(complete_before(version)).ok_or("there is no step to inherit from")?;
-            return self.agree_apart_from(&races::tainted([before, version]), kernel_of(before), kernel, own);
+            let mut against =
+                |it| self.agree_apart_from(&races::tainted([it, version]), kernel_of(it), kernel, own);
+            if !judgement.explanation.starts_with("This undoes") {
+                return against(before);
+            }
+            return unchanged(version).map(against).reduce(Audit::or).ok_or("there is no change to undo")?;
         }
         if let Some(rival) = rival(version) {
             return self.agree(kernel_of(rival), kernel, own);
@@ -101,6 +110,7 @@ impl Oracle {
         let mut is_tested = false;
         for setup in self.runs.trials(later, allowance) {
             let Some([before, after]) = self.runs.both(earlier, setup, 0)? else { continue };
+            let after = if before.failure().is_none() { after.past_conversions() } else { after };
             if tainted.is_empty()
                 && before.failure().is_none()
                 && let Some(failure) = after.failure()
@@ -147,6 +157,11 @@ fn sound_before(version: &Version) -> Option<&Version> {
         let judgement = it.judgement();
         matches!(judgement.verdict, Verdict::Preserves | Verdict::Defines) && judgement.inherits.is_none()
     })
+}
+
+/// The kernel before each earlier step that is said to change it.
+fn unchanged(version: &Version) -> impl Iterator<Item = &Version> {
+    ancestors(version).filter(|it| it.judgement().verdict == Verdict::Changes).filter_map(complete_before)
 }
 
 /// The kernel that `ls.same_as` holds this one against.

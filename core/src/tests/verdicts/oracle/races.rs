@@ -53,7 +53,7 @@ pub fn races_on(setup: &Setup, element: &str) -> bool {
 }
 
 /// Plain arithmetic, in which a conversion that has no value gives 0.
-struct Forgiving;
+pub struct Forgiving;
 
 impl Arithmetic for Forgiving {
     type Cell = u64;
@@ -78,7 +78,8 @@ pub fn tainted(versions: [&Version; 2]) -> BTreeSet<Name> {
         let readers =
             kernels.iter().flat_map(|it| it.statements.iter().filter(|own| it.reads(own).contains(&name)));
         let written = readers.flat_map(Statement::targets).filter_map(Expr::variable).copied();
-        let renamed = kernels.iter().filter_map(|it| it.variable(&name));
+        let holds = |it: &&Variable| it.name == name || it.former.iter().any(|former| former.name == name);
+        let renamed = kernels.iter().flat_map(|it| it.variables.iter().filter(holds));
         let renamed = renamed.flat_map(|variable| kernels.map(|it| relatives(it, variable)).concat());
         pending.extend(written.chain(renamed.map(|it| it.name)).filter(|it| tainted.insert(*it)));
     }

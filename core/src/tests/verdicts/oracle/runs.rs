@@ -9,11 +9,11 @@ use interpret::{BaselineResults, Bounded, Inputs, ItemOrder, PROBES, Plain, Setu
 use ir::data::{Array, Part, element_name, indices_at};
 use ir::schedule::Scheduled;
 
-use super::races::{Conflicts, other_orders, overlap};
+use super::races::{Conflicts, Forgiving, other_orders, overlap};
 
 /// Values for a kernel's first two sizes, with the kinds of probe to run at them. Tiles are at most 4 long.
 const TRIALS: [([i64; 2], &[u64]); 4] =
-    [([0, 2], &[0]), ([1, 1], &[2]), ([3, 5], &[1, 2, 3]), ([6, 3], &[4, 0])];
+    [([0, 2], &[0]), ([1, 1], &[2]), ([3, 5], &[1, 2, 3]), ([6, 3], &[4, 5, 0])];
 /// The most numbers in the arguments of a trial, and the most operations in any run.
 const MAX_NUMBERS: u64 = 20_000;
 const FUEL: u64 = 2_000_000;
@@ -120,7 +120,8 @@ fn probes(kernel: &Arc<Scheduled>, seed: u64) -> Vec<Setup> {
     for (wishes, kinds) in TRIALS {
         let mut values = sizes::SizeValues::new();
         sizes::choose(kernel, &mut values, &Vec::new(), &|_, rank| wishes[rank % 2]);
-        let probe = |kind: &u64| Setup::probe(kernel.clone(), values.clone(), seed * PROBES + kind).ok();
+        let numbered = Setup::probes(kernel.clone(), values);
+        let probe = |kind: &u64| numbered(seed * PROBES + kind).ok();
         setups.extend(kinds.iter().filter_map(probe).filter(|setup| setup.numbers() <= MAX_NUMBERS));
     }
     setups
@@ -170,8 +171,9 @@ impl Ran {
         let compare = |before: &BaselineResults, after: &BaselineResults| {
             let mut found = unequal((&self.setup, after), (&earlier.setup, before));
             found.iter_mut().for_each(|mismatch| mismatch.values.reverse());
-            // An output that the later kernel has lost shows only from the earlier's side.
-            if !found.is_empty() || !before.keys().eq(after.keys()) {
+            // An output that the later kernel has lost or narrowed shows only from the earlier's side.
+            let types = |ran: &Ran| Vec::from_iter(ran.setup.inputs.values().map(|it| it.dtype.clone()));
+            if !found.is_empty() || !before.keys().eq(after.keys()) || types(earlier) != types(self) {
                 found.extend(unequal((&earlier.setup, before), (&self.setup, after)));
             }
             found
@@ -190,6 +192,15 @@ impl Ran {
             scalars.zip(estimates).for_each(|((_, bound), estimate)| *bound = estimate.error());
         }
         results
+    }
+
+    /// The run without its fault, if that is a conversion that has no value. It does harm only if an output uses it.
+    pub fn past_conversions(self: Rc<Self>) -> Rc<Self> {
+        let Some(Ok(all)) = self.outputs.is_err().then(|| self.setup.run(Forgiving, None)) else {
+            return self;
+        };
+        let outputs = Ok(all.into_iter().map(|(it, bits)| (it.name, exactly(bits))).collect());
+        Rc::new(Self { setup: self.setup.clone(), outputs, race: self.race.clone() })
     }
 
     /// Its race or its fault.

@@ -35,8 +35,12 @@ impl Oracle {
             // Atomic updates are no race, but their order may decide the result.
             (None, Fault::Race) => {
                 let Some(ran) = self.runs.run(setup) else { return Ok(false) };
-                let changes = ran.changes_in(ItemOrder::Backwards).unwrap_or_default();
-                let is_shown = changes.iter().any(|it| it.element == element);
+                // A kernel that leaves an array at these sizes may stop before its race.
+                let Ok(changes) = ran.changes_in(ItemOrder::Backwards) else { return Ok(false) };
+                let name = element.split('[').next().unwrap_or(element);
+                let is_temporary =
+                    kernel.kernel.variable(&Name::new(name)).is_some_and(|it| it.temporary().is_some());
+                let is_shown = changes.iter().any(|it| is_temporary || it.element.starts_with(element));
                 is_shown.then_some(true).ok_or(format!("the witness shows no race on {element}"))
             }
             (None, Fault::Storage)
@@ -67,7 +71,10 @@ impl Oracle {
             format!("whether they fault is {faults:?}")
         } else {
             let found = after.mismatches(&before, Allowance::Exact);
-            if found.iter().any(|it| it.element == stated.element && it.values == values) {
+            if found
+                .iter()
+                .any(|it| it.element == stated.element && it.values.iter().zip(&values).all(is_written_alike))
+            {
                 return Ok(true);
             }
             let nearest = found.iter().find(|it| it.element == stated.element).or(found.first());
@@ -75,6 +82,12 @@ impl Oracle {
         };
         Err(after.tells(&format!("the witness gives {} as {values:?}, but {truth}", stated.element)))
     }
+}
+
+/// A step may have changed the type of an output, and a witness gives each value in its own.
+fn is_written_alike((found, stated): (&String, &String)) -> bool {
+    let narrow = |text: &str| text.parse::<f32>().map(f64::from);
+    found == stated || found.parse().is_ok_and(|it| stated.parse() == Ok(it) || narrow(stated) == Ok(it))
 }
 
 /// The inputs that a witness names. It may leave out the lengths that only the data gives.
