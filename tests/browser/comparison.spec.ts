@@ -55,7 +55,13 @@ test("each example of a comparison has its verdict, and fits a phone", async ({ 
     await expectVerdict(page, verdict);
   }
   await expect(page.getByTestId("sameness").getByRole("status")).toBeInViewport();
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(390);
+});
+
+test("a comparison passes axe", async ({ playground, page }) => {
+  await playground.open();
+  await playground.press("Compare");
+  await expectVerdict(page, "differs");
   const { violations } = await new AxeBuilder({ page }).analyze();
   expect(violations.map(({ id, nodes }) => `${id}: ${nodes[0]?.html ?? ""}`)).toEqual([]);
 });

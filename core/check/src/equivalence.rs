@@ -76,8 +76,7 @@ fn compare_unjudged(first: &Form, second: &Form) -> Solved<Decision> {
 pub(crate) fn compare(first: &Form, second: &Form, racing: &[&Name]) -> Solved<Decision> {
     let whole = Whole::new(second);
     let revision = Revision::new(first, &whole)?;
-    let sizes = [revision.before.scheduled()?, whole.scheduled()?].map(|it| counts(&it.kernel)).concat();
-    let known: Basic = sizes.iter().map(|size| Constraint::ge(Aff::var(size), 0)).collect();
+    let known = natural_sizes([&revision.before.scheduled()?.kernel, &whole.scheduled()?.kernel]);
     if known.and(&first.written().assumptions).is_disjoint(&second.written().assumptions)? {
         return Ok(Decision::Unknown(Unproved::new((
             "No sizes meet the assumptions of both kernels.".into(),
@@ -87,22 +86,28 @@ pub(crate) fn compare(first: &Form, second: &Form, racing: &[&Name]) -> Solved<D
     Question { revision: &revision, racing, licence: Licence::Any, is_step: false, known }.decide()
 }
 
-/// The sizes that count something: they give a length, or only end loops. One that starts a loop may be negative.
+/// That no length is negative, and none of the first kernel's counts.
+fn natural_sizes([first, second]: [&Kernel; 2]) -> Basic {
+    let lengths = |kernel| size_names(kernel).into_iter().filter(move |size| is_length(kernel, size));
+    let sizes = lengths(first).chain(lengths(second)).chain(counts(first));
+    sizes.map(|size| Constraint::ge(Aff::var(size), 0)).collect()
+}
+
+fn is_length(kernel: &Kernel, size: &Name) -> bool {
+    let mut axes = kernel.variables.iter().flat_map(|it| &it.axes);
+    axes.any(|it| it.length.as_ref().and_then(Expr::as_var) == Some(size))
+}
+
+/// The sizes that are no lengths, and that only count how often loops run.
 fn counts(kernel: &Kernel) -> Vec<Name> {
-    let is_length = |size: &Name| {
-        kernel
-            .variables
-            .iter()
-            .flat_map(|it| &it.axes)
-            .any(|it| it.length.as_ref().and_then(Expr::as_var) == Some(size))
+    let is_count = |size: &Name| {
+        let mut loops =
+            kernel.statements.iter().map(|it| &it.domain).filter(|it| it.mentions(size)).peekable();
+        let negative = Set::from(Constraint::lt(Aff::var(size), 0));
+        loops.peek().is_some() && loops.all(|domain| Set::overlap(&[domain, &negative]) == Ok(false))
     };
-    let bounds =
-        || kernel.statements.iter().flat_map(|it| it.domain.pieces()).flat_map(|it| it.constraints());
-    let only_ends = |size: &Name| {
-        let mut own = bounds().filter(|it| it.aff.mentions(size)).peekable();
-        own.peek().is_some() && own.all(|it| !it.is_equality && it.aff.coefficient(size) > 0)
-    };
-    size_names(kernel).into_iter().filter(|size| is_length(size) || only_ends(size)).collect()
+    let sizes = size_names(kernel).into_iter().filter(|size| !is_length(kernel, size));
+    with_budget(MAX_STEP_WORK, || sizes.filter(is_count).collect())
 }
 
 /// An index must mean one element in both. The length of the first axis does not enter into that.

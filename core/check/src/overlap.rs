@@ -4,7 +4,7 @@
 
 use base::Name;
 use base::sets::{Aff, Constraint, Point, Set, Solved};
-use base::sorting::Sorting;
+use base::sorting::{Gathering, Sorting};
 use ir::kernel::{Expr, Kernel, Layout, Variable};
 
 use crate::polynomial::Polynomial;
@@ -215,6 +215,6 @@ fn pair_at(kernel: &Kernel, axes: &[(Expr, Expr)], context: &Set, fixed: &Point)
         let mut elements =
             [1, -1].map(|sign| distances.iter().map(|it| (sign * point[it]).max(0)).collect::<Vec<_>>());
         elements.order_by(Ord::cmp);
-        Pair { sizes: sizes.into_iter().map(|size| (size, point[&size])).collect(), elements }
+        Pair { sizes: sizes.into_iter().map(|size| (size, point[&size])).gather(), elements }
     }))
 }

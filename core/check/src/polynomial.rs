@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use base::budget;
 use base::sets::{Aff, Atom, Constraint, Set};
-use base::sorting::Sorting;
+use base::sorting::{Gathering, Sorting};
 use ir::kernel::{BinaryOp, Expr, ExprKind};
 
 /// Each product of sorted factors, with its coefficient. Arithmetic gives `None` if it overflows.
@@ -18,7 +18,7 @@ impl Polynomial {
 
     pub fn affine(aff: &Aff) -> Option<Self> {
         let terms = aff.terms().iter().map(|(atom, factor)| (vec![atom.clone()], *factor));
-        (!aff.overflowed()).then(|| Self(terms.chain([(Vec::new(), aff.constant())]).collect()))
+        (!aff.overflowed()).then(|| Self(terms.chain([(Vec::new(), aff.constant())]).gather()))
     }
 
     pub fn of(expr: &Expr) -> Option<Self> {

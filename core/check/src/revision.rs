@@ -14,6 +14,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use base::sets::{Solved, TooHard};
+use base::sorting::Gathering;
 use base::{Name, budget};
 use ir::kernel::{Kernel, Statement, Tag, Variable};
 use ir::schedule::{Launch, Node, Scheduled, statements_in};
@@ -79,7 +80,7 @@ impl<'a> Revision<'a> {
     /// Whether the region is a part of the kernels, and no statement outside it uses any of these variables.
     pub fn confines(&self, variables: &[&Name]) -> bool {
         let is_confined = |region: &Model| {
-            let inside: BTreeSet<usize> = region.sites.iter().filter_map(|site| site.index).collect();
+            let inside: BTreeSet<usize> = region.sites.iter().filter_map(|site| site.index).gather();
             let statements = region.kernel().statements.iter().enumerate();
             let mut outside = statements.filter(|(at, it)| !inside.contains(at) && it.value().is_some());
             outside.all(|(_, statement)| !names_in(statement).iter().any(|name| variables.contains(&name)))

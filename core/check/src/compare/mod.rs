@@ -11,6 +11,7 @@ use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use base::sets::{Aff, Basic, Constraint, Point, Solved};
+use base::sorting::Gathering;
 use base::{Name, budget};
 use ir::kernel::{BinaryOp, Expr, Kernel, Variable};
 use ir::typed::{Math, Term, TermKind};
@@ -62,7 +63,7 @@ impl<'a> Contrast<'a> {
     }
 
     pub fn variables(&self) -> BTreeSet<&'a Name> {
-        self.before.variables().chain(self.after.variables()).collect()
+        self.before.variables().chain(self.after.variables()).gather()
     }
 
     /// The variables that are not settled. To find them takes only the region that differs.

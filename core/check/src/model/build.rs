@@ -5,6 +5,7 @@ use std::sync::Arc;
 use base::Name;
 use base::budget::Held;
 use base::sets::{Aff, Set, Solved, TooHard};
+use base::sorting::Gathering;
 use ir::kernel::{Action, Expr, Former, Kernel, Role, Space, Statement, Variable, VariableKind};
 use ir::schedule::Scheduled;
 use ir::typed::Effect;
@@ -63,7 +64,7 @@ impl Model {
 
     /// A model of the same kernel that has only these accesses, which are to one variable.
     pub(super) fn with_sites(&self, sites: Vec<Site>, accesses: Vec<CellAccess>) -> Self {
-        let uses = accesses.iter().take(1).map(|it| (it.variable, (0..accesses.len()).collect())).collect();
+        let uses = accesses.iter().take(1).map(|it| (it.variable, (0..accesses.len()).collect())).gather();
         let (scheduled, written) = (Arc::clone(&self.scheduled), Arc::clone(&self.written));
         let (barriers, conditions, sizes, subscripts, roots, fields, radices, held) = Default::default();
         Self {

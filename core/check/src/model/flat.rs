@@ -6,7 +6,7 @@
 use std::collections::BTreeMap;
 
 use base::sets::{Aff, Basic, Constraint, Set, common_factor};
-use base::sorting::Sorting;
+use base::sorting::{Gathering, Sorting};
 use base::{Name, budget};
 use ir::kernel::{BinaryOp, Expr, ExprKind, Former, Kernel, UnaryOp, Variable, piecewise};
 
@@ -86,7 +86,7 @@ fn guess(kernel: &Kernel) -> BTreeMap<Name, Vec<Aff>> {
         let name = statement.targets().first()?.as_var()?;
         may_be_spelt_out(kernel.variable(name)?).then_some((*name, statement.value()?))
     });
-    let mut reader = StrideReader { kernel, scalars: scalars.collect(), found: Vec::new() };
+    let mut reader = StrideReader { kernel, scalars: scalars.gather(), found: Vec::new() };
     let mut arrays: BTreeMap<Name, (&Variable, Vec<Stride>)> = BTreeMap::new();
     for statement in &kernel.statements {
         let mut visit = |node: &Expr| {
@@ -104,7 +104,7 @@ fn guess(kernel: &Kernel) -> BTreeMap<Name, Vec<Aff>> {
     arrays
         .into_iter()
         .map(|(name, (array, strides))| (name, chain(first_length(array).and_then(Option::as_ref), strides)))
-        .collect()
+        .gather()
 }
 
 /// The digits of an index such as `i*m + j`, which compare in turn as the index does.

@@ -21,6 +21,7 @@ use std::sync::Arc;
 use access::DataCondition;
 use base::budget::{self, Held};
 use base::sets::{Aff, Basic, Constraint, Point, Set, Solved};
+use base::sorting::Gathering;
 use base::{Name, Prime};
 use fields::Fields;
 use flat::Radices;
@@ -40,7 +41,7 @@ pub use pairs::{by_site, conflicts, samples};
 pub use spelling::{Spelling, may_be_spelt_out};
 pub use untiled::Untiled;
 pub use update::{Operator, Summand, Update};
-pub use wrapping::{Reading, stays_in_range, within_types};
+pub use wrapping::{Reading, is_large, stays_in_range, within_types};
 
 pub struct Model {
     /// It has a variable for each coordinate of an origin that is affine only case by case.
@@ -223,7 +224,7 @@ impl Model {
     pub fn real_lengths(&self) -> Basic {
         let arguments = self.kernel().variables.iter().filter(|it| it.temporary().is_none());
         let lengths = arguments.flat_map(|it| &it.axes).filter_map(|axis| axis.length.as_ref()?.as_var());
-        let lengths: BTreeSet<&Name> = lengths.filter(|it| !self.is_data_length(it)).collect();
+        let lengths: BTreeSet<&Name> = lengths.filter(|it| !self.is_data_length(it)).gather();
         lengths.into_iter().map(|length| Constraint::ge(Aff::var(length), 0)).collect()
     }
 

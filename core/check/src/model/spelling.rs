@@ -91,8 +91,7 @@ impl Formulas {
                 return None;
             }
             let (_, stored) = effect.stores.first()?;
-            let mut reading = Reading::of(stored)?;
-            reading.operands.push((stored.clone(), reading.expr.clone()));
+            let reading = Reading::of_stored(stored)?;
             let value = spelling.of(value);
             let value = match piecewise(&value, domain, &|name| kernel.is_index(name)).as_deref() {
                 Some([(_, aff)]) => Expr::from(aff),

@@ -24,6 +24,8 @@ pub struct Update {
     pub operator: Operator,
     /// Those other than the target.
     pub operands: Vec<Summand>,
+    /// Its condition is part of the operation, as in `if x > top: top = x`.
+    pub is_choice: bool,
 }
 
 impl Operator {
@@ -85,7 +87,8 @@ impl Update {
     /// The statement as an update, if any number of such may run in any order, rounding aside.
     pub fn of(effect: &Effect) -> Option<Self> {
         let [(target, value)] = &effect.stores[..] else { return None };
-        let computed = uncast(value);
+        let choice = as_choice(effect, target, value);
+        let computed = choice.as_ref().unwrap_or(uncast(value));
         let (operator, _) = Operator::of(computed)?;
         let mut operands = Vec::new();
         flatten(operator, (computed.clone(), false), &mut operands);
@@ -93,7 +96,11 @@ impl Update {
             .iter()
             .position(|(term, is_subtracted)| !is_subtracted && loads(uncast(term), target))?;
         operands.remove(own);
-        let others = effect.predicates.iter().chain(operands.iter().map(|(term, _)| term));
+        let others = effect
+            .predicates
+            .iter()
+            .filter(|_| choice.is_none())
+            .chain(operands.iter().map(|(term, _)| term));
         let is_of_element = |it: &Term| matches!(it.kind(), TermKind::Load(own) if (own.variable, &own.index) == (target.variable, &target.index));
         let is_read_again = others.chain(target.index.terms()).any(|term| term.any(&is_of_element));
         let (stored, wide) = (value.dtype.element()?, computed.dtype.element()?);
@@ -123,8 +130,21 @@ impl Update {
             }
             _ => true,
         };
-        (!is_read_again && converts_freely).then_some(Self { operator, operands })
+        (!is_read_again && converts_freely).then_some(Self {
+            operator,
+            operands,
+            is_choice: choice.is_some(),
+        })
     }
+}
+
+/// A conditional store as the minimum or maximum that it is. No device makes the test and the store at once.
+fn as_choice(effect: &Effect, target: &Place, value: &Term) -> Option<Term> {
+    let [condition] = &effect.predicates[..] else { return None };
+    let held = condition.children().into_iter().find(|it| loads(it, target))?.clone();
+    let kind = TermKind::If { condition: condition.clone(), then: value.clone(), otherwise: held };
+    Some(Term::new(kind, value.dtype.clone(), value.span))
+        .filter(|it| !effect.atomic && Operator::of(it).is_some())
 }
 
 fn uncast(term: &Term) -> &Term {

@@ -2,7 +2,7 @@
 
 use base::Name;
 use base::sets::{Aff, Basic, Constraint, Set};
-use ir::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Scalar, UnaryOp, piecewise};
+use ir::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Scalar, UnaryOp, Variable, piecewise};
 use ir::typed::{self, Math, Term, TermKind};
 
 use super::Spelling;
@@ -26,24 +26,32 @@ impl Reading {
         Some(Self { expr: read(term, &mut operands)?, operands })
     }
 
-    /// Whether an index or a condition has this value on `domain`. Unsigned types, conversions and large factors
-    /// are meant to wrap. Other arithmetic is not, and is looked at only if it is `stored`, since a run then cannot tell that it has.
+    /// The reading of a term that must not wrap itself either.
+    pub fn of_stored(term: &Term) -> Option<Self> {
+        let mut reading = Self::of(term)?;
+        reading.operands.push((term.clone(), reading.expr.clone()));
+        Some(reading)
+    }
+
+    /// Whether an index or a condition has this value on `domain`. Unsigned types, conversions, large factors and
+    /// scalars that count nothing may well wrap. Other arithmetic is looked at only if it is `stored`, since a run then
+    /// cannot tell that it has wrapped.
     pub fn is_faithful(&self, kernel: &Kernel, spelling: &Spelling, domain: &Set, stored: bool) -> bool {
         let sized = |names: &[Name]| within_types(&[kernel], names, ORDINARY_COUNT);
-        self.operands.iter().filter(|(operand, _)| stored || is_meant_to_wrap(operand)).all(
-            |(operand, expr)| match piecewise(&spelling.of(expr), domain, &|name| kernel.is_index(name)) {
-                Some(pieces) => stays_in_range(operand, &pieces, domain, &sized),
-                None => !is_meant_to_wrap(operand),
-            },
-        )
+        self.operands.iter().all(|(operand, expr)| {
+            let expr = spelling.of(expr);
+            let may_wrap = has_wrapping_type(operand) || may_be_large(kernel, &expr, domain);
+            !(stored || may_wrap)
+                || piecewise(&expr, domain, &|name| kernel.is_index(name))
+                    .map_or(!may_wrap, |pieces| stays_in_range(operand, &pieces, domain, &sized))
+        })
     }
 }
 
 /// Whether an index or a condition may be read as it is written, with no regard for types.
 pub fn is_plain(kernel: &Kernel, expr: &Expr, dtype: &Dtype, spelling: &Spelling, domain: &Set) -> bool {
-    let may_wrap = |node: &Expr| match node.kind() {
+    let has_other_type = |node: &Expr| match node.kind() {
         ExprKind::Cast(..) => true,
-        ExprKind::Int(value) => is_large(*value),
         ExprKind::Var(name) => kernel
             .variable(name)
             .and_then(|it| it.dtype.as_ref()?.as_scalar())
@@ -51,7 +59,8 @@ pub fn is_plain(kernel: &Kernel, expr: &Expr, dtype: &Dtype, spelling: &Spelling
         _ => false,
     };
     let reading = || Reading::of(&typed::term_of(kernel, expr, dtype).ok()?);
-    !expr.any(&may_wrap) || reading().is_some_and(|it| it.is_faithful(kernel, spelling, domain, false))
+    !(expr.any(&has_other_type) || may_be_large(kernel, &spelling.of(expr), domain))
+        || reading().is_some_and(|it| it.is_faithful(kernel, spelling, domain, false))
 }
 
 /// Whether an integer that is given case by case stays within its type.
@@ -75,9 +84,10 @@ pub fn within_types(kernels: &[&Kernel], names: &[Name], most: i64) -> Basic {
     let range = |name: &Name| {
         let value = kernels.iter().find_map(|kernel| kernel.variable(name));
         let scalar = value.map_or(Some(Scalar::I32), |it| it.dtype.as_ref()?.as_scalar())?;
-        // Any other integer may be anything, such as a seed. An int32 in an index is an offset.
-        let is_count =
-            value.is_none() || sizes.contains(name) || (scalar == Scalar::I32 && most == ORDINARY_COUNT);
+        // Any other integer may be anything, such as a seed.
+        let is_offset =
+            || scalar == Scalar::I32 && most == ORDINARY_COUNT && kernels.iter().any(|it| steers(it, name));
+        let is_count = value.is_none() || sizes.contains(name) || is_offset();
         let (least, greatest) = bounds(scalar);
         let (least, greatest) =
             if is_count { (least.max(-most), greatest.min(most)) } else { (least, greatest) };
@@ -94,11 +104,45 @@ fn bounds(scalar: Scalar) -> (i64, i64) {
 }
 
 /// Whether an int32 can wrap if an ordinary count is multiplied by this, as in a hash.
-fn is_large(factor: impl Into<i128>) -> bool {
-    factor.into().abs() * i128::from(ORDINARY_COUNT) > i128::from(i32::MAX)
+pub fn is_large(factor: i64) -> bool {
+    factor.saturating_abs().saturating_mul(ORDINARY_COUNT) > i32::MAX.into()
 }
 
-fn is_meant_to_wrap(term: &Term) -> bool {
+/// Whether it has a large factor, or a scalar that may be anything.
+fn may_be_large(kernel: &Kernel, expr: &Expr, domain: &Set) -> bool {
+    let is_free = |name: &Name| {
+        kernel.variable(name).is_some_and(|it| it.is_value())
+            && !domain.mentions(name)
+            && !steers(kernel, name)
+    };
+    is_large(gain(expr)) || expr.any(&|node| node.as_var().is_some_and(is_free))
+}
+
+/// A bound on the size of an expression whose variables are all 1.
+fn gain(expr: &Expr) -> i64 {
+    match expr.kind() {
+        ExprKind::Int(_) => expr.as_int().map_or(i64::MAX, i64::saturating_abs),
+        ExprKind::Binary(BinaryOp::Mul, a, b) => gain(a).saturating_mul(gain(b)),
+        ExprKind::Binary(BinaryOp::Shl, a, b) => gain(a).saturating_mul(1 << gain(b).min(62)),
+        ExprKind::Binary(BinaryOp::Pow, a, b) => gain(a).saturating_pow(gain(b).min(62) as u32),
+        _ => expr.children().into_iter().map(gain).fold(1, i64::max),
+    }
+}
+
+/// Whether a scalar is part of a subscript, a length or a loop bound.
+fn steers(kernel: &Kernel, scalar: &Name) -> bool {
+    let mentions = |expr: &Expr| expr.any(&|node| node.as_var() == Some(scalar));
+    let is_subscripted = |node: &Expr| {
+        matches!(node.kind(), ExprKind::Index { .. } | ExprKind::Linear { .. }) && mentions(node)
+    };
+    kernel
+        .statements
+        .iter()
+        .any(|it| it.domain.mentions(scalar) || it.exprs().any(|expr| expr.any(&is_subscripted)))
+        || kernel.variables.iter().flat_map(Variable::exprs).any(mentions)
+}
+
+fn has_wrapping_type(term: &Term) -> bool {
     term.any(&|part| {
         let Some(scalar) = part.dtype.as_scalar() else { return false };
         match part.kind() {
@@ -107,11 +151,6 @@ fn is_meant_to_wrap(term: &Term) -> bool {
                 .as_scalar()
                 .map(Scalar::range)
                 .is_some_and(|(a, b)| !scalar.holds(a) || !scalar.holds(b)),
-            TermKind::Binary(BinaryOp::Mul, a, b)
-                if [a, b].iter().any(|it| it.as_int().is_some_and(is_large)) =>
-            {
-                true
-            }
             TermKind::Binary(..) | TermKind::Unary(..) => scalar.is_unsigned(),
             _ => false,
         }

@@ -80,7 +80,7 @@ impl<'a> Prover<'_, 'a> {
                     doubts.extend(doubt(a, b, &scope, Gap::Operations));
                 } else if runs {
                     // Where a reduction keeps its partial results is the scheduler's affair.
-                    if !scope.holes.contains(&[ours.variable, theirs.variable]) {
+                    if !scope.has_hole([(a, ours), (b, theirs)]) {
                         doubts.extend(self.unequal_indices([(a, ours), (b, theirs)], &scope)?);
                     }
                     doubts.extend(self.unequal(&a.with(x), &b.with(y), &scope)?);

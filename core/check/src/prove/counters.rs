@@ -1,17 +1,18 @@
 //! Integers that are formulas of loop counters and sizes, which the solver can compare.
 
 use base::Name;
-use base::sets::{Aff, Set, Solved};
+use base::sets::{Aff, Atom, Set, Solved};
 use ir::kernel::{BinaryOp, Dtype, Expr, Former, Kernel, Scalar, Variable, affine_condition, combine};
 use ir::typed::{Index, Place, Term, TermKind};
 
 use super::value::{Scope, Value};
 use super::{Doubts, Gap, Prover, doubt};
-use crate::model::{CellAccess, Indices};
-use crate::model::{Reading, stays_in_range, unequal, within_types};
+use crate::model::{CellAccess, Indices, Reading, is_large, stays_in_range, unequal, within_types};
 
 /// Counters and sizes are taken to leave this much room, so that a sum of a few does not overflow.
 const MAX_COUNT: i64 = 1 << 28;
+/// How the variables begin that stand for the other parts of an index.
+const UNKNOWN: &str = "unknown.";
 
 impl<'a> Prover<'_, 'a> {
     /// Sums of multiples of counters. If they are equal as whole numbers, they also wrap alike.
@@ -48,7 +49,7 @@ impl<'a> Prover<'_, 'a> {
     }
 
     /// An integer case by case, but for a multiple of its type's range.
-    pub(super) fn pieces(&self, value: &Value<'a>, scope: &Scope) -> Option<Vec<(Set, Aff)>> {
+    fn pieces(&self, value: &Value<'a>, scope: &Scope) -> Option<Vec<(Set, Aff)>> {
         let (kernel, site) = (self.model(value.side).kernel(), value.at.site);
         let term = value
             .term()
@@ -133,10 +134,18 @@ impl<'a> Prover<'_, 'a> {
         if let Some(TermKind::Binary(op, left, right)) = index.kind() {
             let left = self.over_unknowns(&index.with(left), scope, unknowns)?;
             let right = self.over_unknowns(&index.with(right), scope, unknowns)?;
-            // A run reports an index that overflows, unless a remainder is taken of it.
-            let may_wrap = *op == BinaryOp::Mod
-                && left.as_var().is_none()
-                && right.as_constant().is_none_or(|it| it.count_ones() != 1);
+            // A run reports an index that overflows, unless a remainder or a quotient brings it back.
+            let is_scaled = |(atom, factor): &(Atom, i64)| {
+                let is_data = matches!(atom, Atom::Var(name) if name.starts_with(UNKNOWN));
+                if is_data { factor.abs() > 1 } else { is_large(*factor) }
+            };
+            let may_wrap = match op {
+                BinaryOp::Mod => {
+                    left.as_var().is_none() && right.as_constant().is_none_or(|it| it.count_ones() != 1)
+                }
+                BinaryOp::FloorDiv | BinaryOp::Shr => left.terms().iter().any(is_scaled),
+                _ => false,
+            };
             if let Some(aff) = combine(*op, left, right).filter(|_| !may_wrap && index.dtype == Dtype::I32) {
                 return Ok(aff);
             }
@@ -146,7 +155,7 @@ impl<'a> Prover<'_, 'a> {
             at += 1;
         }
         unknowns.extend((at == unknowns.len()).then(|| index.clone()));
-        Ok(Aff::var(Name::new(format!("unknown.{at}"))))
+        Ok(Aff::var(Name::new(format!("{UNKNOWN}{at}"))))
     }
 }
 

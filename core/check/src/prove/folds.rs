@@ -85,7 +85,10 @@ impl<'a> Prover<'_, 'a> {
             inner.shares_bounds = true;
         }
         doubts.extend(self.unequal_bounds(&values, &inner)?);
-        inner.holes.extend(ours.iter().zip(&theirs).map(|(ours, theirs)| [*ours, *theirs]));
+        let [first, second] = values.each_ref().map(Value::frame);
+        inner
+            .holes
+            .extend(ours.iter().zip(&theirs).map(|(ours, theirs)| [(*ours, first), (*theirs, second)]));
         for results in ours.iter().zip(&theirs) {
             let write = |value: &Value<'a>, result: &Name| {
                 let mut accesses = self.model(value.side).accesses_at(value.at.access.site).iter();
@@ -223,7 +226,7 @@ impl<'a> Prover<'_, 'a> {
             // the index never falls, and is no less than the -1 that a result starts with.
             ReduceOp::ArgMin | ReduceOp::ArgMax => {
                 for (side, later) in sides.iter().zip(later) {
-                    let Some(index) = self.index_of_term(side, scope) else {
+                    let Some(index) = Self::index_of_term(side) else {
                         return Ok(doubt(a, b, scope, Gap::Order(x.op)));
                     };
                     let (outer, own) = side.fold.levels.split_at(side.fold.levels.len() - 1);
@@ -267,17 +270,15 @@ impl<'a> Prover<'_, 'a> {
     }
 
     /// The index that `argmin` or `argmax` takes with each value, as one affine function or as digits.
-    fn index_of_term(&self, side: &Side<'_, 'a>, scope: &Scope<'a>) -> Option<Vec<Aff>> {
+    fn index_of_term(side: &Side) -> Option<Vec<Aff>> {
         let TermKind::If { then, .. } = side.leaf.site.effect.stores.get(1)?.1.kind() else { return None };
         then.dtype.as_scalar().filter(|it| it.is_signed() && it.bytes() >= 4)?;
-        if let Some([(_, index)]) =
-            self.pieces(&Value::new(side.reader.side, side.leaf, then.clone()), scope).as_deref()
-        {
-            return Some(vec![index.clone()]);
-        }
         let (kernel, site) = (side.model.kernel(), side.leaf.site);
-        let reading = Reading::of(then)
+        let reading = Reading::of_stored(then)
             .filter(|it| !then.has_load() && it.is_faithful(kernel, &site.spelling, &site.domain, true))?;
+        if let Some([(_, index)]) = site.pieces(kernel, &reading.expr).as_deref() {
+            return Some(vec![side.leaf.aff(index)]);
+        }
         let digits = lexicographic(kernel, &site.spelling.of(&reading.expr), &site.domain)?;
         Some(digits.iter().map(|digit| side.leaf.aff(digit)).collect())
     }

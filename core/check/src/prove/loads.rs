@@ -25,7 +25,7 @@ impl<'a> Prover<'_, 'a> {
         scope: &Scope<'a>,
     ) -> Solved<Doubts<'a>> {
         if let (Some(ours), Some(theirs)) = (a.load(), b.load()) {
-            if scope.holes.contains(&[ours.variable, theirs.variable]) && ours.path == theirs.path {
+            if scope.has_hole([(a, ours), (b, theirs)]) && ours.path == theirs.path {
                 return Ok(Vec::new());
             }
             if let Some([x, y]) = self.as_twins(a, b, scope)? {

@@ -394,8 +394,8 @@ fn keeps_low_bits(term: &Term, dtype: &Dtype) -> bool {
 
 /// What an update takes in. A sum takes in zero where a condition on data fails.
 fn operands(update: &Value) -> Option<Vec<Summand>> {
-    let Update { operator, operands } = update.at.site.update.as_ref()?;
-    let Some(condition) = update.condition() else { return Some(operands.clone()) };
+    let Update { operator, operands, is_choice } = update.at.site.update.as_ref()?;
+    let Some(condition) = update.condition().filter(|_| !is_choice) else { return Some(operands.clone()) };
     let guarded = |(then, is_subtracted): &Summand| {
         let otherwise = Term::whole(0, then.dtype.as_scalar()?, then.span);
         let kind = TermKind::If { condition: condition.clone(), then: then.clone(), otherwise };

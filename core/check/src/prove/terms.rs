@@ -7,7 +7,7 @@ use ir::kernel::{BinaryOp, Dtype, Scalar};
 use ir::typed::{Complex, Math, Term, TermKind};
 
 use super::value::{Scope, Shape, Value};
-use super::{Doubts, Gap, Licence, Prover, doubt};
+use super::{Doubts, Gap, Licence, Prover, Rounding, doubt};
 use crate::model::Operator;
 
 /// The most operations and loads, one inside another, that a comparison goes through.
@@ -49,9 +49,11 @@ impl<'c, 'a> Prover<'c, 'a> {
         if [a, b].iter().any(|it| it.load().is_some() || it.is_stored()) {
             let rules: [Rule; 2] = [Self::by_conversions, Self::by_regrouping];
             let count = if self.approach.licence == Licence::Factors && a.load().is_some() { 2 } else { 1 };
+            let rounding = self.rounding;
             if self.by_first_of(&rules[..count], a, b, scope)?.is_some_and(|it| it.is_empty()) {
                 return Ok(Vec::new());
             }
+            self.rounding = rounding;
         }
         if a.load().is_some() || b.load().is_some() {
             return self.unequal_loads(a, b, scope);
@@ -94,10 +96,16 @@ impl<'c, 'a> Prover<'c, 'a> {
         for rule in rules {
             match rule(self, a, b, scope)? {
                 Some(doubts) if doubts.is_empty() => return Ok(Some(doubts)),
-                found => (first, self.rounding) = (first.or(found), rounding),
+                found => (first, self.rounding) = (first.or(found.map(|it| (it, self.rounding))), rounding),
             }
         }
-        Ok(first)
+        Ok(first.map(|partial| self.kept(partial)))
+    }
+
+    /// What a try has left in doubt. The rest may be relied on, and with it any rounding that it needed.
+    fn kept(&mut self, (doubts, rounding): (Doubts<'a>, Option<Rounding>)) -> Doubts<'a> {
+        self.rounding = rounding;
+        doubts
     }
 
     /// The same operation on equal operands, which may change places if it commutes.
@@ -114,7 +122,7 @@ impl<'c, 'a> Prover<'c, 'a> {
                 matches!(it, Operator::Sum | Operator::Product) && !self.needs_licence(it, &a.dtype)
             });
         let scope = &*scope.of_operands(is_operand);
-        let (mut best, rounding): (Option<Doubts>, _) = (None, self.rounding);
+        let (mut best, rounding): (Option<(Doubts, _)>, _) = (None, self.rounding);
         for (ours, theirs) in alignments(x, y) {
             let mut doubts = Vec::new();
             self.rounding = rounding;
@@ -127,11 +135,11 @@ impl<'c, 'a> Prover<'c, 'a> {
             if doubts.is_empty() {
                 return Ok(Some(doubts));
             }
-            if best.as_ref().is_none_or(|best| is_unlike(best, scope) && !is_unlike(&doubts, scope)) {
-                best = Some(doubts);
+            if best.as_ref().is_none_or(|(best, _)| is_unlike(best, scope) && !is_unlike(&doubts, scope)) {
+                best = Some((doubts, self.rounding));
             }
         }
-        Ok(best)
+        Ok(best.map(|partial| self.kept(partial)))
     }
 
     /// A conversion that keeps every value may be left out, even if a temporary lies between it and the next.

@@ -49,8 +49,8 @@ pub struct Scope<'a> {
     pub ties: Vec<[(usize, Prime); 2]>,
     /// It is about iterations whose loop bounds from memory are compared elsewhere.
     pub shares_bounds: bool,
-    /// The accumulators of two reductions whose terms are being compared. Their loads count as equal.
-    pub holes: Vec<[Name; 2]>,
+    /// The accumulators of two reductions, in the iterations whose terms are being compared. Their loads count as equal.
+    pub holes: Vec<[(Name, (usize, Prime)); 2]>,
     pub regrouping: Regrouping,
 }
 
@@ -199,6 +199,10 @@ impl Scope<'_> {
             true => Cow::Borrowed(self),
             false => Cow::Owned(Self { regrouping, ..self.clone() }),
         }
+    }
+
+    pub fn has_hole(&self, ends: [(&Value, &Place); 2]) -> bool {
+        self.holes.contains(&ends.map(|(value, place)| (place.variable, value.frame())))
     }
 
     /// The same with a prime for one more iteration.

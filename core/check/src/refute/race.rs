@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use base::sets::Point;
+use base::sorting::Gathering;
 use base::{Name, budget};
 use interpret::{ItemOrder, ObservedAccess, ObservedInstance, Observer, PROBES, Plain, Setup};
 use ir::data::{element_name, indices_at};
@@ -149,7 +150,7 @@ impl Observer for Watch<'_> {
                     .chain(&own)
                     .chain(theirs)
                     .map(|(name, value)| (*name, *value))
-                    .collect();
+                    .gather();
                 let at_point = self.race.pairs.substitute(&|name| point.get(name).map(|&it| it.into()));
                 if let Ok(Some(rest)) = at_point.sample(&[]) {
                     let inputs = read
@@ -157,7 +158,7 @@ impl Observer for Watch<'_> {
                         .chain(self.read.iter().filter(|it| !read.contains(it)))
                         .cloned()
                         .collect();
-                    self.found = Some(((point.into_iter().chain(rest).collect(), inputs), element));
+                    self.found = Some(((point.into_iter().chain(rest).gather(), inputs), element));
                     return;
                 }
             }
@@ -197,5 +198,5 @@ fn iteration(end: &Instance, instance: &ObservedInstance) -> Point {
         .inames
         .iter()
         .filter_map(|name| Some((name.primed(end.prime), instance.value(name)?)))
-        .collect()
+        .gather()
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use base::Name;
 use base::sets::{Aff, Atom, Constraint, Point, Set};
-use base::sorting::Sorting;
+use base::sorting::{Gathering, Sorting};
 use interpret::Setup;
 use interpret::sizes::{SizeValues, choose, nearest_allowed, size_names, stride_names};
 
@@ -37,7 +37,7 @@ impl Runs {
         let is_given =
             |name: &Name| is_value(name) && self.kernels.iter().all(|it| !it.data_lengths.contains_key(name));
         let mut values: SizeValues =
-            point.iter().filter(|(name, _)| is_given(name)).map(|(name, value)| (*name, *value)).collect();
+            point.iter().filter(|(name, _)| is_given(name)).map(|(name, value)| (*name, *value)).gather();
         let strides = stride_names(&self.kernels[1].kernel);
         for (rank, name) in self.free_sizes().into_iter().filter(|it| !strides.contains(it)).enumerate() {
             if !values.contains_key(&name) {
@@ -85,18 +85,20 @@ impl Runs {
     pub(super) fn smallest(&self) -> Vec<SizeValues> {
         let wishes: [&dyn Fn(usize) -> i64; 6] =
             [&|_| 1, &|_| 2, &|_| 3, &|rank| 4 + rank as i64 % 3, &|rank| 7 - rank as i64 % 3, &|_| 0];
-        wishes.map(|wish| self.completed(&Point::new(), wish)).into()
+        let one_empty = (0..self.free_sizes().len().min(MAX_LEADS))
+            .map(|empty| self.completed(&Point::new(), &|rank| if rank == empty { 0 } else { 2 }));
+        wishes.into_iter().map(|wish| self.completed(&Point::new(), wish)).chain(one_empty).collect()
     }
 
     /// The sizes with one of them made less, but not 0.
     pub(super) fn below(&self, sizes: &Values) -> Vec<SizeValues> {
         let (names, strides) = (self.free_sizes(), stride_names(&self.kernels[1].kernel));
         let free = sizes.iter().map(|(name, value)| (Name::new(name), *value));
-        let point: Point = free.filter(|(name, _)| !strides.contains(name)).collect();
+        let point: Point = free.filter(|(name, _)| !strides.contains(name)).gather();
         let mut found = Vec::new();
         for (name, &value) in point.iter().filter(|(name, _)| names.contains(name)) {
             for less in [1, value / 2, value - 1].into_iter().filter(|less| (1..value).contains(less)) {
-                let point: Point = point.clone().into_iter().chain([(*name, less)]).collect();
+                let point: Point = point.clone().into_iter().chain([(*name, less)]).gather();
                 if self.context.contains(&|name| point.get(name).copied()) != Some(false) {
                     found.push(self.completed(&point, &|_| 1));
                 }
@@ -107,7 +109,8 @@ impl Runs {
 
     /// A tile of 32 hides its faults below 33. So each size in turn, and then all, go past one tile and past two.
     pub(super) fn about_constants(&self) -> Vec<SizeValues> {
-        let mut constants = BTreeSet::from([4]);
+        let mut constants = BTreeSet::new();
+        constants.insert(4);
         for statement in self.kernels.iter().flat_map(|it| &it.kernel.statements) {
             let constraints = statement.domain.pieces().iter().flat_map(|piece| piece.constraints());
             constraints.for_each(|it| note_constants(&it.aff, &mut constants));

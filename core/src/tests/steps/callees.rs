@@ -140,3 +140,14 @@ fn a_callee_cannot_take_the_name_of_another() {
     let more = "knl = lp.merge([knl, f.copy(name='g')])\nknl = knl.with_kernel(knl['g'].copy(name='f'))";
     says(&(calling("'y[j] = x[j]'", "x[i, :6] = f(z)") + more), "named `f` already", "knl['g'].copy");
 }
+
+#[test]
+fn an_array_that_is_updated_in_place_is_one_slice() {
+    let source = "
+both = lp.GlobalArg('v', np.float32, shape=5, is_input=True, is_output=True)
+twice = lp.make_function('{[k]: 0 <= k < 5}', 'v[k] = 2*v[k]', [both], name='twice')
+knl = lp.make_kernel('{[p, q]: 0 <= p, q < 5}', '[p]: rows[1, p] = twice([q]: rows[0, q])')
+knl = lp.merge([knl, twice])";
+    let errors = crate::Document::new(source).check().diagnostics;
+    assert!(errors.iter().any(|it| it.is_error() && it.message.contains("the very elements")), "{errors:?}");
+}

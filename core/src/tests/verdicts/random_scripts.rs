@@ -11,39 +11,59 @@ use random_scripts::{effective_functions, random_script, round_of_seeds};
 use super::oracle::{Audit, Oracle};
 use crate::{Document, STACK_BYTES, reference};
 
-/// One step in this many is also put to the checker as two kernels that share no steps.
-const PAIRS: u64 = 11;
+/// One step in this many is put to the checker as two kernels that share no steps.
+const PAIRS: u64 = 5;
 
 /// `SEED` and `CASES` set the first seed and the count. A run of one seed prints its script and verdicts.
 #[test]
 fn verdicts_match_the_oracle() {
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-    thread.spawn(hold_against_the_oracle).unwrap().join().unwrap();
-}
-
-fn hold_against_the_oracle() {
-    let cases: Vec<Random> = Random::cases(round_of_seeds()).collect();
-    let (mut tally, count) = (Tally { is_alone: cases.len() == 1, ..Tally::default() }, cases.len() as u64);
-    for mut random in cases {
-        tally.seed = random.seed;
-        if catch_unwind(AssertUnwindSafe(|| tally.add_script(&random_script(&mut random)))).is_err() {
-            tally.fault("a panic");
-        }
-    }
-    tally.print(count);
-    assert!(tally.at_fault.is_empty(), "false verdicts or panics at the seeds {:?}", tally.at_fault);
-    if count >= round_of_seeds() {
+    let tally = tally(Tally::add_steps);
+    println!("functions: {:?}", tally.functions);
+    println!("totals: {} steps, {} untested", tally.steps(), tally.untested);
+    if tally.scripts >= round_of_seeds() {
         tally.assert_that_it_was_thorough();
     }
+}
+
+#[test]
+fn pairs_agree_with_the_oracle() {
+    let tally = tally(Tally::add_pairs);
+    let has = |verdict: &str| tally.verdicts.contains_key(verdict);
+    assert!(tally.scripts < round_of_seeds() || has("Equal") && has("Differs"));
+}
+
+/// Fails if any script is at fault.
+fn tally(add: fn(&mut Tally, &Document)) -> Tally {
+    let work = move || {
+        let cases: Vec<Random> = Random::cases(round_of_seeds()).collect();
+        let mut tally = Tally { scripts: cases.len() as u64, ..Tally::default() };
+        for mut random in cases {
+            tally.seed = random.seed;
+            let script = || {
+                let source = random_script(&mut random);
+                if tally.scripts == 1 {
+                    println!("{source}");
+                }
+                add(&mut tally, &Document::new(&source));
+            };
+            if catch_unwind(AssertUnwindSafe(script)).is_err() {
+                tally.fault("a panic");
+            }
+        }
+        tally
+    };
+    let tally = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(work).unwrap().join().unwrap();
+    println!("verdicts: {:?}", tally.verdicts);
+    assert!(tally.at_fault.is_empty(), "false verdicts or panics at the seeds {:?}", tally.at_fault);
+    tally
 }
 
 #[derive(Default)]
 struct Tally {
     seed: u64,
-    is_alone: bool,
+    scripts: u64,
     /// Of the steps that take a kernel.
     verdicts: BTreeMap<String, u64>,
-    equivalences: BTreeMap<String, u64>,
     /// The verdicts other than `unknown` on which no run bore, as when the earlier kernel races on every input.
     untested: u64,
     /// In how many scripts each function took effect.
@@ -52,11 +72,8 @@ struct Tally {
 }
 
 impl Tally {
-    fn add_script(&mut self, source: &str) {
-        if self.is_alone {
-            println!("{source}");
-        }
-        let (document, mut oracle) = (Document::new(source), Oracle::new(self.seed));
+    fn add_steps(&mut self, document: &Document) {
+        let (source, mut oracle) = (document.source(), Oracle::new(self.seed));
         effective_functions(source, &document.script)
             .for_each(|it| *self.functions.entry(it).or_default() += 1);
         if let Err(error) = document.last_step().and_then(|last| document.scheduled(last))
@@ -82,9 +99,18 @@ impl Tally {
                 &judgement.explanation,
                 audit,
             );
-            if (self.seed + step as u64).is_multiple_of(PAIRS) {
-                self.add_pair(&mut oracle, version, &place);
-            }
+        }
+    }
+
+    fn add_pairs(&mut self, document: &Document) {
+        let (mut oracle, seed) = (Oracle::new(self.seed), self.seed);
+        let steps = document.script.steps.iter().enumerate();
+        for (step, record) in steps.filter(|(step, _)| (seed + *step as u64).is_multiple_of(PAIRS)) {
+            self.add_pair(
+                &mut oracle,
+                document.version(step).unwrap(),
+                &format!("step {step}, {}", record.function),
+            );
         }
     }
 
@@ -111,11 +137,11 @@ impl Tally {
                 kind
             }
         };
-        *self.equivalences.entry(kind).or_default() += 1;
+        *self.verdicts.entry(kind).or_default() += 1;
     }
 
     fn note(&mut self, claim: &str, is_unknown: bool, explanation: &str, audit: Audit) {
-        if is_unknown || self.is_alone {
+        if is_unknown || self.scripts == 1 {
             println!("SEED={} {claim}: {explanation}", self.seed);
         }
         if let Err(fault) = audit {
@@ -125,21 +151,13 @@ impl Tally {
 
     /// Only a script's first is printed, since the steps after it tend to repeat it.
     fn fault(&mut self, what: &str) {
-        if self.at_fault.insert(self.seed) || self.is_alone {
+        if self.at_fault.insert(self.seed) || self.scripts == 1 {
             println!("SEED={} FAULT: {what}", self.seed);
         }
     }
 
     fn steps(&self) -> u64 {
         self.verdicts.values().sum()
-    }
-
-    fn print(&self, scripts: u64) {
-        println!("functions: {:?}", self.functions);
-        println!("pairs: {:?}", self.equivalences);
-        println!("verdicts: {:?}", self.verdicts);
-        let (steps, faults) = (self.steps(), self.at_fault.len());
-        println!("totals: {scripts} scripts, {faults} at fault; {steps} steps, {} untested", self.untested);
     }
 
     fn assert_that_it_was_thorough(&self) {

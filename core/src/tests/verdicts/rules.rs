@@ -13,7 +13,7 @@ fn kernel(lines: &str, rest: &str) -> String {
     let declare =
         |(letter, dtype)| format!("lp.GlobalArg('{letter}0, {letter}1', np.{dtype}, shape='n + m + 8'), ");
     format!(
-        "knl = lp.make_kernel('{{[i, k]: 0 <= i < n and 0 <= k < m}}', '''\n{}\n''', [{}{rest} ...], \
+        "knl = lp.make_kernel(['{{[i]: 0 <= i < n}}', '{{[k]: 0 <= k < m}}'], '''\n{}\n''', [{}{rest} ...], \
          seq_dependencies=True, assumptions='n >= 0 and m >= 0')\n",
         lines.replace("; ", "\n"),
         types.map(declare).concat()
@@ -48,9 +48,16 @@ fn integers_that_wrap_are_not_read_as_whole_numbers() {
         ("l0[i] = (1103515245*i) // 7", "l0[i] = (1103515245*int64(i)) // 7"),
         ("for i; <int32> t = 1103515245*i; w0[i] = w1[t % 5]; end", "w0[i] = w1[0]"),
         ("l0[i] = int32(l1[i])", "l0[i] = l1[i]"),
+        ("w0[i] = 1 if (i << 24) >> 24 < 0 else 0", "w0[i] = 0"),
+        ("if 10000*(10000*i) >= 0; w0[i] = 1; end", "w0[i] = 1"),
+        ("w0[i] = w1[((60000*i) // 3) % 8]", "w0[i] = w1[(20000*i) % 8]"),
+        ("w0[i] = w1[((w1[i] << 16) >> 16) % 7]", "w0[i] = w1[w1[i] % 7]"),
     ] {
         assert!(!is_proved(of_lines(first, second)), "{first}");
     }
+    let scalars =
+        |test| kernel(&format!("if i > 20 and {test}; w0[i] = 1; end"), "lp.ValueArg('p, q', np.int32),");
+    assert!(!is_proved(sameness(["p - q < 0", "p < q"].map(scalars))));
     assert_eq!(of_lines("w0[i] = w1[int64(i)]", "w0[i] = w1[i]"), Equal);
 }
 
@@ -139,6 +146,7 @@ knl = lp.split_iname(knl, 'k', 4, inner_tag='l.0')"
         judged(&source).steps[1].verdict
     };
     assert_eq!([tree("i*m + k"), tree("i*m + m - 1 - k")], [Preserves, Changes]);
+    assert_ne!(tree("100000000*k"), Preserves);
 }
 
 #[test]
@@ -199,4 +207,40 @@ fn an_element_from_data_may_be_copied_only_between_two_writes() {
 fn the_extremes_of_an_int64_are_constants_like_any_other() {
     let source = kernel("l0[i] = max(k, l1[k])", "") + "knl = lp.realize_reduction(knl)";
     assert_eq!(judged(&source).steps[1].verdict, Preserves);
+}
+
+#[test]
+fn two_results_of_one_reduction_are_not_one_value() {
+    let recurrence = |back| format!("if i >= 2; d0[i] = tanh(sum(k, d1[k]*d0[{back}])); end");
+    assert!(!is_proved(of_lines(&recurrence("i - 1"), &recurrence("i - 1 if i < 20 else i - 2"))));
+}
+
+#[test]
+fn a_mean_of_nothing_is_no_sum_of_nothing() {
+    assert_eq!(
+        of_lines(&sum("float64", "d1[k]", "d0[i] = t/m"), &sum("float64", "d1[k]/m", "d0[i] = t")),
+        Differs
+    );
+}
+
+#[test]
+fn a_size_that_shifts_a_bound_may_be_negative() {
+    let band = |lines: &str| {
+        format!(
+            "knl = lp.make_kernel('{{[i, j]: 0 <= i < n and 0 <= j <= i + d and j < n}}', {lines}, [lp.GlobalArg('a', np.int32, shape='n, n'), ...], seq_dependencies=True)"
+        )
+    };
+    assert_eq!(sameness(["['a[i, j] = 0']", "['a[i, j] = 0', 'a[i, i] = 0 {inames=i}']"].map(band)), Differs);
+}
+
+#[test]
+fn a_maximum_may_be_written_with_a_condition() {
+    let reversed = |lines: &str| {
+        judged(&format!("{}knl = lp.affine_map_inames(knl, 'i', 'r', 'r = n - i')", kernel(lines, ""))).steps
+            [1]
+        .verdict
+    };
+    assert_eq!(reversed("if w1[i] > w0[0]; w0[0] = w1[i]; end"), Preserves);
+    assert_eq!(reversed("if w1[i] > w0[0]; w0[0] = w1[i + 1]; end"), Changes);
+    assert_eq!(reversed("for i; if w1[i] > w0[0]; u0[0] = i; w0[0] = w1[i]; end; end"), Changes);
 }
