@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base::Span;
+use base::sorting::Gathering;
 use front::edit::{Edit, line_cuts, numbers, unwrap_call};
 use optimize::search::reduce;
 
@@ -38,7 +39,7 @@ fn calls(document: &Document) -> Vec<Span> {
 fn without_call(document: &Document, call: Span) -> impl Iterator<Item = Edit> {
     let (source, history) = (document.source(), document.history());
     let lost = history.lost_with(|version| version.span == call).into_iter().map(|version| version.span);
-    let calls: BTreeSet<Span> = lost.chain([call]).collect();
+    let calls: BTreeSet<Span> = lost.chain([call]).gather();
     let lines = calls.iter().map(|&call| Edit::delete_lines(source, call)).collect();
     let unwrapped = calls.iter().map(|&call| unwrap_call(source, call)).collect::<Option<Edit>>();
     [lines].into_iter().chain(unwrapped)
@@ -52,7 +53,7 @@ fn idle_statements(document: &Document) -> Vec<Edit> {
 /// Each drops a statement of a kernel, which may share its line with other text.
 fn kernel_statements(document: &Document) -> Vec<Edit> {
     let created = document.script.steps.iter().filter(|step| step.parents.is_empty());
-    let spans: BTreeSet<Span> = created.flat_map(|step| &step.kernel.statements).map(|it| it.span).collect();
+    let spans: BTreeSet<Span> = created.flat_map(|step| &step.kernel.statements).map(|it| it.span).gather();
     spans.into_iter().map(Edit::delete).collect()
 }
 

@@ -21,6 +21,17 @@ impl<T> Sorting<T> for [T] {
     }
 }
 
+pub trait Gathering: Iterator + Sized {
+    /// `collect` for a `BTreeMap` or a `BTreeSet`, which would bring a sort of its own.
+    fn gather<C: Default + Extend<Self::Item> + FromIterator<Self::Item>>(self) -> C {
+        let mut all = C::default();
+        all.extend(self);
+        all
+    }
+}
+
+impl<I: Iterator> Gathering for I {}
+
 fn apply<T>(items: &mut [T], swaps: Vec<usize>) {
     for (at, other) in swaps.into_iter().enumerate() {
         items.swap(at, other);

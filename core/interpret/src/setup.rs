@@ -4,6 +4,7 @@ use std::cell::LazyCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use base::sorting::Gathering;
 use base::{Cause, Diagnostic, Name, Result};
 use ir::data::{Array, Arrays, Placement};
 use ir::kernel::{Dtype, Expr, Kernel, Scalar, Variable};
@@ -103,7 +104,7 @@ impl Setup {
             Some((variable.name.to_string(), inputs.get(variable.name.as_str())?.clone()))
         };
         let scalars: Arrays =
-            arguments(kernel).filter(|variable| variable.is_value()).filter_map(scalar).collect();
+            arguments(kernel).filter(|variable| variable.is_value()).filter_map(scalar).gather();
         values
             .extend(scalars.iter().filter_map(|(name, array)| Some((Name::new(name), array.as_integer()?))));
         let complete = move || {
@@ -125,7 +126,7 @@ impl Setup {
     /// The same sizes with other data.
     pub fn with_inputs(&self, inputs: Arrays) -> Self {
         let scalars =
-            self.scalars.keys().filter_map(|name| Some((name.clone(), inputs.get(name)?.clone()))).collect();
+            self.scalars.keys().filter_map(|name| Some((name.clone(), inputs.get(name)?.clone()))).gather();
         Self { scalars, inputs: Rc::new(LazyCell::new(Box::new(move || inputs))), ..self.clone() }
     }
 
@@ -147,7 +148,7 @@ impl Setup {
                 Array::from_scalars(dtype.clone(), shape.clone(), scalars.into_iter()),
             ))
         };
-        Ok(self.run_in(order, Plain, None)?.into_iter().filter_map(output).collect())
+        Ok(self.run_in(order, Plain, None)?.into_iter().filter_map(output).gather())
     }
 
     pub fn value(&self, name: &Name) -> Option<i64> {

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, budget};
 use front::script::{Script, StepRecord};
 use ir::kernel::{Dtype, Kernel, Variable};
@@ -44,7 +45,7 @@ impl Types {
                     Some((heir, table)) if has_same_types(kernel, heir) => table,
                     Some((heir, table)) => {
                         let read =
-                            heir.kernel.statements.iter().flat_map(|it| heir.kernel.reads(it)).collect();
+                            heir.kernel.statements.iter().flat_map(|it| heir.kernel.reads(it)).gather();
                         let given = |variable: &Variable| table.passed_back(&heir.kernel, &read, variable);
                         Rc::new(Table::new(kernel, &given, &outside, &mut Vec::new()))
                     }
@@ -102,7 +103,7 @@ impl Table {
             |it: &Variable| it.stated_type().cloned().or_else(|| later(it)).or_else(|| from_outside(it));
         let given: Vec<_> = kernel.variables.iter().filter_map(|it| Some((it.name, given(it)?))).collect();
         let inferred = inferred(kernel, &given, notes).unwrap_or_default();
-        Self { given: given.into_iter().collect(), inferred }
+        Self { given: given.into_iter().gather(), inferred }
     }
 
     fn get(&self, name: &Name) -> Option<&Dtype> {
@@ -133,9 +134,5 @@ fn inferred(
     inline_all(&mut kernel)?;
     typed::infer(&mut kernel, true, notes)?;
     budget::check()?;
-    Ok(kernel
-        .variables
-        .iter()
-        .filter_map(|variable| Some((variable.name, variable.dtype.clone()?)))
-        .collect())
+    Ok(kernel.variables.iter().filter_map(|variable| Some((variable.name, variable.dtype.clone()?))).gather())
 }

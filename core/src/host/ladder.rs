@@ -1,5 +1,6 @@
 //! Ever larger sizes at which the steps of a script, or several scripts, can all be run.
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result};
 use interpret::sizes::{AxisLengths, SizeValues, choose, nearest_allowed, size_names};
 use ir::kernel::Variable;
@@ -32,7 +33,7 @@ pub fn ladder(
     let scales = Scales { document: &first, step: last, scheduled: &*first.scheduled(last)? };
     let given = |name: &Name| Some((*name, *request.params.get(name.as_str())? as i64));
     let at = |power: u32| {
-        let mut values: SizeValues = names.iter().filter_map(given).collect();
+        let mut values: SizeValues = names.iter().filter_map(given).gather();
         choose(&common, &mut values, &AxisLengths::new(), &|_, _| 1 << power);
         for name in &names {
             if !values.contains_key(name) {

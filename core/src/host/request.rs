@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span};
 use interpret::sizes::{self, AxisLengths, SizeValues, lengths_of};
 use interpret::{arguments, conform, constant};
@@ -47,7 +48,7 @@ pub fn offered_type(array: &Array) -> Dtype {
 /// The arguments of any of the script's steps.
 fn argument_names(document: &Document) -> BTreeSet<&'static str> {
     let variables = document.script.steps.iter().flat_map(|step| arguments(&step.kernel));
-    variables.map(|variable| variable.name.as_str()).collect()
+    variables.map(|variable| variable.name.as_str()).gather()
 }
 
 /// A name that only another step has is no mistake.
@@ -107,7 +108,7 @@ pub fn gather(
                 array.as_integer()?,
             ))
         };
-        given.iter().filter_map(integer).collect()
+        given.iter().filter_map(integer).gather()
     };
     let shaped = given.iter().filter_map(|(name, array)| {
         Some(lengths_of(kernel.variable(&Name::new(name))?, array.shape.iter().map(|&length| length as i64)))

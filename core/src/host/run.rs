@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result};
 use codegen::Workload;
 use interpret::{Inputs, ItemOrder, Setup, arguments, is_output};
@@ -146,10 +147,7 @@ impl Run {
         let is_kept = |(_, array): &(&String, &Array)| array.shape.is_empty() && array.as_integer().is_none();
         let kept =
             self.setup.scalars.iter().filter(is_kept).map(|(name, array)| (name.clone(), array.clone()));
-        Some(Run {
-            cost,
-            ..self.with(Setup::new(scheduled.clone(), values, kept.collect(), self.seed).ok()?)
-        })
+        Some(Run { cost, ..self.with(Setup::new(scheduled.clone(), values, kept.gather(), self.seed).ok()?) })
     }
 
     /// The same run on small whole numbers, whose sums are exact in any order, so that a dropped term shows.
@@ -171,7 +169,7 @@ impl Run {
                 },
             )
         };
-        let inputs: Arrays = self.inputs().iter().map(replace).collect();
+        let inputs: Arrays = self.inputs().iter().map(replace).gather();
         (inputs != *self.inputs()).then(|| self.with(self.setup.with_inputs(inputs)))
     }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Deref;
 
+use base::sorting::Gathering;
 use base::{Name, Result};
 use interpret::sizes::{AxisLengths, SizeValues, choose, prime_from, size_names};
 use interpret::{Resolved, baseline_sizes};
@@ -33,7 +34,7 @@ impl Deref for RunSizes {
 
 impl FromIterator<(String, i64)> for RunSizes {
     fn from_iter<I: IntoIterator<Item = (String, i64)>>(sizes: I) -> Self {
-        Self(sizes.into_iter().collect())
+        Self(sizes.into_iter().gather())
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result};
 use interpret::{
     BaselineResults, Bounded, Estimate, Plain, ReferenceValues, Setup, arguments, is_output, relatives,
@@ -91,7 +92,7 @@ impl Run {
         let results = match self.recall(method, &baseline) {
             Some(results) => results,
             None => {
-                let results = baseline.setup.run(Bounded(target), None)?.into_iter().map(bounded).collect();
+                let results = baseline.setup.run(Bounded(target), None)?.into_iter().map(bounded).gather();
                 self.remember(method, &baseline, results)
             }
         };
@@ -104,7 +105,7 @@ impl Run {
         let exact = |(variable, bits): (&Variable, Vec<u64>)| {
             (variable.name, bits.into_iter().map(|bits| (bits, 0.0)).collect())
         };
-        let results = baseline.setup.run(Plain, None)?.into_iter().map(exact).collect();
+        let results = baseline.setup.run(Plain, None)?.into_iter().map(exact).gather();
         Ok(self.expecting(&baseline, &results, None))
     }
 
@@ -121,7 +122,7 @@ impl Run {
             None => {
                 let outputs = device.on_cpu(&baseline).await?;
                 let allowed = |(name, array)| (Name::new(name), half_the_digits(array, target, is_whole));
-                self.remember(Method::Compiled(target), &baseline, outputs.iter().map(allowed).collect())
+                self.remember(Method::Compiled(target), &baseline, outputs.iter().map(allowed).gather())
             }
         };
         Ok(self.expecting(&baseline, &results, target))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base::sorting::Gathering;
 use check::{Event, Judgement, Values, Verdict, Witness};
 use ir::kernel::Space;
 use serde::Serialize;
@@ -50,7 +51,7 @@ pub(super) fn add(space: &mut IterationSpace, trace: &Trace, baseline: &Trace, c
     let is_suspect = culprit.is_some_and(|it| matches!(it.verdict, Verdict::Changes | Verdict::Unknown));
     let numbered = trace.visits.iter().enumerate().rev();
     let numbers: BTreeMap<Provenance, usize> =
-        numbered.map(|(at, visit)| (identity(trace, visit), at)).collect();
+        numbered.map(|(at, visit)| (identity(trace, visit), at)).gather();
     let here = |(at, visit)| match std::ptr::eq(trace, baseline) {
         true => Some(at),
         false => numbers.get(&identity(baseline, visit)).copied(),

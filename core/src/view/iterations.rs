@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base::sorting::Gathering;
 use base::{Name, Result, Span};
 use check::{Values, Witness};
 use ir::schedule::Scheduled;
@@ -119,10 +120,7 @@ fn tiled_sizes(document: &Document, usual: i64) -> Wishes {
     let lengths = tiles::lengths(document);
     let with = |quarters: i64| -> Wishes {
         let size = |length: i64| length * if length > SHORT_TILE { quarters.min(6) } else { quarters } / 4;
-        lengths
-            .iter()
-            .map(|(name, length)| (name.clone(), size(*length).max(length + 1).max(usual)))
-            .collect()
+        lengths.iter().map(|(name, length)| (name.clone(), size(*length).max(length + 1).max(usual))).gather()
     };
     let fits = |sizes: &Wishes| Sizing::is_within(document, sizes, usual, TILED_COST);
     [8, 6, 5].into_iter().map(with).find(fits).unwrap_or_else(|| with(8))
@@ -195,7 +193,7 @@ fn kind(trace: &Trace, whole: &Trace, at: usize) -> DotStatement {
 
 fn points(trace: &Trace, whole: &Trace) -> Vec<Dot> {
     let unsplit: BTreeMap<Provenance, &Visit> =
-        whole.visits.iter().map(|visit| (identity(whole, visit), visit)).collect();
+        whole.visits.iter().map(|visit| (identity(whole, visit), visit)).gather();
     let tile_loops: Vec<Vec<usize>> = trace.kernel().statements.iter().map(tile_loops).collect();
     let (mut tiles, mut clock) = (BTreeMap::new(), Clock::default());
     let point = |visit: &Visit| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use base::sorting::Sorting;
+use base::sorting::{Gathering, Sorting};
 use base::{Result, Span};
 use check::Values;
 use ir::data::{Part, Placement};
@@ -143,7 +143,7 @@ impl MemoryUse {
 /// Two tiles or work-groups along each loop, or else one, if the kernel is then still simulated whole.
 fn tiled_sizes(document: &Document, usual: i64) -> Wishes {
     let lengths = tiles::lengths(document);
-    let with = |count: i64| lengths.iter().map(|(name, it)| (name.clone(), usual.max(count * it))).collect();
+    let with = |count: i64| lengths.iter().map(|(name, it)| (name.clone(), usual.max(count * it))).gather();
     let fits = |sizes: &Wishes| Sizing::is_within(document, sizes, usual, USUAL_COST);
     [2, 1].into_iter().map(with).find(fits).unwrap_or_default()
 }

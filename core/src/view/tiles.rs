@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use base::sets::{Aff, Constraint, Point, Set};
+use base::sorting::Gathering;
 use ir::kernel::Statement;
 use ir::schedule::{Scheduled, group_var};
 
@@ -36,7 +37,7 @@ pub fn lengths(document: &Document) -> Wishes {
         let lengths = counters(&last, &domains).filter_map(length);
         Some((name.clone(), lengths.filter(|length| (2..=MAX_TILE).contains(length)).max()?))
     };
-    free.iter().filter_map(|(name, _)| longest(name)).collect()
+    free.iter().filter_map(|(name, _)| longest(name)).gather()
 }
 
 /// For each loop of the deepest nests as written, the two values between which the first of its longest tiles ends.

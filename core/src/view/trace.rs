@@ -6,6 +6,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use base::sets::{Aff, Point, Set};
+use base::sorting::Gathering;
 use base::{Cause, Diagnostic, Name, Result, Span};
 use check::Values;
 use interpret::sizes::choose as choose_sizes;
@@ -113,7 +114,7 @@ impl Sizing {
         let assumed = Set::from(self.scheduled.kernel.assumptions.clone());
         let fixed = |name: Name| Some((name.to_string(), assumed.min(&Aff::var(name)).ok()??));
         let known = self.values.iter().map(|(name, size)| (name.to_string(), *size));
-        Self::new(scheduled, &assumed.vars().into_iter().filter_map(fixed).chain(known).collect(), usual)
+        Self::new(scheduled, &assumed.vars().into_iter().filter_map(fixed).chain(known).gather(), usual)
     }
 
     fn cost(&self, scheduled: &Scheduled) -> Result<u64> {

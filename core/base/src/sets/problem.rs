@@ -4,6 +4,7 @@ use super::branch::{Probed, probe};
 use super::omega::{Reduced, Solver};
 use super::rows::{Column, Row};
 use super::{Aff, Atom, Basic, Constraint, Point, Set, Solved, TooHard};
+use crate::sorting::Gathering;
 use crate::{Name, budget};
 
 /// It is flattened once and can then be asked many questions, each with further rows of its own.
@@ -159,7 +160,7 @@ impl<'a> Problem<'a> {
             Atom::Var(name) => Some((*name, values[*column])),
             Atom::Floor(..) => None,
         });
-        Ok(Some(named.collect()))
+        Ok(Some(named.gather()))
     }
 
     pub fn minimum(mut self, objective: &'a Aff) -> Solved<Minimum> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base::Name;
+use base::sorting::Gathering;
 use ir::kernel::{Dialect, Dtype, Space};
 use ir::schedule::{group_var, local_var};
 
@@ -69,7 +70,7 @@ impl Emitter<'_> {
     pub(super) fn c_driver(&mut self) {
         let program = self.program;
         let mut used: BTreeSet<_> =
-            program.routines.iter().flat_map(|it| &it.scalars).map(|it| it.0).collect();
+            program.routines.iter().flat_map(|it| &it.scalars).map(|it| it.0).gather();
         bounds_read(&program.host, &mut used);
         let scalars: Vec<_> =
             program.scalars.iter().filter(|(name, _)| used.contains(name)).cloned().collect();

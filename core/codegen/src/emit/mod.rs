@@ -15,6 +15,7 @@ mod wgsl;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span, budget};
 use ir::Target;
 use ir::kernel::Dialect;
@@ -110,7 +111,7 @@ impl<'a> Emitter<'a> {
         let mut declared = wgsl::ModuleVariables::new();
         for (number, routine) in program.routines.iter().enumerate() {
             let own = routine.allocations().map(|it| (it.clone(), self.names.variable(&it.name)));
-            self.allocations = own.chain(tables.iter().cloned()).map(|entry| (entry.0.name, entry)).collect();
+            self.allocations = own.chain(tables.iter().cloned()).map(|entry| (entry.0.name, entry)).gather();
             self.out.span = Span::NONE;
             self.out.blank();
             let read = Stmt::names_read(&routine.body);

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use base::sorting::Sorting;
+use base::sorting::{Gathering, Sorting};
 use base::{Cause, Diagnostic, Name, Result};
 use ir::kernel::{Dtype, Expr, Kernel, Roster, Space, Strides, Variable};
 use ir::typed::term_of;
@@ -93,7 +93,7 @@ pub fn globals(kernel: &Kernel) -> Vec<Global> {
 pub fn tables(kernel: &Kernel, routines: &[Routine]) -> Result<Vec<LiteralTable>> {
     let (mut tables, read) = (Vec::new(), OnceCell::new());
     let all_read =
-        || routines.iter().flat_map(|routine| Stmt::names_read(&routine.body)).collect::<BTreeSet<_>>();
+        || routines.iter().flat_map(|routine| Stmt::names_read(&routine.body)).gather::<BTreeSet<_>>();
     for variable in &kernel.variables {
         let Some(literals) = variable.table().filter(|_| read.get_or_init(all_read).contains(&variable.name))
         else {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use base::Name;
 use base::sets::{Aff, Atom, Basic, Constraint, Set};
+use base::sorting::Gathering;
 use ir::kernel::{BinaryOp, Dtype, Kernel, Scalar, UnaryOp, Variable, VariableKind, combine};
 use ir::typed::{Interval, Math, Term, TermKind};
 
@@ -137,14 +138,14 @@ impl<'a> Extents<'a> {
                 }
                 _ => (-UNBOUNDED, UNBOUNDED),
             };
-            let start: BTreeMap<_, _> = region.vars().into_iter().map(|it| (it, widest(&it))).collect();
+            let start: BTreeMap<_, _> = region.vars().into_iter().map(|it| (it, widest(&it))).gather();
             let boxes = region.pieces().iter().filter_map(|piece| narrowed(start.clone(), piece));
             let hull = boxes.reduce(|mut hull, other| {
                 hull.values_mut().zip(other.values()).for_each(|(a, b)| *a = (a.0.min(b.0), a.1.max(b.1)));
                 hull
             });
             // Nothing is evaluated in an empty region, so any box will do.
-            let hull = hull.unwrap_or_else(|| start.into_keys().map(|name| (name, (0, 0))).collect());
+            let hull = hull.unwrap_or_else(|| start.into_keys().map(|name| (name, (0, 0))).gather());
             (region, hull)
         })
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base::sorting::Gathering;
 use base::{Cause, Diagnostic, Name, Result, Span};
 use ir::schedule::{group_var, local_var};
 use ir::typed::{Interval, Term};
@@ -32,7 +33,7 @@ pub fn list(run: &dyn Workload, program: &Program, launches: &mut [EntryPoint]) 
     };
     for (launch, routine) in launches.iter_mut().zip(&program.routines) {
         let items = (0..).zip(launch.local).map(|(axis, size)| (local_var(axis), (0, i128::from(size) - 1)));
-        launch.steps = batches::steps(&routine.body, &known, &mut items.collect());
+        launch.steps = batches::steps(&routine.body, &known, &mut items.gather());
     }
     Ok(dispatches)
 }

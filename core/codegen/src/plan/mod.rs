@@ -9,6 +9,7 @@ mod loop_watch;
 
 use std::ops::Range;
 
+use base::sorting::Gathering;
 use base::{Cause, Diagnostic, Name, Result, Severity, Span};
 use ir::Target;
 use ir::data::{Array, Arrays, Placement};
@@ -143,7 +144,7 @@ impl Plan {
             Element::new(dtype, self.target()).unpack_array(device, placement, &mut array);
             (name.clone(), array)
         };
-        Ok(self.outputs.iter().zip(contents).map(unpack).collect())
+        Ok(self.outputs.iter().zip(contents).map(unpack).gather())
     }
 }
 

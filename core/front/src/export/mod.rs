@@ -9,7 +9,7 @@ mod terms;
 use std::collections::BTreeSet;
 
 use base::sets::{Aff, Basic, Constraint, Set};
-use base::sorting::Sorting;
+use base::sorting::{Gathering, Sorting};
 use base::{Cause, Diagnostic, Name, Result, Span};
 use ir::kernel::{Kernel, Tag};
 use ir::rewrite::shadow::shadow_of;
@@ -226,7 +226,7 @@ impl<'a> Exporter<'a> {
             .iter()
             .flat_map(Constraint::inequalities)
             .map(|side| side.aff.coefficient(iname).signum())
-            .collect();
+            .gather();
         if !sides.contains(&1) || !sides.contains(&-1) {
             return Err(beyond_loopy(
                 span,

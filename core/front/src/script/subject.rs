@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Span, nearest};
 use ir::notation::Named;
 
@@ -79,7 +80,7 @@ impl Evaluator<'_> {
         let Some(subject) = ancestry.last().map(|step| &self.steps[*step]) else { return Vec::new() };
         let is_used = |step: &usize| self.steps[*step].usage != Fate::None;
         let used = self.ancestry((0..self.steps.len()).filter(is_used));
-        let places: BTreeSet<Span> = ancestry.iter().map(|step| self.steps[*step].record.span).collect();
+        let places: BTreeSet<Span> = ancestry.iter().map(|step| self.steps[*step].record.span).gather();
         // A function may be called for several kernels. But a line that branches off the subject's own history, as
         // in a loop that starts from one kernel each time, loses a step.
         let is_for_another = |tracked: &Tracked| {

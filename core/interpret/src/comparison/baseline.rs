@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use base::sorting::Gathering;
 use base::{Name, Result};
 use ir::data::{Array, Arrays, Placement, indices_at};
 use ir::kernel::{Former, Kernel, Variable};
@@ -152,7 +153,7 @@ fn pairs(a: Shaped, b: Shaped) -> Vec<(usize, usize)> {
     if a.0.former == b.0.former && a.1 == b.1 {
         return (0..a.1.iter().product()).map(|at| (at, at)).collect();
     }
-    let in_b: BTreeMap<Original, usize> = originals(b).into_iter().collect();
+    let in_b: BTreeMap<Original, usize> = originals(b).into_iter().gather();
     originals(a).into_iter().filter_map(|(original, at)| Some((at, *in_b.get(&original)?))).collect()
 }
 

@@ -10,6 +10,7 @@ use std::rc::Rc;
 
 use base::Name;
 use base::random::Random;
+use base::sorting::Gathering;
 use ir::data::{Array, Placement};
 use ir::kernel::{Dtype, Scalar, Variable, VariableKind};
 use ir::schedule::Scheduled;
@@ -158,7 +159,7 @@ fn steering_ranges(
     let least =
         |name: &Name| i64::from(uses.has(name, InputUse::Positive) && !uses.has(name, InputUse::LoopBound));
     let mut ranges: BTreeMap<Name, ValueRange> =
-        inputs.iter().map(|(name, _)| (*name, (least(name), least(name)))).collect();
+        inputs.iter().map(|(name, _)| (*name, (least(name), least(name)))).gather();
     if inputs.is_empty() {
         return ranges;
     }
@@ -183,10 +184,10 @@ fn steering_ranges(
     let longest = accesses.iter().map(|(length, _)| *length).max().unwrap_or(0);
     for (name, scalar) in inputs {
         // Indices may count from 1, or point at the middle of a stencil.
-        let only = |value: i64| ranges.clone().into_iter().chain([(name, (value, value))]).collect();
+        let only = |value: i64| ranges.clone().into_iter().chain([(name, (value, value))]).gather();
         let starts = (least(&name)..=LATEST_START).map(|low| (escapes(&only(low)), low));
         let (before, low) = starts.min().unwrap_or_default();
-        let up_to = |high: i64| ranges.clone().into_iter().chain([(name, (low, high))]).collect();
+        let up_to = |high: i64| ranges.clone().into_iter().chain([(name, (low, high))]).gather();
         let is_safe = |high: i64| escapes(&up_to(high)) <= before;
         let high = if uses.has(&name, InputUse::LoopBound) && accesses.iter().any(|(length, _)| *length == 0)
         {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use base::Name;
 use base::sets::{Aff, Constraint, Set};
+use base::sorting::Gathering;
 use ir::kernel::BinaryOp;
 use ir::schedule::Scheduled;
 use ir::typed::{Index, Math, Place, Term, TermKind};
@@ -69,7 +70,7 @@ impl<'a> RangeFinder<'a> {
         sizes: &'a dyn Fn(&Name) -> Option<i64>,
         inputs: &BTreeMap<Name, ValueRange>,
     ) -> Self {
-        let known = inputs.iter().map(|(name, interval)| (*name, Some(*interval))).collect();
+        let known = inputs.iter().map(|(name, interval)| (*name, Some(*interval))).gather();
         Self { scheduled, sizes, known: RefCell::new(known) }
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span};
 
 use super::Source;
@@ -226,7 +227,7 @@ fn fixed_sizes(kernel: &Kernel, source: &Source) -> Vec<Named> {
 /// Makes integers of the untyped value arguments that are sizes, or that subscripts are computed from.
 pub fn type_sizes(kernel: &mut Kernel, source: &Source, domains: &Domains) {
     let mut integers: BTreeSet<Name> =
-        sizes(kernel, source, domains).into_iter().map(|size| size.name).collect();
+        sizes(kernel, source, domains).into_iter().map(|size| size.name).gather();
     let bodies = kernel.rules.iter().map(|rule| &rule.body);
     for expr in kernel.statements.iter().flat_map(|statement| statement.exprs()).chain(bodies) {
         expr.walk(&mut |node| {

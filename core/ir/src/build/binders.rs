@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::sets::Set;
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result};
 
 use super::domains::Domains;
@@ -105,7 +106,7 @@ impl Binder<'_> {
                     && self.kernel.rule(function).is_some()
                 {
                     let common =
-                        self.uses.entry(*function).or_insert_with(|| around.iter().cloned().collect());
+                        self.uses.entry(*function).or_insert_with(|| around.iter().cloned().gather());
                     common.retain(|iname| around.contains(iname));
                 }
                 return expr.try_map(&mut |child| self.fill(child, around));

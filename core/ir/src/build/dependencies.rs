@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result};
 
 use super::Source;
@@ -102,7 +103,7 @@ fn check_predicates(kernel: &Kernel) -> Result<()> {
 /// Refuses statements that wait for each other, and names them.
 pub fn check_acyclic(kernel: &Kernel) -> Result<()> {
     let mut waiting: BTreeMap<&Name, &Statement> =
-        kernel.statements.iter().map(|statement| (&statement.id, statement)).collect();
+        kernel.statements.iter().map(|statement| (&statement.id, statement)).gather();
     let awaited = |waiting: &BTreeMap<&Name, &Statement>, statement: &Statement| {
         statement.depends_on.iter().find(|id| waiting.contains_key(id)).cloned()
     };

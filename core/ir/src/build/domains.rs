@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::sets::{Aff, Basic, Constraint, Set};
+use base::sorting::Gathering;
 use base::{Cause, Diagnostic, Name, Result, budget};
 
 use crate::kernel::Kernel;
@@ -42,7 +43,7 @@ impl Domains {
         }
         let owned =
             list.iter().enumerate().flat_map(|(at, it)| it.inames.iter().map(move |own| (own.name, at)));
-        let (owners, temporaries, projections) = (owned.collect(), Vec::new(), RefCell::default());
+        let (owners, temporaries, projections) = (owned.gather(), Vec::new(), RefCell::default());
         Ok(Self { inames, list, owners, assumptions, temporaries, projections })
     }
 
@@ -114,7 +115,7 @@ impl Domains {
     /// The values that `inames` take together: the domains that own them and the ancestors of those,
     /// with every other iname projected out.
     pub fn project(&self, inames: &[Name]) -> Result<Set> {
-        let kept: BTreeSet<Name> = inames.iter().cloned().collect();
+        let kept: BTreeSet<Name> = inames.iter().cloned().gather();
         if let Some(known) = self.projections.borrow().get(&kept) {
             return Ok(known.clone());
         }
@@ -154,14 +155,14 @@ impl Domains {
 /// the kernel's.
 fn into_nests(domain: Domain, inames: &BTreeSet<Name>) -> Result<Vec<Domain>> {
     let [whole] = domain.set.pieces() else { return Ok(vec![domain]) };
-    let mut nest_of: BTreeMap<Name, usize> = domain.inames.iter().map(|iname| iname.name).zip(0..).collect();
+    let mut nest_of: BTreeMap<Name, usize> = domain.inames.iter().map(|iname| iname.name).zip(0..).gather();
     let has_parent = || whole.vars().iter().any(|name| inames.contains(name) && !nest_of.contains_key(name));
     if domain.inames.len() <= MAX_WHOLE || has_parent() {
         return Ok(vec![domain]);
     }
     for constraint in whole.constraints() {
         let tied: BTreeSet<usize> =
-            constraint.aff.vars().iter().filter_map(|name| nest_of.get(name).copied()).collect();
+            constraint.aff.vars().iter().filter_map(|name| nest_of.get(name).copied()).gather();
         if let Some(&first) = tied.first().filter(|_| tied.len() > 1) {
             budget::spend(nest_of.len());
             nest_of.values_mut().filter(|nest| tied.contains(nest)).for_each(|nest| *nest = first);

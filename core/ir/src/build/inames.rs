@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use base::sorting::Sorting;
+use base::sorting::{Gathering, Sorting};
 use base::{Diagnostic, Name, Result};
 
 use super::domains::Domains;
@@ -77,7 +77,7 @@ pub fn assign(kernel: &mut Kernel, instructions: &[Instruction], domains: &Domai
         statement.inames = inames;
     }
     let used: BTreeSet<Name> =
-        kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
+        kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).gather();
     for iname in kernel.inames.iter_mut().filter(|iname| !used.contains(&iname.name)) {
         iname.spare_range =
             Some(domains.project(&[vec![iname.name], domains.parents(&iname.name)].concat())?);
@@ -102,7 +102,7 @@ impl Draft {
             exprs
                 .flat_map(|expr| kernel.free_names(expr))
                 .filter(|name| kernel.iname(name).is_some())
-                .collect()
+                .gather()
         };
         let mut inames = named_in(&mut statement.exprs());
         for iname in attributes.nesting.iter().chain(&attributes.inames) {
@@ -120,7 +120,7 @@ type Writers = BTreeMap<Name, Vec<usize>>;
 pub fn writers(kernel: &Kernel) -> Writers {
     let mut writers = Writers::new();
     for (at, statement) in kernel.statements.iter().enumerate() {
-        for name in statement.targets().iter().filter_map(Expr::variable).collect::<BTreeSet<_>>() {
+        for name in statement.targets().iter().filter_map(Expr::variable).gather::<BTreeSet<_>>() {
             writers.entry(*name).or_default().push(at);
         }
     }

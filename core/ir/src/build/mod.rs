@@ -19,6 +19,7 @@ pub use shapes::extent;
 use std::collections::BTreeSet;
 
 use base::sets::{Basic, Set};
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span};
 
 use self::declaration::Declaration;
@@ -162,7 +163,7 @@ fn resolve_constants(kernel: &mut Kernel, source: &Source, domains: &Domains) {
     let written = kernel.statements.iter().flat_map(Statement::targets).filter_map(Expr::variable).copied();
     let declared = source.declarations.iter().map(|declaration| declaration.variable.name);
     let in_domains = domains.inames().copied().chain(domains.parameters()).map(|named| named.name);
-    let taken: BTreeSet<Name> = written.chain(declared).chain(in_domains).collect();
+    let taken: BTreeSet<Name> = written.chain(declared).chain(in_domains).gather();
     for expr in kernel.statements.iter_mut().flat_map(Statement::exprs_mut) {
         *expr = expr.with_constants(&|name| taken.contains(name));
     }

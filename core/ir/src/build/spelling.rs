@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, budget, nearest};
 
 use super::Source;
@@ -12,10 +13,10 @@ use crate::kernel::{Kernel, Variable};
 /// Kernels are full of names that differ in one letter, such as `dx` and `dy`. So either the slip must be
 /// of a kind that nobody chooses, or the other must be a temporary that is left unread.
 pub fn slips(kernel: &Kernel, source: &Source) -> Vec<Diagnostic> {
-    let read: BTreeSet<Name> = kernel.statements.iter().flat_map(|it| kernel.reads(it)).collect();
+    let read: BTreeSet<Name> = kernel.statements.iter().flat_map(|it| kernel.reads(it)).gather();
     let targets = kernel.statements.iter().flat_map(|statement| statement.targets());
-    let written: BTreeSet<&Name> = targets.filter_map(|target| target.variable()).collect();
-    let declared: BTreeSet<&Name> = source.declarations.iter().map(|it| &it.variable.name).collect();
+    let written: BTreeSet<&Name> = targets.filter_map(|target| target.variable()).gather();
+    let declared: BTreeSet<&Name> = source.declarations.iter().map(|it| &it.variable.name).gather();
     let is_size = |name: &Name| kernel.statements.iter().any(|statement| statement.domain.mentions(name));
     let computed: Vec<&Variable> = kernel.variables.iter().filter(|it| written.contains(&it.name)).collect();
 

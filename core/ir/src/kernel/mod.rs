@@ -27,6 +27,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use base::sets::{Basic, Set};
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span};
 
 pub use affine::{affine_condition, combine, piecewise};
@@ -116,7 +117,7 @@ pub struct Rule {
 impl Kernel {
     /// Gives these types to those of the variables that have none, or only a default.
     pub fn give_types(&mut self, types: &[(Name, Dtype)]) {
-        let types: BTreeMap<Name, &Dtype> = types.iter().rev().map(|(name, dtype)| (*name, dtype)).collect();
+        let types: BTreeMap<Name, &Dtype> = types.iter().rev().map(|(name, dtype)| (*name, dtype)).gather();
         for variable in self.variables.iter_mut().filter(|variable| variable.stated_type().is_none()) {
             variable.dtype = types.get(&variable.name).copied().cloned().or(variable.dtype.take());
         }

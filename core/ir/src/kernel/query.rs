@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base::sets::{Set, Solved};
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span, budget};
 
 use super::{Expr, ExprKind, Iname, Kernel, Reduction, Rule, Statement, Tag, Variable, affine_condition};
@@ -137,7 +138,7 @@ impl Kernel {
             read.extend(element_of(target).children());
         }
         let names = read.into_iter().flat_map(|expr| self.free_names(expr)).chain(statement.domain.vars());
-        names.filter(|name| self.variable(name).is_some()).collect()
+        names.filter(|name| self.variable(name).is_some()).gather()
     }
 
     /// The statement's inames, then those of its reductions and sub-arrays, through rules.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base::sorting::Gathering;
 use base::{Name, Result};
 
 use crate::kernel::{Expr, ExprKind, Kernel, Origin, Reduction, Statement};
@@ -59,7 +60,7 @@ pub fn rename_functions(kernel: &mut Kernel, names: &Renaming) {
 /// Gives each statement the id that `new_id` makes from its own, unless `other` or an earlier one has that.
 pub fn rename_statements(kernel: &mut Kernel, other: &Kernel, new_id: &dyn Fn(&Name) -> String) {
     let mut taken: std::collections::BTreeSet<Name> =
-        other.statements.iter().map(|statement| statement.id).collect();
+        other.statements.iter().map(|statement| statement.id).gather();
     let mut ids = Renaming::new();
     for statement in &kernel.statements {
         let id = Name::fresh(&new_id(&statement.id), |id| taken.contains(id));

@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::sets::Set;
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span, budget, quoted};
 
 use super::tree::{Launch, Loop, Node, statements_in};
@@ -61,7 +62,7 @@ impl Orderer<'_> {
         let mut waiting = self.grouped(statements, depth);
         let mut ready: BTreeMap<Rank, (usize, Vec<usize>)> = BTreeMap::new();
         let mut ranks: Vec<Option<Rank>> = vec![None; waiting.groups.len()];
-        let mut stale: BTreeSet<usize> = (0..waiting.groups.len()).collect();
+        let mut stale: BTreeSet<usize> = (0..waiting.groups.len()).gather();
         let mut nodes = Vec::new();
         loop {
             for group in std::mem::take(&mut stale) {

@@ -7,6 +7,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::sets::Set;
+use base::sorting::Gathering;
 use base::{Name, Result};
 
 use super::{Term, term_of, types_of};
@@ -88,7 +89,7 @@ pub fn type_buffers(kernel: &mut Kernel, holders: &[Holder]) {
 
 /// Replaces the inferred types of the holders by the computed ones. Every variable has a type.
 pub fn retype(kernel: &mut Kernel, holders: &[Holder]) -> Result<()> {
-    let mut readers: BTreeMap<Name, Vec<usize>> = holders.iter().map(|it| (it.name, Vec::new())).collect();
+    let mut readers: BTreeMap<Name, Vec<usize>> = holders.iter().map(|it| (it.name, Vec::new())).gather();
     for (at, statement) in kernel.statements.iter().enumerate().filter(|_| !holders.is_empty()) {
         for name in kernel.reads(statement) {
             readers.entry(name).and_modify(|readers| readers.push(at));

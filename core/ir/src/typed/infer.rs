@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span, quoted};
 
 use super::call::stand_in;
@@ -244,7 +245,7 @@ fn writers(kernel: &Kernel, open: &[Name], holders: &[Holder]) -> Result<Vec<Wri
 
 /// The names in loop bounds, assumptions, shapes, strides and offsets.
 pub fn sizes(kernel: &Kernel) -> BTreeSet<Name> {
-    let mut names: BTreeSet<Name> = kernel.assumptions.vars().into_iter().collect();
+    let mut names: BTreeSet<Name> = kernel.assumptions.vars().into_iter().gather();
     names.extend(kernel.statements.iter().flat_map(|statement| statement.domain.vars()));
     let exprs = kernel.statements.iter().flat_map(|statement| statement.exprs());
     for expr in exprs.chain(kernel.rules.iter().map(|rule| &rule.body)) {

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use base::Name;
+use base::sorting::Gathering;
 use ir::kernel::Scalar;
 use ir::typed::{Index, Place, Term, TermKind};
 
@@ -14,7 +15,7 @@ use crate::terms::fold::{int_of, literal, made, simpler};
 pub(super) fn fold_all(routine: &mut Routine, setting: &Setting) {
     let declared = routine.allocations().map(|it| (it.name, (it.length, it.dtype.lanes() as u32)));
     let tables = setting.tables.iter().map(|table| (table.name, (Some(table.values.len() as u32), u32::MAX)));
-    let lengths = declared.chain(tables).collect();
+    let lengths = declared.chain(tables).gather();
     ConstantFolder { setting, lengths, known: BTreeMap::new() }.block(&mut routine.body);
 }
 

@@ -19,7 +19,8 @@ fn hoist_in(block: &mut Vec<Stmt>, count: &mut usize) {
     for mut stmt in std::mem::take(block) {
         stmt.blocks_mut().for_each(|inner| hoist_in(inner, count));
         if let Stmt::For { var, body, .. } = &mut stmt {
-            let mut varying = BTreeSet::from([*var]);
+            let mut varying = BTreeSet::new();
+            varying.insert(*var);
             Stmt::walk(body, &mut |stmt| {
                 if let Stmt::Let { name, .. } | Stmt::For { var: name, .. } = stmt {
                     varying.insert(*name);

@@ -21,6 +21,7 @@ mod widen;
 
 use std::collections::BTreeSet;
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, budget};
 use ir::Target;
 use ir::kernel::Kernel;
@@ -81,7 +82,7 @@ fn finish_routine(
 
     // These take out work that the target's compiler would warn of, or would do.
     constants::fold_all(routine, setting);
-    let temporaries: BTreeSet<Name> = routine.temporaries.iter().map(|temporary| temporary.name).collect();
+    let temporaries: BTreeSet<Name> = routine.temporaries.iter().map(|temporary| temporary.name).gather();
     let read = tidy(&mut routine.body, &|name| temporaries.contains(name));
     routine.temporaries.retain(|temporary| read.contains(&temporary.name));
     if !can.optimizes {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use base::sorting::Gathering;
 use ir::typed::Index;
 
 use crate::program::{Home, Routine, Stmt};
@@ -13,7 +14,7 @@ const MAX_LENGTH: u32 = 256;
 pub fn assign(routine: &mut Routine) {
     let short =
         routine.temporaries.iter_mut().filter(|temporary| temporary.length.unwrap_or(1) <= MAX_LENGTH);
-    let mut candidates: BTreeMap<_, _> = short.map(|temporary| (temporary.name, temporary)).collect();
+    let mut candidates: BTreeMap<_, _> = short.map(|temporary| (temporary.name, temporary)).gather();
     Stmt::walk_places(&routine.body, &mut |place, _, _| {
         let Some(temporary) = candidates.get(&place.variable) else { return };
         let within = |term, length: usize| int_of(term).is_some_and(|at| (0..length as i128).contains(&at));

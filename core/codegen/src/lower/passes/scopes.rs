@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base::Name;
+use base::sorting::Gathering;
 use ir::kernel::Space;
 use ir::typed::{Index, Place, Term};
 
@@ -10,7 +11,7 @@ use crate::program::{Home, Routine, Stmt};
 
 pub fn declare_late(routine: &mut Routine) {
     let scalars = routine.temporaries.iter().filter(|it| it.space == Space::Private && it.length.is_none());
-    let mut scopes = Scopes { late: scalars.map(|scalar| scalar.name).collect(), open: BTreeSet::new() };
+    let mut scopes = Scopes { late: scalars.map(|scalar| scalar.name).gather(), open: BTreeSet::new() };
     if scopes.late.is_empty() {
         return;
     }

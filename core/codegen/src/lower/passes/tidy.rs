@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base::Name;
+use base::sorting::Gathering;
 use ir::kernel::{BinaryOp, UnaryOp};
 use ir::typed::{Term, TermKind};
 
@@ -13,7 +14,7 @@ use crate::terms::integer::test;
 pub fn tidy(body: &mut Vec<Stmt>, is_temporary: &dyn Fn(&Name) -> bool) -> BTreeSet<Name> {
     let read = loop {
         let (made, read) = survey(body, is_temporary);
-        if !prune(body, &made.difference(&read).copied().collect()) {
+        if !prune(body, &made.difference(&read).copied().gather()) {
             break read;
         }
     };

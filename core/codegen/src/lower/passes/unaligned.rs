@@ -5,6 +5,7 @@
 use std::collections::BTreeSet;
 
 use base::Name;
+use base::sorting::Gathering;
 use ir::kernel::{Dtype, Scalar};
 use ir::typed::{Index, Place, Term, TermKind};
 
@@ -17,7 +18,7 @@ pub fn join(routine: &mut Routine, tables: &[LiteralTable]) {
         it.home != Home::Registers && it.dtype.as_scalar().is_some_and(|scalar| scalar != Scalar::Bool)
     };
     let all = routine.allocations().cloned().chain(tables.iter().map(LiteralTable::allocation));
-    Joiner { arrays: all.filter(has_address).map(|array| array.name).collect() }.block(&mut routine.body);
+    Joiner { arrays: all.filter(has_address).map(|array| array.name).gather() }.block(&mut routine.body);
 }
 
 struct Joiner {

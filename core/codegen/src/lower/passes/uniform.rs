@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use base::Name;
+use base::sorting::Gathering;
 use ir::kernel::{BinaryOp, Dtype, Space};
 use ir::schedule::local_var;
 use ir::typed::{Index, Place, Term};
@@ -18,7 +19,7 @@ pub(super) fn make_uniform(routine: &mut Routine, numbering: &Numbering) {
     let shared = routine.temporaries.iter().filter(|temporary| temporary.space == Space::Local);
     let writable = shared.chain(routine.bindings.iter().filter(|binding| binding.written));
     let items: Vec<Name> = (0..routine.local.len()).map(local_var).collect();
-    let mut varying: BTreeSet<Name> = writable.map(|it| it.name).chain(items.clone()).collect();
+    let mut varying: BTreeSet<Name> = writable.map(|it| it.name).chain(items.clone()).gather();
     while spread(&routine.body, false, &mut varying) {}
 
     let at_start = |name| test(BinaryOp::Eq, var(name), int(0));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use base::Name;
 use base::sets::Constraint;
+use base::sorting::Gathering;
 use ir::kernel::{BinaryOp, Dtype, Space, Tag};
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
@@ -20,7 +21,7 @@ pub(super) fn widen(routine: &mut Routine, setting: &Setting) {
     // A table stays as it is declared, so a wide load from it is taken apart.
     let tables =
         setting.tables.iter().chain(setting.buffered).filter(|table| table.dtype.as_scalar().is_some());
-    let mut widener = Widener { setting, widths: tables.map(|table| (table.name, None)).collect() };
+    let mut widener = Widener { setting, widths: tables.map(|table| (table.name, None)).gather() };
     let mut accesses = BTreeMap::<Name, Vec<_>>::new();
     Stmt::walk_places(&routine.body, &mut |place, dtype, is_store| {
         accesses.entry(place.variable).or_default().push((widener.aligned_width(place, dtype), is_store));

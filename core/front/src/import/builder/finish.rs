@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span, budget};
 use ir::kernel::Expr;
 
@@ -25,7 +26,7 @@ impl NestBuilder {
     pub fn finish(mut self) -> Result<SourceNest> {
         let (mut body, is_in_routine) = (std::mem::take(&mut self.block), self.name.is_some());
         let auxiliary = self.symbols.iter().filter(|it| it.is_auxiliary(is_in_routine)).map(|it| it.name);
-        let mut mentions = without_unread(&mut body, &auxiliary.collect())?;
+        let mut mentions = without_unread(&mut body, &auxiliary.gather())?;
         if body.is_empty() {
             return Err(Diagnostic::error(Span::NONE, "there is no loop nest here"));
         }
@@ -65,7 +66,7 @@ impl NestBuilder {
     /// Arguments choose first, since they correspond to another kernel's by name. Temporaries choose last.
     fn final_names(&self, variables: &[NestVariable], mentions: &Mentions) -> BTreeMap<Name, Name> {
         let is_scratch: BTreeMap<Name, bool> =
-            variables.iter().map(|it| (it.name, it.visibility == Visibility::Scratch)).collect();
+            variables.iter().map(|it| (it.name, it.visibility == Visibility::Scratch)).gather();
         let (mut names, mut taken) = (BTreeMap::new(), BTreeSet::new());
         for turn in [Some(&false), None, Some(&true)] {
             for (name, wanted) in

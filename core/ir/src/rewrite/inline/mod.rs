@@ -8,6 +8,7 @@ pub mod view;
 use std::collections::{BTreeMap, BTreeSet};
 
 use base::sets::{Aff, Basic, Constraint, Set};
+use base::sorting::Gathering;
 use base::{Cause, Diagnostic, Name, Result};
 
 use self::binding::bind;
@@ -97,7 +98,7 @@ pub fn inline_calls(kernel: &mut Kernel, callee: &Kernel) -> Result<()> {
         inlining.take_assumptions()?;
         inlining.splice(at);
         let used: BTreeSet<Name> =
-            kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).collect();
+            kernel.statements.iter().flat_map(|statement| kernel.all_inames(statement)).gather();
         bound.retain(|iname| !used.contains(iname));
         kernel.drop_inames(&bound)?;
     }

@@ -1,6 +1,7 @@
 //! Footprints: the part of a table that some uses touch within one iteration of the loops around them.
 
 use base::sets::{Aff, Basic, Constraint, Set};
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result};
 
 use super::placement::{Consumers, Surroundings};
@@ -32,7 +33,7 @@ impl Footprint {
         }
         // A window such as `i <= k < i + 4` is small only inside the loop that moves it.
         let mut moving = consumers.scope();
-        let linked = consumers.linked_to(&consumers.sweep.iter().cloned().collect());
+        let linked = consumers.linked_to(&consumers.sweep.iter().cloned().gather());
         moving.retain(|iname| linked.contains(iname));
         match consumers.place(&moving, true).and_then(|placement| Self::at(consumers, placement)) {
             Ok(window) if window.is_constant() => Ok(window),

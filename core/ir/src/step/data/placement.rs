@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base::sets::Constraint;
+use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result};
 
 use super::uses::{RuleUse, Staged, StagedKind};
@@ -31,7 +32,7 @@ impl Consumers<'_> {
         let rank = self.uses.first().map_or(0, |first| first.indices.len());
         let indices: Vec<Expr> = (0..rank).map(|axis| Expr::var(Former::axis(axis))).collect();
         let value = self.source.value(kernel, &indices)?;
-        let mut outer: BTreeSet<Name> = asked.iter().cloned().collect();
+        let mut outer: BTreeSet<Name> = asked.iter().cloned().gather();
         let mut read = BTreeSet::new();
         for expr in self.uses.iter().flat_map(|it| &it.indices).chain([&value]) {
             for name in kernel.free_names(expr).into_iter().filter(|name| !self.sweep.contains(name)) {
