@@ -46,9 +46,14 @@ pub fn hazards(whole: &Whole, past: &Past) -> Solved<Hazards> {
         Some(revision) if races(revision.region_after()?)?.is_empty() => Vec::new(),
         _ => races(whole.model()?)?,
     };
+    // While anything else races, a run cannot show that the order of atomic updates is to blame.
+    let are_all_atomic = races.iter().all(Race::is_atomic);
     for races in races.chunk_by(|a, b| a.write.access.variable == b.write.access.variable) {
         let (model, Race { write, other, .. }) = (whole.model()?, &races[0]);
-        let shown = races.iter().find_map(|race| Some((race, confirmed(whole, race)?)));
+        let shown = races
+            .iter()
+            .filter(|it| are_all_atomic || !it.is_atomic())
+            .find_map(|race| Some((race, confirmed(whole, race)?)));
         let hazard = Hazard { variable: write.access.variable, is_race: true, is_sure: shown.is_some() };
         match shown {
             Some((race, seen)) if found.story.is_none() && !past.known.contains(&hazard) => {

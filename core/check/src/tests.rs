@@ -215,7 +215,11 @@ fn flat_subscripts_have_the_digits_and_the_bounds_of_their_values() {
                     let index = access.expr.children()[0].eval(&value).unwrap();
                     let instance = model.instance(access, Prime::NONE);
                     let at = |aff: &Aff| instance.eval(aff, &point);
-                    assert_eq!(access.flat_index(&at), Some(index), "{statement} at {point:?}");
+                    assert_eq!(
+                        access.flat_cell(&at).and_then(|cell| at(cell[0].as_ref()?)),
+                        Some(index),
+                        "{statement} at {point:?}"
+                    );
                     for (digit, radix) in access.cell[1..].iter().flatten().zip(&access.radices) {
                         assert!(
                             (0..at(radix).unwrap()).contains(&at(digit).unwrap()),

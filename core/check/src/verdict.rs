@@ -373,6 +373,9 @@ impl Judged {
                     "`{variable}` has a race, and so no one value. The two kernels are the same in all else."
                 )
             }
+            _ if step.intent == Intent::Equals && step.parents.iter().any(|it| !it.hazards.is_empty()) => {
+                "Unless one of them has a race or an overlap, the two kernels give every output the same value.".into()
+            }
             _ if step.intent == Intent::Equals => {
                 "The two kernels give every output the same value, for all sizes.".into()
             }
@@ -382,6 +385,9 @@ impl Judged {
             (Some(variable), _) => format!(
                 "An earlier step made a race on `{variable}`. What this step does to `{variable}` is judged once that is \
                  mended, and it changes nothing else."
+            ),
+            _ if let Some(Hazard { variable, .. }) = self.hazards.iter().find(|it| it.is_sure) => format!(
+                "An earlier step gave two elements of `{variable}` one address. This step changes nothing once that is mended."
             ),
             (_, Some(Inheritance { flaw, .. })) if repairs => {
                 let rest = if flaw == Flaw::Doubt { "is not proved" } else { "changed the kernel's meaning" };

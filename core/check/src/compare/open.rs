@@ -14,7 +14,7 @@ pub fn open_order(contrast: &Contrast, variable: &Name) -> Solved<Option<String>
         let (firsts, seconds) = (contrast.statement_twins(a), contrast.statement_twins(b));
         for twins in firsts.iter().flat_map(|x| seconds.iter().map(move |y| [x, y])) {
             for flip in contrast.reversals([a, b], twins, |_, _| Basic::default())? {
-                let Some(open) = openness(before, &flip) else { return Ok(None) };
+                let Some(open) = openness(contrast, &flip) else { return Ok(None) };
                 found = Some(format!("{open}, and the order matters for `{variable}`."));
             }
         }
@@ -23,7 +23,7 @@ pub fn open_order(contrast: &Contrast, variable: &Name) -> Solved<Option<String>
 }
 
 /// Why nothing had fixed the order of these pairs, if nothing had.
-fn openness(before: &Model, flip: &Flip) -> Option<String> {
+fn openness(Contrast { before, after, .. }: &Contrast, flip: &Flip) -> Option<String> {
     let (first, second) = (flip.first.site, flip.second.site);
     let Some(depth) = flip.carrier else {
         let is_fixed = before.kernel().depends_on(&second.statement, &first.statement.id)
@@ -32,16 +32,20 @@ fn openness(before: &Model, flip: &Flip) -> Option<String> {
             .then(|| format!("No dependency ordered `{}` and `{}`", first.root(), second.root()));
     };
     let carrier = &first.place.loops[depth];
-    let mut barriers = before.barriers.iter().filter(|barrier| barrier.written);
-    let holds_barrier =
-        depth < first.place.hosts().len() || barriers.any(|barrier| barrier.place.loops.contains(carrier));
+    let holds_barrier = |model: &Model| {
+        let hosts = model.sites.iter().flat_map(|site| site.place.hosts());
+        let written = model.barriers.iter().filter(|it| it.written).flat_map(|it| &it.place.loops);
+        hosts
+            .chain(written)
+            .any(|it| it.iname == carrier.iname && (it == carrier || std::ptr::eq(model, *after)))
+    };
     let is_parallel_now = [first, second].iter().zip(&flip.twins).all(|(site, twin)| {
         site.point.iter().filter(|(_, value)| value.mentions(&carrier.iname)).any(|(name, _)| {
             let twin = twin.site;
             twin.coordinate(name).is_some_and(|value| twin.place.axes().any(|axis| value.mentions(axis)))
         })
     });
-    (holds_barrier && is_parallel_now).then(|| {
+    (holds_barrier(before) && !holds_barrier(after) && is_parallel_now).then(|| {
         format!("The loop `{}` holds a barrier, so it was written to run in parallel", carrier.iname)
     })
 }

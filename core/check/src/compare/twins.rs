@@ -76,7 +76,7 @@ impl<'a> Contrast<'a> {
     }
 
     /// The cases of one write of the statement that `old` belongs to, in the later kernel.
-    pub(super) fn statement_twins(&self, old: &CellAccess) -> &'a [CellAccess] {
+    pub fn statement_twins(&self, old: &CellAccess) -> &'a [CellAccess] {
         let accesses = self.counterpart(old.site).map_or(&[][..], |new| self.after.accesses_at(new));
         accesses.chunk_by(|a, b| a.number == b.number).next_back().unwrap_or_default()
     }

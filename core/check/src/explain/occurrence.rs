@@ -2,6 +2,8 @@
 
 use base::sets::{Aff, Point};
 
+use ir::kernel::Expr;
+
 use crate::model::{Instance, Model};
 use crate::report::{Event, Values};
 
@@ -51,17 +53,22 @@ impl Occurrence {
         let value = |aff: &Aff| instance.aff(aff).eval(&|name| Some(point.get(name).copied().unwrap_or(0)));
         let iteration =
             site.point.iter().filter_map(|(name, aff)| Some((name.to_string(), value(aff)?))).collect();
-        let index = |index: &Option<Aff>| {
-            index
-                .as_ref()
-                .and_then(value)
-                .or_else(|| access.flat_index(&value))
-                .map_or("…".into(), |index| index.to_string())
+        let index = |(index, written): (&Option<Aff>, &Expr)| {
+            let flat = || {
+                site.spelling
+                    .of(written)
+                    .eval(&|name| value(&Aff::var(name)))
+                    .filter(|_| access.has_known_cell())
+            };
+            index.as_ref().and_then(value).or_else(flat).map_or("…".into(), |index| index.to_string())
         };
+        let written = access.expr.children();
+        let indices =
+            access.indices.iter().zip(written.iter().copied().chain(std::iter::repeat(&access.expr)));
         let name = access.expr.variable().unwrap_or(&access.variable);
         let element = match access.indices.is_empty() {
             true => name.to_string(),
-            false => format!("{name}[{}]", access.indices.iter().map(index).collect::<Vec<_>>().join(", ")),
+            false => format!("{name}[{}]", indices.map(index).collect::<Vec<_>>().join(", ")),
         };
         let statement = site.statement.origin.owner.to_string();
         Self {

@@ -336,14 +336,6 @@ impl CellAccess {
         Some([&[Some(index)], &self.cell[self.rank..]].concat())
     }
 
-    /// The value of its flat subscript.
-    pub fn flat_index(&self, value: &dyn Fn(&Aff) -> Option<i64>) -> Option<i64> {
-        value(
-            self.flat_cell(value).filter(|_| !self.radices.is_empty() && self.indices.len() == 1)?[0]
-                .as_ref()?,
-        )
-    }
-
     /// Where its flat subscript is not in an array of this length, if the digits of both are known.
     pub fn flat_outside(&self, kernel: &Kernel, length: &Expr) -> Option<Set> {
         let (own, last) = (self.digits()?, Expr::binary(BinaryOp::Sub, length.clone(), Expr::int(1)));

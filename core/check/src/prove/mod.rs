@@ -193,15 +193,13 @@ impl<'c, 'a> Prover<'c, 'a> {
             let (site, is_settled) = (before.site(old), self.is_settled(&old.variable));
             let is_asked = self.approach.guide.is_none()
                 && self.approach.refines
-                && site.statement.role == Role::Written;
-            let Some(new) = self
-                .contrast
-                .twins(old)
-                .min_by_key(|it| it.has_known_cell())
-                .filter(|_| is_settled || is_asked)
-            else {
-                continue;
-            };
+                && site.statement.role != Role::Staging;
+            let twin = self.contrast.twins(old).min_by_key(|it| it.has_known_cell());
+            // A step that moves the statement's own reads of its target leaves the write with no twin.
+            let own = self.contrast.statement_twins(old).first();
+            let own =
+                own.filter(|it| site.effect.stores.len() == 1 && it.variable == old.variable && !is_settled);
+            let Some(new) = twin.or(own).filter(|_| is_settled || is_asked) else { continue };
             if !is_settled && !site.is_conditional {
                 self.claim_by_origins([old, new]);
                 continue;

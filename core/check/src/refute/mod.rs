@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use base::sets::{Basic, Point, Set};
-use base::{Cause, Diagnostic, Name, Span, budget};
+use base::{Cause, Diagnostic, Name, Result, Span, budget};
 use interpret::sizes::SizeValues;
 use interpret::{
     Arithmetic, Bounded, Estimate, PROBES, Plain, Resolved, Setup, Written, arguments, is_output, relatives,
@@ -148,15 +148,18 @@ impl Runs {
             (Setup::probes(self.kernels[1].clone(), sizes.clone()), <[OnceCell<_>; 2]>::default());
         move |probe| {
             let mut ledger = self.ledger.borrow_mut();
-            let mut afford = |side: usize, setup: Option<Setup>| {
-                let cost = *costs[side].get_or_init(|| cost(setup.as_ref()?));
-                let cost = cost.filter(|cost| *cost <= MAX_RUN && ledger.spent + cost <= MAX_RUNS);
-                ledger.has_skipped |= cost.is_none();
-                ledger.spent += cost? + SETUP;
-                Some(Setup { fuel: 4 * MAX_RUN, ..setup? })
+            let mut afford = |side: usize, setup: Result<Setup>| {
+                let cost = costs[side].get_or_init(|| cost(setup.as_ref().map_err(Clone::clone)?));
+                let is_too_large = cost.as_ref().map_or_else(
+                    |it| it.cause == Cause::Limit,
+                    |it| *it > MAX_RUN || ledger.spent + it > MAX_RUNS,
+                );
+                ledger.has_skipped |= is_too_large;
+                ledger.spent += cost.as_ref().ok().filter(|_| !is_too_large)? + SETUP;
+                Some(Setup { fuel: 4 * MAX_RUN, ..setup.ok()? })
             };
-            let later = afford(1, probes(probe).ok())?;
-            Some([afford(0, later.on_baseline(self.kernels[0].clone(), probe).ok())?, later])
+            let later = afford(1, probes(probe))?;
+            Some([afford(0, later.on_baseline(self.kernels[0].clone(), probe))?, later])
         }
     }
 
@@ -220,8 +223,8 @@ fn searched(search: impl FnOnce() -> Option<Counterexample>) -> Option<Counterex
     budget::stage("looking for a counterexample", || Ok(search())).ok().flatten()
 }
 
-fn cost(setup: &Setup) -> Option<u64> {
-    Some(Resolved::new(&setup.scheduled, &|name: &Name| setup.value(name)).ok()?.cost())
+fn cost(setup: &Setup) -> Result<u64> {
+    Ok(Resolved::new(&setup.scheduled, &|name: &Name| setup.value(name))?.cost())
 }
 
 /// For each output, whether rounding could make the two runs differ by as much as they do.

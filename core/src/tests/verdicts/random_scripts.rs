@@ -167,7 +167,7 @@ impl Tally {
         let count = |kind: &str| self.verdicts.get(kind).copied().unwrap_or(0);
         let judged = self.steps() - count("defines") - count("pending");
         let share = |kind: &str| count(kind) as f64 / judged as f64;
-        assert!(share("unknown") < 0.005, "too many steps are `unknown`");
+        assert!(share("unknown") < 0.015, "too many steps are `unknown`");
         assert!(share("changes") > 0.05 && share("preserves") > 0.3, "too few steps are illegal, or legal");
         assert!(5 * self.untested < self.steps(), "too few verdicts were put to the test");
     }

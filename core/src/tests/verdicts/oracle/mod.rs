@@ -45,7 +45,11 @@ impl Oracle {
             Verdict::Unknown => Ok(false),
             Verdict::Changes => {
                 let witness = judgement.witness.as_ref().ok_or("there is no witness")?;
-                let earlier = [sound_before(version), complete_before(version), rival(version)];
+                if let Some((rival, divergence)) = rival(version).zip(witness.divergence.as_ref()) {
+                    let setup = witness::probe(kernel, &witness.sizes, witness.probe)?;
+                    return self.diverge(kernel_of(rival), &setup, witness.probe, divergence);
+                }
+                let earlier = [sound_before(version), complete_before(version)];
                 self.replay(
                     witness,
                     earlier.into_iter().flatten().chain(unchanged(version)).map(kernel_of),
@@ -67,6 +71,18 @@ impl Oracle {
         if judgement.inherits.is_some() {
             let before =
                 rival(version).or(complete_before(version)).ok_or("there is no step to inherit from")?;
+            // Such a kernel has no one result, even if it only reads those elements.
+            let mut runs = [before, version].into_iter().flat_map(|it| self.runs.all(kernel_of(it)));
+            if judgement.explanation.contains("one address")
+                && runs.any(|it| races::overlapping(&it.setup).next().is_some())
+            {
+                return Ok(false);
+            }
+            if judgement.explanation.starts_with("Unless")
+                && self.has_no_race(kernel).and(self.has_no_race(kernel_of(before))).is_err()
+            {
+                return Ok(false);
+            }
             let mut against =
                 |it| self.agree_apart_from(&races::tainted([it, version]), kernel_of(it), kernel, own);
             if !judgement.explanation.starts_with("This undoes") {

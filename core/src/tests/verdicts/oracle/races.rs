@@ -31,11 +31,14 @@ pub fn other_orders(kernel: &Scheduled) -> Vec<ItemOrder> {
 /// Tells of a variable that is written, and has two elements at one address.
 pub fn overlap(setup: &Setup) -> Option<String> {
     let kernel = &setup.scheduled.kernel;
-    let found = kernel.variables.iter().find(|variable| {
-        kernel.statements.iter().any(|statement| statement.writes(&variable.name))
-            && Placement::of(variable, &|name| setup.value(name)).is_ok_and(|placement| placement.overlaps())
-    });
+    let found = overlapping(setup).find(|it| kernel.statements.iter().any(|own| own.writes(&it.name)));
     found.map(|variable| format!("elements of `{}` share an address", variable.name))
+}
+
+pub fn overlapping(setup: &Setup) -> impl Iterator<Item = &Variable> {
+    let overlaps =
+        |it: &&Variable| Placement::of(it, &|name| setup.value(name)).is_ok_and(|it| it.overlaps());
+    setup.scheduled.kernel.variables.iter().filter(overlaps)
 }
 
 /// Whether a run has a race on this element. It goes on past reads of what is unwritten, which a race often causes, and
@@ -123,13 +126,12 @@ impl Observer for Conflicts<'_> {
             return;
         }
         self.items.access(instance, access);
-        // A vec loop is innermost, and holds one statement.
-        let Some((_, outer)) =
-            statement.inames.split_last().filter(|(last, _)| self.kernel.tag(last) == Tag::Vec)
-        else {
+        // Vec loops are innermost, and hold one statement.
+        let outer = statement.inames.iter().filter(|iname| self.kernel.tag(iname) != Tag::Vec);
+        let vector = (instance.statement, outer.map(|iname| instance.value(iname)).collect::<Vec<_>>());
+        if vector.1.len() == statement.inames.len() {
             return;
-        };
-        let vector = (instance.statement, outer.iter().map(|iname| instance.value(iname)).collect());
+        }
         if std::mem::replace(&mut self.vector, vector) != self.vector {
             self.written.clear();
         }
