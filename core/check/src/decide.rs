@@ -73,7 +73,7 @@ impl Question<'_> {
         if let Ok(leaving) = budgeted(|| self.leaving(&region, suspects.as_deref().ok()))
             && !leaving.is_empty()
         {
-            if let Some(found) = runs.within(leaving.iter()) {
+            if let Some(found) = runs.within(leaving.iter()).or_else(|| runs.on_more_inputs()) {
                 return Ok(differs(explain::of_values(found, &[])));
             }
             if runs.has_skipped() || !self.is_step {

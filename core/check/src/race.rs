@@ -126,7 +126,8 @@ fn crossing_lanes(low: &Instance, high: &Instance) -> Set {
 /// The pairs, of two work-items in one group, with no barrier between them.
 fn unsynchronized(model: &Model, a: &Instance, b: &Instance, pairs: Set) -> Solved<Set> {
     let orders = |barrier: &&Barrier| {
-        barrier.place.launch == a.site.place.launch && (barrier.written || a.access.space == Space::Local)
+        barrier.place.launch == a.site.place.launch
+            && (barrier.written.is_some() || a.access.space == Space::Local)
     };
     let barriers: Vec<&Barrier> = model.barriers.iter().filter(orders).collect();
     if barriers.is_empty() || pairs.pieces().is_empty() {
@@ -166,12 +167,15 @@ fn separated(model: &Model, barrier: &Barrier, first: &Instance, second: &Instan
     let at = &barrier.place;
     let is_loop = |name: &Name| at.loops.iter().any(|enclosing| enclosing.iname == *name);
     let mut reached = Set::empty();
-    for site in
-        model.sites.iter().filter(|site| !site.is_output() && site.place.shared(at).len() == at.loops.len())
-    {
-        let mut hidden = site.statement.inames.clone();
+    let beside =
+        model.sites.iter().filter(|it| !it.is_output() && it.place.shared(at).len() == at.loops.len());
+    let own =
+        barrier.written.map(|index| &model.kernel().statements[index]).filter(|it| it.predicates.is_empty());
+    let own = own.map(|statement| (statement, statement.domain.and(&at.grid)));
+    for (statement, domain) in beside.map(|site| (&site.statement, site.domain.clone())).chain(own) {
+        let mut hidden = statement.inames.clone();
         hidden.retain(|name| !is_loop(name) && !at.groups.contains(name));
-        reached = reached.or(&site.domain.project_out(&hidden)?);
+        reached = reached.or(&domain.project_out(&hidden)?);
     }
     let own = |name: &Name| Aff::var(name.primed(BARRIER));
     let mut between =

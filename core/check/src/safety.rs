@@ -1,6 +1,5 @@
 //! Faults of one kernel by itself: accesses out of bounds, and reads of temporaries that nothing wrote.
 
-use std::cell::OnceCell;
 use std::sync::Arc;
 
 use base::sets::{Basic, Constraint, Point, Set, Solved};
@@ -55,14 +54,14 @@ pub fn bounds(model: &Model) -> Vec<Diagnostic> {
     found
 }
 
-/// For each of the `chosen` accesses that leaves its array when no array is empty, the iterations in which it may.
+/// For each of the `chosen` accesses that leaves its array when that is not empty, the iterations in which it may.
 pub fn escapes(model: &Model, chosen: &dyn Fn(&CellAccess) -> bool) -> Solved<Vec<Set>> {
-    let (mut found, lengths) = (Vec::new(), OnceCell::new());
+    let mut found = Vec::new();
     for (access, variable) in
         subscripts(model).filter(|(it, variable)| chosen(it) && it.exact && !variable.is_accumulator())
     {
-        let lengths: &Set = lengths.get_or_init(|| lengths_from(model, 1).into());
-        found.push(Set::intersection(&[lengths, &outside(model, access, variable).0])?);
+        let lengths = lengths_of([variable], 1).into();
+        found.push(Set::intersection(&[&lengths, &outside(model, access, variable).0])?);
     }
     found.retain(|set| !set.pieces().is_empty());
     Ok(found)
@@ -173,8 +172,15 @@ fn lengths_from(model: &Model, least: i64) -> Basic {
         .variables
         .iter()
         .filter(|variable| matches!(variable.kind, VariableKind::Array { .. }));
-    let lengths =
-        arrays.flat_map(|array| &array.axes).filter_map(|axis| factors(axis.length.as_ref()?)).flatten();
+    lengths_of(arrays, least)
+}
+
+fn lengths_of<'a>(arrays: impl IntoIterator<Item = &'a Variable>, least: i64) -> Basic {
+    let lengths = arrays
+        .into_iter()
+        .flat_map(|array| &array.axes)
+        .filter_map(|axis| factors(axis.length.as_ref()?))
+        .flatten();
     lengths
         .filter(|length| length.as_constant().is_none())
         .map(|length| Constraint::ge(length, least))

@@ -365,6 +365,8 @@ impl Judged {
 
     /// What `preserves` says of this step.
     fn preservation(&self, step: &Unjudged, repairs: bool, rounding: Option<Rounding>) -> String {
+        let earlier = step.parents.iter().flat_map(|it| &it.hazards);
+        let overlap = self.hazards.iter().chain(earlier).find(|it| it.is_sure && !it.is_race);
         let claim = match (self.sure_races().next(), self.judgement.inherits) {
             _ if step.intent == Intent::Equals
                 && let Some(variable) = step.parents.iter().flat_map(|it| it.sure_races()).next() =>
@@ -386,8 +388,8 @@ impl Judged {
                 "An earlier step made a race on `{variable}`. What this step does to `{variable}` is judged once that is \
                  mended, and it changes nothing else."
             ),
-            _ if let Some(Hazard { variable, .. }) = self.hazards.iter().find(|it| it.is_sure) => format!(
-                "An earlier step gave two elements of `{variable}` one address. This step changes nothing once that is mended."
+            _ if self.judgement.inherits.is_some() && let Some(Hazard { variable, .. }) = overlap => format!(
+                "An earlier step gave two elements of `{variable}` one address. Apart from that, this step changes nothing."
             ),
             (_, Some(Inheritance { flaw, .. })) if repairs => {
                 let rest = if flaw == Flaw::Doubt { "is not proved" } else { "changed the kernel's meaning" };

@@ -2,6 +2,7 @@
 
 use base::Name;
 use base::sets::{Basic, Set, Solved};
+use ir::kernel::{Action, Kernel};
 
 use super::{Contrast, Flip};
 use crate::flow::unwritten;
@@ -32,22 +33,24 @@ fn openness(Contrast { before, after, .. }: &Contrast, flip: &Flip) -> Option<St
             .then(|| format!("No dependency ordered `{}` and `{}`", first.root(), second.root()));
     };
     let carrier = &first.place.loops[depth];
-    let holds_barrier = |model: &Model| {
-        let hosts = model.sites.iter().flat_map(|site| site.place.hosts());
-        let written = model.barriers.iter().filter(|it| it.written).flat_map(|it| &it.place.loops);
-        hosts
-            .chain(written)
-            .any(|it| it.iname == carrier.iname && (it == carrier || std::ptr::eq(model, *after)))
-    };
+    let mut barriers = before.barriers.iter().filter(|barrier| barrier.written.is_some());
+    let holds_barrier =
+        depth < first.place.hosts().len() || barriers.any(|barrier| barrier.place.loops.contains(carrier));
+    let spreads_barrier = parallel_barrier_loops(&after.written) > parallel_barrier_loops(&before.written);
     let is_parallel_now = [first, second].iter().zip(&flip.twins).all(|(site, twin)| {
         site.point.iter().filter(|(_, value)| value.mentions(&carrier.iname)).any(|(name, _)| {
             let twin = twin.site;
             twin.coordinate(name).is_some_and(|value| twin.place.axes().any(|axis| value.mentions(axis)))
         })
     });
-    (holds_barrier(before) && !holds_barrier(after) && is_parallel_now).then(|| {
+    (holds_barrier && spreads_barrier && is_parallel_now).then(|| {
         format!("The loop `{}` holds a barrier, so it was written to run in parallel", carrier.iname)
     })
+}
+
+fn parallel_barrier_loops(kernel: &Kernel) -> usize {
+    let barriers = kernel.statements.iter().filter(|it| matches!(it.action, Action::Barrier(_)));
+    barriers.flat_map(|it| &it.inames).filter(|iname| kernel.tag(iname).is_hardware()).count()
 }
 
 /// Whether each cell is written once at most, is read only after that write, and cannot race.

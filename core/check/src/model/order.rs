@@ -34,8 +34,8 @@ pub struct Enclosing {
 
 pub struct Barrier {
     pub place: TreePlace,
-    /// The script wrote it, so it orders global memory too.
-    pub written: bool,
+    /// Its statement, if the script wrote it. Then it orders global memory too.
+    pub written: Option<usize>,
 }
 
 /// One of the disjoint ways in which an iteration can run before another.
@@ -95,7 +95,7 @@ impl Walk<'_> {
                 }
                 Node::Statement(_) => {}
                 Node::Barrier { written, .. } => {
-                    self.barriers.push(Barrier { place: here.clone(), written: written.is_some() });
+                    self.barriers.push(Barrier { place: here.clone(), written: *written });
                     here.barriers += 1;
                 }
                 Node::Loop(inner) => {

@@ -139,3 +139,10 @@ knl = lp.duplicate_inames(knl, 'i', within='id:last')
     let verdicts: Vec<_> = judged(source).steps.iter().map(|step| step.verdict).collect();
     assert_eq!(verdicts[1..], [Changes, Preserves]);
 }
+
+#[test]
+fn a_barrier_counts_when_it_is_alone_in_its_loop() {
+    let body = "w[k] = 1 {id=w}; ... lbarrier {id=b, dep=w, inames=j}; y[k] = w[k] + w[k // 2] {dep=b}";
+    expect(body, &[("assume(knl, 'n >= 1')", Preserves), ("tag_inames(knl, 'k:l.0')", Preserves)]);
+    expect(body, &[("tag_inames(knl, 'k:l.0')", Changes)]);
+}

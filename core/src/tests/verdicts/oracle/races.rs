@@ -9,7 +9,7 @@ use interpret::{
     relatives,
 };
 use ir::data::{Placement, element_name};
-use ir::kernel::{Expr, Kernel, Statement, Tag, Variable};
+use ir::kernel::{Expr, Kernel, Role, Statement, Tag, Variable};
 use ir::schedule::{Scheduled, launches_in};
 
 use super::kernel_of;
@@ -135,7 +135,8 @@ impl Observer for Conflicts<'_> {
         if std::mem::replace(&mut self.vector, vector) != self.vector {
             self.written.clear();
         }
-        if variable.is_accumulator() || instance.is_atomic(access) {
+        let is_term = variable.is_accumulator() && matches!(statement.role, Role::Accumulate | Role::Combine);
+        if is_term || instance.is_atomic(access) {
             return;
         }
         let point = statement.origin.point.iter().map(|(_, value)| value.eval(&|name| instance.value(name)));

@@ -142,7 +142,7 @@ impl Ran {
         let mut ran = Ran { race: conflicts.found().or_else(|| overlap(&setup)), outputs, setup };
         if ran.race.is_none() && ran.outputs.is_ok() {
             ran.race = orders.into_iter().find_map(|order| {
-                let found = match ran.changes_in(order) {
+                let found = match ran.changes_in(order, Allowance::between_orders(&ran.setup.scheduled)) {
                     Ok(changes) => changes.first()?.to_string(),
                     Err(fault) => fault.message.clone(),
                 };
@@ -153,7 +153,7 @@ impl Ran {
     }
 
     /// What changes if work-items or lanes are taken in another order.
-    pub fn changes_in(&self, order: ItemOrder) -> Result<Vec<Mismatch>> {
+    pub fn changes_in(&self, order: ItemOrder, allowance: Allowance) -> Result<Vec<Mismatch>> {
         let arrays = self.setup.interpret(order)?;
         let outputs =
             arrays.iter().map(|(name, array)| (Name::new(name), exactly(array.scalars()))).collect();
@@ -161,7 +161,7 @@ impl Ran {
             return Ok(Vec::new());
         }
         let other = Ran { setup: self.setup.clone(), outputs: Ok(outputs), race: None };
-        Ok(other.mismatches(self, Allowance::between_orders(&self.setup.scheduled)))
+        Ok(other.mismatches(self, allowance))
     }
 
     /// Where this run's results differ from those of an earlier kernel, in the elements of each. Neither may have faulted.

@@ -36,7 +36,9 @@ impl Oracle {
             (None, Fault::Race) => {
                 let Some(ran) = self.runs.run(setup) else { return Ok(false) };
                 // A kernel that leaves an array at these sizes may stop before its race.
-                let Ok(changes) = ran.changes_in(ItemOrder::Backwards) else { return Ok(false) };
+                let Ok(changes) = ran.changes_in(ItemOrder::Backwards, Allowance::Exact) else {
+                    return Ok(false);
+                };
                 let name = element.split('[').next().unwrap_or(element);
                 let is_temporary =
                     kernel.kernel.variable(&Name::new(name)).is_some_and(|it| it.temporary().is_some());
