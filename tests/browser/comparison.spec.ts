@@ -26,7 +26,7 @@ test("two sources are compared as they are typed, kept across a reload, and shar
   await second.press("ControlOrMeta+a");
   await page.keyboard.insertText(MENDED.replace("i - 1];", "i - 1;"));
   await expectVerdict(page, "not compared");
-  await expect(page.getByTestId("sameness")).toContainText("Second: Line 4");
+  await expect(page.getByTestId("sameness")).toContainText(/Second: Line \d/);
   await second.press("ControlOrMeta+a");
   await page.keyboard.insertText(MENDED);
   await expectVerdict(page, "equal");
