@@ -13,7 +13,7 @@ use crate::prove::{Approach, Doubt, Doubts, Gap, Licence, Prover, Rounding, Shap
 use crate::refute::Runs;
 use crate::report::{Counterexample, Values};
 use crate::revision::Revision;
-use crate::safety::escapes;
+use crate::safety::{escapes, lengths_from};
 
 /// How often a proof starts again after a guess has failed.
 const MAX_RETRIES: usize = 24;
@@ -167,7 +167,13 @@ impl Question<'_> {
     fn leaving(&self, region: &Contrast, suspects: Option<&[Suspect]>) -> Solved<Vec<Set>> {
         let Some(suspects) = suspects.filter(|_| self.is_step) else {
             let models = [self.revision.before.model()?, self.revision.after.model()?];
-            return Ok([escapes(models[0], &|_| true)?, escapes(models[1], &|_| true)?].concat());
+            // C has no empty arrays.
+            let sized = Set::from(lengths_from(models[0], 1).and(&lengths_from(models[1], 1)));
+            let all = [escapes(models[0], &|_| true)?, escapes(models[1], &|_| true)?].concat();
+            let mut found =
+                all.iter().map(|it| Set::intersection(&[it, &sized])).collect::<Solved<Vec<_>>>()?;
+            found.retain(|set| !set.pieces().is_empty());
+            return Ok(found);
         };
         let (before, after) = (region.before, region.after);
         let is_suspect = |access: &CellAccess| suspects.iter().any(|it| it.variable == access.variable);

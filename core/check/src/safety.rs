@@ -166,7 +166,8 @@ fn bound(model: &Model, access: &CellAccess, variable: &Variable, lengths: &Set)
 }
 
 /// Where every axis of every argument has at least this length, as has each factor of a length such as `n*m`.
-fn lengths_from(model: &Model, least: i64) -> Basic {
+/// Where no length of an argument is less than this.
+pub fn lengths_from(model: &Model, least: i64) -> Basic {
     let arrays = model
         .kernel()
         .variables

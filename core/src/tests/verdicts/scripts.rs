@@ -159,7 +159,7 @@ fn layouts_and_names_do_not_matter() {
     ];
     let mut source = script(STENCIL, &steps);
     source += "knl = lp.fix_parameters(knl, m=3)\n";
-    let report = crate::Document::new(&source).check();
+    let report = judged(&source);
     assert_eq!(report.steps.iter().filter(|step| step.verdict == Preserves).count(), 4, "{report:#?}");
 }
 

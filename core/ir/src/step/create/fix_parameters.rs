@@ -64,7 +64,7 @@ pub(super) fn fix(kernel: &mut Kernel, Named { name, span }: &Named, value: &Spa
     if !kernel.free_names(&constant).is_empty() {
         return Err(Diagnostic::error(value.span, format!("`{name}` must be fixed to a number")));
     }
-    let mut fact = None;
+    let mut fact = Basic::default();
     if let Some(dtype) = &variable.dtype {
         if let Some(scalar) = dtype.as_scalar().filter(|scalar| scalar.is_integer()) {
             let Some(number) = constant.as_int().filter(|&number| scalar.holds(number.into())) else {
@@ -73,11 +73,13 @@ pub(super) fn fix(kernel: &mut Kernel, Named { name, span }: &Named, value: &Spa
                     format!("`{name}` is an integer of type {dtype}, and this is not"),
                 ));
             };
-            fact = Some(Constraint::eq(Aff::var(name), number));
+            // The steps before a renaming know it by its first name.
+            let first = Some(variable.first_name()).filter(|it| !kernel.has_name(it));
+            fact = first.into_iter().chain([name]).map(|it| Constraint::eq(Aff::var(it), number)).collect();
         }
         constant = typed::as_stored(kernel, &constant, dtype)?;
     }
-    if fact.iter().fold(kernel.assumptions.clone(), |known, fact| known.with(fact.clone())).is_empty()? {
+    if kernel.assumptions.and(&fact).is_empty()? {
         return Err(Diagnostic::error(
             value.span,
             format!("this contradicts the assumptions: {}", kernel.assumptions),
@@ -86,6 +88,6 @@ pub(super) fn fix(kernel: &mut Kernel, Named { name, span }: &Named, value: &Spa
     kernel.variables.retain(|variable| variable.name != *name);
     substitute(kernel, &|other| (other == name).then(|| constant.clone()))
         .map_err(|error| error.or_at(value.span))?;
-    kernel.assumptions = fact.into_iter().fold(kernel.assumptions.clone(), Basic::with);
+    kernel.assumptions = kernel.assumptions.and(&fact);
     Ok(())
 }
