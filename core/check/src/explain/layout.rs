@@ -19,7 +19,11 @@ pub fn of_overlap(model: &Model, array: &Variable, pair: &Pair) -> Solved<Story>
     let unseen = Event { statement: String::new(), iteration: Vec::new(), writes: true, span: array.span };
     let (point, first, second) = match visits(model, array, pair)? {
         Some((point, [first, second])) => (point, first, Some(second)),
-        None => (pair.sizes.clone(), unseen, None),
+        None => {
+            let fixed = pair.sizes.iter().map(|(size, value)| Constraint::eq(Aff::var(size), *value));
+            let allowed = fixed.fold(Set::from(model.kernel().assumptions.clone()), Set::with);
+            (model.example(&allowed, &[])?.unwrap_or_else(|| pair.sizes.clone()), unseen, None)
+        }
     };
     let mut sizes = sizes(&[model], &point);
     let others = pair.sizes.iter().filter(|(size, _)| !model.sizes.contains(size));

@@ -103,3 +103,10 @@ knl = lp.split_array_axis(knl, 'y', 0, 3)
 knl = lp.split_array_axis(knl, 'y', 1, 2)";
     assert_eq!(super::judged(source).steps[2].verdict, check::Verdict::Preserves);
 }
+
+#[test]
+fn the_sizes_of_an_overlap_meet_the_assumptions() {
+    let source = "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'a[0, 0] = i', [lp.GlobalArg('a', np.int32, shape='2, 2'), ...], assumptions='n >= 2')
+knl = lp.tag_array_axes(knl, 'a', 'stride:1,stride:1')";
+    assert_eq!(super::judged(source).steps[1].witness.as_ref().unwrap().sizes, [("n".into(), 2)]);
+}
