@@ -129,20 +129,8 @@ impl<'a> Prover<'_, 'a> {
         }
         let mut items = Vec::new();
         let moves_factors = is_sum && self.approach.licence == Licence::Factors;
-        let may_split = !bag.is_declared || value.at.site.is_reduction();
         match (Operator::of(term), term.kind()) {
-            (Some((operator, operands)), _) if operator == bag.operator && may_split => {
-                for (operand, is_subtracted) in operands {
-                    items.extend(self.expand(
-                        &value.with(&operand),
-                        item.signed(is_subtracted),
-                        bag,
-                        in_product,
-                    )?);
-                }
-            }
-            // An update that is made in a wider float than it is stored in rounds once more, and no operand changes.
-            (_, TermKind::Cast(_)) if is_sum && let Some(operands) = float_update(value, term) => {
+            _ if let Some(operands) = bag.operands_of(value, term) => {
                 for (operand, is_subtracted) in operands {
                     items.extend(self.expand(
                         &value.with(&operand),
@@ -337,6 +325,19 @@ impl<'a> Prover<'_, 'a> {
 }
 
 impl Bag<'_> {
+    /// The operands of a term that is the bag's own operation, if it may be taken apart.
+    fn operands_of(&self, value: &Value, term: &Term) -> Option<Vec<Summand>> {
+        let may_split = !self.is_declared || value.at.site.is_reduction();
+        match (Operator::of(term), term.kind()) {
+            (Some((operator, operands)), _) if operator == self.operator && may_split => {
+                Some(operands.into())
+            }
+            // An update that is made in a wider float than it is stored in rounds once more, and no operand changes.
+            (_, TermKind::Cast(_)) if self.operator == Operator::Sum => float_update(value, term),
+            _ => None,
+        }
+    }
+
     fn note_precision(&mut self, value: &Value) {
         if let Some(float) = value.dtype.element().map(Scalar::real).filter(|it| it.is_float()) {
             self.precisions[value.side] = self.precisions[value.side].min(float.bytes());

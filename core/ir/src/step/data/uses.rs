@@ -174,18 +174,20 @@ fn renamed(place: &Expr, new: &str) -> Expr {
 
 /// Renames a variable where `indexof` takes its element, and nowhere else.
 pub fn rename_in_indexof(kernel: &mut Kernel, old: &str, new: &str) {
-    let is_chosen = |node: &Expr| node.as_indexof().and_then(Expr::variable).is_some_and(|name| name == old);
-    for expr in exprs_mut(kernel).filter(|expr| expr.any(&is_chosen)) {
-        *expr =
-            expr.rewrite(&mut |node| is_chosen(node).then(|| node.map(&mut |element| renamed(element, new))));
-    }
+    rename_inside(kernel, old, new, Expr::as_indexof);
 }
 
 /// Renames a variable where a callee is given a part of it, and nowhere else.
 pub fn rename_in_sub_arrays(kernel: &mut Kernel, old: &str, new: &str) {
-    let is_chosen = |node: &Expr| {
-        matches!(node.kind(), ExprKind::SubArray { .. }) && node.variable().is_some_and(|name| name == old)
-    };
+    rename_inside(kernel, old, new, |node| match node.kind() {
+        ExprKind::SubArray { element, .. } => Some(element),
+        _ => None,
+    });
+}
+
+/// `element` gives the one operand of each node in which the variable is to be renamed.
+fn rename_inside(kernel: &mut Kernel, old: &str, new: &str, element: fn(&Expr) -> Option<&Expr>) {
+    let is_chosen = |node: &Expr| element(node).and_then(Expr::variable).is_some_and(|name| name == old);
     for expr in exprs_mut(kernel).filter(|expr| expr.any(&is_chosen)) {
         *expr =
             expr.rewrite(&mut |node| is_chosen(node).then(|| node.map(&mut |element| renamed(element, new))));
