@@ -23,6 +23,6 @@ pub use check;
 pub use codegen::{Code, WasmModule};
 pub use document::{Compared, Document, Remark, SourceText, StepInfo, compare_sources};
 pub use front::edit::{Edit, Switch};
-pub use front::import::{Reading, from_c, is_c, script_from_c};
+pub use front::import::{Header, Include, Reading, from_c, is_c, script_from_c};
 pub use ir::Target;
 pub use stack::STACK_BYTES;

@@ -102,7 +102,7 @@ impl<'a> Side<'a> {
         let scalars: Vec<_> =
             types.iter().filter_map(|(name, dtype)| Some((*name, dtype.as_scalar()?))).collect();
         let reading =
-            Reading { function: function.as_deref(), types: &scalars, shapes, defines_sizes: false };
+            Reading { function: function.as_deref(), types: &scalars, shapes, ..Reading::default() };
         let translation = import::is_c(text).then(|| import::from_c(text, reading)).transpose()?;
         let document = Document::new(translation.as_ref().map_or(text, |it| &it.text));
         let document = if types.is_empty() { document } else { document.with_types(types) };

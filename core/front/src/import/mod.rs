@@ -12,7 +12,7 @@ mod script;
 use base::{Diagnostic, Result};
 
 pub use self::c::is_c;
-pub use self::reading::Reading;
+pub use self::reading::{Header, Include, Reading};
 pub use self::script::Translation;
 
 /// Takes bare statements or a function. Spans in an error are bytes of `source`.

@@ -14,4 +14,25 @@ pub struct Reading<'a> {
     pub shapes: &'a [(Name, Vec<Option<Expr>>)],
     /// A named number becomes a size that the user can change, where the nest stays affine with that.
     pub defines_sizes: bool,
+    /// Macros with their values, as `-D NAME=VALUE` gives them. A bare `-D NAME` has the value `1`.
+    pub defines: &'a [(String, String)],
+    /// Without it, only the standard headers are known.
+    pub headers: Option<&'a dyn Fn(Include) -> Option<Header>>,
+}
+
+/// A request for a header.
+#[derive(Clone, Copy)]
+pub struct Include<'a> {
+    /// As it stands between the quotes or the angle brackets.
+    pub name: &'a str,
+    pub is_quoted: bool,
+    /// The [`Header::path`] of the header that asks, unless the source itself does.
+    pub includer: Option<&'a str>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Header {
+    /// Tells it from every other header.
+    pub path: String,
+    pub text: String,
 }

@@ -7,6 +7,7 @@ use base::{Diagnostic, Name, Span};
 use ir::kernel::Expr;
 
 use super::nest::{Construct, ConstructKind, NestVariable, SourceNest, Visibility};
+use super::reading::Header;
 use crate::print::{self, string, tuple};
 
 /// A script that knows where its lines came from.
@@ -19,6 +20,8 @@ pub struct Translation {
     pub warnings: Vec<Diagnostic>,
     /// The arguments whose shapes the source leaves to their subscripts.
     pub open_arrays: Vec<Name>,
+    /// The user's headers that were read, each with the name by which it was first included.
+    pub headers: Vec<(String, Header)>,
 }
 
 /// The text of one line, and its place in the user's source.
