@@ -3,6 +3,8 @@
 //! Every name in it is unique and can stand in a script. Expressions have the script's meaning, and a subscript
 //! that reads no data is affine. Every span is a place in the user's source.
 
+use std::collections::BTreeMap;
+
 use base::sets::{Basic, Set};
 use base::{Diagnostic, Name, Span};
 use ir::kernel::{Expr, Scalar};
@@ -17,6 +19,12 @@ pub struct SourceNest {
     pub body: Vec<Construct>,
     /// About what was passed over.
     pub warnings: Vec<Diagnostic>,
+    /// The first axis of each array is the one along which its elements are adjacent.
+    pub is_column_major: bool,
+    /// The first statement that is made of each of these places has that id.
+    pub ids: BTreeMap<Span, Name>,
+    /// Every statement within each of these places has that tag.
+    pub tags: Vec<(Span, Name)>,
 }
 
 pub struct NestVariable {
@@ -28,6 +36,8 @@ pub struct NestVariable {
     pub shape: Vec<Option<Expr>>,
     /// The value that a size has unless the user sets it.
     pub default: Option<i64>,
+    /// The literals of a constant array, which has one axis.
+    pub table: Vec<Expr>,
     pub span: Span,
 }
 
@@ -64,6 +74,11 @@ pub enum ConstructKind {
         target: Expr,
         value: Expr,
     },
+    /// `value` calls another kernel of the script, which writes `targets`.
+    Call {
+        targets: Vec<Expr>,
+        value: Expr,
+    },
     /// Gives a name to a value as it is at this point.
     Keep {
         name: Name,
@@ -86,6 +101,7 @@ impl ConstructKind {
             Self::Loop { .. } => Vec::new(),
             Self::Branch { condition: only, .. } | Self::Keep { value: only, .. } => vec![only],
             Self::Assign { target, value } => vec![target, value],
+            Self::Call { targets, value } => targets.iter_mut().chain([value]).collect(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Writing a nest as a script. Each loop gets a domain of its own, and each statement follows the one before.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
 use base::sets::{Basic, Set};
@@ -28,9 +29,32 @@ pub struct Translation {
 type Sourced = (String, Span);
 
 pub fn write(nest: &SourceNest) -> Translation {
-    let mut body = Body::default();
+    write_as(nest, "knl")
+}
+
+/// Several kernels in one unit. The one that is launched is the first that no other calls.
+pub fn write_unit(nests: &[SourceNest]) -> Translation {
+    if let [only] = nests {
+        return write(only);
+    }
+    let (mut unit, mut variables) = (Translation::default(), Vec::new());
+    for nest in nests {
+        let variable = format!("{}_knl", nest.name.as_deref().unwrap_or_default());
+        let part = write_as(nest, &variable);
+        unit.text += &part.text;
+        unit.origins.extend(part.origins);
+        unit.warnings.extend(part.warnings);
+        variables.push(variable);
+    }
+    unit.line(format_args!("knl = lp.merge([{}])", variables.join(", ")), Span::NONE);
+    unit
+}
+
+fn write_as(nest: &SourceNest, variable: &str) -> Translation {
+    let mut body = Body { ids: nest.ids.clone(), tags: nest.tags.clone(), ..Body::default() };
     body.block(&nest.body, 1);
-    let declarations = nest.variables.iter().filter_map(|it| Some((declaration(it)?, it.span)));
+    let declarations =
+        nest.variables.iter().filter_map(|it| Some((declaration(it, nest.is_column_major)?, it.span)));
 
     if body.domains.is_empty() {
         body.domains.push((string("{:}"), Span::NONE));
@@ -39,7 +63,7 @@ pub fn write(nest: &SourceNest) -> Translation {
     let open = nest.variables.iter().filter(|it| it.visibility == Visibility::Argument && it.is_open());
     let (warnings, open_arrays) = (nest.warnings.clone(), open.map(|it| it.name).collect());
     let mut script = Translation { warnings, open_arrays, ..Translation::default() };
-    script.line("knl = lp.make_kernel(", Span::NONE);
+    script.line(format_args!("{variable} = lp.make_kernel("), Span::NONE);
     script.list(body.domains);
     script.line("    \"\"\"", Span::NONE);
     body.lines.into_iter().for_each(|(line, origin)| script.line(line, origin));
@@ -54,8 +78,8 @@ pub fn write(nest: &SourceNest) -> Translation {
     let defaults: Vec<String> = nest.variables.iter().filter_map(default).collect();
     if !defaults.is_empty() {
         let defaults = defaults.join(", ");
-        script
-            .line(format_args!("lp.auto_test_vs_ref(knl, ctx, knl, parameters={{{defaults}}})"), Span::NONE);
+        let call = format!("lp.auto_test_vs_ref({variable}, ctx, {variable}, parameters={{{defaults}}})");
+        script.line(call, Span::NONE);
     }
     script
 }
@@ -98,17 +122,36 @@ impl Translation {
 struct Body {
     domains: Vec<Sourced>,
     lines: Vec<Sourced>,
+    /// Those that no statement has taken yet.
+    ids: BTreeMap<Span, Name>,
+    tags: Vec<(Span, Name)>,
 }
 
 impl Body {
+    /// A statement with its id and its tags.
+    fn statement(&mut self, (text, span): Sourced) {
+        let around =
+            self.tags.iter().filter(|(region, _)| region.start <= span.start && span.end <= region.end);
+        let tags: Vec<&str> = around.map(|(_, tag)| tag.as_str()).collect();
+        let mut attributes = Vec::from_iter(self.ids.remove(&span).map(|id| format!("id={id}")));
+        attributes.extend((!tags.is_empty()).then(|| format!("tags={}", tags.join(":"))));
+        let text =
+            if attributes.is_empty() { text } else { format!("{text}  {{{}}}", attributes.join(", ")) };
+        self.lines.push((text, span));
+    }
+
     fn block(&mut self, constructs: &[Construct], depth: usize) {
         for Construct { kind, span } in constructs {
             let line = |text: String| (format!("{}{text}", "    ".repeat(depth)), *span);
             match kind {
                 ConstructKind::Assign { target, value } => {
-                    self.lines.push(line(format!("{target} = {value}")))
+                    self.statement(line(format!("{target} = {value}")))
                 }
-                ConstructKind::Keep { name, value } => self.lines.push(line(format!("<> {name} = {value}"))),
+                ConstructKind::Keep { name, value } => self.statement(line(format!("<> {name} = {value}"))),
+                ConstructKind::Call { targets, value } => {
+                    let targets: Vec<String> = targets.iter().map(Expr::to_string).collect();
+                    self.statement(line(format!("{} = {value}", targets.join(", "))))
+                }
                 ConstructKind::Loop { counter, domain, body } => {
                     self.domains.push((string(&domain_text(counter, domain)), *span));
                     self.lines.push(line(format!("for {counter}")));
@@ -167,14 +210,22 @@ fn domain_text(counter: &Name, domain: &Set) -> String {
 }
 
 /// `None` where loopy would infer the same.
-fn declaration(variable: &NestVariable) -> Option<String> {
+fn declaration(variable: &NestVariable, is_column_major: bool) -> Option<String> {
     let (NestVariable { name, visibility, dtype, shape, .. }, is_open) = (variable, variable.is_open());
     let length =
         |length: &Option<Expr>| length.as_ref().map_or("lp.auto".to_owned(), |it| string(&it.to_string()));
-    let shape = if is_open { "lp.auto".to_owned() } else { tuple(shape.iter().map(length).collect()) };
+    let order = if is_column_major && shape.len() > 1 { ", order=\"F\"" } else { "" };
+    let shape =
+        if is_open { "lp.auto".to_owned() } else { tuple(shape.iter().map(length).collect()) } + order;
     let head =
         format!("{}, {}", string(name), dtype.map_or("None".to_owned(), |it| print::dtype(&it.into())));
     match visibility {
+        _ if !variable.table.is_empty() => {
+            let literals: Vec<String> = variable.table.iter().map(print::number).collect();
+            let dtype = dtype.map_or("None".to_owned(), |it| print::dtype(&it.into()));
+            let table = format!("np.array([{}], dtype={dtype})", literals.join(", "));
+            Some(format!("lp.TemporaryVariable({}, initializer={table}, read_only=True)", string(name)))
+        }
         Visibility::Scratch => Some(format!("lp.TemporaryVariable({head}, shape={shape})")),
         Visibility::Value => dtype.map(|_| format!("lp.ValueArg({head})")),
         Visibility::Argument => {

@@ -36,7 +36,10 @@ impl NestBuilder {
                 "this counter is used after its loop has ended, with no formula for its value",
             ));
         }
-        self.find_rows(&mut body)?;
+        if !self.keeps_axes {
+            self.find_rows(&mut body)?;
+        }
+        mentions.set.extend(self.symbols.iter().filter(|it| it.is_kept).map(|it| it.name));
 
         mentions.read.extend(self.assumed.vars().into_iter().map(|name| (name, Span::NONE)));
         for symbol in &self.symbols {
@@ -60,6 +63,9 @@ impl NestBuilder {
             assumptions: self.assumed.renamed(&rename),
             body,
             warnings: Vec::new(),
+            is_column_major: false,
+            ids: BTreeMap::new(),
+            tags: Vec::new(),
         })
     }
 
@@ -102,6 +108,7 @@ fn prune(block: &mut Vec<Construct>, auxiliary: &BTreeSet<Name>, mentions: &Ment
             !target.as_var().is_some_and(|name| auxiliary.contains(name) && !mentions.read.contains_key(name))
         }
         ConstructKind::Keep { name, .. } => mentions.read.contains_key(name),
+        ConstructKind::Call { .. } => true,
         ConstructKind::Loop { body, .. } => {
             changed |= prune(body, auxiliary, mentions);
             !body.is_empty()
@@ -130,6 +137,9 @@ impl Mentions {
                     target.children().into_iter().chain([value]).for_each(|expr| self.add_reads(expr));
                 }
                 ConstructKind::Keep { value, .. } => self.add_reads(value),
+                ConstructKind::Call { targets, value } => {
+                    targets.iter().chain([value]).for_each(|expr| self.add_reads(expr))
+                }
                 ConstructKind::Loop { counter, domain, body } => {
                     self.set.insert(*counter);
                     self.read.extend(domain.vars().into_iter().map(|name| (name, *span)));
@@ -157,7 +167,7 @@ fn rename_block(block: &mut [Construct], rename: &impl Fn(&Name) -> Name) -> Res
     for Construct { kind, .. } in block {
         kind.exprs_mut().into_iter().try_for_each(|expr| rename_in(expr, rename))?;
         match kind {
-            ConstructKind::Assign { .. } => {}
+            ConstructKind::Assign { .. } | ConstructKind::Call { .. } => {}
             ConstructKind::Keep { name, .. } => *name = rename(name),
             ConstructKind::Loop { counter, domain, body } => {
                 (*counter, *domain) = (rename(counter), domain.renamed(rename));

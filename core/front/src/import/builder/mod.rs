@@ -25,6 +25,8 @@ use super::nest::{Construct, ConstructKind};
 pub struct NestBuilder {
     /// The routine's name, once the reader has met it.
     pub name: Option<Name>,
+    /// Arrays keep the axes that they are declared with, even under a subscript that is not affine.
+    pub keeps_axes: bool,
     symbols: Vec<Symbol>,
     /// Each name so far, in order, with the one that it would like in the script.
     names: Vec<(Name, Name)>,

@@ -48,6 +48,9 @@ pub(super) struct Symbol {
     /// `None` until a declaration or a use tells the number of axes.
     pub shape: Option<Vec<Option<Expr>>>,
     default: Option<i64>,
+    table: Vec<Expr>,
+    /// It stays, with what is stored in it, even if nothing reads it.
+    pub is_kept: bool,
     usage: Option<IntegerUse>,
     counting: Counting,
     /// It is a scalar that a loop sets before anything reads it.
@@ -74,7 +77,8 @@ impl Symbol {
             _ => Visibility::Argument,
         };
         let dtype = if is_index { Some(Scalar::I32) } else { self.dtype };
-        NestVariable { name: self.name, visibility, dtype, shape, default: self.default, span: self.span }
+        let (name, default, table) = (self.name, self.default, self.table.clone());
+        NestVariable { name, visibility, dtype, shape, default, table, span: self.span }
     }
 
     fn is_scratch(&self, is_in_routine: bool) -> bool {
@@ -92,6 +96,7 @@ impl Symbol {
         let is_address =
             self.usage >= Some(IntegerUse::Index) && (self.life == Life::Undeclared || !is_in_routine);
         self.is_followed()
+            && !self.is_kept
             && (self.is_scratch(is_in_routine) || self.counting != Counting::Never || is_address)
     }
 
@@ -124,6 +129,8 @@ impl NestBuilder {
             dtype,
             shape: (life != Life::Undeclared).then_some(shape),
             default: None,
+            table: Vec::new(),
+            is_kept: false,
             usage: None,
             counting: Counting::Never,
             is_set_first: false,
@@ -141,6 +148,38 @@ impl NestBuilder {
         self.symbols[id.0].default = Some(default);
         self.foresee(id, Some(IntegerUse::Size), true);
         id
+    }
+
+    /// A constant array of these literals.
+    pub fn declare_table(&mut self, spelling: &str, dtype: Scalar, table: Vec<Expr>, span: Span) -> SymbolId {
+        let shape = vec![Some(Expr::int(table.len() as i64))];
+        let id = self.declare(spelling, Life::Local, Some(dtype), shape, span);
+        self.symbols[id.0].table = table;
+        id
+    }
+
+    /// Stores an integer that is data in a variable of its own. The result can stand in the bounds of a loop.
+    pub fn hold(&mut self, spelling: &str, value: Expr, span: Span) -> Result<Expr> {
+        let id = self.declare(spelling, Life::Local, Some(Scalar::I32), Vec::new(), span);
+        self.store(id, Vec::new(), value, None, span)?;
+        self.indices.insert(self.symbols[id.0].name, false);
+        self.load(id, Vec::new(), span)
+    }
+
+    /// The script has this variable, and what is stored in it, even if nothing reads it.
+    pub fn keep(&mut self, id: SymbolId) {
+        self.symbols[id.0].is_kept = true;
+    }
+
+    /// A call of another kernel of the script, which writes these parts of these variables.
+    pub fn call(&mut self, targets: Vec<(SymbolId, Expr)>, value: Expr, span: Span) -> Result<()> {
+        for (id, _) in &targets {
+            self.writable(*id, span)?.is_written = true;
+            self.know(*id, None);
+        }
+        let targets = targets.into_iter().map(|(_, target)| target).collect();
+        self.add(ConstructKind::Call { targets, value }, span);
+        Ok(())
     }
 
     /// Tells what the rest of the source does with a variable. An integer that never changes can stand in a domain, if
