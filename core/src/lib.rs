@@ -21,8 +21,10 @@ pub mod view;
 pub use base::{Cause, Details, Diagnostic, Label, Name, Result, Severity, Span};
 pub use check;
 pub use codegen::{Code, WasmModule};
-pub use document::{Compared, Document, Remark, SourceText, StepInfo, compare_sources};
+pub use document::{
+    Compared, Document, Remark, SourceText, StepInfo, compare_sources, script_from, translate,
+};
 pub use front::edit::{Edit, Switch};
-pub use front::import::{Header, Include, Reading, from_c, is_c, script_from_c};
+pub use front::import::{Header, Import, Include, Language, Reading};
 pub use ir::Target;
 pub use stack::STACK_BYTES;

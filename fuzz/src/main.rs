@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use loopscope_core::{Document, link, script_from_c};
+use loopscope_core::{Document, Language, link, script_from};
 
 static PARSER: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("PARSER").as_deref() {
     Ok("script") => script,
@@ -35,7 +35,7 @@ fn script(text: &str) {
 }
 
 fn c(text: &str) {
-    match script_from_c(text) {
+    match script_from(Language::C, text) {
         Ok(made) => script(&made),
         Err(error) => exercise::diagnostic(text, &error),
     }

@@ -40,7 +40,7 @@ pub fn generate(
 ) -> Result<String> {
     let target = serde_json::from_value(target.into()).ok().filter(|&target| Target::is_text(target));
     let target = target.ok_or_else(|| thrown("the target must be opencl, c, wgsl or cuda"))?;
-    let document = Document::new(script);
+    let document = Document::of(&script.to_owned().into());
     let step = match step {
         Some(0) => return Err(thrown("steps count from 1")),
         Some(number) if number <= document.steps().len() => Ok(number - 1),
@@ -53,11 +53,11 @@ pub fn generate(
 /// A verdict for each step, and all diagnostics, as `loopscope check --json` prints them.
 #[wasm_bindgen(unchecked_return_type = "Report")]
 pub fn check(script: &str) -> Result<JsValue> {
-    let document = Document::new(script);
+    let document = Document::of(&script.to_owned().into());
     JSON::parse(&document.json().to_string())
 }
 
-/// Whether two kernels, each a script or C, compute the same, as `loopscope equiv --json` prints it. C with several
+/// Whether two kernels, each a script, C or Fortran, compute the same, as `loopscope equiv --json` prints it. A file with several
 /// functions needs the name of one, and that of the second source is by default the first's.
 #[wasm_bindgen(unchecked_return_type = "Equivalence")]
 pub fn equiv(
@@ -66,8 +66,8 @@ pub fn equiv(
     function_a: Option<String>,
     function_b: Option<String>,
 ) -> Result<JsValue> {
-    let second = SourceText { text: b, function: function_b.or(function_a.clone()) };
-    let sources = [SourceText { text: a, function: function_a }, second];
+    let second = SourceText::from(b).with_function(function_b.or(function_a.clone()));
+    let sources = [SourceText::from(a).with_function(function_a), second];
     JSON::parse(&compare_sources(&sources).json(&sources).to_string())
 }
 
@@ -77,7 +77,17 @@ pub fn make_link(base: &str, #[wasm_bindgen(unchecked_param_type = "Link")] link
     let json = JSON::stringify(&link)?.as_string().unwrap_or_default();
     let JsLink { script, step, target, params, seed, .. } = serde_json::from_str(&json).map_err(thrown)?;
     let step = step.map(|number| number.get() - 1);
-    Ok(link::url(base, &link::Link { source: script, step, target, params, seed, ..Default::default() }))
+    Ok(link::url(
+        base,
+        &link::Link {
+            source: SourceText::from(script).script(),
+            step,
+            target,
+            params,
+            seed,
+            ..Default::default()
+        },
+    ))
 }
 
 /// What a link holds. Throws if it is cut short, damaged or of a newer format.

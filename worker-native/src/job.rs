@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use loopscope_core::device::npy;
 use loopscope_core::host::{Arrays, Checked, Effort, Outcome, Request, Run, Standing, Verified};
-use loopscope_core::{Cause, Diagnostic, Document, Span};
+use loopscope_core::{Cause, Diagnostic, Document, SourceText, Span};
 use pollster::block_on;
 use serde::{Deserialize, Serialize};
 
@@ -13,7 +13,7 @@ use crate::backend::{Backend, Runner};
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct DeviceJob {
-    pub script: String,
+    pub source: SourceText,
     /// An index. The last step by default.
     pub step: Option<usize>,
     pub request: Request,
@@ -67,7 +67,7 @@ impl DeviceJob {
     }
 
     pub fn run(&self) -> Result<Run, Diagnostic> {
-        Run::new(&Document::new(&self.script), self.step, &self.request, read_inputs(&self.inputs)?)
+        Run::new(&Document::of(&self.source), self.step, &self.request, read_inputs(&self.inputs)?)
     }
 }
 

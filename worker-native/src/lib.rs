@@ -3,6 +3,7 @@
 pub mod backend;
 mod child;
 mod commands;
+mod foreign;
 mod job;
 mod options;
 mod output;
@@ -12,6 +13,7 @@ mod serve;
 mod shrink;
 mod source;
 mod terminal;
+mod text;
 
 use std::process::ExitCode;
 
@@ -34,7 +36,7 @@ enum Command {
     Gen(generate::Options),
     /// Say of each step whether it keeps the kernel's meaning
     Check(check::Options),
-    /// Say whether two kernels, each a script or C, compute the same
+    /// Say whether two kernels, each a script, C or Fortran, compute the same
     Equiv(equiv::Options),
     /// Run the kernel on one back end
     Run(run::Options),
@@ -48,7 +50,7 @@ enum Command {
     Tune(tune::Options),
     /// Print a script that gives the same result under real loopy
     Export(export::Options),
-    /// Print the script for an affine C loop nest
+    /// Print the loops of a C or Fortran file in loopy's language
     Import(import::Options),
     /// Print the playground link
     Link(link::Options),

@@ -4,15 +4,31 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use clap::Args;
-use loopscope_core::Document;
 use loopscope_core::host::{Request, Run};
 
 use crate::backend::{Backend, Runner};
+use crate::foreign::{HEADING, Preprocessing};
 use crate::job::{DeviceJob, read_inputs};
 use crate::source::GivenScript;
 use crate::terminal::{Done, Exit};
 
-pub const SRC_HELP: &str = "A script's file, a playground link, or - for the standard input";
+/// The source of a command that takes one.
+#[derive(Args)]
+pub struct Src {
+    /// A file with a script, C or Fortran, a playground link, or - for the standard input
+    src: String,
+    #[command(flatten)]
+    foreign: ForeignOptions,
+}
+
+#[derive(Args)]
+pub struct ForeignOptions {
+    /// The function or subroutine to take from a file that has several
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
+    function: Option<String>,
+    #[command(flatten)]
+    preprocessing: Preprocessing,
+}
 
 /// The choices that a link can hold too. These override the link's.
 #[derive(Args)]
@@ -65,6 +81,25 @@ fn readable(path: &Path) -> io::Result<()> {
     }
 }
 
+impl Src {
+    pub fn read(&self) -> Done<GivenScript> {
+        self.foreign.read(&self.src)
+    }
+}
+
+impl ForeignOptions {
+    pub fn read(&self, argument: &str) -> Done<GivenScript> {
+        let source = GivenScript::read(argument)?;
+        if source.import.is_none() && (self.function.is_some() || self.preprocessing.is_given()) {
+            source.warn(format!(
+                "`--function`, `-D` and `-I` do nothing for {}, which is a script",
+                source.name
+            ));
+        }
+        source.reading(self.function.as_ref(), &self.preprocessing)
+    }
+}
+
 impl ValueOptions {
     pub fn request(&self, source: &GivenScript) -> Request {
         let mut params = source.link.params.clone();
@@ -81,7 +116,7 @@ impl Data {
 
     pub fn run(&self, source: &GivenScript) -> Done<Run> {
         self.check_inputs(source)?;
-        let (document, request) = (Document::new(source.text()), self.values.request(source));
+        let (document, request) = (source.document(), self.values.request(source));
         let step = self.step.map(|_| source.step(&document, self.step)).transpose()?;
         let run = read_inputs(&self.inputs).and_then(|given| Run::new(&document, step, &request, given));
         run.map_err(|error| source.fail(&error))
@@ -91,8 +126,8 @@ impl Data {
     pub fn job(&self, source: &GivenScript) -> Done<DeviceJob> {
         self.check_inputs(source)?;
         Ok(DeviceJob {
-            script: source.text().to_owned(),
-            step: self.step.map(|_| source.step(&Document::new(source.text()), self.step)).transpose()?,
+            source: source.source(),
+            step: self.step.map(|_| source.step(&source.document(), self.step)).transpose()?,
             request: self.values.request(source),
             inputs: self.inputs.clone(),
             narrow: source.link.narrow,

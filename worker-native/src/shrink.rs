@@ -6,20 +6,19 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use indicatif::ProgressBar;
 use loopscope_core::link::Link;
-use loopscope_core::{Edit, shrink};
+use loopscope_core::{Edit, SourceText, shrink};
 
 use crate::backend::Backend;
 use crate::child::TimeLimit;
 use crate::commands::link::Base;
 use crate::job::{DeviceJob, JobReport, JobStatus};
-use crate::options::{Data, DeviceOptions, SRC_HELP};
-use crate::source::GivenScript;
+use crate::options::{Data, DeviceOptions, Src};
 use crate::terminal::{Done, Exit, say, with_sizes};
 
 #[derive(Args)]
 pub struct Options {
-    #[arg(help = SRC_HELP)]
-    src: String,
+    #[command(flatten)]
+    src: Src,
     #[command(flatten)]
     device: DeviceOptions,
     #[command(flatten)]
@@ -46,14 +45,14 @@ struct Shrinker {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = GivenScript::read(&options.src)?;
+    let source = options.src.read()?.into_script();
     let DeviceOptions { backend, device, narrow } = options.device.clone();
     let mut job = DeviceJob { backend, device, ..options.data.job(&source)? };
     job.narrow |= narrow;
     let run = job.run().map_err(|error| source.fail(&error))?;
     if job.step.take().is_some() {
-        job.script =
-            Edit::delete_below(&job.script, run.document().steps()[run.step()].span).apply(&job.script);
+        job.source.text =
+            Edit::delete_below(source.text(), run.document().steps()[run.step()].span).apply(source.text());
     }
     let report = options.limit.report(&job);
     if !report.status.is_failure() {
@@ -87,13 +86,13 @@ pub fn main(options: &Options) -> Done {
     let left_out =
         best.inputs.iter().filter_map(|path| Some(path.file_name()?.to_string_lossy().into_owned()));
     let link = Link {
-        source: best.script.clone(),
+        source: best.source.text.clone(),
         narrow: best.narrow,
         left_out: left_out.collect(),
         ..Link::default()
     };
     let url = options.base.url(link, best.request);
-    say(&Edit::comment(&best.script, &format!("{}\n{url}", failure.trim_end())).apply(&best.script))
+    say(&Edit::comment(&best.source.text, &format!("{}\n{url}", failure.trim_end())).apply(&best.source.text))
 }
 
 fn is_sound(job: &DeviceJob) -> bool {
@@ -103,8 +102,11 @@ fn is_sound(job: &DeviceJob) -> bool {
 impl Shrinker {
     /// Makes one round of cuts in the script, and says whether any was kept.
     fn script(&mut self) -> bool {
-        shrink::round(&self.best.script.clone(), |script| {
-            self.attempt(DeviceJob { script: script.to_owned(), ..self.best.clone() })
+        shrink::round(&self.best.source.text.clone(), |script| {
+            self.attempt(DeviceJob {
+                source: SourceText { text: script.to_owned(), import: None },
+                ..self.best.clone()
+            })
         })
     }
 
@@ -122,7 +124,9 @@ impl Shrinker {
 
     /// Keeps the job if it fails as the first did.
     fn attempt(&mut self, mut job: DeviceJob) -> bool {
-        if Instant::now() > self.deadline || !self.tried.insert(format!("{}{:?}", job.script, job.request)) {
+        if Instant::now() > self.deadline
+            || !self.tried.insert(format!("{}{:?}", job.source.text, job.request))
+        {
             return false;
         }
         // An argument may have gone with the statement that used it.
@@ -133,7 +137,7 @@ impl Shrinker {
         }
         self.progress.set_message(format!(
             "{} lines, after {} tries",
-            self.best.script.lines().count(),
+            self.best.source.text.lines().count(),
             self.tried.len()
         ));
         let report = self.limit.report(&job);

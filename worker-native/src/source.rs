@@ -1,18 +1,18 @@
-//! A script, from a file, a link or the standard input.
+//! A script, C or Fortran, from a file, a link or the standard input.
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io;
 use std::path::Path;
 
 use loopscope_core::host::Run;
 use loopscope_core::link::{self, Link};
-use loopscope_core::{Diagnostic, Document, Span};
+use loopscope_core::{Diagnostic, Document, Import, Language, SourceText, Span};
 
+use crate::foreign::Preprocessing;
 use crate::output::Output;
 use crate::terminal::{Done, Exit, draw};
+use crate::text::{decode, read_bytes};
 
-/// Reading stops here, well past the longest script that the compiler takes.
-const MAX_BYTES: u64 = 16 << 20;
 const RELEASE: &str = env!("CARGO_PKG_VERSION");
 
 pub struct GivenScript {
@@ -20,8 +20,12 @@ pub struct GivenScript {
     pub name: String,
     /// The file that it came from, if any.
     pub path: Option<String>,
-    /// The script, and the settings that came with it.
+    /// The text, and the settings that came with it.
     pub link: Link,
+    /// How to read the text, unless it is a script.
+    pub import: Option<Import>,
+    /// The options that went into `import`.
+    pub import_options: Vec<String>,
     /// The script came by the standard input, which may be a file too.
     is_stdin: bool,
 }
@@ -32,7 +36,7 @@ impl GivenScript {
             "-" => ("<stdin>", None, read_bytes(io::stdin())),
             _ if is_link(argument) => {
                 let link = link::decode(argument).map_err(|error| report("", "", &error))?;
-                let source = Self { name: "<link>".to_owned(), path: None, link, is_stdin: false };
+                let source = Self::new("<link>", None, link);
                 if source.link.release != RELEASE {
                     source.warn(format!(
                         "loopscope {} made this link, and this is {RELEASE}",
@@ -45,18 +49,57 @@ impl GivenScript {
         };
         let bytes = bytes.map_err(|error| Exit::Usage.saying(format!("cannot read {name}: {error}")))?;
         let source = decode(name, bytes).map_err(|error| report(name, "", &error))?;
+        Ok(Self { is_stdin: path.is_none(), ..Self::new(name, path, Link { source, ..Link::default() }) })
+    }
+
+    fn new(name: &str, path: Option<String>, link: Link) -> Self {
+        let import = Language::of_file(name, &link.source).map(Import::from);
+        Self { name: name.to_owned(), path, link, import, import_options: Vec::new(), is_stdin: false }
+    }
+
+    /// The same, read as the options say if it is C or Fortran. A link includes no file of this machine.
+    pub fn reading(mut self, function: Option<&String>, preprocessing: &Preprocessing) -> Done<Self> {
+        let Some(mut import) = self.import.take() else { return Ok(self) };
+        (import.function, import.defines) = (function.cloned(), preprocessing.defines());
+        if let Some(file) = self.path.as_deref().or(self.is_stdin.then_some("-")) {
+            preprocessing
+                .gather(&mut import, self.text(), file.as_ref())
+                .map_err(|error| self.fail(&error))?;
+        }
+        let function = function.map(|name| format!("--function={name}"));
         Ok(Self {
-            name: name.to_owned(),
-            is_stdin: path.is_none(),
-            path,
-            link: Link { source, ..Link::default() },
+            import: Some(import),
+            import_options: function.into_iter().chain(preprocessing.words()).collect(),
+            ..self
         })
+    }
+
+    /// For a command that edits the text. C or Fortran becomes the script that holds it, which is in no file.
+    pub fn into_script(self) -> Self {
+        match self.import {
+            Some(_) => Self::new(&format!("<{} in a script>", self.name), None, self.link()),
+            None => self,
+        }
+    }
+
+    /// A link to a comparison holds its two sources as they are.
+    pub fn link(&self) -> Link {
+        let source = if self.link.other.is_some() { self.text().to_owned() } else { self.source().script() };
+        Link { source, ..self.link.clone() }
+    }
+
+    pub fn source(&self) -> SourceText {
+        SourceText { text: self.text().to_owned(), import: self.import.clone() }
+    }
+
+    pub fn document(&self) -> Document {
+        Document::of(&self.source())
     }
 
     /// The second source of a link to a comparison.
     pub fn other(&self) -> Option<Self> {
         let link = Link { source: self.link.other.clone()?, ..Link::default() };
-        Some(Self { name: "<link, second>".to_owned(), path: None, link, is_stdin: false })
+        Some(Self::new("<link, second>", None, link))
     }
 
     /// A path to the file that holds the script, which no output may replace.
@@ -127,21 +170,4 @@ fn report(name: &str, text: &str, error: &Diagnostic) -> Exit {
 fn is_link(argument: &str) -> bool {
     (argument.contains("://") || argument.starts_with('#') || argument.contains("#v"))
         && !Path::new(argument).exists()
-}
-
-fn read_bytes(reader: impl Read) -> io::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    reader.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
-    Ok(bytes)
-}
-
-fn decode(name: &str, bytes: Vec<u8>) -> Result<String, Diagnostic> {
-    let unread = |why: String| Diagnostic::error(Span::default(), format!("cannot read {name}: {why}"));
-    if bytes.len() as u64 > MAX_BYTES {
-        return Err(unread(format!("it is longer than {} MiB", MAX_BYTES >> 20)));
-    }
-    String::from_utf8(bytes).map_err(|error| {
-        let line = error.as_bytes()[..error.utf8_error().valid_up_to()].split(|&byte| byte == b'\n').count();
-        unread(format!("line {line} is not text in UTF-8")).hint("save it as UTF-8")
-    })
 }

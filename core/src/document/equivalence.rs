@@ -3,20 +3,12 @@
 use base::sorting::Sorting;
 use base::{Diagnostic, Name, Result, Severity, Span, budget};
 use check::{Equivalence, Form, Sameness};
-use front::import::{self, Reading, Translation};
+use front::import::{Reading, Translation};
 use ir::build::extent;
 use ir::kernel::{Axis, Dtype, Expr, Kernel, Variable, piecewise};
 use serde::{Deserialize, Serialize};
 
-use super::Document;
-
-/// A script or C. Its text tells which.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct SourceText {
-    pub text: String,
-    /// The function that is meant, in C that has several.
-    pub function: Option<String>,
-}
+use super::{Document, SourceText, translate};
 
 /// What [`compare_sources`] finds. Every span is a place in the text of its own source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -87,7 +79,7 @@ fn both<T>(results: [Result<T>; 2]) -> Result<[T; 2], Vec<Remark>> {
 struct Side<'a> {
     source: &'a SourceText,
     document: Document,
-    /// How the script was made, if the source is C.
+    /// How the script was made, if the source is C or Fortran.
     translation: Option<Translation>,
 }
 
@@ -98,12 +90,11 @@ impl<'a> Side<'a> {
         types: &[(Name, Dtype)],
         shapes: &[(Name, Vec<Option<Expr>>)],
     ) -> Result<Self> {
-        let SourceText { text, function } = source;
+        let SourceText { text, import } = source;
         let scalars: Vec<_> =
             types.iter().filter_map(|(name, dtype)| Some((*name, dtype.as_scalar()?))).collect();
-        let reading =
-            Reading { function: function.as_deref(), types: &scalars, shapes, ..Reading::default() };
-        let translation = import::is_c(text).then(|| import::from_c(text, reading)).transpose()?;
+        let reading = Reading { types: &scalars, shapes, ..Reading::default() };
+        let translation = import.as_ref().map(|import| translate(import, text, reading)).transpose()?;
         let document = Document::new(translation.as_ref().map_or(text, |it| &it.text));
         let document = if types.is_empty() { document } else { document.with_types(types) };
         document.last_step()?;

@@ -4,6 +4,7 @@ mod equivalence;
 mod hints;
 mod json;
 mod reuse;
+mod source;
 mod types;
 mod verdicts;
 
@@ -13,7 +14,7 @@ use base::{Diagnostic, Name, Result, Shift, Span, budget};
 use check::{Form, Report, Version};
 use codegen::Code;
 use front::script::choose::Pick;
-use front::script::{self, Script};
+use front::script::{self, Extensions, Script};
 use ir::Target;
 use ir::kernel::Dtype;
 use ir::schedule::Scheduled;
@@ -22,11 +23,12 @@ use optimize::History;
 use self::reuse::Results;
 use self::types::Types;
 
-pub use equivalence::{Compared, Remark, SourceText, compare_sources};
+pub use equivalence::{Compared, Remark, compare_sources};
+pub use source::{SourceText, script_from, translate};
 pub(crate) use verdicts::faults;
 
 /// An evaluated script. Steps count from 0. Each result is found when it is first needed, and copies share it.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Document {
     source: Arc<str>,
     pub(crate) script: Arc<Script>,
@@ -44,9 +46,36 @@ pub struct StepInfo {
     pub parents: Vec<usize>,
 }
 
+static EXTENSIONS: Extensions = Extensions::all();
+
+/// An empty script.
+impl Default for Document {
+    fn default() -> Self {
+        Self { script: Arc::new(Script::extended(&EXTENSIONS)), ..Self::lean() }
+    }
+}
+
 impl Document {
     pub fn new(source: &str) -> Self {
         Self::default().edited(source)
+    }
+
+    /// For C or Fortran, every span is a place in that text.
+    pub fn of(SourceText { text, import }: &SourceText) -> Self {
+        let (Some(import), empty) = (import, Self::default()) else { return Self::new(text) };
+        empty.followed_by(text.as_str().into(), Arc::new(empty.script.importing(text, import)), &[])
+    }
+
+    /// An empty script, whose edits do without the large parts of the library. A program that makes no other document
+    /// does not link them.
+    pub fn lean() -> Self {
+        let (source, script, results, report) = Default::default();
+        Self { source, script, diagnostics: Vec::new(), results, report }
+    }
+
+    /// Whether it stems from [`Document::lean`] and needs what that lacks.
+    pub fn is_too_lean(&self) -> bool {
+        self.script.lacks_extensions
     }
 
     /// The same as [`Document::new`], but it keeps every result of this document that the edit does not reach.
@@ -56,7 +85,7 @@ impl Document {
 
     /// The same script, in which calls of `ls.choose` give these values.
     pub(crate) fn picking(&self, picks: &[Pick]) -> Self {
-        self.followed_by(self.source.clone(), Arc::new(script::evaluate_picking(&self.source, picks)), &[])
+        self.followed_by(self.source.clone(), Arc::new(self.script.picking(&self.source, picks)), &[])
     }
 
     /// The same script, in which arguments whose types it leaves open take them from `inputs`.

@@ -4,7 +4,7 @@
 mod tests;
 
 use front::print;
-use front::script::choose;
+use front::script::described;
 use ir::step::GROUPS;
 use serde::{Deserialize, Serialize};
 
@@ -39,7 +39,6 @@ pub fn entries() -> Vec<Entry> {
     let declared = GROUPS.iter().flat_map(|(group, functions)| {
         functions.iter().map(move |it| entry(group, it.name, print::parameters(it), it.help, it.example))
     });
-    declared
-        .chain([entry("Tuning", choose::NAME, choose::PARAMETERS.to_owned(), choose::HELP, choose::EXAMPLE)])
-        .collect()
+    let own = described().map(|it| entry(it.group, it.name, it.parameters.to_owned(), it.help, it.example));
+    declared.chain(own).collect()
 }

@@ -1,8 +1,11 @@
 use base::Cause;
 use check::Verdict;
-use front::import::script_from_c;
 
-use crate::Document;
+use crate::{Document, Language, Result, script_from};
+
+fn script_from_c(source: &str) -> Result<String> {
+    script_from(Language::C, source)
+}
 
 /// The text that an error points at, and its message.
 fn refusal(source: &str) -> (&str, String) {

@@ -20,7 +20,7 @@ impl Job for Check {
     }
 }
 
-/// Whether two sources, each a script or C, compute the same.
+/// Whether two sources, each a script, C or Fortran, compute the same.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Compare(pub [String; 2]);
 
@@ -30,7 +30,7 @@ impl Job for Compare {
     type Output = Compared;
 
     async fn run(self) -> Result<Compared> {
-        Ok(compare_sources(&self.0.map(|text| SourceText { text, ..SourceText::default() })))
+        Ok(compare_sources(&self.0.map(SourceText::from)))
     }
 }
 

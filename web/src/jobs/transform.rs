@@ -1,7 +1,7 @@
 //! Jobs that write script.
 
-use loopscope_core::script_from_c;
 use loopscope_core::view::{Forecast, Menu, Proposal};
+use loopscope_core::{Language, script_from};
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Lane, Result, document};
@@ -38,7 +38,7 @@ impl Job for Foresee {
     }
 }
 
-/// The script for a loop nest in C.
+/// The script for a loop nest in C or Fortran.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct FromC(pub String);
 
@@ -48,6 +48,6 @@ impl Job for FromC {
     type Output = String;
 
     async fn run(self) -> Result<String> {
-        script_from_c(&self.0)
+        script_from(Language::of(&self.0).unwrap_or(Language::C), &self.0)
     }
 }

@@ -3,7 +3,7 @@
 use leptos::html::Div;
 use leptos::prelude::*;
 use loopscope_core::check::{Counterexample, Equivalence, Sameness};
-use loopscope_core::{Compared, Diagnostic, Span, is_c};
+use loopscope_core::{Compared, Diagnostic, Language, Span};
 use loopscope_web::jobs::Compare;
 
 use crate::answer::{Answer, Answered};
@@ -99,8 +99,9 @@ impl Sides {
         let (parent, label) = (NodeRef::<Div>::new(), format!("{} source", NAMES[side]));
         let name = label.clone();
         Effect::new(move |_| parent.get().map(|parent| self.connect(side, &parent, &name)));
-        let language =
-            move || self.text(side).map(|text| if is_c(&text) { "C" } else { "Python with loopy" });
+        let language = move || {
+            self.text(side).map(|text| Language::of(&text).map_or("Python with loopy", Language::name))
+        };
         view! {
             <section class="pane" aria-label=label>
                 <div class="bar"><h2>{NAMES[side]}</h2> <span class="muted grow">{language}</span></div>
@@ -116,9 +117,9 @@ impl Sides {
         let editor = Editor::create(parent, label, self.revealed[side], edit);
         editor.follow(move |editor| {
             let (turn, id) = session.document();
-            self.text(side)
-                .iter()
-                .for_each(|text| editor.show(turn, &format!("{id}.{side}"), text, is_c(text)));
+            self.text(side).iter().for_each(|text| {
+                editor.show(turn, &format!("{id}.{side}"), text, Language::of(text) == Some(Language::C))
+            });
         });
         editor.follow(move |editor| {
             let Some(answered) = self.compared.latest() else { return };

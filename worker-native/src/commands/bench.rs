@@ -5,14 +5,13 @@ use loopscope_core::device::Work;
 use loopscope_core::host::{Effort, Standing};
 use serde_json::json;
 
-use crate::options::{Data, DeviceOptions, SRC_HELP};
-use crate::source::GivenScript;
+use crate::options::{Data, DeviceOptions, Src};
 use crate::terminal::{Done, Exit, duration, say, say_json, table, with_sizes};
 
 #[derive(Args)]
 pub struct Options {
-    #[arg(help = SRC_HELP)]
-    src: String,
+    #[command(flatten)]
+    src: Src,
     #[command(flatten)]
     device: DeviceOptions,
     #[command(flatten)]
@@ -26,7 +25,7 @@ pub struct Options {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = GivenScript::read(&options.src)?;
+    let source = options.src.read()?;
     let fail = |error| source.fail(&error);
     let run = options.data.run(&source)?;
     source.caution(&run).map_err(fail)?;

@@ -2,24 +2,23 @@
 
 use clap::Args;
 use loopscope_core::check::{Judgement, Verdict};
-use loopscope_core::{Diagnostic, Document, StepInfo};
+use loopscope_core::{Diagnostic, StepInfo};
 
-use crate::options::SRC_HELP;
-use crate::source::GivenScript;
+use crate::options::Src;
 use crate::terminal::{Done, Exit, say, say_json, table};
 
 #[derive(Args)]
 pub struct Options {
-    #[arg(help = SRC_HELP)]
-    src: String,
+    #[command(flatten)]
+    src: Src,
     /// Print JSON
     #[arg(long)]
     json: bool,
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = GivenScript::read(&options.src)?;
-    let document = Document::new(source.text());
+    let source = options.src.read()?;
+    let document = source.document();
     let (report, infos) = (document.check(), document.steps());
     let (text, steps) = (source.text(), (1..).zip(infos.iter().zip(&report.steps)));
     if options.json {

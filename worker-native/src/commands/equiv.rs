@@ -2,20 +2,23 @@
 
 use clap::Args;
 use loopscope_core::check::{Counterexample, Derivation, Divergence, Equivalence, Sameness};
-use loopscope_core::{Remark, SourceText, Span, compare_sources};
+use loopscope_core::{Remark, Span, compare_sources};
 
+use crate::foreign::{HEADING, Preprocessing};
 use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, draw, say, say_json, table};
 
 #[derive(Args)]
 pub struct Options {
-    /// A file with a script or C, a playground link, or - for the standard input
+    /// A file with a script, C or Fortran, a playground link, or - for the standard input
     a: String,
     /// The same for the kernel to compare it with; a link to a comparison needs none
     b: Option<String>,
-    /// The function to take from C that has several; given twice, the first is for A and the second for B
-    #[arg(long, value_name = "NAME")]
+    /// The function to take from a file that has several; given twice, the first is for A and the second for B
+    #[arg(long, value_name = "NAME", help_heading = HEADING)]
     function: Vec<String>,
+    #[command(flatten)]
+    preprocessing: Preprocessing,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -34,9 +37,9 @@ pub fn main(options: &Options) -> Done {
     let first = GivenScript::read(&options.a)?;
     let alone = || Exit::Usage.saying("name a second source, or give a link to a comparison");
     let second = options.b.as_deref().map_or_else(|| first.other().ok_or_else(alone), GivenScript::read)?;
-    let given = [first, second];
-    let sources =
-        [0, 1].map(|at| SourceText { text: given[at].text().to_owned(), function: functions[at].cloned() });
+    let read = |source: GivenScript, at: usize| source.reading(functions[at], &options.preprocessing);
+    let given = [read(first, 0)?, read(second, 1)?];
+    let sources = given.each_ref().map(GivenScript::source);
     let compared = compare_sources(&sources);
     if options.json {
         say_json(&compared.json(&sources))?;

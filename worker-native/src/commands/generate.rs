@@ -2,17 +2,16 @@
 
 use clap::Args;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use loopscope_core::Target;
 use loopscope_core::device::standalone;
-use loopscope_core::{Document, Target};
 
-use crate::options::{Data, SRC_HELP};
-use crate::source::GivenScript;
+use crate::options::{Data, Src};
 use crate::terminal::{Done, say};
 
 #[derive(Args)]
 pub struct Options {
-    #[arg(help = SRC_HELP)]
-    src: String,
+    #[command(flatten)]
+    src: Src,
     #[arg(long, value_parser = text_target())]
     target: Target,
     /// Print a whole C program that runs the C, OpenCL or CUDA code on these sizes and inputs, and checks it
@@ -33,7 +32,7 @@ pub fn text_target() -> impl TypedValueParser<Value = Target> {
 }
 
 pub fn main(options: &Options) -> Done {
-    let (source, target) = (GivenScript::read(&options.src)?, options.target);
+    let (source, target) = (options.src.read()?, options.target);
     if options.standalone {
         return say(&standalone(&options.data.run(&source)?, target).map_err(|error| source.fail(&error))?);
     }
@@ -43,7 +42,7 @@ pub fn main(options: &Options) -> Done {
              size into the code",
         );
     }
-    let document = Document::new(source.text());
+    let document = source.document();
     source.remark(document.diagnostics());
     let step = source.step(&document, options.data.step)?;
     let code = document.generate(step, target).map_err(|error| source.fail(&error))?;

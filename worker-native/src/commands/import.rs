@@ -1,25 +1,23 @@
 //! `loopscope import`.
 
 use clap::Args;
-use loopscope_core::{Reading, from_c};
+use loopscope_core::{Language, Reading, translate};
 
-use crate::source::GivenScript;
+use crate::options::Src;
 use crate::terminal::{Done, say};
 
 #[derive(Args)]
 pub struct Options {
-    /// A file of C with a function or bare loops, or - for the standard input
-    file: String,
-    /// The function to take from C that has several
-    #[arg(long, value_name = "NAME")]
-    function: Option<String>,
+    #[command(flatten)]
+    src: Src,
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = GivenScript::read(&options.file)?;
-    let reading =
-        Reading { function: options.function.as_deref(), defines_sizes: true, ..Reading::default() };
-    let translation = from_c(source.text(), reading).map_err(|error| source.fail(&error))?;
+    let source = options.src.read()?;
+    // What looks like neither language is told what is wrong with it as C.
+    let import = source.import.clone().unwrap_or_else(|| Language::C.into());
+    let reading = Reading { defines_sizes: true, ..Reading::default() };
+    let translation = translate(&import, source.text(), reading).map_err(|error| source.fail(&error))?;
     source.remark(&translation.warnings);
     say(&translation.text)
 }

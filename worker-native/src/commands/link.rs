@@ -1,13 +1,12 @@
 //! `loopscope link`.
 
 use clap::Args;
+use loopscope_core::Target;
 use loopscope_core::host::Request;
 use loopscope_core::link::{self, Link};
-use loopscope_core::{Document, Target};
 
 use super::generate::text_target;
-use crate::options::{SRC_HELP, ValueOptions};
-use crate::source::GivenScript;
+use crate::options::{Src, ValueOptions};
 use crate::terminal::{Done, say};
 
 /// Some chat services cut a message at this many characters.
@@ -15,8 +14,8 @@ const SHORT: usize = 2000;
 
 #[derive(Args)]
 pub struct Options {
-    #[arg(help = SRC_HELP)]
-    src: String,
+    #[command(flatten)]
+    src: Src,
     #[command(flatten)]
     base: Base,
     /// Open at this step, counted from 1
@@ -46,10 +45,10 @@ impl Base {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = GivenScript::read(&options.src)?;
-    let mut link = source.link.clone();
+    let source = options.src.read()?;
+    let mut link = source.link();
     if options.step.is_some() {
-        link.step = Some(source.step(&Document::new(source.text()), options.step)?);
+        link.step = Some(source.step(&source.document(), options.step)?);
     }
     link.target = options.target.or(link.target);
     link.narrow |= options.narrow;

@@ -7,9 +7,8 @@ use loopscope_core::Cause;
 use loopscope_core::device::npy;
 use loopscope_core::host::Array;
 
-use crate::options::{Data, DeviceOptions, SRC_HELP};
+use crate::options::{Data, DeviceOptions, Src};
 use crate::output::Output;
-use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, duration, harmless, say, table, with_sizes};
 
 /// How many of an output's values the summary shows.
@@ -17,8 +16,8 @@ const SHOWN: usize = 6;
 
 #[derive(Args)]
 pub struct Options {
-    #[arg(help = SRC_HELP)]
-    src: String,
+    #[command(flatten)]
+    src: Src,
     #[command(flatten)]
     device: DeviceOptions,
     #[command(flatten)]
@@ -29,7 +28,7 @@ pub struct Options {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = GivenScript::read(&options.src)?;
+    let source = options.src.read()?;
     let inputs = source.file().into_iter().chain(options.data.inputs.iter().map(PathBuf::as_path));
     let output = options.outputs.as_ref().map(|path| Output::new(path, inputs)).transpose()?;
     let run = options.data.run(&source)?;

@@ -1,16 +1,15 @@
 //! `loopscope tune`.
 
 use clap::Args;
+use loopscope_core::Diagnostic;
 use loopscope_core::host::{Contest, Outcome, Ranking, Timed};
 use loopscope_core::tune::{Candidate, candidates};
-use loopscope_core::{Diagnostic, Document};
 use pollster::block_on;
 use serde_json::{Value, json};
 
 use crate::backend::Runner;
 use crate::job::read_inputs;
-use crate::options::{Data, DeviceOptions, SRC_HELP};
-use crate::source::GivenScript;
+use crate::options::{Data, DeviceOptions, Src};
 use crate::terminal::{Done, Exit, duration, progress, say, say_json, table, with_sizes};
 
 /// The characters of the fastest candidate's bar.
@@ -18,8 +17,8 @@ const BAR: f64 = 24.0;
 
 #[derive(Args)]
 pub struct Options {
-    #[arg(help = SRC_HELP)]
-    src: String,
+    #[command(flatten)]
+    src: Src,
     #[command(flatten)]
     device: DeviceOptions,
     #[command(flatten)]
@@ -43,11 +42,11 @@ struct Placing<'a> {
 }
 
 pub fn main(options: &Options) -> Done {
-    let source = GivenScript::read(&options.src)?;
+    let source = options.src.read()?.into_script();
     if options.write {
         source.can_rewrite()?;
     }
-    let script = Document::new(source.text());
+    let script = source.document();
     let all = candidates(&script).map_err(|error| source.fail(&error))?;
     let (job, runner) = (options.data.job(&source)?, options.device.open(&source)?);
     let given = read_inputs(&job.inputs).map_err(|error| source.fail(&error))?;

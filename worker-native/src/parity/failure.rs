@@ -69,17 +69,21 @@ fn trace(cell: &Cell, limit: TimeLimit) -> Option<Culprit> {
     };
     let index = (0..run.step()).find(fails).unwrap_or(run.step());
     let info = run.document().steps().into_iter().nth(index)?;
-    Some(Culprit { step: index + 1, line: info.span.line(&cell.job.script), call: info.title })
+    Some(Culprit { step: index + 1, line: info.span.line(&cell.job.source.text), call: info.title })
 }
 
 /// The command that runs this cell alone, quoted for a POSIX shell.
 fn command(Cell { source, job, .. }: &Cell) -> String {
-    let src = match &source.path {
-        Some(path) if path.starts_with('-') => format!("./{path}"),
-        Some(path) if !path.contains(char::is_control) => path.clone(),
-        _ => format!("#{}", link::encode(&Link { source: job.script.clone(), ..Link::default() })),
-    };
-    let mut words = vec!["loopscope".to_owned(), "parity".to_owned(), src];
+    let mut words = vec!["loopscope".to_owned(), "parity".to_owned()];
+    match source.path.as_ref().filter(|path| !path.contains(char::is_control)) {
+        Some(path) => {
+            words.push(if path.starts_with('-') { format!("./{path}") } else { path.clone() });
+            words.extend(source.import_options.iter().cloned());
+        }
+        None => {
+            words.push(format!("#{}", link::encode(&Link { source: job.source.script(), ..Link::default() })))
+        }
+    }
     let mut option = |name: &str, value: String| words.extend([name.to_owned(), value]);
     option("--backend", job.backend.to_string());
     job.device

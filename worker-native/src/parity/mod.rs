@@ -12,7 +12,7 @@ use clap::{Args, ValueEnum};
 use crate::backend::{Backend, Listed};
 use crate::child::{Inventory, TimeLimit, in_parallel};
 use crate::job::{DeviceJob, JobReport, JobStatus};
-use crate::options::Data;
+use crate::options::{Data, ForeignOptions};
 use crate::output::Output;
 use crate::source::GivenScript;
 use crate::terminal::{Done, Exit, harmless, progress, say, say_json};
@@ -20,9 +20,11 @@ use failure::Failure;
 
 #[derive(Args)]
 pub struct Options {
-    /// Scripts' files, playground links, or - for the standard input
+    /// Files with scripts, C or Fortran, playground links, or - for the standard input
     #[arg(required = true)]
     src: Vec<String>,
+    #[command(flatten)]
+    foreign: ForeignOptions,
     /// Use these back ends alone
     #[arg(long, value_enum, value_delimiter = ',')]
     backend: Vec<Backend>,
@@ -82,7 +84,7 @@ fn shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 pub fn main(options: &Options) -> Done {
-    let mut scripts = options.src.iter().map(|src| GivenScript::read(src)).collect::<Done<Vec<_>>>()?;
+    let mut scripts = options.src.iter().map(|src| options.foreign.read(src)).collect::<Done<Vec<_>>>()?;
     if scripts.len() > 1 {
         let nameless = scripts.iter_mut().enumerate().filter(|(_, source)| source.path.is_none());
         nameless.for_each(|(index, source)| source.name += &format!(" {}", index + 1));

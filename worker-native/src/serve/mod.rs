@@ -13,6 +13,7 @@ use std::{env, fs};
 
 use clap::{Args, ValueEnum};
 use hyper::header::{AUTHORIZATION, HOST, ORIGIN};
+use loopscope_core::SourceText;
 use loopscope_core::host;
 use serde::Deserialize;
 use serde_json::json;
@@ -167,7 +168,8 @@ impl Server {
             return Err(refusal(StatusCode::BAD_REQUEST, "this machine lists no such device"));
         }
         let (step, request) = (step.map(|number| number.get() - 1), host::Request { params, seed });
-        let job = DeviceJob { script, step, request, backend, device: Some(device), ..DeviceJob::default() };
+        let source = SourceText { text: script, import: None };
+        let job = DeviceJob { source, step, request, backend, device: Some(device), ..DeviceJob::default() };
         let _turn = self.turn.lock();
         Ok(json_response(&json!(self.limit.report(&job))))
     }

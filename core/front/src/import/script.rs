@@ -6,6 +6,7 @@ use std::fmt::Display;
 use base::sets::{Basic, Set};
 use base::{Diagnostic, Name, Span};
 use ir::kernel::Expr;
+use ir::notation::{Text, TextBuilder};
 
 use super::nest::{Construct, ConstructKind, NestVariable, SourceNest, Visibility};
 use super::reading::Header;
@@ -92,6 +93,15 @@ impl Translation {
         } else {
             self.origins.get(span.line(&self.text) - 1).copied().unwrap_or(Span::NONE)
         }
+    }
+
+    /// Its text, of which each line points into `source`, or at `call` if it comes from nowhere in it.
+    pub(crate) fn text_within(&self, source: &Text, call: Span) -> Text {
+        let mut text = TextBuilder::default();
+        for (line, origin) in self.text.split_inclusive('\n').zip(&self.origins) {
+            text.push_synthetic(line, source.place_of(*origin).or(call));
+        }
+        text.finish(call)
     }
 
     /// A diagnostic about the script, as one about the user's source. Its hint would speak of the script, and goes.

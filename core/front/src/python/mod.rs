@@ -31,13 +31,22 @@ struct PythonGrammar;
 
 /// The statements up to the first syntax error, and that error.
 pub fn parse(source: &str) -> (ast::Suite, Option<Diagnostic>) {
-    if source.len() > MAX_SCRIPT_BYTES {
-        let message = format!("the script is longer than {} KiB", MAX_SCRIPT_BYTES / 1024);
-        return (Vec::new(), Some(Diagnostic::error(Span::NONE, message).because(Cause::Limit)));
+    if source.len() > MAX_SCRIPT_BYTES { too_long() } else { parse_text(&paste::code_in(source)) }
+}
+
+/// As [`parse`], for code that a program has put together.
+pub fn parse_text(code: &Text) -> (ast::Suite, Option<Diagnostic>) {
+    if code.as_str().len() > MAX_SCRIPT_BYTES {
+        return too_long();
     }
-    let (lines, scan_error) = scan::lines(&paste::code_in(source));
+    let (lines, scan_error) = scan::lines(code);
     let (block, error) = statement::module(&lines, scan_error.is_some());
     (block, error.or(scan_error))
+}
+
+fn too_long() -> (ast::Suite, Option<Diagnostic>) {
+    let message = format!("the script is longer than {} KiB", MAX_SCRIPT_BYTES / 1024);
+    (Vec::new(), Some(Diagnostic::error(Span::NONE, message).because(Cause::Limit)))
 }
 
 /// A logical line.

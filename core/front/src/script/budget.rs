@@ -23,6 +23,8 @@ pub const MAX_DEPTH: usize = 160;
 const MAX_VALUE_DEPTH: usize = 16;
 /// The most calls that make or transform a kernel.
 pub const MAX_STEPS: usize = 500;
+/// The most translations of C or Fortran, and scripts inside Fortran, that are run. Each has a budget of its own.
+pub const MAX_MODULES: usize = 16;
 
 #[derive(Default)]
 pub struct Budget(Cell<usize>);

@@ -11,6 +11,8 @@ use ir::notation::Named;
 use super::arguments::{Arguments, ParameterList};
 use super::budget::{Budget, EXPRESSION, MAX_DEPTH, limit};
 use super::choose::Pick;
+use super::derived::Modules;
+use super::extensions::Extensions;
 use super::journal::Recorder;
 use super::kernels::{KernelRun, Tracked};
 use super::statement::Control;
@@ -34,6 +36,9 @@ pub struct Evaluator<'a> {
     pub choices: BTreeMap<Span, Vec<Span>>,
     pub picks: &'a [Pick],
     pub recorder: Recorder<'a>,
+    pub modules: &'a Modules,
+    pub extensions: Option<&'static Extensions>,
+    pub lacks_extensions: bool,
     /// Calls of the library that failed, whether or not their results were used.
     pub faults: Vec<Diagnostic>,
     pub notes: Vec<Diagnostic>,
@@ -92,7 +97,7 @@ impl Scope {
 }
 
 impl<'a> Evaluator<'a> {
-    pub fn new() -> Self {
+    pub fn new(modules: &'a Modules, extensions: Option<&'static Extensions>) -> Self {
         Self {
             budget: Budget::default(),
             scopes: vec![Scope::default()],
@@ -106,6 +111,9 @@ impl<'a> Evaluator<'a> {
             choices: BTreeMap::new(),
             picks: &[],
             recorder: Recorder::default(),
+            modules,
+            extensions,
+            lacks_extensions: false,
             faults: Vec::new(),
             notes: Vec::new(),
             statement: Span::NONE,
@@ -178,8 +186,8 @@ impl<'a> Evaluator<'a> {
     }
 
     /// Runs `work` in a new scope inside `parent`.
-    pub fn scoped<T>(&mut self, parent: usize, work: impl FnOnce(&mut Self) -> T) -> T {
-        self.scopes.push(Scope { parent: Some(parent), ..Scope::default() });
+    pub fn scoped<T>(&mut self, parent: Option<usize>, work: impl FnOnce(&mut Self) -> T) -> T {
+        self.scopes.push(Scope { parent, ..Scope::default() });
         let outer = std::mem::replace(&mut self.scope, self.scopes.len() - 1);
         let result = work(self);
         self.scope = outer;
@@ -296,7 +304,7 @@ impl<'a> Evaluator<'a> {
         }
         let names = self.bind(&closure, &arguments)?;
         self.mark(index, true);
-        let (flow, subject) = self.scoped(closure.scope, |this| {
+        let (flow, subject) = self.scoped(Some(closure.scope), |this| {
             this.scopes[this.scope].names = names;
             let caller = std::mem::replace(&mut this.statement, closure.statement);
             let flow = this.nested(span, |this| this.block(&closure.def.body));

@@ -52,7 +52,7 @@ impl<'a> Evaluator<'a> {
             PyExprKind::Collection(class, entries) => self.collect(*class, span, |this, into| {
                 entries.iter().try_for_each(|entry| this.entry(entry, into))
             }),
-            PyExprKind::Comprehension(class, entry, clauses) => self.scoped(self.scope, |this| {
+            PyExprKind::Comprehension(class, entry, clauses) => self.scoped(Some(self.scope), |this| {
                 this.collect(*class, span, |this, into| this.comprehend(entry, clauses, into))
             }),
             PyExprKind::Unary(op, operand) => {

@@ -3,11 +3,11 @@
 //! Evaluation is deterministic and goes from the top down. So as long as two scripts have the same statements
 //! in the same places, they apply the same steps to the same kernels, in the same order.
 
+use std::any::Any;
 use std::sync::Arc;
 
 use base::Result;
 use base::budget::{self, Cost};
-use ir::step::Applied;
 
 use crate::python::ast::{PyStmt, Suite};
 
@@ -18,13 +18,13 @@ pub struct Journal {
     entries: Vec<Entry>,
 }
 
-/// One attempt to apply a step.
+/// One attempt to apply a step or to translate a source.
 #[derive(Clone, Debug)]
 struct Entry {
     /// How many of the module's statements had ended before it.
     after: usize,
     /// A failure is not kept, since it may have left the budget in any state.
-    applied: Option<(Applied, Cost)>,
+    applied: Option<(Arc<dyn Any + Send + Sync>, Cost)>,
 }
 
 /// A journal that is being written.
@@ -53,15 +53,18 @@ impl<'a> Recorder<'a> {
     }
 
     /// What `apply` gives, at the cost that it has, though it may not be called.
-    pub fn apply(&mut self, apply: impl FnOnce() -> Result<Applied>) -> Result<Applied> {
-        let (applied, cost) = match self.known.get(self.entries.len()).and_then(|it| it.applied.clone()) {
-            Some((applied, cost)) => {
-                budget::charge(cost);
-                (Ok(applied), cost)
-            }
-            None => budget::metered(apply),
-        };
-        self.entries.push(Entry { after: self.ended, applied: applied.clone().ok().map(|it| (it, cost)) });
+    pub fn apply<T: Any + Clone + Send + Sync>(&mut self, apply: impl FnOnce() -> Result<T>) -> Result<T> {
+        let known = self.known.get(self.entries.len()).and_then(|it| it.applied.as_ref());
+        let (applied, cost) =
+            match known.and_then(|(it, cost)| Some((it.downcast_ref::<T>()?.clone(), *cost))) {
+                Some((applied, cost)) => {
+                    budget::charge(cost);
+                    (Ok(applied), cost)
+                }
+                None => budget::metered(apply),
+            };
+        let kept = applied.clone().ok().map(|it| (Arc::new(it) as _, cost));
+        self.entries.push(Entry { after: self.ended, applied: kept });
         applied
     }
 

@@ -220,7 +220,7 @@ impl Evaluator<'_> {
     }
 }
 
-fn title(function: &str, arguments: &Arguments) -> String {
+pub fn title(function: &str, arguments: &Arguments) -> String {
     const SHOWN: usize = 12;
     let is_subject = |index: usize, value: &Value| index == 0 && matches!(value.kind, Kind::Kernel(_));
     let positional =

@@ -9,7 +9,7 @@ use super::evaluator::Evaluator;
 use super::kernels::consumed;
 use super::support::{self, Support};
 use super::value::{Kind, Unknown};
-use super::{Value, choose, strings};
+use super::{Value, choose, described, foreign, strings};
 
 fn functions() -> impl Iterator<Item = &'static Function> {
     GROUPS.iter().flat_map(|(_, functions)| *functions)
@@ -38,7 +38,7 @@ fn bare(name: &str) -> &str {
 
 /// Whether loopy has this name.
 pub fn knows(name: &str) -> bool {
-    find("lp", name).is_some() || support::of(name).is_some()
+    find("lp", name).is_some() || support::of(name).is_some() || described().any(|it| it.is("lp", name))
 }
 
 pub fn is_step(name: &str) -> bool {
@@ -56,6 +56,10 @@ impl Evaluator<'_> {
         let span = arguments.span;
         if choose::NAME.split_once('.') == Some((module, name)) {
             return choose::call(&arguments).or_else(|error| self.fail(error, false, Vec::new(), span));
+        }
+        if let Some(function) = foreign::FUNCTIONS.iter().find(|it| it.is(module, name)) {
+            let result = self.extensions(span).and_then(|it| (it.foreign)(self, function.name, &arguments));
+            return result.or_else(|error| self.fail(error.or_at(span), true, Vec::new(), span));
         }
         let function = find(module, name);
         let support = if function.is_none() { support::of(name) } else { None };
@@ -194,11 +198,12 @@ fn lacking(module: &str, name: &str, support: Option<Support>, span: Span) -> Di
         Some(Support::Lacks(reason)) => {
             Diagnostic::error(span, format!("loopscope does not have loopy's `{name}`")).hint(reason)
         }
-        _ if find("ls", name).is_some() || name == bare(choose::NAME) => {
+        _ if find("ls", name).is_some() || described().any(|it| it.is("ls", name)) => {
             Diagnostic::error(span, format!("`{name}` is not loopy's")).hint(format!("write `ls.{name}`"))
         }
         _ => {
-            let ours = functions().map(|function| function.name).chain([choose::NAME]).map(bare);
+            let ours =
+                functions().map(|function| function.name).chain(described().map(|it| it.name)).map(bare);
             let error = Diagnostic::unknown(span, "function", name, ours.chain(support::names()));
             error.with(|it| it.message = it.message.replace(" `", &format!(" `{module}.")))
         }

@@ -12,9 +12,13 @@ pub mod choose;
 mod collection;
 mod datum;
 mod declarations;
+mod derived;
+mod described;
 mod dtypes;
 mod evaluator;
 mod expression;
+mod extensions;
+mod foreign;
 mod format;
 mod journal;
 mod kernels;
@@ -44,6 +48,11 @@ use journal::{Journal, Recorder};
 use value::Value;
 
 use crate::damage::explained;
+use crate::import::Import;
+use crate::python::{self, ast::Suite};
+
+pub use described::{Described, described};
+pub use extensions::Extensions;
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
@@ -61,15 +70,56 @@ pub struct Script {
     pub given_arrays: Vec<(Name, Option<Dtype>, Option<Vec<i64>>)>,
     /// Each call of `ls.choose` that ran, with the places of its values.
     pub choices: BTreeMap<Span, Vec<Span>>,
+    /// It calls a part of the library that it was evaluated without, so none of this is to be believed.
+    pub lacks_extensions: bool,
+    extensions: Option<&'static Extensions>,
     journal: Journal,
 }
 
 impl Script {
+    /// An empty script, whose edits may call the whole library.
+    pub fn extended(extensions: &'static Extensions) -> Script {
+        Script { extensions: Some(extensions), ..Script::default() }
+    }
+
     /// The same as [`evaluate`], but the steps before the first statement that differs are not applied again.
     pub fn edited(&self, source: &str) -> Script {
-        run(source, &[], &self.journal)
+        self.run(source, python::parse(source), &[], &self.journal)
+    }
+
+    /// The script `source`, as it would be with these values at the front of their calls of `ls.choose`.
+    pub fn picking(&self, source: &str, picks: &[Pick]) -> Script {
+        self.run_once(source, python::parse(source), picks)
+    }
+
+    /// The script that holds a source in another language. Its spans are places in `source`.
+    pub fn importing(&self, source: &str, import: &Import) -> Script {
+        self.run_once(source, python::parse_text(&import.script(source)), &[])
+    }
+
+    /// No journal is left, since the text alone does not say what was applied.
+    fn run_once(&self, source: &str, parsed: Parsed, picks: &[Pick]) -> Script {
+        Script { journal: Journal::default(), ..self.run(source, parsed, picks, &Journal::default()) }
+    }
+
+    fn run(&self, source: &str, (module, syntax_error): Parsed, picks: &[Pick], earlier: &Journal) -> Script {
+        let (module, modules) = (Arc::new(module), derived::Modules::default());
+        let mut evaluator = evaluator::Evaluator::new(&modules, self.extensions);
+        (evaluator.picks, evaluator.recorder) = (picks, Recorder::new(earlier, source, &module));
+        let syntax_error = syntax_error.map(|error| explained(source, error, true));
+        let mut script = base::budget::in_parts("the script, up to this step,", || {
+            let stopped = evaluator.run(&module).err();
+            let journal = std::mem::take(&mut evaluator.recorder).close(source, module.clone());
+            Script { journal, ..evaluator.finish(&module, stopped.or(syntax_error)) }
+        });
+        for error in script.diagnostics.iter_mut().filter(|found| found.is_error()) {
+            *error = explained(source, error.clone(), false);
+        }
+        script
     }
 }
+
+type Parsed = (Suite, Option<Diagnostic>);
 
 /// A step as a script took it.
 #[derive(Clone, Debug)]
@@ -88,30 +138,7 @@ pub struct StepRecord {
     pub kernel: Arc<Kernel>,
 }
 
-/// Spans are byte offsets into `source` exactly as given.
+/// Without [`Extensions`]. Spans are byte offsets into `source` exactly as given.
 pub fn evaluate(source: &str) -> Script {
     Script::default().edited(source)
-}
-
-/// The script as it would be with these values at the front of their calls of `ls.choose`.
-pub fn evaluate_picking(source: &str, picks: &[Pick]) -> Script {
-    // No journal is left, since the text alone no longer says what was applied.
-    Script { journal: Journal::default(), ..run(source, picks, &Journal::default()) }
-}
-
-fn run(source: &str, picks: &[Pick], earlier: &Journal) -> Script {
-    let (module, syntax_error) = crate::python::parse(source);
-    let module = Arc::new(module);
-    let mut evaluator = evaluator::Evaluator::new();
-    (evaluator.picks, evaluator.recorder) = (picks, Recorder::new(earlier, source, &module));
-    let syntax_error = syntax_error.map(|error| explained(source, error, true));
-    let mut script = base::budget::in_parts("the script, up to this step,", || {
-        let stopped = evaluator.run(&module).err();
-        let journal = std::mem::take(&mut evaluator.recorder).close(source, module.clone());
-        Script { journal, ..evaluator.finish(&module, stopped.or(syntax_error)) }
-    });
-    for error in script.diagnostics.iter_mut().filter(|found| found.is_error()) {
-        *error = explained(source, error.clone(), false);
-    }
-    script
 }

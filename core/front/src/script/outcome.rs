@@ -41,7 +41,12 @@ impl Evaluator<'_> {
         pass_over(module, &self.needed(roots.collect()), &mut script.passed_over);
         find_updates(module, &mut script.updates);
         self.give_arguments(&ancestry, &mut script);
-        Script { choices: self.choices, ..script }
+        Script {
+            choices: self.choices,
+            extensions: self.extensions,
+            lacks_extensions: self.lacks_extensions,
+            ..script
+        }
     }
 
     fn renumbered(&self, ancestry: &BTreeSet<usize>) -> Vec<StepRecord> {

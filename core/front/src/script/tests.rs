@@ -11,7 +11,8 @@ const SPLIT: &str = "knl = lp.split_iname(knl, 'i', 4)\n";
 /// `repr(x)` after running `source`, or the reason that it is unknown.
 fn x_after(source: &str) -> Result<String, Diagnostic> {
     let (module, error) = parse(source);
-    let mut evaluator = Evaluator::new();
+    let modules = super::derived::Modules::default();
+    let mut evaluator = Evaluator::new(&modules, None);
     error.map_or_else(|| evaluator.run(&module), Err)?;
     let mut out = TextBuilder::default();
     format::show(&evaluator.look_up("x", Span::NONE)?, true, 0, &mut out)?;

@@ -53,6 +53,11 @@ impl Text {
         if last.end > first.start { Span { start: first.start, end: last.end } } else { first }
     }
 
+    /// As [`Text::span_of`], for a place that was found by reading this string alone. No place stays none.
+    pub fn place_of(&self, span: Span) -> Span {
+        if span.is_none() { span } else { self.span_of(span.start as usize..span.end as usize) }
+    }
+
     pub fn span(&self) -> Span {
         self.span_of(0..self.range.len())
     }

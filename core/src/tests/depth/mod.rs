@@ -9,7 +9,7 @@ use ir::data::Arrays;
 
 use crate::host::{Request, Run};
 use crate::view::LoopTree;
-use crate::{Document, STACK_BYTES, script_from_c};
+use crate::{Document, Language, STACK_BYTES, script_from};
 
 /// Gives each input to `work` on a thread that is named after its kind, and lists the faults.
 fn faults(inputs: Vec<(&str, String)>, work: fn(&str) -> Result<()>) -> Vec<String> {
@@ -47,7 +47,10 @@ fn the_deepest_scripts_go_through_every_stage() {
 
 #[test]
 fn the_deepest_c_goes_through_every_stage() {
-    assert_eq!(faults(scripts::nests_of_c(), |c| through_every_stage(&script_from_c(c)?)), [""; 0]);
+    assert_eq!(
+        faults(scripts::nests_of_c(), |c| through_every_stage(&script_from(Language::C, c)?)),
+        [""; 0]
+    );
 }
 
 #[test]

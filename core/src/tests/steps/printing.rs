@@ -13,11 +13,12 @@ use ir::step::*;
 
 use super::cases;
 use super::making::{made, says};
+use crate::Document;
 use crate::reference::entries;
 
 /// Applies each step of a script again, and evaluates the script that the printer makes of them.
 fn round_trip(source: &str) -> usize {
-    let steps = evaluate(source).steps;
+    let steps = Document::new(source).script.steps.clone();
     let mut printed = String::new();
     for (at, record) in steps.iter().enumerate() {
         let parents: Vec<&Kernel> = record.parents.iter().map(|&parent| &*steps[parent].kernel).collect();

@@ -1,0 +1,46 @@
+//! Telling C and Fortran from a script.
+
+use serde::{Deserialize, Serialize};
+
+use super::c::is_c;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Language {
+    C,
+    Fortran,
+}
+
+impl Language {
+    /// By the ending of a file's name, or else by its text. A script has none.
+    pub fn of_file(name: &str, text: &str) -> Option<Self> {
+        match name.rsplit_once('.').map_or("", |(_, ending)| ending).to_ascii_lowercase().as_str() {
+            "py" | "loopy" => None,
+            "c" | "h" | "i" => Some(Self::C),
+            "f" | "for" | "ftn" | "f77" | "f90" | "f95" | "f03" | "f08" | "f18" | "fpp" | "floopy" => {
+                Some(Self::Fortran)
+            }
+            _ => Self::of(text),
+        }
+    }
+
+    pub fn of(text: &str) -> Option<Self> {
+        if text.lines().any(calls_a_reader) { None } else { is_c(text).then_some(Self::C) }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::C => "C",
+            Self::Fortran => "Fortran",
+        }
+    }
+}
+
+/// A script may consist almost wholly of another language. In Fortran, a script stands only in comments.
+fn calls_a_reader(line: &str) -> bool {
+    let is_comment =
+        line.trim_start().starts_with(['!', '*', '/']) || line.starts_with("c ") || line.starts_with("C ");
+    !is_comment
+        && ["ls.parse_c(", "parse_fortran(", "parse_transformed_fortran("]
+            .iter()
+            .any(|call| line.contains(call))
+}

@@ -1,0 +1,105 @@
+//! The functions that make a kernel of the C or Fortran in a string.
+
+use std::sync::Arc;
+
+use base::{Diagnostic, Result};
+use ir::notation::Text;
+
+use super::arguments::{Arguments, ParameterList};
+use super::described::Described;
+use super::evaluator::Evaluator;
+use super::subject::Fate;
+use super::{Value, format, kernels};
+use crate::import::{Import, Language, Translation};
+
+pub const FUNCTIONS: &[Described] = &[Described {
+    name: "ls.parse_c",
+    group: "C and Fortran",
+    parameters: "source, *, function=None, defines={}, headers={}",
+    help: "Makes a kernel of C: a whole file, one function or bare loops. It computes what the C does, and code, \
+        pictures and witnesses point at the C's own lines. Each OpenMP pragma becomes a further step. `function` picks \
+        one of several, `defines` has the macros of `-D`, and `headers` has the text of each file that is included.",
+    example: r#"knl = ls.parse_c("""
+    void scale(int n, float *y, const float *x) {
+      for (int i = 0; i < n; i++)
+        y[i] = FACTOR * x[i];
+    }""", defines={"FACTOR": 2})
+knl = lp.split_iname(knl, "i", 64, outer_tag="g.0", inner_tag="l.0")"#,
+}];
+
+/// `function` is the name of one of [`FUNCTIONS`].
+pub fn call(evaluator: &mut Evaluator, function: &'static str, arguments: &Arguments) -> Result<Value> {
+    let parameters = vec![("source", 0), ("", 1), ("function", 0), ("defines", 0), ("headers", 0)];
+    let signature = ParameterList { function, parameters };
+    let bound = signature.bind(arguments)?;
+    let source =
+        bound.values[0].as_ref().ok_or_else(|| signature.missing("source", arguments.span))?.text()?;
+    let import = import(Language::C, arguments)?;
+    let translation = evaluator.translate(&source, |text| import.translate(text))?;
+    evaluator.run_translation(&translation, &source, function, arguments)
+}
+
+/// What the keywords `function`, `defines` and `headers` say.
+pub fn import(language: Language, arguments: &Arguments) -> Result<Import> {
+    let given = |name| arguments.keyword(name).filter(|value| !value.is_none());
+    let text = |value: &Value| match value.as_number() {
+        Some(_) => Ok(format::brief(value)),
+        None => value.text().map(|text| text.as_str().to_owned()),
+    };
+    let pairs = |name| -> Result<Vec<_>> {
+        let entries = given(name).map_or(Ok(Vec::new()), Value::entries)?;
+        entries.iter().map(|(key, value)| Ok((text(key)?, text(value)?))).collect()
+    };
+    Ok(Import {
+        language,
+        function: given("function").map(text).transpose()?,
+        defines: pairs("defines")?,
+        headers: pairs("headers")?,
+    })
+}
+
+impl Evaluator<'_> {
+    /// What `reader` makes of `source`. It is not called again while the script is edited further down.
+    pub fn translate(
+        &mut self,
+        source: &Text,
+        reader: impl FnOnce(&str) -> Result<Translation>,
+    ) -> Result<Arc<Translation>> {
+        self.recorder.apply(|| reader(source.as_str()).map(Arc::new)).map_err(|error| within(source, error))
+    }
+
+    /// The `knl` of a translation, as the result of the call of `function`.
+    pub fn run_translation(
+        &mut self,
+        translation: &Translation,
+        source: &Text,
+        function: &'static str,
+        arguments: &Arguments,
+    ) -> Result<Value> {
+        let (first, shown, faults, span) =
+            (self.steps.len(), self.shown.take(), self.faults.len(), arguments.span);
+        let notes = self.notes.len();
+        let result = self.run_derived(&translation.text_within(source, span), &[], "knl");
+        // The translation's own variables and test runs are none of the script's.
+        self.shown = shown;
+        self.faults.truncate(faults);
+        self.notes.splice(notes.., translation.warnings.iter().map(|it| within(source, it.clone())));
+        for step in &mut self.steps[first..] {
+            (step.name, step.usage) = (None, Fate::None);
+            if step.record.parents.is_empty() {
+                let name = Arguments::new(vec![Value::string(&step.record.kernel.name, span)], span);
+                (step.record.function, step.record.title) = (function, kernels::title(function, &name));
+            }
+        }
+        let kernel = result?.ok_or_else(|| Diagnostic::internal("a translation makes no kernel"))?;
+        // A hint would speak of a script that the user does not see.
+        kernel.known().map_err(|error| error.with(|it| it.hint = None))?;
+        Ok(Value { span, ..kernel })
+    }
+}
+
+/// A diagnostic about the text of a string, as one about the script.
+fn within(source: &Text, mut diagnostic: Diagnostic) -> Diagnostic {
+    diagnostic.spans_mut().for_each(|span| *span = source.place_of(*span));
+    diagnostic
+}
