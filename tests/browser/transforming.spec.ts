@@ -93,14 +93,14 @@ test("every step is timed, and timing can be stopped", async ({ playground, page
 
 test("C becomes a script, and what is not affine is pointed at", async ({ playground, page }) => {
   await playground.open(playground.linkTo(stencil));
-  await playground.press("Start from C");
+  await playground.press("Start from C or Fortran");
   const code = page.getByRole("dialog").getByRole("textbox");
   await code.fill("// é\nfor (int i = 0; i < n * n; i++) y[i] = 0;");
-  await expect(page.getByTestId("from-c").locator("mark")).toContainText("n * n");
-  await expect(page.getByRole("button", { name: "Open the script" })).toBeDisabled();
+  await expect(page.getByTestId("translation").locator("mark")).toContainText("n * n");
+  await expect(page.getByRole("button", { name: "Open the translation" })).toBeDisabled();
 
   await code.fill("for (int i = 0; i < n; i++) doubled[i] = 2 * x[i];");
-  await playground.press("Open the script");
+  await playground.press("Open the translation");
   await expect(playground.code).toContainText("doubled[i] =");
 });
 

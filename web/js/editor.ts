@@ -1,4 +1,4 @@
-// The editor of a script or of C, as `web/src/page/editor.rs` binds it.
+// The editor of a script, of C or of Fortran, as `web/src/page/editor.rs` binds it.
 
 import { closeBrackets, closeBracketsKeymap } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, isolateHistory, redo, redoDepth, undo, undoDepth } from "@codemirror/commands";
@@ -11,10 +11,12 @@ import type { ViewUpdate } from "@codemirror/view";
 import { dragging } from "./drag.ts";
 import { help, type Entry } from "./help.ts";
 import { Histories } from "./histories.ts";
-import { c, python } from "./language.ts";
+import { foreign, isInString, python, type Foreign } from "./language.ts";
 import { foldLesson, lessonFolding } from "./lesson.ts";
 import { annotate, link, marks, type Annotations } from "./marks.ts";
 import { placeOf, spanOf, type Span } from "./offsets.ts";
+
+export { onDrop } from "./drop.ts";
 
 // The page runs the kernel on Mod-Enter.
 const keys = [...closeBracketsKeymap, ...defaultKeymap, ...historyKeymap, ...lintKeymap].filter(
@@ -41,6 +43,7 @@ export class Editor {
   private shown: { turn: number; id: string } | undefined;
   private annotated: [source: string, annotations: Annotations] | undefined;
   private pointedLine: number | undefined;
+  private takePaste: ((text: string) => boolean) | undefined;
 
   /**
    * `onEdit` hears of the user's edits, and whether one put another script in place of the whole. `onPoint` hears of
@@ -69,6 +72,9 @@ export class Editor {
       EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
       EditorView.updateListener.of((update) => { this.report(update); }),
+      EditorView.domEventHandlers({
+        paste: ({ clipboardData }, { state }) => !isInString(state) && this.takePaste?.(clipboardData?.getData("text/plain") ?? ""),
+      }),
       EditorView.domEventObservers({
         mousemove: (event, view) => { this.point(view.posAtCoords(event) ?? undefined); },
         mouseleave: () => { this.point(undefined); },
@@ -83,12 +89,17 @@ export class Editor {
   }
 
   /** A new `turn` brings another document, with an undo history of its own. Otherwise `text` is an edit. */
-  show(turn: number, id: string, text: string, isC: boolean): void {
+  show(turn: number, id: string, text: string, name?: Foreign): void {
     if (turn !== this.shown?.turn) this.open(id, text);
     this.shown = { turn, id };
     this.setText(text);
-    const wanted = isC ? c : Editor.script;
+    const wanted = name ? foreign[name] : Editor.script;
     if (language.get(this.view.state) !== wanted) this.view.dispatch({ effects: language.reconfigure(wanted) });
+  }
+
+  /** `take` sees each text that is pasted outside the script's strings, and says whether it has dealt with it. */
+  offerPastes(take: (text: string) => boolean): void {
+    this.takePaste = take;
   }
 
   static undo(): void {

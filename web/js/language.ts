@@ -1,9 +1,10 @@
-// The colours of Python, with loopy's own language picked out inside its strings, and those of C.
+// The colours of Python, with loopy's own language picked out inside its strings, and those of C and Fortran.
 
 import { pythonLanguage } from "@codemirror/lang-python";
 import { indentUnit, syntaxHighlighting, syntaxTree } from "@codemirror/language";
-import { EditorState, Prec, RangeSetBuilder, type Extension } from "@codemirror/state";
+import { EditorState, Prec, type Extension, type Range } from "@codemirror/state";
 import { Decoration, EditorView, type DecorationSet } from "@codemirror/view";
+import type { SyntaxNode } from "@lezer/common";
 import { tagHighlighter, tags } from "@lezer/highlight";
 
 const pythonTags = tagHighlighter([
@@ -15,7 +16,7 @@ const pythonTags = tagHighlighter([
 ]);
 
 const loopyWords = /\b(?:for|end|if|elif|else|with|and|or|not|mod|exists|sum|product|[lg]barrier)\b/g;
-const loopyWord = Decoration.mark({ class: "tok-loopy" });
+const sourceText = Decoration.mark({ class: "tok-source" });
 
 export const python: Extension = [
   pythonLanguage,
@@ -24,40 +25,75 @@ export const python: Extension = [
   Prec.highest(EditorView.decorations.of((view) => wordsInStrings(view.state, view.viewport))),
 ];
 
+export type Foreign = "C" | "Fortran";
+
 /** Loop nests need no parser to be coloured. Each group is named after its class. */
-const cTokens = new RegExp([
-  /(?<comment>\/\/.*|\/\*[^]*?(?:\*\/|$))/,
-  /(?<keyword>#\s*\w+|\b(?:for|if|else|while|do|return|static|inline|const|restrict)\b)/,
-  /(?<type>\b(?:void|float|double|int|long|short|char|bool|unsigned|signed|\w+_t)\b)/,
-  /(?<number>\b\d[\w.]*)/,
-  /(?<function>\b\w+(?=\())/,
-].map(({ source }) => source).join("|"), "g");
+const tokens: Record<Foreign, RegExp> = {
+  C: anyOf("g", [
+    /(?<comment>\/\/.*|\/\*[^]*?(?:\*\/|$))/,
+    /(?<keyword>#\s*\w+|\b(?:for|if|else|while|do|switch|case|break|continue|return|static|inline|const|restrict|typedef)\b)/,
+    /(?<type>\b(?:void|float|double|int|long|short|char|bool|unsigned|signed|\w+_t)\b)/,
+    /(?<number>\b\d[\w.]*)/,
+    /(?<function>\b\w+(?=\())/,
+  ]),
+  Fortran: anyOf("gim", [
+    /(?<comment>!.*|^(?:\*|c(?![\w(]| *=)).*)/,
+    /(?<keyword>\b(?:end ?)?(?:do|if|subroutine|function|module|program|where|forall|select)\b|\b(?:end|then|else ?(?:if)?|call|return|continue|cycle|implicit|none|use|contains|intent|parameter|dimension)\b)/,
+    /(?<type>\b(?:real|integer|logical|complex|double precision)\b)/,
+    /(?<number>\b\d[\w.]*)/,
+  ]),
+};
 
-export const c: Extension = [
-  indentUnit.of("  "),
-  EditorState.languageData.of(() => [{ commentTokens: { line: "//" } }]),
-  EditorView.decorations.compute(["doc"], ({ doc }) => tokensOfC(doc.toString())),
-];
+export const foreign: Record<Foreign, Extension> = { C: whole("C", "//"), Fortran: whole("Fortran", "!") };
 
-function tokensOfC(text: string): DecorationSet {
-  const tokens = new RangeSetBuilder<Decoration>();
-  for (const { 0: token, index, groups = {} } of text.matchAll(cTokens)) {
-    const kind = Object.keys(groups).find((name) => groups[name] === token) ?? "";
-    tokens.add(index, index + token.length, Decoration.mark({ class: `tok-${kind}` }));
+/** Whether the selection lies between the quotes of one string. */
+export function isInString(state: EditorState): boolean {
+  const { from, to } = state.selection.main;
+  const node = syntaxTree(state).resolveInner(from);
+  return node.name.endsWith("String") && to < node.to;
+}
+
+function anyOf(flags: string, patterns: RegExp[]): RegExp {
+  return new RegExp(patterns.map(({ source }) => source).join("|"), flags);
+}
+
+function whole(language: Foreign, comment: string): Extension {
+  return [
+    indentUnit.of("  "),
+    EditorState.languageData.of(() => [{ commentTokens: { line: comment } }]),
+    EditorView.decorations.compute(["doc"], ({ doc }) => Decoration.set([...coloured(doc.toString(), 0, tokens[language])])),
+  ];
+}
+
+/** `text` starts at `offset`. A match in no named group is a word of loopy's. */
+function* coloured(text: string, offset: number, pattern: RegExp): Generator<Range<Decoration>> {
+  for (const { 0: token, index, groups = {} } of text.matchAll(pattern)) {
+    const kind = Object.keys(groups).find((name) => groups[name] === token) ?? "loopy";
+    yield Decoration.mark({ class: `tok-${kind}` }).range(offset + index, offset + index + token.length);
   }
-  return tokens.finish();
+}
+
+/** The language that the call around a string reads. */
+function readerOf(state: EditorState, string: SyntaxNode): Foreign | undefined {
+  let call = string.parent;
+  while (call && call.name !== "CallExpression") call = call.parent;
+  const callee = call?.firstChild ? state.sliceDoc(call.from, call.firstChild.to) : "";
+  return callee.endsWith("parse_c") ? "C" : callee.endsWith("_fortran") ? "Fortran" : undefined;
 }
 
 function wordsInStrings(state: EditorState, range: { from: number; to: number }): DecorationSet {
-  const words = new RangeSetBuilder<Decoration>();
+  const words: Range<Decoration>[] = [];
   syntaxTree(state).iterate({
     ...range,
-    enter: ({ name, from, to }) => {
+    enter: ({ name, from, to, node }) => {
       if (name !== "String") return;
-      for (const word of state.sliceDoc(from, to).matchAll(loopyWords)) {
-        words.add(from + word.index, from + word.index + word[0].length, loopyWord);
+      const text = state.sliceDoc(from, to);
+      const language = text.includes("\n") ? readerOf(state, node) : undefined;
+      if (language) words.push(sourceText.range(from, to));
+      for (const word of coloured(text, from, language ? tokens[language] : loopyWords)) {
+        if (word.to >= range.from && word.from <= range.to) words.push(word);
       }
     },
   });
-  return words.finish();
+  return Decoration.set(words, true);
 }

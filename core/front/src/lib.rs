@@ -11,3 +11,5 @@ pub mod import;
 pub mod print;
 mod python;
 pub mod script;
+
+pub use python::MAX_SCRIPT_BYTES;

@@ -8,7 +8,8 @@ use ir::build::extent;
 use ir::kernel::{Axis, Dtype, Expr, Kernel, Variable, piecewise};
 use serde::{Deserialize, Serialize};
 
-use super::{Document, SourceText, translate};
+use super::Document;
+use super::source::{SourceText, translate};
 
 /// What [`compare_sources`] finds. Every span is a place in the text of its own source.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -24,7 +24,7 @@ use self::reuse::Results;
 use self::types::Types;
 
 pub use equivalence::{Compared, Remark, compare_sources};
-pub use source::{SourceText, script_from, translate};
+pub use source::{SourceText, script_from};
 pub(crate) use verdicts::faults;
 
 /// An evaluated script. Steps count from 0. Each result is found when it is first needed, and copies share it.

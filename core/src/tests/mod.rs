@@ -8,6 +8,7 @@ mod hints;
 mod import;
 mod layers;
 mod plans;
+mod sources;
 mod steps;
 mod types;
 mod verdicts;

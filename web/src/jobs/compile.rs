@@ -4,7 +4,7 @@ use loopscope_core::{Code, Diagnostic, Document, Span, StepInfo, Switch, Target,
 use serde::{Deserialize, Serialize};
 use similar::{Algorithm, ChangeTag};
 
-use super::{Job, Lane, Result, document};
+use super::{Job, Lane, Result, document, too_lean};
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Compile {
@@ -58,6 +58,9 @@ impl Job for Compile {
 
     async fn run(self) -> Result<Compiled> {
         let document = document(&self.source);
+        if document.is_too_lean() {
+            return Err(too_lean());
+        }
         let steps = document.steps();
         let step = self.step.filter(|&step| step < steps.len()).or(steps.len().checked_sub(1));
         let before = |step: usize| steps[step].parents.first().copied().filter(|_| self.diff);

@@ -12,7 +12,7 @@ mod transform;
 use std::cell::RefCell;
 
 use futures::future::{LocalBoxFuture, ready};
-use loopscope_core::{Diagnostic, Document};
+use loopscope_core::{Diagnostic, Document, Span};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsError;
@@ -24,7 +24,7 @@ pub use lesson::Marks;
 pub use pictures::{Part, Picture};
 pub use run::{Execute, Report, Sizes};
 pub use time::{Candidates, Lap, LargestSizes, Setting, Time, TimingSizes};
-pub use transform::{Foresee, FromC, Propose};
+pub use transform::{Foresee, Propose, Translate};
 
 pub type Result<T, E = Diagnostic> = std::result::Result<T, E>;
 
@@ -42,6 +42,8 @@ pub trait Job: Serialize + DeserializeOwned + Clone + PartialEq + Send + Sync + 
 pub enum Lane {
     /// All that its jobs link must be downloaded before the first code shows.
     Code,
+    /// It takes over the jobs of `Code` that fail with [`too_lean`].
+    FullCode,
     Analysis,
     /// A view is open from the first screen, and must not hold up the verdicts.
     Views,
@@ -62,7 +64,7 @@ pub struct Subject {
     pub step: usize,
 }
 
-/// Does the job of that name, in the binary `full` or else in `compiler`. Neither links the jobs of the other.
+/// Does the job of that name, in the binary `full` or else in `compiler`. The latter links only those of `Lane::Code`.
 pub fn answer<const IS_FULL: bool>(
     name: &str,
     job: Vec<u8>,
@@ -70,7 +72,7 @@ pub fn answer<const IS_FULL: bool>(
     macro_rules! jobs {
         ($($job:ty),*) => {
             match name {
-                $(<$job>::NAME if const { <$job>::LANE.is_full() == IS_FULL } => {
+                $(<$job>::NAME if const { IS_FULL || !<$job>::LANE.is_full() } => {
                     Box::pin(async move { Ok(encode(&postcard::from_bytes::<$job>(&job)?.run().await)?) })
                 })*
                 _ => Box::pin(ready(Err(JsError::new(&format!("no job `{name}`"))))),
@@ -95,7 +97,7 @@ pub fn answer<const IS_FULL: bool>(
         Time,
         TimingSizes,
         Foresee,
-        FromC,
+        Translate,
         Propose
     ]
 }
@@ -106,18 +108,25 @@ pub fn encode(value: &impl Serialize) -> postcard::Result<Vec<u8>> {
     postcard::to_extend(value, Vec::new())
 }
 
-/// Makes a panic the error that ends the worker, so that the page can show its message.
-pub fn throw_panics() {
+/// The binary `compiler` lacks the part of the library that a script calls.
+pub fn too_lean() -> Diagnostic {
+    Diagnostic::error(Span::NONE, "this script needs the whole library")
+}
+
+thread_local! {
+    static LAST: RefCell<Option<Document>> = const { RefCell::new(None) };
+    /// Half-typed text often has no steps, and so nothing to hand on.
+    static LAST_WITH_STEPS: RefCell<Document> = RefCell::new(Document::lean());
+}
+
+/// Sets up a worker, whose documents are all edits of `empty`. A panic ends it with a message that the page can show.
+pub fn start(empty: Document) {
+    LAST_WITH_STEPS.set(empty);
     std::panic::set_hook(Box::new(|panic| wasm_bindgen::throw_str(&panic.to_string())));
 }
 
 /// The evaluated script, with all that the worker has found of it or can carry over from the text before.
 fn document(source: &str) -> Document {
-    thread_local! {
-        static LAST: RefCell<Option<Document>> = const { RefCell::new(None) };
-        /// Half-typed text often has no steps, and so nothing to hand on.
-        static LAST_WITH_STEPS: RefCell<Document> = RefCell::default();
-    }
     if let Some(known) = LAST.with_borrow(|last| last.clone().filter(|last| last.source() == source)) {
         return known;
     }

@@ -1,7 +1,7 @@
 //! Jobs that write script.
 
+use loopscope_core::SourceText;
 use loopscope_core::view::{Forecast, Menu, Proposal};
-use loopscope_core::{Language, script_from};
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Lane, Result, document};
@@ -40,14 +40,14 @@ impl Job for Foresee {
 
 /// The script for a loop nest in C or Fortran.
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub struct FromC(pub String);
+pub struct Translate(pub SourceText);
 
-impl Job for FromC {
-    const NAME: &str = "from-c";
+impl Job for Translate {
+    const NAME: &str = "translate";
     const LANE: Lane = Lane::Views;
     type Output = String;
 
     async fn run(self) -> Result<String> {
-        script_from(Language::of(&self.0).unwrap_or(Language::C), &self.0)
+        self.0.translated().map(|translation| translation.text)
     }
 }

@@ -62,7 +62,7 @@ impl Sides {
         view! {
             <main class="comparison" hidden=move || !self.state.is_comparing.get()>
                 <div class="pairs" role="group" aria-label="Examples of comparisons">
-                    <p><b>"Do these compute the same?"</b> " Each is C or a script. Paste your own, or try:"</p>
+                    <p><b>"Do these compute the same?"</b> " Each is C, Fortran or a script. Paste or drop your own, or try:"</p>
                     {PAIRS.map(|pair| example(self.state, pair))}
                 </div>
                 {self.side(0)}
@@ -118,7 +118,7 @@ impl Sides {
         editor.follow(move |editor| {
             let (turn, id) = session.document();
             self.text(side).iter().for_each(|text| {
-                editor.show(turn, &format!("{id}.{side}"), text, Language::of(text) == Some(Language::C))
+                editor.show(turn, &format!("{id}.{side}"), text, Language::of(text).map(Language::name))
             });
         });
         editor.follow(move |editor| {

@@ -8,8 +8,9 @@ use serde::Serialize;
 use wasm_bindgen::prelude::*;
 
 use crate::answer::Answer;
+use crate::arrivals::open_pasted;
 use crate::export::ExportButton;
-use crate::from_c::FromCButton;
+use crate::foreign::ForeignButton;
 use crate::session::Session;
 use crate::state::{Pointer, State};
 use crate::widgets::{Icon, button};
@@ -33,7 +34,9 @@ extern "C" {
     #[wasm_bindgen(static_method_of = Editor)]
     fn redo();
     #[wasm_bindgen(method)]
-    pub fn show(this: &Editor, turn: u32, id: &str, text: &str, is_c: bool);
+    pub fn show(this: &Editor, turn: u32, id: &str, text: &str, language: Option<&str>);
+    #[wasm_bindgen(method, js_name = offerPastes)]
+    fn offer_pastes(this: &Editor, take: JsValue);
     #[wasm_bindgen(static_method_of = Editor, js_name = setLibrary)]
     fn set_library(library: JsValue);
     #[wasm_bindgen(method)]
@@ -98,7 +101,7 @@ pub fn EditorPane() -> impl IntoView {
                 <h2>"Script"</h2>
                 <span class="muted grow">"Python with loopy"</span>
                 <StartAgainButton />
-                <FromCButton />
+                <ForeignButton />
                 <ExportButton />
             </div>
             <div class="editor" data-testid="editor" node_ref=parent></div>
@@ -162,12 +165,14 @@ impl Editor {
 
 /// Keeps the script's editor in step with the state.
 fn connect(state: State, session: Session, editor: Editor) {
+    let take = Closure::<dyn Fn(String) -> bool>::new(move |text| open_pasted(session, text));
+    editor.offer_pastes(take.into_js_value());
     let library = Answer::following(|| Some(Library));
     Effect::new(move || library.output().iter().for_each(|all| Editor::set_library(js(&**all))));
     editor.follow(move |editor| {
         if !state.is_comparing.get() {
             let (turn, id) = session.document();
-            editor.show(turn, &id, &state.source.get(), false);
+            editor.show(turn, &id, &state.source.get(), None);
         }
     });
     editor.follow(move |editor| annotate(state, editor));

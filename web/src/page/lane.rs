@@ -7,7 +7,7 @@ use futures::future::{Either, select};
 use futures::{FutureExt, StreamExt};
 use gloo_timers::future::TimeoutFuture;
 use loopscope_core::{Cause, Diagnostic, Span};
-use loopscope_web::jobs::{Job, Lane, Result, encode};
+use loopscope_web::jobs::{Job, Lane, Result, encode, too_lean};
 
 use crate::process::Process;
 
@@ -24,13 +24,19 @@ struct Call {
 
 /// Has a worker do the job. Dropping the future stops it.
 pub async fn ask<J: Job>(job: &J) -> Result<J::Output> {
-    let output = send(J::LANE, J::NAME, encode(job).map_err(lost)?).await?;
-    postcard::from_bytes(&output).map_err(lost)?
+    let mut lane = J::LANE;
+    loop {
+        let output = send(lane, J::NAME, encode(job).map_err(lost)?).await?;
+        match postcard::from_bytes(&output).map_err(lost)? {
+            Err(error) if !lane.is_full() && error == too_lean() => lane = Lane::FullCode,
+            output => return output,
+        }
+    }
 }
 
 async fn send(lane: Lane, name: &'static str, job: Vec<u8>) -> Result<Vec<u8>> {
     thread_local! {
-        static QUEUES: [mpsc::UnboundedSender<Call>; 4] = [Lane::Code, Lane::Analysis, Lane::Views, Lane::Run].map(|lane| {
+        static QUEUES: [mpsc::UnboundedSender<Call>; 5] = [Lane::Code, Lane::FullCode, Lane::Analysis, Lane::Views, Lane::Run].map(|lane| {
             let (queue, calls) = mpsc::unbounded();
             wasm_bindgen_futures::spawn_local(serve(lane, calls));
             queue

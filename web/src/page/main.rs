@@ -4,6 +4,7 @@
 
 mod actions;
 mod answer;
+mod arrivals;
 mod bug_report;
 mod code;
 mod comparison;
@@ -11,7 +12,7 @@ mod course;
 mod divergence;
 mod editor;
 mod export;
-mod from_c;
+mod foreign;
 mod gallery;
 mod hall;
 mod header;
@@ -58,6 +59,7 @@ fn App() -> impl IntoView {
     provide_context(native::Machine::connect(state));
     let session = Session::start(state);
     provide_context(session);
+    arrivals::take_drops(state, session);
     provide_context(editor::UndoHistory::default());
     provide_context(Course::new(session));
     let room = Room::new(state);

@@ -1,10 +1,11 @@
 //! The worker that turns a script into code, and does nothing else, so that the first code shows early.
 
+use loopscope_core::Document;
 use loopscope_web::jobs;
 use wasm_bindgen::prelude::*;
 
 fn main() {
-    jobs::throw_panics();
+    jobs::start(Document::lean());
 }
 
 #[wasm_bindgen]

@@ -1,10 +1,11 @@
 //! The worker that checks, draws and runs. The page fetches it once the first code has arrived.
 
+use loopscope_core::Document;
 use loopscope_web::jobs;
 use wasm_bindgen::prelude::*;
 
 fn main() {
-    jobs::throw_panics();
+    jobs::start(Document::default());
 }
 
 #[wasm_bindgen]

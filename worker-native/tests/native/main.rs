@@ -18,6 +18,7 @@ mod platforms;
 mod random_steps;
 mod results;
 mod serve;
+mod sources;
 mod targets;
 mod tune;
 mod warnings;

@@ -27,6 +27,12 @@ impl Language {
         if text.lines().any(calls_a_reader) { None } else { is_c(text).then_some(Self::C) }
     }
 
+    /// For text that is pasted into a script. A few statements of Python may look like C, but their loops do not.
+    pub fn of_pasted(text: &str) -> Option<Self> {
+        let has_loop = || ["for(", "for (", "while(", "while ("].iter().any(|start| text.contains(start));
+        Self::of(text).filter(|language| *language != Self::C || has_loop())
+    }
+
     pub fn name(self) -> &'static str {
         match self {
             Self::C => "C",

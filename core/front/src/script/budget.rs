@@ -23,15 +23,18 @@ pub const MAX_DEPTH: usize = 160;
 const MAX_VALUE_DEPTH: usize = 16;
 /// The most calls that make or transform a kernel.
 pub const MAX_STEPS: usize = 500;
-/// The most translations of C or Fortran, and scripts inside Fortran, that are run. Each has a budget of its own.
-pub const MAX_MODULES: usize = 16;
+/// The most calls that read C or Fortran. Each has a budget of its own.
+const MAX_READINGS: usize = 16;
 
 #[derive(Default)]
-pub struct Budget(Cell<usize>);
+pub struct Budget {
+    work: Cell<usize>,
+    readings: Cell<usize>,
+}
 
 impl Budget {
     pub fn spend(&self, work: usize, span: Span) -> Result<()> {
-        self.0.set(self.0.get().saturating_add(work));
+        self.work.set(self.spent().saturating_add(work));
         if self.spent() > MAX_WORK {
             return Err(limit(span, format!("the script does too much work: over {MAX_WORK} units"))
                 .hint("leave out the Python that does not build the kernel"));
@@ -39,8 +42,16 @@ impl Budget {
         Ok(())
     }
 
+    pub fn count_reading(&self, span: Span) -> Result<()> {
+        self.readings.update(|count| count + 1);
+        if self.readings.get() > MAX_READINGS {
+            return Err(limit(span, format!("the script reads C or Fortran more than {MAX_READINGS} times")));
+        }
+        Ok(())
+    }
+
     pub fn spent(&self) -> usize {
-        self.0.get()
+        self.work.get()
     }
 
     /// What will have been spent when a loop that starts now is given up. Some work is always left over.

@@ -6,16 +6,12 @@ use base::{Name, Result};
 use ir::notation::Text;
 
 use super::Value;
-use super::budget::{MAX_MODULES, limit};
 use super::evaluator::Evaluator;
 use crate::python::ast::Suite;
 
 /// Room for one more syntax tree, which lives as long as the evaluator does.
 #[derive(Default)]
-pub struct Modules {
-    held: OnceCell<(Suite, Box<Modules>)>,
-    earlier: usize,
-}
+pub struct Modules(OnceCell<(Suite, Box<Modules>)>);
 
 impl Evaluator<'_> {
     /// Runs `code` with only the variables `given`, and returns what it has assigned to `result`.
@@ -27,15 +23,11 @@ impl Evaluator<'_> {
         given: &[(&str, Value)],
         result: &str,
     ) -> Result<Option<Value>> {
-        let (span, earlier) = (code.span(), self.modules.earlier + 1);
-        if earlier > MAX_MODULES {
-            return Err(limit(span, format!("the script reads C or Fortran more than {MAX_MODULES} times")));
-        }
+        let span = code.span();
         self.budget.spend(code.as_str().len(), span)?;
         let (module, syntax_error) = crate::python::parse_text(code);
         syntax_error.map_or(Ok(()), Err)?;
-        let (module, rest) =
-            self.modules.held.get_or_init(|| (module, Box::new(Modules { earlier, ..Modules::default() })));
+        let (module, rest) = self.modules.0.get_or_init(|| (module, Box::default()));
         self.modules = rest;
         self.scoped(None, |this| {
             given.iter().for_each(|(name, value)| this.assign(&Name::new(*name), value.clone(), value.span));

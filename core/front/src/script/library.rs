@@ -58,7 +58,11 @@ impl Evaluator<'_> {
             return choose::call(&arguments).or_else(|error| self.fail(error, false, Vec::new(), span));
         }
         if let Some(function) = foreign::FUNCTIONS.iter().find(|it| it.is(module, name)) {
-            let result = self.extensions(span).and_then(|it| (it.foreign)(self, function.name, &arguments));
+            let result = self
+                .budget
+                .count_reading(span)
+                .and_then(|()| self.extensions(span))
+                .and_then(|it| (it.foreign)(self, function.name, &arguments));
             return result.or_else(|error| self.fail(error.or_at(span), true, Vec::new(), span));
         }
         let function = find(module, name);

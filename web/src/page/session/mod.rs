@@ -196,7 +196,7 @@ impl Session {
         }
     }
 
-    fn tell(self, notice: Notice) {
+    pub fn tell(self, notice: Notice) {
         let mut notices = self.notices.write();
         notices.retain(|old| old.text != notice.text);
         notices.push(notice);

@@ -1,12 +1,15 @@
-//! The dialog that turns a loop nest in C into a script.
+//! The dialog that opens C or Fortran as it is, or translated.
 
 use leptos::html::Textarea;
 use leptos::prelude::*;
-use loopscope_core::Diagnostic;
-use loopscope_web::jobs::FromC;
+use loopscope_core::{Diagnostic, SourceText};
+use loopscope_web::jobs::Translate;
+use web_sys::HtmlInputElement;
 
 use crate::answer::Answer;
+use crate::arrivals::open_files;
 use crate::session::{Session, stored_in_tab};
+use crate::state::State;
 use crate::widgets::{CopyButton, Dialog, Icon, Tone, button, callout, prose};
 
 const SAMPLE: &str = "\
@@ -16,17 +19,18 @@ for (int i = 1; i < n; i++)
 ";
 
 #[component]
-pub fn FromCButton() -> impl IntoView {
+pub fn ForeignButton() -> impl IntoView {
     let (open, code) = (RwSignal::new(false), stored_in_tab("c", SAMPLE));
     view! {
-        {button("small quiet", Some(Icon::BRACES), "Start from C", move || open.set(true))}
-        <Dialog title="Start from C" open>{form(open, code)}</Dialog>
+        {button("small quiet", Some(Icon::BRACES), "Start from C or Fortran", move || open.set(true))}
+        <Dialog title="Start from C or Fortran" open>{form(open, code)}</Dialog>
     }
 }
 
 fn form(open: RwSignal<bool>, code: RwSignal<String>) -> AnyView {
-    let (session, field) = (Session::get(), NodeRef::<Textarea>::new());
-    let script = Answer::following(move || Some(FromC(code.get())));
+    let (state, session, field) = (State::get(), Session::get(), NodeRef::<Textarea>::new());
+    let source = move || SourceText::foreign(code.get());
+    let script = Answer::following(move || Some(Translate(source())));
     // The sample is selected, so that a paste replaces it.
     Effect::new(move |_| {
         field.get().map(|field| request_animation_frame(move || select(&field, 0, u32::MAX)))
@@ -34,18 +38,23 @@ fn form(open: RwSignal<bool>, code: RwSignal<String>) -> AnyView {
     let outcome = move || {
         script.latest().map(|answered| match &answered.result {
             Ok(text) => view! { <pre tabindex="0">{String::clone(text)}</pre> }.into_any(),
-            Err(error) => refusal(&answered.job.0, error, field),
+            Err(error) => refusal(&answered.job.0.text, error, field),
         })
     };
     let text = Signal::derive(move || script.output().map(|text| String::clone(&text)).unwrap_or_default());
-    let start = move |_| {
-        session.open_draft(&text.get());
+    let start = move |script: String| {
+        session.open_draft(&script);
+        open.set(false);
+    };
+    let choose = move |event| {
+        let field = event_target::<HtmlInputElement>(&event);
+        open_files(state, session, (0..).map_while(|index| field.files()?.get(index)).collect(), None);
         open.set(false);
     };
     view! {
-        <div class="from-c">
+        <div class="foreign">
             <label for="c-code" class="muted">
-                "Paste a loop nest or a function whose bounds and subscripts are affine. The script keeps its order."
+                "Paste a whole file, a function or bare loops. Below is the same in loopy's language."
             </label>
             <textarea
                 id="c-code"
@@ -57,19 +66,26 @@ fn form(open: RwSignal<bool>, code: RwSignal<String>) -> AnyView {
                 prop:value=move || code.get()
                 on:input=move |event| code.set(event_target_value(&event))
             ></textarea>
-            <div data-testid="from-c" class:stale=move || script.is_pending()>{outcome}</div>
+            <div data-testid="translation" class:stale=move || script.is_pending()>{outcome}</div>
             <div class="buttons">
-                <button class="button primary" disabled=move || script.is_pending() || text.read().is_empty() on:click=start>
-                    "Open the script"
+                <button class="button primary" title="Code and verdicts will point at your own lines" on:click=move |_| start(source().script())>
+                    "Open the source"
+                </button>
+                <button class="button" disabled=move || script.is_pending() || text.read().is_empty() on:click=move |_| start(text.get())>
+                    "Open the translation"
                 </button>
                 {move || script.output().map(|_| view! { <CopyButton text /> })}
+                <label class="button quiet" title="A source with its headers. You can also drop them anywhere on the page">
+                    {Icon::FOLDER.view()} "Open files"
+                    <input class="visually-hidden" type="file" multiple on:change=choose />
+                </label>
             </div>
         </div>
     }
     .into_any()
 }
 
-/// The error, with the lines of C that it is about.
+/// The error, with the lines of the source that it is about.
 fn refusal(code: &str, error: &Diagnostic, field: NodeRef<Textarea>) -> AnyView {
     let lines = error.span.whole_lines(code);
     let [start, end] =
