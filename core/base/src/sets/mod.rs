@@ -11,8 +11,11 @@ mod branch;
 mod budget;
 mod constraint;
 mod count;
+mod formula;
+mod formula_text;
 mod lattice;
 mod omega;
+mod polynomial;
 mod print;
 mod problem;
 mod project;
@@ -20,6 +23,7 @@ mod rows;
 mod set;
 mod simplex;
 mod solve_for;
+mod summation;
 #[cfg(test)]
 mod tests;
 
@@ -31,7 +35,10 @@ pub use aff::{Aff, Atom};
 pub use basic::{Basic, Bounds};
 pub use budget::{Solved, TooHard};
 pub use constraint::Constraint;
+pub use formula::Formula;
+pub use formula_text::Notation;
 pub use lattice::Lattice;
+pub use polynomial::QuasiPolynomial;
 pub use set::Set;
 
 pub use crate::budget::with_budget;

@@ -39,6 +39,12 @@ pub(super) fn shadow(basic: &Basic, vars: &[Name]) -> Solved<Basic> {
     }
 }
 
+/// The same points with a variable for each quotient of `vars`, and `vars` with those.
+pub(super) fn unfolded(basic: &Basic, vars: &[Name]) -> (Vec<Name>, Basic) {
+    let (Eliminator { vars }, flat) = Eliminator::new(basic, vars);
+    (vars, flat)
+}
+
 /// The variables to eliminate. None of them occurs inside a quotient.
 struct Eliminator {
     vars: Vec<Name>,

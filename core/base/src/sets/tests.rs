@@ -289,3 +289,78 @@ fn overflow_and_a_spent_budget_give_up() {
     assert_eq!(with_budget(1, || cube().is_empty()), Err(TooHard));
     assert_eq!(cube().is_empty(), Ok(false));
 }
+
+/// Nests over `i`, `j` and `k` inside a box, with the bounds, strides and tiles that loops have, in `m` and `n`.
+fn random_nest(random: &mut Random) -> Set {
+    let aff = |random: &mut Random| {
+        let terms = ["i", "j", "k", "m", "n"]
+            .map(|name| var(name) * *random.pick(&[0, 0, 0, 0, 1, 1, -1, -1, 2, -3]));
+        terms.into_iter().fold(Aff::from(random.between(-3, 3)), |sum, term| sum + term)
+    };
+    let piece = |random: &mut Random| {
+        let tile = random.between(2, 4);
+        let nest = match random.between(0, 2) {
+            0 => range(var("i"), var("n")).and(&range(var("j"), var("m"))),
+            1 => range(var("i") * tile + var("j"), var("n")).and(&range(var("j"), tile)),
+            _ => range(var("j"), var("n")).and(&range(var("j") - var("i") * tile, tile)),
+        };
+        let extra = (0..random.between(0, 2)).map(|_| match random.between(0, 7) {
+            0 => Constraint::eq(aff(random), 0),
+            1 => Constraint::eq(aff(random).modulo(random.between(2, 3)), 0),
+            2 => Constraint::ge(aff(random).floor_div(2), var("k")),
+            _ => Constraint::ge(aff(random), 0),
+        });
+        nest.and(&extra.collect()).and(&range(var("k"), var(["m", "n", "j"][random.between(0, 2) as usize])))
+    };
+    (0..random.between(1, 2)).map(|_| piece(random)).collect()
+}
+
+#[test]
+fn formulas_and_their_cases_match_enumeration() {
+    const NEST: [&str; 5] = ["i", "j", "k", "m", "n"];
+    let (mut cases, mut too_hard) = (0, 0);
+    for mut random in Random::cases(80) {
+        let set = random_nest(&mut random);
+        cases += 1;
+        let Ok(formula) = set.formula(&["i", "j", "k"].map(Name::new)) else {
+            too_hard += 1;
+            continue;
+        };
+        let shown = with_budget(300_000, || formula.cases(&Basic::default()));
+        for _ in 0..6 {
+            let (m, n) = (random.between(-1, 8), random.between(-1, 8));
+            let at = |[i, j, k]: [i64; 3]| {
+                move |name: &Name| Some([i, j, k, m, n][NEST.iter().position(|own| name == *own)?])
+            };
+            let all = (0..8 * 8 * 8).map(|at| [at / 64, at / 8 % 8, at % 8]);
+            let expected = all.filter(|point| set.contains(&at(*point)) == Some(true)).count() as i128;
+            let sizes = at([0; 3]);
+            assert_eq!(formula.value(&sizes), Some(expected), "{set} at m = {m}, n = {n}");
+            if let Ok(shown) = &shown {
+                let holding = shown.iter().filter(|(region, _)| region.contains(&sizes) == Some(true));
+                let values: Vec<_> = holding.map(|(_, sum)| sum.value(&sizes)).collect();
+                assert_eq!(values, [Some(expected)], "the cases of {set} at m = {m}, n = {n}");
+            }
+        }
+    }
+    assert!(too_hard * 10 <= cases, "{too_hard} of {cases} were too hard");
+}
+
+#[test]
+fn formulas_are_written_as_people_would() {
+    let positive = Basic::default().with(Constraint::gt(var("n"), 0));
+    let text = |nest: Basic, context: &Basic| {
+        let vars: Vec<Name> = nest.vars().into_iter().filter(|name| name != "n").collect();
+        Set::from(nest).formula(&vars).unwrap().text(context, Notation::Python)
+    };
+    let tiled = |name: &str, tile: &str| var(tile) * 16 + var(name);
+    let tiles = range(tiled("i", "a"), var("n")).and(&range(var("i"), 16));
+    let triangle = tiles.and(&range(tiled("j", "b"), tiled("i", "a") + 1)).and(&range(var("j"), 16));
+    assert_eq!(text(triangle, &positive), "n**2/2 + n/2");
+    assert_eq!(text(range(var("i"), var("n") - 1), &positive), "n - 1");
+    assert_eq!(text(range(var("i"), var("n") - 2), &positive), "n - 2 if n >= 3 else 0");
+    let strided = range(var("i"), var("n")).with(Constraint::eq(var("i").modulo(4), 0));
+    assert_eq!(text(strided.clone(), &positive), "((n + 3)//4)");
+    assert_eq!(text(strided, &positive.with(Constraint::eq(var("n").modulo(4), 0))), "n/4");
+    assert_eq!(Set::from(Constraint::ge(var("i"), 0)).formula(&["i".into()]), Err(TooHard));
+}
