@@ -10,6 +10,7 @@ use ir::schedule::{Scheduled, schedule};
 
 use crate::model::Model;
 use crate::report::{Arrow, Dependences};
+use crate::statistics::Totals;
 use crate::{compare, dependences, safety};
 
 /// The most set work for one verdict, one table of dependences or one check of bounds.
@@ -24,12 +25,13 @@ pub struct Form {
     model: OnceLock<Result<Model>>,
     bounds: OnceLock<Vec<Diagnostic>>,
     dependences: OnceLock<Result<Dependences>>,
+    totals: OnceLock<(Result<Totals>, Cost)>,
 }
 
 impl Form {
     pub fn new(written: Arc<Kernel>, types: Vec<(Name, Dtype)>) -> Self {
-        let (scheduled, model, bounds, dependences) = Default::default();
-        Self { written, types, scheduled, model, bounds, dependences }
+        let (scheduled, model, bounds, dependences, totals) = Default::default();
+        Self { written, types, scheduled, model, bounds, dependences, totals }
     }
 
     /// The kernel as its step made it.
@@ -93,6 +95,18 @@ impl Form {
 
     pub fn dependences(&self) -> Result<Dependences> {
         self.dependences.get_or_init(|| self.analyse(dependences::table)).clone()
+    }
+
+    /// What a run does, as formulas in the sizes.
+    pub fn totals(&self) -> Result<&Totals> {
+        let scheduled = self.scheduled()?;
+        let work = || budget::kept_stage("counting what this kernel does", || Totals::new(scheduled));
+        self.totals.get_or_init(work).0.as_ref().map_err(Diagnostic::clone)
+    }
+
+    /// What its totals have cost, if they have been asked for.
+    pub fn counting_cost(&self) -> Cost {
+        self.totals.get().map_or_else(Cost::default, |(_, cost)| *cost)
     }
 
     /// The direct dependences between iterations at small sizes, at most `limit` of them.

@@ -22,6 +22,7 @@ mod remedy;
 mod report;
 mod revision;
 mod safety;
+pub mod statistics;
 #[cfg(test)]
 mod tests;
 mod verdict;

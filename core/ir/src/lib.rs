@@ -11,6 +11,7 @@ pub mod notation;
 pub mod rewrite;
 pub mod schedule;
 pub mod step;
+pub mod tally;
 mod target;
 pub mod typed;
 mod validate;

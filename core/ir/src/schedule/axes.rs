@@ -87,7 +87,7 @@ fn runs_at_first_only(kernel: &Kernel, statement: &Statement, axis: Tag) -> bool
         && written.any(|variable| variable.space() >= shared)
 }
 
-fn grid(axes: &Axes) -> Set {
+pub fn grid(axes: &Axes) -> Set {
     let below = |var: Name, limits: &[Aff]| -> Set {
         let limits = limits.iter().map(|limit| Constraint::lt(Aff::var(var), limit));
         [Constraint::ge(Aff::var(var), 0)].into_iter().chain(limits).collect::<Basic>().into()

@@ -6,7 +6,15 @@ use base::{Name, Result};
 use super::tree::{Launch, Node, each_launch, group_var, local_var, statements_in};
 use crate::kernel::{Access, Expr, Kernel, Space, Statement};
 
-pub fn insert(kernel: &Kernel, body: &mut [Node]) -> Result<()> {
+/// What two accesses must have in common for a barrier to stand between them.
+#[derive(Clone, Copy)]
+pub enum Conflict {
+    SameElement,
+    /// loopy's rule, for statements of which one depends on the other.
+    SameVariable,
+}
+
+pub fn insert(kernel: &Kernel, body: &mut [Node], conflict: Conflict) -> Result<()> {
     if kernel.variables.iter().all(|variable| variable.space() != Space::Local) {
         return Ok(());
     }
@@ -30,7 +38,8 @@ pub fn insert(kernel: &Kernel, body: &mut [Node]) -> Result<()> {
     each_launch(body, &[], &mut |host, launch| {
         let Launch { groups, local, body, .. } = launch;
         let same: Vec<Name> = host.iter().cloned().chain((0..groups.len()).map(group_var)).collect();
-        Inserter { kernel, accesses: &accesses, bounds: &bounds, local }.sequence(body, &same, None);
+        Inserter { kernel, accesses: &accesses, bounds: &bounds, local, conflict }
+            .sequence(body, &same, None);
         Ok(())
     })
 }
@@ -42,6 +51,7 @@ struct Inserter<'a> {
     /// Each statement's reads of loop bounds in local memory.
     bounds: &'a [Vec<Access>],
     local: &'a [u32],
+    conflict: Conflict,
 }
 
 /// An access, and the statement that it is for.
@@ -116,12 +126,18 @@ impl<'a> Inserter<'a> {
             self.kernel.statements[at].is_atomic()
                 && self.bounds[at].iter().all(|it| it.variable != access.variable)
         };
+        let follows = |later: usize, earlier: usize| {
+            self.kernel.depends_on(&self.kernel.statements[later], &self.kernel.statements[earlier].id)
+        };
         let conflicts = |first @ &(_, a): &Use, second @ &(_, b): &Use| {
             a.variable == b.variable
                 && (a.is_write || b.is_write)
                 && !is_excused(first.0, second.0)
                 && !(is_atomic(first) && is_atomic(second))
-                && self.may_meet(a, b, same, carried)
+                && match self.conflict {
+                    Conflict::SameElement => self.may_meet(a, b, same, carried),
+                    Conflict::SameVariable => follows(first.0, second.0) || follows(second.0, first.0),
+                }
         };
         let mut later = later.iter().take_while(|_| base::budget::affords(earlier.len()));
         let &(needs, _) = later.find(|second| earlier.iter().any(|first| conflicts(first, second)))?;
