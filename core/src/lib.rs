@@ -21,7 +21,7 @@ pub mod view;
 pub use base::{Cause, Details, Diagnostic, Label, Name, Result, Severity, Span};
 pub use check;
 pub use codegen::{Code, WasmModule};
-pub use document::{Compared, Document, Remark, SourceText, StepInfo, compare_sources, script_from};
+pub use document::{Compared, Document, Printed, Remark, SourceText, StepInfo, compare_sources, script_from};
 pub use front::MAX_SCRIPT_BYTES;
 pub use front::edit::{Edit, Switch};
 pub use front::import::{Header, Import, Include, Language};

@@ -53,6 +53,8 @@ export interface Step {
 export interface Report {
   steps: Step[];
   diagnostics: Diagnostic[];
+  /** What each call of `print` writes, without its last newline. */
+  printed: { line: number; text: string }[];
 }
 
 export interface Equivalence {

@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, check, devices, equiv, export, generate, import, link, run, tune};
+use commands::{bench, check, count, devices, equiv, export, generate, import, link, run, tune};
 
 /// The compiler makes many small values, and spends a sixth of its time in the system's allocator.
 #[global_allocator]
@@ -38,6 +38,8 @@ enum Command {
     Check(check::Options),
     /// Say whether two kernels, each a script, C or Fortran, compute the same
     Equiv(equiv::Options),
+    /// Count operations, bytes, footprints and barriers, as formulas in the sizes
+    Count(count::Options),
     /// Run the kernel on one back end
     Run(run::Options),
     /// Run scripts on every device and compiler present, against the interpreter
@@ -70,6 +72,7 @@ pub fn main() -> ExitCode {
         Command::Gen(options) => generate::main(&options),
         Command::Check(options) => check::main(&options),
         Command::Equiv(options) => equiv::main(&options),
+        Command::Count(options) => count::main(&options),
         Command::Run(options) => run::main(&options),
         Command::Parity(options) => parity::main(&options),
         Command::Shrink(options) => shrink::main(&options),

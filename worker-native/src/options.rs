@@ -30,12 +30,18 @@ pub struct ForeignOptions {
     preprocessing: Preprocessing,
 }
 
-/// The choices that a link can hold too. These override the link's.
 #[derive(Args)]
-pub struct ValueOptions {
+pub struct SizeOptions {
     /// The value of a size or another scalar argument; may be repeated
     #[arg(long = "param", value_name = "NAME=VALUE", value_parser = param, value_delimiter = ',')]
     params: Vec<(String, f64)>,
+}
+
+/// The choices that a link can hold too. These override the link's.
+#[derive(Args)]
+pub struct ValueOptions {
+    #[command(flatten)]
+    sizes: SizeOptions,
     /// The seed of the inputs that are not given
     #[arg(long)]
     seed: Option<u64>,
@@ -100,18 +106,24 @@ impl ForeignOptions {
     }
 }
 
-impl ValueOptions {
+impl SizeOptions {
     pub fn request(&self, source: &GivenScript) -> Request {
         let mut params = source.link.params.clone();
         params.extend(self.params.iter().cloned());
-        Request { params, seed: self.seed.unwrap_or(source.link.seed) }
+        Request { params, seed: source.link.seed }
+    }
+}
+
+impl ValueOptions {
+    pub fn request(&self, source: &GivenScript) -> Request {
+        Request { seed: self.seed.unwrap_or(source.link.seed), ..self.sizes.request(source) }
     }
 }
 
 impl Data {
     /// Whether any option gives sizes or data.
     pub fn is_given(&self) -> bool {
-        !self.values.params.is_empty() || self.values.seed.is_some() || !self.inputs.is_empty()
+        !self.values.sizes.params.is_empty() || self.values.seed.is_some() || !self.inputs.is_empty()
     }
 
     pub fn run(&self, source: &GivenScript) -> Done<Run> {

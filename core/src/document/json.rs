@@ -17,7 +17,9 @@ impl Document {
         let steps: Vec<_> =
             steps.map(|(number, (info, judgement))| step(text, number, &info, judgement)).collect();
         let diagnostics: Vec<_> = report.diagnostics.iter().map(|it| diagnostic(text, it)).collect();
-        json!({"steps": steps, "diagnostics": diagnostics})
+        let printed =
+            self.printed().into_iter().map(|it| json!({"line": it.span.line(text), "text": it.text}));
+        json!({"steps": steps, "diagnostics": diagnostics, "printed": printed.collect::<Vec<_>>()})
     }
 }
 

@@ -3,6 +3,7 @@
 mod equivalence;
 mod hints;
 mod json;
+mod printed;
 mod reuse;
 mod source;
 mod types;
@@ -24,6 +25,7 @@ use self::reuse::Results;
 use self::types::Types;
 
 pub use equivalence::{Compared, Remark, compare_sources};
+pub use printed::Printed;
 pub use source::{SourceText, script_from};
 pub(crate) use verdicts::faults;
 
@@ -46,7 +48,7 @@ pub struct StepInfo {
     pub parents: Vec<usize>,
 }
 
-static EXTENSIONS: Extensions = Extensions::all();
+static EXTENSIONS: Extensions = Extensions::all(check::statistics::tallies);
 
 /// An empty script.
 impl Default for Document {

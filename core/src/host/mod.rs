@@ -24,6 +24,7 @@ pub use interpret::{Outcome, OutputComparison, ReferenceValues, RunComparison, W
 pub use ir::data::{Array, Arrays, Preview};
 pub use ir::kernel::{Dtype, Field, Scalar, Struct};
 pub use request::Request;
+pub(crate) use request::{check_names, gather};
 pub use run::Run;
 pub use sizes::RunSizes;
 pub use timing::{Ranking, Timing, steady_seconds, time_batches};

@@ -1,6 +1,6 @@
 //! The pages that are generated from the library, and the tests of its examples.
 
-use base::Severity;
+use base::{Severity, Span};
 use front::script::support::{self, Support, TABLE};
 use ir::Target;
 
@@ -48,6 +48,7 @@ fn support_page() -> String {
             Support::Consumes => "Passed over: it only reads a kernel".to_owned(),
             Support::Ignored => "Ignored: the page or the command line chooses this".to_owned(),
             Support::Spelling => "Yes".to_owned(),
+            Support::Statistics => "[Yes](counting.md#in-a-script)".to_owned(),
             Support::Lacks(reason) => format!("No: {reason}"),
         };
         rows.extend(names.split(' ').map(|name| (name.to_owned(), status.clone())));
@@ -92,7 +93,9 @@ fn every_example_uses_its_function_and_generates_code() {
         let name = format!("{}.{}", entry.module, entry.name);
         let document = Document::new(&entry.example);
         let is_live = |at: usize| {
-            !document.passed_over().iter().any(|span| (span.start..span.end).contains(&(at as u32)))
+            let holds = |span: &Span| (span.start..span.end).contains(&(at as u32));
+            !document.passed_over().iter().any(holds)
+                || document.printed().iter().any(|it| holds(&it.span) && !it.text.starts_with('<'))
         };
         if !entry.example.match_indices(&format!("{name}(")).any(|(at, _)| is_live(at)) {
             faults.push(format!("{name}: its example does not use it"));

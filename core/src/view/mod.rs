@@ -2,6 +2,7 @@
 
 mod arrows;
 mod cache;
+mod counts;
 mod iterations;
 mod loop_tree;
 mod memory;
@@ -18,6 +19,7 @@ use crate::Document;
 use crate::lesson::end_of_given_code;
 
 pub use cache::CacheShape;
+pub use counts::{ArrayBytes, CountedSteps, Counts, Figure};
 pub use iterations::IterationSpace;
 pub use loop_tree::{LoopTree, NodeKind, TreeArray, TreeNode};
 pub use memory::MemoryUse;

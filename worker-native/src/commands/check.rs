@@ -30,6 +30,10 @@ pub fn main(options: &Options) -> Done {
             let head = ["step", "line", "verdict", "call"].map(String::from).to_vec();
             say(&table(&[vec![head], rows].concat()))?;
         }
+        for printed in document.printed() {
+            let place = format!("line {}: ", printed.span.line(text));
+            say(&format!("{place}{}", printed.text.replace('\n', &format!("\n{:1$}", "", place.len()))))?;
+        }
         report.diagnostics.iter().for_each(|diagnostic| source.show(diagnostic));
     }
     if report.diagnostics.iter().any(Diagnostic::is_error) { Err(Exit::Fault) } else { Ok(()) }

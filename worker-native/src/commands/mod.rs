@@ -2,6 +2,7 @@
 
 pub mod bench;
 pub mod check;
+pub mod count;
 pub mod devices;
 pub mod equiv;
 pub mod export;

@@ -4,6 +4,7 @@ mod budget;
 mod cases;
 mod changes;
 mod command_line;
+mod count;
 mod drivers;
 mod equiv;
 mod files;

@@ -31,6 +31,7 @@ impl Evaluator<'_> {
             "dict" | "OrderedDict" | "constantdict" | "Map" => Class::Dict,
             "print" => {
                 arguments.positional.iter().for_each(|value| self.show(value, span));
+                self.print(&arguments);
                 return Ok(Kind::None.at(span));
             }
             "locals" | "vars" | "globals" if arguments.positional.is_empty() => {
@@ -255,6 +256,7 @@ fn convert(name: &str, arguments: &Arguments) -> Result<Option<Value>> {
         ("len", Some(text), _) => Number::Int(text.chars().count() as i128),
         ("len", ..) => Number::Int(match &value.kind {
             Kind::Array(array) => array.length(value.span)?,
+            _ if let Some(dict) = value.behaving_dict() => dict.items()?.len(),
             _ => value.collection().ok_or_else(|| value.expected("a list"))?.len(),
         } as i128),
         ("ord", Some(text), _) => Number::Int(u32::from(text.chars().next().ok_or_else(invalid)?).into()),

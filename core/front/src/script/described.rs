@@ -1,6 +1,6 @@
 //! The functions that the evaluator has itself, as the reference lists them beside the steps.
 
-use super::{choose, foreign};
+use super::{choose, foreign, statistics};
 
 pub struct Described {
     /// With its module.
@@ -16,7 +16,7 @@ pub struct Described {
 
 /// Those of one group follow one another.
 pub fn described() -> impl Iterator<Item = &'static Described> {
-    foreign::FUNCTIONS.iter().chain([&choose::FUNCTION])
+    foreign::FUNCTIONS.iter().chain(statistics::FUNCTIONS).chain([&choose::FUNCTION])
 }
 
 impl Described {

@@ -15,6 +15,7 @@ use super::derived::Modules;
 use super::extensions::Extensions;
 use super::journal::Recorder;
 use super::kernels::{KernelRun, Tracked};
+use super::printing::Output;
 use super::statement::Control;
 use super::value::{Kind, Unknown};
 use super::{Value, builtins, library, modules};
@@ -42,6 +43,7 @@ pub struct Evaluator<'a> {
     /// Calls of the library that failed, whether or not their results were used.
     pub faults: Vec<Diagnostic>,
     pub notes: Vec<Diagnostic>,
+    pub output: Output,
     /// The statement that is running.
     pub statement: Span,
     /// For each statement, those that it has taken values from or been run by.
@@ -116,6 +118,7 @@ impl<'a> Evaluator<'a> {
             lacks_extensions: false,
             faults: Vec::new(),
             notes: Vec::new(),
+            output: Output::default(),
             statement: Span::NONE,
             needs: BTreeMap::new(),
             doubt: None,

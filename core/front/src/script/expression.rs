@@ -180,6 +180,7 @@ impl<'a> Evaluator<'a> {
             Kind::Array(array) => array.attribute(name, span).or_else(method),
             Kind::Kernel(made) => Some(made.attribute(name, span)?),
             Kind::String(_) | Kind::Collection(_) => method(),
+            _ if let Some(object) = holder.behaviour() => object.attribute(name, span).or_else(method),
             _ if name == "copy" => holder.as_record().and(method()),
             _ => holder.as_record().and_then(|record| declarations::attribute(record, name, span)),
         };
@@ -277,7 +278,7 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    fn call_method(&mut self, receiver: &Value, name: &str, arguments: &Arguments) -> Result<Value> {
+    pub fn call_method(&mut self, receiver: &Value, name: &str, arguments: &Arguments) -> Result<Value> {
         match &receiver.kind {
             Kind::String(text) => strings::call(text, name, arguments, &self.budget),
             Kind::Collection(list) if name == "sort" && list.class == Class::List => {
@@ -290,6 +291,7 @@ impl<'a> Evaluator<'a> {
                 .spend(receiver.weight(), arguments.span)
                 .and_then(|()| array.call(name, arguments)),
             Kind::Kernel(made) => self.call_kernel_method(made, name, arguments),
+            _ if let Some(object) = receiver.behaviour() => object.call(self, name, arguments),
             _ if let Some(record) = receiver.as_record() => declarations::copy(record, arguments),
             _ => Err(receiver.expected("something with methods")),
         }

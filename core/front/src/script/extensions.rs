@@ -7,17 +7,21 @@ use base::{Cause, Diagnostic, Result, Span};
 
 use super::arguments::Arguments;
 use super::evaluator::Evaluator;
+use super::statistics::{self, Counter};
 use super::{Value, foreign};
 
 #[derive(Debug)]
 pub struct Extensions {
     /// Calls one of [`foreign::FUNCTIONS`] by its whole name.
     pub(super) foreign: fn(&mut Evaluator, &'static str, &Arguments) -> Result<Value>,
+    /// Calls a function or class of `loopy.statistics` by its bare name.
+    pub(super) statistics: fn(&mut Evaluator, &str, &Arguments, Counter) -> Result<Value>,
+    pub(super) counter: Counter,
 }
 
 impl Extensions {
-    pub const fn all() -> Self {
-        Self { foreign: foreign::call }
+    pub const fn all(counter: Counter) -> Self {
+        Self { foreign: foreign::call, statistics: statistics::call, counter }
     }
 }
 

@@ -17,6 +17,11 @@ use crate::python::{Template, template};
 pub fn show(value: &Value, repr: bool, depth: usize, out: &mut TextBuilder) -> Result<()> {
     let span = value.span;
     match &value.known()?.kind {
+        Kind::String(text)
+            if repr && text.as_str().contains(|c: char| c.is_ascii_control() || "'\\".contains(c)) =>
+        {
+            out.push_synthetic(&escaped(text.as_str()), span)
+        }
         Kind::String(text) if repr => {
             out.push_synthetic("'", span);
             out.push(text);
@@ -40,9 +45,22 @@ pub fn show(value: &Value, repr: bool, depth: usize, out: &mut TextBuilder) -> R
             }
             out.push_synthetic(close, span);
         }
+        _ if let Some(object) = value.behaviour() => out.push_synthetic(&object.text(repr, span)?, span),
         _ => return Err(value.expected("a string or a number")),
     }
     check_string(out.bytes(), span)
+}
+
+/// A string's `repr`.
+fn escaped(text: &str) -> String {
+    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+    let escape = |letter: char| match letter {
+        '\n' | '\r' | '\t' | '\\' => letter.escape_default().to_string(),
+        _ if letter == quote => format!("\\{quote}"),
+        _ if letter.is_ascii_control() => format!("\\x{:02x}", u32::from(letter)),
+        _ => letter.into(),
+    };
+    format!("{quote}{}{quote}", text.chars().map(escape).collect::<String>())
 }
 
 /// numpy prints a float32 with the fewest digits that tell it from its neighbours.
@@ -59,6 +77,7 @@ fn brackets(class: Class, length: usize) -> [&'static str; 2] {
     match class {
         Class::Tuple => ["(", if length == 1 { ",)" } else { ")" }],
         Class::List => ["[", "]"],
+        Class::Set if length == 0 => ["set(", ")"],
         Class::Set | Class::Dict => ["{", "}"],
     }
 }
@@ -98,6 +117,7 @@ fn brief_within(value: &Value, levels: usize) -> String {
         Kind::Dtype(dtype) => dtype.to_string(),
         Kind::Kernel(made) => made.kernel().name.to_string(),
         Kind::None | Kind::Ellipsis | Kind::Auto => value.description().replace('`', ""),
+        _ if let Some(Ok(text)) = value.behaviour().map(|it| it.text(true, value.span)) => text,
         _ => "…".to_owned(),
     }
 }
@@ -184,10 +204,11 @@ pub fn field(value: &Value, repr: bool, spec: &str, out: &mut TextBuilder) -> Re
     if is_number && spec.plus && value.number()?.real() >= 0.0 {
         body.push_synthetic("+", span);
     }
-    if spec.kind == "s" || (spec.kind.is_empty() && spec.precision.is_none()) {
+    if spec.kind == "s" || (spec.kind.is_empty() && spec.precision.is_none() && !spec.is_grouped) {
         show(value, repr, 0, &mut body)?;
     } else {
-        body.push_synthetic(&spec.digits(value.number()?), span);
+        let digits = spec.digits(value.number()?);
+        body.push_synthetic(&if spec.is_grouped { in_thousands(digits) } else { digits }, span);
     }
     let body = body.finish(span);
     let padding = spec.width.saturating_sub(body.as_str().chars().count());
@@ -212,6 +233,8 @@ struct Spec<'a> {
     align: Option<char>,
     plus: bool,
     width: usize,
+    /// A comma stands between the thousands.
+    is_grouped: bool,
     precision: Option<u8>,
     kind: &'a str,
 }
@@ -224,7 +247,9 @@ impl<'a> Spec<'a> {
         let sizes = rest.trim_start_matches('+').trim_end_matches(char::is_alphabetic);
         let (width, precision) =
             sizes.split_once('.').map_or((sizes, None), |(width, precision)| (width, Some(precision)));
+        let (width, is_grouped) = width.strip_suffix(',').map_or((width, false), |width| (width, true));
         Some(Self {
+            is_grouped,
             fill: fill.unwrap_or(if width.starts_with('0') { '0' } else { ' ' }),
             align: aligned.map(|(_, align)| align),
             plus: rest.starts_with('+'),
@@ -240,6 +265,7 @@ impl<'a> Spec<'a> {
         let whole = number.as_int().unwrap_or(real as i128);
         let sign = if whole < 0 { "-" } else { "" };
         match self.kind {
+            "" if self.precision.is_none() => number.to_string(),
             "d" => whole.to_string(),
             "x" => format!("{sign}{:x}", whole.unsigned_abs()),
             "b" => format!("{sign}{:b}", whole.unsigned_abs()),
@@ -248,6 +274,13 @@ impl<'a> Spec<'a> {
             _ => general(real, precision.max(1), self.kind.is_empty()),
         }
     }
+}
+
+fn in_thousands(mut number: String) -> String {
+    let start = usize::from(number.starts_with('-'));
+    let end = start + number[start..].bytes().take_while(u8::is_ascii_digit).count();
+    (start + 1..end).rev().filter(|at| (end - at).is_multiple_of(3)).for_each(|at| number.insert(at, ','));
+    number
 }
 
 /// The `g` format: `digits` significant digits, less the trailing zeros.

@@ -6,10 +6,9 @@ use ir::step::{CallKind, Function, GROUPS, Record};
 use super::arguments::Arguments;
 use super::binding::BoundCall;
 use super::evaluator::Evaluator;
-use super::kernels::consumed;
 use super::support::{self, Support};
 use super::value::{Kind, Unknown};
-use super::{Value, choose, described, foreign, strings};
+use super::{Value, choose, described, foreign, printing, statistics, strings};
 
 fn functions() -> impl Iterator<Item = &'static Function> {
     GROUPS.iter().flat_map(|(_, functions)| *functions)
@@ -64,6 +63,9 @@ impl Evaluator<'_> {
                 .and_then(|()| self.extensions(span))
                 .and_then(|it| (it.foreign)(self, function.name, &arguments));
             return result.or_else(|error| self.fail(error.or_at(span), true, Vec::new(), span));
+        }
+        if statistics::has(name) {
+            return self.count(name, &arguments);
         }
         let function = find(module, name);
         let support = if function.is_none() { support::of(name) } else { None };
@@ -148,7 +150,7 @@ impl Evaluator<'_> {
                 entries.into_iter().filter_map(|(key, value)| Some((key.name().ok()?, value))).collect();
             self.launch(step, &named, arguments.span);
         }
-        Ok(consumed(arguments.span, &format!("`lp.{name}`")))
+        Ok(printing::generated(name, shown, arguments.span))
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod arguments;
 mod array;
+mod behaviour;
 mod binding;
 mod budget;
 mod builtins;
@@ -29,7 +30,9 @@ mod number;
 mod numpy;
 mod operators;
 mod outcome;
+mod printing;
 mod statement;
+mod statistics;
 mod strings;
 mod subject;
 pub mod support;
@@ -53,6 +56,7 @@ use crate::python::{self, ast::Suite};
 
 pub use described::{Described, described};
 pub use extensions::Extensions;
+pub use printing::{MAX_PRINTED_BYTES, MAX_PRINTS, Output, PrintedPart};
 
 #[derive(Clone, Debug, Default)]
 pub struct Script {
@@ -70,6 +74,7 @@ pub struct Script {
     pub given_arrays: Vec<(Name, Option<Dtype>, Option<Vec<i64>>)>,
     /// Each call of `ls.choose` that ran, with the places of its values.
     pub choices: BTreeMap<Span, Vec<Span>>,
+    pub output: Output,
     /// It calls a part of the library that it was evaluated without, so none of this is to be believed.
     pub lacks_extensions: bool,
     extensions: Option<&'static Extensions>,

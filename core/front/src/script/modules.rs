@@ -26,7 +26,9 @@ pub fn resolve(path: &str, span: Span) -> Value {
     let float = |value| Some(Kind::Number(Number::Float(value)));
     let constant = match (alias, name) {
         ("lp", "auto") => Some(Kind::Auto),
-        ("lp", "PRIVATE" | "LOCAL" | "GLOBAL") => return Value::string(&name.to_lowercase(), span),
+        ("lp", "PRIVATE" | "LOCAL" | "GLOBAL" | "WORKITEM" | "SUBGROUP" | "WORKGROUP") => {
+            return Value::string(&name.to_lowercase(), span);
+        }
         ("lp", "MOST_RECENT_LANGUAGE_VERSION") => {
             return Value::tuple(vec![Value::integer(2018, span), Value::integer(2, span)], span);
         }

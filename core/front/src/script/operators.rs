@@ -18,6 +18,7 @@ pub fn truth(value: &Value) -> Result<bool> {
         Kind::Number(_) | Kind::Array(_) => value.number()?.is_true(),
         Kind::String(_) | Kind::Collection(_) => value.weight() > 0,
         Kind::Path(path) if !path.starts_with("lp.") => return Err(value.expected("a condition")),
+        _ if let Some(dict) = value.behaving_dict() => dict.weight() > 0,
         _ => true,
     })
 }
@@ -36,6 +37,8 @@ pub fn binary(op: BinaryOp, left: &Value, right: &Value, span: Span, budget: &Bu
     match (op, &left.known()?.kind, &right.known()?.kind) {
         (Mod, Kind::String(template), _) => format::percent(template, right, span, budget),
         (_, Kind::Number(a), Kind::Number(b)) => Ok(Kind::Number(a.apply(op, *b, span)?).at(span)),
+        _ if let Some(object) = left.behaviour() => object.combine(op, right, budget),
+        _ if let Some(object) = right.behaviour() => object.combine(op, left, budget),
         (_, Kind::Symbolic(_), _) | (_, _, Kind::Symbolic(_)) => strings::symbolic(
             &["(", &format!(") {} (", op.python().0), ")"],
             &[left.clone(), right.clone()],
@@ -91,6 +94,9 @@ pub fn compare(comparison: PyComparison, left: &Value, right: &Value, budget: &B
             _ if left.is_none() || right.is_none() => (left.is_none() && right.is_none()) != negated,
             _ => (left.description() == right.description() && equal(left, right, 0, budget)?) != negated,
         },
+        PyComparison::In { .. } if let Some(dict) = right.behaving_dict() => {
+            compare(comparison, left, &dict, budget)?
+        }
         PyComparison::In { negated } => match right.as_str() {
             Some(text) => {
                 budget.spend(text.len(), right.span)?;
@@ -115,6 +121,8 @@ pub fn compare(comparison: PyComparison, left: &Value, right: &Value, budget: &B
 pub fn equal(left: &Value, right: &Value, depth: usize, budget: &Budget) -> Result<bool> {
     budget.spend(2, left.span)?;
     Ok(match (&left.known()?.kind, &right.known()?.kind) {
+        _ if let Some(object) = left.behaviour() => object.equals(right)?,
+        _ if let Some(object) = right.behaviour() => object.equals(left)?,
         (Kind::Dtype(_), _) | (_, Kind::Dtype(_)) => left.dtype().ok() == right.dtype().ok(),
         (Kind::String(a), Kind::String(b)) => a.as_str() == b.as_str(),
         (Kind::Number(_) | Kind::Array(_), Kind::Number(_) | Kind::Array(_)) => {
@@ -185,6 +193,7 @@ pub fn iterate(value: &Value, budget: &Budget) -> Result<Vec<Value>> {
             budget.spend(2 * rows, value.span)?;
             (0..rows).map(|row| Ok(array.index(&Value::integer(row, value.span))?.at(value.span))).collect()
         }
+        _ if let Some(dict) = value.behaving_dict() => dict.items(),
         _ => value.items(),
     }
 }
@@ -213,6 +222,7 @@ pub fn subscript(value: &Value, index: &Value, span: Span, budget: &Budget) -> R
         }
         (Kind::Array(array), _) => Ok(array.index(index)?.at(span)),
         (Kind::Kernel(made), _) => made.select(index),
+        _ if let Some(dict) = value.behaving_dict() => subscript(&dict, index, span, budget),
         (Kind::Path(path), _) if path.ends_with("types") => super::dtypes::vector_of(index),
         _ => Err(unevaluated(span, format_args!("a subscript of {}", value.description()))),
     }

@@ -43,6 +43,7 @@ impl Evaluator<'_> {
         self.give_arguments(&ancestry, &mut script);
         Script {
             choices: self.choices,
+            output: self.output,
             extensions: self.extensions,
             lacks_extensions: self.lacks_extensions,
             ..script

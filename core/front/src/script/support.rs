@@ -8,6 +8,8 @@ pub enum Support {
     Ignored,
     /// The evaluator has it as a constant, or as another way to write a string or a dtype.
     Spelling,
+    /// A class or a helper of `loopy.statistics`.
+    Statistics,
     /// With the reason, or what to use instead.
     Lacks(&'static str),
 }
@@ -17,12 +19,12 @@ pub const TABLE: &[(Support, &str)] = &[
     (
         Support::Consumes,
         "auto_test_vs_ref find_most_recent_global_barrier \
-         find_unused_axis_tag gather_access_footprint_bytes gather_access_footprints generate_body \
+         find_unused_axis_tag generate_body \
          generate_code generate_code_v2 generate_header generate_loop_schedules get_dot_dependency_graph \
-         get_global_barrier_order get_iname_duplication_options get_mem_access_map get_op_map get_subkernel_to_insn_id_map \
-         get_subkernels get_synchronization_map has_schedulable_iname_nesting show_dependency_graph t_unit_to_python \
-         CountGranularity MemAccess Op Sync ToCountMap ToCountPolynomialMap",
+         get_global_barrier_order get_iname_duplication_options get_subkernel_to_insn_id_map \
+         get_subkernels has_schedulable_iname_nesting show_dependency_graph t_unit_to_python",
     ),
+    (Support::Statistics, "MemAccess Op Sync ToCountMap ToCountPolynomialMap count stringify_stats_mapping"),
     (
         Support::Ignored,
         "CacheMode CFamilyTarget CTarget CWithGNULibcTarget CudaTarget ExecutableCTarget ExecutableCWithGNULibcTarget \
@@ -30,7 +32,7 @@ pub const TABLE: &[(Support, &str)] = &[
     ),
     (
         Support::Spelling,
-        "AddressSpace LegacyStringInstructionTag LinearSubscript NumpyType Reduction TaggedVariable TypeCast auto \
+        "AddressSpace CountGranularity LegacyStringInstructionTag LinearSubscript NumpyType Reduction TaggedVariable TypeCast auto \
          for_each_kernel make_program memoize_on_disk to_loopy_type Id Iname InKernel Reads Tagged Writes parse parse_match \
          parse_stack_match AutoFitLocalInameTag ForceSequentialTag GroupInameTag LocalInameTag LoopedIlpTag UnrollTag \
          UnrolledIlpTag VectorizeTag",
