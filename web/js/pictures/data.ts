@@ -138,6 +138,8 @@ export function rounded(value: number): string {
 }
 
 export function inBytes(bytes: number): string {
+  if (bytes >= 2 ** 40) return `${rounded(bytes / 2 ** 40)} TiB`;
+  if (bytes >= 2 ** 30) return `${rounded(bytes / 2 ** 30)} GiB`;
   if (bytes >= 2 ** 20) return `${rounded(bytes / 2 ** 20)} MiB`;
   return bytes >= 1024 ? `${rounded(bytes / 1024)} KiB` : `${bytes} B`;
 }

@@ -1,5 +1,6 @@
 // What `web/src/page/views/pictures.rs` calls. A view lasts as long as its document, so its choices outlast its tab.
 
+import { CountsView, type CountedSteps } from "./counts.ts";
 import type { Host, Memory, Settings, Space, Span, Totals } from "./data.ts";
 import { IterationView } from "./iterations.ts";
 import { MemoryView } from "./memory.ts";
@@ -11,16 +12,21 @@ function settings(): Settings {
 
 let iterations = new IterationView(settings());
 let memory = new MemoryView(settings());
+let counts = new CountsView(settings());
 let owner: number | undefined;
 
 /** Forgets every choice that was made for another document. */
 export function belongTo(document: number): void {
-  if (document !== (owner ?? document)) [iterations, memory] = [new IterationView(settings()), new MemoryView(settings())];
+  if (document !== (owner ?? document)) {
+    iterations = new IterationView(settings());
+    memory = new MemoryView(settings());
+    counts = new CountsView(settings());
+  }
   owner = document;
 }
 
 export function mount(
-  view: "iterations" | "memory",
+  view: "iterations" | "memory" | "counts",
   parent: HTMLElement,
   ask: (settings: string) => void,
   point: (spans: Span[]) => void,
@@ -33,7 +39,7 @@ export function mount(
     point,
     choose,
   };
-  ({ iterations, memory })[view].mount(parent, host);
+  ({ iterations, memory, counts })[view].mount(parent, host);
 }
 
 export function drawIterations(json: string): void {
@@ -46,6 +52,10 @@ export function drawMemory(json: string, step: number): void {
 
 export function drawFigures(json: string): void {
   memory.compare(JSON.parse(json) as Totals);
+}
+
+export function drawCounts(json: string, step: number): void {
+  counts.show(JSON.parse(json) as CountedSteps, step);
 }
 
 export function seekWitness(): void {

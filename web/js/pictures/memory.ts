@@ -1,12 +1,12 @@
 // The view of memory: the arrays under the scrubber, each access's cost, and the steps compared.
 
 import { element } from "../dom.ts";
-import { moreButton, numberField, Player, refill, saveButton, select, SizeFields } from "./controls.ts";
+import { moreButton, Player, refill, saveButton, select, SizeFields } from "./controls.ts";
 import { inBytes, type CacheShape, type Figures, type Host, type Memory, type Settings, type Totals } from "./data.ts";
 import { Grids } from "./grids.ts";
-import { drawRoofline, type Machine } from "./roofline.ts";
+import { drawRoofline, machineFields, type Machine } from "./roofline.ts";
 import { svg, unit } from "./svg.ts";
-import { accessTable, stepTable } from "./tables.ts";
+import { accessTable, figures, heading, stepTable } from "./tables.ts";
 
 const TRAFFIC = {
   "all global accesses": ({ bytes }: Figures): number => bytes[2],
@@ -16,21 +16,6 @@ type Traffic = keyof typeof TRAFFIC;
 
 function powersOfTwo(least: number, most: number): number[] {
   return least > most ? [] : [least, ...powersOfTwo(2 * least, most)];
-}
-
-function heading(text: string, remark: string): HTMLElement {
-  return element(
-    "div",
-    "heading",
-    element("h3", "", text),
-    element("span", "badge plain", "simulated"),
-    element("span", "muted", remark),
-  );
-}
-
-/** The place of a table, which scrolls sideways in a narrow pane. */
-function figures(name: string): HTMLElement {
-  return Object.assign(element("div", "figures"), { tabIndex: 0, role: "group", ariaLabel: name });
 }
 
 export class MemoryView {
@@ -45,7 +30,7 @@ export class MemoryView {
   readonly #rooflinePart = element(
     "div",
     "",
-    heading("Roofline", "a bound for a machine of your choice, not a timing"),
+    heading("Roofline", "simulated", "a bound for a machine of your choice, not a timing"),
     this.#model,
     this.#roofline,
   );
@@ -62,9 +47,9 @@ export class MemoryView {
     this.#sizes = new SizeFields(settings, () => this.#host?.ask(settings));
     this.#player.root.append(saveButton(this.#grids.root, "arrays"));
     const below = [
-      heading("Accesses", "an LRU cache; warps of 32, sectors of 32 bytes, 32 banks"),
+      heading("Accesses", "simulated", "an LRU cache; warps of 32, sectors of 32 bytes, 32 banks"),
       this.#accesses,
-      heading("Steps", "floating-point operations, and bytes read and written"),
+      heading("Steps", "simulated", "floating-point operations, and bytes read and written"),
       this.#steps,
       this.#rooflinePart,
     ];
@@ -135,11 +120,6 @@ export class MemoryView {
     if (this.#totals && this.#host)
       this.#steps.replaceChildren(stepTable(this.#totals, this.#step, TRAFFIC[this.#chosenTraffic()], this.#host));
     else this.#steps.replaceChildren(element("p", "empty", "Working…"));
-    const limit = (name: string, key: keyof Machine): HTMLElement =>
-      numberField(name, "any", this.#machine[key], (value) => {
-        this.#machine[key] = value;
-        this.#drawRoofline();
-      });
     const traffic = select(
       "Bytes",
       (Object.keys(TRAFFIC) as Traffic[]).map((it) => [it, it]),
@@ -149,13 +129,8 @@ export class MemoryView {
         this.#compare();
       },
     );
-    refill(
-      this.#model,
-      limit("Peak GFLOP/s", "peak"),
-      limit("Memory GB/s", "bandwidth"),
-      traffic,
-      saveButton(this.#roofline, "roofline"),
-    );
+    const limits = machineFields(this.#machine, this.#drawRoofline.bind(this));
+    refill(this.#model, ...limits, traffic, saveButton(this.#roofline, "roofline"));
     this.#drawRoofline();
   }
 

@@ -1,5 +1,6 @@
 // The roofline: the most operations a second that a machine allows at each arithmetic intensity.
 
+import { numberField } from "./controls.ts";
 import { rounded } from "./data.ts";
 import { mark } from "./shapes.ts";
 import { label, line, path, resize, type Position } from "./svg.ts";
@@ -17,6 +18,16 @@ export interface Placed {
 }
 
 const HEIGHT = 250;
+
+/** The fields that edit a machine's two limits. */
+export function machineFields(machine: Machine, changed: () => void): HTMLElement[] {
+  const field = (name: string, key: keyof Machine): HTMLElement =>
+    numberField(name, "any", machine[key], (value) => {
+      machine[key] = value;
+      changed();
+    });
+  return [field("Peak GFLOP/s", "peak"), field("Memory GB/s", "bandwidth")];
+}
 
 /** `1–3, 5`, for steps that are counted from 0. */
 function numbered(steps: number[]): string {

@@ -16,15 +16,25 @@ import {
 
 type Cell = Node | string;
 
-function row(...cells: Cell[]): HTMLElement {
+export function row(...cells: Cell[]): HTMLElement {
   return element("tr", "", ...cells.map((cell) => element("td", "", cell)));
 }
 
-function table(name: string, headings: string[], rows: HTMLElement[]): HTMLElement {
+export function table(name: string, headings: string[], rows: HTMLElement[]): HTMLElement {
   const head = element("tr", "", ...headings.map((text) => Object.assign(element("th", "", text), { scope: "col" })));
   const made = element("table", "", element("thead", "", head), element("tbody", "", ...rows));
   made.ariaLabel = name;
   return made;
+}
+
+export function heading(text: string, kind: string, remark: string): HTMLElement {
+  const badge = element("span", "badge plain", kind);
+  return element("div", "heading", element("h3", "", text), badge, element("span", "muted", remark));
+}
+
+/** The place of a table, which scrolls sideways in a narrow pane. */
+export function figures(name: string): HTMLElement {
+  return Object.assign(element("div", "figures"), { tabIndex: 0, role: "group", ariaLabel: name });
 }
 
 function perWarp({ cost, least, requests }: Site, good: string, bad: string): Cell {
@@ -72,6 +82,21 @@ export function accessTable({ sites, arrays, has_warps }: Memory, host: Host): H
   return table("Accesses", headings, rows);
 }
 
+export function stepButton(step: number, title: string, chosen: number, host: Host): HTMLElement {
+  const name = element("code", "", title.replace(/\(.*/s, ""));
+  const made = element("button", "", element("span", "verb muted", `${step + 1} `), name);
+  made.title = title;
+  made.ariaCurrent = step === chosen ? "step" : null;
+  made.addEventListener("click", host.choose.bind(host, step));
+  return made;
+}
+
+export function refusedRow(name: Cell, reason: string, columns: number): HTMLElement {
+  const made = row(name, element("span", "reason muted", reason));
+  made.lastElementChild?.setAttribute("colspan", String(columns - 1));
+  return made;
+}
+
 export function stepTable(
   [steps, outcomes]: Totals,
   chosen: number,
@@ -81,20 +106,8 @@ export function stepTable(
   const headings = ["Step", "Operations", "Global", "Local", "Private", "Past the cache", "Barriers", "Per byte"];
   const sizes = new Set(outcomes.flatMap(([, outcome]) => ("Ok" in outcome ? [listed(outcome.Ok.sizes)] : [])));
   const rows = outcomes.map(([step, outcome]) => {
-    const name = element(
-      "button",
-      "",
-      element("span", "verb muted", `${step + 1} `),
-      element("code", "", item(steps, step).title.replace(/\(.*/s, "")),
-    );
-    name.title = item(steps, step).title;
-    name.ariaCurrent = step === chosen ? "step" : null;
-    name.addEventListener("click", host.choose.bind(host, step));
-    if ("Err" in outcome) {
-      const made = row(name, element("span", "reason muted", outcome.Err.message));
-      made.lastElementChild?.setAttribute("colspan", String(headings.length - 1));
-      return made;
-    }
+    const name = stepButton(step, item(steps, step).title, chosen, host);
+    if ("Err" in outcome) return refusedRow(name, outcome.Err.message, headings.length);
     const { operations, bytes, filled, barriers, part } = outcome.Ok;
     if (sizes.size > 1) name.append(element("span", "muted", ` ${listed(outcome.Ok.sizes)}`));
     if (part.length > 0) name.append(" ", Object.assign(element("span", "badge plain", "in part"), { title: ranges(part) }));

@@ -1,7 +1,7 @@
 //! Jobs that pass on one of the compiler's reports.
 
 use loopscope_core::view::LoopTree;
-use loopscope_core::{Compared, SourceText, check, compare_sources, reference};
+use loopscope_core::{Compared, Printed, SourceText, check, compare_sources, reference};
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Lane, Result, Subject, document};
@@ -17,6 +17,20 @@ impl Job for Check {
 
     async fn run(self) -> Result<Self::Output> {
         Ok(document(&self.0).check())
+    }
+}
+
+/// What a script prints.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct Output(pub String);
+
+impl Job for Output {
+    const NAME: &str = "output";
+    const LANE: Lane = Lane::Analysis;
+    type Output = Vec<Printed>;
+
+    async fn run(self) -> Result<Vec<Printed>> {
+        Ok(document(&self.0).printed())
     }
 }
 

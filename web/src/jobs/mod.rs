@@ -19,7 +19,7 @@ use wasm_bindgen::JsError;
 
 pub use compile::{Change, Compile, Compiled, Line, Listing};
 pub use download::{Download, File, Product};
-pub use inspect::{Check, Compare, Dependences, Export, Library, Loops};
+pub use inspect::{Check, Compare, Dependences, Export, Library, Loops, Output};
 pub use lesson::Marks;
 pub use pictures::{Part, Picture};
 pub use run::{Execute, Report, Sizes};
@@ -92,6 +92,7 @@ pub fn answer<const IS_FULL: bool>(
         Library,
         Loops,
         Marks,
+        Output,
         Picture,
         Sizes,
         Time,

@@ -1,7 +1,7 @@
 //! Jobs for the pictures. Their settings and outputs are JSON, which the page only passes on to `web/js/pictures`.
 
 use loopscope_core::device::device_fault;
-use loopscope_core::view::{CacheShape, IterationSpace, MemoryUse, Wishes};
+use loopscope_core::view::{CacheShape, CountedSteps, IterationSpace, MemoryUse, Wishes};
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Lane, Result, document};
@@ -19,6 +19,8 @@ pub enum Part {
     Memory(usize),
     /// The totals of every step.
     Figures,
+    /// The exact counts of every step, with the formulas of one.
+    Counts(usize),
 }
 
 #[derive(Deserialize)]
@@ -39,6 +41,7 @@ impl Job for Picture {
         match self.part {
             Part::Iterations(step) => serde_json::to_string(&IterationSpace::new(&document, step, &sizes)?),
             Part::Memory(step) => serde_json::to_string(&MemoryUse::new(&document, step, &sizes, cache)?),
+            Part::Counts(step) => serde_json::to_string(&CountedSteps::new(&document, step, &sizes)?),
             Part::Figures => {
                 serde_json::to_string(&(document.steps(), MemoryUse::of_steps(&document, &sizes, cache)))
             }

@@ -20,6 +20,7 @@ mod lane;
 mod lesson;
 mod native;
 mod panes;
+mod printed;
 mod problems;
 mod process;
 mod room;

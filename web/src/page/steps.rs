@@ -8,6 +8,7 @@ use loopscope_core::{Diagnostic, StepInfo};
 use web_sys::Element;
 
 use crate::divergence::{divergence, inputs};
+use crate::printed::printed;
 use crate::problems::{problem, script_place};
 use crate::room::Room;
 use crate::state::State;
@@ -47,6 +48,7 @@ pub fn StepsPane() -> impl IntoView {
                     <For each=move || 0..count.get() key=|step| *step children=move |step| row(state, step) />
                 </ol>
                 <div class="problems" data-testid="problems">{problems}</div>
+                {printed(state)}
             </div>
         </section>
     }

@@ -24,6 +24,7 @@ pub use result::sizes;
 
 pub const ITERATIONS: &str = "iterations";
 const MEMORY: &str = "memory";
+const COUNTS: &str = "counts";
 pub const LOOPS: &str = "loops";
 pub const RESULT: &str = "result";
 
@@ -40,6 +41,7 @@ const VIEWS: &[View] = &[
     View { id: "dependences", tab: "Dependences", draw: dependences::view },
     View { id: ITERATIONS, tab: "Iteration space", draw: pictures::iterations },
     View { id: MEMORY, tab: "Memory", draw: pictures::memory },
+    View { id: COUNTS, tab: "Counts", draw: pictures::counts },
     View { id: RESULT, tab: "Result", draw: result::view },
     View { id: "timing", tab: "Timing", draw: timing::view },
     View { id: "tune", tab: "Tune", draw: tune::view },
@@ -52,7 +54,7 @@ pub fn find(id: &str) -> Option<&'static str> {
 
 /// Whether the open view is a picture or a result, for which the code makes room.
 pub fn needs_room(state: State) -> Signal<bool> {
-    Signal::derive(move || matches!(state.view.get(), Some(ITERATIONS | MEMORY | RESULT)))
+    Signal::derive(move || matches!(state.view.get(), Some(ITERATIONS | MEMORY | COUNTS | RESULT)))
 }
 
 /// Only a page that is one column scrolls. Elsewhere, this would move the page around an embedded one.

@@ -1,4 +1,4 @@
-//! The iteration space and memory. `web/js/pictures` draws them, and this carries its questions to a worker.
+//! The iteration space, memory and the counts. `web/js/pictures` draws them, and this carries its questions to a worker.
 
 use leptos::html::Div;
 use leptos::prelude::*;
@@ -6,7 +6,7 @@ use loopscope_core::Span;
 use loopscope_web::jobs::{Part, Picture, Subject};
 use wasm_bindgen::prelude::*;
 
-use super::{ITERATIONS, MEMORY, scroll_to_inspector};
+use super::{COUNTS, ITERATIONS, MEMORY, scroll_to_inspector};
 use crate::answer::Answer;
 use crate::problems::problem;
 use crate::room::Room;
@@ -29,6 +29,8 @@ extern "C" {
     fn draw_memory(json: &str, step: usize);
     #[wasm_bindgen(js_name = drawFigures)]
     fn draw_figures(json: &str);
+    #[wasm_bindgen(js_name = drawCounts)]
+    fn draw_counts(json: &str, step: usize);
     #[wasm_bindgen(js_name = seekWitness)]
     fn seek_witness();
 }
@@ -50,6 +52,13 @@ pub fn memory(state: State) -> AnyView {
         });
         Effect::new(move || draw(totals));
         frame(state, MEMORY, settings, answer)
+    })
+}
+
+pub fn counts(state: State) -> AnyView {
+    of_document(state, move || {
+        let settings = RwSignal::new(None);
+        frame(state, COUNTS, settings, follow(state, settings, Part::Counts))
     })
 }
 
@@ -89,6 +98,7 @@ fn draw(answer: Answer<Picture>) {
         Part::Iterations(_) => draw_iterations(json),
         Part::Memory(step) => draw_memory(json, step),
         Part::Figures => draw_figures(json),
+        Part::Counts(step) => draw_counts(json, step),
     }
 }
 
