@@ -8,6 +8,7 @@ mod count;
 mod drivers;
 mod equiv;
 mod files;
+mod fortran;
 mod gpu;
 mod import;
 mod limits;

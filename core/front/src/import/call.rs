@@ -6,7 +6,7 @@ use base::{Diagnostic, Result, Span};
 use ir::notation::{Text, TextBuilder};
 use serde::{Deserialize, Serialize};
 
-use super::{Header, Include, Language, Reading, Translation, translate};
+use super::{Header, Include, Language, Reading, Translation, fortran, translate};
 use crate::print::string;
 
 /// All that it takes to read a source, but its text.
@@ -41,6 +41,13 @@ impl Import {
             source,
             Reading { function, defines: &self.defines, headers: Some(&headers), ..reading },
         )
+    }
+
+    /// Fortran with its macros replaced. Each of `more` is what would follow `#define`.
+    pub fn preprocess(&self, source: &Text, more: &[Text]) -> Result<Text> {
+        let headers = |include: Include| self.header(include.name);
+        let reading = Reading { defines: &self.defines, headers: Some(&headers), ..Reading::default() };
+        fortran::preprocess(source, more, reading)
     }
 
     /// Takes in the headers that `source` includes, as far as it can be read and `find` has them.
@@ -81,7 +88,7 @@ impl Import {
     pub fn script(&self, source: &str) -> Text {
         let call = match self.language {
             Language::C => "ls.parse_c",
-            Language::Fortran if has_transformations(source) => "lp.parse_transformed_fortran",
+            Language::Fortran if fortran::has_transformations(source) => "lp.parse_transformed_fortran",
             Language::Fortran => "lp.parse_fortran",
         };
         let mut script = TextBuilder::default();
@@ -103,14 +110,6 @@ impl Import {
         script.push_synthetic(&format!("{rest})\n"), Span::NONE);
         script.finish(Span::NONE)
     }
-}
-
-/// Whether a `!$loopy begin` opens a script, and not a tagged region.
-fn has_transformations(fortran: &str) -> bool {
-    let opens = |line: &str| {
-        line.split_once("$loopy").is_some_and(|(_, rest)| rest.trim().eq_ignore_ascii_case("begin"))
-    };
-    fortran.split(['\r', '\n']).any(opens)
 }
 
 /// A string of Python that holds the lines of `source`, as they are written if that can be.

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::c::is_c;
+use super::fortran::is_fortran;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Language {
@@ -24,7 +25,11 @@ impl Language {
     }
 
     pub fn of(text: &str) -> Option<Self> {
-        if text.lines().any(calls_a_reader) { None } else { is_c(text).then_some(Self::C) }
+        match text {
+            _ if text.lines().any(calls_a_reader) => None,
+            _ if is_fortran(text) => Some(Self::Fortran),
+            _ => is_c(text).then_some(Self::C),
+        }
     }
 
     /// For text that is pasted into a script. A few statements of Python may look like C, but their loops do not.

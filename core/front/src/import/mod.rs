@@ -6,14 +6,16 @@
 mod builder;
 mod c;
 mod call;
+mod fortran;
 mod language;
 mod nest;
 mod reading;
 mod script;
 
-use base::{Diagnostic, Result, Span};
+use base::Result;
 
 pub use self::call::Import;
+pub use self::fortran::transformations;
 pub use self::language::Language;
 pub use self::reading::{Header, Include, Reading};
 pub use self::script::Translation;
@@ -22,7 +24,7 @@ pub use self::script::Translation;
 pub fn translate(language: Language, source: &str, reading: Reading) -> Result<Translation> {
     match language {
         Language::C => from_c(source, reading),
-        Language::Fortran => Err(Diagnostic::error(Span::NONE, "Fortran is not read")),
+        Language::Fortran => fortran::translate(source, reading),
     }
 }
 

@@ -14,6 +14,10 @@ pub struct Reading<'a> {
     pub shapes: &'a [(Name, Vec<Option<Expr>>)],
     /// A named number becomes a size that the user can change, where the nest stays affine with that.
     pub defines_sizes: bool,
+    /// Fortran is read as `lp.parse_fortran` does: every routine is a kernel, and statements have loopy's ids.
+    pub is_loopy: bool,
+    /// The form of Fortran, if its text is not to tell.
+    pub is_fixed_form: Option<bool>,
     /// Macros with their values, as `-D NAME=VALUE` gives them. A bare `-D NAME` has the value `1`.
     pub defines: &'a [(String, String)],
     /// Without it, only the standard headers are known.

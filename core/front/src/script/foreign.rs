@@ -9,10 +9,12 @@ use super::arguments::{Arguments, ParameterList};
 use super::described::Described;
 use super::evaluator::Evaluator;
 use super::subject::Fate;
-use super::{Value, format, kernels};
+use super::{Value, format, fortran, kernels};
 use crate::import::{Import, Language, Translation};
 
-pub const FUNCTIONS: &[Described] = &[Described {
+pub const FUNCTIONS: &[Described] = &[C, FORTRAN, TRANSFORMED_FORTRAN, PREPROCESS];
+
+const C: Described = Described {
     name: "ls.parse_c",
     group: "C and Fortran",
     parameters: "source, *, function=None, defines={}, headers={}",
@@ -25,10 +27,54 @@ pub const FUNCTIONS: &[Described] = &[Described {
         y[i] = FACTOR * x[i];
     }""", defines={"FACTOR": 2})
 knl = lp.split_iname(knl, "i", 64, outer_tag="g.0", inner_tag="l.0")"#,
-}];
+};
+
+const FORTRAN: Described = Described {
+    name: fortran::PARSE,
+    group: "C and Fortran",
+    parameters: "source, filename=None, free_form=None, *, function=None, defines={}, headers={}",
+    help: "Makes a kernel of Fortran, in free or fixed form. It computes what gfortran does. Inames count from 0, and \
+        the second loop over `i` is `i_1`. Each routine becomes a kernel of the unit, unless `function` picks one.",
+    example: r#"knl = lp.parse_fortran("""
+    subroutine scale(n, y, x)
+      real x(n), y(n)
+      do i = 1, n
+        y(i) = 2*x(i)
+      end do
+    end""")
+knl = lp.split_iname(knl, "i", 64, outer_tag="g.0", inner_tag="l.0")"#,
+};
+
+const TRANSFORMED_FORTRAN: Described = Described {
+    name: fortran::PARSE_TRANSFORMED,
+    group: "C and Fortran",
+    parameters: "source, *, pre_transform_code=None, transform_code_context=None",
+    help: "Runs the script in the comments between `!$loopy begin` and `!$loopy end`, and gives its `RESULT`. That \
+        script has the Fortran as `SOURCE`, and the variables of `transform_code_context`.",
+    example: r#"knl = lp.parse_transformed_fortran("""
+    subroutine fill(n, y)
+      real y(n)
+      y = 1
+    end
+    !$loopy begin
+    ! RESULT = lp.split_iname(lp.parse_fortran(SOURCE), "e1", 4)
+    !$loopy end""")"#,
+};
+
+const PREPROCESS: Described = Described {
+    name: fortran::PREPROCESS,
+    group: "C and Fortran",
+    parameters: "source, defines=None, *, headers={}",
+    help: "Gives Fortran with its macros replaced. Each of `defines` is what would follow `#define`.",
+    example: r#"source = lp.c_preprocess("real y(n); y = VALUE", ["VALUE 4.0"])
+knl = lp.parse_fortran(source)"#,
+};
 
 /// `function` is the name of one of [`FUNCTIONS`].
 pub fn call(evaluator: &mut Evaluator, function: &'static str, arguments: &Arguments) -> Result<Value> {
+    if function != C.name {
+        return fortran::call(evaluator, function, arguments);
+    }
     let parameters = vec![("source", 0), ("", 1), ("function", 0), ("defines", 0), ("headers", 0)];
     let signature = ParameterList { function, parameters };
     let bound = signature.bind(arguments)?;

@@ -21,6 +21,7 @@ mod expression;
 mod extensions;
 mod foreign;
 mod format;
+mod fortran;
 mod journal;
 mod kernels;
 mod library;

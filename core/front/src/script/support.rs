@@ -42,10 +42,6 @@ pub const TABLE: &[(Support, &str)] = &[
         "map_instructions register_callable register_preamble_generators register_reduction_parser register_symbol_manglers \
          CallMangleInfo CallableKernel InKernelCallable PreambleInfo ScalarCallable",
     ),
-    (
-        Support::Lacks("there is no Fortran front end; write the loops with `make_kernel`"),
-        "c_preprocess parse_fortran parse_transformed_fortran",
-    ),
     (Support::Lacks("there are no images; use a `GlobalArg`"), "ImageArg change_arg_to_image"),
     (
         Support::Lacks("write it in the text of the statement"),

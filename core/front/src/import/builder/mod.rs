@@ -15,6 +15,7 @@ use base::{Diagnostic, Name, Span};
 use ir::kernel::Expr;
 
 pub use self::arithmetic::{both, choice, either, negation, truncating};
+pub use self::branches::OpenBranch;
 pub use self::loops::OpenLoop;
 use self::variables::Symbol;
 pub use self::variables::{IntegerUse, Life, SymbolId};

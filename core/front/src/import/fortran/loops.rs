@@ -1,0 +1,264 @@
+//! Loops. As in loopy, an iname counts the iterations from 0, and the second loop over `i` is `i_1`.
+
+use base::{Diagnostic, Name, Result, Span};
+use ir::kernel::{BinaryOp, Expr, Scalar};
+
+use super::FortranReader;
+use super::control::{Jump, Jumps, any};
+use super::operators::not;
+use super::parse::refuse;
+use super::scope::Entity;
+use super::survey::Survey;
+use super::syntax::{Action, Form, Node, Statement, Word};
+use super::value::{Axis, Value, minus, plus, times};
+use crate::import::builder::{OpenLoop, SymbolId};
+
+/// What a loop was known to write when it was opened.
+pub struct Foresight {
+    /// The last variable that existed then.
+    pub latest: Option<SymbolId>,
+    pub written: Vec<SymbolId>,
+}
+
+/// The values of a counter.
+struct Count {
+    word: Word,
+    /// It has none if it exists only in the loop.
+    variable: Option<Value>,
+    first: Expr,
+    last: Expr,
+    step: Expr,
+    /// The body steps the variable itself.
+    is_stepped: bool,
+}
+
+type Visit<'v, 'f> = &'v mut dyn FnMut(&mut FortranReader<'f>, &[Expr]) -> Result<()>;
+
+impl<'f> FortranReader<'f> {
+    /// Puts loops around `visit`, which gets the position of each element in turn.
+    pub(super) fn sweep(&mut self, axes: &[Axis], span: Span, visit: Visit<'_, 'f>) -> Result<()> {
+        let (mut loops, mut at) = (Vec::new(), Vec::new());
+        let bound = |this: &mut Self, axis: &Axis| this.bound(axis.length(span)?, "extent", span);
+        let extents = axes.iter().map(|axis| bound(self, axis)).collect::<Result<Vec<_>>>()?;
+        for (axis, extent) in extents.into_iter().enumerate().rev() {
+            let name = self.iname(Name::new(format!("e{}", axis + 1)));
+            let open = self.open(
+                &name,
+                &Expr::int(0),
+                &|count| Expr::binary(BinaryOp::Lt, count, extent.clone()),
+                span,
+            )?;
+            at.insert(0, open.value.clone());
+            loops.push(open);
+        }
+        visit(self, &at)?;
+        loops.into_iter().rev().try_for_each(|open| self.builder.close_loop(open, span).map(drop))
+    }
+
+    /// The same integer in a form that can bound a loop.
+    fn bound(&mut self, integer: Expr, spelling: &str, span: Span) -> Result<Expr> {
+        match self.builder.is_index(&integer) && self.builder.is_affine(&integer) {
+            true => Ok(integer),
+            false => self.hold(integer, spelling, span),
+        }
+    }
+
+    fn iname(&mut self, spelling: Name) -> String {
+        let earlier = self.inames.entry(spelling).and_modify(|count| *count += 1).or_default();
+        if *earlier == 0 { spelling.to_string() } else { format!("{spelling}_{earlier}") }
+    }
+
+    fn open(
+        &mut self,
+        name: &str,
+        start: &Expr,
+        goes_on: &dyn Fn(Expr) -> Expr,
+        span: Span,
+    ) -> Result<OpenLoop> {
+        self.may_compute(span)?;
+        self.blocks += 1;
+        let mut open = self.builder.open_loop(name, &start.clone().at(span), 1)?;
+        let test = goes_on(open.value.clone()).at(span);
+        self.builder.limit_loop(&mut open, &test)?;
+        Ok(open)
+    }
+
+    pub(super) fn do_loop(&mut self, statement: &Statement, is_own: bool) -> Result<Jumps> {
+        let [counter, first, last, step] = &statement.nodes[..] else {
+            return refuse(statement.span, "this has no counter");
+        };
+        let word = counter.word().map_or_else(|| refuse(counter.span, "this is no name"), Ok)?;
+        let variable = if is_own { None } else { Some(self.counter(word)?) };
+        let first = self.steady(first, &format!("{}_first", word.spelling))?;
+        let last = self.steady(last, &format!("{}_last", word.spelling))?;
+        let step = step
+            .given()
+            .map_or(Ok(Expr::int(1)), |step| self.steady(step, &format!("{}_step", word.spelling)))?;
+        let survey = self.file.survey(&statement.blocks[0]);
+        self.counted(Count { word, variable, first, last, step, is_stepped: false }, statement, &survey)
+    }
+
+    fn counter(&mut self, word: Word) -> Result<Value> {
+        match self.variable(word)? {
+            it if it.is_integer() && it.place.is_some() && it.subscripts().is_empty() => Ok(it),
+            _ => refuse(word.span, "a loop's counter must be a scalar integer variable"),
+        }
+    }
+
+    /// It must compare a counter with a bound, and step that counter by a constant in each iteration.
+    pub(super) fn while_loop(&mut self, statement: &Statement) -> Result<Jumps> {
+        use BinaryOp::{Ge, Gt, Le, Lt};
+        let (body, survey) = (&statement.blocks[0], self.file.survey(&statement.blocks[0]));
+        let irregular = || {
+            let message = "the number of iterations of this loop is not known when it starts";
+            Diagnostic::error(statement.span, message)
+                .hint("count with `do i = 1, most`, and leave early with `exit`")
+        };
+        let [Node { form: Form::Binary(op @ (Lt | Le | Gt | Ge)), parts, .. }] = &statement.nodes[..] else {
+            return Err(irregular());
+        };
+        let is_counter =
+            |node: &Node| matches!(node.form, Form::Name(word) if survey.written.contains(&word.key));
+        let side = parts.iter().position(is_counter).ok_or_else(irregular)?;
+        let (word, limit) = (parts[side].word().ok_or_else(irregular)?, &parts[1 - side]);
+        let surveys: Vec<Survey> = body.iter().map(|it| self.file.survey(std::slice::from_ref(it))).collect();
+        let mut writers = body.iter().zip(&surveys).filter(|(_, it)| it.written.contains(&word.key));
+        let (Some((update @ Statement { action: Action::Assign, .. }, _)), None) =
+            (writers.next(), writers.next())
+        else {
+            return Err(irregular());
+        };
+        let is_changed =
+            |node: &Node| survey.written.iter().any(|key| *key != word.key && node.mentions(*key));
+        if is_changed(limit)
+            || limit.mentions(word.key)
+            || is_changed(&update.nodes[1])
+            || !surveys.iter().all(|it| it.jumps.is_subset(&survey.jumps))
+        {
+            return Err(irregular());
+        }
+        let (variable, before) = (self.counter(word)?, Value::of_index(Expr::var("before.")));
+        let first = self.steady(&parts[side], &format!("{}_first", word.spelling))?;
+        self.forget(&survey);
+        let mut step = None;
+        self.naming(vec![(Some(word), before.clone())], &mut |this| {
+            this.scalar(&update.nodes[1])
+                .map(|after| step = after.index.and_then(|it| minus(&it, &before.expr).as_int()))
+        })?;
+        let goes_up = matches!(op, Lt | Le) == (side == 0);
+        let step = step.filter(|step| *step != 0 && (*step > 0) == goes_up).ok_or_else(irregular)?;
+        let bound = self.integer(limit)?;
+        if !self.builder.is_index(&bound) && !survey.callees.is_empty() {
+            return Err(irregular());
+        }
+        let last = plus(&bound, &Expr::int(if matches!(op, Lt | Gt) { -step.signum() } else { 0 }));
+        let last = self.steadied(last, &format!("{}_last", word.spelling), limit.span)?;
+        let count =
+            Count { word, variable: Some(variable), first, last, step: Expr::int(step), is_stepped: true };
+        self.counted(count, statement, &survey)
+    }
+
+    /// From here on, the variables that these statements may write hold data. Gives those.
+    fn forget(&mut self, survey: &Survey) -> Vec<SymbolId> {
+        let mut written = if survey.callees.is_empty() { Vec::new() } else { self.globals.clone() };
+        for key in &survey.written {
+            if let Ok(Some(Entity::Data(value))) =
+                self.find(Word { key: *key, spelling: *key, span: Span::NONE })
+            {
+                written.extend(value.place);
+            }
+        }
+        written.iter().for_each(|id| self.builder.forget(*id));
+        written
+    }
+
+    fn counted(&mut self, count: Count, statement: &Statement, survey: &Survey) -> Result<Jumps> {
+        let (Count { word, variable, first, last, step, .. }, span) = (&count, statement.span);
+        let (name, mut trips) = (self.iname(word.spelling), self.trips(first, last, step, span)?);
+        let is_affine =
+            step.as_int().is_some() && self.builder.is_affine(first) && self.builder.is_affine(last);
+        if !is_affine {
+            trips = self.hold(trips, &format!("{name}_trips"), span)?;
+        }
+        let mut flags = Vec::new();
+        for label in &survey.jumps {
+            flags.push((*label, self.copy("left", &Value::truth(false), None, span)?));
+        }
+        let id = variable.as_ref().and_then(|it| it.place);
+        let mut written = self.forget(survey);
+        written.extend(id.inspect(|id| self.builder.forget(*id)));
+        self.loops.push(Foresight { latest: self.wholes.keys().next_back().copied(), written });
+
+        // A start with cases, such as `max(1, j - k)`, would put those cases in every subscript.
+        let is_shifted = is_affine && step.as_int() == Some(1) && first.to_aff().is_none();
+        let (start, base) = if is_shifted {
+            (minus(first, &Expr::int(1)), Expr::int(1))
+        } else {
+            (Expr::int(0), first.clone())
+        };
+        let at = |count: &Expr| plus(&times(step, count), &base);
+        let goes_on = |count| match step.as_int() {
+            Some(step) if is_affine => {
+                Expr::binary(if step > 0 { BinaryOp::Le } else { BinaryOp::Ge }, at(&count), last.clone())
+            }
+            _ => Expr::binary(BinaryOp::Lt, count, trips.clone()),
+        };
+        let open = self.open(&name, &start, &goes_on, span)?;
+        self.parallel_loop(statement);
+        let jumps = self.iteration(&count, Value::of_index(at(&open.value)), &flags, statement)?;
+        self.builder.close_loop(open, span)?;
+        self.loops.pop();
+
+        if let Some(variable) = variable {
+            let done = trips.as_int().map_or_else(
+                || Expr::call("maximum", vec![Expr::int(0), trips.clone()]),
+                |it| Expr::int(it.max(0)),
+            );
+            let end = Value::of_index(plus(&times(step, &done), first));
+            self.when(staying(&jumps), span, &mut |this| this.store(variable, &end, span))?;
+        }
+        Ok(jumps)
+    }
+
+    /// A jump out of the loop sets a flag, which keeps the later iterations from doing anything.
+    fn iteration(
+        &mut self,
+        count: &Count,
+        value: Value,
+        flags: &[(u32, Value)],
+        statement: &Statement,
+    ) -> Result<Jumps> {
+        let (span, body, mut left) = (statement.span, &statement.blocks[0], Jumps::new());
+        for (label, flag) in flags {
+            left.push(Jump { label: *label, condition: self.read(flag, span)?.expr, span });
+        }
+        let (mut taken, counters) = (Jumps::new(), self.counters.len());
+        self.when(staying(&left), span, &mut |this| {
+            if let Some(variable) = &count.variable {
+                if count.is_stepped || !flags.is_empty() {
+                    this.store(variable, &value, span)?;
+                }
+                this.counters.extend(
+                    variable.place.filter(|_| !count.is_stepped).map(|id| (id, value.to(variable.dtype))),
+                );
+            }
+            let own = count.variable.is_none().then(|| (Some(count.word), value.clone()));
+            this.naming(Vec::from_iter(own), &mut |this| this.sequence(body).map(|jumps| taken = jumps))?;
+            this.counters.truncate(counters);
+            taken.iter().try_for_each(|jump| match flags.iter().find(|(label, _)| *label == jump.label) {
+                Some((_, flag)) => {
+                    this.store(flag, &Value::data(jump.condition.clone(), Scalar::Bool), jump.span)
+                }
+                None => refuse(jump.span, "this leaves a loop through a routine that has another name there"),
+            })
+        })?;
+        let placed =
+            |flag: Jump| Some(Jump { span: taken.iter().find(|it| it.label == flag.label)?.span, ..flag });
+        Ok(left.into_iter().filter_map(placed).collect())
+    }
+}
+
+/// That none of the jumps is taken, if there are any.
+fn staying(jumps: &[Jump]) -> Option<Value> {
+    (!jumps.is_empty()).then(|| not(&Value::data(any(jumps), Scalar::Bool)))
+}

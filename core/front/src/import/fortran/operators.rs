@@ -1,0 +1,166 @@
+//! Fortran's operators on single elements. Constants are folded in their own precision, as gfortran folds them.
+
+use base::{Result, Span};
+use ir::kernel::{BinaryOp, Expr, Scalar, UnaryOp};
+
+use super::FortranReader;
+use super::parse::refuse;
+use super::value::{CHARACTER, Value, difference};
+use crate::import::builder::{both, either, negation, truncating};
+
+/// The most terms in a power that is written as products.
+const MAX_PRODUCT_TERMS: u64 = 400;
+
+pub fn negated(value: &Value) -> Value {
+    let minus = |expr: &Expr| Expr::unary(UnaryOp::Neg, expr.clone());
+    match (value.as_real(), value.expr.as_int()) {
+        (Some(real), _) => Value::real(-real, value.dtype),
+        (_, Some(whole)) => Value::whole(whole.wrapping_neg(), value.dtype),
+        _ => Value::known(minus(&value.expr), value.dtype, value.index.as_ref().map(minus)),
+    }
+}
+
+pub fn not(value: &Value) -> Value {
+    match value.as_truth() {
+        Some(truth) => Value::truth(!truth),
+        None => Value::known(negation(&value.expr), Scalar::Bool, value.index.as_ref().map(negation)),
+    }
+}
+
+/// Only the one that is chosen is evaluated.
+pub fn choose(condition: &Value, then: &Value, otherwise: &Value) -> Value {
+    let (dtype, a, b) = then.meet(otherwise);
+    let index = condition.index.clone().zip(then.index.clone().zip(otherwise.index.clone()));
+    match condition.as_truth() {
+        Some(truth) => if truth { then } else { otherwise }.to(dtype),
+        None => {
+            let index = index.map(|(condition, (a, b))| Expr::select(condition, a, b));
+            Value::known(Expr::select(condition.expr.clone(), a, b), dtype, index)
+        }
+    }
+}
+
+pub fn compare(op: BinaryOp, left: &Value, right: &Value) -> Value {
+    let (dtype, a, b) = left.meet(right);
+    let indices = left.index.clone().zip(right.index.clone());
+    let reals = left.to(dtype).as_real().zip(right.to(dtype).as_real());
+    let order = indices.as_ref().and_then(|(a, b)| difference(a, b)).map(|it| it.cmp(&0));
+    match order.or(reals.and_then(|(a, b)| a.partial_cmp(&b))) {
+        Some(order) => Value::truth(op.holds(Some(order))),
+        None => {
+            Value::known(Expr::binary(op, a, b), Scalar::Bool, indices.map(|(a, b)| Expr::binary(op, a, b)))
+        }
+    }
+}
+
+/// `.and.` or `.or.`.
+pub fn connect(op: BinaryOp, left: &Value, right: &Value) -> Value {
+    let join = if op == BinaryOp::And { both } else { either };
+    let joined = Value::data(join(&left.expr, &right.expr), Scalar::Bool);
+    let is_index = left.index.is_some() && right.index.is_some() || joined.as_truth().is_some();
+    Value { index: is_index.then(|| joined.expr.clone()), ..joined }
+}
+
+/// An operator that means in the script what it does in Fortran.
+pub fn arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Value {
+    let (dtype, a, b) = left.meet(right);
+    if let Some((a, b)) = left.to(dtype).as_real().zip(right.to(dtype).as_real())
+        && dtype.round(op.on_floats(a, b)).is_finite()
+    {
+        return Value::real(op.on_floats(a, b), dtype);
+    }
+    if let Some((a, b)) = left.expr.as_int().zip(right.expr.as_int()) {
+        return Value::whole(dtype.wrap(op.wrapping(dtype, a, b)), dtype);
+    }
+    let is_followed = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Mod);
+    let indices = left.index.clone().zip(right.index.clone()).filter(|_| is_followed);
+    Value::known(Expr::binary(op, a, b), dtype, indices.map(|(a, b)| Expr::binary(op, a, b)))
+}
+
+/// A constant whole exponent gives the products that libgcc forms, in its order.
+fn power(base: &Value, exponent: &Value) -> Value {
+    let product = |a: &Value, b: &Value| arithmetic(BinaryOp::Mul, a, b);
+    let is_small = |count: &i64| {
+        count.unsigned_abs().saturating_mul(base.expr.size().terms.into()) <= MAX_PRODUCT_TERMS
+            || count.unsigned_abs() < 3
+    };
+    let count =
+        exponent.expr.as_int().filter(|count| is_small(count) && (base.dtype.is_float() || *count == 2));
+    match count {
+        _ if base.is_literal() => arithmetic(BinaryOp::Pow, base, exponent),
+        None if exponent.as_real() == Some(2.0) => product(&base.to(base.meet(exponent).0), base),
+        None if exponent.is_integer() && !base.is_integer() => Value::data(
+            Expr::binary(BinaryOp::Pow, base.expr.clone(), exponent.to(Scalar::I32).expr),
+            base.dtype,
+        ),
+        None => arithmetic(BinaryOp::Pow, base, exponent),
+        Some(count) => {
+            let mut square = base.to(base.meet(exponent).0);
+            let (one, mut result) = (Value::whole(1, Scalar::I32).to(square.dtype), None);
+            for bit in 0..u64::BITS - count.unsigned_abs().leading_zeros() {
+                square = if bit > 0 { product(&square, &square) } else { square };
+                if count.unsigned_abs() >> bit & 1 == 1 {
+                    result = Some(result.map_or_else(|| square.clone(), |result| product(&result, &square)));
+                }
+            }
+            let result = result.unwrap_or_else(|| one.clone());
+            if count < 0 { arithmetic(BinaryOp::Div, &one, &result) } else { result }
+        }
+    }
+}
+
+impl FortranReader<'_> {
+    pub(super) fn binary(&mut self, op: BinaryOp, left: &Value, right: &Value, span: Span) -> Result<Value> {
+        use BinaryOp::{And, Div, Eq, Ne, Or, Pow};
+        let both_are = |dtype| left.dtype == dtype && right.dtype == dtype;
+        let are_numbers = left.is_number() && right.is_number();
+        Ok(match op {
+            And | Or if both_are(Scalar::Bool) => connect(op, left, right),
+            Eq | Ne if both_are(Scalar::Bool) => {
+                let differ =
+                    Value::data(Expr::binary(op, left.expr.clone(), right.expr.clone()), Scalar::Bool);
+                match right.as_truth() {
+                    Some(truth) if truth == (op == Eq) => left.clone(),
+                    Some(_) => not(left),
+                    None => differ,
+                }
+            }
+            _ if op.is_comparison() && (are_numbers || both_are(CHARACTER)) => {
+                self.note_letter(left, right);
+                compare(op, left, right)
+            }
+            And | Or => return refuse(span, "this operator takes logical values"),
+            _ if !are_numbers => return refuse(span, "this operator takes numbers"),
+            Div if left.is_integer() && right.is_integer() => self.truncated(op, left, right),
+            Pow => power(left, right),
+            _ => arithmetic(op, left, right),
+        })
+    }
+
+    /// The quotient of two integers, or their remainder.
+    pub(super) fn truncated(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Value {
+        let (dtype, a, b) = left.meet(right);
+        let divide = if op == BinaryOp::Div { i64::checked_div } else { i64::checked_rem };
+        if let Some(result) = left.expr.as_int().zip(right.expr.as_int()).and_then(|(a, b)| divide(a, b)) {
+            return Value::whole(result, dtype);
+        }
+        let naturals =
+            [left, right].map(|it| it.index.as_ref().is_some_and(|index| self.builder.is_natural(index)));
+        let indices = left.index.clone().zip(right.index.clone());
+        Value::known(
+            truncating(op, a, b, naturals),
+            dtype,
+            indices.map(|(a, b)| truncating(op, a, b, naturals)),
+        )
+    }
+
+    /// A character that is an argument is at first the letter that it is first compared with.
+    pub(super) fn note_letter(&mut self, variable: &Value, letter: &Value) {
+        if let (CHARACTER, Some(name), Some(code)) =
+            (variable.dtype, variable.expr.as_var(), letter.expr.as_int())
+        {
+            let spelling = name.split('.').next().unwrap_or_default();
+            self.defaults.entry(spelling.into()).or_insert(code);
+        }
+    }
+}

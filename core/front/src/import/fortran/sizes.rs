@@ -1,0 +1,139 @@
+//! What a routine supposes of its sizes without saying so, such as `m <= lda`.
+//!
+//! Fortran forbids a subscript outside its bounds, so the sizes that would make one are ruled out by `assumptions`. That
+//! is not done where it would leave a loop next to no iterations: the subscript is then at fault, and the checker says so.
+
+use base::Name;
+use base::sets::{Aff, Basic, Constraint, Set};
+use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar, UnaryOp, affine_condition};
+
+use crate::import::nest::{Construct, ConstructKind, NestVariable, SourceNest, Visibility};
+
+pub fn assume_bounds(nest: &mut SourceNest) {
+    let is_size = |it: &&NestVariable| it.visibility == Visibility::Value && it.dtype == Some(Scalar::I32);
+    let sizes = nest.variables.iter().filter(is_size).map(|it| it.name).collect();
+    let assumed = nest.assumptions.clone();
+    let mut walk =
+        Walk { variables: &nest.variables, sizes, counters: Vec::new(), checked: Vec::new(), assumed };
+    walk.block(&nest.body, &Basic::default());
+    nest.assumptions = walk.assumed;
+}
+
+struct Walk<'a> {
+    variables: &'a [NestVariable],
+    sizes: Vec<Name>,
+    /// Those of the loops around this point.
+    counters: Vec<Name>,
+    /// The sizes that the routine has compared with data, as BLAS does to reject a bad one.
+    checked: Vec<Name>,
+    assumed: Basic,
+}
+
+impl Walk<'_> {
+    fn block(&mut self, block: &[Construct], known: &Basic) {
+        for Construct { kind, .. } in block {
+            match kind {
+                ConstructKind::Loop { counter, domain, body, .. } => {
+                    self.counters.push(*counter);
+                    self.block(body, &known.and(&domain.hull(known).unwrap_or_default()));
+                    self.counters.pop();
+                }
+                ConstructKind::Branch { condition, then, otherwise } => {
+                    self.test(condition, known);
+                    self.block(then, &self.narrowed(known, condition, true));
+                    self.block(otherwise, &self.narrowed(known, condition, false));
+                }
+                ConstructKind::Keep { value, .. } => self.test(value, known),
+                ConstructKind::Assign { target, value, .. } => {
+                    [target, value].into_iter().for_each(|it| self.expr(it, known))
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn is_index(&self, name: &Name) -> bool {
+        self.sizes.contains(name) || self.counters.contains(name)
+    }
+
+    fn test(&mut self, condition: &Expr, known: &Basic) {
+        condition.walk(&mut |part| {
+            if let ExprKind::Binary(BinaryOp::Lt, size, least) = part.kind()
+                && self.counters.is_empty()
+                && least.any(&|it| it.variable().is_some())
+            {
+                self.checked.extend(size.as_var());
+            }
+        });
+        self.expr(condition, known);
+    }
+
+    fn narrowed(&self, known: &Basic, condition: &Expr, holds: bool) -> Basic {
+        match condition.kind() {
+            ExprKind::Unary(UnaryOp::Not, operand) => self.narrowed(known, operand, !holds),
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
+                if (*op == BinaryOp::And) == holds =>
+            {
+                self.narrowed(&self.narrowed(known, left, holds), right, holds)
+            }
+            _ => {
+                let set =
+                    affine_condition(condition, holds, &known.clone().into(), &|name| self.is_index(name));
+                known.and(&set.and_then(|set| set.hull(known).ok()).unwrap_or_default())
+            }
+        }
+    }
+
+    fn expr(&mut self, expr: &Expr, known: &Basic) {
+        match expr.kind() {
+            ExprKind::If { condition, then, otherwise } => {
+                self.expr(condition, known);
+                self.expr(then, &self.narrowed(known, condition, true));
+                return self.expr(otherwise, &self.narrowed(known, condition, false));
+            }
+            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right) => {
+                self.expr(left, known);
+                return self.expr(right, &self.narrowed(known, left, *op == BinaryOp::And));
+            }
+            ExprKind::Index { array, indices, .. } => {
+                let shape =
+                    self.variables.iter().find(|it| it.name == *array).map_or(&[][..], |it| &it.shape);
+                for (subscript, length) in
+                    indices.iter().zip(shape).filter_map(|(it, length)| Some((it.to_aff()?, length)))
+                {
+                    self.require(subscript.clone(), known);
+                    length
+                        .iter()
+                        .filter_map(Expr::to_aff)
+                        .for_each(|length| _ = self.require(length - 1 - subscript.clone(), known));
+                }
+            }
+            _ => {}
+        }
+        expr.children().into_iter().for_each(|child| self.expr(child, known));
+    }
+
+    /// Assumes what keeps `room` from being negative, if anything sensible does.
+    fn require(&mut self, room: Aff, known: &Basic) -> Option<()> {
+        let (context, vars) = (known.and(&self.assumed), room.vars());
+        let is_open = vars.iter().all(|name| self.is_index(name) && !self.checked.contains(name));
+        (is_open && context.implies(&Constraint::ge(&room, 0)) == Ok(false)).then_some(())?;
+        let least = Name::new("room.");
+        let graph = known.clone().with(Constraint::eq(Aff::var(least), &room));
+        let mut others = graph.vars();
+        others.retain(|name| *name != least && !self.sizes.contains(name));
+        let is_empty = |set: &Basic| Set::from(set.clone()).is_empty() != Ok(false);
+        let busy = self.counters.iter().fold(context, |busy, counter| {
+            Some(busy.clone().with(Constraint::ge(Aff::var(counter), 2)))
+                .filter(|it| !is_empty(it))
+                .unwrap_or(busy)
+        });
+        let bounds = graph.shadow(&others).ok()?.bounds(&least).lower;
+        let needed = bounds
+            .iter()
+            .map(|bound| Constraint::ge(bound, 0))
+            .find(|it| !is_empty(&busy.clone().with(it.clone())))?;
+        self.assumed = self.assumed.clone().with(needed).gist(&Basic::default()).ok()?;
+        Some(())
+    }
+}

@@ -1,0 +1,413 @@
+//! Making variables and constants of their declarations.
+
+use base::{Diagnostic, Name, Result, Span};
+use ir::kernel::{Expr, Scalar};
+
+use super::FortranReader;
+use super::expr::{MAX_TABLE, constant_positions};
+use super::parse::{refuse, too_much};
+use super::passing::{Actual, reshaped};
+use super::scope::Entity;
+use super::syntax::{Declared, Form, Node, UnitKind, Word};
+use super::value::{Axis, Value, conforming, difference, minus, plus, position, times};
+use crate::import::builder::{IntegerUse, Life};
+
+impl FortranReader<'_> {
+    pub(super) fn entity(&mut self, declared: &Declared) -> Result<Entity> {
+        let (Word { key, spelling, span }, scope) = (declared.word, &self.scopes[self.at]);
+        let actual = scope.actuals.as_ref().filter(|_| declared.is("dummy")).map(|it| it.get(&key).cloned());
+        if let Some(routine) =
+            actual.iter().flatten().find(|actual| !matches!(actual.entity, Entity::Data(_)))
+        {
+            return Ok(routine.entity.clone());
+        }
+        let refusal = match declared {
+            _ if declared.is("pointer") => "a pointer",
+            _ if declared.is("generic") => "a generic name; call the specific routine",
+            _ if declared.is("dummy") && declared.is("external") => "a routine that the caller supplies",
+            _ if declared.is("external") => return Ok(Entity::External),
+            _ if declared.is("intrinsic") => return Ok(Entity::Intrinsic),
+            _ if declared.parameters.is_some() => return Ok(Entity::Formula(self.at)),
+            _ if declared.axes.len() > 15 => return Err(too_much(span, 15, "axes")),
+            _ if matches!(actual, Some(None)) => "not passed by this call",
+            _ => return self.data_entity(declared, actual.flatten()).map(Entity::Data),
+        };
+        refuse(span, &format!("`{spelling}` is {refusal}"))
+    }
+
+    fn data_entity(&mut self, declared: &Declared, actual: Option<Actual>) -> Result<Value> {
+        let (word, unit, is_outer) = (declared.word, self.unit(), self.scopes[self.at].is_outer);
+        let dtype = self.type_of(declared)?;
+        let is_written = self.is_written(word.key, is_outer || declared.common.is_some());
+        let is_deferred = declared.axes.iter().any(Node::is_deferred);
+        if is_deferred && !is_outer && !declared.is("dummy") {
+            return refuse(word.span, &format!("`{}` has no shape before an `allocate`", word.spelling));
+        }
+        let mut variable = match actual {
+            Some(actual) => self.passed(declared, dtype, actual)?,
+            None => {
+                let axes = self.axes(declared, &declared.axes, None)?;
+                let initial = self.initial_value(declared, dtype, &axes)?;
+                match initial {
+                    Some(initial) if declared.is("parameter") || !is_written => return Ok(initial),
+                    Some(_) if unit.is_routine() && !is_outer && declared.common.is_none() => {
+                        let message = format!(
+                            "`{}` keeps its value from call to call, since it has an initial one",
+                            word.spelling
+                        );
+                        return Err(Diagnostic::error(word.span, message)
+                            .hint("set it by an assignment, or make it an argument"));
+                    }
+                    _ => {}
+                }
+                // A statement that is not understood may have said more of it.
+                unit.fault.clone().map_or(Ok(()), Err)?;
+                let variable = self.stored(declared, dtype, axes, is_written)?;
+                if let Some(initial) = initial.filter(|_| !unit.is_routine() && !is_outer) {
+                    self.assign(&variable, initial, None, word.span)?;
+                }
+                variable
+            }
+        };
+        if declared.is("value") && (is_written || self.scopes[self.at].actuals.is_some()) {
+            let value = self.read(&variable, word.span)?;
+            variable = if value.index.is_some() && !is_written {
+                value
+            } else {
+                self.copy(&word.spelling, &value, None, word.span)?
+            };
+        }
+        Ok(variable)
+    }
+
+    /// By the unit at hand, or else by any in the file.
+    fn is_written(&self, key: Name, is_shared: bool) -> bool {
+        let own = &self.file.surveys[self.scopes[self.at].routine.unit];
+        own.written.contains(&key)
+            || is_shared && self.file.surveys.iter().any(|it| it.written.contains(&key))
+    }
+
+    /// Gives it memory, unless an earlier call or another routine has.
+    fn stored(
+        &mut self,
+        declared: &Declared,
+        dtype: Scalar,
+        axes: Vec<Axis>,
+        is_written: bool,
+    ) -> Result<Value> {
+        let (word, unit, is_outer) = (declared.word, self.unit(), self.scopes[self.at].is_outer);
+        let (is_dummy, is_result) = (declared.is("dummy"), unit.result.is_some_and(|it| it.key == word.key));
+        let is_saved = (declared.is("save") || unit.attributes.contains(&"save")) && !is_dummy && !is_result;
+        let home = match declared.common {
+            Some((block, place)) => {
+                let mut members = unit.commons.iter().filter(|(other, _)| *other == block);
+                place
+                    .checked_sub(1)
+                    .and_then(|before| members.nth(before))
+                    .map(|it| self.look_up(it.1))
+                    .transpose()?;
+                Some(format!("{block}/{place}"))
+            }
+            None => is_saved.then(|| format!("{}.{}", self.scopes[self.at].routine.unit, word.key)),
+        }
+        .map(Name::new);
+        if let Some(earlier) = home.and_then(|home| self.shared.get(&home)) {
+            let is_same = |(a, b): (&Axis, &Axis)| {
+                a.extent.as_ref().zip(b.extent.as_ref()).and_then(|(a, b)| difference(a, b)) == Some(0)
+            };
+            if earlier.dtype != dtype
+                || earlier.axes.len() != axes.len()
+                || !earlier.axes.iter().zip(&axes).all(is_same)
+            {
+                return refuse(
+                    word.span,
+                    "another routine has something of another type or shape at this place of the block",
+                );
+            }
+            return Ok(earlier.clone().with_axes(axes));
+        }
+        let is_root = self.scopes[self.at].actuals.is_none();
+        let life = match unit.kind {
+            _ if is_dummy || is_outer || home.is_some() => Life::Parameter,
+            UnitKind::Bare | UnitKind::Program => Life::Outer,
+            _ if is_result && is_root => Life::Result,
+            _ => Life::Local,
+        };
+        let is_nameless = life == Life::Result && unit.is_called(word.key);
+        let mut shape = self.shape(&axes);
+        // Older code declares an array of any length as `x(1)`.
+        if let Some(last) =
+            shape.last_mut().filter(|last| is_dummy && last.as_ref().and_then(Expr::as_int) == Some(1))
+        {
+            *last = None;
+        }
+        let variable = self.declare(
+            if is_nameless { "result" } else { &word.spelling },
+            life,
+            dtype,
+            axes,
+            shape,
+            word.span,
+        );
+        let Some(id) = variable.place else { return Ok(variable) };
+        let is_set = self.file.surveys[self.root].written.contains(&word.key)
+            || is_written && !is_outer && home.is_none();
+        let usage = match word.key {
+            key if unit.declared.values().flat_map(|it| &it.axes).any(|axis| axis.is_name(key)) => {
+                Some(IntegerUse::Size)
+            }
+            key => self.file.surveys[self.root].bounding.contains(&key).then_some(IntegerUse::Index),
+        };
+        self.builder.foresee(id, usage, life != Life::Local && !is_set);
+        self.shared.extend(home.map(|home| (home, variable.clone())));
+        self.globals.extend((is_outer || home.is_some()).then_some(id));
+        if !is_written && (life == Life::Local || unit.kind == UnitKind::Program && life == Life::Outer) {
+            self.unset.insert(id);
+        } else if is_dummy && !is_outer {
+            self.builder.keep(id);
+        }
+        Ok(variable)
+    }
+
+    /// A length that changes while the kernel runs is left to the subscripts.
+    fn shape(&self, axes: &[Axis]) -> Vec<Option<Expr>> {
+        let is_held = |part: &Expr| part.as_var().is_some_and(|name| self.held.contains(name));
+        axes.iter()
+            .map(|axis| axis.extent.clone().filter(|it| self.builder.is_index(it) && !it.any(&is_held)))
+            .collect()
+    }
+
+    fn declare(
+        &mut self,
+        spelling: &str,
+        life: Life,
+        dtype: Scalar,
+        axes: Vec<Axis>,
+        shape: Vec<Option<Expr>>,
+        span: Span,
+    ) -> Value {
+        let id = self.builder.declare(spelling, life, Some(dtype), shape, span);
+        let element = Expr::element("", (0..axes.len()).map(position).collect());
+        let variable = Value { place: Some(id), axes, ..Value::data(element, dtype) };
+        self.wholes.insert(id, variable.clone());
+        variable
+    }
+
+    pub(super) fn temporary(
+        &mut self,
+        spelling: &str,
+        dtype: Scalar,
+        axes: &[Axis],
+        span: Span,
+    ) -> Result<Value> {
+        self.may_compute(span)?;
+        Ok(self.declare(spelling, Life::Local, dtype, axes.to_vec(), self.shape(axes), span))
+    }
+
+    /// Among statements with no heading, a name with subscripts is an array.
+    pub(super) fn undeclared_array(&mut self, word: Word, rank: usize) -> Result<Value> {
+        let dtype = self.type_of(&Declared::new(word))?;
+        let axes = vec![Axis { lower: Expr::int(1), extent: None }; rank];
+        let array = self.declare(&word.spelling, Life::Outer, dtype, axes, vec![None; rank], word.span);
+        self.scopes[self.at].entities.insert(word.key, Ok(Entity::Data(array.clone())));
+        Ok(array)
+    }
+
+    pub(super) fn allocate(&mut self, item: &Node) -> Result<()> {
+        let (keyword, node) = item.keyword();
+        if keyword.is_some_and(|word| word.key == *"stat") {
+            let status = self.named(node)?;
+            return self.store(&status, &Value::whole(0, Scalar::I32), item.span);
+        }
+        let declared = node.word().and_then(|word| self.unit().declared.get(&word.key));
+        let is_new = |it: &&Declared| {
+            it.is("allocatable")
+                && !it.is("dummy")
+                && !matches!(self.scopes[self.at].entities.get(&it.word.key), Some(Ok(_)))
+        };
+        let Some(declared) =
+            declared.filter(|it| is_new(it) && keyword.is_none() && it.axes.len() == node.parts.len())
+        else {
+            return refuse(
+                item.span,
+                "only the routine's own arrays can be allocated, each once and with its bounds",
+            );
+        };
+        let (dtype, axes) = (self.type_of(declared)?, self.axes(declared, &node.parts, None)?);
+        let variable = self.stored(declared, dtype, axes, true)?;
+        self.scopes[self.at].entities.insert(declared.word.key, Ok(Entity::Data(variable)));
+        Ok(())
+    }
+
+    /// An axis that is declared as `:` has the extent of what is `passed`, or else a size of its own.
+    pub(super) fn axes(
+        &mut self,
+        declared: &Declared,
+        bounds: &[Node],
+        passed: Option<&Value>,
+    ) -> Result<Vec<Axis>> {
+        let (mut axes, word) = (Vec::new(), declared.word);
+        for (at, bound) in bounds.iter().enumerate() {
+            self.declare_sizes(bound)?;
+            let (lower, upper) = match (bound.form, &bound.parts[..]) {
+                (Form::Range, [lower, upper, _]) => (lower.given(), upper),
+                _ => (None, bound),
+            };
+            let is_assumed = bound.is_deferred();
+            let actual = passed.and_then(|it| it.axes.get(at)).filter(|_| is_assumed);
+            let lower = match lower {
+                Some(lower) => self.steady(lower, "first")?,
+                None if !is_assumed || !declared.is("allocatable") => Expr::int(1),
+                None => actual.map_or_else(|| self.new_size(word, "lower", at), |it| it.lower.clone()),
+            };
+            let extent = match (upper.given(), actual) {
+                (Some(upper), _) => Some(plus(&minus(&self.steady(upper, "last")?, &lower), &Expr::int(1))),
+                (_, Some(actual)) => Some(actual.length(bound.span)?),
+                _ => is_assumed.then(|| self.new_size(word, "size", at)),
+            };
+            axes.push(Axis { lower, extent });
+        }
+        Ok(axes)
+    }
+
+    fn new_size(&mut self, array: Word, what: &str, axis: usize) -> Expr {
+        let spelling = format!("{}_{what}{}", array.spelling, axis + 1);
+        if what == "lower" {
+            self.defaults.insert(Name::new(&spelling), 1);
+        }
+        let id = self.builder.declare(&spelling, Life::Parameter, Some(Scalar::I32), Vec::new(), array.span);
+        self.builder.foresee(id, (what == "size").then_some(IntegerUse::Size), true);
+        self.builder.value_of(id).unwrap_or_else(|| Expr::int(1))
+    }
+
+    /// loopy lets a bound hold a name that nothing declares, for `fix_parameters` to give it a value.
+    fn declare_sizes(&mut self, bound: &Node) -> Result<()> {
+        let (mut words, scope) = (Vec::new(), &self.scopes[self.at]);
+        let (unit, is_kernel) = (scope.routine.unit, scope.actuals.is_none() && self.unit().is_routine());
+        bound.walk(&mut |node| {
+            words.extend(node.word().filter(|_| is_kernel && matches!(node.form, Form::Name(_))))
+        });
+        for word in words {
+            if self.find(word)?.is_none() && self.missing_module(unit, word.key, 0).is_none() {
+                let message = format!("nothing declares `{}`, so it is taken to be a size", word.spelling);
+                self.warnings.push(Diagnostic::note(word.span, message));
+                let size = self.declare(
+                    &word.spelling,
+                    Life::Parameter,
+                    Scalar::I32,
+                    Vec::new(),
+                    Vec::new(),
+                    word.span,
+                );
+                size.place.into_iter().for_each(|id| self.builder.foresee(id, Some(IntegerUse::Size), true));
+                self.scopes[self.at].entities.insert(word.key, Ok(Entity::Data(size)));
+            }
+        }
+        Ok(())
+    }
+
+    /// From its declaration, or from `data`, which leaves zeros in the elements that it does not name.
+    fn initial_value(&mut self, declared: &Declared, dtype: Scalar, axes: &[Axis]) -> Result<Option<Value>> {
+        let (key, span) = (declared.word.key, declared.word.span);
+        if let Some(node) = &declared.value {
+            let value = self.value(node)?;
+            let is_implied = axes.iter().any(|axis| axis.extent.is_none()) && axes.len() == value.axes.len();
+            let extent = |(axis, own): (&Axis, &Axis)| Axis { extent: own.extent.clone(), ..axis.clone() };
+            let axes =
+                if is_implied { axes.iter().zip(&value.axes).map(extent).collect() } else { axes.to_vec() };
+            let converted = converted(&value, dtype, node.span)?.with_axes(axes);
+            let is_alike = conforming(&[&converted, &value], node.span)?.len() == converted.axes.len();
+            return if is_alike {
+                Ok(Some(converted))
+            } else {
+                refuse(node.span, "this must be a scalar, and is an array")
+            };
+        }
+        let mut lists = self
+            .unit()
+            .data
+            .iter()
+            .filter(|(objects, _)| objects.iter().any(|it| it.mentions(key)))
+            .peekable();
+        if lists.peek().is_none() {
+            return Ok(None);
+        }
+        let zero =
+            if dtype == Scalar::Bool { Value::truth(false) } else { Value::whole(0, Scalar::I32).to(dtype) };
+        let (mut elements, mut is_named) = (vec![zero; constant_positions(axes, span)?.len()], false);
+        for (objects, values) in lists.filter(|(objects, _)| objects.iter().any(|it| sets(it, key))) {
+            let mut values = self.data_values(values)?.into_iter();
+            self.each_item(objects, &mut |this, object| {
+                for at in this.offsets(object)? {
+                    let Some(node) = values.next() else {
+                        return refuse(object.span, "`data` has too few values for this");
+                    };
+                    if object.word().is_some_and(|word| word.key == key) {
+                        let Some(element) = elements.get_mut(at) else {
+                            return refuse(object.span, "this is outside the array");
+                        };
+                        (*element, is_named) = (converted(&this.scalar(node)?, dtype, node.span)?, true);
+                    }
+                }
+                Ok(())
+            })?;
+        }
+        match axes {
+            _ if !is_named => Ok(None),
+            [] => Ok(elements.pop()),
+            _ => Ok(Some(reshaped(&self.array_of(elements, span)?, None, axes.to_vec(), span)?)),
+        }
+    }
+
+    fn data_values<'n>(&mut self, values: &'n [Node]) -> Result<Vec<&'n Node>> {
+        let mut all = Vec::new();
+        for node in values {
+            let (count, value) = match (node.form, &node.parts[..]) {
+                (Form::List, [count, value]) => (self.constant(count)?.max(0) as u64, value),
+                _ => (1, node),
+            };
+            if count > (MAX_TABLE - all.len()) as u64 {
+                return Err(too_much(node.span, MAX_TABLE, "elements"));
+            }
+            all.resize(all.len() + count as usize, value);
+        }
+        Ok(all)
+    }
+
+    /// Of the elements that an object of `data` names, in its array.
+    fn offsets(&mut self, object: &Node) -> Result<std::ops::Range<usize>> {
+        let declared = object.word().and_then(|word| self.unit().declared.get(&word.key));
+        let axes = declared.map_or(Ok(Vec::new()), |declared| self.axes(declared, &declared.axes, None))?;
+        if object.parts.is_empty() {
+            return Ok(0..constant_positions(&axes, object.span)?.len());
+        }
+        let mut offset = Expr::int(0);
+        for (subscript, axis) in object.parts.iter().zip(&axes).rev() {
+            let along = minus(&Expr::int(self.constant(subscript)?), &axis.lower);
+            offset = plus(&times(&offset, &axis.length(object.span)?), &along);
+        }
+        match offset
+            .as_int()
+            .and_then(|it| usize::try_from(it).ok())
+            .filter(|_| axes.len() == object.parts.len())
+        {
+            Some(offset) => Ok(offset..offset.saturating_add(1)),
+            None => refuse(object.span, "this is outside the array"),
+        }
+    }
+}
+
+/// Whether an object of `data` gives this name a value.
+fn sets(object: &Node, key: Name) -> bool {
+    match object.form {
+        Form::Implied => object.parts[4..].iter().any(|inner| sets(inner, key)),
+        _ => object.word().is_some_and(|word| word.key == key),
+    }
+}
+
+fn converted(value: &Value, dtype: Scalar, span: Span) -> Result<Value> {
+    match value.dtype == dtype || value.is_number() && Value::whole(0, dtype).is_number() {
+        true => Ok(value.to(dtype)),
+        false => refuse(span, "only numbers are converted to another type"),
+    }
+}

@@ -1,0 +1,4 @@
+//! Reading Fortran.
+
+mod numbers;
+mod random;
