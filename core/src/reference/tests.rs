@@ -49,6 +49,8 @@ fn support_page() -> String {
             Support::Ignored => "Ignored: the page or the command line chooses this".to_owned(),
             Support::Spelling => "Yes".to_owned(),
             Support::Statistics => "[Yes](counting.md#in-a-script)".to_owned(),
+            Support::Reflects => "[Yes](scripts.md#looking-into-a-kernel)".to_owned(),
+            Support::Class => "Yes, in `isinstance`, `except` and annotations".to_owned(),
             Support::Lacks(reason) => format!("No: {reason}"),
         };
         rows.extend(names.split(' ').map(|name| (name.to_owned(), status.clone())));

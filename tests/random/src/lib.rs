@@ -9,14 +9,15 @@ mod recipes;
 
 use base::random::Random;
 use base::{Cause, Diagnostic, budget};
-use front::script::{Script, StepRecord, choose};
+use front::script::{Extensions, Script, StepRecord, choose};
 use ir::schedule::schedule;
 use ir::step::{CallKind, GROUPS};
 
 use self::recipes::Recipe;
 
 /// The steps that are meant to leave the kernel as it is.
-const INERT: [&str; 7] = [
+const INERT: [&str; 8] = [
+    "lp.change_arg_to_image",
     "lp.set_options",
     "lp.infer_arg_descr",
     "lp.linearize",
@@ -59,8 +60,8 @@ pub fn effective_functions<'a>(source: &'a str, script: &'a Script) -> impl Iter
     functions().filter(|&(name, is_step)| takes_effect(source, script, name, is_step)).map(|(name, _)| name)
 }
 
-/// Each function of the reference, and whether it is a step.
-fn functions() -> impl Iterator<Item = (&'static str, bool)> {
+/// Each function of the reference that builds or transforms a kernel, and whether it is a step.
+pub fn functions() -> impl Iterator<Item = (&'static str, bool)> {
     let declared = GROUPS.iter().flat_map(|(_, functions)| *functions);
     declared.map(|it| (it.name, matches!(it.kind, CallKind::Step(_)))).chain([(choose::NAME, false)])
 }
@@ -79,10 +80,17 @@ fn alters(script: &Script, record: &StepRecord) -> bool {
 }
 
 /// A script that is being written, with its evaluation.
-#[derive(Default)]
 struct Manuscript {
     source: String,
     script: Script,
+}
+
+impl Default for Manuscript {
+    fn default() -> Self {
+        static LIBRARY: Extensions =
+            Extensions::all(|_, _| Err(Diagnostic::internal("no recipe counts anything")));
+        Self { source: String::new(), script: Script::extended(&LIBRARY) }
+    }
 }
 
 impl Manuscript {

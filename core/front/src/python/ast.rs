@@ -53,7 +53,11 @@ pub enum PyStmtKind {
         function: Def,
         decorators: Vec<PyExpr>,
     },
-    Class(Name),
+    Class {
+        name: Name,
+        /// It derives from a class of tags, so its instances are mere labels.
+        is_tag: bool,
+    },
     /// `match` or `case`, of which we cannot tell whether the body runs.
     Match(Suite),
     Return(Option<PyExpr>),

@@ -2,7 +2,7 @@
 
 use base::{Diagnostic, Name, Result, Span};
 
-use super::ast::{Def, PyExpr, PyExprKind, PyStmt, PyStmtKind, Suite};
+use super::ast::{CallArgument, Def, PyExpr, PyExprKind, PyStmt, PyStmtKind, Suite};
 use super::{LogicalLine, MAX_NESTING, ParseNode, Rule, child, expression, too_deep};
 
 /// The statements before the first error, and that error. `is_cut` says that more lines were meant to follow.
@@ -127,7 +127,11 @@ fn compound(
             PyStmtKind::With { managers: parts.map(|node| manager(line, node)).collect::<Result<_>>()?, body }
         }
         Rule::match_ => PyStmtKind::Match(body),
-        Rule::class_ => PyStmtKind::Class(line.name(&child(&mut parts)?)),
+        Rule::class_ => {
+            let name = child(&mut parts)?;
+            let bases = line.masked[name.as_span().end()..].split(':').next().unwrap_or_default();
+            PyStmtKind::Class { name: line.name(&name), is_tag: bases.trim_end().ends_with("Tag)") }
+        }
         Rule::def_ => {
             let name = line.name(&child(&mut parts)?);
             let parameters = child(&mut parts)?
@@ -180,6 +184,15 @@ fn simple(line: &LogicalLine, node: ParseNode) -> Result<PyStmt> {
             PyStmtKind::Import(parts.map(|node| alias(line, Some(&module), node)).collect::<Result<_>>()?)
         }
         Rule::return_ => PyStmtKind::Return(parts.next().map(|value| read(line, value)).transpose()?),
+        Rule::print_ => {
+            let word = line.span(&child(&mut parts)?);
+            let arguments = parts.map(|node| Ok(CallArgument { keyword: None, value: read(line, node)? }));
+            let call = PyExprKind::Call(
+                PyExpr::new(PyExprKind::Name("print".into()), word),
+                arguments.collect::<Result<_>>()?,
+            );
+            PyStmtKind::Assign { targets: Vec::new(), value: PyExpr::new(call, span) }
+        }
         Rule::raise_ => PyStmtKind::Raise,
         Rule::break_ => PyStmtKind::Break,
         Rule::continue_ => PyStmtKind::Continue,

@@ -31,6 +31,11 @@ impl Arguments {
         self.positional.get(index).or_else(|| self.keyword(name)).filter(|value| !value.is_none())
     }
 
+    /// An argument by its place or its name.
+    pub fn required(&self, index: usize, name: &str) -> Result<&Value> {
+        self.keyword(name).map_or_else(|| self.get(index), Ok)
+    }
+
     pub fn get(&self, index: usize) -> Result<&Value> {
         self.positional
             .get(index)

@@ -10,7 +10,7 @@ use super::collection::Collection;
 use super::evaluator::{Callable, Evaluator};
 use super::number::real_function;
 use super::operators::{binary, iterate, order, range, truth};
-use super::value::{Kind, unevaluated};
+use super::value::{Kind, Unknown, unevaluated};
 use super::{Value, format};
 use crate::python::ast::{Class, Number};
 
@@ -25,10 +25,10 @@ impl Evaluator<'_> {
     pub fn call_builtin(&mut self, name: &str, mut arguments: Arguments) -> Result<Value> {
         let span = arguments.span;
         let class = match name {
-            "list" => Class::List,
+            "list" | "iter" => Class::List,
             "tuple" => Class::Tuple,
             "set" | "frozenset" => Class::Set,
-            "dict" | "OrderedDict" | "constantdict" | "Map" => Class::Dict,
+            "dict" | "OrderedDict" | "constantdict" | "Map" | "immutabledict" | "pmap" => Class::Dict,
             "print" => {
                 arguments.positional.iter().for_each(|value| self.show(value, span));
                 self.print(&arguments);
@@ -47,6 +47,15 @@ impl Evaluator<'_> {
             "copy" | "deepcopy" if arguments.get(0)?.collection().is_none() => {
                 return arguments.get(0).cloned();
             }
+            "isinstance" => return self.reflect(None, name, &arguments),
+            "next" => return self.next(&arguments),
+            "fromkeys" => {
+                let (dict, value) = (Collection::empty(Class::Dict), arguments.positional.get(1));
+                for key in iterate(arguments.get(0)?, &self.budget)? {
+                    dict.add(key, Some(value.cloned().unwrap_or(Kind::None.at(span))), &self.budget)?;
+                }
+                return Ok(dict.at(span));
+            }
             "partial" => {
                 let function = arguments.get(0)?.clone();
                 arguments.positional.remove(0);
@@ -64,6 +73,21 @@ impl Evaluator<'_> {
         let collection = Collection::empty(class);
         collection.update(&arguments, &self.budget)?;
         Ok(collection.at(span))
+    }
+
+    /// Iterators are lists here, so this takes the first item off one.
+    fn next(&self, arguments: &Arguments) -> Result<Value> {
+        let (iterator, span) = (arguments.get(0)?, arguments.span);
+        let list = iterator.collection().filter(|it| it.class == Class::List);
+        let list = list.ok_or_else(|| iterator.expected("an iterator"))?;
+        if let Some(doubt) = &self.doubt {
+            list.lost.get_or_init(|| Unknown::new(doubt.clone()).into());
+            return Err(doubt.clone());
+        }
+        match arguments.positional.get(1) {
+            Some(default) if list.len() == 0 => Ok(default.clone()),
+            _ => list.delete(&Value::integer(0, span), &self.budget),
+        }
     }
 
     /// The functions that give a sequence. It is a list where Python's is lazy.

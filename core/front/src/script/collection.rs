@@ -161,6 +161,20 @@ impl Collection {
         Ok(result.at(span))
     }
 
+    fn combine_all(&self, op: BinaryOp, others: &Arguments, budget: &Budget) -> Result<Value> {
+        others.positional.iter().try_fold(self.copy().at(others.span), |so_far, other| {
+            budget.spend(so_far.weight(), others.span)?;
+            so_far.collection().unwrap_or(self).combine(op, other, others.span, budget)
+        })
+    }
+
+    pub fn is_within(&self, whole: &Collection, budget: &Budget) -> Result<bool> {
+        self.items
+            .borrow()
+            .iter()
+            .try_fold(true, |so_far, item| Ok(so_far && whole.find(item, 0, budget)?.is_some()))
+    }
+
     pub fn call(&self, method: &str, arguments: &Arguments, budget: &Budget) -> Result<Value> {
         use Class::*;
         let (span, first) = (arguments.span, arguments.get(0));
@@ -185,9 +199,13 @@ impl Collection {
             (Dict, "get" | "setdefault") => return self.get(first?, budget),
             (Dict | List, "pop") => return self.delete(first.unwrap_or(&Value::integer(-1, span)), budget),
             (List | Tuple, "index") => return self.index(first?, budget),
-            (Set, "union") => return self.combine(BinaryOp::BitOr, first?, span, budget),
-            (Set, "intersection") => return self.combine(BinaryOp::BitAnd, first?, span, budget),
-            (Set, "difference") => return self.combine(BinaryOp::Sub, first?, span, budget),
+            (Set, "union") => return self.combine_all(BinaryOp::BitOr, arguments, budget),
+            (Set, "intersection") => return self.combine_all(BinaryOp::BitAnd, arguments, budget),
+            (Set, "difference") => return self.combine_all(BinaryOp::Sub, arguments, budget),
+            (Set, "issubset") => {
+                let whole = Self::new(List, iterate(first?, budget)?, Vec::new());
+                return Ok(Value::boolean(self.is_within(&whole, budget)?, span));
+            }
             (List, "append") | (Set, "add") => self.add(first?.clone(), None, budget)?,
             (List, "extend") | (Set | Dict, "update") => self.update(arguments, budget)?,
             (List, "insert") => {

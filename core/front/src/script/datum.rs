@@ -2,13 +2,14 @@
 
 use base::budget;
 use base::{Diagnostic, Name, Result, Span};
-use ir::step::{Argument, Datum, DatumKind, Literals};
+use ir::step::{Argument, Datum, DatumKind, Literals, Record};
 
 use super::array::NumpyArray;
 use super::budget::{MAX_ITEMS, MAX_TABLE, limit};
+use super::modules::OWN_TAG;
 use super::value::Kind;
 use super::{Value, dtypes, library, modules};
-use crate::python::ast::Class;
+use crate::python::ast::{Class, Number};
 
 /// The deepest that any parameter looks into collections.
 const MAX_DEPTH: usize = 4;
@@ -62,12 +63,19 @@ impl Value {
             (Kind::Path(path), _) => {
                 dtypes::read(self).map_or_else(|_| of_path(path, self.span), DatumKind::Dtype)
             }
+            (Kind::Object(OWN_TAG, class), _) => {
+                DatumKind::Foreign { reason: None, class: class.downcast_ref().copied() }
+            }
             _ => self.as_record().cloned().map_or(foreign(None), DatumKind::Record),
         };
         Datum { kind, span: self.span, description: self.description() }
     }
 
-    /// What a script reads from a kernel, in which all numbers are whole.
+    pub(super) fn as_record(&self) -> Option<&Record> {
+        if let Kind::Object(_, object) = &self.kind { object.downcast_ref() } else { None }
+    }
+
+    /// What a script reads from a kernel.
     pub(super) fn answer(datum: &Datum, span: Span) -> Result<Value> {
         let value = |datum| Value::answer(datum, span);
         Ok(match &datum.kind {
@@ -81,6 +89,14 @@ impl Value {
             DatumKind::Dict(entries) => {
                 let entries = entries.iter().map(|(key, item)| Ok((value(key)?, value(item)?)));
                 Value::dict(entries.collect::<Result<_>>()?, span)
+            }
+            DatumKind::Ellipsis => Kind::Ellipsis.at(span),
+            DatumKind::Number(number) if let Some(number) = Number::of(number) => {
+                Kind::Number(number).at(span)
+            }
+            DatumKind::Table(Ok(Literals { dtype, shape, literals })) => {
+                NumpyArray::new(Some(dtype.clone()), Some(shape.clone()), |at| Number::of(&literals[at]))
+                    .at(span)
             }
             _ => Value::integer(i64::read(datum)?, span),
         })

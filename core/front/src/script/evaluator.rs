@@ -265,7 +265,8 @@ impl<'a> Evaluator<'a> {
         }
         // An unknown is taken for a kernel if it replaces the kernel that it was made from, or is the first `knl`.
         if let Some(unknown) = value.as_unknown().filter(|unknown| !unknown.is_kernel)
-            && (old.is_some() && !unknown.steps.is_empty() || *name == *"knl" && scope.subject().is_none())
+            && (old.is_some() && !unknown.steps.is_empty()
+                || *name == *"knl" && scope.subject().is_none() && self.shown.is_none())
         {
             let error = unknown.needed_at(value.span);
             value = Unknown { error, is_kernel: true, is_placed: true, ..Rc::unwrap_or_clone(unknown) }

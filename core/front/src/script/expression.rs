@@ -13,7 +13,7 @@ use super::collection::{Collection, is_mutator};
 use super::evaluator::Evaluator;
 use super::operators::{binary, compare, iterate, subscript, truth, unary};
 use super::value::{Kind, Unknown, unevaluated};
-use super::{Value, declarations, dtypes, format, library, modules, strings};
+use super::{Value, dtypes, format, library, modules, strings};
 use crate::python::ast::{CallArgument, Class, Clause, DisplayItem, Piece, PyComparison, PyExpr, PyExprKind};
 
 impl<'a> Evaluator<'a> {
@@ -178,11 +178,13 @@ impl<'a> Evaluator<'a> {
             Kind::Path(path) => Some(modules::resolve(&format!("{path}.{name}"), span)),
             Kind::Dtype(dtype) => dtypes::attribute(dtype, name, span),
             Kind::Array(array) => array.attribute(name, span).or_else(method),
-            Kind::Kernel(made) => Some(made.attribute(name, span)?),
+            Kind::Kernel(made) if let Some(found) = made.attribute(name, span) => Some(found),
             Kind::String(_) | Kind::Collection(_) => method(),
             _ if let Some(object) = holder.behaviour() => object.attribute(name, span).or_else(method),
-            _ if name == "copy" => holder.as_record().and(method()),
-            _ => holder.as_record().and_then(|record| declarations::attribute(record, name, span)),
+            Kind::Kernel(_) | Kind::Symbolic(_) | Kind::Object(..) => {
+                return (self.extensions(span)?.attribute)(holder, name, span);
+            }
+            _ => None,
         };
         found.ok_or_else(|| {
             unevaluated(span, format_args!("the attribute `{name}` of {}", holder.description()))
@@ -261,6 +263,16 @@ impl<'a> Evaluator<'a> {
 
     fn dispatch(&mut self, function: &Value, arguments: Arguments) -> Result<Value> {
         let span = arguments.span;
+        if let (Kind::Kernel(made), Some(entry)) = (&function.kind, arguments.keyword("entrypoint")) {
+            let unit = self.call_kernel_method(
+                made,
+                "with_entrypoints",
+                &Arguments::new(vec![entry.clone()], span),
+            )?;
+            let keywords =
+                arguments.keywords.iter().filter(|(key, _)| key.name != *"entrypoint").cloned().collect();
+            return self.dispatch(&unit, Arguments { keywords, ..arguments });
+        }
         self.show(function, span);
         match &function.kind {
             Kind::Function(index) => self.call_function(*index, arguments),
@@ -292,7 +304,7 @@ impl<'a> Evaluator<'a> {
                 .and_then(|()| array.call(name, arguments)),
             Kind::Kernel(made) => self.call_kernel_method(made, name, arguments),
             _ if let Some(object) = receiver.behaviour() => object.call(self, name, arguments),
-            _ if let Some(record) = receiver.as_record() => declarations::copy(record, arguments),
+            Kind::Symbolic(_) | Kind::Object(..) => self.reflect(Some(receiver), name, arguments),
             _ => Err(receiver.expected("something with methods")),
         }
     }

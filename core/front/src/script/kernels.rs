@@ -5,9 +5,9 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 use base::{Diagnostic, Name, Result, Span, budget};
-use ir::kernel::Kernel;
+use ir::kernel::{Dtype, Kernel};
 use ir::notation::Named;
-use ir::step::{Applied, CopyKernel, Declared, Spanned, Step, StepInput, WithKernel};
+use ir::step::{Applied, Declared, Spanned, Step, StepInput, WithEntrypoints, WithKernel};
 
 use super::arguments::Arguments;
 use super::budget::{MAX_STEPS, limit};
@@ -15,7 +15,7 @@ use super::collection::Collection;
 use super::evaluator::Evaluator;
 use super::subject::Fate;
 use super::value::{Kind, Unknown, unevaluated};
-use super::{StepRecord, Value, declarations, format};
+use super::{StepRecord, Value, format};
 use crate::python::ast::Class;
 
 /// The result of a step, or one of the callees in it.
@@ -25,6 +25,8 @@ pub struct Made {
     pub unit: Arc<Kernel>,
     /// An index into the unit's callees.
     pub callee: Option<usize>,
+    /// loopy would have it as a `LoopKernel`, and not as a `TranslationUnit`.
+    pub is_part: bool,
 }
 
 /// A step of any kernel, be it the subject or not.
@@ -81,28 +83,42 @@ impl Made {
             let error = Diagnostic::unknown(span, "kernel", &name, known);
             return Ok(Unknown { error, is_placed: true, is_kernel: true, steps: vec![self.step] }.at(span));
         }
-        Ok(Kind::Kernel(Made { callee, ..self.clone() }).at(span))
+        Ok(Kind::Kernel(Made { callee, is_part: true, ..self.clone() }).at(span))
     }
 
-    pub fn attribute(&self, name: &Name, span: Span) -> Result<Value> {
-        let itself = Kind::Kernel(self.clone()).at(span);
-        Ok(match name.as_str() {
-            "args" | "arg_dict" | "temporary_variables" => {
-                declarations::of_kernel(self.kernel(), name, span)?
-            }
-            "default_entrypoint" => itself,
+    /// The attributes that most scripts use. The extensions have the others.
+    pub fn attribute(&self, name: &Name, span: Span) -> Option<Value> {
+        let part = |callee| Kind::Kernel(Made { callee, is_part: true, ..self.clone() }).at(span);
+        Some(match name.as_str() {
+            "default_entrypoint" | "subkernel" => part(self.callee),
             "name" => Value::string(&self.kernel().name, span),
-            "callables_table" => Value::object("a table of callables", (), span),
-            "copy" | "with_kernel" | "with_entrypoints" | "executor" | "all_inames" => {
-                Kind::Method(Rc::new(itself), *name).at(span)
+            "index_dtype" => {
+                let mut sizes = self.kernel().variables.iter().filter(|variable| variable.has_default_type);
+                Kind::Dtype(sizes.find_map(|size| size.dtype.clone()).unwrap_or(Dtype::I32)).at(span)
             }
-            _ => Unknown {
-                steps: vec![self.step],
-                ..Unknown::new(unevaluated(span, format_args!("a kernel's `{name}`")))
+            "callables_table" => {
+                let callees =
+                    self.unit.callees.iter().enumerate().map(|(at, callee)| (callee.name, Some(at)));
+                let all = [(self.unit.name, None)].into_iter().chain(callees);
+                Value::dict(
+                    all.map(|(name, callee)| (Value::string(&name, span), part(callee))).collect(),
+                    span,
+                )
             }
-            .at(span),
+            "copy" | "with_kernel" | "with_entrypoints" | "executor" | "all_inames" | "tagged"
+            | "without_tags" | "stringify" => {
+                Kind::Method(Rc::new(Kind::Kernel(self.clone()).at(span)), *name).at(span)
+            }
+            _ => return None,
         })
     }
+}
+
+/// Whether this keyword of `copy` replaces something that a kernel does not hold here.
+pub fn has_no_effect(key: &str) -> bool {
+    let all = "target options silenced_warnings entrypoints tags state linearization applied_iname_rewrites preambles \
+               preamble_generators";
+    all.split(' ').any(|known| known == key)
 }
 
 /// The result of a call that only consumes a kernel.
@@ -145,8 +161,9 @@ impl Evaluator<'_> {
             name: None,
             usage: Fate::None,
         });
-        let callee = if let [only] = &kernels[..] { only.callee } else { None };
-        Ok(Made { step: self.steps.len() - 1, unit, callee })
+        let (callee, is_part) =
+            if let [only] = &kernels[..] { (only.callee, only.is_part) } else { (None, false) };
+        Ok(Made { step: self.steps.len() - 1, unit, callee, is_part })
     }
 
     /// These steps and all that led to them.
@@ -176,8 +193,18 @@ impl Evaluator<'_> {
             "with_kernel" => {
                 budget::part(|| budget::check().and_then(|()| self.with_kernel(made, arguments)))
             }
-            "copy" => budget::part(|| budget::check().and_then(|()| self.copy(made, arguments))),
-            _ => Ok(made.clone()),
+            "with_entrypoints" => self.with_entrypoints(made, arguments),
+            "executor" => match arguments.optional(1, "entrypoint") {
+                Some(entry) => self.with_entrypoints(made, &Arguments::new(vec![entry.clone()], span)),
+                None => Ok(made.clone()),
+            },
+            // A kernel prints as its text does.
+            "tagged" | "without_tags" | "stringify" => Ok(made.clone()),
+            "copy" if arguments.keywords.iter().all(|(key, _)| has_no_effect(&key.name)) => Ok(made.clone()),
+            "copy" => self
+                .reflect(Some(&Kind::Kernel(made.clone()).at(span)), name, arguments)
+                .and_then(|it| it.kernel().cloned()),
+            _ => return self.reflect(Some(&Kind::Kernel(made.clone()).at(span)), name, arguments),
         };
         match result {
             Ok(made) => Ok(Kind::Kernel(made).at(span)),
@@ -191,32 +218,25 @@ impl Evaluator<'_> {
     fn with_kernel(&mut self, unit: &Made, arguments: &Arguments) -> Result<Made> {
         let part = arguments.get(0)?.kernel()?;
         if part.unit.name == unit.unit.name && self.ancestry([part.step]).contains(&unit.step) {
-            return Ok(Made { callee: None, ..part.clone() });
+            return Ok(Made { callee: None, is_part: false, ..part.clone() });
         }
         let kernels = vec![Made { callee: None, ..unit.clone() }.into(), part.clone().into()];
         self.take_step(WithKernel::new().into(), WithKernel::NAME, arguments, kernels.into())
     }
 
-    fn copy(&mut self, made: &Made, arguments: &Arguments) -> Result<Made> {
-        let has_no_effect = |key: &str| {
-            matches!(key, "target" | "options" | "silenced_warnings" | "entrypoints" | "tags" | "state")
-        };
-        let is_replaced = |key: &str| matches!(key, "name" | "args" | "temporary_variables");
-        let keys = || arguments.keywords.iter().map(|(key, _)| key);
-        if let Some(key) = keys().find(|key| !is_replaced(&key.name) && !has_no_effect(&key.name)) {
-            let error =
-                Diagnostic::error(key.span, format!("loopscope cannot replace a kernel's `{}`", key.name));
-            return Err(error.hint("use a transformation, or change the call of `make_kernel`"));
+    /// Of several, the one that is launched already stays so.
+    fn with_entrypoints(&mut self, made: &Made, arguments: &Arguments) -> Result<Made> {
+        let (unit, names) = (
+            Made { callee: None, is_part: false, ..made.clone() },
+            arguments.required(0, "entrypoints")?.names()?,
+        );
+        match names.first().filter(|_| names.iter().all(|named| named.name != unit.unit.name)) {
+            Some(entry) => {
+                let step = WithEntrypoints::new(*entry).into();
+                self.take_step(step, WithEntrypoints::NAME, arguments, vec![unit.into()].into())
+            }
+            None => Ok(unit),
         }
-        if !keys().any(|key| is_replaced(&key.name)) {
-            return Ok(made.clone());
-        }
-        let step = CopyKernel {
-            name: arguments.keyword("name").map(Value::read).transpose()?,
-            args: arguments.keyword("args").map(Value::read).transpose()?,
-            temporary_variables: arguments.keyword("temporary_variables").map(Value::read).transpose()?,
-        };
-        self.take_step(step.into(), CopyKernel::NAME, arguments, vec![made.clone().into()].into())
     }
 }
 

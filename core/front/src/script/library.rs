@@ -1,14 +1,17 @@
 //! Calls of the functions under `lp.` and `ls.`.
 
 use base::{Cause, Diagnostic, Result, Span, budget};
-use ir::step::{CallKind, Function, GROUPS, Record};
+use ir::kernel::Kernel;
+use ir::notation::Match;
+use ir::step::{Argument, CallKind, Function, GROUPS, Given, Record, Spanned};
 
 use super::arguments::Arguments;
 use super::binding::BoundCall;
 use super::evaluator::Evaluator;
+use super::kernels::Made;
 use super::support::{self, Support};
 use super::value::{Kind, Unknown};
-use super::{Value, choose, described, foreign, printing, statistics, strings};
+use super::{Value, choose, described, foreign, printing, spelling, statistics};
 
 fn functions() -> impl Iterator<Item = &'static Function> {
     GROUPS.iter().flat_map(|(_, functions)| *functions)
@@ -72,7 +75,8 @@ impl Evaluator<'_> {
         match support {
             Some(Support::Consumes) => return self.consume(name, &arguments),
             Some(Support::Ignored) => return Ok(Value::object("a setting that loopscope ignores", (), span)),
-            Some(Support::Spelling) => return spell(name, &arguments),
+            Some(Support::Spelling) => return spelling::spell(name, &arguments),
+            Some(Support::Reflects) => return self.reflect_on_kernel(name, &arguments),
             _ => {}
         }
         let is_step = function.is_none_or(|function| matches!(function.kind, CallKind::Step(_)));
@@ -96,8 +100,24 @@ impl Evaluator<'_> {
             budget::check()?;
             match function.kind {
                 CallKind::Step(bind) => {
-                    Ok(Kind::Kernel(self.take_step(bind(&given)?, function.name, arguments, kernels)?)
-                        .at(span))
+                    let (step, callees) = (bind(&given)?, callees_meant(&kernels, &given));
+                    let mut made = match &kernels[..] {
+                        [unit] if !callees.is_empty() => unit.value.clone(),
+                        _ => {
+                            return Ok(Kind::Kernel(self.take_step(
+                                step,
+                                function.name,
+                                arguments,
+                                kernels,
+                            )?)
+                            .at(span));
+                        }
+                    };
+                    for callee in callees {
+                        let part = Spanned::new(Made { callee: Some(callee), ..made }, kernels.span);
+                        made = self.take_step(step.clone(), function.name, arguments, vec![part].into())?;
+                    }
+                    Ok(Kind::Kernel(Made { callee: None, ..made }).at(span))
                 }
                 CallKind::Query(bind) => {
                     let made =
@@ -110,6 +130,18 @@ impl Evaluator<'_> {
                 CallKind::Record(bind) => Ok(record(bind(&given, span)?, span)),
             }
         })
+    }
+
+    fn reflect_on_kernel(&mut self, name: &str, arguments: &Arguments) -> Result<Value> {
+        let steps: Vec<usize> = arguments.all().flat_map(Value::steps).collect();
+        let is_step = name == "map_instructions";
+        steps.iter().filter(|_| !is_step).for_each(|step| self.read(*step));
+        match self.reflect(None, name, arguments) {
+            Err(error) if !self.is_raising => {
+                self.fail(error.or_at(arguments.span), is_step, steps, arguments.span)
+            }
+            result => result,
+        }
     }
 
     /// The result of a call that failed, unless a `try` is there to catch the failure.
@@ -154,49 +186,15 @@ impl Evaluator<'_> {
     }
 }
 
-/// The constructors that are other ways to write a string or a dtype.
-fn spell(name: &str, arguments: &Arguments) -> Result<Value> {
-    let span = arguments.span;
-    let key = match name {
-        "Id" => "id:",
-        "Tagged" => "tag:",
-        "Writes" => "writes:",
-        "Reads" => "reads:",
-        "Iname" => "iname:",
-        "InKernel" => "in_kernel:",
-        "GroupInameTag" => "g.",
-        "LocalInameTag" => "l.",
-        "AutoFitLocalInameTag" => "l.auto",
-        "UnrollTag" => "unr",
-        "UnrolledIlpTag" => "ilp",
-        "LoopedIlpTag" => "ilp.seq",
-        "VectorizeTag" => "vec",
-        "ForceSequentialTag" => "for",
-        "Reduction" => {
-            let argument = |index, name| {
-                arguments.optional(index, name).map_or_else(|| arguments.get(index), Ok).cloned()
-            };
-            let inames = argument(1, "inames")?
-                .names()?
-                .iter()
-                .map(|named| named.name.to_string())
-                .collect::<Vec<_>>()
-                .join(", ");
-            let operands = [argument(0, "operation")?, Value::string(&inames, span), argument(2, "expr")?];
-            return strings::symbolic(&["reduce(", ", (", "), ", ")"], &operands, span);
-        }
-        "TypeCast" => {
-            return strings::symbolic(
-                &["", "(", ")"],
-                &[Kind::Dtype(arguments.get(0)?.dtype()?).at(span), arguments.get(1)?.clone()],
-                span,
-            );
-        }
-        "LinearSubscript" => return strings::symbolic(&["", "[[", "]]"], &arguments.positional, span),
-        "TaggedVariable" => return strings::symbolic(&["", "$", ""], &arguments.positional, span),
-        _ => return Ok(arguments.positional.first().cloned().unwrap_or(Kind::None.at(span))),
-    };
-    strings::symbolic(&[key], &arguments.positional, span)
+/// The callees in which a step's match finds statements, if it finds none in the kernel that is launched.
+fn callees_meant(kernels: &[Spanned<Made>], given: &Given) -> Vec<usize> {
+    let [made] = kernels else { return Vec::new() };
+    let mut patterns = ["within", "insn_match"]
+        .into_iter()
+        .filter(|_| made.callee.is_none() && !made.unit.callees.is_empty());
+    let Some(pattern) = patterns.find_map(|name| Match::read(&given(name)).ok()) else { return Vec::new() };
+    let finds = |kernel: &Kernel| !pattern.accepted(kernel).is_empty();
+    (0..made.unit.callees.len()).filter(|&at| !finds(&made.unit) && finds(&made.unit.callees[at])).collect()
 }
 
 fn lacking(module: &str, name: &str, support: Option<Support>, span: Span) -> Diagnostic {
@@ -204,6 +202,8 @@ fn lacking(module: &str, name: &str, support: Option<Support>, span: Span) -> Di
         Some(Support::Lacks(reason)) => {
             Diagnostic::error(span, format!("loopscope does not have loopy's `{name}`")).hint(reason)
         }
+        Some(Support::Class) => Diagnostic::error(span, format!("a script cannot make a `{name}` itself"))
+            .hint("the class serves only in `isinstance`, `except` and annotations"),
         _ if find("ls", name).is_some() || described().any(|it| it.is("ls", name)) => {
             Diagnostic::error(span, format!("`{name}` is not loopy's")).hint(format!("write `ls.{name}`"))
         }

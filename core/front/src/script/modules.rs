@@ -6,12 +6,17 @@ use ir::kernel::Scalar;
 use super::arguments::Arguments;
 use super::evaluator::Evaluator;
 use super::value::{Kind, unevaluated};
-use super::{Value, library, strings};
+use super::{Value, library, pymbolic};
 use crate::python::ast::Number;
 
 /// Each module with the alias under which a script may use it, even with no import.
 pub const ALIASES: [(&str, &str); 5] =
     [("loopy", "lp"), ("loopscope", "ls"), ("numpy", "np"), ("pyopencl", "cl"), ("islpy", "isl")];
+
+/// The module of the classes of tags that a script defines. No import can name it.
+pub const OWN_TAGS: &str = "class";
+/// What an instance of one is called.
+pub const OWN_TAG: &str = "a tag";
 
 /// The first and last names of a path. The submodules between them seldom matter.
 fn ends(path: &str) -> (&str, &str) {
@@ -51,6 +56,7 @@ pub fn exports(module: &str, name: &str) -> bool {
     match ends(path).0 {
         "lp" | "ls" => library::knows(name),
         "np" | "math" => !super::builtins::is_builtin(name),
+        "pymbolic" => pymbolic::NAMES.split(' ').any(|known| known == name),
         _ => false,
     }
 }
@@ -85,50 +91,25 @@ impl Evaluator<'_> {
                 let text = arguments.positional.iter().find(|value| value.as_str().is_some());
                 Ok(Kind::String(text.map_or_else(|| arguments.get(0)?.text(), Value::text)?).at(span))
             }
-            ("pymbolic", _) => pymbolic(name, &arguments),
+            ("pymbolic", _) => pymbolic::call(name, &arguments),
+            (OWN_TAGS, _) => Ok(Value::object(OWN_TAG, Name::new(name), span)),
+            ("dict", "fromkeys") => self.call_builtin(name, arguments),
+            ("dataclasses", "replace") | ("set" | "frozenset" | "str", _) if module != path => {
+                let name = Name::new(if module == "dataclasses" { "copy" } else { name });
+                let method = self.attribute(arguments.get(0)?, &name, callee)?;
+                self.call(&method, Arguments { positional: arguments.positional[1..].to_vec(), ..arguments })
+            }
+            // A kernel comes back from its pickle as it was.
+            ("pickle", "dumps" | "loads") if arguments.get(0)?.stands_for_kernel() => {
+                arguments.get(0).cloned()
+            }
             (
-                "math" | "itertools" | "functools" | "collections" | "copy" | "immutables" | "constantdict",
+                "math" | "itertools" | "functools" | "collections" | "copy" | "immutables" | "constantdict"
+                | "immutabledict" | "pyrsistent",
                 _,
             ) => self.call_builtin(name, arguments),
             _ if module == path => self.call_builtin(name, arguments),
             _ => Err(unevaluated(span, format_args!("`{path}`"))),
         }
-    }
-}
-
-fn pymbolic(name: &str, arguments: &Arguments) -> Result<Value> {
-    let (span, operands) = (arguments.span, &arguments.positional);
-    let items = |value: &Value| value.items().unwrap_or_else(|_| vec![value.clone()]);
-    let infix = |symbol: &str, operands: &[Value]| {
-        let syntax: Vec<&str> =
-            ["("].into_iter().chain(operands.iter().skip(1).map(|_| symbol)).chain([")"]).collect();
-        strings::symbolic(&syntax, operands, span)
-    };
-    match name {
-        "var" | "Variable" | "parse" => Ok(Kind::Symbolic(arguments.get(0)?.text()?).at(span)),
-        "variables" => {
-            let names = arguments.get(0)?.text()?;
-            Ok(Value::list(
-                names
-                    .as_str()
-                    .split_whitespace()
-                    .map(|name| Kind::Symbolic(names.part(name)).at(span))
-                    .collect(),
-                span,
-            ))
-        }
-        "NaN" => match operands.first().filter(|dtype| !dtype.is_none()) {
-            Some(dtype) => strings::symbolic(&["", "(nan)"], &[Kind::Dtype(dtype.dtype()?).at(span)], span),
-            None => strings::symbolic(&["nan"], &[], span),
-        },
-        "Subscript" => strings::applied(arguments.get(0)?, ["[", "]"], items(arguments.get(1)?), span),
-        "Call" => strings::applied(arguments.get(0)?, ["(", ")"], items(arguments.get(1)?), span),
-        "Sum" => infix(") + (", &arguments.get(0)?.items()?),
-        "Product" => infix(") * (", &arguments.get(0)?.items()?),
-        "Quotient" => infix(") / (", operands),
-        "Power" => infix(") ** (", operands),
-        "Comparison" => strings::symbolic(&["(", ") ", " (", ")"], operands, span),
-        "If" => strings::symbolic(&["if(", ", ", ", ", ")"], operands, span),
-        _ => Err(unevaluated(span, format_args!("pymbolic's `{name}`"))),
     }
 }

@@ -76,6 +76,19 @@ impl Number {
         }
     }
 
+    /// The inverse of [`Self::literal`].
+    pub(super) fn of(literal: &Expr) -> Option<Number> {
+        Some(match literal.kind() {
+            ExprKind::Bool(value) => Self::Bool(*value),
+            ExprKind::Int(value) => Self::Int(*value),
+            ExprKind::Real { value, .. } | ExprKind::Imaginary(value) => Self::Float(*value),
+            ExprKind::Binary(_, real, imaginary) => {
+                Self::Complex(Self::of(real)?.real(), Self::of(imaginary)?.real())
+            }
+            _ => return None,
+        })
+    }
+
     pub(super) fn apply(self, op: BinaryOp, other: Number, span: Span) -> Result<Number> {
         use BinaryOp::*;
         if matches!(op, Div | FloorDiv | Mod) && !other.is_true() {

@@ -9,7 +9,7 @@ use ir::kernel::{BinaryOp, UnaryOp};
 use super::budget::{Budget, check_items, check_string, deeper};
 use super::collection::Collection;
 use super::value::{Kind, unevaluated};
-use super::{Value, array, format, strings};
+use super::{Value, array, format, pymbolic, strings};
 use crate::python::ast::{Class, PyComparison};
 
 pub fn truth(value: &Value) -> Result<bool> {
@@ -28,6 +28,9 @@ pub fn unary(op: UnaryOp, operand: &Value, span: Span, budget: &Budget) -> Resul
     match op {
         UnaryOp::Not => Ok(Value::boolean(!truth(operand)?, span)),
         UnaryOp::Neg => binary(BinaryOp::Mul, &minus_one, operand, span, budget),
+        UnaryOp::BitNot if matches!(operand.kind, Kind::Symbolic(_)) => {
+            strings::symbolic(&["~(", ")"], std::slice::from_ref(operand), span)
+        }
         UnaryOp::BitNot => binary(BinaryOp::BitXor, &minus_one, operand, span, budget),
     }
 }
@@ -41,7 +44,7 @@ pub fn binary(op: BinaryOp, left: &Value, right: &Value, span: Span, budget: &Bu
         _ if let Some(object) = right.behaviour() => object.combine(op, left, budget),
         (_, Kind::Symbolic(_), _) | (_, _, Kind::Symbolic(_)) => strings::symbolic(
             &["(", &format!(") {} (", op.python().0), ")"],
-            &[left.clone(), right.clone()],
+            &[left.clone(), pymbolic::typed(right)?],
             span,
         ),
         (Add, Kind::String(a), Kind::String(b)) => strings::concatenate([a, b], span),
@@ -108,6 +111,14 @@ pub fn compare(comparison: PyComparison, left: &Value, right: &Value, budget: &B
             }
         },
         PyComparison::Order(op) => match op {
+            BinaryOp::Lt | BinaryOp::Le | BinaryOp::Gt | BinaryOp::Ge
+                if let Some((a, b)) = left.collection().zip(right.collection())
+                    && a.class == Class::Set =>
+            {
+                let (part, whole) = if matches!(op, BinaryOp::Lt | BinaryOp::Le) { (a, b) } else { (b, a) };
+                let is_strict = matches!(op, BinaryOp::Lt | BinaryOp::Gt);
+                part.is_within(whole, budget)? && (!is_strict || part.len() < whole.len())
+            }
             BinaryOp::Eq => equal(left, right, 0, budget)?,
             BinaryOp::Ne => !equal(left, right, 0, budget)?,
             BinaryOp::Lt => order(left, right, 0, budget)?.is_lt(),

@@ -73,8 +73,13 @@ impl<'a> Evaluator<'a> {
                 let value = self.closure(function, decorators, span)?;
                 self.assign(&function.name, value, span);
             }
-            PyStmtKind::Class(name) => {
-                self.assign(name, Unknown::new(unevaluated(span, "classes")).at(span), span)
+            PyStmtKind::Class { name, is_tag: true } => {
+                self.assign(name, modules::resolve(&format!("{}.{name}", modules::OWN_TAGS), span), span)
+            }
+            PyStmtKind::Class { name, .. } => {
+                let error = unevaluated(span, "classes")
+                    .hint("no Python of a script's runs inside the compiler; write a function as a rule or a kernel");
+                self.assign(name, Unknown::new(error).at(span), span)
             }
             PyStmtKind::Match(body) => {
                 return self.in_doubt(unevaluated(span, "`match`"), |this| this.block(body));

@@ -10,6 +10,10 @@ pub enum Support {
     Spelling,
     /// A class or a helper of `loopy.statistics`.
     Statistics,
+    /// It looks into a kernel, which only the [extensions](super::Extensions) can.
+    Reflects,
+    /// A class that a script names, but never calls.
+    Class,
     /// With the reason, or what to use instead.
     Lacks(&'static str),
 }
@@ -18,11 +22,8 @@ pub enum Support {
 pub const TABLE: &[(Support, &str)] = &[
     (
         Support::Consumes,
-        "auto_test_vs_ref find_most_recent_global_barrier \
-         find_unused_axis_tag generate_body \
-         generate_code generate_code_v2 generate_header generate_loop_schedules get_dot_dependency_graph \
-         get_global_barrier_order get_iname_duplication_options get_subkernel_to_insn_id_map \
-         get_subkernels has_schedulable_iname_nesting show_dependency_graph t_unit_to_python",
+        "auto_test_vs_ref generate_body generate_code generate_code_v2 generate_header get_dot_dependency_graph \
+         show_dependency_graph t_unit_to_python",
     ),
     (Support::Statistics, "MemAccess Op Sync ToCountMap ToCountPolynomialMap count stringify_stats_mapping"),
     (
@@ -35,17 +36,27 @@ pub const TABLE: &[(Support, &str)] = &[
         "AddressSpace CountGranularity LegacyStringInstructionTag LinearSubscript NumpyType Reduction TaggedVariable TypeCast auto \
          for_each_kernel make_program memoize_on_disk to_loopy_type Id Iname InKernel Reads Tagged Writes parse parse_match \
          parse_stack_match AutoFitLocalInameTag ForceSequentialTag GroupInameTag LocalInameTag LoopedIlpTag UnrollTag \
-         UnrolledIlpTag VectorizeTag",
+         UnrolledIlpTag VectorizeTag InOrderSequentialSequentialTag UseStreamingStoreTag All And Not ObjTagged Or \
+         FixedStrideArrayDimTag SeparateArrayArrayDimTag VectorArrayDimTag AtomicNumpyType SubArrayRef CallableKernel \
+         AllReductionOperation AnyReductionOperation ArgMaxReductionOperation ArgMinReductionOperation \
+         MaxReductionOperation MinReductionOperation ProductReductionOperation SumReductionOperation \
+         SegmentedProductReductionOperation SegmentedSumReductionOperation AtomicInit AtomicUpdate OrderedAtomic \
+         VarAtomicity HappensAfter generate_loop_schedules apply_single_writer_dependency_heuristic",
+    ),
+    (
+        Support::Reflects,
+        "find_most_recent_global_barrier find_unused_axis_tag get_global_barrier_order get_iname_duplication_options \
+         get_subkernel_to_insn_id_map get_subkernels has_schedulable_iname_nesting map_instructions",
+    ),
+    (
+        Support::Class,
+        "InKernelCallable InstructionBase KernelArgument LoopKernel LoopyError LoopyType LoopyWarning MemoryOrdering \
+         MemoryScope MultiAssignmentBase TranslationUnit",
     ),
     (
         Support::Lacks("it needs Python code of yours to run inside the compiler"),
-        "map_instructions register_callable register_preamble_generators register_reduction_parser register_symbol_manglers \
-         CallMangleInfo CallableKernel InKernelCallable PreambleInfo ScalarCallable",
-    ),
-    (Support::Lacks("there are no images; use a `GlobalArg`"), "ImageArg change_arg_to_image"),
-    (
-        Support::Lacks("write it in the text of the statement"),
-        "AtomicInit AtomicUpdate HappensAfter MemoryOrdering MemoryScope OrderedAtomic UniqueName VarAtomicity",
+        "register_preamble_generators register_reduction_parser register_symbol_manglers \
+         CallMangleInfo PreambleInfo ScalarCallable",
     ),
     (
         Support::Lacks(
@@ -53,11 +64,9 @@ pub const TABLE: &[(Support, &str)] = &[
         ),
         "CInstruction",
     ),
-    (Support::Lacks("no target here has streaming stores"), "UseStreamingStoreTag"),
     (
         Support::Lacks("it belongs to loopy's own representation, which loopscope does not share"),
-        "ASTBuilderBase CodeGenerationResult ExecutorBase GeneratedProgram InstructionBase KernelArgument KernelState \
-         LoopKernel LoopyError LoopyType LoopyWarning MultiAssignmentBase TargetBase TranslationUnit",
+        "ASTBuilderBase CodeGenerationResult ExecutorBase GeneratedProgram KernelState TargetBase",
     ),
 ];
 

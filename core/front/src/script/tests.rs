@@ -257,7 +257,7 @@ fn the_subject_is_knl_or_else_the_last_kernel() {
 fn mistakes_in_a_call_are_named() {
     let mistakes = [
         ("lp.split_inam(knl, 'i', 4)", "did you mean `lp.split_iname`?"),
-        ("lp.change_arg_to_image(knl, 'x')", "does not have loopy's `change_arg_to_image`"),
+        ("lp.register_symbol_manglers(knl, [])", "does not have loopy's `register_symbol_manglers`"),
         ("lp.split_iname(knl, 'i', 4, iner_tag='l.0')", "did you mean `inner_tag`?"),
         ("lp.split_iname(knl, 'i')", "needs the argument `inner_length`"),
         ("lp.split_iname(knl, 'i', 4, inner_length=4)", "given twice"),

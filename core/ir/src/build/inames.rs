@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::sorting::{Gathering, Sorting};
 use base::{Diagnostic, Name, Result};
 
+use super::Source;
 use super::domains::Domains;
-use crate::kernel::{Expr, ExprKind, Iname, Kernel, Origin, Reduction, Statement, Tag};
+use crate::kernel::{Action, Dtype, Expr, ExprKind, Iname, Kernel, Origin, Reduction, Statement, Tag};
 use crate::notation::{Attributes, Instruction, Named};
 
 /// Gives the statements with a `dup=` attribute inames of their own.
@@ -53,6 +54,31 @@ fn rename(expr: &Expr, renamed: &dyn Fn(&Name) -> Name) -> Expr {
         }
         Some(kind.into())
     })
+}
+
+/// Under a wide `index_dtype`, converts the inames that values are computed from. The loops stay 32 bits wide.
+pub fn widen(kernel: &mut Kernel, source: &Source) {
+    fn widened(expr: &Expr, inames: &[Name], dtype: &Dtype) -> Expr {
+        match expr.kind() {
+            ExprKind::Var(name) if inames.contains(name) => expr.clone().exact(dtype.clone()),
+            ExprKind::Index { .. } | ExprKind::Linear { .. } | ExprKind::SubArray { .. } => expr.clone(),
+            _ => expr.map(&mut |child| widened(child, inames, dtype)),
+        }
+    }
+    let Some(dtype) = source.size_type.as_ref().filter(|dtype| dtype.bytes() > Dtype::I32.bytes()) else {
+        return;
+    };
+    let inames: Vec<Name> = kernel.inames.iter().map(|iname| iname.name).collect();
+    for statement in &mut kernel.statements {
+        if let Action::Assign { value, .. } = &mut statement.action {
+            *value = widened(value, &inames, dtype);
+        }
+        statement.predicates.iter_mut().for_each(|it| *it = widened(it, &inames, dtype));
+    }
+    for rule in &mut kernel.rules {
+        let free = Vec::from_iter(inames.iter().copied().filter(|name| !rule.parameters.contains(name)));
+        rule.body = widened(&rule.body, &free, dtype);
+    }
 }
 
 /// Sets each statement's inames, domain and origin, and the kernel's nestings.

@@ -78,6 +78,7 @@ pub fn build(name: Name, mut source: Source, span: Span, notes: &mut Vec<Diagnos
     slices::to_sub_arrays(&mut kernel)?;
     shapes::infer(&mut kernel, &source)?;
     arguments::type_sizes(&mut kernel, &source, &domains);
+    inames::widen(&mut kernel, &source);
     dependencies::resolve(&mut kernel, &source, notes)?;
     notes.extend(spelling::slips(&kernel, &source));
     notes::departures(&kernel, &source.listing, notes);

@@ -11,6 +11,7 @@ mod dtype;
 mod dtype_names;
 mod expr;
 mod layout;
+mod loop_domains;
 mod print;
 mod query;
 mod rewrite;
@@ -208,6 +209,13 @@ impl Tag {
         };
         let known = "g.0 g.1 g.2 l.0 l.1 l.2 l.auto unr unr_hint ilp ilp.seq vec for ord";
         tag.ok_or_else(|| Diagnostic::unknown(span, "iname tag", text, known.split(' ')))
+    }
+
+    /// The first axis of groups, or else of work-items, that is not among `used`.
+    pub fn first_unused(of_groups: bool, used: &[Tag], span: Span) -> Result<Tag> {
+        let mut axes = (0..3).map(if of_groups { Tag::Group } else { Tag::Local });
+        axes.find(|tag| !used.contains(tag))
+            .ok_or_else(|| Diagnostic::error(span, "all three axes are in use"))
     }
 
     pub fn is_hardware(self) -> bool {

@@ -63,11 +63,12 @@ impl Attributes {
             "dep_query" => self.depends_on.push(Selector::Query(parse_match(&setting)?)),
             "nosync" => {
                 for id in setting.fields(':') {
-                    self.no_sync_with.push(Selector::Id(without_scope(&id)?));
+                    self.no_sync_with.extend(in_local_scope(&id)?.map(Selector::Id));
                 }
             }
             "nosync_query" => {
-                self.no_sync_with.push(Selector::Query(parse_match(&without_scope(&setting)?)?))
+                let query = in_local_scope(&setting)?.as_ref().map(parse_match).transpose()?;
+                self.no_sync_with.extend(query.map(Selector::Query));
             }
             "inames" => {
                 let more = without_prefix(&setting, '+');
@@ -125,11 +126,12 @@ fn renaming(text: &Text) -> Result<(Named, Option<Named>)> {
     Ok((name(&text.slice(0..at).trim())?, Some(name(&text.slice(at + 2..text.as_str().len()).trim())?)))
 }
 
-/// Global barriers are never inserted, so every scope after `@` means the same.
-fn without_scope(text: &Text) -> Result<Text> {
-    let Some(at) = text.as_str().find('@') else { return Ok(text.clone()) };
-    one_of(&text.slice(at + 1..text.as_str().len()).trim(), "scope", &["local", "global", "any"])?;
-    Ok(text.slice(0..at).trim())
+/// What stands before `@`, unless the scope after it is `global`: such barriers are never inserted anyway.
+fn in_local_scope(text: &Text) -> Result<Option<Text>> {
+    let Some(at) = text.as_str().find('@') else { return Ok(Some(text.clone())) };
+    let scope = text.slice(at + 1..text.as_str().len()).trim();
+    one_of(&scope, "scope", &["local", "global", "any"])?;
+    Ok((scope.as_str() != "global").then(|| text.slice(0..at).trim()))
 }
 
 fn one_of(text: &Text, what: &str, known: &[&str]) -> Result<()> {

@@ -144,7 +144,7 @@ impl<'t> Reader<'t> {
                     self.depart(&ours, binary(op, left.0, right.0), false);
                     ours
                 }
-                None => self.grouped(op, left, right.0),
+                None => self.grouped(op, left, right),
             };
             left = (expr, Some(op));
         }
@@ -152,7 +152,7 @@ impl<'t> Reader<'t> {
     }
 
     /// Applies `op`, and records it if loopy would have grouped the operands otherwise.
-    fn grouped(&mut self, op: BinaryOp, (left, left_op): Operation, right: Expr) -> Expr {
+    fn grouped(&mut self, op: BinaryOp, (left, left_op): Operation, (right, right_op): Operation) -> Expr {
         use BinaryOp::*;
         let ours = binary(op, left.clone(), right.clone());
         // Brackets do not help here, since loopy leaves them out of its code.
@@ -163,8 +163,7 @@ impl<'t> Reader<'t> {
         {
             self.depart(&ours, binary(*inner, a.clone(), binary(op, b.clone(), right)), op == Div);
         } else if let ExprKind::Binary(inner, b, c) = right.kind()
-            && op.is_comparison()
-            && is_bitwise(inner)
+            && (op.is_comparison() && is_bitwise(inner) || op == BitOr && right_op == Some(BitXor))
         {
             self.depart(&ours, binary(*inner, binary(op, left, b.clone()), c.clone()), false);
         }
@@ -185,8 +184,12 @@ impl<'t> Reader<'t> {
             _ => return self.operand(token),
         };
         while tokens.next_if(|token| token.as_rule() == Rule::prefix && token.as_str() == "+").is_some() {}
-        let (operand, _) = self.operation(tokens, level)?;
+        let (operand, outermost) = self.operation(tokens, level)?;
         let span = span(self.text, &token).join(operand.span);
+        if let (Some(UnaryOp::Not), Some(inner), [left, right]) = (op, outermost, &operand.children()[..]) {
+            let loopys = binary(inner, Expr::unary(UnaryOp::Not, (*left).clone()), (*right).clone());
+            self.depart(&Expr::unary(UnaryOp::Not, operand.clone()).at(span), loopys, false);
+        }
         Ok(op.into_iter().fold(operand, |operand, op| Expr::unary(op, operand)).at(span))
     }
 
@@ -208,6 +211,7 @@ impl<'t> Reader<'t> {
         let mut parts = pair.into_inner();
         let expr = match rule {
             Rule::number => number(spelling, span)?,
+            Rule::printed_type => Expr::var(type_name(spelling)),
             Rule::group => match parts.next() {
                 Some(inner) => self.exprs(inner)?,
                 None => Expr::call("make_tuple", Vec::new()),
@@ -312,6 +316,11 @@ fn number(spelling: &str, span: Span) -> Result<Expr> {
     Ok(kind.into())
 }
 
+/// `float32`, if it is spelt so or as `np.float32` or `np:dtype('float32')`.
+pub(super) fn type_name(spelling: &str) -> &str {
+    spelling.rsplit(['.', '\'']).find(|part| *part != ")").unwrap_or(spelling)
+}
+
 /// A reduction in any of its spellings, a conversion, or a plain call.
 fn call(function: Name, tag: Option<Name>, args: Vec<Expr>, span: Span) -> Result<Expr> {
     let reduce_op = |name: &str| ReduceOp::ALL.into_iter().find(|op| op.name() == name);
@@ -319,6 +328,11 @@ fn call(function: Name, tag: Option<Name>, args: Vec<Expr>, span: Span) -> Resul
         let name = op.to_string();
         let unknown = || Diagnostic::unknown(op.span, "reduction", &name, ReduceOp::ALL.map(ReduceOp::name));
         return reduction(reduce_op(&name).ok_or_else(unknown)?, rest, function == *"simul_reduce", span);
+    }
+    if let ("cast", [dtype, operand]) = (function.as_str(), args.as_slice())
+        && let Some(scalar) = Scalar::from_numpy(type_name(&dtype.to_string()))
+    {
+        return Ok(operand.clone().cast(scalar.into()));
     }
     let conversion = Scalar::named(&function);
     match (reduce_op(&function), conversion, args.as_slice()) {

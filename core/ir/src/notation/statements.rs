@@ -3,7 +3,7 @@
 use base::{Diagnostic, Name, Result, Span};
 use pest::iterators::Pair;
 
-use super::expr::{Grammar, Reader, Rule, binary_op};
+use super::expr::{Grammar, Reader, Rule, binary_op, type_name};
 use super::scan::{MAX_NESTING, logical_lines, past_limit};
 use super::{Attributes, Departure, Named, Text, named, next, parse, range, span};
 use crate::kernel::{self, Action, BarrierKind, Dtype, Expr, ExprKind, UnaryOp};
@@ -245,7 +245,7 @@ fn targets(
 }
 
 fn dtype(text: &Text, name: &Pair<Rule>) -> Result<Dtype> {
-    Dtype::parse(name.as_str().trim_start_matches("np."), span(text, name))
+    Dtype::parse(type_name(name.as_str()), span(text, name))
 }
 
 fn read_attributes(text: &Text, pair: Pair<Rule>, attributes: &mut Attributes) -> Result<()> {

@@ -77,6 +77,47 @@ impl Spanned<i64> {
     }
 }
 
+/// The size of a tile or the like, by which an iname is multiplied.
+#[derive(Clone, Copy, Debug)]
+pub struct Factor(Spanned<i64>);
+
+impl<T: Into<Spanned<i64>>> From<T> for Factor {
+    fn from(number: T) -> Self {
+        Self(number.into())
+    }
+}
+
+impl Deref for Factor {
+    type Target = Spanned<i64>;
+
+    fn deref(&self) -> &Spanned<i64> {
+        &self.0
+    }
+}
+
+impl Argument for Factor {
+    fn read(datum: &Datum) -> Result<Self> {
+        let Some(text) = datum.as_text().map(|text| text.as_str().trim()) else {
+            return Spanned::read(datum).map(Self);
+        };
+        Err(match text.parse::<i64>() {
+            Ok(number) => Diagnostic::error(datum.span, format!("write {number} without the quotes")),
+            Err(_) => Diagnostic::error(
+                datum.span,
+                format!(
+                    "this size must be a constant, and `{text}` is known only when the kernel runs: a loop variable \
+                     times it is not affine"
+                ),
+            )
+            .hint("give a number, a Python variable without quotes, or `ls.choose(16, 32)` to try several"),
+        })
+    }
+
+    fn write(&self) -> Datum {
+        self.0.write()
+    }
+}
+
 impl Spanned<Text> {
     /// The text as an ending for names.
     pub(super) fn suffix(&self) -> Result<&str> {

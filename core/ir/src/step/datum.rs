@@ -38,7 +38,8 @@ pub enum DatumKind {
     Foreign {
         /// Why its value is not known.
         reason: Option<Diagnostic>,
-        /// The name of the class of loopy's that it is.
+        /// The name of the class of loopy's that it is; or, with no `reason`, of the script's own class of tags that it
+        /// is an instance of.
         class: Option<Name>,
     },
 }
@@ -65,6 +66,11 @@ impl Datum {
     /// Why its value is not known, if it is not.
     pub(super) fn reason(&self) -> Option<Diagnostic> {
         if let DatumKind::Foreign { reason, .. } = &self.kind { reason.clone() } else { None }
+    }
+
+    /// The class of a tag that the script has defined itself.
+    pub(super) fn as_own_tag(&self) -> Option<Name> {
+        if let DatumKind::Foreign { reason: None, class } = self.kind { class } else { None }
     }
 
     pub(super) fn is_omitted(&self) -> bool {

@@ -23,7 +23,7 @@ mod statements;
 mod vocabulary;
 
 pub use apply::{Applied, Intent, Step, StepInput};
-pub use argument::{Argument, Dict, Nonempty, Spanned};
+pub use argument::{Argument, Dict, Factor, Nonempty, Spanned};
 pub use arrays::*;
 pub use callee::*;
 pub use claims::*;

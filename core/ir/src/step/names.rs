@@ -35,6 +35,10 @@ impl Argument for Names {
     fn read(datum: &Datum) -> Result<Self> {
         let mut items = Vec::new();
         for part in datum.one_or_many() {
+            if let Some(name) = part.as_own_tag() {
+                items.push(Named { name, span: part.span });
+                continue;
+            }
             for field in
                 part.as_text().ok_or_else(|| part.expected("names, in a string or a list"))?.fields(',')
             {

@@ -32,6 +32,11 @@ impl Argument for Expr {
 
 impl Argument for Match {
     fn read(datum: &Datum) -> Result<Self> {
+        if let DatumKind::Record(statement) = &datum.kind
+            && let Some((_, id)) = statement.invocation().written().into_iter().find(|(key, _)| *key == "id")
+        {
+            return Self::read(&id);
+        }
         parse_match(&Text::read(datum)?)
     }
 
@@ -44,7 +49,7 @@ impl Argument for Tag {
     const READS_NONE: bool = true;
 
     fn read(datum: &Datum) -> Result<Self> {
-        if datum.is_none() {
+        if datum.is_none() || datum.as_own_tag().is_some() {
             return Ok(Tag::None);
         }
         let text =

@@ -125,9 +125,10 @@ knl = lp.join_inames(grid("0 <= j <= i < 5"), ["i", "j"])
 ## joining the parts of a split reduction
 knl = lp.join_inames(lp.split_iname(sums(), "k", 3), ["k_outer", "k_inner"])
 
-## joining needs a constant inner length
-# refused: no constant length
-knl = lp.join_inames(grid(), ["i", "j"])
+## a statement in only one of the joined loops is repeated
+# verdict: changes
+knl = lp.make_kernel("{[i, j]: 0 <= i, j < 4}", ["b[i, j] = 1", "c[i] = c[i] + 1"])
+knl = lp.join_inames(knl, ["i", "j"])
 
 ## renaming keeps the tag
 # makes: row:g.0 -i

@@ -1,9 +1,16 @@
 use ir::kernel::{Expr, Kernel};
 
-use front::script::evaluate;
+use front::script::Script;
+
+use crate::Document;
 
 const LINE: &str = "'{[i]: 0 <= i < n}'";
 const SQUARE: &str = "'{[i, j]: 0 <= i, j < n}'";
+
+/// With the whole library.
+pub fn evaluate(source: &str) -> Script {
+    Document::default().script.edited(source)
+}
 
 /// The kernel that a script ends with.
 pub fn made(script: &str) -> Kernel {

@@ -50,6 +50,11 @@ fn values() {
     run_all(include_str!("values.py"));
 }
 
+#[test]
+fn objects() {
+    run_all(include_str!("objects.py"));
+}
+
 /// The title and the whole script of each case.
 fn cases(file: &str) -> impl Iterator<Item = (&str, String)> {
     let mut blocks = file.split("\n## ");

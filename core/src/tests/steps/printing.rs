@@ -6,13 +6,13 @@ use std::ffi::OsString;
 use base::sets::Aff;
 use base::{Name, Span};
 use front::print::{self, Printer};
-use front::script::{StepRecord, evaluate};
+use front::script::StepRecord;
 use ir::kernel::{Kernel, Space, Tag};
 use ir::notation::Match;
 use ir::step::*;
 
 use super::cases;
-use super::making::{made, says};
+use super::making::{evaluate, made, says};
 use crate::Document;
 use crate::reference::entries;
 
@@ -40,7 +40,8 @@ fn round_trip(source: &str) -> usize {
 
 #[test]
 fn the_examples_of_the_reference_survive_printing() {
-    let methods = [WithKernel::EXAMPLE, CopyKernel::EXAMPLE].map(str::to_owned);
+    let methods = [WithKernel::EXAMPLE, WithEntrypoints::EXAMPLE, CopyKernel::EXAMPLE, Restate::EXAMPLE]
+        .map(str::to_owned);
     for example in entries().into_iter().map(|entry| entry.example).chain(methods) {
         assert!(round_trip(&example) > 0, "{example}");
     }
@@ -53,6 +54,7 @@ fn the_cases_of_steps_survive_printing() {
         include_str!("data.py"),
         include_str!("arrays.py"),
         include_str!("values.py"),
+        include_str!("objects.py"),
     ];
     let accepted = files.into_iter().flat_map(cases).filter(|(_, script)| !script.contains("# refused: "));
     let steps: usize = accepted.map(|(_, script)| round_trip(&script)).sum();

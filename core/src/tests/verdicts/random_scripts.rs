@@ -6,10 +6,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use base::Cause;
 use base::random::Random;
 use check::{Judgement, Sameness, Verdict, Version};
-use random_scripts::{effective_functions, random_script, round_of_seeds};
+use random_scripts::{effective_functions, functions, random_script, round_of_seeds};
 
 use super::oracle::{Audit, Oracle};
-use crate::{Document, STACK_BYTES, reference};
+use crate::{Document, STACK_BYTES};
 
 /// One step in this many is put to the checker as two kernels that share no steps.
 const PAIRS: u64 = 5;
@@ -161,8 +161,8 @@ impl Tally {
     }
 
     fn assert_that_it_was_thorough(&self) {
-        let names = reference::entries().into_iter().map(|entry| format!("{}.{}", entry.module, entry.name));
-        let missed: Vec<String> = names.filter(|name| !self.functions.contains_key(name.as_str())).collect();
+        let names = functions().map(|(name, _)| name);
+        let missed: Vec<&str> = names.filter(|name| !self.functions.contains_key(name)).collect();
         assert!(missed.is_empty(), "these functions never took effect: {missed:?}");
         let count = |kind: &str| self.verdicts.get(kind).copied().unwrap_or(0);
         let judged = self.steps() - count("defines") - count("pending");

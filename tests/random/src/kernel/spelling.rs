@@ -66,7 +66,8 @@ impl Sketch<'_> {
         let rules =
             self.rules.iter().map(|(name, body)| format!("lp.SubstitutionRule('{name}', ('at',), '{body}')"));
         let statements = self.lines.iter().zip(dependencies).enumerate().map(|(at, (line, dependency))| {
-            let mut keywords = format!("id='s{at}', within_inames=frozenset({:?})", line.inames);
+            let id = if at == 0 { "lp.UniqueName('s0')".into() } else { format!("'s{at}'") };
+            let mut keywords = format!("id={id}, within_inames=frozenset({:?})", line.inames);
             keywords.extend(dependency.as_ref().map(|id| format!(", depends_on=frozenset(['{id}'])")));
             keywords.extend(line.condition.as_ref().map(|it| format!(", predicates=frozenset(['{it}'])")));
             line.as_object(&keywords)

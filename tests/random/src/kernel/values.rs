@@ -135,7 +135,8 @@ impl Sketch<'_> {
             }
             6..=8 => self.use_of_rule(around, integer),
             9 if self.random.one_in(2) => {
-                self.declare("coef", "ConstantArg", "np.int32, shape=(4,)");
+                let class = ["ConstantArg", "ImageArg"][self.lines.len() % 2];
+                self.declare("coef", class, "np.int32, shape=(4,)");
                 format!("coef[{inner} % 4]")
             }
             9 => {

@@ -11,12 +11,16 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("lp.set_array_dim_names", 1, name_axes),
     Recipe("lp.split_array_axis", 6, split_axis),
     Recipe("lp.split_array_dim", 4, split_with_loops),
+    Recipe("lp.split_arg_axis", 1, split_with_loops),
     Recipe("lp.add_padding", 4, pad),
     Recipe("lp.find_padding_multiple", 1, padding_multiple),
     Recipe("lp.concatenate_arrays", 8, concatenate),
     Recipe("lp.rename_argument", 4, rename),
     Recipe("lp.set_argument_order", 1, reorder),
     Recipe("lp.remove_unused_arguments", 1, bare),
+    Recipe("lp.change_arg_to_image", 1, |cook| {
+        Some(format!("knl, '{}'", cook.among(cook.arguments().filter(|it| !it.is_value()))?.name))
+    }),
 ];
 
 /// An array, and one of its axes.

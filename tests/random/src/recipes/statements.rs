@@ -13,6 +13,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("lp.replace_instruction_ids", 2, replace_id),
     Recipe("lp.find_instructions", 1, find),
     Recipe("lp.remove_instructions", 1, dispensable),
+    Recipe("lp.map_instructions", 8, edit),
     Recipe("lp.remove_predicates_from_insn", 2, remove_predicate),
     Recipe("lp.simplify_indices", 4, bare),
     Recipe("lp.fold_constants", 3, bare),
@@ -60,6 +61,21 @@ fn dispensable(cook: &mut Cook) -> Option<String> {
 fn find(cook: &mut Cook) -> Option<String> {
     cook.consumer = Some("lp.remove_instructions(knl, found)".into());
     dispensable(cook)
+}
+
+/// Some of the edits keep the result, and some do not.
+fn edit(cook: &mut Cook) -> Option<String> {
+    let change = cook.one_of(&[
+        "priority=3",
+        "depends_on=frozenset()",
+        "predicates=frozenset()",
+        "atomicity=()",
+        "expression=it.expression + 1",
+        "expression=1*it.expression",
+        "expression=it.expression - it.assignee",
+    ]);
+    let single = cook.among(cook.assignments().filter(|statement| statement.targets().len() == 1))?;
+    Some(format!("knl, 'id:{}', lambda it: it.copy({change})", single.id))
 }
 
 fn remove_predicate(cook: &mut Cook) -> Option<String> {

@@ -16,6 +16,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("lp.get_one_linearized_kernel", 1, entry_point),
     Recipe("lp.get_one_scheduled_kernel", 1, entry_point),
     Recipe("lp.inline_callable_kernel", 30, |cook| Some(format!("knl, '{}'", callee(cook)?))),
+    Recipe("lp.register_callable", 1, register),
     Recipe("lp.rename_callable", 2, rename_callable),
     Recipe("lp.pack_and_unpack_args_for_call", 16, |cook| Some(format!("knl, '{}'", callee(cook)?))),
     Recipe("lp.fuse_kernels", 2, fuse),
@@ -46,6 +47,11 @@ fn entry_point(cook: &mut Cook) -> Option<String> {
 
 fn callee(cook: &mut Cook) -> Option<Name> {
     cook.among(&cook.kernel.callees).map(|callee| callee.name)
+}
+
+fn register(cook: &mut Cook) -> Option<String> {
+    cook.preparation += "spare = lp.make_function('{[w]: 0 <= w < 2}', 'y[w] = 2*x[w]', name='spare')\n";
+    Some("knl, 'twice', lp.CallableKernel(spare['spare'])".into())
 }
 
 fn rename_callable(cook: &mut Cook) -> Option<String> {

@@ -132,3 +132,28 @@ impl Transform for RemoveUnusedArguments {
         Ok(kernel)
     }
 }
+
+parameters! {
+    pub struct ChangeArgToImage {
+        kernel: Kernel,
+        name: Named,
+    }
+}
+
+impl Declared for ChangeArgToImage {
+    const NAME: &str = "lp.change_arg_to_image";
+    const HELP: &str = "Changes nothing, since an image is an array in global memory here.";
+    const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < n}", "b[i, j] = 2*a[i, j]")
+knl = lp.change_arg_to_image(knl, "a")
+"#;
+}
+
+impl Transform for ChangeArgToImage {
+    const TIDIES: bool = true;
+
+    fn transform(&self, kernel: Kernel, _: &mut Call) -> Result<Kernel> {
+        find_argument(&kernel, &self.name)?;
+        super::find_array(&kernel, &self.name)?;
+        Ok(kernel)
+    }
+}

@@ -26,12 +26,14 @@ pub(super) const ARRAYS: &[Function] = &[
     tag::SET_ARRAY_DIM_NAMES,
     Function::step::<SplitArrayAxis>(),
     Function::step::<SplitArrayDim>(),
+    split::SPLIT_ARG_AXIS,
     Function::step::<AddPadding>(),
     Function::query::<FindPaddingMultiple>(),
     Function::step::<ConcatenateArrays>(),
     Function::step::<RenameArgument>(),
     Function::step::<SetArgumentOrder>(),
     Function::step::<RemoveUnusedArguments>(),
+    Function::step::<ChangeArgToImage>(),
 ];
 
 /// Where the array argument or temporary of this name stands among the kernel's variables.

@@ -8,14 +8,16 @@ use crate::kernel::{Axis, BinaryOp, Expr, Former, Kernel, Layout, Variable};
 use crate::notation::Named;
 use crate::rewrite::sites::{all_ids, reindex_variable};
 use crate::rewrite::split::split;
-use crate::step::{Argument, Call, Datum, Declared, Names, Order, Spanned, SplitParts, Transform};
+use crate::step::{
+    Argument, Call, Datum, Declared, Factor, Function, Names, Order, Spanned, SplitParts, Transform,
+};
 
 parameters! {
     pub struct SplitArrayAxis {
         kernel: Kernel,
         array_names: Names,
         axis_nr: Spanned<i64>,
-        count: Spanned<i64>,
+        count: Factor,
         order: Order = Order::C,
     }
 }
@@ -46,7 +48,7 @@ parameters! {
     pub struct SplitArrayDim {
         kernel: Kernel,
         arrays_and_axes: ArrayAxes,
-        count: Spanned<i64>,
+        count: Factor,
         auto_split_inames: bool = true,
         split_kwargs: Option<SplitParts> = None,
     }
@@ -61,6 +63,14 @@ impl Declared for SplitArrayDim {
 knl = lp.split_array_dim(knl, [("x", 0), ("y", 0)], 4, split_kwargs={"inner_tag": "unr"})
 "#;
 }
+
+pub(super) const SPLIT_ARG_AXIS: Function = Function {
+    name: "lp.split_arg_axis",
+    help: "The older name of `split_array_dim`.",
+    example: r#"knl = lp.make_kernel("{[i]: 0 <= i < 16}", "b[i] = 2*a[i]")
+knl = lp.split_arg_axis(knl, [("a", 0), ("b", 0)], 4)"#,
+    ..Function::step::<SplitArrayDim>()
+};
 
 impl Transform for SplitArrayDim {
     fn transform(&self, mut kernel: Kernel, call: &mut Call) -> Result<Kernel> {

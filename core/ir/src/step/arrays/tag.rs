@@ -6,7 +6,7 @@ use super::find_array;
 use crate::build::parse_dim_tags;
 use crate::kernel::{Expr, Kernel, Layout, Variable};
 use crate::notation::Text;
-use crate::step::{Argument, Call, Datum, Declared, Function, Names, Order, Transform};
+use crate::step::{Argument, Call, Datum, DatumKind, Declared, Dict, Function, Names, Order, Transform};
 
 parameters! {
     pub struct TagArrayAxes {
@@ -21,7 +21,8 @@ impl Declared for TagArrayAxes {
     const HELP: &str = "Sets how arrays lie in memory, with one tag for each axis. `c` and `f` pack the \
         axes in row-major or column-major order, and `N0`, `N1`, … in any order, `N0` fastest. `stride:n + \
         1` gives a stride in elements. `vec` makes the axis the lanes of a vector type, and `sep` gives \
-        each index a buffer of its own. An axis that has a name may be tagged by it, as in `channel:vec`.";
+        each index a buffer of its own. An axis that has a name may be tagged by it, as in `channel:vec` or a dict. \
+        A tag that ends in `?` is left out if there are more tags than axes.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[p, d]: 0 <= p < n and 0 <= d < 3}", "x[p, d] = x[p, d] + v[p, d]")
 knl = lp.tag_array_axes(knl, "x, v", "f,f")
 "#;
@@ -38,11 +39,12 @@ knl = lp.tag_data_axes(knl, "v", "N0,N1")
 
 impl Transform for TagArrayAxes {
     fn transform(&self, mut kernel: Kernel, _: &mut Call) -> Result<Kernel> {
-        let DimTags { tags, span } = self.dim_tags.clone();
+        let span = self.dim_tags.span;
         for named in &self.ary_names.items {
             let at = find_array(&kernel, named)?;
             let array = &mut kernel.variables[at];
-            let layouts = parse_dim_tags(&in_axis_order(array, &tags, span))?;
+            let layouts =
+                parse_dim_tags(&in_axis_order(array, &self.dim_tags.for_rank(array.axes.len()), span))?;
             check_count(array, layouts.len(), "tag", span)?;
             for (number, (axis, layout)) in array.axes.iter_mut().zip(layouts).enumerate() {
                 let length = axis.length.as_ref().and_then(|length| length.eval(&|_| None));
@@ -81,12 +83,31 @@ impl DimTags {
     pub fn packed(order: Order, rank: usize) -> Self {
         Self { tags: vec![if order == Order::F { "f" } else { "c" }.into(); rank], span: Span::NONE }
     }
+
+    /// Without as many of the tags that end in `?` as are too many, from the left.
+    pub(in crate::step) fn for_rank(&self, rank: usize) -> Vec<Text> {
+        let mut spare = self.tags.len().saturating_sub(rank);
+        let kept = |tag: &Text| match tag.as_str().strip_suffix('?') {
+            Some(_) if spare > 0 => {
+                spare -= 1;
+                None
+            }
+            bare => Some(tag.part(bare.unwrap_or(tag.as_str()))),
+        };
+        self.tags.iter().filter_map(kept).collect()
+    }
 }
 
 impl Argument for DimTags {
     const MAY_BE_AUTO: bool = true;
 
     fn read(datum: &Datum) -> Result<Self> {
+        if matches!(datum.kind, DatumKind::Dict(_)) {
+            let named = |(axis, tag): &(Text, Text)| {
+                Text::synthetic(&format!("{}:{}", axis.as_str(), tag.as_str()), tag.span())
+            };
+            return Ok(Self { tags: Dict::read(datum)?.0.iter().map(named).collect(), span: datum.span });
+        }
         let tags = Vec::<Text>::read(datum)?.iter().flat_map(|text| text.fields(',')).collect();
         Ok(Self { tags, span: datum.span })
     }

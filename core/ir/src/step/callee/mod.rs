@@ -4,6 +4,7 @@ mod fuse_kernels;
 mod inline;
 mod merge;
 mod pack_and_unpack;
+mod register;
 mod rename_callable;
 mod to_batched;
 mod with_kernel;
@@ -12,6 +13,7 @@ pub use fuse_kernels::*;
 pub use inline::*;
 pub use merge::*;
 pub use pack_and_unpack::*;
+pub use register::*;
 pub use rename_callable::*;
 pub use to_batched::*;
 pub use with_kernel::*;
@@ -24,6 +26,7 @@ use crate::step::Function;
 
 pub(super) const CALLEES: &[Function] = &[
     Function::step::<Merge>(),
+    Function::step::<RegisterCallable>(),
     Function::step::<InlineCallableKernel>(),
     Function::step::<RenameCallable>(),
     Function::step::<PackAndUnpackArgsForCall>(),

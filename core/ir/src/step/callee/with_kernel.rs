@@ -1,9 +1,11 @@
-//! `with_kernel`. As a method of kernels it is in no list, since no module has it.
+//! `with_kernel` and `with_entrypoints`. As methods of kernels they are in no list, since no module has them.
 
 use base::{Diagnostic, Result};
 
+use super::find_callee;
 use crate::kernel::Kernel;
-use crate::step::{Call, Declared, Intent, Make, Parents};
+use crate::notation::Named;
+use crate::step::{Call, Declared, Intent, Make, Parents, Transform};
 
 parameters! {
     pub struct WithKernel {
@@ -33,5 +35,31 @@ impl Make for WithKernel {
         whole.callees.retain(|callee| callee.name != part.name);
         whole.callees.push(part);
         Ok(whole)
+    }
+}
+
+parameters! {
+    pub struct WithEntrypoints {
+        unit: Kernel,
+        entrypoints: Named,
+    }
+}
+
+impl Declared for WithEntrypoints {
+    const NAME: &str = "with_entrypoints";
+    const HELP: &str = "Makes another of the merged kernels the one that is launched.";
+    const EXAMPLE: &str = r#"first = lp.make_kernel("{[i]: 0 <= i < n}", "b[i] = 2*a[i]", name="first")
+second = lp.make_kernel("{[i]: 0 <= i < n}", "c[i] = 3*a[i]", name="second")
+knl = lp.merge([first, second]).with_entrypoints("second")"#;
+}
+
+impl Transform for WithEntrypoints {
+    fn transform(&self, mut unit: Kernel, call: &mut Call) -> Result<Kernel> {
+        let entry = find_callee(&unit, &self.entrypoints)?.clone();
+        let mut callees = std::mem::take(&mut unit.callees);
+        callees.retain(|callee| callee.name != entry.name);
+        callees.push(unit);
+        call.intends(Intent::Defines);
+        Ok(Kernel { callees, is_function: false, ..entry })
     }
 }

@@ -84,10 +84,14 @@ impl Transform for CopyKernel {
 }
 
 /// The variable that a declaration makes. It keeps what no declaration can say of the one that had its name.
-fn redeclared(kernel: &Kernel, declarer: &Declarer, declaration: &Declaration) -> Result<Variable> {
+pub(super) fn redeclared(
+    kernel: &Kernel,
+    declarer: &Declarer,
+    declaration: &Declaration,
+) -> Result<Variable> {
     let Variable { name, span, .. } = declaration.variable;
     let old = kernel.variable(&name);
-    if let Some(old) = old.filter(|old| Declarer::of(old).write() == declarer.write()) {
+    if let Some(old) = old.filter(|old| Declarer::of(kernel, old).write() == declarer.write()) {
         return Ok(old.clone());
     }
     if declaration.base_indices.iter().flatten().any(|base| base.as_int() != Some(0)) {
@@ -147,7 +151,7 @@ fn check_uses(before: &Kernel, after: &Kernel, span: Span) -> Result<()> {
 
 impl Declarer {
     /// The call that declares a variable as it now is.
-    pub fn of(variable: &Variable) -> Self {
+    pub fn of(kernel: &Kernel, variable: &Variable) -> Self {
         let (name, dtype) = (Names::from(variable.name), variable.stated_type().cloned());
         let shape = Shape::Given(variable.axes.iter().map(|axis| axis.length.clone()).collect());
         let (layout, for_atomic) = (layout_of(variable), variable.atomic);
@@ -155,15 +159,24 @@ impl Declarer {
             VariableKind::Value { approximately } => {
                 Self::Value(Box::new(ValueArg { dtype, approximately, ..ValueArg::new(name) }))
             }
-            VariableKind::Array { is_input, is_output } => Self::Array(Box::new(GlobalArg {
-                dtype,
-                shape,
-                layout,
-                for_atomic,
-                is_input,
-                is_output,
-                ..GlobalArg::new(name)
-            })),
+            VariableKind::Array { is_input, is_output } => {
+                let mut statements = kernel.statements.iter();
+                let is_output =
+                    is_output.unwrap_or_else(|| statements.clone().any(|it| it.writes(&variable.name)));
+                let is_read = |statement| kernel.reads(statement).contains(&variable.name);
+                let is_input = is_input.or_else(|| Some(!is_output || statements.any(is_read)));
+                let is_output = Some(is_output);
+                let array = GlobalArg {
+                    dtype,
+                    shape,
+                    layout,
+                    for_atomic,
+                    is_input,
+                    is_output,
+                    ..GlobalArg::new(name)
+                };
+                Self::Array(Box::new(array))
+            }
             VariableKind::Temporary(ref temporary) => {
                 let table = |literals: &[_]| {
                     Some(Literals {

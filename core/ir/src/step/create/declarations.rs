@@ -54,6 +54,15 @@ pub(super) const CONSTANT_ARG: Function = Function {
     ..Function::record::<GlobalArg>()
 };
 
+pub(super) const IMAGE_ARG: Function = Function {
+    name: "lp.ImageArg",
+    help: "Declares an image, which is an array in global memory here. It takes the parameters of `GlobalArg`. A read \
+           outside it is an error, as with any array.",
+    example: r#"knl = lp.make_kernel("{[i, j]: 0 <= i, j < 8}", "b[i, j] = 2*a[i, j]",
+    [lp.ImageArg("a", np.float32, shape=(8, 8)), ...])"#,
+    ..Function::record::<GlobalArg>()
+};
+
 parameters! {
     pub struct ValueArg {
         name: Names,
@@ -93,6 +102,7 @@ parameters! {
         for_atomic: bool = false,
         _ alignment,
         _ tags,
+        _ _base_storage_access_may_be_aliasing,
         scope: Option<Space> = None,
     }
 }
@@ -156,7 +166,7 @@ impl Declarer {
 impl GlobalArg {
     fn declaration(&self, name: Named) -> Result<Declaration> {
         let kind = VariableKind::Array { is_input: self.is_input, is_output: self.is_output };
-        let mut declaration = self.layout.declaration(name, kind)?;
+        let mut declaration = self.layout.declaration(name, kind, &self.shape)?;
         (declaration.variable.dtype, declaration.variable.atomic) = (self.dtype.clone(), self.for_atomic);
         Ok(Declaration { shape: self.shape.clone(), ..declaration })
     }
@@ -175,7 +185,7 @@ impl TemporaryVariable {
     fn declaration(&self, name: Named) -> Result<Declaration> {
         let (space, storage) = (self.address_space.or(self.scope), self.base_storage.map(|named| named.name));
         let kind = VariableKind::Temporary(Temporary { space, storage, ..Temporary::default() });
-        let mut declaration = self.layout.declaration(name, kind)?;
+        let mut declaration = self.layout.declaration(name, kind, &self.shape)?;
         (declaration.variable.dtype, declaration.variable.atomic) = (self.dtype.clone(), self.for_atomic);
         if matches!(self.shape, Shape::Given(_)) {
             declaration.shape = self.shape.clone();

@@ -1,7 +1,7 @@
 //! `fix_parameters`.
 
 use base::sets::{Aff, Basic, Constraint};
-use base::{Diagnostic, Result, Span};
+use base::{Diagnostic, Name, Result, Span};
 
 use crate::kernel::{Expr, Kernel};
 use crate::notation::{Match, Named};
@@ -37,13 +37,20 @@ impl Transform for FixParameters {
                 .hint("leave out `within`"));
         }
         for (name, value) in &self.value_dict.0 {
+            let has_it = |kernel: &Kernel| kernel.variable(&name.name).is_some();
+            if !kernel.callees.iter().any(has_it) && is_stray(&kernel, &name.name) {
+                call.report(Diagnostic::warning(
+                    name.span,
+                    format!("the kernel has no `{}` to fix", name.name),
+                ));
+                continue;
+            }
             let is_size = kernel.is_index(&name.name)
                 && kernel.variable(&name.name).is_some_and(|size| size.dtype.is_some());
             if !is_size || value.as_int().is_none() {
                 // No assumption can record this value for the steps before, so they computed something else.
                 call.intends(Intent::Defines);
             }
-            let has_it = |kernel: &Kernel| kernel.variable(&name.name).is_some();
             match (has_it(&kernel), kernel.callees.iter().position(has_it)) {
                 (false, Some(at)) => fix(&mut kernel.callees[at], name, value)?,
                 _ => fix(&mut kernel, name, value)?,
@@ -51,6 +58,12 @@ impl Transform for FixParameters {
         }
         Ok(kernel)
     }
+}
+
+/// Whether a name is neither the kernel's nor a slip for one of its own. Programs fix the same sizes in every kernel.
+pub(super) fn is_stray(kernel: &Kernel, name: &Name) -> bool {
+    let values = kernel.variables.iter().filter(|variable| variable.is_value());
+    !kernel.is_taken(name) && base::nearest(name, values.map(|variable| &variable.name)).is_none()
 }
 
 /// The value of an integer stays among the assumptions, so that earlier steps are judged and run with it.

@@ -9,7 +9,7 @@ use crate::step::{Argument, Datum, DatumKind, Declared, Names, Nonempty, Spanned
 parameters! {
     pub struct Assignment {
         assignee: Assignees,
-        expression: Expr,
+        expression: Assigned,
         ..keywords: InstructionKeywords,
         temp_var_type: Option<Optional> = None,
         atomicity: Nonempty = Nonempty(false),
@@ -109,6 +109,42 @@ impl Declared for Optional {
     "b[i] = t*t"])"#;
 }
 
+parameters! {
+    pub struct UniqueName {
+        name: Named,
+    }
+}
+
+impl Declared for UniqueName {
+    const NAME: &str = "lp.UniqueName";
+    const HELP: &str =
+        "As the `id` of a statement, a prefix that is numbered if it is taken, like `id_prefix=`.";
+    const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}",
+    [lp.Assignment(name + "[i]", "2*a[i]", id=lp.UniqueName("store")) for name in "bc"])"#;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum InstructionId {
+    Exact(Named),
+    Prefix(Named),
+}
+
+impl Argument for InstructionId {
+    fn read(datum: &Datum) -> Result<Self> {
+        match datum.record::<UniqueName>() {
+            Some(unique) => Ok(Self::Prefix(unique.name)),
+            None => Named::read(datum).map(Self::Exact),
+        }
+    }
+
+    fn write(&self) -> Datum {
+        match self {
+            Self::Exact(id) => id.write(),
+            Self::Prefix(prefix) => Datum::of_record(&UniqueName::new(*prefix)),
+        }
+    }
+}
+
 /// An item of `instructions`.
 #[derive(Clone, Debug)]
 pub enum InstructionItem {
@@ -158,7 +194,7 @@ impl InstructionItem {
             Self::Assignment(it) => {
                 let mut plain = it.keywords.instruction(Action::Nop, &it.depends_on, it.span);
                 plain.attributes.atomic = it.atomicity.0;
-                it.assignee.assign(&it.expression, it.temp_var_type.as_slice(), plain)
+                it.assignee.assign(&it.expression.0, it.temp_var_type.as_slice(), plain)
             }
             Self::Call(it) => {
                 let plain = it.keywords.instruction(Action::Nop, &it.depends_on, it.span);
@@ -175,7 +211,7 @@ impl InstructionItem {
 parameters! {
     /// The keywords that stand for a statement's attributes.
     pub struct InstructionKeywords {
-        id: Option<Named> = None,
+        id: Option<InstructionId> = None,
         happens_after: Option<Vec<Text>> = None,
         depends_on_is_final: Option<bool> = None,
         _ groups,
@@ -191,10 +227,13 @@ parameters! {
 
 impl InstructionKeywords {
     fn instruction(&self, action: Action, depends_on: &Option<Vec<Text>>, span: Span) -> Instruction {
-        // Each id comes with a scope, and every scope means the same.
-        let unsynced = self.no_sync_with.iter().flatten().filter_map(|pair| pair.first().cloned());
+        // Each id comes with a scope, and global barriers are never inserted anyway.
+        let is_local = |pair: &&Vec<Text>| pair.get(1).is_none_or(|scope| scope.as_str() != "global");
+        let unsynced =
+            self.no_sync_with.iter().flatten().filter(is_local).filter_map(|pair| pair.first().cloned());
         let mut attributes = Attributes {
-            id: self.id,
+            id: if let Some(InstructionId::Exact(id)) = self.id { Some(id) } else { None },
+            id_prefix: if let Some(InstructionId::Prefix(id)) = self.id { Some(id.name) } else { None },
             dependencies_are_final: self.depends_on_is_final.unwrap_or(false),
             no_sync_with: unsynced.map(Selector::Id).collect(),
             inames: self.within_inames.clone().unwrap_or_default().items,
@@ -235,6 +274,25 @@ impl Argument for Assignees {
 
     fn write(&self) -> Datum {
         Datum::joined(&self.0)
+    }
+}
+
+/// The right side of an assignment. One of numpy's scalars keeps its type there, while Python's numbers adapt.
+#[derive(Clone, Debug)]
+pub struct Assigned(pub Expr);
+
+impl Argument for Assigned {
+    fn read(datum: &Datum) -> Result<Self> {
+        let value = Expr::read(datum)?;
+        Ok(Self(if let DatumKind::Table(Ok(scalar)) = &datum.kind {
+            value.cast(scalar.dtype.clone())
+        } else {
+            value
+        }))
+    }
+
+    fn write(&self) -> Datum {
+        self.0.write()
     }
 }
 

@@ -69,6 +69,6 @@ impl Make for MakeEinsum {
         let bounds: Vec<String> = indices.chars().map(|index| format!("0 <= {index} < N{index}")).collect();
         let domain = format!("{{[{}]: {}}}", list(&indices), bounds.join(" and "));
         let source = Source::generated(&domain, &format!("out[{}] = {value}", list(output)), spec.span)?;
-        keywords.build(source, &format!("einsum{}to{}_kernel", operands.len(), output.len()), call)
+        keywords.build(source, &format!("einsum{}to{}_kernel", indices.len(), output.len()), call)
     }
 }

@@ -79,7 +79,7 @@ impl Make for MakeFunction {
 }
 
 /// The statements are parsed here and not one by one, since a block may span several texts.
-fn source(
+pub(super) fn source(
     domains: &[Text],
     instructions: &[InstructionItem],
     KernelData(data): &KernelData,
@@ -166,6 +166,7 @@ parameters! {
         _ target,
         _ lang_version,
         _ tags,
+        _ applied_iname_rewrites,
         preambles: Spanned<Nonempty> = Nonempty(false).into(),
         preamble_generators: Spanned<Nonempty> = Nonempty(false).into(),
         symbol_manglers: Spanned<Nonempty> = Nonempty(false).into(),
@@ -197,7 +198,9 @@ impl KernelKeywords {
         let mut kernel = with_budget(MAX_CREATION_WORK, || build(name, source, call.span, &mut notes))?;
         notes.into_iter().for_each(|note| call.report(note));
         for (name, value) in Dict::entries(&self.fixed_parameters) {
-            fix_parameters::fix(&mut kernel, name, value)?;
+            if !fix_parameters::is_stray(&kernel, &name.name) {
+                fix_parameters::fix(&mut kernel, name, value)?;
+            }
         }
         self.arrange_loops(&mut kernel)?;
         self.note_ignored_text(call);

@@ -10,6 +10,7 @@ mod make_copy_kernel;
 mod make_einsum;
 mod make_kernel;
 mod options;
+mod restate;
 mod shapes;
 
 pub use assume::*;
@@ -22,6 +23,7 @@ pub use make_copy_kernel::*;
 pub use make_einsum::*;
 pub use make_kernel::*;
 pub use options::*;
+pub use restate::*;
 pub use shapes::*;
 
 use crate::step::Function;
@@ -34,6 +36,7 @@ pub(super) const CREATE: &[Function] = &[
     Function::record::<GlobalArg>(),
     declarations::ARRAY_ARG,
     declarations::CONSTANT_ARG,
+    declarations::IMAGE_ARG,
     Function::record::<ValueArg>(),
     Function::record::<TemporaryVariable>(),
     Function::record::<Assignment>(),
@@ -42,6 +45,7 @@ pub(super) const CREATE: &[Function] = &[
     Function::record::<BarrierInstruction>(),
     Function::record::<SubstitutionRule>(),
     Function::record::<Optional>(),
+    Function::record::<UniqueName>(),
     Function::step::<AddDtypes>(),
     Function::step::<AddAndInferDtypes>(),
     Function::step::<InferUnknownTypes>(),

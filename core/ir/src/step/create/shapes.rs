@@ -20,16 +20,17 @@ parameters! {
 }
 
 impl ArrayLayout {
-    pub(super) fn declaration(&self, name: Named, kind: VariableKind) -> Result<Declaration> {
+    pub(super) fn declaration(&self, name: Named, kind: VariableKind, shape: &Shape) -> Result<Declaration> {
         let mut declaration = Declaration::new(name, kind);
         declaration.variable.offset = self.offset.0.clone();
         declaration.axis_names = self.dim_names.iter().flat_map(Names::iter).collect();
-        Ok(Declaration { arrangement: self.arrangement()?, ..declaration })
+        Ok(Declaration { arrangement: self.arrangement(shape)?, ..declaration })
     }
 
-    fn arrangement(&self) -> Result<Arrangement> {
-        if let Some(DimTags { tags, span }) = &self.dim_tags {
-            return Ok(Arrangement::ByAxis(parse_dim_tags(tags)?, *span));
+    fn arrangement(&self, shape: &Shape) -> Result<Arrangement> {
+        if let Some(tags) = &self.dim_tags {
+            let rank = if let Shape::Given(lengths) = shape { lengths.len() } else { usize::MAX };
+            return Ok(Arrangement::ByAxis(parse_dim_tags(&tags.for_rank(rank))?, tags.span));
         }
         if let Some(Spanned { value: Lengths(strides), span }) = &self.strides
             && let Some(layouts) = strides.iter().map(|stride| stride.clone().map(Layout::Stride)).collect()

@@ -9,13 +9,13 @@ use crate::rewrite::extent::bounds_of;
 use crate::rewrite::sites::Sites;
 use crate::rewrite::split::Split;
 use crate::step::names::within;
-use crate::step::{Call, Declared, Spanned, SplitParts, Transform};
+use crate::step::{Call, Declared, Factor, SplitParts, Transform};
 
 parameters! {
     pub struct ChunkIname {
         kernel: Kernel,
         split_iname: Named,
-        num_chunks: Spanned<i64>,
+        num_chunks: Factor,
         ..parts: SplitParts,
         within: Option<Match> = None,
     }

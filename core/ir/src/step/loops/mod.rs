@@ -6,6 +6,7 @@ mod chunk;
 mod duplicate;
 mod fusion_blocker;
 mod join;
+mod join_by_sizes;
 mod kennedy;
 mod prioritize;
 mod remove_inames;

@@ -6,13 +6,13 @@ use crate::kernel::{Kernel, Tag};
 use crate::notation::{Match, Named};
 use crate::rewrite::split::{Split, split};
 use crate::step::names::{unused, within};
-use crate::step::{Argument, Call, Datum, DatumKind, Declared, Parameters, Spanned, Transform};
+use crate::step::{Argument, Call, Datum, DatumKind, Declared, Factor, Parameters, Transform};
 
 parameters! {
     pub struct SplitIname {
         kernel: Kernel,
         split_iname: Named,
-        inner_length: Spanned<i64>,
+        inner_length: Factor,
         *,
         outer_iname: Option<Named> = None,
         inner_iname: Option<Named> = None,

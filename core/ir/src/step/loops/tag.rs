@@ -5,7 +5,7 @@ use base::{Diagnostic, Name, Result};
 use crate::kernel::{Kernel, Tag};
 use crate::notation::{Named, Text, glob};
 use crate::step::vocabulary::one_of;
-use crate::step::{Argument, Call, Datum, Declared, Dict, Names, Transform};
+use crate::step::{Argument, Call, Datum, Declared, Names, Transform};
 
 parameters! {
     pub struct TagInames {
@@ -21,7 +21,8 @@ impl Declared for TagInames {
     const HELP: &str = "Says how loops are run. `g.0` to `g.2` spread a loop over work-groups, and `l.0` to \
         `l.2` over the work-items of a group; `l.auto` picks the local axis. `unr` unrolls it, and \
         `unr_hint` asks the device's compiler to. `ilp` and `ilp.seq` interleave its iterations, and `vec` \
-        makes them the lanes of a vector. `for` and `ord` keep it sequential.\n\n\
+        makes them the lanes of a vector. `for` and `ord` keep it sequential. `like.i` is the tag of `i`, and \
+        `unused.g` or `unused.l` the first free axis. A tag of the script's own class is ignored.\n\n\
         Give a dict, a list of pairs or a string such as `\"i:g.0, j:l.0\"`. Names may hold `*` and `?`.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i, j]: 0 <= i < n and 0 <= j < 8}", "b[i, j] = 2*a[i, j]")
 knl = lp.tag_inames(knl, {"i": "g.0", "j": "l.0"})
@@ -30,7 +31,10 @@ knl = lp.tag_inames(knl, {"i": "g.0", "j": "l.0"})
 
 impl Transform for TagInames {
     fn transform(&self, mut kernel: Kernel, call: &mut Call) -> Result<Kernel> {
-        for &(pattern, tag) in &self.iname_to_tag.0 {
+        let Tags(plain, relative) = &self.iname_to_tag;
+        let plain = plain.iter().map(|(pattern, tag)| (pattern, Ok(*tag)));
+        for (pattern, tag) in plain.chain(relative.iter().map(|(pattern, text)| (pattern, Err(text)))) {
+            let tag = tag.or_else(|text| relative_tag(&kernel, text))?;
             let mut matched = false;
             for iname in kernel.inames.iter_mut().filter(|iname| glob(&pattern.name, &iname.name)) {
                 matched = true;
@@ -54,13 +58,35 @@ impl Transform for TagInames {
     }
 }
 
-/// Inames, whose names may hold wildcards, each with its tag.
-#[derive(Clone, Debug)]
-pub struct Tags(pub Vec<(Named, Tag)>);
+/// The tag that `like.i`, `unused.g` or `unused.l` stands for.
+fn relative_tag(kernel: &Kernel, text: &Text) -> Result<Tag> {
+    if let Some(other) = text.as_str().strip_prefix("like.") {
+        return Ok(kernel.find_iname(&Name::new(other), text.span())?.tag);
+    }
+    let used = Vec::from_iter(kernel.inames.iter().map(|iname| iname.tag));
+    Tag::first_unused(text.as_str().ends_with('g'), &used, text.span())
+}
+
+/// Inames, whose names may hold wildcards, each with its tag; and those whose tags follow from other inames'.
+#[derive(Clone, Debug, Default)]
+pub struct Tags(pub Vec<(Named, Tag)>, Vec<(Named, Text)>);
+
+impl Tags {
+    fn add(&mut self, name: &Text, tag: &Datum) -> Result<()> {
+        let pattern = Named { name: name.as_str().into(), span: name.span() };
+        let is_relative = |tag: &str| tag.starts_with("like.") || matches!(tag, "unused.g" | "unused.l");
+        match tag.as_text().map(Text::trim) {
+            Some(text) if is_relative(text.as_str()) => self.1.push((pattern, text)),
+            Some(text) if text.as_str() == "None" => self.0.push((pattern, Tag::None)),
+            _ => self.0.push((pattern, Tag::read(tag)?)),
+        }
+        Ok(())
+    }
+}
 
 impl FromIterator<(Name, Tag)> for Tags {
     fn from_iter<I: IntoIterator<Item = (Name, Tag)>>(pairs: I) -> Self {
-        Self(pairs.into_iter().map(|(name, tag)| (name.into(), tag)).collect())
+        Self(pairs.into_iter().map(|(name, tag)| (name.into(), tag)).collect(), Vec::new())
     }
 }
 
@@ -72,8 +98,7 @@ impl From<(Name, Tag)> for Tags {
 
 impl Argument for Tags {
     fn read(datum: &Datum) -> Result<Self> {
-        let pattern = |text: &Text| Named { name: text.as_str().into(), span: text.span() };
-        let mut found = Vec::new();
+        let mut found = Self::default();
         if let Some(text) = datum.as_text() {
             for field in text.fields(',') {
                 let [name, tag] = &field.fields(':')[..] else {
@@ -82,25 +107,26 @@ impl Argument for Tags {
                         "expected an iname and its tag, as in `i:g.0`",
                     ));
                 };
-                let tag =
-                    if tag.as_str() == "None" { Tag::None } else { Tag::parse(tag.as_str(), tag.span())? };
-                found.push((pattern(name), tag));
+                found.add(name, &tag.write())?;
             }
-            return Ok(Self(found));
+            return Ok(found);
         }
-        for (names, tags) in Dict::<Text, Vec<Tag>>::read(datum)?.0 {
-            for tag in tags {
-                found.extend(names.fields(',').iter().map(|name| (pattern(name), tag)));
+        for (names, tags) in datum.entries()? {
+            for tag in tags.one_or_many() {
+                Text::read(names)?.fields(',').iter().try_for_each(|name| found.add(name, tag))?;
             }
         }
-        Ok(Self(found))
+        Ok(found)
     }
 
     fn write(&self) -> Datum {
-        Datum::joined(self.0.iter().map(|(iname, tag)| match tag {
+        let plain = self.0.iter().map(|(iname, tag)| match tag {
             Tag::None => format!("{}:None", iname.name),
             _ => format!("{}:{tag}", iname.name),
-        }))
+        });
+        Datum::joined(
+            plain.chain(self.1.iter().map(|(iname, tag)| format!("{}:{}", iname.name, tag.as_str()))),
+        )
     }
 }
 
@@ -135,6 +161,10 @@ pub struct TagClass {
 }
 
 impl TagClass {
+    pub fn covers(self, tag: Tag) -> bool {
+        (self.covers)(tag)
+    }
+
     /// The narrowest class that holds `tag`.
     pub fn of(tag: Tag) -> Self {
         let (name, covers) = CLASSES[CLASSES.iter().rposition(|(_, covers)| covers(tag)).unwrap_or(0)];

@@ -7,7 +7,7 @@ use crate::build::check_acyclic;
 use crate::kernel::{Kernel, Statement};
 use crate::notation::{Match, Named};
 use crate::step::names::{matching, within};
-use crate::step::{Call, Datum, Declared, Dict, Names, Query, Spanned, Transform};
+use crate::step::{Argument, Call, Datum, Declared, Dict, InstructionItem, Names, Query, Spanned, Transform};
 
 parameters! {
     pub struct SetInstructionPriority {
@@ -121,13 +121,14 @@ parameters! {
 
 impl Declared for FindInstructions {
     const NAME: &str = "lp.find_instructions";
-    const HELP: &str = "Lists the ids of the statements that match.";
+    const HELP: &str = "Lists the statements that match, as `knl.instructions` has them. Each can stand for its id in a match.";
     const EXAMPLE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", ["b[i] = 2*a[i]", "trace[i] = a[i]"])
 knl = lp.remove_instructions(knl, lp.find_instructions(knl, "writes:trace"))"#;
 }
 
 impl Query for FindInstructions {
     fn answer(&self, kernel: &Kernel, _: &mut Call) -> Result<Datum> {
-        Ok(Datum::list(self.insn_match.accepted(kernel)))
+        let found = kernel.statements.iter().filter(|statement| self.insn_match.accepts(kernel, statement));
+        Ok(Datum::list(found.map(|statement| InstructionItem::of(statement).write())))
     }
 }
