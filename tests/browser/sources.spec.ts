@@ -46,6 +46,7 @@ test("dropped C opens with its header, and its own lines are linked to the code 
   await drop(playground.code, { "sweep.h": HEADER, "sweep.c": SWEEP.replaceAll("\n", "\r\n") });
   await playground.code.locator(".line", { hasText: "0.375f" }).hover();
   await expect(playground.editor.locator(".cm-line:has(.linked)")).toHaveText([/a\[i\]\[j\] = WEIGHT/]);
+  await expect(playground.editor).not.toContainText("typedef");
 
   await playground.append('knl = lp.prioritize_loops(knl, "j,i")');
   await expect(playground.steps.last()).toHaveAttribute("data-verdict", "changes");

@@ -1,7 +1,6 @@
 // Whole numbers in the script can be dragged sideways.
 
 import { isolateHistory } from "@codemirror/commands";
-import { syntaxTree } from "@codemirror/language";
 import { Transaction, type Extension } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 
@@ -9,6 +8,7 @@ import type { Place } from "./offsets.ts";
 
 const PIXELS_PER_UNIT = 6;
 const PIXELS_PER_DOUBLING = 24;
+const WHOLE_NUMBER = /(?<![\w.]|\d[eE][+-])\d{1,9}(?![\w.])/g;
 
 export const dragging: Extension = EditorView.domEventHandlers({
   mousedown: (event, view) => {
@@ -20,8 +20,10 @@ export const dragging: Extension = EditorView.domEventHandlers({
 
 function numberUnder(view: EditorView, target: EventTarget | null): Place | undefined {
   if (!(target instanceof Element) || !target.closest(".tok-number")) return undefined;
-  const { from, to } = syntaxTree(view.state).resolveInner(view.posAtDOM(target), 1);
-  return /^\d{1,9}$/.test(view.state.sliceDoc(from, to)) ? { from, to } : undefined;
+  const position = view.posAtDOM(target);
+  const line = view.state.doc.lineAt(position);
+  const numbers = [...line.text.matchAll(WHOLE_NUMBER)].map(({ 0: digits, index }) => ({ from: line.from + index, to: line.from + index + digits.length }));
+  return numbers.find(({ from, to }) => from <= position && position < to);
 }
 
 function drag(view: EditorView, { from, to }: Place, start: MouseEvent): void {

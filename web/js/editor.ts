@@ -9,6 +9,7 @@ import { EditorView, highlightSpecialChars, keymap, lineNumbers, tooltips } from
 import type { ViewUpdate } from "@codemirror/view";
 
 import { dragging } from "./drag.ts";
+import { foldHeaders } from "./headers.ts";
 import { help, type Entry } from "./help.ts";
 import { Histories } from "./histories.ts";
 import { foreign, isInString, python, type Foreign } from "./language.ts";
@@ -121,6 +122,7 @@ export class Editor {
     this.view.scrollDOM.scrollTop = 0;
     if (recalled) {
       foldLesson(this.view, 0);
+      foldHeaders(this.view);
       // Scrolling the editor alone leaves the page where it is.
       this.view.requestMeasure({
         read: (view) => view.lineBlockAt(view.state.selection.main.head).bottom - view.scrollDOM.clientHeight / 2,
@@ -148,6 +150,7 @@ export class Editor {
       annotations: [isolateHistory.of("full"), Transaction.addToHistory.of(isStep), Transaction.remote.of(true)],
     });
     foldLesson(this.view, head);
+    foldHeaders(this.view);
   }
 
   /** Spans mean nothing in any text but `source`, so annotations of an older text are dropped. */

@@ -75,7 +75,7 @@ fn form(open: RwSignal<bool>, code: RwSignal<String>) -> AnyView {
                     "Open the translation"
                 </button>
                 {move || script.output().map(|_| view! { <CopyButton text /> })}
-                <label class="button quiet" title="A source with its headers. You can also drop them anywhere on the page">
+                <label class="button small quiet" title="A source with its headers. You can also drop them anywhere on the page">
                     {Icon::FOLDER.view()} "Open files"
                     <input class="visually-hidden" type="file" multiple on:change=choose />
                 </label>
