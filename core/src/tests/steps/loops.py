@@ -247,6 +247,11 @@ knl = lp.remove_inames_from_insn(grid(), "j", "id:insn")
 knl = lp.make_kernel("{[k]: 0 <= k < n}", ["s[0] = sum(k, x[k])", "q[0] = sum(k, x[k]*x[k])"])
 knl = lp.split_iname(lp.make_reduction_inames_unique(knl), "k_0", 3)
 
+## a reduction's new iname reaches the rules that use the old one
+# makes: k k_0
+knl = lp.make_kernel("{[k]: 0 <= k < n}", ["f(p) := p*x[k]", "s[0] = sum(k, f(2))", "q[0] = sum(k, f(3))"])
+knl = lp.make_reduction_inames_unique(knl)
+
 ## a reduction in three levels
 knl = lp.split_iname(lp.split_iname(sums(), "k", 6), "k_inner", 2)
 knl = lp.split_reduction_inward(lp.split_reduction_outward(knl, "k_inner_inner"), "k_outer")

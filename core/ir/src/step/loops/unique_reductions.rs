@@ -3,7 +3,7 @@
 use base::sets::Aff;
 use base::{Name, Result};
 
-use crate::kernel::{Expr, ExprKind, Iname, Kernel, Reduction, Tag};
+use crate::kernel::{Expr, ExprKind, Iname, Kernel, Reduction, Rule, Tag};
 use crate::notation::Match;
 use crate::rewrite::sites::{Sites, all_ids};
 use crate::step::names::{optional_inames, within};
@@ -47,7 +47,7 @@ impl Transform for MakeReductionInamesUnique {
                         ids.contains(&id) && listed.as_ref().is_none_or(|listed| listed.contains(&iname));
                     if wanted && !reduction.simultaneous && seen.contains(&iname) {
                         let new = names.fresh_name(&iname);
-                        reduction = renamed(&reduction, &iname, &new)?;
+                        reduction = renamed(&names, &reduction, &iname, &new)?;
                         names.inames.push(Iname::new(new, Tag::None, call.span));
                     }
                     seen.push(iname);
@@ -60,14 +60,18 @@ impl Transform for MakeReductionInamesUnique {
     }
 }
 
-fn renamed(reduction: &Reduction, old: &Name, new: &Name) -> Result<Reduction> {
+fn renamed(kernel: &Kernel, reduction: &Reduction, old: &Name, new: &Name) -> Result<Reduction> {
     let with = &|name: &Name| (name == old).then(|| Expr::var(new));
+    // A rule may use the iname without taking it as a parameter.
+    let users = Sites { ids: &[], test: &|expr| expr.as_var() == Some(old) }.rules(kernel);
+    let captures =
+        |rule: &Rule, _: Option<&Name>| users.contains(&rule.name) && !rule.parameters.contains(old);
     let mut result = reduction.clone();
     result.inames.iter_mut().filter(|iname| *iname == old).for_each(|iname| *iname = *new);
     result.domain = reduction.domain.substitute(&|name| (name == old).then(|| Aff::var(new)));
     for expr in result.args.iter_mut().chain(result.origin.point.iter_mut().map(|(_, coordinate)| coordinate))
     {
-        *expr = expr.substitute(with)?;
+        *expr = kernel.expand_chosen_rules(expr, &captures)?.substitute(with)?;
     }
     Ok(result)
 }
