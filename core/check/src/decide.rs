@@ -141,6 +141,12 @@ impl Question<'_> {
         if let Some(decision) = guessed.or_else(|| searched().map(told)) {
             return Ok(decision);
         }
+        // A kernel that has never run to its end, for reading what nothing wrote, has no result to keep.
+        if let Some(reason) =
+            doubts.iter().find_map(unwritten).filter(|_| runs.agreed().is_empty() && !is_unrun)
+        {
+            return Ok(Decision::Settles(reason));
+        }
         // No run can be made of a large kernel.
         let unrun = || story(whole, &doubts, &flips, &Basic::default()).filter(|_| is_unrun);
         let reason = last.iter().chain(&doubts).next().map(|it| Unproved::new(explain::of_doubt(whole, it)));
@@ -212,20 +218,11 @@ fn differs(story: Story) -> Decision {
 /// What the later kernel settles, if every doubt is about what the earlier left open.
 fn settled(contrast: &Contrast, doubts: &[Doubt]) -> Solved<Option<String>> {
     let (mut reason, mut seen) = (None, Vec::new());
-    for Doubt { values: [old, _], gap, .. } in doubts {
-        let variable = match (gap, old.reads.last()) {
-            (Gap::Sources, Some(read)) => read.access.variable,
-            (Gap::Opaque(access), _) => access.variable,
-            _ => return Ok(None),
-        };
-        if matches!(old.shape, Shape::Unwritten) {
-            // A copy may take along what nothing has written.
-            if old.reads.first().is_some_and(|read| read.site.statement.role == Role::Staging) {
-                return Ok(None);
-            }
-            reason = Some(format!(
-                "Until now `{variable}` was read before it was written, so the kernel had no meaning."
-            ));
+    for doubt in doubts {
+        let Some(variable) = doubted(doubt) else { return Ok(None) };
+        if matches!(doubt.values[0].shape, Shape::Unwritten) {
+            let Some(why) = unwritten(doubt) else { return Ok(None) };
+            reason = Some(why);
         } else if !seen.contains(&variable) {
             seen.push(variable);
             let Some(open) = open_order(contrast, &variable)? else { return Ok(None) };
@@ -233,6 +230,25 @@ fn settled(contrast: &Contrast, doubts: &[Doubt]) -> Solved<Option<String>> {
         }
     }
     Ok(reason)
+}
+
+/// The variable whose read a doubt is about.
+fn doubted(Doubt { values: [old, _], gap, .. }: &Doubt) -> Option<Name> {
+    match (gap, old.reads.last()) {
+        (Gap::Sources, Some(read)) => Some(read.access.variable),
+        (Gap::Opaque(access), _) => Some(access.variable),
+        _ => None,
+    }
+}
+
+/// Why the earlier kernel had no meaning, if the doubt is about a read of the script's that comes before any write.
+fn unwritten(doubt: &Doubt) -> Option<String> {
+    let (variable, old) = (doubted(doubt)?, &doubt.values[0]);
+    // A copy may take along what nothing has written.
+    let is_copy = old.reads.first().is_some_and(|read| read.site.statement.role == Role::Staging);
+    (matches!(old.shape, Shape::Unwritten) && !is_copy).then(|| {
+        format!("Until now `{variable}` was read before it was written, so the kernel had no meaning.")
+    })
 }
 
 /// The change that a run has shown, told by the two accesses behind it if there are such.

@@ -1,10 +1,11 @@
 //! Host arrays, of which we follow as much as is plain: a table's numbers, or only a type and a shape.
 
 use std::cell::RefCell;
+use std::cmp::Ordering;
 use std::rc::Rc;
 
 use base::{Diagnostic, Result, Span};
-use ir::kernel::{BinaryOp, Dtype, Scalar};
+use ir::kernel::{BinaryOp, Dtype, NumberClass, Scalar};
 
 use super::Value;
 use super::arguments::Arguments;
@@ -220,6 +221,28 @@ impl NumpyArray {
             "tolist" if self.shape.as_ref().is_some_and(|shape| shape.len() == 1) => {
                 let numbers = self.numbers.borrow().clone().ok_or_else(unknown)?;
                 Value::list(numbers.into_iter().map(|number| Kind::Number(number).at(span)).collect(), span)
+            }
+            "min" | "max" if arguments.all().next().is_none() => {
+                let numbers = self.numbers.borrow().clone().ok_or_else(unknown)?;
+                let loses = if method == "min" { Ordering::Greater } else { Ordering::Less };
+                let mut numbers = numbers.into_iter();
+                let first = numbers.next().ok_or_else(unknown)?;
+                let best = numbers
+                    .try_fold(first, |best, next| Some(if best.order(next)? == loses { next } else { best }));
+                Self::new(self.dtype.clone(), Some(Vec::new()), |_| best).at(span)
+            }
+            "cumsum" if arguments.all().next().is_none() => {
+                let mut sums = self.numbers.borrow().clone().ok_or_else(unknown)?;
+                let scalar = self.dtype.as_ref().and_then(Dtype::as_scalar).ok_or_else(unknown)?;
+                let scalar = match scalar.class() {
+                    NumberClass::Truth | NumberClass::Signed => Scalar::I64,
+                    NumberClass::Unsigned => Scalar::U64,
+                    _ => scalar,
+                };
+                for at in 1..sums.len() {
+                    sums[at] = sums[at - 1].apply(BinaryOp::Add, sums[at], span)?.cast(scalar);
+                }
+                Self::new(Some(scalar.into()), Some(vec![sums.len() as i64]), |at| Some(sums[at])).at(span)
             }
             "sum" if arguments.all().next().is_none() => {
                 let numbers = self.numbers.borrow().clone().ok_or_else(unknown)?;

@@ -7,6 +7,7 @@ use super::arguments::Arguments;
 use super::array::{NumpyArray, shape_in};
 use super::evaluator::Evaluator;
 use super::number::real_function;
+use super::operators::iterate;
 use super::value::{Kind, unevaluated};
 use super::{Value, dtypes};
 use crate::python::ast::Number;
@@ -39,6 +40,20 @@ impl Evaluator<'_> {
             "default_rng" | "RandomState" => return Ok(Kind::Path("np.random".into()).at(span)),
             "prod" | "sum" if arguments.all().count() == 1 && arguments.get(0)?.collection().is_some() => {
                 return self.call_builtin(name, arguments);
+            }
+            "min" | "max" | "sum" | "cumsum" if !on_device => {
+                let array = NumpyArray::of(arguments.get(0)?, 0, &self.budget)?;
+                arguments.positional.remove(0);
+                return array.call(name, &arguments);
+            }
+            "concatenate" if arguments.all().count() == 1 => {
+                let parts = arguments
+                    .get(0)?
+                    .items()?
+                    .iter()
+                    .map(|part| iterate(part, &self.budget))
+                    .collect::<Result<Vec<_>>>()?;
+                NumpyArray::of(&Value::list(parts.concat(), span), 0, &self.budget)?
             }
             "array" | "asarray" | "ascontiguousarray" | "asfortranarray" | "to_device" => {
                 let array = NumpyArray::of(arguments.get(0)?, 0, &self.budget)?;

@@ -65,6 +65,7 @@ pub fn build(name: Name, mut source: Source, span: Span, notes: &mut Vec<Diagnos
         priorities: Vec::new(),
         callees: Vec::new(),
         is_function: false,
+        inserts_global_barriers: false,
         span,
     };
     resolve_rules(&mut kernel)?;

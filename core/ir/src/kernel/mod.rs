@@ -64,6 +64,8 @@ pub struct Kernel {
     pub callees: Vec<Kernel>,
     /// Made by `make_function`, so meant to be called and not launched.
     pub is_function: bool,
+    /// The option `insert_gbarriers`: scheduling ends a launch wherever a dependency crosses work-items.
+    pub inserts_global_barriers: bool,
     pub span: Span,
 }
 

@@ -126,7 +126,7 @@ fn renaming(text: &Text) -> Result<(Named, Option<Named>)> {
     Ok((name(&text.slice(0..at).trim())?, Some(name(&text.slice(at + 2..text.as_str().len()).trim())?)))
 }
 
-/// What stands before `@`, unless the scope after it is `global`: such barriers are never inserted anyway.
+/// What stands before `@`, unless the scope after it is `global`: it excuses no local barrier.
 fn in_local_scope(text: &Text) -> Result<Option<Text>> {
     let Some(at) = text.as_str().find('@') else { return Ok(Some(text.clone())) };
     let scope = text.slice(at + 1..text.as_str().len()).trim();

@@ -334,6 +334,8 @@ fn call(function: Name, tag: Option<Name>, args: Vec<Expr>, span: Span) -> Resul
     {
         return Ok(operand.clone().cast(scalar.into()));
     }
+    // An offset counts scalars here, those in vectors too.
+    let function = if function == *"indexof_vec" { Name::new("indexof") } else { function };
     let conversion = Scalar::named(&function);
     match (reduce_op(&function), conversion, args.as_slice()) {
         (Some(op), ..) if !matches!(op, ReduceOp::Min | ReduceOp::Max) => reduction(op, &args, false, span),

@@ -4,6 +4,7 @@ mod axes;
 mod barriers;
 mod crossing;
 mod effects;
+mod launches;
 mod nesting;
 mod order;
 mod outline;
@@ -53,6 +54,9 @@ fn made_plain(kernel: &Kernel, notes: &mut Vec<Diagnostic>) -> Result<Kernel> {
     assign_auto_axes(&mut kernel)?;
     realize(&mut kernel, &|_| true, None)?;
     type_extremes(&mut kernel);
+    if kernel.inserts_global_barriers {
+        launches::divide(&mut kernel)?;
+    }
     Ok(kernel)
 }
 

@@ -231,3 +231,38 @@ knl = lp.join_inames(lp.make_kernel("{[i, j]: 0 <= j <= i < n}", "y[i, j] = 1 + 
 ## a join that reorders a recurrence is refuted
 # verdict: changes
 knl = lp.join_inames(lp.make_kernel(FIELD, "y[i + 1, j] = y[i, j + 1] + 1"), ["j", "i"])
+
+## names that are free
+# makes: i_0 i_1
+knl = stores(i).copy(domains=["{[i]: 0 <= i < n and i < 8}"])
+knl, fresh = ls.define(knl), knl.get_var_name_generator()
+knl = lp.split_iname(knl, "i", knl.get_constant_iname_length("i") // 2, outer_iname=fresh("i"), inner_iname=fresh("i"))
+
+## a table of running sums
+# gives: y int32 3 4 8 8
+sums = np.cumsum(np.array([3, 1, 4], dtype=np.int32))
+table = np.concatenate([sums, [sums.max()]]).astype(np.int32)
+knl = lp.make_kernel(LINE, "y[i] = w[i % 4]", [lp.TemporaryVariable("w", initializer=table, read_only=True), ...])
+
+## global barriers are inserted if that is asked for, and only where needed
+# code: loopy_kernel_0(
+# verdict: preserves
+knl = lp.make_kernel(["{[i]: 0 <= i < n}", "{[j]: 0 <= j < n}"], ["b[i] = i", "c[i] = b[i]", "d[j] = b[n - 1 - j] + c[n - 1 - j]"],
+                     options=lp.Options(insert_gbarriers=True))
+knl = lp.tag_inames(knl, "i:g.0, j:g.0")
+knl = knl if lp.get_subkernels(knl) == ("loopy_kernel", "loopy_kernel_0") else None
+
+## they can be turned off again
+# verdict: changes
+knl = lp.make_kernel(SQUARE, ["b[i] = i", "d[j] = b[3 - j]"], options="insert_gbarriers")
+knl = lp.tag_inames(lp.set_options(knl, insert_gbarriers=False), "i:g.0, j:g.0")
+
+## a loop that has a meaning only in parallel
+# verdict: defines
+# gives: y int32 3 2 1 0 4
+knl = lp.make_kernel(SQUARE, ["for i", "<> t[j] = i + j", "y[i, j] = t[3 - j]", "end"])
+knl = lp.tag_inames(knl, "j:l.0")
+
+## the offset of a lane
+# gives: y int32 0 1 2 3 4
+knl = lp.make_kernel(SQUARE, "y[i, j] = indexof_vec(a[i, j])", [lp.GlobalArg("a", np.float32, (4, 4), dim_tags="c,vec"), ...])

@@ -7,6 +7,7 @@ use ir::step::{
     Argument, CallKind, CopyKernel, DatumKind, Declarer, Function, InstructionItem, Restate, TagClass,
 };
 
+use super::names::Generator;
 use super::{by_name, has, name_set, queries, set};
 use crate::script::Value;
 use crate::script::arguments::Arguments;
@@ -16,7 +17,8 @@ use crate::script::value::{Kind, unevaluated};
 
 pub const METHODS: &str = "all_params outer_params all_variable_names get_read_variables get_written_variables \
     get_var_descriptor insn_inames all_insn_inames iname_to_insns reader_map writer_map iname_tags iname_tags_of_type \
-    get_grid_size_upper_bounds get_grid_size_upper_bounds_as_exprs";
+    get_grid_size_upper_bounds get_grid_size_upper_bounds_as_exprs get_constant_iname_length get_var_name_generator \
+    get_instruction_id_generator make_unique_instruction_id";
 
 const INAME: &str = "an iname";
 
@@ -119,6 +121,11 @@ pub fn call(made: &Made, name: &str, arguments: &Arguments) -> Result<Value> {
         }
         by_name(users.into_iter().map(|(name, ids)| (name, name_set(ids, span))), span)
     };
+    let all_names = || {
+        let (inames, rules) = (kernel.inames.iter().map(|it| it.name), kernel.rules.iter().map(|it| it.name));
+        kernel.variables.iter().map(|it| it.name).chain(inames).chain(rules)
+    };
+    let ids = || Generator::new(kernel.statements.iter().map(|it| it.id));
     let first = || arguments.get(0)?.name();
     let tag_of = || first().and_then(|named| Ok(kernel.find_iname(&named.name, named.span)?.tag));
     Ok(match name {
@@ -131,11 +138,11 @@ pub fn call(made: &Made, name: &str, arguments: &Arguments) -> Result<Value> {
                 |it: &Name| kernel.variable(it).is_some_and(|it| name == "all_params" || it.is_value());
             name_set(domains.flat_map(|domain| domain.vars()).filter(is_wanted), span)
         }
-        "all_variable_names" => {
-            let (inames, rules) =
-                (kernel.inames.iter().map(|it| it.name), kernel.rules.iter().map(|it| it.name));
-            name_set(kernel.variables.iter().map(|it| it.name).chain(inames).chain(rules), span)
-        }
+        "all_variable_names" => name_set(all_names(), span),
+        "get_var_name_generator" => Generator::new(all_names()).at(span),
+        "get_instruction_id_generator" => ids().at(span),
+        "make_unique_instruction_id" => ids().fresh(arguments.optional(1, "based_on"), "insn", span)?,
+        "get_constant_iname_length" => queries::constant_length(kernel, arguments.get(0)?)?,
         "get_read_variables" => name_set(kernel.statements.iter().flat_map(read), span),
         "get_written_variables" => name_set(kernel.statements.iter().flat_map(written), span),
         "get_var_descriptor" => declaration(kernel, kernel.find_variable(&first()?.name, span)?, span)?,

@@ -5,6 +5,7 @@
 mod classes;
 mod expressions;
 mod kernel;
+mod names;
 mod queries;
 mod records;
 

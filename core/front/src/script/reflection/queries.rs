@@ -5,10 +5,12 @@ use base::sorting::Sorting;
 use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{Action, BarrierKind, Expr, Kernel, Statement, Tag};
 use ir::notation::Match;
+use ir::rewrite::extent::extent;
 use ir::schedule::{launches_in, schedule, statements_in};
 
 use super::{by_name, kernel, name_set};
 use crate::script::arguments::Arguments;
+use crate::script::value::Kind;
 use crate::script::{Value, pymbolic};
 
 /// The most ways in which the statements in one loop are divided for `get_iname_duplication_options`.
@@ -24,7 +26,7 @@ pub fn call(name: &str, arguments: &Arguments) -> Result<Value> {
             let later = statement(kernel, arguments.required(1, "insn_id")?)?;
             let latest =
                 global_barriers(kernel)?.into_iter().rfind(|barrier| kernel.depends_on(later, barrier));
-            latest.map_or(crate::script::value::Kind::None.at(span), |id| Value::string(&id, span))
+            latest.map_or(Kind::None.at(span), |id| Value::string(&id, span))
         }
         "get_subkernels" => strings(launches(kernel)?.into_iter().map(|(name, _)| name).collect()),
         "get_subkernel_to_insn_id_map" => {
@@ -90,6 +92,16 @@ pub fn grid_size(kernel: &Kernel, span: Span) -> Result<Value> {
     let tuple =
         |sizes: &Vec<Expr>| Value::tuple(sizes.iter().map(|size| pymbolic::of(size, span)).collect(), span);
     Ok(Value::tuple(sizes.iter().map(tuple).collect(), span))
+}
+
+pub fn constant_length(kernel: &Kernel, iname: &Value) -> Result<Value> {
+    let name = kernel.find_iname(&iname.name()?.name, iname.span)?.name;
+    let extent =
+        kernel.range_of(&[name], &[])?.map(|range| extent(kernel, &range, &name, &[])).transpose()?;
+    let length = extent.flatten().and_then(|extent| extent.length.as_constant());
+    let length = length
+        .ok_or_else(|| Diagnostic::error(iname.span, format!("no constant bounds the length of `{name}`")))?;
+    Ok(Value::integer(length, iname.span))
 }
 
 fn unused_axis(kernel: &Kernel, arguments: &Arguments) -> Result<Tag> {

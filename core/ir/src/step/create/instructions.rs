@@ -227,7 +227,7 @@ parameters! {
 
 impl InstructionKeywords {
     fn instruction(&self, action: Action, depends_on: &Option<Vec<Text>>, span: Span) -> Instruction {
-        // Each id comes with a scope, and global barriers are never inserted anyway.
+        // Each id comes with a scope, and only local barriers are ever left out.
         let is_local = |pair: &&Vec<Text>| pair.get(1).is_none_or(|scope| scope.as_str() != "global");
         let unsynced =
             self.no_sync_with.iter().flatten().filter(is_local).filter_map(|pair| pair.first().cloned());

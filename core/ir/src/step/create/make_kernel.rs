@@ -10,7 +10,7 @@ use crate::kernel::{Dtype, Expr, Kernel};
 use crate::notation::{Named, Text, identifier, parse_domain};
 use crate::step::{
     Argument, Assumptions, Call, Datum, DatumKind, Declared, Declarer, Dict, InstructionItem, Make, Names,
-    Nonempty, Order, Parents, Spanned,
+    Nonempty, Options, Order, Parents, Spanned,
 };
 
 /// The most set work for projecting one kernel's domains and inferring its shapes.
@@ -161,7 +161,7 @@ parameters! {
         temporary_variables: Option<Dict<Text, Declarer>> = None,
         substitutions: Option<Dict<Text, InstructionItem>> = None,
         iname_slab_increments: Option<Dict<Named, (u32, u32)>> = None,
-        _ options = "",
+        options: Options = Options::new(),
         _ silenced_warnings = (),
         _ target,
         _ lang_version,
@@ -202,6 +202,7 @@ impl KernelKeywords {
                 fix_parameters::fix(&mut kernel, name, value)?;
             }
         }
+        kernel.inserts_global_barriers = self.options.insert_gbarriers;
         self.arrange_loops(&mut kernel)?;
         self.note_ignored_text(call);
         Ok(kernel)

@@ -48,7 +48,7 @@ impl Transform for AddNosync {
         if self.bidirectional {
             pairs.extend(pairs.clone().into_iter().map(|(sink, source)| (source, sink)));
         }
-        // Global barriers are never inserted, so there is nothing to keep out in that scope.
+        // Only local barriers are ever left out.
         for statement in kernel.statements.iter_mut().filter(|_| self.scope != SyncScope::Global) {
             statement
                 .no_sync_with
