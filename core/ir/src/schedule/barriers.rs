@@ -123,8 +123,19 @@ impl<'a> Inserter<'a> {
             a.no_sync_with.contains(&b.id) || b.no_sync_with.contains(&a.id)
         };
         let is_atomic = |&(at, access): &Use| {
-            self.kernel.statements[at].is_atomic()
+            let statement = &self.kernel.statements[at];
+            statement.is_atomic()
+                && statement.writes(&access.variable)
                 && self.bounds[at].iter().all(|it| it.variable != access.variable)
+        };
+        // Updates may come in any order, but one that sets the first value must come before them.
+        let is_update = |&(at, access): &Use| {
+            self.accesses[at].iter().any(|it| it.variable == access.variable && !it.is_write)
+        };
+        let may_interleave = |first: &Use, second: &Use| {
+            is_atomic(first)
+                && is_atomic(second)
+                && (first.0 == second.0 || is_update(first) && is_update(second))
         };
         let follows = |later: usize, earlier: usize| {
             self.kernel.depends_on(&self.kernel.statements[later], &self.kernel.statements[earlier].id)
@@ -133,7 +144,7 @@ impl<'a> Inserter<'a> {
             a.variable == b.variable
                 && (a.is_write || b.is_write)
                 && !is_excused(first.0, second.0)
-                && !(is_atomic(first) && is_atomic(second))
+                && !may_interleave(first, second)
                 && match self.conflict {
                     Conflict::SameElement => self.may_meet(a, b, same, carried),
                     Conflict::SameVariable => follows(first.0, second.0) || follows(second.0, first.0),
