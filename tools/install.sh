@@ -133,6 +133,9 @@ need_browser() { must_have have_chrome "Chrome or Chromium" chromium; }
 need_chromedriver() { must_have have_chromedriver chromedriver chromium-driver; }
 need_firefox() { must_have have_firefox Firefox firefox-esr; }
 
+need_gfortran() { have gfortran || from_apt gfortran; }
+need_hatchling() { [[ -x $tools/python/bin/hatchling ]] || from_pypi 'hatchling>=1.27'; }
+
 need_rsvg() { have rsvg-convert || from_apt librsvg2-bin; }
 
 need_webkit() {
