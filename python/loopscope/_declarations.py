@@ -56,7 +56,7 @@ class Declarations:
                 return "ValueArg", typed + ([f"approximately={int(variable.approximately)}"] if is_said else [])
             if isinstance(variable, lp.TemporaryVariable):
                 return "TemporaryVariable", [*typed, *self._array(variable), *self._storage(variable)]
-            constructor = "ConstantArg" if isinstance(variable, lp.ConstantArg) else "GlobalArg"
+            constructor = next((it.__name__ for it in (lp.ConstantArg, lp.ImageArg) if isinstance(variable, it)), "GlobalArg")
             return constructor, [*typed, *self._array(variable), *self._directions(variable)]
 
     def _array(self, array: Any) -> Iterator[str]:

@@ -109,11 +109,9 @@ class Printer:
         return self._number(expr.data_type(math.nan) if expr.data_type else math.nan)
 
     def map_variable(self, expr: Any) -> Text:
-        if self.scope is None or expr.name in self.scope or expr.name in self.rules:
-            return identifier(expr.name), ATOM
-        if expr.name not in CONSTANTS:
+        if self.scope is not None and not any(expr.name in known for known in (self.scope, self.rules, CONSTANTS)):
             raise Unsupported(f"{expr.name!r} is not declared, so it belongs to foreign code")
-        return self._number(CONSTANTS[expr.name])
+        return identifier(expr.name), ATOM
 
     def map_tagged_variable(self, expr: Any) -> Text:
         return "$".join([self.map_variable(expr)[0], *string_tags(expr.tags)[:1]]), ATOM

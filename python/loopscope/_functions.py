@@ -1,9 +1,5 @@
 """The functions and constants that loopy's targets know, and that a script has too."""
 
-import math
-
-import numpy as np
-
 from ._numbers import VECTOR_TYPES
 
 MATH = frozenset(
@@ -34,28 +30,12 @@ REDUCTIONS = {
     "SegmentedProductReductionOperation": "segmented(product)",
 }
 
-CONSTANTS: dict[str, object] = {
-    "inf": math.inf,
-    "nan": math.nan,
-    "INFINITY": math.inf,
-    "HUGE_VAL": np.float64(math.inf),
-    "NAN": math.nan,
-    "M_PI": np.float64(math.pi),
-    "M_PI_F": np.float32(math.pi),
-    "M_E": np.float64(math.e),
-    "M_E_F": np.float32(math.e),
-    "INT_MIN": np.int32(-(2**31)),
-    "INT_MAX": np.int32(2**31 - 1),
-    "UINT_MAX": np.uint32(2**32 - 1),
-    "LONG_MIN": np.int64(-(2**63)),
-    "LONG_MAX": np.int64(2**63 - 1),
-    "ULONG_MAX": np.uint64(2**64 - 1),
-    "FLT_MIN": np.finfo(np.float32).tiny,
-    "FLT_MAX": np.finfo(np.float32).max,
-    "FLT_EPSILON": np.finfo(np.float32).eps,
-    "DBL_MIN": np.finfo(np.float64).tiny,
-    "DBL_MAX": np.finfo(np.float64).max,
-    "DBL_EPSILON": np.finfo(np.float64).eps,
+_MATH_CONSTANTS = "E LOG2E LOG10E LN2 LN10 PI PI_2 PI_4 1_PI 2_PI 2_SQRTPI SQRT2 SQRT1_2".split()  # noqa: SIM905
+CONSTANTS = {
+    *("inf", "nan", "INFINITY", "NAN", "HUGE_VAL", "HUGE_VALF", "MAXFLOAT", "UINT_MAX", "ULONG_MAX"),
+    *(f"M_{name}{single}" for name in _MATH_CONSTANTS for single in ("", "_F")),
+    *(f"{kind}_{limit}" for kind in ("INT", "LONG", "FLT", "DBL") for limit in ("MIN", "MAX")),
+    *("FLT_EPSILON", "DBL_EPSILON"),
 }
 
 

@@ -75,6 +75,8 @@ def _keywords(kernel: Any, nesting: Nesting) -> Iterator[str]:
 
 def _tagging(kernel: Any, variable: str) -> Iterator[str]:
     tags = [f"{identifier(name)}:{tag}" for name, own in iname_tags(kernel).items() for tag in own]
+    if kernel.options.insert_gbarriers:
+        yield f"{variable} = lp.set_options({variable}, insert_gbarriers=True)"
     if tags:
         yield f"{variable} = lp.tag_inames({variable}, {quoted(', '.join(tags))})"
     if _cooperates(kernel):
@@ -99,8 +101,6 @@ def _omissions(kernel: Any) -> Iterator[str]:
     """Foreign text acts through the functions and names that it defines, and a use of those is refused."""
     if left_out := [part for part in ("preambles", "preamble_generators", "symbol_manglers") if getattr(kernel, part)]:
         yield comment(f"This kernel's {' and '.join(left_out)} are left out.")
-    if images := [argument.name for argument in kernel.args if isinstance(argument, lp.ImageArg)]:
-        yield comment(f"These images are plain arrays here: {', '.join(images)}.")
 
 
 def _list(items: list[str]) -> str:

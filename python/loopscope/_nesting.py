@@ -1,6 +1,6 @@
 """The order of statements and loops. loopy leaves it to its scheduler, and a script says it."""
 
-import heapq
+from collections import Counter
 from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 from itertools import combinations
@@ -29,7 +29,7 @@ def tag_text(tag: Any) -> str:
 
 
 def statements_in_order(kernel: Any) -> list[Any]:
-    """As the kernel is linearized, or else as it lists them, with each after those that it depends on."""
+    """As the kernel is linearized or else listed, as far as dependencies and groups that conflict allow."""
     scheduled = [getattr(item, "insn_id", getattr(item, "originating_insn_id", None)) for item in kernel.linearization or ()]
     places = {id_: at for at, id_ in enumerate(scheduled)}
     listed = sorted(kernel.instructions, key=lambda statement: places.get(statement.id, -1))
@@ -40,12 +40,17 @@ def statements_in_order(kernel: Any) -> list[Any]:
     except CycleError:
         return listed
     ready: list[int] = []
-    ordered = []
+    ordered: list[Any] = []
+    unfinished, begun = Counter(group for statement in listed for group in statement.groups), set[str]()
     while sorter.is_active():
-        for rank in sorter.get_ready():
-            heapq.heappush(ready, rank)
-        ordered.append(listed[ready[0]])
-        sorter.done(heapq.heappop(ready))
+        ready = sorted([*ready, *sorter.get_ready()])
+        active = {group for group in begun if unfinished[group]}
+        rank = next((it for it in ready if active.isdisjoint(listed[it].conflicts_with_groups)), ready[0])
+        ordered.append(listed[rank])
+        begun |= listed[rank].groups
+        unfinished.subtract(listed[rank].groups)
+        ready.remove(rank)
+        sorter.done(rank)
     return ordered
 
 

@@ -66,7 +66,7 @@ class Replay:
 
     def _gives_way(self, blocks: list[Block], report: Report) -> bool:
         """Finds the first line that was refused, and chooses the next way to write its version."""
-        stepped = {step.line for step in report.steps if step.verdict != "pending"}
+        stepped = {step.line for step in report.steps}
         refusals = {error.line: error.message for error in report.errors if error.line not in stepped}
         line = 0
         for block in blocks:

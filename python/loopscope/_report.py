@@ -2,6 +2,7 @@
 
 import html
 import json
+import textwrap
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -42,7 +43,7 @@ class Diagnostic:
 
     def __str__(self) -> str:
         place = f"line {self.line}: " if self.line else ""
-        return f"{place}{self.severity}: {self.message}" + (f"\n    hint: {self.hint}" if self.hint else "")
+        return f"{place}{self.severity}: {self.message}" + (textwrap.indent(f"\nhint: {self.hint}", "    ") if self.hint else "")
 
 
 class Report(dict[str, Any]):
@@ -98,7 +99,7 @@ class Report(dict[str, Any]):
         # The classes keep a notebook from reading `$` as the start of a formula.
         return (
             f'<div class="tex2jax_ignore mathjax_ignore"><table style="margin-left: 0"><tr>{head}</tr>{rows}</table>'
-            f'<pre style="white-space: pre-wrap; margin: 1em 0">{diagnostics}</pre>'
+            f'<pre style="white-space: pre-wrap; word-break: normal; margin: 1em 0">{diagnostics}</pre>'
             f"<details><summary>Script</summary><pre>{html.escape(numbered)}</pre></details></div>"
         )
 

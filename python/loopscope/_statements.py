@@ -77,10 +77,9 @@ def _attributes(statement: Any, heritage: set[str]) -> Iterator[str]:
         yield f"dep={'*' if statement.depends_on_is_final else ''}{_joined(statement.happens_after)}"
     if not statement.within_inames and heritage & statement.read_dependency_names():
         yield "inames="
-    # A global scope only silences loopy's complaint about a missing barrier.
-    unsynced = {id_ for id_, scope in statement.no_sync_with if scope != "global"}
+    if statement.no_sync_with:
+        yield "nosync=" + ":".join(sorted(f"{identifier(id_)}@{identifier(scope)}" for id_, scope in statement.no_sync_with))
     lists = {
-        "nosync": unsynced,
         "groups": statement.groups,
         "conflicts": statement.conflicts_with_groups,
         "tags": string_tags(statement.tags),

@@ -9,6 +9,7 @@ from typing import Any
 import loopscope
 import loopy as lp
 import numpy as np
+import pymbolic.primitives as prim
 import pytato as pt
 import pytest
 from conftest import Run
@@ -99,8 +100,25 @@ def test_a_step_may_use_a_name_that_only_loopy_gives(run: Run) -> None:
         kernel = lp.add_dtypes(lp.make_kernel("{[k]: 0 <= k < 4}", "y = sum(k, a[k])"), {"a": A.dtype})
         kernel = lp.realize_reduction(lp.tag_inames(kernel, "k:l.0"))
         lp.rename_iname(kernel, "red_k_s0", "half")
-    assert verdicts(recording)[-1] == "rename_iname preserves"
+    assert [verdict.split()[0] for verdict in verdicts(recording)[-2:]] == ["ls.same_as", "rename_iname"]
     assert run(recording.script(), a=A[1])["y"] == 22
+
+
+def test_a_kernel_that_other_code_gives_new_outputs_starts_the_script() -> None:
+    with loopscope.record() as recording:
+        kernel = lp.split_iname(row_sums(), "i", 2).default_entrypoint
+        total = lp.Assignment(prim.Variable("z"), 1, id="extra")
+        lp.split_iname(
+            kernel.copy(instructions=[*kernel.instructions, total], args=[*kernel.args, lp.GlobalArg("z", shape=())]), "k", 2
+        )
+    assert verdicts(recording) == ["split_iname preserves"]
+    assert "it also writes z" in recording.script()
+
+
+def test_a_kernel_that_is_not_complete_keeps_its_steps() -> None:
+    with loopscope.record() as recording:
+        lp.tag_inames(lp.split_iname(row_sums(), "k", 2), "i:l.0")
+    assert verdicts(recording) == ["split_iname preserves", "tag_inames pending"]
 
 
 def test_matches_are_written_as_text() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pymbolic.primitives as prim
 import pytest
 from conftest import Run
-from loopy.symbolic import TypeCast
+from loopy.symbolic import Literal, TypeCast
 from numpy.testing import assert_allclose, assert_array_equal
 
 i, x, k = prim.Variable("i"), prim.Variable("x")[prim.Variable("i")], prim.Variable("k")[prim.Variable("i")]
@@ -54,13 +54,13 @@ def test_an_expression_keeps_its_grouping_and_types(expression: Any, want: Any, 
     assert_array_equal(run(loopscope.script(mapping(expression)), x=X, k=K)["y"], want)
 
 
-def test_each_known_function_is_one_of_the_programs() -> None:
-    from loopscope._functions import MATH
+def test_each_known_function_and_constant_is_one_of_the_programs() -> None:
+    from loopscope._functions import CONSTANTS, MATH
 
     arities = dict.fromkeys(["pow", "min", "max", "fmin", "fmax", "minimum", "maximum", "atan2", "atan2pi", "hypot"], 2)
     arities |= {"fmod": 2, "copysign": 2, "clamp": 3, "fma": 3}
     calls = [prim.Variable(name)(*([x, k] if name == "ldexp" else [x] * arities.get(name, 1))) for name in MATH]
-    assert loopscope.check(mapping(prim.Sum(tuple(calls)))).errors == []
+    assert loopscope.check(mapping(prim.Sum((*calls, *map(prim.Variable, CONSTANTS))))).diagnostics == []
 
 
 def test_loops_nest_as_loopy_nests_them(run: Run) -> None:
@@ -89,6 +89,25 @@ def test_a_statement_outside_a_loop_stays_outside(run: Run) -> None:
 def test_a_final_dependency_list_turns_the_single_writer_rule_off(run: Run) -> None:
     kernel = lp.make_kernel("{[i]: 0 <= i < 4}", ["k[i] = 0 {dep=keep}", "y[i] = k[i] {id=keep, dep=*}"])
     assert_array_equal(run(loopscope.script(kernel), k=K)["y"], K)
+
+
+def test_groups_that_conflict_do_not_interleave(run: Run) -> None:
+    lines = [
+        "<> t = 1 {id=set_a, groups=a, conflicts=b}",
+        "t = 2 {id=set_b, groups=b, conflicts=a}",
+        "y[0] = t {dep=set_a, groups=a, conflicts=b}",
+        "y[1] = t {dep=set_b, groups=b, conflicts=a}",
+    ]
+    assert list(run(loopscope.script(lp.make_kernel("{:}", lines)))["y"]) == [1, 2]
+
+
+def test_barriers_that_an_option_asks_for_are_kept(run: Run) -> None:
+    kernel = lp.make_kernel(
+        "{[i, j]: 0 <= i, j < 4}", ["t[i] = k[i]", "y[j] = t[3 - j]"], options=lp.Options(insert_gbarriers=True)
+    )
+    script = loopscope.script(lp.tag_inames(kernel, "i:g.0, j:g.0"))
+    assert loopscope.check(script).proved
+    assert_array_equal(run(script, k=K)["y"], K[::-1])
 
 
 def test_a_linearized_kernel_with_tuple_reductions_and_open_strides(run: Run) -> None:
@@ -169,7 +188,7 @@ class Sine(lp.ScalarCallable):  # type: ignore[misc]
         (mapping(prim.Variable("bessel_j")(1, x)), "'bessel_j' is a foreign callable.*statement 'insn'"),
         (lp.register_callable(lp.make_program(mapping(prim.Variable("sin")(x))), "sin", Sine("sin")), "'sin' is a foreign"),
         (mapping(prim.Variable("MY_MACRO")), "'MY_MACRO' is not declared"),
-        (mapping(prim.Derivative(x, ("i",))), "Derivative"),
+        (mapping(Literal("get_global_id(0)")), "class Literal"),
         (mapping(x, np.float16), "float16.*'y'"),
         (lp.make_kernel("{:}", [lp.CInstruction((), "PetscLogEventBegin();")]), "CInstruction.*PetscLogEventBegin"),
         (lp.merge([lp.make_kernel("{:}", "y = 1", name=name) for name in "ab"]), "'a', 'b'.*with_entrypoints"),
