@@ -111,11 +111,11 @@ test("an edited example and a script from C survive a reload at once", async ({ 
   await page.reload();
   await expect(playground.editor).toContainText("# edited");
 
-  await playground.press("Start from C or Fortran");
+  await playground.press("C or Fortran");
   await page.locator("#c-code").press("ControlOrMeta+a");
   await page.keyboard.insertText("for (int i = 0; i < n; i++) typed[i] = 1;");
   await page.reload();
-  await playground.press("Start from C or Fortran");
+  await playground.press("C or Fortran");
   await playground.press("Open the translation");
   await page.reload();
   await expect(playground.editor).toContainText("typed[i]");

@@ -93,7 +93,7 @@ test("every step is timed, and timing can be stopped", async ({ playground, page
 
 test("C becomes a script, and what is not affine is pointed at", async ({ playground, page }) => {
   await playground.open(playground.linkTo(stencil));
-  await playground.press("Start from C or Fortran");
+  await playground.press("C or Fortran");
   const code = page.getByRole("dialog").getByRole("textbox");
   await code.fill("// é\nfor (int i = 0; i < n * n; i++) y[i] = 0;");
   await expect(page.getByTestId("translation").locator("mark")).toContainText("n * n");

@@ -22,7 +22,7 @@ for (int i = 1; i < n; i++)
 pub fn ForeignButton() -> impl IntoView {
     let (open, code) = (RwSignal::new(false), stored_in_tab("c", SAMPLE));
     view! {
-        {button("small quiet", Some(Icon::BRACES), "Start from C or Fortran", move || open.set(true))}
+        {button("small quiet", Some(Icon::BRACES), "C or Fortran", move || open.set(true))}
         <Dialog title="Start from C or Fortran" open>{form(open, code)}</Dialog>
     }
 }
