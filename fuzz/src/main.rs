@@ -8,13 +8,14 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
-use loopscope_core::{Document, Language, link, script_from};
+use loopscope_core::{Document, Import, Language, link, script_from};
 
 static PARSER: LazyLock<fn(&str)> = LazyLock::new(|| match std::env::var("PARSER").as_deref() {
     Ok("script") => script,
     Ok("c") => c,
+    Ok("fortran") => fortran,
     Ok("link") => link,
-    _ => panic!("set PARSER to script, c or link"),
+    _ => panic!("set PARSER to script, c, fortran or link"),
 });
 
 libfuzzer_sys::fuzz_target!(|text: &str| PARSER(text));
@@ -39,6 +40,12 @@ fn c(text: &str) {
         Ok(made) => script(&made),
         Err(error) => exercise::diagnostic(text, &error),
     }
+}
+
+/// As a file is read, which runs its `!$loopy` block, and as `import` reads it.
+fn fortran(text: &str) {
+    script(Import::from(Language::Fortran).script(text).as_str());
+    script_from(Language::Fortran, text).err().inspect(|error| exercise::diagnostic(text, error));
 }
 
 /// No mutation passes the checksum, so the text is also tried as the contents of a sound link.

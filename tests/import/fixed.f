@@ -17,6 +17,14 @@ c     A comment between a line and its continuation.
       D O 3 0 I = 1 . 5
      0Y(1,1) = DO30I
       IF (1.EQ.N.OR.Y(1,1).GT.2.) Y(1,N) = 1.E1
+      DO 80 I = 1, N
+      IF (K(I,N)) 50, 60, 70
+   50 X(I,N) = -1
+      GO TO (60, 80), K(I,N) + 7
+      X(I,N) = -2
+   60 Y(I,N) = 0
+   70 K(I,N) = I
+   80 CONTINUE
   100 FORMAT (6H DON'T, I5)
       RETURN
       END

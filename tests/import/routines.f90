@@ -72,6 +72,14 @@ subroutine t_rounding(n, k, x, y)
   end do
 end
 
+subroutine t_powers(n, k, x, y)
+  integer k(n,n); real*8 x(n,n); real y(n,n)
+  y = y**k + 1.1**k + 0.5**k
+  do i = 1, n
+    x(i,1) = x(i,1)**(i - 4) + (x(1,n)/2)**333 + (-1d0)**i + 1.01d0**9 + (x(i,n)/2 - y(i,i)/99)**(-37)
+  end do
+end
+
 subroutine t_lower_bounds(n, k, x, y)
   integer k(0:n-1,-2:n-3); real*8 x(n,2:*); real y(n,n), flat(n*n)
   real*8 t(-n:n)
@@ -105,6 +113,14 @@ subroutine t_counters(n, k, x, y)
     y(l,1) = m
   end do
   y(1,n) = 100*i + 10*j + l
+  m = n*n
+  do j = max(1, n - 3), n
+    k(j,1) = m
+    m = m - n
+    l = 2 + l
+    x(j,n) = m + l
+  end do
+  k(n,n) = m*l
 end
 
 subroutine t_bounds_from_data(n, k, x, y)
@@ -157,7 +173,7 @@ subroutine t_while(n, k, x, y)
     k(i+1,1) = key
   end do
   i = 0
-  do while (n > i)
+  do while (n + 3 > i + 3)
     i = i + 2
     x(i-1,1) = i
   end do

@@ -1,4 +1,7 @@
 //! Reading Fortran.
 
+mod loopy;
 mod numbers;
 mod random;
+mod reading;
+mod refusals;

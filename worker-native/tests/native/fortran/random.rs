@@ -84,7 +84,7 @@ impl Writer {
             _ => self.filled(
                 "R|(R+R)|(R-R*R)|(R*I)|(I-R)|(R/(abs(R)+1))|(R/3)|(-R)|(mod(R,3.)+s)**2|(mod(R,2.)+d)**5|(abs(R)+s*s+1)**(-3)\
                  |sqrt(abs(R))|real(R)|dble(R)|real(I)|max(dble(R),d)|sign(s,real(R)+0.125)|anint(R)|modulo(dble(R),0.7d0)\
-                 |sum(A*0.5)|dot_product(A,A+s)",
+                 |(mod(abs(R),1.)+1)**mod(I,9)|sum(A*0.5)|dot_product(A,A+s)",
                 depth - 1,
             ),
         }
@@ -117,7 +117,7 @@ impl Writer {
             5 if !self.counters.is_empty() => {
                 self.filled("if (C) cycle|if (C) exit|if (C.and.m==3) return", 0)
             }
-            5 | 6 => self.filled("m = mod(I,50)|m = P+1|m = m+1|s = mod(R,16.)|d = mod(R,16d0)", 2),
+            5 | 6 => self.filled("m = mod(I,50)|m = P+1|m = m+1|m = m-n|s = mod(R,16.)|d = mod(R,16d0)", 2),
             7 => {
                 let target = self.section(Some(array));
                 self.filled("# = mod(A+A*R,32.)|# = A|where (A>0) # = mod(A-R,32.)", 0).replace('#', &target)

@@ -25,12 +25,6 @@ impl FortranReader<'_> {
         {
             return refuse(span, "this may give the array another shape; assign to a section such as `a(:)`");
         }
-        // loopy has an instruction for it, which a transformation may name.
-        target
-            .place
-            .filter(|_| self.reading.is_loopy && target.axes.is_empty())
-            .into_iter()
-            .for_each(|id| self.builder.keep(id));
         self.assign(&target, value, mask, span)
     }
 
@@ -185,7 +179,7 @@ impl FortranReader<'_> {
     }
 
     /// The variable that a name or an element belongs to, if it has one so far.
-    fn place_of(&mut self, node: &Node) -> Option<SymbolId> {
+    pub(super) fn place_of(&mut self, node: &Node) -> Option<SymbolId> {
         if let Ok(Some(Entity::Data(value))) = self.find(node.word()?) { value.place } else { None }
     }
 }

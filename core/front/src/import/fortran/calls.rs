@@ -3,19 +3,17 @@
 use std::collections::BTreeMap;
 
 use base::{Diagnostic, Name, Result, Span};
-use ir::kernel::{Expr, ExprKind, Scalar};
 
 use super::FortranReader;
 use super::control::{Jumps, jump};
 use super::parse::{refuse, too_much};
-use super::passing::{Actual, settled};
+use super::passing::Actual;
 use super::scope::{Entity, Routine};
 use super::survey::MAX_CALLS;
 use super::syntax::{Declared, Node, STOP, UnitKind, Word};
-use super::value::{Value, conforming, difference, has_positions, moved, position};
-use crate::import::nest::{SourceNest, Visibility};
+use super::value::{Value, conforming};
 
-type Actuals = BTreeMap<Name, Actual>;
+pub type Actuals = BTreeMap<Name, Actual>;
 
 impl FortranReader<'_> {
     /// `name(…)` in an expression.
@@ -70,7 +68,8 @@ impl FortranReader<'_> {
     }
 
     fn formula(&mut self, scope: usize, word: Word, node: &Node) -> Result<Value> {
-        let values = node.parts.iter().map(|part| self.scalar(part)).collect::<Result<Vec<_>>>()?;
+        let value = |part| self.scalar(part).and_then(|value| self.short(&value, "argument", node.span));
+        let values = node.parts.iter().map(value).collect::<Result<Vec<_>>>()?;
         let caller = std::mem::replace(&mut self.at, scope);
         let declared = self.unit().declared.get(&word.key);
         let Some(declared @ Declared { parameters: Some(parameters), value: Some(body), .. }) = declared
@@ -103,7 +102,7 @@ impl FortranReader<'_> {
             let dummy = keyword
                 .map_or(unit.dummies.get(at), |word| unit.dummies.iter().find(|it| it.key == word.key));
             let Some(dummy) = dummy else { return refuse(argument.span, "the routine has no such argument") };
-            actuals.insert(dummy.key, self.actual(value)?);
+            actuals.insert(dummy.key, self.actual(value, &dummy.spelling)?);
         }
         let is_needed =
             |dummy: &&Word| !actuals.contains_key(&dummy.key) && !unit.declared[&dummy.key].is("optional");
@@ -183,87 +182,4 @@ impl FortranReader<'_> {
         self.at = caller;
         Ok((jumps, scope))
     }
-
-    /// In loopy, the callee is a kernel of its own. So it is here, if it takes just the arrays that are passed.
-    fn link(&mut self, routine: Routine, actuals: &Actuals, span: Span) -> Result<bool> {
-        let unit = &self.file.units[routine.unit];
-        let is_plain = routine.host.is_none() && self.file.surveys[routine.unit].jumps.is_empty();
-        let Some(name) = unit.name.filter(|_| self.links && is_plain && !self.active.contains(&routine.unit))
-        else {
-            return Ok(false);
-        };
-        let mut new = Vec::new();
-        if self.callees.iter().all(|nest| nest.name != Some(name.spelling)) && self.active.len() < MAX_CALLS {
-            new = Self::kernels(self.file, routine.unit, self.reading, &self.active).unwrap_or_default();
-        }
-        let nest = new.iter().chain(&self.callees).find(|nest| nest.name == Some(name.spelling));
-        let Some(values) = nest.and_then(|nest| matched(nest, &unit.dummies, actuals)) else {
-            return Ok(false);
-        };
-        let (mut targets, mut inputs) = (Vec::new(), Vec::new());
-        for (dummy, value) in unit.dummies.iter().zip(&values) {
-            let is_written = self.file.surveys[routine.unit].written.contains(&dummy.key);
-            let is_aliased = values.iter().filter(|other| other.place == value.place).count() > 1;
-            let read = self.read(value, span)?;
-            let passed = match (value.place, value.axes.len()) {
-                (_, 0) => {
-                    Some(read.fixed()).filter(|it| !is_written && (!read.is_integer() || self.is_size(it)))
-                }
-                (Some(_), _) => self.sliced(&read).filter(|_| !(is_written && is_aliased)),
-                _ => None,
-            };
-            match (passed, value.place.filter(|_| is_written)) {
-                (Some(passed), Some(id)) => targets.push((id, passed)),
-                (Some(passed), None) => inputs.push(passed),
-                (None, _) => return Ok(false),
-            }
-        }
-        if targets.is_empty() {
-            return Ok(false);
-        }
-        new.retain(|nest| self.callees.iter().all(|other| other.name != nest.name));
-        self.callees.extend(new);
-        self.builder.call(targets, Expr::call(&name.spelling, inputs), span).map(|()| true)
-    }
-
-    /// Whether it is affine in counters and sizes alone.
-    fn is_size(&self, integer: &Expr) -> bool {
-        self.builder.is_index(integer)
-            && integer.to_aff().is_some_and(|it| !self.held.iter().any(|name| it.mentions(name)))
-    }
-
-    /// A section as `a[i, 0:n]`.
-    fn sliced(&self, section: &Value) -> Option<Expr> {
-        let (mut axes, mut slices) = (section.axes.iter().enumerate(), Vec::new());
-        for subscript in settled(&self.builder, section.subscripts()) {
-            let start = Some(moved(&subscript, &[]).simplified()).filter(|it| self.is_size(it))?;
-            if !has_positions(&subscript) {
-                slices.push(start);
-                continue;
-            }
-            let (at, axis) = axes.next()?;
-            let extent =
-                axis.extent.clone().filter(|it| self.is_size(it) && it.as_int().is_none_or(|it| it > 0))?;
-            (difference(&(subscript - position(at)), &start) == Some(0)).then_some(())?;
-            let stop = Some((start.clone() + extent).simplified());
-            slices.push(ExprKind::Slice { start: Some(start), stop, step: None }.into());
-        }
-        axes.next().is_none().then_some(Expr::element(*section.expr.variable()?, slices))
-    }
-}
-
-/// The values in the order of the dummies, if the callee has no other arguments, and each has its very shape.
-fn matched(callee: &SourceNest, dummies: &[Word], actuals: &Actuals) -> Option<Vec<Value>> {
-    let value = |dummy: &Word| {
-        if let Entity::Data(value) = &actuals.get(&dummy.key)?.entity { Some(value.clone()) } else { None }
-    };
-    let values: Vec<Value> = dummies.iter().map(value).collect::<Option<_>>()?;
-    let parameters: Vec<_> =
-        callee.variables.iter().filter(|it| it.visibility != Visibility::Scratch).collect();
-    let is_alike = |(parameter, value): (&&crate::import::nest::NestVariable, &Value)| {
-        parameter.dtype == Some(value.dtype)
-            && parameter.shape.len() == value.axes.len()
-            && value.dtype != Scalar::I64
-    };
-    (parameters.len() == values.len() && parameters.iter().zip(&values).all(is_alike)).then_some(values)
 }

@@ -52,8 +52,14 @@ pub fn kernels(file: &File, reading: Reading) -> Result<Vec<SourceNest>> {
                 .hint(HOW_TO_CHOOSE));
         }
         first.warnings.push(
-            Diagnostic::note(span, format!("of {names}, `{}` is the one that runs", name_of(chosen)))
-                .hint(HOW_TO_CHOOSE),
+            Diagnostic::note(
+                span,
+                format!(
+                    "there are several routines here: {names}; `{}` is the one that runs",
+                    name_of(chosen)
+                ),
+            )
+            .hint(HOW_TO_CHOOSE),
         );
     }
     Ok(nests)

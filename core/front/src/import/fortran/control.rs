@@ -5,6 +5,7 @@ use ir::kernel::{Expr, ExprKind};
 
 use super::FortranReader;
 use super::parse::{MAX_DEPTH, refuse, too_much};
+use super::scope::Entity;
 use super::syntax::{Action, Node, STOP, Statement};
 use super::value::Value;
 use crate::import::builder::{OpenBranch, both, either, negation};
@@ -174,7 +175,10 @@ impl FortranReader<'_> {
         span: Span,
         job: &mut dyn FnMut(&mut Self) -> Result<()>,
     ) -> Result<()> {
-        let Some(condition) = condition else { return job(self) };
+        let Some(condition) = condition.filter(|it| it.as_truth() != Some(true)) else { return job(self) };
+        if condition.as_truth().is_some() {
+            return Ok(());
+        }
         let condition = self.builder.condition(condition.expr, span);
         let open = self.builder.open_branch(condition);
         job(self)?;
@@ -186,7 +190,7 @@ impl FortranReader<'_> {
         let (mut names, mut jumps) = (Vec::new(), Jumps::new());
         for item in &statement.nodes {
             let (Some(word), node) = item.keyword() else { return refuse(item.span, "this needs a name") };
-            let super::scope::Entity::Data(mut value) = self.actual(node)?.entity else {
+            let Entity::Data(mut value) = self.actual(node, &word.spelling)?.entity else {
                 return refuse(node.span, "this is no value");
             };
             if node.word().is_none() {

@@ -6,7 +6,6 @@ use ir::notation::{Text, TextBuilder};
 use super::FortranReader;
 use super::lines::rows;
 use super::parse::{is_word_letter, refuse};
-use super::syntax::Statement;
 
 /// Whether it starts with the heading of a unit, or else has a loop or a declaration and nothing of a script or of C.
 pub fn is_fortran(source: &str) -> bool {
@@ -27,7 +26,10 @@ pub fn is_fortran(source: &str) -> bool {
         let is_unit = starts(it, "program module") && it.chars().all(is_word_letter);
         let has_prefix =
             starts(it, "subroutine function pure elemental recursive real integer double logical complex");
-        is_unit || has_prefix && it.contains("subroutine") && !it.contains('=')
+        is_unit
+            || has_prefix
+                && (it.contains("subroutine") || it.starts_with("function") && it.ends_with(')'))
+                && !it.contains(['=', '{'])
     };
     let is_sign = |it: &String| {
         let is_loop = it.starts_with("do")
@@ -105,6 +107,8 @@ pub fn transformations(source: &Text, preamble: Option<Text>) -> Result<(Text, T
             (Some((_, "")), ..) => {
                 return refuse(row.span(), "`!$loopy begin` and `!$loopy end` must alternate");
             }
+            // The block says how the loops run.
+            (_, None, Some(text)) if text.to_ascii_lowercase().starts_with("$omp") => {}
             (_, None, _) => fortran.push(&row),
             (_, _, Some(text)) => code.push(row.part(text)),
             _ if row.as_str().trim().is_empty() => {}
@@ -136,6 +140,4 @@ impl FortranReader<'_> {
             self.warn(span, "this directive is passed over, and its loops are taken to run in order");
         }
     }
-
-    pub(super) fn parallel_loop(&mut self, _: &Statement) {}
 }

@@ -4,6 +4,7 @@ use base::{Name, Result, Span, budget};
 use ir::kernel::{BinaryOp, Expr, NumberClass, Scalar, UnaryOp};
 
 use super::FortranReader;
+use super::loops::Foresight;
 use super::operators::{negated, not};
 use super::parse::{refuse, too_much};
 use super::passing::settled;
@@ -75,6 +76,9 @@ impl FortranReader<'_> {
     /// A scalar integer, as a function of counters and sizes if it is one.
     pub(super) fn integer(&mut self, node: &Node) -> Result<Expr> {
         match self.scalar(node)? {
+            value if value.is_integer() && value.is_literal() && value.index.is_none() => {
+                refuse(node.span, "a bound must fit in 32 bits")
+            }
             value if value.is_integer() => Ok(value.index.unwrap_or(value.expr).at(node.span)),
             _ => refuse(node.span, "this must be an integer"),
         }
@@ -223,7 +227,7 @@ impl FortranReader<'_> {
         if value.dtype != target.dtype && !(value.is_number() && target.is_number()) {
             return refuse(span, "only numbers are converted to another type");
         }
-        let is_unforeseen = |it: &super::loops::Foresight| Some(id) <= it.latest && !it.written.contains(&id);
+        let is_unforeseen = |it: &Foresight| Some(id) <= it.latest && !it.written.contains(&id);
         if self.counters.iter().any(|(counter, _)| *counter == id) {
             return refuse(span, "this sets the counter of a loop around it");
         } else if target.is_integer()

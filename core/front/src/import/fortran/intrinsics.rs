@@ -112,7 +112,7 @@ impl FortranReader<'_> {
         let axes = conforming(&values.iter().collect::<Vec<_>>(), span)?;
         let result = match self.conversion(name, &values, kind, span)? {
             None if values.iter().all(Value::is_number) => {
-                self.numeric(name, &values).or_else(|| bits(name, &values))
+                numeric(name, &values).or_else(|| bits(name, &values))
             }
             result => result,
         };
@@ -134,6 +134,7 @@ impl FortranReader<'_> {
         let (own, zero) = (first.dtype.real().bytes() as i64, Value::whole(0, Scalar::I32));
         let mut of = |class, default| self.of_kind(class, kind.unwrap_or(default), span);
         Ok(Some(match (name, values) {
+            ("mod", [x, y]) if x.is_integer() && y.is_integer() => self.binary(BinaryOp::Mod, x, y, span)?,
             ("merge", [a, b, mask]) if a.dtype == b.dtype && mask.dtype == Scalar::Bool => choose(mask, a, b),
             ("logical", [x]) if x.dtype == Scalar::Bool => x.clone(),
             ("ichar", [x]) if x.dtype == CHARACTER => x.to(Scalar::I32),
@@ -141,7 +142,7 @@ impl FortranReader<'_> {
             ("lsame", [x, y]) if x.dtype == CHARACTER && y.dtype == CHARACTER => {
                 let Some(letter) = y.expr.as_int().map(|code| code as u8) else { return Ok(None) };
                 let is = |letter: u8| compare(BinaryOp::Eq, x, &Value::whole(letter.into(), CHARACTER));
-                self.note_letter(x, y);
+                self.note_default(BinaryOp::Eq, x, y);
                 connect(BinaryOp::Or, &is(letter.to_ascii_uppercase()), &is(letter.to_ascii_lowercase()))
             }
             _ if !values.iter().all(Value::is_number) => return Ok(None),
@@ -166,58 +167,6 @@ impl FortranReader<'_> {
             }
             _ => return Ok(None),
         }))
-    }
-
-    fn numeric(&mut self, name: &str, values: &[Value]) -> Option<Value> {
-        let (first, zero) = (values.first()?, Value::whole(0, Scalar::I32));
-        let dtype = values.iter().fold(first.dtype, |dtype, value| Value::whole(0, dtype).meet(value).0);
-        let alike: Vec<Value> = values.iter().map(|value| value.to(dtype)).collect();
-        let function = |name| Some(math(name, &alike));
-        match (name, &alike[..]) {
-            ("abs", [x]) => Some(absolute(x)),
-            ("sqrt" | "exp" | "log" | "sin" | "cos" | "tan" | "sinh" | "cosh" | "tanh" | "conj", [_])
-                if dtype.is_complex() =>
-            {
-                function(name)
-            }
-            ("imag", [_]) if dtype.is_complex() => Some(Value { dtype: dtype.real(), ..function(name)? }),
-            _ if dtype.is_complex() => None,
-            ("max" | "min" | "amax0" | "amin0" | "max1" | "min1", [x, rest @ ..]) if !rest.is_empty() => {
-                let function = if name.contains("max") { "maximum" } else { "minimum" };
-                let result = rest.iter().fold(x.clone(), |a, b| extreme(function, &a, b));
-                Some(result.to(if name.ends_with('0') {
-                    Scalar::F32
-                } else if name.ends_with('1') {
-                    Scalar::I32
-                } else {
-                    dtype
-                }))
-            }
-            ("dim", [x, y]) => Some(extreme("maximum", &arithmetic(BinaryOp::Sub, x, y), &zero)),
-            ("mod", [x, y]) if x.is_integer() => Some(self.truncated(BinaryOp::Mod, x, y)),
-            ("modulo", [x, y]) if x.is_integer() => Some(arithmetic(BinaryOp::Mod, x, y)),
-            ("sign", [x, y]) if x.is_integer() => {
-                Some(choose(&compare(BinaryOp::Ge, y, &zero), &absolute(x), &negated(&absolute(x))))
-            }
-            _ if !dtype.is_float() => None,
-            ("mod", [_, _]) => function("fmod"),
-            ("modulo", [x, y]) => Some(math("copysign", &[arithmetic(BinaryOp::Mod, x, y), y.clone()])),
-            ("sign", [_, _]) => function("copysign"),
-            ("atan" | "atan2", [_, _]) => function("atan2"),
-            ("hypot", [_, _]) => function(name),
-            ("dprod", [x, y]) => Some(arithmetic(BinaryOp::Mul, &x.to(Scalar::F64), &y.to(Scalar::F64))),
-            ("isnan", [x]) => Some(Value::data(Expr::call(name, vec![x.fixed()]), Scalar::Bool)),
-            ("scale", [x, _]) => {
-                Some(Value::data(Expr::call("ldexp", vec![x.fixed(), values[1].to(Scalar::I32).expr]), dtype))
-            }
-            ("exponent", [x]) => {
-                let whole = Value::data(Expr::call("ilogb", vec![x.fixed()]) + Expr::int(1), Scalar::I32);
-                Some(choose(&compare(BinaryOp::Eq, x, &zero), &zero, &whole))
-            }
-            ("atan2" | "hypot" | "max" | "min" | "sign" | "conj" | "imag", _) => None,
-            (_, [_]) => Math::named(name).and_then(|_| function(name)),
-            _ => None,
-        }
     }
 
     fn selected_kind(&mut self, name: &str, node: &Node) -> Result<Value> {
@@ -249,6 +198,57 @@ impl FortranReader<'_> {
             }
         }
         Ok(found)
+    }
+}
+
+fn numeric(name: &str, values: &[Value]) -> Option<Value> {
+    let (first, zero) = (values.first()?, Value::whole(0, Scalar::I32));
+    let dtype = values.iter().fold(first.dtype, |dtype, value| Value::whole(0, dtype).meet(value).0);
+    let alike: Vec<Value> = values.iter().map(|value| value.to(dtype)).collect();
+    let function = |name| Some(math(name, &alike));
+    match (name, &alike[..]) {
+        ("abs", [x]) => Some(absolute(x)),
+        ("sqrt" | "exp" | "log" | "sin" | "cos" | "tan" | "sinh" | "cosh" | "tanh" | "conj", [_])
+            if dtype.is_complex() =>
+        {
+            function(name)
+        }
+        ("imag", [_]) if dtype.is_complex() => Some(Value { dtype: dtype.real(), ..function(name)? }),
+        _ if dtype.is_complex() => None,
+        ("max" | "min" | "amax0" | "amin0" | "max1" | "min1", [x, rest @ ..]) if !rest.is_empty() => {
+            let function = if name.contains("max") { "maximum" } else { "minimum" };
+            let result = rest.iter().fold(x.clone(), |a, b| extreme(function, &a, b));
+            Some(result.to(if name.ends_with('0') {
+                Scalar::F32
+            } else if name.ends_with('1') {
+                Scalar::I32
+            } else {
+                dtype
+            }))
+        }
+        ("dim", [x, y]) => Some(extreme("maximum", &arithmetic(BinaryOp::Sub, x, y), &zero)),
+        ("modulo", [x, y]) if x.is_integer() => Some(arithmetic(BinaryOp::Mod, x, y)),
+        ("sign", [x, y]) if x.is_integer() => {
+            Some(choose(&compare(BinaryOp::Ge, y, &zero), &absolute(x), &negated(&absolute(x))))
+        }
+        _ if !dtype.is_float() => None,
+        ("mod", [_, _]) => function("fmod"),
+        ("modulo", [x, y]) => Some(math("copysign", &[arithmetic(BinaryOp::Mod, x, y), y.clone()])),
+        ("sign", [_, _]) => function("copysign"),
+        ("atan" | "atan2", [_, _]) => function("atan2"),
+        ("hypot", [_, _]) => function(name),
+        ("dprod", [x, y]) => Some(arithmetic(BinaryOp::Mul, &x.to(Scalar::F64), &y.to(Scalar::F64))),
+        ("isnan", [x]) => Some(Value::data(Expr::call(name, vec![x.fixed()]), Scalar::Bool)),
+        ("scale", [x, _]) => {
+            Some(Value::data(Expr::call("ldexp", vec![x.fixed(), values[1].to(Scalar::I32).expr]), dtype))
+        }
+        ("exponent", [x]) => {
+            let whole = Value::data(Expr::call("ilogb", vec![x.fixed()]) + Expr::int(1), Scalar::I32);
+            Some(choose(&compare(BinaryOp::Eq, x, &zero), &zero, &whole))
+        }
+        ("atan2" | "hypot" | "max" | "min" | "sign" | "conj" | "imag", _) => None,
+        (_, [_]) => Math::named(name).and_then(|_| function(name)),
+        _ => None,
     }
 }
 

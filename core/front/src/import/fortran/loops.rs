@@ -1,15 +1,17 @@
 //! Loops. As in loopy, an iname counts the iterations from 0, and the second loop over `i` is `i_1`.
 
-use base::{Diagnostic, Name, Result, Span};
+use base::{Name, Result, Span};
 use ir::kernel::{BinaryOp, Expr, Scalar};
 
 use super::FortranReader;
 use super::control::{Jump, Jumps, any};
+use super::intrinsics::extreme;
 use super::operators::not;
 use super::parse::refuse;
 use super::scope::Entity;
+use super::stepping::Induction;
 use super::survey::Survey;
-use super::syntax::{Action, Form, Node, Statement, Word};
+use super::syntax::{Statement, Word};
 use super::value::{Axis, Value, minus, plus, times};
 use crate::import::builder::{OpenLoop, SymbolId};
 
@@ -21,15 +23,16 @@ pub struct Foresight {
 }
 
 /// The values of a counter.
-struct Count {
-    word: Word,
+pub struct Count {
+    pub word: Word,
     /// It has none if it exists only in the loop.
-    variable: Option<Value>,
-    first: Expr,
-    last: Expr,
-    step: Expr,
+    pub variable: Option<Value>,
+    pub first: Expr,
+    pub last: Expr,
+    pub step: Expr,
     /// The body steps the variable itself.
-    is_stepped: bool,
+    pub is_stepped: bool,
+    pub others: Vec<Induction>,
 }
 
 type Visit<'v, 'f> = &'v mut dyn FnMut(&mut FortranReader<'f>, &[Expr]) -> Result<()>;
@@ -95,7 +98,12 @@ impl<'f> FortranReader<'f> {
             .given()
             .map_or(Ok(Expr::int(1)), |step| self.steady(step, &format!("{}_step", word.spelling)))?;
         let survey = self.file.survey(&statement.blocks[0]);
-        self.counted(Count { word, variable, first, last, step, is_stepped: false }, statement, &survey)
+        let others = self.inductions(&statement.blocks[0], &survey)?;
+        self.counted(
+            Count { word, variable, first, last, step, is_stepped: false, others },
+            statement,
+            &survey,
+        )
     }
 
     fn counter(&mut self, word: Word) -> Result<Value> {
@@ -105,61 +113,8 @@ impl<'f> FortranReader<'f> {
         }
     }
 
-    /// It must compare a counter with a bound, and step that counter by a constant in each iteration.
-    pub(super) fn while_loop(&mut self, statement: &Statement) -> Result<Jumps> {
-        use BinaryOp::{Ge, Gt, Le, Lt};
-        let (body, survey) = (&statement.blocks[0], self.file.survey(&statement.blocks[0]));
-        let irregular = || {
-            let message = "the number of iterations of this loop is not known when it starts";
-            Diagnostic::error(statement.span, message)
-                .hint("count with `do i = 1, most`, and leave early with `exit`")
-        };
-        let [Node { form: Form::Binary(op @ (Lt | Le | Gt | Ge)), parts, .. }] = &statement.nodes[..] else {
-            return Err(irregular());
-        };
-        let is_counter =
-            |node: &Node| matches!(node.form, Form::Name(word) if survey.written.contains(&word.key));
-        let side = parts.iter().position(is_counter).ok_or_else(irregular)?;
-        let (word, limit) = (parts[side].word().ok_or_else(irregular)?, &parts[1 - side]);
-        let surveys: Vec<Survey> = body.iter().map(|it| self.file.survey(std::slice::from_ref(it))).collect();
-        let mut writers = body.iter().zip(&surveys).filter(|(_, it)| it.written.contains(&word.key));
-        let (Some((update @ Statement { action: Action::Assign, .. }, _)), None) =
-            (writers.next(), writers.next())
-        else {
-            return Err(irregular());
-        };
-        let is_changed =
-            |node: &Node| survey.written.iter().any(|key| *key != word.key && node.mentions(*key));
-        if is_changed(limit)
-            || limit.mentions(word.key)
-            || is_changed(&update.nodes[1])
-            || !surveys.iter().all(|it| it.jumps.is_subset(&survey.jumps))
-        {
-            return Err(irregular());
-        }
-        let (variable, before) = (self.counter(word)?, Value::of_index(Expr::var("before.")));
-        let first = self.steady(&parts[side], &format!("{}_first", word.spelling))?;
-        self.forget(&survey);
-        let mut step = None;
-        self.naming(vec![(Some(word), before.clone())], &mut |this| {
-            this.scalar(&update.nodes[1])
-                .map(|after| step = after.index.and_then(|it| minus(&it, &before.expr).as_int()))
-        })?;
-        let goes_up = matches!(op, Lt | Le) == (side == 0);
-        let step = step.filter(|step| *step != 0 && (*step > 0) == goes_up).ok_or_else(irregular)?;
-        let bound = self.integer(limit)?;
-        if !self.builder.is_index(&bound) && !survey.callees.is_empty() {
-            return Err(irregular());
-        }
-        let last = plus(&bound, &Expr::int(if matches!(op, Lt | Gt) { -step.signum() } else { 0 }));
-        let last = self.steadied(last, &format!("{}_last", word.spelling), limit.span)?;
-        let count =
-            Count { word, variable: Some(variable), first, last, step: Expr::int(step), is_stepped: true };
-        self.counted(count, statement, &survey)
-    }
-
     /// From here on, the variables that these statements may write hold data. Gives those.
-    fn forget(&mut self, survey: &Survey) -> Vec<SymbolId> {
+    pub(super) fn forget(&mut self, survey: &Survey) -> Vec<SymbolId> {
         let mut written = if survey.callees.is_empty() { Vec::new() } else { self.globals.clone() };
         for key in &survey.written {
             if let Ok(Some(Entity::Data(value))) =
@@ -172,7 +127,7 @@ impl<'f> FortranReader<'f> {
         written
     }
 
-    fn counted(&mut self, count: Count, statement: &Statement, survey: &Survey) -> Result<Jumps> {
+    pub(super) fn counted(&mut self, count: Count, statement: &Statement, survey: &Survey) -> Result<Jumps> {
         let (Count { word, variable, first, last, step, .. }, span) = (&count, statement.span);
         let (name, mut trips) = (self.iname(word.spelling), self.trips(first, last, step, span)?);
         let is_affine =
@@ -185,6 +140,7 @@ impl<'f> FortranReader<'f> {
             flags.push((*label, self.copy("left", &Value::truth(false), None, span)?));
         }
         let id = variable.as_ref().and_then(|it| it.place);
+        let inductions = if flags.is_empty() { &count.others[..] } else { &[] };
         let mut written = self.forget(survey);
         written.extend(id.inspect(|id| self.builder.forget(*id)));
         self.loops.push(Foresight { latest: self.wholes.keys().next_back().copied(), written });
@@ -204,20 +160,24 @@ impl<'f> FortranReader<'f> {
             _ => Expr::binary(BinaryOp::Lt, count, trips.clone()),
         };
         let open = self.open(&name, &start, &goes_on, span)?;
-        self.parallel_loop(statement);
+        self.step_all(inductions, &minus(&open.value, &start), span)?;
         let jumps = self.iteration(&count, Value::of_index(at(&open.value)), &flags, statement)?;
         self.builder.close_loop(open, span)?;
         self.loops.pop();
 
+        let done = extreme("maximum", &Value::whole(0, Scalar::I32), &Value::of_index(trips)).expr;
+        self.step_all(inductions, &done, span)?;
         if let Some(variable) = variable {
-            let done = trips.as_int().map_or_else(
-                || Expr::call("maximum", vec![Expr::int(0), trips.clone()]),
-                |it| Expr::int(it.max(0)),
-            );
             let end = Value::of_index(plus(&times(step, &done), first));
             self.when(staying(&jumps), span, &mut |this| this.store(variable, &end, span))?;
         }
         Ok(jumps)
+    }
+
+    /// Gives them the values that they have after so many iterations, which then need not come from the one before.
+    fn step_all(&mut self, inductions: &[Induction], trips: &Expr, span: Span) -> Result<()> {
+        let mut known = inductions.iter().filter_map(|it| Some((&it.variable, it.after(trips)?)));
+        known.try_for_each(|(variable, value)| self.store(variable, &value, span))
     }
 
     /// A jump out of the loop sets a flag, which keeps the later iterations from doing anything.

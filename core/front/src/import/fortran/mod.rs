@@ -9,16 +9,20 @@ mod choose;
 mod control;
 mod directives;
 mod expr;
+mod initial;
 mod intrinsics;
 mod lines;
+mod link;
 mod loops;
 mod operators;
 mod parse;
 mod passing;
+mod powers;
 mod preprocess;
 mod reductions;
 mod scope;
 mod sizes;
+mod stepping;
 mod survey;
 mod syntax;
 mod value;
@@ -147,16 +151,9 @@ impl<'f> FortranReader<'f> {
         (nest.name, nest.is_column_major) = (unit.name.map(|name| name.spelling), true);
         nest.warnings.extend(reader.warnings);
         // Dummies come first, in their order.
-        nest.variables.order_by_key(|it| {
-            unit.dummies
-                .iter()
-                .position(|dummy| {
-                    dummy.span == it.span
-                        && it.name.starts_with(&*dummy.spelling)
-                        && it.name.len() <= dummy.spelling.len() + 1
-                })
-                .unwrap_or(usize::MAX)
-        });
+        let place =
+            |name: Name| unit.dummies.iter().position(|it| it.spelling == *name.trim_end_matches('_'));
+        nest.variables.order_by_key(|it| place(it.name).unwrap_or(usize::MAX));
         for variable in nest.variables.iter_mut().filter(|it| it.visibility == Visibility::Value) {
             variable.default = reader.defaults.get(&variable.name).copied();
         }

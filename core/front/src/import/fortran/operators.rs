@@ -1,6 +1,6 @@
 //! Fortran's operators on single elements. Constants are folded in their own precision, as gfortran folds them.
 
-use base::{Result, Span};
+use base::{Name, Result, Span};
 use ir::kernel::{BinaryOp, Expr, Scalar, UnaryOp};
 
 use super::FortranReader;
@@ -8,8 +8,8 @@ use super::parse::refuse;
 use super::value::{CHARACTER, Value, difference};
 use crate::import::builder::{both, either, negation, truncating};
 
-/// The most terms in a power that is written as products.
-const MAX_PRODUCT_TERMS: u64 = 400;
+/// The most terms in an operand that is written several times.
+const MAX_REPEATED: u32 = 40;
 
 pub fn negated(value: &Value) -> Value {
     let minus = |expr: &Expr| Expr::unary(UnaryOp::Neg, expr.clone());
@@ -77,41 +77,9 @@ pub fn arithmetic(op: BinaryOp, left: &Value, right: &Value) -> Value {
     Value::known(Expr::binary(op, a, b), dtype, indices.map(|(a, b)| Expr::binary(op, a, b)))
 }
 
-/// A constant whole exponent gives the products that libgcc forms, in its order.
-fn power(base: &Value, exponent: &Value) -> Value {
-    let product = |a: &Value, b: &Value| arithmetic(BinaryOp::Mul, a, b);
-    let is_small = |count: &i64| {
-        count.unsigned_abs().saturating_mul(base.expr.size().terms.into()) <= MAX_PRODUCT_TERMS
-            || count.unsigned_abs() < 3
-    };
-    let count =
-        exponent.expr.as_int().filter(|count| is_small(count) && (base.dtype.is_float() || *count == 2));
-    match count {
-        _ if base.is_literal() => arithmetic(BinaryOp::Pow, base, exponent),
-        None if exponent.as_real() == Some(2.0) => product(&base.to(base.meet(exponent).0), base),
-        None if exponent.is_integer() && !base.is_integer() => Value::data(
-            Expr::binary(BinaryOp::Pow, base.expr.clone(), exponent.to(Scalar::I32).expr),
-            base.dtype,
-        ),
-        None => arithmetic(BinaryOp::Pow, base, exponent),
-        Some(count) => {
-            let mut square = base.to(base.meet(exponent).0);
-            let (one, mut result) = (Value::whole(1, Scalar::I32).to(square.dtype), None);
-            for bit in 0..u64::BITS - count.unsigned_abs().leading_zeros() {
-                square = if bit > 0 { product(&square, &square) } else { square };
-                if count.unsigned_abs() >> bit & 1 == 1 {
-                    result = Some(result.map_or_else(|| square.clone(), |result| product(&result, &square)));
-                }
-            }
-            let result = result.unwrap_or_else(|| one.clone());
-            if count < 0 { arithmetic(BinaryOp::Div, &one, &result) } else { result }
-        }
-    }
-}
-
 impl FortranReader<'_> {
     pub(super) fn binary(&mut self, op: BinaryOp, left: &Value, right: &Value, span: Span) -> Result<Value> {
-        use BinaryOp::{And, Div, Eq, Ne, Or, Pow};
+        use BinaryOp::{And, Div, Eq, Mod, Ne, Or, Pow};
         let both_are = |dtype| left.dtype == dtype && right.dtype == dtype;
         let are_numbers = left.is_number() && right.is_number();
         Ok(match op {
@@ -126,19 +94,32 @@ impl FortranReader<'_> {
                 }
             }
             _ if op.is_comparison() && (are_numbers || both_are(CHARACTER)) => {
-                self.note_letter(left, right);
+                self.note_default(op, left, right);
                 compare(op, left, right)
             }
             And | Or => return refuse(span, "this operator takes logical values"),
             _ if !are_numbers => return refuse(span, "this operator takes numbers"),
-            Div if left.is_integer() && right.is_integer() => self.truncated(op, left, right),
-            Pow => power(left, right),
+            Div | Mod if left.is_integer() && right.is_integer() => {
+                let (left, right) =
+                    (self.short(left, "dividend", span)?, self.short(right, "divisor", span)?);
+                self.truncated(op, &left, &right)
+            }
+            Pow => self.power(left, right, span)?,
             _ => arithmetic(op, left, right),
         })
     }
 
+    /// The same value, in a form that can be written several times.
+    pub(super) fn short(&mut self, value: &Value, spelling: &str, span: Span) -> Result<Value> {
+        if value.expr.size().terms <= MAX_REPEATED || !value.axes.is_empty() {
+            return Ok(value.clone());
+        }
+        let copy = self.copy(spelling, &Value { index: None, ..value.clone() }, None, span)?;
+        self.read(&copy, span)
+    }
+
     /// The quotient of two integers, or their remainder.
-    pub(super) fn truncated(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Value {
+    fn truncated(&mut self, op: BinaryOp, left: &Value, right: &Value) -> Value {
         let (dtype, a, b) = left.meet(right);
         let divide = if op == BinaryOp::Div { i64::checked_div } else { i64::checked_rem };
         if let Some(result) = left.expr.as_int().zip(right.expr.as_int()).and_then(|(a, b)| divide(a, b)) {
@@ -154,13 +135,15 @@ impl FortranReader<'_> {
         )
     }
 
-    /// A character that is an argument is at first the letter that it is first compared with.
-    pub(super) fn note_letter(&mut self, variable: &Value, letter: &Value) {
-        if let (CHARACTER, Some(name), Some(code)) =
-            (variable.dtype, variable.expr.as_var(), letter.expr.as_int())
-        {
-            let spelling = name.split('.').next().unwrap_or_default();
-            self.defaults.entry(spelling.into()).or_insert(code);
+    /// Unless the user sets it, a character is the letter that it is first compared with. An integer that is compared
+    /// with 1 and bounds nothing is 1, as the strides of BLAS are.
+    pub(super) fn note_default(&mut self, op: BinaryOp, variable: &Value, literal: &Value) {
+        let Some((name, value)) = variable.expr.as_var().zip(literal.expr.as_int()) else { return };
+        let spelling = Name::new(name.split('.').next().unwrap_or_default());
+        let is_stride = value == 1
+            && !self.file.surveys[self.root].bounding.contains(spelling.to_ascii_lowercase().as_str());
+        if matches!(op, BinaryOp::Eq | BinaryOp::Ne) && (variable.dtype == CHARACTER || is_stride) {
+            self.defaults.entry(spelling).or_insert(value);
         }
     }
 }

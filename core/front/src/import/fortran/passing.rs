@@ -23,7 +23,8 @@ pub struct Actual {
 }
 
 impl FortranReader<'_> {
-    pub(super) fn actual(&mut self, node: &Node) -> Result<Actual> {
+    /// `spelling` names the copy of a value that is no variable.
+    pub(super) fn actual(&mut self, node: &Node, spelling: &str) -> Result<Actual> {
         let (span, found) = (node.span, node.word().map(|word| self.find(word)).transpose()?.flatten());
         let (value, start) = match (node.form, found) {
             (Form::Letters(first, _), _) => (Value::whole(first.into(), CHARACTER), None),
@@ -48,11 +49,11 @@ impl FortranReader<'_> {
             }
             _ => (self.named(node)?, None),
         };
-        Ok(Actual { entity: Entity::Data(self.frozen(value, "argument", span)?), start, span })
+        Ok(Actual { entity: Entity::Data(self.frozen(value, spelling, span)?), start, span })
     }
 
     /// A variable as it is, and any other value as it is now.
-    pub(super) fn frozen(&mut self, value: Value, spelling: &str, span: Span) -> Result<Value> {
+    fn frozen(&mut self, value: Value, spelling: &str, span: Span) -> Result<Value> {
         let mut is_table = true;
         value.expr.walk(&mut |part| {
             is_table &=

@@ -15,8 +15,22 @@ pub fn assume_bounds(nest: &mut SourceNest) {
     let assumed = nest.assumptions.clone();
     let mut walk =
         Walk { variables: &nest.variables, sizes, counters: Vec::new(), checked: Vec::new(), assumed };
-    walk.block(&nest.body, &Basic::default());
+    walk.block(&nest.body, &Known { facts: Basic::default(), is_all: true });
     nest.assumptions = walk.assumed;
+}
+
+/// What holds at a point of the nest.
+struct Known {
+    facts: Basic,
+    /// The point is reached whenever they hold.
+    is_all: bool,
+}
+
+impl Known {
+    fn within(&self, set: &Set, is_exact: bool) -> Self {
+        let facts = self.facts.and(&set.hull(&self.facts).unwrap_or_default());
+        Self { facts, is_all: self.is_all && is_exact }
+    }
 }
 
 struct Walk<'a> {
@@ -30,12 +44,14 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn block(&mut self, block: &[Construct], known: &Basic) {
+    fn block(&mut self, block: &[Construct], known: &Known) {
         for Construct { kind, .. } in block {
             match kind {
                 ConstructKind::Loop { counter, domain, body, .. } => {
                     self.counters.push(*counter);
-                    self.block(body, &known.and(&domain.hull(known).unwrap_or_default()));
+                    let is_exact =
+                        domain.pieces().len() == 1 && domain.vars().iter().all(|it| self.is_index(it));
+                    self.block(body, &known.within(domain, is_exact));
                     self.counters.pop();
                 }
                 ConstructKind::Branch { condition, then, otherwise } => {
@@ -47,7 +63,9 @@ impl Walk<'_> {
                 ConstructKind::Assign { target, value, .. } => {
                     [target, value].into_iter().for_each(|it| self.expr(it, known))
                 }
-                _ => {}
+                ConstructKind::Call { targets, value } => {
+                    targets.iter().chain([value]).for_each(|it| self.expr(it, known))
+                }
             }
         }
     }
@@ -56,7 +74,7 @@ impl Walk<'_> {
         self.sizes.contains(name) || self.counters.contains(name)
     }
 
-    fn test(&mut self, condition: &Expr, known: &Basic) {
+    fn test(&mut self, condition: &Expr, known: &Known) {
         condition.walk(&mut |part| {
             if let ExprKind::Binary(BinaryOp::Lt, size, least) = part.kind()
                 && self.counters.is_empty()
@@ -68,7 +86,7 @@ impl Walk<'_> {
         self.expr(condition, known);
     }
 
-    fn narrowed(&self, known: &Basic, condition: &Expr, holds: bool) -> Basic {
+    fn narrowed(&self, known: &Known, condition: &Expr, holds: bool) -> Known {
         match condition.kind() {
             ExprKind::Unary(UnaryOp::Not, operand) => self.narrowed(known, operand, !holds),
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
@@ -77,14 +95,18 @@ impl Walk<'_> {
                 self.narrowed(&self.narrowed(known, left, holds), right, holds)
             }
             _ => {
-                let set =
-                    affine_condition(condition, holds, &known.clone().into(), &|name| self.is_index(name));
-                known.and(&set.and_then(|set| set.hull(known).ok()).unwrap_or_default())
+                let set = affine_condition(condition, holds, &known.facts.clone().into(), &|name| {
+                    self.is_index(name)
+                });
+                known.within(
+                    set.as_ref().unwrap_or(&Set::universe()),
+                    set.as_ref().is_some_and(|it| it.pieces().len() == 1),
+                )
             }
         }
     }
 
-    fn expr(&mut self, expr: &Expr, known: &Basic) {
+    fn expr(&mut self, expr: &Expr, known: &Known) {
         match expr.kind() {
             ExprKind::If { condition, then, otherwise } => {
                 self.expr(condition, known);
@@ -98,14 +120,16 @@ impl Walk<'_> {
             ExprKind::Index { array, indices, .. } => {
                 let shape =
                     self.variables.iter().find(|it| it.name == *array).map_or(&[][..], |it| &it.shape);
-                for (subscript, length) in
-                    indices.iter().zip(shape).filter_map(|(it, length)| Some((it.to_aff()?, length)))
-                {
-                    self.require(subscript.clone(), known);
-                    length
-                        .iter()
-                        .filter_map(Expr::to_aff)
-                        .for_each(|length| _ = self.require(length - 1 - subscript.clone(), known));
+                for (subscript, length) in indices.iter().zip(shape) {
+                    let (first, end) = match subscript.kind() {
+                        ExprKind::Slice { start: Some(first), stop: Some(end), .. } => {
+                            (first.to_aff(), end.to_aff())
+                        }
+                        _ => (subscript.to_aff(), subscript.to_aff().map(|it| it + 1)),
+                    };
+                    let room =
+                        length.as_ref().and_then(Expr::to_aff).zip(end).map(|(length, end)| length - end);
+                    first.into_iter().chain(room).for_each(|room| _ = self.require(room, known));
                 }
             }
             _ => {}
@@ -114,12 +138,12 @@ impl Walk<'_> {
     }
 
     /// Assumes what keeps `room` from being negative, if anything sensible does.
-    fn require(&mut self, room: Aff, known: &Basic) -> Option<()> {
-        let (context, vars) = (known.and(&self.assumed), room.vars());
+    fn require(&mut self, room: Aff, known: &Known) -> Option<()> {
+        let (context, vars) = (known.facts.and(&self.assumed), room.vars());
         let is_open = vars.iter().all(|name| self.is_index(name) && !self.checked.contains(name));
         (is_open && context.implies(&Constraint::ge(&room, 0)) == Ok(false)).then_some(())?;
         let least = Name::new("room.");
-        let graph = known.clone().with(Constraint::eq(Aff::var(least), &room));
+        let graph = known.facts.clone().with(Constraint::eq(Aff::var(least), &room));
         let mut others = graph.vars();
         others.retain(|name| *name != least && !self.sizes.contains(name));
         let is_empty = |set: &Basic| Set::from(set.clone()).is_empty() != Ok(false);
@@ -128,7 +152,9 @@ impl Walk<'_> {
                 .filter(|it| !is_empty(it))
                 .unwrap_or(busy)
         });
-        let bounds = graph.shadow(&others).ok()?.bounds(&least).lower;
+        let mut bounds = graph.shadow(&others).ok()?.bounds(&least).lower;
+        // Small sizes may be just those for which the point is not reached.
+        bounds.retain(|bound| known.is_all || bound.terms().iter().any(|(_, factor)| *factor < 0));
         let needed = bounds
             .iter()
             .map(|bound| Constraint::ge(bound, 0))

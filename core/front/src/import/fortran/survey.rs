@@ -19,6 +19,7 @@ pub struct Survey {
     pub variables: BTreeSet<Name>,
     /// The names in the headings of loops.
     pub bounding: BTreeSet<Name>,
+    pub printed: BTreeSet<Name>,
     /// The labels outside these statements to which they may jump.
     pub jumps: BTreeSet<u32>,
     /// The units that they call themselves.
@@ -81,6 +82,7 @@ impl File {
         let is_selector = |node: &&Node| node.keyword().0.is_some_and(|word| word.key.ends_with('.'));
         survey.written.extend(written.iter().filter(|it| !is_selector(it)).filter_map(key_of));
         match action {
+            Action::Output => return survey.printed.extend(nodes.iter().filter_map(key_of)),
             Action::Jump(label) => _ = survey.jumps.insert(*label),
             Action::Call if key_of(&nodes[0]).is_some_and(|key| key == *"xerbla") => {
                 _ = survey.jumps.insert(STOP)

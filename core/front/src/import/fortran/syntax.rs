@@ -82,6 +82,7 @@ pub enum Action {
     Allocate,
     Jump(u32),
     Nothing,
+    /// The nodes are the names in it.
     Output,
     /// In lower case, from its `$` on.
     Directive(String),

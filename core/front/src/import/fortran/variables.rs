@@ -4,12 +4,11 @@ use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{Expr, Scalar};
 
 use super::FortranReader;
-use super::expr::{MAX_TABLE, constant_positions};
 use super::parse::{refuse, too_much};
-use super::passing::{Actual, reshaped};
+use super::passing::Actual;
 use super::scope::Entity;
 use super::syntax::{Declared, Form, Node, UnitKind, Word};
-use super::value::{Axis, Value, conforming, difference, minus, plus, position, times};
+use super::value::{Axis, Value, difference, minus, plus, position};
 use crate::import::builder::{IntegerUse, Life};
 
 impl FortranReader<'_> {
@@ -127,13 +126,15 @@ impl FortranReader<'_> {
             return Ok(earlier.clone().with_axes(axes));
         }
         let is_root = self.scopes[self.at].actuals.is_none();
+        let is_printed = self.file.surveys[self.root].printed.contains(&word.key);
         let life = match unit.kind {
             _ if is_dummy || is_outer || home.is_some() => Life::Parameter,
+            UnitKind::Bare | UnitKind::Program if is_written && is_printed => Life::Result,
             UnitKind::Bare | UnitKind::Program => Life::Outer,
             _ if is_result && is_root => Life::Result,
             _ => Life::Local,
         };
-        let is_nameless = life == Life::Result && unit.is_called(word.key);
+        let is_nameless = is_result && is_root && unit.is_called(word.key);
         let mut shape = self.shape(&axes);
         // Older code declares an array of any length as `x(1)`.
         if let Some(last) =
@@ -153,6 +154,7 @@ impl FortranReader<'_> {
         let is_set = self.file.surveys[self.root].written.contains(&word.key)
             || is_written && !is_outer && home.is_none();
         let usage = match word.key {
+            _ if life == Life::Result => None,
             key if unit.declared.values().flat_map(|it| &it.axes).any(|axis| axis.is_name(key)) => {
                 Some(IntegerUse::Size)
             }
@@ -304,110 +306,5 @@ impl FortranReader<'_> {
             }
         }
         Ok(())
-    }
-
-    /// From its declaration, or from `data`, which leaves zeros in the elements that it does not name.
-    fn initial_value(&mut self, declared: &Declared, dtype: Scalar, axes: &[Axis]) -> Result<Option<Value>> {
-        let (key, span) = (declared.word.key, declared.word.span);
-        if let Some(node) = &declared.value {
-            let value = self.value(node)?;
-            let is_implied = axes.iter().any(|axis| axis.extent.is_none()) && axes.len() == value.axes.len();
-            let extent = |(axis, own): (&Axis, &Axis)| Axis { extent: own.extent.clone(), ..axis.clone() };
-            let axes =
-                if is_implied { axes.iter().zip(&value.axes).map(extent).collect() } else { axes.to_vec() };
-            let converted = converted(&value, dtype, node.span)?.with_axes(axes);
-            let is_alike = conforming(&[&converted, &value], node.span)?.len() == converted.axes.len();
-            return if is_alike {
-                Ok(Some(converted))
-            } else {
-                refuse(node.span, "this must be a scalar, and is an array")
-            };
-        }
-        let mut lists = self
-            .unit()
-            .data
-            .iter()
-            .filter(|(objects, _)| objects.iter().any(|it| it.mentions(key)))
-            .peekable();
-        if lists.peek().is_none() {
-            return Ok(None);
-        }
-        let zero =
-            if dtype == Scalar::Bool { Value::truth(false) } else { Value::whole(0, Scalar::I32).to(dtype) };
-        let (mut elements, mut is_named) = (vec![zero; constant_positions(axes, span)?.len()], false);
-        for (objects, values) in lists.filter(|(objects, _)| objects.iter().any(|it| sets(it, key))) {
-            let mut values = self.data_values(values)?.into_iter();
-            self.each_item(objects, &mut |this, object| {
-                for at in this.offsets(object)? {
-                    let Some(node) = values.next() else {
-                        return refuse(object.span, "`data` has too few values for this");
-                    };
-                    if object.word().is_some_and(|word| word.key == key) {
-                        let Some(element) = elements.get_mut(at) else {
-                            return refuse(object.span, "this is outside the array");
-                        };
-                        (*element, is_named) = (converted(&this.scalar(node)?, dtype, node.span)?, true);
-                    }
-                }
-                Ok(())
-            })?;
-        }
-        match axes {
-            _ if !is_named => Ok(None),
-            [] => Ok(elements.pop()),
-            _ => Ok(Some(reshaped(&self.array_of(elements, span)?, None, axes.to_vec(), span)?)),
-        }
-    }
-
-    fn data_values<'n>(&mut self, values: &'n [Node]) -> Result<Vec<&'n Node>> {
-        let mut all = Vec::new();
-        for node in values {
-            let (count, value) = match (node.form, &node.parts[..]) {
-                (Form::List, [count, value]) => (self.constant(count)?.max(0) as u64, value),
-                _ => (1, node),
-            };
-            if count > (MAX_TABLE - all.len()) as u64 {
-                return Err(too_much(node.span, MAX_TABLE, "elements"));
-            }
-            all.resize(all.len() + count as usize, value);
-        }
-        Ok(all)
-    }
-
-    /// Of the elements that an object of `data` names, in its array.
-    fn offsets(&mut self, object: &Node) -> Result<std::ops::Range<usize>> {
-        let declared = object.word().and_then(|word| self.unit().declared.get(&word.key));
-        let axes = declared.map_or(Ok(Vec::new()), |declared| self.axes(declared, &declared.axes, None))?;
-        if object.parts.is_empty() {
-            return Ok(0..constant_positions(&axes, object.span)?.len());
-        }
-        let mut offset = Expr::int(0);
-        for (subscript, axis) in object.parts.iter().zip(&axes).rev() {
-            let along = minus(&Expr::int(self.constant(subscript)?), &axis.lower);
-            offset = plus(&times(&offset, &axis.length(object.span)?), &along);
-        }
-        match offset
-            .as_int()
-            .and_then(|it| usize::try_from(it).ok())
-            .filter(|_| axes.len() == object.parts.len())
-        {
-            Some(offset) => Ok(offset..offset.saturating_add(1)),
-            None => refuse(object.span, "this is outside the array"),
-        }
-    }
-}
-
-/// Whether an object of `data` gives this name a value.
-fn sets(object: &Node, key: Name) -> bool {
-    match object.form {
-        Form::Implied => object.parts[4..].iter().any(|inner| sets(inner, key)),
-        _ => object.word().is_some_and(|word| word.key == key),
-    }
-}
-
-fn converted(value: &Value, dtype: Scalar, span: Span) -> Result<Value> {
-    match value.dtype == dtype || value.is_number() && Value::whole(0, dtype).is_number() {
-        true => Ok(value.to(dtype)),
-        false => refuse(span, "only numbers are converted to another type"),
     }
 }

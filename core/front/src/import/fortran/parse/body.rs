@@ -1,7 +1,7 @@
 //! The statements of one unit. Every jump becomes one to a label, and `select case` becomes `if`.
 
 use base::{Name, Result, Span};
-use ir::kernel::{BinaryOp, UnaryOp};
+use ir::kernel::BinaryOp;
 
 use super::declarations::declaration;
 use super::{Cursor, MAX_DEPTH, MAX_NESTING, refuse, too_much};
@@ -33,7 +33,7 @@ pub fn read(unit: &mut Unit, lines: &[&Line], last_label: Option<u32>, folds_cas
     unit.body.extend([last_label, Some(RETURN)].map(Statement::landing));
 }
 
-struct BodyParser<'a> {
+pub struct BodyParser<'a> {
     unit: &'a mut Unit,
     /// Those that are left.
     lines: &'a [&'a Line],
@@ -42,7 +42,7 @@ struct BodyParser<'a> {
     /// The last one that was made up.
     labels: u32,
     /// That of the line which was taken last.
-    last_label: Option<u32>,
+    pub last_label: Option<u32>,
     /// An executable statement has come.
     has_begun: bool,
 }
@@ -70,7 +70,7 @@ impl<'a> BodyParser<'a> {
         Some(cursor)
     }
 
-    fn close(&mut self, word: &str, span: Span) -> Result<()> {
+    pub fn close(&mut self, word: &str, span: Span) -> Result<()> {
         match self.closer(&format!("end{word}")) {
             Some(_) => Ok(()),
             None => refuse(span, &format!("this has no `end {word}`")),
@@ -78,7 +78,7 @@ impl<'a> BodyParser<'a> {
     }
 
     /// Up to a statement that ends a block, or through the one with the label `until`.
-    fn block(&mut self, until: Option<u32>) -> Result<Vec<Statement>> {
+    pub fn block(&mut self, until: Option<u32>) -> Result<Vec<Statement>> {
         let mut block = Vec::new();
         while let Some(mut cursor) = self.peek() {
             let name = cursor.word_before(":").map(|word| word.key);
@@ -126,7 +126,7 @@ impl<'a> BodyParser<'a> {
         Some(())
     }
 
-    fn statement(
+    pub fn statement(
         &mut self,
         cursor: &mut Cursor,
         name: Option<Name>,
@@ -190,9 +190,17 @@ impl<'a> BodyParser<'a> {
             Some("continue") => (Action::Nothing, Vec::new()),
             Some("return") => (Action::Jump(RETURN), Vec::new()),
             Some("stop" | "errorstop") => return plain(Action::Jump(STOP)),
+            Some("goto") if cursor.eat("(") => {
+                let labels = labels(cursor);
+                cursor.expect(")")?;
+                cursor.eat(",");
+                let (selector, tests) =
+                    (cursor.expr()?, Vec::from_iter((1..=labels.len()).map(|at| (BinaryOp::Eq, at))));
+                return cursor.end().and_then(|()| jumps(selector, &tests, labels, span));
+            }
             Some("goto") => match cursor.digits().filter(|label| *label < RETURN) {
                 Some(label) => (Action::Jump(label), Vec::new()),
-                None => return refuse(span, "`go to` must name one label; write `select case`"),
+                None => return refuse(span, "`go to` must name a label"),
             },
             Some(word @ ("cycle" | "exit")) => {
                 let name = cursor.word().ok().map(|name| name.key);
@@ -215,7 +223,13 @@ impl<'a> BodyParser<'a> {
                 );
             }
             Some("deallocate(") => return plain(Action::Nothing),
-            Some(_) => return plain(Action::Output),
+            Some(_) => return Ok(Statement::new(Action::Output, cursor.names(), Vec::new(), span)),
+            None if cursor.rest() == "block" => {
+                return refuse(
+                    span,
+                    "`block` is not understood; move its declarations to those of the routine",
+                );
+            }
             None if cursor.eat_any("read open( close( inquire( rewind backspace").is_some() => {
                 return refuse(span, "a kernel reads no files; make the data an argument");
             }
@@ -237,7 +251,11 @@ impl<'a> BodyParser<'a> {
         let (span, is_if) = (cursor.text.span(), word == "if");
         let action = if is_if { Action::If } else { Action::Where };
         let mut whole = Statement::new(action, vec![self.condition(cursor)?], Vec::new(), span);
-        if cursor.rest() != if is_if { "then" } else { "" } {
+        if is_if && cursor.rest().starts_with(|first: char| first.is_ascii_digit()) {
+            let tests = [(BinaryOp::Lt, 0), (BinaryOp::Eq, 0)];
+            block.push(jumps(whole.nodes.remove(0), &tests, labels(cursor), span)?);
+            return cursor.end();
+        } else if cursor.rest() != if is_if { "then" } else { "" } {
             whole.blocks.push(Vec::new());
             self.statement(cursor, None, &mut whole.blocks[0])?;
             block.push(whole);
@@ -265,7 +283,6 @@ impl<'a> BodyParser<'a> {
 
     fn select(&mut self, cursor: &mut Cursor) -> Result<Statement> {
         let (span, selector) = (cursor.text.span(), self.condition(cursor)?);
-        let word = Word { key: Name::new("case."), spelling: Name::new("selector"), span: selector.span };
         let (mut choice, mut default) = (Statement::new(Action::If, Vec::new(), Vec::new(), span), None);
         while let Some(mut case) = self.closer("case") {
             if case.eat("default") {
@@ -277,7 +294,7 @@ impl<'a> BodyParser<'a> {
                 return Err(too_much(span, MAX_DEPTH, "values"));
             }
             let test = |op, bound: &Node| {
-                bound.given().map(|it| Node::binary(op, Word { span, ..word }.into(), it.clone()))
+                bound.given().map(|it| Node::binary(op, selected(span).into(), it.clone()))
             };
             let tests = items.iter().filter_map(|item| match item.form {
                 Form::Range => {
@@ -297,116 +314,33 @@ impl<'a> BodyParser<'a> {
         }
         self.close("select", span)?;
         choice.blocks.extend(default);
-        let named = Node::new(Form::Keyword(word), vec![selector], word.span);
-        Ok(Statement::new(
-            Action::Associate,
-            vec![named],
-            vec![vec![choice, Statement::landing(self.last_label)]],
-            span,
-        ))
-    }
-
-    /// From just after `do`.
-    fn do_loop(&mut self, cursor: &mut Cursor, exit: u32) -> Result<Statement> {
-        let (span, until) = (cursor.text.span(), cursor.digits());
-        cursor.eat(",");
-        let kind = cursor.eat_any("concurrent( while(");
-        let mut nodes = match kind {
-            Some(_) => header(cursor)?,
-            None if cursor.rest().is_empty() => vec![Node::new(Form::Logical(true), Vec::new(), span)],
-            None => {
-                let mut nodes = vec![cursor.word()?.into()];
-                for mark in ["=", ",", ","] {
-                    let is_absent = nodes.len() == 3 && cursor.rest().is_empty();
-                    nodes.push(if is_absent {
-                        Node::absent()
-                    } else {
-                        cursor.expect(mark).and_then(|()| cursor.expr())?
-                    });
-                }
-                nodes
-            }
-        };
-        while kind == Some("concurrent(") && cursor.eat_any("shared default").is_some() {
-            cursor.skip_brackets();
-        }
-        cursor.end()?;
-        self.last_label = None;
-        let mut body = self.block(until)?;
-        if until.is_none() || self.last_label != until {
-            self.close("do", span)?;
-            body.push(Statement::landing(self.last_label));
-        }
-        body.push(Statement::landing(Some(exit - 1)));
-        if kind == Some("concurrent(") {
-            return concurrent(&nodes, body, span);
-        }
-        if nodes.len() != 1 && kind.is_none() {
-            return Ok(Statement::new(Action::Do { is_own: false }, nodes, vec![body], span));
-        }
-        // All but the first part of a conjunction leave the loop from inside.
-        while let [Node { form: Form::Binary(BinaryOp::And) | Form::Group, parts, .. }] = &mut nodes[..] {
-            nodes = std::mem::take(parts);
-            if let Some(test) = nodes.split_off(nodes.len().min(1)).pop() {
-                let span = test.span;
-                let leave = vec![Statement::new(Action::Jump(exit), Vec::new(), Vec::new(), span)];
-                let fails = Node::new(Form::Unary(UnaryOp::Not), vec![test], span);
-                body.insert(0, Statement::new(Action::If, vec![fails], vec![leave], span));
-            }
-        }
-        Ok(Statement::new(Action::While, nodes, vec![body], span))
-    }
-
-    /// Each assignment in it gets loops of its own.
-    fn forall(&mut self, cursor: &mut Cursor, block: &mut Vec<Statement>) -> Result<()> {
-        let (span, header, mut body) = (cursor.text.span(), header(cursor)?, Vec::new());
-        if cursor.rest().is_empty() {
-            body = self.block(None)?;
-            self.close("forall", span)?;
-        } else {
-            self.statement(cursor, None, &mut body)?;
-        }
-        body.retain(|statement| !matches!(statement.action, Action::Nothing));
-        let count = body.len();
-        for (at, mut statement) in body.into_iter().enumerate() {
-            let target = statement.nodes.first().cloned().unwrap_or_else(Node::absent);
-            let inner = match statement.action {
-                Action::Assign | Action::Refused(_) => vec![statement],
-                Action::Forall => statement.blocks.remove(0),
-                _ => return refuse(statement.span, "only assignments are understood in `forall`"),
-            };
-            if at + 1 < count
-                && target.word().is_some_and(|it| header.iter().any(|item| item.mentions(it.key)))
-            {
-                return refuse(target.span, "this changes what the `forall` around it depends on");
-            }
-            let nest = vec![concurrent(&header, inner, span)?];
-            block.push(Statement::new(Action::Forall, vec![target], vec![nest], span));
-        }
-        Ok(())
+        Ok(selecting(selector, vec![choice, Statement::landing(self.last_label)], span))
     }
 }
 
-fn header(cursor: &mut Cursor) -> Result<Vec<Node>> {
-    cursor.eat("integer::");
-    cursor.items_until(")")
+fn labels(cursor: &mut Cursor) -> Vec<u32> {
+    std::iter::from_fn(|| cursor.digits().filter(|label| *label < RETURN).inspect(|_| _ = cursor.eat(",")))
+        .collect()
 }
 
-/// Loops over `i = first:last:step`, the first outermost, and a test of the mask.
-fn concurrent(header: &[Node], mut body: Vec<Statement>, span: Span) -> Result<Statement> {
-    if header.len() > 8 {
-        return Err(too_much(span, 8, "counters"));
+/// `body` knows the value of `selector` as [`selected`].
+fn selecting(selector: Node, body: Vec<Statement>, span: Span) -> Statement {
+    let named = Node::new(Form::Keyword(selected(selector.span)), vec![selector], span);
+    Statement::new(Action::Associate, vec![named], vec![body], span)
+}
+
+fn selected(span: Span) -> Word {
+    Word { key: Name::new("case."), spelling: Name::new("selector"), span }
+}
+
+/// To the label of the first test that `selector` passes against a number, or else to the one that is left over.
+fn jumps(selector: Node, tests: &[(BinaryOp, usize)], labels: Vec<u32>, span: Span) -> Result<Statement> {
+    if !(tests.len()..=tests.len() + 1).contains(&labels.len()) {
+        return refuse(span, "this takes three labels");
     }
-    for item in header.iter().rev() {
-        item.walk(&mut |_| base::budget::hold(64));
-        let (action, nodes) = match item.keyword() {
-            (Some(counter), range @ Node { form: Form::Range, .. }) => {
-                (Action::Do { is_own: true }, [&[counter.into()], &range.parts[..]].concat())
-            }
-            _ => (Action::If, vec![item.clone()]),
-        };
-        body = vec![Statement::new(action, nodes, vec![body], span)];
-    }
-    base::budget::check()?;
-    body.pop().filter(|_| !header.is_empty()).map_or_else(|| refuse(span, "this has no counter"), Ok)
+    let number = |value: usize| Node::new(Form::Number(Name::new(value.to_string())), Vec::new(), span);
+    let tests = tests.iter().map(|(op, value)| Node::binary(*op, selected(span).into(), number(*value)));
+    let arms =
+        labels.into_iter().map(|it| vec![Statement::new(Action::Jump(it), Vec::new(), Vec::new(), span)]);
+    Ok(selecting(selector, vec![Statement::new(Action::If, tests.collect(), arms.collect(), span)], span))
 }

@@ -155,6 +155,19 @@ impl<'t> Cursor<'t> {
         is_there
     }
 
+    /// All that are left, outside strings.
+    pub fn names(&mut self) -> Vec<Node> {
+        let mut names = Vec::new();
+        while let Some(next) = self.rest().chars().next() {
+            match next {
+                'a'..='z' => names.extend(self.word().map(Node::from)),
+                '\'' | '"' => self.at += self.rest()[1..].find(next).map_or(1, |length| length + 2),
+                _ => self.at += next.len_utf8(),
+            }
+        }
+        names
+    }
+
     /// Goes on to the next comma of the statement's own list.
     pub fn skip_item(&mut self) {
         self.at += outside_brackets(self.rest(), ",").unwrap_or(self.rest().len());

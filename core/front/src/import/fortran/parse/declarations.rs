@@ -87,12 +87,15 @@ fn entities(
         let Some(attribute) = cursor.eat_any(ATTRIBUTES) else { return cursor.expected("an attribute") };
         match attribute {
             "dimension" if cursor.sees("(") => axes = cursor.items()?,
-            _ => drop(cursor.skip_brackets()),
+            "intent" | "bind" => drop(cursor.skip_brackets()),
+            _ => {}
         }
         attributes.push(attribute);
     }
     cursor.eat("::");
-    if cursor.rest().is_empty() && of_type.is_none() {
+    if cursor.rest().is_empty()
+        && matches!((&of_type, &attributes[..]), (None, ["save" | "public" | "private"]))
+    {
         unit.attributes.extend(attributes);
         return Ok(());
     }

@@ -3,6 +3,7 @@
 mod body;
 mod cursor;
 mod declarations;
+mod loops;
 
 use base::Result;
 

@@ -1,0 +1,114 @@
+//! `do` in all its forms, and `forall`.
+
+use base::{Result, Span};
+use ir::kernel::{BinaryOp, UnaryOp};
+
+use super::body::BodyParser;
+use super::{Cursor, refuse, too_much};
+use crate::import::fortran::syntax::{Action, Form, Node, Statement};
+
+impl BodyParser<'_> {
+    /// From just after `do`.
+    pub fn do_loop(&mut self, cursor: &mut Cursor, exit: u32) -> Result<Statement> {
+        let (span, until) = (cursor.text.span(), cursor.digits());
+        cursor.eat(",");
+        let kind = cursor.eat_any("concurrent( while(");
+        let mut nodes = match kind {
+            Some(_) => header(cursor)?,
+            None if cursor.rest().is_empty() => vec![Node::new(Form::Logical(true), Vec::new(), span)],
+            None => {
+                let mut nodes = vec![cursor.word()?.into()];
+                for mark in ["=", ",", ","] {
+                    let is_absent = nodes.len() == 3 && cursor.rest().is_empty();
+                    nodes.push(if is_absent {
+                        Node::absent()
+                    } else {
+                        cursor.expect(mark).and_then(|()| cursor.expr())?
+                    });
+                }
+                nodes
+            }
+        };
+        while kind == Some("concurrent(") && cursor.eat_any("shared default").is_some() {
+            cursor.skip_brackets();
+        }
+        cursor.end()?;
+        self.last_label = None;
+        let mut body = self.block(until)?;
+        if until.is_none() || self.last_label != until {
+            self.close("do", span)?;
+            body.push(Statement::landing(self.last_label));
+        }
+        body.push(Statement::landing(Some(exit - 1)));
+        if kind == Some("concurrent(") {
+            return concurrent(&nodes, body, span);
+        }
+        if nodes.len() != 1 && kind.is_none() {
+            return Ok(Statement::new(Action::Do { is_own: false }, nodes, vec![body], span));
+        }
+        // All but the first part of a conjunction leave the loop from inside.
+        while let [Node { form: Form::Binary(BinaryOp::And) | Form::Group, parts, .. }] = &mut nodes[..] {
+            nodes = std::mem::take(parts);
+            if let Some(test) = nodes.split_off(nodes.len().min(1)).pop() {
+                let span = test.span;
+                let leave = vec![Statement::new(Action::Jump(exit), Vec::new(), Vec::new(), span)];
+                let fails = Node::new(Form::Unary(UnaryOp::Not), vec![test], span);
+                body.insert(0, Statement::new(Action::If, vec![fails], vec![leave], span));
+            }
+        }
+        Ok(Statement::new(Action::While, nodes, vec![body], span))
+    }
+
+    /// Each assignment in it gets loops of its own.
+    pub fn forall(&mut self, cursor: &mut Cursor, block: &mut Vec<Statement>) -> Result<()> {
+        let (span, header, mut body) = (cursor.text.span(), header(cursor)?, Vec::new());
+        if cursor.rest().is_empty() {
+            body = self.block(None)?;
+            self.close("forall", span)?;
+        } else {
+            self.statement(cursor, None, &mut body)?;
+        }
+        body.retain(|statement| !matches!(statement.action, Action::Nothing));
+        let count = body.len();
+        for (at, mut statement) in body.into_iter().enumerate() {
+            let target = statement.nodes.first().cloned().unwrap_or_else(Node::absent);
+            let inner = match statement.action {
+                Action::Assign | Action::Refused(_) => vec![statement],
+                Action::Forall => statement.blocks.remove(0),
+                _ => return refuse(statement.span, "only assignments are understood in `forall`"),
+            };
+            if at + 1 < count
+                && target.word().is_some_and(|it| header.iter().any(|item| item.mentions(it.key)))
+            {
+                return refuse(target.span, "this changes what the `forall` around it depends on");
+            }
+            let nest = vec![concurrent(&header, inner, span)?];
+            block.push(Statement::new(Action::Forall, vec![target], vec![nest], span));
+        }
+        Ok(())
+    }
+}
+
+fn header(cursor: &mut Cursor) -> Result<Vec<Node>> {
+    cursor.eat("integer::");
+    cursor.items_until(")")
+}
+
+/// Loops over `i = first:last:step`, the first outermost, and a test of the mask.
+fn concurrent(header: &[Node], mut body: Vec<Statement>, span: Span) -> Result<Statement> {
+    if header.len() > 8 {
+        return Err(too_much(span, 8, "counters"));
+    }
+    for item in header.iter().rev() {
+        item.walk(&mut |_| base::budget::hold(64));
+        let (action, nodes) = match item.keyword() {
+            (Some(counter), range @ Node { form: Form::Range, .. }) => {
+                (Action::Do { is_own: true }, [&[counter.into()], &range.parts[..]].concat())
+            }
+            _ => (Action::If, vec![item.clone()]),
+        };
+        body = vec![Statement::new(action, nodes, vec![body], span)];
+    }
+    base::budget::check()?;
+    body.pop().filter(|_| !header.is_empty()).map_or_else(|| refuse(span, "this has no counter"), Ok)
+}
