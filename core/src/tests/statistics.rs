@@ -128,6 +128,13 @@ knl = lp.split_iname(knl, "i", 7)"#;
 }
 
 #[test]
+fn a_loop_that_counts_leaves_room_for_later_steps() {
+    let script =
+        format!("{PRODUCT}{TILES}for _ in range(60_000): lp.get_op_map(knl)\nknl = lp.assume(knl, 'n >= 1')");
+    assert_eq!(Document::new(&script).last_step(), Ok(6));
+}
+
+#[test]
 fn a_mistake_is_a_warning_that_leaves_the_kernel() {
     for (call, message) in [
         ("lp.get_op_map(knl, subgroup_size=0)", "give a positive integer"),

@@ -13,6 +13,8 @@ use crate::Name;
 
 /// The most cases into which one variable is split by its residue.
 const MAX_RESIDUES: i64 = 1024;
+/// The same, where that only makes the formula plainer.
+const MAX_COLOURS: i64 = 4;
 
 impl Set {
     /// How many values `vars` take together, as a function of the other variables. Each must be bounded.
@@ -21,8 +23,8 @@ impl Set {
             let (mut counted, mut open, mut total) = (Set::empty(), Vec::new(), Formula::default());
             for piece in self.pieces() {
                 let piece = Set::from(piece.clone());
-                for part in piece.subtract(&counted)?.pieces() {
-                    let (vars, region) = project::unfolded(&without_quotients(part, vars), vars);
+                for part in by_colour(piece.subtract(&counted)?.pieces().to_vec(), vars)? {
+                    let (vars, region) = project::unfolded(&without_quotients(&part, vars), vars);
                     open.push(Sum { region, vars, weight: 1.into() });
                 }
                 counted = counted.or(&piece);
@@ -183,6 +185,30 @@ impl Sum {
         }
         Ok(())
     }
+}
+
+/// Regions with as many points, in which no congruence with a small modulus links two of `vars`. A chessboard's
+/// black cells then count as two boxes, and not as a slanted shape with many chambers.
+fn by_colour(mut open: Vec<Basic>, vars: &[Name]) -> Solved<Vec<Basic>> {
+    let mut done = Vec::new();
+    while let Some(region) = open.pop() {
+        spend(64 + region.constraints().len())?;
+        let linked = region.constraints().iter().filter_map(Constraint::as_congruence).find_map(
+            |(multiple, modulus)| {
+                let mut held = vars.iter().filter(|var| multiple.coefficient(var) % modulus != 0);
+                held.nth(1).filter(|_| modulus <= MAX_COLOURS).map(|var| (var, modulus))
+            },
+        );
+        match linked {
+            Some((var, modulus)) => {
+                open.extend(
+                    (0..modulus).map(|colour| replaced(&region, var, &(Aff::var(var) * modulus + colour))),
+                );
+            }
+            None => done.push(region),
+        }
+    }
+    Ok(done)
 }
 
 fn replaced(region: &Basic, var: &Name, value: &Aff) -> Basic {

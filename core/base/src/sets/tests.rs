@@ -361,6 +361,9 @@ fn formulas_are_written_as_people_would() {
     assert_eq!(text(range(var("i"), var("n") - 2), &positive), "n - 2 if n >= 3 else 0");
     let strided = range(var("i"), var("n")).with(Constraint::eq(var("i").modulo(4), 0));
     assert_eq!(text(strided.clone(), &positive), "((n + 3)//4)");
-    assert_eq!(text(strided, &positive.with(Constraint::eq(var("n").modulo(4), 0))), "n/4");
+    assert_eq!(text(strided, &positive.clone().with(Constraint::eq(var("n").modulo(4), 0))), "n/4");
+    let board = range(var("i"), var("n")).and(&range(var("j"), var("n")));
+    let black = board.with(Constraint::eq((var("i") + var("j")).modulo(2), 1));
+    assert_eq!(text(black, &positive), "2*(n//2)*((n + 1)//2)");
     assert_eq!(Set::from(Constraint::ge(var("i"), 0)).formula(&["i".into()]), Err(TooHard));
 }

@@ -6,7 +6,7 @@ use ir::kernel::Scalar;
 use super::arguments::Arguments;
 use super::evaluator::Evaluator;
 use super::value::{Kind, unevaluated};
-use super::{Value, library, pymbolic};
+use super::{Value, library, pymbolic, statistics};
 use crate::python::ast::Number;
 
 /// Each module with the alias under which a script may use it, even with no import.
@@ -33,6 +33,9 @@ pub fn resolve(path: &str, span: Span) -> Value {
         ("lp", "auto") => Some(Kind::Auto),
         ("lp", "PRIVATE" | "LOCAL" | "GLOBAL" | "WORKITEM" | "SUBGROUP" | "WORKGROUP") => {
             return Value::string(&name.to_lowercase(), span);
+        }
+        ("lp", "ALL") if parent == "CountGranularity" => {
+            return Value::list(statistics::GRANULARITIES.map(|it| Value::string(it, span)).into(), span);
         }
         ("lp", "MOST_RECENT_LANGUAGE_VERSION") => {
             return Value::tuple(vec![Value::integer(2018, span), Value::integer(2, span)], span);

@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod tests;
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 
 use base::sets::{Aff, Basic, Constraint, Formula, Notation, Point, with_budget};
@@ -20,8 +21,9 @@ use crate::host::{Request, check_names, gather};
 
 /// The size that the page counts at, unless another is wished for.
 const USUAL_SIZE: i64 = 1024;
-/// The most set work for putting one formula into its simplest words. After that it is given as a plain sum.
-const MAX_WORDING_WORK: u64 = 2_000_000;
+/// The most work for putting a step's formulas into their simplest words, of which one may take a sixteenth.
+/// After that they are given as plain sums.
+const MAX_WORDING_WORK: i64 = 32_000_000;
 /// The work after which the page counts no further step but the chosen one.
 const MAX_STEPS_WORK: i64 = 200_000_000;
 
@@ -94,7 +96,7 @@ impl Counts {
         let totals = version.form.totals().map_err(|error| error.or_at(version.span))?;
         document.about_step(step, "writing this kernel's counts", || {
             let context = has_formulas.then(|| positive_sizes(&scheduled.kernel));
-            Ok(Writer { sizes, context }.counts(step, totals))
+            Ok(Writer { sizes, context, room: Cell::new(MAX_WORDING_WORK) }.counts(step, totals))
         })
     }
 }
@@ -138,6 +140,8 @@ struct Writer<'a> {
     sizes: &'a Point,
     /// Where formulas must hold, if any are wanted.
     context: Option<Basic>,
+    /// The work that is left for wording.
+    room: Cell<i64>,
 }
 
 impl Writer<'_> {
@@ -185,9 +189,11 @@ impl Writer<'_> {
 
     fn figure(&self, Amount { formula, doubt }: &Amount) -> Figure {
         let text = |(formula, context): (&Formula, &Basic)| {
-            budget::in_parts("wording a formula", || {
-                with_budget(MAX_WORDING_WORK, || formula.text(context, Notation::Python))
-            })
+            let allowed = self.room.get().clamp(0, MAX_WORDING_WORK / 16) as u64;
+            let (text, cost) =
+                budget::metered(|| with_budget(allowed, || formula.text(context, Notation::Python)));
+            self.room.set(self.room.get() - cost.work);
+            text
         };
         Figure {
             formula: formula.as_ref().zip(self.context.as_ref()).map(text),

@@ -16,7 +16,7 @@ use crate::script::collection::Collection;
 use crate::script::evaluator::Evaluator;
 use crate::script::value::Kind;
 
-const GRANULARITIES: [&str; 3] = ["workitem", "subgroup", "workgroup"];
+pub const GRANULARITIES: [&str; 3] = ["workitem", "subgroup", "workgroup"];
 
 #[derive(Clone, PartialEq)]
 pub struct Key {

@@ -12,6 +12,7 @@ use ir::kernel::Kernel;
 use ir::tally::{Counted, Question, Tally, Topic};
 
 use self::count::{Count, Footprint, Sizes};
+pub use self::key::GRANULARITIES;
 use self::key::Key;
 use self::map::CountMap;
 use super::Value;
@@ -24,6 +25,8 @@ use super::support::{self, Support};
 /// What does the counting, which this crate may not know.
 pub type Counter = fn(&Kernel, &Question) -> Result<Vec<Tally>>;
 
+/// The most that one call is charged of the evaluator's own work, so that a few hard ones do not end the script.
+const MAX_CHARGE: usize = 400_000;
 /// The subgroup size that loopy guesses, which is that of most GPUs.
 const USUAL_SUBGROUP: u32 = 32;
 
@@ -88,7 +91,10 @@ impl Evaluator<'_> {
         arguments.all().flat_map(Value::steps).for_each(|step| self.read(step));
         arguments.all().try_for_each(|value| value.known().map(drop))?;
         let extensions = self.extensions(span)?;
-        let result = (extensions.statistics)(self, name, arguments, extensions.counter);
+        let (result, cost) =
+            budget::metered(|| (extensions.statistics)(self, name, arguments, extensions.counter));
+        // So a loop that only counts is given up before it has spent what the later steps need.
+        self.budget.spend((cost.work as usize / 32).min(MAX_CHARGE), span)?;
         result.map_err(|error| error.or_at(span)).inspect_err(|error| {
             self.notes.extend(self.doubt.is_none().then(|| error.clone().softened()));
         })
