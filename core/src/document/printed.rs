@@ -54,8 +54,9 @@ impl Document {
     fn text_of(&self, part: &PrintedPart) -> Result<String> {
         match part {
             PrintedPart::Text(text) => Ok(text.clone()),
-            PrintedPart::Kernel(kernel) => budget::stage("printing this kernel", || {
-                let all = [&**kernel].into_iter().chain(&kernel.callees);
+            PrintedPart::Kernel(kernel, callee) => budget::stage("printing this kernel", || {
+                let kernel = callee.map_or(&**kernel, |at| &kernel.callees[at]);
+                let all = [kernel].into_iter().chain(&kernel.callees);
                 Ok(all.map(listing).collect::<Vec<_>>().join("\n\n"))
             }),
             PrintedPart::Code(kernel) => {

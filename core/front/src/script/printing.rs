@@ -38,7 +38,8 @@ pub struct Print {
 #[derive(Clone, Debug)]
 pub enum PrintedPart {
     Text(String),
-    Kernel(Arc<Kernel>),
+    /// With an index if just one of its callees is meant.
+    Kernel(Arc<Kernel>, Option<usize>),
     Code(Arc<Kernel>),
 }
 
@@ -106,10 +107,7 @@ impl Evaluator<'_> {
 
 fn part(value: &Value, bytes: &mut usize) -> PrintedPart {
     match (&value.kind, value.downcast()) {
-        (Kind::Kernel(made), _) if made.callee.is_some() => {
-            PrintedPart::Kernel(Arc::new(made.kernel().clone()))
-        }
-        (Kind::Kernel(made), _) => PrintedPart::Kernel(made.unit.clone()),
+        (Kind::Kernel(made), _) => PrintedPart::Kernel(made.unit.clone(), made.callee),
         (_, Some(Generated(kernel))) => PrintedPart::Code(kernel.clone()),
         _ => {
             let mut text = TextBuilder::default();
