@@ -24,6 +24,7 @@ test("what a script prints is shown as text", async ({ playground, page }) => {
   await expect(printed).toBeHidden();
   await playground.append(`print("<b>", lp.get_op_map(knl, subgroup_size=32).eval_and_sum({"n": 100}))`);
   await expect(printed.locator("pre")).toHaveText("<b> 5050");
+  await expect(printed.locator("pre")).toBeInViewport();
   await expect(printed.getByRole("button", { name: "Line 2" })).toBeVisible();
   await expect(playground.problems).not.toContainText("not loaded");
 });

@@ -52,7 +52,13 @@ function amount({ value, doubt }: Figure, text: (value: number) => string): stri
 }
 
 function compact(value: number): string {
-  return value < 1e4 ? rounded(value) : value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 }).replace("B", "G");
+  const short = value.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+  return value < 1e4 ? rounded(value) : value < 1e15 ? short.replace("B", "G") : value.toExponential(2);
+}
+
+/** With every digit, as long as a double has them all. */
+function whole(value: number): string {
+  return Number.isSafeInteger(value) ? rounded(value) : compact(value);
 }
 
 function stepTable({ steps }: CountedSteps, chosen: number, traffic: Intensity, host: Host): HTMLElement {
@@ -63,7 +69,7 @@ function stepTable({ steps }: CountedSteps, chosen: number, traffic: Intensity, 
     const { flops, global_bytes, local_bytes, footprint_bytes, barriers, [traffic]: intensity } = outcome.Ok;
     return row(
       name,
-      element("b", "", intensity === null ? "not known" : rounded(intensity)),
+      element("b", "", intensity === null ? "none" : rounded(intensity)),
       amount(flops, compact),
       ...[global_bytes, local_bytes, footprint_bytes].map((bytes) => amount(bytes, inBytes)),
       amount(barriers, compact),
@@ -77,7 +83,7 @@ function formulaTable(counts: Counts): HTMLElement {
     const { formula, doubt } = figure;
     const why = doubt === null ? "" : `${formula === null ? "Not known" : " at most"}, since ${doubt.replaceAll("`", "")}`;
     const words = element("span", "", element("code", "", formula ?? ""), element("span", "muted", why));
-    return row(element(style ? "span" : "b", style, name), amount(figure, compact), words);
+    return row(element(style ? "span" : "b", style, name), amount(figure, whole), words);
   };
   const arrays = (all: ArrayBytes[], space: string): HTMLElement[] =>
     all.filter((it) => it.space === space).map((it) => line(`${it.direction} ${it.variable}`, it.bytes, "detail"));

@@ -1,7 +1,7 @@
 // The roofline: the most operations a second that a machine allows at each arithmetic intensity.
 
 import { numberField } from "./controls.ts";
-import { rounded } from "./data.ts";
+import { item, rounded } from "./data.ts";
 import { mark } from "./shapes.ts";
 import { label, line, path, resize, type Position } from "./svg.ts";
 
@@ -38,6 +38,17 @@ function numbered(steps: number[]): string {
   return steps.map(text).join("").slice(2);
 }
 
+/** The steps from left to right, in groups that lie too close for a label each. */
+function crowds(steps: Placed[], x: (intensity: number) => number): Placed[][] {
+  const all: Placed[][] = [];
+  for (const placed of steps.toSorted((a, b) => a.intensity - b.intensity)) {
+    const last = all.at(-1);
+    if (last && x(placed.intensity) - x(item(last, 0).intensity) < 10) last.push(placed);
+    else all.push([placed]);
+  }
+  return all;
+}
+
 export function drawRoofline(
   drawing: SVGSVGElement,
   width: number,
@@ -58,19 +69,18 @@ export function drawRoofline(
     Array.from({ length: Math.floor(to) - from + 1 }, (_, at) => Number(`1e${from + at}`));
   const roof = line(on(10 ** first), on(ridge), on(10 ** last));
 
-  const marks = [...new Set(steps.map(({ intensity }) => intensity))]
-    .sort((a, b) => a - b)
-    .flatMap((intensity, at) => {
-      const here = steps.filter((it) => it.intensity === intensity).map(({ step }) => step);
-      const [across, up] = on(intensity);
-      const text = `step${here.length > 1 ? "s" : ""} ${numbered(here)}`;
-      return [
-        path("drop", line([across, up], [across, bottom])),
-        path("dots", mark(0, [across, up], 4.5)),
-        path("running", here.includes(chosen) ? mark(0, [across, up], 8.5) : ""),
-        label(at % 2 ? "key" : "key end", at % 2 ? [across + 10, up + 14] : [across - 10, up - 12], text),
-      ];
-    });
+  const marks = crowds(steps, x).flatMap((crowd, at) => {
+    const [across, up] = on(item(crowd, at % 2 ? crowd.length - 1 : 0).intensity);
+    const text = `step${crowd.length > 1 ? "s" : ""} ${numbered(crowd.map(({ step }) => step).sort((a, b) => a - b))}`;
+    const points = [...new Set(crowd.map(({ intensity }) => intensity))].map(on);
+    const ringed = crowd.find(({ step }) => step === chosen);
+    return [
+      path("drop", points.map((point) => line(point, [point[0], bottom])).join("")),
+      path("dots", points.map((point) => mark(0, point, 4.5)).join("")),
+      path("running", ringed ? mark(0, on(ringed.intensity), 8.5) : ""),
+      label(at % 2 ? "key" : "key end", at % 2 ? [across + 10, up + 14] : [across - 10, up - 12], text),
+    ];
+  });
   drawing.replaceChildren(
     path(
       "grid",
@@ -85,7 +95,7 @@ export function drawRoofline(
     ...decades(lowest, highest).map((at) => label("tick end", [left - 8, y(at)], at)),
     label("key end", [right, bottom + 31], "operations per byte"),
     label("key", [16, 14], "GFLOP/s at best, on the model"),
-    label("tick end", [right, y(peak) - 11], `${rounded(peak)} GFLOP/s`),
+    label("", [left + 6, y(peak) - 11], `${rounded(peak)} GFLOP/s`),
     ...marks,
   );
   drawing.ariaLabel = `Roofline. Memory limits a kernel below ${rounded(ridge)} operations per byte.`;

@@ -1,5 +1,7 @@
 //! What the script prints, below its steps.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 use loopscope_core::Printed;
 use loopscope_web::jobs::Output;
@@ -8,10 +10,13 @@ use crate::answer::Answer;
 use crate::problems::script_place;
 use crate::state::State;
 
-pub fn printed(state: State) -> AnyView {
+pub fn output(state: State) -> Memo<Arc<Vec<Printed>>> {
     // It waits for the verdicts, which share its worker and matter more.
     let answer = Answer::following(move || Some(Output(state.checked.latest()?.job.0.clone())));
-    let all = Memo::new(move |_| answer.output().unwrap_or_default());
+    Memo::new(move |_| answer.output().unwrap_or_default())
+}
+
+pub fn printed(all: Memo<Arc<Vec<Printed>>>) -> AnyView {
     let entry =
         |it: &Printed| view! { <div>{script_place(it.span)} <pre>{it.text.clone()}</pre></div> }.into_any();
     view! {

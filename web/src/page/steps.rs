@@ -8,7 +8,7 @@ use loopscope_core::{Diagnostic, StepInfo};
 use web_sys::Element;
 
 use crate::divergence::{divergence, inputs};
-use crate::printed::printed;
+use crate::printed::{output, printed};
 use crate::problems::{problem, script_place};
 use crate::room::Room;
 use crate::state::State;
@@ -24,12 +24,13 @@ pub fn StepsPane() -> impl IntoView {
         let problems = state.problems.get();
         problems.iter().filter(|found| !is_told_by_a_step(state, found)).map(problem).collect_view()
     };
-    let body = NodeRef::<Div>::new();
+    let (body, output) = (NodeRef::<Div>::new(), output(state));
     let (room, has_view) = (Room::get(), Memo::new(move |_| state.view.get().is_some()));
     Effect::new(move || {
         // Each of these moves the rows, or changes the room for them.
         state.verdicts.track();
         has_view.track();
+        output.track();
         room.layout.track();
         room.large.track();
         let is_chosen = state.chosen.get().is_some();
@@ -48,8 +49,8 @@ pub fn StepsPane() -> impl IntoView {
                     <For each=move || 0..count.get() key=|step| *step children=move |step| row(state, step) />
                 </ol>
                 <div class="problems" data-testid="problems">{problems}</div>
-                {printed(state)}
             </div>
+            {printed(output)}
         </section>
     }
 }
