@@ -17,6 +17,9 @@ use crate::script::evaluator::Evaluator;
 use crate::script::format::show;
 use crate::script::operators::{binary, truth};
 
+/// What becomes of an entry, if anything does.
+type Change<'a> = &'a dyn Fn(&mut Evaluator, &Key, &Value) -> Result<Option<(Key, Value)>>;
+
 #[derive(Default)]
 pub struct CountMap {
     /// Each value is a [`Count`] or a number.
@@ -56,11 +59,7 @@ impl CountMap {
     }
 
     /// The entries as `change` gives them, with those of one key added up.
-    fn changed(
-        &self,
-        evaluator: &mut Evaluator,
-        change: &dyn Fn(&mut Evaluator, &Key, &Value) -> Result<Option<(Key, Value)>>,
-    ) -> Result<Self> {
+    fn changed(&self, evaluator: &mut Evaluator, change: Change) -> Result<Self> {
         let mut map = Self { entries: Vec::new(), sizes: self.sizes.clone() };
         for (key, value) in &self.entries {
             if let Some((key, value)) = change(evaluator, key, value)? {
