@@ -94,22 +94,20 @@ class History:
         Kernels are immutable, so a changed copy shares the rest of its parts with the original. A kernel that shares
         none is a new one, whatever it is called, unless it is a whole copy of a call's result.
         """
-        own = set(_parts(unit))
-        seen = [
-            (at + is_result, is_result, _within(unit, kernel, getattr(kernel, "name", None)), kernel)
-            for at, call in enumerate(self._calls[:end])
-            for is_result, kernel in [*((False, it) for it in call.inputs), (True, call.result)]
-        ]
-        shared = [len(own.intersection(_parts(Unit.of(kernel)))) for *_, kernel in seen]
-        best = max(range(len(seen)), key=lambda at: (shared[at], at))
-        if shared[best]:
-            found = seen[best]
-        else:
-            copies = (it for it in reversed(seen) if it[1] and self.are_alike(it[2], unit))
-            if (copy := next(copies, None)) is None:
-                return None
-            found = copy
-        return found[0], found[2]
+        own, calls = set(_parts(unit)), list(enumerate(self._calls[:end]))
+        results = [(at + 1, call.result) for at, call in calls]
+        inputs = [(at, kernel) for at, call in calls for kernel in call.inputs]
+
+        def kinship(seen: tuple[int, Any]) -> tuple[int, int]:
+            return len(own.intersection(_parts(Unit.of(seen[1])))), seen[0]
+
+        def as_unit(seen: tuple[int, Any]) -> tuple[int, Unit]:
+            return seen[0], _within(unit, seen[1], getattr(seen[1], "name", None))
+
+        nearest = max(results + inputs, key=kinship)
+        if kinship(nearest)[0]:
+            return as_unit(nearest)
+        return next((it for it in map(as_unit, reversed(results)) if self.are_alike(it[1], unit)), None)
 
 
 def _within(unit: Unit, kernel: Any, part: str | None) -> Unit:

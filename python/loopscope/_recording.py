@@ -35,10 +35,14 @@ class Recording:
     def script(self, kernel: object = None) -> str:
         """A script with a step for each call that led to `kernel`, by default the result of the last call."""
         from ._history import History
+        from ._listing import listing
         from ._replay import Replay
         from ._unit import Unit
 
         if kernel is None and not self._calls:
             raise Error("no transformation was called while this recording was open")
+        unit = Unit.of(self._calls[-1].result if kernel is None else kernel)
+        # This refuses what no step would show, such as a foreign callable that was registered under a built-in's name.
+        listing(unit, "knl", written=[])
         history = History(list(self._calls))
-        return Replay(history, history.of(Unit.of(self._calls[-1].result if kernel is None else kernel))).script()
+        return Replay(history, history.of(unit)).script()

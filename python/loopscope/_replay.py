@@ -8,7 +8,6 @@ import enum
 from dataclasses import dataclass, replace
 from itertools import count
 
-from ._errors import Unsupported
 from ._history import History, Version, written_order
 from ._listing import listing
 from ._report import Report
@@ -58,11 +57,7 @@ class Replay:
         """Compares the steps' result with loopy's. It stays in the script if the two differ."""
         if self._way(self._last) >= Way.COMPARED:
             return []
-        try:
-            return self._compared(self._last, "knl", None, "loopy's own result differs from what these steps give here.")
-        except Unsupported:
-            # The script fails at the same thing, and says so.
-            return []
+        return self._compared(self._last, "knl", None, "loopy's own result differs from what these steps give here.")
 
     def _gives_way(self, blocks: list[Block], report: Report) -> bool:
         """Finds the first line that was refused, and chooses the next way to write its version."""

@@ -121,6 +121,16 @@ def test_a_kernel_that_is_not_complete_keeps_its_steps() -> None:
     assert verdicts(recording) == ["split_iname preserves", "tag_inames pending"]
 
 
+def test_a_foreign_callable_that_is_registered_later_is_refused() -> None:
+    class Sine(lp.ScalarCallable):  # type: ignore[misc]
+        pass
+
+    with loopscope.record() as recording:
+        lp.register_callable(lp.split_iname(row_sums("sin(a[i, k])"), "i", 2), "sin", Sine("sin"))
+    with pytest.raises(loopscope.Unsupported, match="'sin' is a foreign callable"):
+        recording.script()
+
+
 def test_matches_are_written_as_text() -> None:
     with loopscope.record() as recording:
         kernel = lp.tag_instructions(row_sums(), "hot")
