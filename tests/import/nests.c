@@ -7,6 +7,7 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define min(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) \
@@ -184,4 +185,104 @@ void macros(int n, int out[n][n]) {
 void parameter_as_scratch(int n, int out[n][n]) {
   n -= 1;
   for (; n > 0; n--) out[n][n - 1] = n;
+}
+
+#define CAT(a, b) a##b
+#define XCAT(a, b) CAT(a, b)
+#define FIRST(a, ...) a
+#define ALL(...) (0 __VA_OPT__(, ) __VA_ARGS__)
+#define TAIL(a, rest...) (a, ##rest)
+#define twice(x) (2 * (x))
+#define later twice
+#define ping(a) a * pong
+#define pong(a) ping(a)
+#define EMPTY
+
+void rescanning(int n, int out[n][n]) {
+  int self = 5, pong = 3, x12 = 7;
+#define self (self + 1)
+  out[0][0] = later(later(self)) + ping(2)(9) + XCAT(x, XCAT(1, STEP)) + CAT(, 4) + CAT(1, 0);
+#if (-1 < 0u) || 'a' != 97 || (1 ? 0 : 1 / 0) || defined UNSET || UNSET || INT_MAX >> 30 != 1
+  out[0][0] = 0;
+#elif STEP * 2 == 4 && !defined(__AVX512F__)
+  out[n - 1][0] += FIRST(1, 2, 3) + ALL() + ALL(10, 20) + TAIL(100) + TAIL(1, 1000) EMPTY;
+#endif
+}
+#undef self
+#undef pong
+
+typedef struct { int x, y; } point;
+typedef int row[3];
+enum side { LEFT = -1, RIGHT = 1, BOTH };
+static const unsigned char primes[] = {2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47, 53, 59, 61};
+static int calls = 10;
+
+static point mirrored(point p) { return (point){.x = p.y, .y = -p.x}; }
+
+static void swap(int *a, int *b) {
+  int t = *a;
+  *a = *b, *b = t;
+  calls++;
+}
+
+static int find(const int *from, int count, int wanted) {
+  for (int i = 0; i < count; i++)
+    if (from[i] >= wanted) return i;
+  return -1;
+}
+
+void structs_and_helpers(int n, int out[n][n]) {
+  point corners[2] = {1, 2, {.y = 4}};
+  row weights = {[1] = BOTH, LEFT};
+  for (int i = 0; i < n; i++) {
+    point p = {i, out[i][0]}, *last = &corners[1];
+    corners[i % 2] = mirrored(p);
+    swap(&out[i][0], &out[n - 1 - i][n - 1]);
+    swap(&p.x, &last->y);
+    out[i][i] += p.x + 3 * corners[0].y + last->x + weights[i % 3] + primes[i] + 100 * find(out[i], n, 4) + calls;
+  }
+  out[0][0] += sizeof primes / sizeof primes[0] + sizeof(row) + sizeof(out[0]);
+}
+
+void memory(int n, int out[n][n]) {
+  int *copy = malloc(sizeof(int) * n * n), *counts = calloc(n, sizeof *counts);
+  if (!copy || counts == NULL) return;
+  for (int i = 0; i < n; i++) memcpy(copy + i * n, out[i], n * sizeof(int));
+  memset(out, 0, n * sizeof out[0]);
+  for (int k = 0; k < n * n; k++) copy[k] += k;
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++) counts[j] += copy[i * n + j], out[j][i] = counts[j];
+  free(copy), free(counts);
+}
+
+void sorting(int n, int out[n][n]) {
+  int *a = out[0];
+  for (int i = 1; i < n; i++) {
+    int key = a[i], j = i - 1;
+    while (j >= 0 && a[j] > key) a[j + 1] = a[j], j--;
+    a[j + 1] = key;
+  }
+}
+
+void steps_of_all_kinds(int n, int out[n][n]) {
+  int k = 0, packed = -1, last = n - 1;
+  for (int i = 0; i < n; i += n) out[i][0] += 1;
+  for (uint8_t i = 0; i < 200; i += 50) out[0][0] += i;
+  for (int s = n; s > 0; s >>= 1) out[s - 1][0] += s;
+  for (int i = 0; i < n; i++) {
+    if (out[i][0] > 0) out[0][++packed] += 1000;
+    for (int j = 0; j < n; j++)
+      if (out[i][j] & 1) k += 1; else k++;
+    out[i][last] += k;
+    last = i;
+  }
+  for (int *p = out[n - 1], *end = p + n; p < end; p += 2) *p += end - p;
+}
+
+void statements_outside_loops(int n, int out[n][n]) {
+  int sum = out[0][0];
+  for (int i = 1; i < n; i++) sum += out[i][0];
+  sum *= 2;
+  if (sum > 0) out[0][0] += 1;
+  out[0][n - 1] += sum;
 }

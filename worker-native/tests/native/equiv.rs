@@ -115,6 +115,6 @@ fn a_kernel_at_fault_is_not_equal_in_silence() {
     equiv(DOUBLED, &past, "").with_status(1).says("differs: ").says("\n<stdin>:3: y[i] = 2 * x[i];\n");
     equiv(DOUBLED, &DOUBLED.replace("y[", "z["), "").with_status(1).says("does not use `z`");
     equiv(&past, &past, "").with_status(1).says("out of bounds").says("<stdin>:3:");
-    equiv(DOUBLED, &DOUBLED.replace("  for", "#pragma omp parallel for\n  for"), "")
+    equiv(DOUBLED, &DOUBLED.replace("  for", "#pragma acc parallel loop\n  for"), "")
         .says("taken to run in order");
 }

@@ -143,10 +143,10 @@ fn c_code() {
     are_refused(
         "import -",
         &[
-            (" ".repeat(32 * 1024 + 1), "32 KiB"),
-            (format!("{}y[0] = 1;", "if (n > 0) ".repeat(101)), "100"),
-            (format!("y[0] = {}1{};", "(".repeat(25), ")".repeat(25)), "24"),
-            (format!("y[0] = {}1;", "x + ".repeat(201)), "200"),
+            (format!("{}y[0] = 1;", "if (n > 0) ".repeat(257)), "256"),
+            (format!("y[0] = {}1{};", "(".repeat(257), ")".repeat(257)), "256"),
+            (format!("y[0] = {}1;", "x + ".repeat(257)), "256"),
+            ("#include <math.h>\n".repeat(1001), "1000"),
         ],
     );
 }

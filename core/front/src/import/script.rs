@@ -1,6 +1,6 @@
 //! Writing a nest as a script. Each loop gets a domain of its own, and each statement follows the one before.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 
 use base::sets::{Basic, Set};
@@ -8,8 +8,7 @@ use base::{Diagnostic, Name, Span};
 use ir::kernel::Expr;
 use ir::notation::{Text, TextBuilder};
 
-use super::nest::{Construct, ConstructKind, NestVariable, SourceNest, Visibility};
-use super::reading::Header;
+use super::nest::{Construct, ConstructKind, NestVariable, ParallelLoop, SourceNest, Visibility};
 use crate::print::{self, string, tuple};
 
 /// A script that knows where its lines came from.
@@ -22,8 +21,6 @@ pub struct Translation {
     pub warnings: Vec<Diagnostic>,
     /// The arguments whose shapes the source leaves to their subscripts.
     pub open_arrays: Vec<Name>,
-    /// The user's headers that were read, each with the name by which it was first included.
-    pub headers: Vec<(String, Header)>,
 }
 
 /// The text of one line, and its place in the user's source.
@@ -52,8 +49,16 @@ pub fn write_unit(nests: &[SourceNest]) -> Translation {
 }
 
 fn write_as(nest: &SourceNest, variable: &str) -> Translation {
-    let mut body = Body { ids: nest.ids.clone(), tags: nest.tags.clone(), ..Body::default() };
-    body.block(&nest.body, 1);
+    let threaded = nest.parallel.iter().filter(|it| it.lanes.is_none()).cloned().collect();
+    let mut body = Body { ids: nest.ids.clone(), tags: nest.tags.clone(), threaded, ..Body::default() };
+    for construct in &nest.body {
+        construct.walk(&mut |it| {
+            if let ConstructKind::Loop { body: inner, .. } = &it.kind {
+                inner.iter().for_each(|it| it.walk(&mut |it| body.set_in_loops.extend(it.kind.targets())));
+            }
+        });
+    }
+    body.block(&nest.body, 1, Some(false));
     let declarations =
         nest.variables.iter().filter_map(|it| Some((declaration(it, nest.is_column_major)?, it.span)));
 
@@ -75,6 +80,12 @@ fn write_as(nest: &SourceNest, variable: &str) -> Translation {
     }
     let name = nest.name.map_or(String::new(), |name| format!(", name={}", string(&name)));
     script.line(format_args!("    seq_dependencies=True{name})"), Span::NONE);
+    parallel_steps(nest).into_iter().for_each(|(step, origin)| {
+        script.line(
+            format_args!("{variable} = lp.{}", step.replacen('(', &format!("({variable}, "), 1)),
+            origin,
+        )
+    });
     let default = |it: &NestVariable| Some(format!("{}: {}", string(&it.name), it.default?));
     let defaults: Vec<String> = nest.variables.iter().filter_map(default).collect();
     if !defaults.is_empty() {
@@ -83,6 +94,32 @@ fn write_as(nest: &SourceNest, variable: &str) -> Translation {
         script.line(call, Span::NONE);
     }
     script
+}
+
+/// The calls that run its parallel loops as the source says, without their first argument.
+fn parallel_steps(nest: &SourceNest) -> Vec<Sourced> {
+    let mut steps = Vec::new();
+    if let Some(first) = nest.parallel.iter().find(|it| it.lanes.is_none() && !nest.shared.is_empty()) {
+        let names: Vec<&str> = nest.shared.iter().map(Name::as_str).collect();
+        steps.push((
+            format!("set_temporary_address_space({}, \"global\")", string(&names.join(","))),
+            first.span,
+        ));
+    }
+    for ParallelLoop { counters, lanes, span, .. } in &nest.parallel {
+        let step = match lanes.zip(counters.last()) {
+            Some((lanes, counter)) => format!("split_iname({}, {lanes}, inner_tag=\"vec\")", string(counter)),
+            None => {
+                let tag = |(axis, counter): (usize, &Name)| format!("{}: \"g.{axis}\"", string(counter));
+                format!(
+                    "tag_inames({{{}}})",
+                    counters.iter().enumerate().map(tag).collect::<Vec<_>>().join(", ")
+                )
+            }
+        };
+        steps.push((step, *span));
+    }
+    steps
 }
 
 impl Translation {
@@ -135,49 +172,72 @@ struct Body {
     /// Those that no statement has taken yet.
     ids: BTreeMap<Span, Name>,
     tags: Vec<(Span, Name)>,
+    /// Each of these is a launch of its own.
+    threaded: Vec<ParallelLoop>,
+    set_in_loops: BTreeSet<Name>,
 }
 
 impl Body {
-    /// A statement with its id and its tags.
-    fn statement(&mut self, (text, span): Sourced) {
+    /// A statement with its id, its tags and any `other` attribute.
+    fn statement(&mut self, (text, span): Sourced, other: Option<&str>) {
         let around =
             self.tags.iter().filter(|(region, _)| region.start <= span.start && span.end <= region.end);
         let tags: Vec<&str> = around.map(|(_, tag)| tag.as_str()).collect();
         let mut attributes = Vec::from_iter(self.ids.remove(&span).map(|id| format!("id={id}")));
         attributes.extend((!tags.is_empty()).then(|| format!("tags={}", tags.join(":"))));
+        attributes.extend(other.map(str::to_owned));
         let text =
             if attributes.is_empty() { text } else { format!("{text}  {{{}}}", attributes.join(", ")) };
         self.lines.push((text, span));
     }
 
-    fn block(&mut self, constructs: &[Construct], depth: usize) {
-        for Construct { kind, span } in constructs {
+    /// Outside all loops, a statement would inherit those of the writers of what it reads, unless it says otherwise.
+    /// There `inherits` says whether the conditions around it read any such variable.
+    fn block(&mut self, constructs: &[Construct], depth: usize, inherits: Option<bool>) {
+        let mut was_threaded = false;
+        for (at, Construct { kind, span, is_atomic }) in constructs.iter().enumerate() {
+            let own = usize::from(matches!(kind, ConstructKind::Assign { .. }));
+            let reads = || kind.names().iter().skip(own).any(|name| self.set_in_loops.contains(name));
+            let barrier = if inherits == Some(true) { "... gbarrier  {inames=}" } else { "... gbarrier" };
+            let inherits = inherits.map(|inherits| inherits || reads());
+            let attribute =
+                if inherits == Some(true) { Some("inames=") } else { is_atomic.then_some("atomic") };
+            let is_own = |it: &&ParallelLoop| matches!(kind, ConstructKind::Loop { counter, .. } if *counter == it.counters[0]);
+            let threads = self.threaded.iter().find(is_own).map(|it| (it.waits, it.span));
+            let barrier = threads.map(|(_, span)| (format!("{}{barrier}", "    ".repeat(depth)), span));
+            self.lines.extend(barrier.clone().filter(|_| !was_threaded && (at > 0 || depth > 1)));
             let line = |text: String| (format!("{}{text}", "    ".repeat(depth)), *span);
             match kind {
                 ConstructKind::Assign { target, value } => {
-                    self.statement(line(format!("{target} = {value}")))
+                    self.statement(line(format!("{target} = {value}")), attribute)
                 }
-                ConstructKind::Keep { name, value } => self.statement(line(format!("<> {name} = {value}"))),
+                ConstructKind::Keep { name, value } => {
+                    self.statement(line(format!("<> {name} = {value}")), attribute)
+                }
                 ConstructKind::Call { targets, value } => {
                     let targets: Vec<String> = targets.iter().map(Expr::to_string).collect();
-                    self.statement(line(format!("{} = {value}", targets.join(", "))))
+                    self.statement(line(format!("{} = {value}", targets.join(", "))), attribute)
                 }
                 ConstructKind::Loop { counter, domain, body } => {
                     self.domains.push((string(&domain_text(counter, domain)), *span));
                     self.lines.push(line(format!("for {counter}")));
-                    self.block(body, depth + 1);
+                    self.block(body, depth + 1, None);
                     self.lines.push(line("end".to_owned()));
                 }
                 ConstructKind::Branch { condition, then, otherwise } => {
                     self.lines.push(line(format!("if {condition}")));
-                    self.block(then, depth + 1);
+                    self.block(then, depth + 1, inherits);
                     if !otherwise.is_empty() {
                         self.lines.push(line("else".to_owned()));
-                        self.block(otherwise, depth + 1);
+                        self.block(otherwise, depth + 1, inherits);
                     }
                     self.lines.push(line("end".to_owned()));
                 }
             }
+            let is_awaited =
+                threads.is_some_and(|(waits, _)| waits) && (at + 1 < constructs.len() || depth > 1);
+            self.lines.extend(barrier.filter(|_| is_awaited));
+            was_threaded = threads.is_some();
         }
     }
 }

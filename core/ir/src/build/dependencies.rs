@@ -6,7 +6,7 @@ use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result};
 
 use super::Source;
-use crate::kernel::{Kernel, Statement};
+use crate::kernel::{Expr, ExprKind, Kernel, Statement, UnaryOp};
 use crate::notation::{Selector, glob};
 
 pub(super) fn resolve(kernel: &mut Kernel, source: &Source, notes: &mut Vec<Diagnostic>) -> Result<()> {
@@ -19,7 +19,7 @@ pub(super) fn resolve(kernel: &mut Kernel, source: &Source, notes: &mut Vec<Diag
         kernel.statements[at].no_sync_with = select(kernel, &instruction.attributes.no_sync_with)?;
     }
     check_acyclic(kernel)?;
-    check_predicates(kernel)?;
+    check_predicates(kernel, source)?;
     if source.in_sequence {
         return Ok(());
     }
@@ -79,20 +79,29 @@ fn follow_single_writers(kernel: &mut Kernel, source: &Source, notes: &mut Vec<D
 }
 
 /// Each statement tests its conditions anew, so a block must not change them for its own other statements.
-fn check_predicates(kernel: &Kernel) -> Result<()> {
+fn check_predicates(kernel: &Kernel, source: &Source) -> Result<()> {
+    // Two blocks may come from one place, as those of an imported macro do, so only the nodes tell them apart.
+    fn affirmed(condition: &Expr) -> &Expr {
+        if let ExprKind::Unary(UnaryOp::Not, operand) = condition.kind() {
+            affirmed(operand)
+        } else {
+            condition
+        }
+    }
+    let written = |at: usize| &source.listing.instructions[at].attributes.predicates;
     for (at, writer) in kernel.statements.iter().enumerate() {
-        for predicate in &writer.predicates {
+        for predicate in written(at) {
             let Some(name) = kernel.free_names(predicate).into_iter().find(|name| writer.writes(name)) else {
                 continue;
             };
             let shares =
-                |other: &&Statement| other.predicates.iter().any(|theirs| theirs.span == predicate.span);
-            if let Some(other) = kernel.statements[at + 1..].iter().find(shares) {
+                |other: &usize| written(*other).iter().any(|it| affirmed(it).is_copy_of(affirmed(predicate)));
+            if let Some(other) = (at + 1..source.listing.instructions.len()).find(shares) {
                 return Err(Diagnostic::error(
                     writer.span,
                     format!("this changes `{name}`, which the condition around it reads"),
                 )
-                .label(other.span, "this would test the condition again, after the change")
+                .label(kernel.statements[other].span, "this would test the condition again, after the change")
                 .hint("keep the condition in a temporary: `<> holds = …`, then `if holds`"));
             }
         }

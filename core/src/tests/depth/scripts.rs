@@ -185,6 +185,9 @@ pub fn nests_of_c() -> Vec<(&'static str, String)> {
                 wrapped(23, ("(", ")"), &("i + ".repeat(100) + "i"))
             )),
         ),
+        ("C's brackets", each(format!("y[i] = {};", wrapped(250, ("(", ")"), "i")))),
+        ("C's casts", each(format!("y[i] = {}i;", "(int)".repeat(250)))),
+        ("C's blocks", each(wrapped(250, ("{", "}"), "y[i] = 1;"))),
         ("C's choices", each(format!("y[i] = {}1;", "i ? 0 : ".repeat(99)))),
         ("C's nested choices", each(format!("y[i] = {};", wrapped(31, ("i ? ", " : 0"), "1")))),
     ]

@@ -63,6 +63,7 @@ fn connected(op: BinaryOp, first: &Expr, second: &Expr) -> Expr {
 pub fn negation(condition: &Expr) -> Expr {
     match condition.kind() {
         ExprKind::Unary(UnaryOp::Not, operand) => operand.clone(),
+        ExprKind::Bool(holds) => ExprKind::Bool(!holds).into(),
         _ => Expr::unary(UnaryOp::Not, condition.clone()),
     }
 }

@@ -48,6 +48,7 @@ impl NestBuilder {
 
     /// `condition` is made of those that [`Self::condition`] gives.
     pub fn open_branch(&mut self, condition: Expr) -> OpenBranch {
+        self.doubts += usize::from(self.is_index(&condition) && !self.is_affine_condition(&condition));
         let known_outside = self.suppose(&condition, true);
         self.open_block();
         OpenBranch { condition, known_outside, then: None, other_values: self.values.clone() }

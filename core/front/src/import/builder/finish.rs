@@ -6,12 +6,16 @@ use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result, Span, budget};
 use ir::kernel::Expr;
 
+use super::conditions::inline_conditions;
 use super::{NestBuilder, negation};
-use crate::import::nest::{Construct, ConstructKind, NestVariable, SourceNest, Visibility};
+use crate::import::nest::{Construct, ConstructKind, NestVariable, ParallelLoop, SourceNest, Visibility};
 
 /// Words that mean something in a domain or a statement.
 const RESERVED: &str = "all and any argmax argmin ceil elif else end exists False floor for if infty max maximum min minimum mod \
                         not or product reduce sum True with";
+
+/// Those of them that cannot even name an array, or a scalar that no domain holds.
+const KEYWORDS: &str = "and elif else False for if not or True";
 
 /// The names in a nest.
 #[derive(Default)]
@@ -26,19 +30,19 @@ impl NestBuilder {
     pub fn finish(mut self) -> Result<SourceNest> {
         let (mut body, is_in_routine) = (std::mem::take(&mut self.block), self.name.is_some());
         let auxiliary = self.symbols.iter().filter(|it| it.is_auxiliary(is_in_routine)).map(|it| it.name);
-        let mut mentions = without_unread(&mut body, &auxiliary.gather())?;
+        without_unread(&mut body, &auxiliary.gather())?;
         if body.is_empty() {
             return Err(Diagnostic::error(Span::NONE, "there is no loop nest here"));
         }
-        if let Some(span) = self.stale.iter().find_map(|name| mentions.read.get(name)) {
-            return Err(Diagnostic::error(
-                *span,
-                "this counter is used after its loop has ended, with no formula for its value",
-            ));
+        let flat = if self.keeps_axes { Vec::new() } else { self.find_rows(&mut body) };
+        if self.settles_shapes {
+            self.settle_lengths(&mut body, &flat);
         }
-        if !self.keeps_axes {
-            self.find_rows(&mut body)?;
-        }
+        let irregularities = self.irregularities(&mut body);
+        inline_conditions(&mut body);
+        let (parallel, shared, warnings) = self.judge_parallel_loops(&body);
+        let mut mentions = Mentions::default();
+        mentions.add(&body);
         mentions.set.extend(self.symbols.iter().filter(|it| it.is_kept).map(|it| it.name));
 
         mentions.read.extend(self.assumed.vars().into_iter().map(|name| (name, Span::NONE)));
@@ -62,7 +66,13 @@ impl NestBuilder {
             variables,
             assumptions: self.assumed.renamed(&rename),
             body,
-            warnings: Vec::new(),
+            warnings,
+            irregularities,
+            parallel: parallel
+                .into_iter()
+                .map(|it| ParallelLoop { counters: it.counters.iter().map(rename).collect(), ..it })
+                .collect(),
+            shared: shared.iter().map(rename).collect(),
             is_column_major: false,
             ids: BTreeMap::new(),
             tags: Vec::new(),
@@ -78,7 +88,9 @@ impl NestBuilder {
             for (name, wanted) in
                 self.names.iter().filter(|(name, _)| is_scratch.get(name) == turn && mentions.has(name))
             {
-                let suffix = if RESERVED.split(' ').any(|word| wanted == word) { "_" } else { "" };
+                let is_data = turn == Some(&false) && !self.indices.contains_key(name);
+                let reserved = if is_data { KEYWORDS } else { RESERVED };
+                let suffix = if reserved.split(' ').any(|word| wanted == word) { "_" } else { "" };
                 let chosen = Name::fresh(&format!("{wanted}{suffix}"), |name| taken.contains(name));
                 taken.insert(chosen);
                 names.insert(*name, chosen);
@@ -89,13 +101,13 @@ impl NestBuilder {
 }
 
 /// Drops the assignments to those of `auxiliary` that nothing reads, and the loops and branches that this leaves empty.
-fn without_unread(body: &mut Vec<Construct>, auxiliary: &BTreeSet<Name>) -> Result<Mentions> {
+fn without_unread(body: &mut Vec<Construct>, auxiliary: &BTreeSet<Name>) -> Result<()> {
     loop {
         budget::check()?;
         let mut mentions = Mentions::default();
         mentions.add(body);
         if !prune(body, auxiliary, &mentions) {
-            return Ok(mentions);
+            return Ok(());
         }
     }
 }
@@ -130,7 +142,7 @@ impl Mentions {
     }
 
     fn add(&mut self, block: &[Construct]) {
-        for Construct { kind, span } in block {
+        for Construct { kind, span, .. } in block {
             match kind {
                 ConstructKind::Assign { target, value } => {
                     self.set.extend(target.variable());

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 
 use base::sets::{Aff, Basic, Constraint, Set};
 use base::{Name, Result, Span};
-use ir::kernel::{BinaryOp, Expr, ExprKind};
+use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar};
 
 use super::facts::within;
-use super::{NestBuilder, SymbolId, no_sum, not_affine};
+use super::{Life, NestBuilder, SymbolId, no_sum, not_affine};
 use crate::import::nest::ConstructKind;
 
 /// A loop between [`NestBuilder::open_loop`] and [`NestBuilder::close_loop`].
@@ -98,6 +98,26 @@ impl NestBuilder {
         Ok(())
     }
 
+    /// The iterations do nothing after the first at whose end `reason` is not 0. The result is that reason.
+    pub fn stop_loop(&mut self, open: &mut OpenLoop, reason: Expr, span: Span) -> Result<Expr> {
+        let id = self.declare("stopped", Life::Local, Some(Scalar::I32), Vec::new(), span);
+        let body = self.close_block();
+        self.store(id, Vec::new(), Expr::int(0), None, span)?;
+        self.open_block();
+        self.block = body;
+        self.store(id, Vec::new(), reason, None, span)?;
+        let (flag, then) = (self.load(id, Vec::new(), span)?, std::mem::take(&mut self.block));
+        let condition = Expr::binary(BinaryOp::Eq, flag.clone(), Expr::int(0));
+        self.add(ConstructKind::Branch { condition, then, otherwise: Vec::new() }, span);
+        open.has_break = true;
+        Ok(flag)
+    }
+
+    /// Whether an iteration leaves a variable with another value than it was taken to have in all.
+    pub fn changes_a_constant(&self, open: &OpenLoop) -> bool {
+        open.values_outside.iter().any(|(id, value)| self.values.get(id) != Some(value))
+    }
+
     /// Gives the number of iterations, if it has a formula.
     pub fn close_loop(&mut self, open: OpenLoop, span: Span) -> Result<Option<Expr>> {
         let (body, counter) = (self.close_block(), open.counter);
@@ -132,6 +152,15 @@ impl NestBuilder {
 }
 
 impl OpenLoop {
+    pub fn counter(&self) -> Name {
+        self.counter
+    }
+
+    /// Whether this iteration is the last, if that has a formula.
+    pub fn is_last(&self) -> Option<Expr> {
+        Some(Expr::binary(BinaryOp::Eq, (self.trips.clone() + Expr::int(1)).simplified(), self.all_trips()?))
+    }
+
     /// The iterations that follow those in `set`.
     fn moved(&self, set: &Set) -> Set {
         set.substitute(&|name| (*name == self.counter).then(|| Aff::var(name) - self.stride))

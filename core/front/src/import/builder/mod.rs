@@ -2,9 +2,12 @@
 
 mod arithmetic;
 mod branches;
+mod conditions;
 mod facts;
 mod finish;
+mod lengths;
 mod loops;
+mod parallel;
 mod rows;
 mod variables;
 
@@ -17,26 +20,31 @@ use ir::kernel::Expr;
 pub use self::arithmetic::{both, choice, either, negation, truncating};
 pub use self::branches::OpenBranch;
 pub use self::loops::OpenLoop;
+pub use self::parallel::unjudged;
 use self::variables::Symbol;
 pub use self::variables::{IntegerUse, Life, SymbolId};
-use super::nest::{Construct, ConstructKind};
+use super::nest::{Construct, ConstructKind, ParallelLoop};
 
 /// Until it finishes, everything has a name that no source can spell, since only then is it known what needs one.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct NestBuilder {
     /// The routine's name, once the reader has met it.
     pub name: Option<Name>,
     /// Arrays keep the axes that they are declared with, even under a subscript that is not affine.
     pub keeps_axes: bool,
+    /// The rows of flat arrays are counted, and sizes are assumed to keep within fixed lengths. A comparison of two
+    /// kernels wants neither, since it must find the same shapes and sizes in both.
+    pub settles_shapes: bool,
     symbols: Vec<Symbol>,
     /// Each name so far, in order, with the one that it would like in the script.
     names: Vec<(Name, Name)>,
     /// The names that stand for counters and for integers that never change, and whether each is a size.
     indices: BTreeMap<Name, bool>,
+    /// Those of them that hold data. See [`Self::hold`].
+    held: Vec<Name>,
     /// The integer scalars that hold a known function of `indices` at this point.
     values: BTreeMap<SymbolId, Expr>,
-    /// The counters whose last values have no formula, and so are never stored.
-    stale: Vec<Name>,
+
     /// What the loops and branches around this point ensure.
     known: Basic,
     /// The sizes that had to be taken as not negative.
@@ -47,6 +55,9 @@ pub struct NestBuilder {
     outer: Vec<Vec<Construct>>,
     /// How many of those blocks are loops.
     loops: usize,
+    parallel: Vec<ParallelLoop>,
+    /// How many conditions on counters and sizes are not affine, and how many subscripts may pass a fixed length.
+    doubts: usize,
 }
 
 impl NestBuilder {
@@ -69,7 +80,7 @@ impl NestBuilder {
     }
 
     fn add(&mut self, kind: ConstructKind, span: Span) {
-        self.block.push(Construct { kind, span });
+        self.block.push(Construct { kind, span, is_atomic: false });
     }
 
     fn make_name(&mut self, wanted: &str) -> Name {

@@ -3,11 +3,11 @@
 use std::collections::BTreeMap;
 
 use base::sets::{Aff, Basic};
-use base::{Name, Result, budget};
+use base::{Name, budget};
 use ir::kernel::{BinaryOp, Expr, ExprKind, UnaryOp, piecewise};
 
+use super::NestBuilder;
 use super::facts::within;
-use super::{NestBuilder, no_sum};
 use crate::import::nest::{Construct, ConstructKind};
 
 /// The most axes that are found in one flat array.
@@ -27,9 +27,8 @@ struct Pitch(Name, i64);
 type Products = Vec<(i64, Vec<Expr>)>;
 
 impl NestBuilder {
-    /// Gives axes to each flat array in which every subscript is proved to stay in its row. Fails at a subscript that
-    /// reads no data and is still not affine.
-    pub(super) fn find_rows(&mut self, body: &mut [Construct]) -> Result<()> {
+    /// Gives axes to each flat array in which every subscript is proved to stay in its row. Says which those are.
+    pub(super) fn find_rows(&mut self, body: &mut [Construct]) -> Vec<Name> {
         let mut flat = BTreeMap::<Name, Vec<Subscript>>::new();
         self.visit_block(body, &self.assumed, &mut |array, indices, known| {
             if let [only] = &indices[..] {
@@ -46,14 +45,22 @@ impl NestBuilder {
                 .for_each(|symbol| symbol.shape = Some([None].into_iter().chain(lengths.clone()).collect()));
             split.insert(array, indices.into_iter());
         }
-        let mut refused = None;
-        self.visit_block(body, &self.assumed, &mut |array, indices, known| {
+        self.visit_block(body, &self.assumed, &mut |array, indices, _| {
             if let Some(axes) = split.get_mut(&array).and_then(Iterator::next) {
                 *indices = axes;
             }
-            refused = refused.or(indices.iter().find(|index| !self.is_plain(index, known)).map(|it| it.span));
         });
-        refused.map_or(Ok(()), |span| Err(no_sum(span)))
+        split.into_keys().collect()
+    }
+
+    /// How many subscripts are not affine, and how many bounds.
+    pub(super) fn irregularities(&self, body: &mut [Construct]) -> usize {
+        let mut count = self.held.len();
+        self.visit_block(body, &self.assumed, &mut |_, indices, known| {
+            count +=
+                indices.iter().filter(|index| !self.is_index(index) || !self.is_plain(index, known)).count();
+        });
+        count + self.doubts
     }
 
     fn is_plain(&self, index: &Expr, known: &Basic) -> bool {
@@ -80,7 +87,7 @@ impl NestBuilder {
         let pitch = |factor: &Expr| {
             let aff = factor.to_aff()?;
             let size = *(aff.clone() - aff.constant()).as_var()?;
-            let is_size = self.indices.contains_key(&size) && self.symbols.iter().any(|it| it.name == size);
+            let is_size = self.indices.contains_key(&size) && self.is_parameter(&size);
             is_size.then_some(Pitch(size, aff.constant()))
         };
         let mut found = Vec::new();
@@ -127,7 +134,7 @@ impl NestBuilder {
         })
     }
 
-    fn visit_block(&self, block: &mut [Construct], known: &Basic, visit: Visitor) {
+    pub(super) fn visit_block(&self, block: &mut [Construct], known: &Basic, visit: Visitor) {
         for Construct { kind, .. } in block {
             match kind {
                 ConstructKind::Loop { domain, body, .. } => {

@@ -39,33 +39,27 @@ pub enum IntegerUse {
     Size,
 }
 
+#[derive(Clone)]
 pub(super) struct Symbol {
     pub name: Name,
     pub spelling: Name,
     pub span: Span,
-    life: Life,
+    pub life: Life,
     dtype: Option<Scalar>,
     /// `None` until a declaration or a use tells the number of axes.
     pub shape: Option<Vec<Option<Expr>>>,
-    default: Option<i64>,
-    table: Vec<Expr>,
+    pub default: Option<i64>,
+    pub table: Vec<Expr>,
     /// It stays, with what is stored in it, even if nothing reads it.
     pub is_kept: bool,
     usage: Option<IntegerUse>,
-    counting: Counting,
+    is_counter: bool,
     /// It is a scalar that a loop sets before anything reads it.
     is_set_first: bool,
     is_read: bool,
     is_initialised: bool,
     /// Other than by its initialiser.
     is_written: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Counting {
-    Never,
-    Now,
-    Earlier,
 }
 
 impl Symbol {
@@ -81,7 +75,7 @@ impl Symbol {
         NestVariable { name, visibility, dtype, shape, default, table, span: self.span }
     }
 
-    fn is_scratch(&self, is_in_routine: bool) -> bool {
+    pub fn is_scratch(&self, is_in_routine: bool) -> bool {
         match self.life {
             Life::Local => true,
             Life::Outer if self.is_initialised && !self.is_written => true,
@@ -97,7 +91,7 @@ impl Symbol {
             self.usage >= Some(IntegerUse::Index) && (self.life == Life::Undeclared || !is_in_routine);
         self.is_followed()
             && !self.is_kept
-            && (self.is_scratch(is_in_routine) || self.counting != Counting::Never || is_address)
+            && (self.is_scratch(is_in_routine) || self.is_counter || is_address)
     }
 
     fn is_followed(&self) -> bool {
@@ -117,8 +111,7 @@ impl NestBuilder {
         shape: Vec<Option<Expr>>,
         span: Span,
     ) -> SymbolId {
-        let is_counter =
-            |part: &Expr| part.as_var().is_some_and(|name| self.symbols.iter().all(|it| it.name != *name));
+        let is_counter = |part: &Expr| part.as_var().is_some_and(|name| !self.is_parameter(name));
         let shape =
             shape.into_iter().map(|length| length.filter(|length| !length.any(&is_counter))).collect();
         let symbol = Symbol {
@@ -132,7 +125,7 @@ impl NestBuilder {
             table: Vec::new(),
             is_kept: false,
             usage: None,
-            counting: Counting::Never,
+            is_counter: false,
             is_set_first: false,
             is_read: false,
             is_initialised: false,
@@ -163,6 +156,7 @@ impl NestBuilder {
         let id = self.declare(spelling, Life::Local, Some(Scalar::I32), Vec::new(), span);
         self.store(id, Vec::new(), value, None, span)?;
         self.indices.insert(self.symbols[id.0].name, false);
+        self.held.push(self.symbols[id.0].name);
         self.load(id, Vec::new(), span)
     }
 
@@ -194,6 +188,49 @@ impl NestBuilder {
             let is_size = usage == Some(IntegerUse::Size) || symbol.dtype.is_some_and(Scalar::is_unsigned);
             self.indices.insert(symbol.name, is_size);
         }
+    }
+
+    /// The value that a size has unless the user sets it.
+    pub fn suggest(&mut self, id: SymbolId, default: i64) {
+        let symbol = &mut self.symbols[id.0];
+        symbol.default = (symbol.usage == Some(IntegerUse::Size) && self.indices.contains_key(&symbol.name))
+            .then_some(default);
+    }
+
+    /// Something outside the nest sets or sees this local variable.
+    pub fn expose(&mut self, id: SymbolId) {
+        let life = &mut self.symbols[id.0].life;
+        *life = if *life == Life::Local { Life::Outer } else { *life };
+    }
+
+    pub fn is_ever_set(&self, id: SymbolId) -> bool {
+        self.symbols[id.0].is_written || self.symbols[id.0].is_initialised
+    }
+
+    /// Whether any argument is an array, and any is written.
+    pub fn has_interface(&self) -> bool {
+        let arguments = || self.symbols.iter().filter(|it| !it.is_scratch(true) && !it.is_auxiliary(true));
+        arguments().any(|it| it.shape.as_ref().is_some_and(|shape| !shape.is_empty()))
+            && arguments().any(|it| it.is_written)
+    }
+
+    /// Whether a name stands for a variable of the source, and not for a counter or for a bound that data give.
+    pub(super) fn is_parameter(&self, name: &Name) -> bool {
+        base::budget::spend(self.symbols.len() / 8);
+        self.symbols.iter().any(|it| it.name == *name) && !self.held.contains(name)
+    }
+
+    /// It counts a loop, so what is stored in it matters only where it is read.
+    pub fn mark_counter(&mut self, id: SymbolId) {
+        self.symbols[id.0].is_counter = true;
+    }
+
+    /// Gives it a value that is like no other.
+    pub fn make_unknown(&mut self, id: SymbolId) -> Expr {
+        let name = self.make_name("unknown");
+        self.indices.insert(name, false);
+        self.know(id, Some(Expr::var(name)));
+        Expr::var(name)
     }
 
     /// What has been stored in it so far was its initialiser, which does not make it an output.
@@ -245,35 +282,19 @@ impl NestBuilder {
         }
     }
 
-    /// From here on its value is data, unless it counts a loop around this point.
+    /// From here on its value is data.
     pub fn forget(&mut self, id: SymbolId) {
-        if self.symbols[id.0].counting != Counting::Now {
-            self.values.remove(&id);
-        }
+        self.values.remove(&id);
     }
 
     pub fn can_count(&self, id: SymbolId) -> bool {
         self.symbols[id.0].is_followed()
     }
 
-    /// The variable has this value, and can only be read, until [`Self::end_counting`].
-    pub fn count_with(&mut self, id: SymbolId, value: Expr, span: Span) -> Result<()> {
-        self.writable(id, span)?.counting = Counting::Now;
-        self.values.insert(id, value);
-        Ok(())
-    }
-
-    /// Unless it `is_stored` next, what its memory holds is not its value.
-    pub fn end_counting(&mut self, id: SymbolId, is_stored: bool) {
-        self.symbols[id.0].counting = Counting::Earlier;
-        self.values.remove(&id);
-        self.stale.extend((!is_stored).then_some(self.symbols[id.0].name));
-    }
-
-    pub(super) fn know(&mut self, id: SymbolId, value: Option<Expr>) {
+    /// From here on it has this value, whatever was stored in it.
+    pub fn know(&mut self, id: SymbolId, value: Option<Expr>) {
         let symbol = &self.symbols[id.0];
-        let is_small =
-            |value: &Expr| value.size().terms <= MAX_KNOWN_TERMS || symbol.counting == Counting::Now;
+        let is_small = |value: &Expr| value.size().terms <= MAX_KNOWN_TERMS;
         match value.filter(|value| symbol.is_followed() && is_small(value)) {
             Some(value) => self.values.insert(id, value),
             None => self.values.remove(&id),
@@ -282,11 +303,8 @@ impl NestBuilder {
 
     fn writable(&mut self, id: SymbolId, span: Span) -> Result<&mut Symbol> {
         let symbol = &mut self.symbols[id.0];
-        if symbol.counting == Counting::Now || self.indices.contains_key(&symbol.name) {
-            let message = format!(
-                "`{}` counts a loop around this or is a constant, so it can only be read",
-                symbol.spelling
-            );
+        if self.indices.contains_key(&symbol.name) {
+            let message = format!("`{}` was taken to be a constant, so it can only be read", symbol.spelling);
             return Err(Diagnostic::error(span, message));
         }
         Ok(symbol)

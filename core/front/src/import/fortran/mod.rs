@@ -71,7 +71,6 @@ pub fn translate(source: &str, reading: Reading) -> Result<Translation> {
         }
         let mut translation = script::write_unit(&nests);
         translation.warnings.extend(listing.warnings.iter().cloned());
-        translation.headers = preprocessor.headers;
         Ok(translation)
     })
 }

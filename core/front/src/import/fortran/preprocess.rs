@@ -30,16 +30,15 @@ struct Choice {
 pub struct Preprocessor<'a> {
     macros: BTreeMap<Name, Macro>,
     find: Option<&'a dyn Fn(Include) -> Option<Header>>,
-    /// Those that were read, each with the name by which it was first included.
-    pub headers: Vec<(String, Header)>,
+
     /// The paths of the files around this point.
     includers: Vec<String>,
 }
 
 impl<'a> Preprocessor<'a> {
     pub fn new(reading: Reading<'a>) -> Result<Self> {
-        let (macros, headers, includers) = Default::default();
-        let mut this = Self { macros, find: reading.headers, headers, includers };
+        let (macros, includers) = Default::default();
+        let mut this = Self { macros, find: reading.headers, includers };
         this.define(&"__GFORTRAN__ 1".into())?;
         for (name, value) in reading.defines {
             this.define(&format!("{name} {value}").as_str().into())?;
@@ -138,10 +137,7 @@ impl<'a> Preprocessor<'a> {
         budget::hold(64 * header.text.len());
         budget::check()?;
         let text = Text::synthetic(&header.text, row.span());
-        self.includers.push(header.path.clone());
-        if self.headers.iter().all(|(_, other)| other.path != header.path) {
-            self.headers.push((name.to_owned(), header));
-        }
+        self.includers.push(header.path);
         self.file(&text, out)?;
         self.includers.pop();
         Ok(true)

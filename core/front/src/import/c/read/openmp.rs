@@ -1,0 +1,354 @@
+//! OpenMP. The nest means what it does on one thread, and each loop that is shared out becomes a step.
+
+use base::{Name, Result, Span};
+use ir::kernel::{BinaryOp, Expr};
+
+use super::CReader;
+use super::jumps::Jumps;
+use super::names::Meaning;
+use super::places::CPlace;
+use crate::import::builder::{Life, OpenLoop, SymbolId, unjudged};
+use crate::import::c::standard::is_listed;
+use crate::import::c::survey::step_of;
+use crate::import::c::syntax::{CType, Kind, Node};
+use crate::import::c::tokens::{Word, is_name, refuse};
+use crate::import::nest::ParallelLoop;
+
+const DIRECTIVES: &str = "target teams distribute parallel for simd loop taskloop data";
+/// The clauses that have no bearing on whether iterations may run together, or that are read below.
+const CLAUSES: &str = "private firstprivate lastprivate shared reduction collapse nowait schedule default num_threads if \
+    proc_bind safelen simdlen aligned order map device num_teams thread_limit dist_schedule grainsize num_tasks";
+/// The lanes of a `simd` loop that names no number.
+const LANES: i64 = 8;
+
+/// What the pragmas around this point say.
+#[derive(Clone, Default)]
+pub struct Team {
+    region: Option<Region>,
+    /// The loops that are being shared out, innermost last.
+    works: Vec<Work>,
+    is_atomic: bool,
+    /// Those of the loops that [`CReader::each`] has opened last.
+    pub counters_of_each: Vec<Name>,
+}
+
+/// The block of an `omp parallel`.
+#[derive(Clone)]
+struct Region {
+    clauses: Pragma,
+    /// The objects from this one on belong to one thread.
+    first_object: usize,
+    last_statement: Span,
+    /// Its threads do nothing but share out loops.
+    is_plain: bool,
+}
+
+#[derive(Clone)]
+struct Work {
+    clauses: Pragma,
+    is_simd: bool,
+    first_object: usize,
+    /// How many more loops it takes in, and the counters of those that it has.
+    wanted: usize,
+    counters: Vec<Name>,
+    /// A variable and its private copy, and whether the copy is set from it first, and sets it last.
+    copies: Vec<(usize, usize, [bool; 2])>,
+    /// Why it gets no verdict.
+    objection: Option<Word>,
+}
+
+/// Each word after `omp`, with what is in its brackets.
+#[derive(Clone, Default)]
+struct Pragma(Vec<(Word, Vec<Word>)>);
+
+impl Pragma {
+    fn of(words: &[Word]) -> Self {
+        let (mut clauses, mut depth) = (Vec::<(Word, Vec<Word>)>::new(), 0);
+        for word in &words[1..] {
+            depth -= i32::from(matches!(*word, ")" | "]"));
+            match clauses.last_mut() {
+                Some((_, inside)) if depth == 1 => inside.push(word),
+                _ if depth == 0 && is_name(word) => clauses.push((word, Vec::new())),
+                _ => {}
+            }
+            depth += i32::from(matches!(*word, "(" | "["));
+        }
+        Self(clauses)
+    }
+
+    fn has(&self, names: &str) -> bool {
+        self.0.iter().any(|(name, _)| is_listed(names, name))
+    }
+
+    fn lists(&self, names: &str, variable: Word) -> bool {
+        self.0.iter().any(|(name, inside)| is_listed(names, name) && inside.contains(&variable))
+    }
+
+    fn number(&self, clause: &str) -> Option<i64> {
+        self.0.iter().find(|(name, _)| *name == clause)?.1.first()?.parse().ok()
+    }
+
+    /// The operator with which a variable is reduced.
+    fn reduction(&self, variable: Word) -> Option<Word> {
+        self.0.iter().filter(|(name, _)| *name == "reduction").find_map(|(_, inside)| {
+            let colon = inside.iter().position(|it| *it == ":")?;
+            inside[colon..].contains(&variable).then(|| inside[..colon].last().copied())?
+        })
+    }
+}
+
+impl Team {
+    /// Whether the loop that begins now is shared out.
+    pub fn takes_loop(&mut self) -> bool {
+        self.works.last_mut().filter(|it| it.wanted > 0).map(|it| it.wanted -= 1).is_some()
+    }
+
+    fn object(&mut self, why: Word) {
+        self.works.iter_mut().for_each(|work| work.objection = work.objection.or(Some(why)));
+    }
+}
+
+impl CReader<'_> {
+    pub(super) fn pragma(&mut self, words: &[Word], statement: &Node, span: Span) -> Result<Jumps> {
+        let (clauses, is_working) = (Pragma::of(words), !self.team.works.is_empty());
+        let directive = clauses.0.first().filter(|_| words[0] == "omp").map_or("", |(name, _)| name);
+        let is_known =
+            clauses.0.iter().all(|(name, _)| is_listed(DIRECTIVES, name) || is_listed(CLAUSES, name));
+        let why = match directive {
+            "atomic" | "critical" if is_update(statement) && !clauses.has("read write capture") => {
+                let outside = std::mem::replace(&mut self.team.is_atomic, true);
+                return self.statement(statement).inspect(|_| self.team.is_atomic = outside);
+            }
+            "single" if !is_working && !clauses.has("nowait") => return self.statement(statement),
+            _ if !is_listed(DIRECTIVES, directive) || !is_known => {
+                self.team.object("it holds a pragma that is not understood");
+                "it is not understood"
+            }
+            _ if clauses.has("for simd loop taskloop distribute") => {
+                return self.share_out(clauses, statement, span);
+            }
+            _ if !clauses.has("parallel") => return self.statement(statement),
+            _ if self.team.region.is_some() || is_working => "it is inside another",
+            _ => return self.region(clauses, statement, span),
+        };
+        self.warn(unjudged(span, why));
+        self.statement(statement)
+    }
+
+    fn region(&mut self, clauses: Pragma, body: &Node, span: Span) -> Result<Jumps> {
+        let own = self.program.surveyor.uses(&[body]);
+        let is_private = |name: Word| own.of(name).is_declared || clauses.lists("private firstprivate", name);
+        let is_plain = only_shares_out(body, &is_private);
+        if !is_plain {
+            self.warn(unjudged(span, "its threads do more than share out loops"));
+        }
+        let last_statement = body.statements().last().map_or(Span::NONE, |it| it.span);
+        self.team.region =
+            Some(Region { clauses, first_object: self.objects.len(), last_statement, is_plain });
+        self.statement(body).inspect(|_| self.team.region = None)
+    }
+
+    fn share_out(&mut self, mut clauses: Pragma, statement: &Node, span: Span) -> Result<Jumps> {
+        let is_simd = !clauses.has("for loop taskloop distribute");
+        let is_bound = !is_simd && !clauses.has("parallel teams taskloop");
+        let wanted = clauses.number("collapse").unwrap_or(1).clamp(1, 8) as usize;
+        let counters = counters_of(statement, wanted);
+        let why = match &self.team.region {
+            Some(region) if is_bound && !region.is_plain => return self.statement(statement),
+            None if is_bound => Some("it is in no `omp parallel`"),
+            _ if counters.len() < wanted => {
+                Some("it is not followed by as many plain `for` loops as it takes")
+            }
+            _ if self.team.works.iter().any(|it| it.is_simd || !is_simd) => Some("it is inside another"),
+            Some(_) if !is_bound && !is_simd => Some("it is inside another"),
+            _ => None,
+        };
+        if let Some(why) = why {
+            self.warn(unjudged(span, why));
+            return self.statement(statement);
+        }
+        let region = self.team.region.clone().filter(|_| is_bound);
+        let waits = !clauses.has("nowait")
+            || region.as_ref().is_none_or(|it| it.last_statement.end == statement.span.end);
+        clauses.0.extend(region.iter().flat_map(|it| it.clauses.0.clone()));
+        let lanes = clauses.number("safelen").or(clauses.number("simdlen")).unwrap_or(LANES).clamp(1, 16);
+        let mut work = Work {
+            clauses,
+            is_simd,
+            first_object: self.objects.len(),
+            wanted,
+            counters: Vec::new(),
+            copies: Vec::new(),
+            objection: None,
+        };
+        let jumps = self.scoped(|reader| {
+            if !is_simd {
+                reader.privatise(&mut work, statement, &counters, region.map(|it| it.first_object))?;
+            }
+            reader.team.works.push(work);
+            reader.statement(statement)
+        })?;
+        match self.team.works.pop() {
+            Some(Work { objection: Some(why), .. }) => self.warn(unjudged(span, why)),
+            Some(Work { counters, .. }) => self.builder.run_in_parallel(ParallelLoop {
+                counters,
+                lanes: is_simd.then_some(lanes),
+                waits,
+                span,
+            }),
+            None => {}
+        }
+        Ok(jumps)
+    }
+
+    /// Gives the loop a variable of its own for each private one that it changes.
+    fn privatise(
+        &mut self,
+        work: &mut Work,
+        statement: &Node,
+        counters: &[Word],
+        region_start: Option<usize>,
+    ) -> Result<()> {
+        for (name, used) in &self.program.surveyor.uses(&[statement]).names {
+            let Some(outer) = self.object_named(name).filter(|_| !used.is_declared) else { continue };
+            let (ty, span) = (self.objects[outer].ty.clone(), self.objects[outer].span);
+            let is_scalar = matches!(ty, CType::Number(_) | CType::Undeclared) && !used.is_subscripted;
+            let is_regional = region_start.is_some_and(|start| self.objects[outer].birth >= start);
+            let is_private = counters.contains(name)
+                || work.clauses.lists("private firstprivate lastprivate", name)
+                || is_regional && used.is_set_first;
+            let is_changed =
+                used.is_assigned() || matches!(ty, CType::Array(..) | CType::Struct(_)) && used.is_stored;
+            if !is_private || !is_changed {
+                continue;
+            }
+            let is_read_first =
+                work.clauses.lists("firstprivate", name) || used.is_assigned() && !used.is_set_first;
+            let copies = [is_read_first, work.clauses.lists("lastprivate", name)];
+            if copies != [false; 2] && (!is_scalar || work.wanted > 1) {
+                work.objection = Some("it copies more than a scalar of one loop to or from its threads");
+                continue;
+            }
+            let ty = if is_scalar {
+                CType::Number(self.symbol(outer, span).map(|id| self.builder.dtype(id))?)
+            } else {
+                ty
+            };
+            let ty = self.narrow_type(outer).map_or(ty, |narrow| CType::Number(Some(narrow)));
+            let inner = self.add_object(name, ty, Life::Local, span);
+            self.objects[outer]
+                .symbol
+                .into_iter()
+                .filter(|_| copies[1])
+                .for_each(|id| self.builder.forget(id));
+            self.bind(name, Meaning::Object(inner));
+            work.copies.extend((copies != [false; 2]).then_some((outer, inner, copies)));
+        }
+        Ok(())
+    }
+
+    /// Notes the counter of a loop that is shared out, and sets the private variables in its first iteration.
+    pub(super) fn enter_iteration(&mut self, is_shared_out: bool, open: Option<&OpenLoop>) -> Result<()> {
+        let counters = open.map_or(self.team.counters_of_each.clone(), |open| vec![open.counter()]);
+        let Some(work) = self.team.works.last_mut().filter(|_| is_shared_out) else { return Ok(()) };
+        work.counters.extend(counters);
+        let is_first = open.map(|open| Expr::binary(BinaryOp::Eq, open.trips.clone(), Expr::int(0)));
+        self.copy_privates(0, is_first)
+    }
+
+    pub(super) fn leave_iteration(&mut self, is_shared_out: bool, open: &OpenLoop) -> Result<()> {
+        if is_shared_out { self.copy_privates(1, open.is_last()) } else { Ok(()) }
+    }
+
+    /// Copies in at the `end` 0, and out at the end 1.
+    fn copy_privates(&mut self, end: usize, condition: Option<Expr>) -> Result<()> {
+        for (outer, inner, copies) in self.team.works.last().map(|it| it.copies.clone()).unwrap_or_default() {
+            let span = self.objects[outer].span;
+            let Some(condition) = condition.clone() else {
+                return refuse(span, "this private variable needs a plainer loop to be copied in");
+            };
+            if copies[end] {
+                let [target, source] =
+                    if end == 0 { [inner, outer] } else { [outer, inner] }.map(CPlace::whole);
+                self.guarded(condition, span, |reader| reader.fill(target, Some(source), span))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// A variable that the threads share keeps every store, so that a race on it is seen.
+    pub(super) fn note_store(&mut self, object: usize, id: SymbolId) {
+        let Some(work) = self.team.works.first().filter(|it| !it.is_simd) else { return };
+        let birth = self.objects[object].birth;
+        if birth >= work.first_object {
+            return;
+        } else if self.team.region.as_ref().is_some_and(|it| birth >= it.first_object && birth > 0) {
+            return self.team.object("each thread carries a variable of its own through it");
+        }
+        self.builder.keep(id);
+    }
+
+    /// Makes the statement just added atomic, if a pragma says so or it is the update of a reduction.
+    pub(super) fn note_update(&mut self, update: &Node) {
+        let target = update.parts[0].root().unwrap_or_default();
+        let is_reduction = |work: &Work| match (work.clauses.reduction(target), operator_of(update)) {
+            (Some("+" | "-"), own) => matches!(own, "+" | "-"),
+            (Some("min" | "max" | "&&" | "||"), own) => !matches!(own, "+" | "-" | "*" | "/" | "^"),
+            (reduced, own) => reduced == Some(own),
+        };
+        if self.team.is_atomic || self.team.works.iter().any(is_reduction) {
+            self.builder.make_atomic();
+        }
+    }
+}
+
+/// The operator with which an update combines its target.
+fn operator_of(update: &Node) -> Word {
+    match (&update.kind, update.parts.last().map(|it| &it.kind)) {
+        (Kind::Assign(""), Some(Kind::Infix(operator))) | (Kind::Assign(operator), _) => operator,
+        _ => "+",
+    }
+}
+
+/// Whether it is one assignment, perhaps under one condition.
+fn is_update(statement: &Node) -> bool {
+    match statement.statements() {
+        [Node { kind: Kind::If, parts, .. }] => {
+            parts.len() == 2 && matches!(parts[1].statements(), [only] if only.is_update())
+        }
+        [only] => only.is_update(),
+        _ => false,
+    }
+}
+
+/// The counters of the `for` loops that are all of a statement, up to `most`.
+fn counters_of(mut statement: &Node, most: usize) -> Vec<Word> {
+    let mut counters = Vec::new();
+    while let [Node { kind: Kind::Loop { .. }, parts, .. }] = statement.statements()
+        && let Some((name, ..)) = step_of(&parts[2]).filter(|_| counters.len() < most)
+    {
+        counters.push(name);
+        statement = &parts[3];
+    }
+    counters
+}
+
+/// Whether all that the threads of a region do outside its shared loops is the same for each, and is their own.
+fn only_shares_out(node: &Node, is_private: &dyn Fn(Word) -> bool) -> bool {
+    let is_own = |part: &Node| {
+        !part.any(&|it| {
+            matches!(it.kind, Kind::Call(_)) || it.is_update() && !it.parts[0].name().is_some_and(is_private)
+        })
+    };
+    let inside = |parts: &[Node]| parts.iter().all(|part| only_shares_out(part, is_private));
+    match (&node.kind, &node.parts[..]) {
+        (Kind::Pragma(words, _), _) => matches!(words[..], ["omp", "for" | "loop" | "single", ..]),
+        (Kind::Block | Kind::Group, parts) => inside(parts),
+        (Kind::Loop { .. }, [head @ .., body]) => {
+            head.iter().all(is_own) && only_shares_out(body, is_private)
+        }
+        (Kind::If, [test, arms @ ..]) => is_own(test) && inside(arms),
+        (Kind::Declare(_), _) => is_own(node),
+        _ => false,
+    }
+}
