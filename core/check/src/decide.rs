@@ -141,10 +141,8 @@ impl Question<'_> {
         if let Some(decision) = guessed.or_else(|| searched().map(told)) {
             return Ok(decision);
         }
-        // A kernel that has never run to its end, for reading what nothing wrote, has no result to keep.
-        if let Some(reason) =
-            doubts.iter().find_map(unwritten).filter(|_| runs.agreed().is_empty() && !is_unrun)
-        {
+        // The step has given a meaning to a kernel that had none, as in a loop that works only in parallel.
+        if let Some(reason) = doubts.iter().find_map(unwritten).filter(|_| runs.has_mended()) {
             return Ok(Decision::Settles(reason));
         }
         // No run can be made of a large kernel.

@@ -55,6 +55,7 @@ struct Ledger {
     probes: u64,
     agreed: Vec<Values>,
     has_skipped: bool,
+    has_mended: bool,
     fingerprints: BTreeMap<SizeValues, Option<[Fingerprints; 2]>>,
 }
 
@@ -79,6 +80,11 @@ impl Runs {
     /// Whether some sizes that it was given were too large to run.
     pub fn has_skipped(&self) -> bool {
         self.ledger.borrow().has_skipped
+    }
+
+    /// Whether the second kernel has run to its end on inputs that brought the first to a fault.
+    pub fn has_mended(&self) -> bool {
+        self.ledger.borrow().has_mended
     }
 
     /// Tries the least sizes of each set, and sizes a little above those.
@@ -133,6 +139,10 @@ impl Runs {
                 }
                 [Ok(_), Err(fault)] => (Vec::new(), faulted([None, Some(fault)])),
                 [Err(fault), Ok(_)] if self.is_symmetric => (Vec::new(), faulted([Some(fault), None])),
+                [Err(_), Ok(_)] => {
+                    self.ledger.borrow_mut().has_mended = true;
+                    continue;
+                }
                 _ => continue,
             };
             return Some(Counterexample { sizes: shown, probe, inputs, divergence });

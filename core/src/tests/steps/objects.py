@@ -266,3 +266,8 @@ knl = lp.tag_inames(knl, "j:l.0")
 ## the offset of a lane
 # gives: y int32 0 1 2 3 4
 knl = lp.make_kernel(SQUARE, "y[i, j] = indexof_vec(a[i, j])", [lp.GlobalArg("a", np.float32, (4, 4), dim_tags="c,vec"), ...])
+
+## so has a sum over what the whole group has written
+# verdict: defines
+knl = lp.make_kernel("{[g, i, k]: 0 <= g < n and 0 <= i, k < 4}", ["<> t[i] = a[g, i]", "y[g, i] = sum(k, t[k])"])
+knl = lp.tag_inames(knl, "g:g.0, i:l.0")
