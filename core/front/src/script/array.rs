@@ -186,6 +186,13 @@ impl NumpyArray {
             }
             "size" => Value::integer(size(shape?), span),
             "ndim" => Value::integer(shape?.len(), span),
+            "real" => {
+                let part = self.dtype.as_ref()?.as_scalar()?.real();
+                let real =
+                    |number| if let Number::Complex(re, _) = number { Number::Float(re) } else { number };
+                Self::new(Some(part.into()), self.shape.clone(), |place| self.number(place).map(real))
+                    .at(span)
+            }
             "T" => {
                 let &[rows, columns] = shape? else { return None };
                 let source = |place: usize| place % rows as usize * columns as usize + place / rows as usize;

@@ -1,6 +1,6 @@
 //! Python's built-in functions, and the few of its standard library that scripts use.
 
-use base::{Diagnostic, Name, Result};
+use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::BinaryOp;
 use ir::notation::TextBuilder;
 
@@ -148,6 +148,12 @@ impl Evaluator<'_> {
                 }
                 tuples(rows)
             }
+            "combinations" | "permutations" => {
+                let items = items(0)?;
+                let length = arguments.optional(1, "r").map_or(Ok(items.len() as i64), Value::int)?;
+                let rows = self.selections(items.len(), length, name == "permutations", span)?;
+                tuples(rows.iter().map(|row| row.iter().map(|&at| items[at].clone()).collect()).collect())
+            }
             "map" => {
                 let rows = transpose(&lists(1)?);
                 rows.into_iter()
@@ -164,6 +170,22 @@ impl Evaluator<'_> {
             "sorted" => self.sorted(items(0)?, arguments, false)?,
             _ => return Ok(None),
         }))
+    }
+
+    /// The ways to pick `length` different places out of `count`.
+    fn selections(&self, count: usize, length: i64, any_order: bool, span: Span) -> Result<Vec<Vec<usize>>> {
+        let length = usize::try_from(length).map_err(|_| Diagnostic::error(span, "`r` is negative"))?;
+        let mut rows = if length <= count { vec![Vec::new()] } else { return Ok(Vec::new()) };
+        for left in (0..length).rev() {
+            for row in std::mem::take(&mut rows) {
+                self.budget.spend(count * (1 + row.len()), span)?;
+                let places =
+                    if any_order { 0..count } else { row.last().map_or(0, |at| at + 1)..count - left };
+                rows.extend(places.filter(|at| !row.contains(at)).map(|at| [&row[..], &[at]].concat()));
+                check_items(rows.len(), span)?;
+            }
+        }
+        Ok(rows)
     }
 
     fn keyed(&mut self, items: Vec<Value>, function: Option<&Value>) -> Result<Vec<(Value, Value)>> {

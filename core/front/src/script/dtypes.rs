@@ -6,8 +6,12 @@ use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{Dtype, Field, Scalar, Struct};
 
 use super::Value;
+use super::arguments::Arguments;
+use super::array::NumpyArray;
+use super::behaviour::Behaviour;
 use super::budget::limit;
 use super::value::{Kind, unevaluated};
+use crate::python::ast::Number;
 
 /// The most bytes in a struct.
 const MAX_STRUCT_BYTES: usize = 4096;
@@ -50,6 +54,69 @@ pub fn attribute(dtype: &Dtype, name: &str, span: Span) -> Option<Value> {
         }
         _ => return None,
     })
+}
+
+/// numpy's abstract types, each with the kinds that it covers.
+const FAMILIES: [(&str, &str); 7] = [
+    ("np.number", "iufc"),
+    ("np.integer", "iu"),
+    ("np.signedinteger", "i"),
+    ("np.unsignedinteger", "u"),
+    ("np.inexact", "fc"),
+    ("np.floating", "f"),
+    ("np.complexfloating", "c"),
+];
+
+/// `np.finfo`, `np.iinfo`, `np.issubdtype`, and the promotion of two types.
+pub fn question(name: &str, arguments: &Arguments) -> Result<Value> {
+    let scalar = |index: usize| {
+        let value = arguments.get(index)?;
+        read(value)?.as_scalar().ok_or_else(|| value.expected("the dtype of a number"))
+    };
+    let (first, span) = (scalar(0)?, arguments.span);
+    Ok(match (name, arguments.positional.as_slice()) {
+        ("finfo", [_]) if first.precision().is_some() => Value::behaving(Limits(first.real()), span),
+        ("iinfo", [_]) if first.is_signed() || first.is_unsigned() => Value::behaving(Limits(first), span),
+        ("issubdtype", [_, Value { kind, .. }]) => {
+            let family = FAMILIES.iter().find(|it| matches!(kind, Kind::Path(path) if *path == *it.0));
+            let answer = match family {
+                Some((_, kinds)) => kinds.contains(first.kind()),
+                None => first == scalar(1)?,
+            };
+            Value::boolean(answer, span)
+        }
+        ("result_type" | "promote_types", [_, _]) => {
+            let second = scalar(1)?;
+            let joint = first.promote(second);
+            // Here numpy differs from a kernel.
+            let widens = joint.precision().is_some() && [first, second].contains(&Scalar::I32);
+            Kind::Dtype(if widens { joint.with_precision(true) } else { joint }.into()).at(span)
+        }
+        _ => return Err(unevaluated(span, format_args!("this call of `np.{name}`"))),
+    })
+}
+
+struct Limits(Scalar);
+
+impl Behaviour for Limits {
+    fn description(&self) -> &'static str {
+        "the limits of a type"
+    }
+
+    fn attribute(&self, name: &str, span: Span) -> Option<Value> {
+        let number = match (name, self.0.precision().map(|precision| precision.limits())) {
+            ("dtype", _) => return Some(Kind::Dtype(self.0.into()).at(span)),
+            ("bits", _) => return Some(Value::integer(self.0.bits(), span)),
+            ("min", None) => return Some(Value::integer(self.0.range().0, span)),
+            ("max", None) => return Some(Value::integer(self.0.range().1, span)),
+            ("eps", Some([gap, ..])) => gap,
+            ("tiny" | "smallest_normal", Some([_, least, _])) => least,
+            ("min", Some([.., greatest])) => -greatest,
+            ("max", Some([.., greatest])) => greatest,
+            _ => return None,
+        };
+        Some(NumpyArray::new(Some(self.0.into()), Some(Vec::new()), |_| Some(Number::Float(number))).at(span))
+    }
 }
 
 /// The struct of `np.dtype([("x", np.float32), …])`, or of the dict with `names` and `formats`.

@@ -1,10 +1,11 @@
 //! What the dotted names of modules stand for.
 
 use base::{Diagnostic, Name, Result, Span};
-use ir::kernel::Scalar;
+use ir::kernel::{BinaryOp, Scalar};
 
 use super::arguments::Arguments;
 use super::evaluator::Evaluator;
+use super::operators::binary;
 use super::value::{Kind, unevaluated};
 use super::{Value, library, pymbolic, statistics};
 use crate::python::ast::Number;
@@ -17,6 +18,20 @@ pub const ALIASES: [(&str, &str); 5] =
 pub const OWN_TAGS: &str = "class";
 /// What an instance of one is called.
 pub const OWN_TAG: &str = "a tag";
+
+/// The functions of Python's module `operator`.
+const OPERATORS: [(&str, BinaryOp); 10] = [
+    ("add", BinaryOp::Add),
+    ("sub", BinaryOp::Sub),
+    ("mul", BinaryOp::Mul),
+    ("truediv", BinaryOp::Div),
+    ("floordiv", BinaryOp::FloorDiv),
+    ("mod", BinaryOp::Mod),
+    ("pow", BinaryOp::Pow),
+    ("and_", BinaryOp::BitAnd),
+    ("or_", BinaryOp::BitOr),
+    ("xor", BinaryOp::BitXor),
+];
 
 /// The first and last names of a path. The submodules between them seldom matter.
 fn ends(path: &str) -> (&str, &str) {
@@ -95,6 +110,9 @@ impl Evaluator<'_> {
                 Ok(Kind::String(text.map_or_else(|| arguments.get(0)?.text(), Value::text)?).at(span))
             }
             ("pymbolic", _) => pymbolic::call(name, &arguments),
+            ("operator", _) if let Some((_, op)) = OPERATORS.iter().find(|it| it.0 == name) => {
+                binary(*op, arguments.get(0)?, arguments.get(1)?, span, &self.budget)
+            }
             (OWN_TAGS, _) => Ok(Value::object(OWN_TAG, Name::new(name), span)),
             ("dict", "fromkeys") => self.call_builtin(name, arguments),
             ("dataclasses", "replace") | ("set" | "frozenset" | "str", _) if module != path => {

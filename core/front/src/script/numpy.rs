@@ -25,6 +25,9 @@ impl Evaluator<'_> {
         }
         let array = match name {
             "dtype" => return Ok(Kind::Dtype(self.dtype(&arguments)?).at(span)),
+            "finfo" | "iinfo" | "issubdtype" | "result_type" | "promote_types" => {
+                return dtypes::question(name, &arguments);
+            }
             "get_or_register_dtype" => {
                 let dtype = arguments
                     .optional(1, "dtype")

@@ -1,6 +1,6 @@
 //! The methods of strings, and the pymbolic expressions that we hold as strings.
 
-use base::{Result, Span};
+use base::{Diagnostic, Result, Span};
 use ir::notation::{Text, TextBuilder};
 
 use super::arguments::Arguments;
@@ -25,6 +25,20 @@ fn join(parts: &[Text], separator: &Text, span: Span) -> Result<Value> {
 pub fn call(text: &Text, method: &str, arguments: &Arguments, budget: &Budget) -> Result<Value> {
     let (span, source) = (arguments.span, text.as_str());
     budget.spend(source.len(), span)?;
+    if let "startswith" | "endswith" = method {
+        let [wanted] = arguments.positional.as_slice() else { return Err(lacking(method, span)) };
+        let mut is_found = false;
+        for end in wanted.collection().map_or_else(|| vec![wanted.clone()], |ends| ends.items()) {
+            let end = end.text()?;
+            budget.spend(end.as_str().len(), span)?;
+            is_found |= if method == "startswith" {
+                source.starts_with(end.as_str())
+            } else {
+                source.ends_with(end.as_str())
+            };
+        }
+        return Ok(Value::boolean(is_found, span));
+    }
     let part = |part: &str| Kind::String(text.part(part)).at(span);
     let list = |parts: Vec<&str>| {
         check_items(parts.len(), span).map(|()| Value::list(parts.into_iter().map(part).collect(), span))
@@ -61,8 +75,6 @@ pub fn call(text: &Text, method: &str, arguments: &Arguments, budget: &Budget) -
         ("removesuffix", Some(suffix)) => part(source.strip_suffix(suffix).unwrap_or(source)),
         ("upper", None) => Value::string(&source.to_uppercase(), text.span()),
         ("lower", None) => Value::string(&source.to_lowercase(), text.span()),
-        ("startswith", Some(prefix)) => Value::boolean(source.starts_with(prefix), span),
-        ("endswith", Some(suffix)) => Value::boolean(source.ends_with(suffix), span),
         ("isdigit", None) => {
             Value::boolean(!source.is_empty() && source.chars().all(|c| c.is_ascii_digit()), span)
         }
@@ -70,8 +82,12 @@ pub fn call(text: &Text, method: &str, arguments: &Arguments, budget: &Budget) -
         ("find" | "index", Some(wanted)) if method == "find" || source.contains(wanted) => {
             Value::integer(source.find(wanted).map_or(-1, |at| source[..at].chars().count() as i64), span)
         }
-        _ => return Err(unevaluated(span, format_args!("this call of `{method}`"))),
+        _ => return Err(lacking(method, span)),
     })
+}
+
+fn lacking(method: &str, span: Span) -> Diagnostic {
+    unevaluated(span, format_args!("this call of `{method}`"))
 }
 
 /// An expression spelled with `operands` in the gaps between the pieces of `syntax`.
