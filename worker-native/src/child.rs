@@ -36,7 +36,7 @@ pub struct TimeLimit {
 #[derive(Serialize, Deserialize)]
 enum ChildTask {
     List(Backend),
-    Report(DeviceJob),
+    Report(Box<DeviceJob>),
 }
 
 /// The child's side. It reads a task, and prints the answer on a line of its own after whatever a driver prints.
@@ -53,7 +53,7 @@ pub fn main() -> Done {
 
 impl TimeLimit {
     pub fn report(self, job: &DeviceJob) -> JobReport {
-        self.ask(&ChildTask::Report(job.clone()))
+        self.ask(&ChildTask::Report(Box::new(job.clone())))
             .unwrap_or_else(|(status, message)| JobReport::new(status, message))
     }
 
