@@ -54,10 +54,10 @@ class Replay:
                 return _joined(blocks + audit if _objects(report, _joined(blocks).count("\n")) else blocks)
 
     def _audit(self) -> list[Block]:
-        """Compares the steps' result with loopy's. It stays in the script if the two differ."""
+        """Compares the steps' result with loopy's. It stays in the script unless it is proved, or a step is in doubt already."""
         if self._way(self._last) >= Way.COMPARED:
             return []
-        return self._compared(self._last, "knl", None, "loopy's own result differs from what these steps give here.")
+        return self._compared(self._last, "knl", None, "loopy's own result is not proved to be what these steps give here.")
 
     def _gives_way(self, blocks: list[Block], report: Report) -> bool:
         """Finds the first line that was refused, and chooses the next way to write its version."""
@@ -152,8 +152,10 @@ def _joined(blocks: list[Block]) -> str:
 
 
 def _objects(report: Report, lines: int) -> bool:
-    """Whether the audit, which follows so many lines, found another result, or a race that no step had made."""
+    """Whether the audit, which follows so many lines, found another result, or a doubt or a race that no step had made."""
     races = [step.line for step in report.steps if step.witness and step.witness["kind"] == "race"]
     if races:
         return min(races) > lines
-    return any(step.line > lines and step.verdict == "changes" for step in report.steps[-1:])
+    is_doubted = any(step.line <= lines and step.verdict == "unknown" for step in report.steps)
+    objections = {"changes"} if is_doubted else {"changes", "unknown"}
+    return any(step.line > lines and step.verdict in objections for step in report.steps[-1:])
