@@ -71,5 +71,6 @@ fn the_language_is_told_by_the_name_and_then_by_the_text() {
         assert_eq!(Language::of(&SourceText::from(text.to_owned()).script()), None, "{text}");
     }
     assert_eq!(Language::of_file("DGEMM.F", ""), Some(Language::Fortran));
+    assert_eq!(Language::of(&holding(NEST).replace("knl", "c")), None);
     assert_eq!(Language::of_pasted("a = 1; b = 2"), None);
 }

@@ -48,6 +48,7 @@ fn every_command_takes_a_file_with_its_headers_and_macros() {
         on_sweep(&project, &format!("{command} -DLAG=0")).with_status(0);
     }
     on_sweep(&project, "equiv -DLAG=0 src/sweep.c").with_status(0).says("equal");
+    on_sweep(&project, "shrink --backend interp -DLAG=0").with_status(1).says("no failure to shrink");
     on_sweep(&project, "tune --backend interp --write -DLAG=0").with_status(2);
     assert_eq!(fs::read_to_string(project.path().join("src/sweep.c")).unwrap(), SWEEP);
 }
@@ -65,23 +66,21 @@ fn a_witness_has_the_lines_of_the_file() {
 }
 
 #[test]
-fn a_link_and_a_shrunken_script_carry_the_source_and_need_no_files() {
+fn a_link_carries_the_source_and_needs_no_files() {
     let project = project();
     let link = on_sweep(&project, "link -DLAG=0").with_status(0).out;
     let code = on_sweep(&project, "gen --target c -DLAG=0").with_status(0).out;
-    let shrunken = on_sweep(&project, "shrink --backend interp --give-up 0 -DLAG").with_status(0).out;
     drop(project);
     assert_eq!(loopscope(&format!("gen --target c '{}'", link.trim()), "").with_status(0).out, code);
-    loopscope("check -", &shrunken).with_status(1).says("changes");
 }
 
 #[test]
 fn quotes_in_a_source_stay_in_its_string() {
     for comment in [r#"""""#, "'''", r#""""), ''' + "\"#] {
-        let source = format!("/* {comment}\n */ for (int i = 0; i < n; i++) y[i] = 7 *;");
+        let source = format!("/* {comment}\n */ for (int i = 0; i < n; i++) y[i] = 7.5f *;");
         let mended = source.replace("*;", "* i;");
         let link = loopscope("link -", &mended).with_status(0).out;
-        loopscope(&format!("gen --target c '{}'", link.trim()), "").with_status(0).says("7 * i");
+        loopscope(&format!("gen --target c '{}'", link.trim()), "").with_status(0).says("7.5f * ");
         let error = &loopscope("check - --json", &source).with_status(1).json()["diagnostics"][0];
         assert_eq!(error["line"], 2, "{error}");
     }

@@ -25,11 +25,7 @@ impl Language {
     }
 
     pub fn of(text: &str) -> Option<Self> {
-        match text {
-            _ if text.lines().any(calls_a_reader) => None,
-            _ if is_fortran(text) => Some(Self::Fortran),
-            _ => is_c(text).then_some(Self::C),
-        }
+        if is_fortran(text) { Some(Self::Fortran) } else { is_c(text).then_some(Self::C) }
     }
 
     /// For text that is pasted into a script. A few statements of Python may look like C, but their loops do not.
@@ -44,14 +40,4 @@ impl Language {
             Self::Fortran => "Fortran",
         }
     }
-}
-
-/// A script may consist almost wholly of another language. In Fortran, a script stands only in comments.
-fn calls_a_reader(line: &str) -> bool {
-    let is_comment =
-        line.trim_start().starts_with(['!', '*', '/']) || line.starts_with("c ") || line.starts_with("C ");
-    !is_comment
-        && ["ls.parse_c(", "parse_fortran(", "parse_transformed_fortran("]
-            .iter()
-            .any(|call| line.contains(call))
 }

@@ -29,7 +29,7 @@ const MAX_DEFINED_SIZES: usize = 16;
 pub fn is_c(source: &str) -> bool {
     let (mut has_semicolon, mut before) = (false, "");
     for text in tokens::ranges(source).map(|(range, _)| &source[range]) {
-        if text == "loopy" || (before, text) == ("lp", ".") {
+        if text == "loopy" || matches!((before, text), ("lp" | "ls", ".")) {
             return false;
         }
         (has_semicolon, before) = (has_semicolon || text == ";", text);
