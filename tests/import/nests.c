@@ -286,3 +286,13 @@ void statements_outside_loops(int n, int out[n][n]) {
   if (sum > 0) out[0][0] += 1;
   out[0][n - 1] += sum;
 }
+
+void statics_and_rows(int n, int out[n][n]) {
+  static int seen[4];
+  int tile[2][3] = {1, 2, 3, 4, 5, 6};
+  memset(&tile[0][0], 0, 6 * sizeof(int));
+  for (int i = 0; i < n; i++) out[i][0] = ++seen[i % 4] + tile[1][2];
+  for (int i = 0; i < n; i++)
+    for (int j = 0; j < n; j++)
+      if (out[i][j]++ > 7) return;
+}

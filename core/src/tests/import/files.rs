@@ -100,6 +100,43 @@ fn what_a_driver_does_around_its_nest_gives_inputs_and_outputs() {
 }
 
 #[test]
+fn an_array_that_is_filled_through_a_pointer_is_an_input() {
+    let (load, sum) = (
+        "void load(int *p) { for (int i = 0; i < 4; i++) *p++ = rand(); }",
+        "for (int i = 0; i < 4; i++) total += a[i];",
+    );
+    for source in [
+        format!(
+            "int a[4] = {{0}}, total; void init(void) {{ int *p = a; *p = 1; }} void kernel(void) {{ {sum} }}"
+        ),
+        format!(
+            "int total; {load} int main() {{ int *a = calloc(4, sizeof(int)), *same = a; load(same); {sum} }}"
+        ),
+    ] {
+        assert_holds(&script_from_c(&source).unwrap(), &["GlobalArg(\"a\"", "!] = 0"]);
+    }
+}
+
+#[test]
+fn a_comparison_takes_no_part_of_a_function_for_the_whole() {
+    for source in [
+        "int y[9]; int main() { for (int i = 0; i < 9; i++) y[i] = 1; finish(y); for (int i = 0; i < 9; i++) y[i] += rand(); }",
+        "void f(int *y, int *bias) { y[0] = bias ? bias[0] : 1; }",
+    ] {
+        assert_eq!(compare_sources(&[source; 2].map(|it| SourceText::from(it.to_owned()))).equivalence, None);
+    }
+}
+
+#[test]
+fn the_fields_of_a_struct_are_sizes_and_arrays() {
+    let source = "typedef struct { size_t rows, cols; float *data; } Matrix;
+    float *sums(const Matrix *m) { float *out = calloc(m->rows, sizeof(float));
+      for (size_t i = 0; i < m->rows; i++) for (size_t j = 0; j < m->cols; j++) out[i] += m->data[i*m->cols + j];
+      return out; }";
+    assert_holds(&script_from_c(source).unwrap(), &["0 <= j < m_cols", "m_data[i, j]", "GlobalArg(\"out\""]);
+}
+
+#[test]
 fn a_global_that_another_function_sets_is_an_input() {
     let source = "float gain = 2, bias = 3; void tune(void) { gain = 5; }
         void apply(int n, float y[n]) { for (int i = 0; i < n; i++) y[i] = gain*y[i] + bias; }";

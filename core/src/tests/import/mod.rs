@@ -1,4 +1,5 @@
 mod files;
+mod mutants;
 mod openmp;
 
 use base::Cause;
@@ -86,7 +87,7 @@ fn a_loop_that_does_not_count_is_pointed_at() {
         ("for (i = 0; i < min(n); i++) y[i] = 0;", "min(n)", "other arguments"),
         ("for (i = 0; i < n; i += w[i]) y[i] = 0;", "i += w[i]", "by a constant"),
         ("while (x[0] > 1) x[0] /= 2;", "x[0] > 1", "by a constant"),
-        ("for (i = 0; i < n; i++) { y[i] = 0; n -= w[i]; }", "i < n", "never ends"),
+        ("for (i = 0; i < n; i++) { y[i] = 0; n -= w[i]; }", "i < n", "no bound"),
         ("for (i = 0; i > n; i++) y[i] = 0;", "i > n", "never ends"),
         ("for (i = 0; i != n; i += 2) y[i] = 0;", "i != n", "never ends"),
         ("int w[9], *p = w; for (i = 0; i < w[0]; i++) p[i] = 0;", "i < w[0]", "its own bound"),
@@ -94,6 +95,7 @@ fn a_loop_that_does_not_count_is_pointed_at() {
         ("for (i = 0; i < n; i++) y[i] = rand();", "rand()", "no math function"),
         ("for (i = 0; i < n; i++) { y[i] = 0; printf(\"}\"); }", "printf(\"}\")", "cannot be called here"),
         ("for (unsigned i = n; i >= 0; i--) y[i] = 0;", "i >= 0", "wrap"),
+        ("for (long j = 0; j < 5000000000; j += 500000000) y[0] += 1;", "5000000000", "range of an `int`"),
         ("for (char i = 0; i < n; i++) y[i] = 0;", "i < n", "range of its type"),
         (
             "for (unsigned i = 4000000000; i < 4000000009; i++) y[0] += 1;",
@@ -128,6 +130,23 @@ fn what_would_be_a_guess_is_refused() {
         (within("", "y[i] = z[i]; float *t = y; y = z; z = t;"), "y = z", "pointer hides"),
         (within("", "float *p = y; if (i > 2) p = z; p[i] = 1;"), "p", "pointer hides"),
         (within("", "y[i] = 1; int *p = (int *)y; p[i] = 1;"), "y", "another type"),
+        (within("", "float *p; if (i == 0) p = z; y[i] = p[i]; p = y;"), "p = y", "pointer hides"),
+        (
+            within(
+                "float t;",
+                "\n#pragma omp parallel for private(t)\nfor (int j = 0; j < n; j++) y[j] = t;",
+            ),
+            "for (int j = 0; j < n; j++) y[j] = t;",
+            "no value",
+        ),
+        (
+            within(
+                "float t;",
+                "\n#pragma omp parallel for private(t)\nfor (int j = 0; j < n; j++) y[j] = t = 1; z[i] = t;",
+            ),
+            "t",
+            "last value",
+        ),
         (each("", "int w[2] = {1, 2, 3};"), "{1, 2, 3}", "does not fit"),
         (each("#if N >\n#endif", ""), "#if N >", "no constant"),
         (each("#ifdef N", ""), "#ifdef N", "no `#endif`"),

@@ -51,6 +51,8 @@ fn a_racy_pragma_changes() {
         "float *p = a; @parallel for| for (i = 0; i < n; i++) *p++ = 1;",
         "t = 0; @parallel for firstprivate(t)| for (i = 0; i < n; i++) { b[i] = t; t = a[i]; }",
         "@parallel for collapse(2)| for (i = 0; i < n; i++) for (j = 0; j < n; j++) a[i] += c[i][j];",
+        "int top = 0; @parallel for reduction(max:top)| for (i = 0; i < n; i++) if (w[i] < top) top = w[i]; s = top;",
+        "@simd safelen(32)| for (i = 16; i < n; i++) a[i] = a[i - 16];",
         "@simd| for (i = 1; i < n; i++) a[i] = a[i - 1];",
         "@parallel| { @for nowait| for (i = 0; i < n; i++) a[i] = 1; @for| for (i = 0; i < n; i++) b[i] = a[n - 1 - i]; }",
     ] {
@@ -63,6 +65,7 @@ fn a_pragma_that_is_no_step_gets_no_verdict() {
     for body in [
         "@parallel| { float own = 0; @for| for (i = 0; i < n; i++) own += a[i]; @critical| s += own; }",
         "@parallel for| for (i = 0; i < w[0]; i++) a[i] = 1;",
+        "@parallel reduction(+:s)| { @for| for (i = 0; i < n; i++) s += a[i]; @for| for (i = 0; i < n; i++) b[i] = s; }",
         "@parallel for ordered| for (i = 0; i < n; i++) a[i] = 1;",
         "@parallel for| for (i = 0; i < n; i++) { @critical| { s += 1; a[i] = s; } }",
     ] {

@@ -72,7 +72,13 @@ fn narrow(found: &mut Vec<&Function>, surveyor: &Surveyor) {
     keep(found, &|it| !is_attendant(it));
     keep(found, &|it| !surveyor.function(it).is_foreign() || it.body.is_err() || own_depth(it) > 1);
     // `main` is meant only if its own loops nest deeper than those of the functions that it calls.
-    let deepest = found.iter().filter(|it| it.name != "main").map(|it| surveyor.function(it).depth).max();
+    let deepest = found
+        .iter()
+        .filter(|it| it.name != "main")
+        .map(|it| surveyor.function(it))
+        .filter(|it| !it.is_foreign() || it.depth != 1)
+        .map(|it| it.depth)
+        .max();
     keep(found, &|it| it.name != "main" || Some(own_depth(it)) > deepest);
     let mut called = BTreeSet::new();
     found.iter().for_each(|it| {

@@ -11,7 +11,7 @@ use base::{Diagnostic, Result, Span};
 use super::standard::{Effect, effect};
 use super::survey::{Surveyor, Use, Uses};
 use super::syntax::{Function, Kind, Node, Target};
-use super::tokens::Word;
+use super::tokens::{Word, refuse};
 
 #[derive(Default)]
 pub struct Extent<'u> {
@@ -37,9 +37,17 @@ struct Run<'u> {
     within: Vec<&'u Node>,
 }
 
-pub fn of<'u>(function: &Function, body: &'u Node, surveyor: &Surveyor) -> Result<Extent<'u>> {
+/// Unless it `may_choose`, a driver is refused if a part of it would be passed over.
+pub fn of<'u>(
+    function: &Function,
+    body: &'u Node,
+    surveyor: &Surveyor,
+    may_choose: bool,
+) -> Result<Extent<'u>> {
     let is_driver = function.name == "main" || surveyor.function(function).reads_clock;
-    let run = match marked(body.statements(), Run::default())? {
+    let scop = marked(body.statements(), Run::default())?;
+    let is_meant = may_choose || scop.is_some();
+    let run = match scop {
         Some(run) => Some(run),
         None if is_driver => {
             let parameters =
@@ -50,7 +58,16 @@ pub fn of<'u>(function: &Function, body: &'u Node, surveyor: &Surveyor) -> Resul
         }
         None => None,
     };
-    Ok(run.map_or(Extent { nest: body.statements(), ..Extent::default() }, |run| run.extent(surveyor)))
+    let Some(run) = run else { return Ok(Extent { nest: body.statements(), ..Extent::default() }) };
+    let extent = run.extent(surveyor)?;
+    match extent.warnings.first().filter(|_| !is_meant) {
+        Some(part) => Err(Diagnostic::error(
+            part.span,
+            "this is only a part of its function, and the rest cannot be compared",
+        )
+        .hint("mark what is to be compared with `#pragma scop` and `#pragma endscop`")),
+        None => Ok(extent),
+    }
 }
 
 /// The statements from the first `#pragma scop` of a block to its last `#pragma endscop`.
@@ -122,14 +139,39 @@ impl<'u> Search<'_, 'u> {
     }
 }
 
+/// A variable, one into which it may point, and the place that says so.
+type Alias = (Word, Word, Span);
+
+fn aliases(statements: &[&Node]) -> Vec<Alias> {
+    fn sources(value: &Node) -> Vec<Word> {
+        match value.kind {
+            Kind::Call(name) if effect(name) != Effect::Unknown => Vec::new(),
+            Kind::List | Kind::Choice | Kind::Call(_) => value.parts.iter().flat_map(sources).collect(),
+            Kind::Cast(_) | Kind::Designated(_) => sources(&value.parts[0]),
+            _ => Vec::from_iter(value.root()),
+        }
+    }
+    let mut found = Vec::new();
+    for statement in statements {
+        statement.walk(&mut |it| {
+            let (target, value) = match (&it.kind, &it.parts[..]) {
+                (Kind::Declare(declared), [value]) => (Some(declared.name), value),
+                (Kind::Assign(""), [target, value]) => (target.root(), value),
+                _ => return,
+            };
+            found.extend(sources(value).into_iter().filter_map(|source| Some((target?, source, it.span))));
+        });
+    }
+    found
+}
+
 /// The body of a block, or of a loop that makes no use of its counter.
 fn repeated(statement: &Node) -> Option<&Node> {
     match (&statement.kind, &statement.parts[..]) {
         (Kind::Block, _) => Some(statement),
         (Kind::Loop { .. }, [_, _, step, body]) => {
-            let counter = step.root()?;
-            let is_subscript =
-                |it: &Node| matches!(it.kind, Kind::Index) && it.any(&|it| it.name() == Some(counter));
+            let is_counter = |it: &Node| it.name().is_some() && it.name() == step.root();
+            let is_subscript = |it: &Node| matches!(it.kind, Kind::Index) && it.any(&is_counter);
             (!body.any(&is_subscript)).then_some(body)
         }
         _ => None,
@@ -157,7 +199,7 @@ impl<'u> Run<'u> {
         run
     }
 
-    fn extent(self, surveyor: &Surveyor) -> Extent<'u> {
+    fn extent(self, surveyor: &Surveyor) -> Result<Extent<'u>> {
         let own = surveyor.uses(&Vec::from_iter(self.nest));
         let mut extent = Extent { nest: self.nest, ..Extent::default() };
         for later in [&self.after, &self.within] {
@@ -170,6 +212,8 @@ impl<'u> Run<'u> {
         let rounds = surveyor.uses(&self.within);
         let is_carried = |name: &&Word| rounds.of(name).is_assigned() && !rounds.of(name).is_set_first;
         extent.inputs.extend(rounds.names.keys().filter(is_carried));
+        extent.inputs.extend(self.within.iter().filter_map(|it| it.parts[2].root()));
+        let (aliases, setup) = (aliases(&self.before), surveyor.uses(&self.before));
         let mut is_whole = self.within.is_empty() && surveyor.uses(&self.after).depth == 0;
         let mut needed: BTreeSet<Word> = BTreeSet::new();
         needed.extend(own.names.keys());
@@ -189,10 +233,21 @@ impl<'u> Run<'u> {
             is_whole &= !uses.calls_unknown
                 && !uses.names.iter().any(|(name, it)| it.is_changed() && needed.contains(name));
             extent.pass_over(statement, &uses, &mut needed);
+            extent.fill_aliases(&aliases, &setup);
+        }
+        let is_array = |name: Word| own.of(name).is_subscripted || own.of(name).is_stored;
+        let is_hidden = |(pointer, array, _): &&Alias| {
+            pointer != array && extent.inputs.contains(pointer) && is_array(pointer) && is_array(array)
+        };
+        if let Some((pointer, array, span)) = aliases.iter().find(is_hidden) {
+            return refuse(
+                *span,
+                format!("`{pointer}` may point into `{array}`, at a place that the nest cannot know"),
+            );
         }
         extent.setup.reverse();
         extent.warnings.extend((!is_whole).then(|| self.warning()));
-        extent
+        Ok(extent)
     }
 
     fn warning(&self) -> Diagnostic {
@@ -229,10 +284,26 @@ impl<'u> Extent<'u> {
             || !(uses.is_foreign() || uses.names.iter().any(is_touched) || statement.any(&is_fetched))
     }
 
+    /// What is written under one name is written under all.
+    fn fill_aliases(&mut self, aliases: &[Alias], setup: &Uses) {
+        let mut before = 0;
+        while before < self.filled.len() && base::budget::affords(aliases.len()) {
+            before = self.filled.len();
+            for (pointer, array, _) in aliases {
+                if self.filled.contains(pointer) || self.filled.contains(array) {
+                    self.filled.extend([pointer, array]);
+                    self.inputs.extend(setup.of(array).is_addressed.then_some(array));
+                }
+            }
+        }
+    }
+
     fn pass_over(&mut self, statement: &'u Node, uses: &Uses, needed: &mut BTreeSet<Word>) {
+        // A store through a pointer may reach any array that is in sight.
+        let may_store = !uses.calls.is_empty() || uses.names.values().any(|it| it.is_stored);
         for (name, it) in &uses.names {
             self.inputs.extend(it.is_assigned().then_some(name));
-            self.filled.extend(it.is_stored.then_some(name));
+            self.filled.extend((may_store && it.number.is_none()).then_some(name));
         }
         if statement.declared().is_some_and(|it| needed.contains(it.name)) {
             self.setup.push((statement, true));

@@ -49,7 +49,12 @@ fn read_file(source: &str, reading: Reading) -> Result<SourceNest> {
     let surveyor = Surveyor::new(&unit);
     let function = choose::function(&unit, &surveyor, reading.function)?;
     let extent = match function {
-        Some(function) => extent::of(function, function.body.as_ref().map_err(Clone::clone)?, &surveyor)?,
+        Some(function) => extent::of(
+            function,
+            function.body.as_ref().map_err(Clone::clone)?,
+            &surveyor,
+            reading.defines_sizes,
+        )?,
         None => Extent { nest: &unit.items, ..Extent::default() },
     };
     let passed = function.map(|it| choose::passed(&unit, &surveyor, it)).unwrap_or_default();

@@ -27,7 +27,8 @@ const CONSTANTS: [(&str, &str); 8] = [
         "INT8_MIN=(-128) INT8_MAX=127 UINT8_MAX=255 INT16_MIN=(-32768) INT16_MAX=32767 UINT16_MAX=65535 \
          INT32_MIN=(-0x7fffffff-1) INT32_MAX=0x7fffffff UINT32_MAX=0xffffffff INT64_MIN=(-0x7fffffffffffffff-1) \
          INT64_MAX=0x7fffffffffffffff UINT64_MAX=0xffffffffffffffff SIZE_MAX=0xffffffffffffffff \
-         PTRDIFF_MIN=(-0x7fffffffffffffff-1) PTRDIFF_MAX=0x7fffffffffffffff",
+         PTRDIFF_MIN=(-0x7fffffffffffffff-1) PTRDIFF_MAX=0x7fffffffffffffff \
+         INTPTR_MAX=0x7fffffffffffffff UINTPTR_MAX=0xffffffffffffffff",
     ),
     (
         "float",
@@ -92,7 +93,10 @@ pub fn is_like_a_constant(name: &str) -> bool {
         .strip_suffix("_MAX")
         .or(name.strip_suffix("_MIN"))
         .is_some_and(|kind| ["INT", "LONG", "CHAR", "SIZE", "PATH"].iter().any(|word| kind.contains(word)));
-    is_limit || ["FLT_", "DBL_", "LDBL_", "HUGE_", "FP_", "M_PI", "__"].iter().any(|it| name.starts_with(it))
+    is_limit
+        || ["FLT_", "DBL_", "LDBL_", "HUGE_", "FP_", "M_PI", "_POSIX_V", "__"]
+            .iter()
+            .any(|it| name.starts_with(it))
 }
 
 /// The type that a standard `typedef` names. The fast types are as in glibc.

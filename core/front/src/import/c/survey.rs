@@ -25,7 +25,9 @@ pub struct Use {
     /// What it holds or points to may be written.
     pub is_stored: bool,
     pub is_addressed: bool,
-    /// The code itself changes it, and not only a function that it calls.
+    /// The code itself mentions it, and not only a function that it calls.
+    pub is_mentioned_here: bool,
+    /// The same for changing it.
     pub is_changed_here: bool,
     pub is_subscripted: bool,
     /// How many of the assignments add to it or take from it.
@@ -144,6 +146,7 @@ impl<'n> Visit<'_, 'n> {
         let it = self.entry(name);
         (it.usage, it.feeds) = (it.usage.max(at.usage), it.feeds.max(at.feeds));
         it.is_computed_with |= !at.is_length;
+        it.is_mentioned_here = true;
         it
     }
 
@@ -169,7 +172,7 @@ impl<'n> Visit<'_, 'n> {
             (Kind::Index, [array, index]) => {
                 let element = at.usage.filter(|it| *it == IntegerUse::Size).map(|_| IntegerUse::Operand);
                 self.node(array, Position { usage: element, ..plain });
-                array.root().into_iter().for_each(|name| self.entry(name).is_subscripted = true);
+                array.array().into_iter().for_each(|name| self.entry(name).is_subscripted = true);
                 self.node(index, integer(IntegerUse::Index));
             }
             (_, [target, value @ ..]) if node.is_update() => self.update(node, target, value, at),
@@ -336,8 +339,11 @@ impl<'n> Visit<'_, 'n> {
             if let Some(name) = argument.root() {
                 let it = if inside.is_stored { self.change(name) } else { self.entry(name) };
                 it.is_stored |= inside.is_stored;
-                it.is_subscripted |= inside.is_subscripted;
             }
+            argument
+                .array()
+                .into_iter()
+                .for_each(|name| self.entry(name).is_subscripted |= inside.is_subscripted);
         }
         self.take_over(name, &called, at.loops);
     }

@@ -229,6 +229,15 @@ impl Node {
         }
     }
 
+    /// The variable or the field whose elements a place or a pointer is among.
+    pub fn array(&self) -> Option<Word> {
+        match self.kind {
+            Kind::Name(name) | Kind::Member(name) => Some(name),
+            Kind::Call(_) => None,
+            _ => self.parts.first()?.array(),
+        }
+    }
+
     /// Its value and whether that is unsigned, in the 64-bit arithmetic of `#if`.
     pub fn constant(&self) -> Option<(i64, bool)> {
         let part = |at: usize| self.parts.get(at)?.constant();

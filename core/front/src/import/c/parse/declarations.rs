@@ -93,7 +93,7 @@ impl CParser<'_> {
                 return Err(self.unexpected());
             }
             let is_type = qualifiers.contains(&"typedef");
-            self.bind(name.text, if is_type { Binding::Type(ty.clone()) } else { Binding::Variable });
+            self.bind(name.text, if is_type { Binding::Type(timeless(&ty)) } else { Binding::Variable });
             match ty {
                 _ if is_type => {}
                 CType::Function(..) if self.peek() == "{" => return Ok(Some((name, ty))),
@@ -303,6 +303,17 @@ impl CParser<'_> {
         let ty = if matches!(ty, CType::Function(..)) { CType::Foreign("pointer to a function") } else { ty };
         self.bind(name.text, Binding::Variable);
         self.node(declare((name, ty), &qualifiers), Vec::new(), start)
+    }
+}
+
+/// A `typedef` forgets a length that a variable gives, which may have changed by the time of its use.
+fn timeless(ty: &CType) -> CType {
+    match ty {
+        CType::Array(inner, Length::Written(length)) if length.any(&|it| it.name().is_some()) => {
+            CType::Array(timeless(inner).into(), Length::Open)
+        }
+        CType::Array(inner, length) => CType::Array(timeless(inner).into(), length.clone()),
+        _ => ty.clone(),
     }
 }
 

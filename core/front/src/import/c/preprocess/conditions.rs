@@ -93,6 +93,15 @@ impl Preprocessor<'_> {
         let is_defined = self.macros.has(name);
         if let Some(reason) = self.doubtful.get(name) {
             *doubt = Some(reason);
+        } else if standard::is_like_a_constant(name)
+            && !(is_defined
+                || name.starts_with("__")
+                || self.included.is_empty()
+                || self.undefined.contains(name))
+            && standard::constants(None).all(|(known, _)| known != name)
+        {
+            *doubt =
+                Some(word(&format!("{DOUBT}this depends on `{name}`, which a standard header may define")));
         } else if let Some(header) = self.missing.first()
             && !(is_defined || name.starts_with('_') || self.undefined.contains(name))
         {

@@ -14,6 +14,8 @@ use crate::import::c::syntax::{Kind, Node, Target};
 
 /// No counter gets this far, so a bound beyond it can be cut to it.
 const FARTHEST: i64 = 1 << 30;
+/// A counter with a longer step might get there after all.
+const LONGEST_STEP: i64 = 64;
 
 /// A part of a loop's test, with those of its two sides that were evaluated before the loop.
 pub struct Conjunct<'n> {
@@ -29,10 +31,10 @@ impl CReader<'_> {
     /// The first value of a counter, as a formula that can stand in a domain.
     pub(super) fn first_value(&mut self, counter: &Induction, repetition: &Repetition) -> Result<Expr> {
         let span = if repetition.start.is_empty() { repetition.test.span } else { repetition.start.span };
-        if let Some(start) = counter.start.clone().filter(|it| self.builder.is_affine(it)) {
-            let is_wrapped =
-                self.probes == 0 && self.is_unsigned(counter) && !self.is_unwrapped(&start, span);
-            return if is_wrapped { Err(wraps(span)) } else { Ok(start.at(span)) };
+        if let Some(start) = counter.start.clone().filter(|it| self.builder.is_affine(it))
+            && (self.probes > 0 || !self.is_unsigned(counter) || self.is_unwrapped(&start, span))
+        {
+            return Ok(start.at(span));
         }
         // If the counter itself were read, every assignment to it would have to stay.
         let last = repetition
@@ -47,7 +49,7 @@ impl CReader<'_> {
         let is_plain = |it: &&Node| !self.has_effects(it) && !it.any(&|it| it.name() == Some(counter.name));
         let dtype = self.narrow_type(counter.object).or(self.builder.dtype(counter.id));
         let value = match (&counter.start, given.and_then(|it| it.parts.last()).filter(is_plain)) {
-            (Some(start), _) => CValue::of_index(start.clone(), Scalar::I32),
+            (Some(start), _) => self.convert(CValue::of_index(start.clone(), Scalar::I32), dtype),
             (_, Some(given)) if self.object_named(counter.name) == Some(counter.object) => {
                 self.number(given).map(|it| self.convert(it, dtype))?
             }
@@ -57,8 +59,12 @@ impl CReader<'_> {
             return Err(not_affine(span, "a counter must stay within the range of an `int`"));
         }
         // A run reports a float that no `int` holds, where it would silently cut an integer.
-        let whole =
-            if dtype.is_some_and(|it| it.bytes() == 8) { cast(Scalar::F64, value.expr) } else { value.expr };
+        let whole = if dtype.is_some_and(|it| it.bytes() == 8 || it.is_unsigned() && counter.start.is_some())
+        {
+            cast(Scalar::F64, value.expr)
+        } else {
+            value.expr
+        };
         self.held(&format!("{}_first", counter.name), whole, self.is_unsigned(counter), span)
     }
 
@@ -163,6 +169,11 @@ impl CReader<'_> {
             && (dtype.is_signed() || self.is_unwrapped(index, span))
         {
             return Ok(Operand::Number(value));
+        }
+        let is_far = counter.step.as_int().is_none_or(|step| step.abs() > LONGEST_STEP)
+            || !value.expr.any(&|it| it.variable().is_some());
+        if dtype != Scalar::I32 && is_far {
+            return Err(not_affine(span, "a counter must stay within the range of an `int`"));
         }
         let mut cut = value.expr.clone();
         if dtype != Scalar::I32 {

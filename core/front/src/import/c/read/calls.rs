@@ -203,7 +203,9 @@ impl CReader<'_> {
         frame.start = self.scope.len();
         std::mem::swap(&mut self.frame, frame);
         self.scope.extend_from_slice(bound);
+        let is_atomic = std::mem::take(&mut self.team.is_atomic);
         let result = self.trusting(false, read);
+        self.team.is_atomic = is_atomic;
         std::mem::swap(&mut self.frame, frame);
         self.scope.truncate(frame.start);
         result

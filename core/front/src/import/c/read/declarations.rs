@@ -7,7 +7,7 @@ use super::CReader;
 use super::names::Meaning;
 use super::places::{CPlace, Operand};
 use crate::import::builder::Life;
-use crate::import::c::syntax::{CType, Declared, Length, Node};
+use crate::import::c::syntax::{CType, Declared, Function, Kind, Length, Node};
 
 impl<'u> CReader<'u> {
     /// A type with the lengths that its arrays have here. One that data give is left to the subscripts.
@@ -145,26 +145,49 @@ impl<'u> CReader<'u> {
 
     /// Its initialiser is its value only if nothing but the nest may change it.
     fn global(&mut self, node: &Node, declared: &Declared) -> Result<Meaning> {
-        let program = self.program;
-        let changes = |name| {
-            let used = program.surveyor.function(&program.unit.functions[name]).of(declared.name);
-            used.is_changed_here && (used.is_assigned() || !matches!(declared.ty, CType::Number(_)))
-        };
-        let is_other = |name: &&str| {
-            program.function.is_some_and(|it| it.name != *name) && !program.uses.calls.contains(name)
-        };
-        let is_set_elsewhere = || {
-            program.extent.inputs.contains(declared.name)
-                || program.extent.filled.contains(declared.name) && !matches!(declared.ty, CType::Number(_))
-                || program.unit.functions.keys().copied().filter(is_other).any(changes)
-        };
         let is_null = |it: &Node| it.name() == Some("NULL") || it.uncast().constant().is_some();
-        match node.parts.first().filter(|it| !(matches!(declared.ty, CType::Pointer(_)) && is_null(it))) {
-            Some(value) if declared.is_const || !is_set_elsewhere() => {
-                self.lasting(declared, Some(value)).map(Meaning::Object)
+        let value =
+            node.parts.first().filter(|it| !(matches!(declared.ty, CType::Pointer(_)) && is_null(it)));
+        let is_main = self.program.function.is_some_and(|it| it.name == "main");
+        let is_set_elsewhere =
+            (value.is_some() || is_main) && !declared.is_const && self.is_set_elsewhere(declared);
+        match value {
+            Some(_) if !is_set_elsewhere => return self.lasting(declared, value).map(Meaning::Object),
+            Some(_) => {
+                let message = format!(
+                    "`{}` is an input, since other code may change it before the nest",
+                    declared.name
+                );
+                self.warn(Diagnostic::warning(declared.span, message));
             }
-            _ => self.external(declared, Life::Outer),
+            None if is_main && !is_set_elsewhere && declared.ty.inner().is_some() => {
+                self.warn(starts_as_zeros(declared))
+            }
+            None => {}
         }
+        self.external(declared, Life::Outer)
+    }
+
+    /// Any mention of an array may lead to a pointer to it.
+    fn is_set_elsewhere(&self, declared: &Declared) -> bool {
+        let (program, is_scalar) = (self.program, matches!(declared.ty, CType::Number(_)));
+        let used_by =
+            |name: &str| Some(program.surveyor.function(program.unit.functions.get(name)?).of(declared.name));
+        let changes = |name: &str, is_own: bool| {
+            used_by(name).is_some_and(|it| match is_scalar {
+                true => it.is_assigned() && (it.is_changed_here || !is_own),
+                false => it.is_mentioned_here || !is_own && (it.is_stored || it.is_subscripted),
+            })
+        };
+        let is_shared = |it: &Node| matches!(it.kind, Kind::Call(name) if program.uses.calls.contains(name) && changes(name, false));
+        let is_other = |it: &&Function| {
+            program.function.is_some_and(|own| own.name != it.name) && !program.uses.calls.contains(it.name)
+        };
+        let mut others = program.unit.functions.values().filter(is_other);
+        program.extent.inputs.contains(declared.name)
+            || program.extent.filled.contains(declared.name) && !is_scalar
+            || others
+                .any(|it| changes(it.name, true) || it.body.as_ref().is_ok_and(|body| body.any(&is_shared)))
     }
 
     /// A variable that is initialised once, before the nest, and that outlives it.
@@ -196,9 +219,17 @@ impl<'u> CReader<'u> {
             });
         }
         for (node, declared) in found {
-            // An array with no initialiser is an argument, as it is outside a function.
+            // An array of `main` is its data, and so is one that nothing sets.
+            let is_data = self.program.function.is_some_and(|it| {
+                it.name == "main"
+                    || !self.program.surveyor.function(it).of(declared.name).is_stored
+                        && it.body.as_ref().is_ok_and(|body| body.any(&|it| std::ptr::eq(it, node)))
+            });
             let object = self.at_file_scope(|reader| match (node.parts.first(), &declared.ty) {
-                (None, CType::Array(..)) => reader.object(declared, Life::Outer, false),
+                (None, CType::Array(..)) if is_data => {
+                    reader.warn(starts_as_zeros(declared));
+                    reader.object(declared, Life::Outer, false)
+                }
                 (value, _) => reader.lasting(declared, value),
             })?;
             // No loop can tell from its names alone that it changes this.
@@ -236,4 +267,11 @@ impl<'u> CReader<'u> {
         }
         Ok(())
     }
+}
+
+fn starts_as_zeros(declared: &Declared) -> Diagnostic {
+    Diagnostic::note(
+        declared.span,
+        format!("`{}` is an argument, so it starts with a run's input and not with C's zeros", declared.name),
+    )
 }

@@ -72,7 +72,7 @@ impl CReader<'_> {
     pub(super) fn test(&mut self, node: &Node) -> Result<CValue> {
         let value = match self.value(node)? {
             Operand::Number(value) => return Ok(self.truth(value)),
-            Operand::Pointer(_) => true,
+            Operand::Pointer(place) => self.take_as_given(&place, node.span).map(|()| true)?,
             Operand::Null => false,
             _ => return refuse(node.span, "this is neither true nor false"),
         };

@@ -72,7 +72,9 @@ impl CReader<'_> {
         self.builder.limit_loop(&mut open, &test)?;
         let condition = self.test(repetition.test)?.expr;
         let jumps = self.tested_iteration(repetition, condition)?;
-        self.close(open, jumps, span).map(|(jumps, _)| jumps)
+        let (mut jumps, _) = self.close(open, jumps, false, span)?;
+        jumps.take(Target::Break);
+        Ok(jumps)
     }
 
     fn shaped(
@@ -126,13 +128,20 @@ impl CReader<'_> {
             _ => matches!(operator, "<<" | ">>") && by > 0,
         };
         let is_skipped = repetition.step.is_empty() && skips(repetition.body);
-        let has_other_change = self
-            .program
-            .surveyor
-            .uses(&[test])
-            .names
-            .keys()
-            .any(|it| *it != name && uses.of(it).is_changed());
+        // Once the variable has settled, only a jump could end the loop.
+        let may_jump =
+            repetition.body.any(&|it| matches!(it.kind, Kind::Jump(target) if target != Target::Continue));
+        let is_strict = matches!(test.kind, Kind::Name(_))
+            || matches!(test.kind, Kind::Infix("<" | "<=") if operator != "/" && operator != ">>")
+                && start > Some(0);
+        let has_other_change = may_jump && !is_strict
+            || self
+                .program
+                .surveyor
+                .uses(&[test])
+                .names
+                .keys()
+                .any(|it| *it != name && uses.of(it).is_changed());
         let is_alone = uses.of(name).assignments == 1 && !self.frame.uses.of(name).is_addressed;
         settles
             && dtype.is_some()
@@ -188,14 +197,9 @@ impl CReader<'_> {
             return Err(not_affine(repetition.test.span, "the loop changes its own bound"));
         }
         let ends_in_test = !repetition.tests_last && self.has_effects(repetition.test);
-        if ends_in_test && !jumps.to.is_empty() {
-            return refuse(
-                repetition.test.span,
-                "a test that has side effects must be the only way out of its loop",
-            );
-        }
-        let (jumps, trips) =
-            self.close(open, jumps, span).map_err(|error| error.or_at(repetition.test.span))?;
+
+        let (mut jumps, trips) =
+            self.close(open, jumps, ends_in_test, span).map_err(|error| error.or_at(repetition.test.span))?;
         if let Some(trips) = trips.filter(|_| pace.is_none()) {
             for it in inductions {
                 let trips = if it.step.as_int().is_some() {
@@ -207,8 +211,10 @@ impl CReader<'_> {
             }
         }
         if ends_in_test {
-            self.effect(repetition.test)?;
+            // The test is made once more, and fails.
+            self.guarded(jumps.goes_on(), span, |it| it.effect(repetition.test))?;
         }
+        jumps.take(Target::Break);
         Ok(jumps)
     }
 
@@ -276,8 +282,15 @@ impl CReader<'_> {
         Ok(jumps)
     }
 
-    /// Gives the jumps that lead further than out of the loop, and the number of iterations if it has a formula.
-    fn close(&mut self, mut open: OpenLoop, jumps: Jumps, span: Span) -> Result<(Jumps, Option<Expr>)> {
+    /// Gives the jumps that have left the loop, and the number of iterations if it has a formula. A `break` that only
+    /// narrows the domain is among them only if it `tells_all`.
+    fn close(
+        &mut self,
+        mut open: OpenLoop,
+        jumps: Jumps,
+        tells_all: bool,
+        span: Span,
+    ) -> Result<(Jumps, Option<Expr>)> {
         if self.builder.changes_a_constant(&open) {
             return refuse(span, "this loop changes an integer under another name than its own");
         }
@@ -286,7 +299,7 @@ impl CReader<'_> {
             let (plain, other): (Vec<Expr>, Vec<Expr>) =
                 disjuncts(&condition).into_iter().partition(|it| self.builder.is_affine_condition(it));
             affine = plain.iter().fold(affine, |all, it| either(&all, it));
-            if target != Target::Break || !other.is_empty() {
+            if tells_all || target != Target::Break || !other.is_empty() {
                 further.push(target);
                 let code = Expr::int(further.len() as u64);
                 reason = Some(Expr::select(condition, code, reason.unwrap_or(Expr::int(0))));
@@ -298,8 +311,12 @@ impl CReader<'_> {
         for ((target, code), flag) in further.into_iter().zip(1..).zip(flag.iter().cycle()) {
             jumps.add(target, Expr::binary(BinaryOp::Eq, flag.clone(), Expr::int(code)));
         }
-        jumps.take(Target::Break);
         let unbounded = |error: Diagnostic| {
+            let error = if flag.is_some() {
+                not_affine(error.span, "no bound that counters and sizes give ends this loop")
+            } else {
+                error
+            };
             error.hint("a loop needs a counter and a bound; a test of data may end it earlier")
         };
         Ok((jumps, self.builder.close_loop(open, span).map_err(unbounded)?))

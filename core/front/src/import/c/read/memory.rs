@@ -23,6 +23,7 @@ impl<'u> CReader<'u> {
                 Ok(self.objects[object].ty.clone())
             }
             (Kind::Cast(ty), _) => Ok(self.resolved(ty)),
+            (_, Some(target)) if node.is_update() => self.type_of(target),
             (Kind::Index | Kind::Prefix("*"), Some(array))
                 if let Some(inner) = self.type_of(array)?.inner() =>
             {
@@ -139,7 +140,16 @@ impl<'u> CReader<'u> {
         for place in [&mut first].into_iter().chain(&mut source) {
             *place = self.pinned(place.clone(), span)?;
         }
-        let count = self.elements(std::slice::from_ref(size), &self.type_at(&first), span)?;
+        let mut count = self.elements(std::slice::from_ref(size), &self.type_at(&first), span)?;
+        // The first element of a row stands for the rows, if whole ones are counted.
+        while let (Some(row), Some(other)) =
+            (whole_row(&first), source.as_ref().map_or(Some(None), |it| whole_row(it).map(Some)))
+            && let ty @ CType::Array(..) = self.type_at(&row)
+            && other.as_ref().is_none_or(|it| self.type_at(it).length() == ty.length())
+            && let Some(rows) = self.elements(std::slice::from_ref(size), &ty, span)?
+        {
+            (first, source, count) = (row, other, Some(rows));
+        }
         self.fill_each(&count.ok_or_else(|| uncounted(size.span))?, &first, source.as_ref(), span)
     }
 
@@ -212,6 +222,13 @@ impl<'u> CReader<'u> {
         body(self, number.unwrap_or_else(|| Expr::int(0)).at(span))?;
         opened.into_iter().rev().try_for_each(|open| self.builder.close_loop(open, span).map(drop))
     }
+}
+
+/// The row that starts at an element of an array with several axes.
+fn whole_row(element: &CPlace) -> Option<CPlace> {
+    let (last, outer) = element.indices.split_last()?;
+    (last.as_int() == Some(0) && !outer.is_empty())
+        .then(|| CPlace { object: element.object, indices: outer.to_vec() })
 }
 
 pub fn factors_of(index: &Expr) -> Vec<Expr> {

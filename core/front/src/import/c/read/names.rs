@@ -145,8 +145,11 @@ impl CReader<'_> {
 
     /// Code that is passed over uses this variable, so it is an argument.
     pub(super) fn observe(&mut self, name: &str, is_scalar_too: bool) {
-        let mut pending = Vec::from_iter(self.object_named(name));
-        let mut seen = Vec::new();
+        self.object_named(name).into_iter().for_each(|object| self.observe_object(object, is_scalar_too));
+    }
+
+    pub(super) fn observe_object(&mut self, object: usize, is_scalar_too: bool) {
+        let (mut pending, mut seen) = (vec![object], Vec::new());
         while let Some(at) = pending.pop() {
             let object = &self.objects[at];
             if seen.contains(&at) || !is_scalar_too && matches!(object.ty, CType::Number(_)) {

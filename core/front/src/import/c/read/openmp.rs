@@ -1,11 +1,12 @@
 //! OpenMP. The nest means what it does on one thread, and each loop that is shared out becomes a step.
 
-use base::{Name, Result, Span};
+use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{BinaryOp, Expr};
 
 use super::CReader;
 use super::jumps::Jumps;
 use super::names::Meaning;
+use super::operators::operator;
 use super::places::CPlace;
 use crate::import::builder::{Life, OpenLoop, SymbolId, unjudged};
 use crate::import::c::standard::is_listed;
@@ -19,7 +20,8 @@ const DIRECTIVES: &str = "target teams distribute parallel for simd loop taskloo
 const CLAUSES: &str = "private firstprivate lastprivate shared reduction collapse nowait schedule default num_threads if \
     proc_bind safelen simdlen aligned order map device num_teams thread_limit dist_schedule grainsize num_tasks";
 /// The lanes of a `simd` loop that names no number.
-const LANES: i64 = 8;
+const LANES: i64 = 16;
+const MAX_LANES: i64 = 64;
 
 /// What the pragmas around this point say.
 #[derive(Clone, Default)]
@@ -27,7 +29,7 @@ pub struct Team {
     region: Option<Region>,
     /// The loops that are being shared out, innermost last.
     works: Vec<Work>,
-    is_atomic: bool,
+    pub is_atomic: bool,
     /// Those of the loops that [`CReader::each`] has opened last.
     pub counters_of_each: Vec<Name>,
 }
@@ -47,6 +49,8 @@ struct Region {
 struct Work {
     clauses: Pragma,
     is_simd: bool,
+    /// How many calls it is inside.
+    calls: usize,
     first_object: usize,
     /// How many more loops it takes in, and the counters of those that it has.
     wanted: usize,
@@ -85,7 +89,10 @@ impl Pragma {
     }
 
     fn number(&self, clause: &str) -> Option<i64> {
-        self.0.iter().find(|(name, _)| *name == clause)?.1.first()?.parse().ok()
+        self.0
+            .iter()
+            .find(|(name, _)| *name == clause)
+            .map(|(_, inside)| inside.concat().parse().unwrap_or(0))
     }
 
     /// The operator with which a variable is reduced.
@@ -115,7 +122,11 @@ impl CReader<'_> {
         let is_known =
             clauses.0.iter().all(|(name, _)| is_listed(DIRECTIVES, name) || is_listed(CLAUSES, name));
         let why = match directive {
-            "atomic" | "critical" if is_update(statement) && !clauses.has("read write capture") => {
+            "atomic" | "critical"
+                if is_update(statement)
+                    && !clauses.has("read write capture")
+                    && clauses.0[0].1.is_empty() =>
+            {
                 let outside = std::mem::replace(&mut self.team.is_atomic, true);
                 return self.statement(statement).inspect(|_| self.team.is_atomic = outside);
             }
@@ -138,7 +149,12 @@ impl CReader<'_> {
     fn region(&mut self, clauses: Pragma, body: &Node, span: Span) -> Result<Jumps> {
         let own = self.program.surveyor.uses(&[body]);
         let is_private = |name: Word| own.of(name).is_declared || clauses.lists("private firstprivate", name);
-        let is_plain = only_shares_out(body, &is_private);
+        // Between its loops, each thread has only its own part of a reduction.
+        let is_one_loop = matches!(
+            body.statements().iter().filter(|it| it.declared().is_none()).collect::<Vec<_>>()[..],
+            [Node { kind: Kind::Pragma(..), .. }]
+        );
+        let is_plain = only_shares_out(body, &is_private) && (is_one_loop || !clauses.has("reduction"));
         if !is_plain {
             self.warn(unjudged(span, "its threads do more than share out loops"));
         }
@@ -153,9 +169,17 @@ impl CReader<'_> {
         let is_bound = !is_simd && !clauses.has("parallel teams taskloop");
         let wanted = clauses.number("collapse").unwrap_or(1).clamp(1, 8) as usize;
         let counters = counters_of(statement, wanted);
+        let lanes = clauses.number("safelen").unwrap_or(LANES);
+        let is_static = !clauses.has("schedule") || clauses.lists("schedule", "static");
         let why = match &self.team.region {
             Some(region) if is_bound && !region.is_plain => return self.statement(statement),
             None if is_bound => Some("it is in no `omp parallel`"),
+            _ if clauses.number("collapse") == Some(0) || is_simd && !(1..=MAX_LANES).contains(&lanes) => {
+                Some("a number in it is no plain and small one")
+            }
+            _ if clauses.has("nowait") && !is_static => {
+                Some("its `nowait` leaves open which thread runs what")
+            }
             _ if counters.len() < wanted => {
                 Some("it is not followed by as many plain `for` loops as it takes")
             }
@@ -171,10 +195,22 @@ impl CReader<'_> {
         let waits = !clauses.has("nowait")
             || region.as_ref().is_none_or(|it| it.last_statement.end == statement.span.end);
         clauses.0.extend(region.iter().flat_map(|it| it.clauses.0.clone()));
-        let lanes = clauses.number("safelen").or(clauses.number("simdlen")).unwrap_or(LANES).clamp(1, 16);
+        // A search for the greatest is no reduction to the least.
+        for (name, inside) in &mut clauses.0 {
+            if let [extreme @ ("min" | "max"), ":", variables @ ..] = &inside[..]
+                && statement.any(&|it| {
+                    variables
+                        .iter()
+                        .any(|variable| extreme_of(it, variable).is_some_and(|own| own != *extreme))
+                })
+            {
+                *name = "shared";
+            }
+        }
         let mut work = Work {
             clauses,
             is_simd,
+            calls: self.frame.calls,
             first_object: self.objects.len(),
             wanted,
             counters: Vec::new(),
@@ -182,11 +218,16 @@ impl CReader<'_> {
             objection: None,
         };
         let jumps = self.scoped(|reader| {
-            if !is_simd {
-                reader.privatise(&mut work, statement, &counters, region.map(|it| it.first_object))?;
-            }
+            let first = region.map(|it| it.first_object);
+            let left = if is_simd {
+                Vec::new()
+            } else {
+                reader.privatise(&mut work, statement, &counters, first)?
+            };
             reader.team.works.push(work);
-            reader.statement(statement)
+            let jumps = reader.statement(statement);
+            left.into_iter().for_each(|outer| reader.objects[outer].is_left_behind = true);
+            jumps
         })?;
         match self.team.works.pop() {
             Some(Work { objection: Some(why), .. }) => self.warn(unjudged(span, why)),
@@ -201,14 +242,15 @@ impl CReader<'_> {
         Ok(jumps)
     }
 
-    /// Gives the loop a variable of its own for each private one that it changes.
+    /// Gives the loop a variable of its own for each private one that it changes. The result is those that it leaves as they were.
     fn privatise(
         &mut self,
         work: &mut Work,
         statement: &Node,
         counters: &[Word],
         region_start: Option<usize>,
-    ) -> Result<()> {
+    ) -> Result<Vec<usize>> {
+        let mut left = Vec::new();
         for (name, used) in &self.program.surveyor.uses(&[statement]).names {
             let Some(outer) = self.object_named(name).filter(|_| !used.is_declared) else { continue };
             let (ty, span) = (self.objects[outer].ty.clone(), self.objects[outer].span);
@@ -217,9 +259,16 @@ impl CReader<'_> {
             let is_private = counters.contains(name)
                 || work.clauses.lists("private firstprivate lastprivate", name)
                 || is_regional && used.is_set_first;
+            let is_filled = used.is_stored || work.clauses.lists("private", name);
             let is_changed =
-                used.is_assigned() || matches!(ty, CType::Array(..) | CType::Struct(_)) && used.is_stored;
-            if !is_private || !is_changed {
+                used.is_assigned() || matches!(ty, CType::Array(..) | CType::Struct(_)) && is_filled;
+            if !is_changed && work.clauses.lists("private", name) {
+                return Err(Diagnostic::error(
+                    statement.span,
+                    format!("`{name}` is private, so it has no value in this loop"),
+                )
+                .hint("make it `firstprivate`, or leave it shared"));
+            } else if !is_private || !is_changed {
                 continue;
             }
             let is_read_first =
@@ -243,8 +292,9 @@ impl CReader<'_> {
                 .for_each(|id| self.builder.forget(id));
             self.bind(name, Meaning::Object(inner));
             work.copies.extend((copies != [false; 2]).then_some((outer, inner, copies)));
+            left.extend((is_scalar && !copies[1]).then_some(outer));
         }
-        Ok(())
+        Ok(left)
     }
 
     /// Notes the counter of a loop that is shared out, and sets the private variables in its first iteration.
@@ -291,9 +341,16 @@ impl CReader<'_> {
     /// Makes the statement just added atomic, if a pragma says so or it is the update of a reduction.
     pub(super) fn note_update(&mut self, update: &Node) {
         let target = update.parts[0].root().unwrap_or_default();
-        let is_reduction = |work: &Work| match (work.clauses.reduction(target), operator_of(update)) {
+        let is_outer = |work: &Work| {
+            work.calls == self.frame.calls
+                && self.object_named(target).is_none_or(|it| self.objects[it].birth < work.first_object)
+        };
+        let is_reduction = |work: &Work| match (
+            work.clauses.reduction(target).filter(|_| is_outer(work)),
+            operator_of(update),
+        ) {
             (Some("+" | "-"), own) => matches!(own, "+" | "-"),
-            (Some("min" | "max" | "&&" | "||"), own) => !matches!(own, "+" | "-" | "*" | "/" | "^"),
+            (Some("min" | "max"), own) => operator(own).is_none() && !matches!(own, "&&" | "||"),
             (reduced, own) => reduced == Some(own),
         };
         if self.team.is_atomic || self.team.works.iter().any(is_reduction) {
@@ -308,6 +365,22 @@ fn operator_of(update: &Node) -> Word {
         (Kind::Assign(""), Some(Kind::Infix(operator))) | (Kind::Assign(operator), _) => operator,
         _ => "+",
     }
+}
+
+/// `min` or `max`, if this `if`, `?:` or call takes that of a variable and another value.
+fn extreme_of(node: &Node, variable: Word) -> Option<Word> {
+    let is_own = |it: &Node| it.root() == Some(variable) && !matches!(it.kind, Kind::Infix(_));
+    let (test, replaces) = match (&node.kind, &node.parts[..]) {
+        (Kind::Call(name), parts) if parts.iter().any(is_own) => {
+            return ["min", "max"].into_iter().find(|it| name.to_ascii_lowercase().contains(it));
+        }
+        (Kind::If, [test, then, ..]) => (test, then.any(&|it| it.is_update() && is_own(&it.parts[0]))),
+        (Kind::Choice, [test, then, _]) => (test, !is_own(then)),
+        _ => return None,
+    };
+    let Kind::Infix(relation @ ("<" | "<=" | ">" | ">=")) = test.kind else { return None };
+    let is_less = relation.starts_with('<') == (test.parts.iter().position(is_own)? == 0);
+    Some(if is_less == replaces { "max" } else { "min" })
 }
 
 /// Whether it is one assignment, perhaps under one condition.

@@ -29,6 +29,8 @@ pub struct Object {
     /// Its value is never followed, since more than its name can change it.
     pub is_aliased: bool,
     pub is_observed: bool,
+    /// A parallel loop has set only its own copy of it since it was last assigned to.
+    pub is_left_behind: bool,
     /// It is declared in the nest's own function, outside its loops and branches.
     pub is_outermost: bool,
 }
@@ -43,8 +45,9 @@ pub struct Aim {
     /// When it was last given a target, and when it was last read.
     pub set_at: usize,
     pub read_at: usize,
-    /// The block outside which it may have another target.
-    pub valid_in: Option<usize>,
+    /// The block in which it was given its target, and whether it had none before.
+    pub set_in: Option<usize>,
+    pub is_first: bool,
 }
 
 /// A part of an object: a scalar, an element, a row or a struct.
@@ -92,6 +95,7 @@ impl CReader<'_> {
             fields: Vec::new(),
             is_aliased: used.is_addressed,
             is_observed: false,
+            is_left_behind: false,
             is_outermost: self.blocks.is_empty() && self.frame.calls == 0,
         });
         self.objects.len() - 1
@@ -202,6 +206,13 @@ impl CReader<'_> {
 
     pub(super) fn read(&mut self, place: &CPlace, span: Span) -> Result<CValue> {
         let id = self.scalar(place, span)?;
+        if self.objects[place.object].is_left_behind {
+            return Err(Diagnostic::error(
+                span,
+                "this is private to a parallel loop above, so it lacks that loop's last value",
+            )
+            .hint("make it `lastprivate`, or declare the loop's own variable in the loop"));
+        }
         let (stored, dtype) = (self.builder.load(id, place.indices.clone(), span)?, self.builder.dtype(id));
         let Some((known, dtype)) = self.builder.value_of(id).zip(dtype) else {
             return Ok(CValue::data(stored, dtype));
@@ -227,6 +238,7 @@ impl CReader<'_> {
         let known = known.filter(|_| !self.objects[place.object].is_aliased);
         self.builder.store(id, place.indices.clone(), stored, known, span)?;
         self.note_store(place.object, id);
+        self.objects[place.object].is_left_behind = false;
         self.tick();
         Ok(())
     }

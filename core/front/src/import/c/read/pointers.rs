@@ -46,9 +46,17 @@ impl CReader<'_> {
 
     fn read_pointer(&mut self, object: usize, span: Span) -> Result<CPlace> {
         let now = self.tick();
+        let target =
+            self.objects[object].aim.as_ref().and_then(|aim| aim.target).ok_or_else(|| hidden_array(span))?;
+        // What a loop allocates is another array in each iteration.
+        let is_lasting = self.objects[target].is_outermost || self.objects[target].birth <= object;
         let Some(aim) = &mut self.objects[object].aim else { return Err(hidden_array(span)) };
-        let is_valid = aim.valid_in.is_none_or(|block| self.blocks.iter().any(|(open, _)| *open == block));
-        let mut place = CPlace::whole(aim.target.filter(|_| is_valid).ok_or_else(|| hidden_array(span))?);
+        if aim.set_in.is_some_and(|block| self.blocks.iter().all(|(open, _)| *open != block)) {
+            // It has this target or none, since some time before every open loop.
+            (aim.set_at, aim.set_in) =
+                (aim.is_first && is_lasting).then_some((1, None)).ok_or_else(|| hidden_array(span))?;
+        }
+        let mut place = CPlace::whole(target);
         aim.read_at = now;
         for offset in aim.offsets[..aim.axes].to_vec() {
             let value = self.read(&CPlace::whole(offset), span)?;
@@ -61,13 +69,14 @@ impl CReader<'_> {
     pub(super) fn set_pointer(&mut self, object: usize, to: Option<CPlace>, span: Span) -> Result<()> {
         let Some(mut aim) = self.objects[object].aim.clone() else { return Err(hidden_array(span)) };
         let (target, indices) = to.map_or((None, Vec::new()), |to| (Some(to.object), to.indices));
-        let is_valid = aim.valid_in.is_none_or(|block| self.blocks.iter().any(|(open, _)| *open == block));
+        let is_valid =
+            aim.is_first || aim.set_in.is_none_or(|block| self.blocks.iter().any(|(open, _)| *open == block));
         if !(is_valid && target.is_some() && (aim.target, aim.axes) == (target, indices.len())) {
             // The next iteration would read the new target where this one has read the old.
             if self.blocks.iter().any(|&(open, is_loop)| is_loop && aim.set_at < open && open < aim.read_at) {
                 return Err(hidden_array(span));
             }
-            aim.valid_in = self.blocks.last().map(|(open, _)| *open).filter(|_| aim.set_at > 0);
+            (aim.set_in, aim.is_first) = (self.blocks.last().map(|(open, _)| *open), aim.set_at == 0);
             (aim.target, aim.axes, aim.set_at) = (target, indices.len(), self.tick());
         }
         while aim.offsets.len() < indices.len() {
@@ -100,12 +109,21 @@ impl CReader<'_> {
         if let Some(fresh) = self.allocated(node.uncast(), pointee, name)? {
             return Ok(Some(fresh));
         }
-        match self.address(node)? {
+        let (first, operand) = (self.objects.len(), self.address(node)?);
+        let target = self.as_pointer_to(operand, pointee, node.span)?;
+        // What a function allocates is known by the caller's name for it.
+        let is_fresh = |it: &&CPlace| {
+            it.object >= first && matches!(node.uncast().kind, Kind::Call(_)) && !name.is_empty()
+        };
+        target.as_ref().filter(is_fresh).into_iter().for_each(|it| self.objects[it.object].name = name);
+        Ok(target)
+    }
+
+    fn as_pointer_to(&mut self, operand: Operand, pointee: &CType, span: Span) -> Result<Option<CPlace>> {
+        match operand {
             Operand::Null => Ok(None),
             Operand::Number(value) if value.expr.as_int() == Some(0) => Ok(None),
-            operand => {
-                self.pointee(operand, node.span).and_then(|it| self.viewed(it, pointee, node.span)).map(Some)
-            }
+            operand => self.pointee(operand, span).and_then(|it| self.viewed(it, pointee, span)).map(Some),
         }
     }
 
@@ -132,6 +150,20 @@ impl CReader<'_> {
             (object.ty, place.indices) = (wanted.clone(), Vec::new());
         }
         Ok(place)
+    }
+
+    /// A kernel's arrays are always there, which a script may be told. A comparison would miss the other case.
+    pub(super) fn take_as_given(&mut self, place: &CPlace, span: Span) -> Result<()> {
+        let Object { name, life, .. } = self.objects[place.object];
+        if life != Life::Local && !self.program.reading.defines_sizes {
+            return refuse(
+                span,
+                format!("`{name}` is an argument, and a comparison cannot take it to be null"),
+            );
+        } else if life != Life::Local {
+            self.warn(Diagnostic::warning(span, format!("`{name}` is assumed not to be null")));
+        }
+        Ok(())
     }
 
     /// Takes a comparison or a difference.
@@ -168,6 +200,11 @@ impl CReader<'_> {
                 }
             }
             _ if matches!(op, BinaryOp::Eq | BinaryOp::Ne) && (is_null(&left) || is_null(&right)) => {
+                for operand in [&left, &right] {
+                    if let Operand::Pointer(place) = operand {
+                        self.take_as_given(place, span)?;
+                    }
+                }
                 let are_equal = is_null(&left) && is_null(&right);
                 return Ok(CValue::of_index(
                     ExprKind::Bool(are_equal == (op == BinaryOp::Eq)).into(),

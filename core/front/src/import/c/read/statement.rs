@@ -181,6 +181,9 @@ impl CReader<'_> {
                 && value.constant() == Some((0, false));
             if matches!(self.frame.returns, CType::Void) || is_status {
                 self.effect(value)?;
+            } else if let (CType::Pointer(pointee), true) = (self.frame.returns.clone(), is_own) {
+                let target = self.pointer_to(value, &pointee, "result")?;
+                target.into_iter().for_each(|it| self.observe_object(it.object, true));
             } else {
                 let (ty, life) =
                     (self.frame.returns.clone(), if is_own { Life::Result } else { Life::Local });
