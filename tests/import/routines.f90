@@ -346,6 +346,24 @@ subroutine t_complex(n, k, x, y)
   end do
 end
 
+subroutine t_openmp(n, k, x, y)
+  integer k(n,n); real*8 x(n,n), t, row(n); real y(n,n)
+  m = 0
+  !$omp parallel private(t, row)
+  !$omp do reduction(+:m)
+  do j = 1, n
+    row = x(:,j)
+    do i = 1, n
+      t = row(n + 1 - i)
+      x(i,j) = t*t
+      m = m + k(i,j)
+    end do
+  end do
+  !$omp end do nowait
+  !$omp end parallel
+  y(1,1) = m
+end
+
 subroutine t_common(n, k, x, y)
   integer k(n,n); real*8 x(n,n); real y(n,n)
   common /state/ calls, last

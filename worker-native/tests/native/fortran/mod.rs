@@ -2,6 +2,7 @@
 
 mod loopy;
 mod numbers;
+mod openmp;
 mod random;
 mod reading;
 mod refusals;

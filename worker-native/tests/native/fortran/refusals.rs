@@ -36,6 +36,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("read *, a !", "reads no files"),
     ("write (1, *, iostat=n) a !", "sets a status"),
     ("1 a(1) = a(1)/2\nif (a(1) > 1) go to 1 !", "must go forward"),
+    ("do i = 1, n\n1 a(i) = a(i)/2\nif (a(i) > 1) go to 1 !\nend do", "must go forward"),
     ("go to 1 !\nif (n > 1) then\n1 a = 1\nend if", "into no block"),
     ("do while (a(1) > 1) !\na(1) = a(1)/2\nend do", "not known when it starts"),
     ("i = 1\ndo while (i < n) !\nif (a(i) > 0) cycle\ni = i + 1\nend do", "not known when it starts"),

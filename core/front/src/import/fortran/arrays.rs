@@ -12,7 +12,12 @@ use super::value::{Axis, Value, conforming, difference, has_positions};
 use crate::import::builder::SymbolId;
 
 impl FortranReader<'_> {
-    pub(super) fn assignment(&mut self, statement: &Statement, mask: Option<&Value>) -> Result<()> {
+    pub(super) fn assignment(
+        &mut self,
+        statement: &Statement,
+        mask: Option<&Value>,
+        is_atomic: bool,
+    ) -> Result<()> {
         let (node, span) = (&statement.nodes[0], statement.span);
         let (value, target) = (self.value(&statement.nodes[1])?, self.target(node)?);
         let declared = node.word().and_then(|word| self.unit().declared.get(&word.key));
@@ -25,7 +30,11 @@ impl FortranReader<'_> {
         {
             return refuse(span, "this may give the array another shape; assign to a section such as `a(:)`");
         }
-        self.assign(&target, value, mask, span)
+        self.assign(&target, value, mask, span)?;
+        if is_atomic {
+            self.make_atomic(&target);
+        }
+        Ok(())
     }
 
     fn target(&mut self, node: &Node) -> Result<Value> {
@@ -137,7 +146,7 @@ impl FortranReader<'_> {
             }
             for inner in block {
                 match &inner.action {
-                    Action::Assign => self.assignment(inner, mask.as_ref())?,
+                    Action::Assign => self.assignment(inner, mask.as_ref(), false)?,
                     Action::Where => self.masked(inner, mask.as_ref())?,
                     Action::Nothing => {}
                     Action::Refused(error) => return Err(error.clone()),

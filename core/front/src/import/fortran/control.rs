@@ -25,6 +25,20 @@ pub type Jumps = Vec<Jump>;
 /// Jumps, and the branch that holds what they pass over. There is none if one of them is always taken.
 type Skip = (Jumps, Option<OpenBranch>);
 
+impl Jump {
+    /// For one that has not landed where it must have.
+    pub fn astray(&self) -> Diagnostic {
+        match self.label {
+            STOP => Diagnostic::error(
+                self.span,
+                "this stops the program in a routine that a loop calls by another name",
+            ),
+            _ => Diagnostic::error(self.span, "a jump must go forward, and into no block")
+                .hint("write a loop with `do`"),
+        }
+    }
+}
+
 pub fn jump(label: u32, span: Span) -> Jumps {
     vec![Jump { label, condition: ExprKind::Bool(true).into(), span }]
 }
@@ -53,8 +67,7 @@ impl FortranReader<'_> {
         self.enter()?;
         let jumps = self.sequence(&self.unit().body)?;
         match jumps.iter().find(|jump| jump.label != STOP) {
-            Some(jump) => Err(Diagnostic::error(jump.span, "a jump must go forward, and into no block")
-                .hint("write a loop with `do`")),
+            Some(jump) => Err(jump.astray()),
             None => Ok(jumps),
         }
     }
@@ -118,7 +131,7 @@ impl FortranReader<'_> {
     fn statement(&mut self, statement: &Statement) -> Result<Jumps> {
         let (nodes, span) = (&statement.nodes[..], statement.span);
         match &statement.action {
-            Action::Assign => self.assignment(statement, None)?,
+            Action::Assign => self.assignment(statement, None, self.team.reduces(statement))?,
             Action::If => return self.branches(nodes, &statement.blocks, span),
             Action::Where => self.masked(statement, None)?,
             Action::Do { is_own } => return self.do_loop(statement, *is_own),
@@ -129,16 +142,19 @@ impl FortranReader<'_> {
             Action::Allocate => nodes.iter().try_for_each(|item| self.allocate(item))?,
             Action::Jump(label) => return Ok(jump(*label, span)),
             Action::Nothing => {}
-            Action::Output => self.warn(span, "a kernel prints nothing, so this is passed over"),
-            Action::Directive(text) => self.directive(text, span),
+            Action::Output => {
+                self.warn_of(Diagnostic::warning(span, "a kernel prints nothing, so this is passed over"))
+            }
+            Action::Directive(text) => return self.directive(text, statement),
             Action::Refused(error) => return Err(error.clone()),
         }
         Ok(Jumps::new())
     }
 
-    pub(super) fn warn(&mut self, span: Span, message: &str) {
-        if self.warnings.iter().all(|other| other.message != message) {
-            self.warnings.push(Diagnostic::warning(span, message));
+    /// Each kind of warning is given once.
+    pub(super) fn warn_of(&mut self, warning: Diagnostic) {
+        if self.warnings.iter().all(|other| other.message != warning.message) {
+            self.warnings.push(warning);
         }
     }
 

@@ -1,9 +1,8 @@
-//! What comments say to loopy and to OpenMP, and what tells Fortran from other texts.
+//! What comments say to loopy, and what tells Fortran from other texts.
 
 use base::{Name, Result, Span};
 use ir::notation::{Text, TextBuilder};
 
-use super::FortranReader;
 use super::lines::rows;
 use super::parse::{is_word_letter, refuse};
 
@@ -132,12 +131,4 @@ pub fn transformations(source: &Text, preamble: Option<Text>) -> Result<(Text, T
         python.push_synthetic("\n", end(row));
     }
     Ok((fortran.finish(source.span()), python.finish(source.span())))
-}
-
-impl FortranReader<'_> {
-    pub(super) fn directive(&mut self, text: &str, span: Span) {
-        if !text.starts_with("$pragma") {
-            self.warn(span, "this directive is passed over, and its loops are taken to run in order");
-        }
-    }
 }

@@ -236,6 +236,10 @@ impl FortranReader<'_> {
         {
             return refuse(span, "this sets an integer that a loop around it knows by another name");
         }
+        // A variable that threads share keeps every store, so that a race on it is seen.
+        if self.team.shares(id) {
+            self.builder.keep(id);
+        }
         let converted = value.to(target.dtype);
         let is_plain = value.dtype == Scalar::I32 && !target.is_integer() && !value.is_literal();
         let stored = if is_plain { value.expr.clone() } else { converted.expr };

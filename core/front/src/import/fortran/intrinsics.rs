@@ -140,6 +140,7 @@ impl FortranReader<'_> {
             ("ichar", [x]) if x.dtype == CHARACTER => x.to(Scalar::I32),
             ("char", [x]) if x.is_integer() => x.to(CHARACTER),
             ("lsame", [x, y]) if x.dtype == CHARACTER && y.dtype == CHARACTER => {
+                let (x, y) = if y.is_literal() { (x, y) } else { (y, x) };
                 let Some(letter) = y.expr.as_int().map(|code| code as u8) else { return Ok(None) };
                 let is = |letter: u8| compare(BinaryOp::Eq, x, &Value::whole(letter.into(), CHARACTER));
                 self.note_default(BinaryOp::Eq, x, y);

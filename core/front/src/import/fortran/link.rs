@@ -21,7 +21,10 @@ impl FortranReader<'_> {
         let unit = &self.file.units[routine.unit];
         let is_plain = routine.host.is_none() && self.file.surveys[routine.unit].jumps.is_empty();
         let has_room = self.active.len() < MAX_CALLS && !self.active.contains(&routine.unit);
-        let Some(name) = unit.name.filter(|_| self.links && is_plain && has_room) else { return Ok(false) };
+        let Some(name) = unit.name.filter(|_| self.links && is_plain && has_room && !self.team.is_at_work())
+        else {
+            return Ok(false);
+        };
         let mut values = Vec::new();
         for dummy in &unit.dummies {
             let Some(Entity::Data(value)) = actuals.get(&dummy.key).map(|it| &it.entity) else {
@@ -66,7 +69,8 @@ impl FortranReader<'_> {
                 _ => return None,
             }
         }
-        (parameters.len() == values.len() && !targets.is_empty()).then_some((targets, inputs))
+        (parameters.len() == values.len() && !targets.is_empty() && callee.parallel.is_empty())
+            .then_some((targets, inputs))
     }
 
     /// Whether it is affine in counters and sizes alone.

@@ -140,7 +140,7 @@ impl<'f> FortranReader<'f> {
             flags.push((*label, self.copy("left", &Value::truth(false), None, span)?));
         }
         let id = variable.as_ref().and_then(|it| it.place);
-        let inductions = if flags.is_empty() { &count.others[..] } else { &[] };
+        let inductions = if flags.is_empty() && !self.team.is_at_work() { &count.others[..] } else { &[] };
         let mut written = self.forget(survey);
         written.extend(id.inspect(|id| self.builder.forget(*id)));
         self.loops.push(Foresight { latest: self.wholes.keys().next_back().copied(), written });
@@ -160,6 +160,7 @@ impl<'f> FortranReader<'f> {
             _ => Expr::binary(BinaryOp::Lt, count, trips.clone()),
         };
         let open = self.open(&name, &start, &goes_on, span)?;
+        self.team.begin_loop(open.counter());
         self.step_all(inductions, &minus(&open.value, &start), span)?;
         let jumps = self.iteration(&count, Value::of_index(at(&open.value)), &flags, statement)?;
         self.builder.close_loop(open, span)?;
@@ -209,7 +210,7 @@ impl<'f> FortranReader<'f> {
                 Some((_, flag)) => {
                     this.store(flag, &Value::data(jump.condition.clone(), Scalar::Bool), jump.span)
                 }
-                None => refuse(jump.span, "this leaves a loop through a routine that has another name there"),
+                None => Err(jump.astray()),
             })
         })?;
         let placed =

@@ -14,6 +14,7 @@ mod intrinsics;
 mod lines;
 mod link;
 mod loops;
+mod openmp;
 mod operators;
 mod parse;
 mod passing;
@@ -37,6 +38,7 @@ use ir::notation::{Text, TextBuilder};
 pub use self::directives::{has_transformations, is_fortran, transformations};
 use self::lines::Listing;
 use self::loops::Foresight;
+use self::openmp::Team;
 use self::preprocess::Preprocessor;
 use self::scope::{Routine, Scope};
 use self::survey::File;
@@ -123,6 +125,7 @@ struct FortranReader<'f> {
     inames: BTreeMap<Name, usize>,
     /// In `forall`, an array and the copy that is read in its place.
     snapshot: Option<(SymbolId, SymbolId)>,
+    team: Team,
     /// How deep the reader has recursed.
     depth: usize,
     /// How many loops and calls it has begun.
@@ -194,6 +197,7 @@ impl<'f> FortranReader<'f> {
             counters: Vec::new(),
             inames: BTreeMap::new(),
             snapshot: None,
+            team: Team::default(),
             depth: 16 * callers.len(),
             blocks: 0,
         }

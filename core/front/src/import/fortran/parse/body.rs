@@ -4,6 +4,7 @@ use base::{Name, Result, Span};
 use ir::kernel::BinaryOp;
 
 use super::declarations::declaration;
+use super::regions::grouped;
 use super::{Cursor, MAX_DEPTH, MAX_NESTING, refuse, too_much};
 use crate::import::fortran::lines::Line;
 use crate::import::fortran::syntax::{Action, Form, Node, RETURN, STOP, Statement, Unit, UnitKind, Word};
@@ -106,7 +107,7 @@ impl<'a> BodyParser<'a> {
                 break;
             }
         }
-        Ok(block)
+        Ok(grouped(block))
     }
 
     /// It looks like an assignment to an element, but comes first, and its name is no array.

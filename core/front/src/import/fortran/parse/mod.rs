@@ -4,6 +4,7 @@ mod body;
 mod cursor;
 mod declarations;
 mod loops;
+mod regions;
 
 use base::Result;
 
