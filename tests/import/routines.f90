@@ -60,6 +60,18 @@ subroutine t_integers(n, k, x, y)
   end do
 end
 
+subroutine t_wide(n, k, x, y)
+  integer k(n,n); real*8 x(n,n); real y(n,n)
+  integer(8) m
+  m = n
+  m = m + 2147483647
+  k(1,1) = m/1000 + merge(1, 0, m > 5) + max(m, 3_8)/7
+  k(n,n) = k(n,n) + int(real(16777219 + 2*n)/1)
+  l = 33554431 + k(1,n)*0
+  j = real(l)/2
+  x(1,1) = j
+end
+
 subroutine t_rounding(n, k, x, y)
   integer k(n,n); real*8 x(n,n); real y(n,n)
   do j = 1, n
@@ -178,6 +190,12 @@ subroutine t_while(n, k, x, y)
     x(i-1,1) = i
   end do
   y(1,1) = i
+  i = 0
+  do while (abs(x(n,n)) < 9 .and. i < n)
+    x(n,n) = 2*x(n,n)
+    i = i + 1
+  end do
+  y(n,n) = i
 end
 
 subroutine t_select(n, k, x, y)
@@ -292,6 +310,7 @@ subroutine t_calls(n, k, x, y)
     call inner
   end do
   call clear(k, n*n - 1)
+  call clear(k(1,1), n*n/2)
   call corner(x(2 - 1/n,2 - 1/n), n, n - 1)
 contains
   subroutine inner
@@ -377,9 +396,12 @@ subroutine t_common(n, k, x, y)
 end
 
 subroutine tally
-  common /state/ calls, last
-  calls = calls + 0.5
-  last = last + 3
+  common /state/ total, latest
+  save
+  total = total + 0.5
+  do i = 1, 3
+    latest = latest + 1
+  end do
 end
 
 subroutine not_understood(p)

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use loopscope_core::host::Run;
 use loopscope_core::link::{self, Link};
-use loopscope_core::{Diagnostic, Document, Import, Language, SourceText, Span};
+use loopscope_core::{Diagnostic, Document, Import, SourceText, Span};
 
 use crate::foreign::Preprocessing;
 use crate::output::Output;
@@ -53,7 +53,7 @@ impl GivenScript {
     }
 
     fn new(name: &str, path: Option<String>, link: Link) -> Self {
-        let import = Language::of_file(name, &link.source).map(Import::from);
+        let import = Import::of_file(name, &link.source);
         Self { name: name.to_owned(), path, link, import, import_options: Vec::new(), is_stdin: false }
     }
 

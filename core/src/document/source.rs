@@ -34,7 +34,7 @@ impl SourceText {
             files.into_iter().partition(|(name, _)| has_others && is_header(name));
         let several = |_| Diagnostic::error(Span::NONE, "these files are not one source with its headers");
         let [(name, text)] = sources.try_into().map_err(several)?;
-        let import = Language::of_file(&name, &text).map(|language| Import { headers, ..language.into() });
+        let import = Import::of_file(&name, &text).map(|import| Import { headers, ..import });
         Ok((name, Self { text, import }))
     }
 

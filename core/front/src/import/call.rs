@@ -15,6 +15,8 @@ pub struct Import {
     pub language: Language,
     /// The function or subroutine that is meant, among several.
     pub function: Option<String>,
+    /// The form of Fortran, if its text is not to tell.
+    pub is_fixed_form: Option<bool>,
     /// Macros with their replacements.
     pub defines: Vec<(String, String)>,
     /// The text of each file that may be included, by the name that includes it.
@@ -23,11 +25,22 @@ pub struct Import {
 
 impl From<Language> for Import {
     fn from(language: Language) -> Self {
-        Self { language, function: None, defines: Vec::new(), headers: Vec::new() }
+        Self { language, function: None, is_fixed_form: None, defines: Vec::new(), headers: Vec::new() }
     }
 }
 
 impl Import {
+    /// As [`Language::of_file`]. The name of a Fortran file may tell its form too, as it tells gfortran.
+    pub fn of_file(name: &str, text: &str) -> Option<Self> {
+        let is_fixed_form =
+            match name.rsplit_once('.').map_or("", |(_, ending)| ending).to_ascii_lowercase().as_str() {
+                "f" | "for" | "ftn" | "f77" | "fpp" => Some(true),
+                "f90" | "f95" | "f03" | "f08" | "f18" => Some(false),
+                _ => None,
+            };
+        Language::of_file(name, text).map(|language| Self { is_fixed_form, ..language.into() })
+    }
+
     /// With named numbers as sizes that the user can change.
     pub fn translate(&self, source: &str) -> Result<Translation> {
         self.translate_as(source, Reading { defines_sizes: true, ..Reading::default() })
@@ -39,7 +52,13 @@ impl Import {
         translate(
             self.language,
             source,
-            Reading { function, defines: &self.defines, headers: Some(&headers), ..reading },
+            Reading {
+                function,
+                defines: &self.defines,
+                headers: Some(&headers),
+                is_fixed_form: self.is_fixed_form,
+                ..reading
+            },
         )
     }
 
@@ -96,6 +115,8 @@ impl Import {
         script.push(&literal(source));
         let mut rest = String::new();
         rest.extend(self.function.iter().map(|name| format!(", function={}", string(name))));
+        let is_free = |is_fixed| if is_fixed { "False" } else { "True" };
+        rest.extend(self.is_fixed_form.map(|is_fixed| format!(", free_form={}", is_free(is_fixed))));
         let dict = |pairs: &[(String, String)], spell: fn(&str) -> String| {
             Vec::from_iter(pairs.iter().map(|(name, text)| format!("{}: {}", string(name), spell(text))))
                 .join(", ")

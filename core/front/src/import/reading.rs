@@ -21,8 +21,11 @@ pub struct Reading<'a> {
     /// Macros with their values, as `-D NAME=VALUE` gives them. A bare `-D NAME` has the value `1`.
     pub defines: &'a [(String, String)],
     /// Without it, only the standard headers are known.
-    pub headers: Option<&'a dyn Fn(Include) -> Option<Header>>,
+    pub headers: Option<Headers<'a>>,
 }
+
+/// Finds the header that is asked for.
+pub type Headers<'a> = &'a dyn Fn(Include) -> Option<Header>;
 
 /// A request for a header.
 #[derive(Clone, Copy)]

@@ -99,6 +99,7 @@ pub fn import(language: Language, arguments: &Arguments) -> Result<Import> {
     Ok(Import {
         language,
         function: given("function").map(text).transpose()?,
+        is_fixed_form: None,
         defines: pairs("defines")?,
         headers: pairs("headers")?,
     })

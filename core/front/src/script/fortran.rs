@@ -8,7 +8,7 @@ use super::arguments::{Arguments, ParameterList};
 use super::evaluator::Evaluator;
 use super::foreign::import;
 use super::value::Kind;
-use crate::import::{self, Language, Reading};
+use crate::import::{self, Import, Language, Reading};
 
 pub const PARSE: &str = "lp.parse_fortran";
 pub const PARSE_TRANSFORMED: &str = "lp.parse_transformed_fortran";
@@ -33,10 +33,9 @@ pub fn call(evaluator: &mut Evaluator, function: &'static str, arguments: &Argum
     let source = given("source").ok_or_else(|| signature.missing("source", span))?.text()?;
     match function {
         PARSE => {
-            let (import, is_free) =
-                (import(Language::Fortran, arguments)?, given("free_form").map(Value::bool));
-            let is_fixed_form = is_free.transpose()?.map(|is_free| !is_free);
-            let reading = Reading { is_loopy: true, is_fixed_form, ..Reading::default() };
+            let is_fixed_form = given("free_form").map(Value::bool).transpose()?.map(|is_free| !is_free);
+            let import = Import { is_fixed_form, ..import(Language::Fortran, arguments)? };
+            let reading = Reading { is_loopy: true, ..Reading::default() };
             let translation = evaluator.translate(&source, |text| import.translate_as(text, reading))?;
             evaluator.run_translation(&translation, &source, function, arguments)
         }

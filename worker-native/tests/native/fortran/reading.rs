@@ -68,6 +68,10 @@ fn arguments_have_their_declared_shapes_and_order() {
             "m <= lda",
         ],
     );
+    assert!(
+        !imported(&routine("real a(m), b(lda)", "do i = 1, m\nif (a(i) > 0) b(i) = 1\nend do"))
+            .contains("assumptions")
+    );
     gives(&routine("real a(:), b(:)", "a = b"), &["shape=(\"a_size1\",)", "a_size1 <= b_size1"]);
     gives(&routine("real a(lda), b(m:lda)", "a(1) = 0; m = 0"), &["lp.GlobalArg(\"m\", np.int32, shape=())"]);
     gives("real function total(n, x)\nreal x(n)\ntotal = sum(x)\nend", &["lp.GlobalArg(\"result\""]);
@@ -147,6 +151,42 @@ fn other_routines_do_not_stop_the_one_that_is_meant() {
     loopscope("import -", &both.replace("a = 1\nend\nsub", "!$pragma scop\na = 2\nend\nsub"))
         .with_status(0)
         .says("= 2.0");
+}
+
+#[test]
+fn a_shared_variable_starts_with_its_initial_value_or_is_said_not_to() {
+    let shared = "module m\nreal :: t = 1.5, u = 4\nend\nblock data\ncommon w\ndata w /2.5/\nend\n";
+    let body = "use m\nreal a(2)\ncommon v\nt = 2*t\na = t*u + v\nend";
+    loopscope("run - --backend interp", &format!("{shared}program p\n{body}"))
+        .with_status(0)
+        .says("14.5, 14.5");
+    let routine = loopscope("import -", &format!("{shared}subroutine s(a)\n{body}")).with_status(0);
+    routine.says("`t` may have changed").says("`v` may have changed").says("nothing here sets `u`");
+}
+
+#[test]
+fn what_a_program_reads_is_an_input() {
+    let program =
+        "program p\nreal a(9)\nread (*, *) n\ncall random_number(a)\ncall cpu_time(t)\na(:n) = 2*a(:n)\nend";
+    loopscope("import -", program).with_status(0).says("lp.ValueArg(\"n\"").says("n <= 9").says("no clock");
+    loopscope("import -", &program.replace("call random", "a = 0; call random"))
+        .with_status(1)
+        .says("draws no numbers");
+}
+
+#[test]
+fn the_name_of_a_file_tells_its_form() {
+    let source = format!("      subroutine s(a)\n      real a(4)\n{:>74}\n      end", "a = 1234");
+    for (name, value) in [("s.f", "= 12.0f"), ("s.F90", "= 1234.0f")] {
+        let import = Import::of_file(name, &source).unwrap();
+        let translation = import.translate(&source).unwrap();
+        assert!(
+            translation.text.contains(value) && translation.warnings.is_empty() == (name != "s.f"),
+            "{name}"
+        );
+        let code = loopscope("gen - --target c", import.script(&source).as_str());
+        code.with_status(0).says(value);
+    }
 }
 
 #[test]

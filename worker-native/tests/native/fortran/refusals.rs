@@ -41,6 +41,20 @@ const REFUSED: &[(&str, &str)] = &[
     ("do while (a(1) > 1) !\na(1) = a(1)/2\nend do", "not known when it starts"),
     ("i = 1\ndo while (i < n) !\nif (a(i) > 0) cycle\ni = i + 1\nend do", "not known when it starts"),
     ("i = 1\nm = n\ndo while (i < m) !\nm = m - 1\ni = i + 1\nend do", "not known when it starts"),
+    (
+        "f(k) = m\ni = 1\nm = n\ndo while (i < f(1)) !\nm = m - 1\ni = i + 1\nend do",
+        "not known when it starts",
+    ),
+    ("t = 0\ndo while (t < 1) !\nt = t + 0.5\nend do", "not known when it starts"),
+    (
+        "associate (b => a)\nforall (i = 1:n, b(i) > 0)\na(i) = 0 !\na(i) = 7\nend forall\nend associate",
+        "depends on",
+    ),
+    (
+        "real, allocatable :: t(:)\nallocate(t(2))\ncall u\ncontains\nsubroutine u\nt = a !\nend",
+        "another shape",
+    ),
+    ("use particles, only: range\na = range(n) !", "module `particles`"),
     ("do i = 1, n\ni = i + 1 !\nend do", "sets the counter"),
     ("do t = 1, 2 !\na = t\nend do", "scalar integer"),
     ("do i = 1, n, 0 !\na = 1\nend do", "cannot be zero"),

@@ -20,11 +20,10 @@ impl FortranReader<'_> {
     ) -> Result<()> {
         let (node, span) = (&statement.nodes[0], statement.span);
         let (value, target) = (self.value(&statement.nodes[1])?, self.target(node)?);
-        let declared = node.word().and_then(|word| self.unit().declared.get(&word.key));
         let is_unlike = |(a, b): (&Axis, &Axis)| {
             a.extent.as_ref().zip(b.extent.as_ref()).and_then(|(a, b)| difference(a, b)) != Some(0)
         };
-        if declared.is_some_and(|it| it.is("allocatable"))
+        if target.place.is_some_and(|id| self.allocatables.contains(&id))
             && node.parts.is_empty()
             && target.axes.iter().zip(&value.axes).any(is_unlike)
         {
@@ -164,9 +163,23 @@ impl FortranReader<'_> {
         nest[0]
             .walk(&mut |inner| inner.nodes.iter().for_each(|node| node.walk(&mut |part| reads.push(part))));
         let (id, mut is_read) = (self.place_of(target), !self.file.survey(nest).callees.is_empty());
+        let mut is_upset = false;
+        for item in &statement.nodes[1..] {
+            item.walk(&mut |part| {
+                let found = part.word().and_then(|word| self.find(word).ok().flatten());
+                is_upset |= matches!(found, Some(Entity::Routine(_) | Entity::Formula(_)))
+                    || id.is_some() && self.place_of(part) == id
+                    || target.word().is_some_and(|word| part.mentions(word.key));
+            });
+        }
+        if is_upset {
+            return refuse(target.span, "this may change what the `forall` around it depends on");
+        }
         for read in reads {
             let is_own =
                 is_like(read, target) && target.parts.iter().all(|it| !matches!(it.form, Form::Range));
+            is_read |=
+                read.word().is_some_and(|word| matches!(self.find(word), Ok(Some(Entity::Formula(_)))));
             let is_named = read.word().zip(target.word()).is_some_and(|(a, b)| a.key == b.key);
             is_read |= !is_own
                 && read.span != target.span

@@ -3,13 +3,15 @@
 use std::collections::BTreeMap;
 
 use base::{Diagnostic, Name, Result, Span};
+use ir::kernel::Scalar;
 
 use super::FortranReader;
 use super::control::{Jumps, jump};
+use super::intrinsics::is_among;
 use super::parse::{refuse, too_much};
 use super::passing::Actual;
 use super::scope::{Entity, Routine};
-use super::survey::MAX_CALLS;
+use super::survey::{CLOCKS, MAX_CALLS};
 use super::syntax::{Declared, Node, STOP, UnitKind, Word};
 use super::value::{Value, conforming};
 
@@ -41,7 +43,9 @@ impl FortranReader<'_> {
             && !is_shadowed
             && let Some(value) = self.intrinsic(word, node)?
         {
-            return Ok(value);
+            return if found.is_none() { self.doubt(word) } else { Ok(()) }.map(|()| value);
+        } else if routine.is_err() && word.key == *"omp_get_wtime" {
+            return Ok(self.time(node.span).to(Scalar::F64));
         }
         if routine.is_err()
             && found.is_none()
@@ -54,6 +58,27 @@ impl FortranReader<'_> {
         let routine = routine?;
         let actuals = self.actuals(routine, UnitKind::Function, node)?;
         self.function(routine, actuals, node.span)
+    }
+
+    /// What any clock says.
+    fn time(&mut self, span: Span) -> Value {
+        self.warn_of(Diagnostic::warning(span, "a kernel has no clock, so every time is 1"));
+        Value::whole(1, Scalar::I32)
+    }
+
+    /// A module that is not in the source may have an array or a function of its own with an intrinsic's name.
+    fn doubt(&mut self, word: Word) -> Result<()> {
+        if self.unit().uses.iter().any(|it| it.names.iter().any(|(local, _)| *local == word.key)) {
+            return self.look_up(word).map(drop);
+        }
+        if let Some(module) = self.missing_module(self.scopes[self.at].routine.unit, word.key, 0) {
+            let message = format!(
+                "`{}` is taken to be the intrinsic, though the module `{}` is not here",
+                word.key, module.spelling
+            );
+            self.warn_of(Diagnostic::note(word.span, message));
+        }
+        Ok(())
     }
 
     pub(super) fn external(&self, word: Word) -> Result<Routine> {
@@ -152,6 +177,13 @@ impl FortranReader<'_> {
             Some(Entity::Routine(routine)) => routine,
             // BLAS and LAPACK report a bad argument so, and stop.
             _ if word.key == *"xerbla" => return Ok(jump(STOP, span)),
+            None if is_among(CLOCKS, &word.key) && self.external(word).is_err() => {
+                for argument in &node.parts {
+                    let (target, time) = (self.named(argument.keyword().1)?, self.time(span));
+                    self.store(&target, &time, span)?;
+                }
+                return Ok(Jumps::new());
+            }
             Some(Entity::Data(_)) => {
                 return refuse(word.span, "a routine that the caller supplies is unknown");
             }

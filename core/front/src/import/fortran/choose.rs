@@ -32,10 +32,12 @@ pub fn kernels(file: &File, reading: Reading) -> Result<Vec<SourceNest>> {
         }
     }
     let Some(first) = nests.first_mut() else {
-        return faults
-            .into_iter()
-            .next()
-            .map_or_else(|| refuse(Span::NONE, "there is no routine and no loop nest here"), |it| Err(it.1));
+        let Some((unit, error)) = faults.into_iter().next() else {
+            return refuse(Span::NONE, "there is no routine and no loop nest here");
+        };
+        // A routine that takes a function, say, has a meaning where the main program calls it.
+        let program = program(file).filter(|program| reading.function.is_none() && *program != unit);
+        return program.and_then(|it| FortranReader::kernels(file, it, reading, &[]).ok()).ok_or(error);
     };
     for (unit, error) in faults {
         first.warnings.push(
@@ -62,7 +64,16 @@ pub fn kernels(file: &File, reading: Reading) -> Result<Vec<SourceNest>> {
             .hint(HOW_TO_CHOOSE),
         );
     }
+    let program = program(file).filter(|it| reading.function.is_none() && read.len() == 1 && *it != read[0]);
+    if let Some(name) = program.and(file.units[read[0]].name) {
+        let message = format!("the kernel is `{}`, and not the main program", name.spelling);
+        first.warnings.push(Diagnostic::note(name.span, message).hint(HOW_TO_CHOOSE));
+    }
     Ok(nests)
+}
+
+fn program(file: &File) -> Option<usize> {
+    file.units.iter().position(|unit| matches!(unit.kind, UnitKind::Program | UnitKind::Bare))
 }
 
 /// The one that is named; or those with `scop`; or those that no other routine calls. Loops and routines go first.
@@ -87,19 +98,22 @@ fn candidates(file: &File, reading: Reading) -> Result<Vec<usize>> {
         callers
             .any(|(other, (unit, survey))| other != at && unit.is_routine() && survey.callees.contains(&at))
     };
+    let has_loops =
+        |at: usize| has(at, &|it| matches!(it, Action::Do { .. } | Action::While | Action::Forall));
     let computes = |at: usize| {
         let unit = &file.units[at];
-        let has_arrays = unit.declared.values().any(|it| !it.axes.is_empty())
-            || has(at, &|it| matches!(it, Action::Do { .. } | Action::While));
+        let has_arrays = unit.declared.values().any(|it| !it.axes.is_empty()) || has_loops(at);
         unit.fault.is_some()
             || has_arrays && !file.surveys[at].written.is_subset(&file.surveys[at].bounding)
             || has(at, &|it| matches!(it, Action::Refused(_))) && has_arrays
     };
+    let is_busy = all.iter().any(|at| file.units[*at].is_routine() && has_loops(*at));
+    let prefers_program = !is_busy && program(file).is_some_and(has_loops);
     let tests: [&dyn Fn(usize) -> bool; 4] = [
         &|at| has(at, &|it| matches!(it, Action::Directive(text) if text == "$pragmascop")),
         &|at| !is_called(at),
         &|at| computes(at) || reading.is_loopy && file.units[at].kind == UnitKind::Subroutine,
-        &|at| file.units[at].is_routine(),
+        &|at| file.units[at].is_routine() != prefers_program,
     ];
     for test in tests {
         let passed: Vec<usize> =

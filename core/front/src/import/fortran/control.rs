@@ -65,6 +65,9 @@ impl FortranReader<'_> {
     /// The unit of the scope at hand. Gives the jumps that stop the program.
     pub(super) fn run(&mut self) -> Result<Jumps> {
         self.enter()?;
+        if self.scopes[self.at].actuals.is_none() {
+            self.initialise()?;
+        }
         let jumps = self.sequence(&self.unit().body)?;
         match jumps.iter().find(|jump| jump.label != STOP) {
             Some(jump) => Err(jump.astray()),
@@ -142,6 +145,7 @@ impl FortranReader<'_> {
             Action::Allocate => nodes.iter().try_for_each(|item| self.allocate(item))?,
             Action::Jump(label) => return Ok(jump(*label, span)),
             Action::Nothing => {}
+            Action::Input => self.input(nodes, span)?,
             Action::Output => {
                 self.warn_of(Diagnostic::warning(span, "a kernel prints nothing, so this is passed over"))
             }

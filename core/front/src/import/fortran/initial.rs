@@ -1,16 +1,57 @@
 //! The values that declarations and `data` give.
 
-use base::{Name, Result, Span};
+use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{Expr, Scalar};
 
 use super::FortranReader;
 use super::expr::{MAX_TABLE, constant_positions};
 use super::parse::{refuse, too_much};
 use super::passing::reshaped;
-use super::syntax::{Declared, Form, Node};
+use super::syntax::{Declared, Form, Node, UnitKind};
 use super::value::{Axis, Value, conforming, minus, plus, times};
 
 impl FortranReader<'_> {
+    /// A main program starts with the initial values of all that it shares, and of its own variables.
+    pub(super) fn initialise(&mut self) -> Result<()> {
+        let (file, root) = (self.file, self.root);
+        for (at, unit) in
+            file.units.iter().enumerate().filter(|(at, _)| *at != root && !file.units[root].is_routine())
+        {
+            let is_shared =
+                |it: &&Declared| it.common.is_some() || unit.kind == UnitKind::Module && !it.is("parameter");
+            for declared in unit.declared.values().filter(is_shared).filter(|it| unit.initialises(it)) {
+                let scope = self.outer_scope(at);
+                if !self.scopes[scope].entities.contains_key(&declared.word.key) {
+                    // One that is not understood is refused where it is used, but a common block has other names there.
+                    self.make(scope, declared)
+                        .err()
+                        .filter(|_| declared.common.is_some())
+                        .map_or(Ok(()), Err)?;
+                }
+            }
+        }
+        std::mem::take(&mut self.initials)
+            .into_iter()
+            .try_for_each(|(variable, value, span)| self.assign(&variable, value, None, span))
+    }
+
+    /// What a main program reads or draws at random, before it has set that in any way, is an input.
+    pub(super) fn input(&mut self, nodes: &[Node], span: Span) -> Result<()> {
+        for node in nodes {
+            let id = self.named(node)?.place.filter(|_| node.parts.is_empty() && !self.unit().is_routine());
+            if id.is_none_or(|id| {
+                self.builder.is_ever_set(id) || self.builder.is_nested() || !self.inputs.insert(id)
+            }) {
+                return refuse(
+                    span,
+                    "a kernel reads no files and draws no numbers; make the data an argument",
+                );
+            }
+        }
+        self.warn_of(Diagnostic::note(span, "what this would fill is an input of the kernel"));
+        Ok(())
+    }
+
     /// From its declaration, or from `data`, which leaves zeros in the elements that it does not name.
     pub(super) fn initial_value(
         &mut self,

@@ -99,8 +99,10 @@ impl Listing {
                 }
                 self.add(&row.part(label));
                 self.add(&row.part(code));
+                let is_apart = code.ends_with(' ');
                 let cut = cut.split('!').next().unwrap_or(cut).trim();
-                if !code.contains('!') && !["", "&"].contains(&cut) && !is_sequence_number(cut) {
+                if !code.contains('!') && !["", "&"].contains(&cut) && !(is_apart && is_sequence_number(cut))
+                {
                     let message = "this is past column 72, so it is passed over, as gfortran does";
                     let warning = Diagnostic::warning(row.part(cut).span(), message);
                     self.warnings.push(warning.hint("move it to a continuation line"));
@@ -180,7 +182,8 @@ fn fixed_margin(rows: &[Text]) -> Option<usize> {
     let written = rows.iter().map(Text::as_str).filter(|row| !row.trim().is_empty());
     let indents = written.clone().map(|row| row.chars().take_while(|letter| letter.is_whitespace()).count());
     let (first, least) = (indents.clone().next()?, indents.min()?);
-    let is_in_capitals = first == 6 && !written.clone().any(|row| row.contains(char::is_lowercase));
+    let is_in_capitals = first == 6
+        && !written.clone().any(|row| row.contains(char::is_lowercase) || row.trim_end().len() > 72);
     [0, least, first.saturating_sub(6).min(least)].into_iter().find(|margin| {
         let mut signs = written.clone().filter_map(|row| is_fixed_row(split(row, *margin).1)).peekable();
         (signs.peek().is_some() || is_in_capitals) && signs.all(|is_fixed| is_fixed)

@@ -93,6 +93,8 @@ struct FortranReader<'f> {
     warnings: Vec<Diagnostic>,
     /// The unit that becomes the kernel.
     root: usize,
+    /// It, and all that it may call.
+    reached: BTreeSet<usize>,
     /// The units that are running, outermost first.
     active: Vec<usize>,
     scopes: Vec<Scope>,
@@ -110,6 +112,11 @@ struct FortranReader<'f> {
     globals: Vec<SymbolId>,
     /// The local variables that nothing sets.
     unset: BTreeSet<SymbolId>,
+    allocatables: Vec<SymbolId>,
+    /// Those that a main program has read.
+    inputs: BTreeSet<SymbolId>,
+    /// The variables that a main program starts with, and their values.
+    initials: Vec<(Value, Value, base::Span)>,
     tables: BTreeMap<Name, Vec<Value>>,
     /// The temporaries that hold bounds.
     held: Vec<Name>,
@@ -180,6 +187,7 @@ impl<'f> FortranReader<'f> {
             builder: NestBuilder::default(),
             warnings: Vec::new(),
             root,
+            reached: file.reached(root),
             active: [callers, &[root]].concat(),
             scopes: Vec::new(),
             at: 0,
@@ -189,6 +197,9 @@ impl<'f> FortranReader<'f> {
             shared: BTreeMap::new(),
             globals: Vec::new(),
             unset: BTreeSet::new(),
+            allocatables: Vec::new(),
+            inputs: BTreeSet::new(),
+            initials: Vec::new(),
             tables: BTreeMap::new(),
             held: Vec::new(),
             defaults: BTreeMap::new(),

@@ -5,7 +5,7 @@ use ir::kernel::{BinaryOp, Expr, Scalar, UnaryOp};
 
 use super::FortranReader;
 use super::parse::refuse;
-use super::value::{CHARACTER, Value, difference};
+use super::value::{CHARACTER, Value, difference, is_leaf};
 use crate::import::builder::{both, either, negation, truncating};
 
 /// The most terms in an operand that is written several times.
@@ -43,13 +43,16 @@ pub fn choose(condition: &Value, then: &Value, otherwise: &Value) -> Value {
 pub fn compare(op: BinaryOp, left: &Value, right: &Value) -> Value {
     let (dtype, a, b) = left.meet(right);
     let indices = left.index.clone().zip(right.index.clone());
+    let is_exact = |(a, b): &(Expr, Expr)| dtype != Scalar::I64 || is_leaf(a) && is_leaf(b);
     let reals = left.to(dtype).as_real().zip(right.to(dtype).as_real());
     let order = indices.as_ref().and_then(|(a, b)| difference(a, b)).map(|it| it.cmp(&0));
     match order.or(reals.and_then(|(a, b)| a.partial_cmp(&b))) {
         Some(order) => Value::truth(op.holds(Some(order))),
-        None => {
-            Value::known(Expr::binary(op, a, b), Scalar::Bool, indices.map(|(a, b)| Expr::binary(op, a, b)))
-        }
+        None => Value::known(
+            Expr::binary(op, a, b),
+            Scalar::Bool,
+            indices.filter(is_exact).map(|(a, b)| Expr::binary(op, a, b)),
+        ),
     }
 }
 
@@ -128,6 +131,7 @@ impl FortranReader<'_> {
         let naturals =
             [left, right].map(|it| it.index.as_ref().is_some_and(|index| self.builder.is_natural(index)));
         let indices = left.index.clone().zip(right.index.clone());
+        let indices = indices.filter(|(a, b)| dtype != Scalar::I64 || is_leaf(a) && is_leaf(b));
         Value::known(
             truncating(op, a, b, naturals),
             dtype,

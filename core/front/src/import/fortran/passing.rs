@@ -1,5 +1,6 @@
 //! How a routine sees what is passed to it: by reference, and an array as a sequence of elements.
 
+use base::sets::Aff;
 use base::{Result, Span};
 use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar};
 
@@ -105,10 +106,11 @@ pub fn reshaped(array: &Value, start: Option<&[Expr]>, axes: Vec<Axis>, span: Sp
     for axis in (alike..axes.len() - 1).rev() {
         offset = plus(&times(&axes[axis].length(span)?, &offset), &position(axis));
     }
-    // What starts at an element nearly always stays in its column.
+    // What starts at an element nearly always stays in its column, but the very first stands for the whole array.
+    let is_first = (alike..array.axes.len()).all(|axis| from(axis).as_int() == Some(0));
     let is_long =
         axes[alike].extent.as_ref().is_some_and(|it| it.to_aff().is_none()) || excess(alike) > Some(0);
-    let stays = axes.len() == alike + 1 && (start.is_some() && !is_long || excess(alike) == Some(0));
+    let stays = axes.len() == alike + 1 && (!is_first && !is_long || excess(alike) == Some(0));
     for (axis, outer) in array.axes.iter().enumerate().skip(alike) {
         let along = plus(&offset, &from(axis));
         if axis + 1 == array.axes.len() {
@@ -126,12 +128,14 @@ pub fn reshaped(array: &Value, start: Option<&[Expr]>, axes: Vec<Axis>, span: Sp
     Ok(array.at(&positions).with_axes(axes))
 }
 
-/// An affine subscript is taken to stay in its column, which the checker then proves or refutes. Any other wraps.
+/// An affine subscript with short steps is taken to stay in its column, as any subscript must. Any other wraps.
 pub fn settled(builder: &NestBuilder, subscripts: &[Expr]) -> Vec<Expr> {
     let mut settle = |node: &Expr| {
         let ExprKind::Call { function, args, .. } = node.kind() else { return None };
         let ([along, length], ROW | CARRY) = (&args[..], function.as_str()) else { return None };
-        let stays = builder.is_index(&moved(along, &[])) && along.to_aff().is_some();
+        let is_short =
+            |it: Aff| it.terms().iter().all(|(_, by)| length.as_int().is_none_or(|it| by.abs() < it));
+        let stays = builder.is_index(&moved(along, &[])) && along.to_aff().is_some_and(is_short);
         Some(match (function == ROW, stays) {
             (true, true) => along.clone(),
             (false, true) => Expr::int(0),

@@ -9,7 +9,7 @@ use ir::notation::{Text, TextBuilder};
 use super::lines::{Listing, is_for_preprocessor, rows};
 use super::parse::{Cursor, is_word_letter, refuse, too_much};
 use super::syntax::{Form, Node};
-use crate::import::reading::{Header, Include, Reading};
+use crate::import::reading::{Headers, Include, Reading};
 
 /// How deep macros may stand in macros, and files in files.
 const MAX_LEVELS: usize = 32;
@@ -29,8 +29,7 @@ struct Choice {
 
 pub struct Preprocessor<'a> {
     macros: BTreeMap<Name, Macro>,
-    find: Option<&'a dyn Fn(Include) -> Option<Header>>,
-
+    find: Option<Headers<'a>>,
     /// The paths of the files around this point.
     includers: Vec<String>,
 }

@@ -19,6 +19,13 @@ impl FortranReader<'_> {
     pub(super) fn array_intrinsic(&mut self, name: &str, node: &Node) -> Result<Option<Value>> {
         Ok(Some(match name {
             "size" | "shape" | "lbound" | "ubound" => self.bounds(name, node)?,
+            "norm2" => {
+                let [array] = self.arguments(node, ["x"])?;
+                let array = self.array(array, node.span)?;
+                let squares =
+                    arithmetic(BinaryOp::Mul, &array, &array).with_axes(conforming(&[&array], node.span)?);
+                math("sqrt", &[self.reduce("sum", &squares, None, None, node.span)?])
+            }
             "dot_product" | "matmul" => self.product(name, node)?,
             "transpose" | "spread" | "reshape" | "cshift" | "eoshift" => self.rearranged(name, node)?,
             _ if is_among(REDUCTIONS, name) => self.reduction(name, node)?,

@@ -56,6 +56,11 @@ impl Walk<'_> {
                 }
                 ConstructKind::Branch { condition, then, otherwise } => {
                     self.test(condition, known);
+                    // Data may keep the branch from just the iterations that would leave an array.
+                    let is_data = |part: &Expr| part.variable().is_some_and(|name| !self.is_index(name));
+                    if !self.counters.is_empty() && condition.any(&is_data) {
+                        continue;
+                    }
                     self.block(then, &self.narrowed(known, condition, true));
                     self.block(otherwise, &self.narrowed(known, condition, false));
                 }

@@ -6,6 +6,7 @@ use ir::kernel::{BinaryOp, Expr, Scalar};
 use super::FortranReader;
 use super::control::Jumps;
 use super::loops::Count;
+use super::scope::Entity;
 use super::survey::Survey;
 use super::syntax::{Action, Form, Node, Statement, Word};
 use super::value::{Value, plus, times};
@@ -67,6 +68,9 @@ impl FortranReader<'_> {
         };
         let side = |side: usize| Some((side, compared(&parts[side], &parts[1 - side], &survey)?));
         let (side, (word, limit)) = side(0).or_else(|| side(1)).ok_or_else(irregular)?;
+        if !self.variable(word)?.is_integer() {
+            return Err(irregular());
+        }
         let first = self.steady(&word.into(), &format!("{}_first", word.spelling))?;
         let mut others = self.inductions(body, &survey)?;
         let own = others.iter().position(|it| it.word.key == word.key).ok_or_else(irregular)?;
@@ -74,6 +78,12 @@ impl FortranReader<'_> {
         let sign = if matches!(op, Lt | Le) == (side == 0) { 1 } else { -1 };
         let mut is_steady = !changes(&limit, &survey) && survey.callees.is_empty();
         let written = self.forget(&survey);
+        // A function may read what no name here tells of.
+        limit.walk(&mut |part| {
+            let found = part.word().and_then(|word| self.find(word).ok().flatten());
+            is_steady &= !matches!(found, Some(Entity::Routine(_) | Entity::Formula(_) | Entity::External));
+            is_steady &= part.word().is_none_or(|word| self.file.routines(word.key).next().is_none());
+        });
         limit.walk(&mut |part| is_steady &= self.place_of(part).is_none_or(|id| !written.contains(&id)));
         if step.as_int().map(i64::signum) != Some(sign) || !is_steady && !self.builder.is_index(&bound) {
             return Err(irregular());

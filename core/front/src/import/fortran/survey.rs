@@ -6,10 +6,13 @@ use std::collections::BTreeSet;
 
 use base::Name;
 
-use super::syntax::{Action, Form, Node, STOP, Statement, Unit};
+use super::syntax::{Action, Declared, Form, Node, STOP, Statement, Unit, Word};
 
 /// How deep routines may call one another.
 pub const MAX_CALLS: usize = 12;
+
+/// The subroutines that set their arguments to times.
+pub const CLOCKS: &str = "cpu_time system_clock";
 
 #[derive(Clone, Default)]
 pub struct Survey {
@@ -19,6 +22,7 @@ pub struct Survey {
     pub variables: BTreeSet<Name>,
     /// The names in the headings of loops.
     pub bounding: BTreeSet<Name>,
+    pub inputs: BTreeSet<Name>,
     pub printed: BTreeSet<Name>,
     /// The labels outside these statements to which they may jump.
     pub jumps: BTreeSet<u32>,
@@ -59,6 +63,36 @@ impl File {
         self.routines.range((key, 0)..=(key, usize::MAX)).map(|(_, at)| *at)
     }
 
+    /// Whether a unit may write a variable, which in a common block may have any name.
+    pub fn sets(&self, unit: usize, declared: &Declared) -> bool {
+        let (written, members) = (&self.surveys[unit].written, &self.units[unit].commons);
+        let is_same = |word: &&Word| {
+            self.units[unit].declared.get(&word.key).is_some_and(|it| it.common == declared.common)
+        };
+        base::budget::spend(1 + members.len());
+        written.contains(&declared.word.key)
+            || members.iter().map(|(_, word)| word).filter(is_same).any(|it| written.contains(&it.key))
+    }
+
+    /// From its own unit, or in a common block from any.
+    pub fn has_initial_value(&self, own: &Unit, declared: &Declared) -> bool {
+        let is_given = |unit: &Unit| {
+            let members = unit.commons.iter().filter_map(|(_, word)| unit.declared.get(&word.key));
+            members.filter(|it| it.common == declared.common).any(|it| unit.initialises(it))
+        };
+        own.initialises(declared) || declared.common.is_some() && self.units.iter().any(is_given)
+    }
+
+    /// A unit, and all that it may call.
+    pub fn reached(&self, root: usize) -> BTreeSet<usize> {
+        let (mut reached, mut pending) = (BTreeSet::new(), vec![root]);
+        while let Some(unit) = pending.pop() {
+            pending.extend(self.surveys[unit].callees.iter().filter(|_| !reached.contains(&unit)));
+            reached.insert(unit);
+        }
+        reached
+    }
+
     pub fn survey(&self, block: &[Statement]) -> Survey {
         let (mut survey, mut labels) = (Survey::default(), Vec::new());
         for outer in block {
@@ -77,12 +111,16 @@ impl File {
             Action::Assign | Action::Do { is_own: false } => &nodes[..1],
             // The name may be written in its place.
             Action::Associate | Action::Allocate => nodes,
+            Action::Call if key_of(&nodes[0]).is_some_and(|key| CLOCKS.split(' ').any(|it| key == *it)) => {
+                &nodes[0].parts
+            }
             _ => &[],
         };
         let is_selector = |node: &&Node| node.keyword().0.is_some_and(|word| word.key.ends_with('.'));
         survey.written.extend(written.iter().filter(|it| !is_selector(it)).filter_map(key_of));
         match action {
             Action::Output => return survey.printed.extend(nodes.iter().filter_map(key_of)),
+            Action::Input => survey.inputs.extend(nodes.iter().filter_map(key_of)),
             Action::Jump(label) => _ = survey.jumps.insert(*label),
             Action::Call if key_of(&nodes[0]).is_some_and(|key| key == *"xerbla") => {
                 _ = survey.jumps.insert(STOP)

@@ -74,7 +74,8 @@ pub enum Action {
         is_own: bool,
     },
     While,
-    /// The block is the loops around one assignment, whose target is the node.
+    /// The block is the loops around one assignment, whose target is the first node. Any others are
+    /// the heading, which later assignments share.
     Forall,
     /// The nodes are keywords.
     Associate,
@@ -82,6 +83,8 @@ pub enum Action {
     Allocate,
     Jump(u32),
     Nothing,
+    /// `read` or `random_number`. The nodes are what it fills.
+    Input,
     /// The nodes are the names in it.
     Output,
     /// In lower case, from its `$` on.
@@ -272,6 +275,11 @@ impl Unit {
 
     pub fn is_called(&self, key: Name) -> bool {
         self.name.is_some_and(|name| name.key == key)
+    }
+
+    pub fn initialises(&self, declared: &Declared) -> bool {
+        declared.value.is_some()
+            || self.data.iter().flat_map(|(objects, _)| objects).any(|it| it.mentions(declared.word.key))
     }
 
     pub fn declare(&mut self, word: Word) -> &mut Declared {

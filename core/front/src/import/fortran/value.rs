@@ -11,8 +11,6 @@ use crate::import::builder::SymbolId;
 
 /// Fortran has no unsigned integers, so this type can mean one character.
 pub const CHARACTER: Scalar = Scalar::U8;
-/// A 64-bit integer is followed as a function of counters and sizes only while its factors are below this.
-const MODEST: u64 = 1 << 8;
 
 #[derive(Clone)]
 pub struct Value {
@@ -94,6 +92,11 @@ pub fn difference(left: &Expr, right: &Expr) -> Option<i64> {
     if left == right { Some(0) } else { minus(left, right).as_int() }
 }
 
+/// A name or a number, which is the same in 32 bits as in 64.
+pub fn is_leaf(index: &Expr) -> bool {
+    index.as_var().is_some() || index.as_int().is_some()
+}
+
 pub fn cast(to: Scalar, expr: Expr) -> Expr {
     Expr::call(to.name(), vec![expr])
 }
@@ -118,15 +121,16 @@ impl Value {
     /// An integer or a truth value whose `index` may be known.
     pub fn known(expr: Expr, dtype: Scalar, index: Option<Expr>) -> Self {
         let index = index.map(|index| index.simplified());
-        if let Some(constant) = index.as_ref().and_then(Expr::as_int) {
+        if let Some(constant) = index.as_ref().and_then(Expr::as_int).filter(|_| dtype != Scalar::Bool) {
             return Self::whole(dtype.wrap(constant), dtype);
         }
+        // Sums and products wrap alike in 32 bits and in 64, but no other operation does.
         let is_large = |part: &Expr| match part.kind() {
             ExprKind::Int(value) => !Scalar::I32.holds(*value),
-            ExprKind::Binary(BinaryOp::Mul, factor, _) if dtype == Scalar::I64 => {
-                factor.as_int().is_none_or(|factor| factor.unsigned_abs() >= MODEST)
+            ExprKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, ..) | ExprKind::Unary(..) => {
+                false
             }
-            _ => false,
+            _ => dtype == Scalar::I64 && !part.children().into_iter().all(is_leaf),
         };
         let index =
             index.filter(|index| (dtype.bytes() >= 4 || dtype == Scalar::Bool) && !index.any(&is_large));
@@ -226,6 +230,10 @@ impl Value {
             (_, Some(real)) if dtype.is_float() && dtype.round(real).is_finite() => Self::real(real, dtype),
             (_, Some(real)) if dtype.is_integer() && dtype.holds(real as i128) => {
                 Self::whole(real as i64, dtype)
+            }
+            // The script would divide two converted integers exactly, and not as reals.
+            _ if dtype.is_signed() && matches!(self.expr.kind(), ExprKind::Binary(BinaryOp::Div, ..)) => {
+                Self::data(cast(dtype, Expr::call("trunc", vec![self.expr.clone()])), dtype)
             }
             _ if dtype.is_signed() => Self::known(cast(dtype, self.fixed()), dtype, self.index.clone()),
             _ => Self::data(cast(dtype, self.fixed()), dtype),

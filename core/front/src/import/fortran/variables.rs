@@ -35,39 +35,21 @@ impl FortranReader<'_> {
     }
 
     fn data_entity(&mut self, declared: &Declared, actual: Option<Actual>) -> Result<Value> {
-        let (word, unit, is_outer) = (declared.word, self.unit(), self.scopes[self.at].is_outer);
+        let (word, is_outer) = (declared.word, self.scopes[self.at].is_outer);
         let dtype = self.type_of(declared)?;
-        let is_written = self.is_written(word.key, is_outer || declared.common.is_some());
+        let is_shared = is_outer || declared.common.is_some();
+        let own = self.scopes[self.at].routine.unit;
+        let is_written =
+            (0..self.file.units.len()).any(|at| (is_shared || at == own) && self.file.sets(at, declared));
         let is_deferred = declared.axes.iter().any(Node::is_deferred);
         if is_deferred && !is_outer && !declared.is("dummy") {
             return refuse(word.span, &format!("`{}` has no shape before an `allocate`", word.spelling));
         }
         let mut variable = match actual {
             Some(actual) => self.passed(declared, dtype, actual)?,
-            None => {
-                let axes = self.axes(declared, &declared.axes, None)?;
-                let initial = self.initial_value(declared, dtype, &axes)?;
-                match initial {
-                    Some(initial) if declared.is("parameter") || !is_written => return Ok(initial),
-                    Some(_) if unit.is_routine() && !is_outer && declared.common.is_none() => {
-                        let message = format!(
-                            "`{}` keeps its value from call to call, since it has an initial one",
-                            word.spelling
-                        );
-                        return Err(Diagnostic::error(word.span, message)
-                            .hint("set it by an assignment, or make it an argument"));
-                    }
-                    _ => {}
-                }
-                // A statement that is not understood may have said more of it.
-                unit.fault.clone().map_or(Ok(()), Err)?;
-                let variable = self.stored(declared, dtype, axes, is_written)?;
-                if let Some(initial) = initial.filter(|_| !unit.is_routine() && !is_outer) {
-                    self.assign(&variable, initial, None, word.span)?;
-                }
-                variable
-            }
+            None => self.unpassed(declared, dtype, is_written)?,
         };
+        self.allocatables.extend(variable.place.filter(|_| declared.is("allocatable")));
         if declared.is("value") && (is_written || self.scopes[self.at].actuals.is_some()) {
             let value = self.read(&variable, word.span)?;
             variable = if value.index.is_some() && !is_written {
@@ -79,11 +61,41 @@ impl FortranReader<'_> {
         Ok(variable)
     }
 
-    /// By the unit at hand, or else by any in the file.
-    fn is_written(&self, key: Name, is_shared: bool) -> bool {
-        let own = &self.file.surveys[self.scopes[self.at].routine.unit];
-        own.written.contains(&key)
-            || is_shared && self.file.surveys.iter().any(|it| it.written.contains(&key))
+    /// A variable that no caller passes, or the constant that its initial value makes of it.
+    fn unpassed(&mut self, declared: &Declared, dtype: Scalar, is_written: bool) -> Result<Value> {
+        let (Word { spelling, span, .. }, unit) = (declared.word, self.unit());
+        let (is_outer, is_common) = (self.scopes[self.at].is_outer, declared.common.is_some());
+        let axes = self.axes(declared, &declared.axes, None)?;
+        let initial = self.initial_value(declared, dtype, &axes)?;
+        let is_whole = !self.file.units[self.root].is_routine();
+        match initial {
+            Some(initial) if declared.is("parameter") => return Ok(initial),
+            Some(initial) if !is_written && !is_common => {
+                let message =
+                    format!("nothing here sets `{spelling}`, so it is taken to keep its initial value");
+                self.warnings.extend((is_outer && !is_whole).then(|| Diagnostic::note(span, message)));
+                return Ok(initial);
+            }
+            Some(_) if unit.is_routine() && !is_outer && !is_common => {
+                let message =
+                    format!("`{spelling}` keeps its value from call to call, since it has an initial one");
+                return Err(
+                    Diagnostic::error(span, message).hint("set it by an assignment, or make it an argument")
+                );
+            }
+            _ => {}
+        }
+        // A statement that is not understood may have said more of it.
+        unit.fault.clone().map_or(Ok(()), Err)?;
+        let variable = self.stored(declared, dtype, axes, is_written)?;
+        if is_whole {
+            self.initials.extend(initial.map(|initial| (variable.clone(), initial, span)));
+        } else if self.file.has_initial_value(unit, declared) {
+            let message =
+                format!("`{spelling}` may have changed before this routine is called, so it is an input");
+            self.warn_of(Diagnostic::warning(span, message).hint("its initial value is not used"));
+        }
+        Ok(variable)
     }
 
     /// Gives it memory, unless an earlier call or another routine has.
@@ -126,10 +138,11 @@ impl FortranReader<'_> {
             return Ok(earlier.clone().with_axes(axes));
         }
         let is_root = self.scopes[self.at].actuals.is_none();
+        let is_input = self.file.surveys[self.root].inputs.contains(&word.key);
         let is_printed = self.file.surveys[self.root].printed.contains(&word.key);
         let life = match unit.kind {
             _ if is_dummy || is_outer || home.is_some() => Life::Parameter,
-            UnitKind::Bare | UnitKind::Program if is_written && is_printed => Life::Result,
+            UnitKind::Bare | UnitKind::Program if is_written && (is_printed || is_input) => Life::Result,
             UnitKind::Bare | UnitKind::Program => Life::Outer,
             _ if is_result && is_root => Life::Result,
             _ => Life::Local,
@@ -151,8 +164,12 @@ impl FortranReader<'_> {
             word.span,
         );
         let Some(id) = variable.place else { return Ok(variable) };
-        let is_set = self.file.surveys[self.root].written.contains(&word.key)
-            || is_written && !is_outer && home.is_none();
+        let is_initialised =
+            !self.file.units[self.root].is_routine() && self.file.has_initial_value(unit, declared);
+        let is_set = match is_outer || declared.common.is_some() {
+            true => is_initialised || self.reached.iter().any(|unit| self.file.sets(*unit, declared)),
+            false => is_written,
+        };
         let usage = match word.key {
             _ if life == Life::Result => None,
             key if unit.declared.values().flat_map(|it| &it.axes).any(|axis| axis.is_name(key)) => {
@@ -163,7 +180,10 @@ impl FortranReader<'_> {
         self.builder.foresee(id, usage, life != Life::Local && !is_set);
         self.shared.extend(home.map(|home| (home, variable.clone())));
         self.globals.extend((is_outer || home.is_some()).then_some(id));
-        if !is_written && (life == Life::Local || unit.kind == UnitKind::Program && life == Life::Outer) {
+        if !is_written
+            && !is_input
+            && (life == Life::Local || unit.kind == UnitKind::Program && life == Life::Outer)
+        {
             self.unset.insert(id);
         } else if is_dummy && !is_outer {
             self.builder.keep(id);
@@ -221,15 +241,16 @@ impl FortranReader<'_> {
             let status = self.named(node)?;
             return self.store(&status, &Value::whole(0, Scalar::I32), item.span);
         }
+        if keyword.is_some() {
+            return refuse(item.span, "give the bounds to `allocate`, and then assign to the array");
+        }
         let declared = node.word().and_then(|word| self.unit().declared.get(&word.key));
         let is_new = |it: &&Declared| {
             it.is("allocatable")
                 && !it.is("dummy")
                 && !matches!(self.scopes[self.at].entities.get(&it.word.key), Some(Ok(_)))
         };
-        let Some(declared) =
-            declared.filter(|it| is_new(it) && keyword.is_none() && it.axes.len() == node.parts.len())
-        else {
+        let Some(declared) = declared.filter(|it| is_new(it) && it.axes.len() == node.parts.len()) else {
             return refuse(
                 item.span,
                 "only the routine's own arrays can be allocated, each once and with its bounds",
@@ -237,6 +258,7 @@ impl FortranReader<'_> {
         };
         let (dtype, axes) = (self.type_of(declared)?, self.axes(declared, &node.parts, None)?);
         let variable = self.stored(declared, dtype, axes, true)?;
+        self.allocatables.extend(variable.place);
         self.scopes[self.at].entities.insert(declared.word.key, Ok(Entity::Data(variable)));
         Ok(())
     }

@@ -174,8 +174,7 @@ impl<'a> BodyParser<'a> {
     fn simple(&mut self, cursor: &mut Cursor) -> Result<Statement> {
         let (start, span) = (cursor.at, cursor.text.span_of(cursor.at..usize::MAX / 2));
         let plain = |action| Ok(Statement::new(action, Vec::new(), Vec::new(), span));
-        let words =
-            "$ call continue cycle exit return stop errorstop goto allocate( deallocate( print write( flush";
+        let words = "$ call continue cycle exit return stop errorstop goto allocate( deallocate( print write( flush open( close( rewind pause read";
         let (action, nodes) = match if cursor.is_assignment() { Some("=") } else { cursor.eat_any(words) } {
             Some("=") => {
                 let target = cursor.primary()?;
@@ -186,6 +185,8 @@ impl<'a> BodyParser<'a> {
                 (Action::Assign, vec![target, cursor.expr()?])
             }
             Some("$") => return plain(Action::Directive(format!("${}", cursor.rest()))),
+            Some("call") if cursor.eat("random_number") => (Action::Input, cursor.items()?),
+            Some("call") if cursor.sees("random_seed") => return plain(Action::Nothing),
             Some("call") => (Action::Call, vec![cursor.primary()?]),
             Some("allocate(") => (Action::Allocate, cursor.items_until(")")?),
             Some("continue") => (Action::Nothing, Vec::new()),
@@ -217,11 +218,19 @@ impl<'a> BodyParser<'a> {
                 };
                 (Action::Jump(construct.exit - u32::from(word == "cycle")), Vec::new())
             }
-            Some(_) if ["stat=", "err="].iter().any(|it| cursor.rest().contains(it)) => {
+            Some(_) if ["stat=", "err=", "end="].iter().any(|it| cursor.rest().contains(it)) => {
                 return refuse(
                     span,
                     "this sets a status or jumps, and a kernel has neither files nor a heap",
                 );
+            }
+            Some("read") => {
+                let mut items = Vec::new();
+                _ = cursor.skip_brackets() || cursor.eat("*") || cursor.digits().is_some();
+                while cursor.eat(",") || !cursor.rest().is_empty() {
+                    items.push(cursor.primary()?);
+                }
+                (Action::Input, items)
             }
             Some("deallocate(") => return plain(Action::Nothing),
             Some(_) => return Ok(Statement::new(Action::Output, cursor.names(), Vec::new(), span)),
@@ -231,7 +240,7 @@ impl<'a> BodyParser<'a> {
                     "`block` is not understood; move its declarations to those of the routine",
                 );
             }
-            None if cursor.eat_any("read open( close( inquire( rewind backspace").is_some() => {
+            None if cursor.eat_any("inquire( backspace").is_some() => {
                 return refuse(span, "a kernel reads no files; make the data an argument");
             }
             None if cursor.rest().contains(|letter: char| !letter.is_ascii() || letter == '&') => {

@@ -1,6 +1,6 @@
 //! `do` in all its forms, and `forall`.
 
-use base::{Result, Span};
+use base::{Name, Result, Span};
 use ir::kernel::{BinaryOp, UnaryOp};
 
 use super::body::BodyParser;
@@ -13,7 +13,7 @@ impl BodyParser<'_> {
         let (span, until) = (cursor.text.span(), cursor.digits());
         cursor.eat(",");
         let kind = cursor.eat_any("concurrent( while(");
-        let mut nodes = match kind {
+        let nodes = match kind {
             Some(_) => header(cursor)?,
             None if cursor.rest().is_empty() => vec![Node::new(Form::Logical(true), Vec::new(), span)],
             None => {
@@ -46,15 +46,20 @@ impl BodyParser<'_> {
         if nodes.len() != 1 && kind.is_none() {
             return Ok(Statement::new(Action::Do { is_own: false }, nodes, vec![body], span));
         }
-        // All but the first part of a conjunction leave the loop from inside.
-        while let [Node { form: Form::Binary(BinaryOp::And) | Form::Group, parts, .. }] = &mut nodes[..] {
-            nodes = std::mem::take(parts);
-            if let Some(test) = nodes.split_off(nodes.len().min(1)).pop() {
-                let span = test.span;
-                let leave = vec![Statement::new(Action::Jump(exit), Vec::new(), Vec::new(), span)];
-                let fails = Node::new(Form::Unary(UnaryOp::Not), vec![test], span);
-                body.insert(0, Statement::new(Action::If, vec![fails], vec![leave], span));
-            }
+        // One part of a conjunction counts. The others leave the loop from inside.
+        let mut tests = Vec::new();
+        nodes.into_iter().for_each(|node| conjuncts(node, &mut tests));
+        let counts = |test: &Node| {
+            body.iter().filter_map(stepped).any(|key| test.parts.iter().any(|side| side.is_name(key)))
+        };
+        let nodes = Vec::from_iter(
+            (!tests.is_empty()).then(|| tests.remove(tests.iter().position(counts).unwrap_or(0))),
+        );
+        for test in tests.into_iter().rev() {
+            let span = test.span;
+            let leave = vec![Statement::new(Action::Jump(exit), Vec::new(), Vec::new(), span)];
+            let fails = Node::new(Form::Unary(UnaryOp::Not), vec![test], span);
+            body.insert(0, Statement::new(Action::If, vec![fails], vec![leave], span));
         }
         Ok(Statement::new(Action::While, nodes, vec![body], span))
     }
@@ -72,21 +77,42 @@ impl BodyParser<'_> {
         let count = body.len();
         for (at, mut statement) in body.into_iter().enumerate() {
             let target = statement.nodes.first().cloned().unwrap_or_else(Node::absent);
+            let is_nested = matches!(statement.action, Action::Forall);
+            let inner_heading = if is_nested { statement.nodes.split_off(1) } else { Vec::new() };
             let inner = match statement.action {
                 Action::Assign | Action::Refused(_) => vec![statement],
                 Action::Forall => statement.blocks.remove(0),
                 _ => return refuse(statement.span, "only assignments are understood in `forall`"),
             };
-            if at + 1 < count
-                && target.word().is_some_and(|it| header.iter().any(|item| item.mentions(it.key)))
-            {
-                return refuse(target.span, "this changes what the `forall` around it depends on");
-            }
-            let nest = vec![concurrent(&header, inner, span)?];
-            block.push(Statement::new(Action::Forall, vec![target], vec![nest], span));
+            let mut nodes = vec![target];
+            nodes.extend(inner_heading.into_iter().chain(header.iter().filter(|_| at + 1 < count).cloned()));
+            block.push(Statement::new(
+                Action::Forall,
+                nodes,
+                vec![vec![concurrent(&header, inner, span)?]],
+                span,
+            ));
         }
         Ok(())
     }
+}
+
+fn conjuncts(node: Node, all: &mut Vec<Node>) {
+    match node.form {
+        Form::Binary(BinaryOp::And) | Form::Group => {
+            node.parts.into_iter().for_each(|part| conjuncts(part, all))
+        }
+        _ => all.push(node),
+    }
+}
+
+/// The variable to which a statement such as `k = k + 1` adds a whole number.
+fn stepped(statement: &Statement) -> Option<Name> {
+    let (Action::Assign, [target, sum]) = (&statement.action, &statement.nodes[..]) else { return None };
+    let is_whole =
+        |part: &Node| matches!(part.form, Form::Number(digits) if !digits.contains(['.', 'e', 'd']));
+    let key = target.word()?.key;
+    (sum.parts.iter().any(|part| part.is_name(key)) && sum.parts.iter().any(is_whole)).then_some(key)
 }
 
 fn header(cursor: &mut Cursor) -> Result<Vec<Node>> {
