@@ -2,7 +2,7 @@
 
 use crate::loopscope;
 
-/// With the verdict on the last step, or the reason that there is none.
+/// With the worst verdict, or the reason that there is none.
 const LOOPS: &[(&str, &str)] = &[
     ("!$omp parallel do\ndo j = 1, n\ndo i = 1, n\na(i,j) = i\nend do\nend do", "preserves"),
     ("!$omp parallel do\ndo j = 2, n\na(1,j) = a(1,j-1)\nend do\n!$omp end parallel do", "changes"),
@@ -46,7 +46,10 @@ fn a_directive_gets_a_verdict_or_the_reason_for_none() {
             (report["steps"].as_array().unwrap(), report["diagnostics"][0]["message"].as_str());
         let is_met = match &steps[..] {
             [_] => warning.is_some_and(|it| it.contains(expected)),
-            several => several.last().is_some_and(|step| step["verdict"] == *expected),
+            several => {
+                let objection = several[1..].iter().find(|step| step["verdict"] != "preserves");
+                objection.map_or("preserves".into(), |step| step["verdict"].clone()) == *expected
+            }
         };
         assert!(is_met, "{source}\n{report:#}");
     }

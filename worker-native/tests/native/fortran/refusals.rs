@@ -42,7 +42,7 @@ const REFUSED: &[(&str, &str)] = &[
     ("i = 1\ndo while (i < n) !\nif (a(i) > 0) cycle\ni = i + 1\nend do", "not known when it starts"),
     ("i = 1\nm = n\ndo while (i < m) !\nm = m - 1\ni = i + 1\nend do", "not known when it starts"),
     (
-        "f(k) = m\ni = 1\nm = n\ndo while (i < f(1)) !\nm = m - 1\ni = i + 1\nend do",
+        "lim(k) = m\ni = 1\nm = n\ndo while (i < lim(1)) !\nm = m - 1\ni = i + 1\nend do",
         "not known when it starts",
     ),
     ("t = 0\ndo while (t < 1) !\nt = t + 0.5\nend do", "not known when it starts"),

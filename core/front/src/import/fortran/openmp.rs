@@ -38,8 +38,10 @@ pub struct Team {
 struct Work {
     clauses: Clauses,
     is_simd: bool,
-    /// The last variable that existed before it. Threads share those, and have their own of each later one.
-    latest: Option<SymbolId>,
+    /// The last variable and the last scope that existed before it. Threads have their own of what later scopes declare.
+    latest: (Option<SymbolId>, usize),
+    /// The variables of earlier scopes that it is the first to use.
+    newcomers: Vec<SymbolId>,
     /// How many more loops it takes in, and the counters of those that it has.
     wanted: usize,
     counters: Vec<Name>,
@@ -108,8 +110,14 @@ impl Team {
         }
     }
 
+    pub fn note_variable(&mut self, id: SymbolId, scope: usize) {
+        self.works.iter_mut().filter(|work| scope <= work.latest.1).for_each(|work| work.newcomers.push(id));
+    }
+
     pub fn shares(&self, id: SymbolId) -> bool {
-        self.works.iter().any(|work| !work.is_simd && Some(id) <= work.latest)
+        self.works
+            .iter()
+            .any(|work| !work.is_simd && (Some(id) <= work.latest.0 || work.newcomers.contains(&id)))
     }
 
     pub fn reduces(&self, statement: &Statement) -> bool {
@@ -176,8 +184,10 @@ impl FortranReader<'_> {
                 return self.sequence(body);
             }
         };
-        let (latest, mut copies) =
-            (self.wholes.keys().next_back().copied(), Vec::<(Option<Word>, Value)>::new());
+        let (latest, mut copies) = (
+            (self.wholes.keys().next_back().copied(), self.scopes.len() - 1),
+            Vec::<(Option<Word>, Value)>::new(),
+        );
         for word in private.into_iter().filter(|_| !is_simd) {
             if let Entity::Data(outer) = self.look_up(word)? {
                 copies.push((Some(word), self.temporary(&word.spelling, outer.dtype, &outer.axes, span)?));
@@ -188,6 +198,7 @@ impl FortranReader<'_> {
             clauses,
             is_simd,
             latest,
+            newcomers: Vec::new(),
             wanted,
             counters: Vec::new(),
             objection: None,

@@ -178,6 +178,7 @@ impl FortranReader<'_> {
             key => self.file.surveys[self.root].bounding.contains(&key).then_some(IntegerUse::Index),
         };
         self.builder.foresee(id, usage, life != Life::Local && !is_set);
+        self.team.note_variable(id, if home.is_some() { 0 } else { self.at });
         self.shared.extend(home.map(|home| (home, variable.clone())));
         self.globals.extend((is_outer || home.is_some()).then_some(id));
         if !is_written
