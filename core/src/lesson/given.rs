@@ -25,14 +25,15 @@ pub struct GivenCode<'a> {
 }
 
 /// The comment below which a student's steps go, if the script is a lesson.
-pub fn end_of_given_code(source: &str) -> Option<Span> {
-    Lesson::read(source)?.divider(source)
+pub fn end_of_given_code(document: &Document) -> Option<Span> {
+    Lesson::read(document.source())?.divider(document.source(), document)
 }
 
 impl Lesson {
     /// The comment that ends the given code. Others may start with the same words, the student's own among
     /// them, so it is the one that fits the seal, or else the first that follows a whole kernel.
-    fn divider(&self, source: &str) -> Option<Span> {
+    /// Parts of `source` are evaluated as edits of `document`.
+    fn divider(&self, source: &str, document: &Document) -> Option<Span> {
         let comments =
             lines(source).skip_while(|(line, _)| !is_code(line)).filter(|(line, _)| is_divider(line));
         let all: Vec<Span> = comments.map(|(_, span)| span).take(MAX_DIVIDERS).collect();
@@ -41,19 +42,19 @@ impl Lesson {
         }
         let above = |span: &Span| &source[..span.start as usize];
         let sealed = all.iter().find(|span| self.seal() == Some(&seal_of(&bare(above(span)))));
-        let whole = || all.iter().find(|span| Document::new(above(span)).last_step().is_ok());
+        let whole = || all.iter().find(|span| document.edited(above(span)).last_step().is_ok());
         sealed.or_else(whole).or(all.first()).copied()
     }
 
     /// The given code without comment lines and white space.
-    pub(super) fn given_code(&self, source: &str) -> Option<String> {
-        Some(bare(&source[..self.divider(source)?.start as usize]))
+    pub(super) fn given_code(&self, source: &str, document: &Document) -> Option<String> {
+        Some(bare(&source[..self.divider(source, document)?.start as usize]))
     }
 }
 
 impl<'a> GivenCode<'a> {
     pub fn find(lesson: &Lesson, source: &'a str, document: &'a Document) -> Result<Self> {
-        let Some(divider) = lesson.divider(source) else {
+        let Some(divider) = lesson.divider(source, document) else {
             return Err(Diagnostic::error(Span::NONE, format!("this lesson has no line `# {DIVIDER}`"))
                 .hint("it goes between the kernel that is given and the steps that answer the challenge"));
         };

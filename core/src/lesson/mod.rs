@@ -87,7 +87,8 @@ impl Lesson {
         let marks = marks_by(&goals, &[]);
         let known: Vec<_> = goals.iter().zip(&marks[1..]).collect();
         let original = original.and_then(|text| {
-            Lesson::read(text).filter(|lesson| lesson.given_code(text).as_ref() == Some(&given.code))
+            Lesson::read(text)
+                .filter(|lesson| lesson.given_code(text, document).as_ref() == Some(&given.code))
         });
         let by_original = match &original {
             Some(lesson) => Some(marks_by(&lesson.parsed_goals()?, &known)),

@@ -32,7 +32,7 @@ pub use trace::Wishes;
 /// The switches of a script's steps. Those that a lesson gives are not the student's to switch.
 pub fn switches(document: &Document) -> Vec<Switch> {
     let source = document.source();
-    let (mut all, divider) = (front::edit::switches(source, &document.script), end_of_given_code(source));
+    let (mut all, divider) = (front::edit::switches(source, &document.script), end_of_given_code(document));
     all.retain(|switch| divider.is_none_or(|divider| switch.span.start > divider.start));
     all
 }

@@ -98,7 +98,7 @@ impl Menu {
     /// In a lesson, new lines never go above the end of the given code.
     fn opening<'a>(&self, document: &'a Document) -> Result<Opening<'a>> {
         let (source, call) = (document.source(), document.version(self.step)?.span);
-        let divider = end_of_given_code(source);
+        let divider = end_of_given_code(document);
         Opening::after(source, &document.script, self.step, divider).ok_or_else(|| {
             if divider.is_some_and(|divider| call.start < divider.start) {
                 Diagnostic::error(call, "the lesson gives this step, and no line can go directly after it")
