@@ -195,6 +195,9 @@ fn input_past_a_limit_is_refused() {
         (0..20).map(|n| format!("#define M{n} M{0} M{0}\n", n + 1)).collect::<String>() + "M0;",
         format!("#define F(a) a\n{}1{};", "F(".repeat(101), ")".repeat(101)),
         format!("#define D(a) a##a\n#define E(a) D(a)\n{}x{};", "E(".repeat(21), ")".repeat(21)),
+        (1..300).fold("typedef int T0;".to_owned(), |all, n| {
+            all + &format!("typedef int T{n}[sizeof(T{})];", n - 1)
+        }),
         format!("int {}p;", "*".repeat(13)),
         " ".repeat(2 << 20) + ";",
     ] {

@@ -54,7 +54,12 @@ pub fn of<'u>(
                 function.parameters.iter().filter_map(Node::declared).filter(|_| function.name == "main");
             let mut search = Search { surveyor, foreign: parameters.map(|it| it.name).collect(), best: None };
             search.block(body.statements(), &Run::default(), [false; 2]);
-            search.best.map(|(_, run)| run)
+            // If every loop holds something foreign, the first is read, so that the error is about that.
+            let first = body.statements().iter().position(|it| matches!(it.kind, Kind::Loop { .. }));
+            search
+                .best
+                .map(|(_, run)| run)
+                .or(first.map(|at| Run::default().part(body.statements(), at..at + 1)))
         }
         None => None,
     };

@@ -5,6 +5,7 @@ mod choose;
 mod extent;
 mod literal;
 mod parse;
+mod pragma;
 mod preprocess;
 mod read;
 mod standard;

@@ -155,7 +155,9 @@ impl<'n> Visit<'_, 'n> {
     }
 
     fn node(&mut self, node: &'n Node, at: Position) {
-        budget::spend(4);
+        if !budget::affords(40) {
+            return;
+        }
         self.uses.nodes += 1;
         let plain = Position { usage: None, feeds: None, ..at };
         let integer = |usage| Position { usage: Some(usage), ..plain };
@@ -310,9 +312,8 @@ impl<'n> Visit<'_, 'n> {
             match effect {
                 Effect::None => return,
                 Effect::Allocates | Effect::Fills => {
-                    let (size, before) =
-                        (arguments.len().min(if effect == Effect::Fills { 2 } else { 0 }), passed);
-                    self.all(&arguments[..size], before);
+                    let size = arguments.len().min(if effect == Effect::Fills { 2 } else { 0 });
+                    self.all(&arguments[..size], passed);
                     self.all(&arguments[size..], Position { feeds: Some(IntegerUse::Size), ..passed });
                 }
                 _ => self.all(arguments, if is_choice { at } else { passed }),

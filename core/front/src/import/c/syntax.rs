@@ -132,7 +132,24 @@ pub struct Declared {
     pub is_const: bool,
 }
 
+impl Kind {
+    pub fn named_type(&self) -> Option<&CType> {
+        match self {
+            Self::Cast(ty) | Self::SizeOf(ty) | Self::Declare(Declared { ty, .. }) => Some(ty),
+            _ => None,
+        }
+    }
+}
+
 impl CType {
+    /// That of its deepest length, which may name another type.
+    pub fn depth(&self) -> usize {
+        let depth = |layer: &CType| {
+            if let Self::Array(_, Length::Written(length)) = layer { length.depth } else { 0 }
+        };
+        self.layers().map(depth).max().unwrap_or(0)
+    }
+
     /// What an array holds, or what a pointer points to.
     pub fn inner(&self) -> Option<&CType> {
         match self {

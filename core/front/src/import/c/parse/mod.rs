@@ -174,7 +174,8 @@ impl<'t> CParser<'t> {
     fn node(&self, kind: Kind, parts: Vec<Node>, start: Span) -> Result<Node> {
         let last = self.tokens.get(self.at.wrapping_sub(1)).map_or(start, |token| token.span);
         let span = parts.iter().fold(start.join(last), |span, part| span.join(part.span));
-        let depth = 1 + parts.iter().map(|part| part.depth).max().unwrap_or(0);
+        let inner = parts.iter().map(|part| part.depth).chain(kind.named_type().map(CType::depth));
+        let depth = 1 + inner.max().unwrap_or(0);
         if depth > MAX_DEPTH { Err(too_deep(span)) } else { Ok(Node { kind, parts, span, depth }) }
     }
 

@@ -58,7 +58,8 @@ impl CReader<'_> {
         }
         let mut place = CPlace::whole(target);
         aim.read_at = now;
-        for offset in aim.offsets[..aim.axes].to_vec() {
+        let offsets = aim.offsets[..aim.axes].to_vec();
+        for offset in offsets {
             let value = self.read(&CPlace::whole(offset), span)?;
             place.indices.push(value.index.unwrap_or(value.expr).at(span));
         }
