@@ -72,6 +72,7 @@ fn arguments_have_their_declared_shapes_and_order() {
         !imported(&routine("real a(m), b(lda)", "do i = 1, m\nif (a(i) > 0) b(i) = 1\nend do"))
             .contains("assumptions")
     );
+    gives(&routine("real a(m), b(lda)", "do i = 1, m\nb(i) = 1\nif (a(i) > 0) exit\nend do"), &["m <= lda"]);
     gives(&routine("real a(:), b(:)", "a = b"), &["shape=(\"a_size1\",)", "a_size1 <= b_size1"]);
     gives(&routine("real a(lda), b(m:lda)", "a(1) = 0; m = 0"), &["lp.GlobalArg(\"m\", np.int32, shape=())"]);
     gives("real function total(n, x)\nreal x(n)\ntotal = sum(x)\nend", &["lp.GlobalArg(\"result\""]);

@@ -101,8 +101,7 @@ impl Listing {
                 self.add(&row.part(code));
                 let is_apart = code.ends_with(' ');
                 let cut = cut.split('!').next().unwrap_or(cut).trim();
-                if !code.contains('!') && !["", "&"].contains(&cut) && !(is_apart && is_sequence_number(cut))
-                {
+                if !(code.contains('!') || ["", "&"].contains(&cut) || is_apart && is_sequence_number(cut)) {
                     let message = "this is past column 72, so it is passed over, as gfortran does";
                     let warning = Diagnostic::warning(row.part(cut).span(), message);
                     self.warnings.push(warning.hint("move it to a continuation line"));

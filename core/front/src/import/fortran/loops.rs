@@ -15,6 +15,9 @@ use super::syntax::{Statement, Word};
 use super::value::{Axis, Value, minus, plus, times};
 use crate::import::builder::{OpenLoop, SymbolId};
 
+/// The name of the variables that say that a jump has left a loop.
+pub const FLAG: &str = "left";
+
 /// What a loop was known to write when it was opened.
 pub struct Foresight {
     /// The last variable that existed then.
@@ -137,7 +140,7 @@ impl<'f> FortranReader<'f> {
         }
         let mut flags = Vec::new();
         for label in &survey.jumps {
-            flags.push((*label, self.copy("left", &Value::truth(false), None, span)?));
+            flags.push((*label, self.copy(FLAG, &Value::truth(false), None, span)?));
         }
         let id = variable.as_ref().and_then(|it| it.place);
         let inductions = if flags.is_empty() && !self.team.is_at_work() { &count.others[..] } else { &[] };

@@ -7,6 +7,7 @@ use base::Name;
 use base::sets::{Aff, Basic, Constraint, Set};
 use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar, UnaryOp, affine_condition};
 
+use super::loops::FLAG;
 use crate::import::nest::{Construct, ConstructKind, NestVariable, SourceNest, Visibility};
 
 pub fn assume_bounds(nest: &mut SourceNest) {
@@ -56,8 +57,11 @@ impl Walk<'_> {
                 }
                 ConstructKind::Branch { condition, then, otherwise } => {
                     self.test(condition, known);
-                    // Data may keep the branch from just the iterations that would leave an array.
-                    let is_data = |part: &Expr| part.variable().is_some_and(|name| !self.is_index(name));
+                    // Data may keep the branch from just the iterations that would leave an array. The flag of an
+                    // `exit` is not counted: it stands around a whole body, which the first iteration runs.
+                    let is_data = |part: &Expr| {
+                        part.variable().is_some_and(|it| !self.is_index(it) && !it.starts_with(FLAG))
+                    };
                     if !self.counters.is_empty() && condition.any(&is_data) {
                         continue;
                     }

@@ -11,7 +11,7 @@ use super::survey::Survey;
 use super::syntax::{Action, Form, Node, Statement, Word};
 use super::value::{Value, plus, times};
 
-/// An integer that grows by the same amount in each iteration.
+/// An integer that grows by a constant in each iteration. With any other step, its formula would not be affine.
 pub struct Induction {
     pub word: Word,
     pub variable: Value,
@@ -47,7 +47,7 @@ impl FortranReader<'_> {
                 == 1
                 && surveys.iter().all(|it| it.jumps.is_subset(&survey.jumps))
                 && written.iter().filter(|id| induction.variable.place == Some(**id)).count() == 1;
-            let step = self.value(step)?.index.filter(|_| is_regular);
+            let step = self.value(step)?.index.filter(|step| is_regular && step.as_int().is_some());
             let sign = Expr::int(if op == BinaryOp::Add { 1 } else { -1 });
             found.extend(step.map(|step| Induction { step: times(&sign, &step), ..induction }));
         }
