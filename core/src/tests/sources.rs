@@ -1,6 +1,7 @@
 //! C and Fortran inside a script.
 
 use base::Span;
+use check::Verdict;
 
 use crate::{Document, Language, SourceText, Target};
 
@@ -73,4 +74,20 @@ fn the_language_is_told_by_the_name_and_then_by_the_text() {
     assert_eq!(Language::of_file("DGEMM.F", ""), Some(Language::Fortran));
     assert_eq!(Language::of(&holding(NEST).replace("knl", "c")), None);
     assert_eq!(Language::of_pasted("a = 1; b = 2"), None);
+}
+
+#[test]
+fn a_step_on_a_routine_that_nothing_calls_is_judged_on_that_routine() {
+    let unit = "unit = lp.parse_fortran('subroutine f(y); y = 1; end\\n\
+        subroutine g(n, a); real a(n, n); do i = 2, n; do j = 1, n - 1; a(i, j) = a(i - 1, j + 1); end do; end do; end')";
+    let step = "lp.prioritize_loops(unit['g'], 'j, i')";
+    for line in [format!("knl = {step}"), format!("knl = unit.with_kernel({step})")] {
+        let document = Document::new(&format!("{unit}\n{line}"));
+        assert_eq!(document.check().steps.last().unwrap().verdict, Verdict::Changes, "{line}");
+    }
+    let document =
+        Document::new(&format!("{unit}\nknl = lp.split_iname(unit, 'i', 4, within='in_kernel:g')"));
+    assert!(document.diagnostics().iter().any(|it| it.message.starts_with("nothing calls `g`")));
+    let document = Document::new(&format!("{unit}\nknl = unit['g']"));
+    assert!(document.generate(document.last_step().unwrap(), Target::C).unwrap().text.contains("void g("));
 }

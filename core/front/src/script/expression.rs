@@ -152,10 +152,10 @@ impl<'a> Evaluator<'a> {
 
     fn element(&mut self, holder: &'a PyExpr, index: &'a PyExpr, span: Span) -> Result<Value> {
         let (holder, index) = (self.value(holder)?, self.value(index)?);
-        if holder.as_unknown().is_some() {
-            Ok(holder)
-        } else {
-            subscript(&holder, &index, span, &self.budget)
+        match &holder.kind {
+            _ if holder.as_unknown().is_some() => Ok(holder),
+            Kind::Kernel(unit) => self.select(unit, &index, span),
+            _ => subscript(&holder, &index, span, &self.budget),
         }
     }
 

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use base::{Diagnostic, Name, Result, Span, budget};
 use ir::kernel::{Dtype, Kernel};
 use ir::notation::Named;
+use ir::rewrite::inline::reaches;
 use ir::step::{Applied, Declared, Spanned, Step, StepInput, WithEntrypoints, WithKernel};
 
 use super::arguments::Arguments;
@@ -217,11 +218,27 @@ impl Evaluator<'_> {
 
     fn with_kernel(&mut self, unit: &Made, arguments: &Arguments) -> Result<Made> {
         let part = arguments.get(0)?.kernel()?;
-        if part.unit.name == unit.unit.name && self.ancestry([part.step]).contains(&unit.step) {
+        let mut kernels = [&*part.unit].into_iter().chain(&part.unit.callees);
+        if kernels.any(|it| it.name == unit.unit.name) && self.ancestry([part.step]).contains(&unit.step) {
             return Ok(Made { callee: None, is_part: false, ..part.clone() });
         }
         let kernels = vec![Made { callee: None, ..unit.clone() }.into(), part.clone().into()];
         self.take_step(WithKernel::new().into(), WithKernel::NAME, arguments, kernels.into())
+    }
+
+    /// `unit["name"]`. A kernel that the unit never calls becomes the one that is launched. As a callee it would have no
+    /// bearing on any output, so every step on it would preserve them.
+    pub fn select(&mut self, unit: &Made, name: &Value, span: Span) -> Result<Value> {
+        let part = unit.select(name)?;
+        let is_idle = |it: &Made| {
+            it.callee.is_some() && !it.kernel().is_function && !reaches(&it.unit, &it.kernel().name)
+        };
+        if !part.kernel().is_ok_and(is_idle) {
+            return Ok(part);
+        }
+        let entry = self.with_entrypoints(unit, &Arguments::new(vec![name.clone()], span))?;
+        self.read(entry.step);
+        Ok(Kind::Kernel(Made { is_part: true, ..entry }).at(span))
     }
 
     /// Of several, the one that is launched already stays so.

@@ -10,6 +10,7 @@ use super::callee::find_callee;
 use super::{Declared, Invocation, Spanned};
 use crate::kernel::Kernel;
 use crate::notation::Named;
+use crate::rewrite::inline::reaches;
 
 /// Cloning is cheap, and equality ignores where the arguments were written.
 #[derive(Clone, Debug)]
@@ -103,6 +104,14 @@ impl Step {
                     call.report(Diagnostic::warning(span, "this step has no effect").hint(
                         "the kernel is the same after it: what it asks for is so already, or it picks nothing",
                     ));
+                }
+                if let Some(callee) = input.callee.filter(|name| !reaches(parents[input.parent], name)) {
+                    let message =
+                        format!("nothing calls `{callee}`, so this step's verdict says nothing of it");
+                    call.report(
+                        Diagnostic::warning(span, message)
+                            .hint("transform it before it is merged, or call it first"),
+                    );
                 }
                 kernel = input.put_back(kernel, parents)?;
             }

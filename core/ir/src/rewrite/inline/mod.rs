@@ -359,6 +359,15 @@ pub fn calls(kernel: &Kernel, function: &Name) -> bool {
     kernel.statements.iter().any(|statement| called(statement) == Some(function))
 }
 
+/// Whether running `unit` can lead to a call of `function`.
+pub fn reaches(unit: &Kernel, function: &Name) -> bool {
+    let (mut pending, mut unseen) = (vec![unit], Vec::from_iter(&unit.callees));
+    while let Some(caller) = pending.pop() {
+        pending.extend(unseen.extract_if(.., |callee| calls(caller, &callee.name)));
+    }
+    unseen.iter().all(|callee| callee.name != *function)
+}
+
 /// Changes the kernel and each of its callees.
 pub fn in_every_kernel(kernel: &mut Kernel, change: &dyn Fn(&mut Kernel) -> Result<()>) -> Result<()> {
     change(kernel)?;
