@@ -91,12 +91,12 @@ test("every step is timed, and timing can be stopped", async ({ playground, page
   await expect(timing.getByRole("row")).toContainText(["Speed-up over step 1", "1.00×", /split_iname.*\d×/]);
 });
 
-test("C becomes a script, and what is not affine is pointed at", async ({ playground, page }) => {
+test("C becomes a script, and what cannot be read is pointed at", async ({ playground, page }) => {
   await playground.open(playground.linkTo(stencil));
   await playground.press("C or Fortran");
   const code = page.getByRole("dialog").getByRole("textbox");
-  await code.fill("// é\nfor (int i = 0; i < n * n; i++) y[i] = 0;");
-  await expect(page.getByTestId("translation").locator("mark")).toContainText("n * n");
+  await code.fill("// é\nfor (int i = 0; i < n; i++) y[i] = rand();");
+  await expect(page.getByTestId("translation").locator("mark")).toContainText("rand()");
   await expect(page.getByRole("button", { name: "Open the translation" })).toBeDisabled();
 
   await code.fill("for (int i = 0; i < n; i++) doubled[i] = 2 * x[i];");
