@@ -78,7 +78,7 @@ fn the_language_is_told_by_the_name_and_then_by_the_text() {
 
 #[test]
 fn a_step_on_a_routine_that_nothing_calls_is_judged_on_that_routine() {
-    let unit = "unit = lp.parse_fortran('subroutine f(y); y = 1; end\\n\
+    let unit = "unit = lp.parse_fortran('subroutine f(y); real y(4); y = 1; end\\n\
         subroutine g(n, a); real a(n, n); do i = 2, n; do j = 1, n - 1; a(i, j) = a(i - 1, j + 1); end do; end do; end')";
     let step = "lp.prioritize_loops(unit['g'], 'j, i')";
     for line in [format!("knl = {step}"), format!("knl = unit.with_kernel({step})")] {
