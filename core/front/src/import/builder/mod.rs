@@ -20,7 +20,7 @@ use ir::kernel::Expr;
 pub use self::arithmetic::{both, choice, either, negation, truncating};
 pub use self::branches::OpenBranch;
 pub use self::loops::OpenLoop;
-pub use self::parallel::unjudged;
+pub use self::parallel::{lanes, unjudged};
 use self::variables::Symbol;
 pub use self::variables::{IntegerUse, Life, SymbolId};
 use super::nest::{Construct, ConstructKind, ParallelLoop};

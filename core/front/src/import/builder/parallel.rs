@@ -9,6 +9,9 @@ use crate::import::nest::{Construct, ConstructKind, ParallelLoop};
 
 /// A launch has so many axes of work-groups.
 const MAX_AXES: usize = 3;
+/// The lanes of a `simd` loop that names no number.
+const LANES: i64 = 16;
+const MAX_LANES: i64 = 64;
 
 #[derive(Default)]
 struct Judgement {
@@ -88,6 +91,11 @@ impl NestBuilder {
     fn is_bounded_by_data(&self, construct: &Construct) -> bool {
         matches!(&construct.kind, ConstructKind::Loop { domain, .. } if self.held.iter().any(|it| domain.mentions(it)))
     }
+}
+
+/// The lanes that a `simd` loop is judged on. `simdlen` is only a wish, so it promises nothing.
+pub fn lanes(safelen: Option<i64>) -> Option<i64> {
+    Some(safelen.unwrap_or(LANES)).filter(|lanes| (1..=MAX_LANES).contains(lanes))
 }
 
 /// About a pragma that becomes no step.

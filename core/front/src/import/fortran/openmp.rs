@@ -1,5 +1,7 @@
 //! OpenMP. The kernel means what the routine does on one thread, and each loop that is shared out becomes a step.
 
+use std::collections::BTreeSet;
+
 use base::{Name, Result, Span};
 use ir::kernel::BinaryOp;
 use ir::notation::Text;
@@ -11,7 +13,7 @@ use super::parse::Cursor;
 use super::scope::Entity;
 use super::syntax::{Action, Form, Node, Statement, Word};
 use super::value::Value;
-use crate::import::builder::{SymbolId, unjudged};
+use crate::import::builder::{SymbolId, lanes, unjudged};
 use crate::import::nest::ParallelLoop;
 
 /// The words that are read below, or have no bearing on whether iterations may run together. None starts with an
@@ -19,8 +21,8 @@ use crate::import::nest::ParallelLoop;
 const WORDS: &str = "private firstprivate lastprivate shared reduction collapse nowait schedule default num_threads if \
     proc_bind safelen simdlen aligned map device num_teams thread_limit grainsize num_tasks update \
     target teams distribute parallel do simd loop taskloop atomic critical single";
-/// The lanes of a `simd` loop that names no number.
-const LANES: i64 = 8;
+
+const UNSET: &str = "a `private` variable is used, but never set";
 
 /// Each word of a directive, with what is in its brackets.
 #[derive(Clone, Default)]
@@ -74,8 +76,25 @@ impl Clauses {
         parts.find(|(_, names)| names.split(',').any(|name| key == *name)).map(|(operator, _)| operator)
     }
 
+    /// What the clause has in its brackets.
+    fn inside(&self, clause: &str) -> Option<&str> {
+        self.0.iter().find(|(word, _)| *word == clause).map(|(_, inside)| inside.as_str())
+    }
+
+    /// It is 0 unless it is a plain number.
     fn number(&self, clause: &str) -> Option<i64> {
-        self.0.iter().find(|(word, _)| *word == clause)?.1.parse().ok()
+        self.inside(clause).map(|inside| inside.parse().unwrap_or(0))
+    }
+
+    /// Whether a block uses a `private` variable that is not among the `written`.
+    fn leaves_unset(&self, block: &[Statement], written: &BTreeSet<Name>) -> bool {
+        let is_unset =
+            |word: Word| !written.contains(&word.key) && self.listing("private", word.key).is_some();
+        let mut found = false;
+        for node in flattened(block).iter().flat_map(|statement| &statement.nodes) {
+            node.walk(&mut |part: &Node| found |= part.word().is_some_and(is_unset));
+        }
+        found
     }
 
     /// Whether the statement combines a variable with the operator that reduces it.
@@ -134,7 +153,11 @@ impl FortranReader<'_> {
         let (body, span) = (statement.blocks.first().map_or(&[][..], Vec::as_slice), statement.span);
         let why = match (Clauses::of(text).filter(|_| !body.is_empty()), &working(body)[..]) {
             _ if text.starts_with("$pragma") => return Ok(Jumps::new()),
-            (Some(it), [update]) if it.has("atomic critical") && matches!(update.action, Action::Assign) => {
+            // Sections of different names do not keep one another out.
+            (Some(it), [update])
+                if (it.has("atomic") || it.inside("critical") == Some(""))
+                    && matches!(update.action, Action::Assign) =>
+            {
                 return self.assignment(update, None, true).map(|()| Jumps::new());
             }
             (Some(it), _) if it.has("do simd loop taskloop distribute") => {
@@ -146,8 +169,11 @@ impl FortranReader<'_> {
             (Some(it), [.., last])
                 if it.has("parallel") && self.team.region.is_none() && !self.team.is_at_work() =>
             {
-                if !only_shares_out(body, &it) {
-                    self.warn_of(unjudged(span, "its threads do more than share out loops"));
+                let why = (!only_shares_out(body, &it)).then_some("its threads do more than share out loops");
+                if let Some(why) =
+                    why.or(it.leaves_unset(body, &self.file.survey(body).written).then_some(UNSET))
+                {
+                    self.warn_of(unjudged(span, why));
                     return self.sequence(body);
                 }
                 self.team.region = Some((it, last.span));
@@ -167,15 +193,23 @@ impl FortranReader<'_> {
             (clauses.number("collapse").unwrap_or(1).clamp(1, 8) as usize, self.file.survey(body));
         let region = self.team.region.clone().filter(|_| is_bound);
         let waits = !clauses.has("nowait") || region.as_ref().is_none_or(|(_, last)| *last == span);
+        let (lanes, is_unset) =
+            (lanes(clauses.number("safelen")), clauses.leaves_unset(body, &survey.written));
+        let is_static = clauses.inside("schedule").is_none_or(|it| it.starts_with("static"));
         clauses.0.extend(region.iter().flat_map(|(outer, _)| outer.0.clone()));
         let private = match self.team.works.last() {
             _ if is_bound && region.is_none() => Err("it is in no plain `parallel` region"),
+            _ if clauses.number("collapse") == Some(0) || is_simd && lanes.is_none() => {
+                Err("a number in it is no plain and small one")
+            }
+            _ if !waits && !is_static => Err("its `nowait` leaves open which thread runs what"),
+            _ if is_unset => Err(UNSET),
             _ if depth(body) < wanted || !survey.jumps.is_empty() => {
                 Err("it lacks as many plain loops as it takes")
             }
             Some(outer) if outer.is_simd || !is_simd => Err("it is inside another"),
             None if self.team.region.is_some() && !is_bound && !is_simd => Err("it is inside another"),
-            _ => private_names(body, &clauses, &Vec::from_iter(survey.written)),
+            _ => private_names(body, &self.unit().body, &clauses, &Vec::from_iter(survey.written)),
         };
         let private = match private {
             Ok(private) => private,
@@ -193,7 +227,6 @@ impl FortranReader<'_> {
                 copies.push((Some(word), self.temporary(&word.spelling, outer.dtype, &outer.axes, span)?));
             }
         }
-        let lanes = clauses.number("safelen").or(clauses.number("simdlen")).unwrap_or(LANES).clamp(1, 16);
         self.team.works.push(Work {
             clauses,
             is_simd,
@@ -208,7 +241,7 @@ impl FortranReader<'_> {
             Some(Work { objection: Some(why), .. }) => self.warn_of(unjudged(span, why)),
             Some(Work { counters, .. }) => self.builder.run_in_parallel(ParallelLoop {
                 counters,
-                lanes: is_simd.then_some(lanes),
+                lanes: lanes.filter(|_| is_simd),
                 waits,
                 span,
             }),
@@ -238,23 +271,43 @@ fn depth(block: &[Statement]) -> usize {
     }
 }
 
-/// Those of the `written` of which each iteration has its own, or why the loop can get no verdict.
-fn private_names(body: &[Statement], clauses: &Clauses, written: &[Name]) -> Result<Vec<Word>, &'static str> {
+fn flattened(block: &[Statement]) -> Vec<&Statement> {
     let mut statements = Vec::new();
-    body.iter().for_each(|outer| outer.walk(&mut |statement| statements.push(statement)));
+    block.iter().for_each(|outer| outer.walk(&mut |statement| statements.push(statement)));
+    statements
+}
+
+/// Whether a statement that mentions a variable needs the value that it has.
+fn reads(Statement { action, nodes, .. }: &Statement, key: Name) -> bool {
+    match action {
+        Action::Call => false,
+        Action::Assign | Action::Do { .. } => nodes[1..].iter().any(|node| node.mentions(key)),
+        _ => true,
+    }
+}
+
+/// Those of the `written` of which each iteration of `body` has its own, or why the loop can get no verdict.
+fn private_names(
+    body: &[Statement],
+    routine: &[Statement],
+    clauses: &Clauses,
+    written: &[Name],
+) -> Result<Vec<Word>, &'static str> {
+    let (statements, mut later) = (flattened(body), flattened(routine));
+    let end = later.iter().position(|it| statements.last().is_some_and(|last| std::ptr::eq(*it, *last)));
+    later.drain(..end.map_or(later.len(), |at| at + 1));
     let mut private = Vec::new();
-    for key in written.iter().copied().filter(|_| base::budget::affords(statements.len())) {
-        let mut uses =
-            statements.iter().filter(|it| it.nodes.iter().any(|node| node.mentions(key))).peekable();
-        let Some(Statement { action, nodes, .. }) = uses.peek() else { continue };
+    for key in written.iter().copied().filter(|_| base::budget::affords(statements.len() + later.len())) {
+        let mentions = |it: &&&Statement| it.nodes.iter().any(|node| node.mentions(key));
+        let mut uses = statements.iter().filter(mentions).peekable();
+        let Some(&&first) = uses.peek() else { continue };
+        let Statement { action, nodes, .. } = first;
         let is_counter = matches!(action, Action::Do { .. }) && nodes[0].is_name(key);
-        let is_read_first = !matches!(action, Action::Call)
-            && nodes[1..].iter().any(|node| node.mentions(key))
-            || !matches!(action, Action::Call | Action::Assign | Action::Do { .. });
-        if clauses.listing("reduction", key).is_some() && !uses.clone().all(|it| clauses.reduces(it)) {
+        if clauses.listing("reduction", key).is_some() && !uses.all(|it| clauses.reduces(it)) {
             return Err("it does more with the variable of a reduction than update it");
         } else if is_counter || clauses.listing("private firstprivate lastprivate", key).is_some() {
-            if is_read_first || clauses.listing("firstprivate lastprivate", key).is_some() {
+            let is_read = [first].iter().chain(later.iter().find(mentions)).any(|it| reads(it, key));
+            if is_read || clauses.listing("firstprivate lastprivate", key).is_some() {
                 return Err("a private variable takes a value into its iterations, or out of them");
             }
             nodes.iter().for_each(|node| {

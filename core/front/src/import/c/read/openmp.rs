@@ -8,7 +8,7 @@ use super::jumps::Jumps;
 use super::names::Meaning;
 use super::operators::operator;
 use super::places::CPlace;
-use crate::import::builder::{Life, OpenLoop, SymbolId, unjudged};
+use crate::import::builder::{Life, OpenLoop, SymbolId, lanes, unjudged};
 use crate::import::c::pragma::{Pragma, counters_of, extreme_of, is_update, only_shares_out, operator_of};
 use crate::import::c::standard::is_listed;
 use crate::import::c::syntax::{CType, Kind, Node};
@@ -19,9 +19,6 @@ const DIRECTIVES: &str = "target teams distribute parallel for simd loop taskloo
 /// The clauses that have no bearing on whether iterations may run together, or that are read below.
 const CLAUSES: &str = "private firstprivate lastprivate shared reduction collapse nowait schedule default num_threads if \
     proc_bind safelen simdlen aligned order map device num_teams thread_limit dist_schedule grainsize num_tasks";
-/// The lanes of a `simd` loop that names no number.
-const LANES: i64 = 16;
-const MAX_LANES: i64 = 64;
 
 /// What the pragmas around this point say.
 #[derive(Clone, Default)]
@@ -126,12 +123,12 @@ impl CReader<'_> {
         let is_bound = !is_simd && !clauses.has("parallel teams taskloop");
         let wanted = clauses.number("collapse").unwrap_or(1).clamp(1, 8) as usize;
         let counters = counters_of(statement, wanted);
-        let lanes = clauses.number("safelen").unwrap_or(LANES);
+        let lanes = lanes(clauses.number("safelen"));
         let is_static = !clauses.has("schedule") || clauses.lists("schedule", "static");
         let why = match &self.team.region {
             Some(region) if is_bound && !region.is_plain => return self.statement(statement),
             None if is_bound => Some("it is in no `omp parallel`"),
-            _ if clauses.number("collapse") == Some(0) || is_simd && !(1..=MAX_LANES).contains(&lanes) => {
+            _ if clauses.number("collapse") == Some(0) || is_simd && lanes.is_none() => {
                 Some("a number in it is no plain and small one")
             }
             _ if clauses.has("nowait") && !is_static => {
@@ -190,7 +187,7 @@ impl CReader<'_> {
             Some(Work { objection: Some(why), .. }) => self.warn(unjudged(span, why)),
             Some(Work { counters, .. }) => self.builder.run_in_parallel(ParallelLoop {
                 counters,
-                lanes: is_simd.then_some(lanes),
+                lanes: lanes.filter(|_| is_simd),
                 waits,
                 span,
             }),
