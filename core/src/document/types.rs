@@ -8,7 +8,7 @@ use base::{Diagnostic, Name, Result, budget};
 use front::script::{Script, StepRecord};
 use ir::kernel::{Dtype, Kernel, Variable};
 use ir::rewrite::inline::inline_all;
-use ir::step::Intent;
+use ir::step::{CopyKernel, Intent};
 use ir::typed;
 
 /// The types of each step's variables.
@@ -46,7 +46,11 @@ impl Types {
                     Some((heir, table)) => {
                         let read =
                             heir.kernel.statements.iter().flat_map(|it| heir.kernel.reads(it)).gather();
-                        let given = |variable: &Variable| table.passed_back(&heir.kernel, &read, variable);
+                        let given = |variable: &Variable| {
+                            table
+                                .passed_back(&heir.kernel, &read, variable)
+                                .filter(|_| !retypes(heir, variable))
+                        };
                         Rc::new(Table::new(kernel, &given, &outside, &mut Vec::new()))
                     }
                     None => Rc::new(Table::new(kernel, &|_| None, &outside, notes)),
@@ -85,7 +89,16 @@ fn heirs(steps: &[StepRecord]) -> Vec<Option<usize>> {
 /// Whether a step leaves the variables of its parent, and what is assigned to them.
 fn has_same_types(parent: &Kernel, step: &StepRecord) -> bool {
     let names = |kernel: &Kernel| Vec::from_iter(kernel.variables.iter().map(|variable| variable.name));
-    !matches!(step.intent, Intent::Defines | Intent::Distributes) && names(parent) == names(&step.kernel)
+    !matches!(step.intent, Intent::Defines | Intent::Distributes)
+        && names(parent) == names(&step.kernel)
+        && !parent.variables.iter().any(|variable| retypes(step, variable))
+}
+
+/// Whether a step edits the declaration of a temporary so that it has a type. That replaces the inferred one, and is judged.
+fn retypes(step: &StepRecord, old: &Variable) -> bool {
+    let is_inferred = old.temporary().is_some() && old.stated_type().is_none();
+    let is_stated = || step.kernel.variable(&old.name).is_some_and(|new| new.stated_type().is_some());
+    is_inferred && step.step.get::<CopyKernel>().is_some() && is_stated()
 }
 
 impl Table {

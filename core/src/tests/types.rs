@@ -115,3 +115,14 @@ fn a_step_that_defines_does_not_change_the_types_before_it() {
     let dtype = |step| document.scheduled(step).unwrap().kernel.variable(&"t".into()).unwrap().dtype.clone();
     assert_eq!([0, 1].map(|step| dtype(step).unwrap().to_string()), ["float64", "int32"]);
 }
+
+#[test]
+fn a_type_that_a_copy_gives_a_temporary_is_compared_with_the_inferred_one() {
+    for (dtype, verdict) in [("float64", check::Verdict::Preserves), ("float32", check::Verdict::Changes)] {
+        let document = crate::Document::new(&format!(
+            "knl = lp.make_kernel('{{[i]: 0 <= i < n}}', ['<> t = 2*a[i]', 'b[i] = t'], [lp.GlobalArg('a, b', np.float64, shape='n'), ...])
+knl = knl.copy(temporary_variables={{'t': knl.temporary_variables['t'].copy(dtype=np.{dtype})}})"
+        ));
+        assert_eq!(document.check().steps[1].verdict, verdict, "{dtype}");
+    }
+}
