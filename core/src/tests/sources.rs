@@ -43,6 +43,13 @@ fn a_translation_sees_none_of_the_scripts_names_and_leaves_it_none() {
 }
 
 #[test]
+fn a_boolean_defines_a_macro_as_a_number() {
+    let c = NEST.replace("2 * x[i]", "\n#if ON && !OFF\n75\n#else\n0\n#endif\n");
+    let document = Document::new(&format!("knl = ls.parse_c({c:?}, defines={{'ON': True, 'OFF': False}})"));
+    assert!(document.generate(0, Target::C).unwrap().text.contains("= 75;"));
+}
+
+#[test]
 fn a_lean_document_says_when_it_is_not_enough() {
     let lean = Document::lean().edited(&holding(NEST));
     assert!(lean.is_too_lean() && lean.last_step().is_err());

@@ -11,6 +11,7 @@ use super::evaluator::Evaluator;
 use super::subject::Fate;
 use super::{Value, format, fortran, kernels};
 use crate::import::{Import, Language, Translation};
+use crate::python::ast::Number;
 
 pub const FUNCTIONS: &[Described] = &[C, FORTRAN, TRANSFORMED_FORTRAN, PREPROCESS];
 
@@ -89,6 +90,7 @@ pub fn call(evaluator: &mut Evaluator, function: &'static str, arguments: &Argum
 pub fn import(language: Language, arguments: &Arguments) -> Result<Import> {
     let given = |name| arguments.keyword(name).filter(|value| !value.is_none());
     let text = |value: &Value| match value.as_number() {
+        Some(Number::Bool(holds)) => Ok(u8::from(holds).to_string()),
         Some(_) => Ok(format::brief(value)),
         None => value.text().map(|text| text.as_str().to_owned()),
     };
