@@ -11,6 +11,7 @@ mod language;
 mod nest;
 mod reading;
 mod script;
+mod words;
 
 use base::Result;
 

@@ -101,18 +101,11 @@ impl Evaluator<'_> {
             match function.kind {
                 CallKind::Step(bind) => {
                     let (step, callees) = (bind(&given)?, callees_meant(&kernels, &given));
-                    let mut made = match &kernels[..] {
-                        [unit] if !callees.is_empty() => unit.value.clone(),
-                        _ => {
-                            return Ok(Kind::Kernel(self.take_step(
-                                step,
-                                function.name,
-                                arguments,
-                                kernels,
-                            )?)
-                            .at(span));
-                        }
-                    };
+                    if callees.is_empty() {
+                        let made = self.take_step(step, function.name, arguments, kernels)?;
+                        return Ok(Kind::Kernel(made).at(span));
+                    }
+                    let mut made = kernels[0].value.clone();
                     for callee in callees {
                         let part = Spanned::new(Made { callee: Some(callee), ..made }, kernels.span);
                         made = self.take_step(step.clone(), function.name, arguments, vec![part].into())?;

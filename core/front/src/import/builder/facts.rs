@@ -153,18 +153,30 @@ impl NestBuilder {
 
     /// `known`, and some of what follows from a condition's having this truth value.
     pub(super) fn narrowed(&self, known: &Basic, condition: &Expr, holds: bool) -> Basic {
-        match condition.kind() {
-            ExprKind::Unary(UnaryOp::Not, operand) => self.narrowed(known, operand, !holds),
+        entailed(condition, holds).into_iter().fold(known.clone(), |known, (part, holds)| {
+            match self.exactly(&known, part, holds) {
+                Some(set) => within(&known, &set),
+                None => known,
+            }
+        })
+    }
+}
+
+/// The parts of a condition whose truth values follow from its own, in order and each with that value.
+pub fn entailed(condition: &Expr, holds: bool) -> Vec<(&Expr, bool)> {
+    let (mut parts, mut pending) = (Vec::new(), vec![(condition, holds)]);
+    while let Some((part, holds)) = pending.pop() {
+        match part.kind() {
+            ExprKind::Unary(UnaryOp::Not, operand) => pending.push((operand, !holds)),
             ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
                 if (*op == BinaryOp::And) == holds =>
             {
-                self.narrowed(&self.narrowed(known, left, holds), right, holds)
+                pending.extend([(right, holds), (left, holds)])
             }
-            _ => {
-                self.exactly(known, condition, holds).map_or_else(|| known.clone(), |set| within(known, &set))
-            }
+            _ => parts.push((part, holds)),
         }
     }
+    parts
 }
 
 /// A conjunction that holds wherever both do.

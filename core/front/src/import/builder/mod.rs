@@ -19,6 +19,7 @@ use ir::kernel::Expr;
 
 pub use self::arithmetic::{both, choice, either, negation, truncating};
 pub use self::branches::OpenBranch;
+pub use self::facts::entailed;
 pub use self::loops::OpenLoop;
 pub use self::parallel::{lanes, unjudged};
 use self::variables::Symbol;

@@ -11,7 +11,8 @@ use base::{Diagnostic, Result, Span};
 use super::standard::{Effect, effect};
 use super::survey::{Surveyor, Use, Uses};
 use super::syntax::{Function, Kind, Node, Target};
-use super::tokens::{Word, refuse};
+use super::tokens::Word;
+use crate::import::words::refuse;
 
 #[derive(Default)]
 pub struct Extent<'u> {

@@ -1,9 +1,9 @@
 //! What a pragma of OpenMP says, and the forms of the statements that it may be about.
 
-use super::standard::is_listed;
 use super::survey::step_of;
 use super::syntax::{Kind, Node};
 use super::tokens::{Word, is_name};
+use crate::import::words::is_listed;
 
 /// Each word after `omp`, with what is in its brackets.
 #[derive(Clone, Default)]

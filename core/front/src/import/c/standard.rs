@@ -3,6 +3,7 @@
 use ir::kernel::Scalar;
 
 use super::tokens::Word;
+use crate::import::words::is_listed;
 
 /// These need no file. Nor does any under `sys/`, or one of intrinsics.
 const HEADERS: &str = "alloca assert complex ctype errno fcntl fenv float getopt inttypes limits locale malloc math \
@@ -65,10 +66,6 @@ pub enum Effect {
     Prints,
     ReadsClock,
     Unknown,
-}
-
-pub fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|it| it == word)
 }
 
 pub fn is_header(name: &str) -> bool {

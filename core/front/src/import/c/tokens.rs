@@ -121,7 +121,3 @@ fn token_length(rest: &str, first: char) -> usize {
     };
     end.map_or(rest.len(), |(_, (at, _))| at)
 }
-
-pub fn refuse<T>(span: Span, message: impl Into<String>) -> Result<T> {
-    Err(Diagnostic::error(span, message))
-}

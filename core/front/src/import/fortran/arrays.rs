@@ -5,11 +5,11 @@ use ir::kernel::{BinaryOp, Expr, ExprKind};
 
 use super::FortranReader;
 use super::operators::{connect, not};
-use super::parse::refuse;
 use super::scope::Entity;
 use super::syntax::{Action, Form, Node, Statement};
 use super::value::{Axis, Value, conforming, difference, has_positions};
 use crate::import::builder::SymbolId;
+use crate::import::words::refuse;
 
 impl FortranReader<'_> {
     pub(super) fn assignment(

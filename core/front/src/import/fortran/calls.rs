@@ -7,13 +7,13 @@ use ir::kernel::Scalar;
 
 use super::FortranReader;
 use super::control::{Jumps, jump};
-use super::intrinsics::is_among;
-use super::parse::{refuse, too_much};
+use super::parse::too_much;
 use super::passing::Actual;
 use super::scope::{Entity, Routine};
 use super::survey::{CLOCKS, MAX_CALLS};
 use super::syntax::{Declared, Node, STOP, UnitKind, Word};
 use super::value::{Value, conforming};
+use crate::import::words::{is_listed, refuse};
 
 pub type Actuals = BTreeMap<Name, Actual>;
 
@@ -27,7 +27,7 @@ impl FortranReader<'_> {
             Some(Entity::Data(_)) if is_dummy => {
                 return refuse(
                     word.span,
-                    &format!(
+                    format!(
                         "`{}` is no array, and a function that the caller supplies is unknown",
                         word.spelling
                     ),
@@ -132,7 +132,7 @@ impl FortranReader<'_> {
         let is_needed =
             |dummy: &&Word| !actuals.contains_key(&dummy.key) && !unit.declared[&dummy.key].is("optional");
         match unit.dummies.iter().find(is_needed) {
-            Some(dummy) => refuse(node.span, &format!("this call lacks the argument `{}`", dummy.spelling)),
+            Some(dummy) => refuse(node.span, format!("this call lacks the argument `{}`", dummy.spelling)),
             None => Ok(actuals),
         }
     }
@@ -177,7 +177,7 @@ impl FortranReader<'_> {
             Some(Entity::Routine(routine)) => routine,
             // BLAS and LAPACK report a bad argument so, and stop.
             _ if word.key == *"xerbla" => return Ok(jump(STOP, span)),
-            None if is_among(CLOCKS, &word.key) && self.external(word).is_err() => {
+            None if is_listed(CLOCKS, &word.key) && self.external(word).is_err() => {
                 for argument in &node.parts {
                     let (target, time) = (self.named(argument.keyword().1)?, self.time(span));
                     self.store(&target, &time, span)?;

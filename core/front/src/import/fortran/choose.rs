@@ -3,11 +3,12 @@
 use base::{Diagnostic, Result, Span, quoted};
 
 use super::FortranReader;
-use super::parse::{refuse, too_much};
+use super::parse::too_much;
 use super::survey::File;
 use super::syntax::{Action, UnitKind};
 use crate::import::nest::SourceNest;
 use crate::import::reading::Reading;
+use crate::import::words::refuse;
 
 /// The most routines that are read when none is named.
 const MAX_CANDIDATES: usize = 32;

@@ -4,11 +4,12 @@ use base::{Diagnostic, Result, Span, budget};
 use ir::kernel::{Expr, ExprKind};
 
 use super::FortranReader;
-use super::parse::{MAX_DEPTH, refuse, too_much};
+use super::parse::{MAX_DEPTH, too_much};
 use super::scope::Entity;
 use super::syntax::{Action, Node, STOP, Statement};
 use super::value::Value;
 use crate::import::builder::{OpenBranch, both, either, negation};
+use crate::import::words::refuse;
 
 /// A jump that has not landed.
 #[derive(Clone)]

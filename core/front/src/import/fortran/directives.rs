@@ -4,7 +4,8 @@ use base::{Name, Result, Span};
 use ir::notation::{Text, TextBuilder};
 
 use super::lines::rows;
-use super::parse::{is_word_letter, refuse};
+use super::parse::is_word_letter;
+use crate::import::words::refuse;
 
 /// Whether it starts with the heading of a unit, or else has a loop or a declaration and nothing of a script or of C.
 pub fn is_fortran(source: &str) -> bool {

@@ -6,11 +6,12 @@ use ir::kernel::{BinaryOp, Expr, NumberClass, Scalar, UnaryOp};
 use super::FortranReader;
 use super::loops::Foresight;
 use super::operators::{negated, not};
-use super::parse::{refuse, too_much};
+use super::parse::too_much;
 use super::passing::settled;
 use super::scope::Entity;
 use super::syntax::{Class, Form, Node, Word};
 use super::value::{Axis, CHARACTER, Value, cast, conforming, minus, plus, position, times};
+use crate::import::words::refuse;
 
 /// The most elements in a constant array.
 pub const MAX_TABLE: usize = 8192;
@@ -109,7 +110,7 @@ impl FortranReader<'_> {
             (Class::Derived, _) => return refuse(span, "a kernel has no derived types; pass the components"),
             _ => None,
         };
-        dtype.map_or_else(|| refuse(span, &format!("a kernel has no numbers of kind {kind}")), Ok)
+        dtype.map_or_else(|| refuse(span, format!("a kernel has no numbers of kind {kind}")), Ok)
     }
 
     fn number(&mut self, digits: &str, kind: Option<&Node>, span: Span) -> Result<Value> {
@@ -132,7 +133,7 @@ impl FortranReader<'_> {
     pub(super) fn variable(&mut self, word: Word) -> Result<Value> {
         match self.look_up(word)? {
             Entity::Data(value) => Ok(value),
-            _ => refuse(word.span, &format!("`{}` is a routine, and no variable", word.spelling)),
+            _ => refuse(word.span, format!("`{}` is a routine, and no variable", word.spelling)),
         }
     }
 
@@ -142,7 +143,7 @@ impl FortranReader<'_> {
             let count = array.axes.len();
             return refuse(
                 node.span,
-                &format!("this array takes {count} subscript{}", if count == 1 { "" } else { "s" }),
+                format!("this array takes {count} subscript{}", if count == 1 { "" } else { "s" }),
             );
         }
         let is_section = node.parts.iter().any(|part| matches!(part.form, Form::Range));

@@ -5,10 +5,11 @@ use ir::kernel::{Expr, Scalar};
 
 use super::FortranReader;
 use super::expr::{MAX_TABLE, constant_positions};
-use super::parse::{refuse, too_much};
+use super::parse::too_much;
 use super::passing::reshaped;
 use super::syntax::{Declared, Form, Node, UnitKind};
 use super::value::{Axis, Value, conforming, minus, plus, times};
+use crate::import::words::refuse;
 
 impl FortranReader<'_> {
     /// A main program starts with the initial values of all that it shares, and of its own variables.

@@ -6,9 +6,9 @@ use ir::typed::Math;
 
 use super::FortranReader;
 use super::operators::{arithmetic, choose, compare, connect, negated};
-use super::parse::refuse;
 use super::syntax::{Class, Form, Node, Word};
 use super::value::{CHARACTER, Value, cast, conforming, difference};
+use crate::import::words::{is_listed, refuse};
 
 /// Each generic name, and the other names that mean it.
 const ELEMENTAL: &str = "abs:iabs:dabs:cabs:cdabs:zabs sqrt:dsqrt:csqrt:zsqrt:cdsqrt exp:dexp:cexp:zexp:cdexp \
@@ -23,10 +23,6 @@ const ELEMENTAL: &str = "abs:iabs:dabs:cabs:cdabs:zabs sqrt:dsqrt:csqrt:zsqrt:cd
 const CONVERSIONS: &str = "int nint floor ceiling real trunc round logical";
 const INQUIRIES: &str =
     "kind epsilon huge tiny digits radix precision range minexponent maxexponent bit_size";
-
-pub fn is_among(names: &str, name: &str) -> bool {
-    names.split(' ').any(|it| it == name)
-}
 
 /// A function of the script on values of one type, which is folded for literals.
 pub fn math(name: &str, values: &[Value]) -> Value {
@@ -75,7 +71,7 @@ impl FortranReader<'_> {
         let generic = ELEMENTAL.split(' ').find(|names| names.split(':').any(|name| name == key));
         let Some(name) = generic.and_then(|names| names.split(':').next()) else {
             return match (key, &node.parts[..]) {
-                (_, [only]) if is_among(INQUIRIES, key) => {
+                (_, [only]) if is_listed(INQUIRIES, key) => {
                     let dtype = self.named(only.keyword().1)?.dtype;
                     inquiry(key, dtype)
                         .map_or_else(|| refuse(span, "this takes a value of another type"), |it| Ok(Some(it)))
@@ -96,7 +92,7 @@ impl FortranReader<'_> {
         };
         let (mut values, mut kind) = (Vec::new(), None);
         for (at, part) in node.parts.iter().enumerate() {
-            let is_kind = (at, name) == (2, "cmplx") || at == 1 && is_among(CONVERSIONS, name);
+            let is_kind = (at, name) == (2, "cmplx") || at == 1 && is_listed(CONVERSIONS, name);
             match part.keyword() {
                 (Some(word), value) if word.key == *"kind" => kind = Some(self.constant(value)?),
                 (Some(word), _) if (at, word.key.as_str()) != (2, "mask") => {
@@ -116,9 +112,8 @@ impl FortranReader<'_> {
             }
             result => result,
         };
-        let unfit = || {
-            refuse(span, &format!("`{}` takes another number of arguments, or other types", word.spelling))
-        };
+        let unfit =
+            || refuse(span, format!("`{}` takes another number of arguments, or other types", word.spelling));
         result.map_or_else(unfit, |result| Ok(Some(result.with_axes(axes))))
     }
 

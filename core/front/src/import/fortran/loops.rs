@@ -7,13 +7,13 @@ use super::FortranReader;
 use super::control::{Jump, Jumps, any};
 use super::intrinsics::extreme;
 use super::operators::not;
-use super::parse::refuse;
 use super::scope::Entity;
 use super::stepping::Induction;
 use super::survey::Survey;
 use super::syntax::{Statement, Word};
 use super::value::{Axis, Value, minus, plus, times};
 use crate::import::builder::{OpenLoop, SymbolId};
+use crate::import::words::refuse;
 
 /// The name of the variables that say that a jump has left a loop.
 pub const FLAG: &str = "left";

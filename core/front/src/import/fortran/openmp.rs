@@ -8,13 +8,13 @@ use ir::notation::Text;
 
 use super::FortranReader;
 use super::control::Jumps;
-use super::intrinsics::is_among;
 use super::parse::Cursor;
 use super::scope::Entity;
 use super::syntax::{Action, Form, Node, Statement, Word};
 use super::value::Value;
 use crate::import::builder::{SymbolId, lanes, unjudged};
 use crate::import::nest::ParallelLoop;
+use crate::import::words::is_listed;
 
 /// The words that are read below, or have no bearing on whether iterations may run together. None starts with an
 /// earlier one, since the blanks between them are gone.
@@ -66,12 +66,12 @@ impl Clauses {
     }
 
     fn has(&self, words: &str) -> bool {
-        self.0.iter().any(|(word, _)| is_among(words, word))
+        self.0.iter().any(|(word, _)| is_listed(words, word))
     }
 
     /// What the first of these clauses that lists a name has before its colon.
     fn listing(&self, words: &str, key: Name) -> Option<&str> {
-        let lists = self.0.iter().filter(|(word, _)| is_among(words, word));
+        let lists = self.0.iter().filter(|(word, _)| is_listed(words, word));
         let mut parts = lists.map(|(_, list)| list.split_once(':').unwrap_or(("", list)));
         parts.find(|(_, names)| names.split(',').any(|name| key == *name)).map(|(operator, _)| operator)
     }
@@ -112,7 +112,7 @@ impl Clauses {
             .word()
             .filter(|word| value.mentions(word.key))
             .and_then(|it| self.listing("reduction", it.key));
-        listed.is_some_and(|listed| is_among(operator, listed))
+        listed.is_some_and(|listed| is_listed(operator, listed))
     }
 }
 

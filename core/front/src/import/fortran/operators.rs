@@ -4,9 +4,9 @@ use base::{Name, Result, Span};
 use ir::kernel::{BinaryOp, Expr, Scalar, UnaryOp};
 
 use super::FortranReader;
-use super::parse::refuse;
 use super::value::{CHARACTER, Value, difference, is_leaf};
 use crate::import::builder::{both, either, negation, truncating};
+use crate::import::words::refuse;
 
 /// The most terms in an operand that is written several times.
 const MAX_REPEATED: u32 = 40;

@@ -5,11 +5,11 @@ use base::{Result, Span};
 use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar};
 
 use super::FortranReader;
-use super::parse::refuse;
 use super::scope::Entity;
 use super::syntax::{Declared, Form, Node};
 use super::value::{Axis, CHARACTER, Value, difference, has_positions, minus, moved, plus, position, times};
 use crate::import::builder::NestBuilder;
+use crate::import::words::refuse;
 
 /// These calls stand for the remainder and the quotient of a position by the length of a column, until [`settled`].
 const ROW: &str = "row.";
@@ -76,7 +76,7 @@ impl FortranReader<'_> {
         let (Entity::Data(value), span) = (actual.entity, actual.span) else {
             return refuse(actual.span, "this is no variable");
         };
-        let unlike = |how| refuse(span, &format!("the routine's `{}` has {how}", declared.word.spelling));
+        let unlike = |how| refuse(span, format!("the routine's `{}` has {how}", declared.word.spelling));
         if value.dtype != dtype {
             return unlike("another type or kind");
         }

@@ -7,9 +7,10 @@ use ir::kernel::{BinaryOp, UnaryOp};
 use ir::notation::{Text, TextBuilder};
 
 use super::lines::{Listing, is_for_preprocessor, rows};
-use super::parse::{Cursor, is_word_letter, refuse, too_much};
+use super::parse::{Cursor, is_word_letter, too_much};
 use super::syntax::{Form, Node};
 use crate::import::reading::{Headers, Include, Reading};
+use crate::import::words::refuse;
 
 /// How deep macros may stand in macros, and files in files.
 const MAX_LEVELS: usize = 32;
@@ -121,7 +122,7 @@ impl<'a> Preprocessor<'a> {
             ("pragma" | "line" | "warning" | "", _) => {}
             _ if name.starts_with(|first: char| first.is_ascii_digit()) => {}
             ("error", _) => return refuse(span, "the source stops here with `#error`"),
-            _ => return refuse(span, &format!("`#{name}` is not understood")),
+            _ => return refuse(span, format!("`#{name}` is not understood")),
         }
         Ok(())
     }
@@ -163,7 +164,7 @@ impl<'a> Preprocessor<'a> {
                 if arguments.len() != parameters.len() {
                     return refuse(
                         text.span_of(start..at),
-                        &format!("`{name}` takes another number of arguments"),
+                        format!("`{name}` takes another number of arguments"),
                     );
                 }
                 let expanded = |argument| self.expanded(&text.part(argument), active);

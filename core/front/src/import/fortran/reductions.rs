@@ -5,12 +5,12 @@ use ir::kernel::{BinaryOp, Expr, Scalar};
 
 use super::FortranReader;
 use super::expr::constant_positions;
-use super::intrinsics::{extreme, inquiry, is_among, math};
+use super::intrinsics::{extreme, inquiry, math};
 use super::operators::{arithmetic, choose, compare, connect, negated, not};
-use super::parse::refuse;
 use super::passing::reshaped;
 use super::syntax::{Class, Form, Node};
 use super::value::{Axis, Value, conforming, minus, plus, position};
+use crate::import::words::{is_listed, refuse};
 
 const REDUCTIONS: &str = "sum product maxval minval maxloc minloc count any all";
 
@@ -28,7 +28,7 @@ impl FortranReader<'_> {
             }
             "dot_product" | "matmul" => self.product(name, node)?,
             "transpose" | "spread" | "reshape" | "cshift" | "eoshift" => self.rearranged(name, node)?,
-            _ if is_among(REDUCTIONS, name) => self.reduction(name, node)?,
+            _ if is_listed(REDUCTIONS, name) => self.reduction(name, node)?,
             _ => return Ok(None),
         }))
     }
@@ -94,7 +94,7 @@ impl FortranReader<'_> {
     }
 
     fn reduction(&mut self, name: &str, node: &Node) -> Result<Value> {
-        let (span, takes_truth) = (node.span, is_among("count any all", name));
+        let (span, takes_truth) = (node.span, is_listed("count any all", name));
         let names = if takes_truth { ["mask", "dim", ""] } else { ["array", "dim", "mask"] };
         let [array, second, third] = self.arguments(node, names)?;
         let (array, mut dim, mut mask) = (self.array(array, span)?, None, None);
@@ -109,7 +109,7 @@ impl FortranReader<'_> {
             || is_ordered && inquiry("huge", array.dtype).is_none()
             || is_ordered && array.dtype.is_complex()
         {
-            return refuse(span, &format!("`{name}` takes an array of another type"));
+            return refuse(span, format!("`{name}` takes an array of another type"));
         }
         let array = array.clone().with_axes(conforming(&[&array, mask.as_ref().unwrap_or(&array)], span)?);
         if name.ends_with("loc") {
@@ -222,7 +222,7 @@ impl FortranReader<'_> {
             || !left.is_number()
             || !right.is_number()
         {
-            return refuse(span, &format!("`{name}` takes arrays of other types or shapes"));
+            return refuse(span, format!("`{name}` takes arrays of other types or shapes"));
         }
         let along = |axis: &Axis| Value::truth(true).with_axes(vec![axis.clone()]);
         conforming(&[&along(&left.axes[inner]), &along(&right.axes[0])], span)?;
@@ -280,7 +280,7 @@ impl FortranReader<'_> {
                 }
                 at[dim] = Expr::binary(BinaryOp::Mod, moved, extent);
             }
-            _ => return refuse(span, &format!("`{name}` takes other arguments")),
+            _ => return refuse(span, format!("`{name}` takes other arguments")),
         }
         Ok(array.at(&at).with_axes(axes))
     }

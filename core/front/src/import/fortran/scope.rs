@@ -6,10 +6,11 @@ use base::{Diagnostic, Name, Result, Span, budget};
 use ir::kernel::Scalar;
 
 use super::FortranReader;
-use super::parse::{refuse, too_much};
+use super::parse::too_much;
 use super::passing::Actual;
 use super::syntax::{Class, Declared, Form, Type, Unit, UnitKind, Word};
 use super::value::Value;
+use crate::import::words::refuse;
 
 /// How deep modules may use one another.
 const MAX_USES: usize = 32;

@@ -5,9 +5,10 @@
 
 use base::Name;
 use base::sets::{Aff, Basic, Constraint, Set};
-use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar, UnaryOp, affine_condition};
+use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar, affine_condition};
 
 use super::loops::FLAG;
+use crate::import::builder::entailed;
 use crate::import::nest::{Construct, ConstructKind, NestVariable, SourceNest, Visibility};
 
 pub fn assume_bounds(nest: &mut SourceNest) {
@@ -21,6 +22,7 @@ pub fn assume_bounds(nest: &mut SourceNest) {
 }
 
 /// What holds at a point of the nest.
+#[derive(Clone)]
 struct Known {
     facts: Basic,
     /// The point is reached whenever they hold.
@@ -96,23 +98,11 @@ impl Walk<'_> {
     }
 
     fn narrowed(&self, known: &Known, condition: &Expr, holds: bool) -> Known {
-        match condition.kind() {
-            ExprKind::Unary(UnaryOp::Not, operand) => self.narrowed(known, operand, !holds),
-            ExprKind::Binary(op @ (BinaryOp::And | BinaryOp::Or), left, right)
-                if (*op == BinaryOp::And) == holds =>
-            {
-                self.narrowed(&self.narrowed(known, left, holds), right, holds)
-            }
-            _ => {
-                let set = affine_condition(condition, holds, &known.facts.clone().into(), &|name| {
-                    self.is_index(name)
-                });
-                known.within(
-                    set.as_ref().unwrap_or(&Set::universe()),
-                    set.as_ref().is_some_and(|it| it.pieces().len() == 1),
-                )
-            }
-        }
+        entailed(condition, holds).into_iter().fold(known.clone(), |known, (part, holds)| {
+            let set = affine_condition(part, holds, &known.facts.clone().into(), &|name| self.is_index(name));
+            let is_exact = set.as_ref().is_some_and(|it| it.pieces().len() == 1);
+            known.within(&set.unwrap_or_else(Set::universe), is_exact)
+        })
     }
 
     fn expr(&mut self, expr: &Expr, known: &Known) {

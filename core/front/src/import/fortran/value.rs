@@ -6,8 +6,8 @@
 use base::{Name, Result, Span};
 use ir::kernel::{BinaryOp, Expr, ExprKind, Scalar};
 
-use super::parse::refuse;
 use crate::import::builder::SymbolId;
+use crate::import::words::refuse;
 
 /// Fortran has no unsigned integers, so this type can mean one character.
 pub const CHARACTER: Scalar = Scalar::U8;

@@ -4,12 +4,13 @@ use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{Expr, Scalar};
 
 use super::FortranReader;
-use super::parse::{refuse, too_much};
+use super::parse::too_much;
 use super::passing::Actual;
 use super::scope::Entity;
 use super::syntax::{Declared, Form, Node, UnitKind, Word};
 use super::value::{Axis, Value, difference, minus, plus, position};
 use crate::import::builder::{IntegerUse, Life};
+use crate::import::words::refuse;
 
 impl FortranReader<'_> {
     pub(super) fn entity(&mut self, declared: &Declared) -> Result<Entity> {
@@ -31,7 +32,7 @@ impl FortranReader<'_> {
             _ if matches!(actual, Some(None)) => "not passed by this call",
             _ => return self.data_entity(declared, actual.flatten()).map(Entity::Data),
         };
-        refuse(span, &format!("`{spelling}` is {refusal}"))
+        refuse(span, format!("`{spelling}` is {refusal}"))
     }
 
     fn data_entity(&mut self, declared: &Declared, actual: Option<Actual>) -> Result<Value> {
@@ -43,7 +44,7 @@ impl FortranReader<'_> {
             (0..self.file.units.len()).any(|at| (is_shared || at == own) && self.file.sets(at, declared));
         let is_deferred = declared.axes.iter().any(Node::is_deferred);
         if is_deferred && !is_outer && !declared.is("dummy") {
-            return refuse(word.span, &format!("`{}` has no shape before an `allocate`", word.spelling));
+            return refuse(word.span, format!("`{}` has no shape before an `allocate`", word.spelling));
         }
         let mut variable = match actual {
             Some(actual) => self.passed(declared, dtype, actual)?,

@@ -6,9 +6,10 @@ use base::{Diagnostic, Result};
 use ir::kernel::Scalar;
 
 use super::{Binding, CParser};
-use crate::import::c::standard::{self, is_listed};
+use crate::import::c::standard::{self};
 use crate::import::c::syntax::{CType, Declared, Kind, Length, Node};
 use crate::import::c::tokens::{CToken, Word, is_name, too_much, word};
+use crate::import::words::is_listed;
 
 /// The most pointers and axes in one type.
 const MAX_LAYERS: usize = 12;

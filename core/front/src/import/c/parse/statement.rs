@@ -3,9 +3,9 @@
 use base::Result;
 
 use super::CParser;
-use crate::import::c::standard::is_listed;
 use crate::import::c::syntax::{Kind, Node, Target};
 use crate::import::c::tokens::{DOUBT, END_OF_PRAGMA, PRAGMA};
+use crate::import::words::is_listed;
 
 /// The directives of OpenMP and OpenACC that are about no statement.
 const STANDALONE: &str =

@@ -11,7 +11,8 @@ use crate::import::builder::Life;
 use crate::import::c::standard::{self, Effect};
 use crate::import::c::survey::MAX_CALLS;
 use crate::import::c::syntax::{CType, Function, Kind, Node, Target};
-use crate::import::c::tokens::{Word, refuse, too_much};
+use crate::import::c::tokens::{Word, too_much};
+use crate::import::words::refuse;
 
 impl CReader<'_> {
     /// Whether a call of it is an expression of the script.

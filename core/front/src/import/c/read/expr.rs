@@ -11,7 +11,8 @@ use super::value::CValue;
 use crate::import::builder::{Life, both, either, negation};
 use crate::import::c::standard::Effect;
 use crate::import::c::syntax::{CType, Kind, Node};
-use crate::import::c::tokens::{refuse, too_much};
+use crate::import::c::tokens::too_much;
+use crate::import::words::refuse;
 
 /// The most terms in an expression once its divisions are spelt out, which repeats their operands.
 pub const MAX_TERMS: usize = 2000;

@@ -7,7 +7,7 @@ use super::CReader;
 use super::places::CPlace;
 use crate::import::c::literal;
 use crate::import::c::syntax::{CType, Declared, Kind, Length, Node};
-use crate::import::c::tokens::refuse;
+use crate::import::words::refuse;
 
 /// A constant array with more elements than this is a table, and is not assigned one by one.
 const MAX_ASSIGNED: usize = 16;

@@ -10,7 +10,7 @@ use super::counters::{Induction, Repetition, skips};
 use super::jumps::{Jumps, constant};
 use crate::import::builder::{OpenLoop, both, either, negation, not_affine};
 use crate::import::c::syntax::{Kind, Node, Target};
-use crate::import::c::tokens::refuse;
+use crate::import::words::refuse;
 
 /// An integer that is doubled or halved so often no longer changes.
 const MAX_ROUNDS: i64 = 64;

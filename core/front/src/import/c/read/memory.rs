@@ -10,7 +10,8 @@ use super::value::{CValue, cast, promoted};
 use crate::import::builder::{Life, OpenLoop};
 use crate::import::c::standard::{Effect, effect};
 use crate::import::c::syntax::{CType, Kind, Length, Node};
-use crate::import::c::tokens::{Word, refuse};
+use crate::import::c::tokens::Word;
+use crate::import::words::refuse;
 
 /// What is done in the loops of [`CReader::each`], given the number of the iteration.
 pub type Sweep<'a, 'u> = &'a mut dyn FnMut(&mut CReader<'u>, Expr) -> Result<()>;

@@ -10,8 +10,9 @@ use super::places::{CPlace, Operand};
 use crate::import::builder::{IntegerUse, Life};
 use crate::import::c::survey::{Surveyor, spelling};
 use crate::import::c::syntax::{CType, Node, Unit};
-use crate::import::c::tokens::{CToken, Word, refuse, tokens};
+use crate::import::c::tokens::{CToken, Word, tokens};
 use crate::import::c::{parse, standard};
+use crate::import::words::{is_listed, refuse};
 
 #[derive(Clone)]
 pub enum Meaning {
@@ -99,9 +100,7 @@ impl CReader<'_> {
         let is_admitted = match program.function {
             _ if self.frame.calls > 0 || !program.expanded.missing.is_empty() => false,
             // This is what is left of `&lt;`.
-            _ if standard::is_like_a_constant(name) || standard::is_listed("lt gt amp", name) && !is_told => {
-                false
-            }
+            _ if standard::is_like_a_constant(name) || is_listed("lt gt amp", name) && !is_told => false,
             Some(_) => is_told && program.expanded.included.is_empty(),
             None => is_told || !is_like_a_macro,
         };

@@ -10,10 +10,10 @@ use super::operators::operator;
 use super::places::CPlace;
 use crate::import::builder::{Life, OpenLoop, SymbolId, lanes, unjudged};
 use crate::import::c::pragma::{Pragma, counters_of, extreme_of, is_update, only_shares_out, operator_of};
-use crate::import::c::standard::is_listed;
 use crate::import::c::syntax::{CType, Kind, Node};
-use crate::import::c::tokens::{Word, refuse};
+use crate::import::c::tokens::Word;
 use crate::import::nest::ParallelLoop;
+use crate::import::words::{is_listed, refuse};
 
 const DIRECTIVES: &str = "target teams distribute parallel for simd loop taskloop data";
 /// The clauses that have no bearing on whether iterations may run together, or that are read below.

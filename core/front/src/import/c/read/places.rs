@@ -10,7 +10,8 @@ use super::value::{CValue, cast};
 use crate::import::builder::{IntegerUse, Life, SymbolId};
 use crate::import::c::survey::Use;
 use crate::import::c::syntax::CType;
-use crate::import::c::tokens::{Word, refuse, word};
+use crate::import::c::tokens::{Word, word};
+use crate::import::words::refuse;
 
 #[derive(Clone)]
 pub struct Object {

@@ -8,7 +8,8 @@ use super::places::{CPlace, Object, Operand};
 use super::value::CValue;
 use crate::import::builder::{IntegerUse, Life};
 use crate::import::c::syntax::{CType, Kind, Node};
-use crate::import::c::tokens::{Word, refuse, word};
+use crate::import::c::tokens::{Word, word};
+use crate::import::words::refuse;
 
 impl CReader<'_> {
     /// What an expression points to. A name that nothing declares is an array here.

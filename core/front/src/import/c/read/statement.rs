@@ -10,7 +10,8 @@ use super::places::CPlace;
 use super::value::promoted;
 use crate::import::builder::{Life, both, either, negation};
 use crate::import::c::syntax::{CType, Kind, Node, Target};
-use crate::import::c::tokens::{refuse, too_much};
+use crate::import::c::tokens::too_much;
+use crate::import::words::refuse;
 
 /// A condition of more terms than this is stored, so that those which are made of it stay small.
 const MAX_PLAIN_TERMS: u32 = 24;

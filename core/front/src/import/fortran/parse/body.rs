@@ -5,9 +5,10 @@ use ir::kernel::BinaryOp;
 
 use super::declarations::declaration;
 use super::regions::grouped;
-use super::{Cursor, MAX_DEPTH, MAX_NESTING, refuse, too_much};
+use super::{Cursor, MAX_DEPTH, MAX_NESTING, too_much};
 use crate::import::fortran::lines::Line;
 use crate::import::fortran::syntax::{Action, Form, Node, RETURN, STOP, Statement, Unit, UnitKind, Word};
+use crate::import::words::refuse;
 
 /// The statements that end a block.
 const CLOSERS: &str = "enddo endif endselect endwhere endforall endassociate else case";
@@ -74,7 +75,7 @@ impl<'a> BodyParser<'a> {
     pub fn close(&mut self, word: &str, span: Span) -> Result<()> {
         match self.closer(&format!("end{word}")) {
             Some(_) => Ok(()),
-            None => refuse(span, &format!("this has no `end {word}`")),
+            None => refuse(span, format!("this has no `end {word}`")),
         }
     }
 

@@ -5,6 +5,7 @@ use ir::kernel::{BinaryOp, UnaryOp};
 use ir::notation::Text;
 
 use crate::import::fortran::syntax::{Form, Node, Word};
+use crate::import::words::refuse;
 
 /// How deep brackets and constructs may nest.
 pub const MAX_NESTING: usize = 64;
@@ -41,10 +42,6 @@ const OPERATORS: [(&str, BinaryOp, u8); 22] = {
         ("/", Div, PRODUCT),
     ]
 };
-
-pub fn refuse<T>(span: Span, message: &str) -> Result<T> {
-    Err(Diagnostic::error(span, message))
-}
 
 pub fn too_much(span: Span, most: usize, what: &str) -> Diagnostic {
     Diagnostic::error(span, format!("this has more than {most} {what}")).because(Cause::Limit)
@@ -98,7 +95,7 @@ impl<'t> Cursor<'t> {
 
     pub fn expected<T>(&self, what: &str) -> Result<T> {
         let Some(next) = self.rest().chars().next() else {
-            return refuse(self.text.span(), &format!("this statement ends where {what} is expected"));
+            return refuse(self.text.span(), format!("this statement ends where {what} is expected"));
         };
         let message = match next {
             '%' => "a kernel has no derived types; pass the component as an argument".to_owned(),

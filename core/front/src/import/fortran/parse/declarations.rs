@@ -3,9 +3,10 @@
 use base::{Name, Result};
 use ir::kernel::UnaryOp;
 
-use super::{Cursor, refuse};
+use super::Cursor;
 use crate::import::fortran::preprocess::not_found;
 use crate::import::fortran::syntax::{Class, Form, Node, Type, Unit, Use};
+use crate::import::words::refuse;
 
 const ATTRIBUTES: &str = "dimension intent parameter allocatable save external intrinsic optional value target \
                           contiguous volatile protected public private pointer bind asynchronous";
@@ -36,7 +37,7 @@ pub fn declaration(cursor: &mut Cursor, unit: &mut Unit) -> Result<bool> {
             cursor.skip_brackets();
             entities(cursor, unit, None, vec!["external"])?
         }
-        Some(other) => return refuse(cursor.text.span(), &format!("`{other}` is not understood")),
+        Some(other) => return refuse(cursor.text.span(), format!("`{other}` is not understood")),
         None => match type_name(cursor, false)? {
             None if !ATTRIBUTES.split(' ').any(|it| cursor.sees(it)) => return Ok(false),
             of_type => entities(cursor, unit, of_type, Vec::new())?,

@@ -4,8 +4,9 @@ use base::{Name, Result, Span};
 use ir::kernel::{BinaryOp, UnaryOp};
 
 use super::body::BodyParser;
-use super::{Cursor, refuse, too_much};
+use super::{Cursor, too_much};
 use crate::import::fortran::syntax::{Action, Form, Node, Statement};
+use crate::import::words::refuse;
 
 impl BodyParser<'_> {
     /// From just after `do`.

@@ -8,9 +8,10 @@ mod regions;
 
 use base::Result;
 
-pub use self::cursor::{Cursor, MAX_DEPTH, MAX_NESTING, is_word_letter, refuse, too_much};
+pub use self::cursor::{Cursor, MAX_DEPTH, MAX_NESTING, is_word_letter, too_much};
 use super::lines::{Line, Listing};
 use super::syntax::{Unit, UnitKind};
+use crate::import::words::refuse;
 
 const UNIT_ENDS: &str =
     "endsubroutine endfunction endprogram endmodule endsubmodule endblockdata endprocedure";
