@@ -27,6 +27,15 @@ pub struct Question<'a> {
     pub is_step: bool,
     /// What may be assumed of the sizes, besides what the kernels assume.
     pub known: Basic,
+    pub effort: Effort,
+}
+
+/// How far a question is pursued.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Effort {
+    /// To the end of the first proof. A search that tries many steps has no use for witnesses.
+    Proof,
+    Full,
 }
 
 pub enum Decision {
@@ -104,6 +113,9 @@ impl Question<'_> {
             Ok(Err(doubts)) if self.is_step => doubts,
             _ => Doubts::new(),
         };
+        if self.effort == Effort::Proof {
+            return Ok(Decision::Unknown(Unproved::too_hard()));
+        }
         if let Ok(Some(open)) = budgeted(|| settled(whole, &doubts)) {
             return Ok(Decision::Settles(open));
         }

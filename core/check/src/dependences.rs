@@ -14,13 +14,13 @@ use crate::race::races;
 use crate::report::{Arrow, Dependence, Dependences, Distance, LoopSummary, Parallelism, Reference, Values};
 
 /// The pairs of two subscripts that one loop carries.
-struct Relation<'a> {
-    source: Instance<'a>,
-    sink: Instance<'a>,
-    kind: DependenceKind,
+pub struct Relation<'a> {
+    pub source: Instance<'a>,
+    pub sink: Instance<'a>,
+    pub kind: DependenceKind,
     /// The variable of the loop or axis.
-    carrier: Option<&'a Name>,
-    pairs: Set,
+    pub carrier: Option<&'a Name>,
+    pub pairs: Set,
 }
 
 pub fn table(model: &Model) -> Solved<Dependences> {
@@ -37,7 +37,7 @@ fn relations(model: &Model) -> Solved<Vec<Relation<'_>>> {
     relations_among(model, |variable| model.uses(variable).collect())
 }
 
-fn relations_among<'a>(
+pub fn relations_among<'a>(
     model: &'a Model,
     uses: impl Fn(&Name) -> Vec<&'a CellAccess>,
 ) -> Solved<Vec<Relation<'a>>> {

@@ -7,7 +7,7 @@ use interpret::sizes::size_names;
 use ir::kernel::{Axis, Expr, Kernel, Variable, piecewise};
 
 use crate::compare::common_context;
-use crate::decide::{Decision, Question, Unproved};
+use crate::decide::{Decision, Effort, Question, Unproved};
 use crate::explain;
 use crate::form::{Form, MAX_STEP_WORK};
 use crate::hazard::{Past, hazards};
@@ -83,7 +83,15 @@ pub(crate) fn compare(first: &Form, second: &Form, racing: &[&Name]) -> Solved<D
             Span::NONE,
         ))));
     }
-    Question { revision: &revision, racing, licence: Licence::Any, is_step: false, known }.decide()
+    Question {
+        revision: &revision,
+        racing,
+        licence: Licence::Any,
+        is_step: false,
+        known,
+        effort: Effort::Full,
+    }
+    .decide()
 }
 
 /// That no length is negative, and none of the first kernel's counts.

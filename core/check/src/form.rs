@@ -9,6 +9,7 @@ use ir::kernel::{Dtype, Kernel};
 use ir::schedule::{Scheduled, schedule};
 
 use crate::model::Model;
+use crate::ordering::{Ordering, orderings};
 use crate::report::{Arrow, Dependences};
 use crate::statistics::Totals;
 use crate::{compare, dependences, safety};
@@ -71,7 +72,7 @@ impl Form {
     }
 
     /// What its schedule has cost, if it has been asked for.
-    pub(crate) fn cost(&self) -> Cost {
+    pub fn cost(&self) -> Cost {
         self.scheduled.get().map_or_else(Cost::default, |(_, cost)| *cost)
     }
 
@@ -95,6 +96,11 @@ impl Form {
 
     pub fn dependences(&self) -> Result<Dependences> {
         self.dependences.get_or_init(|| self.analyse(dependences::table)).clone()
+    }
+
+    /// The dependences among some statements, which go by their places in the scheduled kernel.
+    pub fn orderings(&self, among: &[usize]) -> Result<Vec<Ordering>> {
+        self.analyse(|model| orderings(model, among))
     }
 
     /// What a run does, as formulas in the sizes.

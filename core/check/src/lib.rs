@@ -13,6 +13,7 @@ mod flow;
 mod form;
 mod hazard;
 mod model;
+mod ordering;
 mod overlap;
 mod polynomial;
 mod prove;
@@ -30,6 +31,7 @@ mod version;
 
 pub use equivalence::equivalence;
 pub use form::Form;
+pub use ordering::{End, Ordering};
 pub use remedy::{Amendment, Remedy};
 pub use report::*;
 pub use safety::unproved_accesses;

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use base::{Diagnostic, Name, Shift, Span};
 use ir::step::Intent;
 
+use crate::decide::Effort;
 use crate::form::Form;
 use crate::remedy::Remedy;
 use crate::report::{Judgement, Verdict};
@@ -51,6 +52,17 @@ impl Version {
     /// The verdict on its step. Only a whole script can tell whether a change is `repaired`.
     pub fn judgement(&self) -> &Judgement {
         &self.state().judgement
+    }
+
+    /// Whether its step is `preserves` by the first proof, and the work that it took to tell. A wrong step fails this
+    /// far sooner than it is refuted.
+    pub fn is_plainly_proved(&self) -> (bool, i64) {
+        let state = self.judge(Effort::Proof);
+        let found = (state.judgement.verdict == Verdict::Preserves, state.work);
+        if found.0 {
+            self.state.get_or_init(|| state);
+        }
+        found
     }
 
     /// The verdict on its step in a script that ends with `last`.
@@ -117,16 +129,18 @@ impl Version {
 
     /// Its parents have been judged.
     fn judged(&self) -> &Judged {
-        self.state.get_or_init(|| {
-            let parents = self.parents.iter().map(|parent| parent.judged()).collect();
-            judge(&Unjudged {
-                number: self.number,
-                span: self.span,
-                intent: self.intent,
-                parents,
-                other: self.parents.last().map(|parent| &*parent.form),
-                form: &self.form,
-            })
+        self.state.get_or_init(|| self.judge(Effort::Full))
+    }
+
+    fn judge(&self, effort: Effort) -> Judged {
+        judge(&Unjudged {
+            number: self.number,
+            span: self.span,
+            intent: self.intent,
+            parents: self.parents.iter().map(|parent| parent.state()).collect(),
+            other: self.parents.last().map(|parent| &*parent.form),
+            form: &self.form,
+            effort,
         })
     }
 }

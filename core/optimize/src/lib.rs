@@ -4,13 +4,21 @@
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
+mod advice;
+mod cpu;
+mod draft;
+mod goal;
+mod gpu;
 pub mod hardware;
 mod history;
 mod moves;
 pub mod nest;
 pub mod search;
+mod survey;
 mod trial;
 
+pub use advice::{Advice, Entry, Tactic, optimize};
+pub use goal::{Goal, Machine, Processor};
 pub use history::History;
 pub use moves::{Focus, Knobs, Move, Offer, offers};
 pub use trial::{Trial, try_steps};

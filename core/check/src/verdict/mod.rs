@@ -10,7 +10,7 @@ use base::sorting::Sorting;
 use base::{Cause, Diagnostic, Name, Shift, Span};
 use ir::step::Intent;
 
-use crate::decide::{Decision, Question, Unproved};
+use crate::decide::{Decision, Effort, Question, Unproved};
 use crate::equivalence;
 use crate::explain::{self, Story};
 use crate::form::{Form, MAX_STEP_WORK};
@@ -80,6 +80,7 @@ pub struct Unjudged<'a> {
     /// That of its last parent.
     pub other: Option<&'a Form>,
     pub form: &'a Arc<Form>,
+    pub effort: Effort,
 }
 
 impl Unjudged<'_> {
@@ -249,7 +250,9 @@ impl Judged {
         let licence = if self.distributes { Licence::Factors } else { Licence::Declared };
         let compare = |revision: &Revision, racing: &[&Name]| {
             let known = revision.region_before()?.real_lengths();
-            Question { revision, racing, licence, is_step: true, known }.decide().map(Finding::from)
+            Question { revision, racing, licence, is_step: true, known, effort: step.effort }
+                .decide()
+                .map(Finding::from)
         };
         // What changes nothing mends nothing, unless it assumes away the sizes at which the change shows.
         let assumes_alike = |it: &&Earlier| it.form.written().assumptions == step.form.written().assumptions;
