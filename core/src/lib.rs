@@ -10,6 +10,7 @@ mod document;
 pub mod host;
 pub mod lesson;
 pub mod link;
+pub mod optimizer;
 pub mod reference;
 pub mod shrink;
 mod stack;

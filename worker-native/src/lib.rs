@@ -19,7 +19,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 
-use commands::{bench, check, count, devices, equiv, export, generate, import, link, run, tune};
+use commands::{bench, check, count, devices, equiv, export, generate, import, link, optimize, run, tune};
 
 /// The compiler makes many small values, and spends a sixth of its time in the system's allocator.
 #[global_allocator]
@@ -50,6 +50,8 @@ enum Command {
     Bench(bench::Options),
     /// Time every combination of the values that `ls.choose` marks
     Tune(tune::Options),
+    /// Print the script with further steps that make it faster, each proved and with its reason
+    Optimize(optimize::Options),
     /// Print a script that gives the same result under real loopy
     Export(export::Options),
     /// Print the loops of a C or Fortran file in loopy's language
@@ -78,6 +80,7 @@ pub fn main() -> ExitCode {
         Command::Shrink(options) => shrink::main(&options),
         Command::Bench(options) => bench::main(&options),
         Command::Tune(options) => tune::main(&options),
+        Command::Optimize(options) => optimize::main(&options),
         Command::Export(options) => export::main(&options),
         Command::Import(options) => import::main(&options),
         Command::Link(options) => link::main(&options),

@@ -9,5 +9,6 @@ pub mod export;
 pub mod generate;
 pub mod import;
 pub mod link;
+pub mod optimize;
 pub mod run;
 pub mod tune;

@@ -75,15 +75,39 @@ impl<'a> Opening<'a> {
         comment.and_then(|(_, comment)| after_parent(Some(comment))).or_else(|| after_parent(None))
     }
 
+    /// As [`Self::after`] the last step, but below any `ref = knl`, which is meant to keep the kernel as it was.
+    pub fn at_end(source: &'a str, script: &Script, floor: Option<Span>) -> Option<Self> {
+        let after = |floor| Self::after(source, script, script.steps.len().checked_sub(1)?, floor);
+        let first = after(floor)?;
+        let is_copy = |statement: &&PyStmt| {
+            matches!(&statement.kind, PyStmtKind::Assign { value, .. }
+                if matches!(*value.kind, PyExprKind::Name(name) if name == first.variable))
+        };
+        let (module, _) = parse(source);
+        let later = module.iter().filter(|statement| statement.span.start as usize > first.offset);
+        later.take_while(is_copy).last().and_then(|copy| after(Some(copy.span))).or(Some(first))
+    }
+
     /// The end of the line that new lines follow.
     pub fn place(&self) -> Span {
         Span::new(self.offset, self.offset)
     }
 
     pub fn insert(&self, steps: &[Step]) -> Insertion {
-        let lines: Vec<String> = steps.iter().map(|step| self.printer.line(step, &self.variable)).collect();
-        let added: String = lines.iter().flat_map(|line| [self.newline, self.margin, line]).collect();
-        Insertion { lines, edit: Edit::replace(self.place(), added) }
+        let lines: Vec<String> = steps.iter().map(|step| self.line(step)).collect();
+        Insertion { edit: self.insert_lines(&lines), lines }
+    }
+
+    /// The line that takes a step here, without indentation.
+    pub fn line(&self, step: &Step) -> String {
+        self.printer.line(step, &self.variable)
+    }
+
+    /// Each is a [`Self::line`], a comment or empty.
+    pub fn insert_lines(&self, lines: &[String]) -> Edit {
+        let margin = |line: &str| if line.is_empty() { self.margin.trim_end() } else { self.margin };
+        let added: String = lines.iter().flat_map(|line| [self.newline, margin(line), line]).collect();
+        Edit::replace(self.place(), added)
     }
 
     /// Whether a line here makes one step, which takes all of the kernel of `step` and not one of its callees.
