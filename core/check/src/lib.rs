@@ -15,6 +15,7 @@ mod hazard;
 mod model;
 mod ordering;
 mod overlap;
+mod parts;
 mod polynomial;
 mod prove;
 mod race;

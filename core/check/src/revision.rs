@@ -22,20 +22,23 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::form::Form;
 use crate::model::{Model, may_be_spelt_out};
+use crate::parts::cut_alike;
 
 /// A kernel, whose model is made if one verdict needs it. To keep it would cost a whole model for each step.
 pub struct Whole<'a> {
     form: &'a Form,
+    /// Its schedule with statements cut in parts, if it is the earlier of two.
+    cut: Option<Arc<Scheduled>>,
     model: OnceCell<Solved<Model>>,
 }
 
 impl<'a> Whole<'a> {
     pub fn new(form: &'a Form) -> Self {
-        Self { form, model: OnceCell::new() }
+        Self { form, cut: None, model: OnceCell::new() }
     }
 
-    pub fn scheduled(&self) -> Solved<&'a Arc<Scheduled>> {
-        self.form.scheduled().map_err(|_| TooHard)
+    pub fn scheduled(&self) -> Solved<&Arc<Scheduled>> {
+        self.cut.as_ref().map_or_else(|| self.form.scheduled().map_err(|_| TooHard), Ok)
     }
 
     pub fn model(&self) -> Solved<&Model> {
@@ -55,8 +58,9 @@ pub struct Revision<'a> {
 impl<'a> Revision<'a> {
     pub fn new(before: &'a Form, after: &'a Whole<'a>) -> Solved<Self> {
         let forms = [before, after.form];
-        let scheduled = |side: usize| forms[side].scheduled().map_err(|_| TooHard);
-        let trees = [scheduled(0)?, scheduled(1)?];
+        let mut before = Whole::new(before);
+        before.cut = Some(cut_alike(before.scheduled()?, after.scheduled()?)?);
+        let trees = [before.scheduled()?, after.scheduled()?];
         let model = |side: usize, region: &BTreeSet<usize>| {
             Model::of_statements(trees[side].clone(), forms[side].written().clone(), &|at| {
                 region.contains(&at)
@@ -66,7 +70,7 @@ impl<'a> Revision<'a> {
             Some([old, new]) => Some([model(0, &old)?, model(1, &new)?]),
             None => None,
         };
-        Ok(Self { before: Whole::new(before), after, regions })
+        Ok(Self { before, after, regions })
     }
 
     pub fn region_before(&self) -> Solved<&Model> {

@@ -175,7 +175,7 @@ impl Observer for FlowWatch {
             && !variable.is_accumulator();
         let identity = point
             .filter(|_| is_tracked)
-            .map(|point| Rc::new(FirstIteration { root: statement.origin.root, point }));
+            .map(|point| Rc::new(FirstIteration { root: statement.origin.first_root(), point }));
         if access.is_write {
             let source = identity.map_or(LastWriter::Other, LastWriter::Write);
             return self

@@ -175,9 +175,13 @@ fn kind(trace: &Trace, whole: &Trace, at: usize) -> DotStatement {
     let names = |trace: &Trace, at: usize| {
         trace.setup.scheduled.coordinates[at].iter().map(|(name, _)| name.to_string()).collect()
     };
-    let relative = whole.kernel().statements.iter().position(|it| it.origin.root == statement.origin.root);
+    let root = statement.origin.first_root();
+    let roots = || whole.kernel().statements.iter().map(|it| &it.origin);
+    let relative = roots()
+        .position(|it| it.root == statement.origin.root)
+        .or_else(|| roots().position(|it| it.first_root() == root));
     DotStatement {
-        root: statement.origin.root,
+        root,
         owner: statement.origin.owner,
         text: as_written(&trace.setup.scheduled, at).to_string(),
         whole_text: relative.map(|at| as_written(&whole.setup.scheduled, at).to_string()),
@@ -219,7 +223,7 @@ pub(super) fn identity(trace: &Trace, visit: &Visit) -> Provenance {
     let origin = &trace.statement(visit).origin;
     let values =
         origin.point.iter().map(|(_, expr)| expr.eval(&|name| trace.value(visit, name)).unwrap_or(0));
-    (origin.root, values.collect())
+    (origin.first_root(), values.collect())
 }
 
 fn coordinates(trace: &Trace, visit: &Visit) -> Vec<i64> {

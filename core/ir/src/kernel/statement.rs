@@ -3,7 +3,7 @@
 use base::sets::Set;
 use base::{Name, Span, budget};
 
-use super::Expr;
+use super::{Expr, Kernel};
 
 #[derive(Clone, Debug)]
 pub struct Statement {
@@ -85,6 +85,25 @@ impl Origin {
     /// The origin of a part of this one's work, such as a reduction, which runs in `inames`.
     pub fn part(&self, label: impl std::fmt::Display, inames: &[Name]) -> Self {
         Self { owner: self.owner, ..Self::new(Name::new(format!("{}/{label}", self.root)), inames) }
+    }
+
+    /// The origin of the statement `id`, which takes over some of this one's iterations. Its root is `insn|1`.
+    pub fn cut(&self, id: Name, kernel: &Kernel) -> Self {
+        let mut roots = (1..).map(|number| Name::new(format!("{}|{number}", self.root)));
+        let root = roots.find(|root| kernel.fresh_id(root) == *root).unwrap_or(id);
+        let owner = if self.root.contains('/') { self.owner } else { id };
+        Self { root, owner, point: self.point.clone() }
+    }
+
+    /// The root of the statement that the one with this root was cut from.
+    pub fn cut_from(root: Name) -> Option<Name> {
+        let (whole, number) = root.rsplit_once('|')?;
+        number.bytes().all(|it| it.is_ascii_digit()).then(|| Name::new(whole))
+    }
+
+    /// The root that its iterations had before any cut.
+    pub fn first_root(&self) -> Name {
+        std::iter::successors(Some(self.root), |root| Self::cut_from(*root)).last().unwrap_or(self.root)
     }
 }
 

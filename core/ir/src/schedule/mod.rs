@@ -17,7 +17,7 @@ pub use crossing::{Crossing, crossings};
 pub use outline::Outline;
 pub use tree::{GroupAxis, Launch, Loop, Node, Scheduled, group_var, launches_in, local_var, statements_in};
 
-use base::{Diagnostic, Result};
+use base::{Diagnostic, Name, Result};
 
 use crate::kernel::{Action, Expr, ExprKind, Kernel, Roster, Statement};
 use crate::rewrite::auto_axes::assign_auto_axes;
@@ -39,6 +39,28 @@ pub fn schedule(kernel: &Kernel, earlier: Option<&Scheduled>) -> Result<Schedule
     let (effects, effect_costs) = effects::effects(&kernel, earlier, &mut notes)?;
     notes.dedup();
     Ok(Scheduled { kernel, effects, effect_costs, coordinates, data_lengths, body, notes })
+}
+
+/// Statements by their ids, each with its inames from the outside in.
+pub type Entry = Vec<(Name, Vec<Name>)>;
+
+/// What runs in each entry of a sequential loop. It needs no types, so a step may ask.
+pub fn entries(kernel: &Kernel, iname: &Name) -> Result<Vec<Entry>> {
+    let mut plain = kernel.clone();
+    realize(&mut plain, &|_| true, None)?;
+    nesting::settle(&mut plain, &mut Vec::new())?;
+    let (mut pending, mut entries) = (order::loops(&plain)?, Vec::new());
+    while let Some(node) = pending.pop() {
+        let Node::Loop(around) = node else { continue };
+        if around.iname != *iname {
+            pending.extend(around.body);
+            continue;
+        }
+        let inside = statements_in(&around.body).into_iter().map(|at| &plain.statements[at]);
+        let written = inside.filter(|it| kernel.statement(&it.id).is_some());
+        entries.push(written.map(|it| (it.id, it.inames.clone())).collect());
+    }
+    Ok(entries)
 }
 
 /// The kernel with types, and with no callees, rules or reductions.

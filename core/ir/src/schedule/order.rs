@@ -12,6 +12,11 @@ use crate::kernel::{Action, BarrierKind, Kernel, Tag};
 
 /// The loop tree, once each statement's inames are sorted.
 pub fn launches(kernel: &Kernel) -> Result<Vec<Node>> {
+    Ok(cut(kernel, loops(kernel)?, &mut Vec::new()))
+}
+
+/// The same before it is cut into launches.
+pub fn loops(kernel: &Kernel) -> Result<Vec<Node>> {
     let tasks = kernel.statements.iter().map(|statement| {
         let mut loops: Vec<Name> =
             statement.inames.iter().filter(|iname| !kernel.tag(iname).is_hardware()).cloned().collect();
@@ -25,9 +30,7 @@ pub fn launches(kernel: &Kernel) -> Result<Vec<Node>> {
     for later in 0..tasks.len() {
         tasks[later].after.clone().into_iter().for_each(|earlier| tasks[earlier].followers.push(later));
     }
-    let orderer = Orderer { kernel, tasks };
-    let nodes = orderer.nodes((0..kernel.statements.len()).collect(), 0)?;
-    Ok(cut(kernel, nodes, &mut Vec::new()))
+    Orderer { kernel, tasks }.nodes((0..kernel.statements.len()).collect(), 0)
 }
 
 struct Task {

@@ -10,6 +10,7 @@ mod placement;
 mod precompute;
 mod prefetch;
 mod privatize;
+mod rename_temporary;
 mod rules;
 mod stage;
 mod storage;
@@ -22,6 +23,7 @@ pub use mention::*;
 pub use precompute::*;
 pub use prefetch::*;
 pub use privatize::*;
+pub use rename_temporary::*;
 pub use rules::*;
 pub use storage::*;
 
@@ -39,6 +41,7 @@ pub(super) const DATA: &[Function] = &[
     Function::query::<FindOneRuleMatching>(),
     Function::step::<PrivatizeTemporariesWithInames>(),
     Function::step::<UnprivatizeTemporariesWithInames>(),
+    Function::step::<RenameTemporary>(),
     Function::step::<SetTemporaryAddressSpace>(),
     storage::SET_TEMPORARY_SCOPE,
     Function::step::<AliasTemporaries>(),

@@ -12,6 +12,7 @@ mod prioritize;
 mod remove_inames;
 mod rename;
 mod split;
+mod split_range;
 mod split_reduction;
 mod tag;
 mod unique_reductions;
@@ -26,6 +27,7 @@ pub use prioritize::*;
 pub use remove_inames::*;
 pub use rename::*;
 pub use split::*;
+pub use split_range::*;
 pub use split_reduction::*;
 pub use tag::*;
 pub use unique_reductions::*;
@@ -35,6 +37,7 @@ use crate::step::Function;
 pub(super) const LOOPS: &[Function] = &[
     Function::step::<SplitIname>(),
     Function::step::<ChunkIname>(),
+    Function::step::<SplitRange>(),
     Function::step::<JoinInames>(),
     Function::step::<TagInames>(),
     Function::step::<UntagInames>(),

@@ -6,6 +6,7 @@ mod add_nosync;
 mod common_factors;
 mod labels;
 mod remove;
+mod reorder;
 mod simplify;
 
 pub use add_barrier::*;
@@ -14,6 +15,7 @@ pub use add_nosync::*;
 pub use common_factors::*;
 pub use labels::*;
 pub use remove::*;
+pub use reorder::*;
 pub use simplify::*;
 
 use crate::kernel::{Kernel, Statement};
@@ -23,6 +25,7 @@ use crate::step::Function;
 
 pub(super) const STATEMENTS: &[Function] = &[
     Function::step::<AddDependency>(),
+    Function::step::<Reorder>(),
     Function::step::<AddBarrier>(),
     Function::step::<AddNosync>(),
     Function::step::<SetInstructionPriority>(),
