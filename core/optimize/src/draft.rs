@@ -22,7 +22,9 @@ pub struct Draft<'a> {
     sizes: Sizes,
     state: State,
     entries: Vec<Entry>,
-    /// The steps of the tactic that is under way.
+    /// The kernel after the last of the entries.
+    last: Arc<Version>,
+    /// The steps that are in no entry yet.
     steps: Vec<(Step, String)>,
     picks: &'a [usize],
     decisions: Vec<usize>,
@@ -33,6 +35,7 @@ pub struct Draft<'a> {
 struct State {
     version: Arc<Version>,
     survey: Option<Rc<Survey>>,
+    pinned: Vec<Name>,
 }
 
 /// What was tried cannot be done, or is not proved.
@@ -57,9 +60,9 @@ impl<'a> Draft<'a> {
     pub fn new(start: &Arc<Version>, goal: &'a Goal, picks: &'a [usize]) -> Result<Self> {
         let kernel = &start.form.scheduled()?.kernel;
         let sizes = budget::stage("choosing sizes", || Ok(Sizes::new(kernel, &goal.sizes)?))?;
-        let state = State { version: start.clone(), survey: None };
+        let state = State { version: start.clone(), survey: None, pinned: Vec::new() };
         let (entries, steps, decisions) = Default::default();
-        Ok(Self { goal, sizes, state, entries, steps, picks, decisions, work: 0 })
+        Ok(Self { goal, sizes, state, entries, last: start.clone(), steps, picks, decisions, work: 0 })
     }
 
     /// The kernel as a further step would find it.
@@ -90,7 +93,7 @@ impl<'a> Draft<'a> {
         found?
     }
 
-    /// Takes a step if it is proved. It belongs inside [`Self::tactic`].
+    /// Takes a step if it is proved. Outside [`Self::tactic`] it only prepares, and is dropped unless a tactic follows.
     pub fn take(&mut self, step: impl Into<Step>, reason: impl Into<String>) -> Tried {
         let step = step.into();
         if self.is_spent() {
@@ -106,7 +109,7 @@ impl<'a> Draft<'a> {
             return Err(Stop);
         }
         self.steps.push((step, reason.into()));
-        self.state = State { version, survey: None };
+        (self.state.version, self.state.survey) = (version, None);
         Ok(())
     }
 
@@ -125,11 +128,23 @@ impl<'a> Draft<'a> {
         purpose: impl Into<String>,
         job: impl FnOnce(&mut Self) -> Tried<T>,
     ) -> Tried<T> {
+        let prepared = self.steps.len();
         let result = self.attempt(job)?;
-        let steps = std::mem::take(&mut self.steps);
-        self.entries
-            .extend((!steps.is_empty()).then(|| Entry::Tactic(Tactic { purpose: purpose.into(), steps })));
+        if self.steps.len() > prepared {
+            let steps = std::mem::take(&mut self.steps);
+            self.entries.push(Entry::Tactic(Tactic { purpose: purpose.into(), steps }));
+            self.last = self.state.version.clone();
+        }
         Ok(result)
+    }
+
+    /// Asks later phases to leave a loop, and those around it, as they are.
+    pub fn pin(&mut self, iname: Name) {
+        self.state.pinned.push(iname);
+    }
+
+    pub fn is_pinned(&self, iname: Name) -> bool {
+        self.state.pinned.contains(&iname)
     }
 
     /// Says why a step that one would expect is missing.
@@ -157,6 +172,6 @@ impl<'a> Draft<'a> {
                 "The optimiser stopped here, at its limit of work. Run it again on this script to go on.",
             );
         }
-        Advice { entries: self.entries, decisions: self.decisions, last: self.state.version }
+        Advice { entries: self.entries, decisions: self.decisions, last: self.last }
     }
 }

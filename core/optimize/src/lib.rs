@@ -13,6 +13,7 @@ pub mod hardware;
 mod history;
 mod moves;
 pub mod nest;
+mod rewrite;
 pub mod search;
 mod survey;
 mod trial;

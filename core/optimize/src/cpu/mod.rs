@@ -1,6 +1,16 @@
 //! The strategy for a CPU.
 
+mod nest;
+
+use ir::step::RealizeReduction;
+
 use crate::draft::Draft;
 use crate::goal::Processor;
 
-pub fn optimize(_draft: &mut Draft, _processor: Processor) {}
+pub fn optimize(draft: &mut Draft, processor: Processor) {
+    let reason =
+        "Write each reduction out as a loop around an accumulator, so that steps can move that loop.";
+    if draft.take(RealizeReduction::new(), reason).is_ok() {
+        nest::optimize(draft, processor);
+    }
+}

@@ -1,0 +1,110 @@
+//! The order and the tiles of each hot nest. A model ranks plans, and the best whose steps are proved is taken.
+
+mod body;
+mod cost;
+mod crossing;
+mod operations;
+mod options;
+mod plan;
+mod reasons;
+mod steps;
+mod traffic;
+
+use base::Name;
+use ir::kernel::Role;
+
+use self::body::Body;
+use self::cost::Model;
+use self::options::options;
+use self::plan::Plan;
+use crate::draft::{Draft, Stop, Tried};
+use crate::goal::Processor;
+use crate::survey::{Survey, Task};
+
+/// A plan must take less than this share of the time of its nest as written.
+const GAIN: f64 = 0.8;
+/// It must also save this share of the whole kernel's time.
+const WORTH: f64 = 0.04;
+/// The most plans that are tried for one nest, and those that a search may choose from.
+const MAX_TRIES: usize = 10;
+const CHOICES: usize = 6;
+
+/// An innermost loop, by its first statement.
+struct Innermost {
+    id: Name,
+    cycles: f64,
+    is_settled: bool,
+}
+
+pub fn optimize(draft: &mut Draft, processor: Processor) {
+    let mut known: Vec<Innermost> = Vec::new();
+    while draft.study(|draft| weigh_new(draft, processor, &mut known)).is_ok() {
+        let total: f64 = known.iter().map(|it| it.cycles).sum();
+        let open = known.iter_mut().filter(|it| !it.is_settled && it.cycles > WORTH * total);
+        let Some(hottest) = open.reduce(|a, b| if b.cycles > a.cycles { b } else { a }) else { return };
+        let id = hottest.id;
+        match draft.study(|draft| improve(draft, processor, id, total)) {
+            Ok(Some(cycles)) => (hottest.cycles, hottest.is_settled) = (cycles, true),
+            Ok(None) => known.retain(|it| it.id != id),
+            Err(Stop) => hottest.is_settled = true,
+        }
+    }
+}
+
+/// The statements of each innermost loop that no step has given a tag.
+fn innermost(survey: &Survey) -> Vec<Vec<&Task>> {
+    let bodies = survey.tasks.iter().filter_map(|task| {
+        let tasks = survey.inside(task.loops.last()?);
+        let is_open =
+            |it: &&Task| it.is_plain() && it.role != Role::Staging && it.loops.len() == task.loops.len();
+        (tasks[0].id == task.id && tasks.iter().all(is_open)).then_some(tasks)
+    });
+    bodies.collect()
+}
+
+fn weigh_new(draft: &mut Draft, processor: Processor, known: &mut Vec<Innermost>) -> Tried {
+    let survey = draft.survey()?;
+    for tasks in innermost(&survey) {
+        if known.iter().all(|it| it.id != tasks[0].id) {
+            let body = Body::new(draft, &survey, &tasks, processor.threads);
+            let cycles = body.map_or(0.0, |body| Model::new(&body, processor).as_written());
+            known.push(Innermost { id: tasks[0].id, cycles, is_settled: false });
+        }
+    }
+    Ok(())
+}
+
+/// Gives the loop's new cycles, or `None` if it has been cut into others.
+fn improve(draft: &mut Draft, processor: Processor, id: Name, total: f64) -> Tried<Option<f64>> {
+    let survey = draft.survey()?;
+    let tasks = innermost(&survey).into_iter().find(|tasks| tasks[0].id == id).ok_or(Stop)?;
+    let body = Body::new(draft, &survey, &tasks, processor.threads)?;
+    let mut cuttable =
+        (body.whole..body.loops.len()).rev().take(if processor.threads > 1 { 2 } else { 1 }).rev();
+    if cuttable.any(|depth| crossing::cut(draft, &body, depth).is_ok()) {
+        return Ok(None);
+    }
+
+    let model = Model::new(&body, processor);
+    let (written, mut options) = (model.as_written(), options(&model));
+    options.plans.retain(|it| it.cycles < GAIN * written && written - it.cycles > WORTH * total);
+    let pick = draft.choose(options.plans.len().min(CHOICES));
+    let (mut failed, mut cycles): (Vec<&Plan>, _) = (Vec::new(), written);
+    for option in options.plans.iter().skip(pick) {
+        if failed.len() == MAX_TRIES {
+            break;
+        }
+        if !failed.iter().any(|plan| option.plan.has_outline_of(plan)) {
+            let purpose = reasons::purpose(&body, &option.plan);
+            if draft.tactic(purpose, |draft| steps::take(draft, &body, &option.plan)).is_ok() {
+                cycles = option.cycles;
+                break;
+            }
+            failed.push(&option.plan);
+        }
+    }
+    if let Some((_, order, part)) = options.forbidden.filter(|(best, ..)| *best < GAIN * GAIN * cycles) {
+        draft.note(reasons::refusal(&body, order, part));
+    }
+    Ok(Some(cycles))
+}
