@@ -117,6 +117,7 @@ impl<'a> Model<'a> {
         let instructions = demand.loads + demand.stores + demand.arithmetic + 2.0;
         let chained = ordered.chained.map(|at| repeats(plan, self.body.references[at].varies));
         let overlap = (WINDOW / (instructions * chained.unwrap_or(0.0).max(inner.count))).max(1.0);
+        let chain = (ordered.chain / overlap).max(ordered.path / (WINDOW / 2.0 / instructions).max(1.0));
         let bounds = [
             demand.arithmetic / 2.0,
             demand.loads / 2.0,
@@ -189,15 +190,23 @@ impl<'a> Model<'a> {
         self.body.loops.iter().enumerate().map(factor).product::<f64>() + ramp
     }
 
-    /// The cycles of what is peeled off loops whose range differs among the lanes, and so runs as it was written.
+    /// The cycles of what is peeled off a loop whose range differs within a tile, and so runs as it was written.
     fn peeled(&self, plan: &Plan) -> f64 {
-        let share = |part: &Part| {
-            let own = &self.body.loops[part.of];
-            let leans = (0..part.of).filter(|outer| own.leans_on.has(*outer));
-            leans.map(|outer| (plan.tile(outer) - 1.0) / 2.0).sum::<f64>() / own.trips
+        let share = |(of, own): (usize, &super::body::Loop)| {
+            let place = plan.parts.iter().position(|part| part.of == of).unwrap_or(0);
+            let (outside, inside) = plan.parts.split_at(place);
+            let crossed = |outer: usize| match self.body.loops[outer].is_held {
+                true if outside.iter().any(|it| it.of == outer) => {
+                    inside.iter().filter(|it| it.of == outer).map(|it| it.count).product()
+                }
+                _ if inside[0].step == 1 => plan.tile(outer),
+                _ => 1.0,
+            };
+            let lengths =
+                (0..of).filter(|outer| own.leans_on.has(*outer)).map(crossed).filter(|it| *it > 1.0);
+            lengths.map(|length| (length + inside[0].step as f64) / 2.0 - 1.0).sum::<f64>() / own.trips
         };
-        let whole = plan.sequential().iter().filter(|part| part.step == 1);
-        self.written * whole.map(share).sum::<f64>().min(1.0) / 2.0
+        self.written * self.body.loops.iter().enumerate().map(share).sum::<f64>().min(1.0)
     }
 }
 

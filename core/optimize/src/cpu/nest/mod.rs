@@ -16,7 +16,6 @@ use ir::kernel::Role;
 use self::body::Body;
 use self::cost::Model;
 use self::options::options;
-use self::plan::Plan;
 use crate::draft::{Draft, Stop, Tried};
 use crate::goal::Processor;
 use crate::survey::{Survey, Task};
@@ -38,14 +37,20 @@ struct Innermost {
 
 pub fn optimize(draft: &mut Draft, processor: Processor) {
     let mut known: Vec<Innermost> = Vec::new();
-    while draft.study(|draft| weigh_new(draft, processor, &mut known)).is_ok() {
+    let mut is_cut = true;
+    // What a plan peels off is not looked at again: it is small, and its steps would bury those that matter.
+    while !std::mem::take(&mut is_cut) || draft.study(|draft| weigh_new(draft, processor, &mut known)).is_ok()
+    {
         let total: f64 = known.iter().map(|it| it.cycles).sum();
         let open = known.iter_mut().filter(|it| !it.is_settled && it.cycles > WORTH * total);
         let Some(hottest) = open.reduce(|a, b| if b.cycles > a.cycles { b } else { a }) else { return };
         let id = hottest.id;
         match draft.study(|draft| improve(draft, processor, id, total)) {
             Ok(Some(cycles)) => (hottest.cycles, hottest.is_settled) = (cycles, true),
-            Ok(None) => known.retain(|it| it.id != id),
+            Ok(None) => {
+                known.retain(|it| it.id != id);
+                is_cut = true;
+            }
             Err(Stop) => hottest.is_settled = true,
         }
     }
@@ -89,18 +94,18 @@ fn improve(draft: &mut Draft, processor: Processor, id: Name, total: f64) -> Tri
     let (written, mut options) = (model.as_written(), options(&model));
     options.plans.retain(|it| it.cycles < GAIN * written && written - it.cycles > WORTH * total);
     let pick = draft.choose(options.plans.len().min(CHOICES));
-    let (mut failed, mut cycles): (Vec<&Plan>, _) = (Vec::new(), written);
+    let (mut failed, mut cycles): (Vec<u64>, _) = (Vec::new(), written);
     for option in options.plans.iter().skip(pick) {
         if failed.len() == MAX_TRIES {
             break;
         }
-        if !failed.iter().any(|plan| option.plan.has_outline_of(plan)) {
+        if !failed.contains(&option.outline) {
             let purpose = reasons::purpose(&body, &option.plan);
             if draft.tactic(purpose, |draft| steps::take(draft, &body, &option.plan)).is_ok() {
                 cycles = option.cycles;
                 break;
             }
-            failed.push(&option.plan);
+            failed.push(option.outline);
         }
     }
     if let Some((_, order, part)) = options.forbidden.filter(|(best, ..)| *best < GAIN * GAIN * cycles) {

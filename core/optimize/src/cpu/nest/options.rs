@@ -21,6 +21,7 @@ const PRICE: f64 = 0.015;
 pub struct Weighed {
     pub plan: Plan,
     pub cycles: f64,
+    pub outline: u64,
     rank: f64,
 }
 
@@ -71,9 +72,10 @@ impl Options {
         }
         let moved = plan.loops().into_iter().enumerate().filter(|(place, of)| place != of).count();
         let steps = plan.parts.len() - body.loops.len() + 2 * plan.packed.len() + moved;
-        let new = Weighed { rank: cycles * (1.0 + PRICE * steps as f64), cycles, plan };
+        let new =
+            Weighed { rank: cycles * (1.0 + PRICE * steps as f64), cycles, outline: plan.outline(), plan };
         let alike: Vec<usize> =
-            (0..self.plans.len()).filter(|at| self.plans[*at].plan.has_outline_of(&new.plan)).collect();
+            (0..self.plans.len()).filter(|at| self.plans[*at].outline == new.outline).collect();
         let worst = alike.iter().copied().max_by(|a, b| self.plans[*a].rank.total_cmp(&self.plans[*b].rank));
         match worst.filter(|_| alike.len() >= KEPT[0]) {
             Some(worst) if new.rank < self.plans[worst].rank => self.plans[worst] = new,

@@ -1,6 +1,9 @@
 //! One way to run a body: its loops cut into parts, in a new order.
 
+use std::hash::{Hash, Hasher};
+
 use ir::kernel::Tag;
+use rustc_hash::FxHasher;
 
 use super::body::{Body, Loops, Order};
 
@@ -33,6 +36,8 @@ pub struct Ordered {
     carriers: u64,
     /// The cycles of the longest chain from one iteration of the innermost sequential part to the next.
     pub chain: f64,
+    /// The cycles of the longest chain through the lanes of one such iteration.
+    pub path: f64,
     /// Those of its references whose loads are links of such a chain.
     pub chained: Option<usize>,
     /// Whether that part carries one that is no exact reduction.
@@ -99,14 +104,14 @@ impl Plan {
         Some(parts[..inner].iter().rposition(|part| !rereads(part))? + 1)
     }
 
-    /// Plans with the same outline take the same steps, but for their numbers.
-    pub fn has_outline_of(&self, other: &Plan) -> bool {
-        let outline = |plan: &Plan| {
-            let mut parts: Vec<_> = plan.parts.iter().map(|part| (part.of, part.tag == Tag::None)).collect();
-            parts.dedup();
-            (parts, plan.vector().is_some(), plan.skew)
-        };
-        self.packed == other.packed && outline(self) == outline(other)
+    /// A digest that is the same for plans which take the same steps, but for their numbers.
+    pub fn outline(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        for run in self.parts.chunk_by(|a, b| a.of == b.of && a.tag != Tag::None) {
+            (run[0].of, run[0].tag == Tag::None).hash(&mut hasher);
+        }
+        (&self.packed, self.vector().is_some(), self.skew).hash(&mut hasher);
+        hasher.finish()
     }
 
     pub fn ordered(&self, body: &Body) -> Ordered {
@@ -141,10 +146,13 @@ impl Plan {
                 let is_held = order.sink.is_some_and(|it| !body.references[it].varies.has(part.of));
                 let stays = is_held || self.lanes().is_empty();
                 let cycles = order.latency.map_or(0.0, |it| it + if stays { 0.0 } else { FORWARDING });
-                let chain = cycles * part.step as f64 / min.max(part.step) as f64;
+                let chain = cycles * part.step as f64 / min.max(1) as f64;
                 if chain > found.chain {
                     (found.chain, found.chained) = (chain, order.sink);
                 }
+            }
+            if part.tag == Tag::Ilp {
+                found.path = found.path.max(order.latency.unwrap_or(0.0) * part.count / min.max(1) as f64);
             }
             if min >= part.step {
                 return None;
