@@ -44,6 +44,8 @@ pub struct Abilities {
     pub dot_lanes: usize,
     /// A vector can be loaded from neighbouring scalars, and stored to them, at any address.
     pub has_unaligned_vectors: bool,
+    /// Its language has no vectors, but its compilers do, with masks and at any address. Only `vec` loops use them.
+    pub extends_vectors: bool,
 
     /// The types that it can update atomically, and whether they may be parts of a struct or a vector.
     pub atomic_types: &'static [Scalar],
@@ -119,6 +121,7 @@ static OPENCL: Abilities = Abilities {
     operator_lanes: 16,
     dot_lanes: 4,
     has_unaligned_vectors: true,
+    extends_vectors: false,
     atomic_types: &[I32, U32, I64, U64, F32, F64, C64],
     has_atomic_parts: true,
     atomic_instructions: &[(&[I32, U32], EVERY_UPDATE), (&[I64, U64], &[AtomicOp::Add, AtomicOp::Sub])],
@@ -143,10 +146,11 @@ static C99: Abilities = Abilities {
     has_fma: true,
     has_lazy_choice: true,
     promises: Promises::IEEE,
-    vector_lengths: &[],
+    vector_lengths: &[(&[F32, I32, U32], &[16, 8, 4, 2]), (&[F64, I64, U64], &[8, 4, 2])],
     operator_lanes: 0,
     dot_lanes: 0,
     has_unaligned_vectors: false,
+    extends_vectors: true,
     atomic_types: &[],
     has_atomic_parts: false,
     atomic_instructions: &[],
@@ -175,6 +179,7 @@ static WGSL: Abilities = Abilities {
     operator_lanes: 4,
     dot_lanes: 4,
     has_unaligned_vectors: false,
+    extends_vectors: false,
     atomic_types: &[I8, I16, I32, I64, U8, U16, U32, U64, F32, F64],
     has_atomic_parts: false,
     atomic_instructions: &[(&[I32, U32, I64, U64], EVERY_UPDATE)],
@@ -203,6 +208,7 @@ static CUDA: Abilities = Abilities {
     operator_lanes: 0,
     dot_lanes: 0,
     has_unaligned_vectors: false,
+    extends_vectors: false,
     atomic_types: &[I32, U32, I64, U64, F32, F64],
     has_atomic_parts: true,
     atomic_instructions: &[(&[I32, U32], EVERY_UPDATE), (&[U64, F32, F64], &[AtomicOp::Add])],
@@ -231,6 +237,7 @@ static WASM: Abilities = Abilities {
     operator_lanes: 16,
     dot_lanes: 0,
     has_unaligned_vectors: true,
+    extends_vectors: false,
     atomic_types: &[],
     has_atomic_parts: false,
     atomic_instructions: &[],

@@ -58,6 +58,10 @@ impl Emitter<'_> {
                 " __attribute__((aligned(16)))".into()
             }
             _ if is_local => String::new(),
+            // A vector that straddles two lines of the cache takes two loads.
+            (Some(_), Some(_)) if self.program.extends_vectors => {
+                " __attribute__((aligned(64))) = {0}".into()
+            }
             (None, Some(scalar)) => format!(" = {}", self.term(&literal(0, scalar))),
             _ if self.dialect == Dialect::C => " = {0}".into(),
             _ => String::new(),

@@ -11,6 +11,7 @@ mod spelt;
 mod statements;
 mod terms;
 mod types;
+mod vectors;
 mod wgsl;
 
 use std::collections::{BTreeMap, BTreeSet};

@@ -4,7 +4,7 @@ use ir::kernel::{Dialect, Dtype, Scalar, Space};
 use ir::typed::{Index, Place, Term};
 
 use super::Emitter;
-use super::spelt::Spelt;
+use super::spelt::{Spelt, Tightness};
 use crate::program::{Allocation, Sharing};
 use crate::terms::fold::{cast, int_of};
 
@@ -16,6 +16,9 @@ impl Emitter<'_> {
     pub(super) fn load(&mut self, place: &Place, dtype: &Dtype) -> Spelt {
         let text = self.place(place);
         if self.is_unaligned(place, dtype) {
+            if self.is_extended(dtype) {
+                return Spelt::new(self.as_vector(place, &text, dtype), Tightness::Unary);
+            }
             return Spelt::atom(format!("vload{}(0, &{text})", dtype.lanes()));
         }
         let text = match self.allocation(place).sharing {
@@ -29,6 +32,11 @@ impl Emitter<'_> {
     /// Whether an access takes a vector from an array of scalars.
     pub(super) fn is_unaligned(&self, place: &Place, dtype: &Dtype) -> bool {
         dtype.lanes() > 1 && self.allocation(place).dtype.as_scalar().is_some()
+    }
+
+    /// The vector that starts at a place, which `text` spells, in C.
+    pub(super) fn as_vector(&mut self, place: &Place, text: &str, dtype: &Dtype) -> String {
+        format!("*({})&{text}", self.pointer_to(&self.allocation(place).clone(), dtype))
     }
 
     /// WGSL stores a bool as a number, and converts neither way by itself.

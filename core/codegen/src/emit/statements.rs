@@ -62,10 +62,14 @@ impl Emitter<'_> {
     }
 
     fn store(&mut self, place: &Place, value: &Term) {
-        let target = self.place(place);
+        let mut target = self.place(place);
+        let is_unaligned = self.is_unaligned(place, &value.dtype);
+        if is_unaligned && self.is_extended(&value.dtype) {
+            target = self.as_vector(place, &target, &value.dtype);
+        }
         let line = if self.is_atomic(place) {
             self.atomic_store(&target, value)
-        } else if self.is_unaligned(place, &value.dtype) {
+        } else if is_unaligned && self.dialect == Dialect::OpenCl {
             format!("vstore{}({}, 0, &{target});", value.dtype.lanes(), self.term(value))
         } else if let Some((symbol, operand)) = self.update(place, value) {
             format!("{target} {symbol}= {};", self.term(&operand))

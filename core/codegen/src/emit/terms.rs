@@ -8,6 +8,7 @@ use ir::typed::{Math, Term, TermKind};
 
 use super::Emitter;
 use super::spelt::{Spelt, Tightness, operator};
+use super::vectors::VectorMacro;
 use crate::library::math_name;
 use crate::terms::fold::{cast, int_of, literal, made};
 
@@ -51,6 +52,9 @@ impl Emitter<'_> {
 
     #[inline(never)]
     fn choice(&mut self, parts: [&Term; 3]) -> Spelt {
+        if self.is_extended(&parts[0].dtype) {
+            return self.vector_call(VectorMacro::Select, &parts[1].dtype, &parts);
+        }
         let is_truth = parts[1].dtype == Dtype::BOOL;
         let [condition, then, otherwise] = parts.map(|part| self.term(part));
         if self.dialect == Dialect::Wgsl {
@@ -64,6 +68,9 @@ impl Emitter<'_> {
 
     #[inline(never)]
     fn vector(&mut self, lanes: &[Term], dtype: &Dtype) -> Spelt {
+        if let ([only], true) = (lanes, self.is_extended(dtype)) {
+            return self.vector_call(VectorMacro::Splat, dtype, &[only]);
+        }
         let mut parts: Vec<_> = lanes.iter().map(|lane| self.stored(lane)).collect();
         // Without arithmetic on it, a vector is a struct or an array, which takes a value for every member.
         if dtype.lanes() > self.target.abilities().operator_lanes {
@@ -191,6 +198,7 @@ impl Emitter<'_> {
             return self.complex_from_parts(operand, from, to);
         }
         let (name, text) = (self.value_type(dtype), self.term(operand));
+        let keeps_bits = from.is_integer() && to.is_integer() && from.bytes() == to.bytes();
         match self.dialect {
             Dialect::Wgsl => {
                 let same = self.held_as(from) == self.held_as(to);
@@ -200,6 +208,9 @@ impl Emitter<'_> {
                 } else {
                     text
                 }
+            }
+            Dialect::C if self.is_extended(dtype) && !keeps_bits => {
+                Spelt::atom(format!("__builtin_convertvector({text}, {name})"))
             }
             Dialect::OpenCl if dtype.lanes() > 1 => Spelt::atom(format!("convert_{name}({text})")),
             Dialect::C | Dialect::OpenCl | Dialect::Cuda => {
@@ -223,6 +234,9 @@ impl Emitter<'_> {
     fn math(&mut self, term: &Term, function: Math, args: &[Term]) -> Spelt {
         let scalar = args.first().and_then(|first| first.dtype.element()).unwrap_or(Scalar::F32);
         match (function, args) {
+            _ if self.is_extended(&term.dtype) => {
+                self.vector_call(VectorMacro::Function(function), &term.dtype, &term.children())
+            }
             (Math::Quotient | Math::Remainder, [left, right]) => {
                 let op = if function == Math::Quotient { BinaryOp::FloorDiv } else { BinaryOp::Mod };
                 match self.term(right) {

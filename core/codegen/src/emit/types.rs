@@ -83,6 +83,7 @@ impl Emitter<'_> {
         match dtype {
             Dtype::Struct(_) => format!(".{}", self.defined(dtype).fields[at]),
             Dtype::Vector(_, 5..) if self.dialect == Dialect::Wgsl => format!("[{at}]"),
+            Dtype::Vector(..) if self.is_extended(dtype) => format!("[{at}]"),
             Dtype::Vector(_, lanes) => format!(".{}", lane_name(*lanes, at)),
             Dtype::Scalar(_) => String::new(),
         }
@@ -124,6 +125,7 @@ impl Emitter<'_> {
         let fields: Vec<_> = (0..lanes).map(|at| lane_name(lanes as u8, at)).collect();
         let members = format!("{{ {lane} {}; }}", fields.join(", "));
         let definition = match self.dialect {
+            _ if self.is_extended(dtype) => Self::extended_definition(&name, &lane, dtype),
             Dialect::Cuda => format!("struct __align__({}) {name} {members};", dtype.bytes()),
             Dialect::C | Dialect::OpenCl | Dialect::Wgsl => format!("typedef struct {members} {name};"),
         };

@@ -91,11 +91,29 @@ impl Lowering<'_> {
 impl LoopRange {
     /// The constraints that [`Basic::bounds`] solves.
     fn plain(set: &Basic, iname: &Name) -> Basic {
-        let is_plain = |constraint: &&Constraint| {
-            let coefficient = constraint.aff.coefficient(iname);
-            coefficient != 0 && !(constraint.aff.clone() - Aff::var(iname) * coefficient).mentions(iname)
+        set.constraints().iter().filter(|it| LoopRange::is_bound(it, iname)).cloned().collect()
+    }
+
+    /// Whether a constraint has the variable, and in no quotient.
+    pub fn is_bound(constraint: &Constraint, iname: &Name) -> bool {
+        let coefficient = constraint.aff.coefficient(iname);
+        coefficient != 0 && !(constraint.aff.clone() - Aff::var(iname) * coefficient).mentions(iname)
+    }
+
+    /// Whether the loop takes just the values of which [`Self::holds`] holds, one after another.
+    pub fn is_interval(&self) -> bool {
+        self.step == 1 && self.parts.len() == 1
+    }
+
+    /// The part of an interval that lies within more bounds. Each end is simplified by itself, so that it stays
+    /// within the interval's even where the part is empty.
+    pub fn narrowed(&self, iname: &Name, bounds: &Basic, known: &Basic) -> Result<LoopRange> {
+        let all = self.holds.and(bounds);
+        let side = |sign: i64| {
+            let halves = all.constraints().iter().flat_map(Constraint::inequalities);
+            halves.filter(|it| it.aff.coefficient(iname).signum() == sign).collect::<Basic>().gist(known)
         };
-        set.constraints().iter().filter(is_plain).cloned().collect()
+        Ok(LoopRange { parts: vec![side(1)?.and(&side(-1)?).bounds(iname)], step: 1, holds: all })
     }
 
     /// A congruence such as `(r + c) % 2 == 1` becomes a step, from the first value that satisfies it.

@@ -6,7 +6,6 @@ use ir::data::Placement;
 use ir::kernel::{BinaryOp, Dtype, Expr, Space, Variable};
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
-use super::declare::Variables;
 use super::extents::Extents;
 use super::formula::{Facts, to_aff};
 use super::{ForRun, Lowering};
@@ -15,8 +14,8 @@ use crate::terms::integer::{Sum, add, folded, int, math, times};
 pub struct Flattener<'a> {
     pub facts: Facts<'a>,
     pub extents: Extents<'a>,
-    variables: &'a Variables<'a>,
     run: Option<&'a ForRun<'a>>,
+    lowering: &'a Lowering<'a>,
     /// Of the statement at hand, if there is one.
     statement: Option<usize>,
 }
@@ -36,8 +35,8 @@ impl Lowering<'_> {
         Flattener {
             facts: self.facts(known),
             extents: self.extents(known),
-            variables: &self.variables,
             run: self.run.as_ref(),
+            lowering: self,
             statement,
         }
     }
@@ -98,6 +97,9 @@ impl Flattener<'_> {
     }
 
     pub fn place(&self, place: &Place) -> Result<Place> {
+        if let Some(register) = self.lowering.register(place) {
+            return Ok(register);
+        }
         let variable = self.facts.kernel.find_variable(&place.variable, place.span)?;
         let indices = place.index.terms();
         if indices.is_empty() && variable.space() == Space::Private && variable.table().is_none() {
@@ -130,7 +132,7 @@ impl Flattener<'_> {
     }
 
     fn offset(&self, place: &Place, variable: &Variable, wrap: Wrap) -> Result<Term> {
-        let layout = self.variables.strides(&variable.name)?;
+        let layout = self.lowering.variables.strides(&variable.name)?;
         let index = |term: &Term| match to_aff(term).filter(|_| wrap == Wrap::Hashes) {
             Some(aff) => self.facts.aff(&aff),
             None => self.term(term, wrap).map(folded),

@@ -13,6 +13,7 @@ mod formula;
 mod nest;
 mod passes;
 mod statement;
+mod tiles;
 mod unroll;
 mod vectorize;
 
@@ -29,6 +30,7 @@ use self::declare::Variables;
 use self::doubts::ForRun;
 use self::extents::{Extents, Scale, SizeOf};
 use self::formula::Quotients;
+use self::tiles::Tiles;
 use crate::program::{FaultTest, HostStep, Program, Routine};
 
 const LOWERING: &str = "lowering this kernel";
@@ -71,8 +73,11 @@ struct Lowering<'a> {
     writes_global: bool,
     /// The terms that unrolling has written so far.
     unrolled: Cell<i64>,
-    /// How many of the loops around the node in hand are in their first or last iterations.
+    /// How many of the loops around the node in hand are in their first or last iterations, or at the edge of a tile.
     edges: Cell<u32>,
+    tiles: Tiles,
+    /// See [`Program::extends_vectors`].
+    extends_vectors: bool,
 }
 
 /// Names the constants that lowering binds.
@@ -109,6 +114,9 @@ impl<'a> Lowering<'a> {
             writes_global: false,
             unrolled: Cell::new(0),
             edges: Cell::new(0),
+            tiles: Tiles::default(),
+            extends_vectors: target.abilities().extends_vectors
+                && vectorize::has_only_loop_vectors(scheduled),
         }
     }
 
@@ -130,6 +138,7 @@ impl<'a> Lowering<'a> {
             routines,
             host,
             faults: self.fault_log(),
+            extends_vectors: self.extends_vectors,
             notes: Vec::new(),
         })
     }
@@ -199,7 +208,8 @@ impl<'a> Lowering<'a> {
         let is_temporary =
             |name: &Name| self.variables.space(name).is_some_and(|space| space != Space::Global);
         let read = passes::tidy(&mut body, &is_temporary);
-        let (bindings, temporaries) = self.variables.allocations(&body, read);
+        let (bindings, mut temporaries) = self.variables.allocations(&body, read);
+        temporaries.extend(self.tiles.registers.take());
         declare::refuse_large(&temporaries)?;
         let counters = host.iter().map(|name| (*name, Dtype::I32));
         let scalars = self.variables.scalars.iter().cloned().chain(counters).collect();

@@ -15,11 +15,11 @@ use crate::terms::integer::{add, index, int, math, test};
 /// Inside the first or last iterations of this many loops, no loop is peeled. Otherwise each would triple the code.
 const MAX_EDGES: u32 = 2;
 
-fn is_unrolled(tag: Tag) -> bool {
+pub(super) fn is_unrolled(tag: Tag) -> bool {
     matches!(tag, Tag::Unroll | Tag::Ilp | Tag::Vec)
 }
 
-fn keeps_a_loop(nodes: &[Node]) -> bool {
+pub(super) fn keeps_a_loop(nodes: &[Node]) -> bool {
     nodes
         .iter()
         .any(|node| matches!(node, Node::Loop(inner) if !is_unrolled(inner.tag) || keeps_a_loop(&inner.body)))
@@ -40,6 +40,15 @@ fn beyond(value: &Term, distance: i64) -> Term {
     index(TermKind::Binary(BinaryOp::Add, value.clone(), int(distance)))
 }
 
+/// A loop of the tree, between these bounds.
+pub(super) fn repeated(node: &Loop, start: Term, end: Term, step: u32, body: Vec<Stmt>) -> Stmt {
+    let unrolling = match node.tag {
+        Tag::UnrollHint(count) => count.map_or(Unrolling::Whole, Unrolling::By),
+        _ => Unrolling::None,
+    };
+    Stmt::For { var: node.iname, start, end, step, unrolling, body, span: node.span }
+}
+
 /// A node, and what it needs that can be tested before it starts.
 struct Guarded<'a> {
     node: &'a Node,
@@ -50,9 +59,9 @@ struct Guarded<'a> {
 
 /// What lies around a node.
 #[derive(Default)]
-struct Around {
+pub(super) struct Around {
     /// The loops and axes.
-    names: Vec<Name>,
+    pub names: Vec<Name>,
     /// What the loops needed. It follows from what is known, though not always plainly, and need not be proved again.
     settled: Basic,
 }
@@ -63,7 +72,7 @@ impl Lowering<'_> {
     }
 
     /// Lowers nodes where `known` holds.
-    fn nodes(&self, nodes: &[Node], around: &Around, known: &Basic) -> Result<Vec<Stmt>> {
+    pub(super) fn nodes(&self, nodes: &[Node], around: &Around, known: &Basic) -> Result<Vec<Stmt>> {
         let mut guarded: Vec<Guarded> = Vec::new();
         for node in nodes {
             let needs = self.needs(node, &around.names);
@@ -194,6 +203,7 @@ impl Lowering<'_> {
             Node::Barrier { written, span } => {
                 Ok(vec![Stmt::Barrier { global: written.is_some() && self.writes_global, span: *span }])
             }
+            Node::Loop(_) if let Some(versions) = self.versions(node, around, known)? => Ok(versions),
             Node::Loop(inner) => match self.range(node, inner, &around.names, known)? {
                 Some(range) => {
                     let names = [&around.names[..], &[inner.iname]].concat();
@@ -217,17 +227,10 @@ impl Lowering<'_> {
             }
             _ => range.only_value(),
         };
-        if let Some((first, count)) = copies {
-            let inside = known.and(&between(iname, &first, count));
-            let (body, first) = (self.nodes(&node.body, around, &inside)?, facts.aff(&first)?);
-            let first = self.fitting(first, known, node.span)?;
-            let last = self.fitting(beyond(&first, count - 1), known, node.span)?;
-            let lanes =
-                (node.tag == Tag::Vec).then(|| vectorize::lanes(self, &body, iname, &first, count)).flatten();
-            let copies =
-                lanes.map_or_else(|| unroll::copies(self, &body, iname, &first, count, node.span), Ok)?;
-            let copies = copies.into_iter().flat_map(|stmt| without_needless_guard(stmt, facts)).collect();
-            return Ok(self.unless_overflowing(&[&last], known, node.span, copies));
+        if let Some(span) = copies
+            && let Some(copies) = self.written_out(node, span, around, known)?
+        {
+            return Ok(copies);
         }
         if let Some(vectors) = self.as_vectors(node, range, around, known)? {
             return Ok(vectors);
@@ -250,8 +253,34 @@ impl Lowering<'_> {
         for bound in &bounds {
             self.fitting(bound.clone(), known, node.span)?;
         }
-        let parts = self.slabs(node, range, [start, end], (before, after), around, known)?;
+        let whole = || self.slabs(node, range, [start.clone(), end.clone()], (before, after), around, known);
+        let parts = match self.around_bulk(node, range, around, known)? {
+            Some(parts) => parts,
+            None => self.holding(node, &range.holds, around, known, &whole)?,
+        };
         Ok(self.unless_overflowing(&bounds.iter().collect::<Vec<_>>(), known, node.span, parts))
+    }
+
+    /// So many iterations of a loop as vectors or as copies. `None` if a C compiler does better with the loop.
+    fn written_out(
+        &self,
+        node: &Loop,
+        (first, count): (Aff, i64),
+        around: &Around,
+        known: &Basic,
+    ) -> Result<Option<Vec<Stmt>>> {
+        let (iname, facts) = (&node.iname, self.facts(known));
+        let inside = known.and(&between(iname, &first, count));
+        let (body, first) = (self.nodes(&node.body, around, &inside)?, facts.aff(&first)?);
+        let first = self.fitting(first, known, node.span)?;
+        let last = self.fitting(beyond(&first, count - 1), known, node.span)?;
+        let copies = match node.tag {
+            Tag::Vec if let Some(vectors) = vectorize::lanes(self, &body, iname, &first, count) => vectors,
+            Tag::Vec if self.target.abilities().extends_vectors && count > 1 => return Ok(None),
+            _ => unroll::copies(self, &body, iname, &first, count, node.span)?,
+        };
+        let copies = copies.into_iter().flat_map(|stmt| without_needless_guard(stmt, facts)).collect();
+        Ok(Some(self.unless_overflowing(&[&last], known, node.span, copies)))
     }
 
     /// The loop from `start` to `end`, with so many iterations peeled before and after its bulk.
@@ -265,13 +294,9 @@ impl Lowering<'_> {
         known: &Basic,
     ) -> Result<Vec<Stmt>> {
         let (iname, facts, mut parts) = (&node.iname, self.facts(known), Vec::new());
-        let unrolling = match node.tag {
-            Tag::UnrollHint(count) => count.map_or(Unrolling::Whole, Unrolling::By),
-            _ => Unrolling::None,
-        };
         let part = |start: Term, end: Term, holds: &Basic| -> Result<Stmt> {
             let body = self.nodes(&node.body, around, &known.and(holds))?;
-            Ok(Stmt::For { var: *iname, start, end, step: range.step(), unrolling, body, span: node.span })
+            Ok(repeated(node, start, end, range.step(), body))
         };
         if (before, after) == (0, 0) {
             return Ok(vec![part(start, end, &range.holds)?]);

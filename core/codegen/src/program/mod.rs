@@ -30,6 +30,9 @@ pub struct Program {
     pub host: Vec<HostStep>,
     /// If the code tests anything as it runs.
     pub faults: Option<FaultLog>,
+    /// Its vectors are those of [`ir::Abilities::extends_vectors`]. A comparison of two gives a mask, which may
+    /// be the condition of a choice.
+    pub extends_vectors: bool,
     pub notes: Vec<Diagnostic>,
 }
 

@@ -45,6 +45,11 @@ pub fn lane(term: &Term, at: usize) -> Term {
     made(kind, scalar)
 }
 
+/// The type of a condition on each lane of a vector, which has all its bits set where it holds.
+pub fn mask_type(vector: &Dtype) -> Dtype {
+    vector.with_element(if vector.member_type(0).bytes() == 8 { Scalar::I64 } else { Scalar::I32 })
+}
+
 pub fn made(kind: TermKind, dtype: impl Into<Dtype>) -> Term {
     Term::new(kind, dtype.into(), Span::NONE)
 }

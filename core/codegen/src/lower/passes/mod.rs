@@ -40,12 +40,14 @@ struct Setting<'a> {
     tables: &'a [LiteralTable],
     buffered: &'a [LiteralTable],
     faults: Option<&'a FaultLog>,
+    extends_vectors: bool,
 }
 
 pub fn finish(program: &mut Program, kernel: &Kernel, numbering: &Numbering, is_for_run: bool) -> Result<()> {
     let buffered = if is_for_run { tables::into_buffers(program) } else { Vec::new() };
     let (target, tables, faults) = (program.target, &program.tables, program.faults.as_ref());
-    let setting = Setting { kernel, target, numbering, tables, buffered: &buffered, faults };
+    let extends_vectors = program.extends_vectors;
+    let setting = Setting { kernel, target, numbering, tables, buffered: &buffered, faults, extends_vectors };
     let mut read = BTreeSet::new();
     for routine in &mut program.routines {
         read.append(&mut finish_routine(routine, &setting, &mut program.notes)?);
@@ -87,6 +89,8 @@ fn finish_routine(
     routine.temporaries.retain(|temporary| read.contains(&temporary.name));
     if !can.optimizes {
         invariant::hoist(&mut routine.body);
+    }
+    if !can.optimizes || setting.extends_vectors {
         reuse::share_loads(&mut routine.body);
     }
 
@@ -95,7 +99,9 @@ fn finish_routine(
         hoist::into_statements(routine, can);
     }
     atomics::choose(routine, can)?;
-    lanes::split(&mut routine.body, target);
+    if !setting.extends_vectors {
+        lanes::split(&mut routine.body, target);
+    }
     if !can.wraps {
         overflow::wrap(&mut routine.body);
     }

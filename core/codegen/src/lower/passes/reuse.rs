@@ -1,4 +1,5 @@
-//! Loads a vector once for all the neighbouring statements that use it. WebAssembly engines would load it for each.
+//! Loads a vector once for all the neighbouring statements that use it. WebAssembly engines would load it for each,
+//! and C reads better so.
 
 use base::{Name, Span};
 use ir::kernel::{BinaryOp, Dtype};
@@ -11,7 +12,11 @@ use crate::terms::fold::made;
 const WINDOW: usize = 128;
 
 pub fn share_loads(block: &mut Vec<Stmt>) {
-    block.iter_mut().flat_map(Stmt::blocks_mut).for_each(share_loads);
+    share_in(block, 0);
+}
+
+/// `named` counts the constants that the blocks around this one may have bound.
+fn share_in(block: &mut Vec<Stmt>, mut named: usize) {
     let old = std::mem::take(block);
     let runs = old.chunk_by(|a, b| a.blocks().chain(b.blocks()).next().is_none());
     for run in runs.flat_map(|run| run.chunks(WINDOW)) {
@@ -30,7 +35,9 @@ pub fn share_loads(block: &mut Vec<Stmt>) {
             for load in own {
                 let is_repeated = loads.iter().filter(|other| **other == load).nth(1).is_some();
                 if is_repeated && bound.iter().all(|(other, _)| *other != load) {
-                    let name = Name::new(format!("{}.{}", load.dtype, bound.len()));
+                    let source = load.name_read().or_else(|| load.children().first()?.name_read());
+                    let name = Name::new(format!("{}.{named}.", source.as_ref().map_or("", Name::as_str)));
+                    named += 1;
                     block.push(Stmt::Let { name, value: load.clone(), span: Span::NONE });
                     bound.push((load, made(TermKind::Var(name), load.dtype.clone())));
                 }
@@ -39,6 +46,7 @@ pub fn share_loads(block: &mut Vec<Stmt>) {
             if !bound.is_empty() {
                 stmt.revise(&mut |term| replaced(term, &bound));
             }
+            stmt.blocks_mut().for_each(|inner| share_in(inner, named));
             block.push(stmt);
         }
     }

@@ -1,6 +1,6 @@
 //! Declaring arrays of scalars as arrays of vectors, where their wide accesses are proved to be aligned.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use base::Name;
 use base::sets::Constraint;
@@ -21,15 +21,23 @@ pub(super) fn widen(routine: &mut Routine, setting: &Setting) {
     // A table stays as it is declared, so a wide load from it is taken apart.
     let tables =
         setting.tables.iter().chain(setting.buffered).filter(|table| table.dtype.as_scalar().is_some());
+    let tables = tables.filter(|_| !setting.extends_vectors);
     let mut widener = Widener { setting, widths: tables.map(|table| (table.name, None)).gather() };
+    let mut indexed = BTreeSet::new();
     let mut accesses = BTreeMap::<Name, Vec<_>>::new();
     Stmt::walk_places(&routine.body, &mut |place, dtype, is_store| {
         accesses.entry(place.variable).or_default().push((widener.aligned_width(place, dtype), is_store));
+        indexed.extend(place.index.terms().iter().any(|it| it.as_int().is_none()).then_some(place.variable));
     });
     for array in routine.bindings.iter_mut().chain(&mut routine.temporaries) {
         let Dtype::Scalar(scalar) = array.dtype else { continue };
         let width = accesses.get(&array.name).and_then(|accesses| widener.width_of(array, accesses));
         let width = width.filter(|width| setting.target.abilities().vectors_of(scalar).contains(width));
+        // C reaches vectors in any array of scalars, so only one that stands for registers is declared anew.
+        let is_in_memory = array.space != Space::Private || indexed.contains(&array.name);
+        if setting.extends_vectors && (is_in_memory || width.is_none()) {
+            continue;
+        }
         if let Some(width) = width {
             array.dtype = Dtype::Vector(scalar, width);
             array.length = array.length.map(|length| length.div_ceil(width.into()));
