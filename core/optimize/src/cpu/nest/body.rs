@@ -45,6 +45,8 @@ pub struct Loop {
     pub leans_on: Loops,
     /// Statements outside the body keep it from running on threads.
     pub is_held: bool,
+    /// For each outer loop, a dependence on a statement outside the body that keeps this loop inside that one.
+    pub ties: Vec<Option<Rc<Link>>>,
 }
 
 /// One subscript, whether it is loaded, stored or both.
@@ -112,7 +114,10 @@ impl Body {
         let mut loops = Vec::new();
         for depth in 0..first.loops.len() {
             let is_held = links.iter().any(|link| !link.is_reuse && !is_own(link) && is_around(link, depth));
-            loops.push(Loop::new(survey, first, depth, is_held)?);
+            let foreign: Vec<&Rc<Link>> =
+                links.iter().filter(|link| !link.is_reuse && !is_own(link)).collect();
+            let ties = (0..depth).map(|outer| tie(survey, &foreign, first, [outer, depth])).collect();
+            loops.push(Loop { is_held, ties, ..Loop::new(survey, first, depth)? });
         }
 
         let refills = |variable: Name| {
@@ -161,7 +166,7 @@ impl Body {
 }
 
 impl Loop {
-    fn new(survey: &Survey, task: &Task, depth: usize, is_held: bool) -> Tried<Self> {
+    fn new(survey: &Survey, task: &Task, depth: usize) -> Tried<Self> {
         let (level, var) = (task.loops[depth], Aff::var(task.loops[depth].iname));
         let is_outer = |name: &Name| task.depth_of(*name).is_none_or(|own| own <= depth);
         let bounds = task.domain.pieces().iter().flat_map(|piece| piece.constraints());
@@ -172,8 +177,34 @@ impl Loop {
         let length = length.and_then(|(first, last)| last.checked_sub(first)?.checked_add(1));
         let is_counted = length.is_some_and(|length| length as f64 == level.trips)
             || (leans_on.is_empty() && !names.iter().any(|name| survey.sizes.is_guessed(name)));
-        Ok(Self { iname: level.iname, trips: level.trips.max(1.0), length, is_counted, leans_on, is_held })
+        Ok(Self {
+            iname: level.iname,
+            trips: level.trips.max(1.0),
+            length,
+            is_counted,
+            leans_on,
+            is_held: false,
+            ties: Vec::new(),
+        })
     }
+}
+
+/// One of `links` that would be broken if the inner of two loops around a task moved outside the outer.
+fn tie(survey: &Survey, links: &[&Rc<Link>], task: &Task, [outer, inner]: [usize; 2]) -> Option<Rc<Link>> {
+    let (around, moved) = (survey.inside(&task.loops[outer]), &task.loops[inner]);
+    let first = around.iter().position(|it| it.is_in(moved))?;
+    // The outer loop is distributed over what precedes the inner one, that loop, and what follows it.
+    let side = |index: usize| {
+        let at = around.iter().position(|it| it.index == index)?;
+        Some(if around[at].is_in(moved) { 1 } else { 2 * usize::from(at > first) })
+    };
+    let breaks = |link: &&&Rc<Link>| match link.ends().map(side) {
+        _ if !(outer..inner).contains(&link.depth()) || link.carrier.is_none() => false,
+        [Some(1), Some(1)] => link.distance(moved.iname).is_some_and(|it| it.min < 0),
+        [Some(source), Some(sink)] => source > sink,
+        _ => false,
+    };
+    links.iter().find(breaks).map(|link| Rc::clone(link))
 }
 
 fn references(tasks: &[&Task], loops: &[Loop], refills: &dyn Fn(Name) -> Loops) -> Vec<Reference> {

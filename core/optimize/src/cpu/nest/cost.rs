@@ -118,13 +118,7 @@ impl<'a> Model<'a> {
         let chained = ordered.chained.map(|at| repeats(plan, self.body.references[at].varies));
         let overlap = (WINDOW / (instructions * chained.unwrap_or(0.0).max(inner.count))).max(1.0);
         let chain = (ordered.chain / overlap).max(ordered.path / (WINDOW / 2.0 / instructions).max(1.0));
-        let bounds = [
-            demand.arithmetic / 2.0,
-            demand.loads / 2.0,
-            demand.stores,
-            demand.slow,
-            ordered.chain / overlap,
-        ];
+        let bounds = [demand.arithmetic / 2.0, demand.loads / 2.0, demand.stores, demand.slow, chain];
         let cycles = bounds.into_iter().fold(instructions / 4.0, f64::max) + instructions / 20.0;
         match auto {
             Some(width) => cycles / width + (ENTRY[1] + cycles * width / 4.0) / inner.count,
@@ -194,11 +188,9 @@ impl<'a> Model<'a> {
     fn peeled(&self, plan: &Plan) -> f64 {
         let share = |(of, own): (usize, &super::body::Loop)| {
             let place = plan.parts.iter().position(|part| part.of == of).unwrap_or(0);
-            let (outside, inside) = plan.parts.split_at(place);
-            let crossed = |outer: usize| match self.body.loops[outer].is_held {
-                true if outside.iter().any(|it| it.of == outer) => {
-                    inside.iter().filter(|it| it.of == outer).map(|it| it.count).product()
-                }
+            let inside = &plan.parts[place..];
+            let crossed = |outer: usize| match own.ties[outer].is_some() {
+                true => inside.iter().filter(|it| it.of == outer).map(|it| it.count).product(),
                 _ if inside[0].step == 1 => plan.tile(outer),
                 _ => 1.0,
             };

@@ -15,7 +15,7 @@ use ir::kernel::Role;
 
 use self::body::Body;
 use self::cost::Model;
-use self::options::options;
+use self::options::{Weighed, options};
 use crate::draft::{Draft, Stop, Tried};
 use crate::goal::Processor;
 use crate::survey::{Survey, Task};
@@ -24,8 +24,9 @@ use crate::survey::{Survey, Task};
 const GAIN: f64 = 0.8;
 /// It must also save this share of the whole kernel's time.
 const WORTH: f64 = 0.04;
-/// The most plans that are tried for one nest, and those that a search may choose from.
-const MAX_TRIES: usize = 10;
+/// The most plans of one kind that may fail for a nest, and of all kinds.
+const MAX_TRIES: [usize; 2] = [2, 14];
+/// The plans that a search may choose from.
 const CHOICES: usize = 6;
 
 /// An innermost loop, by its first statement.
@@ -94,22 +95,27 @@ fn improve(draft: &mut Draft, processor: Processor, id: Name, total: f64) -> Tri
     let (written, mut options) = (model.as_written(), options(&model));
     options.plans.retain(|it| it.cycles < GAIN * written && written - it.cycles > WORTH * total);
     let pick = draft.choose(options.plans.len().min(CHOICES));
-    let (mut failed, mut cycles): (Vec<u64>, _) = (Vec::new(), written);
+    let (mut failed, mut cycles) = (Vec::<&Weighed>::new(), written);
     for option in options.plans.iter().skip(pick) {
-        if failed.len() == MAX_TRIES {
-            break;
-        }
-        if !failed.contains(&option.outline) {
+        // Plans that are alike tend to fail alike, so simpler ones must get their turn.
+        let kind = |it: &Weighed| (it.plan.packed.len(), it.plan.sequential().len());
+        let alike = failed.iter().filter(|it| kind(it) == kind(option)).count();
+        if alike < MAX_TRIES[0]
+            && failed.len() < MAX_TRIES[1]
+            && failed.iter().all(|it| it.outline != option.outline)
+        {
             let purpose = reasons::purpose(&body, &option.plan);
             if draft.tactic(purpose, |draft| steps::take(draft, &body, &option.plan)).is_ok() {
                 cycles = option.cycles;
                 break;
             }
-            failed.push(option.outline);
+            failed.push(option);
         }
     }
-    if let Some((_, order, part)) = options.forbidden.filter(|(best, ..)| *best < GAIN * GAIN * cycles) {
-        draft.note(reasons::refusal(&body, order, part));
+    if let Some((_, link, part)) =
+        options.forbidden.as_ref().filter(|(best, ..)| *best < GAIN * GAIN * cycles)
+    {
+        draft.note(reasons::refusal(&body, link, *part));
     }
     Ok(Some(cycles))
 }

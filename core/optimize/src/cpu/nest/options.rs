@@ -1,5 +1,7 @@
 //! The plans that are worth weighing: first register tiles and orders of loops, then blocks for the caches.
 
+use std::rc::Rc;
+
 use base::sorting::Sorting;
 use ir::kernel::Tag;
 
@@ -7,6 +9,7 @@ use super::body::Body;
 use super::cost::Model;
 use super::plan::{Part, Plan};
 use super::traffic::panel_bytes;
+use crate::survey::Link;
 
 const JAMS: [i64; 5] = [2, 3, 4, 6, 8];
 const SKEWS: [i64; 3] = [1, 2, 3];
@@ -30,7 +33,7 @@ pub struct Options {
     /// The best first.
     pub plans: Vec<Weighed>,
     /// The best of those that a dependence forbids: its cycles, that dependence and the part that would break it.
-    pub forbidden: Option<(f64, usize, Part)>,
+    pub forbidden: Option<(f64, Rc<Link>, Part)>,
 }
 
 pub fn options(model: &Model) -> Options {
@@ -63,10 +66,13 @@ impl Options {
             return;
         }
         let ordered = plan.ordered(body);
+        if ordered.broken.is_some() && !plan.packed.is_empty() {
+            return;
+        }
         let cycles = model.cycles(&plan, &ordered);
-        if let Some((order, part)) = ordered.broken {
-            if self.forbidden.is_none_or(|(best, ..)| cycles < best) {
-                self.forbidden = Some((cycles, order, part));
+        if let Some((link, part)) = ordered.broken {
+            if self.forbidden.as_ref().is_none_or(|(best, ..)| cycles < *best) {
+                self.forbidden = Some((cycles, link, part));
             }
             return;
         }
@@ -160,6 +166,9 @@ fn orders(body: &Body, lanes: &[Part]) -> Vec<Plan> {
     let (first, mut found) = (body.fixed.min(outer.len().saturating_sub(1)), Vec::new());
     let few = outer.len() - first <= 3;
     for inner in (first..outer.len()).rev() {
+        if !may_stream(body, lanes, outer[inner].of) {
+            continue;
+        }
         let mut order = outer.clone();
         order[inner..].rotate_left(1);
         let leads = |at: &usize| few || lanes.last().is_some_and(|it| it.of == order[*at].of);
@@ -171,6 +180,16 @@ fn orders(body: &Body, lanes: &[Part]) -> Vec<Plan> {
         }
     }
     found
+}
+
+/// Copies of an update that are jammed along its own sum form a chain. That pays only where one vector at a time
+/// streams past them, so that the chains of many are under way together.
+fn may_stream(body: &Body, lanes: &[Part], inner: usize) -> bool {
+    let is_summed = |part: &Part| body.references.iter().all(|it| !it.is_written || !it.varies.has(part.of));
+    match lanes {
+        [jam, vector] if is_summed(jam) => vector.tag == Tag::Vec && vector.of == inner,
+        _ => !lanes.iter().any(|it| it.tag == Tag::Ilp && is_summed(it)),
+    }
 }
 
 /// The plan with its rows slanted, where they depend on one another.
@@ -219,7 +238,8 @@ fn blockings(body: &Body, plan: &Plan) -> Vec<Plan> {
             .into_iter()
             .map(|it| it / part.step)
             .filter(|it| *it > 1 && 2.0 * (*it as f64) <= part.count);
-        let is_free = part.of >= body.fixed && plan.skew == 0;
+        let is_peeled = back == 1 && plan.lanes().iter().any(|it| body.loops[part.of].leans_on.has(it.of));
+        let is_free = part.of >= body.fixed && plan.skew == 0 && !is_peeled;
         let each = |count| places(place).into_iter().map(move |to| plan.blocked(place, count, to));
         counts.filter(|_| is_free).flat_map(each).collect()
     };

@@ -1,11 +1,13 @@
 //! One way to run a body: its loops cut into parts, in a new order.
 
 use std::hash::{Hash, Hasher};
+use std::rc::Rc;
 
 use ir::kernel::Tag;
 use rustc_hash::FxHasher;
 
 use super::body::{Body, Loops, Order};
+use crate::survey::Link;
 
 #[derive(Clone, PartialEq)]
 pub struct Plan {
@@ -43,7 +45,7 @@ pub struct Ordered {
     /// Whether that part carries one that is no exact reduction.
     pub is_serial: bool,
     /// The first that the plan would break, with the part that does so.
-    pub broken: Option<(usize, Part)>,
+    pub broken: Option<(Rc<Link>, Part)>,
 }
 
 /// A value that passes through memory arrives this much later.
@@ -116,12 +118,27 @@ impl Plan {
 
     pub fn ordered(&self, body: &Body) -> Ordered {
         let mut found = Ordered::default();
-        for (at, order) in body.orders.iter().enumerate() {
+        for order in &body.orders {
             if let Some(part) = self.follow(body, order, &mut found) {
-                found.broken.get_or_insert((at, part));
+                found.broken.get_or_insert_with(|| (order.link.clone(), part));
             }
         }
+        found.broken = found.broken.take().or_else(|| self.broken_tie(body));
         found
+    }
+
+    /// A loop may pass one that it is tied to only within a tile, and only if its range can be peeled to clear the tile.
+    fn broken_tie(&self, body: &Body) -> Option<(Rc<Link>, Part)> {
+        self.parts.iter().enumerate().find_map(|(place, part)| {
+            let (outside, inside) = self.parts.split_at(place);
+            let breaks = |outer: usize| {
+                let is_tiled = body.loops[outer].length.is_some() || outside.iter().any(|it| it.of == outer);
+                let leans = body.loops[..=part.of].iter().any(|it| it.leans_on.has(outer));
+                inside.iter().any(|it| it.of == outer) && !(is_tiled && leans)
+            };
+            let mut ties = body.loops[part.of].ties.iter().enumerate();
+            ties.find_map(|(outer, tie)| Some((tie.as_ref().filter(|_| breaks(outer))?.clone(), *part)))
+        })
     }
 
     /// Notes the parts that may carry a dependence, and gives the one that may break it.

@@ -6,6 +6,7 @@ use ir::kernel::Tag;
 use super::body::{Body, Reference};
 use super::plan::{Part, Plan};
 use crate::rewrite::listed;
+use crate::survey::Link;
 
 pub struct Reasons<'a> {
     pub body: &'a Body,
@@ -45,9 +46,9 @@ fn accumulator<'a>(body: &'a Body, plan: &Plan) -> Option<&'a Reference> {
 }
 
 /// The note for a part that a dependence forbids.
-pub fn refusal(body: &Body, order: usize, part: Part) -> String {
+pub fn refusal(body: &Body, link: &Link, part: Part) -> String {
     let what = if part.tag == Tag::Vec { "is not vectorised" } else { "cannot move outward" };
-    format!("`{}` {what}: {}.", body.loops[part.of].iname, body.orders[order].link)
+    format!("`{}` {what}: {link}.", body.loops[part.of].iname)
 }
 
 impl Reasons<'_> {

@@ -5,8 +5,8 @@ use base::sets::Aff;
 use ir::kernel::{Expr, ExprKind, Kernel, Space, Tag};
 use ir::notation::Match;
 use ir::step::{
-    AffineMapInames, Condition, ExtractSubst, Mention, Precompute, PrioritizeLoops, Reorder, SplitIname,
-    TagInames,
+    AffineMapInames, AxisKey, Condition, Dict, ExtractSubst, Mention, Precompute, PrioritizeLoops, Reorder,
+    SplitIname, TagInames,
 };
 
 use super::body::Body;
@@ -37,6 +37,7 @@ pub fn take(draft: &mut Draft, body: &Body, plan: &Plan) -> Tried {
     builder.skew(draft)?;
     builder.arrange(draft)?;
     builder.tag(draft)?;
+    builder.names.iter().for_each(|iname| draft.pin(*iname));
     plan.packed.iter().zip(rules).try_for_each(|(at, rule)| builder.pack(draft, *at, rule))
 }
 
@@ -226,12 +227,15 @@ impl Builder<'_> {
         let bytes = panel_bytes(reference, self.plan).ok_or(Stop)?;
         let is_small = bytes <= MAX_PRIVATE_BYTES
             && swept.iter().all(|it| domain.max(&Aff::var(*it)).is_ok_and(|it| it.is_some()));
+        let is_along = self.plan.vector().is_some_and(|it| reference.strides[it.of] == 1);
+        let lane = self.names.last().copied().filter(|_| is_along);
         let step = Precompute {
             sweep_inames: Some(swept.into()),
             within: (draft.kernel().statements.len() > self.body.ids.len())
                 .then(|| Match::ids(&self.body.ids)),
             temporary_name: Some(draft.name(reference.variable, "panel").into()),
             precompute_outer_inames: Some(self.names[..depth].into()),
+            storage_axis_to_tag: lane.map(|iname| Dict(vec![(AxisKey::Name(iname), Tag::Vec)])),
             temporary_address_space: is_small.then_some(Space::Private),
             ..Precompute::new(vec![Mention::from(rule)])
         };
