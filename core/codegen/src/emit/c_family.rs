@@ -72,6 +72,16 @@ impl Emitter<'_> {
 
     /// The function that runs the launches in order.
     pub(super) fn c_driver(&mut self) {
+        let (program, (buffers, scalars)) = (self.program, self.used_arguments());
+        let name = self.names.fresh(&format!("run_{}", program.name), true);
+        self.out.line("// Runs the whole kernel.");
+        self.open_function(&name, &buffers, &scalars, false);
+        self.host_steps(&program.host);
+        self.out.close("}");
+    }
+
+    /// The buffers and the scalars that the launches and the loops around them use.
+    pub(super) fn used_arguments(&self) -> (Vec<Allocation>, Vec<(Name, Dtype)>) {
         let program = self.program;
         let mut used: BTreeSet<_> =
             program.routines.iter().flat_map(|it| &it.scalars).map(|it| it.0).gather();
@@ -81,12 +91,7 @@ impl Emitter<'_> {
         let uses =
             |name| program.routines.iter().flat_map(|it| &it.bindings).filter(move |it| it.name == name);
         let widest = program.globals.iter().filter_map(|it| uses(it.name).max_by_key(|it| it.written));
-        let buffers: Vec<_> = widest.cloned().collect();
-        let name = self.names.fresh(&format!("run_{}", program.name), true);
-        self.out.line("// Runs the whole kernel.");
-        self.open_function(&name, &buffers, &scalars, false);
-        self.host_steps(&program.host);
-        self.out.close("}");
+        (widest.cloned().collect(), scalars)
     }
 
     /// With `shared`, work-items see each other's stores to buffers. `restrict` would let the compiler carry
@@ -106,7 +111,8 @@ impl Emitter<'_> {
             parameters.push(format!("{} {}", self.stored_type(dtype), self.names.variable(name)));
         }
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-        self.out.open(format!("void {name}({parameters}) {{"));
+        let linkage = if self.drop_in.is_some() { "static " } else { "" };
+        self.out.open(format!("{linkage}void {name}({parameters}) {{"));
     }
 
     /// The type of a pointer to a `dtype` within a memory.

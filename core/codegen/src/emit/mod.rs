@@ -3,6 +3,7 @@
 mod atomic;
 mod c_family;
 mod constant;
+mod drop_in;
 mod functions;
 mod lines;
 mod names;
@@ -24,7 +25,7 @@ use serde::{Deserialize, Serialize};
 
 use self::lines::Lines;
 use self::names::{Identifier, Namer};
-use crate::program::{Allocation, HostStep, LiteralTable, Program, Routine, Stmt};
+use crate::program::{Allocation, DropIn, HostStep, LiteralTable, Program, Routine, Stmt};
 
 /// In WGSL a launch's bindings are `@group(0) @binding(0…)` in order, and its scalars, if it has any, are one
 /// uniform struct at the next binding. Launches reuse binding numbers under different names. A buffer that is not
@@ -52,6 +53,9 @@ pub struct Code {
 
 struct Emitter<'a> {
     program: &'a Program,
+    drop_in: Option<&'a DropIn<'a>>,
+    /// The name of the drop-in's function.
+    function: String,
     target: Target,
     dialect: Dialect,
     names: Namer,
@@ -80,20 +84,27 @@ struct Preamble {
 }
 
 /// The code of a target that has no text is empty but for its entries: see [`crate::WasmModule`].
-pub fn emit(program: &Program) -> Result<Code> {
+pub fn emit(program: &Program, drop_in: Option<&DropIn>) -> Result<Code> {
     let Some(dialect) = program.target.abilities().dialect else {
         let entries = program.routines.iter().map(|routine| routine.name.to_string()).collect();
         return Ok(Code { entries, ..Code::default() });
     };
-    budget::stage("writing this kernel's code", || Ok(Emitter::new(program, dialect).print()))
+    budget::stage("writing this kernel's code", || Ok(Emitter::new(program, drop_in, dialect).print()))
 }
 
 impl<'a> Emitter<'a> {
-    fn new(program: &'a Program, dialect: Dialect) -> Self {
+    fn new(program: &'a Program, drop_in: Option<&'a DropIn>, dialect: Dialect) -> Self {
         let mut names = Namer::new(dialect);
-        let entries = program.routines.iter().map(|routine| names.fresh(&routine.name, true)).collect();
+        let function = drop_in.map_or(String::new(), |it| names.make_way(it.heading, program.name));
+        let entry = |routine: &Routine| {
+            let suffix = if drop_in.is_some() && routine.name == program.name { "_loops" } else { "" };
+            names.fresh(&format!("{}{suffix}", routine.name), true)
+        };
+        let entries = program.routines.iter().map(entry).collect();
         Self {
             program,
+            drop_in,
+            function,
             target: program.target,
             dialect,
             names,
@@ -121,7 +132,7 @@ impl<'a> Emitter<'a> {
                 Dialect::Wgsl => self.wgsl_routine(number, routine, &read, &mut declared),
             }
         }
-        if !matches!(program.host[..], [] | [HostStep::Launch(_)]) {
+        if self.drop_in.is_some() || !matches!(program.host[..], [] | [HostStep::Launch(_)]) {
             self.host();
         }
         self.finish()
@@ -172,7 +183,9 @@ impl<'a> Emitter<'a> {
     fn host(&mut self) {
         self.out.span = Span::NONE;
         self.out.blank();
-        if !self.target.abilities().has_groups {
+        if let Some(drop_in) = self.drop_in {
+            return self.c_drop_in(drop_in);
+        } else if !self.target.abilities().has_groups {
             return self.c_driver();
         }
         self.out.line("// The host launches these in order:");

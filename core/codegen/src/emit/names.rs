@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::LazyLock;
 
 use base::Name;
-use ir::kernel::Dialect;
+use ir::kernel::{Dialect, Heading, Supplier};
 use ir::schedule::{group_var, local_var};
 use rustc_hash::FxHashSet;
 
@@ -33,13 +33,50 @@ pub(super) struct Namer {
     dialect: Dialect,
     variables: BTreeMap<Name, Identifier>,
     taken: FxHashSet<String>,
+    /// Those that the user's C declares, which nothing at file scope may take.
+    foreign: Vec<Name>,
     /// The identifiers at file scope.
     pub globals: Vec<String>,
 }
 
 impl Namer {
     pub fn new(dialect: Dialect) -> Self {
-        Self { dialect, variables: BTreeMap::new(), taken: FxHashSet::default(), globals: Vec::new() }
+        Self {
+            dialect,
+            variables: BTreeMap::new(),
+            taken: FxHashSet::default(),
+            foreign: Vec::new(),
+            globals: Vec::new(),
+        }
+    }
+
+    /// Keeps clear of the names of an imported function, so that the code can stand in its file. Gives the function's
+    /// identifier, which is its own unless a step has renamed the `kernel`.
+    pub fn make_way(&mut self, heading: &Heading, kernel: Name) -> String {
+        self.foreign.extend(heading.parameters.iter().chain(&heading.globals).map(|it| it.0));
+        for supplied in heading.arguments.iter().filter(|it| matches!(it.by, Supplier::Macro(_))) {
+            self.taken.insert(supplied.name.to_string());
+            let identifier = self.fresh(&format!("{}_", supplied.name), false);
+            self.spell(supplied.name, &identifier);
+        }
+        if kernel != heading.name {
+            return self.fresh(&kernel, true);
+        }
+        self.taken.insert(kernel.to_string());
+        self.globals.push(kernel.to_string());
+        kernel.to_string()
+    }
+
+    /// Forgets all variables, for the function in which the user's names have their own meaning.
+    pub fn restart(&mut self) {
+        self.variables.clear();
+        self.taken.clear();
+        self.taken.extend(self.foreign.iter().map(Name::to_string).chain(self.globals.iter().cloned()));
+    }
+
+    /// From here on, this text stands for the variable.
+    pub fn spell(&mut self, name: Name, text: &str) {
+        self.variables.insert(name, text.into());
     }
 
     /// The identifier of a variable, which is the same throughout the program.
@@ -60,7 +97,9 @@ impl Namer {
             stem.push('_');
         }
         let (mut identifier, mut number) = (stem.clone(), 1);
-        while !self.taken.insert(identifier.clone()) {
+        while file_scope && self.foreign.iter().any(|it| *it == *identifier)
+            || !self.taken.insert(identifier.clone())
+        {
             number += 1;
             identifier = format!("{}_{number}", stem.trim_end_matches('_'));
             if is_reserved(self.dialect, &identifier, file_scope) {

@@ -6,6 +6,7 @@
 mod bounds;
 mod declare;
 mod doubts;
+pub mod drop_in;
 mod extents;
 mod fault_tests;
 mod flatten;

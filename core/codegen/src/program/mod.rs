@@ -8,7 +8,7 @@ mod walk;
 use std::sync::Arc;
 
 use base::{Diagnostic, Name, Span};
-use ir::kernel::{Dtype, Space};
+use ir::kernel::{Dtype, Heading, Space};
 use ir::typed::{Place, Term};
 use ir::{AtomicOp, Target};
 
@@ -34,6 +34,17 @@ pub struct Program {
     /// be the condition of a choice.
     pub extends_vectors: bool,
     pub notes: Vec<Diagnostic>,
+}
+
+/// What the function that replaces an imported one does around its launches. Terms are int32 formulas of the sizes.
+pub struct DropIn<'a> {
+    pub heading: &'a Heading,
+    /// What the launches take for granted.
+    pub conditions: Vec<Term>,
+    /// The lengths of arrays, whose products must fit an int32.
+    pub products: Vec<Vec<Term>>,
+    /// The buffers that no caller gives, each with its number of elements.
+    pub own: Vec<(Name, Term)>,
 }
 
 /// One buffer. That of a variable is laid out by [`ir::kernel::Variable::strides`].

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use base::sets::{Basic, Set};
 use base::{Diagnostic, Name, Span};
-use ir::kernel::{Expr, Scalar};
+use ir::kernel::{Expr, Heading, Scalar};
 
 pub struct SourceNest {
     /// Bare statements have none.
@@ -31,6 +31,8 @@ pub struct SourceNest {
     pub ids: BTreeMap<Span, Name>,
     /// Every statement within each of these places has that tag.
     pub tags: Vec<(Span, Name)>,
+    /// As [`ir::kernel::Kernel::heading`].
+    pub heading: Option<Result<Heading, String>>,
 }
 
 /// Loops within one another whose iterations the source runs at the same time.
@@ -47,6 +49,8 @@ pub struct ParallelLoop {
 
 pub struct NestVariable {
     pub name: Name,
+    /// What the builder called it.
+    pub symbol: Name,
     pub visibility: Visibility,
     /// `None` leaves it to the inputs.
     pub dtype: Option<Scalar>,
@@ -70,7 +74,7 @@ pub enum Visibility {
 }
 
 /// Constructs run in their order.
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub struct Construct {
     pub kind: ConstructKind,
     pub span: Span,
@@ -78,7 +82,7 @@ pub struct Construct {
     pub is_atomic: bool,
 }
 
-#[derive(Clone)]
+#[derive(Clone, PartialEq)]
 pub enum ConstructKind {
     /// It counts up through the values that `domain` allows.
     Loop {

@@ -5,7 +5,7 @@ use std::fmt::Display;
 
 use base::sets::{Basic, Set};
 use base::{Diagnostic, Name, Span};
-use ir::kernel::Expr;
+use ir::kernel::{Expr, Heading};
 use ir::notation::{Text, TextBuilder};
 
 use super::nest::{Construct, ConstructKind, NestVariable, ParallelLoop, SourceNest, Visibility};
@@ -21,6 +21,8 @@ pub struct Translation {
     pub warnings: Vec<Diagnostic>,
     /// The arguments whose shapes the source leaves to their subscripts.
     pub open_arrays: Vec<Name>,
+    /// As [`ir::kernel::Kernel::heading`]. No script can say it.
+    pub(crate) heading: Option<Result<Heading, String>>,
 }
 
 /// The text of one line, and its place in the user's source.
@@ -68,7 +70,8 @@ fn write_as(nest: &SourceNest, variable: &str) -> Translation {
 
     let open = nest.variables.iter().filter(|it| it.visibility == Visibility::Argument && it.is_open());
     let (warnings, open_arrays) = (nest.warnings.clone(), open.map(|it| it.name).collect());
-    let mut script = Translation { warnings, open_arrays, ..Translation::default() };
+    let mut script =
+        Translation { warnings, open_arrays, heading: nest.heading.clone(), ..Translation::default() };
     script.line(format_args!("{variable} = lp.make_kernel("), Span::NONE);
     script.list(body.domains);
     script.line("    \"\"\"", Span::NONE);

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use base::{Diagnostic, Result};
+use ir::kernel::Heading;
 use ir::notation::Text;
 
 use super::arguments::{Arguments, ParameterList};
 use super::described::Described;
 use super::evaluator::Evaluator;
 use super::subject::Fate;
+use super::value::Kind;
 use super::{Value, format, fortran, kernels};
 use crate::import::{Import, Language, Translation};
 use crate::python::ast::Number;
@@ -133,16 +135,26 @@ impl Evaluator<'_> {
         self.shown = shown;
         self.faults.truncate(faults);
         self.notes.splice(notes.., translation.warnings.iter().map(|it| within(source, it.clone())));
+        let heading = translation.heading.clone().zip(self.steps.get(first)).map(|(heading, made)| {
+            let arguments = made.record.kernel.variables.iter().filter(|it| it.temporary().is_none());
+            Arc::new(heading.map(|heading| Heading { imported: arguments.cloned().collect(), ..heading }))
+        });
         for step in &mut self.steps[first..] {
+            if heading.is_some() {
+                Arc::make_mut(&mut step.record.kernel).heading.clone_from(&heading);
+            }
             (step.name, step.usage) = (None, Fate::None);
             if step.record.parents.is_empty() {
                 let name = Arguments::new(vec![Value::string(&step.record.kernel.name, span)], span);
                 (step.record.function, step.record.title) = (function, kernels::title(function, &name));
             }
         }
-        let kernel = result?.ok_or_else(|| Diagnostic::internal("a translation makes no kernel"))?;
+        let mut kernel = result?.ok_or_else(|| Diagnostic::internal("a translation makes no kernel"))?;
         // A hint would speak of a script that the user does not see.
         kernel.known().map_err(|error| error.with(|it| it.hint = None))?;
+        if let Kind::Kernel(made) = &mut kernel.kind {
+            made.unit = self.steps[made.step].record.kernel.clone();
+        }
         Ok(Value { span, ..kernel })
     }
 }

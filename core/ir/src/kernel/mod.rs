@@ -10,6 +10,7 @@ mod dependence;
 mod dtype;
 mod dtype_names;
 mod expr;
+mod heading;
 mod layout;
 mod loop_domains;
 mod print;
@@ -35,6 +36,7 @@ pub use affine::{affine_condition, combine, piecewise};
 pub use dependence::DependenceKind;
 pub use dtype::{Dtype, Field, Struct};
 pub use expr::{BinaryOp, Expr, ExprKind, ReduceOp, Reduction, UnaryOp};
+pub use heading::{Heading, Supplied, Supplier};
 pub use scalar::{Dialect, NumberClass, Precision, Scalar};
 
 pub use layout::Strides;
@@ -66,6 +68,8 @@ pub struct Kernel {
     pub is_function: bool,
     /// The option `insert_gbarriers`: scheduling ends a launch wherever a dependency crosses work-items.
     pub inserts_global_barriers: bool,
+    /// If it was imported from a function of C: how that is called, or a clause on why no code can replace it.
+    pub heading: Option<Arc<std::result::Result<Heading, String>>>,
     pub span: Span,
 }
 

@@ -27,7 +27,7 @@ struct Mentions {
 }
 
 impl NestBuilder {
-    pub fn finish(mut self) -> Result<SourceNest> {
+    pub fn finish(&mut self) -> Result<SourceNest> {
         let (mut body, is_in_routine) = (std::mem::take(&mut self.block), self.name.is_some());
         let auxiliary = self.symbols.iter().filter(|it| it.is_auxiliary(is_in_routine)).map(|it| it.name);
         without_unread(&mut body, &auxiliary.gather())?;
@@ -76,6 +76,7 @@ impl NestBuilder {
             is_column_major: false,
             ids: BTreeMap::new(),
             tags: Vec::new(),
+            heading: None,
         })
     }
 

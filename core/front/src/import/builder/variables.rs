@@ -72,7 +72,7 @@ impl Symbol {
         };
         let dtype = if is_index { Some(Scalar::I32) } else { self.dtype };
         let (name, default, table) = (self.name, self.default, self.table.clone());
-        NestVariable { name, visibility, dtype, shape, default, table, span: self.span }
+        NestVariable { name, symbol: name, visibility, dtype, shape, default, table, span: self.span }
     }
 
     pub fn is_scratch(&self, is_in_routine: bool) -> bool {
@@ -201,6 +201,15 @@ impl NestBuilder {
     pub fn expose(&mut self, id: SymbolId) {
         let life = &mut self.symbols[id.0].life;
         *life = if *life == Life::Local { Life::Outer } else { *life };
+    }
+
+    pub fn is_initialised(&self, id: SymbolId) -> bool {
+        self.symbols[id.0].is_initialised
+    }
+
+    /// As [`NestVariable::symbol`].
+    pub fn name_of(&self, id: SymbolId) -> Name {
+        self.symbols[id.0].name
     }
 
     pub fn is_ever_set(&self, id: SymbolId) -> bool {

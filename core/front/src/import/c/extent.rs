@@ -25,6 +25,8 @@ pub struct Extent<'u> {
     pub observed: BTreeSet<Word>,
     /// The arrays that statements which are passed over may write before the nest.
     pub filled: BTreeSet<Word>,
+    /// Some statement that is not read may do something.
+    pub omits_code: bool,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -36,6 +38,8 @@ struct Run<'u> {
     after: Vec<&'u Node>,
     /// The loops of which it is a part.
     within: Vec<&'u Node>,
+    /// It is in a branch.
+    is_conditional: bool,
 }
 
 /// Unless it `may_choose`, a driver is refused if a part of it would be passed over.
@@ -192,12 +196,14 @@ impl<'u> Run<'u> {
             after: block[range.end..].iter().chain(self.after.iter().copied()).collect(),
             nest: &block[range],
             within: self.within.clone(),
+            is_conditional: self.is_conditional,
         }
     }
 
     /// What is around the statements in the one at `at`.
     fn inside(&self, block: &'u [Node], at: usize) -> Self {
         let mut run = self.part(block, at..at + 1);
+        run.is_conditional |= matches!(block[at].kind, Kind::If);
         if let (Kind::Loop { .. }, [start, ..]) = (&block[at].kind, &block[at].parts[..]) {
             run.before.extend(start.parts.iter().filter(|it| it.declared().is_some()));
             run.within.push(&block[at]);
@@ -252,6 +258,18 @@ impl<'u> Run<'u> {
             );
         }
         extent.setup.reverse();
+        let is_read =
+            |it: &Node| extent.setup.iter().any(|(other, is_input)| std::ptr::eq(*other, it) && !is_input);
+        let is_idle = |it: &Node| {
+            let acts = |it: &Node| it.is_update() || matches!(it.kind, Kind::Call(_));
+            it.is_empty() || it.declared().is_some() && !it.any(&acts)
+        };
+        let is_exit = |it: &Node| matches!(it.kind, Kind::Jump(Target::Return)) && it.parts.is_empty();
+        extent.omits_code = !self.within.is_empty()
+            || extent.setup.iter().any(|(it, is_input)| *is_input && !it.parts.is_empty())
+            || !self.before.iter().all(|it| is_idle(it) || is_read(it))
+            || !self.after.iter().all(|it| is_idle(it) || is_exit(it))
+            || self.is_conditional;
         extent.warnings.extend((!is_whole).then(|| self.warning()));
         Ok(extent)
     }

@@ -14,6 +14,7 @@ mod syntax;
 mod tokens;
 
 use base::{Result, budget};
+use ir::kernel::Heading;
 
 use self::extent::Extent;
 use self::read::Program;
@@ -62,18 +63,41 @@ fn read_file(source: &str, reading: Reading) -> Result<SourceNest> {
     let program = Program::new(&expanded, &unit, &surveyor, function, extent, passed, reading);
     let mut wanted = program.possible_sizes();
     wanted.truncate(if reading.defines_sizes { MAX_DEFINED_SIZES } else { 0 });
-    with_sizes(&program, &wanted)
+    let (mut nest, sizes) = with_sizes(&program, &wanted)?;
+    if program.has_aliases() && matches!(nest.heading, Some(Ok(_))) {
+        let declared = budget::part(|| program.as_declared().read(&sizes)).ok();
+        nest.heading = declared.and_then(|it| with_declared_rows(&nest, it)).or_else(|| {
+            Some(Err("it works on whole arrays, which are longer than its sizes say".to_owned()))
+        });
+    }
+    Ok(nest)
 }
 
-/// The nest in which as many of these macros are sizes as leave it no less regular.
-fn with_sizes(program: &Program, wanted: &[Word]) -> Result<SourceNest> {
+/// The heading of a nest in which `a[N][N]` has become `a[n][n]`, whose rows still lie `N` apart in the caller's memory.
+/// `None` if that is not the only difference from the nest as `declared`.
+fn with_declared_rows(nest: &SourceNest, declared: SourceNest) -> Option<Result<Heading, String>> {
+    let mut heading = declared.heading.filter(|_| declared.body == nest.body)?;
+    for supplied in heading.iter_mut().flat_map(|it| &mut it.arguments) {
+        let [seen, whole] = [&nest.variables, &declared.variables]
+            .map(|variables| Some(&variables.iter().find(|it| it.name == supplied.name)?.shape));
+        let axes = seen?.iter().zip(whole?).enumerate().skip(1);
+        let longer = axes.filter(|(_, (seen, whole))| seen != whole);
+        supplied.lengths = longer
+            .map(|(axis, (_, whole))| Some((axis, whole.as_ref()?.eval(&|_| None)?)))
+            .collect::<Option<_>>()?;
+    }
+    Some(heading)
+}
+
+/// The nest in which as many of these macros are sizes as leave it no less regular, and those macros.
+fn with_sizes(program: &Program, wanted: &[Word]) -> Result<(SourceNest, Vec<Word>)> {
     let (mut nest, mut sizes) = (program.read(&[])?, Vec::new());
     let most = nest.irregularities;
 
     let attempt =
         |sizes: &[Word]| budget::part(|| program.read(sizes)).ok().filter(|it| it.irregularities <= most);
     if let Some(freest) = (wanted.len() > 1).then(|| attempt(wanted)).flatten() {
-        return Ok(freest);
+        return Ok((freest, wanted.to_vec()));
     }
     for name in wanted {
         sizes.push(*name);
@@ -82,5 +106,5 @@ fn with_sizes(program: &Program, wanted: &[Word]) -> Result<SourceNest> {
             None => _ = sizes.pop(),
         }
     }
-    Ok(nest)
+    Ok((nest, sizes))
 }

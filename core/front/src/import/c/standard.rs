@@ -109,6 +109,17 @@ pub fn named_type(name: &str) -> Option<Scalar> {
     })
 }
 
+/// The header that defines a [named type](named_type).
+pub fn header_of_type(name: &str) -> Option<Word> {
+    named_type(name).map(|_| match name {
+        "bool" => "stdbool.h",
+        "size_t" | "ptrdiff_t" => "stddef.h",
+        "ssize_t" => "sys/types.h",
+        "float_t" | "double_t" => "math.h",
+        _ => "stdint.h",
+    })
+}
+
 /// The script's name for a function of `math.h`, and the type that it takes. PolyBench's `SQRT_FUN` takes any.
 pub fn math(name: &str) -> Option<(Word, Option<Scalar>)> {
     let generic = name.strip_suffix("_FUN").map(str::to_ascii_lowercase);

@@ -30,6 +30,8 @@ pub struct Function {
     pub span: Span,
     pub is_included: bool,
     pub returns: CType,
+    /// As [`Declared::base`], for what it returns.
+    pub base: Word,
     /// Each is a declaration.
     pub parameters: Rc<Vec<Node>>,
     /// A function that nothing needs may hold any text.
@@ -127,6 +129,8 @@ pub struct Declared {
     pub name: Word,
     pub span: Span,
     pub ty: CType,
+    /// The type under its pointers and axes as C spells it, without typedefs of the user's: `const long long`.
+    pub base: Word,
     pub is_static: bool,
     pub is_extern: bool,
     pub is_const: bool,

@@ -53,7 +53,7 @@ impl CParser<'_> {
     /// PolyBench's `DATA_TYPE` stays open unless something defines it.
     fn type_named(&self, name: &str) -> Option<CType> {
         match self.names.get(name) {
-            Some(Binding::Type(ty)) => Some(ty.clone()),
+            Some(Binding::Type(ty, _)) => Some(ty.clone()),
             Some(_) => None,
             None if name == "DATA_TYPE" => Some(CType::Number(None)),
             None => standard::named_type(name).map(|dtype| CType::Number(Some(dtype))),
@@ -85,23 +85,26 @@ impl CParser<'_> {
     }
 
     /// Adds its variables. If it is the heading of a function, it gives that and stops before the body.
-    pub(super) fn declaration(&mut self, items: &mut Vec<Node>) -> Result<Option<Declarator>> {
+    pub(super) fn declaration(&mut self, items: &mut Vec<Node>) -> Result<Option<(Declarator, Word)>> {
         let mut start = self.here();
-        let (base, qualifiers) = self.specifiers()?;
+        let (base, spelling, qualifiers) = self.specifiers()?;
         while !self.eat(";") {
             let (name, ty) = self.declarator(base.clone())?;
             if name.text.is_empty() {
                 return Err(self.unexpected());
             }
             let is_type = qualifiers.contains(&"typedef");
-            self.bind(name.text, if is_type { Binding::Type(timeless(&ty)) } else { Binding::Variable });
+            self.bind(
+                name.text,
+                if is_type { Binding::Type(timeless(&ty), spelling) } else { Binding::Variable },
+            );
             match ty {
                 _ if is_type => {}
-                CType::Function(..) if self.peek() == "{" => return Ok(Some((name, ty))),
+                CType::Function(..) if self.peek() == "{" => return Ok(Some(((name, ty), spelling))),
                 CType::Function(..) => self.unit.prototypes.push(name.text),
                 _ => {
                     let value = if self.eat("=") { vec![self.initialiser()?] } else { Vec::new() };
-                    items.push(self.node(declare((name, ty), &qualifiers), value, start)?);
+                    items.push(self.node(declare((name, ty), spelling, &qualifiers), value, start)?);
                 }
             }
             if self.peek() != ";" && !self.eat(",") {
@@ -119,30 +122,47 @@ impl CParser<'_> {
     }
 
     pub(super) fn type_name(&mut self) -> Result<CType> {
-        let (base, _) = self.specifiers()?;
+        let (base, ..) = self.specifiers()?;
         Ok(self.declarator(base)?.1)
     }
 
-    fn specifiers(&mut self) -> Result<(CType, Vec<Word>)> {
+    /// Gives the type, its [spelling](Declared::base) and the qualifiers.
+    fn specifiers(&mut self) -> Result<(CType, Word, Vec<Word>)> {
+        let mut spelling = "";
         let (mut named, mut words, mut qualifiers) = (None, Vec::new(), Vec::new());
         loop {
             qualifiers.extend(self.qualifiers()?);
             let text = self.peek();
             match keyword(text) {
                 Some(Keyword::Number) => words.push(self.next()),
-                Some(Keyword::Tag) => named = Some(self.nested(Self::tagged)?),
+                Some(Keyword::Tag) => {
+                    let ty = self.nested(Self::tagged)?;
+                    (spelling, named) = (spelling_of_tag(&ty), Some(ty));
+                }
                 None if text == "complex" && self.is_identifier(1) => words.push(self.next()),
                 None if named.is_none() && words.is_empty() && is_name(text) => {
                     match self.type_named(text) {
                         None if self.ahead(1) == "(" && self.ahead(2) != "*" => break,
                         ty => named = Some(ty.unwrap_or(CType::Foreign(text))),
                     }
+                    spelling =
+                        if let Some(Binding::Type(_, own)) = self.names.get(text) { own } else { text };
                     self.next();
                 }
                 _ => break,
             }
         }
-        Ok((named.filter(|_| words.is_empty()).unwrap_or_else(|| number_type(&words)), qualifiers))
+        let ty = named.filter(|_| words.is_empty()).unwrap_or_else(|| number_type(&words));
+        if words.is_empty() {
+            words.push(if spelling.is_empty() { "int" } else { spelling });
+        }
+        // A qualifier before the name of a pointer's type is the pointer's own.
+        for qualifier in ["volatile", "const"].into_iter().filter(|_| !matches!(ty, CType::Pointer(_))) {
+            if qualifiers.contains(&qualifier) && !is_listed(spelling, qualifier) {
+                words.insert(0, qualifier);
+            }
+        }
+        Ok((ty, word(&words.join(" ")), qualifiers))
     }
 
     fn qualifiers(&mut self) -> Result<Vec<Word>> {
@@ -179,7 +199,7 @@ impl CParser<'_> {
             }
             _ => CType::Foreign(tag.trim_end()),
         };
-        self.bind(tag, Binding::Type(ty.clone()));
+        self.bind(tag, Binding::Type(ty.clone(), spelling_of_tag(&ty)));
         if is_defined_here && class != "enum" {
             let fields = self.fields()?;
             if let CType::Struct(at) = ty {
@@ -192,7 +212,7 @@ impl CParser<'_> {
     fn fields(&mut self) -> Result<Vec<(Word, CType)>> {
         let mut fields = Vec::new();
         while !self.eat("}") {
-            let (base, _) = self.specifiers()?;
+            let (base, ..) = self.specifiers()?;
             loop {
                 let (name, ty) = self.declarator(base.clone())?;
                 let bits = self.eat(":").then(|| self.assignment()).transpose()?;
@@ -298,12 +318,12 @@ impl CParser<'_> {
 
     fn parameter(&mut self) -> Result<Node> {
         let start = self.here();
-        let (base, qualifiers) =
-            if self.eat("...") { (CType::Foreign("..."), Vec::new()) } else { self.specifiers()? };
+        let (base, spelling, qualifiers) =
+            if self.eat("...") { (CType::Foreign("..."), "", Vec::new()) } else { self.specifiers()? };
         let (name, ty) = self.declarator(base)?;
         let ty = if matches!(ty, CType::Function(..)) { CType::Foreign("pointer to a function") } else { ty };
         self.bind(name.text, Binding::Variable);
-        self.node(declare((name, ty), &qualifiers), Vec::new(), start)
+        self.node(declare((name, ty), spelling, &qualifiers), Vec::new(), start)
     }
 }
 
@@ -318,10 +338,15 @@ fn timeless(ty: &CType) -> CType {
     }
 }
 
-fn declare((name, ty): Declarator, qualifiers: &[Word]) -> Kind {
+/// gcc takes an enum for its integer type.
+fn spelling_of_tag(ty: &CType) -> Word {
+    if matches!(ty, CType::Number(Some(Scalar::U32))) { "unsigned" } else { "int" }
+}
+
+fn declare((name, ty): Declarator, base: Word, qualifiers: &[Word]) -> Kind {
     let [is_static, is_extern, is_const] = ["static", "extern", "const"].map(|it| qualifiers.contains(&it));
     let is_const = is_const && !ty.layers().any(|it| matches!(it, CType::Pointer(_)));
-    Kind::Declare(Declared { name: name.text, span: name.span, ty, is_static, is_extern, is_const })
+    Kind::Declare(Declared { name: name.text, span: name.span, ty, base, is_static, is_extern, is_const })
 }
 
 /// With no word it is `int`.

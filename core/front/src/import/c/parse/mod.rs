@@ -28,7 +28,7 @@ struct CParser<'t> {
 #[derive(Clone)]
 enum Binding {
     Variable,
-    Type(CType),
+    Type(CType, Word),
     Enumerator(i32),
 }
 
@@ -67,7 +67,7 @@ impl<'t> CParser<'t> {
 
     fn outer_declaration(&mut self) -> Result<()> {
         let mut items = Vec::new();
-        let Some((name, CType::Function(returns, parameters))) = self.declaration(&mut items)? else {
+        let Some(((name, CType::Function(returns, parameters)), base)) = self.declaration(&mut items)? else {
             self.unit.items.extend(items);
             return Ok(());
         };
@@ -77,7 +77,7 @@ impl<'t> CParser<'t> {
         self.close_scope(outer);
         self.at = end;
         let (span, is_included, returns) = (name.span, name.is_included, (*returns).clone());
-        self.define(Function { name: name.text, span, is_included, returns, parameters, body });
+        self.define(Function { name: name.text, span, is_included, returns, base, parameters, body });
         Ok(())
     }
 
@@ -101,7 +101,15 @@ impl<'t> CParser<'t> {
             self.at = self.after_brackets(self.at);
             if let Some(CToken { text: name, span, is_included, .. }) = called.filter(|_| is_body) {
                 let (returns, parameters, body) = (CType::Void, Vec::new().into(), Err(error));
-                return self.define(Function { name, span, is_included, returns, parameters, body });
+                return self.define(Function {
+                    name,
+                    span,
+                    is_included,
+                    returns,
+                    base: "void",
+                    parameters,
+                    body,
+                });
             }
         }
         let names = self.tokens[start..self.at].iter().map(|it| it.text).filter(|it| is_name(it));

@@ -5,6 +5,7 @@ mod calls;
 mod counters;
 mod declarations;
 mod expr;
+mod heading;
 mod initialisers;
 mod jumps;
 mod loops;
@@ -139,6 +140,17 @@ impl<'u> Program<'u> {
         (is_size && self.is_free_number(name) && !self.uses.of(name).is_computed_with).then_some(only)
     }
 
+    /// Whether some macro is taken for a parameter.
+    pub fn has_aliases(&self) -> bool {
+        self.passed.iter().filter_map(|it| it.named).any(|name| self.parameter_for(name).is_some())
+    }
+
+    /// The same program, in which every array has the lengths that it is declared with.
+    pub fn as_declared(mut self) -> Self {
+        self.passed.iter_mut().for_each(|it| it.named = None);
+        self
+    }
+
     /// The macros in `sizes` become arguments.
     pub fn read(&self, sizes: &[Word]) -> Result<SourceNest> {
         let mut reader = CReader::new(self);
@@ -153,6 +165,7 @@ impl<'u> Program<'u> {
         }
         let mut nest = reader.builder.finish()?;
         nest.variables.order_by_key(|it| it.span.start);
+        nest.heading = self.function.map(|function| reader.heading(function, &nest.variables));
         nest.warnings.extend(self.extent.warnings.iter().cloned().chain(reader.warnings));
         nest.warnings.order_by_key(|it| it.span.start);
         Ok(nest)
