@@ -1,6 +1,10 @@
 //! The strategy for a CPU.
 
+mod data;
+mod fuse;
+mod inline;
 mod nest;
+mod stencil;
 
 use ir::step::RealizeReduction;
 
@@ -11,6 +15,9 @@ pub fn optimize(draft: &mut Draft, processor: Processor) {
     let reason =
         "Write each reduction out as a loop around an accumulator, so that steps can move that loop.";
     if draft.take(RealizeReduction::new(), reason).is_ok() {
+        inline::optimize(draft, processor);
+        stencil::optimize(draft, processor);
+        fuse::optimize(draft, processor);
         nest::optimize(draft, processor);
     }
 }
