@@ -22,6 +22,7 @@ mod results;
 mod serve;
 mod sources;
 mod targets;
+mod tiles;
 mod tune;
 mod warnings;
 

@@ -29,6 +29,7 @@ impl Emitter<'_> {
         let name = self.entries[number].clone();
         let mut shared = false;
         Stmt::walk(&routine.body, &mut |stmt| shared |= matches!(stmt, Stmt::Barrier { global: true, .. }));
+        self.allow_long_vectors(routine);
         self.open_function(&name, &routine.bindings, &routine.scalars, shared);
         if self.target.abilities().has_groups {
             self.hardware_ids(routine, read);
@@ -59,7 +60,7 @@ impl Emitter<'_> {
             }
             _ if is_local => String::new(),
             // A vector that straddles two lines of the cache takes two loads.
-            (Some(_), Some(_)) if self.program.extends_vectors => {
+            (Some(_), Some(_)) if self.program.extends_vectors && temporary.bytes(self.target) >= 64 => {
                 " __attribute__((aligned(64))) = {0}".into()
             }
             (None, Some(scalar)) => format!(" = {}", self.term(&literal(0, scalar))),

@@ -56,7 +56,13 @@ impl Emitter<'_> {
             return self.vector_call(VectorMacro::Select, &parts[1].dtype, &parts);
         }
         let is_truth = parts[1].dtype == Dtype::BOOL;
-        let [condition, then, otherwise] = parts.map(|part| self.term(part));
+        let [condition, mut then, mut otherwise] = parts.map(|part| self.term(part));
+        if self.is_extended(&parts[1].dtype) {
+            // To gcc, a vector that is loaded and one that is computed have different types.
+            let name = self.value_type(&parts[1].dtype);
+            [then, otherwise] = [then, otherwise]
+                .map(|it| Spelt::new(format!("({name}){}", it.at(Tightness::Unary)), Tightness::Unary));
+        }
         if self.dialect == Dialect::Wgsl {
             // WGSL would take `a < b, c > d` for a template.
             let (otherwise, then) = (otherwise.at(Tightness::Sum), then.at(Tightness::Sum));

@@ -9,6 +9,7 @@ use ir::typed::{Math, Term};
 use super::Emitter;
 use super::spelt::Spelt;
 use crate::library::math_name;
+use crate::program::{Routine, Stmt};
 use crate::terms::fold::mask_type;
 
 /// What a macro does to its vectors.
@@ -33,6 +34,17 @@ impl Emitter<'_> {
         format!(
             "typedef {lane} {name} __attribute__((vector_size({size}), aligned({alignment}), may_alias));"
         )
+    }
+
+    /// Where it prefers vectors of 256 bits, clang would take each longer one as two, and run out of registers.
+    pub(super) fn allow_long_vectors(&mut self, routine: &Routine) {
+        let mut has_long = false;
+        if self.program.extends_vectors {
+            Stmt::walk_terms(&routine.body, &mut |term| has_long |= term.dtype.bytes() > 32);
+        }
+        if has_long {
+            self.out.verbatim("#ifdef __clang__\n__attribute__((min_vector_width(512)))\n#endif");
+        }
     }
 
     #[inline(never)]

@@ -66,6 +66,13 @@ pub(super) struct Around {
     settled: Basic,
 }
 
+impl Around {
+    /// What lies around the body of a loop that tests nothing before it starts.
+    pub fn inside(&self, iname: Name) -> Around {
+        Around { names: [&self.names[..], &[iname]].concat(), settled: self.settled.clone() }
+    }
+}
+
 impl Lowering<'_> {
     pub(super) fn facts<'a>(&'a self, known: &'a Basic) -> Facts<'a> {
         Facts { kernel: &self.scheduled.kernel, known, quotients: &self.quotients }
@@ -206,8 +213,12 @@ impl Lowering<'_> {
             Node::Loop(_) if let Some(versions) = self.versions(node, around, known)? => Ok(versions),
             Node::Loop(inner) => match self.range(node, inner, &around.names, known)? {
                 Some(range) => {
-                    let names = [&around.names[..], &[inner.iname]].concat();
-                    self.a_loop(inner, &range, &Around { names, settled: needs.clone() }, known)
+                    let around = Around { settled: needs.clone(), ..around.inside(inner.iname) };
+                    let lower = || self.a_loop(inner, &range, &around, known);
+                    match inner.tag {
+                        Tag::Ilp => self.holding(inner, &Basic::default(), &around, known, &lower),
+                        _ => lower(),
+                    }
                 }
                 None => Ok(Vec::new()),
             },
@@ -218,6 +229,7 @@ impl Lowering<'_> {
     fn a_loop(&self, node: &Loop, range: &LoopRange, around: &Around, known: &Basic) -> Result<Vec<Stmt>> {
         let (iname, facts) = (&node.iname, self.facts(known));
         let copies = match node.tag {
+            _ if let Some(piece) = self.piece(iname) => Some(piece),
             tag if is_unrolled(tag) => range.constant_span(iname, known)?,
             Tag::UnrollHint(None)
                 if let Some(most) = self.target.abilities().hinted_copies
@@ -256,6 +268,7 @@ impl Lowering<'_> {
         let whole = || self.slabs(node, range, [start.clone(), end.clone()], (before, after), around, known);
         let parts = match self.around_bulk(node, range, around, known)? {
             Some(parts) => parts,
+            None if is_unrolled(node.tag) => whole()?,
             None => self.holding(node, &range.holds, around, known, &whole)?,
         };
         Ok(self.unless_overflowing(&bounds.iter().collect::<Vec<_>>(), known, node.span, parts))
@@ -276,7 +289,11 @@ impl Lowering<'_> {
         let last = self.fitting(beyond(&first, count - 1), known, node.span)?;
         let copies = match node.tag {
             Tag::Vec if let Some(vectors) = vectorize::lanes(self, &body, iname, &first, count) => vectors,
-            Tag::Vec if self.target.abilities().extends_vectors && count > 1 => return Ok(None),
+            Tag::Vec
+                if self.target.abilities().extends_vectors && count > 1 && self.piece(iname).is_none() =>
+            {
+                return Ok(None);
+            }
             _ => unroll::copies(self, &body, iname, &first, count, node.span)?,
         };
         let copies = copies.into_iter().flat_map(|stmt| without_needless_guard(stmt, facts)).collect();

@@ -91,7 +91,7 @@ fn finish_routine(
         invariant::hoist(&mut routine.body);
     }
     if !can.optimizes || setting.extends_vectors {
-        reuse::share_loads(&mut routine.body);
+        reuse::share_loads(&mut routine.body, can, 0);
     }
 
     // These leave only operations that the target has.

@@ -1,22 +1,22 @@
-//! Keeps in registers the elements that the lanes of a nest use in every iteration of its other loops.
+//! Keeps in registers the elements that a nest with lanes uses again and again: in every iteration of its other
+//! loops, or, if it has none, in several lanes.
 //!
 //! They are copied to a private array before the nest, and back after it. Its indices are constants once the lanes
 //! are unrolled, so compilers make registers of it. No element is copied that the nest would not have touched.
 
 use base::sets::{Aff, Atom, Basic, Constraint, Set};
-use base::{Name, Result, Span};
-use ir::kernel::{Dtype, Space, Tag};
+use base::{Name, Result};
+use ir::kernel::{Space, Tag};
 use ir::schedule::Loop;
 use ir::typed::{Index, Place, Term, TermKind};
 
 use super::touches::Touch;
-use super::{Ends, Member, is_lane};
+use super::{Extent, Member, is_lane};
 use crate::lower::bounds::between;
-use crate::lower::nest::Around;
+use crate::lower::nest::{Around, keeps_a_loop};
 use crate::lower::{Lowering, unroll, vectorize};
 use crate::program::{Allocation, Stmt};
 use crate::terms::fold::made;
-use crate::terms::integer::{Sum, int, var};
 
 /// The most elements that one access may hold. No processor has registers for more.
 const MAX_ELEMENTS: i64 = 1024;
@@ -32,7 +32,7 @@ pub(super) struct Held {
 struct Holder<'a> {
     touch: &'a Touch<'a>,
     /// The lanes in its indices, outermost first.
-    lanes: Vec<(&'a Loop, Ends)>,
+    lanes: Vec<(&'a Loop, Extent)>,
     /// Where the nest runs it at all, which is wherever the nest runs anything.
     runs: Set,
 }
@@ -56,26 +56,21 @@ impl Lowering<'_> {
         lower: &dyn Fn() -> Result<Vec<Stmt>>,
     ) -> Result<Vec<Stmt>> {
         let has_lanes = |members: &Vec<Member>| members.iter().any(|it| it.lanes().next().is_some());
-        let Some(members) = self.members(nest).filter(|it| !is_lane(nest.tag) && has_lanes(it)) else {
+        let is_around_loops = is_lane(nest.tag) && keeps_a_loop(&nest.body);
+        let Some(members) = self.members(nest).filter(|it| !is_around_loops && has_lanes(it)) else {
             return lower();
         };
         let (touches, outer) = (self.touches(&members), self.tiles.held.borrow().len());
         let (mut before, mut after, mut runs) = (Vec::new(), Vec::new(), None);
         let is_analysable = self.is_analysable(&touches);
+        let is_in_scope = |name: &Name| around.names.contains(name) || self.variables.space(name).is_some();
         for touch in touches.iter().filter(|it| is_analysable && self.is_worth_holding(it, &touches)) {
-            let Some(holder) = self.holder(touch, &touches, within, known) else { continue };
-            if !holder
-                .runs
-                .vars()
-                .iter()
-                .all(|it| around.names.contains(it) || self.variables.space(it).is_some())
-            {
-                continue;
-            }
-            let (place, register) = (self.memory(&holder, known)?, self.new_register(&holder));
-            before.extend(self.copied(&holder, &register, &place)?);
+            let holder = self.holder(touch, &touches, within, known);
+            let Some(holder) = holder.filter(|it| it.runs.vars().iter().all(is_in_scope)) else { continue };
+            let (place, register) = (self.memory(&holder, known)?, self.new_register(&holder, known)?);
+            before.extend(self.copied(&holder, &register, &place, known)?);
             if touch.is_store {
-                after.extend(self.copied(&holder, &place, &register)?);
+                after.extend(self.copied(&holder, &place, &register, known)?);
             }
             let (variable, element) = (place.variable, touch.element.clone().unwrap_or_default());
             self.tiles.held.borrow_mut().push(Held { variable, element, register });
@@ -87,30 +82,35 @@ impl Lowering<'_> {
         self.guarded(self.facts(known).any_of(&runs)?, known, nest.span, [before, body?, after].concat())
     }
 
-    /// A compiler sees for itself that an array is only read, and that a private one has only constant indices.
+    /// Whether the access stays at its elements, and no compiler would see to that by itself.
     fn is_worth_holding(&self, touch: &Touch, touches: &[Touch]) -> bool {
-        let (kernel, name) = (&self.scheduled.kernel, &touch.place.variable);
-        let is_written = touches.iter().any(|it| it.is_store && it.place.variable == *name);
-        let is_fixed = |at: usize| {
-            let member = [Member { at, loops: Vec::new() }];
-            let mut indices = Vec::new();
-            for touch in self.touches(&member).iter().filter(|it| it.place.variable == *name) {
-                indices.extend(touch.place.index.terms().into_iter().cloned());
-            }
-            let varies = |part: &Term| part.name_read().is_some_and(|it| !is_lane(kernel.tag(&it)));
-            !indices.iter().any(|index| index.any(&varies))
+        let (name, counters) = (&touch.place.variable, touch.member.counters());
+        let Some(element) = touch.element.as_ref().filter(|it| touch.is_certain && !it.is_empty()) else {
+            return false;
         };
-        touch.is_certain
-            && !touch.place.index.terms().is_empty()
-            && (is_written || !self.target.abilities().optimizes)
-            && self.register(touch.place).is_none()
-            && (self.variables.space(name) != Some(Space::Private)
-                || self.tiles.has_versions.get()
-                || !(0..kernel.statements.len()).all(is_fixed))
+        let is_used = |name: &Name| element.iter().any(|index| index.mentions(name));
+        let is_written = touches.iter().any(|it| it.is_store && it.place.variable == *name);
+        let is_reused = match counters.is_empty() {
+            true => is_written && touch.member.lanes().any(|it| it.tag == Tag::Ilp && !is_used(&it.iname)),
+            false => (is_written || !self.target.abilities().optimizes) && !counters.iter().any(is_used),
+        };
+        is_reused && self.register(touch.place).is_none() && !self.is_in_registers(name)
     }
 
-    /// An access can be held if
-    /// - its element is the same in all iterations, and differs from lane to lane;
+    /// Whether an array is private, and has only constant indices once its lanes are unrolled.
+    fn is_in_registers(&self, name: &Name) -> bool {
+        let kernel = &self.scheduled.kernel;
+        if self.tiles.has_versions.get() || self.variables.space(name) != Some(Space::Private) {
+            return false;
+        }
+        let all: Vec<_> = (0..kernel.statements.len()).map(|at| Member { at, loops: Vec::new() }).collect();
+        let varies = |part: &Term| part.name_read().is_some_and(|it| !is_lane(kernel.tag(&it)));
+        let is_fixed = |it: &Touch| !it.place.index.terms().iter().any(|index| index.any(&varies));
+        self.touches(&all).iter().filter(|it| it.place.variable == *name).all(is_fixed)
+    }
+
+    /// An access that stays at its elements can be held if
+    /// - they differ from one value to another of each lane in its indices;
     /// - it happens in all its lanes whenever the nest runs anything;
     /// - the accesses with the same indices stay within those lanes, and store only if it does;
     /// - no other access meets it, unless both are loads.
@@ -124,24 +124,28 @@ impl Lowering<'_> {
         let (member, element) = (touch.member, touch.element.as_ref()?);
         let is_used = |name: &Name| element.iter().any(|index| index.mentions(name));
         let is_linear = |index: &Aff| index.terms().iter().all(|(atom, _)| matches!(atom, Atom::Var(_)));
-        if member.counters().iter().any(is_used) || !element.iter().all(is_linear) {
+        if !element.iter().all(is_linear) {
             return None;
         }
         let lanes = member.lanes().filter(|it| is_used(&it.iname));
         let lanes: Vec<_> =
-            lanes.map(|it| Some((it, self.ends(member, &it.iname)?))).collect::<Option<_>>()?;
+            lanes.map(|it| Some((it, self.extent(member, &it.iname)?))).collect::<Option<_>>()?;
         let inside = known.and(within);
         let is_compatible = |other: &Touch| {
-            if !other.place.path.is_empty() || other.dtype.as_scalar().is_none() {
+            if other.element.is_none() || !other.place.path.is_empty() || other.dtype.as_scalar().is_none() {
                 return false;
             }
             if other.element != touch.element {
                 return !touch.is_store && !other.is_store || !self.may_meet([touch, other], &inside, None);
             }
-            let stays = |(lane, (least, greatest)): &(&Loop, Ends)| {
-                let ends = self.ends(other.member, &lane.iname);
+            let stays = |(lane, (first, count)): &(&Loop, Extent)| {
+                let is_within = |(own_first, own_count): Extent| {
+                    (own_first - first)
+                        .as_constant()
+                        .is_some_and(|past| past >= 0 && past + own_count <= *count)
+                };
                 other.member.lanes().any(|it| it.iname == lane.iname)
-                    && ends.is_some_and(|(first, last)| *least <= first && last <= *greatest)
+                    && self.extent(other.member, &lane.iname).is_some_and(is_within)
             };
             (touch.is_store || !other.is_store) && lanes.iter().all(stays)
         };
@@ -166,7 +170,7 @@ impl Lowering<'_> {
         let rest = rest.and(within);
         let mut tile = known.and(&rest);
         for lane in member.lanes() {
-            tile = tile.and(&spanned(lane, self.ends(member, &lane.iname)?));
+            tile = tile.and(&spanned(lane, &self.extent(member, &lane.iname)?));
         }
         let is_full = domain.constraints().iter().all(|it| tile.implies(it) == Ok(true));
         is_full.then(|| Set::from(rest).project_out(&member.counters()).ok()?.gist(known).ok())?
@@ -176,44 +180,45 @@ impl Lowering<'_> {
     fn memory(&self, Holder { touch, lanes, .. }: &Holder, known: &Basic) -> Result<Place> {
         let domain: Basic = self.constraints(touch.member).iter().cloned().collect();
         let inside =
-            lanes.iter().fold(known.and(&domain), |all, (lane, ends)| all.and(&spanned(lane, *ends)));
+            lanes.iter().fold(known.and(&domain), |all, (lane, extent)| all.and(&spanned(lane, extent)));
         self.flattener(Some(touch.member.at), &inside).place(touch.place)
     }
 
     /// Declares an array with an element for each of the holder's lanes, and gives that element.
-    fn new_register(&self, Holder { touch, lanes, .. }: &Holder) -> Place {
+    fn new_register(&self, Holder { touch, lanes, .. }: &Holder, known: &Basic) -> Result<Place> {
         let mut registers = self.tiles.registers.borrow_mut();
         let name = Name::new(format!("{}_held.{}", touch.place.variable, registers.len()));
         let length = (!lanes.is_empty()).then(|| elements(lanes) as u32);
         registers.push(Allocation { length, ..Allocation::new(name, Space::Private, touch.dtype.clone()) });
-        let position = lanes.iter().fold(int(0), |outer, (lane, (least, greatest))| {
-            let start = Sum::default().plus(&outer, (greatest - least + 1) as i32);
-            start.plus(&var(&lane.iname), 1).plus(&int(*least), -1).term()
+        let position = lanes.iter().fold(Aff::default(), |outer, (lane, (first, count))| {
+            outer * *count + Aff::var(lane.iname) - first
         });
-        Place::new(name, if lanes.is_empty() { Index::Axes(Vec::new()) } else { Index::Flat(position) })
+        let position = self.facts(known).aff(&position)?;
+        Ok(Place::new(name, if lanes.is_empty() { Index::Axes(Vec::new()) } else { Index::Flat(position) }))
     }
 
     /// Copies one place to another in each of the holder's lanes.
-    fn copied(&self, Holder { touch, lanes, .. }: &Holder, to: &Place, from: &Place) -> Result<Vec<Stmt>> {
-        let (dtype, span): (&Dtype, Span) =
-            (touch.dtype, self.scheduled.kernel.statements[touch.member.at].span);
-        let value = made(TermKind::Load(from.clone()), dtype.clone());
+    fn copied(&self, holder: &Holder, to: &Place, from: &Place, known: &Basic) -> Result<Vec<Stmt>> {
+        let span = self.scheduled.kernel.statements[holder.touch.member.at].span;
+        let value = made(TermKind::Load(from.clone()), holder.touch.dtype.clone());
         let mut body = vec![Stmt::Store { place: to.clone(), value, span }];
-        for (Loop { iname, tag, span, .. }, (least, greatest)) in lanes.iter().rev() {
-            let (first, count) = (int(*least), greatest - least + 1);
-            let vectors = (*tag == Tag::Vec).then(|| vectorize::lanes(self, &body, iname, &first, count));
-            body = vectors
-                .flatten()
-                .map_or_else(|| unroll::copies(self, &body, iname, &first, count, *span), Ok)?;
+        for (Loop { iname, tag, span, .. }, (first, count)) in holder.lanes.iter().rev() {
+            let first = self.facts(known).aff(first)?;
+            body = match tag {
+                Tag::Vec if let Some(vectors) = vectorize::lanes(self, &body, iname, &first, *count) => {
+                    vectors
+                }
+                _ => unroll::copies(self, &body, iname, &first, *count, *span)?,
+            };
         }
         Ok(body)
     }
 }
 
-fn spanned(lane: &Loop, (least, greatest): Ends) -> Basic {
-    between(&lane.iname, &least.into(), greatest - least + 1)
+fn spanned(lane: &Loop, (first, count): &Extent) -> Basic {
+    between(&lane.iname, first, *count)
 }
 
-fn elements(lanes: &[(&Loop, Ends)]) -> i64 {
-    lanes.iter().fold(1, |count, (_, (least, greatest))| count.saturating_mul(greatest - least + 1))
+fn elements(lanes: &[(&Loop, Extent)]) -> i64 {
+    lanes.iter().fold(1, |elements, (_, (_, count))| elements.saturating_mul(*count))
 }

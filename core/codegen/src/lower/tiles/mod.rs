@@ -6,12 +6,13 @@
 
 mod bulk;
 mod held;
+mod pieces;
 mod touches;
 
 use std::cell::{Cell, RefCell};
 
 use base::sets::{Aff, Basic, Constraint};
-use base::{Name, Result};
+use base::{Name, Result, Span};
 use ir::kernel::Tag;
 use ir::schedule::{Loop, Node};
 use ir::typed::Term;
@@ -32,14 +33,16 @@ const FEW_ITERATIONS: i64 = 8;
 /// A nest with more statements is left as it is, since they are compared in pairs.
 const MAX_STATEMENTS: usize = 48;
 
-/// The least and the greatest value of a loop variable.
-type Ends = (i64, i64);
+/// The first value of a loop variable, and how many it has.
+type Extent = (Aff, i64);
 
 /// What lowering keeps about tiles.
 #[derive(Default)]
 pub struct Tiles {
     /// By statement and iname.
-    ends: RefCell<FxHashMap<(usize, Name), Option<Ends>>>,
+    extents: RefCell<FxHashMap<(usize, Name), Option<Extent>>>,
+    /// The lane of which the node in hand runs only a piece, and its first value there.
+    piece: RefCell<Option<(Name, Aff)>>,
     /// The elements that the nests around the node in hand keep in registers.
     held: RefCell<Vec<Held>>,
     /// The arrays that stand for those registers, in the launch in hand.
@@ -138,21 +141,33 @@ impl Lowering<'_> {
         let Ok(full) = own.map(|it| it.constraint).collect::<Basic>().gist(known) else { return Ok(None) };
 
         let nodes = std::slice::from_ref(node);
-        let outermost = members[0].lanes().find(|it| it.iname == lane);
-        let edge = match outermost.filter(|_| accumulates && self.are_independent(&members, &lane, known)) {
-            Some(outermost) => vec![plain(outermost, rolled(nodes, &lane, true))],
-            None => rolled(nodes, &lane, false),
+        let leaving = members[0].lanes().find(|it| it.iname == lane);
+        let leaving = leaving.filter(|_| accumulates && self.are_independent(&members, &lane, known));
+        let edge = |known: &Basic| match leaving {
+            Some(lane) if let Some(pieces) = self.in_pieces(node, &members, lane, around, known)? => {
+                Ok(pieces)
+            }
+            Some(lane) => self.version(&[plain(lane, rolled(nodes, &lane.iname, true))], 1, around, known),
+            None => self.version(&rolled(nodes, &lane, false), 1, around, known),
         };
-        let is_never_full = full.constraints().iter().any(|it| it.truth() == Some(false));
-        if is_never_full || self.edges.get() >= MAX_EDGES {
-            return self.version(&edge, 1, around, known).map(Some);
+        if is_impossible(&full) || self.edges.get() >= MAX_EDGES {
+            return edge(known).map(Some);
         }
         let then = self.version(nodes, 0, around, &known.and(&full))?;
-        let mut otherwise = self.version(&edge, 1, around, &known.and(&failing(&full)))?;
-        otherwise.insert(0, Stmt::Comment("A tile at the edge."));
-        let condition = self.fitting(self.facts(known).all_of(full.constraints())?, known, nest.span)?;
-        let choice = Stmt::If { condition: condition.clone(), then, otherwise, span: nest.span };
-        Ok(Some(self.unless_overflowing(&[&condition], known, nest.span, vec![choice])))
+        let otherwise = [vec![Stmt::Comment("The tile is not full.")], edge(&known.and(&failing(&full)))?];
+        self.either(&full, [then, otherwise.concat()], known, nest.span).map(Some)
+    }
+
+    fn either(
+        &self,
+        full: &Basic,
+        [then, otherwise]: [Vec<Stmt>; 2],
+        known: &Basic,
+        span: Span,
+    ) -> Result<Vec<Stmt>> {
+        let condition = self.fitting(self.facts(known).all_of(full.constraints())?, known, span)?;
+        let choice = Stmt::If { condition: condition.clone(), then, otherwise, span };
+        Ok(self.unless_overflowing(&[&condition], known, span, vec![choice]))
     }
 
     /// Lowers one version of some nodes, which lies in so many more edges.
@@ -209,14 +224,14 @@ impl Lowering<'_> {
             if coefficient == 0 || !is_unrolled(*tag) && !with_short_loops {
                 continue;
             }
-            let Some((least, greatest)) = self.ends(member, iname) else { continue };
-            let reach = coefficient.saturating_abs().saturating_mul(greatest - least);
-            if is_lane(*tag) && lane.is_none_or(|(_, other)| reach > other) {
+            let Some((first, count)) = self.extent(member, iname) else { continue };
+            let reach = coefficient.saturating_abs().saturating_mul(count - 1);
+            if is_lane(*tag) && self.piece(iname).is_none() && lane.is_none_or(|(_, other)| reach > other) {
                 lane = Some((*iname, reach));
             }
-            if is_unrolled(*tag) || greatest - least < FEW_ITERATIONS {
-                let worst = if coefficient > 0 { least } else { greatest };
-                aff = aff + (Aff::from(worst) - Aff::var(iname)) * coefficient;
+            if is_unrolled(*tag) || count <= FEW_ITERATIONS {
+                let worst = if coefficient > 0 { first } else { first + (count - 1) };
+                aff = aff + (worst - Aff::var(iname)) * coefficient;
             }
         }
         Demand { constraint: Constraint::ge(aff, 0), lane }
@@ -230,14 +245,20 @@ impl Lowering<'_> {
         }
     }
 
-    /// The ends of an iname in a statement's whole domain, if they are close constants.
-    fn ends(&self, member: &Member, iname: &Name) -> Option<Ends> {
-        *self.tiles.ends.borrow_mut().entry((member.at, *iname)).or_insert_with(|| {
+    /// That of an iname in a statement's whole domain, if it is constant and short, or that of its piece.
+    fn extent(&self, member: &Member, iname: &Name) -> Option<Extent> {
+        let measure = || {
             let (domain, value) = (&self.scheduled.kernel.statements[member.at].domain, Aff::var(iname));
             let (least, greatest) = (domain.min(&value).ok()??, domain.max(&value).ok()??);
-            (greatest.checked_sub(least)? < MAX_LANES).then_some((least, greatest))
-        })
+            (greatest.checked_sub(least)? < MAX_LANES).then(|| (least.into(), greatest - least + 1))
+        };
+        let mut extents = self.tiles.extents.borrow_mut();
+        self.piece(iname).or_else(|| extents.entry((member.at, *iname)).or_insert_with(measure).clone())
     }
+}
+
+fn is_impossible(simplified: &Basic) -> bool {
+    simplified.constraints().iter().any(|it| it.truth() == Some(false))
 }
 
 /// What is known where some of these inequalities fail: nothing, unless there is only one.

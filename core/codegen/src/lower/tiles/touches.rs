@@ -37,7 +37,7 @@ pub fn each_load<'t>(term: &'t Term, is_certain: bool, visit: &mut dyn FnMut(&'t
 }
 
 fn primed(name: &Name) -> Name {
-    Name::new(format!("{name}'"))
+    Name::new(format!("{name}.again"))
 }
 
 impl Lowering<'_> {
@@ -69,16 +69,18 @@ impl Lowering<'_> {
         self.run.as_ref().is_some_and(|run| run.doubts(member.at, &place.variable))
     }
 
-    /// The indices of a place. Strides of the script's own may put two elements at one address.
+    /// The indices of a place. As a proof does, this takes the caller's word that strides keep an output's elements
+    /// apart, but nothing holds a temporary's to that.
     pub(super) fn element(&self, place: &Place) -> Option<Vec<Aff>> {
-        let axes = &self.scheduled.kernel.variable(&place.variable)?.axes;
-        let is_packed = axes.iter().all(|axis| !matches!(axis.layout, Layout::Stride(_)));
-        let is_by_axes = matches!(place.index, Index::Axes(_)) || axes.len() == 1;
-        place.index.terms().into_iter().map(to_aff).collect::<Option<_>>().filter(|_| is_packed && is_by_axes)
+        let variable = self.scheduled.kernel.variable(&place.variable)?;
+        let has_strides = variable.axes.iter().any(|axis| matches!(axis.layout, Layout::Stride(_)));
+        let is_by_axes = matches!(place.index, Index::Axes(_)) || variable.axes.len() == 1 && !has_strides;
+        let indices = place.index.terms().into_iter().map(to_aff).collect::<Option<_>>();
+        indices.filter(|_| is_by_axes && !(has_strides && variable.temporary().is_some()))
     }
 
     /// Whether two accesses may touch one element in one run of their nest, at values of the nest's variables at
-    /// which `within` holds. With `apart`, only where that variable is less in the first than in the second, or more.
+    /// which `within` holds. With `apart`, only at different values of that variable.
     pub(super) fn may_meet(&self, [a, b]: [&Touch; 2], within: &Basic, apart: Option<&Name>) -> bool {
         let (Some(first), Some(second)) = (&a.element, &b.element) else { return true };
         let again = |name: &Name| {
