@@ -12,6 +12,7 @@ mod fault_tests;
 mod flatten;
 mod formula;
 mod nest;
+mod overhang;
 mod passes;
 mod statement;
 mod tiles;
@@ -38,7 +39,7 @@ const LOWERING: &str = "lowering this kernel";
 
 /// The program for people to read, which suits all sizes and tests nothing.
 pub fn lower(scheduled: &Scheduled, target: Target) -> Result<Program> {
-    budget::stage(LOWERING, || Lowering::new(scheduled, target, None).finished())
+    budget::stage(LOWERING, || Lowering::new(&*overhang::allow(scheduled, target)?, target, None).finished())
 }
 
 /// The program for a run at these sizes. No access leaves its array, and one that would is noted as a fault.
@@ -49,6 +50,7 @@ pub fn lower_for_run(
     unproved: &dyn Fn() -> Vec<Vec<Name>>,
 ) -> Result<Program> {
     budget::stage(LOWERING, || {
+        let scheduled = &*overhang::allow(scheduled, target)?;
         Lowering::new(scheduled, target, Some(ForRun::new(scheduled, sizes, unproved))).finished()
     })
 }
