@@ -81,9 +81,12 @@ fn is_inside(kernel: &Kernel, access: &Access, runs: &Set) -> bool {
     let axes = kernel.variable(&access.variable).map_or(&[][..], |variable| &variable.axes);
     let Some((_, indices)) = access.expr.as_element() else { return axes.is_empty() };
     indices.iter().zip(axes).all(|(index, axis)| {
-        let (Some(index), Some(length)) = (index.to_aff(), axis.length.as_ref().and_then(Expr::to_aff)) else {
+        let (Some(index), Some(length)) = (index.to_aff(), axis.length.as_ref().and_then(Expr::to_aff))
+        else {
             return false;
         };
-        [Constraint::ge(&index, 0), Constraint::lt(&index, length)].iter().all(|it| runs.implies(it) == Ok(true))
+        [Constraint::ge(&index, 0), Constraint::lt(&index, length)]
+            .iter()
+            .all(|it| runs.implies(it) == Ok(true))
     })
 }

@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 use self::arrays::AtArray;
 use self::at_loop::AtLoop;
 use self::outline::Branch;
+pub(crate) use self::outline::length;
 use crate::History;
 
 /// What is to be transformed.

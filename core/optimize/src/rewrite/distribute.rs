@@ -7,6 +7,7 @@ use ir::step::{DuplicateInames, PrivatizeTemporariesWithInames, RenameTemporary}
 
 use super::listed;
 use crate::draft::{Draft, Stop, Tried};
+use crate::goal::Machine;
 use crate::survey::{Survey, Task};
 
 /// Leaves the loops `inames` to the statements in `inner`, and gives all others copies. `kept` is one of the former.
@@ -63,8 +64,9 @@ pub fn expand_temporaries(
         }
     }
     for (loops, names) in wanted {
-        // Copies along two long loops would take as much memory as the data.
-        if loops.iter().filter(|iname| task.domain.max(&Aff::var(**iname)) == Ok(None)).count() > 1 {
+        // Copies along two long loops take as much memory as the data, which only a GPU's many work-items repay.
+        let long = loops.iter().filter(|iname| task.domain.max(&Aff::var(**iname)) == Ok(None));
+        if long.count() > 1 && draft.goal.machine != Machine::Gpu {
             return Err(Stop);
         }
         // The step lays its axes out in alphabetical order, and the innermost loop must get the last.
