@@ -26,6 +26,8 @@ const GAIN: f64 = 0.8;
 const WORTH: f64 = 0.04;
 /// The most plans of one kind that may fail for a nest, and of all kinds.
 const MAX_TRIES: [usize; 2] = [2, 14];
+/// The cycles for an iteration of a statement that earlier steps have tagged.
+const TUNED: f64 = 0.2;
 /// The plans that a search may choose from.
 const CHOICES: usize = 6;
 
@@ -38,11 +40,14 @@ struct Innermost {
 
 pub fn optimize(draft: &mut Draft, processor: Processor) {
     let mut known: Vec<Innermost> = Vec::new();
+    let Ok(survey) = draft.survey() else { return };
+    let tuned: f64 =
+        survey.tasks.iter().filter(|task| !task.is_plain()).map(|task| TUNED * task.runs()).sum();
     let mut is_cut = true;
     // What a plan peels off is not looked at again: it is small, and its steps would bury those that matter.
     while !std::mem::take(&mut is_cut) || draft.study(|draft| weigh_new(draft, processor, &mut known)).is_ok()
     {
-        let total: f64 = known.iter().map(|it| it.cycles).sum();
+        let total = known.iter().fold(tuned, |total, it| total + it.cycles);
         let open = known.iter_mut().filter(|it| !it.is_settled && it.cycles > WORTH * total);
         let Some(hottest) = open.reduce(|a, b| if b.cycles > a.cycles { b } else { a }) else { return };
         let id = hottest.id;

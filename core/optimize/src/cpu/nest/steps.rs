@@ -148,7 +148,9 @@ impl Builder<'_> {
     fn prioritize(&self, draft: &mut Draft, order: &[Name]) -> Tried {
         let present = self.present_order(draft)?;
         let Some(first) = present.iter().zip(order).position(|(old, new)| old != new) else { return Ok(()) };
-        draft.take(PrioritizeLoops::new(&order[first..]), self.reasons().order(&order[first..]))?;
+        let last = present.iter().zip(order).rposition(|(old, new)| old != new).unwrap_or(first);
+        let moved = &order[first..if order == self.names { order.len() } else { last + 1 }];
+        draft.take(PrioritizeLoops::new(moved), self.reasons().order(moved))?;
         (self.present_order(draft)? == order).then_some(()).ok_or(Stop)
     }
 
