@@ -5,6 +5,7 @@ use base::sets::{Aff, Basic, Constraint, Set, Solved, TooHard, with_budget};
 use base::{Name, Span, budget};
 use ir::kernel::Role;
 
+use crate::chains::undone;
 use crate::compare::{Contrast, Flip, Suspect, open_order};
 use crate::explain::{self, Difference, Story};
 use crate::form::MAX_STEP_WORK;
@@ -68,6 +69,12 @@ fn budgeted<T>(job: impl FnOnce() -> T) -> T {
 
 impl Question<'_> {
     pub fn decide(&self) -> Solved<Decision> {
+        if self.is_step
+            && self.licence == Licence::Any
+            && let Ok(Some(same)) = budgeted(|| self.as_chains())
+        {
+            return Ok(same);
+        }
         let revision = self.revision;
         let region = Contrast::new(revision.region_before()?, revision.region_after()?, &self.known);
         let kernels = [revision.before.scheduled()?.clone(), revision.after.scheduled()?.clone()];
@@ -104,6 +111,22 @@ impl Question<'_> {
             whole.variables().into_iter().map(|it| Suspect { variable: *it, has_same_cells: false }).collect()
         };
         self.decide_whole(&whole, &suspects.unwrap_or_else(|TooHard| every()), &runs)
+    }
+
+    /// The proof that new reductions take the terms of the updates that they replace, if it is a plain one.
+    fn as_chains(&self) -> Solved<Option<Decision>> {
+        let (before, after) = (self.revision.region_before()?, self.revision.after);
+        let Some((scheduled, rounding)) = undone(before, after.model()?, after.scheduled()?)? else {
+            return Ok(None);
+        };
+        let after = after.rescheduled(scheduled);
+        let (revision, known) = (&self.revision.towards(&after)?, self.known.clone());
+        let plain = Question { revision, known, licence: Licence::Declared, effort: Effort::Proof, ..*self };
+        Ok(if let Decision::Same(own) = plain.decide()? {
+            Some(Decision::Same(rounding.or(own)))
+        } else {
+            None
+        })
     }
 
     fn decide_whole(&self, whole: &Contrast, suspects: &[Suspect], runs: &Runs) -> Solved<Decision> {

@@ -27,18 +27,23 @@ use crate::parts::cut_alike;
 /// A kernel, whose model is made if one verdict needs it. To keep it would cost a whole model for each step.
 pub struct Whole<'a> {
     form: &'a Form,
-    /// Its schedule with statements cut in parts, if it is the earlier of two.
-    cut: Option<Arc<Scheduled>>,
+    /// What stands in for its schedule, so that its statements can be paired with another kernel's.
+    stand_in: Option<Arc<Scheduled>>,
     model: OnceCell<Solved<Model>>,
 }
 
 impl<'a> Whole<'a> {
     pub fn new(form: &'a Form) -> Self {
-        Self { form, cut: None, model: OnceCell::new() }
+        Self { form, stand_in: None, model: OnceCell::new() }
+    }
+
+    /// The same kernel under another schedule.
+    pub fn rescheduled(&self, scheduled: Scheduled) -> Self {
+        Self { stand_in: Some(Arc::new(scheduled)), ..Self::new(self.form) }
     }
 
     pub fn scheduled(&self) -> Solved<&Arc<Scheduled>> {
-        self.cut.as_ref().map_or_else(|| self.form.scheduled().map_err(|_| TooHard), Ok)
+        self.stand_in.as_ref().map_or_else(|| self.form.scheduled().map_err(|_| TooHard), Ok)
     }
 
     pub fn model(&self) -> Solved<&Model> {
@@ -59,7 +64,7 @@ impl<'a> Revision<'a> {
     pub fn new(before: &'a Form, after: &'a Whole<'a>) -> Solved<Self> {
         let forms = [before, after.form];
         let mut before = Whole::new(before);
-        before.cut = Some(cut_alike(before.scheduled()?, after.scheduled()?)?);
+        before.stand_in = Some(cut_alike(before.scheduled()?, after.scheduled()?)?);
         let trees = [before.scheduled()?, after.scheduled()?];
         let model = |side: usize, region: &BTreeSet<usize>| {
             Model::of_statements(trees[side].clone(), forms[side].written().clone(), &|at| {
@@ -71,6 +76,11 @@ impl<'a> Revision<'a> {
             None => None,
         };
         Ok(Self { before, after, regions })
+    }
+
+    /// What has become of the same earlier kernel in another.
+    pub fn towards<'b>(&'b self, after: &'b Whole<'b>) -> Solved<Revision<'b>> {
+        Revision::new(self.before.form, after)
     }
 
     pub fn region_before(&self) -> Solved<&Model> {

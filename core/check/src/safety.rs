@@ -27,13 +27,17 @@ pub fn unproved_accesses(scheduled: &Scheduled) -> Vec<Vec<Name>> {
     let mut unproved = vec![Vec::new(); kernel.statements.len()];
     for (access, variable) in subscripts(&model) {
         let Some(names) = model.site(access).index.map(|index| &mut unproved[index]) else { continue };
-        let is_proved =
-            || matches!(outside(&model, access, variable), (set, true) if set.is_empty() == Ok(true));
-        if !names.contains(&variable.name) && !is_proved() {
+        if !names.contains(&variable.name) && !is_inside(&model, access) {
             names.push(variable.name);
         }
     }
     unproved
+}
+
+/// Whether an access is proved to stay in bounds.
+pub fn is_inside(model: &Model, access: &CellAccess) -> bool {
+    let variable = access.expr.variable().and_then(|name| model.kernel().variable(name));
+    variable.is_some_and(|it| matches!(outside(model, access, it), (set, true) if set.is_empty() == Ok(true)))
 }
 
 pub fn bounds(model: &Model) -> Vec<Diagnostic> {

@@ -57,6 +57,13 @@ impl Operator {
         }
     }
 
+    /// The operands of a nest of this operation, or else the term alone.
+    pub fn operands(self, term: &Term) -> Vec<Summand> {
+        let mut operands = Vec::new();
+        flatten(self, (term.clone(), false), &mut operands);
+        operands
+    }
+
     /// Whether the order and grouping of its operands can alter a result of this type.
     pub fn rounds(self, dtype: &Dtype) -> bool {
         matches!(self, Self::Sum | Self::Product) && dtype.element().is_none_or(|it| it.real().is_float())
@@ -90,8 +97,7 @@ impl Update {
         let choice = as_choice(effect, target, value);
         let computed = choice.as_ref().unwrap_or(uncast(value));
         let (operator, _) = Operator::of(computed)?;
-        let mut operands = Vec::new();
-        flatten(operator, (computed.clone(), false), &mut operands);
+        let mut operands = operator.operands(computed);
         let own = operands
             .iter()
             .position(|(term, is_subtracted)| !is_subtracted && loads(uncast(term), target))?;

@@ -58,6 +58,8 @@ pub enum Rounding {
     /// The updates of this variable.
     Atomic(Name),
     Algebra,
+    /// A minimum or maximum of floats has become a reduction, which starts from an infinity.
+    Extreme,
 }
 
 /// What runs of the two kernels show. It steers the guessing of relations, and proves nothing.

@@ -39,8 +39,8 @@ pub struct Judged {
     hazards: Vec<Hazard>,
     /// A run has shown that `complete` gives other values than `sound`.
     is_astray: bool,
-    /// A step since `sound` has named the distributive law.
-    distributes: bool,
+    /// What the steps since `sound` have named: regrouping, or the distributive law.
+    licence: Licence,
     /// The kernels, as they were created, that this one descends from.
     roots: Vec<Earlier>,
     /// The work of this verdict alone.
@@ -190,7 +190,11 @@ fn inherited(step: &Unjudged) -> Judged {
         hazards: previous
             .map_or_else(|| parents().flat_map(|it| it.hazards.clone()).collect(), |it| it.hazards.clone()),
         is_astray: previous.is_some_and(|it| it.is_astray),
-        distributes: step.intent == Intent::Distributes || previous.is_some_and(|it| it.distributes),
+        licence: match (step.intent, previous.map_or(Licence::Declared, |it| it.licence)) {
+            (Intent::Distributes, _) => Licence::Factors,
+            (Intent::Regroups, Licence::Declared) => Licence::Any,
+            (_, licence) => licence,
+        },
         roots,
         work: 0,
         spent: parents().map(|parent| parent.spent).max_by_key(|spent| spent.work).unwrap_or_default(),
@@ -247,7 +251,7 @@ impl Judged {
         }
 
         let is_flawed = self.hazards.iter().any(|it| it.is_sure);
-        let licence = if self.distributes { Licence::Factors } else { Licence::Declared };
+        let licence = self.licence;
         let compare = |revision: &Revision, racing: &[&Name]| {
             let known = revision.region_before()?.real_lengths();
             Question { revision, racing, licence, is_step: true, known, effort: step.effort }
@@ -287,7 +291,7 @@ impl Judged {
                 .itself()
                 .filter(|_| !is_flawed)
                 .map(|it| Earlier { is_cleared: self.hazards.is_empty(), ..it });
-            self.distributes = false;
+            self.licence = Licence::Declared;
         } else if let Some(previous) = previous.as_ref().filter(|_| sound != previous) {
             // The fault is an earlier step's, unless this one makes a change of its own.
             // What raced before had no order there.
@@ -350,7 +354,7 @@ impl Judged {
             }
             Finding::Unknown(Unproved { reason, place, agreed }) => {
                 if self.sound == self.complete && is_mendable {
-                    (self.sound, self.distributes) = (step.itself(), false);
+                    (self.sound, self.licence) = (step.itself(), Licence::Declared);
                 }
                 self.flaws.push(flaw(Flaw::Doubt));
                 let reason = reason + &explain::of_agreement(&agreed);

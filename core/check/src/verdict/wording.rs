@@ -53,6 +53,9 @@ impl Judged {
         };
         let remark = match rounding {
             None => return claim,
+            Some(Rounding::Extreme) => {
+                return format!("{claim} But a minimum or maximum of nothing but NaNs is now infinite.");
+            }
             Some(Rounding::Reduction) => "The terms of a reduction are combined in another order".into(),
             Some(Rounding::Atomic(variable)) => {
                 format!("The atomic updates of `{variable}` may come in another order")

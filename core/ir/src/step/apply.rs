@@ -44,6 +44,8 @@ pub enum Intent {
     Keeps,
     /// It keeps them by the distributive law, which floats obey only up to rounding.
     Distributes,
+    /// It keeps them but for the grouping of sums and products.
+    Regroups,
     /// It asks for another computation, and so becomes the baseline.
     Defines,
     /// It makes its parent the baseline, with whatever earlier steps have changed.

@@ -8,6 +8,7 @@ mod kernels;
 mod layouts;
 mod nests;
 mod oracle;
+mod own_steps;
 mod random_scripts;
 mod rules;
 mod scripts;

@@ -27,6 +27,15 @@ const SABOTAGES: &[Sabotage] = &[
     ("y[i] = x[i]/n", &["fix_parameters(knl, n=5)"], |it| change_constant(it, Role::Written, 5, 6)),
     // A bound, so that the first iteration of each tile is lost.
     ("y[i] = 2*x[i]", &[TILES], |it| start_later(it, Role::Written, "i_inner")),
+    // Parts that leave a gap, and that overlap. The sign and a term of a new reduction.
+    ("y[i] = y[i] + x[i]", &["ls.split_range(knl, 'i', 2)"], |it| start_from(it, "i_rest", 3)),
+    ("y[i] = y[i] + x[i]", &["ls.split_range(knl, 'i', 2)"], |it| {
+        it.statements[0].domain = it.statements[1]
+            .domain
+            .renamed(&|name| if name.as_str() == "i_rest" { "i".into() } else { *name })
+    }),
+    (BY_HAND, &["ls.as_reduction(knl, 'k')"], |it| swap(it, BinaryOp::Add, BinaryOp::Sub)),
+    (BY_HAND, &["ls.as_reduction(knl, 'k')"], |it| shift_reads(it, "x")),
     // An index.
     ("y[i] = 2*x[i]", &["ls.same_as(lp.split_iname(knl, 'i', 4), knl)"], |it| shift_reads(it, "x")),
     ("y[i] = 2*x[i]", &["chunk_iname(knl, 'i', 2)"], |it| shift_reads(it, "x")),
@@ -145,6 +154,12 @@ fn the_oracle_objects_to_a_forged_verdict() {
         assert_eq!(oracle.audit(version, &judgement), Ok(true), "{}", document.source());
         forge(&mut judgement);
         assert!(oracle.audit(version, &judgement).is_err(), "forgery {at} passes: {}", document.source());
+    }
+}
+
+fn start_from(kernel: &mut Kernel, iname: &str, first: i64) {
+    for statement in kernel.statements.iter_mut().filter(|it| it.inames.contains(&iname.into())) {
+        statement.domain = statement.domain.clone().with(Constraint::ge(Aff::var(iname), first));
     }
 }
 

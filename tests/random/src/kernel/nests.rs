@@ -147,7 +147,12 @@ impl Sketch<'_> {
             2 if !integer => "0.5f".into(),
             _ => self.operand(&around, integer),
         };
-        let value = format!("{total} + {factor}*({})", self.value(&inner, integer));
+        let term = format!("{factor}*({})", self.value(&inner, integer));
+        let value = match self.random.between(0, 9) {
+            0 => format!("{total} - {term} + {}", self.operand(&inner, integer)),
+            1 if !self.palette.contains(&"complex64") => format!("maximum({term}, {total})"),
+            _ => format!("{total} + {term}"),
+        };
         let condition = self.random.one_in(8).then(|| self.condition(&inner));
         self.assign(&Enclosure { condition, ..inner }, total.clone(), value);
         around.held.push((total, is_integer(dtype)));

@@ -25,6 +25,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("lp.preprocess_kernel", 2, bare),
     Recipe("lp.preprocess_program", 1, bare),
     Recipe("lp.save_and_reload_temporaries", 6, save_and_reload),
+    Recipe("ls.rename_temporary", 6, rename_temporary),
     Recipe("ls.double_buffer", 5, double_buffer),
 ];
 
@@ -176,6 +177,15 @@ fn save_and_reload(cook: &mut Cook) -> Option<String> {
     let id = writer.id;
     cook.prepare(&format!("add_barrier(knl, 'id:{id}', 'reads:{name} and not id:{id}')"));
     bare(cook)
+}
+
+/// For all its users, for one, or for those in one of its loops.
+fn rename_temporary(cook: &mut Cook) -> Option<String> {
+    let name = cook.among(cook.temporaries())?.name;
+    let writer = cook.among(cook.assignments().filter(|it| it.writes(&name)))?;
+    let mut matches = vec![format!("reads:{name} or writes:{name}"), format!("id:{}", writer.id)];
+    matches.extend(writer.inames.iter().map(|iname| format!("iname:{iname}")));
+    Some(format!("knl, '{name}', '{}', '{}'", cook.kernel.fresh_name("own"), cook.among(matches)?))
 }
 
 fn double_buffer(cook: &mut Cook) -> Option<String> {

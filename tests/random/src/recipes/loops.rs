@@ -9,6 +9,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("lp.split_iname", 50, split),
     Recipe("ls.choose", 1, choose),
     Recipe("lp.chunk_iname", 5, chunk),
+    Recipe("ls.split_range", 20, split_range),
     Recipe("lp.join_inames", 8, join),
     Recipe("lp.tag_inames", 24, tag),
     Recipe("lp.untag_inames", 3, untag),
@@ -25,6 +26,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("lp.remove_inames_from_insn", 5, hoist),
     Recipe("lp.remove_unused_inames", 1, bare),
     Recipe("lp.make_reduction_inames_unique", 2, bare),
+    Recipe("ls.as_reduction", 16, as_reduction),
     Recipe("lp.split_reduction_inward", 6, split_reduction),
     Recipe("lp.split_reduction_outward", 8, split_reduction),
 ];
@@ -53,6 +55,32 @@ fn choose(cook: &mut Cook) -> Option<String> {
 fn chunk(cook: &mut Cook) -> Option<String> {
     let ((_, iname), count) = (cook.free_loop()?, cook.random.between(2, 3));
     Some(format!("knl, '{iname}', {count}{}", cook.maybe(3, "outer_tag", &["'g.0'", "'l.0'", "'unr'"])))
+}
+
+fn split_range(cook: &mut Cook) -> Option<String> {
+    let (statement, iname) = cook.free_loop()?;
+    let outer = statement.inames.iter().take_while(|it| **it != iname).map(Name::as_str);
+    let name = cook.among(outer.chain(["n", "2"]))?;
+    let at = cook.one_of(&["_", "_", "_ + 1", "_ - 1", "_//2", "2*(_//2)"]).replace('_', name);
+    let (side, within) = (
+        cook.maybe(3, "rest_first", &["True"]),
+        cook.maybe(4, "within", &[&format!("'id:{}'", statement.id)]),
+    );
+    Some(format!("knl, '{iname}', '{at}'{side}{within}"))
+}
+
+fn as_reduction(cook: &mut Cook) -> Option<String> {
+    let kernel = cook.kernel;
+    let updates = cook.assignments().filter(|it| kernel.reads(it).iter().any(|name| it.writes(name)));
+    let statement = cook.among(updates)?;
+    let count = *cook.random.pick(&[1, 1, 1, 2]);
+    let mut inames = if cook.random.one_in(4) {
+        cook.shuffled(statement.inames.clone())
+    } else {
+        statement.inames.clone()
+    };
+    let inner = inames.split_off(inames.len().checked_sub(count)?);
+    Some(format!("knl, {}{}", quoted(&inner), cook.maybe_within(statement)))
 }
 
 fn join(cook: &mut Cook) -> Option<String> {

@@ -6,6 +6,7 @@ use super::{Cook, Recipe, bare};
 
 pub const RECIPES: &[Recipe] = &[
     Recipe("lp.add_dependency", 4, add_dependency),
+    Recipe("ls.reorder", 10, reorder),
     Recipe("lp.add_barrier", 5, add_barrier),
     Recipe("lp.add_nosync", 3, add_nosync),
     Recipe("lp.set_instruction_priority", 3, set_priority),
@@ -23,6 +24,15 @@ pub const RECIPES: &[Recipe] = &[
 fn add_dependency(cook: &mut Cook) -> Option<String> {
     let (later, earlier) = cook.two_among(cook.assignments())?;
     Some(format!("knl, 'id:{}', 'id:{}'", later.id, earlier.id))
+}
+
+fn reorder(cook: &mut Cook) -> Option<String> {
+    let (moved, fixed) = cook.two_among(cook.kernel.statements.iter())?;
+    let picked = match cook.among(&moved.inames).filter(|_| cook.random.one_in(3)) {
+        Some(iname) => format!("iname:{iname}"),
+        None => format!("id:{}", moved.id),
+    };
+    Some(format!("knl, '{picked}', 'id:{}'", fixed.id))
 }
 
 fn add_barrier(cook: &mut Cook) -> Option<String> {

@@ -2,6 +2,7 @@
 
 mod add_inames;
 mod affine_map;
+mod as_reduction;
 mod chunk;
 mod duplicate;
 mod fusion_blocker;
@@ -19,6 +20,7 @@ mod unique_reductions;
 
 pub use add_inames::*;
 pub use affine_map::*;
+pub use as_reduction::*;
 pub use chunk::*;
 pub use duplicate::*;
 pub use join::*;
@@ -53,6 +55,7 @@ pub(super) const LOOPS: &[Function] = &[
     Function::step::<AddInamesForUnusedHwAxes>(),
     Function::step::<RemoveInamesFromInsn>(),
     Function::step::<RemoveUnusedInames>(),
+    Function::step::<AsReduction>(),
     Function::step::<MakeReductionInamesUnique>(),
     Function::step::<SplitReductionInward>(),
     Function::step::<SplitReductionOutward>(),
