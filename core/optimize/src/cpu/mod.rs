@@ -5,6 +5,7 @@ mod fuse;
 mod inline;
 mod nest;
 mod stencil;
+mod sums;
 
 use ir::step::RealizeReduction;
 
@@ -18,6 +19,8 @@ pub fn optimize(draft: &mut Draft, processor: Processor) {
         inline::optimize(draft, processor);
         stencil::optimize(draft, processor);
         fuse::optimize(draft, processor);
+        sums::optimize(draft, processor);
         nest::optimize(draft, processor);
+        sums::advise(draft, processor);
     }
 }
