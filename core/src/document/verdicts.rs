@@ -23,6 +23,12 @@ impl Document {
         self.report(|_| Vec::new())
     }
 
+    /// As [`Document::last_step`], but an error of the checker's counts too.
+    pub fn last_sound_step(&self) -> Result<usize> {
+        let step = self.last_step()?;
+        self.verdicts().diagnostics.into_iter().find(Diagnostic::is_error).map_or(Ok(step), Err)
+    }
+
     /// `hints` is asked about each step that is an error, in their order.
     fn report(&self, mut hints: impl FnMut(&Version) -> Vec<Hint>) -> Report {
         let mut report = Report { steps: Vec::new(), diagnostics: self.diagnostics().to_vec() };

@@ -76,6 +76,11 @@ impl Contest {
         self.entrant_with(number, &self.request)
     }
 
+    /// The run of a candidate that was not known at the start.
+    pub(super) fn run_of(&self, document: &Document) -> Result<Run> {
+        Run::new(document, None, &self.request, self.given.clone())
+    }
+
     /// The run that stands for all: that of the last step, or of the first candidate that can run.
     pub fn example(&self) -> Option<Run> {
         match &self.entrants {
@@ -165,7 +170,7 @@ impl Contest {
     }
 
     /// Gives the sizes at which the candidate matched, if they are not its own.
-    async fn vet(&self, run: &Run, device: &impl Executor) -> Result<Option<RunSizes>> {
+    pub(super) async fn vet(&self, run: &Run, device: &impl Executor) -> Result<Option<RunSizes>> {
         if let Some(error) = run.document().verdicts().diagnostics.into_iter().find(Diagnostic::is_error) {
             return Err(error);
         }

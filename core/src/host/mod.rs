@@ -9,6 +9,7 @@ mod faults;
 mod ladder;
 mod request;
 mod run;
+mod search;
 mod sizes;
 mod standard;
 #[cfg(test)]
@@ -26,5 +27,6 @@ pub use ir::kernel::{Dtype, Field, Scalar, Struct};
 pub use request::Request;
 pub(crate) use request::{check_names, gather};
 pub use run::Run;
+pub use search::{Attempt, Findings, Search, Variant};
 pub use sizes::RunSizes;
 pub use timing::{Ranking, Timing, steady_seconds, time_batches};

@@ -2,6 +2,7 @@
 
 mod checks;
 mod contests;
+mod searches;
 
 use std::cell::Cell;
 use std::task::{Context, Poll, Waker};

@@ -17,6 +17,10 @@ pub const PROCESSORS: [(&str, Processor); 5] = [
     ("wasm", Processor::WASM),
 ];
 
+pub fn processor_named(name: &str) -> Option<Processor> {
+    PROCESSORS.iter().find(|(other, _)| *other == name).map(|(_, model)| *model)
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Aim {
     pub machine: Machine,

@@ -2,10 +2,18 @@
 
 mod aim;
 mod legend;
+mod searched;
+#[cfg(test)]
+mod tests;
 mod text;
+mod tutor;
+
+use std::sync::Arc;
 
 use base::{Diagnostic, Result};
+use check::Version;
 use front::edit::Opening;
+use ir::step::Step;
 use optimize::{Advice, Entry, Goal, optimize};
 use serde::{Deserialize, Serialize};
 
@@ -14,8 +22,9 @@ use crate::Document;
 use crate::host::RunSizes;
 use crate::lesson::end_of_given_code;
 
-pub use aim::{Aim, PROCESSORS};
+pub use aim::{Aim, PROCESSORS, processor_named};
 pub use optimize::{Machine, Processor};
+pub use tutor::{NextStep, Suggestion, Tutor};
 
 /// A script with the optimiser's steps.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,10 +73,7 @@ impl Document {
 impl<'a> Optimizer<'a> {
     /// Fails if the script has an error, since a faster way to a wrong result is of no use.
     pub fn new(document: &'a Document, aim: &Aim) -> Result<Self> {
-        let step = document.last_step()?;
-        if let Some(error) = document.verdicts().diagnostics.into_iter().find(Diagnostic::is_error) {
-            return Err(error);
-        }
+        let step = document.last_sound_step()?;
         let call = document.version(step)?.span;
         let no_place = || {
             Diagnostic::error(call, "no line can go directly after this step")
@@ -88,14 +94,18 @@ impl<'a> Optimizer<'a> {
         let mut lines = vec![String::new()];
         lines.extend([&heading].into_iter().chain(&remark).flat_map(|it| text::comment("#", it)));
         let (mut tactics, mut notes) = (Vec::new(), Vec::new());
-        let mut legend = Legend::new(self.document.source(), &advice.last, self.step);
+        let versions = lineage(advice, self.document.version(self.step)?);
+        let (mut legend, mut before) = (Legend::new(self.document.source()), versions.iter());
         for entry in advice.entries.iter().chain(&self.last_note(advice)) {
             lines.push(String::new());
             match entry {
                 Entry::Tactic(tactic) => {
-                    let tactic = self.spelt(tactic, &mut legend);
-                    lines.extend(tactic.lines());
-                    tactics.push(tactic);
+                    let steps = tactic.steps.iter().zip(&mut before);
+                    let steps: Vec<_> =
+                        steps.map(|(step, before)| self.spelt(step, before, &mut legend)).collect();
+                    lines.extend(text::purpose(&tactic.purpose));
+                    lines.extend(steps.iter().flat_map(Reasoned::lines));
+                    tactics.push(Tactic { purpose: tactic.purpose.clone(), steps });
                 }
                 Entry::Note(note) => {
                     lines.extend(text::comment("#", note));
@@ -103,8 +113,7 @@ impl<'a> Optimizer<'a> {
                 }
             }
         }
-        let script = self.with_lines(lines);
-        self.confirm(&script, advice)?;
+        let script = self.with_lines(lines, &advice.last)?;
         Ok(Optimized { script, heading, sizes: aim::sizes(&self.goal), tactics, notes })
     }
 
@@ -119,33 +128,34 @@ impl<'a> Optimizer<'a> {
         Some(Entry::Note(note.to_owned()))
     }
 
-    fn spelt(&self, tactic: &optimize::Tactic, legend: &mut Legend) -> Tactic {
-        let steps = tactic.steps.iter().map(|(step, reason)| {
-            let line = self.opening.line(step);
-            Reasoned { names: legend.of_next_step(&line), line, reason: reason.clone() }
-        });
-        Tactic { purpose: tactic.purpose.clone(), steps: steps.collect() }
+    fn spelt(&self, (step, reason): &(Step, String), before: &Version, legend: &mut Legend) -> Reasoned {
+        let line = self.opening.line(step);
+        Reasoned { names: legend.of_step(&line, before), line, reason: reason.clone() }
     }
 
-    /// A blank line parts them from what follows.
-    fn with_lines(&self, mut lines: Vec<String>) -> String {
+    /// The script with more lines. The proofs are of steps as values, so they hold for it only if it makes the kernel
+    /// that was `proved`.
+    fn with_lines(&self, mut lines: Vec<String>, proved: &Version) -> Result<String> {
         let source = self.document.source();
         let next = source[self.opening.place().end as usize..].lines().nth(1);
         lines.extend(next.filter(|line| !line.trim().is_empty()).map(|_| String::new()));
-        self.opening.insert_lines(&lines).apply(source)
-    }
-
-    /// The proofs are of steps as values, so they hold for a script only if it makes the same kernel.
-    fn confirm(&self, script: &str, advice: &Advice) -> Result<()> {
-        let written = self.document.edited(script);
-        let last = written.last_step().and_then(|last| written.version(last));
-        match last {
-            Ok(last) if last.form.written().is_same_as(advice.last.form.written()) => Ok(()),
-            _ => {
+        let script = self.opening.insert_lines(&lines).apply(source);
+        let written = self.document.edited(&script);
+        match written.last_step().and_then(|last| written.version(last)) {
+            Ok(last) if last.form.written().is_same_as(proved.form.written()) => Ok(script),
+            last => {
                 let why = last.err().map(|error| format!(": {}", error.message)).unwrap_or_default();
                 let message = format!("the optimiser's steps do not take effect after this one{why}");
                 Err(Diagnostic::error(self.document.version(self.step)?.span, message))
             }
         }
     }
+}
+
+/// The version before each step of advice that began at `start`, and then the last.
+fn lineage(advice: &Advice, start: &Version) -> Vec<Arc<Version>> {
+    let ancestry = std::iter::successors(Some(&advice.last), |version| version.parents.first());
+    let mut versions: Vec<_> = ancestry.take(advice.last.number - start.number + 1).cloned().collect();
+    versions.reverse();
+    versions
 }

@@ -1,20 +1,18 @@
 //! The comments around the optimiser's steps.
 
-use super::{Reasoned, Tactic};
+use super::Reasoned;
 
 /// The characters after which a comment goes on in the next line.
 const WIDTH: usize = 118;
 
-impl Tactic {
-    pub(super) fn lines(&self) -> Vec<String> {
-        comment("##", &self.purpose).into_iter().chain(self.steps.iter().flat_map(Reasoned::lines)).collect()
-    }
+pub fn purpose(text: &str) -> Vec<String> {
+    comment("##", text)
 }
 
 impl Reasoned {
     pub(super) fn lines(&self) -> Vec<String> {
         let names =
-            self.names.iter().flat_map(|(name, meaning)| comment("#  ", &format!("{name}: {meaning}")));
+            self.names.iter().flat_map(|(name, meaning)| comment("#  ", &format!("`{name}` is {meaning}.")));
         comment("#", &self.reason).into_iter().chain(names).chain([self.line.clone()]).collect()
     }
 }

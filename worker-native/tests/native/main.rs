@@ -15,6 +15,7 @@ mod limits;
 mod mutations;
 mod npy;
 mod numbers;
+mod optimize_command;
 mod parity;
 mod platforms;
 mod random_steps;
