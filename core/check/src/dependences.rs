@@ -141,7 +141,10 @@ fn summarize(model: &Model, relations: &[Relation]) -> Solved<Vec<LoopSummary>> 
     for Relation { source, sink, carrier, .. } in relations {
         let Some(var) = carrier else { continue };
         let is_hidden = model.is_hidden(&source.access.variable);
-        if source.access.space == Space::Private && !is_hidden && is_reuse(model, source.access, var)? {
+        if source.access.space == Space::Private
+            && !is_hidden
+            && is_reuse(model, source.access, var, Conditional::Followed)?
+        {
             continue;
         }
         let exact = source.access.exact && sink.access.exact;
@@ -160,7 +163,7 @@ fn summarize(model: &Model, relations: &[Relation]) -> Solved<Vec<LoopSummary>> 
 }
 
 /// Whether every value that the loop `iname` puts in a temporary is used only in the iteration that made it.
-pub fn is_reuse(model: &Model, access: &CellAccess, iname: &Name) -> Solved<bool> {
+pub fn is_reuse(model: &Model, access: &CellAccess, iname: &Name, conditional: Conditional) -> Solved<bool> {
     let place = &model.site(access).place;
     let around = &place.loops
         [..place.loops.iter().position(|enclosing| enclosing.iname == *iname).map_or(0, |at| at + 1)];
@@ -169,8 +172,7 @@ pub fn is_reuse(model: &Model, access: &CellAccess, iname: &Name) -> Solved<bool
         return Ok(false);
     }
     for read in model.uses(&access.variable).filter(|access| !access.is_write) {
-        let Some(flows) = last_writes(model, read, Conditional::Followed, &|_| true, &Basic::default())?
-        else {
+        let Some(flows) = last_writes(model, read, conditional, &|_| true, &Basic::default())? else {
             return Ok(false);
         };
         for flow in flows {

@@ -5,6 +5,7 @@ use base::{Name, Prime};
 use ir::kernel::{DependenceKind, Expr};
 
 use crate::dependences::{Relation, is_reuse, relations_among};
+use crate::flow::Conditional;
 use crate::model::{CellAccess, Instance, Model};
 
 /// The pairs of iterations in which two accesses touch one element, and that one loop puts in order.
@@ -60,7 +61,7 @@ pub fn orderings(model: &Model, among: &[usize]) -> Solved<Vec<Ordering>> {
             (None, _) => false,
             (_, Some((_, known))) => *known,
             (Some(iname), None) => {
-                let answer = is_reuse(model, source.access, iname)?;
+                let answer = is_reuse(model, source.access, iname, Conditional::Rewrites)?;
                 reuses.push((key, answer));
                 answer
             }

@@ -15,11 +15,13 @@ mod moves;
 pub mod nest;
 mod rewrite;
 pub mod search;
+mod strategy;
 mod survey;
 mod trial;
 
-pub use advice::{Advice, Entry, Tactic, optimize};
+pub use advice::{Advice, Entry, Tactic};
 pub use goal::{Goal, Machine, Processor};
 pub use history::History;
 pub use moves::{Focus, Knobs, Move, Offer, offers};
+pub use strategy::optimize;
 pub use trial::{Trial, try_steps};

@@ -15,6 +15,7 @@ use super::Difference;
 use super::skew::{permutable, wavefront};
 use crate::compare::{Contrast, Flip};
 use crate::dependences::{is_reuse, loop_summaries};
+use crate::flow::Conditional;
 use crate::model::{Instance, Model};
 use crate::race::{Between, Race};
 use crate::remedy::Amendment::{After, Atomic, Before, Instead};
@@ -33,7 +34,9 @@ pub fn for_flip(comparison: &Contrast, flip: &Flip, point: &Point) -> Vec<Remedy
         let Some(depth) = flip.carrier else { return shift(comparison, flip, found) };
         let write = if flip.first.access.is_write { flip.first } else { flip.second };
         let (name, carrier) = (write.access.variable, flip.first.site.place.loops[depth].iname);
-        if write.access.space == Space::Private && is_reuse(comparison.before, write.access, &carrier)? {
+        if write.access.space == Space::Private
+            && is_reuse(comparison.before, write.access, &carrier, Conditional::Followed)?
+        {
             let only_var_names = Some(name.into());
             let step = PrivatizeTemporariesWithInames {
                 only_var_names,

@@ -40,6 +40,20 @@ pub fn expand_temporaries(
     inames: &[Name],
     is_needed: &dyn Fn(&[&Task]) -> bool,
 ) -> Tried {
+    expand(draft, kept, inames, &|users, _| is_needed(users))
+}
+
+/// The scheduler gives lanes their copies of a temporary by itself, unless another nest uses it too. This expands those.
+pub fn expand_for_lanes(draft: &mut Draft, kept: Name, lanes: &[Name]) -> Tried {
+    expand(draft, kept, lanes, &|_, is_used_elsewhere| is_used_elsewhere)
+}
+
+fn expand(
+    draft: &mut Draft,
+    kept: Name,
+    inames: &[Name],
+    is_needed: &dyn Fn(&[&Task], bool) -> bool,
+) -> Tried {
     let survey = draft.survey()?;
     let task = survey.task(kept).ok_or(Stop)?;
     let mut wanted: Vec<(Vec<Name>, Vec<Name>)> = Vec::new();
@@ -48,7 +62,7 @@ pub fn expand_temporaries(
         let home = reusing.last().and_then(|iname| task.level(*iname)).ok_or(Stop)?;
         let (users, elsewhere): (Vec<&Task>, Vec<&Task>) =
             survey.tasks.iter().filter(uses).partition(|user| user.is_in(home));
-        if !is_needed(&users) {
+        if !is_needed(&users, !elsewhere.is_empty()) {
             continue;
         }
         let mut name = variable;

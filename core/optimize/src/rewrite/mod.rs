@@ -5,7 +5,7 @@ mod peel;
 
 use base::Name;
 
-pub use distribute::{distribute, expand_temporaries};
+pub use distribute::{distribute, expand_for_lanes, expand_temporaries};
 pub use peel::peel;
 
 /// Loops as a reason names them: "`i, j`".

@@ -30,8 +30,10 @@ pub struct Body {
     pub references: Vec<Reference>,
     pub operations: Vec<Operation>,
     pub orders: Vec<Order>,
-    /// It has no conditions on data, and only types that vectors have.
+    /// It has only types that vectors have.
     pub suits_vectors: bool,
+    /// Some statement runs only under a condition on data.
+    pub is_conditional: bool,
 }
 
 pub struct Loop {
@@ -45,6 +47,8 @@ pub struct Loop {
     pub leans_on: Loops,
     /// Statements outside the body keep it from running on threads.
     pub is_held: bool,
+    /// How many accesses of the statements around the body are far apart in neighbouring iterations.
+    pub scattered: f64,
     /// For each outer loop, a dependence on a statement outside the body that keeps this loop inside that one.
     pub ties: Vec<Option<Rc<Link>>>,
 }
@@ -145,13 +149,14 @@ impl Body {
         let whole = pinned.max(loops.len().saturating_sub(MAX_MOVED));
         let is_scalar = |task: &&Task| {
             let mut types = task.effect.stores.iter().map(|(_, value)| value.dtype.as_scalar());
-            task.effect.predicates.is_empty() && types.all(|it| it.is_some_and(|it| !it.is_complex()))
+            types.all(|it| it.is_some_and(|it| !it.is_complex()))
         };
         Ok(Self {
             ids: tasks.iter().map(|task| task.id).collect(),
             fixed: whole.max(shared),
             whole: whole.max(shared.saturating_sub(1)),
             operations: operations(tasks, &loops, &references),
+            is_conditional: tasks.iter().any(|task| !task.effect.predicates.is_empty()),
             suits_vectors: tasks.iter().all(is_scalar),
             loops,
             references,
@@ -175,6 +180,14 @@ impl Loop {
         let leans_on = Loops::chosen(depth, |outer| names.contains(&task.loops[outer].iname));
         let length = task.domain.min(&var)?.zip(task.domain.max(&var)?);
         let length = length.and_then(|(first, last)| last.checked_sub(first)?.checked_add(1));
+        let mut around = survey.inside(&level);
+        around.retain(|other| {
+            other.loops.len() < task.loops.len() && other.loops.iter().all(|it| task.is_in(it))
+        });
+        let apart = |other: &Task| {
+            other.touches.iter().filter(|it| it.stride(level.iname).is_none_or(|it| it.abs() > 1)).count()
+        };
+        let scattered = around.iter().map(|other| other.runs() * apart(other) as f64).sum();
         let is_counted = length.is_some_and(|length| length as f64 == level.trips)
             || (leans_on.is_empty() && !names.iter().any(|name| survey.sizes.is_guessed(name)));
         Ok(Self {
@@ -184,6 +197,7 @@ impl Loop {
             is_counted,
             leans_on,
             is_held: false,
+            scattered,
             ties: Vec::new(),
         })
     }
@@ -199,7 +213,7 @@ fn tie(survey: &Survey, links: &[&Rc<Link>], task: &Task, [outer, inner]: [usize
         Some(if around[at].is_in(moved) { 1 } else { 2 * usize::from(at > first) })
     };
     let breaks = |link: &&&Rc<Link>| match link.ends().map(side) {
-        _ if !(outer..inner).contains(&link.depth()) || link.carrier.is_none() => false,
+        _ if link.carrier != Some(task.loops[outer].iname) => false,
         [Some(1), Some(1)] => link.distance(moved.iname).is_some_and(|it| it.min < 0),
         [Some(source), Some(sink)] => source > sink,
         _ => false,

@@ -2,8 +2,8 @@
 
 use ir::kernel::Tag;
 
-use super::body::{Body, Loops, Reference};
-use super::operations::Unit;
+use super::body::{Body, Loop, Loops, Reference};
+use super::operations::{Operation, Unit};
 use super::plan::{Ordered, Part, Plan};
 use super::traffic;
 use crate::goal::Processor;
@@ -18,6 +18,10 @@ const ENTRY: [f64; 2] = [6.0, 16.0];
 const LAUNCH: f64 = 15_000.0;
 /// How much slower an iteration is in a tile that is not full.
 const EDGE: f64 = 2.5;
+/// The cycles for a lane of a vector to reach memory by itself.
+const SCATTER: f64 = 3.0;
+/// A compiler unrolls this many iterations of the innermost loops whole.
+const UNROLLED: i64 = 32;
 /// The registers that can hold the address of a row.
 const POINTERS: f64 = 11.0;
 
@@ -48,8 +52,26 @@ impl<'a> Model<'a> {
     }
 
     pub fn as_written(&self) -> f64 {
-        let plan = Plan::as_written(self.body);
-        self.cycles(&plan, &plan.ordered(self.body))
+        let plans = [Some(Plan::as_written(self.body)), self.as_compiled()].into_iter().flatten();
+        let cycles = |plan: Plan| {
+            Some(self.cycles(&plan, Some(&plan.ordered(self.body)).filter(|it| it.broken.is_none())?))
+        };
+        plans.filter_map(cycles).reduce(f64::min).unwrap_or(self.written)
+    }
+
+    /// What a compiler makes of short innermost loops: it unrolls them, and vectorises the loop around.
+    fn as_compiled(&self) -> Option<Plan> {
+        let (body, mut plan, mut copies) = (self.body, Plan::as_written(self.body), 1_i64);
+        let is_short = |own: &&Loop| {
+            copies = copies.saturating_mul(own.length.unwrap_or(i64::MAX));
+            copies <= UNROLLED
+        };
+        let of = body.loops.len().checked_sub(body.loops.iter().rev().take_while(is_short).count() + 1)?;
+        let width = self.plain_width(of).filter(|_| of + 1 < body.loops.len())?;
+        plan.parts[of + 1..].iter_mut().for_each(|part| part.tag = Tag::Ilp);
+        plan.parts[of] = Part { step: width as i64, count: body.loops[of].trips / width, ..plan.parts[of] };
+        plan.parts.push(Part { of, step: 1, count: width, tag: Tag::Vec });
+        Some(plan)
     }
 
     pub fn cycles(&self, plan: &Plan, ordered: &Ordered) -> f64 {
@@ -70,26 +92,31 @@ impl<'a> Model<'a> {
         let iterations: f64 = plan.sequential().iter().map(|part| part.count).product();
         let core = iterations * self.iteration(plan, ordered) * self.edges(plan);
         let memory = traffic::cycles(self.body, plan, self.processor);
-        core.max(memory) + 0.5 * core.min(memory) + traffic::packing(self.body, plan) + self.peeled(plan)
+        let scattering = plan.vector().map_or(0.0, |it| SCATTER * self.body.loops[it.of].scattered);
+        scattering
+            + core.max(memory)
+            + 0.5 * core.min(memory)
+            + traffic::packing(self.body, plan)
+            + self.peeled(plan)
     }
 
-    /// The lanes that a compiler would give the innermost loop.
-    pub fn auto_width(&self, plan: &Plan, ordered: &Ordered) -> Option<f64> {
-        let (body, inner) = (self.body, plan.parts.last()?);
-        let is_plain = body.references.iter().all(|it| it.strides[inner.of].abs() <= 1)
-            && body
-                .operations
-                .iter()
-                .all(|it| matches!(it.unit, Unit::Adder | Unit::Divider) || !it.varies.has(inner.of));
-        let width = (AUTO_VECTOR_BYTES.min(self.processor.vector_bytes.into()) / body.width()) as f64;
-        let suits = self.processor.has_compiler && body.suits_vectors && inner.tag == Tag::None;
-        (suits && is_plain && !ordered.is_serial && inner.count >= width).then_some(width)
+    /// The lanes that a compiler would give a loop, if no dependence were in its way.
+    fn plain_width(&self, of: usize) -> Option<f64> {
+        let body = self.body;
+        let has_vectors =
+            |it: &Operation| matches!(it.unit, Unit::Adder | Unit::Divider) || !it.varies.has(of);
+        let is_plain = body.references.iter().all(|it| it.strides[of].abs() <= 1)
+            && body.operations.iter().all(has_vectors);
+        let width = AUTO_VECTOR_BYTES.min(self.processor.vector_bytes.into()) / body.width();
+        (self.processor.has_compiler && body.suits_vectors && !body.is_conditional && is_plain)
+            .then_some(width as f64)
     }
 
     /// The cycles for one iteration of the innermost sequential loop.
     fn iteration(&self, plan: &Plan, ordered: &Ordered) -> f64 {
-        let auto = self.auto_width(plan, ordered);
         let Some(inner) = plan.sequential().last() else { return f64::INFINITY };
+        let is_free = |width: &f64| plan.lanes().is_empty() && !ordered.is_serial && inner.count >= *width;
+        let auto = self.plain_width(inner.of).filter(is_free);
         let vector = plan.vector().or(auto.map(|count| Part { count, ..*inner }));
         let mut demand = Demand::default();
         for (at, reference) in self.body.references.iter().enumerate() {
@@ -172,7 +199,7 @@ impl<'a> Model<'a> {
 
     /// How much longer the body takes for the tiles that are not full.
     fn edges(&self, plan: &Plan) -> f64 {
-        let factor = |(of, own): (usize, &super::body::Loop)| {
+        let factor = |(of, own): (usize, &Loop)| {
             let tile = plan.tile(of);
             let left = if own.is_counted { own.trips % tile } else { (tile - 1.0) / 2.0 };
             let slants = self.body.loops.iter().enumerate().filter(|(_, other)| other.leans_on.has(of));
@@ -186,7 +213,7 @@ impl<'a> Model<'a> {
 
     /// The cycles of what is peeled off a loop whose range differs within a tile, and so runs as it was written.
     fn peeled(&self, plan: &Plan) -> f64 {
-        let share = |(of, own): (usize, &super::body::Loop)| {
+        let share = |(of, own): (usize, &Loop)| {
             let place = plan.parts.iter().position(|part| part.of == of).unwrap_or(0);
             let inside = &plan.parts[place..];
             let crossed = |outer: usize| match own.ties[outer].is_some() {

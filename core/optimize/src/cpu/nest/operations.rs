@@ -85,6 +85,15 @@ pub fn operations(tasks: &[&Task], loops: &[Loop], references: &[Reference]) -> 
         for term in effect.predicates.iter().chain(effect.stores.iter().map(|(_, value)| value)) {
             counter.count(term);
         }
+        // A store under a condition costs a choice between its old value and the new.
+        let targets = effect.stores.iter().filter(|_| !effect.predicates.is_empty());
+        let targets = targets
+            .filter_map(|(place, _)| references.iter().find(|it| Some(&it.expr) == place.written.as_ref()));
+        counter.found.extend(targets.map(|it| Operation {
+            unit: Unit::Adder,
+            varies: it.varies,
+            only: None,
+        }));
     }
     counter.found
 }
@@ -123,7 +132,13 @@ pub fn latency(link: &Link, tasks: &[&Task]) -> Option<f64> {
     let mut ready = vec![(link.sink.expr.clone(), 0.0)];
     for task in tasks.iter().skip_while(|task| task.index != link.sink.statement) {
         let (place, value) = task.effect.stores.first()?;
-        let time = arrival(value, &ready);
+        let time = task
+            .effect
+            .predicates
+            .iter()
+            .chain([value])
+            .filter_map(|it| arrival(it, &ready))
+            .reduce(f64::max);
         if task.index == link.source.statement {
             return time;
         }

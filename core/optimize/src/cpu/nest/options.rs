@@ -78,8 +78,12 @@ impl Options {
         }
         let moved = plan.loops().into_iter().enumerate().filter(|(place, of)| place != of).count();
         let steps = plan.parts.len() - body.loops.len() + 2 * plan.packed.len() + moved;
-        let new =
-            Weighed { rank: cycles * (1.0 + PRICE * steps as f64), cycles, outline: plan.outline(), plan };
+        let new = Weighed {
+            rank: cycles * (1.0 + PRICE * (steps as f64 + copies(&plan) / 8.0)),
+            cycles,
+            outline: plan.outline(),
+            plan,
+        };
         let alike: Vec<usize> =
             (0..self.plans.len()).filter(|at| self.plans[*at].outline == new.outline).collect();
         let worst = alike.iter().copied().max_by(|a, b| self.plans[*a].rank.total_cmp(&self.plans[*b].rank));
@@ -89,6 +93,10 @@ impl Options {
             None => self.plans.push(new),
         }
     }
+}
+
+fn copies(plan: &Plan) -> f64 {
+    plan.lanes().iter().filter(|it| it.tag == Tag::Ilp).map(|it| it.count).product()
 }
 
 /// Whether each temporary needs copies along at most one long loop.

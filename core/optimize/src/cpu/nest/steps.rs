@@ -14,7 +14,8 @@ use super::plan::Plan;
 use super::reasons::Reasons;
 use super::traffic::panel_bytes;
 use crate::draft::{Draft, Stop, Tried};
-use crate::rewrite::{distribute, expand_temporaries, peel};
+use crate::rewrite::{distribute, expand_for_lanes, peel};
+use crate::survey::Task;
 
 /// A larger panel does not go on the stack.
 const MAX_PRIVATE_BYTES: f64 = 65_536.0;
@@ -35,8 +36,10 @@ pub fn take(draft: &mut Draft, body: &Body, plan: &Plan) -> Tried {
         builder.split(draft, of)?;
     }
     builder.skew(draft)?;
-    builder.arrange(draft)?;
-    builder.tag(draft)?;
+    if draft.attempt(|draft| builder.jam_together(draft)).is_err() {
+        builder.arrange(draft, plan.parts.len())?;
+        builder.tag(draft)?;
+    }
     builder.names.iter().for_each(|iname| draft.pin(*iname));
     plan.packed.iter().zip(rules).try_for_each(|(at, rule)| builder.pack(draft, *at, rule))
 }
@@ -127,12 +130,43 @@ impl Builder<'_> {
         draft.take(AffineMapInames::new(old, new, vec![equation]), reason)
     }
 
-    /// Brings the parts into their order, from the outside in.
-    fn arrange(&self, draft: &mut Draft) -> Tried {
+    /// Takes the statements before and after the body's own loops into its register tile, so that a sum starts and ends
+    /// in registers.
+    fn jam_together(&self, draft: &mut Draft) -> Tried {
+        let (survey, count) = (draft.survey()?, self.plan.sequential().len());
+        let task = survey.task(self.id()).ok_or(Stop)?;
+        let (lanes, inner) = (&self.names[count..], self.names[count - 1]);
+        let is_jammed =
+            |other: &&Task| lanes.iter().any(|it| other.level(*it).is_some()) && other.level(inner).is_none();
+        let others: Vec<&Task> = survey.tasks.iter().filter(is_jammed).collect();
+        let is_beside = |other: &&Task| other.loops.iter().all(|it| task.is_in(it));
+        let around = self.names[..count]
+            .iter()
+            .take_while(|it| others.iter().all(|other| other.level(**it).is_some()))
+            .count();
+        let is_own = |place: usize| {
+            !self.must_peel(lanes, place) && others.iter().all(|it| it.level(self.names[place]).is_none())
+        };
+        if others.is_empty()
+            || !others.iter().all(is_beside)
+            || !(around..count).all(is_own)
+            || self.plan.skew != 0
+        {
+            return Err(Stop);
+        }
+        self.arrange(draft, around)?;
+        self.tag(draft)
+    }
+
+    /// Brings the parts into their order, from the outside in. The first `count` get loops of their own if they need any.
+    fn arrange(&self, draft: &mut Draft, count: usize) -> Tried {
         let mut order = self.present_order(draft)?;
         for (place, wanted) in self.names.iter().enumerate() {
             let at = order.iter().position(|iname| iname == wanted).ok_or(Stop)?;
-            if at > place && self.meets_anything(draft, &order[place..at], place)? {
+            if place == count {
+                expand_for_lanes(draft, self.id(), &self.names[self.plan.sequential().len()..])?;
+            }
+            if at > place && place < count && self.meets_anything(draft, &order[place..at], place)? {
                 self.prioritize(draft, &order)?;
                 self.make_way(draft, &order[place..at], place)?;
             }
@@ -156,7 +190,7 @@ impl Builder<'_> {
 
     /// Whether the part at `place` cannot simply move outside the loops `crossed`.
     fn meets_anything(&self, draft: &mut Draft, crossed: &[Name], place: usize) -> Tried<bool> {
-        let is_stranger = |task: &crate::survey::Task| {
+        let is_stranger = |task: &Task| {
             task.level(self.names[place]).is_none() && crossed.iter().any(|it| task.level(*it).is_some())
         };
         Ok(self.must_peel(crossed, place) || draft.survey()?.tasks.iter().any(is_stranger))
@@ -202,18 +236,7 @@ impl Builder<'_> {
         if lanes.is_empty() {
             return Ok(());
         }
-        // The scheduler expands a temporary over lanes by itself, unless another nest uses it too.
-        let survey = draft.survey()?;
-        let is_foreign = |task: &crate::survey::Task| task.level(lanes[0]).is_none();
-        let foreign = || survey.tasks.iter().filter(|task| is_foreign(task)).flat_map(|task| &task.touches);
-        if self
-            .body
-            .references
-            .iter()
-            .any(|it| !it.expanded.is_empty() && foreign().any(|other| other.variable == it.variable))
-        {
-            expand_temporaries(draft, self.id(), lanes, &|_| true)?;
-        }
+        expand_for_lanes(draft, self.id(), lanes)?;
         let tags = lanes.iter().zip(self.plan.lanes()).map(|(iname, part)| (*iname, part.tag));
         draft.take(TagInames::new(tags.collect::<ir::step::Tags>()), self.reasons().tags())
     }
