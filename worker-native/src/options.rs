@@ -72,6 +72,16 @@ pub struct DeviceOptions {
     pub narrow: bool,
 }
 
+/// A device that this process opens.
+#[derive(Args)]
+pub struct RunnerOptions {
+    #[command(flatten)]
+    pub device: DeviceOptions,
+    /// On c, run the work-groups on this many threads, with OpenMP
+    #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1024))]
+    threads: u32,
+}
+
 fn param(text: &str) -> Result<(String, f64), String> {
     let (name, value) = text.split_once('=').ok_or("write a name and a number, as in n=64")?;
     let value = value.trim().parse().ok().filter(|value: &f64| value.is_finite());
@@ -163,9 +173,14 @@ impl Data {
     }
 }
 
-impl DeviceOptions {
+impl RunnerOptions {
     pub fn open(&self, source: &GivenScript) -> Done<Runner> {
-        Runner::open(self.backend, self.device.as_deref(), self.narrow || source.link.narrow)
-            .map_err(|error| source.fail(&error))
+        let DeviceOptions { backend, device, narrow } = &self.device;
+        match backend {
+            Backend::C => Runner::on_threads(device.as_deref(), self.threads),
+            _ if self.threads > 1 => return Err(Exit::Usage.saying("`--threads` needs `--backend c`")),
+            _ => Runner::open(*backend, device.as_deref(), *narrow || source.link.narrow),
+        }
+        .map_err(|error| source.fail(&error))
     }
 }

@@ -153,7 +153,10 @@ static C99: Abilities = Abilities {
     extends_vectors: true,
     atomic_types: &[],
     has_atomic_parts: false,
-    atomic_instructions: &[],
+    atomic_instructions: &[
+        (&[I32, U32, I64, U64], &[AtomicOp::Add, AtomicOp::Sub, AtomicOp::And, AtomicOp::Or, AtomicOp::Xor]),
+        (&[F32, F64], &[AtomicOp::Add, AtomicOp::Sub]),
+    ],
     optimizes: true,
     hinted_copies: None,
     demands_uniformity: false,

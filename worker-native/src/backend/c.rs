@@ -29,7 +29,11 @@ struct Aligned {
 
 impl Driver for Compiler {
     fn name(&self) -> String {
-        self.command.clone()
+        if self.threads > 1 {
+            format!("{} with {} threads", self.command, self.threads)
+        } else {
+            self.command.clone()
+        }
     }
 
     fn target(&self) -> Target {
@@ -41,7 +45,7 @@ impl Driver for Compiler {
     }
 
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {
-        let library = self.library(&with_entries(plan), warnings)?;
+        let library = self.library(&with_entries(plan, self.threads), warnings)?;
         // OpenMP's threads outlive the call that starts them, so the library is never unloaded.
         let library: &Library = Box::leak(Box::new(library));
         // SAFETY: `with_entries` defines each of these symbols as a `LaunchSymbol`.
@@ -58,15 +62,22 @@ impl Driver for Compiler {
 }
 
 /// The code, and a [`LaunchSymbol`] for each launch. C reserves the added names, so no script's name becomes one.
-fn with_entries(plan: &Plan) -> String {
-    let mut text = plan.code.text.clone();
+fn with_entries(plan: &Plan, threads: u32) -> String {
+    // Only a compiler that has OpenMP defines `_OPENMP`, though others may take its flag.
+    let otherwise =
+        if threads > 1 { "#error OpenMP is off\n#define _Threads()" } else { "#define _Threads()" };
+    let mut text = format!(
+        "{}\n#ifdef _OPENMP\nvoid omp_set_num_threads(int);\n#define _Threads() omp_set_num_threads({threads})\n\
+         #else\n{otherwise}\n#endif\n",
+        plan.code.text
+    );
     for (index, (launch, types)) in plan.launches.iter().zip(&plan.code.scalar_types).enumerate() {
         let casts =
             launch.bindings.iter().map(|_| String::new()).chain(types.iter().map(|it| format!("*({it} *)")));
         let arguments: Vec<_> = casts.enumerate().map(|(at, cast)| format!("{cast}_Args[{at}]")).collect();
         text += &format!(
             "\n{EXPORT} void _Launch{index}(void **_Args)\n\
-             {{\n  (void)_Args;\n  {}({});\n}}\n",
+             {{\n  (void)_Args;\n  _Threads();\n  {}({});\n}}\n",
             launch.entry,
             arguments.join(", ")
         );

@@ -17,6 +17,9 @@ const FLAGS: &str = "-std=c99 -O2 -ffp-contract=off -Wall -Wextra -pedantic -sha
 /// Hidden symbols keep a kernel that is named like a function of the C library from calling that function.
 const UNIX_FLAGS: &str = "-fPIC -fvisibility=hidden";
 const VARIANTS: [&str; 3] = ["-std=c99 -O0", "-std=c11 -O2", "-std=c17 -O3"];
+const OPENMP: &str = "-fopenmp";
+/// It builds and links only with OpenMP.
+const OPENMP_PROBE: &str = "int omp_get_max_threads(void);\nint probe(void);\nint probe(void) { return _OPENMP + omp_get_max_threads(); }\n";
 /// What gcc and clang say when one of their own passes dies.
 const CRASH_REPORTS: [&str; 4] = [
     "internal compiler error",
@@ -40,6 +43,8 @@ pub struct Compiler {
     program: Vec<String>,
     flags: Vec<String>,
     host: Host,
+    /// More than one needs OpenMP.
+    pub threads: u32,
 }
 
 /// One call of the compiler.
@@ -117,13 +122,14 @@ impl Compiler {
             return Err(beyond_device(format!("`{command}` names no C compiler"))
                 .hint("put the compiler before its flags, as in `gcc -O3`"));
         }
-        Ok(Self { command: command.to_owned(), program, flags, host })
+        Ok(Self { command: command.to_owned(), program, flags, host, threads: 1 })
     }
 
     /// The command that builds a library from a file of C.
     pub fn words(&self, source: &str, library: &str) -> Vec<String> {
         let (system, libraries) = if self.host == Host::Unix { (UNIX_FLAGS, "-lm") } else { ("", "") };
-        let ours = FLAGS.split(' ').chain(system.split_whitespace());
+        let ours =
+            FLAGS.split(' ').chain(system.split_whitespace()).chain((self.threads > 1).then_some(OPENMP));
         // `-x c` keeps a C++ driver from reading the file as C++.
         let files = ["-x", "c", source, "-o", library].into_iter().chain(libraries.split_whitespace());
         let (program, flags) =
@@ -150,6 +156,13 @@ impl Compiler {
             || CRASH_REPORTS.iter().any(|words| failed.log.contains(words))
         {
             return Ok(self.at_fault(&format!("crashed or was killed ({})", failed.status), &failed.log));
+        }
+        if self.threads > 1 && !self.attempt(Input::Probe(OPENMP_PROBE))?.status.success() {
+            // A compiler that builds nothing has a more telling fault.
+            Self { threads: 1, ..self.clone() }.library("typedef int probe;\n", &mut Vec::new())?;
+            return Ok(self.at_fault("has no OpenMP, which `--threads` needs", &failed.log).hint(
+                "use gcc, or install clang's runtime (`apt install libomp-dev`), or leave out `--threads`",
+            ));
         }
         let headers: Vec<_> = code.lines().filter(|line| line.starts_with("#include")).collect();
         let probe = format!("{}\nint probe(void);\nint probe(void) {{ return 0; }}\n", headers.join("\n"));

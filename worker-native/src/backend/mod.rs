@@ -166,6 +166,13 @@ impl Runner {
         Ok(Self { device, narrow })
     }
 
+    /// The C back end, with work-groups on this many threads.
+    pub fn on_threads(compiler: Option<&str>, threads: u32) -> Result<Self> {
+        let mut compiler = compiler::Compiler::new(compiler)?;
+        compiler.threads = threads;
+        Ok(Self { device: Some(Box::new(compiler)), narrow: false })
+    }
+
     pub fn name(&self) -> String {
         self.device.as_ref().map_or(INTERPRETER.to_owned(), |device| device.name())
     }

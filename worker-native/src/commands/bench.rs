@@ -5,7 +5,7 @@ use loopscope_core::device::Work;
 use loopscope_core::host::{Effort, Standing};
 use serde_json::json;
 
-use crate::options::{Data, DeviceOptions, Src};
+use crate::options::{Data, RunnerOptions, Src};
 use crate::terminal::{Done, Exit, duration, say, say_json, table, with_sizes};
 
 #[derive(Args)]
@@ -13,7 +13,7 @@ pub struct Options {
     #[command(flatten)]
     src: Src,
     #[command(flatten)]
-    device: DeviceOptions,
+    runner: RunnerOptions,
     #[command(flatten)]
     data: Data,
     /// How many batches to time after the warm-up; a slow kernel gets fewer
@@ -29,7 +29,7 @@ pub fn main(options: &Options) -> Done {
     let fail = |error| source.fail(&error);
     let run = options.data.run(&source)?;
     source.caution(&run).map_err(fail)?;
-    let runner = options.device.open(&source)?;
+    let runner = options.runner.open(&source)?;
     let checked = pollster::block_on(run.verify(&runner, Effort::Usual)).map_err(fail)?.checked;
     if checked.standing() == Standing::Mismatch {
         let (sizes, summary) = (with_sizes(&run.sizes()), checked.explanation());
@@ -42,7 +42,7 @@ pub fn main(options: &Options) -> Done {
     let speed = flops.map(|flops| flops / timing.median);
     if options.json {
         return say_json(&json!({
-            "backend": options.device.backend,
+            "backend": options.runner.device.backend,
             "device": runner.name(),
             "sizes": run.sizes(),
             "seconds": timing,

@@ -7,7 +7,7 @@ use loopscope_core::Cause;
 use loopscope_core::device::npy;
 use loopscope_core::host::Array;
 
-use crate::options::{Data, DeviceOptions, Src};
+use crate::options::{Data, RunnerOptions, Src};
 use crate::output::Output;
 use crate::terminal::{Done, Exit, duration, harmless, say, table, with_sizes};
 
@@ -19,7 +19,7 @@ pub struct Options {
     #[command(flatten)]
     src: Src,
     #[command(flatten)]
-    device: DeviceOptions,
+    runner: RunnerOptions,
     #[command(flatten)]
     data: Data,
     /// Save every written argument in this .npz file
@@ -33,7 +33,7 @@ pub fn main(options: &Options) -> Done {
     let output = options.outputs.as_ref().map(|path| Output::new(path, inputs)).transpose()?;
     let run = options.data.run(&source)?;
     source.caution(&run).map_err(|error| source.fail(&error))?;
-    let runner = options.device.open(&source)?;
+    let runner = options.runner.open(&source)?;
     let execution = runner.execute(&run).map_err(|error| source.fail(&error))?;
     for warning in &execution.warnings {
         source.warn(format!("on this device: {warning}"));

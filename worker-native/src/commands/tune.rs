@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::backend::Runner;
 use crate::job::read_inputs;
-use crate::options::{Data, DeviceOptions, Src};
+use crate::options::{Data, RunnerOptions, Src};
 use crate::terminal::{Done, Exit, duration, progress, say, say_json, table, with_sizes};
 
 /// The characters of the fastest candidate's bar.
@@ -20,7 +20,7 @@ pub struct Options {
     #[command(flatten)]
     src: Src,
     #[command(flatten)]
-    device: DeviceOptions,
+    runner: RunnerOptions,
     #[command(flatten)]
     data: Data,
     /// How many batches of each candidate to time
@@ -48,7 +48,7 @@ pub fn main(options: &Options) -> Done {
     }
     let script = source.document();
     let all = candidates(&script).map_err(|error| source.fail(&error))?;
-    let (job, runner) = (options.data.job(&source)?, options.device.open(&source)?);
+    let (job, runner) = (options.data.job(&source)?, options.runner.open(&source)?);
     let given = read_inputs(&job.inputs).map_err(|error| source.fail(&error))?;
     let entrants = all.clone();
     let evaluate = move |at: usize| entrants[at].document(&script);
@@ -92,7 +92,7 @@ fn json(options: &Options, runner: &Runner, placings: &[Placing], tuned: &str) -
         json!({"values": placing.candidate.values, "timed": timed, "left_out": left_out})
     };
     json!({
-        "backend": options.device.backend,
+        "backend": options.runner.device.backend,
         "device": runner.name(),
         "candidates": placings.iter().map(entry).collect::<Vec<_>>(),
         "script": placings[0].timed.is_ok().then_some(tuned),

@@ -18,6 +18,9 @@ impl Emitter<'_> {
         operand: &Term,
         result: Option<&Name>,
     ) {
+        if self.dialect == Dialect::C {
+            return self.openmp_atomic(place, operation, operand);
+        }
         let target = self.place(place);
         let function = self.atomic_function(&format!("{operation:?}"), operand.dtype.bytes());
         let call = format!("{function}(&{target}, {})", self.term(operand));
@@ -31,7 +34,8 @@ impl Emitter<'_> {
         let target = self.place(place);
         self.preamble.has_loops = true;
         match self.dialect {
-            Dialect::C | Dialect::OpenCl | Dialect::Cuda => self.c_swap_loop(place, &target, value),
+            Dialect::C => self.openmp_critical(place, value),
+            Dialect::OpenCl | Dialect::Cuda => self.c_swap_loop(place, &target, value),
             Dialect::Wgsl => self.wgsl_swap_loop(&target, value),
         }
     }

@@ -26,11 +26,22 @@ impl Emitter<'_> {
             self.grid_comment(routine);
             self.out.line(attributes);
         }
-        let name = self.entries[number].clone();
+        let entry = self.entries[number].clone();
+        let share = routine.dealing.map(|_| self.names.fresh(&format!("{}_share", routine.name), true));
+        if share.is_some() {
+            self.out.line("// One thread's share of the work-groups.");
+        }
         let mut shared = false;
         Stmt::walk(&routine.body, &mut |stmt| shared |= matches!(stmt, Stmt::Barrier { global: true, .. }));
         self.allow_long_vectors(routine);
-        self.open_function(&name, &routine.bindings, &routine.scalars, shared);
+        let is_static = share.is_some() || self.drop_in.is_some();
+        self.open_function(
+            share.as_ref().unwrap_or(&entry),
+            &routine.bindings,
+            &routine.scalars,
+            shared,
+            is_static,
+        );
         if self.target.abilities().has_groups {
             self.hardware_ids(routine, read);
         } else {
@@ -38,8 +49,15 @@ impl Emitter<'_> {
         }
         routine.temporaries.iter().filter(|it| it.home == Home::Function).for_each(|it| self.c_temporary(it));
         self.out.blank();
+        routine.dealing.into_iter().for_each(|dealing| self.share_out(routine, dealing));
         self.block(&routine.body);
         self.out.close("}");
+        if let Some(share) = share {
+            self.out.blank();
+            self.open_function(&entry, &routine.bindings, &routine.scalars, false, self.drop_in.is_some());
+            self.start_threads(routine, &share);
+            self.out.close("}");
+        }
     }
 
     /// Compilers cannot always tell that a variable is set before it is read, so it starts at zero wherever they
@@ -76,7 +94,7 @@ impl Emitter<'_> {
         let (program, (buffers, scalars)) = (self.program, self.used_arguments());
         let name = self.names.fresh(&format!("run_{}", program.name), true);
         self.out.line("// Runs the whole kernel.");
-        self.open_function(&name, &buffers, &scalars, false);
+        self.open_function(&name, &buffers, &scalars, false, false);
         self.host_steps(&program.host);
         self.out.close("}");
     }
@@ -97,7 +115,14 @@ impl Emitter<'_> {
 
     /// With `shared`, work-items see each other's stores to buffers. `restrict` would let the compiler carry
     /// a value across the barrier between them.
-    fn open_function(&mut self, name: &str, buffers: &[Allocation], scalars: &[(Name, Dtype)], shared: bool) {
+    fn open_function(
+        &mut self,
+        name: &str,
+        buffers: &[Allocation],
+        scalars: &[(Name, Dtype)],
+        shared: bool,
+        is_static: bool,
+    ) {
         let mut parameters = Vec::new();
         for memory in buffers {
             let restrict = match self.dialect {
@@ -112,7 +137,7 @@ impl Emitter<'_> {
             parameters.push(format!("{} {}", self.stored_type(dtype), self.names.variable(name)));
         }
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
-        let linkage = if self.drop_in.is_some() { "static " } else { "" };
+        let linkage = if is_static { "static " } else { "" };
         self.out.open(format!("{linkage}void {name}({parameters}) {{"));
     }
 

@@ -7,6 +7,7 @@ mod drop_in;
 mod functions;
 mod lines;
 mod names;
+mod openmp;
 mod places;
 mod spelt;
 mod statements;
@@ -198,11 +199,7 @@ impl<'a> Emitter<'a> {
         for step in steps {
             match step {
                 HostStep::Launch(number) => {
-                    let routine = &self.program.routines[*number];
-                    let names = routine.bindings.iter().map(|binding| &binding.name);
-                    let names = names.chain(routine.scalars.iter().map(|(name, _)| name));
-                    let arguments: Vec<_> = names.map(|name| self.names.variable(name)).collect();
-                    self.out.line(format!("{}({});", self.entries[*number], arguments.join(", ")));
+                    self.call_routine(&self.entries[*number].clone(), &self.program.routines[*number])
                 }
                 HostStep::Loop { var, start, end, body } => {
                     self.open_loop(var, start, end, 1);
@@ -211,6 +208,14 @@ impl<'a> Emitter<'a> {
                 }
             }
         }
+    }
+
+    /// Calls a function that takes a routine's buffers and scalars.
+    fn call_routine(&mut self, function: &str, routine: &Routine) {
+        let names = routine.bindings.iter().map(|binding| &binding.name);
+        let names = names.chain(routine.scalars.iter().map(|(name, _)| name));
+        let arguments: Vec<_> = names.map(|name| self.names.variable(name)).collect();
+        self.out.line(format!("{function}({});", arguments.join(", ")));
     }
 
     fn finish(mut self) -> Code {

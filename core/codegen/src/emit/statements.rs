@@ -61,7 +61,7 @@ impl Emitter<'_> {
         self.out.line(format!("{keyword} {name} = {value};"));
     }
 
-    fn store(&mut self, place: &Place, value: &Term) {
+    pub(super) fn store(&mut self, place: &Place, value: &Term) {
         let mut target = self.place(place);
         let is_unaligned = self.is_unaligned(place, &value.dtype);
         if is_unaligned && self.is_extended(&value.dtype) {

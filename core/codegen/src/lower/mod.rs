@@ -4,6 +4,7 @@
 //! finish it for the target.
 
 mod bounds;
+mod dealing;
 mod declare;
 mod doubts;
 pub mod drop_in;
@@ -220,6 +221,7 @@ impl<'a> Lowering<'a> {
             name: launch.name,
             groups,
             local: launch.local.clone(),
+            dealing: self.dealing(launch, host),
             bindings,
             scalars,
             temporaries,

@@ -2,7 +2,8 @@
 
 use base::sets::Basic;
 use base::{Name, Result};
-use ir::kernel::Space;
+use ir::kernel::{Dialect, Space};
+use ir::schedule::group_var;
 use ir::typed::{Place, Term, TermKind};
 
 use super::Lowering;
@@ -67,8 +68,14 @@ impl Lowering<'_> {
 
     /// Whether work-items that run at the same time can reach the variable.
     fn is_shared(&self, name: &Name) -> bool {
-        self.target.abilities().has_groups
-            && self.variables.space(name).is_some_and(|space| space != Space::Private)
+        let can = self.target.abilities();
+        match self.variables.space(name) {
+            Some(Space::Global) if can.dialect == Some(Dialect::C) => {
+                self.grid.vars().contains(&group_var(0))
+            }
+            Some(Space::Global | Space::Local) => can.has_groups,
+            Some(Space::Private) | None => false,
+        }
     }
 }
 

@@ -34,7 +34,8 @@ impl FaultLog {
     /// The word at which the records start.
     pub const RECORDS: usize = 2;
     pub const CAPACITY: usize = 256;
-    /// Where the number of the test lies in a record.
+    /// Where the numbers of the work-item and of the test lie in a record.
+    pub const ITEM: usize = 1;
     pub const TEST: usize = 2;
 
     pub fn buffer() -> Name {

@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use base::{Diagnostic, Name, Span};
 use ir::kernel::{Dtype, Heading, Space};
+use ir::schedule::group_var;
 use ir::typed::{Place, Term};
 use ir::{AtomicOp, Target};
 
@@ -95,6 +96,8 @@ pub struct Routine {
     /// groups this and `local` are empty, as the axes have become loops.
     pub groups: Vec<Term>,
     pub local: Vec<u32>,
+    /// If the loops over its groups are shared among the threads of a CPU.
+    pub dealing: Option<Dealing>,
     /// The buffers that it uses.
     pub bindings: Vec<Allocation>,
     /// The value arguments and host loop variables that it uses.
@@ -103,6 +106,17 @@ pub struct Routine {
     pub temporaries: Vec<Allocation>,
     /// It may use the int32 variables [`ir::schedule::group_var`] and [`ir::schedule::local_var`].
     pub body: Vec<Stmt>,
+}
+
+/// Which thread runs which group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Dealing {
+    /// Each has one run of them. This costs least, and suits groups that are alike.
+    Blocks,
+    /// They go round. A thread then finds its data in its cache when the launch is repeated.
+    InTurn,
+    /// A thread takes the next when it is free.
+    OnDemand,
 }
 
 /// A variable as one routine declares it.
@@ -215,6 +229,18 @@ pub enum Unrolling {
 }
 
 impl Routine {
+    /// The lengths of the loops over groups that make up its whole body, one directly inside another.
+    pub fn group_loops(&self) -> Vec<&Term> {
+        let (mut counts, mut block) = (Vec::new(), &self.body);
+        while let [Stmt::For { var, end, body, .. }] = &block[..]
+            && (0..3).any(|axis| *var == group_var(axis))
+        {
+            counts.push(end);
+            block = body;
+        }
+        counts
+    }
+
     /// Its bindings and temporaries.
     pub fn allocations(&self) -> impl Iterator<Item = &Allocation> {
         self.bindings.iter().chain(&self.temporaries)

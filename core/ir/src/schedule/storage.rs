@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use base::{Cause, Diagnostic, Name, Result};
 
-use super::tree::Node;
-use crate::kernel::{Dtype, Expr, Kernel, Space, Statement, Tag, Variable, VariableKind};
+use super::tree::{Node, launches_in, statements_in};
+use crate::kernel::{Dtype, Expr, Kernel, Layout, Space, Statement, Tag, Variable, VariableKind};
 use crate::rewrite::privatize::privatize;
 
 /// A private array longer than this moves to global memory where it can; WGSL promises only 8 KiB of variables.
@@ -37,11 +37,12 @@ pub fn settle(kernel: &mut Kernel, body: &[Node]) -> Result<()> {
             && length.is_none_or(|length| length > LARGE_PRIVATE_ARRAY)
             && variable.strides().is_some()
             && let Some(axes) = temporary
-                .own_axes(kernel)
+                .own_axes(kernel, body)
                 .or_else(|| (length.is_none() && temporary.is_written_apart(kernel)).then(Vec::new))
         {
             if !axes.is_empty() {
                 privatize(kernel, &name, &axes, base::Span::NONE)?;
+                part_groups(kernel, &name, &axes);
             }
             space = Space::Global;
         } else if length.is_none() && (space != Space::Global || variable.strides().is_none()) {
@@ -59,6 +60,19 @@ pub fn settle(kernel: &mut Kernel, body: &[Node]) -> Result<()> {
         temporary.space = spaces.next();
     }
     Ok(())
+}
+
+/// Lays the copies of different groups apart, along the last axes of a temporary, which `inames` index. Only the
+/// work-items of one group gain from neighbouring copies, and threads would contend for lines of the cache.
+fn part_groups(kernel: &mut Kernel, temporary: &Name, inames: &[Name]) {
+    let are_groups = Vec::from_iter(inames.iter().map(|iname| matches!(kernel.tag(iname), Tag::Group(_))));
+    let Some(variable) = kernel.variable_mut(temporary) else { return };
+    let levels = variable.axes.len() as u32;
+    for (axis, is_group) in variable.axes.iter_mut().rev().zip(are_groups.into_iter().rev()) {
+        if let (Layout::Nested { level, .. }, true) = (&mut axis.layout, is_group) {
+            *level += levels;
+        }
+    }
 }
 
 /// A temporary with the statements that mention it.
@@ -154,15 +168,18 @@ impl Used {
     }
 
     /// The hardware inames that tell the temporary's work-items apart, if all its users run in the same ones
-    /// and no other axis is in use.
-    fn own_axes(&self, kernel: &Kernel) -> Option<Vec<Name>> {
+    /// and their launches use no other axis.
+    fn own_axes(&self, kernel: &Kernel, body: &[Node]) -> Option<Vec<Name>> {
         let users: Vec<&Statement> = self.users(kernel).collect();
         let hardware = |user: &Statement| {
             user.inames.iter().filter(|iname| kernel.tag(iname).is_hardware()).cloned().collect::<Vec<_>>()
         };
         let axes = hardware(users.first()?);
         let is_covered = |iname: &Name| axes.iter().any(|axis| kernel.tag(axis) == kernel.tag(iname));
-        let covered = kernel.statements.iter().all(|statement| hardware(statement).iter().all(is_covered));
+        let launches = launches_in(body).into_iter().map(|(_, launch)| statements_in(&launch.body));
+        let mut beside =
+            launches.filter(|members| members.iter().any(|at| self.users.contains(at))).flatten();
+        let covered = beside.all(|at| hardware(&kernel.statements[at]).iter().all(is_covered));
         (covered && users.iter().all(|user| axes.iter().all(|axis| user.inames.contains(axis))))
             .then_some(axes)
     }

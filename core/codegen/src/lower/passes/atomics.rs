@@ -9,6 +9,10 @@ use crate::program::{Routine, Stmt};
 
 pub fn choose(routine: &mut Routine, can: &Abilities) -> Result<()> {
     let Routine { bindings, temporaries, body, .. } = routine;
+    if !can.has_groups {
+        choose_for_threads(body, can);
+        return Ok(());
+    }
     let mut refusal = None;
     Stmt::walk_mut(body, &mut |stmt| {
         let Stmt::Atomic { place, value, span } = stmt else { return };
@@ -28,6 +32,28 @@ pub fn choose(routine: &mut Routine, can: &Abilities) -> Result<()> {
     });
     let hint = "use a plain array of 32-bit integers or floats";
     refusal.map_or(Ok(()), |error| Err(error.because(Cause::Target).hint(hint)))
+}
+
+/// Threads can make any update under a lock. That keeps out no instruction, so each array has only one of the two.
+fn choose_for_threads(body: &mut [Stmt], can: &Abilities) {
+    let instruction = |value: &Term| {
+        as_instruction(value)
+            .filter(|it| value.dtype.as_scalar().is_some_and(|scalar| can.has_atomic(it.0, scalar)))
+    };
+    let mut locked = Vec::new();
+    Stmt::walk(body, &mut |stmt| {
+        if let Stmt::Atomic { place, value, .. } = stmt {
+            locked.extend(instruction(value).is_none().then_some(place.variable));
+        }
+    });
+    Stmt::walk_mut(body, &mut |stmt| {
+        if let Stmt::Atomic { place, value, span } = stmt
+            && let Some((operation, operand)) =
+                instruction(value).filter(|_| !locked.contains(&place.variable))
+        {
+            *stmt = Stmt::Fetch { place: place.clone(), operation, operand, result: None, span: *span };
+        }
+    });
 }
 
 /// The operation and the operand, if the value is one operation on the old content.

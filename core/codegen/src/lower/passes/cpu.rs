@@ -3,7 +3,8 @@
 
 use std::collections::BTreeSet;
 
-use base::Name;
+use base::{Diagnostic, Name};
+use ir::Target;
 use ir::kernel::{Kernel, Space};
 use ir::schedule::{group_var, local_var};
 use ir::typed::{Index, Place, Term, TermKind};
@@ -12,6 +13,9 @@ use crate::lower::span_of_axis;
 use crate::program::{Allocation, Routine, Stmt, Unrolling};
 use crate::terms::fold::made;
 use crate::terms::integer::{Sum, add, int, times, var};
+
+/// The most temporaries on a thread's stack. On macOS that has 512 KiB in all.
+const MAX_THREAD_BYTES: usize = 256 << 10;
 
 pub fn into_loops(routine: &mut Routine, kernel: &Kernel) {
     let local = std::mem::take(&mut routine.local);
@@ -38,10 +42,25 @@ pub fn into_loops(routine: &mut Routine, kernel: &Kernel) {
     }
 
     let mut body = Splitter { local: &local, slotted, kernel }.block(std::mem::take(&mut routine.body));
+    body.splice(..0, super::faults::group_mark(routine));
     for (axis, count) in std::mem::take(&mut routine.groups).into_iter().enumerate() {
         body = counted(group_var(axis), count, body, kernel);
     }
     routine.body = body;
+}
+
+/// Keeps a routine on one thread if it has no groups left to share, or if a thread's stack might not hold its
+/// temporaries. The latter gets a note.
+pub fn settle_threads(routine: &mut Routine, target: Target) -> Option<Diagnostic> {
+    routine.dealing = routine.dealing.filter(|_| !routine.group_loops().is_empty());
+    let bytes: usize = routine.temporaries.iter().map(|it| it.bytes(target)).sum();
+    routine.dealing.take_if(|_| bytes > MAX_THREAD_BYTES)?;
+    let Allocation { name, span, .. } = routine.temporaries.iter().max_by_key(|it| it.bytes(target))?;
+    let message = format!(
+        "with `{name}`, a work-group takes over {} KiB of stack, so in C these groups run on one thread",
+        MAX_THREAD_BYTES >> 10
+    );
+    Some(Diagnostic::note(*span, message).hint("use smaller tiles, or put it in global memory"))
 }
 
 fn counted(var: Name, end: Term, body: Vec<Stmt>, kernel: &Kernel) -> Vec<Stmt> {

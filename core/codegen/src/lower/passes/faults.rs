@@ -56,6 +56,17 @@ pub(super) fn report(routine: &mut Routine, log: &FaultLog, setting: &Setting) {
     routine.body.splice(..0, note.into_iter().map(|place| Stmt::Store { place, value: int(0), span }));
 }
 
+/// What starts a group on a thread, if the routine has tests: it notes which group this is, until there is a fault.
+pub(super) fn group_mark(routine: &Routine) -> Vec<Stmt> {
+    if routine.dealing.is_none() || routine.bindings.iter().all(|it| it.name != FaultLog::buffer()) {
+        return Vec::new();
+    }
+    let (word, span) = (|at: usize| FaultLog::word(int(at as i64)), Span::NONE);
+    let mark =
+        Stmt::Store { place: word(FaultLog::RECORDS + FaultLog::ITEM), value: position(routine), span };
+    Stmt::when(test(BinaryOp::Eq, load(word(FaultLog::COUNT)), int(0)), vec![mark], span)
+}
+
 /// Adds the buffer of faults to a program if some routine uses it, and otherwise drops the log.
 pub fn declare(program: &mut Program) {
     let mut bindings = program.routines.iter().flat_map(|routine| &routine.bindings);

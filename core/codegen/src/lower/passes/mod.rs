@@ -117,6 +117,7 @@ fn finish_routine(
     if target.is_text() {
         scopes::declare_late(routine);
     }
+    notes.extend(cpu::settle_threads(routine, target));
     if let Some(most) = can.variable_bytes {
         notes.extend(room::make_room(routine, most, target));
     }
