@@ -29,6 +29,8 @@ pub struct Draft<'a> {
     picks: &'a [usize],
     decisions: Vec<usize>,
     work: i64,
+    /// An earlier phase was cut short.
+    was_spent: bool,
 }
 
 #[derive(Clone)]
@@ -62,7 +64,7 @@ impl<'a> Draft<'a> {
         let sizes = budget::stage("choosing sizes", || Ok(Sizes::new(kernel, &goal.sizes)?))?;
         let state = State { version: start.clone(), survey: None, pinned: Vec::new() };
         let (entries, steps, decisions) = Default::default();
-        Ok(Self { goal, sizes, state, entries, last: start.clone(), steps, picks, decisions, work: 0 })
+        Ok(Self { goal, sizes, state, entries, last: start.clone(), steps, picks, decisions, work: 0, was_spent: false })
     }
 
     /// The kernel as a further step would find it.
@@ -162,12 +164,18 @@ impl<'a> Draft<'a> {
         pick.unwrap_or(0)
     }
 
+    /// Makes sure of this much further work, for a phase that must not go without.
+    pub fn reserve(&mut self, work: i64) {
+        self.was_spent |= self.is_spent();
+        self.work = self.work.min(MAX_WORK - work);
+    }
+
     pub fn is_spent(&self) -> bool {
         self.work > MAX_WORK
     }
 
     pub fn into_advice(mut self) -> Advice {
-        if self.is_spent() {
+        if self.was_spent || self.is_spent() {
             self.note(
                 "The optimiser stopped here, at its limit of work. Run it again on this script to go on.",
             );

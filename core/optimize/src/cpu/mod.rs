@@ -6,6 +6,7 @@ mod inline;
 mod nest;
 mod stencil;
 mod sums;
+mod threads;
 
 use ir::step::RealizeReduction;
 
@@ -21,6 +22,7 @@ pub fn optimize(draft: &mut Draft, processor: Processor) {
         fuse::optimize(draft, processor);
         sums::optimize(draft, processor);
         nest::optimize(draft, processor);
+        threads::optimize(draft, processor);
         sums::advise(draft, processor);
     }
 }
