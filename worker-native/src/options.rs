@@ -79,7 +79,7 @@ pub struct RunnerOptions {
     pub device: DeviceOptions,
     /// On c, run the work-groups on this many threads, with OpenMP
     #[arg(long, value_name = "N", default_value_t = 1, value_parser = clap::value_parser!(u32).range(1..=1024))]
-    threads: u32,
+    pub threads: u32,
 }
 
 fn param(text: &str) -> Result<(String, f64), String> {

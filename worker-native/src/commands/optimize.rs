@@ -11,7 +11,7 @@ use loopscope_core::{Diagnostic, Document};
 use serde_json::{Value, json};
 
 use crate::backend::Backend;
-use crate::options::{DeviceOptions, SizeOptions, Src};
+use crate::options::{DeviceOptions, RunnerOptions, SizeOptions, Src};
 use crate::source::GivenScript;
 use crate::terminal::{Done, duration, harmless, say, say_json, with_sizes};
 
@@ -116,7 +116,7 @@ fn search(
         return say(&optimized.script);
     }
     let (mut report, candidates) = (json!(optimized), Vec::from_iter(attempts.iter().map(entry)));
-    report["search"] = json!({"backend": device.backend, "device": runner.name(), "candidates": candidates, "winner": winner});
+    report["search"] = json!({"backend": device.device.backend, "device": runner.name(), "candidates": candidates, "winner": winner});
     say_json(&report)
 }
 
@@ -158,13 +158,14 @@ impl Options {
         }
     }
 
-    fn device(&self) -> DeviceOptions {
+    fn device(&self) -> RunnerOptions {
         let usual = if self.kind == Kind::Cpu { Backend::C } else { Backend::Wgpu };
-        DeviceOptions {
+        let device = DeviceOptions {
             backend: self.backend.unwrap_or(usual),
             device: self.device.clone(),
             narrow: self.narrow,
-        }
+        };
+        RunnerOptions { device, threads: if self.kind == Kind::Cpu { self.threads } else { 1 } }
     }
 }
 
