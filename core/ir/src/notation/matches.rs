@@ -101,6 +101,12 @@ impl Match {
         Self { text: text.into(), levels: vec![Some(any), None] }
     }
 
+    /// The match of the statements that run in a loop.
+    pub fn inside(iname: Name) -> Self {
+        let test = Test::Has(Key::Iname, iname);
+        Self { text: format!("iname:{iname}").as_str().into(), levels: vec![Some(test), None] }
+    }
+
     /// The match of the statements that do not run in a loop.
     pub fn outside(iname: Name) -> Self {
         let test = Test::Not(Box::new(Test::Has(Key::Iname, iname)));

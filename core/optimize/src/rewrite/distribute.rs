@@ -70,7 +70,9 @@ fn expand(
             name = draft.kernel().fresh_name(&variable);
             let ids: Vec<Name> = users.iter().map(|user| user.id).collect();
             let reason = format!("Rename: this nest's `{variable}` has nothing to do with the others'.");
-            draft.take(RenameTemporary::new(variable, name, Match::ids(&ids)), reason)?;
+            let is_entered_once = elsewhere.iter().all(|user| user.level(home.iname).is_none());
+            let within = if is_entered_once { Match::inside(home.iname) } else { Match::ids(&ids) };
+            draft.take(RenameTemporary::new(variable, name, within), reason)?;
         }
         match wanted.iter_mut().find(|(loops, _)| *loops == reusing) {
             Some((_, names)) => names.push(name),

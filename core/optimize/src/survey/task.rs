@@ -6,7 +6,7 @@ use base::Name;
 use base::sets::{Aff, Constraint, Set, Solved};
 use ir::kernel::{Expr, Kernel, Role, Tag};
 use ir::schedule::Scheduled;
-use ir::typed::{Effect, Place, TermKind};
+use ir::typed::{Effect, Place, Term, TermKind};
 
 use super::Sizes;
 
@@ -118,6 +118,15 @@ impl Task {
     /// Whether a script has said nothing yet of how its loops are run.
     pub fn is_plain(&self) -> bool {
         !self.is_placed && self.loops.iter().all(|level| level.tag == Tag::None)
+    }
+
+    /// Whether it has a condition that a compiler cannot take out of its loops.
+    pub fn is_conditional(&self) -> bool {
+        let moves = |term: &Term| match term.kind() {
+            TermKind::Var(name) => self.level(*name).is_some(),
+            kind => matches!(kind, TermKind::Load(_)),
+        };
+        self.effect.predicates.iter().any(|it| it.any(&moves))
     }
 
     pub fn writes(&self) -> impl Iterator<Item = &Touch> {

@@ -43,6 +43,8 @@ pub struct Loop {
     pub length: Option<i64>,
     /// `trips` is the same in each entry, and no guess.
     pub is_counted: bool,
+    /// It skips some values, as one with a step of 2 does.
+    pub has_gaps: bool,
     /// The outer loops that its bounds mention.
     pub leans_on: Loops,
     /// Statements outside the body keep it from running on threads.
@@ -156,7 +158,7 @@ impl Body {
             fixed: whole.max(shared),
             whole: whole.max(shared.saturating_sub(1)),
             operations: operations(tasks, &loops, &references),
-            is_conditional: tasks.iter().any(|task| !task.effect.predicates.is_empty()),
+            is_conditional: tasks.iter().any(|task| task.is_conditional()),
             suits_vectors: tasks.iter().all(is_scalar),
             loops,
             references,
@@ -188,6 +190,10 @@ impl Loop {
             other.touches.iter().filter(|it| it.stride(level.iname).is_none_or(|it| it.abs() > 1)).count()
         };
         let scattered = around.iter().map(|other| other.runs() * apart(other) as f64).sum();
+        let mut constraints = task.domain.pieces().iter().flat_map(|piece| piece.constraints());
+        let has_gaps = constraints.any(|it| {
+            (it.aff.clone() - var.clone() * it.aff.coefficient(&level.iname)).mentions(&level.iname)
+        });
         let is_counted = length.is_some_and(|length| length as f64 == level.trips)
             || (leans_on.is_empty() && !names.iter().any(|name| survey.sizes.is_guessed(name)));
         Ok(Self {
@@ -196,6 +202,7 @@ impl Loop {
             length,
             is_counted,
             leans_on,
+            has_gaps,
             is_held: false,
             scattered,
             ties: Vec::new(),

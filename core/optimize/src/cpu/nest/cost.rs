@@ -59,6 +59,14 @@ impl<'a> Model<'a> {
         plans.filter_map(cycles).reduce(f64::min).unwrap_or(self.written)
     }
 
+    /// Whether a compiler would vectorise the body as it is written.
+    pub fn is_vectorised(&self) -> bool {
+        let written = Plan::as_written(self.body);
+        let is_plain =
+            self.plain_width(self.body.loops.len() - 1).is_some() && !written.ordered(self.body).is_serial;
+        is_plain || self.as_compiled().is_some_and(|plan| plan.ordered(self.body).broken.is_none())
+    }
+
     /// What a compiler makes of short innermost loops: it unrolls them, and vectorises the loop around.
     fn as_compiled(&self) -> Option<Plan> {
         let (body, mut plan, mut copies) = (self.body, Plan::as_written(self.body), 1_i64);

@@ -20,8 +20,9 @@ use crate::draft::{Draft, Stop, Tried};
 use crate::goal::Processor;
 use crate::survey::{Survey, Task};
 
-/// A plan must take less than this share of the time of its nest as written.
-const GAIN: f64 = 0.8;
+/// A plan must take less than this share of the time of its nest as written, and of one that a compiler vectorises,
+/// where the model's errors would more often be losses.
+const GAINS: [f64; 2] = [0.8, 0.65];
 /// It must also save this share of the whole kernel's time.
 const WORTH: f64 = 0.04;
 /// The most plans of one kind that may fail for a nest, and of all kinds.
@@ -98,7 +99,8 @@ fn improve(draft: &mut Draft, processor: Processor, id: Name, total: f64) -> Tri
 
     let model = Model::new(&body, processor);
     let (written, mut options) = (model.as_written(), options(&model));
-    options.plans.retain(|it| it.cycles < GAIN * written && written - it.cycles > WORTH * total);
+    let gain = GAINS[usize::from(model.is_vectorised())];
+    options.plans.retain(|it| it.cycles < gain * written && written - it.cycles > WORTH * total);
     let pick = draft.choose(options.plans.len().min(CHOICES));
     let (mut failed, mut cycles) = (Vec::<&Weighed>::new(), written);
     for option in options.plans.iter().skip(pick) {
@@ -117,9 +119,7 @@ fn improve(draft: &mut Draft, processor: Processor, id: Name, total: f64) -> Tri
             failed.push(option);
         }
     }
-    if let Some((_, link, part)) =
-        options.forbidden.as_ref().filter(|(best, ..)| *best < GAIN * GAIN * cycles)
-    {
+    if let Some((_, link, part)) = options.forbidden.as_ref().filter(|(best, ..)| *best < cycles / 2.0) {
         draft.note(reasons::refusal(&body, link, *part));
     }
     Ok(Some(cycles))

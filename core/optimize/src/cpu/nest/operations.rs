@@ -81,12 +81,12 @@ struct Counter<'a> {
 
 pub fn operations(tasks: &[&Task], loops: &[Loop], references: &[Reference]) -> Vec<Operation> {
     let mut counter = Counter { loops, references, found: Vec::new() };
-    for effect in tasks.iter().map(|task| &task.effect) {
+    for task @ Task { effect, .. } in tasks.iter().copied() {
         for term in effect.predicates.iter().chain(effect.stores.iter().map(|(_, value)| value)) {
             counter.count(term);
         }
         // A store under a condition costs a choice between its old value and the new.
-        let targets = effect.stores.iter().filter(|_| !effect.predicates.is_empty());
+        let targets = effect.stores.iter().filter(|_| task.is_conditional());
         let targets = targets
             .filter_map(|(place, _)| references.iter().find(|it| Some(&it.expr) == place.written.as_ref()));
         counter.found.extend(targets.map(|it| Operation {

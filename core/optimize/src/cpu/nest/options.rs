@@ -99,12 +99,12 @@ fn copies(plan: &Plan) -> f64 {
     plan.lanes().iter().filter(|it| it.tag == Tag::Ilp).map(|it| it.count).product()
 }
 
-/// Whether each temporary needs copies along at most one long loop.
+/// Whether each temporary needs copies along only one loop, or only for the lanes.
 fn can_expand(body: &Body, plan: &Plan) -> bool {
     body.references.iter().filter(|it| !it.expanded.is_empty()).all(|reference| {
         let alive = plan.sequential().iter().skip_while(|part| reference.varies.has(part.of));
-        let copied: Vec<&Part> = alive.filter(|part| reference.expanded.has(part.of)).collect();
-        copied.len() < 2
+        let copied = alive.filter(|part| reference.expanded.has(part.of)).count();
+        copied + usize::from(plan.lanes().iter().any(|part| reference.expanded.has(part.of))) < 2
     })
 }
 
@@ -117,7 +117,7 @@ fn register_tiles(model: &Model) -> Vec<Vec<Part>> {
         Some(length) if length <= 16 => length == count || (length > 8 && length % count == 0),
         _ => count as f64 <= body.loops[of].trips,
     };
-    let open = body.whole..body.loops.len();
+    let open = (body.whole..body.loops.len()).filter(|of| !body.loops[*of].has_gaps);
     let mut jams: Vec<Part> = Vec::new();
     for of in open.clone() {
         let whole =
@@ -156,7 +156,10 @@ fn register_tiles(model: &Model) -> Vec<Vec<Part>> {
 fn suits_a_vector(body: &Body, of: usize) -> bool {
     let stores_along =
         body.references.iter().filter(|it| it.is_written).all(|it| matches!(it.strides[of], 0 | 1));
-    let moves = body.references.iter().any(|it| it.strides[of] == 1 || it.expanded.has(of));
+    let moves = body
+        .references
+        .iter()
+        .any(|it| it.strides[of] == 1 || (it.expanded.has(of) && !body.loops[of].is_held));
     body.suits_vectors && stores_along && moves
 }
 
