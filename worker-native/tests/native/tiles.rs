@@ -9,7 +9,7 @@ use loopscope_core::{Document, Target};
 use crate::has;
 
 /// Statements in `i`, `j` and `k` whose lanes along `j` may run at once.
-const STATEMENTS: [&str; 20] = [
+const STATEMENTS: [&str; 27] = [
     "c[i, j] = c[i, j] + 3*a[i, k]*b[k, j]",
     "c[i, j] = c[i, j] - a[i, k]*b[j, k]",
     "c[i, j] = c[i, j] + a[i + 1, k]*b[i, j + k] + b[k, s - 1 - j]",
@@ -29,6 +29,13 @@ const STATEMENTS: [&str; 20] = [
     "e[i, j] = e[i, j]*1103515245 + (e[i, j] >> 3) + (e[i, j] ^ k) + j",
     "d[i, j] = d[i, j] + b[k, e[i, j] % s]",
     "d[i, j] = d[i, j] + b[k, j] {if=a[i, j] > b[i, k]}",
+    "c[i, j] = a[i, k] + b[k, j] {if=a[i, k] + b[k, j] < c[i, j]}",
+    "c[i, j] = c[i, j] + a[i, k]*b[k, j] {if=not (n < 3 or l < 2)}",
+    "d[i, j] = d[i, j] + sqrt(abs(1.0*b[k, j]))",
+    "<> t = a[i, k] - b[k, j]\nd[i, j] = d[i, j] + t*t",
+    "<> t = b[k, j]\nt = a[i, k] {if=t < a[i, k]}\nc[i, j] = c[i, j] + t",
+    "<> t = b[k, j]\nc[i, j] = c[i, j] + (t if a[i, j] > b[k, j] else 1)",
+    "d[i, j] = b[k, j]\nc[i, j] = c[i, j] + d[i, j]",
     "c[i, j] = c[i, j] + b[k, j] {if=a[i, k] > b[i, k]}",
 ];
 
@@ -111,23 +118,7 @@ fn random_tiles(random: &mut Random) -> (String, [i64; 2]) {
     let (mut domains, mut statements, mut fusions) = (Vec::new(), String::new(), String::new());
     for at in 0..*random.pick(&[1, 1, 1, 2, 2, 3]) {
         let condition = if random.one_in(2) { random.pick(&CONDITIONS) } else { "0 <= k" };
-        // Each statement has inames of its own at first, so that it can have a domain of its own.
-        let own =
-            |text: &str| {
-                let words = text.split_inclusive(|letter: char| !letter.is_alphanumeric());
-                let is_iname = |word: &str| {
-                    matches!(word.trim_end_matches(|it: char| !it.is_alphanumeric()), "i" | "j" | "k")
-                };
-                words
-                    .map(|it| {
-                        if is_iname(it) && at > 0 {
-                            format!("{}{at}{}", &it[..1], &it[1..])
-                        } else {
-                            it.into()
-                        }
-                    })
-                    .collect::<String>()
-            };
+        let own = |text: &str| numbered(text, at);
         domains
             .push(own(&format!("{{[i, j, k]: 0 <= i < m and 0 <= j < n and 0 <= k < l and {condition} }}")));
         statements += &own(&format!("for i, j, k\n{}\nend\n", random.pick(&pool)));
@@ -159,6 +150,15 @@ knl = lp.prioritize_loops(knl, '{}, j_vector, j_lane')
         script += "knl = lp.split_iname(knl, 'k', 2)\n";
     }
     (script, [rows, columns])
+}
+
+/// The text of statement number `at`. It has inames of its own at first, so that it can have a domain of its own.
+fn numbered(text: &str, at: usize) -> String {
+    let number = |word: &str| match word.trim_end_matches(|it: char| !it.is_alphanumeric()) {
+        name @ ("i" | "j" | "k" | "t") if at > 0 => format!("{name}{at}{}", &word[1..]),
+        _ => word.to_owned(),
+    };
+    text.split_inclusive(|it: char| !it.is_alphanumeric()).map(number).collect()
 }
 
 /// A product in tiles of 2 rows and 2 vectors.
@@ -196,6 +196,27 @@ fn a_product_accumulates_in_vector_registers_with_no_guard() {
 fn an_element_that_another_access_may_touch_stays_in_memory() {
     let code = in_c(&PRODUCT.replace("a[i, k]*b[k, j]'", "a[i, k]*b[k, j]*c[k, j]', assumptions='l <= m'"));
     assert!(!code.contains("c_held"), "{code}");
+}
+
+#[test]
+fn a_conditional_minimum_is_a_choice_between_vectors() {
+    let code = in_c(
+        &PRODUCT.replace("c[i, j] + a[i, k]*b[k, j]", "a[i, k] + b[k, j] {if=a[i, k] + b[k, j] < c[i, j]}"),
+    );
+    assert_eq!(inner_loops(&code)[0].matches("select_f64x8(").count(), 4, "{code}");
+    assert!(!inner_loops(&code)[0].contains("&c["), "{code}");
+}
+
+#[test]
+fn a_store_that_may_not_happen_is_not_made_certain() {
+    let code = in_c(&PRODUCT.replace("*b[k, j]", "*b[k, j] {if=b[k, j] > 0}"));
+    assert!(!code.contains("c_held") && !code.contains("select"), "{code}");
+}
+
+#[test]
+fn a_test_of_the_sizes_is_made_once() {
+    let code = in_c(&PRODUCT.replace("*b[k, j]", "*b[k, j] {if=n*m != 77}"));
+    assert!(code.matches("77").count() == 1 && code.contains("c_held"), "{code}");
 }
 
 #[test]

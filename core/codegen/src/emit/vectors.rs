@@ -3,6 +3,7 @@
 //! What they have no operator for is a macro. A function would draw a warning on a machine with narrower vectors,
 //! since it would pass them in another way there.
 
+use base::Name;
 use ir::kernel::{Dtype, Scalar};
 use ir::typed::{Math, Term};
 
@@ -53,58 +54,60 @@ impl Emitter<'_> {
         Spelt::atom(format!("{}({})", self.vector_macro(which, dtype, args.len()), texts.join(", ")))
     }
 
-    /// The name of a macro, which is defined when it is first asked for. No other identifier starts with `_`.
+    /// The name of a macro that takes so many operands. It is defined when it is first asked for.
     fn vector_macro(&mut self, which: VectorMacro, dtype: &Dtype, count: usize) -> String {
-        let (vector, scalar) = (self.value_type(dtype), dtype.element().unwrap_or(Scalar::F32));
-        let wanted = match which {
-            VectorMacro::Splat => format!("splat_{vector}"),
-            VectorMacro::Select => format!("select_{vector}"),
-            VectorMacro::Function(function) => format!("{}_{vector}", math_name(function)),
+        let (vector, parameters) = (self.value_type(dtype), &["a", "b", "c"][..count.min(3)]);
+        let stem = match which {
+            VectorMacro::Splat => "splat".into(),
+            VectorMacro::Select => "select".into(),
+            VectorMacro::Function(function) => math_name(function),
         };
-        let name = self.names.variable(&base::Name::new(format!("{wanted}."))).to_string();
-        if !self.preamble.helper_names.insert(name.clone()) {
-            return name;
+        let name = self.names.variable(&Name::new(format!("{stem}_{vector}."))).to_string();
+        if self.preamble.helper_names.insert(name.clone()) {
+            let head = format!("#define {name}({})", parameters.join(", "));
+            let define =
+                |lines: &str| format!("{head} __extension__({{\n{lines} }})").replace('\n', " \\\n  ");
+            let mut definition = define(&self.macro_lines(which, dtype, parameters));
+            if let (VectorMacro::Function(Math::Sqrt), 16..) = (which, dtype.bytes()) {
+                // Since `sqrt` may set `errno`, no compiler makes one instruction of the loop.
+                let feature = if dtype.bytes() == 64 { "__AVX512F__" } else { "__AVX__" };
+                let letter = if dtype.element() == Some(Scalar::F32) { 's' } else { 'd' };
+                let at_once =
+                    format!("{vector} _a = (a);\n__asm__(\"vsqrtp{letter} %0, %0\" : \"+v\"(_a));\n_a;");
+                definition = format!("#ifdef {feature}\n{}\n#else\n{definition}\n#endif", define(&at_once));
+            }
+            self.preamble.helpers.push(definition);
         }
-        let parameters = &["a", "b", "c"][..count.min(3)];
-        let listed = |each: &dyn Fn(&str) -> String| {
-            parameters.iter().map(|it| each(it)).collect::<Vec<_>>().join(", ")
-        };
-        let operands = format!("{vector} {};", listed(&|it| format!("_{it} = ({it})")));
-        let lines = match which {
+        name
+    }
+
+    /// The statements of a macro, of which the last gives its value. No other identifier starts with `_`.
+    fn macro_lines(&mut self, which: VectorMacro, dtype: &Dtype, parameters: &[&str]) -> String {
+        let (vector, scalar) = (self.value_type(dtype), dtype.element().unwrap_or(Scalar::F32));
+        let listed =
+            |each: &str| parameters.iter().map(|it| each.replace('#', it)).collect::<Vec<_>>().join(", ");
+        let operands = format!("{vector} {};", listed("_# = (#)"));
+        match which {
             // Subtracting zero keeps every value, and the sign of a zero too.
-            VectorMacro::Splat => vec![format!("(a) - ({vector}){{0}};")],
+            VectorMacro::Splat => format!("(a) - ({vector}){{0}};"),
             VectorMacro::Select => {
                 let mask = self.value_type(&mask_type(dtype));
-                let bits = listed(&|it| format!("_bits_{it} = ({mask})({it})"));
-                vec![
-                    format!("{mask} {bits};"),
-                    format!("({vector})((_bits_a & _bits_b) | (~_bits_a & _bits_c));"),
-                ]
+                let bits = listed(&format!("_bits_# = ({mask})(#)"));
+                format!("{mask} {bits};\n({vector})((_bits_a & _bits_b) | (~_bits_a & _bits_c));")
             }
             VectorMacro::Function(function @ (Math::Min | Math::Max)) => {
-                let (select, sign) = (
-                    self.vector_macro(VectorMacro::Select, dtype, 3),
-                    if function == Math::Min { '<' } else { '>' },
-                );
-                let is_better = if scalar.is_float() {
-                    format!("(_b {sign} _a) | (_a != _a)")
-                } else {
-                    format!("_b {sign} _a")
-                };
-                vec![operands, format!("{select}({is_better}, _b, _a);")]
+                let select = self.vector_macro(VectorMacro::Select, dtype, 3);
+                let sign = if function == Math::Min { '<' } else { '>' };
+                let or_nan = if scalar.is_float() { " | (_a != _a)" } else { "" };
+                format!("{operands}\n{select}((_b {sign} _a){or_nan}, _b, _a);")
             }
             VectorMacro::Function(function) => {
-                let (function, args) =
-                    (self.function(&math_name(function), scalar), listed(&|it| format!("_{it}[_at]")));
-                let each = format!(
-                    "for (int _at = 0; _at < {}; ++_at) _a[_at] = {function}({args});",
+                let call = format!("{}({})", self.function(&math_name(function), scalar), listed("_#[_at]"));
+                format!(
+                    "{operands}\nfor (int _at = 0; _at < {}; ++_at) _a[_at] = {call};\n_a;",
                     dtype.lanes()
-                );
-                vec![operands, each, "_a;".into()]
+                )
             }
-        };
-        let head = format!("#define {name}({})", listed(&str::to_owned));
-        self.preamble.helpers.push(format!("{head} __extension__({{ \\\n  {} }})", lines.join(" \\\n  ")));
-        name
+        }
     }
 }

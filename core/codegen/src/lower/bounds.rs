@@ -212,6 +212,10 @@ impl LoopRange {
 
 /// The least or greatest of some terms, or 0 if there are none.
 pub fn extreme(which: Math, terms: impl Iterator<Item = Result<Term>>) -> Result<Term> {
-    let terms: Vec<Term> = terms.collect::<Result<_>>()?;
-    Ok(terms.into_iter().reduce(|a, b| math(which, a, b)).unwrap_or_else(|| int(0)))
+    let mut distinct = Vec::new();
+    for term in terms {
+        let term = term?;
+        distinct.extend((!distinct.contains(&term)).then_some(term));
+    }
+    Ok(distinct.into_iter().reduce(|a, b| math(which, a, b)).unwrap_or_else(|| int(0)))
 }

@@ -20,14 +20,16 @@ mod tiles;
 mod unroll;
 mod vectorize;
 
+use std::borrow::Cow;
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 
 use base::sets::{Basic, Set};
 use base::{Diagnostic, Name, Result, Span, budget};
 use ir::Target;
 use ir::kernel::{Dtype, Kernel, Space, Tag};
 use ir::schedule::{GroupAxis, Launch, Node, Scheduled, group_var, local_var, statements_in};
-use ir::typed::Math;
+use ir::typed::{Effect, Math};
 
 use self::declare::Variables;
 use self::doubts::ForRun;
@@ -63,6 +65,8 @@ pub fn try_lowering(scheduled: &Scheduled) -> Result<()> {
 
 struct Lowering<'a> {
     scheduled: &'a Scheduled,
+    /// Those of the statements, as the target runs them.
+    effects: Cow<'a, [Arc<Effect>]>,
     target: Target,
     run: Option<ForRun<'a>>,
     variables: Variables<'a>,
@@ -107,6 +111,10 @@ impl<'a> Lowering<'a> {
     fn new(scheduled: &'a Scheduled, target: Target, run: Option<ForRun<'a>>) -> Self {
         Self {
             scheduled,
+            effects: match target.abilities().has_groups {
+                true => Cow::Borrowed(&scheduled.effects),
+                false => Cow::Owned(tiles::with_choices(scheduled)),
+            },
             target,
             run,
             variables: Variables::of(&scheduled.kernel),

@@ -210,6 +210,7 @@ impl Lowering<'_> {
             Node::Barrier { written, span } => {
                 Ok(vec![Stmt::Barrier { global: written.is_some() && self.writes_global, span: *span }])
             }
+            Node::Loop(_) if let Some(tested) = self.under_predicate(node, around, known)? => Ok(tested),
             Node::Loop(_) if let Some(versions) = self.versions(node, around, known)? => Ok(versions),
             Node::Loop(inner) => match self.range(node, inner, &around.names, known)? {
                 Some(range) => {

@@ -14,7 +14,7 @@ use crate::terms::integer::truth;
 
 impl Lowering<'_> {
     pub(super) fn statement(&self, at: usize, known: &Basic) -> Result<Vec<Stmt>> {
-        let (effect, span) = (&self.scheduled.effects[at], self.scheduled.kernel.statements[at].span);
+        let (effect, span) = (&self.effects[at], self.scheduled.kernel.statements[at].span);
         let flattener = self.flattener(Some(at), known);
         let tester = Tester::new(self, &flattener, at);
         let flat = |(place, value): &(Place, Term)| {
@@ -50,7 +50,7 @@ impl Lowering<'_> {
         }
         let mut tests = tester.as_ref().map_or(Ok(Vec::new()), |tester| tester.stores(effect))?;
         tests.extend(Stmt::when(condition, body, span));
-        effect.predicates.iter().try_rfold(tests, |body, predicate| {
+        effect.predicates.iter().filter(|it| !self.has_passed(it)).try_rfold(tests, |body, predicate| {
             let mut tests = tester.as_ref().map_or(Ok(Vec::new()), |tester| tester.term(predicate))?;
             tests.extend(Stmt::when(
                 flattener.term(predicate, Wrap::Formulas)?,

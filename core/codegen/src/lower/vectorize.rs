@@ -42,7 +42,7 @@ pub fn lanes(
                 let scalar = value.dtype.as_scalar()?;
                 let widths = can.vectors_of(scalar);
                 let width = *widths.iter().find(|&&width| count % i64::from(width) == 0)?;
-                let value = Widening { can, iname, width }.stored(place, value)?;
+                let value = Widening { can, iname, width }.stored(place, value, lowering)?;
                 let wide = [Stmt::Store { place: place.clone(), value, span: *span }];
                 for at in (0..count).step_by(width.into()) {
                     vectors.extend(unroll::copy(lowering, &wide, iname, add(first, &int(at))));
@@ -93,15 +93,18 @@ struct Widening<'a> {
 }
 
 impl Widening<'_> {
-    fn stored(&self, place: &Place, value: &Term) -> Option<Term> {
+    fn stored(&self, place: &Place, value: &Term, lowering: &Lowering) -> Option<Term> {
         let mut safe = vec![place];
-        each_load(value, true, &mut |place, _, is_certain| safe.extend(is_certain.then_some(place)));
+        each_load(value, true, &mut |place, _, is_certain| {
+            let is_register = lowering.variables.space(&place.variable).is_none();
+            safe.extend((is_certain || is_register).then_some(place))
+        });
         let vector = self.term(value, &safe)?;
         let is_by_lanes = matches!(vector.kind(), TermKind::Vector(lanes) if lanes.len() > 1);
         (!is_by_lanes || !self.can.extends_vectors).then_some(vector)
     }
 
-    /// The places that are `safe` are touched whichever way the statement's conditions go.
+    /// The places that are `safe` are registers, or are touched whichever way the statement's conditions go.
     fn term(&self, term: &Term, safe: &[&Place]) -> Option<Term> {
         use BinaryOp::{Add, Div, Mul, Sub};
         let scalar = term.dtype.as_scalar()?;

@@ -6,7 +6,7 @@ use ir::kernel::Tag;
 use ir::schedule::{Loop, Node};
 use ir::typed::{Math, Term};
 
-use super::{Demand, MAX_EDGES, Member, failing, farthest, rolled};
+use super::{Demand, MAX_EDGES, Member, failing, farthest};
 use crate::lower::Lowering;
 use crate::lower::bounds::LoopRange;
 use crate::lower::nest::{Around, keeps_a_loop, repeated};
@@ -48,7 +48,7 @@ impl Lowering<'_> {
             if demands.is_empty() {
                 return Ok(Vec::new());
             }
-            let body = farthest(demands).map_or(nest.body.clone(), |lane| rolled(&nest.body, &lane, false));
+            let body = farthest(demands).map_or(nest.body.clone(), |lane| self.rolled(&nest.body, &lane));
             let body = self.version(&body, 1, around, &inside.and(&failing(unmet)))?;
             Ok(vec![Stmt::Comment(remark), repeated(nest, start, end, 1, body)])
         };

@@ -68,8 +68,11 @@ impl Lowering<'_> {
             let holder = self.holder(touch, &touches, within, known);
             let Some(holder) = holder.filter(|it| it.runs.vars().iter().all(is_in_scope)) else { continue };
             let (place, register) = (self.memory(&holder, known)?, self.new_register(&holder, known)?);
-            before.extend(self.copied(&holder, &register, &place, known)?);
-            if touch.is_store {
+            let is_set_first = self.is_set_first(touch, &touches);
+            if !is_set_first {
+                before.extend(self.copied(&holder, &register, &place, known)?);
+            }
+            if touch.is_store && !(is_set_first && self.is_used_only_as(touch, &touches)) {
                 after.extend(self.copied(&holder, &place, &register, known)?);
             }
             let (variable, element) = (place.variable, touch.element.clone().unwrap_or_default());
@@ -80,6 +83,29 @@ impl Lowering<'_> {
         self.tiles.held.borrow_mut().truncate(outer);
         let Some(runs) = runs else { return body };
         self.guarded(self.facts(known).any_of(&runs)?, known, nest.span, [before, body?, after].concat())
+    }
+
+    /// Whether every other access with a holder's indices follows its store, in the same iteration.
+    fn is_set_first(&self, holder: &Touch, touches: &[Touch]) -> bool {
+        let domain = |touch: &Touch| &self.scheduled.kernel.statements[touch.member.at].domain;
+        let mut same = touches
+            .iter()
+            .filter(|it| it.place.variable == holder.place.variable && it.element == holder.element);
+        let follows = |it: &Touch| it.member.at != holder.member.at && domain(it) == domain(holder);
+        holder.is_store && same.next().is_some_and(|first| std::ptr::eq(first, holder)) && same.all(follows)
+    }
+
+    /// Whether a variable is private, and the kernel touches it only in this nest, with a holder's indices.
+    fn is_used_only_as(&self, holder: &Touch, touches: &[Touch]) -> bool {
+        let (name, all) = (&holder.place.variable, self.every_statement());
+        let is_alike = |it: &&Touch| it.place.variable == *name && it.element == holder.element;
+        self.variables.space(name) == Some(Space::Private)
+            && self.touches(&all).iter().filter(|it| it.place.variable == *name).count()
+                == touches.iter().filter(is_alike).count()
+    }
+
+    fn every_statement(&self) -> Vec<Member<'_>> {
+        (0..self.effects.len()).map(|at| Member { at, loops: Vec::new() }).collect()
     }
 
     /// Whether the access stays at its elements, and no compiler would see to that by itself.
@@ -103,7 +129,7 @@ impl Lowering<'_> {
         if self.tiles.has_versions.get() || self.variables.space(name) != Some(Space::Private) {
             return false;
         }
-        let all: Vec<_> = (0..kernel.statements.len()).map(|at| Member { at, loops: Vec::new() }).collect();
+        let all = self.every_statement();
         let varies = |part: &Term| part.name_read().is_some_and(|it| !is_lane(kernel.tag(&it)));
         let is_fixed = |it: &Touch| !it.place.index.terms().iter().any(|index| index.any(&varies));
         self.touches(&all).iter().filter(|it| it.place.variable == *name).all(is_fixed)

@@ -7,6 +7,7 @@
 mod bulk;
 mod held;
 mod pieces;
+mod predicates;
 mod touches;
 
 use std::cell::{Cell, RefCell};
@@ -19,6 +20,7 @@ use ir::typed::Term;
 use rustc_hash::FxHashMap;
 
 use self::held::Held;
+pub use self::predicates::with_choices;
 pub use self::touches::each_load;
 use super::Lowering;
 use super::nest::{Around, is_unrolled, keeps_a_loop};
@@ -43,6 +45,8 @@ pub struct Tiles {
     extents: RefCell<FxHashMap<(usize, Name), Option<Extent>>>,
     /// The lane of which the node in hand runs only a piece, and its first value there.
     piece: RefCell<Option<(Name, Aff)>>,
+    /// The predicates that have been tested around the node in hand.
+    passed: RefCell<Vec<Term>>,
     /// The elements that the nests around the node in hand keep in registers.
     held: RefCell<Vec<Held>>,
     /// The arrays that stand for those registers, in the launch in hand.
@@ -90,20 +94,17 @@ fn collect_members<'a>(nest: &'a Loop, around: &[&'a Loop], members: &mut Vec<Me
     }
 }
 
-/// The nodes with each loop over `lane` made a plain one, or taken away if it is to `leave`.
-fn rolled(nodes: &[Node], lane: &Name, leave: bool) -> Vec<Node> {
-    let mut changed = Vec::new();
+/// The nodes with the body of each loop over `lane` in the loop's place.
+fn without(nodes: &[Node], lane: &Name) -> Vec<Node> {
+    let mut left = Vec::new();
     for node in nodes {
         match node {
-            Node::Loop(inner) if inner.iname == *lane && leave => changed.extend(inner.body.iter().cloned()),
-            Node::Loop(inner) if inner.iname == *lane => changed.push(plain(inner, inner.body.clone())),
-            Node::Loop(inner) => {
-                changed.push(Node::Loop(Loop { body: rolled(&inner.body, lane, leave), ..*inner }))
-            }
-            other => changed.push(other.clone()),
+            Node::Loop(inner) if inner.iname == *lane => left.extend(inner.body.iter().cloned()),
+            Node::Loop(inner) => left.push(Node::Loop(Loop { body: without(&inner.body, lane), ..*inner })),
+            other => left.push(other.clone()),
         }
     }
-    changed
+    left
 }
 
 fn plain(lane: &Loop, body: Vec<Node>) -> Node {
@@ -147,8 +148,8 @@ impl Lowering<'_> {
             Some(lane) if let Some(pieces) = self.in_pieces(node, &members, lane, around, known)? => {
                 Ok(pieces)
             }
-            Some(lane) => self.version(&[plain(lane, rolled(nodes, &lane.iname, true))], 1, around, known),
-            None => self.version(&rolled(nodes, &lane, false), 1, around, known),
+            Some(lane) => self.version(&[plain(lane, without(nodes, &lane.iname))], 1, around, known),
+            None => self.version(&self.rolled(nodes, &lane), 1, around, known),
         };
         if is_impossible(&full) || self.edges.get() >= MAX_EDGES {
             return edge(known).map(Some);
@@ -170,6 +171,20 @@ impl Lowering<'_> {
         Ok(self.unless_overflowing(&[&condition], known, span, vec![choice]))
     }
 
+    /// The nodes with each loop over `lane` made a plain one where it stands. If that was the vector, so is every
+    /// lane, since copies of a loop would gain nothing.
+    fn rolled(&self, nodes: &[Node], lane: &Name) -> Vec<Node> {
+        let is_vector = self.scheduled.kernel.tag(lane) == Tag::Vec && self.tiles.piece.borrow().is_none();
+        let roll = |node: &Node| match node {
+            Node::Loop(inner) if inner.iname == *lane || is_vector && is_lane(inner.tag) => {
+                plain(inner, self.rolled(&inner.body, lane))
+            }
+            Node::Loop(inner) => Node::Loop(Loop { body: self.rolled(&inner.body, lane), ..*inner }),
+            other => other.clone(),
+        };
+        nodes.iter().map(roll).collect()
+    }
+
     /// Lowers one version of some nodes, which lies in so many more edges.
     fn version(&self, nodes: &[Node], edges: u32, around: &Around, known: &Basic) -> Result<Vec<Stmt>> {
         let outer = (self.edges.replace(self.edges.get() + edges), self.tiles.has_versions.replace(true));
@@ -183,7 +198,7 @@ impl Lowering<'_> {
     fn accumulates(&self, member: &Member) -> bool {
         let counters = member.counters();
         let moves = |index: &&Term| index.has_load() || counters.iter().any(|it| index.mentions(it));
-        let mut stores = self.scheduled.effects[member.at].stores.iter();
+        let mut stores = self.effects[member.at].stores.iter();
         (1..member.loops.len()).contains(&counters.len())
             && stores.any(|(place, _)| !place.index.terms().iter().any(moves))
     }

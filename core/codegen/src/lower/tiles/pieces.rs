@@ -5,7 +5,7 @@ use base::{Name, Result};
 use ir::kernel::Tag;
 use ir::schedule::{Loop, Node};
 
-use super::{Member, rolled};
+use super::{Member, without};
 use crate::lower::Lowering;
 use crate::lower::bounds::between;
 use crate::lower::nest::{Around, repeated};
@@ -60,7 +60,7 @@ impl Lowering<'_> {
         self.tiles.piece.take();
 
         let (inner, inside) = (around.inside(lane.iname), known.and(&between(&lane.iname, &first, PIECE)));
-        let body = self.version(&rolled(nodes, &lane.iname, true), 1, &inner, &inside)?;
+        let body = self.version(&without(nodes, &lane.iname), 1, &inner, &inside)?;
         let first = self.facts(&known).aff(&first)?;
         let by_lanes = vec![repeated(&lanes, first.clone(), add(&first, &int(PIECE)), 1, body)];
         let body = self.either(&whole, [vector, by_lanes], &known, lane.span)?;

@@ -44,12 +44,12 @@ impl Lowering<'_> {
     pub(super) fn touches<'a>(&'a self, members: &'a [Member<'a>]) -> Vec<Touch<'a>> {
         let mut touches = Vec::new();
         for member in members {
-            let effect = &self.scheduled.effects[member.at];
+            let effect = &self.effects[member.at];
             let mut note = |place: &'a Place, dtype, is_certain, is_store| {
                 let element = self.element(place).filter(|_| !effect.atomic && !self.doubts(member, place));
                 touches.push(Touch { member, place, dtype, element, is_store, is_certain });
             };
-            let is_certain = effect.predicates.is_empty();
+            let is_certain = effect.predicates.iter().all(|it| self.has_passed(it));
             for (place, value) in &effect.stores {
                 note(place, &value.dtype, is_certain, true);
             }
