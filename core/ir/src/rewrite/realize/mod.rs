@@ -16,6 +16,10 @@ use crate::kernel::{
 };
 use crate::typed;
 
+/// The ending of a coordinate that numbers the parts of a split reduction. The terms within a part do
+/// without it, so that they keep the coordinates that they had before the split.
+pub const PARTS: &str = "/part";
+
 /// A request to make scans of the reductions that allow it.
 pub struct Scans {
     pub sweep: Option<Name>,
@@ -246,6 +250,9 @@ impl Realizer<'_> {
             return Err(Diagnostic::error(site.span, message));
         }
         update.action = assign(targets.to_vec(), combine(reduction.op, targets, &terms, partial));
+        if !partial {
+            update.origin.point.retain(|it| !it.0.ends_with(PARTS) || reduction.origin.point.contains(it));
+        }
         update.role = if partial { Role::Combine } else { Role::Accumulate };
         Ok(self.add(reduction, "update", reduction.origin.root, update))
     }

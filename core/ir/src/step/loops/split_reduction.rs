@@ -4,6 +4,7 @@ use base::{Diagnostic, Name, Result, quoted};
 
 use crate::kernel::{Expr, ExprKind, Kernel, Origin, Reduction};
 use crate::notation::Match;
+use crate::rewrite::realize::PARTS;
 use crate::rewrite::sites::Sites;
 use crate::step::names::within;
 use crate::step::{Call, Declared, Names, Transform};
@@ -72,7 +73,10 @@ fn split_reduction(mut kernel: Kernel, listed: &Names, only: &Option<Match>, inw
             return Ok(expr.clone());
         }
         // The terms are still folded by the inner part, so it keeps the origin with all its coordinates.
-        let origin = Origin::new(Name::new(format!("{}/{}", reduction.origin.root, outer[0])), &[]);
+        let mut origin = Origin::new(Name::new(format!("{}/{}", reduction.origin.root, outer[0])), &[]);
+        origin
+            .point
+            .extend(outer.iter().map(|iname| (Name::new(format!("{iname}{PARTS}")), Expr::var(iname))));
         let domain = reduction.domain.project_out(&inner)?;
         let args =
             vec![Expr::new(ExprKind::Reduce(Reduction { inames: inner, ..reduction.clone() }), expr.span)];
