@@ -34,7 +34,7 @@ pub struct Question<'a> {
 /// How far a question is pursued.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Effort {
-    /// To the end of the first proof. A search that tries many steps has no use for witnesses.
+    /// To the end of the first proof, unless it is unlikely to succeed. A search that tries many steps has no use for witnesses.
     Proof,
     Full,
 }
@@ -85,6 +85,13 @@ impl Question<'_> {
             return Ok(differs(explain::of_values(found, &[])));
         }
         let suspects = budgeted(|| region.suspects(self.racing));
+        // A dependence on an argument that has turned round is nearly always a change, and dear to follow.
+        let is_turned = |it: &Suspect| {
+            it.has_same_cells && region.before.holder(&it.variable).is_some_and(|it| it.temporary().is_none())
+        };
+        if self.effort == Effort::Proof && suspects.as_ref().is_ok_and(|all| all.iter().any(is_turned)) {
+            return Ok(Decision::Unknown(Unproved::too_hard()));
+        }
         // To leave an array is a change, whatever the values are.
         if let Ok(leaving) = budgeted(|| self.leaving(&region, suspects.as_deref().ok()))
             && !leaving.is_empty()

@@ -76,8 +76,13 @@ impl<'a> Prover<'_, 'a> {
         b: &Value<'a>,
         scope: &Scope<'a>,
     ) -> Solved<Doubts<'a>> {
+        let is_passed = |it: &Value| it.is_stored() && it.visits() == 0 && self.is_transparent(it, scope);
+        // What one copy loads in both kernels may be settled, and then cannot be followed in either alone.
+        if a.side != b.side && is_passed(a) && is_passed(b) && self.may_pair([&a.at, &b.at]) {
+            return self.unequal(&a.unfolded(self.model(a.side)), &b.unfolded(self.model(b.side)), scope);
+        }
         for (value, other) in [(a, b), (b, a)] {
-            if value.is_stored() && value.visits() == 0 && self.is_transparent(value, scope) {
+            if is_passed(value) {
                 return self.unequal(&value.unfolded(self.model(value.side)), other, scope);
             }
         }

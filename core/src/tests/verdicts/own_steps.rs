@@ -1,5 +1,4 @@
-//! The steps that loopy lacks: cuts, new names, new orders and new reductions. The optimiser takes them, so what is
-//! right must be found so by the first proof.
+//! The optimiser's steps, above all those that loopy lacks. What is right must be found so by the first proof.
 
 use check::Verdict::{self, Changes, Preserves};
 
@@ -74,6 +73,18 @@ fn a_cut_frees_a_triangle_for_a_register_tile() {
     let too_far = [peel[0], "ls.split_range(knl, 'k', '4*i_outer + 1')", peel[2]];
     assert_eq!(verdict(SOLVE, &too_far).0, Changes);
     assert_eq!(verdict(SOLVE, &["ls.split_range(knl, 'i', 2, within='id:take')"]).0, Changes);
+}
+
+#[test]
+fn a_copy_of_what_the_kernel_writes_survives_later_steps() {
+    let lines = "for i; f0[i] = 2*f0[i]; end; ... gbarrier; for j, i; a[j, i] = a[j, i]*f0[i] {id=use}; end";
+    let steps = [
+        "lp.duplicate_inames(knl, 'i', within='id:use', new_inames='u')",
+        "lp.split_iname(knl, 'u', 4)",
+        "lp.add_prefetch(knl, 'f0', 'u_inner', within='id:use', default_tag=None, fetch_outer_inames='j, u_outer')",
+        "lp.tag_inames(knl, 'j:g.0')",
+    ];
+    assert_eq!(verdict(lines, &steps), EXACT);
 }
 
 #[test]
