@@ -3,9 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use base::budget::{self, Cost};
-use base::sets::{Solved, with_budget};
+use base::sets::{Set, Solved, with_budget};
 use base::{Diagnostic, Name, Result, Span};
-use ir::kernel::{Dtype, Kernel};
+use ir::kernel::{Dtype, Expr, Kernel};
 use ir::schedule::{Scheduled, schedule};
 
 use crate::model::Model;
@@ -82,6 +82,11 @@ impl Form {
             vec![Diagnostic::warning(error.span, "the indices are too intricate to check their bounds")]
         };
         self.bounds.get_or_init(|| self.analyse(|model| Ok(safety::bounds(model))).unwrap_or_else(doubt))
+    }
+
+    /// The accesses that are out of bounds whatever the data, each with the sizes at which it is and no array is empty.
+    pub fn faulty_sizes(&self) -> Result<Vec<(Expr, Set)>> {
+        self.analyse(safety::faulty_sizes)
     }
 
     /// The reads of temporaries that nothing has written.

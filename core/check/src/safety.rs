@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base::sets::{Basic, Constraint, Point, Set, Solved};
 use base::sorting::Sorting;
 use base::{Diagnostic, Name, Prime};
-use ir::kernel::{Role, Variable, VariableKind, piecewise};
+use ir::kernel::{Expr, Role, Variable, VariableKind, piecewise};
 use ir::schedule::Scheduled;
 
 use crate::explain::{Occurrence, opening, sizes};
@@ -68,6 +68,19 @@ pub fn escapes(model: &Model, chosen: &dyn Fn(&CellAccess) -> bool) -> Solved<Ve
         found.push(Set::intersection(&[&lengths, &outside(model, access, variable).0])?);
     }
     found.retain(|set| !set.pieces().is_empty());
+    Ok(found)
+}
+
+pub fn faulty_sizes(model: &Model) -> Solved<Vec<(Expr, Set)>> {
+    let (lengths, mut found) = (lengths_from(model, 1).into(), Vec::new());
+    let is_sure =
+        |it: &CellAccess, variable: &Variable| it.exact && it.guard.is_none() && !variable.is_accumulator();
+    for (access, variable) in subscripts(model).filter(|(it, variable)| is_sure(it, variable)) {
+        let faults = outside(model, access, variable).0.and(&lengths).pruned()?;
+        if !faults.pieces().is_empty() {
+            found.push((model.as_written(access), faults.project_out(&model.site(access).statement.inames)?));
+        }
+    }
     Ok(found)
 }
 

@@ -67,6 +67,10 @@ impl<'a> Draft<'a> {
         Ok(Self { goal, sizes, state, entries, last: start.clone(), steps, picks, decisions, work: 0, was_spent: false })
     }
 
+    pub fn version(&self) -> &Version {
+        &self.state.version
+    }
+
     /// The kernel as a further step would find it.
     pub fn kernel(&self) -> &Arc<Kernel> {
         self.state.version.form.written()

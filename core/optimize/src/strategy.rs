@@ -6,6 +6,7 @@ use base::Result;
 use check::Version;
 
 use crate::advice::Advice;
+use crate::bounds::rule_out_faults;
 use crate::draft::Draft;
 use crate::goal::{Goal, Machine};
 use crate::{cpu, gpu};
@@ -16,6 +17,7 @@ use crate::{cpu, gpu};
 /// taken once `picks` has run out. Work is bounded by a count, so the same input always gives the same advice.
 pub fn optimize(start: &Arc<Version>, goal: &Goal, picks: &[usize]) -> Result<Advice> {
     let mut draft = Draft::new(start, goal, picks)?;
+    rule_out_faults(&mut draft, start)?;
     match goal.machine {
         Machine::Cpu(processor) => cpu::optimize(&mut draft, processor),
         Machine::Gpu => gpu::optimize(&mut draft),

@@ -23,10 +23,13 @@ impl Document {
         self.report(|_| Vec::new())
     }
 
-    /// As [`Document::last_step`], but an error of the checker's counts too.
+    /// As [`Document::last_step`], but an error of the checker's counts too. One of bounds does not, since the
+    /// optimiser may rule out the sizes at which it happens, and refuses the kernel if it cannot.
     pub fn last_sound_step(&self) -> Result<usize> {
         let step = self.last_step()?;
-        self.verdicts().diagnostics.into_iter().find(Diagnostic::is_error).map_or(Ok(step), Err)
+        let bounds = self.check_bounds(step).unwrap_or_default();
+        let is_grave = |found: &Diagnostic| found.is_error() && !bounds.contains(found);
+        self.verdicts().diagnostics.into_iter().find(is_grave).map_or(Ok(step), Err)
     }
 
     /// `hints` is asked about each step that is an error, in their order.

@@ -125,3 +125,34 @@ fn a_tutor_leads_step_by_step_to_the_optimisers_kernel() {
     let again = tutor.suggest(&Document::new(PRODUCT), &aim(&[])).unwrap().next.unwrap();
     assert_eq!((&again.purpose, again.progress.0), (&whole.tactics[0].purpose, 0));
 }
+
+#[test]
+fn sizes_that_leave_an_array_are_ruled_out_unless_they_are_the_goal() {
+    let ring = "knl = lp.make_kernel('{[i]: 0 <= i < m}', ['e[n - 1] = e[n - 2]', 'h[i] = e[i]'], [\n\
+                lp.GlobalArg('e', np.float32, shape='n'), lp.GlobalArg('h', np.float32, shape='m'), ...])\n";
+    let at = |n: f64, m: f64| Document::new(ring).optimized(&aim(&[("n", n), ("m", m)]));
+    let found = at(100.0, 50.0).unwrap();
+    assert_eq!(lines(&found)[0], "knl = lp.assume(knl, \"n >= 2 and m <= n\")");
+    assert!(!Document::new(&found.script).check().diagnostics.iter().any(Diagnostic::is_error));
+    for refused in [at(1.0, 1.0), at(50.0, 100.0)] {
+        assert!(refused.unwrap_err().message.contains("out of bounds"));
+    }
+}
+
+#[test]
+fn a_sum_gets_partial_results_only_where_that_is_allowed() {
+    let dot = |dtype: &str, processor, may_reassociate| {
+        let source = format!(
+            "knl = lp.make_kernel('{{[k]: 3 <= k < n}}', 's[0] = s[0] + x[k]*y[k]')\n\
+             knl = lp.add_dtypes(knl, {{'s, x, y': np.{dtype}}})\n"
+        );
+        let aim = Aim { machine: Machine::Cpu(processor), may_reassociate, ..aim(&[]) };
+        let found = Document::new(&source).optimized(&aim).unwrap();
+        (found.script.contains("ls.as_reduction"), found.notes.iter().any(|it| it.contains("--reassociate")))
+    };
+    assert_eq!(dot("float32", Processor::AVX2, true), (true, false));
+    assert_eq!(dot("float32", Processor::WASM, false), (false, true));
+    // Integers take any order, but a compiler knows that too.
+    assert_eq!(dot("int32", Processor::WASM, false), (true, false));
+    assert_eq!(dot("int32", Processor::AVX2, true), (false, false));
+}
