@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod kernel;
+mod numerics;
 mod recipes;
 
 use base::random::Random;
@@ -14,6 +15,8 @@ use ir::schedule::schedule;
 use ir::step::{CallKind, GROUPS};
 
 use self::recipes::Recipe;
+
+pub use self::numerics::random_numerics;
 
 /// The steps that are meant to leave the kernel as it is.
 const INERT: [&str; 8] = [
@@ -48,6 +51,11 @@ pub fn random_script(random: &mut Random) -> String {
         }
     }
     manuscript.source
+}
+
+/// A kernel of any kind that can be scheduled, with no steps.
+pub fn random_kernel(random: &mut Random) -> String {
+    Manuscript::random(random).source
 }
 
 /// How many consecutive seeds it takes to feature every function.

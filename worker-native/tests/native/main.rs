@@ -18,6 +18,7 @@ mod numbers;
 mod optimize_command;
 mod parity;
 mod platforms;
+mod random_optimized;
 mod random_steps;
 mod results;
 mod serve;
@@ -32,6 +33,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
 use loopscope::backend::Backend;
+use loopscope_core::host::Array;
 use serde_json::Value;
 
 const SCALE: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < n}", "out[i] = 2 * a[i]")
@@ -100,6 +102,15 @@ fn loopscope(arguments: &str, input: &str) -> Finished {
 
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("..")
+}
+
+/// The bits of each scalar. Every NaN counts as the same.
+fn bits(array: &Array) -> Vec<u64> {
+    let is_float = array.dtype.element().is_some_and(|it| it.real().is_float());
+    array
+        .scalars()
+        .map(|bits| if is_float && f64::from_bits(bits).is_nan() { u64::MAX } else { bits })
+        .collect()
 }
 
 /// Prints past the test harness's capture, so that a skip shows in a run that passes.

@@ -103,7 +103,7 @@ fn at_sizes(
 }
 
 /// Only an internal error is the compiler's fault.
-fn unless_refused<T>(result: Result<T, Diagnostic>) -> Result<Option<T>, Diagnostic> {
+pub fn unless_refused<T>(result: Result<T, Diagnostic>) -> Result<Option<T>, Diagnostic> {
     match result {
         Err(error) if error.cause != Cause::Internal => Ok(None),
         result => result.map(Some),

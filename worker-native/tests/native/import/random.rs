@@ -9,7 +9,7 @@ use loopscope_core::host::{Array, Arrays, Request, Run, Scalar};
 use loopscope_core::{Cause, Document, Language, STACK_BYTES, script_from};
 
 use super::nests::{ARRAYS, PRELUDE, function};
-use crate::{announce, has};
+use crate::{announce, bits, has};
 
 const TYPES: [Scalar; ARRAYS.len()] = {
     use Scalar::*;
@@ -81,15 +81,6 @@ fn arrays(bytes: &mut &[u8], n: usize) -> Arrays {
         .iter()
         .zip(TYPES)
         .map(|((_, name), scalar)| ((*name).to_owned(), take(bytes, scalar, vec![n])))
-        .collect()
-}
-
-/// Every NaN counts as the same.
-fn bits(array: &Array) -> Vec<u64> {
-    let is_float = array.dtype.as_scalar().is_some_and(Scalar::is_float);
-    array
-        .scalars()
-        .map(|bits| if is_float && f64::from_bits(bits).is_nan() { u64::MAX } else { bits })
         .collect()
 }
 
