@@ -64,7 +64,18 @@ impl<'a> Draft<'a> {
         let sizes = budget::stage("choosing sizes", || Ok(Sizes::new(kernel, &goal.sizes)?))?;
         let state = State { version: start.clone(), survey: None, pinned: Vec::new() };
         let (entries, steps, decisions) = Default::default();
-        Ok(Self { goal, sizes, state, entries, last: start.clone(), steps, picks, decisions, work: 0, was_spent: false })
+        Ok(Self {
+            goal,
+            sizes,
+            state,
+            entries,
+            last: start.clone(),
+            steps,
+            picks,
+            decisions,
+            work: 0,
+            was_spent: false,
+        })
     }
 
     pub fn version(&self) -> &Version {

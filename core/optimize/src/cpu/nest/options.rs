@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use base::sorting::Sorting;
-use ir::kernel::Tag;
+use ir::kernel::{DependenceKind, Tag};
 
 use super::body::Body;
 use super::cost::Model;
@@ -232,12 +232,22 @@ fn packings(body: &Body, plan: &Plan) -> Vec<Plan> {
     let vectors: Vec<usize> =
         operands.iter().copied().filter(|at| body.references[*at].varies.has(vector.of)).collect();
     for mut packed in [vectors, operands] {
+        packed.retain(|at| !goes_stale(body, plan, *at));
         packed.retain(|at| plan.sequential().iter().any(|it| !body.references[*at].varies.has(it.of)));
         if found.iter().all(|it| it.packed != packed) {
             found.push(Plan { packed, ..plan.clone() });
         }
     }
     found
+}
+
+/// Whether the body would write an element of a panel before reading it. The loops outside the panel cannot prevent
+/// that unless one of them moves between the write and the read.
+fn goes_stale(body: &Body, plan: &Plan, at: usize) -> bool {
+    let depth = plan.panel_depth(body.references[at].varies).unwrap_or(0);
+    let mut flows =
+        body.orders.iter().filter(|it| it.sink == Some(at) && it.link.kind == DependenceKind::Flow);
+    flows.any(|order| plan.parts[..depth].iter().all(|part| order.distances[part.of].min <= 0))
 }
 
 /// The plan with its innermost sequential loop cut into blocks, or the one around that, or both.
