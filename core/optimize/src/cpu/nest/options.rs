@@ -5,7 +5,7 @@ use std::rc::Rc;
 use base::sorting::Sorting;
 use ir::kernel::{DependenceKind, Tag};
 
-use super::body::Body;
+use super::body::{Body, Order};
 use super::cost::Model;
 use super::plan::{Part, Plan};
 use super::traffic::panel_bytes;
@@ -207,8 +207,12 @@ fn may_stream(body: &Body, lanes: &[Part], inner: usize) -> bool {
 fn skews<'a>(body: &Body, plan: &'a Plan) -> impl Iterator<Item = Plan> + use<'a> {
     let suits = match (plan.lanes(), plan.sequential().last()) {
         ([jam], Some(inner)) if jam.tag == Tag::Ilp && jam.of < inner.of => {
-            let ties = |of: usize| body.orders.iter().any(|it| it.link.carrier == Some(body.loops[of].iname));
-            ties(jam.of) && ties(inner.of)
+            let flows = |of: usize| {
+                let is_carried =
+                    move |it: &&Order| it.link.carrier == Some(body.loops[of].iname) && it.latency.is_some();
+                body.orders.iter().filter(is_carried).map(|it| it.link.variable)
+            };
+            flows(jam.of).any(|variable| flows(inner.of).any(|other| other == variable))
         }
         _ => false,
     };
