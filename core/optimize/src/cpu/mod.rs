@@ -21,6 +21,7 @@ pub fn optimize(draft: &mut Draft, processor: Processor) {
         stencil::optimize(draft, processor);
         fuse::optimize(draft, processor);
         sums::optimize(draft, processor);
+        threads::prepare(draft, processor);
         nest::optimize(draft, processor);
         threads::optimize(draft, processor);
         sums::advise(draft, processor);

@@ -20,6 +20,20 @@ const HOT: f64 = 0.2;
 /// The most launches that may fail.
 const MAX_FAILURES: usize = 4;
 
+/// Distributes the nests whose statements are parallel in different loops, before tiles tie them together.
+pub fn prepare(draft: &mut Draft, processor: Processor) {
+    if processor.threads > 1 {
+        _ = draft.study(|draft| {
+            let plan = Planner::new(&*draft.survey()?, processor).whole()?;
+            plan.jobs
+                .iter()
+                .filter(|job| job.saving > WORTH * plan.cycles)
+                .for_each(|job| _ = steps::cut(draft, job));
+            Ok(())
+        });
+    }
+}
+
 pub fn optimize(draft: &mut Draft, processor: Processor) {
     if processor.threads > 1 {
         draft.reserve(RESERVE);

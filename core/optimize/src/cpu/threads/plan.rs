@@ -11,7 +11,7 @@ use ir::kernel::Tag;
 use super::share::{self, Axis, LAUNCH, UNEVEN_ROUNDS, busiest};
 use crate::draft::Tried;
 use crate::goal::Processor;
-use crate::survey::{Distance, Link, Survey, Task};
+use crate::survey::{Distance, Level, Link, Survey, Task};
 
 /// A nest looks no further once it is within this factor of a perfect share.
 const GOOD: f64 = 1.35;
@@ -19,6 +19,8 @@ const GOOD: f64 = 1.35;
 const GAIN: f64 = 0.6;
 /// A simpler plan wins unless another is faster by this factor.
 const SIMPLER: f64 = 1.08;
+/// The most iterations by which a dependence may lead back across a diagonal.
+const MAX_LAG: i64 = 4;
 
 /// One launch.
 #[derive(Clone)]
@@ -29,6 +31,8 @@ pub struct Job {
     pub depth: usize,
     /// The depths at which it is cut off from the other statements of its loops, each with the statements on its side.
     pub cuts: Vec<(usize, Vec<Name>)>,
+    /// If its two outer loops become diagonals first: how many iterations of the inner one the outer lags by.
+    pub slope: Option<i64>,
     /// Outermost first.
     pub axes: Vec<Axis>,
     /// The temporaries that each group needs a copy of.
@@ -132,6 +136,11 @@ impl<'a> Planner<'a> {
         if !self.is_settled(&best, tasks, depth) && tasks[0].loops[depth].tag == Tag::None {
             best = best.or(self.sequence(tasks, depth + 1)?);
         }
+        // Diagonals walk across the rows, so they must gain much.
+        if !self.is_settled(&best, tasks, depth) {
+            best =
+                self.by_diagonals(tasks, depth)?.filter(|it| 2.0 * it.cycles < best.cycles).unwrap_or(best);
+        }
         Ok(best)
     }
 
@@ -144,7 +153,7 @@ impl<'a> Planner<'a> {
 
     /// The best single launch of all these tasks, if one pays.
     fn shared_out(&self, tasks: &[&Task], depth: usize) -> Tried<Option<Plan>> {
-        let (links, hottest, work) = (self.links(tasks, depth)?, self.hottest(tasks), self.work(tasks));
+        let (links, hottest) = (self.links(tasks, depth)?, self.hottest(tasks));
         let loops = hottest.loops[depth..].iter().filter(|level| level.tag == Tag::None && level.trips > 1.0);
         let mut best: Option<(Vec<Axis>, f64)> = None;
         let mut short: Vec<Axis> = Vec::new();
@@ -169,16 +178,68 @@ impl<'a> Planner<'a> {
             }
             short.extend(alone.filter(|it| it.groups < UNEVEN_ROUNDS * self.threads));
         }
-        let Some((axes, share)) = best else { return Ok(None) };
-        let cycles = work * share + self.launches(tasks, depth) * LAUNCH;
+        let launches = self.launches(tasks, depth);
+        Ok(best.and_then(|(axes, _)| self.launched(tasks, &links, depth, launches, axes, None)))
+    }
+
+    /// A launch for each diagonal of the two outer loops, if all the tasks are in both and no dependence leads far back.
+    fn by_diagonals(&self, tasks: &[&Task], depth: usize) -> Tried<Option<Plan>> {
+        let [outer, inner, ..] = self.hottest(tasks).loops[depth..] else { return Ok(None) };
+        let is_open = |level: &Level| level.tag == Tag::None && tasks.iter().all(|task| task.is_in(level));
+        if !is_open(&outer) || !is_open(&inner) || self.refused.contains(&(tasks[0].id, inner.iname)) {
+            return Ok(None);
+        }
+        let links = self.links(tasks, depth)?;
+        let carried =
+            links.iter().filter(|it| it.carrier == Some(outer.iname) && !is_private(&links, it, inner.iname));
+        let back =
+            carried.map(|link| link.distance(inner.iname).unwrap_or(Distance::ANY).min).fold(0, i64::min);
+        if back < -MAX_LAG {
+            return Ok(None);
+        }
+        let slope = 1 - back;
+        let waves = slope as f64 * outer.trips + inner.trips;
+        let groups = (outer.trips * inner.trips / waves).ceil();
+        let axis = Axis {
+            iname: inner.iname,
+            depth: depth + 1,
+            strip: 1,
+            groups,
+            is_hoisted: false,
+            is_uneven: true,
+            drag: 1.0,
+        };
+        Ok(self.launched(tasks, &links, depth, self.launches(tasks, depth) * waves, vec![axis], Some(slope)))
+    }
+
+    /// The plan of one job, if it pays.
+    fn launched(
+        &self,
+        tasks: &[&Task],
+        links: &[Rc<Link>],
+        depth: usize,
+        launches: f64,
+        axes: Vec<Axis>,
+        slope: Option<i64>,
+    ) -> Option<Plan> {
+        let (work, hottest) = (self.work(tasks), self.hottest(tasks));
+        let cycles = work * busiest(&axes, self.threads) + launches * LAUNCH;
         let mut private: Vec<Name> = Vec::new();
         for link in links.iter().filter(|link| axes.iter().any(|axis| is_refilled(link, axis.iname))) {
             private.extend((!private.contains(&link.variable)).then_some(link.variable));
         }
         let ids = tasks.iter().map(|task| task.id).collect();
-        let job =
-            Job { ids, hottest: hottest.id, depth, cuts: Vec::new(), axes, private, saving: work - cycles };
-        Ok((cycles < GAIN * work).then(|| Plan { cycles, jobs: vec![job] }))
+        let job = Job {
+            ids,
+            hottest: hottest.id,
+            depth,
+            cuts: Vec::new(),
+            slope,
+            axes,
+            private,
+            saving: work - cycles,
+        };
+        (cycles < GAIN * work).then(|| Plan { cycles, jobs: vec![job] })
     }
 
     /// The nest cut wherever no dependence leads backwards, but for the cuts that gain nothing.
@@ -218,13 +279,16 @@ fn is_refilled(link: &Link, iname: Name) -> bool {
     link.is_reuse && link.carrier == Some(iname)
 }
 
+/// Whether each iteration of a loop fills the variable of this dependence anew.
+fn is_private(links: &[Rc<Link>], link: &Link, iname: Name) -> bool {
+    links.iter().any(|it| it.variable == link.variable && is_refilled(it, iname))
+}
+
 /// Whether every dependence stays within one iteration of a loop, once each has its own temporaries.
 fn is_parallel(links: &[Rc<Link>], iname: Name) -> bool {
-    let is_private =
-        |link: &Link| links.iter().any(|it| it.variable == link.variable && is_refilled(it, iname));
     let distance = |link: &Link| {
         link.distance(iname).unwrap_or_else(|| link.range(&(link.sink.var(iname) - link.source.var(iname))))
     };
     links.iter().all(|link| link.carrier != Some(iname) || link.is_reuse)
-        && links.iter().all(|link| is_private(link) || distance(link) == Distance::ZERO)
+        && links.iter().all(|link| is_private(links, link, iname) || distance(link) == Distance::ZERO)
 }

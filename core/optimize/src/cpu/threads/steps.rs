@@ -1,10 +1,13 @@
 //! From a planned launch to steps, each of which leaves a kernel that is right.
 
 use base::Name;
+use base::sets::Aff;
 use ir::kernel::{Kernel, Tag};
 use ir::notation::Match;
 use ir::schedule::{launches_in, statements_in};
-use ir::step::{AddBarrier, DuplicateInames, RenameTemporary, SplitIname, TagInames, Tags};
+use ir::step::{
+    AddBarrier, AffineMapInames, Condition, DuplicateInames, RenameTemporary, SplitIname, TagInames, Tags,
+};
 
 use super::plan::Job;
 use super::share::Axis;
@@ -12,18 +15,32 @@ use crate::draft::{Draft, Stop, Tried};
 use crate::rewrite::listed;
 use crate::survey::{Survey, Task};
 
+/// Takes only the job's cuts.
+pub fn cut(draft: &mut Draft, job: &Job) -> Tried {
+    draft.tactic("Part the statements that threads can share only in different ways.", |draft| {
+        job.cuts.iter().try_for_each(|(depth, ids)| detach(draft, &[], ids, *depth))
+    })
+}
+
 pub fn launch(draft: &mut Draft, job: &Job) -> Tried {
-    // An earlier launch may have left this one with copies of their common loops.
-    let (survey, mut job) = (draft.survey()?, job.clone());
-    for axis in &mut job.axes {
-        axis.iname = survey.task(job.hottest).and_then(|task| task.loops.get(axis.depth)).ok_or(Stop)?.iname;
-    }
-    let (job, inames) = (&job, Vec::from_iter(job.axes.iter().map(|axis| axis.iname)));
-    draft.tactic(format!("Share {} among the threads.", listed(&inames)), |draft| {
+    let mut job = named(draft, job)?;
+    let purpose = match job.slope {
+        Some(_) => "No loop here is parallel, but threads can share each diagonal.".to_owned(),
+        None => format!(
+            "Share {} among the threads.",
+            listed(&Vec::from_iter(job.axes.iter().map(|it| it.iname)))
+        ),
+    };
+    draft.tactic(purpose, |draft| {
         for (depth, ids) in &job.cuts {
-            detach(draft, job, ids, *depth)?;
+            detach(draft, &job.axes, ids, *depth)?;
         }
-        detach(draft, job, &job.ids, job.depth)?;
+        detach(draft, &job.axes, &job.ids, job.depth)?;
+        if let Some(slope) = job.slope {
+            wavefront(draft, &job, slope)?;
+            job = named(draft, &Job { depth: job.depth + 1, ..job.clone() })?;
+        }
+        let job = &job;
         own_temporaries(draft, job)?;
         fence(draft, job)?;
         job.axes
@@ -33,12 +50,36 @@ pub fn launch(draft: &mut Draft, job: &Job) -> Tried {
     })
 }
 
-/// Gives these statements loops of their own from this depth on. The others get the copies.
-fn detach(draft: &mut Draft, job: &Job, ids: &[Name], depth: usize) -> Tried {
+/// The job with the names that its loops have now. An earlier launch may have left it with copies of common loops.
+fn named(draft: &mut Draft, job: &Job) -> Tried<Job> {
+    let (survey, mut job) = (draft.survey()?, job.clone());
+    for axis in &mut job.axes {
+        axis.iname = survey.task(job.hottest).and_then(|task| task.loops.get(axis.depth)).ok_or(Stop)?.iname;
+    }
+    Ok(job)
+}
+
+/// Replaces the job's two outer loops by one over diagonals and one along each.
+fn wavefront(draft: &mut Draft, job: &Job, slope: i64) -> Tried {
+    let survey = draft.survey()?;
+    let [outer, inner, ..] = survey.task(job.hottest).ok_or(Stop)?.loops[job.depth..] else {
+        return Err(Stop);
+    };
+    let (old, new) =
+        ([outer.iname, inner.iname], [draft.kernel().fresh_name("wave"), draft.name(outer.iname, "along")]);
+    let values = [Aff::var(old[0]) * slope + Aff::var(old[1]), Aff::var(old[0])];
+    let equations =
+        new.iter().zip(&values).map(|(iname, value)| Condition::equation(&Aff::var(iname), value));
+    let reason = format!("Skew: an iteration of {} needs only those of earlier diagonals.", listed(&old));
+    draft.take(AffineMapInames::new(old, new, equations.collect::<Vec<_>>()), reason)
+}
+
+/// Gives these statements loops of their own from this depth on, and sole use of the inames of `axes`. The others get the copies.
+fn detach(draft: &mut Draft, axes: &[Axis], ids: &[Name], depth: usize) -> Tried {
     let survey = draft.survey()?;
     let (own, others): (Vec<&Task>, Vec<&Task>) =
         survey.tasks.iter().partition(|task| ids.contains(&task.id));
-    let is_axis = |iname: Name| job.axes.iter().any(|axis| axis.iname == iname);
+    let is_axis = |iname: Name| axes.iter().any(|axis| axis.iname == iname);
     let mut shared: Vec<Name> = Vec::new();
     for level in own.iter().flat_map(|task| task.loops.iter().skip(depth)) {
         let is_shared =
