@@ -25,17 +25,22 @@ pub use plan::{
 };
 pub use wasm::WasmModule;
 
-/// The code that people read, which suits all sizes and checks no index. The C of an imported function replaces that
-/// function, or else has a note on why not.
+/// The code that people read, which suits all sizes and checks nothing.
 pub fn generate(scheduled: &ir::schedule::Scheduled, target: ir::Target) -> base::Result<Code> {
+    emit::emit(&lower::lower(scheduled, target)?)
+}
+
+/// The same, but the C of an imported function replaces that function, or else has a note on why not. A program that
+/// imports nothing need not link this.
+pub fn generate_drop_in(scheduled: &ir::schedule::Scheduled, target: ir::Target) -> base::Result<Code> {
     let fitted = scheduled.kernel.heading.as_deref().filter(|_| target == ir::Target::C).map(|heading| {
         let heading = heading.as_ref().map_err(|why| lower::drop_in::lost(scheduled.kernel.name, why))?;
         lower::drop_in::fit(scheduled, heading)
     });
     if let Some(Ok((fitted, drop_in))) = &fitted {
-        return emit::emit(&lower::lower(fitted, target)?, Some(drop_in));
+        return emit::emit_drop_in(&lower::lower(fitted, target)?, drop_in);
     }
-    let mut code = emit::emit(&lower::lower(scheduled, target)?, None)?;
+    let mut code = generate(scheduled, target)?;
     code.notes.extend(fitted.and_then(Result::err));
     Ok(code)
 }

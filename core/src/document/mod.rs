@@ -37,6 +37,7 @@ pub struct Document {
     diagnostics: Vec<Diagnostic>,
     results: Results,
     report: Arc<OnceLock<Report>>,
+    generator: fn(&Scheduled, Target) -> Result<Code>,
 }
 
 /// One call in the ancestry of the script's kernel.
@@ -53,7 +54,11 @@ static EXTENSIONS: Extensions = Extensions::all(check::statistics::tallies);
 /// An empty script.
 impl Default for Document {
     fn default() -> Self {
-        Self { script: Arc::new(Script::extended(&EXTENSIONS)), ..Self::lean() }
+        Self {
+            script: Arc::new(Script::extended(&EXTENSIONS)),
+            generator: codegen::generate_drop_in,
+            ..Self::lean()
+        }
     }
 }
 
@@ -72,7 +77,7 @@ impl Document {
     /// does not link them.
     pub fn lean() -> Self {
         let (source, script, results, report) = Default::default();
-        Self { source, script, diagnostics: Vec::new(), results, report }
+        Self { source, script, diagnostics: Vec::new(), results, report, generator: codegen::generate }
     }
 
     /// Whether it stems from [`Document::lean`] and needs what that lacks.
@@ -99,7 +104,7 @@ impl Document {
         let mut diagnostics = script.diagnostics.clone();
         let types = Types::of(&script, inputs, &mut diagnostics);
         let results = self.results.carried_to(&script, &types, Shift::between(&self.source, &source));
-        Self { source, script, diagnostics, results, report: Arc::default() }
+        Self { source, script, diagnostics, results, report: Arc::default(), generator: self.generator }
     }
 
     pub fn source(&self) -> &str {
@@ -142,7 +147,7 @@ impl Document {
     pub fn generate(&self, step: usize, target: Target) -> Result<Code> {
         let generate = |form: &Form| {
             let scheduled = form.scheduled()?;
-            let mut code = codegen::generate(scheduled, target)?;
+            let mut code = (self.generator)(scheduled, target)?;
             code.notes.splice(0..0, scheduled.notes.iter().cloned());
             Ok(code)
         };

@@ -34,7 +34,7 @@ impl Emitter<'_> {
         let mut shared = false;
         Stmt::walk(&routine.body, &mut |stmt| shared |= matches!(stmt, Stmt::Barrier { global: true, .. }));
         self.allow_long_vectors(routine);
-        let is_static = share.is_some() || self.drop_in.is_some();
+        let is_static = share.is_some() || self.is_inner;
         self.open_function(
             share.as_ref().unwrap_or(&entry),
             &routine.bindings,
@@ -54,7 +54,7 @@ impl Emitter<'_> {
         self.out.close("}");
         if let Some(share) = share {
             self.out.blank();
-            self.open_function(&entry, &routine.bindings, &routine.scalars, false, self.drop_in.is_some());
+            self.open_function(&entry, &routine.bindings, &routine.scalars, false, self.is_inner);
             self.start_threads(routine, &share);
             self.out.close("}");
         }

@@ -1,17 +1,30 @@
 //! The function that replaces an imported one. It has that one's heading, and calls the launches.
 
-use base::Name;
-use ir::kernel::{Dtype, Supplier};
+use base::{Name, Result, budget};
+use ir::kernel::{Dialect, Dtype, Supplier};
 
-use super::Emitter;
+use super::names::Namer;
 use super::spelt::Tightness;
-use crate::program::{Allocation, DropIn};
+use super::{Code, Emitter, WRITING};
+use crate::program::{Allocation, DropIn, Program};
 
 /// A line of a cache, and the widest vector.
 const ALIGNMENT: usize = 64;
 
+pub fn emit_drop_in(program: &Program, drop_in: &DropIn) -> Result<Code> {
+    budget::stage(WRITING, || {
+        let mut names = Namer::new(Dialect::C);
+        let function = names.make_way(drop_in.heading, program.name);
+        let mut emitter = Emitter::new(program, Dialect::C, names, true);
+        emitter.routines();
+        emitter.out.blank();
+        emitter.drop_in(drop_in, &function);
+        Ok(emitter.finish())
+    })
+}
+
 impl Emitter<'_> {
-    pub(super) fn c_drop_in(&mut self, drop_in: &DropIn) {
+    fn drop_in(&mut self, drop_in: &DropIn, function: &str) {
         let (heading, (buffers, scalars)) = (drop_in.heading, self.used_arguments());
         heading.headers.iter().for_each(|header| self.include(header));
         self.names.restart();
@@ -20,12 +33,12 @@ impl Emitter<'_> {
         let size_of =
             |it: &Allocation| Some((it.clone(), &drop_in.own.iter().find(|own| own.0 == it.name)?.1));
         let own: Vec<_> = buffers.iter().filter_map(size_of).collect();
-        let allocate = (!own.is_empty()).then(|| self.allocator());
+        let allocate = (!own.is_empty()).then(|| self.allocator(function));
 
         let parameters: Vec<_> = heading.parameters.iter().map(|it| it.1.as_str()).collect();
         let parameters = if parameters.is_empty() { "void".into() } else { parameters.join(", ") };
         self.out.line("// Call this as the original. Its arrays must not overlap.");
-        self.out.open(format!("{} {}({parameters}) {{", heading.returns, self.function));
+        self.out.open(format!("{} {function}({parameters}) {{", heading.returns));
         let result = self.supply(drop_in, &buffers, &scalars);
         self.assertions(drop_in);
         let blocks = self.names.fresh("blocks", false);
@@ -100,10 +113,9 @@ impl Emitter<'_> {
     }
 
     /// Defines the function that gives a temporary its memory. C99 has none that aligns.
-    fn allocator(&mut self) -> String {
+    fn allocator(&mut self, function: &str) -> String {
         ["stdint.h", "stdio.h", "stdlib.h"].into_iter().for_each(|header| self.include(header));
-        let (function, name) =
-            (&self.function, self.names.fresh(&format!("{}_allocate", self.function), true));
+        let name = self.names.fresh(&format!("{function}_allocate"), true);
         self.out.verbatim(&format!(
             "// An array that starts at a multiple of {ALIGNMENT} bytes. `block` takes what is to be freed.\n\
              static void *{name}(int count, size_t size, void **block) {{\n  \

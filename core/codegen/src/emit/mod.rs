@@ -24,9 +24,12 @@ use ir::Target;
 use ir::kernel::Dialect;
 use serde::{Deserialize, Serialize};
 
+pub use self::drop_in::emit_drop_in;
 use self::lines::Lines;
 use self::names::{Identifier, Namer};
-use crate::program::{Allocation, DropIn, HostStep, LiteralTable, Program, Routine, Stmt};
+use crate::program::{Allocation, HostStep, LiteralTable, Program, Routine, Stmt};
+
+const WRITING: &str = "writing this kernel's code";
 
 /// In WGSL a launch's bindings are `@group(0) @binding(0…)` in order, and its scalars, if it has any, are one
 /// uniform struct at the next binding. Launches reuse binding numbers under different names. A buffer that is not
@@ -54,9 +57,7 @@ pub struct Code {
 
 struct Emitter<'a> {
     program: &'a Program,
-    drop_in: Option<&'a DropIn<'a>>,
-    /// The name of the drop-in's function.
-    function: String,
+    is_inner: bool,
     target: Target,
     dialect: Dialect,
     names: Namer,
@@ -85,27 +86,25 @@ struct Preamble {
 }
 
 /// The code of a target that has no text is empty but for its entries: see [`crate::WasmModule`].
-pub fn emit(program: &Program, drop_in: Option<&DropIn>) -> Result<Code> {
+pub fn emit(program: &Program) -> Result<Code> {
     let Some(dialect) = program.target.abilities().dialect else {
         let entries = program.routines.iter().map(|routine| routine.name.to_string()).collect();
         return Ok(Code { entries, ..Code::default() });
     };
-    budget::stage("writing this kernel's code", || Ok(Emitter::new(program, drop_in, dialect).print()))
+    budget::stage(WRITING, || Ok(Emitter::new(program, dialect, Namer::new(dialect), false).print()))
 }
 
 impl<'a> Emitter<'a> {
-    fn new(program: &'a Program, drop_in: Option<&'a DropIn>, dialect: Dialect) -> Self {
-        let mut names = Namer::new(dialect);
-        let function = drop_in.map_or(String::new(), |it| names.make_way(it.heading, program.name));
+    /// With `is_inner` the launches are not for callers, and leave the kernel's name to the function that is.
+    fn new(program: &'a Program, dialect: Dialect, mut names: Namer, is_inner: bool) -> Self {
         let entry = |routine: &Routine| {
-            let suffix = if drop_in.is_some() && routine.name == program.name { "_loops" } else { "" };
+            let suffix = if is_inner && routine.name == program.name { "_loops" } else { "" };
             names.fresh(&format!("{}{suffix}", routine.name), true)
         };
         let entries = program.routines.iter().map(entry).collect();
         Self {
             program,
-            drop_in,
-            function,
+            is_inner,
             target: program.target,
             dialect,
             names,
@@ -118,6 +117,14 @@ impl<'a> Emitter<'a> {
     }
 
     fn print(mut self) -> Code {
+        self.routines();
+        if !matches!(self.program.host[..], [] | [HostStep::Launch(_)]) {
+            self.host();
+        }
+        self.finish()
+    }
+
+    fn routines(&mut self) {
         let program = self.program;
         let tables: Vec<_> =
             program.tables.iter().map(|table| (table.allocation(), self.table(table))).collect();
@@ -133,10 +140,7 @@ impl<'a> Emitter<'a> {
                 Dialect::Wgsl => self.wgsl_routine(number, routine, &read, &mut declared),
             }
         }
-        if self.drop_in.is_some() || !matches!(program.host[..], [] | [HostStep::Launch(_)]) {
-            self.host();
-        }
-        self.finish()
+        self.out.span = Span::NONE;
     }
 
     /// Defines a table, and gives its identifier.
@@ -182,11 +186,8 @@ impl<'a> Emitter<'a> {
 
     /// The order of the launches: a comment for a device, and otherwise a function.
     fn host(&mut self) {
-        self.out.span = Span::NONE;
         self.out.blank();
-        if let Some(drop_in) = self.drop_in {
-            return self.c_drop_in(drop_in);
-        } else if !self.target.abilities().has_groups {
+        if !self.target.abilities().has_groups {
             return self.c_driver();
         }
         self.out.line("// The host launches these in order:");

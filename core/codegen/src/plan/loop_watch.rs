@@ -56,7 +56,7 @@ impl LoopWatch {
             routine.temporaries.push(counter.clone());
             routine.body.extend(last.iter().cloned());
         }
-        Ok(Some(Self { code: emit(&program, None)?.text }))
+        Ok(Some(Self { code: emit(&program)?.text }))
     }
 
     /// Fails if the buffer's final contents show a cut.

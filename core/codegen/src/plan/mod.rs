@@ -96,7 +96,7 @@ impl Plan {
     pub fn new(run: &dyn Workload, target: Target) -> Result<Self> {
         let program =
             lower_for_run(run.scheduled(), target, &|name| run.value(name), &|| run.unproved_accesses())?;
-        let code = emit(&program, None)?;
+        let code = emit(&program)?;
         let (buffers, outputs) = buffers::fill(run, &program)?;
         let launches =
             program.routines.iter().zip(&code.entries).map(|(it, entry)| entry_point(&program, it, entry));
