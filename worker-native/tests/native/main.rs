@@ -26,6 +26,7 @@ mod results;
 mod serve;
 mod sources;
 mod targets;
+mod threads;
 mod tiles;
 mod tune;
 mod warnings;

@@ -1,9 +1,11 @@
-//! An imported nest computes what a C compiler makes of the original.
+//! An imported nest computes what a C compiler makes of the original, and so does its own C.
 
+mod drop_in;
 mod nests;
 mod random;
 
 use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use loopscope::backend::Backend;
@@ -30,18 +32,29 @@ fn imported_nests_agree_with_the_compiled_c() {
         return;
     }
     let (nests, folder) = (repository().join("tests/import/nests.c"), tempfile::tempdir().unwrap());
-    let [source, program, data] = ["all.c", "all", "data"].map(|name| folder.path().join(name));
+    let [source, program, replaced, data] =
+        ["all.c", "all", "replaced", "data"].map(|name| folder.path().join(name));
     let text = fs::read_to_string(&nests).unwrap();
     let names: Vec<&str> =
         text.lines().filter_map(|line| line.strip_prefix("void ")?.split('(').next()).collect();
-    fs::write(
-        &source,
-        format!("{text}void (*nests[])(int n, int[n][n]) = {{{}}};\n{MAIN}", names.join(", ")),
-    )
-    .unwrap();
-    let compiled =
-        Command::new("cc").arg(&source).arg("-o").arg(&program).args(["-ffp-contract=off", "-lm"]).status();
-    assert!(compiled.unwrap().success() && !names.is_empty());
+    let build = |start: &str, names: &[&str], others: &[PathBuf], program: &Path| {
+        let table = format!("void (*nests[])(int n, int[n][n]) = {{{}}};", names.join(", "));
+        fs::write(&source, format!("{start}{table}\n{MAIN}")).unwrap();
+        let flags = ["-ffp-contract=off", "-lm"];
+        let compiled =
+            Command::new("cc").arg(&source).args(others).arg("-o").arg(program).args(flags).status();
+        assert!(compiled.unwrap().success() && !names.is_empty());
+    };
+    build(&text, &names, &[], &program);
+    let declared: String = names.iter().map(|name| format!("void {name}(int n, int[n][n]);\n")).collect();
+    let replacements = drop_in::replacements(&text, &names, folder.path());
+    let kept = Vec::from_iter(
+        names.iter().zip(&replacements).map(|(name, file)| file.as_ref().map_or("0", |_| *name)),
+    );
+    let files = Vec::from_iter(replacements.into_iter().flatten());
+    // Two functions have static variables.
+    assert_eq!(files.len(), names.len() - 2, "{kept:?}");
+    build(&format!("#include <stdlib.h>\n{declared}"), &kept, &files, &replaced);
     for (number, name) in names.iter().enumerate() {
         let script = loopscope(&format!("import {nests:?} --function {name}"), "").with_status(0).out;
         let document = Document::new(&script);
@@ -52,11 +65,10 @@ fn imported_nests_agree_with_the_compiled_c() {
                 (0..n * n).map(|at| (at as i64 * 7 % 19 - 9) as u64),
             );
             fs::write(&data, &out.bytes).unwrap();
-            let want = Command::new(&program)
-                .args([number, n].map(|it| it.to_string()))
-                .arg(&data)
-                .output()
-                .unwrap();
+            let arguments = [number, n].map(|it| it.to_string());
+            let output = |program| Command::new(program).args(&arguments).arg(&data).output().unwrap();
+            let want = output(&program);
+            assert!(kept[number] == "0" || output(&replaced) == want, "the C of {name}, with n = {n}");
             let run = Run::new(&document, None, &Request::default(), Arrays::from([("out".to_owned(), out)]));
             let got = run.and_then(|run| run.interpret()).map(|outputs| outputs["out"].bytes.clone());
             assert_eq!(got, Ok(want.stdout), "with n = {n}:\n{script}");
