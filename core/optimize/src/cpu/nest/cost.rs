@@ -19,7 +19,7 @@ const LAUNCH: f64 = 15_000.0;
 /// How much slower an iteration is in a tile that is not full.
 const EDGE: f64 = 2.5;
 /// The cycles for a lane of a vector to reach memory by itself.
-const SCATTER: f64 = 3.0;
+const SCATTER: f64 = 8.0;
 /// A compiler unrolls this many iterations of the innermost loops whole.
 const UNROLLED: i64 = 32;
 /// The registers that can hold the address of a row.
@@ -61,10 +61,14 @@ impl<'a> Model<'a> {
 
     /// Whether a compiler would vectorise the body as it is written.
     pub fn is_vectorised(&self) -> bool {
-        let written = Plan::as_written(self.body);
-        let is_plain =
-            self.plain_width(self.body.loops.len() - 1).is_some() && !written.ordered(self.body).is_serial;
-        is_plain || self.as_compiled().is_some_and(|plan| plan.ordered(self.body).broken.is_none())
+        self.is_plain(&Plan::as_written(self.body))
+            || self.as_compiled().is_some_and(|plan| plan.ordered(self.body).broken.is_none())
+    }
+
+    /// Whether a compiler would vectorise the innermost loop of a plan.
+    pub fn is_plain(&self, plan: &Plan) -> bool {
+        let inner = plan.parts.last().filter(|part| part.tag == Tag::None);
+        inner.and_then(|part| self.plain_width(part.of)).is_some() && !plan.ordered(self.body).is_serial
     }
 
     /// What a compiler makes of short innermost loops: it unrolls them, and vectorises the loop around.
