@@ -31,7 +31,7 @@ pub fn reach(task: &Task, touch: &Touch, depth: usize) -> f64 {
 }
 
 /// The bytes of each variable that the tasks touch while the loops from `depth` inwards run.
-pub fn footprints(tasks: &[&Task], depth: usize) -> Vec<(Name, f64)> {
+fn footprints(tasks: &[&Task], depth: usize) -> Vec<(Name, f64)> {
     let mut found: Vec<(Name, f64)> = Vec::new();
     for (task, touch) in tasks.iter().flat_map(|task| task.touches.iter().map(move |touch| (task, touch))) {
         let bytes = reach(task, touch, depth) * touch.bytes as f64;

@@ -15,7 +15,7 @@ const TRIP: f64 = 24.0;
 /// An array whose elements are read more often than this is no intermediate of a pipeline, but an operand of a product.
 const MAX_READS: f64 = 64.0;
 /// A tile's lengths, from the innermost loop outwards, by the number of its loops.
-const TILES: [&[i64]; 3] = [&[2048], &[512, 32], &[128, 16, 16]];
+const TILES: [&[i64]; 3] = [&[2048], &[1024, 32], &[128, 16, 16]];
 
 /// A temporary array, with the statement that fills it and those that read it.
 struct Stage<'a> {

@@ -26,6 +26,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("lp.preprocess_program", 1, bare),
     Recipe("lp.save_and_reload_temporaries", 6, save_and_reload),
     Recipe("ls.rename_temporary", 6, rename_temporary),
+    Recipe("ls.fold_array_axis", 5, fold),
     Recipe("ls.double_buffer", 5, double_buffer),
 ];
 
@@ -145,6 +146,11 @@ fn unprivatize(cook: &mut Cook) -> Option<String> {
     let (_, indices) = writer.targets()[0].as_element()?;
     let iname = cook.among(indices.iter().filter_map(Expr::as_var))?;
     Some(format!("knl, '{iname}'{}", cook.maybe(2, "only_var_names", &[&format!("'{name}'")])))
+}
+
+fn fold(cook: &mut Cook) -> Option<String> {
+    let (name, _) = held(cook)?;
+    Some(format!("knl, '{name}', 0, {}", cook.random.between(1, 4)))
 }
 
 fn address_space(cook: &mut Cook) -> Option<String> {

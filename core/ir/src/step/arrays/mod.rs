@@ -2,12 +2,14 @@
 
 mod arguments;
 mod concatenate;
+mod fold;
 mod padding;
 mod split;
 mod tag;
 
 pub use arguments::*;
 pub use concatenate::*;
+pub use fold::*;
 pub use padding::*;
 pub use split::*;
 pub use tag::*;
@@ -27,6 +29,7 @@ pub(super) const ARRAYS: &[Function] = &[
     Function::step::<SplitArrayAxis>(),
     Function::step::<SplitArrayDim>(),
     split::SPLIT_ARG_AXIS,
+    Function::step::<FoldArrayAxis>(),
     Function::step::<AddPadding>(),
     Function::query::<FindPaddingMultiple>(),
     Function::step::<ConcatenateArrays>(),

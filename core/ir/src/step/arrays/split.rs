@@ -227,7 +227,7 @@ impl Blocking {
 }
 
 /// The quotient and the remainder of an index. `4*i_outer + i_inner` gives just the two inames.
-fn divided(kernel: &Kernel, index: &Expr, count: i64) -> (Expr, Expr) {
+pub(super) fn divided(kernel: &Kernel, index: &Expr, count: i64) -> (Expr, Expr) {
     let Some(aff) = index.to_aff() else {
         let part = |op| Expr::binary(op, index.clone(), Expr::int(count)).at(index.span);
         return (part(BinaryOp::FloorDiv), part(BinaryOp::Mod));

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use base::Name;
 
-use crate::cpu::data::{footprints, has_parallel_loop, is_scratch, reach, walkers, widest};
+use crate::cpu::data::{footprint, has_parallel_loop, is_scratch, reach, walkers, widest};
 use crate::draft::{Draft, Stop, Tried};
 use crate::goal::Processor;
 use crate::survey::{Distance, Level, Link, Survey, Task};
@@ -85,7 +85,7 @@ impl<'a> Stream<'a> {
         &loops[depth..self.tasks[0].depth_of(self.row()).unwrap_or(depth)]
     }
 
-    fn holds(&self, statement: usize) -> bool {
+    pub fn holds(&self, statement: usize) -> bool {
         self.tasks.iter().any(|task| task.index == statement)
     }
 
@@ -237,7 +237,7 @@ impl<'a> Group<'a> {
             at += 1;
         }
         self.streams.truncate(count);
-        let bytes: f64 = footprints(&self.tasks(), self.depth).iter().map(|(_, bytes)| bytes).sum();
+        let bytes = footprint(&self.tasks(), self.depth);
         if count > 1 && bytes > 1.5 * cache { Ok(self) } else { Err(Stop) }
     }
 }

@@ -3,8 +3,8 @@
 use base::sets::{Aff, Set};
 use base::{Name, quoted};
 use ir::step::{
-    AffineMapInames, Condition, DuplicateInames, NewNames, PrioritizeLoops, RenameInames, Reorder,
-    SplitArrayAxis, SplitIname, UnprivatizeTemporariesWithInames,
+    AffineMapInames, Condition, DuplicateInames, FoldArrayAxis, NewNames, PrioritizeLoops, RenameInames,
+    Reorder, SplitIname, UnprivatizeTemporariesWithInames,
 };
 
 use super::group::{Group, Stream};
@@ -22,9 +22,9 @@ pub fn take(draft: &mut Draft, survey: &Survey, group: &Group, processor: Proces
         group.streams.iter().map(|stream| line_up(draft, group, stream)).collect::<Tried<Vec<Name>>>()?;
     let (row, arrays) = (rows[0], quoted(&group.shared));
     fuse(draft, &rows, format!("Fuse the loops, so that {arrays} comes from memory once."))?;
-    let temporaries = contractible(survey, group);
+    let buffers = Vec::from_iter(group.shared.iter().filter_map(|array| Buffer::new(survey, group, *array)));
     if !is_flat {
-        return in_strips(draft, group, row, &temporaries, processor);
+        return in_strips(draft, group, row, &buffers, processor);
     }
     let mut fused = vec![row];
     for at in 1..group.streams[0].loops.len() {
@@ -36,20 +36,19 @@ pub fn take(draft: &mut Draft, survey: &Survey, group: &Group, processor: Proces
         )?;
         fused.push(loops[0]);
     }
-    if !temporaries.is_empty() {
-        let reason = format!("Only one element of {} is needed at a time.", quoted(&temporaries));
-        let _ = draft.take(contraction(fused, &temporaries), reason);
+    for Buffer { array, .. } in buffers.iter().filter(|buffer| buffer.span == 0) {
+        let only_var_names = Some((*array).into());
+        let step = UnprivatizeTemporariesWithInames {
+            only_var_names,
+            ..UnprivatizeTemporariesWithInames::new(&fused[..])
+        };
+        let _ = draft.take(step, format!("Only one element of `{array}` is needed at a time."));
     }
     Ok(())
 }
 
 fn fuse(draft: &mut Draft, loops: &[Name], reason: String) -> Tried {
     draft.take(RenameInames { existing_ok: true, ..RenameInames::new(&loops[1..], loops[0]) }, reason)
-}
-
-fn contraction(inames: Vec<Name>, temporaries: &[Name]) -> UnprivatizeTemporariesWithInames {
-    let only_var_names = Some(temporaries.into());
-    UnprivatizeTemporariesWithInames { only_var_names, ..UnprivatizeTemporariesWithInames::new(inames) }
 }
 
 /// Makes a nest's row loop its outermost, next to that of the nest before and far enough behind it, and names that loop.
@@ -137,29 +136,37 @@ fn has_recurrence(survey: &Survey, stream: &Stream, innermost: Name) -> Tried<bo
     }))
 }
 
-/// The large temporaries that only the group uses, and of which each iteration of its row loop touches one row.
-fn contractible(survey: &Survey, group: &Group) -> Vec<Name> {
-    let is_contractible = |array: &Name| {
-        let mut rows = survey.tasks.iter().flat_map(|task| {
-            let stream = group.streams.iter().find(|it| it.tasks.iter().any(|own| own.id == task.id));
-            task.touches.iter().filter(|touch| touch.variable == *array).map(move |touch| {
-                let (stream, (index, _)) = (stream.filter(|_| touch.is_temporary)?, touch.axes.first()?);
-                index.as_ref()?.offset_from(&(Aff::var(stream.row()) + stream.shift))
-            })
-        });
-        rows.next().flatten().is_some_and(|first| rows.all(|it| it == Some(first)))
-    };
-    group.shared.iter().copied().filter(is_contractible).collect()
+/// A large temporary that only the group uses, row by row.
+struct Buffer {
+    array: Name,
+    /// The axis along which its rows lie.
+    axis: usize,
+    /// How many iterations of the fused loop lie between the first and the last use of a row.
+    span: i64,
+}
+
+impl Buffer {
+    fn new(survey: &Survey, group: &Group, array: Name) -> Option<Self> {
+        let (mut axes, mut least, mut most) = (Vec::new(), i64::MAX, i64::MIN);
+        for task in &survey.tasks {
+            for touch in task.touches.iter().filter(|touch| touch.variable == array) {
+                let stream = group.streams.iter().find(|it| it.holds(task.index) && touch.is_temporary)?;
+                let mut indices =
+                    touch.axes.iter().enumerate().filter_map(|(at, it)| Some((at, it.0.as_ref()?)));
+                let (axis, index) = indices.find(|(_, index)| index.coefficient(&stream.row()) == 1)?;
+                let (offset, domain) = (index.clone() - Aff::var(stream.row()) - stream.shift, &task.domain);
+                (least, most) = (least.min(domain.min(&offset).ok()??), most.max(domain.max(&offset).ok()??));
+                axes.push(axis);
+            }
+        }
+        axes.dedup();
+        let [axis] = axes[..] else { return None };
+        Some(Self { array, axis, span: most.checked_sub(least)? })
+    }
 }
 
 /// Gives each nest its own loop over a few rows, which it can jam or vectorise as it needs.
-fn in_strips(
-    draft: &mut Draft,
-    group: &Group,
-    row: Name,
-    temporaries: &[Name],
-    processor: Processor,
-) -> Tried {
+fn in_strips(draft: &mut Draft, group: &Group, row: Name, buffers: &[Buffer], processor: Processor) -> Tried {
     let is_line = group.streams.iter().all(|stream| stream.loops.len() == 1);
     let bytes = footprint(&group.tasks(), group.depth) / group.streams[0].loops[0].trips;
     let room = f64::from(processor.caches[usize::from(!is_line)]) * 0.6;
@@ -169,20 +176,6 @@ fn in_strips(
     let size = in_units(bytes * rows as f64);
     draft.take(step, format!("A strip of {rows} iterations touches {size}, which stays in the cache."))?;
     draft.pin(strip);
-    // Threads would each need a strip, and a private array has a constant size.
-    if !temporaries.is_empty() && processor.threads == 1 {
-        let names = quoted(temporaries);
-        let _ = draft.attempt(|draft| {
-            draft.take(
-                SplitArrayAxis::new(temporaries, 0, rows),
-                format!("Cut {names} into the same strips."),
-            )?;
-            draft.take(
-                contraction(vec![strip], temporaries),
-                format!("Only one strip of {names} is needed at a time."),
-            )
-        });
-    }
     for stream in group.streams[1..].iter().rev() {
         let names = NewNames(vec![Some(draft.name(stream.row(), "inner").into())]);
         let within = Some(matching(&stream.tasks));
@@ -192,6 +185,15 @@ fn in_strips(
             step,
             format!("The nest that sets `{last}` goes through the strip in a loop of its own."),
         )?;
+    }
+    // Threads would each need a buffer, of a size that is not constant. A line that wraps round makes no vectors.
+    for Buffer { array, axis, span } in
+        buffers.iter().filter(|it| processor.threads == 1 && (!is_line || it.span == 0))
+    {
+        let (count, parts) = (rows.saturating_add(*span), if is_line { "elements" } else { "rows" });
+        let reason =
+            format!("Only {count} {parts} of `{array}` are needed at a time, so it can be a rolling buffer.");
+        let _ = draft.take(FoldArrayAxis::new(*array, *axis as i64, count), reason);
     }
     Ok(())
 }

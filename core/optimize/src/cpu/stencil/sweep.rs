@@ -21,6 +21,8 @@ pub struct Sweep<'a> {
     pub dimensions: Vec<Level>,
     /// What one time step touches.
     pub bytes: f64,
+    /// The iterations of the further long loops at each point, as over a row and a column of a table. A stencil has 1.
+    pub work: f64,
     /// Each time step writes to a place of its own, as each row of a table does.
     pub moves_on: bool,
     /// No time step has an array's row to itself, as that of a product or an elimination has.
@@ -56,19 +58,19 @@ impl Coordinate {
 }
 
 impl<'a> Sweep<'a> {
-    /// `None` unless all that takes time in the loop is passes over one grid.
+    /// `None` unless the loop is long enough, and writes to an array in a long loop.
     pub fn new(survey: &'a Survey, time: &Level) -> Option<Self> {
         let tasks = survey.inside(time);
         let depth = tasks.first()?.depth_of(time.iname)?;
         let (main, grid) = widest(&tasks, depth + 1, |touch| touch.is_write)?;
         let dimensions = walkers(main, grid, depth + 1);
-        let is_pass = |task: &&Task| {
-            let long = task.loops[depth + 1..].iter().filter(|level| level.trips > SHORT);
-            task.is_plain() && long.count() <= dimensions.len()
-        };
-        if time.trips < MIN_STEPS || dimensions.is_empty() || !tasks.iter().all(is_pass) {
+        if time.trips < MIN_STEPS || dimensions.is_empty() || !tasks.iter().all(|task| task.is_plain()) {
             return None;
         }
+        let beyond_the_grid = |task: &&Task| {
+            let long = task.loops[depth + 1..].iter().map(|level| level.trips).filter(|trips| *trips > SHORT);
+            long.skip(dimensions.len()).product::<f64>()
+        };
 
         let axes = Vec::from_iter(dimensions.iter().map(|level| axis_of(grid, level.iname)));
         let own = |task: &&Task| {
@@ -112,6 +114,7 @@ impl<'a> Sweep<'a> {
             main,
             bytes: layers * footprint(&tasks, depth + 1),
             moves_on: grid.stride(time.iname).is_some_and(|stride| stride != 0),
+            work: tasks.iter().map(beyond_the_grid).fold(1.0, f64::max),
             is_pure: !tasks.iter().any(has_own_row),
             tasks: tasks.iter().zip(&known).map(placed).collect(),
             dimensions,

@@ -21,7 +21,7 @@ const BARRIER: f64 = 8000.0;
 
 const STEPS: [i64; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
 const ROWS: [i64; 5] = [2, 4, 8, 16, 32];
-const COLUMNS: [i64; 6] = [64, 128, 256, 512, 1024, 2048];
+const COLUMNS: [i64; 7] = [32, 64, 128, 256, 512, 1024, 2048];
 
 #[derive(Clone)]
 pub struct Plan {
@@ -43,6 +43,8 @@ pub struct Model<'a> {
     miss: f64,
     /// The cost of plain sweeps.
     plain: f64,
+    /// A sweep is bound by memory.
+    is_large: bool,
     has_parallel_sweeps: bool,
 }
 
@@ -51,7 +53,8 @@ impl<'a> Model<'a> {
     pub fn new(survey: &Survey, sweep: &'a Sweep, processor: Processor) -> Tried<Self> {
         let [first, second] = processor.caches.map(f64::from);
         let cache = if sweep.dimensions.len() == 1 && !sweep.moves_on { first } else { second };
-        let is_large = sweep.bytes > RESIDENT * cache;
+        // Where points take long, only the threads gain from these tiles.
+        let is_large = sweep.bytes > RESIDENT * cache && sweep.work == 1.0;
         if !(is_large || processor.threads > 1) || survey.obstacle(&sweep.time)?.is_none() {
             return Err(Stop);
         }
@@ -63,13 +66,13 @@ impl<'a> Model<'a> {
         let miss = 1.0 + (threads - 1.0) / 8.0;
         let cached = 1.0 + START / sweep.dimensions.last().ok_or(Stop)?.trips;
         let plain = match has_parallel_sweeps {
-            true if sweep.bytes > RESIDENT * threads * second => (cached + miss) / threads,
+            true if is_large && sweep.bytes > RESIDENT * threads * second => (cached + miss) / threads,
             true => return Err(Stop),
             false if is_large => cached + 1.0,
             false if threads > 1.0 => cached,
             false => return Err(Stop),
         };
-        Ok(Self { sweep, threads, cache, miss, plain, has_parallel_sweeps })
+        Ok(Self { sweep, threads, cache, miss, plain, is_large, has_parallel_sweeps })
     }
 
     /// The tilings that gain, the best first.
@@ -117,7 +120,7 @@ impl<'a> Model<'a> {
 
     fn cost(&self, plan: &Plan, slants: &[Slant]) -> Option<f64> {
         let (sweep, rank) = (self.sweep, plan.lengths.len());
-        if plan.bytes > FILL * self.cache && sweep.bytes > RESIDENT * self.cache {
+        if self.is_large && plan.bytes > FILL * self.cache {
             return None;
         }
         // The next tile along the first dimension finds what it shares with this one in the cache, if it follows at once.
@@ -131,7 +134,8 @@ impl<'a> Model<'a> {
         // Few rows leave little to jam, and each further loop over tiles makes the script longer.
         let rows = plan.lengths.iter().take(last).next_back().map_or(0.0, |rows| 0.5 / *rows as f64);
         let rest = 1.0 + START / row + rows + 0.05 * (rank - 1) as f64;
-        let alone = rest + self.miss * traffic;
+        // Points that take long gain from register tiles, which need several steps.
+        let alone = if sweep.work > 1.0 { 1.0 + 8.0 / steps + 8.0 / row } else { rest + self.miss * traffic };
         Some(if plan.is_wavefront { alone * self.share_of_time(plan, slants) } else { alone })
     }
 
@@ -149,7 +153,7 @@ impl<'a> Model<'a> {
         let ramp_rounds = (width / self.threads / 2.0 + 0.5).max(1.0);
         let rounds = full * (width / self.threads).ceil() + ramps * ramp_rounds;
         let points = sweep.time.trips * sweep.dimensions.iter().map(|level| level.trips).product::<f64>();
-        rounds / (across * along) + waves * BARRIER / points
+        rounds / (across * along) + waves * BARRIER / (points * sweep.work)
     }
 }
 
