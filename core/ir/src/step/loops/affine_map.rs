@@ -89,15 +89,12 @@ impl LoopMap {
         if self.old.is_empty() || self.new.is_empty() {
             return Err(Diagnostic::error(self.place, "the map needs at least one old and one new iname"));
         }
-        let Some(range) = kernel.range_of(&self.old, &staying)? else {
-            return Err(Diagnostic::error(
-                self.place,
-                format!("nothing runs in all of {}", quoted(&self.old)),
-            ));
+        // A skew or a shift is one to one everywhere, and the range of a loop in slanted tiles is hard to work out.
+        let is_used = kernel.statements.iter().any(|it| self.old.iter().all(|old| it.inames.contains(old)));
+        let values = match is_used.then(|| self.inverse(&Set::universe())) {
+            Some(Ok(values)) => values,
+            _ => self.inverse(&self.range(kernel, &staying)?)?,
         };
-        let range = range.and(&kernel.assumptions.clone().into());
-        self.check_function(&range)?;
-        let values = self.inverse(&range)?;
         let value = |name: &Name| values.iter().find(|(old, _)| old == name).map(|(_, value)| value.clone());
         let iname = |name: &Name| kernel.iname(name).cloned().unwrap_or(Iname::new(*name, Tag::None, span));
         let change = Reindexing {
@@ -107,6 +104,12 @@ impl LoopMap {
             span,
         };
         kernel.reindex(&change, &|_| true)
+    }
+
+    fn range(&self, kernel: &Kernel, staying: &[Name]) -> Result<Set> {
+        let unused =
+            || Diagnostic::error(self.place, format!("nothing runs in all of {}", quoted(&self.old)));
+        Ok(kernel.range_of(&self.old, staying)?.ok_or_else(unused)?.and(&kernel.assumptions.clone().into()))
     }
 
     fn only_in(names: &[Name], other: &[Name]) -> Vec<Name> {
@@ -131,6 +134,7 @@ impl LoopMap {
 
     /// The old inames in terms of the new.
     fn inverse(&self, range: &Set) -> Result<Vec<(Name, Aff)>> {
+        self.check_function(range)?;
         let (dropped, bounded) = (Self::only_in(&self.old, &self.new), self.relation.and(range));
         if let Some((name, point)) = ambiguous(&bounded, &dropped)? {
             let message = format!(
