@@ -5,6 +5,7 @@ mod cases;
 mod changes;
 mod command_line;
 mod count;
+mod cpu_locality;
 mod cpu_nests;
 mod drivers;
 mod equiv;

@@ -104,6 +104,11 @@ fn improve(draft: &mut Draft, processor: Processor, id: Name, total: f64) -> Tri
     let (written, mut options) = (model.as_written(), options(&model));
     let gain = GAINS[usize::from(model.is_vectorised())];
     options.plans.retain(|it| it.cycles < gain * written && written - it.cycles > WORTH * total);
+    // In a wavefront, a panel would be one array for all the tiles that the threads are to share.
+    let outermost = &tasks[0].loops[0];
+    if processor.threads > 1 && draft.is_pinned(outermost.iname) && survey.obstacle(outermost)?.is_some() {
+        options.plans.retain(|it| it.plan.packed.is_empty());
+    }
     let pick = draft.choose(options.plans.len().min(CHOICES));
     let taken = take_first(draft, &body, options.plans.get(pick..).unwrap_or_default());
     let cycles = taken.map_or(written, |it| it.cycles);

@@ -18,6 +18,8 @@ const RESIDENT: f64 = 2.0;
 /// What it costs to start an innermost loop, and to make all threads wait for each other, in points.
 const START: f64 = 24.0;
 const BARRIER: f64 = 8000.0;
+/// What rows lose if they are cut: the processor fetches less far ahead, and their ends fill no vectors.
+const CUT_ROWS: f64 = 0.15;
 
 const STEPS: [i64; 8] = [1, 2, 4, 8, 16, 32, 64, 128];
 const ROWS: [i64; 5] = [2, 4, 8, 16, 32];
@@ -133,7 +135,8 @@ impl<'a> Model<'a> {
         let row = plan.lengths.get(last).map_or(sweep.dimensions[last].trips, |length| *length as f64);
         // Few rows leave little to jam, and each further loop over tiles makes the script longer.
         let rows = plan.lengths.iter().take(last).next_back().map_or(0.0, |rows| 0.5 / *rows as f64);
-        let rest = 1.0 + START / row + rows + 0.05 * (rank - 1) as f64;
+        let cuts = 0.05 * (rank - 1) as f64 + if rank > last && last > 0 { CUT_ROWS } else { 0.0 };
+        let rest = 1.0 + START / row + rows + cuts;
         // Points that take long gain from register tiles, which need several steps.
         let alone = if sweep.work > 1.0 { 1.0 + 8.0 / steps + 8.0 / row } else { rest + self.miss * traffic };
         Some(if plan.is_wavefront { alone * self.share_of_time(plan, slants) } else { alone })
