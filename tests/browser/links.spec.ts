@@ -6,7 +6,7 @@ import { expect } from "@playwright/test";
 
 import { example, loopscope, root, test } from "./playground.ts";
 
-test("a link from Share is copied, and runs under parity", async ({ playground, page }) => {
+test("a link from Share is copied, and runs under parity", { tag: "@engine" }, async ({ playground, page }) => {
   await playground.open();
   await playground.setSize("n", 19);
   const link = await playground.share();
@@ -30,7 +30,7 @@ test("a link restores the step, target, view and sizes", async ({ playground, pa
   await expect(page.getByLabel("n", { exact: true })).toHaveValue("19");
 });
 
-test("a draft survives a reload, and a link never overwrites it", async ({ playground, page }) => {
+test("a draft survives a reload, and a link never overwrites it", { tag: "@engine" }, async ({ playground, page }) => {
   await playground.open();
   await playground.append("# my draft");
   await page.reload();

@@ -47,7 +47,7 @@ async function difference(drawing: Locator, png: Buffer): Promise<number> {
   }, images);
 }
 
-test("a witness leads to its arrow, in a picture that can be scrubbed, resized and saved", async ({
+test("a witness leads to its arrow, in a picture that can be scrubbed, resized and saved", { tag: "@engine" }, async ({
   playground,
   page,
 }) => {

@@ -15,6 +15,9 @@ const quiet = [
   "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,MediaRouter,NetworkTimeServiceQuerying,OptimizationHints,PaintHolding",
 ];
 
+/** Firefox runs only those of their tests that have the tag `@engine`. */
+const aboutTheCompiler = ["comparison", "counts", "lessons", "links", "optimizing", "pictures", "reports", "results", "transforming", "verdicts"];
+
 export function onPath(...names: string[]): string | undefined {
   const folders = (process.env.PATH ?? "").split(path.delimiter);
   return folders.flatMap((folder) => names.map((name) => path.join(folder, name))).find((file) => existsSync(file));
@@ -48,8 +51,8 @@ export default defineConfig({
     {
       name: "firefox",
       testIgnore: /(webgpu|webkit)\.spec/,
-      // axe judges the markup, which is the same in every browser.
-      grepInvert: /passes axe/,
+      // axe judges the markup, and these files judge what the compiler answers. Both are the same in every browser.
+      grepInvert: [/pass(es)? axe/, new RegExp(`\\b(${aboutTheCompiler.join("|")})\\.spec(?!.*@engine)`)],
       // This channel drives the system's own Firefox, through WebDriver BiDi. Playwright 1.65 sends a command that
       // Firefox ESR 153 lacks, which is why package.json pins 1.64.
       use: { browserName: "firefox", channel: "moz-firefox", launchOptions: { executablePath: onPath("firefox-esr", "firefox") } },

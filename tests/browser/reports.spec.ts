@@ -9,7 +9,7 @@ import { expect } from "@playwright/test";
 
 import { binary, example, loopscope, root, test } from "./playground.ts";
 
-test("a seed gives the same outputs here and natively, and they can come back as inputs", async ({ playground, page }) => {
+test("a seed gives the same outputs here and natively, and they can come back as inputs", { tag: "@engine" }, async ({ playground, page }) => {
   const script = "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'a[i] = 2*a[i]')";
   await playground.open(playground.linkTo(script));
   await playground.setSize("n", 5);

@@ -55,7 +55,7 @@ test("a result goes out of date with all that it depends on", async ({ playgroun
   }
 });
 
-test("a size stays as it is typed, and is taken or refused with the reason", async ({ playground }) => {
+test("a size stays as it is typed, and is taken or refused with the reason", { tag: "@engine" }, async ({ playground }) => {
   await playground.open(playground.linkTo(double));
   await playground.tab("Result");
   for (const [text, status, words] of [

@@ -8,7 +8,7 @@ k = lp.make_kernel("{[i, j]: 1 <= i, j < n}", ["for i", "for j", "a[i, j] = a[i 
 `;
 const split = `${stencil}k = lp.split_iname(k, "j", 16)\n`;
 
-test("the menu foretells a verdict, and writes lines that one undo takes back", async ({ playground, page }) => {
+test("the menu foretells a verdict, and writes lines that one undo takes back", { tag: "@engine" }, async ({ playground, page }) => {
   await playground.open(playground.linkTo(stencil));
   await playground.tab("Loops");
   await page.getByRole("button", { name: "Transform loop i" }).press("Enter");
@@ -57,7 +57,7 @@ test("a pad removes the transposition's bank conflicts, and shows as done", asyn
   await expect(rows.filter({ hasText: "× conflict" })).toHaveCount(0);
 });
 
-test("a step is switched off and on, and its size dragged", async ({ playground, page }) => {
+test("a step is switched off and on, and its size dragged", { tag: "@engine" }, async ({ playground, page }) => {
   await playground.open(playground.linkTo(split));
   await page.getByRole("switch", { name: "Step 2" }).click();
   await expect(playground.editor).toContainText("# off: k = lp.split_iname");
@@ -76,7 +76,7 @@ test("a step is switched off and on, and its size dragged", async ({ playground,
   await expect(playground.steps.last()).toContainText("16");
 });
 
-test("every step is timed, and timing can be stopped", async ({ playground, page }) => {
+test("every step is timed, and timing can be stopped", { tag: "@engine" }, async ({ playground, page }) => {
   await playground.open(playground.linkTo(split));
   await playground.tab("Timing");
   const timing = page.getByTestId("timing");
