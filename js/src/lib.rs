@@ -3,10 +3,13 @@
 #![forbid(unsafe_code)]
 
 use std::collections::BTreeMap;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU16, NonZeroUsize};
 
 use js_sys::JSON;
+use loopscope_core::host::Request;
+use loopscope_core::optimizer::{Aim, Machine, Processor, processor_named};
 use loopscope_core::{Diagnostic, Document, SourceText, Target, compare_sources, link};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::*;
 
@@ -29,6 +32,18 @@ struct JsLink {
     seed: u64,
     #[serde(default)]
     release: String,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct JsAim {
+    r#for: String,
+    cpu: Option<String>,
+    threads: Option<NonZeroU16>,
+    #[serde(default)]
+    params: BTreeMap<String, f64>,
+    #[serde(default)]
+    reassociate: bool,
 }
 
 /// The code for a step, counted from 1, or else for the last. Throws at an error in the script.
@@ -71,11 +86,29 @@ pub fn equiv(
     JSON::parse(&compare_sources(&sources).json(&sources).to_string())
 }
 
+/// The script with the optimiser's steps, as `loopscope optimize --json` prints it. Throws at an error in the script.
+#[wasm_bindgen(unchecked_return_type = "Optimized")]
+pub fn optimize(script: &str, #[wasm_bindgen(unchecked_param_type = "Aim")] aim: JsValue) -> Result<JsValue> {
+    let JsAim { r#for, cpu, threads, params, reassociate } = parsed(&aim)?;
+    let processor = cpu.map_or(Some(Processor::AVX2), |name| processor_named(&name));
+    let processor = processor.ok_or_else(|| thrown("`cpu` must be avx512, avx2, neon, sse2 or wasm"))?;
+    let machine = match r#for.as_str() {
+        "cpu" => Machine::Cpu(Processor { threads: threads.map_or(1, |it| it.get().into()), ..processor }),
+        "gpu" => Machine::Gpu,
+        _ => return Err(thrown("`for` must be cpu or gpu")),
+    };
+    let aim = Aim { machine, request: Request { params, seed: 0 }, may_reassociate: reassociate };
+    let source = SourceText::from(script.to_owned());
+    Document::of(&source).last_sound_step().map_err(|error| placed(script, &error))?;
+    let script = source.script();
+    let optimized = Document::new(&script).optimized(&aim).map_err(|error| placed(&script, &error))?;
+    JSON::parse(&serde_json::to_string(&optimized).map_err(thrown)?)
+}
+
 /// The address that opens a script in the playground at `base`.
 #[wasm_bindgen(js_name = makeLink)]
 pub fn make_link(base: &str, #[wasm_bindgen(unchecked_param_type = "Link")] link: JsValue) -> Result<String> {
-    let json = JSON::stringify(&link)?.as_string().unwrap_or_default();
-    let JsLink { script, step, target, params, seed, .. } = serde_json::from_str(&json).map_err(thrown)?;
+    let JsLink { script, step, target, params, seed, .. } = parsed(&link)?;
     let step = step.map(|number| number.get() - 1);
     Ok(link::url(
         base,
@@ -98,6 +131,10 @@ pub fn read_link(address: &str) -> Result<JsValue> {
     let step = step.and_then(|index| NonZeroUsize::MIN.checked_add(index));
     let link = JsLink { script: source, step, target, params, seed, release };
     JSON::parse(&serde_json::to_string(&link).map_err(thrown)?)
+}
+
+fn parsed<T: DeserializeOwned>(value: &JsValue) -> Result<T> {
+    serde_json::from_str(&JSON::stringify(value)?.as_string().unwrap_or_default()).map_err(thrown)
 }
 
 fn placed(script: &str, error: &Diagnostic) -> JsValue {

@@ -68,6 +68,29 @@ export interface Equivalence {
   diagnostics: (Diagnostic & { source: 1 | 2 | null })[];
 }
 
+export interface Aim {
+  for: "cpu" | "gpu";
+  /** The model of the CPU, by default `avx2`. */
+  cpu?: "avx512" | "avx2" | "neon" | "sse2" | "wasm";
+  threads?: number;
+  /** The sizes that matter most. The steps hold for all sizes. */
+  params?: Record<string, number>;
+  /** Whether floating-point sums and products may be regrouped. */
+  reassociate?: boolean;
+}
+
+export interface Optimized {
+  script: string;
+  /** Says what it is optimised for. */
+  heading: string;
+  /** Those that were given. The others are taken to be large. */
+  sizes: Record<string, number>;
+  /** `names` says what the loops and statements are that a line names and the script does not show. */
+  tactics: { purpose: string; steps: { line: string; reason: string; names: [string, string][] }[] }[];
+  /** Why steps that one would expect are missing. */
+  notes: string[];
+}
+
 export interface Link {
   script: string;
   /** Counted from 1. The last step by default. */

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { check, equiv, generate, makeLink, readLink } from "../pkg/loopscope_js.js";
+import { check, equiv, generate, makeLink, optimize, readLink } from "../pkg/loopscope_js.js";
 
 const examples = new URL("../../examples/", import.meta.url);
 const example = (name) => readFileSync(new URL(name, examples), "utf8");
@@ -42,6 +42,16 @@ test("equiv compares C with a script, and places a witness and an error", () => 
   assert.deepEqual(equiv(both, both, "f", "g").witness.lines, [3, 6]);
   const { verdict, diagnostics } = equiv(script, both);
   assert.deepEqual([verdict, diagnostics[0].source, diagnostics[0].line], [null, 2, 4]);
+});
+
+test("optimize adds proved steps to C, and refuses what it does not know", () => {
+  const c = "void f(int n, float a[n][n]) {\n for (int j = 0; j < n; j++) for (int i = 0; i < n; i++) a[i][j] *= 2; }\n";
+  const { script, sizes, tactics } = optimize(c, { for: "cpu", params: { n: 3000 } });
+  assert.deepEqual(sizes, { n: 3000 });
+  assert.ok(script.includes(tactics[0].steps[0].line));
+  assert.deepEqual(new Set(check(script).steps.slice(1).map((step) => step.verdict)), new Set(["preserves"]));
+  assert.throws(() => optimize(c, { for: "fpga" }), /must be cpu or gpu/);
+  assert.throws(() => optimize(c.replace("*= 2", "*= "), { for: "gpu" }), /line 2/);
 });
 
 test("a link gives back what it was made of, and a cut one says so", () => {
