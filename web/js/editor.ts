@@ -6,7 +6,7 @@ import { bracketMatching } from "@codemirror/language";
 import { lintKeymap } from "@codemirror/lint";
 import { Compartment, EditorState, Transaction, type Extension } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers, tooltips } from "@codemirror/view";
-import type { ViewUpdate } from "@codemirror/view";
+import type { BlockInfo, ViewUpdate } from "@codemirror/view";
 
 import { dragging } from "./drag.ts";
 import { foldHeaders } from "./headers.ts";
@@ -151,6 +151,20 @@ export class Editor {
     });
     foldLesson(this.view, head);
     foldHeaders(this.view);
+    if (isStep && head + tail === old.length) this.scrollTo(head, text.length - tail);
+  }
+
+  /** Shows new text, or else its start. Scrolling the editor alone leaves the page where it is. */
+  private scrollTo(from: number, to: number): void {
+    this.view.requestMeasure({
+      read: (view) => {
+        const block = (at: number): BlockInfo => view.lineBlockAt(Math.min(at, view.state.doc.length));
+        const margin = 2 * view.defaultLineHeight;
+        const least = block(to).bottom + margin - view.scrollDOM.clientHeight;
+        return Math.min(Math.max(view.scrollDOM.scrollTop, least), block(from).top - margin);
+      },
+      write: (top, view) => { view.scrollDOM.scrollTop = top; },
+    });
   }
 
   /** Spans mean nothing in any text but `source`, so annotations of an older text are dropped. */

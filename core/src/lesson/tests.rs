@@ -43,10 +43,11 @@ lessons! {
     matmul_gpu: "17-matmul-gpu",
     matmul_fast: "18-matmul-fast",
     by_hand: "19-by-hand",
+    beat_the_optimiser: "20-beat-the-optimiser",
 }
 
 /// An answer starts with `# Right`, with `# Wrong:` and words from the reason that it must get, or with
-/// `# Clicks` and the clicks of a right one.
+/// `# Clicks` and the clicks of a right one, after any lines that must be typed.
 fn check_answers((lesson, answers): (&str, &str)) {
     let untouched = marks(lesson).unwrap();
     assert!(untouched[0].met && !untouched.iter().all(|mark| mark.met), "{untouched:#?}");
@@ -56,7 +57,10 @@ fn check_answers((lesson, answers): (&str, &str)) {
     let misjudged = answers.split("\n\n").filter_map(|answer| {
         let (kind, rest) = answer.split_once('\n').unwrap();
         let source = match kind {
-            "# Clicks" => after_clicks(lesson, &rest.replace("# ", "")),
+            "# Clicks" => {
+                let (typed, clicks) = rest.split_at(rest.find("# ").unwrap());
+                after_clicks(&format!("{lesson}{typed}"), &clicks.replace("# ", ""))
+            }
             _ => format!("{lesson}{answer}"),
         };
         let reasons = reasons(&source);
@@ -220,6 +224,19 @@ fn a_lesson_that_promises_a_time_is_timed_beyond_the_caches() {
         let contest = crate::host::Contest::of_steps(&Document::new(lesson), Default::default());
         let sizes = contest.largest_sizes(crate::host::Engine::Processor).unwrap();
         assert!(sizes["n"] >= least, "{sizes}");
+    }
+}
+
+#[test]
+fn the_optimiser_alone_does_not_beat_itself() {
+    use crate::optimizer::{Aim, Machine, Processor};
+    let (lesson, _) = lesson!("20-beat-the-optimiser");
+    for machine in [Machine::Cpu(Processor::WASM), Machine::Gpu] {
+        let aim = Aim { machine, request: Default::default(), may_reassociate: true };
+        let optimized = Document::new(lesson).optimized(&aim).unwrap();
+        let marks = marks(&optimized.script).unwrap();
+        assert!(optimized.script.starts_with(lesson));
+        assert!(marks[0].met && !marks[1].met, "{marks:#?}");
     }
 }
 

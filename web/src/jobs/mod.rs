@@ -1,5 +1,6 @@
 //! The worker protocol. A new job is a file with an `impl Job`, and its name in `answer`.
 
+mod advise;
 mod compile;
 mod download;
 mod inspect;
@@ -17,6 +18,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use wasm_bindgen::JsError;
 
+pub use advise::{Advise, Counsel};
 pub use compile::{Change, Compile, Compiled, Line, Listing};
 pub use download::{Download, File, Product};
 pub use inspect::{Check, Compare, Dependences, Export, Library, Loops, Output};
@@ -80,6 +82,7 @@ pub fn answer<const IS_FULL: bool>(
         };
     }
     jobs![
+        Advise,
         Candidates,
         Check,
         Compare,

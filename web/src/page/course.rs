@@ -28,7 +28,7 @@ const UNITS: &[(&str, &[&str])] = &[
         lessons!["11-work-groups", "12-coalescing", "13-local-memory", "14-bank-conflicts", "15-reductions"],
     ),
     ("The matrix product", lessons!["16-matmul-cpu", "17-matmul-gpu", "18-matmul-fast"]),
-    ("Without steps", lessons!["19-by-hand"]),
+    ("On your own", lessons!["19-by-hand", "20-beat-the-optimiser"]),
 ];
 
 #[derive(Clone, Copy)]

@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod actions;
+mod adviser;
 mod answer;
 mod arrivals;
 mod bug_report;

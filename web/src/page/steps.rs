@@ -7,6 +7,7 @@ use loopscope_core::check::{Fault, Fix, Flaw, Hint, Inheritance, Judgement, Verd
 use loopscope_core::{Diagnostic, StepInfo};
 use web_sys::Element;
 
+use crate::adviser::Adviser;
 use crate::divergence::{divergence, inputs};
 use crate::printed::{output, printed};
 use crate::problems::{problem, script_place};
@@ -26,11 +27,13 @@ pub fn StepsPane() -> impl IntoView {
     };
     let (body, output) = (NodeRef::<Div>::new(), output(state));
     let (room, has_view) = (Room::get(), Memo::new(move |_| state.view.get().is_some()));
+    let adviser = Adviser::new(state, room);
     Effect::new(move || {
         // Each of these moves the rows, or changes the room for them.
         state.verdicts.track();
         has_view.track();
         output.track();
+        adviser.track();
         room.layout.track();
         room.large.track();
         let is_chosen = state.chosen.get().is_some();
@@ -40,10 +43,12 @@ pub fn StepsPane() -> impl IntoView {
     });
     view! {
         <section class="pane steps-pane" aria-label="Steps">
-            <div class="bar">
+            <div class="bar steps-bar">
                 <h2>"Steps"</h2>
                 <span class="muted grow caption" role="status" data-testid="summary">{move || summary(state)}</span>
+                {adviser.buttons()}
             </div>
+            {adviser.panel()}
             <div class="body" node_ref=body>
                 <ol class="steps" data-testid="steps" on:keydown=arrows on:mouseleave=move |_| state.point_at(&[])>
                     <For each=move || 0..count.get() key=|step| *step children=move |step| row(state, step) />

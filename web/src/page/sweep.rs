@@ -15,8 +15,8 @@ pub struct Sweep {
     /// As it was at the start.
     pub setting: RwSignal<Setting>,
     pub entries: RwSignal<Vec<Entry>>,
-    /// One for each entry so far.
-    pub results: RwSignal<Vec<Result<Lap>>>,
+    /// One for each entry, once its turn has come.
+    pub results: RwSignal<Vec<Option<Result<Lap>>>>,
     /// What kept the sweep from starting.
     pub refusal: RwSignal<Option<loopscope_core::Diagnostic>>,
     work: RwSignal<Option<AbortHandle>>,
@@ -35,13 +35,18 @@ impl Sweep {
     }
 
     pub fn start(self, state: State) {
+        self.start_with_gain(state, 0);
+    }
+
+    /// What the last `steps` gain is known early.
+    pub fn start_with_gain(self, state: State, steps: usize) {
         self.clear();
         if let Some(mistake) = state.mistake() {
             return self.refusal.set(Some(mistake));
         }
         self.setting.set(self.present(state));
         let (work, handle) = abortable(async move {
-            self.refusal.set(self.time_each(state).await.err());
+            self.refusal.set(self.time_each(state, steps).await.err());
             self.work.set(None);
         });
         self.work.set(Some(handle));
@@ -85,16 +90,24 @@ impl Sweep {
 
     /// The entry that the others are measured against.
     pub fn first(self) -> Option<(usize, Lap)> {
-        self.results.read().iter().enumerate().find_map(|(at, result)| Some((at, result.clone().ok()?)))
+        (0..self.results.read().len()).find_map(|at| Some((at, self.lap(at)?)))
+    }
+
+    pub fn lap(self, entry: usize) -> Option<Lap> {
+        self.results.read().get(entry)?.clone()?.ok()
+    }
+
+    /// How many entries have had their turn.
+    pub fn done(self) -> usize {
+        self.results.read().iter().flatten().count()
     }
 
     pub fn ranking(self) -> Ranking {
-        Ranking::of(
-            self.results.read().iter().map(|result| result.as_ref().ok().map(|lap| &lap.timed.timing)),
-        )
+        let results = self.results.read();
+        Ranking::of(results.iter().map(|result| Some(&result.as_ref()?.as_ref().ok()?.timed.timing)))
     }
 
-    async fn time_each(self, state: State) -> Result<()> {
+    async fn time_each(self, state: State, gaining: usize) -> Result<()> {
         let setting = self.setting.get_untracked();
         let sizes = lane::ask(&TimingSizes(setting.clone())).await?;
         let source = setting.source.clone();
@@ -108,10 +121,14 @@ impl Sweep {
         };
         let count = entries.len();
         self.entries.set(entries);
-        for entrant in 0..count {
+        self.results.set(vec![None; count]);
+        // The steps on the way are slow to time, and matter less than where they lead.
+        let is_early =
+            |at: &usize| self.is_tuning || [1, count.saturating_sub(gaining), count].contains(&(at + 1));
+        for entrant in (0..count).filter(is_early).chain((0..count).filter(|at| !is_early(at))) {
             let job = Time { setting: setting.clone(), sizes: sizes.clone(), entrant };
             let result = lane::ask(&job).await;
-            self.results.write().push(result);
+            self.results.write()[entrant] = Some(result);
         }
         Ok(())
     }

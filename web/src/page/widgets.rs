@@ -45,6 +45,8 @@ impl Icon {
     pub const PENCIL: Self = Self("M2.5 13.5l.7-3L11 2.7L13.3 5l-7.8 7.8z");
     pub const COLUMNS: Self = Self("M2 3h4.5v10H2zM9.5 3H14v10H9.5z");
     pub const ROUGHLY: Self = Self("M3 6.5q2.5-2.5 5 0t5 0M3 10.5q2.5-2.5 5 0t5 0");
+    pub const BOLT: Self = Self("M9 2L3.5 9H8l-1 5l5.5-7H8z");
+    pub const BULB: Self = Self("M6 11.5c0-2-2-2.6-2-5.3a4 4 0 0 1 8 0c0 2.7-2 3.3-2 5.3zM6.5 14h3");
     pub const AGAIN: Self = Self("M2.5 2.5V6H6M2.8 6A5.5 5.5 0 1 1 2.7 9.5");
 
     pub fn view(self) -> AnyView {

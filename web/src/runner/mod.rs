@@ -6,7 +6,7 @@ mod webgpu;
 use gpu::Gpu;
 use loopscope_core::device::Plan;
 use loopscope_core::host::{Arrays, Engine, Execution, Executor, Run, Timing, steady_seconds, time_batches};
-use loopscope_core::{Result, Target};
+use loopscope_core::{Document, Result, Target};
 use serde::{Deserialize, Serialize};
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -48,6 +48,10 @@ pub struct Runner {
 
 impl Runner {
     pub async fn choose(run: &Run, choice: Choice) -> Result<Self> {
+        Self::for_step(run.document(), run.step(), choice).await
+    }
+
+    pub async fn for_step(document: &Document, step: usize, choice: Choice) -> Result<Self> {
         if choice == Choice::Cpu {
             return Ok(Self::cpu(None));
         }
@@ -55,7 +59,7 @@ impl Runner {
             Ok(opened) => opened,
             Err(reason) => return Ok(Self::cpu(Some(Caveat::NoWebGpu(reason)))),
         };
-        let narrowed = run.document().generate(run.step(), Target::Wgsl)?.narrowed;
+        let narrowed = document.generate(step, Target::Wgsl)?.narrowed;
         let caveat = match choice {
             Choice::Narrowed if narrowed => Some(Caveat::Narrowed),
             _ if narrowed => return Ok(Self::cpu(Some(Caveat::WideTypes))),

@@ -42,7 +42,7 @@ impl Chart {
             true => (Icon::STOP.view(), "Stop"),
             false => (Icon::CLOCK.view(), self.start),
         };
-        let (done, count) = (move || sweep.results.read().len(), move || sweep.entries.read().len());
+        let (done, count) = (move || sweep.done(), move || sweep.entries.read().len());
         let progress = move || {
             sweep.is_running().then(
                 || view! { <progress aria-label="Timed so far" max=count().max(1) value=done()></progress> },
@@ -73,13 +73,13 @@ impl Chart {
     }
 
     fn status(&self, sweep: Sweep) -> String {
-        let (done, count) = (sweep.results.read().len(), sweep.entries.read().len());
+        let (done, count) = (sweep.done(), sweep.entries.read().len());
         let place =
             sweep.first().map(|(_, it)| format!("{}. Sizes: {}.", it.adapter.name, sizes(&it.timed.sizes)));
         let (place, noun) = (place.unwrap_or_default(), self.noun.to_ascii_lowercase());
         match (sweep.is_running(), count) {
             (true, 0) => "Starting…".to_owned(),
-            (true, _) => format!("Timing {noun} {} of {count}…", count.min(done + 1)),
+            (true, _) => format!("Timed {done} of {count} {noun}s…"),
             (false, 0) => self.method.to_owned(),
             (false, _) if done < count => format!("Stopped after {done} of {count} {noun}s. {place}"),
             (false, _) => place,
@@ -90,9 +90,10 @@ impl Chart {
         let (base, seconds) = sweep.first().map_or((0, 0.0), |(at, lap)| (at, lap.timed.timing.median));
         let (entries, results) = (sweep.entries.get(), sweep.results.get());
         let speed_up = move |time: f64| seconds / time.max(f64::MIN_POSITIVE);
-        let widest = results.iter().flatten().map(|lap| speed_up(lap.timed.timing.min)).fold(1.0, f64::max);
+        let widest =
+            results.iter().flatten().flatten().map(|lap| speed_up(lap.timed.timing.min)).fold(1.0, f64::max);
         let row = |(at, entry): (usize, &Entry)| {
-            let cells = match results.get(at) {
+            let cells = match results.get(at).and_then(Option::as_ref) {
                 Some(Ok(lap)) => measures(&lap.timed.timing, &speed_up, widest),
                 Some(Err(error)) => {
                     let lead = sweep.is_tuning.then_some("Left out: ");
@@ -128,13 +129,16 @@ fn measures(timing: &Timing, speed_up: &dyn Fn(f64) -> f64, widest: f64) -> AnyV
     let bar = format!("width: {:.1}%", share(timing.median));
     let whisker = format!("left: {:.1}%; right: {:.1}%", share(timing.max), 100.0 - share(timing.min));
     let samples = format!("{} samples of {} runs each", timing.samples, timing.repeats);
-    let factor = speed_up(timing.median);
-    let digits = if factor < 10.0 { 2 } else { usize::from(factor < 100.0) };
     view! {
-        <td class="factor">{format!("{factor:.digits$}×")}</td>
+        <td class="factor">{factor(speed_up(timing.median))}</td>
         <td class="plot"><div><span class="length" style=bar></span><span class="whisker" style=whisker></span></div></td>
         <td>{duration(timing.median)}</td>
         <td title=samples>{format!("{:.0}%", 100.0 * timing.spread)}</td>
     }
     .into_any()
+}
+
+pub fn factor(speed_up: f64) -> String {
+    let digits = if speed_up < 10.0 { 2 } else { usize::from(speed_up < 100.0) };
+    format!("{speed_up:.digits$}×")
 }

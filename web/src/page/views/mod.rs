@@ -19,14 +19,17 @@ use crate::room::{Layout, Pane, Room};
 use crate::state::State;
 use crate::widgets::{Icon, Tabs, icon_button};
 
+pub use chart::factor;
 pub use pictures::show_witness;
 pub use result::sizes;
+pub use settings::device_field;
 
 pub const ITERATIONS: &str = "iterations";
 const MEMORY: &str = "memory";
 const COUNTS: &str = "counts";
 pub const LOOPS: &str = "loops";
 pub const RESULT: &str = "result";
+pub const TIMING: &str = "timing";
 
 /// A view exists, and asks for its jobs, only while it is open.
 struct View {
@@ -43,7 +46,7 @@ const VIEWS: &[View] = &[
     View { id: MEMORY, tab: "Memory", draw: pictures::memory },
     View { id: COUNTS, tab: "Counts", draw: pictures::counts },
     View { id: RESULT, tab: "Result", draw: result::view },
-    View { id: "timing", tab: "Timing", draw: timing::view },
+    View { id: TIMING, tab: "Timing", draw: timing::view },
     View { id: "tune", tab: "Tune", draw: tune::view },
 ];
 

@@ -59,13 +59,6 @@ pub fn settings_for<J: Job<Output = RunSizes>>(
     let set_seed = move |seed: Option<u64>| state.request.write().seed = seed.unwrap_or(0);
     let rule = "the seed must be a whole number, from 0 up".to_owned();
     let seed = number_field(state, rule, seed, Signal::stored(Some("0".to_owned())), whole_number, set_seed);
-    let option = move |(choice, name): (Choice, &'static str)| {
-        view! { <option prop:selected=move || state.choice.get() == choice>{name}</option> }
-    };
-    let choose = move |event| {
-        let chosen = CHOICES.iter().find(|(_, name)| *name == event_target_value(&event));
-        state.choice.set(chosen.map(|(choice, _)| *choice).unwrap_or_default());
-    };
     let enter = move |event: KeyboardEvent| {
         if event.key() == "Enter" && event_target::<web_sys::Element>(&event).tag_name() == "INPUT" {
             start();
@@ -76,11 +69,23 @@ pub fn settings_for<J: Job<Output = RunSizes>>(
             <For each=move || names.get() key=String::clone children=size />
             <span class="grow"></span>
             <label class="field">"Seed" {seed}</label>
-            <label class="field">"Device" <select on:change=choose>{CHOICES.map(option)}</select></label>
+            {device_field(state)}
         </div>
         {move || state.mistake().map(|mistake| view! { <div class="problems">{callout(Tone::BAD, prose(&mistake.message))}</div> })}
     }
     .into_any()
+}
+
+pub fn device_field(state: State) -> AnyView {
+    let option = move |(choice, name): (Choice, &'static str)| {
+        view! { <option prop:selected=move || state.choice.get() == choice>{name}</option> }
+    };
+    let choose = move |event| {
+        let chosen = CHOICES.iter().find(|(_, name)| *name == event_target_value(&event));
+        state.choice.set(chosen.map(|(choice, _)| *choice).unwrap_or_default());
+    };
+    view! { <label class="field">"Device" <select on:change=choose>{CHOICES.map(option)}</select></label> }
+        .into_any()
 }
 
 fn whole_number(text: &str) -> Option<u64> {

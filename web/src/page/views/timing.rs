@@ -37,8 +37,7 @@ fn doubt(state: State, sweep: Sweep, step: usize) -> Option<AnyView> {
 }
 
 fn tie(sweep: Sweep, step: usize) -> Option<AnyView> {
-    let results = sweep.results.read();
-    let [Ok(before), Ok(after)] = results.get(step.checked_sub(1)?..=step)? else { return None };
+    let (before, after) = (sweep.lap(step.checked_sub(1)?)?, sweep.lap(step)?);
     after
         .timed
         .timing

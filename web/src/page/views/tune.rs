@@ -42,8 +42,7 @@ pub fn view(state: State) -> AnyView {
 }
 
 fn heading(_: State, sweep: Sweep, at: usize, entry: &Entry) -> AnyView {
-    let smaller =
-        sweep.results.read().get(at).and_then(|result| result.as_ref().ok()?.timed.checked_only_at.clone());
+    let smaller = sweep.lap(at).and_then(|lap| lap.timed.checked_only_at);
     let smaller = smaller.map(|checked| badge(Tone::UNSURE, format!("checked only at {}", sizes(&checked))));
     let tie = sweep.ranking().is_tied(at).then(|| badge(Tone("plain", Icon::DOTS), "tie"));
     view! { <code>{entry.title.clone()}</code> " " {smaller} {tie} }.into_any()
