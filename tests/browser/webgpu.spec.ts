@@ -25,6 +25,17 @@ test("every step of a kernel with many groups is timed", async ({ playground, pa
   await expect(page.getByTestId("timing").getByRole("row")).toContainText(["Speed-up", /×/, /×/, /×/, /tag_inames.*×/]);
 });
 
+test("the optimiser starts again from the plain kernel, for the GPU, and its result matches", async ({ playground, page }) => {
+  await playground.write(example("saxpy"));
+  await playground.setSize("n", 20_000);
+  await playground.press("Optimise");
+  await playground.press("Retry with the steps off");
+  await expect(page.getByTestId("adviser")).toContainText(/Added \d+ steps? for the GPU.*as fast as before/s);
+  await expect(playground.editor).toContainText(/Optimised for a GPU.*# off: /s);
+  await playground.run("match");
+  await expect(playground.result).toHaveAttribute("data-backend", "wgpu");
+});
+
 test("float64 is narrowed only on request", async ({ playground, page }) => {
   await playground.write(example("saxpy").replace("float32", "float64"));
   await playground.tab("WGSL");

@@ -2,6 +2,7 @@
 
 mod aim;
 mod legend;
+mod plain;
 mod searched;
 #[cfg(test)]
 mod tests;

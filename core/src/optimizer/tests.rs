@@ -156,3 +156,13 @@ fn a_sum_gets_partial_results_only_where_that_is_allowed() {
     assert_eq!(dot("int32", Processor::WASM, false), (true, false));
     assert_eq!(dot("int32", Processor::AVX2, true), (false, false));
 }
+
+#[test]
+fn a_scripts_own_steps_can_be_switched_off_but_its_types_stay() {
+    let (split, types) =
+        ("knl = lp.split_iname(knl, 'i', 4)\n", "knl = lp.add_dtypes(knl, {'a': np.float64})\n");
+    let plain = |rest: String| Document::new(&format!("knl = {COLUMNS}\n{rest}")).without_own_steps();
+    assert_eq!(plain(format!("{split}{types}")), Some(format!("knl = {COLUMNS}\n# off: {split}{types}")));
+    assert_eq!(plain(types.to_owned()), None);
+    assert_eq!(plain(format!("def both(knl):\n  {split}  {types}  return knl\nknl = both(knl)")), None);
+}

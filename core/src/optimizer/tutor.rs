@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use base::Result;
 use check::Version;
-use ir::kernel::Kernel;
 use optimize::{Advice, Entry, optimize};
 use serde::{Deserialize, Serialize};
 
 use super::legend::Legend;
+use super::plain::as_first_written;
 use super::{Aim, Optimizer, Reasoned, text};
 use crate::Document;
 
@@ -111,13 +111,4 @@ impl Plan {
         let (purpose, progress) = (tactic.purpose.clone(), (at, tactic.steps.len()));
         Some(script.map(|script| NextStep { purpose, progress, step, script }))
     }
-}
-
-/// The baseline, with the steps after it that leave its loops alone, such as those that give it types.
-fn as_first_written(document: &Document, present: &Arc<Version>) -> Result<Arc<Version>> {
-    let loops = |kernel: &Kernel| Vec::from_iter(kernel.inames.iter().map(|iname| (iname.name, iname.tag)));
-    let baseline = document.version(present.baseline())?;
-    let mut ancestry = std::iter::successors(Some(present), |version| version.parents.first());
-    let plain = ancestry.find(|version| loops(version.form.written()) == loops(baseline.form.written()));
-    Ok(plain.unwrap_or(baseline).clone())
 }

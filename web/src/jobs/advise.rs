@@ -18,7 +18,7 @@ pub struct Advise {
     pub is_nudge: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Counsel {
     /// What has come of it, and for which device.
     pub summary: String,
@@ -29,6 +29,8 @@ pub struct Counsel {
     pub next: Option<NextStep>,
     /// Why there are no steps. Otherwise the script has these.
     pub notes: Vec<String>,
+    /// If there are none, the script without its own steps, which may be in their way.
+    pub plain: Option<String>,
 }
 
 impl Job for Advise {
@@ -51,19 +53,27 @@ impl Job for Advise {
         };
         let aim =
             Aim { machine, request: self.request.known_to(&document), may_reassociate: self.may_reassociate };
-        let nothing = format!("The optimiser finds no step that would make this kernel faster on {device}.");
+        let nothing = |notes| Counsel {
+            summary: format!("The optimiser finds no step that would make this kernel faster on {device}."),
+            notes,
+            plain: document.without_own_steps(),
+            ..Counsel::default()
+        };
         if self.is_nudge {
-            let Suggestion { next, notes } = TUTOR.with_borrow_mut(|tutor| tutor.suggest(&document, &aim))?;
-            let summary = if next.is_some() { format!("This is for {device}.") } else { nothing };
-            return Ok(Counsel { summary, script: None, added: 0, next, notes });
+            return Ok(match TUTOR.with_borrow_mut(|tutor| tutor.suggest(&document, &aim))? {
+                Suggestion { next: None, notes } => nothing(notes),
+                Suggestion { next, .. } => {
+                    Counsel { summary: format!("This is for {device}."), next, ..Counsel::default() }
+                }
+            });
         }
         let optimized = document.optimized(&aim)?;
-        let added = optimized.tactics.iter().map(|it| it.steps.len()).sum();
-        let (summary, script, notes) = match added {
-            0 => (nothing, None, optimized.notes),
-            1 => (format!("Added 1 step for {device}."), Some(optimized.script), Vec::new()),
-            count => (format!("Added {count} steps for {device}."), Some(optimized.script), Vec::new()),
+        let added = optimized.tactics.iter().map(|tactic| tactic.steps.len()).sum();
+        let summary = match added {
+            0 => return Ok(nothing(optimized.notes)),
+            1 => format!("Added 1 step for {device}."),
+            _ => format!("Added {added} steps for {device}."),
         };
-        Ok(Counsel { summary, script, added, next: None, notes })
+        Ok(Counsel { summary, script: Some(optimized.script), added, ..Counsel::default() })
     }
 }

@@ -214,15 +214,20 @@ impl Adviser {
                 Box::new(move || self.ask(is_nudge)),
             );
         }
-        let script = counsel?.next.as_ref()?.script.clone();
-        if !self.shows_step.get() {
-            return offer("Show the step", Box::new(move || self.shows_step.set(true)));
-        }
-        let apply = move || {
-            self.write(script.clone());
-            self.ask(true);
+        let counsel = counsel?;
+        let (label, script) = match &counsel.next {
+            Some(_) if !self.shows_step.get() => {
+                return offer("Show the step", Box::new(move || self.shows_step.set(true)));
+            }
+            Some(next) => ("Apply the step", next.script.clone()),
+            None => ("Retry with the steps off", counsel.plain.clone()?),
         };
-        offer("Apply the step", Box::new(apply))
+        let apply = move || {
+            self.edit.set(None);
+            self.write(script.clone());
+            self.ask(is_nudge);
+        };
+        offer(label, Box::new(apply))
     }
 }
 
