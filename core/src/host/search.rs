@@ -96,7 +96,8 @@ impl<D: Executor> Search<'_, D> {
                 continue;
             }
             let at = race.enter(Some(next.clone()), race.time(&new.document).await);
-            if race.beats(at, lead) {
+            // It may beat the kernel as it was, and yet tie with a lead whose times were unsteady.
+            if race.best == Some(at) || race.beats(at, lead) {
                 (lead, picks, advice) = (Some(at), next, new.advice);
             }
             seen.push(new.document);
