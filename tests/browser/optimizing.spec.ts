@@ -15,7 +15,7 @@ test("Optimise adds proved steps as one undo, and times them", async ({ playgrou
   await playground.open(playground.linkTo(COLUMNS));
   await playground.setSize("n", 512);
   await playground.press("Optimise");
-  await expect(page.getByTestId("adviser")).toContainText(/Added \d+ steps? for the CPU, since there is no WebGPU/);
+  await expect(page.getByTestId("adviser")).toContainText(/Added \d+ steps? for the CPU \(there is no WebGPU/);
   await expect(playground.editor).toContainText("Optimised for one core of a CPU (wasm), with n = 512.");
   await expect(page.getByTestId("timing").getByRole("status")).toHaveText("CPU, WebAssembly. Sizes: n = 512.");
   await expect(page.getByTestId("adviser")).toContainText(/as fast as before. Sizes: n = 512/);

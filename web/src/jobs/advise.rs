@@ -46,9 +46,9 @@ impl Job for Advise {
         let (machine, device) = match runner.adapter.caveat {
             _ if !runner.is_cpu() => (Machine::Gpu, "the GPU"),
             Some(Caveat::WideTypes) => {
-                (Machine::Cpu(Processor::WASM), "the CPU, since WebGPU lacks one of its types")
+                (Machine::Cpu(Processor::WASM), "the CPU (WebGPU lacks one of its types)")
             }
-            Some(_) => (Machine::Cpu(Processor::WASM), "the CPU, since there is no WebGPU"),
+            Some(_) => (Machine::Cpu(Processor::WASM), "the CPU (there is no WebGPU here)"),
             None => (Machine::Cpu(Processor::WASM), "the CPU"),
         };
         let aim =
