@@ -1,11 +1,11 @@
-//! Lets a GPU's register tile compute past the edge of its loops, so that its inner loop has no guards.
+//! Lets a GPU's tile work past the edge of its loops, so that its inner loop has no guards.
 //!
-//! A lane that lies outside has an accumulator of its own, which nothing stores. It may as well be updated, from
-//! whatever local memory holds.
+//! An iteration outside the edge would write a register, or an element of local memory, that nothing reads. It may as
+//! well run, on whatever its operands hold.
 
 use std::borrow::Cow;
 
-use base::sets::{Basic, Constraint, Set};
+use base::sets::{Aff, Basic, Constraint, Set};
 use base::{Name, Result};
 use ir::Target;
 use ir::kernel::{Access, Expr, Kernel, Space, Statement, Tag};
@@ -15,10 +15,10 @@ use ir::typed::{Effect, Term, TermKind};
 pub fn allow(scheduled: &Scheduled, target: Target) -> Result<Cow<'_, Scheduled>> {
     let (kernel, mut widened) = (&scheduled.kernel, Cow::Borrowed(scheduled));
     for (_, launch) in launches_in(&scheduled.body).into_iter().filter(|_| target.abilities().has_groups) {
-        for at in statements_in(&launch.body) {
-            if let Some(accumulator) = accumulator(kernel, &scheduled.effects[at])
-                && let Some(domain) = wider(kernel, &kernel.statements[at], accumulator, &launch.grid)?
-            {
+        let (inside, known) =
+            (statements_in(&launch.body), launch.grid.and(&kernel.assumptions.clone().into()));
+        for &at in inside.iter().filter(|&&at| is_tile_work(kernel, &scheduled.effects[at])) {
+            if let Some(domain) = wider(kernel, &kernel.statements[at], &inside, &known)? {
                 widened.to_mut().kernel.statements[at].domain = domain;
             }
         }
@@ -26,60 +26,82 @@ pub fn allow(scheduled: &Scheduled, target: Target) -> Result<Cow<'_, Scheduled>
     Ok(widened)
 }
 
-/// The private array that a statement writes, if it reads local memory and no global, and no value can make it fail.
-fn accumulator(kernel: &Kernel, effect: &Effect) -> Option<Name> {
-    let ([(place, value)], []) = (&effect.stores[..], &effect.predicates[..]) else { return None };
+/// Whether a statement moves values between registers and local memory, and no value can make it fail.
+fn is_tile_work(kernel: &Kernel, effect: &Effect) -> bool {
+    let ([(place, value)], []) = (&effect.stores[..], &effect.predicates[..]) else { return false };
     let space = |name: &Name| kernel.variable(name).map(|variable| variable.space());
-    let (mut is_safe, mut is_staged) = (space(&place.variable) == Some(Space::Private), false);
+    let touches = |wanted: Space| {
+        space(&place.variable) == Some(wanted)
+            || value
+                .any(&|term| matches!(term.kind(), TermKind::Load(it) if space(&it.variable) == Some(wanted)))
+    };
     let is_float = |term: &Term| term.dtype.element().is_some_and(|scalar| scalar.is_float());
-    value.walk(&mut |term| match term.kind() {
-        TermKind::Load(load) => {
-            is_staged |= space(&load.variable) == Some(Space::Local);
-            is_safe &= space(&load.variable) != Some(Space::Global);
-        }
-        TermKind::Cast(operand) => is_safe &= is_float(term) || !is_float(operand),
-        _ => {}
-    });
-    (is_safe && is_staged).then_some(place.variable)
+    let truncates =
+        |term: &Term| matches!(term.kind(), TermKind::Cast(it) if is_float(it) && !is_float(term));
+    touches(Space::Local) && touches(Space::Private) && !touches(Space::Global) && !value.any(&truncates)
 }
 
-/// The statement's domain without the constraints that only tell which elements of `accumulator` are in use.
-fn wider(kernel: &Kernel, statement: &Statement, accumulator: Name, grid: &Set) -> Result<Option<Set>> {
-    let ([domain], Some((_, indices))) = (statement.domain.pieces(), statement.targets()[0].as_element())
-    else {
-        return Ok(None);
-    };
-    let is_index = |name: &Name| indices.iter().any(|index| index.as_var() == Some(name));
-    let is_fixed = |name: &Name| {
-        kernel.tag(name).is_hardware() || kernel.variable(name).is_some_and(|variable| variable.is_value())
-    };
+/// The statement's domain without the edges past which it writes only what none of the statements `inside` reads.
+fn wider(kernel: &Kernel, statement: &Statement, inside: &[usize], known: &Set) -> Result<Option<Set>> {
+    let is_size = |name: &Name| kernel.variable(name).is_some_and(|variable| variable.is_value());
     let is_edge = |constraint: &Constraint| {
         let names = constraint.aff.vars();
-        names.iter().any(|name| matches!(kernel.tag(name), Tag::Group(_) | Tag::Local(_)))
-            && names.iter().any(|name| kernel.tag(name).is_lane())
-            && names.iter().all(|name| is_index(name) || is_fixed(name))
+        names.iter().any(|name| matches!(kernel.tag(name), Tag::Local(_)))
+            && names
+                .iter()
+                .all(|name| kernel.tag(name).is_hardware() || kernel.tag(name).is_lane() || is_size(name))
     };
-    if !domain.constraints().iter().any(is_edge) {
-        return Ok(None);
+    let has_lanes = statement.inames.iter().any(|iname| kernel.tag(iname).is_lane());
+    let ([domain], true) = (statement.domain.pieces(), has_lanes) else { return Ok(None) };
+    let accesses = kernel.accesses(statement)?;
+    let Some(write) = accesses.iter().find(|access| access.is_write) else { return Ok(None) };
+    let mut reads = Vec::new();
+    for user in inside.iter().map(|&at| &kernel.statements[at]) {
+        if user.domain.mentions(&write.variable) {
+            return Ok(None);
+        }
+        reads.extend(
+            kernel.accesses(user)?.into_iter().filter(|it| it.variable == write.variable && !it.is_write),
+        );
     }
 
-    let known = grid.and(&kernel.assumptions.clone().into());
-    let mut edges: Vec<&Constraint> = domain.constraints().iter().filter(|it| is_edge(it)).collect();
-    for user in &kernel.statements {
-        for access in kernel.accesses(user)?.iter().filter(|access| access.variable == accumulator) {
-            let runs = access.domain.and(&known);
-            edges.retain(|edge| access.expr == statement.targets()[0] && runs.implies(edge) == Ok(true));
+    let mut kept = domain.clone();
+    for edge in domain.constraints().iter().filter(|it| is_edge(it) && known.implies(it) != Ok(true)) {
+        let others: Basic = kept.constraints().iter().filter(|it| *it != edge).cloned().collect();
+        let runs = known.and(&others.clone().into());
+        let is_unread = |past: Constraint| {
+            let added = runs.clone().with(past);
+            reads.iter().all(|read| are_apart(kernel, write, &added, read))
+        };
+        if accesses.iter().all(|access| is_inside(kernel, access, &runs)) && edge.negations().all(is_unread) {
+            kept = others;
         }
     }
-    let kept: Basic = domain.constraints().iter().filter(|it| !edges.contains(it)).cloned().collect();
-    let runs = known.and(&kept.clone().into());
-    let stays_inside = kernel.accesses(statement)?.iter().all(|access| is_inside(kernel, access, &runs));
-    Ok(stays_inside.then(|| kept.into()))
+    Ok((kept != *domain).then(|| kept.into()))
+}
+
+/// Whether no iteration of a read, at any time, meets an element that `write` has in the iterations `added`.
+fn are_apart(kernel: &Kernel, write: &Access, added: &Set, read: &Access) -> bool {
+    let is_private = kernel.variable(&write.variable).is_some_and(|it| it.space() == Space::Private);
+    let is_same = |name: &Name| match kernel.tag(name) {
+        Tag::Group(_) => true,
+        Tag::Local(_) => is_private,
+        _ => kernel.variable(name).is_some_and(|variable| variable.is_value()),
+    };
+    let theirs = |name: &Name| (!is_same(name)).then(|| Aff::var(Name::new(format!("{name}'"))));
+    let indices = |access: &Access| -> Option<Vec<Aff>> {
+        let plain =
+            |index: &Expr| index.to_aff().filter(|aff| aff.vars().iter().all(|it| kernel.is_index(it)));
+        access.expr.as_element()?.1.iter().map(plain).collect()
+    };
+    let (Some(own), Some(other)) = (indices(write), indices(read)) else { return false };
+    let same: Basic = own.iter().zip(&other).map(|(a, b)| Constraint::eq(a, b.substitute(&theirs))).collect();
+    Set::overlap(&[added, &read.domain.substitute(&theirs), &same.into()]) == Ok(false)
 }
 
 fn is_inside(kernel: &Kernel, access: &Access, runs: &Set) -> bool {
     let axes = kernel.variable(&access.variable).map_or(&[][..], |variable| &variable.axes);
-    let Some((_, indices)) = access.expr.as_element() else { return axes.is_empty() };
+    let Some((_, indices)) = access.expr.as_element() else { return false };
     indices.iter().zip(axes).all(|(index, axis)| {
         let (Some(index), Some(length)) = (index.to_aff(), axis.length.as_ref().and_then(Expr::to_aff))
         else {
