@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use base::sets::TooHard;
 use base::{Diagnostic, Name, Result, budget};
-use check::Version;
+use check::{Verdict, Version};
 use ir::kernel::Kernel;
 use ir::step::Step;
 
@@ -112,7 +112,15 @@ impl<'a> Draft<'a> {
 
     /// Takes a step if it is proved. Outside [`Self::tactic`] it only prepares, and is dropped unless a tactic follows.
     pub fn take(&mut self, step: impl Into<Step>, reason: impl Into<String>) -> Tried {
-        let step = step.into();
+        self.propose(step.into(), reason.into(), false)
+    }
+
+    /// The same for a step that is known to be right, and so is worth all the checker's effort.
+    pub fn insist(&mut self, step: impl Into<Step>, reason: impl Into<String>) -> Tried {
+        self.propose(step.into(), reason.into(), true)
+    }
+
+    fn propose(&mut self, step: Step, reason: String, is_thorough: bool) -> Tried {
         if self.is_spent() {
             return Err(Stop);
         }
@@ -122,10 +130,11 @@ impl<'a> Draft<'a> {
         }
         let (is_proved, work) = version.is_plainly_proved();
         self.work += work + version.form.cost().work;
+        let is_proved = is_proved || (is_thorough && version.judgement().verdict == Verdict::Preserves);
         if !is_proved || (version.judgement().rounding && !self.goal.may_reassociate) {
             return Err(Stop);
         }
-        self.steps.push((step, reason.into()));
+        self.steps.push((step, reason));
         (self.state.version, self.state.survey) = (version, None);
         Ok(())
     }

@@ -12,6 +12,7 @@ mod equiv;
 mod files;
 mod fortran;
 mod gpu;
+mod gpu_optimizer;
 mod import;
 mod limits;
 mod mutations;

@@ -1,19 +1,16 @@
-//! Carrying out a plan: distribution, global barriers, and the temporaries that must outlast a launch.
+//! Carrying out a plan: distribution, other loop orders, and global barriers.
 
 use base::Name;
-use ir::kernel::{Kernel, Space};
+use ir::kernel::Kernel;
 use ir::notation::Match;
-use ir::step::{
-    AddBarrier, DuplicateInames, InlineCallableKernel, PrioritizeLoops, RenameTemporary, Reorder,
-    SetTemporaryAddressSpace,
-};
+use ir::step::{AddBarrier, DuplicateInames, InlineCallableKernel, PrioritizeLoops, Reorder};
 
-use super::launch::{Launch, can_expand, open_links, own_loops, unplaced};
-use super::plan::{Plan, Planner, Way};
+use super::launch::{can_expand, open_links, own_loops, unplaced};
+use super::plan::{Plan, Planner, Progress, Way};
 use super::statements;
-use crate::draft::{Draft, Stop, Tried};
+use crate::draft::{Draft, Tried};
 use crate::rewrite::{expand_temporaries, listed};
-use crate::survey::{Survey, Task};
+use crate::survey::Task;
 
 /// How often the plan is made anew, after loops have been rearranged.
 const ROUNDS: usize = 8;
@@ -24,38 +21,39 @@ pub fn into_launches(draft: &mut Draft) {
         let reason = format!("Inline `{callee}`, so that steps can name its loops.");
         _ = draft.take(InlineCallableKernel::new(callee), reason);
     }
-    let mut settled = Vec::new();
+    let mut progress = Progress { settled: Vec::new(), waves: Vec::new(), may_distribute: true };
     for _ in 0..ROUNDS {
-        if !round(draft, &mut settled).unwrap_or(false) {
+        if !round(draft, &mut progress).unwrap_or(false) {
             break;
         }
     }
-    _ = draft.tactic("Put in global memory what one launch leaves for another.", store_temporaries);
 }
 
 /// Plans, and takes the first of these that the plan needs: distribution, other loop orders, barriers.
 /// Says whether to plan again.
-fn round(draft: &mut Draft, settled: &mut Vec<Name>) -> Tried<bool> {
+fn round(draft: &mut Draft, progress: &mut Progress) -> Tried<bool> {
     let survey = draft.survey()?;
     let sequences: Vec<Vec<Plan>> = draft.study(|draft| {
-        let planner = Planner { draft, survey: &survey, settled };
+        let planner = Planner { draft, survey: &survey, progress };
         unplaced(&survey).iter().map(|(host, tasks)| planner.sequence(tasks, host)).collect()
     })?;
     let before = draft.kernel().clone();
     let purpose = "Give loops of their own to statements that need different launches.";
     let parted =
         draft.tactic(purpose, |draft| sequences.iter().try_for_each(|it| distribute(draft, it, &[])));
-    if parted.is_ok() && !draft.kernel().is_same_as(&before) {
+    if parted.is_err() {
+        return Ok(std::mem::take(&mut progress.may_distribute));
+    } else if !draft.kernel().is_same_as(&before) {
         return Ok(true);
     }
-    let count = settled.len();
-    sequences.iter().flatten().for_each(|plan| rearrange(draft, plan, settled));
-    if settled.len() > count {
+    let count = progress.settled.len();
+    sequences.iter().flatten().for_each(|plan| rearrange(draft, plan, progress));
+    if progress.settled.len() > count {
         return Ok(true);
     }
     let purpose = "End a launch wherever work-items need one another's results.";
     draft.tactic(purpose, |draft| sequences.iter().try_for_each(|plans| add_barriers(draft, plans)))?;
-    sequences.iter().for_each(|plans| explain(draft, plans));
+    sequences.iter().for_each(|plans| explain(draft, plans, &progress.waves));
     Ok(false)
 }
 
@@ -129,7 +127,7 @@ fn expand(draft: &mut Draft, plan: &Plan, later: &[Plan], current: &dyn Fn(&Name
                 .map(|it| current(&it.iname))
                 .collect();
             let links = open_links(launch.survey, &[writer, reader], &launch.host)?;
-            if links.iter().any(|link| can_expand(launch.survey, link, &launch.host)) {
+            if !shared.is_empty() && links.iter().any(|link| can_expand(launch.survey, link, &launch.host)) {
                 let has = |users: &[&Task], task: &Task| users.iter().any(|user| user.id == task.id);
                 expand_temporaries(draft, writer.id, &shared, &|users| {
                     has(users, writer) && has(users, reader)
@@ -140,21 +138,35 @@ fn expand(draft: &mut Draft, plan: &Plan, later: &[Plan], current: &dyn Fn(&Name
     Ok(())
 }
 
-/// Moves outward the loops that the host is to run.
-fn rearrange(draft: &mut Draft, plan: &Plan, settled: &mut Vec<Name>) {
+/// Takes the steps that a plan needs before its barriers.
+fn rearrange(draft: &mut Draft, plan: &Plan, progress: &mut Progress) {
     let launch = &plan.launch;
     match &plan.way {
         Way::Whole => return,
+        Way::Cuts(pivots) => {
+            _ = draft.tactic("Set apart the one iteration that all the others touch.", |draft| {
+                pivots.apply(draft)
+            });
+        }
         Way::Waves(waves) => {
-            _ = draft.tactic("Run the nest in waves of iterations that do not need one another.", |draft| {
-                waves.apply(draft)
+            let purpose = "Run the nest in waves of iterations that do not need one another.";
+            if let (Ok(wave), Some((iname, link))) =
+                (draft.tactic(purpose, |draft| waves.apply(draft)), &launch.obstacle)
+            {
+                progress.waves.push(wave);
+                draft.note(format!("`{iname}` is not parallel as it stands: {link}."));
+            }
+        }
+        Way::Copy(snapshot) => {
+            _ = draft.tactic("Keep the old values that the nest overwrites.", |draft| {
+                snapshot.apply(draft, launch)
             });
         }
         Way::Host(level, body) => {
             let outer = own_loops(launch.main, &launch.host).take_while(|it| it.entry != level.entry);
             let order: Vec<Name> = [level].into_iter().chain(outer).map(|it| it.iname).collect();
             if order.len() == 1 {
-                return body.iter().for_each(|inner| rearrange(draft, inner, settled));
+                return body.iter().for_each(|inner| rearrange(draft, inner, progress));
             }
             let reason =
                 format!("Interchange: with `{}` outermost, more loops inside it are parallel.", level.iname);
@@ -164,7 +176,7 @@ fn rearrange(draft: &mut Draft, plan: &Plan, settled: &mut Vec<Name>) {
             });
         }
     }
-    settled.push(launch.main.id);
+    progress.settled.push(launch.main.id);
 }
 
 fn add_barriers(draft: &mut Draft, plans: &[Plan]) -> Tried {
@@ -191,9 +203,10 @@ fn add_barriers(draft: &mut Draft, plans: &[Plan]) -> Tried {
             (_, Some(next @ Plan { way: Way::Whole, .. })) => {
                 let (insn_before, insn_after) =
                     (Some(ends(draft, plan, true)), Some(ends(draft, next, false)));
-                let (first, second) = (plan.launch.result(), next.launch.result());
-                let reason =
-                    format!("End the launch for `{first}` here: the work on `{second}` is shared out anew.");
+                let result = next.launch.result();
+                let reason = format!(
+                    "Start a new launch for `{result}`, since groups cannot wait for one another within one."
+                );
                 draft.take(AddBarrier { insn_before, insn_after, ..AddBarrier::new() }, reason)?;
             }
             // A loop with a barrier in it ends the launch before it.
@@ -213,63 +226,13 @@ fn ends(draft: &Draft, plan: &Plan, are_last: bool) -> Match {
     Match::ids(&Vec::from_iter(all.iter().copied().filter(is_end)))
 }
 
-fn explain(draft: &mut Draft, plans: &[Plan]) {
+fn explain(draft: &mut Draft, plans: &[Plan], waves: &[Name]) {
     for plan in plans {
         let Way::Host(_, body) = &plan.way else { continue };
-        if let Some((iname, link)) = &plan.launch.obstacle {
+        if let Some((iname, link)) = plan.launch.obstacle.as_ref().filter(|(iname, _)| !waves.contains(iname))
+        {
             draft.note(format!("`{iname}` stays sequential, on the host: {link}."));
         }
-        explain(draft, body);
-    }
-}
-
-/// Gives each work-item its own copy of what a parallel loop fills anew, and makes global what work-items share.
-fn store_temporaries(draft: &mut Draft) -> Tried {
-    let survey = draft.survey()?;
-    let mut shared: Vec<Name> = Vec::new();
-    for (host, tasks) in unplaced(&survey) {
-        let launch = Launch::new(draft, &survey, tasks, &host)?;
-        let loops: Vec<Name> = launch.parallel.iter().map(|level| level.iname).collect();
-        for touch in launch.touches().filter(|it| it.is_write && it.is_temporary && !launch.is_serial()) {
-            let (name, mut links) = (touch.variable, launch.links.iter());
-            if links.any(|it| {
-                it.variable == name && it.is_reuse && it.carrier.is_some_and(|it| loops.contains(&it))
-            }) {
-                _ = draft.attempt(|draft| keep_apart(draft, &launch, name, &loops));
-            } else if !shared.contains(&name) && must_be_global(draft, &survey, &launch, name) {
-                shared.push(name);
-            }
-        }
-    }
-    if shared.is_empty() {
-        return Ok(());
-    }
-    let reason = format!("Only global memory can hand {} from one work-item to another.", listed(&shared));
-    draft.take(SetTemporaryAddressSpace::new(shared, Some(Space::Global)), reason)
-}
-
-fn must_be_global(draft: &Draft, survey: &Survey, launch: &Launch, name: Name) -> bool {
-    let Some(variable) = draft.kernel().variable(&name) else { return false };
-    let uses = |task: &&Task| task.touches.iter().any(|touch| touch.variable == name);
-    let is_elsewhere =
-        survey.tasks.iter().filter(uses).count() > launch.tasks.iter().copied().filter(uses).count();
-    // One whose length is a size is there already.
-    variable.constant_shape().is_some() && (is_elsewhere || !variable.axes.is_empty())
-}
-
-/// A temporary that is private is each work-item's own already.
-fn keep_apart(draft: &mut Draft, launch: &Launch, name: Name, loops: &[Name]) -> Tried {
-    let survey = draft.survey()?;
-    let variable = survey.scheduled.kernel.variable(&name).ok_or(Stop)?;
-    let uses = |task: &&Task| task.touches.iter().any(|touch| touch.variable == name);
-    let users: Vec<&Task> = launch.tasks.iter().copied().filter(uses).collect();
-    if variable.space() == Space::Private || !survey.task(users[0].id).is_some_and(|it| uses(&it)) {
-        Ok(())
-    } else if variable.axes.is_empty() {
-        let within = Match::ids(&statements(draft, launch.survey, &users));
-        let step = RenameTemporary::new(name, draft.kernel().fresh_name(&name), within);
-        draft.take(step, format!("Rename: this nest's `{name}` can then be each work-item's own."))
-    } else {
-        expand_temporaries(draft, users[0].id, loops, &|users| users.iter().all(uses))
+        explain(draft, body, waves);
     }
 }

@@ -18,7 +18,12 @@ const SHORT: f64 = 64.0;
 pub fn spread(draft: &mut Draft, launch: &Launch) -> Tried {
     let loops = launch.by_traffic(&launch.parallel);
     let (across, others) = loops.split_first().ok_or(Stop)?;
-    let is_light = iterations(&launch.serial) <= SHORT && launch.touches().count() <= 64;
+    // A short loop stays within a work-item, where there are enough of those.
+    let is_spare = |level: &Level| level.trips < EACH as f64 && launch.items() >= 64.0 * BUSY_ITEMS;
+    let others = &Vec::from_iter(others.iter().filter(|level| !is_spare(level)).copied());
+    let is_light = iterations(&launch.serial) <= SHORT
+        && launch.serial.iter().all(|level| launch.last(level).is_some())
+        && launch.touches().count() <= 64;
     let favourite = power_of_two(launch.items() / (4.0 * BUSY_ITEMS), 1, if is_light { EACH } else { 1 });
     let options = [favourite, if favourite > 1 { 1 } else { 4 }, if favourite == 2 { 4 } else { 2 }];
     let each = options[draft.choose(options.len())];
@@ -26,11 +31,12 @@ pub fn spread(draft: &mut Draft, launch: &Launch) -> Tried {
     let width = width(across, size);
 
     match others.iter().position(|level| level.trips >= EACH as f64) {
-        None => along_one(draft, across, width, each).and_then(|()| over_groups(draft, launch, others, 1))?,
+        None => along_one(draft, launch, across, width, each)
+            .and_then(|()| over_groups(draft, launch, others, 1))?,
         Some(at) => {
-            along_one(draft, across, width, 1)?;
+            along_one(draft, launch, across, width, 1)?;
             let mut rest = others.to_vec();
-            down(draft, &rest.remove(at), size / width, each)?;
+            down(draft, launch, &rest.remove(at), size / width, each)?;
             over_groups(draft, launch, &rest, 2)?;
         }
     }
@@ -41,7 +47,7 @@ pub fn spread(draft: &mut Draft, launch: &Launch) -> Tried {
 /// The least that can be done, for a launch on which all else fails.
 pub fn spread_outermost(draft: &mut Draft, launch: &Launch) -> Tried {
     let level = launch.parallel.first().ok_or(Stop)?;
-    along_one(draft, level, group_size(level.trips), 1)
+    along_one(draft, launch, level, group_size(level.trips), 1)
 }
 
 /// Few work-items go in small groups, so that they reach all the GPU's cores.
@@ -56,15 +62,10 @@ fn width(level: &Level, most: i64) -> i64 {
     widths.find(fits).unwrap_or_else(|| power_of_two(2.0 * level.trips - 1.0, 1, WARP))
 }
 
-/// How many iterations a group must take of a loop for the groups to fit on one axis.
-pub fn least_share(level: &Level) -> i64 {
-    (level.trips / MAX_GROUPS as f64).ceil() as i64
-}
-
 /// Puts a loop on `g.0` and `l.0`, with `each` of its iterations for a work-item.
-pub fn along_one(draft: &mut Draft, level: &Level, width: i64, each: i64) -> Tried {
+pub fn along_one(draft: &mut Draft, launch: &Launch, level: &Level, width: i64, each: i64) -> Tried {
     let (iname, [group, item]) = (level.iname, [Tag::Group(0), Tag::Local(0)]);
-    let each = each.max((least_share(level) + width - 1) / width);
+    let each = each.max((launch.least_share(level) + width - 1) / width);
     let side_by_side = format!("{width} work-items take neighbouring iterations of `{iname}`");
     if each == 1 {
         let reason = format!("Groups of {side_by_side}, which wastes the least of each load.");
@@ -82,15 +83,16 @@ fn lanes(count: i64) -> Tag {
 }
 
 /// Puts a loop on `g.1`, with `rows` of work-items in a group, each of which takes `each` iterations.
-fn down(draft: &mut Draft, level: &Level, rows: i64, each: i64) -> Tried {
+fn down(draft: &mut Draft, launch: &Launch, level: &Level, rows: i64, each: i64) -> Tried {
     let (iname, [group, item]) = (level.iname, [Tag::Group(1), Tag::Local(1)]);
     let rows = power_of_two(level.trips, 1, rows);
-    let each = power_of_two(level.trips / rows as f64, 1, each).max((least_share(level) + rows - 1) / rows);
+    let each =
+        power_of_two(level.trips / rows as f64, 1, each).max((launch.least_share(level) + rows - 1) / rows);
     let several =
         format!("Each work-item takes {each} iterations of `{iname}`, to have more loads in flight.");
     let reason = format!("Each group takes {} iterations of `{iname}`.", rows * each);
     match (rows, each) {
-        (1, 1) => on_axis(draft, level, 1),
+        (1, 1) => on_axis(draft, launch, level, 1),
         (1, _) => split(draft, iname, each, [group, lanes(each)], several).map(drop),
         (_, 1) => split(draft, iname, rows, [group, item], reason).map(drop),
         _ => {
@@ -100,8 +102,8 @@ fn down(draft: &mut Draft, level: &Level, rows: i64, each: i64) -> Tried {
     }
 }
 
-fn on_axis(draft: &mut Draft, level: &Level, axis: u8) -> Tried {
-    let (iname, share) = (level.iname, least_share(level));
+fn on_axis(draft: &mut Draft, launch: &Launch, level: &Level, axis: u8) -> Tried {
+    let (iname, share) = (level.iname, launch.least_share(level));
     if share <= 1 {
         let reason = format!("The iterations of `{iname}` are independent, so each gets its own groups.");
         return draft.take(TagInames::new((iname, Tag::Group(axis))), reason);
@@ -120,7 +122,7 @@ pub fn over_groups(draft: &mut Draft, launch: &Launch, loops: &[Level], first: u
         if axis > 2 {
             left.push(level.iname);
         } else {
-            on_axis(draft, level, axis)?;
+            on_axis(draft, launch, level, axis)?;
         }
     }
     let Some(serial) = launch.serial.first() else { return Ok(()) };

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use base::Name;
+use base::sets::Aff;
 use base::sorting::Sorting;
-use ir::kernel::{DependenceKind, Role, Space, Tag};
+use ir::kernel::{DependenceKind, Role, Scalar, Space, Tag, Variable};
 use ir::schedule::{launches_in, statements_in};
-use ir::typed::{Math, TermKind};
+use ir::typed::{Math, Term, TermKind};
 
-use super::{BUSY_ITEMS, GROUP, WARP, statements};
+use super::{BUSY_ITEMS, GROUP, MAX_GROUPS, WARP, statements};
 use crate::draft::{Draft, Stop, Tried};
 use crate::survey::{Distance, Level, Link, Survey, Task, Touch};
 
@@ -75,6 +76,17 @@ pub fn nests<'a, 'b>(tasks: &'b [&'a Task], host: &'b [Name]) -> impl Iterator<I
     tasks.chunk_by(|a, b| own_loops(a, host).next().is_some_and(|level| b.is_in(level)))
 }
 
+/// How many iterations of innermost loops one work-item runs, inside the loops `around` these tasks.
+pub fn chain(tasks: &[&Task], around: &[Name]) -> f64 {
+    let of_nest = |nest: &[&Task]| {
+        let level = own_loops(nest[0], around).next()?;
+        let trips =
+            nest.iter().filter_map(|task| task.level(level.iname)).map(|it| it.trips).fold(1.0, f64::max);
+        Some(trips * chain(nest, &[around, &[level.iname]].concat()))
+    };
+    nests(tasks, around).filter_map(of_nest).sum::<f64>().max(1.0)
+}
+
 /// The bytes of the temporary that a link is on, if copies of it would lift the link.
 fn reused_bytes(survey: &Survey, link: &Link) -> Option<f64> {
     let variable = survey.scheduled.kernel.variable(&link.variable).filter(|_| link.is_reuse)?;
@@ -120,28 +132,38 @@ impl<'a> Launch<'a> {
         }
         let host = host.to_vec();
         let mut launch = Self { survey, tasks, host, main, parallel, serial, links, obstacle, is_sum: false };
-        launch.is_sum = launch.has_one_sum(draft);
+        launch.is_sum = (draft.goal.may_reassociate || !launch.rounds()) && launch.has_one_sum(draft);
         Ok(launch)
     }
 
-    fn has_one_sum(&self, draft: &Draft) -> bool {
+    /// Whether the serial loops hold only a long sum, or the like, of one statement.
+    pub fn has_one_sum(&self, draft: &Draft) -> bool {
         let (main, is_looped) = (self.main, |task: &&&Task| self.own_serial(task).next().is_some());
         let looped = self.tasks.iter().filter(|task| self.parallel.is_empty() || is_looped(task));
-        let is_own = |link: &&Rc<Link>| link.ends() == [main.index; 2] && link.carrier.is_some();
+        let mut own =
+            self.links.iter().filter(|link| link.ends() == [main.index; 2] && link.carrier.is_some());
         let stays = |touch: &Touch| self.serial.iter().all(|level| !touch.varies_with(level.iname));
-        let is_exact = main.effect.stores.iter().all(|(_, value)| {
-            value.dtype.element().is_some_and(|scalar| !scalar.is_float() && !scalar.is_complex())
-                || matches!(value.kind(), TermKind::Math(Math::Min | Math::Max, _) | TermKind::If { .. })
-        });
-        let is_choice = !main.effect.predicates.is_empty();
+        let is_choice = !main.effect.predicates.is_empty() && !self.rounds();
         iterations(&self.serial) >= LONG_SUM
-            && (is_exact || is_choice || draft.goal.may_reassociate)
             && main.writes().all(stays)
             && self.serial.iter().all(|level| level.tag == Tag::None)
-            && (main.role == Role::Accumulate
-                || is_choice
-                || self.links.iter().filter(is_own).all(|link| link.is_update))
+            && (main.role == Role::Accumulate || is_choice || own.all(|link| link.is_update))
             && statements(draft, self.survey, &Vec::from_iter(looped.copied())).len() == 1
+    }
+
+    /// Whether the order of the main task's updates may show in its result.
+    fn rounds(&self) -> bool {
+        let is_exact = |scalar: Scalar| !scalar.is_float() && !scalar.is_complex();
+        let picks = |value: &Term| {
+            self.main.role == Role::Accumulate
+                && matches!(value.kind(), TermKind::Math(Math::Min | Math::Max, _) | TermKind::If { .. })
+        };
+        !self
+            .main
+            .effect
+            .stores
+            .iter()
+            .all(|(_, value)| value.dtype.element().is_some_and(is_exact) || picks(value))
     }
 
     /// The loops that a work-item runs around a task.
@@ -158,15 +180,30 @@ impl<'a> Launch<'a> {
         iterations(&self.parallel)
     }
 
+    /// The loops that no work-item runs itself.
+    pub fn around(&self) -> Vec<Name> {
+        self.host.iter().copied().chain(self.parallel.iter().map(|level| level.iname)).collect()
+    }
+
+    /// How many iterations of a loop a group must take, for the groups to fit on one axis.
+    pub fn least_share(&self, level: &Level) -> i64 {
+        (level.trips.max(self.last(level).unwrap_or(0) as f64 + 1.0) / MAX_GROUPS as f64).ceil() as i64
+    }
+
+    /// The greatest value of one of its loops, unless data decides that.
+    pub fn last(&self, level: &Level) -> Option<i64> {
+        self.survey.sizes.fix(&self.main.domain).max(&Aff::var(level.iname)).ok()?
+    }
+
+    /// How many statements it runs.
+    pub fn runs(&self) -> f64 {
+        self.tasks.iter().map(|task| iterations(own_loops(task, &self.host))).sum()
+    }
+
     /// About how many nanoseconds it takes.
     pub fn time(&self) -> f64 {
-        let runs = self.tasks.iter().map(|task| iterations(own_loops(task, &self.host))).sum();
-        let longest =
-            |nest: &[&Task]| nest.iter().map(|it| iterations(self.own_serial(it))).fold(0.0, f64::max);
-        let around: Vec<Name> =
-            self.host.iter().copied().chain(self.parallel.iter().map(|it| it.iname)).collect();
-        let chain: f64 = nests(&self.tasks, &around).map(longest).sum();
-        launch_time(runs, if self.is_sum && self.items() < BUSY_ITEMS { chain / GROUP as f64 } else { chain })
+        let sharers = if self.is_sum && self.items() < BUSY_ITEMS { GROUP as f64 } else { 1.0 };
+        launch_time(self.runs(), chain(&self.tasks, &self.around()) / sharers)
     }
 
     /// What it is there to compute.
@@ -177,7 +214,7 @@ impl<'a> Launch<'a> {
         written.next().map_or(self.main.id, |touch| touch.variable)
     }
 
-    fn variable_is(&self, touch: &Touch, test: fn(&ir::kernel::Variable) -> bool) -> bool {
+    fn variable_is(&self, touch: &Touch, test: fn(&Variable) -> bool) -> bool {
         self.survey.scheduled.kernel.variable(&touch.variable).is_some_and(test)
     }
 
@@ -185,9 +222,15 @@ impl<'a> Launch<'a> {
         self.tasks.iter().flat_map(|task| &task.touches)
     }
 
-    /// The loads of the main task that local memory could serve.
+    /// The main task, and those that are in just the same loops.
+    pub fn innermost(&self) -> impl Iterator<Item = &'a Task> {
+        let entry = |task: &Task| task.loops.last().map(|level| level.entry);
+        self.tasks.iter().copied().filter(move |task| entry(task) == entry(self.main))
+    }
+
+    /// The loads of those that local memory could serve.
     pub fn operands(&self) -> impl Iterator<Item = &'a Touch> {
-        self.main.touches.iter().filter(|touch| {
+        self.innermost().flat_map(|task| &task.touches).filter(|touch| {
             !touch.axes.is_empty()
                 && touch.axes.iter().all(|(index, _)| index.is_some())
                 && self.variable_is(touch, |it| it.space() == Space::Global)

@@ -3,9 +3,12 @@
 mod divide;
 mod grid;
 mod launch;
+mod pivot;
 mod plan;
 mod product;
+mod snapshot;
 mod stage;
+mod storage;
 mod sums;
 mod tiles;
 mod wavefront;
@@ -17,7 +20,7 @@ use ir::step::{BufferArray, SplitIname};
 
 use self::launch::Launch;
 use crate::draft::{Draft, Stop, Tried};
-use crate::survey::Task;
+use crate::survey::{Survey, Task};
 
 /// What every WebGPU device has: work-items in a group, bytes of local memory, and groups along an axis.
 const GROUP: i64 = 256;
@@ -31,26 +34,28 @@ const BUSY_ITEMS: f64 = 65_536.0;
 /// A way to run a launch. It fails where it does not apply.
 type Recipe = fn(&mut Draft, &Launch) -> Tried;
 
-/// The more particular come first.
-const RECIPES: [Recipe; 6] = [
-    product::tile,
-    sums::in_trees,
-    tiles::transpose,
-    tiles::along_rows,
-    grid::spread,
-    grid::spread_outermost,
+/// Each with how it computes a result. The more particular come first.
+const RECIPES: [(Recipe, &str); 6] = [
+    (product::tile, "block by block, so that each load serves many results"),
+    (sums::in_trees, "with many work-items on each sum"),
+    (tiles::transpose, "so that neighbouring work-items both read and write neighbouring elements"),
+    (tiles::along_rows, "in parallel, with each group loading together what its work-items need"),
+    (grid::spread, "in parallel, with neighbouring work-items on neighbouring elements"),
+    (grid::spread_outermost, "in parallel"),
 ];
 
 pub fn optimize(draft: &mut Draft) {
     divide::into_launches(draft);
+    _ = draft.tactic("Put in global memory what one launch leaves for another.", storage::place_temporaries);
+    _ = draft.tactic("Stay within WebGPU's number of buffers.", storage::save_buffers);
     let Ok(survey) = draft.survey() else { return };
     if survey.tasks.iter().any(|task| task.is_placed) {
         draft.note("A launch that has group or local axes already is left as it is.");
     }
     for (host, tasks) in launch::unplaced(&survey) {
         let Ok(launch) = draft.study(|draft| Launch::new(draft, &survey, tasks, &host)) else { continue };
-        let is_spread = RECIPES.iter().any(|recipe| {
-            let purpose = format!("Share out the work on `{}` among the GPU's work-items.", launch.result());
+        let is_spread = RECIPES.iter().any(|(recipe, how)| {
+            let purpose = format!("Compute `{}` {how}.", launch.result());
             draft.tactic(purpose, |draft| recipe(draft, &launch)).is_ok()
         });
         explain(draft, &launch, is_spread);
@@ -68,15 +73,17 @@ fn explain(draft: &mut Draft, launch: &Launch, is_spread: bool) {
         return;
     }
     let place = if is_spread { "in each work-item" } else { "in a single work-item" };
-    let remedy = match link.is_update && !launch.is_sum && launch.items() < BUSY_ITEMS {
-        true if !draft.goal.may_reassociate => " With `--reassociate`, work-items may share such a sum.",
-        _ => "",
+    let is_held_back = !launch.is_sum && launch.items() < BUSY_ITEMS && launch.has_one_sum(draft);
+    let remedy = if is_held_back {
+        " A tree would be faster, but rounds differently and needs `--reassociate`."
+    } else {
+        ""
     };
     draft.note(format!("`{iname}` stays sequential {place}: {link}.{remedy}"));
 }
 
 /// The statements of the script that these tasks are, or whose reductions they are part of.
-fn statements(draft: &Draft, survey: &crate::survey::Survey, tasks: &[&Task]) -> Vec<Name> {
+fn statements(draft: &Draft, survey: &Survey, tasks: &[&Task]) -> Vec<Name> {
     let mut ids = Vec::new();
     for task in tasks {
         // The parts of a reduction stand just before their statement.

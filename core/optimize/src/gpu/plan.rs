@@ -8,10 +8,15 @@ use base::Name;
 use base::sorting::Sorting;
 
 use super::launch::{Launch, can_expand, nests, open_links, own_loops};
+use super::pivot::Pivots;
+use super::snapshot::Snapshot;
 use super::statements;
 use super::wavefront::Wavefront;
 use crate::draft::{Draft, Tried};
 use crate::survey::{Level, Link, Survey, Task};
+
+/// A plan with fewer steps may take this much longer.
+const TIE: f64 = 1.1;
 
 pub struct Plan<'a> {
     /// All its tasks as one launch, which is how they run unless `way` says otherwise.
@@ -25,48 +30,81 @@ pub enum Way<'a> {
     /// The host runs this loop, which may lie inside parallel ones.
     Host(Level, Vec<Plan<'a>>),
     Waves(Wavefront<'a>),
+    Cuts(Pivots),
+    Copy(Snapshot<'a>),
 }
 
 pub struct Planner<'a, 'b> {
     pub draft: &'b Draft<'b>,
     pub survey: &'a Survey,
+    pub progress: &'b Progress,
+}
+
+/// What earlier plans have come to.
+pub struct Progress {
     /// The statements whose loops have been rearranged, or could not be.
-    pub settled: &'b [Name],
+    pub settled: Vec<Name>,
+    /// The loops over waves.
+    pub waves: Vec<Name>,
+    /// Whether a nest may be taken apart. It may not, once that has failed.
+    pub may_distribute: bool,
 }
 
 impl<'a> Planner<'a, '_> {
     /// The plans for tasks that follow one another inside the host's loops.
     pub fn sequence(&self, tasks: &[&'a Task], host: &[Name]) -> Tried<Vec<Plan<'a>>> {
-        let mut plans: Vec<Plan> = Vec::new();
-        for cycle in self.cycles(tasks, host)? {
-            let mut plan = self.best(cycle, host)?;
-            while let Some(joined) = plans.last().map(|last| self.joined(last, &plan)).transpose()?.flatten()
+        let mut plans = Vec::new();
+        let mut all: Vec<Vec<&Task>> = Vec::new();
+        for nest in nests(tasks, host) {
+            // A reduction that no loop surrounds is several nests.
+            match all
+                .last_mut()
+                .filter(|last| self.statement(last[last.len() - 1]) == self.statement(nest[0]))
             {
-                plans.pop();
-                plan = joined;
+                Some(last) => last.extend(nest),
+                None => all.push(nest.to_vec()),
             }
-            plans.push(plan);
+        }
+        for nest in all {
+            for plan in self.nest(nest, host)? {
+                self.append(&mut plans, plan)?;
+            }
         }
         Ok(plans)
     }
 
-    /// The groups of tasks that distribution cannot part, in an order in which they can run.
-    fn cycles(&self, tasks: &[&'a Task], host: &[Name]) -> Tried<Vec<Vec<&'a Task>>> {
-        let mut found: Vec<Vec<&Task>> = Vec::new();
-        let statement = |task: &Task| statements(self.draft, self.survey, &[task]);
-        for nest in nests(tasks, host) {
-            let mut links = open_links(self.survey, nest, host)?;
-            links.retain(|link| !can_expand(self.survey, link, host));
-            let owners: Vec<_> = nest.iter().map(|task| statement(task)).collect();
-            for cycle in components(nest, &links, &|a, b| owners[a] == owners[b]) {
-                // A reduction that no loop surrounds is several nests.
-                match found.last_mut().filter(|last| statement(last[last.len() - 1]) == statement(cycle[0])) {
-                    Some(last) => last.extend(cycle),
-                    None => found.push(cycle),
-                }
+    fn statement(&self, task: &Task) -> Vec<Name> {
+        statements(self.draft, self.survey, &[task])
+    }
+
+    /// A plan for each cycle of dependences, or one for all if that is about as fast.
+    fn nest(&self, tasks: Vec<&'a Task>, host: &[Name]) -> Tried<Vec<Plan<'a>>> {
+        if !self.progress.may_distribute {
+            return Ok(vec![self.best(tasks, host)?]);
+        }
+        let mut links = open_links(self.survey, &tasks, host)?;
+        links.retain(|link| !can_expand(self.survey, link, host));
+        let owners: Vec<_> = tasks.iter().map(|task| self.statement(task)).collect();
+        let mut parts = Vec::new();
+        for cycle in components(&tasks, &links, &|a, b| owners[a] == owners[b]) {
+            self.append(&mut parts, self.best(cycle, host)?)?;
+        }
+        if parts.len() > 1 && parts.iter().any(|part| !matches!(part.way, Way::Whole)) {
+            let whole = self.best(tasks, host)?;
+            if whole.is_parallel() && whole.time <= TIE * parts.iter().map(|part| part.time).sum::<f64>() {
+                return Ok(vec![whole]);
             }
         }
-        Ok(found)
+        Ok(parts)
+    }
+
+    fn append(&self, plans: &mut Vec<Plan<'a>>, mut plan: Plan<'a>) -> Tried {
+        while let Some(joined) = plans.last().map(|last| self.joined(last, &plan)).transpose()?.flatten() {
+            plans.pop();
+            plan = joined;
+        }
+        plans.push(plan);
+        Ok(())
     }
 
     fn whole(&self, tasks: Vec<&'a Task>, host: &[Name]) -> Tried<Plan<'a>> {
@@ -81,16 +119,20 @@ impl<'a> Planner<'a, '_> {
         let Some(&level) = launch.serial.first().filter(is_shared).filter(|it| !it.tag.is_lane()) else {
             return Ok(plan);
         };
-        let is_free = !self.settled.contains(&launch.main.id);
+        let is_free = !self.progress.settled.contains(&launch.main.id);
         let is_outermost = own_loops(launch.main, host).next().is_some_and(|it| it.entry == level.entry);
         let mut ways = Vec::new();
-        if launch.serial.len() + launch.tasks.len() > 2 && (is_outermost || is_free) {
+        if launch.serial.len() + launch.tasks.len() > 2 && !launch.is_sum && (is_outermost || is_free) {
             let body = self.sequence(&launch.tasks, &[host, &[level.iname]].concat())?;
             let time = level.trips * body.iter().map(|inner| inner.time).sum::<f64>();
             ways.extend(body.iter().any(Plan::is_parallel).then_some((time, Way::Host(level, body))));
         }
         if is_free && launch.is_serial() {
-            ways.extend(Wavefront::find(launch).into_iter().map(|waves| (waves.time(), Way::Waves(waves))));
+            ways.extend(Wavefront::find(launch).into_iter().map(|waves| (waves.time, Way::Waves(waves))));
+        }
+        if is_free {
+            ways.extend(Pivots::find(launch).map(|pivots| (pivots.time, Way::Cuts(pivots))));
+            ways.extend(Snapshot::find(launch).map(|snapshot| (snapshot.time, Way::Copy(snapshot))));
         }
         for (time, way) in ways {
             if time < plan.time {

@@ -3,18 +3,22 @@
 use base::Name;
 use base::sorting::Sorting;
 use ir::kernel::Tag;
+use ir::step::SplitIname;
 
-use super::grid::{least_share, over_groups};
+use super::grid::over_groups;
 use super::launch::{Launch, iterations};
 use super::stage::{Fetch, Layout, Operand, operands, overlap};
 use super::tiles::{around, in_stretches, others};
-use super::{BUSY_GROUPS, LOCAL_BYTES, hold_results, only_if, split, split_as};
+use super::{BUSY_GROUPS, LOCAL_BYTES, hold_results, only_if, split_as};
 use crate::draft::{Draft, Stop, Tried};
 use crate::moves::length;
 use crate::survey::{Level, Touch};
 
 /// Neighbouring results of one work-item, whose operands are one wide load from local memory.
 const LANES: i64 = 4;
+/// Where a fetch turns its tile, a work-item copies so many neighbours. More would spread a warp's load over too many
+/// lines, and fewer would crowd its store into too few banks.
+const RUN: i64 = 2;
 /// The most bytes of results in the registers of a work-item.
 const RESULT_BYTES: i64 = 512;
 /// The most iterations of the short loops inside the summed one, such as a convolution's.
@@ -66,22 +70,24 @@ pub fn tile(draft: &mut Draft, launch: &Launch) -> Tried {
     let mut outer = around(draft, outer, &[&rest[..], &product.outer].concat());
     let [stretch, within] = match shape.depth {
         1 => [product.summed.iname; 2],
-        depth => in_stretches(draft, product.summed.iname, depth)?,
+        depth => in_stretches(draft, product.summed.iname, depth, 2)?,
     };
     outer.push(stretch);
     swept.extend((within != stretch).then_some(within));
     swept.extend(product.window.iter().map(|(iname, _)| iname));
 
     let (block, mut tiles) = (product.block(shape), Vec::new());
-    let fetch = Fetch { block: &block, swept: &swept, outer: &outer, group: shape.items };
+    let fetch = Fetch { block: &block, swept: &swept, outer: &outer, group: shape.items, run: 1 };
     let has_room = 2 * product.bytes(shape) * 5 / 4 <= LOCAL_BYTES;
     for operand in &product.operands {
         let axis = usize::from(!operand.first().varies_with(product.sides[0].iname));
         let why = format!("where each serves {} results", shape.results[1 - axis]);
-        let tile = operand.fetch(draft, launch, &fetch, &why)?;
+
         let along = product.sides[axis].iname;
         // The fetch of a tile that is turned stores down its columns.
         let is_turned = operand.first().stride(along).is_none_or(|stride| stride.abs() > LANES);
+        let run = if is_turned { RUN } else { 1 };
+        let tile = operand.fetch(draft, launch, &Fetch { run, ..fetch }, &why)?;
         let row: fn(i64) -> i64 =
             if is_turned && has_room { |length| length + LANES } else { |length| length };
         let reason =
@@ -104,8 +110,15 @@ fn in_registers(
     parts: &mut Vec<Name>,
 ) -> Tried<Name> {
     let (size, items) = (shape.results[axis], shape.items[axis]);
-    let reason = format!("Each group computes {size} results along `{iname}`.");
-    let [group, mut rest] = split(draft, iname, size, [Tag::Group(axis as u8), Tag::None], reason)?;
+    let [group, mut rest] = ["outer", "inner"].map(|ending| draft.name(iname, ending));
+    // A second copy of the code pays only where the arithmetic is near its peak.
+    let (slabs, remark) = if shape.results == SHAPES[0].0 {
+        ((0, 1), " Only the last tests for the edge.")
+    } else {
+        ((0, 0), "")
+    };
+    let step = SplitIname { outer_tag: Tag::Group(axis as u8), slabs, ..SplitIname::new(iname, size) };
+    draft.take(step, format!("Each group computes {size} results along `{iname}`.{remark}"))?;
     if size > LANES * items {
         let (block, inner) = (draft.name(iname, "block"), draft.name(iname, "rest"));
         let reason = format!(
@@ -144,7 +157,8 @@ impl<'a> Contraction<'a> {
         let is_pair = |[x, y]: &[Level; 2]| {
             launch.operands().any(|it| serves(it, x, y)) && launch.operands().any(|it| serves(it, y, x))
         };
-        let long = || launch.parallel.iter().filter(|it| it.trips >= 8.0 && least_share(it) <= 16).copied();
+        let long =
+            || launch.parallel.iter().filter(|it| it.trips >= 8.0 && launch.least_share(it) <= 16).copied();
         let mut pairs: Vec<[Level; 2]> =
             long().flat_map(|x| long().map(move |y| [x, y])).filter(is_pair).collect();
         // Stores are the accesses that local memory does not put in order.

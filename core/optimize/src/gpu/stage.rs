@@ -1,25 +1,31 @@
 //! Tiles of global arrays in local memory: how large they are, who fetches them, and how they lie in the banks.
 
-use base::Name;
+use base::sets::Aff;
 use base::sorting::Sorting;
-use ir::kernel::{Expr, Space, Tag};
+use base::{Name, Span};
+use ir::kernel::{Expr, Kernel, Role, Space, Tag};
 use ir::notation::Match;
-use ir::step::{AddPrefetch, DimTags, DoubleBuffer, JoinInames, Mention, TagArrayAxes, TagInames};
+use ir::step::{
+    AddPrefetch, DimTags, DoubleBuffer, Indices, JoinInames, Mention, TagArrayAxes, TagInames, Tags,
+};
 
 use super::launch::Launch;
-use super::{only_if, split, statements};
+use super::{WARP, only_if, split, statements};
 use crate::draft::{Draft, Stop, Tried};
 use crate::survey::Touch;
 
 /// Loads of one array that lie at constant distances, and so can share a tile.
 pub struct Operand<'a> {
-    pub touches: Vec<&'a Touch>,
+    touches: Vec<&'a Touch>,
+    /// The loads of the operands before it, which are staged first.
+    earlier: Vec<&'a Touch>,
 }
 
 /// The loops of a launch as it was surveyed, each with how many of its iterations a tile covers.
 pub type Block = [(Name, i64)];
 
 /// A tile's way into local memory.
+#[derive(Clone, Copy)]
 pub struct Fetch<'a> {
     pub block: &'a Block,
     /// Today's loops that run through the block, and those that stay outside the fetch.
@@ -27,6 +33,8 @@ pub struct Fetch<'a> {
     pub outer: &'a [Name],
     /// The work-items along `l.0` and `l.1`.
     pub group: [i64; 2],
+    /// How many neighbouring elements one work-item copies.
+    pub run: i64,
 }
 
 /// The launch's operands that are `wanted`.
@@ -35,8 +43,11 @@ pub fn operands<'a>(launch: &Launch<'a>, wanted: &dyn Fn(&Touch) -> bool) -> Vec
     for touch in launch.operands().filter(|touch| wanted(touch)) {
         match found.iter_mut().find(|operand| touch.offsets_from(operand.first()).is_some()) {
             Some(operand) => operand.touches.push(touch),
-            None => found.push(Operand { touches: vec![touch] }),
+            None => found.push(Operand { touches: vec![touch], earlier: Vec::new() }),
         }
+    }
+    for at in 1..found.len() {
+        found[at].earlier = [&found[at - 1].earlier[..], &found[at - 1].touches].concat();
     }
     found
 }
@@ -50,7 +61,7 @@ impl<'a> Operand<'a> {
     fn lengths(&self, block: &Block) -> Vec<i64> {
         let offsets: Vec<Vec<i64>> =
             self.touches.iter().filter_map(|it| it.offsets_from(self.first())).collect();
-        let length = |(axis, (index, _)): (usize, &(Option<base::sets::Aff>, i64))| {
+        let length = |(axis, (index, _)): (usize, &(Option<Aff>, i64))| {
             let reach = |(iname, count): &(Name, i64)| {
                 index
                     .as_ref()
@@ -83,7 +94,13 @@ impl<'a> Operand<'a> {
         };
         let mut stored: Vec<usize> = (0..lengths.len()).filter(|&axis| lengths[axis] > 1).collect();
         let shape = Vec::from_iter(stored.iter().map(|&axis| lengths[axis].to_string())).join(" × ");
-        draft.take(step, format!("Copy {shape} elements of `{array}` to local memory, {why}."))?;
+        let reason = format!("Copy {shape} elements of `{array}` to local memory, {why}.");
+        // The first proof does not see through a copy of a copy.
+        if draft.kernel().statements.iter().any(|it| it.role == Role::Staging && it.writes(&array)) {
+            draft.insist(step, reason)?;
+        } else {
+            draft.take(step, reason)?;
+        }
 
         // The tile's axes bear the names of the loops that fill them.
         let variable = draft.kernel().variable(&tile).ok_or(Stop)?;
@@ -99,35 +116,42 @@ impl<'a> Operand<'a> {
             .filter_map(|((it, length), at)| Some((it.name?, length, at)))
             .collect();
         loops.order_by_key(|(.., axis)| std::cmp::Reverse(self.first().axes[*axis].1.unsigned_abs()));
-        share(
-            draft,
-            array,
-            &Vec::from_iter(loops.iter().map(|&(iname, length, _)| (iname, length))),
-            fetch.group,
-        )?;
+        share(draft, array, &Vec::from_iter(loops.iter().map(|&(iname, length, _)| (iname, length))), fetch)?;
         Ok(tile)
     }
 
-    /// How a step can pick just these loads, as the main statement spells them now.
+    /// How a step can pick just these loads, as their statements spell them now.
     fn uses(&self, draft: &Draft, launch: &Launch) -> Tried<Uses> {
         let (kernel, array) = (draft.kernel(), self.first().variable);
-        let ids = statements(draft, launch.survey, &[launch.main]);
-        // Steps change the subscripts, but not the order in which the loads stand.
-        let loads = |kernel: &ir::kernel::Kernel, id: &Name| -> Tried<Vec<Expr>> {
-            let accesses = kernel.accesses(kernel.statement(id).ok_or(Stop)?)?.into_iter();
-            Ok(accesses.filter(|it| it.variable == array && !it.is_write).map(|it| it.expr).collect())
+        let loads = |kernel: &Kernel, ids: &[Name]| -> Tried<Vec<Expr>> {
+            let mut found = Vec::new();
+            for statement in ids.iter().filter_map(|id| kernel.statement(id)) {
+                found.extend(
+                    kernel
+                        .accesses(statement)?
+                        .into_iter()
+                        .filter(|it| it.variable == array)
+                        .map(|it| it.expr),
+                );
+            }
+            Ok(found)
         };
-        let (now, then) = (
-            loads(kernel, ids.first().ok_or(Stop)?)?,
-            loads(&launch.survey.scheduled.kernel, &launch.main.id)?,
+        let tasks = Vec::from_iter(
+            launch.innermost().filter(|task| task.touches.iter().any(|it| it.variable == array)),
         );
-        // Operands are staged in the order in which they stand, so those that have gone are earlier ones.
-        let is_own = |expr: &Expr| self.touches.iter().any(|touch| touch.expr == *expr);
-        let own = now.iter().rev().zip(then.iter().rev()).filter(|(_, old)| is_own(old));
-        let own: Vec<Expr> = own.map(|(new, _)| new.clone()).collect();
+        let ids = statements(draft, launch.survey, &tasks);
+        let mut then =
+            loads(&launch.survey.scheduled.kernel, &Vec::from_iter(tasks.iter().map(|task| task.id)))?;
+        then.retain(|load| self.earlier.iter().all(|touch| touch.expr != *load));
+        // Steps change the subscripts, but not the order in which the loads stand.
+        let (now, mut own) = (loads(kernel, &ids)?, Vec::new());
+        let is_own = |(_, old): &(&Expr, &Expr)| self.touches.iter().any(|touch| touch.expr == **old);
+        for (load, _) in now.iter().zip(&then).filter(is_own) {
+            own.extend((!own.contains(load)).then(|| load.clone()));
+        }
         let mut readers = kernel.statements.iter().filter(|it| kernel.reads(it).contains(&array));
         let within = readers.any(|it| !ids.contains(&it.id)).then(|| Match::ids(&ids));
-        Ok(Uses { are_all: own.len() == now.len(), loads: own, within })
+        Ok(Uses { are_all: now.iter().all(|load| own.contains(load)), loads: own, within })
     }
 
     /// Makes the axis that `iname` runs along the tile's fastest, or else leaves the order. Each row gains `pad` elements.
@@ -155,12 +179,11 @@ impl<'a> Operand<'a> {
             return Ok(());
         }
         let tags = strides.iter().map(|stride| format!("stride:{stride}").as_str().into()).collect();
-        draft.take(TagArrayAxes::new(tile, DimTags { tags, span: base::Span::NONE }), reason)
+        draft.take(TagArrayAxes::new(tile, DimTags { tags, span: Span::NONE }), reason)
     }
 }
 
 /// The loop along which a tile is contiguous, and the room that a row of a given length takes.
-#[derive(Clone, Copy)]
 pub struct Layout {
     pub along: Name,
     pub row: fn(i64) -> i64,
@@ -174,18 +197,34 @@ struct Uses {
 }
 
 impl Uses {
-    fn footprint(&self) -> Option<Vec<ir::step::Indices>> {
-        let indices = |load: &Expr| Some(ir::step::Indices(load.as_element()?.1.to_vec()));
+    fn footprint(&self) -> Option<Vec<Indices>> {
+        let indices = |load: &Expr| Some(Indices(load.as_element()?.1.to_vec()));
         self.loads.iter().map(indices).collect::<Option<_>>().filter(|_| !self.are_all)
     }
 }
 
 /// Spreads the loops of a fetch over the group. The last of them runs along the array's rows.
-fn share(draft: &mut Draft, array: Name, loops: &[(Name, i64)], [width, height]: [i64; 2]) -> Tried {
+fn share(draft: &mut Draft, array: Name, loops: &[(Name, i64)], fetch: &Fetch) -> Tried {
+    let [width, height] = fetch.group;
     let (mut across, mut others) =
         loops.split_last().map(|(last, rest)| (*last, rest.to_vec())).ok_or(Stop)?;
+    let mut loops = loops.to_vec();
+    let total: i64 = loops.iter().map(|(_, length)| length).product();
+    if fetch.run > 1
+        && across.1 > fetch.run
+        && across.1 % fetch.run == 0
+        && total >= fetch.run * width * height
+    {
+        let reason = format!(
+            "A work-item copies {} elements of one row, so that they share a test and an address.",
+            fetch.run
+        );
+        let [outer, _] = split(draft, across.0, fetch.run, [Tag::None, Tag::Ilp], reason)?;
+        across = (outer, across.1 / fetch.run);
+        loops = [&others[..], &[across]].concat();
+    }
     // A warp should read one stretch of memory, or as few as can be.
-    if !others.is_empty() && (across.1 < width || width < super::WARP) {
+    if !others.is_empty() && (across.1 < width || width < WARP) {
         let (flat, inames) =
             (draft.name(array, "flat"), Vec::from_iter(loops.iter().map(|(iname, _)| *iname)));
         let step = JoinInames { new_iname: Some(flat.into()), ..JoinInames::new(inames) };
@@ -207,8 +246,7 @@ fn share(draft: &mut Draft, array: Name, loops: &[(Name, i64)], [width, height]:
         return Ok(());
     }
     let tags = others.iter().map(|(iname, _)| (*iname, Tag::Ilp));
-    draft
-        .take(TagInames::new(ir::step::Tags::from_iter(tags)), "Each work-item starts all its loads at once.")
+    draft.take(TagInames::new(Tags::from_iter(tags)), "Each work-item starts all its loads at once.")
 }
 
 /// Deals a loop out to `count` work-items along an axis. Gives the loop of their turns, if they need several.

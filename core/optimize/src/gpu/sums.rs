@@ -3,9 +3,11 @@
 use base::Name;
 use ir::kernel::{Role, Space, Tag};
 use ir::notation::Match;
-use ir::step::{Mention, Precompute, ReductionArgToSubstRule, SplitReductionOutward, TagInames};
+use ir::step::{
+    AddBarrier, AsReduction, Mention, Precompute, ReductionArgToSubstRule, SplitReductionOutward, TagInames,
+};
 
-use super::grid::{along_one, least_share, over_groups};
+use super::grid::{along_one, over_groups};
 use super::launch::{Launch, iterations};
 use super::{BUSY_ITEMS, GROUP, WARP, only_if, power_of_two, split, statements};
 use crate::draft::{Draft, Stop, Tried};
@@ -28,11 +30,10 @@ pub fn in_trees(draft: &mut Draft, launch: &Launch) -> Tried {
         let inames: Vec<Name> = launch.serial.iter().map(|level| level.iname).collect();
         let reason =
             format!("Write the loop over {} as a reduction, whose terms may be regrouped.", listed(&inames));
-        drop(reason);
-        return Err(Stop);
+        draft.take(AsReduction { within: Some(Match::ids(&ids)), ..AsReduction::new(inames) }, reason)?;
     }
     if let Some(x) = across {
-        along_one(draft, x, SIDE, 1)?;
+        along_one(draft, launch, x, SIDE, 1)?;
         over_groups(draft, launch, &results[1..], 1)?;
         return tree(draft, k.iname, GROUP / SIDE, 1, Tag::None);
     }
@@ -53,7 +54,7 @@ fn tree(draft: &mut Draft, iname: Name, count: i64, axis: u8, turns: Tag) -> Tri
 /// Each group reduces a block of the terms, and then one group reduces the results. `k` is the loop for `l.0`.
 fn in_two_launches(draft: &mut Draft, launch: &Launch, k: &Level, ids: &[Name]) -> Tried {
     let (first, inner) = launch.serial.split_first().ok_or(Stop)?;
-    let size = power_of_two(BLOCK / iterations(inner), 1, BLOCK as i64).max(least_share(first));
+    let size = power_of_two(BLOCK / iterations(inner), 1, BLOCK as i64).max(launch.least_share(first));
     let reason = format!("Cut `{}` into blocks of {size}, one for each group.", first.iname);
     let [blocks, within] = split(draft, first.iname, size, [Tag::None; 2], reason)?;
     draft.take(
@@ -68,17 +69,29 @@ fn in_two_launches(draft: &mut Draft, launch: &Launch, k: &Level, ids: &[Name]) 
         ..ReductionArgToSubstRule::new(blocks)
     };
     draft.take(step, "Name the result of one block, so that it can be computed ahead.")?;
-    let parts = ["outer", "inner"].map(|ending| draft.name(blocks, ending));
-    tree(draft, blocks, GROUP, 0, Tag::None)?;
+
     let step = Precompute {
-        sweep_inames: Some(parts.into()),
+        sweep_inames: Some(blocks.into()),
         temporary_name: Some(partial.into()),
         precompute_inames: Some(block.into()),
+        precompute_outer_inames: (!launch.host.is_empty()).then(|| launch.host.clone().into()),
         temporary_address_space: Some(Space::Global),
         ..Precompute::new(vec![Mention::from(rule)])
     };
-    draft
-        .take(step, format!("Groups cannot wait for each other, so an earlier launch fills `{partial}`."))?;
+    draft.insist(
+        step,
+        format!("Groups cannot wait for each other, so an earlier launch fills `{partial}`."),
+    )?;
+    if !launch.host.is_empty() {
+        let filler = draft.kernel().statements.iter().find(|it| it.writes(&partial)).ok_or(Stop)?.id;
+        let step = AddBarrier {
+            insn_before: Some(Match::ids(&[filler])),
+            insn_after: Some(Match::ids(ids)),
+            ..AddBarrier::new()
+        };
+        draft.take(step, format!("That launch ends before `{partial}` is read."))?;
+    }
+    tree(draft, blocks, GROUP, 0, Tag::None)?;
     draft.take(TagInames::new((block, Tag::Group(0))), "Each block gets a group.")?;
     let (iname, terms) = if k.entry == first.entry { (within, size as f64) } else { (k.iname, k.trips) };
     let turns = if inner.is_empty() { Tag::UnrollHint(None) } else { Tag::None };

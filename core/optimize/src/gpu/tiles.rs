@@ -1,10 +1,11 @@
 //! Local memory for loads that neighbouring work-items make far apart, or all alike.
 
 use base::Name;
+use base::sets::Constraint;
 use ir::kernel::Tag;
 use ir::step::SplitIname;
 
-use super::grid::{along_one, group_size, least_share, over_groups};
+use super::grid::{along_one, group_size, over_groups};
 use super::launch::Launch;
 use super::stage::{Block, Fetch, Layout, Operand, operands, overlap};
 use super::{BUSY_ITEMS, GROUP, LOCAL_BYTES, WARP, hold_results, only_if, split};
@@ -37,7 +38,7 @@ fn pad(draft: &mut Draft, operand: &Operand, tile: Name, block: &Block, iname: N
 
 /// For a nest that reads along one loop and writes along another.
 pub fn transpose(draft: &mut Draft, launch: &Launch) -> Tried {
-    let is_long = |level: &&Level| level.trips >= WARP as f64 && least_share(level) <= WARP / 2;
+    let is_long = |level: &&Level| level.trips >= WARP as f64 && launch.least_share(level) <= WARP / 2;
     let written = |level: &&Level| launch.main.writes().all(|touch| is_contiguous(touch, level.iname));
     let x = launch
         .parallel
@@ -74,7 +75,7 @@ pub fn transpose(draft: &mut Draft, launch: &Launch) -> Tried {
     let rest = others(launch, &[x, y]);
     over_groups(draft, launch, &rest, 2)?;
     let block = [(x.iname, sizes[0]), (y.iname, sizes[1])];
-    let fetch = Fetch { block: &block, swept: &swept, outer: &around(draft, outer, &rest), group };
+    let fetch = Fetch { block: &block, swept: &swept, outer: &around(draft, outer, &rest), group, run: 1 };
     for operand in &operands {
         let tile = operand.fetch(draft, launch, &fetch, "to read it by rows and use it by columns")?;
         pad(draft, operand, tile, &block, y.iname)?;
@@ -93,12 +94,14 @@ pub fn around(draft: &Draft, mut outer: Vec<Name>, rest: &[Level]) -> Vec<Name> 
     outer
 }
 
-/// Cuts a work-item's loop into stretches that one tile serves. The last, which may be short, is peeled off.
-pub fn in_stretches(draft: &mut Draft, iname: Name, depth: i64) -> Tried<[Name; 2]> {
+/// Cuts a work-item's loop into stretches that one tile serves. The last may be short, so it is peeled off,
+/// and with two `copies` of the tile so is the one that fetches it.
+pub fn in_stretches(draft: &mut Draft, iname: Name, depth: i64, copies: i64) -> Tried<[Name; 2]> {
     let parts = ["outer", "inner"].map(|ending| draft.name(iname, ending));
+    let tail = copies as u32;
     let step =
-        SplitIname { inner_tag: Tag::UnrollHint(None), slabs: (0, 1), ..SplitIname::new(iname, depth) };
-    let reason = format!("Take `{iname}` {depth} at a time, in order. Only the last stretch needs a test.");
+        SplitIname { inner_tag: Tag::UnrollHint(None), slabs: (0, tail), ..SplitIname::new(iname, depth) };
+    let reason = format!("Take `{iname}` {depth} at a time, in order. Only the end of the loop needs tests.");
     draft.take(step, reason).map(|()| parts)
 }
 
@@ -110,8 +113,9 @@ pub fn along_rows(draft: &mut Draft, launch: &Launch) -> Tried {
     let is_common = |touch: &Touch| !touch.varies_with(x.iname) && touch.varies_with(k.iname);
     let operands = operands(launch, &|touch| is_row(touch) || is_common(touch));
     let has_rows = operands.iter().any(|it| is_row(it.first()));
-    let is_all = launch.main.touches.iter().all(|it| !it.varies_with(k.iname) || is_common(it));
-    let leans = |it: &base::sets::Constraint| it.aff.mentions(&x.iname) && it.aff.mentions(&k.iname);
+    let is_all =
+        launch.innermost().flat_map(|task| &task.touches).all(|it| !it.varies_with(k.iname) || is_common(it));
+    let leans = |it: &Constraint| it.aff.mentions(&x.iname) && it.aff.mentions(&k.iname);
     let is_even = !launch.main.domain.pieces().iter().flat_map(|piece| piece.constraints()).any(leans);
     only_if(!operands.is_empty() && (has_rows || is_all && is_even) && x.trips >= WARP as f64)?;
 
@@ -120,8 +124,10 @@ pub fn along_rows(draft: &mut Draft, launch: &Launch) -> Tried {
     let rows = if has_rows && launch.items() <= BUSY_ITEMS / 8.0 { WARP / 4 } else { width };
     let options = [rows, if rows == WARP { WARP / 4 } else { WARP }];
     let pick = draft.choose(options.len() + 1);
-    let rows = *options.get(pick).filter(|rows| least_share(&x) <= **rows).ok_or(Stop)?;
-    let (width, copies) = (width.max(rows), if rows < WARP { 2 } else { 1 });
+    let rows = *options.get(pick).filter(|rows| launch.least_share(&x) <= **rows).ok_or(Stop)?;
+    // Beside a recurrence through an array, a second copy of the tiles is too dear to prove.
+    let only_sums = launch.innermost().flat_map(|task| task.writes()).all(|it| !it.varies_with(k.iname));
+    let (width, copies) = (width.max(rows), if rows < WARP && only_sums { 2 } else { 1 });
     let fits =
         |depth: &i64| copies * room(&operands, &[(x.iname, rows), (k.iname, *depth)], rows) <= LOCAL_BYTES;
     let most = if has_rows { 64 * WARP / rows } else { width };
@@ -132,11 +138,11 @@ pub fn along_rows(draft: &mut Draft, launch: &Launch) -> Tried {
         .ok_or(Stop)?;
 
     let [tile, item] = ["outer", "inner"].map(|ending| draft.name(x.iname, ending));
-    along_one(draft, &x, rows, 1)?;
+    along_one(draft, launch, &x, rows, 1)?;
     let rest = others(launch, &[&x]);
     over_groups(draft, launch, &rest, 1)?;
     _ = hold_results(draft, launch);
-    let [stretch, within] = in_stretches(draft, k.iname, depth)?;
+    let [stretch, within] = in_stretches(draft, k.iname, depth, copies)?;
     let outer = around(draft, [&launch.host[..], &[tile]].concat(), &[&rest[..], around_k].concat());
     let block = [(x.iname, rows), (k.iname, depth)];
     let fetch = Fetch {
@@ -144,6 +150,7 @@ pub fn along_rows(draft: &mut Draft, launch: &Launch) -> Tried {
         swept: &[item, within],
         outer: &[&outer[..], &[stretch]].concat(),
         group: [width, 1],
+        run: 1,
     };
     let mut tiles = Vec::new();
     for operand in &operands {

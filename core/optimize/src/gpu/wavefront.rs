@@ -2,10 +2,11 @@
 
 use base::Name;
 use base::sets::{Aff, Constraint};
+use check::End;
 use ir::notation::Match;
 use ir::step::{AffineMapInames, Condition, PrioritizeLoops, RenameIname, SplitIname};
 
-use super::launch::{Launch, iterations, launch_time, nests, own_loops};
+use super::launch::{Launch, chain, launch_time, nests, own_loops};
 use super::statements;
 use crate::draft::{Draft, Tried};
 use crate::rewrite::{expand_temporaries, listed};
@@ -24,7 +25,8 @@ pub struct Wavefront<'a> {
     parts: Vec<Part<'a>>,
     /// The temporaries that the iterations of a wave would share.
     reused: Vec<Name>,
-    runs: f64,
+    /// About how many nanoseconds all the waves take.
+    pub time: f64,
 }
 
 /// Tasks, and where they run along the band's last loop.
@@ -53,10 +55,10 @@ impl<'a> Wavefront<'a> {
         let (last, outer) = loops.split_last()?;
         let around: Vec<Name> = launch.host.iter().copied().chain(outer.iter().map(|it| it.iname)).collect();
         let parts = line_up(launch, &around, last)?;
-        let runs = iterations(own_loops(launch.main, &launch.host));
+
         let band = vec![(*last, 1)];
         let mut waves =
-            Self { survey: launch.survey, main: launch.main, band, parts, reused: Vec::new(), runs };
+            Self { survey: launch.survey, main: launch.main, band, parts, reused: Vec::new(), time: 0.0 };
         for level in outer.iter().rev() {
             let carried = || launch.links.iter().filter(|link| link.carrier == Some(level.iname));
             let is_forward =
@@ -71,11 +73,17 @@ impl<'a> Wavefront<'a> {
                 }
             }
         }
+        let count: f64 = waves.band.iter().map(|(level, slant)| level.trips * *slant as f64).sum();
+        let of_part = |part: &Part| match part.place {
+            Place::Loop(iname) => chain(&part.tasks, &[&around[..], &[iname]].concat()),
+            Place::At(_) => chain(&part.tasks, &around),
+        };
+        waves.time = count * launch_time(launch.runs() / count, waves.parts.iter().map(of_part).sum());
         Some(waves)
     }
 
     /// Where one end of a link lies along the last loop.
-    fn position(&self, end: &check::End) -> Option<Aff> {
+    fn position(&self, end: &End) -> Option<Aff> {
         let part = self.parts.iter().find(|part| part.tasks.iter().any(|it| it.index == end.statement))?;
         Some(match &part.place {
             Place::Loop(iname) => end.var(*iname),
@@ -97,14 +105,8 @@ impl<'a> Wavefront<'a> {
         Some(link.range(&inner.fold(first, |sum, (level, slant)| sum + step(level) * *slant)).min)
     }
 
-    /// About how many nanoseconds all the waves take.
-    pub fn time(&self) -> f64 {
-        let waves: f64 = self.band.iter().map(|(level, slant)| level.trips * *slant as f64).sum();
-        let chain = self.runs / iterations(self.band.iter().map(|(level, _)| level));
-        waves * launch_time(self.runs / waves, chain)
-    }
-
-    pub fn apply(&self, draft: &mut Draft) -> Tried {
+    /// Gives the loop over the waves.
+    pub fn apply(&self, draft: &mut Draft) -> Tried<Name> {
         let mut outer: Vec<Name> = self.band.iter().map(|(level, _)| level.iname).collect();
         let last = outer.remove(outer.len() - 1);
         let is_reused = |task: &&Task| task.writes().any(|touch| self.reused.contains(&touch.variable));
@@ -118,7 +120,7 @@ impl<'a> Wavefront<'a> {
         draft.take(step, format!("Skew: every dependence leads to a greater `{sum}`."))?;
         let reason =
             format!("With `{wave}` outermost, the iterations of {} are independent.", listed(&outer));
-        draft.take(PrioritizeLoops::new([&[wave], &outer[..]].concat()), reason)
+        draft.take(PrioritizeLoops::new([&[wave], &outer[..]].concat()), reason).map(|()| wave)
     }
 
     /// Makes a part of the loop `around` one of the loop `last` inside it.
