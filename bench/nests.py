@@ -21,7 +21,7 @@ import tempfile
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from nests_build import Built, Failure, Tools, build, output
+from nests_build import Built, Failure, NoNest, Tools, build, output
 
 MANIFEST = "built.json"
 
@@ -102,7 +102,9 @@ def build_all(options: argparse.Namespace, folder: Path) -> None:
     preprocessing = [f"-I{path}" for path in options.folders] + [f"-D{define}" for define in options.defines]
     optimizing = shlex.split(options.optimize)
     tools = Tools(options.loopscope, options.gcc, options.clang, shlex.split(options.flags), preprocessing, optimizing, options.threads)
-    files, built, failed = sources(options), [], []
+    files, built = sources(options), []
+    failed: list[str] = []
+    unread: list[str] = []
     folder.mkdir(parents=True, exist_ok=True)
     if options.threads > 1:
         shutil.copy(output(tools.gcc, "-print-file-name=libgomp.so.1").strip(), folder)
@@ -111,8 +113,8 @@ def build_all(options: argparse.Namespace, folder: Path) -> None:
             built.append(asdict(build(tools, files[name], name, folder / name)))
         except Failure as failure:
             print(f"{name}: {failure}", file=sys.stderr)
-            failed.append(name)
-    manifest = {"flags": options.flags, "threads": options.threads, "built": built, "failed": failed}
+            (unread if isinstance(failure, NoNest) else failed).append(name)
+    manifest = {"flags": options.flags, "threads": options.threads, "built": built, "failed": failed, "unread": unread}
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1))
     if failed and options.build:
         raise SystemExit(f"Failed: {', '.join(failed)}.")
@@ -126,7 +128,7 @@ def time_all(options: argparse.Namespace, folder: Path) -> None:
     print(f"With `{manifest['flags']}` on {threads} thread{'s' * (threads > 1)}. Times are in milliseconds.\n")
     print("| Kernel | gcc | Polly | loopscope | Over gcc | Over Polly | Over the better | Steps | Optimiser | Result |")
     print("| --- " + "| ---: " * 8 + "| --- |")
-    for name in filter(built.__contains__, chosen([*built, *failed], options.only)):
+    for name in filter(built.__contains__, chosen([*built, *failed, *manifest["unread"]], options.only)):
         try:
             row = timer.row(built[name])
         except Failure as failure:
@@ -139,6 +141,8 @@ def time_all(options: argparse.Namespace, folder: Path) -> None:
         print("|", " | ".join([name, *times, *(f"{gain:.2f}" for gain in row.gains()), *effort, row.result]), "|", flush=True)
     if rows:
         summarise(rows)
+    if manifest["unread"]:
+        print(f"The importer refuses {', '.join(manifest['unread'])}.")
     if failed:
         raise SystemExit(f"Failed: {', '.join(failed)}.")
 

@@ -19,6 +19,10 @@ class Failure(Exception):
     pass
 
 
+class NoNest(Failure):
+    """The importer refuses the file."""
+
+
 @dataclass
 class Tools:
     loopscope: str
@@ -92,7 +96,10 @@ def build(tools: Tools, source: Path, name: str, folder: Path) -> Built:
 
 def sizes_of(tools: Tools, source: Path) -> dict[str, int]:
     """Those that the importer finds in the file, unless a line such as `// sizes: n=100 m=20` gives others."""
-    found = re.search(r"parameters=(\{.*\})", output(tools.loopscope, "import", source, *tools.preprocessing))
+    try:
+        found = re.search(r"parameters=(\{.*\})", output(tools.loopscope, "import", source, *tools.preprocessing))
+    except Failure as failure:
+        raise NoNest(failure) from failure
     sizes: dict[str, int] = ast.literal_eval(found[1]) if found else {}
     line = re.search(r"^// sizes:(.*)", source.read_text(), re.MULTILINE)
     return sizes | {name: int(value) for name, value in re.findall(r"(\w+)=(\d+)", line[1] if line else "")}
