@@ -83,8 +83,7 @@ impl<'a> Planner<'a> {
         self.sequence(&Vec::from_iter(&self.survey.tasks), 0)
     }
 
-    /// For statements that share `depth` loops, which run on the host. A loop that is entered again at once, as a
-    /// distribution leaves it, is planned an entry at a time.
+    /// For statements that share `depth` loops, which run on the host.
     fn sequence(&self, tasks: &[&Task], depth: usize) -> Tried<Plan> {
         let together = |a: &&Task, b: &&Task| a.loops.get(depth).is_some_and(|level| b.is_in(level));
         tasks.chunk_by(together).try_fold(Plan::default(), |plan, nest| Ok(plan.and(self.nest(nest, depth)?)))

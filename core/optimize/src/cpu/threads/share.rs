@@ -13,7 +13,8 @@ pub const LAUNCH: f64 = 15_000.0;
 const LINE: f64 = 64.0;
 /// The cycles of a division or of a function.
 const SLOW: f64 = 6.0;
-/// The bytes that one core streams in a cycle from beyond its caches.
+/// The bytes that one core streams in a cycle from its second cache, and from beyond.
+const CACHED: f64 = 24.0;
 const STREAM: f64 = 6.0;
 /// Groups that differ in their work are balanced if each thread has this many.
 pub const UNEVEN_ROUNDS: f64 = 4.0;
@@ -55,6 +56,10 @@ pub fn cycles(task: &Task, processor: Processor) -> f64 {
             each /= (f64::from(processor.vector_bytes) / widest as f64).min(last.trips).max(1.0);
         }
         _ => each += 1.0,
+    }
+    // Without a register tile, each element that is written passes through the second cache with one that is read.
+    if task.loops.iter().all(|level| level.tag != Tag::Ilp) {
+        each += 2.0 * widest as f64 / CACHED;
     }
     let is_streamed = |touch: &&Touch| task.loops.iter().all(|it| touch.varies_with(it.iname));
     let streamed = task.touches.iter().filter(is_streamed).map(|it| it.bytes).max().unwrap_or(0);

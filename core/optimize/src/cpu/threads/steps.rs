@@ -62,7 +62,8 @@ fn named(draft: &mut Draft, job: &Job) -> Tried<Job> {
 /// Replaces the job's two outer loops by one over diagonals and one along each.
 fn wavefront(draft: &mut Draft, job: &Job, slope: i64) -> Tried {
     let survey = draft.survey()?;
-    let [outer, inner, ..] = survey.task(job.hottest).ok_or(Stop)?.loops[job.depth..] else {
+    let Some([outer, inner, ..]) = survey.task(job.hottest).and_then(|task| task.loops.get(job.depth..))
+    else {
         return Err(Stop);
     };
     let (old, new) =
@@ -126,7 +127,7 @@ fn own_temporaries(draft: &mut Draft, job: &Job) -> Tried {
 fn fence(draft: &mut Draft, job: &Job) -> Tried {
     let survey = draft.survey()?;
     let (host, [before, after]) = neighbours(&survey, job)?;
-    let around = &survey.task(job.ids[0]).ok_or(Stop)?.loops[..job.depth];
+    let around = survey.task(job.ids[0]).and_then(|task| task.loops.get(..job.depth)).ok_or(Stop)?;
     let around: Vec<Name> = around.iter().map(|level| level.iname).collect();
     if !before.is_empty() {
         barrier(
