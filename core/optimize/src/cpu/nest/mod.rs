@@ -113,81 +113,13 @@ fn improve(draft: &mut Draft, processor: Processor, id: Name, total: f64) -> Tri
     let taken = take_first(draft, &body, options.plans.get(pick..).unwrap_or_default());
     let cycles = taken.map_or(written, |it| it.cycles);
     // Where there are vectors already, only what would have been far better is missed.
-    let has_vectors = taken.map_or_else(|| model.is_vectorised(), |it| it.plan.vector().is_some() || model.is_plain(&it.plan));
+    let has_vectors = taken
+        .map_or_else(|| model.is_vectorised(), |it| it.plan.vector().is_some() || model.is_plain(&it.plan));
     let is_missed = |(best, _, part): &&(f64, Rc<Link>, Part)| match has_vectors {
         true => part.tag != Tag::Vec && *best < cycles / 2.0,
         false => *best < gain * written,
     };
     if let Some((_, link, part)) = options.forbidden.as_ref().filter(is_missed) {
-        draft.note(reasons::refusal(&body, link, *part));
-    }
-    Ok(Some(cycles)) => (hottest.cycles, hottest.is_settled) = (cycles, true),
-            Ok(None) => {
-                known.retain(|it| it.id != id);
-                is_cut = true;
-            }
-            Err(Stop) => hottest.is_settled = true,
-        }
-    }
-}
-
-/// The statements of each innermost loop that no step has given a tag.
-fn innermost(survey: &Survey) -> Vec<Vec<&Task>> {
-    let bodies = survey.tasks.iter().filter_map(|task| {
-        let tasks = survey.inside(task.loops.last()?);
-        let is_open =
-            |it: &&Task| it.is_plain() && it.role != Role::Staging && it.loops.len() == task.loops.len();
-        (tasks[0].id == task.id && tasks.iter().all(is_open)).then_some(tasks)
-    });
-    bodies.collect()
-}
-
-fn weigh_new(draft: &mut Draft, processor: Processor, known: &mut Vec<Innermost>) -> Tried {
-    let survey = draft.survey()?;
-    for tasks in innermost(&survey) {
-        if known.iter().all(|it| it.id != tasks[0].id) {
-            let body = Body::new(draft, &survey, &tasks, processor.threads);
-            let cycles = body.map_or(0.0, |body| Model::new(&body, processor).as_written());
-            known.push(Innermost { id: tasks[0].id, cycles, is_settled: false });
-        }
-    }
-    Ok(())
-}
-
-/// Gives the loop's new cycles, or `None` if it has been cut into others.
-fn improve(draft: &mut Draft, processor: Processor, id: Name, total: f64) -> Tried<Option<f64>> {
-    let survey = draft.survey()?;
-    let tasks = innermost(&survey).into_iter().find(|tasks| tasks[0].id == id).ok_or(Stop)?;
-    let body = Body::new(draft, &survey, &tasks, processor.threads)?;
-    let mut cuttable =
-        (body.whole..body.loops.len()).rev().take(if processor.threads > 1 { 2 } else { 1 }).rev();
-    if cuttable.any(|depth| crossing::cut(draft, &body, depth).is_ok()) {
-        return Ok(None);
-    }
-
-    let model = Model::new(&body, processor);
-    let (written, mut options) = (model.as_written(), options(&model));
-    let gain = GAINS[usize::from(model.is_vectorised())];
-    options.plans.retain(|it| it.cycles < gain * written && written - it.cycles > WORTH * total);
-    let pick = draft.choose(options.plans.len().min(CHOICES));
-    let (mut failed, mut cycles) = (Vec::<&Weighed>::new(), written);
-    for option in options.plans.iter().skip(pick) {
-        // Plans that are alike tend to fail alike, so simpler ones must get their turn.
-        let kind = |it: &Weighed| (it.plan.packed.len(), it.plan.sequential().len());
-        let alike = failed.iter().filter(|it| kind(it) == kind(option)).count();
-        if alike < MAX_TRIES[0]
-            && failed.len() < MAX_TRIES[1]
-            && failed.iter().all(|it| it.outline != option.outline)
-        {
-            let purpose = reasons::purpose(&body, &option.plan);
-            if draft.tactic(purpose, |draft| steps::take(draft, &body, &option.plan)).is_ok() {
-                cycles = option.cycles;
-                break;
-            }
-            failed.push(option);
-        }
-    }
-    if let Some((_, link, part)) = options.forbidden.as_ref().filter(|(best, ..)| *best < cycles / 2.0) {
         draft.note(reasons::refusal(&body, link, *part));
     }
     Ok(Some(cycles))
@@ -200,7 +132,10 @@ fn take_first<'a>(draft: &mut Draft, body: &Body, plans: &'a [Weighed]) -> Optio
         // Plans that are alike tend to fail alike, so simpler ones must get their turn.
         let kind = |it: &Weighed| (it.plan.packed.len(), it.plan.sequential().len());
         let alike = failed.iter().filter(|it| kind(it) == kind(option)).count();
-        if alike < MAX_TRIES[0] && failed.len() < MAX_TRIES[1] && failed.iter().all(|it| it.outline != option.outline) {
+        if alike < MAX_TRIES[0]
+            && failed.len() < MAX_TRIES[1]
+            && failed.iter().all(|it| it.outline != option.outline)
+        {
             let purpose = reasons::purpose(body, &option.plan);
             if draft.tactic(purpose, |draft| steps::take(draft, body, &option.plan)).is_ok() {
                 return Some(option);
