@@ -9,7 +9,7 @@ use loopscope_core::{Document, Target};
 use crate::has;
 
 /// Statements in `i`, `j` and `k` whose lanes along `j` may run at once.
-const STATEMENTS: [&str; 27] = [
+const STATEMENTS: [&str; 28] = [
     "c[i, j] = c[i, j] + 3*a[i, k]*b[k, j]",
     "c[i, j] = c[i, j] - a[i, k]*b[j, k]",
     "c[i, j] = c[i, j] + a[i + 1, k]*b[i, j + k] + b[k, s - 1 - j]",
@@ -20,6 +20,7 @@ const STATEMENTS: [&str; 27] = [
     "c[k, j] = c[k, j] + a[i, k]*d[i, j]",
     "c[i + 1, j] = c[i, j] + c[i + 1, j] - b[k, j]",
     "c[i, j] = c[i, j] - a[i, k]*c[k, j]",
+    "c[i, j] = max(b[j, k], c[i, j] if a[j, i] > 0 else j)",
     "c[i, j] = max(c[i, j], min(a[i, k], b[k, j]))",
     "c[i, j] = c[i, j] if c[i, j] < a[i, k] + b[k, j] else a[i, k] + b[k, j]",
     "d[i, j] = d[i, j] + (b[k, j] if b[k, j] > a[i, j] and not e[i, j] > 2 or j == k else -a[i, j])",
@@ -70,9 +71,18 @@ const ORDERS: [&str; 6] = [
     "j_outer, i_outer, i_inner, k",
 ];
 
+const LAST_STEPS: [&str; 6] = [
+    "split_iname(knl, 'k', 2)",
+    "split_iname(knl, 'k', 2, inner_tag='unr')",
+    "split_iname(knl, 'k', 2, inner_tag='ilp')",
+    "split_iname(knl, 'k', 2, slabs=(1, 1))",
+    "tag_inames(knl, 'j_outer:g.0')",
+    "assume(knl, 'n <= 40')",
+];
+
 #[test]
 fn random_tiles_keep_every_bit_in_webassembly() {
-    run_scripts(Backend::Wasm, 0, 30, 3);
+    run_scripts(Backend::Wasm, 0, 24, 3);
 }
 
 #[test]
@@ -146,8 +156,8 @@ knl = lp.prioritize_loops(knl, '{}, j_vector, j_lane')
         if is_vector { "vec" } else { "ilp" },
         random.pick(&ORDERS),
     );
-    if random.one_in(4) {
-        script += "knl = lp.split_iname(knl, 'k', 2)\n";
+    if random.one_in(2) {
+        script += &format!("knl = lp.{}\n", random.pick(&LAST_STEPS));
     }
     (script, [rows, columns])
 }
@@ -205,6 +215,24 @@ fn a_conditional_minimum_is_a_choice_between_vectors() {
     );
     assert_eq!(inner_loops(&code)[0].matches("select_f64x8(").count(), 4, "{code}");
     assert!(!inner_loops(&code)[0].contains("&c["), "{code}");
+}
+
+#[test]
+fn a_macro_takes_a_vector_that_is_built_from_lanes() {
+    if !has(Backend::C) {
+        return;
+    }
+    let script = PRODUCT
+        .replace("c[i, j] + a[i, k]*b[k, j]'", "max(b[j, k], c[i, j]) + a[i, k] + s'")
+        .replace("2, inner", "1, inner");
+    let script = script + "knl = lp.add_dtypes(knl, {'s': np.int32})";
+    assert!(in_c(&script).contains("max_f64x8(((f64x8){"));
+    assert_same_bits(
+        &Document::new(&script),
+        &Runner::open(Backend::C, None, false).unwrap(),
+        [2, 29, 3],
+        &script,
+    );
 }
 
 #[test]

@@ -50,7 +50,9 @@ impl Emitter<'_> {
 
     #[inline(never)]
     pub(super) fn vector_call(&mut self, which: VectorMacro, dtype: &Dtype, args: &[&Term]) -> Spelt {
-        let texts: Vec<_> = args.iter().map(|arg| self.term(arg).text).collect();
+        // Braces do not hide a comma from the preprocessor.
+        let whole = |text: String| if text.contains('{') { format!("({text})") } else { text };
+        let texts: Vec<_> = args.iter().map(|arg| whole(self.term(arg).text)).collect();
         Spelt::atom(format!("{}({})", self.vector_macro(which, dtype, args.len()), texts.join(", ")))
     }
 

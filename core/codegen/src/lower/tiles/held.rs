@@ -9,6 +9,7 @@ use base::{Name, Result};
 use ir::kernel::{Space, Tag};
 use ir::schedule::Loop;
 use ir::typed::{Index, Place, Term, TermKind};
+use rustc_hash::FxHashMap;
 
 use super::touches::Touch;
 use super::{Extent, Member, is_lane};
@@ -26,6 +27,14 @@ pub(super) struct Held {
     variable: Name,
     element: Vec<Aff>,
     register: Place,
+}
+
+/// What the whole kernel does with a variable.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Use {
+    touches: usize,
+    /// Some index of it is no constant once the lanes are unrolled.
+    is_indexed: bool,
 }
 
 /// An access whose elements can be held.
@@ -97,15 +106,27 @@ impl Lowering<'_> {
 
     /// Whether a variable is private, and the kernel touches it only in this nest, with a holder's indices.
     fn is_used_only_as(&self, holder: &Touch, touches: &[Touch]) -> bool {
-        let (name, all) = (&holder.place.variable, self.every_statement());
-        let is_alike = |it: &&Touch| it.place.variable == *name && it.element == holder.element;
-        self.variables.space(name) == Some(Space::Private)
-            && self.touches(&all).iter().filter(|it| it.place.variable == *name).count()
-                == touches.iter().filter(is_alike).count()
+        let name = &holder.place.variable;
+        let alike = touches.iter().filter(|it| it.place.variable == *name && it.element == holder.element);
+        self.private_use(name).is_some_and(|all| all.touches == alike.count())
     }
 
-    fn every_statement(&self) -> Vec<Member<'_>> {
-        (0..self.effects.len()).map(|at| Member { at, loops: Vec::new() }).collect()
+    /// `None` unless the variable is private.
+    fn private_use(&self, name: &Name) -> Option<Use> {
+        let survey = || {
+            let all: Vec<_> = (0..self.effects.len()).map(|at| Member { at, loops: Vec::new() }).collect();
+            let varies =
+                |part: &Term| part.name_read().is_some_and(|it| !is_lane(self.scheduled.kernel.tag(&it)));
+            let mut uses = FxHashMap::<Name, Use>::default();
+            for Touch { place, .. } in self.touches(&all) {
+                let own = uses.entry(place.variable).or_default();
+                own.touches += 1;
+                own.is_indexed |= place.index.terms().iter().any(|index| index.any(&varies));
+            }
+            uses
+        };
+        let is_private = self.variables.space(name) == Some(Space::Private);
+        is_private.then(|| self.tiles.uses.get_or_init(survey).get(name).copied())?
     }
 
     /// Whether the access stays at its elements, and no compiler would see to that by itself.
@@ -120,19 +141,10 @@ impl Lowering<'_> {
             true => is_written && touch.member.lanes().any(|it| it.tag == Tag::Ilp && !is_used(&it.iname)),
             false => (is_written || !self.target.abilities().optimizes) && !counters.iter().any(is_used),
         };
-        is_reused && self.register(touch.place).is_none() && !self.is_in_registers(name)
-    }
-
-    /// Whether an array is private, and has only constant indices once its lanes are unrolled.
-    fn is_in_registers(&self, name: &Name) -> bool {
-        let kernel = &self.scheduled.kernel;
-        if self.tiles.has_versions.get() || self.variables.space(name) != Some(Space::Private) {
-            return false;
-        }
-        let all = self.every_statement();
-        let varies = |part: &Term| part.name_read().is_some_and(|it| !is_lane(kernel.tag(&it)));
-        let is_fixed = |it: &Touch| !it.place.index.terms().iter().any(|index| index.any(&varies));
-        self.touches(&all).iter().filter(|it| it.place.variable == *name).all(is_fixed)
+        // An edge would index a private array by a loop's variable, and so keep all of it in memory.
+        let is_in_registers =
+            || !self.tiles.has_versions.get() && self.private_use(name).is_some_and(|it| !it.is_indexed);
+        is_reused && self.register(touch.place).is_none() && !is_in_registers()
     }
 
     /// An access that stays at its elements can be held if

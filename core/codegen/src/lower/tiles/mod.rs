@@ -10,7 +10,7 @@ mod pieces;
 mod predicates;
 mod touches;
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 
 use base::sets::{Aff, Basic, Constraint};
 use base::{Name, Result, Span};
@@ -19,7 +19,7 @@ use ir::schedule::{Loop, Node};
 use ir::typed::Term;
 use rustc_hash::FxHashMap;
 
-use self::held::Held;
+use self::held::{Held, Use};
 pub use self::predicates::with_choices;
 pub use self::touches::each_load;
 use super::Lowering;
@@ -43,6 +43,7 @@ type Extent = (Aff, i64);
 pub struct Tiles {
     /// By statement and iname.
     extents: RefCell<FxHashMap<(usize, Name), Option<Extent>>>,
+    uses: OnceCell<FxHashMap<Name, Use>>,
     /// The lane of which the node in hand runs only a piece, and its first value there.
     piece: RefCell<Option<(Name, Aff)>>,
     /// The predicates that have been tested around the node in hand.
