@@ -32,7 +32,7 @@ fn assume(draft: &mut Draft, start: &Version) -> Tried {
     }
     let (access, _) = faults.first().ok_or(Stop)?;
     let condition = Condition::parse(&promise.gist(known)?.to_string().as_str().into())?;
-    let reason = format!("This keeps `{access}` in bounds. The result may be called only with such sizes.");
+    let reason = format!("This keeps `{access}` in bounds. Call the new code only with such sizes.");
     draft.take(Assume::new(condition), reason)?;
     first_error(draft.version()).map_or(Ok(()), |_| Err(Stop))
 }

@@ -74,13 +74,19 @@ impl<'a> Prover<'_, 'a> {
     ) -> Solved<Doubts<'a>> {
         let mut doubts = Vec::new();
         let [(ours, x), (theirs, y)] = [a, b].map(|it| self.model(it.side).store(it.at.access));
+        // Where reads are followed to their writes, the two may keep a value in different cells.
+        let is_followed = [a, b].iter().map(|it| it.at.access).all(|write| {
+            write.has_known_cell()
+                && self.approach.open.contains(&write.variable)
+                && !self.is_unfollowed(&write.variable)
+        });
         for (runs, scope) in self.runs(a, scope)? {
             for (runs_too, scope) in self.runs(b, &scope)? {
                 if runs != runs_too || ours.path != theirs.path {
                     doubts.extend(doubt(a, b, &scope, Gap::Operations));
                 } else if runs {
                     // Where a reduction keeps its partial results is the scheduler's affair.
-                    if !scope.has_hole([(a, ours), (b, theirs)]) {
+                    if !is_followed && !scope.has_hole([(a, ours), (b, theirs)]) {
                         doubts.extend(self.unequal_indices([(a, ours), (b, theirs)], &scope)?);
                     }
                     doubts.extend(self.unequal(&a.with(x), &b.with(y), &scope)?);

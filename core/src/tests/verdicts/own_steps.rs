@@ -88,6 +88,17 @@ fn a_copy_of_what_the_kernel_writes_survives_later_steps() {
 }
 
 #[test]
+fn a_scalar_that_is_written_under_a_condition_is_expanded() {
+    let lines =
+        "for i; <float32> m = 9; for j; <float32> t = a[j, i]; if t < m; m = t; end; end; f0[i] = m; end";
+    let split = "lp.split_iname(knl, 'i', 4)";
+    assert_eq!(verdict(lines, &[split, "lp.privatize_temporaries_with_inames(knl, 'i_inner', 'm')"]), EXACT);
+    assert_eq!(verdict(lines, &[split, "lp.prioritize_loops(knl, 'j, i_inner')"]), EXACT);
+    let running = lines.replace("for i; <float32> m = 9", "<float32> m = 9; for i");
+    assert_eq!(verdict(&running, &[split, "lp.prioritize_loops(knl, 'j, i_inner')"]).0, Changes);
+}
+
+#[test]
 fn a_cut_is_refused_where_it_has_no_meaning() {
     assert!(refusal(SOLVE, &["ls.split_range(knl, 'i', 'k')"]).contains("neither a size nor a loop outside"));
     assert!(refusal(SOLVE, &["ls.split_range(knl, 'k', 'i*n')"]).contains("not affine"));
