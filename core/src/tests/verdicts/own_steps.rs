@@ -57,6 +57,8 @@ fn a_cut_keeps_the_order_of_all_iterations() {
         verdict(hidden, &["ls.split_range(knl, 'i', 3)", "ls.split_range(knl, 'k_rest', 'i_rest - 1')"]),
         EXACT
     );
+    let waits = "for i, j; a[i, j] = 1; ... gbarrier; a[i, j] = a[i, j] + f0[j]; end";
+    assert_eq!(verdict(waits, &["lp.tag_inames(knl, 'j:g.0')", "ls.split_range(knl, 'i', 2)"]), EXACT);
     let scattered = "for j; f0[w0[j]] = f0[w0[j]] + f1[j]; end";
     assert_eq!(verdict(scattered, &["ls.split_range(knl, 'j', 2)"]), EXACT);
 }

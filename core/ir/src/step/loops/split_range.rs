@@ -170,9 +170,9 @@ impl Cut {
         }
         let copy = |name: &Name| if inside.contains(name) { renamed(&self.names, name) } else { *name };
         rest.substitute(&|name| inside.contains(name).then(|| Expr::var(copy(name))))?;
-        rest.inames = nest.iter().map(copy).collect();
+        rest.inames = own.inames.iter().map(copy).collect();
         // Which loop holds which statements is about to change, and the nesting must not follow that.
-        for nest in [nest.to_vec(), rest.inames.clone()] {
+        for nest in [nest.to_vec(), nest.iter().map(copy).collect()] {
             if !kernel.nestings.contains(&nest) {
                 kernel.nestings.push(nest);
             }
