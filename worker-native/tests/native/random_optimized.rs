@@ -117,8 +117,11 @@ impl Case {
     ) -> Result<bool, Diagnostic> {
         let request = at(sizes).known_to(&self.document);
         let written = Run::new(&self.document, None, &request, Arrays::new());
-        let Some(wanted) = unless_refused(written.and_then(|run| run.interpret()))? else { return Ok(false) };
-        let run = Run::new(optimized, None, &request, Arrays::new())?;
+        let ran = written.and_then(|run| Ok((run.interpret()?, run.inputs().clone())));
+        let Some((wanted, mut given)) = unless_refused(ran)? else { return Ok(false) };
+        // A buffer reads what was only an output, which would then be seeded. Lengths such as `a.len0` are no arguments.
+        given.retain(|name, _| !name.contains('.'));
+        let run = Run::new(optimized, None, &Request::default(), given)?;
         let mut results = vec![("the interpreter", None, run.interpret()?, is_exact)];
         match runner.map(|runner| (runner.target(), runner.execute(&run))) {
             Some((_, Err(error))) if error.cause != Cause::Target => return Err(error),
