@@ -5,9 +5,9 @@
 A C file or a script gets a row for each comment such as `// sizes: n=100 m=20`, and one such as
 `// options: --reassociate` is passed to the optimiser. Results are checked at the size that is timed.
 
-A file named `matmul`, `sum`, `transpose` or `stencil` must have the arguments of that script in examples/fast. It is
-compared with numpy, and timed beside cuBLAS or that script. Any other is compared with, and timed beside, what
-`optimize --for cpu` makes of it.
+A file named `matmul`, `sum`, `transpose` or `stencil` whose one size is `n` must have the arguments of that script in
+examples/fast. It is compared with numpy, and timed beside cuBLAS or that script. Any other is compared with, and timed
+beside, what `optimize --for cpu` makes of it.
 """
 
 import argparse
@@ -39,8 +39,9 @@ class Bench:
         for sizes in comments("sizes", text) or [""]:
             parameters = [f"--param={size}" for size in sizes.split()]
             script = self.optimized(source, "gpu", parameters + options)
-            if source.stem in PROBLEMS:
-                results = self.beside_known_peer(source.stem, script, int(sizes.strip().removeprefix("n=")))
+            n = re.fullmatch(r"n=(\d+)", sizes.strip())
+            if source.stem in PROBLEMS and n:
+                results = self.beside_known_peer(source.stem, script, int(n[1]))
             else:
                 results = self.beside_cpu(script, self.optimized(source, "cpu", parameters + options), parameters)
             for backend, result in zip(self.backends, results, strict=True):

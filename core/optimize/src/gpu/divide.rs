@@ -8,6 +8,7 @@ use ir::step::{AddBarrier, DuplicateInames, InlineCallableKernel, PrioritizeLoop
 use super::launch::{can_expand, open_links, own_loops, unplaced};
 use super::plan::{Plan, Planner, Progress, Way};
 use super::statements;
+use super::storage::keep_rows;
 use crate::draft::{Draft, Tried};
 use crate::rewrite::{expand_temporaries, listed};
 use crate::survey::Task;
@@ -65,9 +66,11 @@ fn ids(draft: &Draft, plan: &Plan) -> Vec<Name> {
 fn distribute(draft: &mut Draft, plans: &[Plan], renamed: &[(Name, Name)]) -> Tried {
     let current =
         |iname: &Name| renamed.iter().fold(*iname, |now, (old, new)| if now == *old { *new } else { now });
+    let unexpanded = draft.kernel().clone();
     for (at, plan) in plans.iter().enumerate() {
         expand(draft, plan, &plans[at + 1..], &current)?;
     }
+    keep_rows(draft, &unexpanded);
     for (at, plan) in plans.iter().enumerate().rev() {
         let (kernel, own) = (draft.kernel().clone(), ids(draft, plan));
         let earlier: Vec<Name> = plans[..at].iter().flat_map(|other| ids(draft, other)).collect();
@@ -191,13 +194,8 @@ fn add_barriers(draft: &mut Draft, plans: &[Plan]) -> Tried {
                         within_inames,
                         ..AddBarrier::new()
                     };
-                    draft.take(
-                        step,
-                        format!(
-                            "Each iteration of `{}` is a launch, and waits for the one before.",
-                            level.iname
-                        ),
-                    )?;
+                    let iname = level.iname;
+                    draft.take(step, format!("Each iteration of `{iname}` is a launch of its own."))?;
                 }
             }
             (_, Some(next @ Plan { way: Way::Whole, .. })) => {

@@ -2,9 +2,9 @@
 
 use std::rc::Rc;
 
-use base::Name;
 use base::sets::Aff;
 use base::sorting::Sorting;
+use base::{Name, budget};
 use ir::kernel::{DependenceKind, Role, Scalar, Space, Tag, Variable};
 use ir::schedule::{launches_in, statements_in};
 use ir::typed::{Math, Term, TermKind};
@@ -113,6 +113,9 @@ impl<'a> Launch<'a> {
             |a: &&Task, b: &&Task| runs(a).total_cmp(&runs(b)).then(a.touches.len().cmp(&b.touches.len()));
         let main = tasks.iter().copied().max_by(by_weight).ok_or(Stop)?;
         let links = open_links(survey, &tasks, host)?;
+        // Plans weigh many launches, mostly from dependences that are known already and so cost nothing.
+        budget::spend((tasks.len() + links.len()) * (main.loops.len() + 1) * 8);
+        budget::check()?;
         let binds = |link: &&Rc<Link>| {
             !can_expand(survey, link, host) && reused_bytes(survey, link).is_none_or(|it| it > MAX_PRIVATE)
         };
@@ -132,14 +135,15 @@ impl<'a> Launch<'a> {
         }
         let host = host.to_vec();
         let mut launch = Self { survey, tasks, host, main, parallel, serial, links, obstacle, is_sum: false };
-        launch.is_sum = (draft.goal.may_reassociate || !launch.rounds()) && launch.has_one_sum(draft);
+        launch.is_sum = (draft.goal.may_reassociate || !launch.rounds())
+            && launch.has_sum()
+            && launch.has_one_statement(draft);
         Ok(launch)
     }
 
-    /// Whether the serial loops hold only a long sum, or the like, of one statement.
-    pub fn has_one_sum(&self, draft: &Draft) -> bool {
-        let (main, is_looped) = (self.main, |task: &&&Task| self.own_serial(task).next().is_some());
-        let looped = self.tasks.iter().filter(|task| self.parallel.is_empty() || is_looped(task));
+    /// Whether the main task is a long sum, or the like, over all its serial loops.
+    pub fn has_sum(&self) -> bool {
+        let main = self.main;
         let mut own =
             self.links.iter().filter(|link| link.ends() == [main.index; 2] && link.carrier.is_some());
         let stays = |touch: &Touch| self.serial.iter().all(|level| !touch.varies_with(level.iname));
@@ -148,11 +152,16 @@ impl<'a> Launch<'a> {
             && main.writes().all(stays)
             && self.serial.iter().all(|level| level.tag == Tag::None)
             && (main.role == Role::Accumulate || is_choice || own.all(|link| link.is_update))
-            && statements(draft, self.survey, &Vec::from_iter(looped.copied())).len() == 1
+    }
+
+    /// Whether its work-items run one statement in their loops. With no parallel loop, it must have no other at all.
+    fn has_one_statement(&self, draft: &Draft) -> bool {
+        let counts = |task: &&Task| self.parallel.is_empty() || self.own_serial(task).next().is_some();
+        statements(draft, self.survey, &Vec::from_iter(self.tasks.iter().copied().filter(counts))).len() == 1
     }
 
     /// Whether the order of the main task's updates may show in its result.
-    fn rounds(&self) -> bool {
+    pub fn rounds(&self) -> bool {
         let is_exact = |scalar: Scalar| !scalar.is_float() && !scalar.is_complex();
         let picks = |value: &Term| {
             self.main.role == Role::Accumulate

@@ -69,11 +69,12 @@ fn explain(draft: &mut Draft, launch: &Launch, is_spread: bool) {
         draft.note(format!("`{iname}` looks parallel, but no step that spreads it could be proved."));
     }
     let Some((iname, link)) = &launch.obstacle else { return };
-    if draft.kernel().iname(iname).is_none() && launch.is_sum {
+    if is_spread && launch.is_sum {
         return;
     }
     let place = if is_spread { "in each work-item" } else { "in a single work-item" };
-    let is_held_back = !launch.is_sum && launch.items() < BUSY_ITEMS && launch.has_one_sum(draft);
+    let is_held_back =
+        launch.rounds() && !draft.goal.may_reassociate && launch.items() < BUSY_ITEMS && launch.has_sum();
     let remedy = if is_held_back {
         " A tree would be faster, but rounds differently and needs `--reassociate`."
     } else {

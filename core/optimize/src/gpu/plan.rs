@@ -4,8 +4,8 @@
 
 use std::rc::Rc;
 
-use base::Name;
 use base::sorting::Sorting;
+use base::{Name, budget};
 
 use super::launch::{Launch, can_expand, nests, open_links, own_loops};
 use super::pivot::Pivots;
@@ -191,7 +191,7 @@ fn components<'a>(
     }
     for via in all() {
         let onward = reaches[via].clone();
-        for row in reaches.iter_mut().filter(|row| row[via] && base::budget::affords(onward.len() / 8)) {
+        for row in reaches.iter_mut().filter(|row| row[via] && budget::affords(onward.len() / 8)) {
             row.iter_mut().zip(&onward).for_each(|(own, further)| *own |= further);
         }
     }

@@ -92,7 +92,7 @@ impl<'a> Operand<'a> {
             within: uses.within,
             ..AddPrefetch::new(Mention::from(array))
         };
-        let mut stored: Vec<usize> = (0..lengths.len()).filter(|&axis| lengths[axis] > 1).collect();
+        let stored: Vec<usize> = (0..lengths.len()).filter(|&axis| lengths[axis] > 1).collect();
         let shape = Vec::from_iter(stored.iter().map(|&axis| lengths[axis].to_string())).join(" × ");
         let reason = format!("Copy {shape} elements of `{array}` to local memory, {why}.");
         // The first proof does not see through a copy of a copy.
@@ -112,7 +112,7 @@ impl<'a> Operand<'a> {
             .axes
             .iter()
             .zip(shape)
-            .zip(stored.drain(..))
+            .zip(stored)
             .filter_map(|((it, length), at)| Some((it.name?, length, at)))
             .collect();
         loops.order_by_key(|(.., axis)| std::cmp::Reverse(self.first().axes[*axis].1.unsigned_abs()));
@@ -126,13 +126,8 @@ impl<'a> Operand<'a> {
         let loads = |kernel: &Kernel, ids: &[Name]| -> Tried<Vec<Expr>> {
             let mut found = Vec::new();
             for statement in ids.iter().filter_map(|id| kernel.statement(id)) {
-                found.extend(
-                    kernel
-                        .accesses(statement)?
-                        .into_iter()
-                        .filter(|it| it.variable == array)
-                        .map(|it| it.expr),
-                );
+                let accesses = kernel.accesses(statement)?.into_iter();
+                found.extend(accesses.filter(|it| it.variable == array).map(|it| it.expr));
             }
             Ok(found)
         };
@@ -154,7 +149,7 @@ impl<'a> Operand<'a> {
         Ok(Uses { are_all: now.iter().all(|load| own.contains(load)), loads: own, within })
     }
 
-    /// Makes the axis that `iname` runs along the tile's fastest, or else leaves the order. Each row gains `pad` elements.
+    /// Gives its tile the strides of this layout. The other axes keep the order that they have in the array.
     pub fn lay_out(
         &self,
         draft: &mut Draft,
@@ -228,10 +223,7 @@ fn share(draft: &mut Draft, array: Name, loops: &[(Name, i64)], fetch: &Fetch) -
         let (flat, inames) =
             (draft.name(array, "flat"), Vec::from_iter(loops.iter().map(|(iname, _)| *iname)));
         let step = JoinInames { new_iname: Some(flat.into()), ..JoinInames::new(inames) };
-        draft.take(
-            step,
-            format!("Number the elements of that tile in the order in which `{array}` has them."),
-        )?;
+        draft.take(step, format!("Number that tile's elements in the order that `{array}` has."))?;
         (across, others) = ((flat, loops.iter().map(|(_, length)| length).product()), Vec::new());
     }
     let reason = format!("Neighbouring work-items copy neighbouring elements of `{array}`.");

@@ -1,15 +1,15 @@
 //! Where temporaries live, once there are several launches and many work-items.
 
-use base::Name;
-use ir::kernel::Space;
+use base::{Name, Span};
+use ir::kernel::{Axis, Kernel, Layout, Space};
 use ir::notation::Match;
-use ir::step::{AssignmentToSubst, RenameTemporary, SetTemporaryAddressSpace};
+use ir::step::{AssignmentToSubst, DimTags, RenameTemporary, SetTemporaryAddressSpace, TagArrayAxes};
 
 use super::launch::{Launch, unplaced};
 use super::{only_if, statements};
 use crate::draft::{Draft, Stop, Tried};
 use crate::rewrite::{expand_temporaries, listed};
-use crate::survey::{Survey, Task};
+use crate::survey::{Survey, Task, Touch};
 
 /// The buffers that WebGPU promises to one launch. A scalar in global memory takes one.
 const MAX_BUFFERS: usize = 8;
@@ -32,13 +32,13 @@ pub fn save_buffers(draft: &mut Draft) -> Tried {
             let writers = Vec::from_iter(
                 survey.tasks.iter().filter(|task| task.writes().any(|it| it.variable == *name)),
             );
-            matches!(writers[..], [only] if only.loops.is_empty() && only.touches.iter().all(|it| it.is_temporary && it.axes.is_empty()))
+            let is_scalar = |touch: &Touch| touch.is_temporary && touch.axes.is_empty();
+            matches!(writers[..], [only] if only.loops.is_empty() && only.touches.iter().all(is_scalar))
         };
         let crowded = unplaced(&survey).into_iter().map(buffers).filter(|names| names.len() > MAX_BUFFERS);
         let Some(name) = crowded.flatten().find(is_formula) else { return Ok(()) };
-        let reason = format!(
-            "Each work-item computes `{name}` itself, since a launch may have only {MAX_BUFFERS} buffers."
-        );
+        let reason =
+            format!("Compute `{name}` where it is used: a launch may have only {MAX_BUFFERS} buffers.");
         draft.take(AssignmentToSubst::new(name), reason)?;
         only_if(draft.kernel().variable(&name).is_none())?;
     }
@@ -92,5 +92,24 @@ fn keep_apart(draft: &mut Draft, launch: &Launch, name: Name, loops: &[Name]) ->
         draft.take(step, format!("Rename: this nest's `{name}` can then be each work-item's own."))
     } else {
         expand_temporaries(draft, users[0].id, loops, &|users| users.iter().all(uses))
+    }
+}
+
+/// Expansion makes the new axes of an array its fastest. This makes them its slowest, so that each copy is in one piece.
+pub fn keep_rows(draft: &mut Draft, unexpanded: &Kernel) {
+    for old in unexpanded.variables.iter().filter(|variable| !variable.axes.is_empty()) {
+        let Some(new) = draft.kernel().variable(&old.name).filter(|it| it.axes.len() > old.axes.len()) else {
+            continue;
+        };
+        let tag = |axis: &Axis| match axis.layout {
+            Layout::Nested { level, .. } => {
+                Some(format!("N{}", (level as usize + old.axes.len()) % new.axes.len()).as_str().into())
+            }
+            _ => None,
+        };
+        let Some(tags) = new.axes.iter().map(tag).collect() else { continue };
+        let step = TagArrayAxes::new(old.name, DimTags { tags, span: Span::NONE });
+        _ = draft
+            .take(step, format!("Keep each copy of `{}` in one piece, as the rows beside it are.", old.name));
     }
 }
