@@ -18,10 +18,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-import kernels
+import jobs_float32 as known
 import numpy as np
+import problems
 
-PROBLEMS = {"matmul": kernels.matmul, "sum": kernels.total, "transpose": kernels.transpose, "stencil": kernels.stencil}
+PROBLEMS = {"matmul": known.matmul, "sum": known.total, "transpose": known.transpose, "stencil": known.stencil}
 # The scripts in examples/fast are timed at the next multiple of this, which one of them assumes.
 MULTIPLE = 64
 
@@ -55,31 +56,31 @@ class Bench:
     def beside_known_peer(self, name: str, script: Path, n: int) -> Iterator[str]:
         problem = PROBLEMS[name](n)
         for backend in self.backends:
-            ours = kernels.checked_seconds(self.binary, script, problem, backend, self.device, self.scratch)
+            ours = problems.checked_seconds(self.binary, script, problem, backend, self.device, self.scratch)
             if name == "matmul":
-                peer, theirs = kernels.CUBLAS, kernels.cublas_seconds(problem)
+                peer, theirs = known.CUBLAS, known.cublas_seconds(problem)
             else:
                 size = -(-n // MULTIPLE) * MULTIPLE
-                peer, path = f"`fast/{name}.py` at {size}", kernels.ROOT / f"examples/fast/{name}.py"
-                seconds = kernels.bench_seconds(self.binary, path, *self.on(backend), f"--param=n={size}")
+                peer, path = f"`fast/{name}.py` at {size}", problems.ROOT / f"examples/fast/{name}.py"
+                seconds = problems.bench_seconds(self.binary, path, *self.on(backend), f"--param=n={size}")
                 theirs = seconds * (n / size) ** max(array.ndim for array in problem.inputs.values())
             yield f"{problem.rate(ours)} | {peer}: {problem.rate(theirs)} | {theirs / ours:.2f}"
 
     def beside_cpu(self, script: Path, peer: Path, parameters: list[str]) -> Iterator[str]:
-        on_cpu = ["--backend", "c", "--device", kernels.C_COMPILER, *parameters]
-        wanted, theirs = self.outputs(peer, on_cpu), kernels.bench_seconds(self.binary, peer, *on_cpu)
+        on_cpu = ["--backend", "c", "--device", known.C_COMPILER, *parameters]
+        wanted, theirs = self.outputs(peer, on_cpu), problems.bench_seconds(self.binary, peer, *on_cpu)
         for backend in self.backends:
             for name, got in self.outputs(script, self.on(backend) + parameters).items():
                 want = wanted[name].astype(complex)
                 if not np.linalg.norm(got - want) <= 1e-4 * np.linalg.norm(want):
                     raise SystemExit(f"`{name}` of {script.name} is wrong on {backend}, or is not finite")
-            ours = kernels.bench_seconds(self.binary, script, *self.on(backend), *parameters)
+            ours = problems.bench_seconds(self.binary, script, *self.on(backend), *parameters)
             yield f"{1e3 * ours:,.3f} ms | One core: {1e3 * theirs:,.3f} ms | {theirs / ours:.2f}"
 
     def on(self, backend: str) -> list[str]:
         return ["--backend", backend, "--device", self.device]
 
-    def outputs(self, script: Path, arguments: list[str]) -> dict[str, kernels.Array]:
+    def outputs(self, script: Path, arguments: list[str]) -> dict[str, problems.Array]:
         saved = self.scratch / "out.npz"
         subprocess.run([self.binary, "run", script, *arguments, "--outputs", saved], check=True, stdout=subprocess.DEVNULL)
         return dict(np.load(saved))
