@@ -70,6 +70,10 @@ pub struct Abilities {
     pub variable_bytes: Option<usize>,
     /// Each variable in local memory takes a multiple of this many bytes.
     pub local_granule: u64,
+    /// The most local memory that a function may declare. With more, its launch gives it one pool for all.
+    pub declared_local_bytes: Option<usize>,
+    /// It can start a copy from global to local memory, and wait for it later.
+    pub has_async_copies: bool,
 }
 
 /// How close to exact a target's floating-point arithmetic is.
@@ -133,6 +137,8 @@ static OPENCL: Abilities = Abilities {
     deepest_term: None,
     variable_bytes: None,
     local_granule: 1,
+    declared_local_bytes: None,
+    has_async_copies: false,
 };
 
 static C99: Abilities = Abilities {
@@ -165,6 +171,8 @@ static C99: Abilities = Abilities {
     deepest_term: None,
     variable_bytes: None,
     local_granule: 1,
+    declared_local_bytes: None,
+    has_async_copies: false,
 };
 
 static WGSL: Abilities = Abilities {
@@ -194,6 +202,8 @@ static WGSL: Abilities = Abilities {
     deepest_term: Some(40),
     variable_bytes: Some(8192),
     local_granule: 16,
+    declared_local_bytes: None,
+    has_async_copies: false,
 };
 
 static CUDA: Abilities = Abilities {
@@ -223,6 +233,8 @@ static CUDA: Abilities = Abilities {
     deepest_term: None,
     variable_bytes: None,
     local_granule: 1,
+    declared_local_bytes: Some(48 << 10),
+    has_async_copies: true,
 };
 
 static WASM: Abilities = Abilities {
@@ -252,6 +264,8 @@ static WASM: Abilities = Abilities {
     deepest_term: None,
     variable_bytes: None,
     local_granule: 1,
+    declared_local_bytes: None,
+    has_async_copies: false,
 };
 
 impl Target {

@@ -248,6 +248,7 @@ pub fn addresses(array: &Variable, indices: &[Expr], points: &[Point]) -> Option
     let bytes = array.dtype.as_ref()?.bytes() as u64;
     let range = |position: i64| {
         let start = u64::try_from(position).ok()?.checked_mul(bytes)?;
+        let start = array.swizzle().map_or(start, |swizzle| swizzle.moved(start));
         Some(start..start.checked_add(bytes)?)
     };
     positions(array, indices, points)?.into_iter().map(range).collect()

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use cudarc::driver::sys::{self, CUdevice_attribute, CUevent_flags, CUresult};
 use cudarc::driver::{CudaContext, CudaFunction, CudaSlice, CudaStream, DevicePtr, DriverError, result};
 use cudarc::nvrtc::Ptx;
-use loopscope_core::device::{Dispatch, Limits, Plan, beyond_device, device_fault};
+use loopscope_core::device::{Dispatch, EntryPoint, Limits, Plan, beyond_device, device_fault};
 use loopscope_core::{Diagnostic, Target};
 
 pub use super::nvrtc::compile;
@@ -77,7 +77,7 @@ impl Cuda {
                 get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Y)?,
                 get(CU_DEVICE_ATTRIBUTE_MAX_GRID_DIM_Z)?,
             ],
-            local_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?,
+            local_bytes: get(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?,
             buffer_bytes: u64::MAX,
             bindings: u64::MAX,
         })
@@ -98,8 +98,17 @@ impl Driver for Cuda {
         let capability = self.context.compute_capability().or_fault("read the CUDA device's capability")?;
         let image = Ptx::from_binary(compile(&plan.code.text, capability, warnings)?);
         let module = self.context.load_module(image).map_err(unloaded)?;
-        let function = |entry: &str| module.load_function(entry).or_fault("find the CUDA kernel");
-        let functions = plan.launches.iter().map(|launch| function(&launch.entry)).collect::<Result<_>>()?;
+        let function = |launch: &EntryPoint| {
+            let function = module.load_function(&launch.entry).or_fault("find the CUDA kernel")?;
+            if launch.pool_bytes > 0 {
+                let most = sys::CUfunction_attribute::CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES;
+                function
+                    .set_attribute(most, launch.pool_bytes as i32)
+                    .or_fault("reserve CUDA's shared memory")?;
+            }
+            Ok(function)
+        };
+        let functions = plan.launches.iter().map(function).collect::<Result<_>>()?;
         let stream = self.context.default_stream();
         let upload = |bytes: &[u8]| stream.clone_htod(bytes).or_fault("allocate a CUDA buffer");
         let buffers = plan.buffers.iter().map(|buffer| upload(&buffer.bytes)).collect::<Result<_>>()?;
@@ -122,7 +131,7 @@ impl Module<'_> {
                 function,
                 dispatch.groups.into(),
                 launch.local.into(),
-                0,
+                launch.pool_bytes as u32,
                 stream,
                 &mut arguments,
             )

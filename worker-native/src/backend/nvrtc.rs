@@ -64,8 +64,10 @@ fn advice(package: &str) -> String {
 /// Machine code for a compute capability. It needs no GPU, and unlike PTX it loads on an older driver.
 pub fn compile(code: &str, capability: (i32, i32), warnings: &mut Vec<String>) -> Result<Vec<u8>> {
     is_present()?;
+    // Hopper's own instructions need a target that no later GPU runs, and that NVRTC 11 lacks.
+    let own = if capability == (9, 0) && code.contains("wgmma.") { "a" } else { "" };
     let code = CString::new(code).or_fault("pass the code to NVRTC")?;
-    let option = CString::new(format!("--gpu-architecture=sm_{}{}", capability.0, capability.1))
+    let option = CString::new(format!("--gpu-architecture=sm_{}{}{own}", capability.0, capability.1))
         .or_fault("pass an option to NVRTC")?;
     let mut tried = Vec::new();
     for nvrtc in installed() {

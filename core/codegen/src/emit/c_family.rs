@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use base::Name;
 use base::sorting::Gathering;
-use ir::kernel::{Dialect, Dtype, Space};
+use ir::kernel::{Dialect, Dtype, Space, Swizzle};
 use ir::schedule::{group_var, local_var};
 
 use super::Emitter;
@@ -47,6 +47,7 @@ impl Emitter<'_> {
         } else {
             self.mention_unused(routine, read);
         }
+        self.pooled(routine);
         routine.temporaries.iter().filter(|it| it.home == Home::Function).for_each(|it| self.c_temporary(it));
         self.out.blank();
         routine.dealing.into_iter().for_each(|dealing| self.share_out(routine, dealing));
@@ -68,6 +69,9 @@ impl Emitter<'_> {
             if is_local { self.stored_type(&temporary.dtype) } else { self.value_type(&temporary.dtype) };
         let qualifier = match self.dialect {
             Dialect::OpenCl if is_local => "__local ",
+            Dialect::Cuda if temporary.swizzle.is_some() => {
+                &format!("__shared__ __align__({}) ", Swizzle::ALIGNMENT)
+            }
             Dialect::Cuda if is_local => "__shared__ ",
             Dialect::C | Dialect::OpenCl | Dialect::Cuda | Dialect::Wgsl => "",
         };

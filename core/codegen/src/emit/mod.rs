@@ -3,6 +3,7 @@
 mod atomic;
 mod c_family;
 mod constant;
+mod copies;
 mod drop_in;
 mod functions;
 mod lines;
@@ -182,6 +183,12 @@ impl<'a> Emitter<'a> {
         let groups = self.aside(|this| routine.groups.iter().map(|count| this.index(count).text).collect());
         let items = routine.local.iter().map(u32::to_string).collect();
         self.out.line(format!("// Runs as {} of {}.", counted(groups, group), counted(items, item)));
+        if let bytes @ 1.. = routine.pool_bytes(self.target) {
+            self.out.line(format!("// Launch it with {bytes} bytes of dynamic shared memory, after"));
+            self.out.line(format!(
+                "// cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, {bytes})."
+            ));
+        }
     }
 
     /// The order of the launches: a comment for a device, and otherwise a function.

@@ -24,7 +24,7 @@ impl Emitter<'_> {
         let text = match self.allocation(place).sharing {
             Sharing::Uniform => format!("workgroupUniformLoad(&{text})"),
             Sharing::Atomic if self.is_atomic(place) => self.atomic_load(&text, dtype),
-            Sharing::Atomic | Sharing::Plain => text,
+            Sharing::Atomic | Sharing::Awaited | Sharing::Plain => text,
         };
         self.as_value(text, dtype, self.is_stored(place))
     }

@@ -24,6 +24,8 @@ impl Emitter<'_> {
             Stmt::Fetch { place, operation, operand, result, .. } => {
                 self.fetch(place, *operation, operand, result.as_ref())
             }
+            Stmt::Copy { place, value, .. } => self.start_copy(place, value),
+            Stmt::Await { pending, .. } => self.await_copies(*pending),
             Stmt::Let { name, value, .. } => {
                 let text = self.term(value).text;
                 self.bind(name, &value.dtype, &text);

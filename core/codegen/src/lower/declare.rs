@@ -61,14 +61,18 @@ impl<'a> Variables<'a> {
             let (name, space) = (variable.name, variable.space());
             let is_array = space == Space::Local || space == Space::Private && !variable.axes.is_empty();
             let size = is_array.then(|| self.strides(&name).ok()?.size.eval(&|_| None)).flatten();
+            // A swizzle moves elements within runs, so the last must be whole.
+            let run = variable.swizzle().map_or(1, |it| it.bytes / dtype(variable).bytes().max(1) as u32);
+            let length = |size: i64| u32::try_from(size.max(1)).ok()?.checked_next_multiple_of(run);
             Allocation {
                 name,
                 space,
                 dtype: dtype(variable),
-                length: size.map(|size| u32::try_from(size.max(1)).unwrap_or(u32::MAX)),
+                length: size.map(|size| length(size).unwrap_or(u32::MAX)),
                 written: written.contains(&name),
                 sharing: if atomic.contains(&name) { Sharing::Atomic } else { Sharing::Plain },
                 home: Home::Function,
+                swizzle: variable.swizzle(),
                 span: variable.span,
             }
         };

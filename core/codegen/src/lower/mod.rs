@@ -4,6 +4,7 @@
 //! finish it for the target.
 
 mod bounds;
+mod copies;
 mod dealing;
 mod declare;
 mod doubts;
@@ -15,6 +16,7 @@ mod formula;
 mod nest;
 mod overhang;
 mod passes;
+mod spans;
 mod statement;
 mod tiles;
 mod unroll;
@@ -31,6 +33,7 @@ use ir::kernel::{Dtype, Kernel, Space, Tag};
 use ir::schedule::{GroupAxis, Launch, Node, Scheduled, group_var, local_var, statements_in};
 use ir::typed::{Effect, Math};
 
+use self::copies::Copies;
 use self::declare::Variables;
 use self::doubts::ForRun;
 use self::extents::{Extents, Scale, SizeOf};
@@ -84,6 +87,7 @@ struct Lowering<'a> {
     /// How many of the loops around the node in hand are in their first or last iterations, or at the edge of a tile.
     edges: Cell<u32>,
     tiles: Tiles,
+    copies: Copies,
     /// See [`Program::extends_vectors`].
     extends_vectors: bool,
 }
@@ -127,6 +131,7 @@ impl<'a> Lowering<'a> {
             unrolled: Cell::new(0),
             edges: Cell::new(0),
             tiles: Tiles::default(),
+            copies: Copies::default(),
             extends_vectors: target.abilities().extends_vectors
                 && vectorize::has_only_loop_vectors(scheduled),
         }
@@ -151,7 +156,7 @@ impl<'a> Lowering<'a> {
             host,
             faults: self.fault_log(),
             extends_vectors: self.extends_vectors,
-            notes: Vec::new(),
+            notes: std::mem::take(&mut self.copies.notes),
         })
     }
 
@@ -223,6 +228,7 @@ impl<'a> Lowering<'a> {
         let (bindings, mut temporaries) = self.variables.allocations(&body, read);
         temporaries.extend(self.tiles.registers.take());
         declare::refuse_large(&temporaries)?;
+        self.mark_awaited(&mut temporaries);
         let counters = host.iter().map(|name| (*name, Dtype::I32));
         let scalars = self.variables.scalars.iter().cloned().chain(counters).collect();
         Ok(Routine {

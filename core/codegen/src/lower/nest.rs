@@ -208,7 +208,8 @@ impl Lowering<'_> {
                 self.guarded(guard, known, statement.span, stores)
             }
             Node::Barrier { written, span } => {
-                Ok(vec![Stmt::Barrier { global: written.is_some() && self.writes_global, span: *span }])
+                let barrier = Stmt::Barrier { global: written.is_some() && self.writes_global, span: *span };
+                Ok(self.wait_before(node).into_iter().chain([barrier]).collect())
             }
             Node::Loop(_) if let Some(tested) = self.under_predicate(node, around, known)? => Ok(tested),
             Node::Loop(_) if let Some(versions) = self.versions(node, around, known)? => Ok(versions),
@@ -218,7 +219,7 @@ impl Lowering<'_> {
                     let lower = || self.a_loop(inner, &range, &around, known);
                     match inner.tag {
                         Tag::Ilp => self.holding(inner, &Basic::default(), &around, known, &lower),
-                        _ => lower(),
+                        _ => self.awaiting(inner, range.step(), &lower),
                     }
                 }
                 None => Ok(Vec::new()),
@@ -321,18 +322,20 @@ impl Lowering<'_> {
         }
         let (bulk_start, bulk_end) = (add(&start, &int(before)), add(&end, &int(-after)));
         // A slab of one iteration is no loop.
-        let once = |value: &Term, exists: Term| -> Result<Vec<Stmt>> {
-            let body = self.nodes(&node.body, around, &known.and(&range.holds))?;
+        let once = |value: &Term, exists: Term, holds: &Basic| -> Result<Vec<Stmt>> {
+            let body = self.nodes(&node.body, around, &known.and(holds))?;
             let copy = unroll::copy(self, &body, iname, value.clone());
             Ok(Stmt::when(facts.needed(&exists), copy, node.span))
         };
+        let below_bulk = bulk_start.as_int().map(|bulk| Constraint::lt(Aff::var(iname), bulk));
+        let head = below_bulk.into_iter().fold(range.holds.clone(), Basic::with);
         let edges = self.edges.replace(self.edges.get() + 1);
         if before == 1 {
             parts.push(Stmt::Comment("The first iteration."));
-            parts.extend(once(&start, test(BinaryOp::Lt, start.clone(), end.clone()))?);
+            parts.extend(once(&start, test(BinaryOp::Lt, start.clone(), end.clone()), &head)?);
         } else if before > 0 {
             let head_end = math(Math::Min, bulk_start.clone(), end.clone());
-            parts.extend([Stmt::Comment("The first iterations."), part(start, head_end, &range.holds)?]);
+            parts.extend([Stmt::Comment("The first iterations."), part(start, head_end, &head)?]);
         }
         self.edges.set(edges);
         parts.extend([
@@ -342,7 +345,7 @@ impl Lowering<'_> {
         self.edges.set(edges + 1);
         if after == 1 {
             parts.push(Stmt::Comment("The last iteration."));
-            parts.extend(once(&bulk_end, test(BinaryOp::Lt, bulk_start, end))?);
+            parts.extend(once(&bulk_end, test(BinaryOp::Lt, bulk_start, end), &range.holds)?);
         } else if after > 0 {
             let tail_start = math(Math::Max, bulk_start, bulk_end);
             parts.extend([Stmt::Comment("The last iterations."), part(tail_start, end, &range.holds)?]);

@@ -66,6 +66,8 @@ pub struct EntryPoint {
     pub scalars: Vec<Range<usize>>,
     pub scalar_dtypes: Vec<Dtype>,
     pub scalar_bytes: usize,
+    /// The local memory that a dispatch must give each group, as CUDA's dynamic shared memory.
+    pub pool_bytes: usize,
     local_bytes: u64,
     /// The most statements that one work-item runs.
     steps: u64,
@@ -161,6 +163,7 @@ fn entry_point(program: &Program, routine: &Routine, entry: &str) -> Result<Entr
     let local = routine.temporaries.iter().filter(|temporary| temporary.space == Space::Local);
     let rounded =
         |array: &Allocation| (array.bytes(target) as u64).next_multiple_of(target.abilities().local_granule);
+    let pool_bytes = routine.pool_bytes(target);
     Ok(EntryPoint {
         entry: entry.to_owned(),
         local: std::array::from_fn(|axis| routine.local.get(axis).copied().unwrap_or(1)),
@@ -168,7 +171,8 @@ fn entry_point(program: &Program, routine: &Routine, entry: &str) -> Result<Entr
         scalars,
         scalar_dtypes,
         scalar_bytes: whole.bytes,
-        local_bytes: local.map(rounded).sum(),
+        pool_bytes,
+        local_bytes: local.map(rounded).sum::<u64>().max(pool_bytes as u64),
         steps: 0,
     })
 }

@@ -8,7 +8,7 @@ mod walk;
 use std::sync::Arc;
 
 use base::{Diagnostic, Name, Span};
-use ir::kernel::{Dtype, Heading, Space};
+use ir::kernel::{Dtype, Heading, Space, Swizzle};
 use ir::schedule::group_var;
 use ir::typed::{Place, Term};
 use ir::{AtomicOp, Target};
@@ -132,6 +132,8 @@ pub struct Allocation {
     pub written: bool,
     pub sharing: Sharing,
     pub home: Home,
+    /// The offsets of an outline are plain, and a pass applies this.
+    pub swizzle: Option<Swizzle>,
     /// Where the script declares it.
     pub span: Span,
 }
@@ -144,9 +146,11 @@ pub enum Sharing {
     Atomic,
     /// A load from it is a barrier, and gives the whole group one value.
     Uniform,
+    /// Any store to it may take effect as late as a [`Stmt::Await`] allows.
+    Awaited,
 }
 
-/// Where a private temporary is declared.
+/// Where a temporary is declared.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Home {
     /// At the top of its function.
@@ -157,6 +161,8 @@ pub enum Home {
     Module,
     /// Element by element, as every index into it is a constant.
     Registers,
+    /// So many bytes into the local memory that the launch gives its groups.
+    Pool(usize),
 }
 
 #[derive(Clone, Debug)]
@@ -180,6 +186,17 @@ pub enum Stmt {
         operand: Term,
         /// A constant that takes what the place held, as [`Stmt::Let`] binds one.
         result: Option<Name>,
+        span: Span,
+    },
+    /// Starts to copy `value`, a load from global memory, to a place in local memory.
+    Copy {
+        place: Place,
+        value: Term,
+        span: Span,
+    },
+    /// Closes a batch of the work-item's copies, and waits until all but the latest `pending` batches are done.
+    Await {
+        pending: u32,
         span: Span,
     },
     /// Binds a constant to the end of the enclosing block. No name shadows another, but sibling blocks
@@ -241,6 +258,13 @@ impl Routine {
         counts
     }
 
+    /// The bytes of local memory that its launch must give each group, beside those that it declares.
+    pub fn pool_bytes(&self, target: Target) -> usize {
+        let end =
+            |it: &Allocation| if let Home::Pool(start) = it.home { start + it.bytes(target) } else { 0 };
+        self.temporaries.iter().map(end).max().unwrap_or(0)
+    }
+
     /// Its bindings and temporaries.
     pub fn allocations(&self) -> impl Iterator<Item = &Allocation> {
         self.bindings.iter().chain(&self.temporaries)
@@ -258,7 +282,17 @@ impl Allocation {
     /// A buffer or a scalar of the compiler's own, which is written.
     pub fn new(name: Name, space: Space, dtype: Dtype) -> Self {
         let (sharing, home) = (Sharing::Plain, Home::Function);
-        Self { name, space, dtype, length: None, written: true, sharing, home, span: Span::NONE }
+        Self {
+            name,
+            space,
+            dtype,
+            length: None,
+            written: true,
+            sharing,
+            home,
+            swizzle: None,
+            span: Span::NONE,
+        }
     }
 
     /// The bytes of a temporary or a table.

@@ -31,6 +31,8 @@ impl Stmt {
             Stmt::Store { span, .. }
             | Stmt::Atomic { span, .. }
             | Stmt::Fetch { span, .. }
+            | Stmt::Copy { span, .. }
+            | Stmt::Await { span, .. }
             | Stmt::Let { span, .. }
             | Stmt::Declare { span, .. }
             | Stmt::For { span, .. }
@@ -44,8 +46,20 @@ impl Stmt {
     pub fn stored(&self) -> Option<(&Place, &Term)> {
         match self {
             Stmt::Store { place, value, .. }
+            | Stmt::Copy { place, value, .. }
             | Stmt::Atomic { place, value, .. }
             | Stmt::Fetch { place, operand: value, .. } => Some((place, value)),
+            _ => None,
+        }
+    }
+
+    /// The place of [`Stmt::stored`].
+    pub fn place_mut(&mut self) -> Option<&mut Place> {
+        match self {
+            Stmt::Store { place, .. }
+            | Stmt::Copy { place, .. }
+            | Stmt::Atomic { place, .. }
+            | Stmt::Fetch { place, .. } => Some(place),
             _ => None,
         }
     }
@@ -55,13 +69,14 @@ impl Stmt {
         let mut terms = self.stored().map_or_else(Terms::new, |(place, _)| place.index.terms());
         match self {
             Stmt::Store { value, .. }
+            | Stmt::Copy { value, .. }
             | Stmt::Atomic { value, .. }
             | Stmt::Fetch { operand: value, .. }
             | Stmt::Let { value, .. }
             | Stmt::Declare { value, .. }
             | Stmt::If { condition: value, .. } => terms.push(value),
             Stmt::For { start, end, .. } => terms.extend([start, end]),
-            Stmt::Barrier { .. } | Stmt::Comment(_) => {}
+            Stmt::Await { .. } | Stmt::Barrier { .. } | Stmt::Comment(_) => {}
         }
         terms
     }
@@ -75,6 +90,7 @@ impl Stmt {
         };
         match self {
             Stmt::Store { place, value, .. }
+            | Stmt::Copy { place, value, .. }
             | Stmt::Atomic { place, value, .. }
             | Stmt::Fetch { place, operand: value, .. } => {
                 place.index.terms_mut().chain([value]).for_each(replace)
@@ -83,7 +99,7 @@ impl Stmt {
                 replace(value)
             }
             Stmt::For { start, end, .. } => [start, end].into_iter().for_each(replace),
-            Stmt::Barrier { .. } | Stmt::Comment(_) => {}
+            Stmt::Await { .. } | Stmt::Barrier { .. } | Stmt::Comment(_) => {}
         }
     }
 

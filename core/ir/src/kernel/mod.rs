@@ -21,6 +21,7 @@ mod rules;
 mod sameness;
 mod scalar;
 mod statement;
+mod swizzle;
 mod variable;
 mod weight;
 
@@ -44,6 +45,7 @@ pub use query::Access;
 pub use rewrite::Reindexing;
 pub use roster::{Keyed, Roster};
 pub use statement::{Action, BarrierKind, Origin, Role, Statement};
+pub use swizzle::Swizzle;
 pub use variable::{Axis, Former, Layout, Space, Temporary, Variable, VariableKind};
 
 /// Two are equal if they differ only in where things were written, and so are their parts.

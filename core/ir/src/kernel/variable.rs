@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base::{Name, Span};
 
-use super::{Dtype, Expr, ReduceOp, Scalar};
+use super::{Dtype, Expr, ReduceOp, Scalar, Swizzle};
 
 #[derive(Clone, Debug)]
 pub struct Variable {
@@ -69,6 +69,9 @@ pub struct Temporary {
     pub accumulator: Option<ReduceOp>,
     /// They are those of a scan across the work-items of a group, along its last axis.
     pub is_scan: bool,
+    pub swizzle: Option<Swizzle>,
+    /// Copies into it may be asynchronous, where lowering proves that no result can tell.
+    pub is_pipelined: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -177,6 +180,14 @@ impl Variable {
 
     pub fn is_accumulator(&self) -> bool {
         self.temporary().is_some_and(|temporary| temporary.accumulator.is_some())
+    }
+
+    pub fn swizzle(&self) -> Option<Swizzle> {
+        self.temporary()?.swizzle
+    }
+
+    pub fn is_pipelined(&self) -> bool {
+        self.temporary().is_some_and(|temporary| temporary.is_pipelined)
     }
 
     pub fn temporary(&self) -> Option<&Temporary> {

@@ -19,7 +19,7 @@ pub use tree::{GroupAxis, Launch, Loop, Node, Scheduled, group_var, launches_in,
 
 use base::{Diagnostic, Name, Result};
 
-use crate::kernel::{Action, Expr, ExprKind, Kernel, Roster, Statement};
+use crate::kernel::{Action, Expr, ExprKind, Kernel, Roster, Statement, Variable};
 use crate::rewrite::auto_axes::assign_auto_axes;
 use crate::rewrite::inline::inline_all;
 use crate::rewrite::realize::{EXTREMES, realize};
@@ -31,6 +31,7 @@ pub fn schedule(kernel: &Kernel, earlier: Option<&Scheduled>) -> Result<Schedule
     let mut kernel = made_plain(kernel, &mut notes)?;
     let mut body = arrange(&mut kernel, &mut notes)?;
     crossing::settle(&mut kernel, &body)?;
+    kernel.variables.iter().try_for_each(Variable::check_swizzle)?;
     sharing::share(&mut kernel, &mut notes);
     let data_lengths = storage::name_unknown_lengths(&mut kernel);
     let coordinates = axes::place(&mut kernel, &mut body)?;

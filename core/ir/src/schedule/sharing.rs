@@ -29,13 +29,15 @@ pub fn share(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) {
             sharing.iter().map(|variable| Some(variable.strides()?.size)).collect();
         let alike = sharing.iter().all(|variable| {
             variable.dtype == sharing[0].dtype
+                && variable.swizzle() == sharing[0].swizzle()
                 && variable.temporary().is_some_and(|temporary| temporary.space == space)
         });
         let larger = |a: Expr, b: Expr| Expr::call("maximum", vec![a, b]);
         let Some(size) = sizes.filter(|_| alike).and_then(|sizes| sizes.into_iter().reduce(larger)) else {
-            let message = format!(
-                "the temporaries in `{storage}` differ in type or address space, so each gets memory of its own"
-            );
+            let swizzled = sharing.iter().any(|it| it.swizzle() != sharing[0].swizzle());
+            let what = if swizzled { "their swizzles" } else { "type or address space" };
+            let message =
+                format!("the temporaries in `{storage}` differ in {what}, so each gets memory of its own");
             notes.push(Diagnostic::warning(sharing[0].span, message));
             kernel.variables.extend(sharing);
             continue;
@@ -45,10 +47,11 @@ pub fn share(kernel: &mut Kernel, notes: &mut Vec<Diagnostic>) {
             *expr = expr.rewrite(&mut |node| Some(Expr::element(name, vec![offset_in(&sharing, node)?])));
         }
         let size = size.eval(&|_| None).map_or(size, Expr::int);
+        let (swizzle, is_pipelined) = (sharing[0].swizzle(), sharing.iter().any(Variable::is_pipelined));
         let shared = Variable::new_temporary(
             name,
             vec![size],
-            Temporary { space, ..Temporary::default() },
+            Temporary { space, swizzle, is_pipelined, ..Temporary::default() },
             sharing[0].span,
         );
         kernel.variables.push(Variable { dtype: sharing[0].dtype.clone(), ..shared });

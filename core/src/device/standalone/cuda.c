@@ -25,7 +25,7 @@ static void start(int argc, char **argv)
   CHECK(cuCtxSetCurrent(context));
   CHECK(cuDeviceGetAttribute(&major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, device));
   CHECK(cuDeviceGetAttribute(&minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, device));
-  snprintf(text, sizeof text, "--gpu-architecture=sm_%d%d", major, minor);
+  snprintf(text, sizeof text, "--gpu-architecture=sm_%d%d%s", major, minor, major == 9 && strstr(source, "wgmma.") ? "a" : "");
   CHECK(nvrtcCreateProgram(&program, source, "kernel.cu", 0, NULL, NULL));
   nvrtcResult built = nvrtcCompileProgram(program, 1, (const char *[]){text});
   CHECK(nvrtcGetProgramLogSize(program, &size));
@@ -47,14 +47,16 @@ static inline buffer upload(const void *data, size_t size)
   return made;
 }
 
-static inline void launch(const char *name, const size_t groups[3], const size_t local[3], const struct argument *arguments)
+static inline void launch(const char *name, const size_t groups[3], const size_t local[3], int shared,
+                          const struct argument *arguments)
 {
   CUfunction function;
   void *values[4096];
   for (int i = 0; arguments[i].value; i++)
     values[i] = arguments[i].value;
   CHECK(cuModuleGetFunction(&function, module, name));
-  CHECK(cuLaunchKernel(function, groups[0], groups[1], groups[2], local[0], local[1], local[2], 0, NULL, values, NULL));
+  CHECK(cuFuncSetAttribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared));
+  CHECK(cuLaunchKernel(function, groups[0], groups[1], groups[2], local[0], local[1], local[2], shared, NULL, values, NULL));
   CHECK(cuCtxSynchronize());
 }
 

@@ -200,8 +200,10 @@ fn call(plan: &Plan, dispatch: &Dispatch, first: usize, prefix: &str) -> String 
         buffers.chain(scalars.map(|(array, _, size)| format!("{{{array}, {size}}}, "))).collect();
     let [groups, local] =
         [dispatch.groups, launch.local].map(|[x, y, z]| format!("(size_t[]){{{x}, {y}, {z}}}"));
+    let has_pool = target.abilities().declared_local_bytes.is_some();
+    let pool = if has_pool { format!(" {},", launch.pool_bytes) } else { String::new() };
     format!(
-        "launch(\"{}\", {groups}, {local},\n    (struct argument[]){{{arguments}{{NULL, 0}}}});",
+        "launch(\"{}\", {groups}, {local},{pool}\n    (struct argument[]){{{arguments}{{NULL, 0}}}});",
         launch.entry
     )
 }

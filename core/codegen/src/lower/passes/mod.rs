@@ -1,5 +1,6 @@
 //! The passes that finish a program for its target. Its abilities choose which of them run.
 
+mod asynchronous;
 mod atomics;
 mod constants;
 mod cpu;
@@ -9,10 +10,12 @@ mod invariant;
 mod lacking;
 mod lanes;
 mod overflow;
+mod pool;
 mod registers;
 mod reuse;
 mod room;
 mod scopes;
+mod swizzle;
 mod tables;
 mod tidy;
 mod unaligned;
@@ -78,6 +81,7 @@ fn finish_routine(
         declare::refuse_large(&routine.temporaries)?;
     }
     widen::widen(routine, setting);
+    swizzle::apply(routine);
     let used = Stmt::names_read(&routine.body);
     routine.scalars.retain(|(name, _)| used.contains(name));
     tables::bind(routine, setting.buffered, &used);
@@ -116,6 +120,12 @@ fn finish_routine(
     }
     if target.is_text() {
         scopes::declare_late(routine);
+    }
+    if can.has_async_copies {
+        asynchronous::start_copies(routine, target, notes);
+    }
+    if let Some(most) = can.declared_local_bytes {
+        pool::gather(routine, most, target);
     }
     notes.extend(cpu::settle_threads(routine, target));
     if let Some(most) = can.variable_bytes {

@@ -54,7 +54,7 @@ fn prune(body: &mut Vec<Stmt>, dead: &BTreeSet<Name>) -> bool {
                 !is_empty(body) && start.as_int().zip(end.as_int()).is_none_or(|(start, end)| start < end)
             }
             Stmt::If { then, otherwise, .. } => !is_empty(then) || !is_empty(otherwise),
-            Stmt::Barrier { .. } | Stmt::Comment(_) => true,
+            Stmt::Copy { .. } | Stmt::Await { .. } | Stmt::Barrier { .. } | Stmt::Comment(_) => true,
         }
     });
     inside || body.len() < before

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use base::Name;
 use base::sets::Constraint;
 use base::sorting::Gathering;
-use ir::kernel::{BinaryOp, Dtype, Space, Tag};
+use ir::kernel::{BinaryOp, Dtype, Space, Swizzle, Tag};
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
 use super::Setting;
@@ -33,9 +33,12 @@ pub(super) fn widen(routine: &mut Routine, setting: &Setting) {
         let Dtype::Scalar(scalar) = array.dtype else { continue };
         let width = accesses.get(&array.name).and_then(|accesses| widener.width_of(array, accesses));
         let width = width.filter(|width| setting.target.abilities().vectors_of(scalar).contains(width));
-        // C reaches vectors in any array of scalars, so only one that stands for registers is declared anew.
+        let width =
+            width.filter(|&it| array.swizzle.is_none() || usize::from(it) * scalar.bytes() <= Swizzle::CHUNK);
+        // C reaches vectors in any array of scalars, so only one that stands for registers is declared anew,
+        // and one in which a swizzle parts neighbours.
         let is_in_memory = array.space != Space::Private || indexed.contains(&array.name);
-        if setting.extends_vectors && (is_in_memory || width.is_none()) {
+        if setting.extends_vectors && array.swizzle.is_none() && (is_in_memory || width.is_none()) {
             continue;
         }
         if let Some(width) = width {

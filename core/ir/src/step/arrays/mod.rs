@@ -5,6 +5,7 @@ mod concatenate;
 mod fold;
 mod padding;
 mod split;
+mod swizzle;
 mod tag;
 
 pub use arguments::*;
@@ -12,6 +13,7 @@ pub use concatenate::*;
 pub use fold::*;
 pub use padding::*;
 pub use split::*;
+pub use swizzle::*;
 pub use tag::*;
 
 use crate::kernel::{Axis, Expr, Former, Kernel, Variable};
@@ -32,6 +34,7 @@ pub(super) const ARRAYS: &[Function] = &[
     Function::step::<FoldArrayAxis>(),
     Function::step::<AddPadding>(),
     Function::query::<FindPaddingMultiple>(),
+    Function::step::<SwizzleArray>(),
     Function::step::<ConcatenateArrays>(),
     Function::step::<RenameArgument>(),
     Function::step::<SetArgumentOrder>(),

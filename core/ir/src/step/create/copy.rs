@@ -108,6 +108,7 @@ pub(super) fn redeclared(
     }
     if let Some((new, old)) = new.temporary_mut().zip(old.temporary()) {
         (new.accumulator, new.is_scan) = (old.accumulator, old.is_scan);
+        (new.swizzle, new.is_pipelined) = (old.swizzle, old.is_pipelined);
     }
     if new.dtype.is_none() && old.has_default_type {
         (new.dtype, new.has_default_type) = (old.dtype.clone(), true);

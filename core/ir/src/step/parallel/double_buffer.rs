@@ -1,15 +1,13 @@
 //! Software pipelining of a fetch, with two copies of its tile.
 
-use base::sets::{Aff, Constraint, Set};
+use base::sets::{Aff, Constraint};
 use base::{Diagnostic, Name, Result, Span};
 
-use crate::kernel::{
-    Action, Axis, Expr, Iname, Kernel, Layout, Origin, Role, Space, Statement, Temporary, Variable,
-};
+use super::buffers::{add_buffers, check_sequential, users, with_plain_range};
+use crate::kernel::{Action, Expr, Iname, Kernel, Origin, Role, Space, Statement, Temporary, Variable};
 use crate::notation::Named;
 use crate::rewrite::privatize::privatize;
-use crate::rewrite::realize::realize;
-use crate::rewrite::sites::{check_reshapable, reindex_variable};
+use crate::rewrite::sites::check_reshapable;
 use crate::step::loops::rename;
 use crate::step::{Call, Declared, Names, Transform};
 
@@ -38,28 +36,22 @@ knl = ls.double_buffer(knl, "x_fetch", "j_outer")"#;
 impl Transform for DoubleBuffer {
     fn transform(&self, mut kernel: Kernel, call: &mut Call) -> Result<Kernel> {
         let Self { temporaries: listed, iname: named } = self;
-        let tag = kernel.find_iname(&named.name, named.span)?.tag;
-        if tag.is_hardware() || tag.is_lane() {
-            return Err(Diagnostic::error(
-                named.span,
-                format!("`{}` is tagged {tag}, but only a sequential loop has a next iteration", named.name),
-            ));
-        }
+        check_sequential(&kernel, named)?;
         for tile in listed.temporaries(&kernel)? {
             check_reshapable(&kernel, &tile, listed.span)?;
-            pipeline(&mut kernel, &tile, &named.name, call.span).map_err(|error| error.or_at(listed.span))?;
+            double(&mut kernel, &tile, &named.name, call.span).map_err(|error| error.or_at(listed.span))?;
         }
         Ok(kernel)
     }
 }
 
-fn pipeline(kernel: &mut Kernel, tile: &Name, iname: &Name, span: Span) -> Result<()> {
+fn double(kernel: &mut Kernel, tile: &Name, iname: &Name, span: Span) -> Result<()> {
     let (at, readers) = users(kernel, tile, iname)?;
     let step = Aff::var(iname);
     let Some(first) = kernel.statements[at].domain.and(&kernel.assumptions.clone().into()).min(&step)? else {
         return Err(Diagnostic::error(Span::NONE, format!("`{iname}` must start from a constant")));
     };
-    add_halves(kernel, tile, iname, first)?;
+    add_buffers(kernel, tile, iname, first, 2)?;
 
     let mut fetch = kernel.statements[at].clone();
     fetch.domain = with_plain_range(kernel, &fetch, iname)?;
@@ -114,69 +106,6 @@ fn pipeline(kernel: &mut Kernel, tile: &Name, iname: &Name, span: Span) -> Resul
     kernel.statements.splice(at..=at, [prologue, load, Statement { span, ..store }]);
     privatize(kernel, &next, &own, span)?;
     ids.iter().try_for_each(|id| separate_loops(kernel, id, &own, span))
-}
-
-/// The place of the tile's one writer, and the ids of its readers. Reductions that read it are realised first,
-/// since the store must follow their terms and not their results.
-fn users(kernel: &mut Kernel, tile: &Name, iname: &Name) -> Result<(usize, Vec<Name>)> {
-    let reading = |kernel: &Kernel| -> Vec<Name> {
-        kernel
-            .statements
-            .iter()
-            .filter(|statement| kernel.reads(statement).contains(tile))
-            .map(|statement| statement.id)
-            .collect()
-    };
-    let reducing = reading(kernel);
-    realize(kernel, &|statement| reducing.contains(&statement.id), None)?;
-    let readers = reading(kernel);
-    let writers: Vec<usize> =
-        (0..kernel.statements.len()).filter(|&at| kernel.statements[at].writes(tile)).collect();
-    let &[writer] = writers.as_slice() else {
-        return Err(Diagnostic::error(
-            Span::NONE,
-            format!("`{tile}` needs one statement that fills it, but it has {}", writers.len()),
-        ));
-    };
-    let fetch = &kernel.statements[writer];
-    if readers.contains(&fetch.id) || fetch.targets().len() != 1 {
-        return Err(Diagnostic::error(
-            Span::NONE,
-            format!("the statement that fills `{tile}` may not read it, or write anything else"),
-        )
-        .label(fetch.span, "this one"));
-    }
-    let mut all = kernel
-        .statements
-        .iter()
-        .filter(|statement| statement.id == fetch.id || readers.contains(&statement.id));
-    match all.find(|statement| !statement.inames.contains(iname)) {
-        Some(outside) => {
-            Err(Diagnostic::error(Span::NONE, format!("`{tile}` is also used outside `{iname}`"))
-                .label(outside.span, "here"))
-        }
-        None => Ok((writer, readers)),
-    }
-}
-
-/// Puts an axis of length 2 before the tile's own.
-fn add_halves(kernel: &mut Kernel, tile: &Name, iname: &Name, first: i64) -> Result<()> {
-    let half = [Expr::from(&(Aff::var(iname) - first).modulo(2))];
-    reindex_variable(kernel, tile, std::slice::from_ref(iname), &|indices| [&half, indices].concat())?;
-    if let Some(variable) = kernel.variable_mut(tile) {
-        variable.axes.insert(0, Axis { length: Some(Expr::int(2)), layout: Layout::Sep, name: None });
-        variable.former.clear();
-    }
-    Ok(())
-}
-
-/// The fetch's domain as the range of `iname` and what is left. Shifted by one iteration, it then needs one
-/// guard for the whole tile and none for each element.
-fn with_plain_range(kernel: &Kernel, fetch: &Statement, iname: &Name) -> Result<Set> {
-    let mut others = fetch.inames.clone();
-    others.retain(|other| other != iname);
-    let range = fetch.domain.project_out(&others)?.hull(&kernel.assumptions)?;
-    Ok(Set::from(range.clone()).and(&fetch.domain.gist(&range.and(&kernel.assumptions))?))
 }
 
 /// Gives a statement its own copies of some loops.

@@ -1,10 +1,13 @@
 //! Reductions, scans and values that cross launches.
 
+mod buffers;
 mod double_buffer;
+mod pipeline;
 mod realize;
 mod save_and_reload;
 
 pub use double_buffer::*;
+pub use pipeline::*;
 pub use realize::*;
 pub use save_and_reload::*;
 
@@ -16,4 +19,5 @@ pub(super) const PARALLEL: &[Function] = &[
     realize::PREPROCESS_PROGRAM,
     Function::step::<SaveAndReloadTemporaries>(),
     Function::step::<DoubleBuffer>(),
+    Function::step::<Pipeline>(),
 ];
