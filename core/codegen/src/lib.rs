@@ -8,6 +8,7 @@
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
 mod emit;
+mod features;
 mod layout;
 mod library;
 mod lower;
@@ -17,6 +18,7 @@ mod terms;
 mod wasm;
 
 pub use emit::Code;
+pub use features::Features;
 pub use layout::Element;
 pub use lower::try_lowering;
 pub use plan::{

@@ -165,6 +165,7 @@ fn table(Literals { dtype: element, shape, literals }: &Literals) -> String {
 pub(crate) fn dtype(element: &Dtype) -> String {
     match element {
         Dtype::Scalar(Scalar::Bool) => "np.bool_".to_owned(),
+        Dtype::Scalar(Scalar::BF16) => "np.dtype(\"bfloat16\")".to_owned(),
         Dtype::Scalar(scalar) => format!("np.{}", scalar.name()),
         Dtype::Vector(scalar, lanes) => {
             format!("cl.cltypes.vec_types[np.dtype({}), {lanes}]", dtype(&(*scalar).into()))

@@ -11,7 +11,7 @@ use std::num::NonZeroU64;
 use std::sync::{Arc, OnceLock};
 
 use base::Result;
-use codegen::{EntryPoint, Limits, LoopWatch, Plan, beyond_device, device_fault};
+use codegen::{EntryPoint, Features, Limits, LoopWatch, Plan, beyond_device, device_fault};
 use futures_channel::oneshot;
 use wgpu::BufferUsages;
 
@@ -56,7 +56,8 @@ impl Gpu {
 
     pub async fn open(adapter: &wgpu::Adapter) -> Result<Self> {
         let descriptor = wgpu::DeviceDescriptor {
-            required_features: adapter.features() & wgpu::Features::TIMESTAMP_QUERY,
+            required_features: adapter.features()
+                & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SHADER_F16),
             required_limits: adapter.limits(),
             ..Default::default()
         };
@@ -84,6 +85,10 @@ impl Gpu {
     /// A lost device stays lost; request another.
     pub fn is_lost(&self) -> bool {
         self.lost.get().is_some()
+    }
+
+    pub fn features(&self) -> Features {
+        Features { f16: self.device.features().contains(wgpu::Features::SHADER_F16) }
     }
 
     pub fn limits(&self) -> Limits {

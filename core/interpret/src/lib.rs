@@ -25,6 +25,6 @@ pub use comparison::{
 };
 pub use inputs::{Inputs, PROBES, sizes};
 pub use machine::{ItemOrder, Machine, ObservedAccess, ObservedInstance, Observer};
-pub use resolved::Resolved;
+pub use resolved::{Resolved, updates_half};
 pub use setup::{Setup, Written, arguments, conform, constant, is_output};
 pub use watch::{FlowWatch, RaceWatch};

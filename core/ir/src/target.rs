@@ -217,7 +217,7 @@ static CUDA: Abilities = Abilities {
     has_fma: true,
     has_lazy_choice: true,
     promises: Promises::IEEE,
-    vector_lengths: &[(&[F32, I32, U32], &[4, 2]), (&[F64], &[2])],
+    vector_lengths: &[(&[F32, I32, U32], &[4, 2]), (&[F64], &[2]), (&[F16, BF16], &[8, 4, 2])],
     operator_lanes: 0,
     dot_lanes: 0,
     has_unaligned_vectors: false,

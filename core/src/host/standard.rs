@@ -7,10 +7,13 @@ use base::sorting::Gathering;
 use base::{Diagnostic, Name, Result};
 use interpret::{
     BaselineResults, Bounded, Estimate, Plain, ReferenceValues, Setup, arguments, is_output, relatives,
+    updates_half,
 };
 use ir::Target;
 use ir::data::{Array, Part};
 use ir::kernel::Variable;
+use ir::schedule::Scheduled;
+use ir::typed::{Term, TermKind};
 
 use super::{Executor, Run};
 use crate::Document;
@@ -121,7 +124,9 @@ impl Run {
             Some(results) => results,
             None => {
                 let outputs = device.on_cpu(&baseline).await?;
-                let allowed = |(name, array)| (Name::new(name), half_the_digits(array, target, is_whole));
+                let halves = Halves::of(baseline.scheduled());
+                let allowed =
+                    |(name, array)| (Name::new(name), half_the_digits(array, target, is_whole, halves));
                 self.remember(Method::Compiled(target), &baseline, outputs.iter().map(allowed).gather())
             }
         };
@@ -158,22 +163,54 @@ impl Run {
     }
 }
 
-/// Each float may lose half its digits, or those of the median where it is nearer to zero than that.
-fn half_the_digits(array: &Array, target: Option<Target>, is_whole: bool) -> Vec<(u64, f64)> {
+/// The epsilon of the coarsest 16-bit type to which a kernel rounds, and of the coarsest in which it accumulates.
+/// Each is zero if there is none.
+#[derive(Clone, Copy, Default)]
+struct Halves {
+    rounded: f64,
+    accumulated: f64,
+}
+
+impl Halves {
+    fn of(scheduled: &Scheduled) -> Self {
+        let epsilon = |term: &Term| match (term.kind(), term.dtype.as_scalar().filter(|it| it.is_half())) {
+            (TermKind::Cast(_), Some(half)) => {
+                half.precision().map_or(0.0, |precision| precision.limits()[0])
+            }
+            _ => 0.0,
+        };
+        let mut found = Self::default();
+        for (place, value) in scheduled.effects.iter().flat_map(|effect| &effect.stores) {
+            value.walk(&mut |term| found.rounded = found.rounded.max(epsilon(term)));
+            if updates_half(place, value).is_some() {
+                found.accumulated = found.accumulated.max(epsilon(value));
+            }
+        }
+        found
+    }
+}
+
+/// Each float may lose half its digits, or those of the median where it is nearer to zero than that. Such a loss may
+/// also tip a rounding to 16 bits.
+fn half_the_digits(array: &Array, target: Option<Target>, is_whole: bool, halves: Halves) -> Vec<(u64, f64)> {
     let parts = array.dtype.parts();
     let scalars = || array.scalars().zip(parts.iter().cycle());
     let floats = scalars().filter(|(_, part)| part.scalar.is_float());
     let mut sizes: Vec<f64> =
         floats.map(|(bits, part)| part.number(bits).abs()).filter(|it| it.is_finite()).collect();
-    let is_exact = is_whole && sizes.iter().all(|&size| size.fract() == 0.0 && size < EXACT_BELOW);
+    let is_exact = is_whole
+        && halves.accumulated == 0.0
+        && sizes.iter().all(|&size| size.fract() == 0.0 && size < EXACT_BELOW);
     let middle = sizes.len() / 2;
     let median = if sizes.is_empty() { 0.0 } else { *sizes.select_nth_unstable_by(middle, f64::total_cmp).1 };
     let allowed = |(bits, part): (u64, &Part)| {
         let (size, held) =
             (part.number(bits).abs(), target.map_or(part.scalar, |it| it.held_as(part.scalar)));
-        let epsilon = held.precision().map_or(0.0, |precision| precision.limits()[0]);
+        let share = held.widened().precision().map_or(0.0, |precision| {
+            precision.limits()[0].max(halves.accumulated).sqrt() + 2.0 * halves.rounded
+        });
         let rounds = size.is_finite() && !is_exact;
-        (bits, if rounds { epsilon.sqrt() * size.max(median) } else { 0.0 })
+        (bits, if rounds { share * size.max(median) } else { 0.0 })
     };
     scalars().map(allowed).collect()
 }

@@ -93,7 +93,8 @@ impl Runner {
         run: &Run,
         then: impl AsyncFn(f64, &Loaded) -> Result<T>,
     ) -> Result<(Arrays, T)> {
-        let plan = Plan::new(run, self.language())?;
+        let plan =
+            Plan::for_device(run, self.language(), self.gpu.as_ref().map(Gpu::features).unwrap_or_default())?;
         let loaded = match &self.gpu {
             Some(gpu) => Loaded::Gpu(Box::new(gpu.load(&plan).await?)),
             None => Loaded::Cpu(cpu::Loaded::new(&plan)?),

@@ -14,7 +14,7 @@ use std::fmt;
 use std::time::Instant;
 
 use clap::ValueEnum;
-use loopscope_core::device::{Plan, beyond_device, device_fault};
+use loopscope_core::device::{Features, Plan, beyond_device, device_fault};
 use loopscope_core::host::{Arrays, Engine, Execution, Executor, Run, Timing, time_batches};
 use loopscope_core::{Diagnostic, Target};
 use serde::{Deserialize, Serialize};
@@ -64,6 +64,9 @@ trait Driver {
     fn target(&self) -> Target;
     fn engine(&self) -> Engine {
         Engine::Driver
+    }
+    fn features(&self) -> Features {
+        Features::default()
     }
     /// Compiles the code and uploads the buffers. Adds what the compiler had to say to `warnings`.
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>>;
@@ -187,7 +190,7 @@ impl Runner {
                 seconds: start.elapsed().as_secs_f64(),
             });
         };
-        let plan = self.plan(run, device.target())?;
+        let plan = self.plan(run, &**device)?;
         let mut loaded = device.load(&plan, &mut warnings)?;
         let seconds = Stopwatch::trusting().time(|| loaded.run(1))?;
         Ok(Execution { outputs: plan.unpack(&loaded.read()?)?, warnings, seconds })
@@ -200,7 +203,7 @@ impl Runner {
                 (0..repeats).try_fold(None, |_, _| run.interpret().map(|_| None))
             });
         };
-        let plan = self.plan(run, device.target())?;
+        let plan = self.plan(run, &**device)?;
         let mut loaded = device.load(&plan, &mut Vec::new())?;
         // A run that leaves an array shows only in its outputs, and must not be timed as a good one.
         loaded.run(1)?;
@@ -208,8 +211,8 @@ impl Runner {
         sample(samples, |repeats| loaded.run(repeats))
     }
 
-    fn plan(&self, run: &Run, target: Target) -> Result<Plan> {
-        let plan = Plan::new(run, target)?;
+    fn plan(&self, run: &Run, device: &dyn Driver) -> Result<Plan> {
+        let plan = Plan::for_device(run, device.target(), device.features())?;
         if plan.code.narrowed && !self.narrow {
             return Err(beyond_device(
                 "this kernel uses a type that WebGPU lacks, since WebGPU has only 32-bit numbers",

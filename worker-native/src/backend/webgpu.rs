@@ -2,7 +2,7 @@
 
 use gpu::Gpu;
 use loopscope_core::Target;
-use loopscope_core::device::{Plan, beyond_device};
+use loopscope_core::device::{Features, Plan, beyond_device};
 use pollster::block_on;
 use wgpu::DeviceType;
 
@@ -65,6 +65,10 @@ impl Driver for WebGpu {
 
     fn target(&self) -> Target {
         Target::Wgsl
+    }
+
+    fn features(&self) -> Features {
+        self.0.features()
     }
 
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {

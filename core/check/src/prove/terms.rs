@@ -274,6 +274,9 @@ fn as_extreme(term: &Term) -> Term {
 
 /// Whether a conversion by way of a type that holds every value is the same as a direct one.
 fn may_be_skipped(from: &Dtype, through: &Dtype, to: &Dtype) -> bool {
+    if !from.converts_directly(to) {
+        return false;
+    }
     let [Some(from), Some(through), Some(to)] = [from, through, to].map(Dtype::element) else { return false };
     let holds = |wide: Scalar| [from.range().0, from.range().1].iter().all(|&end| wide.holds(end));
     match (from.real().is_float(), through.real().is_float()) {

@@ -121,7 +121,8 @@ impl<'t> Reached<'t> {
             }
             ScalarOp::Math(_, scalar)
             | ScalarOp::Complex { scalar, .. }
-            | ScalarOp::Cast { from: scalar, .. } => scalar,
+            | ScalarOp::Cast { from: scalar, .. }
+            | ScalarOp::Update { from: scalar, .. } => scalar,
             ScalarOp::Negate => self.scalar,
             ScalarOp::Compare(_) => Scalar::F64,
         };
@@ -151,7 +152,7 @@ impl<'t> Reached<'t> {
             }
             ScalarOp::IntegerMath(function, _) | ScalarOp::Math(function, _) => named(function, args),
             ScalarOp::Negate => Expr::unary(UnaryOp::Neg, args.remove(0)),
-            ScalarOp::Cast { to, .. } => Expr::call(to.name(), args),
+            ScalarOp::Cast { to, .. } | ScalarOp::Update { to, .. } => Expr::call(to.name(), args),
             ScalarOp::Complex { function, imaginary, .. } => {
                 let mut pairs =
                     args.chunks(2).map(|parts| Expr::call("complex", parts.to_vec())).collect::<Vec<_>>();

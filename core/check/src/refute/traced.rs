@@ -24,7 +24,7 @@ pub struct TracedCell {
     pub bits: u64,
     /// With none, it is that of the bits.
     residue: Option<u64>,
-    /// A bit for each size of float that it has been rounded to.
+    /// A bit for each precision that it has been rounded to, the least lowest.
     pub roundings: u8,
     /// It depends on an input.
     varies: bool,
@@ -108,8 +108,10 @@ impl<'a> Trace<'a> {
             }
             ScalarOp::Math(Math::Fma, _) if is_any => (times(x, y) + z) % PRIME,
             ScalarOp::Negate => (PRIME - x) % PRIME,
-            ScalarOp::Cast { from, to } if from.is_float() && to.is_float() => {
-                if is_any || free.is_some() || bits == operands[0].bits { x } else { mixed((to.bytes(), x)) }
+            ScalarOp::Cast { from, to } | ScalarOp::Update { from, to }
+                if from.is_float() && to.is_float() =>
+            {
+                if is_any || free.is_some() || bits == operands[0].bits { x } else { mixed((to, x)) }
             }
             ScalarOp::Math(Math::Min | Math::Max, _) => {
                 if bits == operands[0].bits {
@@ -132,7 +134,7 @@ impl TracedCell {
         self.residue.unwrap_or_else(|| of_float(f64::from_bits(self.bits)))
     }
 
-    /// Grows with the least size of float that it has been rounded to.
+    /// Grows with the least precision that it has been rounded to.
     pub fn least_precision(&self) -> u32 {
         self.roundings.trailing_zeros()
     }
@@ -165,7 +167,15 @@ impl Arithmetic for &Trace<'_> {
             ScalarOp::Float(_, scalar) | ScalarOp::Math(_, scalar) | ScalarOp::Complex { scalar, .. } => {
                 scalar.bytes() as u8
             }
-            ScalarOp::Cast { from, to } if to.is_float() && to.bytes() < from.bytes() => to.bytes() as u8,
+            ScalarOp::Cast { from, to } | ScalarOp::Update { from, to }
+                if to.is_float() && to.bytes() < from.bytes() =>
+            {
+                if to == Scalar::BF16 {
+                    1
+                } else {
+                    to.bytes() as u8
+                }
+            }
             _ => 0,
         };
         Some(TracedCell {

@@ -98,14 +98,10 @@ impl Emitter<'_> {
         match (from.class(), to.class()) {
             _ if from == to => text.into(),
             _ if self.dialect == Dialect::OpenCl => format!("as_{name}({text})"),
-            (Float(precision), _) => match precision {
-                Precision::Single => format!("__float_as_uint({text})"),
-                Precision::Double => format!("({name})__double_as_longlong({text})"),
-            },
-            (_, Float(precision)) => match precision {
-                Precision::Single => format!("__uint_as_float({text})"),
-                Precision::Double => format!("__longlong_as_double((long long){text})"),
-            },
+            (Float(Precision::Single), _) => format!("__float_as_uint({text})"),
+            (Float(Precision::Double), _) => format!("({name})__double_as_longlong({text})"),
+            (_, Float(Precision::Single)) => format!("__uint_as_float({text})"),
+            (_, Float(Precision::Double)) => format!("__longlong_as_double((long long){text})"),
             _ => format!("({name})({text})"),
         }
     }

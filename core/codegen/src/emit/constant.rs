@@ -42,6 +42,9 @@ impl Emitter<'_> {
 
     pub(super) fn real(&mut self, value: f64, scalar: Scalar) -> Spelt {
         let held = self.held_as(scalar);
+        if let Some(bits) = Self::half_bits(value, held) {
+            return bits;
+        }
         let (value, precision) = (held.round(value), held.precision().unwrap_or(Precision::Double));
         let sign = if value.is_sign_negative() && !value.is_nan() { "-" } else { "" };
         let magnitude = match self.dialect {
@@ -100,7 +103,7 @@ impl Emitter<'_> {
         let largest = f64::from(f32::MAX);
         match self.dialect {
             Dialect::Wgsl => self.real(value.min(largest).max(-largest), scalar).to_string(),
-            Dialect::OpenCl | Dialect::Cuda if !value.is_finite() => {
+            Dialect::OpenCl | Dialect::Cuda if !value.is_finite() && !scalar.is_half() => {
                 format!("{:?}f / 0.0f", if value.is_nan() { 0.0 } else { value.signum() })
             }
             Dialect::C | Dialect::OpenCl | Dialect::Cuda => self.real(value, scalar).to_string(),

@@ -93,7 +93,7 @@ impl Emitter<'_> {
 /// What ends a literal of this type in C, and the name of a function on it.
 pub(super) fn suffix(scalar: Scalar) -> &'static str {
     match scalar.precision() {
-        Some(Precision::Single) => "f",
+        Some(Precision::Half | Precision::Brain | Precision::Single) => "f",
         Some(Precision::Double) | None => "",
     }
 }

@@ -6,6 +6,7 @@ mod constant;
 mod copies;
 mod drop_in;
 mod functions;
+mod halves;
 mod lines;
 mod names;
 mod openmp;
@@ -83,6 +84,8 @@ struct Preamble {
     helper_names: BTreeSet<String>,
     /// The types that the target lacks.
     narrowed: BTreeSet<&'static str>,
+    /// Some array is declared in WGSL's `f16`.
+    has_f16: bool,
     has_loops: bool,
 }
 
@@ -231,7 +234,8 @@ impl<'a> Emitter<'a> {
         let spell =
             |routine: &Routine| routine.scalars.iter().map(|(_, dtype)| self.stored_type(dtype)).collect();
         let scalar_types = program.routines.iter().map(spell).collect();
-        let Preamble { headers, extensions, types, helpers, narrowed, has_loops, .. } = self.preamble;
+        let Preamble { headers, extensions, types, helpers, narrowed, has_f16, has_loops, .. } =
+            self.preamble;
         let (mut all, mut notes) = (Lines::default(), program.notes.clone());
         let is_narrowed = !narrowed.is_empty();
         if is_narrowed {
@@ -239,6 +243,9 @@ impl<'a> Emitter<'a> {
             all.line(format!("// Narrowed to 32 bits, as WebGPU has no {lacking}."));
             let message = format!("WebGPU has no {lacking}, so the WGSL is narrowed to 32 bits");
             notes.push(Diagnostic::note(Span::NONE, message));
+        }
+        if has_f16 {
+            all.line("enable f16;");
         }
         headers.iter().for_each(|header| all.line(format!("#include <{header}>")));
         extensions

@@ -26,6 +26,9 @@ impl Emitter<'_> {
             Sharing::Atomic if self.is_atomic(place) => self.atomic_load(&text, dtype),
             Sharing::Atomic | Sharing::Awaited | Sharing::Plain => text,
         };
+        if self.is_f16(place) {
+            return Spelt::atom(format!("f32({text})"));
+        }
         self.as_value(text, dtype, self.is_stored(place))
     }
 

@@ -71,6 +71,8 @@ impl Emitter<'_> {
         }
         let line = if self.is_atomic(place) {
             self.atomic_store(&target, value)
+        } else if self.is_f16(place) {
+            format!("{target} = {};", self.as_f16(value))
         } else if is_unaligned && self.dialect == Dialect::OpenCl {
             format!("vstore{}({}, 0, &{target});", value.dtype.lanes(), self.term(value))
         } else if let Some((symbol, operand)) = self.update(place, value) {

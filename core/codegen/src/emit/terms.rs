@@ -77,6 +77,9 @@ impl Emitter<'_> {
         if let ([only], true) = (lanes, self.is_extended(dtype)) {
             return self.vector_call(VectorMacro::Splat, dtype, &[only]);
         }
+        if let Some(half) = dtype.element().filter(|scalar| scalar.is_half()) {
+            return self.half_vector(lanes, dtype, half);
+        }
         let mut parts: Vec<_> = lanes.iter().map(|lane| self.stored(lane)).collect();
         // Without arithmetic on it, a vector is a struct or an array, which takes a value for every member.
         if dtype.lanes() > self.target.abilities().operator_lanes {
@@ -199,6 +202,9 @@ impl Emitter<'_> {
         let (Some(from), Some(to)) = (operand.dtype.element(), dtype.element()) else {
             return self.term(operand);
         };
+        if from.is_half() || to.is_half() {
+            return self.half_conversion(operand, from, to);
+        }
         let is_cast = self.dialect == Dialect::C || self.dialect == Dialect::Wgsl && from.is_complex();
         if to.is_complex() && !is_cast {
             return self.complex_from_parts(operand, from, to);
@@ -269,7 +275,7 @@ impl Emitter<'_> {
     }
 
     #[inline(never)]
-    fn call(&mut self, name: &str, scalar: Scalar, args: &[&Term]) -> Spelt {
+    pub(super) fn call(&mut self, name: &str, scalar: Scalar, args: &[&Term]) -> Spelt {
         let args: Vec<_> = args.iter().map(|arg| self.term(arg).text).collect();
         Spelt::atom(format!("{}({})", self.function(name, scalar), args.join(", ")))
     }

@@ -18,7 +18,7 @@ impl Emitter<'_> {
     /// The type that holds a value of this type on the target.
     pub(super) fn held_as(&mut self, scalar: Scalar) -> Scalar {
         let held = self.target.held_as(scalar);
-        if held != scalar {
+        if held != scalar && !scalar.is_half() {
             self.preamble.narrowed.insert(scalar.name());
         }
         if self.dialect == Dialect::OpenCl {
@@ -31,6 +31,7 @@ impl Emitter<'_> {
         match scalar.class() {
             NumberClass::Truth => self.include("stdbool.h"),
             NumberClass::Signed | NumberClass::Unsigned if scalar.bytes() != 4 => self.include("stdint.h"),
+            NumberClass::Float(_) if scalar.is_half() => self.include("stdint.h"),
             NumberClass::Complex(_) => self.include("complex.h"),
             NumberClass::Signed | NumberClass::Unsigned | NumberClass::Float(_) => {}
         }
@@ -46,7 +47,7 @@ impl Emitter<'_> {
                     Dialect::Wgsl if *lanes > 4 => format!("array<{lane}, {lanes}>"),
                     Dialect::Wgsl => format!("vec{lanes}{}", &lane[..1]),
                     Dialect::OpenCl => format!("{lane}{lanes}"),
-                    Dialect::Cuda if self.has_vector_type(dtype) => {
+                    Dialect::Cuda if self.has_vector_type(dtype) && !scalar.is_half() => {
                         format!("{}{lanes}", lane.replace("unsigned", "uint"))
                     }
                     Dialect::C | Dialect::Cuda => self.defined(dtype).name.clone(),
@@ -82,6 +83,7 @@ impl Emitter<'_> {
     pub(super) fn selector(&mut self, dtype: &Dtype, at: usize) -> String {
         match dtype {
             Dtype::Struct(_) => format!(".{}", self.defined(dtype).fields[at]),
+            Dtype::Vector(scalar, _) if scalar.is_half() => format!(".lanes[{at}]"),
             Dtype::Vector(_, 5..) if self.dialect == Dialect::Wgsl => format!("[{at}]"),
             Dtype::Vector(..) if self.is_extended(dtype) => format!("[{at}]"),
             Dtype::Vector(_, lanes) => format!(".{}", lane_name(*lanes, at)),
@@ -126,6 +128,7 @@ impl Emitter<'_> {
         let members = format!("{{ {lane} {}; }}", fields.join(", "));
         let definition = match self.dialect {
             _ if self.is_extended(dtype) => Self::extended_definition(&name, &lane, dtype),
+            _ if dtype.element().is_some_and(Scalar::is_half) => Self::half_vector_definition(&name, dtype),
             Dialect::Cuda => format!("struct __align__({}) {name} {members};", dtype.bytes()),
             Dialect::C | Dialect::OpenCl | Dialect::Wgsl => format!("typedef struct {members} {name};"),
         };
@@ -165,7 +168,7 @@ impl Emitter<'_> {
 
 fn opencl_extension(precision: Precision) -> Option<&'static str> {
     match precision {
-        Precision::Single => None,
+        Precision::Half | Precision::Brain | Precision::Single => None,
         Precision::Double => Some("cl_khr_fp64"),
     }
 }

@@ -101,6 +101,10 @@ impl Emitter<'_> {
             Some(scalar) if memory.sharing == Sharing::Atomic => {
                 format!("atomic<{}>", if self.held_as(scalar) == Scalar::I32 { "i32" } else { "u32" })
             }
+            _ if self.program.declares_f16(memory) => {
+                self.preamble.has_f16 = true;
+                "f16".into()
+            }
             _ if memory.space == Space::Private => self.value_type(&memory.dtype),
             _ => self.stored_type(&memory.dtype),
         };

@@ -1,5 +1,5 @@
 // Helpers for C, OpenCL and CUDA. Each starts with "//# name: kinds of type [on targets][, loops]". The first
-// that fits is used, and an operation with none is the target's own function.
+// that fits is used, and an operation with none is the target's own function. A kind may be one type, such as f16.
 //
 // $N is the helper's name and $Q its qualifier. $T is the type, $U its unsigned twin and $R its real part.
 // $Z makes a complex number and $f ends a real literal. `name` is that operation on $T, and `real name` on $R.

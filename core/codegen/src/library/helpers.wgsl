@@ -410,3 +410,22 @@ fn $N(base: vec2f, w: vec2f) -> vec2f {
   if (all(base == vec2f())) { return vec2f(f32(all(w == vec2f())), 0.0); }
   return `exp`(`mul`(w, `log`(base)));
 }
+
+//# f16_from: float
+// The nearest float16, as an f32. A tie goes to the even one, which WGSL's own conversions do not promise.
+fn $N(x: f32) -> f32 {
+  let bits = bitcast<u32>(x);
+  let size = bits & 0x7fffffffu;
+  var rounded = (size + 0xfffu + ((size >> 13u) & 1u)) & 0xffffe000u;
+  if (size < 0x38800000u) { rounded = bitcast<u32>(round(abs(x) * 0x1p24f) * 0x1p-24f); }
+  if (size >= 0x477ff000u) { rounded = max(size, 0x7f800000u); }
+  return bitcast<f32>(rounded | (bits & 0x80000000u));
+}
+
+//# bf16_from: float
+// The nearest bfloat16, as an f32. A tie goes to the even one.
+fn $N(x: f32) -> f32 {
+  let bits = bitcast<u32>(x);
+  let rounded = (bits + 0x7fffu + ((bits >> 16u) & 1u)) & 0xffff0000u;
+  return bitcast<f32>(select(rounded, bits, `isnan`(x)));
+}

@@ -1,6 +1,6 @@
 //! The functions that generated code defines for itself, where a dialect has none or none that is sound.
 //!
-//! A helper is a paragraph of `helpers.c` or `helpers.wgsl`, whose opening comment explains the notation.
+//! A helper is a paragraph of `helpers.c`, `halves.c` or `helpers.wgsl`. The first explains the notation.
 
 use std::sync::LazyLock;
 
@@ -17,7 +17,8 @@ pub struct Helper {
     pub body: &'static str,
 }
 
-static C_HELPERS: LazyLock<Vec<Helper>> = LazyLock::new(|| parse(include_str!("helpers.c")));
+static C_HELPERS: LazyLock<Vec<Helper>> =
+    LazyLock::new(|| parse(concat!(include_str!("helpers.c"), include_str!("halves.c"))));
 static WGSL_HELPERS: LazyLock<Vec<Helper>> = LazyLock::new(|| parse(include_str!("helpers.wgsl")));
 
 fn parse(file: &'static str) -> Vec<Helper> {
@@ -39,6 +40,7 @@ impl Helper {
         let kind = match scalar.class() {
             NumberClass::Truth | NumberClass::Unsigned => "unsigned",
             NumberClass::Signed => "signed",
+            NumberClass::Float(_) if scalar.is_half() => "half",
             NumberClass::Float(_) => "float",
             NumberClass::Complex(_) => "complex",
         };
@@ -48,7 +50,7 @@ impl Helper {
         };
         helpers.iter().find(|helper| {
             helper.name == name
-                && helper.kinds.contains(&kind)
+                && (helper.kinds.contains(&kind) || helper.kinds.contains(&scalar.short_name()))
                 && (helper.targets.is_empty() || helper.targets.contains(&target.abilities().name))
         })
     }

@@ -39,6 +39,7 @@ use self::doubts::ForRun;
 use self::extents::{Extents, Scale, SizeOf};
 use self::formula::Quotients;
 use self::tiles::Tiles;
+use crate::Features;
 use crate::program::{FaultTest, HostStep, Program, Routine};
 
 const LOWERING: &str = "lowering this kernel";
@@ -52,12 +53,14 @@ pub fn lower(scheduled: &Scheduled, target: Target) -> Result<Program> {
 pub fn lower_for_run(
     scheduled: &Scheduled,
     target: Target,
+    features: Features,
     sizes: SizeOf,
     unproved: &dyn Fn() -> Vec<Vec<Name>>,
 ) -> Result<Program> {
     budget::stage(LOWERING, || {
         let scheduled = &*overhang::allow(scheduled, target)?;
-        Lowering::new(scheduled, target, Some(ForRun::new(scheduled, sizes, unproved))).finished()
+        let run = ForRun::new(scheduled, sizes, unproved);
+        Lowering { features, ..Lowering::new(scheduled, target, Some(run)) }.finished()
     })
 }
 
@@ -90,6 +93,7 @@ struct Lowering<'a> {
     copies: Copies,
     /// See [`Program::extends_vectors`].
     extends_vectors: bool,
+    features: Features,
 }
 
 /// Names the constants that lowering binds.
@@ -134,6 +138,7 @@ impl<'a> Lowering<'a> {
             copies: Copies::default(),
             extends_vectors: target.abilities().extends_vectors
                 && vectorize::has_only_loop_vectors(scheduled),
+            features: Features::ALL,
         }
     }
 
@@ -156,6 +161,7 @@ impl<'a> Lowering<'a> {
             host,
             faults: self.fault_log(),
             extends_vectors: self.extends_vectors,
+            features: self.features,
             notes: std::mem::take(&mut self.copies.notes),
         })
     }

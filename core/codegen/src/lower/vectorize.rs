@@ -5,7 +5,7 @@
 
 use base::Name;
 use ir::Abilities;
-use ir::kernel::{BinaryOp, Dtype, Tag, UnaryOp};
+use ir::kernel::{BinaryOp, Dtype, Scalar, Tag, UnaryOp};
 use ir::schedule::Scheduled;
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
@@ -40,8 +40,9 @@ pub fn lanes(
             }
             Stmt::Store { place, value, span } if is_contiguous(place, iname) && count <= 256 => {
                 let scalar = value.dtype.as_scalar()?;
-                let widths = can.vectors_of(scalar);
-                let width = *widths.iter().find(|&&width| count % i64::from(width) == 0)?;
+                let longest = |scalar| can.vectors_of(scalar).iter().find(|&&it| count % i64::from(it) == 0);
+                // A vector of 16-bit floats has more lanes than one of what is computed from them.
+                let width = *longest(scalar)?.max(packed_half(value, can).and_then(longest).unwrap_or(&0));
                 let value = Widening { can, iname, width }.stored(place, value, lowering)?;
                 let wide = [Stmt::Store { place: place.clone(), value, span: *span }];
                 for at in (0..count).step_by(width.into()) {
@@ -75,6 +76,12 @@ pub fn are_apart(body: &[Stmt]) -> bool {
     stored.all(|(place, _)| {
         accesses.iter().all(|(other, _)| other.variable != place.variable || other == place)
     })
+}
+
+/// The type of a 16-bit float in a term, if the target has vectors of it.
+fn packed_half(term: &Term, can: &Abilities) -> Option<Scalar> {
+    let is_used = |half: &Scalar| term.any(&|part| part.dtype.as_scalar() == Some(*half));
+    [Scalar::F16, Scalar::BF16].into_iter().find(|half| !can.vectors_of(*half).is_empty() && is_used(half))
 }
 
 fn is_contiguous(place: &Place, iname: &Name) -> bool {
@@ -118,6 +125,12 @@ impl Widening<'_> {
                 self.on_vectors(term, safe)?
             }
             _ if self.can.extends_vectors => return self.extended(term, safe),
+            // These are taken apart later, when their loads are wide.
+            TermKind::Cast(_) | TermKind::Math(..) | TermKind::Binary(BinaryOp::Pow, ..)
+                if packed_half(term, self.can).is_some() =>
+            {
+                self.on_vectors(term, safe)?
+            }
             _ => self.by_lanes(term),
         };
         Some(Term::new(kind, Dtype::Vector(scalar, self.width), term.span))

@@ -29,7 +29,7 @@ pub fn fill(run: &dyn Workload, program: &Program) -> Result<(Vec<DeviceBuffer>,
         }
         let variable = run.scheduled().kernel.variable(name).ok_or_else(|| missing(name))?;
         let placement = Placement::of(variable, &|name| run.value(name))?;
-        let element = Element::new(dtype, program.target);
+        let element = program.element(dtype);
         // A clamped access to an empty array reaches its first element, which may be a vector of 16 lanes.
         let size = placement.size.max(16) as u64 * element.device_bytes as u64;
         total += size;

@@ -19,8 +19,9 @@ use ir::schedule::Scheduled;
 pub use limits::Limits;
 pub use loop_watch::LoopWatch;
 
+use crate::Features;
 use crate::emit::{Code, emit};
-use crate::layout::{Bulk, Element};
+use crate::layout::Bulk;
 use crate::lower::lower_for_run;
 use crate::program::{Allocation, Contents, FaultLog, Program, Routine};
 
@@ -95,9 +96,15 @@ pub struct WrittenArray {
 }
 
 impl Plan {
+    /// The plan that suits every device of a target.
     pub fn new(run: &dyn Workload, target: Target) -> Result<Self> {
-        let program =
-            lower_for_run(run.scheduled(), target, &|name| run.value(name), &|| run.unproved_accesses())?;
+        Self::for_device(run, target, Features::default())
+    }
+
+    pub fn for_device(run: &dyn Workload, target: Target, features: Features) -> Result<Self> {
+        let program = lower_for_run(run.scheduled(), target, features, &|name| run.value(name), &|| {
+            run.unproved_accesses()
+        })?;
         let code = emit(&program)?;
         let (buffers, outputs) = buffers::fill(run, &program)?;
         let launches =
@@ -143,7 +150,7 @@ impl Plan {
         let unpack = |(WrittenArray { buffer, placement }, device): (&WrittenArray, &[u8])| {
             let DeviceBuffer { name, dtype, .. } = &self.buffers[*buffer];
             let mut array = Array::zeros(dtype.clone(), placement.shape.clone());
-            Element::new(dtype, self.target()).unpack_array(device, placement, &mut array);
+            self.program.element(dtype).unpack_array(device, placement, &mut array);
             (name.clone(), array)
         };
         Ok(self.outputs.iter().zip(contents).map(unpack).gather())
@@ -161,8 +168,10 @@ fn entry_point(program: &Program, routine: &Routine, entry: &str) -> Result<Entr
     let scalars =
         scalar_dtypes.iter().map(|dtype| whole.append(Bulk::of(dtype, target))..whole.bytes).collect();
     let local = routine.temporaries.iter().filter(|temporary| temporary.space == Space::Local);
-    let rounded =
-        |array: &Allocation| (array.bytes(target) as u64).next_multiple_of(target.abilities().local_granule);
+    let rounded = |array: &Allocation| {
+        let bytes = program.element(&array.dtype).device_bytes as u64 * u64::from(array.length.unwrap_or(1));
+        bytes.next_multiple_of(target.abilities().local_granule)
+    };
     let pool_bytes = routine.pool_bytes(target);
     Ok(EntryPoint {
         entry: entry.to_owned(),

@@ -8,14 +8,15 @@ mod walk;
 use std::sync::Arc;
 
 use base::{Diagnostic, Name, Span};
-use ir::kernel::{Dtype, Heading, Space, Swizzle};
+use ir::kernel::{Dtype, Heading, Scalar, Space, Swizzle};
 use ir::schedule::group_var;
 use ir::typed::{Place, Term};
 use ir::{AtomicOp, Target};
 
 pub use faults::{FaultLog, FaultTest};
 
-use crate::layout::Bulk;
+use crate::Features;
+use crate::layout::{Bulk, Element};
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -34,6 +35,7 @@ pub struct Program {
     /// Its vectors are those of [`ir::Abilities::extends_vectors`]. A comparison of two gives a mask, which may
     /// be the condition of a choice.
     pub extends_vectors: bool,
+    pub features: Features,
     pub notes: Vec<Diagnostic>,
 }
 
@@ -243,6 +245,24 @@ pub enum Unrolling {
     None,
     Whole,
     By(u32),
+}
+
+impl Program {
+    /// Whether buffers and local arrays of this type are WGSL's `f16`. Any other 16-bit float is an `f32` there, so
+    /// no two work-items share a word.
+    pub fn packs_f16(&self, dtype: &Dtype) -> bool {
+        self.target == Target::Wgsl && self.features.f16 && *dtype == Scalar::F16.into()
+    }
+
+    pub fn declares_f16(&self, array: &Allocation) -> bool {
+        let is_buffer = array.space == Space::Global && array.length.is_none();
+        self.packs_f16(&array.dtype) && (is_buffer || array.space == Space::Local)
+    }
+
+    /// How a buffer holds each of its elements.
+    pub fn element(&self, dtype: &Dtype) -> Element {
+        Element::new(dtype, if self.packs_f16(dtype) { Target::C } else { self.target })
+    }
 }
 
 impl Routine {

@@ -1,6 +1,7 @@
 //! A run as one WebAssembly module, with SIMD128 for vectors.
 
 mod function;
+mod halves;
 mod host;
 mod numbers;
 mod places;

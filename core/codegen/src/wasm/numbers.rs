@@ -1,4 +1,5 @@
-//! Terms that give one integer, float or bool. An integer narrower than 32 bits is held extended.
+//! Terms that give one integer, float or bool. An integer narrower than 32 bits is held extended, and a
+//! 16-bit float by its bits.
 
 use ir::kernel::{BinaryOp, NumberClass, Precision, Scalar, UnaryOp};
 use ir::typed::{Math, Term, TermKind};
@@ -16,7 +17,7 @@ pub(super) fn kind_of(scalar: Scalar) -> ValType {
         Some(Precision::Single) => ValType::F32,
         Some(Precision::Double) => ValType::F64,
         None if scalar.bytes() == 8 => ValType::I64,
-        None => ValType::I32,
+        Some(Precision::Half | Precision::Brain) | None => ValType::I32,
     }
 }
 
@@ -26,7 +27,10 @@ pub(super) fn pick(scalar: Scalar, narrow: Opcode, wide: Opcode) -> Opcode {
 }
 
 pub(super) fn float(value: f64, scalar: Scalar) -> Opcode {
-    pick(scalar, F32Const((value as f32).into()), F64Const(value.into()))
+    match scalar.precision() {
+        Some(precision) if scalar.is_half() => I32Const(precision.encode(value) as i32),
+        _ => pick(scalar, F32Const((value as f32).into()), F64Const(value.into())),
+    }
 }
 
 fn integer(value: i128, scalar: Scalar) -> Opcode {
@@ -197,6 +201,9 @@ impl FunctionWriter {
     /// Converts the number on the stack. A float that is out of an integer's range saturates.
     pub fn convert(&mut self, from: Scalar, to: Scalar) {
         use ValType::{F32, F64, I32, I64};
+        if from.is_half() || to.is_half() {
+            return self.convert_half(from, to);
+        }
         let by_sign =
             |scalar: Scalar, signed, unsigned| Some(if scalar.is_signed() { signed } else { unsigned });
         self.emit(match (kind_of(from), kind_of(to)) {

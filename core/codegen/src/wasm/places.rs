@@ -120,7 +120,7 @@ impl FunctionWriter {
                     Scalar::I8 => I32Load8S(at),
                     Scalar::U8 | Scalar::Bool => I32Load8U(at),
                     Scalar::I16 => I32Load16S(at),
-                    Scalar::U16 => I32Load16U(at),
+                    Scalar::U16 | Scalar::F16 | Scalar::BF16 => I32Load16U(at),
                     Scalar::I32 | Scalar::U32 => I32Load(at),
                     Scalar::I64 | Scalar::U64 => I64Load(at),
                     Scalar::F32 | Scalar::C64 => F32Load(at),

@@ -270,7 +270,7 @@ fn promote(left: Dtype, right: Dtype) -> Option<Dtype> {
     use Scalar::*;
     match (left.as_scalar()?.min(right.as_scalar()?), left.as_scalar()?.max(right.as_scalar()?)) {
         (low, high) if low == high || low == Bool || matches!(high, I64 | F64 | C128) => Some(high.into()),
-        (F32, C64) => Some(C64.into()),
+        (F16 | BF16, high @ F32) | (F16 | BF16 | F32, high @ C64) => Some(high.into()),
         (I32 | I64, F32) => Some(F64.into()),
         _ => None,
     }
@@ -283,15 +283,15 @@ pub fn binary(op: BinaryOp, left: &Value, right: &Value, span: Span, budget: &Bu
     let adapted = |value: &Value, own: &NumpyArray, other: &NumpyArray| {
         let Kind::Number(number) = value.kind else { return own.dtype.clone() };
         Some(Dtype::from(match (number, other.dtype.as_ref()?.as_scalar()?) {
-            (Number::Complex(..), Scalar::F32 | Scalar::C64) => Scalar::C64,
+            (Number::Complex(..), Scalar::F16 | Scalar::F32 | Scalar::C64) => Scalar::C64,
             (Number::Int(_), other) if other != Scalar::Bool => other,
-            (Number::Float(_), other) if other >= Scalar::F32 => other,
+            (Number::Float(_), other) if other >= Scalar::F16 => other,
             _ => number.scalar(),
         }))
     };
     let dtype = adapted(left, &a, &b).zip(adapted(right, &b, &a)).and_then(|(a, b)| promote(a, b));
     let dtype = dtype.map(|dtype| {
-        if op == BinaryOp::Div && dtype.as_scalar() < Some(Scalar::F32) { Scalar::F64.into() } else { dtype }
+        if op == BinaryOp::Div && dtype.as_scalar() < Some(Scalar::F16) { Scalar::F64.into() } else { dtype }
     });
     let shape = a
         .shape

@@ -1,7 +1,6 @@
 //! Turning values into text: `str`, `repr`, `%`, `format` and f-strings.
 
 use base::{Diagnostic, Result, Span};
-use ir::kernel::Scalar;
 use ir::notation::{Text, TextBuilder};
 
 use super::Value;
@@ -63,11 +62,13 @@ fn escaped(text: &str) -> String {
     format!("{quote}{}{quote}", text.chars().map(escape).collect::<String>())
 }
 
-/// numpy prints a float32 with the fewest digits that tell it from its neighbours.
+/// numpy prints a float with the fewest digits that tell it from its neighbours.
 fn shortest(value: &Value) -> Result<Number> {
     Ok(match (value.number()?, &value.kind) {
-        (Number::Float(wide), Kind::Array(array)) if array.dtype == Some(Scalar::F32.into()) => {
-            Number::Float((wide as f32).to_string().parse().unwrap_or(wide))
+        (Number::Float(wide), Kind::Array(array))
+            if let Some(precision) = array.dtype.as_ref().and_then(|it| it.as_scalar()?.precision()) =>
+        {
+            Number::Float(precision.text(wide).parse().unwrap_or(wide))
         }
         (number, _) => number,
     })

@@ -60,6 +60,7 @@ pub fn resolve(path: &str, span: Span) -> Value {
         ("np" | "math", "inf") | ("np", "Inf" | "Infinity" | "infty") => float(f64::INFINITY),
         ("np" | "math", "nan") | ("np", "NaN" | "NAN") => float(f64::NAN),
         ("np", _) if parent == module => Scalar::from_numpy(name).map(|scalar| Kind::Dtype(scalar.into())),
+        ("ml_dtypes", "bfloat16") => Some(Kind::Dtype(Scalar::BF16.into())),
         _ if parent == "cltypes" || parent == "vec" => ir::kernel::Dtype::from_opencl(name).map(Kind::Dtype),
         ("string", "ascii_lowercase") => return Value::string(&String::from_iter('a'..='z'), span),
         _ => None,

@@ -72,7 +72,7 @@ impl Evaluator<'_> {
                 Some(function) => {
                     let array = NumpyArray::of(arguments.get(0)?, 0, &self.budget)?;
                     let dtype = array.dtype.clone().map(|dtype| {
-                        if dtype.as_scalar() < Some(Scalar::F32) { Scalar::F64.into() } else { dtype }
+                        if dtype.as_scalar() < Some(Scalar::F16) { Scalar::F64.into() } else { dtype }
                     });
                     let real = |place| array.number(place).filter(|number| !number.scalar().is_complex());
                     NumpyArray::new(dtype, array.shape.clone(), |place| {

@@ -21,6 +21,11 @@ pub enum ScalarOp {
         from: Scalar,
         to: Scalar,
     },
+    /// The conversion from a float that ends an update of a 16-bit one. Steps may reorder such updates.
+    Update {
+        from: Scalar,
+        to: Scalar,
+    },
     /// One part of a function of one or two complex numbers.
     Complex {
         function: ComplexFunction,
@@ -32,7 +37,7 @@ pub enum ScalarOp {
 impl ScalarOp {
     pub fn arity(self) -> usize {
         match self {
-            Self::Negate | Self::Cast { .. } => 1,
+            Self::Negate | Self::Cast { .. } | Self::Update { .. } => 1,
             Self::Integer(..) | Self::Float(..) | Self::Compare(_) => 2,
             Self::IntegerMath(function, _) | Self::Math(function, _) => function.function().signature.arity(),
             Self::Complex { .. } => 4,
@@ -107,7 +112,7 @@ impl Arithmetic for Plain {
                 let value = function.on_floats([x, y, f64::from_bits(*c)]);
                 if function.gives_integer() { value as i64 as u64 } else { float(scalar, value) }
             }
-            ScalarOp::Cast { from, to } => return cast(from, to, *a),
+            ScalarOp::Cast { from, to } | ScalarOp::Update { from, to } => return cast(from, to, *a),
             ScalarOp::Complex { function, scalar, imaginary } => {
                 let value = function.apply([x, y, f64::from_bits(*c), f64::from_bits(*d)]);
                 float(scalar, if imaginary { value.im } else { value.re })

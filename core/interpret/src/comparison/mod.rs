@@ -195,8 +195,8 @@ impl ReferenceValues {
             return (Outcome::Match, 0.0);
         }
         let apart = if (x - y).is_nan() { f64::INFINITY } else { (x - y).abs() };
-        let epsilon =
-            if part.scalar == Scalar::F32 || self.is_narrowed { f32::EPSILON.into() } else { f64::EPSILON };
+        let least = if self.is_narrowed { f32::EPSILON.into() } else { f64::EPSILON };
+        let epsilon = part.scalar.precision().map_or(least, |precision| precision.limits()[0].max(least));
         let bound =
             if self.is_narrowed && part.scalar == Scalar::F64 { bound + epsilon * y.abs() } else { bound };
         let outcome = match bound {
@@ -214,12 +214,8 @@ impl ReferenceValues {
 fn ulps_apart(part: &Part, a: u64, b: u64) -> Option<f64> {
     let rank = |bits: u64| {
         let value = f64::from_bits(bits);
-        let size = if part.scalar == Scalar::F32 {
-            (value.abs() as f32).to_bits().into()
-        } else {
-            value.abs().to_bits()
-        };
-        (part.scalar.is_float() && value.is_finite()).then_some(i128::from(size) * value.signum() as i128)
+        let size = part.scalar.precision()?.encode(value.abs());
+        value.is_finite().then_some(i128::from(size) * value.signum() as i128)
     };
     Some((rank(a)? - rank(b)?).abs() as f64)
 }

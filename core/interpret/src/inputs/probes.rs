@@ -64,10 +64,11 @@ impl Inputs {
                     (if keeps_sign { part.scalar.wrap(wide >> 1).max(1) } else { wide }) as u64
                 }
                 Probe::Wild if is_index || part.scalar == Scalar::Bool => bits,
-                Probe::Wild if part.scalar.is_float() => part
-                    .scalar
-                    .round(f64::from_bits(bits) * (1u64 << random.between(0, 32)) as f64 / 4096.0)
-                    .to_bits(),
+                Probe::Wild if part.scalar.is_float() => {
+                    let most = if part.scalar == Scalar::F16 { 24 } else { 32 };
+                    let scale = (1u64 << random.between(0, most)) as f64 / 4096.0;
+                    part.scalar.round(f64::from_bits(bits) * scale).to_bits()
+                }
                 Probe::Wild => {
                     let width = random.between(1, 8 * part.scalar.bytes() as i64 - 1);
                     let size = random.between(1, i64::MAX - 1) >> (63 - width) | 1;

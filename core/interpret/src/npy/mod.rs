@@ -141,7 +141,8 @@ fn dtype_of(descr: Pair<Rule>) -> Result<Dtype> {
     let mut record = Struct { name: "record".into(), fields: Vec::new(), bytes: 0 };
     for mut field in descr.into_inner().map(Pair::into_inner) {
         let (name, descr) = field.next().zip(field.next()).ok_or_else(unsupported)?;
-        if let Some(padding) = unquoted(&descr).strip_prefix("|V") {
+        let is_bfloat16 = !unquoted(&name).is_empty() && unquoted(&descr) == "|V2";
+        if let Some(padding) = unquoted(&descr).strip_prefix("|V").filter(|_| !is_bfloat16) {
             record.bytes += usize::from(padding.parse::<u8>().map_err(|_| unsupported())?);
             continue;
         }

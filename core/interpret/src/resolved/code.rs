@@ -107,12 +107,29 @@ impl Resolved<'_> {
         let mut stores = Vec::new();
         for (place, value) in &effect.stores {
             let scalars = value.dtype.parts().into_iter().map(|part| part.scalar);
-            let values = coder.term(value)?.into_iter().zip(scalars).collect();
+            let registers = match updates_half(place, value) {
+                Some((operand, operation)) => {
+                    let computed = coder.term(operand)?;
+                    vec![coder.apply(operation, &computed)]
+                }
+                None => coder.term(value)?,
+            };
+            let values = registers.into_iter().zip(scalars).collect();
             stores.push(RegisterOp::Store { place: coder.place(place)?, values });
         }
         coder.instructions.append(&mut stores);
         Ok(ResolvedStatement { domain, instructions: coder.instructions })
     }
+}
+
+/// The sum or product that a store rounds to 16 bits, if its own target is in that, and the rounding.
+pub fn updates_half<'t>(place: &Place, value: &'t Term) -> Option<(&'t Term, ScalarOp)> {
+    let TermKind::Cast(operand) = value.kind() else { return None };
+    let (from, to) = (operand.dtype.as_scalar()?, value.dtype.as_scalar().filter(|it| it.is_half())?);
+    let is_update =
+        matches!(operand.kind(), TermKind::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul, ..))
+            && operand.any(&|part| matches!(part.kind(), TermKind::Load(own) if own == place));
+    is_update.then_some((operand, ScalarOp::Update { from, to }))
 }
 
 impl Coder<'_, '_> {

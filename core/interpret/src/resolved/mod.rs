@@ -10,7 +10,7 @@ use ir::data::Placement;
 use ir::kernel::{Space, Tag, Variable};
 use ir::schedule::{GroupAxis, Loop, Node, Scheduled, group_var, local_var, statements_in};
 
-pub use self::code::{RegisterOp, ResolvedIndex, ResolvedPlace, ResolvedStatement};
+pub use self::code::{RegisterOp, ResolvedIndex, ResolvedPlace, ResolvedStatement, updates_half};
 use self::formula::{Conjunction, CounterRange, ResolvedAff};
 pub use self::formula::{LoadedBound, ResolvedSet, hull};
 

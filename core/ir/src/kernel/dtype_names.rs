@@ -20,14 +20,15 @@ impl Scalar {
         Self::ALL.into_iter().find(|scalar| scalar.opencl_name() == Some(name))
     }
 
-    /// `None` for a complex type, which OpenCL lacks.
+    /// `None` for a complex type or a 16-bit float, in which OpenCL does not compute.
     pub fn opencl_name(self) -> Option<&'static str> {
-        self.spelling(Dialect::OpenCl).filter(|_| !self.is_complex())
+        self.spelling(Dialect::OpenCl).filter(|_| !self.is_complex() && !self.is_half())
     }
 
-    /// numpy's letter for its class.
+    /// numpy's letter for its class. To numpy, the bfloat16 of ml_dtypes is raw bytes.
     pub fn kind(self) -> &'static str {
         match self.class() {
+            _ if self == Scalar::BF16 => "V",
             NumberClass::Truth => "b",
             NumberClass::Signed => "i",
             NumberClass::Unsigned => "u",
@@ -48,6 +49,7 @@ impl Dtype {
         let code = match text.trim_start_matches(['<', '=', '|']) {
             "?" => "b1",
             "i" => "i4",
+            "e" => "f2",
             "f" => "f4",
             "d" => "f8",
             other => other,
@@ -60,12 +62,15 @@ impl Dtype {
 
     /// The vector of so many of a scalar, if OpenCL has one.
     pub fn vector(scalar: Scalar, lanes: i64) -> Option<Dtype> {
-        let has_lanes = scalar.is_integer() || scalar.is_float();
+        let has_lanes = scalar.is_integer() || scalar.is_float() && !scalar.is_half();
         (has_lanes && matches!(lanes, 2 | 3 | 4 | 8 | 16)).then_some(Dtype::Vector(scalar, lanes as u8))
     }
 
     /// The type that is `cl.cltypes.{name}`, such as `float` or `uint4`.
     pub fn from_opencl(name: &str) -> Option<Dtype> {
+        if name == "half" {
+            return Some(Scalar::F16.into());
+        }
         let stem = name.trim_end_matches(|last: char| last.is_ascii_digit());
         let scalar = Scalar::from_opencl(stem)?;
         if stem == name {

@@ -13,6 +13,7 @@ mod expr;
 mod heading;
 mod layout;
 mod loop_domains;
+mod precision;
 mod print;
 mod query;
 mod rewrite;
@@ -38,7 +39,8 @@ pub use dependence::DependenceKind;
 pub use dtype::{Dtype, Field, Struct};
 pub use expr::{BinaryOp, Expr, ExprKind, ReduceOp, Reduction, UnaryOp};
 pub use heading::{Heading, Supplied, Supplier};
-pub use scalar::{Dialect, NumberClass, Precision, Scalar};
+pub use precision::Precision;
+pub use scalar::{Dialect, NumberClass, Scalar};
 
 pub use layout::Strides;
 pub use query::Access;

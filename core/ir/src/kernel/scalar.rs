@@ -1,5 +1,7 @@
 //! The scalar types. Each is one row of the table here, and all else about it follows from that row.
 
+use super::Precision;
+
 /// Declares [`Scalar`] and its rows from one list, so that the two cannot differ.
 macro_rules! scalars {
     ($($variant:ident: $class:expr, $bytes:expr, $name:expr, $short:expr, $aliases:expr, $spellings:expr;)*) => {
@@ -38,6 +40,8 @@ scalars! {
     U32: Unsigned, 4, "uint32", "u32", ["uintc"], ["unsigned", "uint", "unsigned", "u32"];
     U64: Unsigned, 8, "uint64", "u64", ["uint", "uintp", "ulong", "ulonglong"],
         ["uint64_t", "ulong", "unsigned long long", ""];
+    F16: Float(Half), 2, "float16", "f16", ["half"], ["uint16_t", "ushort", "unsigned short", ""];
+    BF16: Float(Brain), 2, "bfloat16", "bf16", [], ["uint16_t", "ushort", "unsigned short", ""];
     F32: Float(Single), 4, "float32", "f32", ["single"], ["float", "float", "float", "f32"];
     F64: Float(Double), 8, "float64", "f64", ["float", "float_", "double"], ["double", "double", "double", ""];
     C64: Complex(Single), 8, "complex64", "c64", ["csingle"], ["float complex", "float2", "float2", "vec2f"];
@@ -53,7 +57,7 @@ struct ScalarRow {
     aliases: &'static [&'static str],
     /// What ends the names of the helpers and types that generated code defines for it.
     short_name: &'static str,
-    /// In C, OpenCL, CUDA and WGSL. It is empty where a dialect lacks the type.
+    /// In C, OpenCL, CUDA and WGSL. It is empty where a dialect lacks the type. A 16-bit float is held by its bits.
     spellings: [&'static str; 4],
 }
 
@@ -64,13 +68,6 @@ pub enum NumberClass {
     Unsigned,
     Float(Precision),
     Complex(Precision),
-}
-
-/// A format of floating-point numbers. An `f64` holds every value of each.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Precision {
-    Single,
-    Double,
 }
 
 /// A language in which code is written as text.
@@ -158,6 +155,12 @@ impl Scalar {
         matches!(self.class(), NumberClass::Float(_))
     }
 
+    /// Whether it is a float of 16 bits. Those are only stored: all arithmetic on them is in float32.
+    #[inline]
+    pub fn is_half(self) -> bool {
+        matches!(self, Self::F16 | Self::BF16)
+    }
+
     #[inline]
     pub fn is_complex(self) -> bool {
         matches!(self.class(), NumberClass::Complex(_))
@@ -218,55 +221,13 @@ impl Scalar {
         self.precision().map_or(value, |precision| precision.decode(precision.encode(value)))
     }
 
-    /// The nearest number with this type's precision, rounded once.
+    /// The nearest number with this type's precision, rounded once. A 16-bit float comes by way of float32.
     pub fn round_integer(self, value: i128) -> f64 {
         match self.precision() {
-            Some(Precision::Single) => f64::from(value as f32),
+            Some(Precision::Half | Precision::Brain | Precision::Single) => {
+                self.round(f64::from(value as f32))
+            }
             Some(Precision::Double) | None => value as f64,
-        }
-    }
-}
-
-impl Precision {
-    #[inline]
-    pub fn float(self) -> Scalar {
-        match self {
-            Self::Single => Scalar::F32,
-            Self::Double => Scalar::F64,
-        }
-    }
-
-    /// The bits of the nearest number in this format.
-    #[inline]
-    pub fn encode(self, value: f64) -> u64 {
-        match self {
-            Self::Single => (value as f32).to_bits().into(),
-            Self::Double => value.to_bits(),
-        }
-    }
-
-    #[inline]
-    pub fn decode(self, bits: u64) -> f64 {
-        match self {
-            Self::Single => f32::from_bits(bits as u32).into(),
-            Self::Double => f64::from_bits(bits),
-        }
-    }
-
-    /// The gap between 1 and the next number, the least normal number, and the greatest number.
-    #[inline]
-    pub fn limits(self) -> [f64; 3] {
-        match self {
-            Self::Single => [f32::EPSILON, f32::MIN_POSITIVE, f32::MAX].map(f64::from),
-            Self::Double => [f64::EPSILON, f64::MIN_POSITIVE, f64::MAX],
-        }
-    }
-
-    /// The shortest text that gives the number back in this format.
-    pub fn text(self, value: f64) -> String {
-        match self {
-            Self::Single => format!("{:?}", value as f32),
-            Self::Double => format!("{value:?}"),
         }
     }
 }

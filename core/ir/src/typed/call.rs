@@ -153,7 +153,7 @@ impl Checker<'_> {
                 let float = scalar.promote(Scalar::F32);
                 apply(&dtype.with_element(float), float.into(), freedom)
             }
-            _ if scalar.real().is_float() => apply(&dtype, dtype.clone(), freedom),
+            _ if scalar.real().is_float() => apply(&computed, computed.clone(), freedom),
             _ => {
                 let double = dtype.with_element(Scalar::F64);
                 let term = apply(&double, double.clone(), Freedom::Fixed)?.term;
@@ -193,7 +193,7 @@ impl Checker<'_> {
         let mut dtypes: Vec<Dtype> = args.iter().map(|arg| arg.settled().dtype).collect();
         let Some(first) = args.first() else { return Ok(Vec::new()) };
         let scalar = match self.purpose {
-            Purpose::Store(target) if first.is_free_real() && target.real() == Scalar::F32 => {
+            Purpose::Store(target) if first.is_free_real() && target.is_single() => {
                 first.element()?.with_precision(false)
             }
             _ => dtypes[0].element().map_or_else(|| first.element(), Ok)?,
@@ -204,7 +204,7 @@ impl Checker<'_> {
                 return Err(refuse(span, "complex numbers have no order", Some("reduce `abs(…)` of them")));
             }
             ReduceOp::Min | ReduceOp::Max | ReduceOp::ArgMin | ReduceOp::ArgMax => {
-                dtypes[0].with_element(scalar)
+                self.without_halves(dtypes[0].with_element(scalar))
             }
             // A sum of truth values counts them.
             _ if scalar == Scalar::Bool => Dtype::I32,

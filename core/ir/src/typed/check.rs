@@ -222,7 +222,10 @@ impl<'a> Checker<'a> {
     ) -> Typing<Operand> {
         let condition = self.condition(condition)?;
         let (then, otherwise) = (self.operand(then)?, self.operand(otherwise)?);
-        let (dtype, freedom) = common(&[&then, &otherwise])?;
+        let (mut dtype, freedom) = common(&[&then, &otherwise])?;
+        if then.term.dtype != otherwise.term.dtype {
+            dtype = self.without_halves(dtype);
+        }
         let kind =
             TermKind::If { condition, then: then.convert(&dtype)?, otherwise: otherwise.convert(&dtype)? };
         Ok(Operand { term: Term::folded(kind, dtype, span), freedom })

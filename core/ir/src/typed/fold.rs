@@ -6,6 +6,18 @@ use base::Span;
 use super::{Complex, Math, Term, TermKind};
 use crate::kernel::{BinaryOp, Dtype, Scalar, UnaryOp};
 
+impl Dtype {
+    /// A 16-bit float is widened only to float32, and rounded only from a wider float. Any other conversion of one
+    /// goes by way of float32.
+    pub fn converts_directly(&self, to: &Dtype) -> bool {
+        match (self.element(), to.element()) {
+            (Some(from), Some(to)) if from.is_half() => to == from || to == Scalar::F32,
+            (Some(from), Some(to)) if to.is_half() => from.is_float(),
+            _ => true,
+        }
+    }
+}
+
 impl Term {
     /// The node, or the simpler term that it comes to. Its children are folded already.
     pub fn folded(kind: TermKind, dtype: Dtype, span: Span) -> Term {
@@ -23,7 +35,8 @@ impl Term {
         if self.dtype == *dtype {
             return self.clone();
         }
-        Term::folded(TermKind::Cast(self.clone()), dtype.clone(), self.span)
+        let operand = if self.dtype.converts_directly(dtype) { self.clone() } else { self.cast(&Dtype::F32) };
+        Term::folded(TermKind::Cast(operand), dtype.clone(), self.span)
     }
 
     /// A whole number as a constant of any scalar type, wrapped or rounded to fit.

@@ -11,9 +11,7 @@ use base::sorting::Gathering;
 use base::{Name, Result};
 
 use super::{Term, term_of, types_of};
-use crate::kernel::{
-    Dtype, Expr, ExprKind, Kernel, Origin, ReduceOp, Reduction, Role, Scalar, Statement, Variable,
-};
+use crate::kernel::{Dtype, Expr, ExprKind, Kernel, Origin, ReduceOp, Reduction, Role, Statement, Variable};
 use crate::notation::tuple_items;
 
 /// An accumulator, or a temporary that only staging statements write.
@@ -155,7 +153,7 @@ impl<'k> Uses<'k> {
         let Some(scalar) = likely.element().filter(|scalar| is_computed && scalar.real().is_float()) else {
             return Ok(likely);
         };
-        let other = likely.with_element(scalar.with_precision(scalar.real() == Scalar::F32));
+        let other = likely.with_element(scalar.with_precision(scalar.is_single()));
         let wanted = self.terms(holder, value)?;
         let fits = |dtype: &Dtype| {
             self.terms(holder, &value.clone().cast(dtype.clone())).is_ok_and(|it| it == wanted)

@@ -45,7 +45,7 @@ pub struct Effect {
 /// `target`. `None` if a variable in it has no type yet. A reduction's types are those of its accumulators.
 pub fn types_of(kernel: &Kernel, expr: &Expr, target: Option<&Dtype>) -> Result<Option<Vec<Dtype>>> {
     let mut checker = Checker::new(kernel, target.map_or(Purpose::Inference, Purpose::storing));
-    let is_single = target.and_then(Dtype::element).is_some_and(|target| target.real() == Scalar::F32);
+    let is_single = target.and_then(Dtype::element).is_some_and(Scalar::is_single);
     let dtype = |result: Operand| match result.term.dtype.element() {
         Some(scalar) if is_single && result.is_free_real() => {
             result.term.dtype.with_element(scalar.with_precision(false))

@@ -57,9 +57,17 @@ impl Checker<'_> {
         }
     }
 
-    /// Narrow integers keep their type in inference, but are computed in 32 bits, as in C.
+    /// Narrow integers and floats keep their type in inference, but are computed in 32 bits, as in C.
     pub fn computed_in(&self, scalar: Scalar) -> Scalar {
         if self.purpose == Purpose::Inference { scalar } else { scalar.widened() }
+    }
+
+    /// The type in which an operation that keeps narrow integers is computed.
+    pub fn without_halves(&self, dtype: Dtype) -> Dtype {
+        dtype
+            .as_scalar()
+            .filter(|scalar| scalar.is_half())
+            .map_or(dtype, |half| self.computed_in(half).into())
     }
 
     fn arithmetic(&mut self, op: BinaryOp, a: &Operand, b: &Operand, span: Span) -> Typing<Operand> {
@@ -146,7 +154,7 @@ impl Checker<'_> {
             Typing::Ok(Term::folded(kind, dtype, span))
         };
         if a.element()?.real().is_float() || b.element()?.real().is_float() {
-            return Ok(Operand { term: divide(dtype)?, freedom });
+            return Ok(Operand { term: divide(self.without_halves(dtype))?, freedom });
         }
         Ok(self.free_real(divide(dtype.with_element(Scalar::F64))?, true))
     }

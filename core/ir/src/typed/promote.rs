@@ -36,6 +36,7 @@ impl Scalar {
     pub fn promote(self, other: Scalar) -> Scalar {
         let (low, high) = (self.min(other), self.max(other));
         match (low.class(), high.class()) {
+            _ if high.is_half() && (low == high || low.bytes() == 1) => high,
             (_, Float(_) | Complex(_)) => {
                 let needs_double = |scalar: Scalar| scalar.real().bytes() == 8 || scalar == Scalar::U32;
                 high.with_precision(needs_double(low) || needs_double(high))
@@ -58,12 +59,17 @@ impl Scalar {
     }
 
     /// The type in which arithmetic on this one is done.
-    pub(super) fn widened(self) -> Scalar {
+    pub fn widened(self) -> Scalar {
         match self.class() {
             _ if self.bytes() >= 4 => self,
             Truth | Signed | Unsigned => Scalar::I32,
             Float(_) | Complex(_) => self.with_precision(false),
         }
+    }
+
+    /// Whether arithmetic on it is in single precision.
+    pub(super) fn is_single(self) -> bool {
+        self.real().widened() == Scalar::F32
     }
 }
 
@@ -119,7 +125,7 @@ impl Operand {
         Ok(match self.freedom {
             Freedom::Integer { natural: true } if matches!(other, Scalar::U32 | Scalar::U64) && fits => other,
             Freedom::Integer { .. } if other.real().is_float() => other,
-            Freedom::Real { .. } if other.real() == Scalar::F32 => own.with_precision(false),
+            Freedom::Real { .. } if other.is_single() => own.with_precision(false),
             _ => own,
         })
     }
@@ -144,6 +150,10 @@ impl Operand {
         }
         let term = match to.class() {
             Float(Precision::Single) | Complex(Precision::Single) if self.is_free_real() => {
+                in_single(&self.term)
+            }
+            // A literal is rounded once, as numpy rounds it.
+            Float(_) if to.is_half() && self.is_free_real() && self.term.as_number().is_none() => {
                 in_single(&self.term)
             }
             // Only literals are combined in double precision before it is known whether they are wanted in

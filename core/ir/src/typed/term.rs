@@ -50,7 +50,8 @@ pub enum TermKind {
         otherwise: Term,
     },
     /// Converts to this term's type as C does: scalar to scalar (to bool is `!= 0`, and real to complex
-    /// is allowed but not the reverse), or lane by lane between vectors of one length.
+    /// is allowed but not the reverse), or lane by lane between vectors of one length. For 16-bit
+    /// floats, see [`Dtype::converts_directly`].
     Cast(Term),
     Math(Math, Vec<Term>),
     /// A struct's field or a vector's lane, by position.

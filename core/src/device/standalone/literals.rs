@@ -38,6 +38,7 @@ pub fn literals(element: &Element, bytes: &[u8]) -> (String, Vec<String>) {
 fn literal(scalar: Scalar, bits: u64) -> String {
     let value = f64::from_bits(bits);
     match scalar.precision() {
+        Some(half @ (Precision::Half | Precision::Brain)) => format!("{:#06x}", half.encode(value)),
         Some(_) if value.is_nan() => "NAN".to_owned(),
         Some(_) if value.is_infinite() => if value < 0.0 { "-INFINITY" } else { "INFINITY" }.to_owned(),
         Some(single @ Precision::Single) => single.text(value) + "f",

@@ -72,8 +72,9 @@ pub fn standalone(run: &Run, target: Target) -> Result<String> {
     }
     program.body.push("return wrong != 0;".to_owned());
     let main = format!("int main(int argc, char **argv)\n{{\n  {}\n}}\n", program.body.join("\n  "));
-    Ok([&heading, &kernel(&plan, &prefix), INCLUDES, host, include_str!("common.c"), &program.data, &main]
-        .join("\n"))
+    let halves = if program.compares_halves { include_str!("halves.c") } else { "" };
+    let common = [include_str!("common.c"), halves].concat();
+    Ok([&heading, &kernel(&plan, &prefix), INCLUDES, host, &common, &program.data, &main].join("\n"))
 }
 
 /// A start for names that none in the code, the host's part or the headers has.
@@ -107,6 +108,7 @@ struct Main {
     body: Vec<String>,
     /// The buffers of earlier rounds.
     buffers: usize,
+    compares_halves: bool,
 }
 
 impl Main {
@@ -164,8 +166,11 @@ impl Main {
             let (name, scalar, offset) = (label(&buffer.name), c_type(slot.scalar), slot.offset);
             let bound =
                 if is_exact { "0".to_owned() } else { format!("bound{index}[at * {parts} + {part}]") };
+            let value =
+                if slot.scalar.is_half() { slot.scalar.name().to_uppercase() } else { "(double)".into() };
+            self.compares_halves |= slot.scalar.is_half();
             self.body.push(format!(
-                "COMPARE(\"{name}\", {scalar}, data{index}, want{index}, {offset}, {stride}, {bound})"
+                "COMPARE(\"{name}\", {scalar}, {value}, data{index}, want{index}, {offset}, {stride}, {bound})"
             ));
         }
     }

@@ -2,16 +2,16 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use base::Name;
 use base::sets::Constraint;
 use base::sorting::Gathering;
+use base::{Name, Span};
 use ir::kernel::{BinaryOp, Dtype, Space, Swizzle, Tag};
 use ir::typed::{Index, Math, Place, Term, TermKind};
 
 use super::Setting;
 use crate::lower::formula::{Facts, to_aff};
 use crate::program::{Allocation, Routine, Sharing, Stmt};
-use crate::terms::fold::made;
+use crate::terms::fold::{lane, made};
 use crate::terms::integer::{Sum, add, int, math, times};
 
 pub(super) fn widen(routine: &mut Routine, setting: &Setting) {
@@ -59,14 +59,18 @@ struct Widener<'a> {
 /// What becomes of an access.
 enum Widened {
     One(Place),
+    /// Vectors of this many lanes each.
+    Parts(Vec<Place>, u8),
     Lanes(Vec<Place>),
 }
 
 impl Widener<'_> {
-    /// The lanes of an access, if it is wide and proved to be aligned.
+    /// The lanes of an access, or of each part of one that is too long for the target, if it is proved to be aligned.
     fn aligned_width(&self, place: &Place, dtype: &Dtype) -> Option<u8> {
-        let (Dtype::Vector(_, width), Index::Flat(offset)) = (dtype, &place.index) else { return None };
-        (self.split(offset, *width).1.as_constant() == Some(0)).then_some(*width)
+        let (&Dtype::Vector(scalar, lanes), Index::Flat(offset)) = (dtype, &place.index) else { return None };
+        let longest = self.setting.target.abilities().vectors_of(scalar).first();
+        let width = longest.filter(|_| !self.setting.extends_vectors).map_or(lanes, |most| lanes.min(*most));
+        (self.split(offset, width).1.as_constant() == Some(0)).then_some(width)
     }
 
     /// Narrow loads may remain if no vector straddles the array's end. Narrow stores may remain only in
@@ -127,8 +131,16 @@ impl Widener<'_> {
                 body.push(stmt);
                 continue;
             };
+            let value = self.with_whole_loads(value, span, body);
             match self.access(&place, &value.dtype).unwrap_or(Widened::One(place)) {
                 Widened::One(place) => body.push(Stmt::Store { place, value, span }),
+                Widened::Parts(places, width) => {
+                    body.extend(places.into_iter().enumerate().map(|(part, place)| {
+                        let lanes = (0..width.into()).map(|at| lane(&value, part * usize::from(width) + at));
+                        let value = made(TermKind::Vector(lanes.collect()), with_lanes(&value.dtype, width));
+                        Stmt::Store { place, value, span }
+                    }))
+                }
                 Widened::Lanes(places) => {
                     let name = self.setting.numbering.fresh("lanes");
                     let vector = made(TermKind::Var(name), value.dtype.clone());
@@ -143,6 +155,36 @@ impl Widener<'_> {
         }
     }
 
+    /// Binds each vector that a computation on 16-bit floats loads. NVRTC would load their lanes one by one.
+    fn with_whole_loads(&self, value: Term, span: Span, body: &mut Vec<Stmt>) -> Term {
+        let is_packed = |term: &Term| matches!(term.dtype, Dtype::Vector(scalar, _) if scalar.is_half());
+        if matches!(value.kind(), TermKind::Load(_)) || !value.any(&is_packed) {
+            return value;
+        }
+        let mut bound = Vec::new();
+        let value = self.bind_loads(&value, &mut bound).unwrap_or(value);
+        body.extend(bound.into_iter().map(|(name, value)| Stmt::Let { name, value, span }));
+        value
+    }
+
+    fn bind_loads(&self, term: &Term, bound: &mut Vec<(Name, Term)>) -> Option<Term> {
+        let (TermKind::Load(place), Dtype::Vector(..)) = (term.kind(), &term.dtype) else {
+            // A branch that is not taken must read nothing.
+            let is_lazy = matches!(
+                term.kind(),
+                TermKind::If { .. } | TermKind::Binary(BinaryOp::And | BinaryOp::Or, ..)
+            );
+            return term.revised(&mut |child| if is_lazy { None } else { self.bind_loads(child, bound) });
+        };
+        self.setting.kernel.variable(&place.variable).filter(|it| it.space() != Space::Private)?;
+        let name = bound.iter().find(|(_, load)| load == term).map(|(name, _)| *name).unwrap_or_else(|| {
+            let name = self.setting.numbering.fresh(&place.variable);
+            bound.push((name, term.clone()));
+            name
+        });
+        Some(made(TermKind::Var(name), term.dtype.clone()))
+    }
+
     fn term(&self, term: &Term) -> Option<Term> {
         let revised = term.revised(&mut |child| self.term(child));
         self.load(revised.as_ref().unwrap_or(term)).or(revised)
@@ -154,6 +196,15 @@ impl Widener<'_> {
         let lane = |place| made(TermKind::Load(place), term.dtype.member_type(0));
         let kind = match self.access(place, &term.dtype)? {
             Widened::One(place) => TermKind::Load(place),
+            Widened::Parts(places, width) => {
+                let parts =
+                    places.into_iter().map(|it| made(TermKind::Load(it), with_lanes(&term.dtype, width)));
+                let field =
+                    |part: &Term, at| made(TermKind::Field(part.clone(), at), part.dtype.member_type(0));
+                TermKind::Vector(
+                    parts.flat_map(|part| (0..width.into()).map(move |at| field(&part, at))).collect(),
+                )
+            }
             Widened::Lanes(places) => TermKind::Vector(places.into_iter().map(lane).collect()),
         };
         Some(made(kind, term.dtype.clone()))
@@ -177,9 +228,18 @@ impl Widener<'_> {
         let Dtype::Vector(_, width) = *dtype else {
             return declared.map(|_| Widened::One(scalar(offset.clone())));
         };
-        Some(match (declared == Some(width)).then(|| self.divided(offset, width)).flatten() {
-            Some(vector) => Widened::One(at(Index::Flat(vector))),
+        let part = declared.filter(|own| *own == width || Some(*own) == self.aligned_width(place, dtype));
+        Some(match part.and_then(|part| Some((self.divided(offset, part)?, part))) {
+            Some((vector, part)) if part == width => Widened::One(at(Index::Flat(vector))),
+            Some((first, part)) => {
+                let places = (0..width / part).map(|next| at(Index::Flat(add(&first, &int(next.into())))));
+                Widened::Parts(places.collect(), part)
+            }
             None => Widened::Lanes((0..width).map(|lane| scalar(add(offset, &int(lane.into())))).collect()),
         })
     }
+}
+
+fn with_lanes(vector: &Dtype, lanes: u8) -> Dtype {
+    vector.element().map_or_else(|| vector.clone(), |scalar| Dtype::Vector(scalar, lanes))
 }

@@ -2,6 +2,8 @@
 //! correct device may be. `docs/comparison.md` gives the rules; the analysis of sums is Higham's, in *Accuracy and
 //! Stability of Numerical Algorithms*, chapter 4.
 
+mod halves;
+
 use ir::Target;
 use ir::kernel::{BinaryOp, Scalar};
 use ir::typed::Math;
@@ -115,6 +117,9 @@ impl Arithmetic for Bounded {
             ScalarOp::Complex { function, scalar, imaginary } => {
                 complex_function(on(scalar), function, operands, imaginary)
             }
+            ScalarOp::Cast { from, .. } if from.is_half() => self.widened(from, a),
+            ScalarOp::Cast { from, to } if to.is_half() => self.rounded(from, to, a),
+            ScalarOp::Update { from, to } => self.updated(from, to, a),
             ScalarOp::Cast { from, to } if from.is_float() || to.is_float() => {
                 return self.cast(from, to, a);
             }
