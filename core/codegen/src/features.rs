@@ -5,9 +5,21 @@
 pub struct Features {
     /// WebGPU's `shader-f16`.
     pub f16: bool,
+    pub subgroups: Subgroups,
+}
+
+/// How WGSL reaches a device's subgroups.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Subgroups {
+    #[default]
+    Absent,
+    /// After `enable subgroups`, as in a browser.
+    Enabled,
+    /// With no directive, which wgpu's own compiler refuses.
+    BuiltIn,
 }
 
 impl Features {
     /// What the code for people to read takes for granted.
-    pub const ALL: Features = Features { f16: true };
+    pub const ALL: Features = Features { f16: true, subgroups: Subgroups::Enabled };
 }

@@ -18,7 +18,7 @@ mod terms;
 mod wasm;
 
 pub use emit::Code;
-pub use features::Features;
+pub use features::{Features, Subgroups};
 pub use layout::Element;
 pub use lower::try_lowering;
 pub use plan::{

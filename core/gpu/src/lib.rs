@@ -11,7 +11,7 @@ use std::num::NonZeroU64;
 use std::sync::{Arc, OnceLock};
 
 use base::Result;
-use codegen::{EntryPoint, Features, Limits, LoopWatch, Plan, beyond_device, device_fault};
+use codegen::{EntryPoint, Features, Limits, LoopWatch, Plan, Subgroups, beyond_device, device_fault};
 use futures_channel::oneshot;
 use wgpu::BufferUsages;
 
@@ -57,7 +57,7 @@ impl Gpu {
     pub async fn open(adapter: &wgpu::Adapter) -> Result<Self> {
         let descriptor = wgpu::DeviceDescriptor {
             required_features: adapter.features()
-                & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SHADER_F16),
+                & (wgpu::Features::TIMESTAMP_QUERY | wgpu::Features::SHADER_F16 | wgpu::Features::SUBGROUP),
             required_limits: adapter.limits(),
             ..Default::default()
         };
@@ -88,7 +88,12 @@ impl Gpu {
     }
 
     pub fn features(&self) -> Features {
-        Features { f16: self.device.features().contains(wgpu::Features::SHADER_F16) }
+        let subgroups = match self.device.features().contains(wgpu::Features::SUBGROUP) {
+            true if self.info.backend == wgpu::Backend::BrowserWebGpu => Subgroups::Enabled,
+            true => Subgroups::BuiltIn,
+            false => Subgroups::Absent,
+        };
+        Features { f16: self.device.features().contains(wgpu::Features::SHADER_F16), subgroups }
     }
 
     pub fn limits(&self) -> Limits {

@@ -82,6 +82,7 @@ async fn compile(gpu: &Gpu, script: &str, run_too: bool) -> Result<()> {
         texts.push(Plan::new(&run, Target::Wgsl)?.code.text);
     }
     texts.dedup();
+    texts.retain(|text| gpu.features().subgroups != Default::default() || !text.contains("enable subgroups"));
     for text in texts {
         let (_, messages) = gpu.compile(&text).await?;
         if !messages.is_empty() {

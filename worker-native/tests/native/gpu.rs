@@ -16,7 +16,7 @@ knl = lp.split_iname(knl, "i", 128, outer_tag="g.0", inner_tag="l.0")
 "#;
 
 /// The name of the machine's GPU, as CUDA gives it.
-fn gpu(test: &str) -> Option<String> {
+pub fn gpu(test: &str) -> Option<String> {
     let devices = Backend::Cuda
         .devices()
         .inspect_err(|why| announce(&format!("skipped: {test}, since {}", why.message)));
@@ -24,7 +24,7 @@ fn gpu(test: &str) -> Option<String> {
 }
 
 /// A cell for each back end that reaches the GPU.
-fn cells(gpu: &str, script: &str, more: &str) -> Vec<Value> {
+pub fn cells(gpu: &str, script: &str, more: &str) -> Vec<Value> {
     let listed = loopscope("devices --json", "").json();
     let reaches = |backend: &Backend| {
         let is_it =

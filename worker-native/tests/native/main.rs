@@ -27,6 +27,7 @@ mod random_steps;
 mod results;
 mod serve;
 mod sources;
+mod subgroups;
 mod targets;
 mod threads;
 mod tiles;

@@ -49,6 +49,7 @@ impl Emitter<'_> {
         }
         self.pooled(routine);
         routine.temporaries.iter().filter(|it| it.home == Home::Function).for_each(|it| self.c_temporary(it));
+        self.prepare_shuffles(routine);
         self.out.blank();
         routine.dealing.into_iter().for_each(|dealing| self.share_out(routine, dealing));
         self.block(&routine.body);

@@ -11,6 +11,7 @@ mod lines;
 mod names;
 mod openmp;
 mod places;
+mod shuffles;
 mod spelt;
 mod statements;
 mod terms;
@@ -29,6 +30,7 @@ use serde::{Deserialize, Serialize};
 pub use self::drop_in::emit_drop_in;
 use self::lines::Lines;
 use self::names::{Identifier, Namer};
+use crate::Subgroups;
 use crate::program::{Allocation, HostStep, LiteralTable, Program, Routine, Stmt};
 
 const WRITING: &str = "writing this kernel's code";
@@ -70,6 +72,8 @@ struct Emitter<'a> {
     allocations: BTreeMap<Name, (Allocation, Identifier)>,
     /// The term at hand is an index or a loop bound, which never overflows.
     in_index: bool,
+    /// The work-items in a group of the routine at hand.
+    items: u32,
 }
 
 /// What the code printed so far needs before it.
@@ -87,6 +91,7 @@ struct Preamble {
     /// Some array is declared in WGSL's `f16`.
     has_f16: bool,
     has_loops: bool,
+    uses_subgroups: bool,
 }
 
 /// The code of a target that has no text is empty but for its entries: see [`crate::WasmModule`].
@@ -117,6 +122,7 @@ impl<'a> Emitter<'a> {
             out: Lines::default(),
             allocations: BTreeMap::new(),
             in_index: false,
+            items: 1,
         }
     }
 
@@ -234,8 +240,17 @@ impl<'a> Emitter<'a> {
         let spell =
             |routine: &Routine| routine.scalars.iter().map(|(_, dtype)| self.stored_type(dtype)).collect();
         let scalar_types = program.routines.iter().map(spell).collect();
-        let Preamble { headers, extensions, types, helpers, narrowed, has_f16, has_loops, .. } =
-            self.preamble;
+        let Preamble {
+            headers,
+            extensions,
+            types,
+            helpers,
+            narrowed,
+            has_f16,
+            has_loops,
+            uses_subgroups,
+            ..
+        } = self.preamble;
         let (mut all, mut notes) = (Lines::default(), program.notes.clone());
         let is_narrowed = !narrowed.is_empty();
         if is_narrowed {
@@ -246,6 +261,9 @@ impl<'a> Emitter<'a> {
         }
         if has_f16 {
             all.line("enable f16;");
+        }
+        if uses_subgroups && program.features.subgroups == Subgroups::Enabled {
+            all.line("enable subgroups;");
         }
         headers.iter().for_each(|header| all.line(format!("#include <{header}>")));
         extensions

@@ -42,6 +42,10 @@ impl Emitter<'_> {
                 self.out.close("}");
             }
             Stmt::If { condition, then, otherwise, .. } => self.conditional(condition, then, otherwise),
+            Stmt::Shuffle { name, value, source, .. } => self.shuffle(name, value, source),
+            Stmt::Barrier { is_narrow: true, .. } if self.dialect == Dialect::Cuda => {
+                self.out.line("__syncwarp();")
+            }
             Stmt::Barrier { global, .. } => self.barrier(*global),
             Stmt::Comment(text) => self.out.line(format!("// {text}")),
         }

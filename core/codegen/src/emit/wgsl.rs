@@ -46,6 +46,7 @@ impl Emitter<'_> {
                 parameters.push(format!("@builtin({builtin}) {}: vec3u", self.wgsl_id(is_group)));
             }
         }
+        parameters.extend(self.shuffle_parameters(routine));
         self.out.open(format!("fn {}({}) {{", self.entries[number], parameters.join(", ")));
         self.hardware_ids(routine, read);
         for ((name, dtype), value) in
@@ -59,6 +60,7 @@ impl Emitter<'_> {
                 length.map_or(element.clone(), |length| format!("array<{element}, {}>", length.max(1)));
             self.out.line(format!("var {name}: {whole};"));
         }
+        self.prepare_shuffles(routine);
         self.out.blank();
         self.block(&routine.body);
         self.out.close("}");

@@ -230,3 +230,20 @@ $Q$T $N($T base, int n) {
   }
   return n < 0 ? 1 / result : result;
 }
+
+//# shuffle: signed unsigned float on opencl, loops
+// The value that the work-item `source` has. NVIDIA's subgroups have an instruction for it.
+$T $N($T value, int source, __local $T *cells) {
+#ifdef cl_nv_pragma_unroll
+  union { $T value; uint words[sizeof($T) / 4]; } sent = {value};
+  for (int at = 0; at < sizeof($T) / 4; ++at)
+    asm volatile("shfl.sync.idx.b32 %0, %0, %1, 31, -1;" : "+r"(sent.words[at]) : "r"(source));
+  return sent.value;
+#else
+  const uint width = get_local_size(0), height = get_local_size(1);
+  barrier(CLK_LOCAL_MEM_FENCE);
+  cells[(get_local_id(2) * height + get_local_id(1)) * width + get_local_id(0)] = value;
+  barrier(CLK_LOCAL_MEM_FENCE);
+  return cells[(uint)source % (width * height * (uint)get_local_size(2))];
+#endif
+}

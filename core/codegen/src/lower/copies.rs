@@ -42,7 +42,8 @@ impl Lowering<'_> {
         step: u32,
         lower: &dyn Fn() -> Result<Vec<Stmt>>,
     ) -> Result<Vec<Stmt>> {
-        let first = node.body.iter().position(|inner| matches!(inner, Node::Barrier { .. }));
+        let first =
+            node.body.iter().position(|inner| matches!(inner, Node::Barrier { is_narrow: false, .. }));
         let Some(first) = first.filter(|_| self.target.abilities().has_async_copies) else { return lower() };
         let mut least = None;
         for tile in self.scheduled.kernel.variables.iter().filter(|it| it.is_pipelined()) {
@@ -56,7 +57,7 @@ impl Lowering<'_> {
         self.copies.waits.borrow_mut().push((&node.body[first], Stmt::Await { pending, span }));
         let body = lower();
         self.copies.waits.borrow_mut().pop();
-        let end = [Stmt::Await { pending: 0, span }, Stmt::Barrier { global: false, span }];
+        let end = [Stmt::Await { pending: 0, span }, Stmt::Barrier { global: false, is_narrow: false, span }];
         Ok(body?.into_iter().chain(end).collect())
     }
 

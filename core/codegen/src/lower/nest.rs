@@ -207,8 +207,9 @@ impl Lowering<'_> {
                 let guard = self.facts(known).any_of(&statement.domain.gist(known)?)?;
                 self.guarded(guard, known, statement.span, stores)
             }
-            Node::Barrier { written, span } => {
-                let barrier = Stmt::Barrier { global: written.is_some() && self.writes_global, span: *span };
+            Node::Barrier { written, is_narrow, span } => {
+                let global = written.is_some() && self.writes_global;
+                let barrier = Stmt::Barrier { global, is_narrow: *is_narrow, span: *span };
                 Ok(self.wait_before(node).into_iter().chain([barrier]).collect())
             }
             Node::Loop(_) if let Some(tested) = self.under_predicate(node, around, known)? => Ok(tested),

@@ -181,9 +181,21 @@ fn entry_point(program: &Program, routine: &Routine, entry: &str) -> Result<Entr
         scalar_dtypes,
         scalar_bytes: whole.bytes,
         pool_bytes,
-        local_bytes: local.map(rounded).sum::<u64>().max(pool_bytes as u64),
+        local_bytes: local.map(rounded).sum::<u64>().max(pool_bytes as u64) + shuffle_bytes(routine, target),
         steps: 0,
     })
+}
+
+/// The most local memory that a routine's shuffles take where they must go through it.
+fn shuffle_bytes(routine: &Routine, target: Target) -> u64 {
+    let granule = target.abilities().local_granule;
+    let cells = |scalar| {
+        (u64::from(routine.items()) * target.held_as(scalar).bytes() as u64).next_multiple_of(granule)
+    };
+    match routine.shuffles().0.into_iter().map(cells).sum() {
+        bytes @ 1.. if target != Target::Cuda => bytes + 2 * granule,
+        _ => 0,
+    }
 }
 
 fn input<'a>(run: &'a dyn Workload, name: &Name) -> Result<&'a Array> {

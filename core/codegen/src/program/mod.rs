@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use base::{Diagnostic, Name, Span};
 use ir::kernel::{Dtype, Heading, Scalar, Space, Swizzle};
-use ir::schedule::group_var;
+use ir::schedule::{group_var, local_var};
 use ir::typed::{Place, Term};
 use ir::{AtomicOp, Target};
 
@@ -17,6 +17,7 @@ pub use faults::{FaultLog, FaultTest};
 
 use crate::Features;
 use crate::layout::{Bulk, Element};
+use crate::terms::integer::{add, int, times, var};
 
 #[derive(Clone, Debug)]
 pub struct Program {
@@ -208,6 +209,15 @@ pub enum Stmt {
         value: Term,
         span: Span,
     },
+    /// Binds, as [`Stmt::Let`] does, the `value` of the work-item whose [number](Routine::item) is `source`. That is
+    /// some value unless the two are in one aligned run of `width` work-items. Always in uniform control flow.
+    Shuffle {
+        name: Name,
+        value: Term,
+        source: Term,
+        width: u32,
+        span: Span,
+    },
     /// Sets a private scalar whose home is [`Home::Block`], and declares it to the end of the enclosing block.
     Declare {
         name: Name,
@@ -233,6 +243,8 @@ pub enum Stmt {
     /// Always in uniform control flow. It orders local memory, and global memory too if `global`.
     Barrier {
         global: bool,
+        /// It is enough for each subgroup to wait for its own work-items.
+        is_narrow: bool,
         span: Span,
     },
     /// A remark in the compiler's own words, with no text from the script.
@@ -283,6 +295,31 @@ impl Routine {
         let end =
             |it: &Allocation| if let Home::Pool(start) = it.home { start + it.bytes(target) } else { 0 };
         self.temporaries.iter().map(end).max().unwrap_or(0)
+    }
+
+    /// The work-items in a group.
+    pub fn items(&self) -> u32 {
+        self.local.iter().fold(1, |items, size| items.saturating_mul(*size))
+    }
+
+    /// A work-item's number within its group, in which axis 0 counts fastest.
+    pub fn item(&self) -> Term {
+        let axes = self.local.iter().enumerate().rev();
+        axes.fold(int(0), |outer, (axis, &size)| {
+            add(&times(&int(size.into()), &outer), &var(&local_var(axis)))
+        })
+    }
+
+    /// The types that it shuffles, and the greatest width of a shuffle.
+    pub fn shuffles(&self) -> (Vec<Scalar>, u32) {
+        let (mut scalars, mut widest) = (Vec::new(), 0);
+        Stmt::walk(&self.body, &mut |stmt| {
+            if let Stmt::Shuffle { value, width, .. } = stmt {
+                scalars.extend(value.dtype.as_scalar().filter(|it| !scalars.contains(it)));
+                widest = widest.max(*width);
+            }
+        });
+        (scalars, widest)
     }
 
     /// Its bindings and temporaries.

@@ -34,6 +34,7 @@ impl Stmt {
             | Stmt::Copy { span, .. }
             | Stmt::Await { span, .. }
             | Stmt::Let { span, .. }
+            | Stmt::Shuffle { span, .. }
             | Stmt::Declare { span, .. }
             | Stmt::For { span, .. }
             | Stmt::If { span, .. }
@@ -76,6 +77,7 @@ impl Stmt {
             | Stmt::Declare { value, .. }
             | Stmt::If { condition: value, .. } => terms.push(value),
             Stmt::For { start, end, .. } => terms.extend([start, end]),
+            Stmt::Shuffle { value, source, .. } => terms.extend([value, source]),
             Stmt::Await { .. } | Stmt::Barrier { .. } | Stmt::Comment(_) => {}
         }
         terms
@@ -99,6 +101,7 @@ impl Stmt {
                 replace(value)
             }
             Stmt::For { start, end, .. } => [start, end].into_iter().for_each(replace),
+            Stmt::Shuffle { value, source, .. } => [value, source].into_iter().for_each(replace),
             Stmt::Await { .. } | Stmt::Barrier { .. } | Stmt::Comment(_) => {}
         }
     }

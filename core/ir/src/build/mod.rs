@@ -66,6 +66,7 @@ pub fn build(name: Name, mut source: Source, span: Span, notes: &mut Vec<Diagnos
         callees: Vec::new(),
         is_function: false,
         inserts_global_barriers: false,
+        uses_subgroups: false,
         heading: None,
         span,
     };

@@ -72,6 +72,8 @@ pub struct Kernel {
     pub is_function: bool,
     /// The option `insert_gbarriers`: scheduling ends a launch wherever a dependency crosses work-items.
     pub inserts_global_barriers: bool,
+    /// The accumulators of reductions and scans over local axes ask to be [shuffled](Temporary::is_shuffled).
+    pub uses_subgroups: bool,
     /// If it was imported from a function of C: how that is called, or a clause on why no code can replace it.
     pub heading: Option<Arc<std::result::Result<Heading, String>>>,
     pub span: Span,

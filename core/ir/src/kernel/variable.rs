@@ -72,6 +72,8 @@ pub struct Temporary {
     pub swizzle: Option<Swizzle>,
     /// Copies into it may be asynchronous, where lowering proves that no result can tell.
     pub is_pipelined: bool,
+    /// It is to be kept in registers, and read by shuffles. In a scheduled kernel, no two subgroups share an element.
+    pub is_shuffled: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

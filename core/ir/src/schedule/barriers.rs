@@ -4,7 +4,7 @@ use base::sets::{Aff, Constraint, Set};
 use base::{Name, Result};
 
 use super::tree::{Launch, Node, each_launch, group_var, local_var, statements_in};
-use crate::kernel::{Access, Expr, Kernel, Space, Statement};
+use crate::kernel::{Access, Expr, Kernel, Space, Statement, Variable};
 
 /// What two accesses must have in common for a barrier to stand between them.
 #[derive(Clone, Copy)]
@@ -14,13 +14,35 @@ pub enum Conflict {
     SameVariable,
 }
 
+/// Shuffled temporaries get their barriers last, so that nothing else relies on one of theirs.
 pub fn insert(kernel: &Kernel, body: &mut [Node], conflict: Conflict) -> Result<()> {
-    if kernel.variables.iter().all(|variable| variable.space() != Space::Local) {
+    let is_local = |name: &Name| kernel.variable(name).is_some_and(|it| it.space() == Space::Local);
+    // Accesses that get no barrier of their own may be kept apart by any that happens to stand between them.
+    let is_excused = |it: &Statement| {
+        !it.no_sync_with.is_empty()
+            || it.is_atomic() && it.targets().iter().filter_map(Expr::variable).any(is_local)
+    };
+    let may_narrow = !kernel.statements.iter().any(is_excused);
+    [false, true].into_iter().try_for_each(|is_narrow| {
+        let chosen = |variable: &Variable| {
+            variable.space() == Space::Local
+                && is_narrow == (may_narrow && variable.temporary().is_some_and(|it| it.is_shuffled))
+        };
+        insert_for(kernel, body, conflict, &chosen, is_narrow)
+    })
+}
+
+fn insert_for(
+    kernel: &Kernel,
+    body: &mut [Node],
+    conflict: Conflict,
+    chosen: &dyn Fn(&Variable) -> bool,
+    is_narrow: bool,
+) -> Result<()> {
+    if !kernel.variables.iter().any(chosen) {
         return Ok(());
     }
-    let is_local = |access: &Access| {
-        kernel.variable(&access.variable).is_some_and(|variable| variable.space() == Space::Local)
-    };
+    let is_local = |access: &Access| kernel.variable(&access.variable).is_some_and(chosen);
     let local_accesses = |statement| Ok(kernel.accesses(statement)?.into_iter().filter(is_local).collect());
     let accesses: Vec<Vec<Access>> = kernel.statements.iter().map(local_accesses).collect::<Result<_>>()?;
     // Every work-item reads a bound, in order to learn whether it is in the domain at all.
@@ -38,7 +60,7 @@ pub fn insert(kernel: &Kernel, body: &mut [Node], conflict: Conflict) -> Result<
     each_launch(body, &[], &mut |host, launch| {
         let Launch { groups, local, body, .. } = launch;
         let same: Vec<Name> = host.iter().cloned().chain((0..groups.len()).map(group_var)).collect();
-        Inserter { kernel, accesses: &accesses, bounds: &bounds, local, conflict }
+        Inserter { kernel, accesses: &accesses, bounds: &bounds, local, conflict, is_narrow }
             .sequence(body, &same, None);
         Ok(())
     })
@@ -52,6 +74,7 @@ struct Inserter<'a> {
     bounds: &'a [Vec<Access>],
     local: &'a [u32],
     conflict: Conflict,
+    is_narrow: bool,
 }
 
 /// An access, and the statement that it is for.
@@ -152,27 +175,19 @@ impl<'a> Inserter<'a> {
         };
         let mut later = later.iter().take_while(|_| base::budget::affords(earlier.len()));
         let &(needs, _) = later.find(|second| earlier.iter().any(|first| conflicts(first, second)))?;
-        Some(Node::Barrier { written: None, span: self.kernel.statements[needs].span })
+        Some(Node::Barrier {
+            written: None,
+            is_narrow: self.is_narrow,
+            span: self.kernel.statements[needs].span,
+        })
     }
 
     /// Whether two work-items of a group may touch one element. In doubt, they may.
     fn may_meet(&self, first: &Access, second: &Access, same: &[Name], carried: Option<&Name>) -> bool {
-        let is_fixed = |name: &Name| {
-            same.contains(name) || self.kernel.variable(name).is_some_and(|variable| variable.is_value())
-        };
-        let other = |name: &Name| (!is_fixed(name)).then(|| Aff::var(Name::new(format!("{name}'"))));
-        let mut meet: Set =
-            first.domain.and(&second.domain.substitute(&other)).and(&self.kernel.assumptions.clone().into());
+        let other = |name: &Name| other_item(self.kernel, name, same);
+        let mut meet = meetings(self.kernel, first, second, same);
         if let Some(iname) = carried {
             meet = meet.with(Constraint::lt(Aff::var(iname), Aff::var(iname).substitute(&other)));
-        }
-        if let (Some((_, a)), Some((_, b))) = (first.expr.as_element(), second.expr.as_element()) {
-            let affine = |index: &crate::kernel::Expr| {
-                index.to_aff().filter(|aff| aff.vars().iter().all(|name| self.kernel.is_index(name)))
-            };
-            for (a, b) in a.iter().zip(b).filter_map(|(a, b)| Some((affine(a)?, affine(b)?))) {
-                meet = meet.with(Constraint::eq(a, b.substitute(&other)));
-            }
         }
         self.local.iter().enumerate().any(|(axis, &size)| {
             let mine = Aff::var(local_var(axis));
@@ -187,4 +202,25 @@ impl<'a> Inserter<'a> {
             })
         })
     }
+}
+
+/// What stands for a variable in a second work-item, unless it is a value argument or among those that are the `same`.
+pub(super) fn other_item(kernel: &Kernel, name: &Name, same: &[Name]) -> Option<Aff> {
+    let is_fixed = same.contains(name) || kernel.variable(name).is_some_and(|variable| variable.is_value());
+    (!is_fixed).then(|| Aff::var(Name::new(format!("{name}'"))))
+}
+
+/// The iterations at which two accesses may touch one element. Those of the second are [`other_item`]'s.
+pub(super) fn meetings(kernel: &Kernel, first: &Access, second: &Access, same: &[Name]) -> Set {
+    let other = |name: &Name| other_item(kernel, name, same);
+    let mut meet =
+        first.domain.and(&second.domain.substitute(&other)).and(&kernel.assumptions.clone().into());
+    if let (Some((_, a)), Some((_, b))) = (first.expr.as_element(), second.expr.as_element()) {
+        let affine =
+            |index: &Expr| index.to_aff().filter(|aff| aff.vars().iter().all(|name| kernel.is_index(name)));
+        for (a, b) in a.iter().zip(b).filter_map(|(a, b)| Some((affine(a)?, affine(b)?))) {
+            meet = meet.with(Constraint::eq(a, b.substitute(&other)));
+        }
+    }
+    meet
 }

@@ -11,10 +11,12 @@ mod outline;
 mod priorities;
 mod sharing;
 mod storage;
+mod subgroups;
 mod tree;
 
 pub use crossing::{Crossing, crossings};
 pub use outline::Outline;
+pub use subgroups::SUBGROUP;
 pub use tree::{GroupAxis, Launch, Loop, Node, Scheduled, group_var, launches_in, local_var, statements_in};
 
 use base::{Diagnostic, Name, Result};
@@ -35,6 +37,7 @@ pub fn schedule(kernel: &Kernel, earlier: Option<&Scheduled>) -> Result<Schedule
     sharing::share(&mut kernel, &mut notes);
     let data_lengths = storage::name_unknown_lengths(&mut kernel);
     let coordinates = axes::place(&mut kernel, &mut body)?;
+    subgroups::settle(&mut kernel, &body, &mut notes)?;
     barriers::insert(&kernel, &mut body, barriers::Conflict::SameElement)?;
     order::join_lane_loops(&mut body);
     let (effects, effect_costs) = effects::effects(&kernel, earlier, &mut notes)?;

@@ -124,7 +124,9 @@ impl Orderer<'_> {
     fn leaf(&self, at: usize) -> Node {
         let statement = &self.kernel.statements[at];
         let node = match statement.action {
-            Action::Barrier(BarrierKind::Local) => Node::Barrier { written: Some(at), span: statement.span },
+            Action::Barrier(BarrierKind::Local) => {
+                Node::Barrier { written: Some(at), is_narrow: false, span: statement.span }
+            }
             _ => Node::Statement(at),
         };
         self.tasks[at].lanes.iter().rev().fold(node, |node, lane| self.wrap(lane, vec![node]))

@@ -44,6 +44,8 @@ pub enum Node {
     /// global memory as well if the script wrote it, in which case `written` is that statement.
     Barrier {
         written: Option<usize>,
+        /// Only shuffled temporaries need it, and so only the work-items of each subgroup need wait for each other.
+        is_narrow: bool,
         span: Span,
     },
 }

@@ -22,6 +22,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("lp.alias_temporaries", 10, alias),
     Recipe("lp.allocate_temporaries_for_base_storage", 3, allocate),
     Recipe("lp.realize_reduction", 10, realize),
+    Recipe("ls.use_subgroups", 10, use_subgroups),
     Recipe("lp.preprocess_kernel", 2, bare),
     Recipe("lp.preprocess_program", 1, bare),
     Recipe("lp.save_and_reload_temporaries", 6, save_and_reload),
@@ -192,6 +193,19 @@ fn rename_temporary(cook: &mut Cook) -> Option<String> {
     let mut matches = vec![format!("reads:{name} or writes:{name}"), format!("id:{}", writer.id)];
     matches.extend(writer.inames.iter().map(|iname| format!("iname:{iname}")));
     Some(format!("knl, '{name}', '{}', '{}'", cook.kernel.fresh_name("own"), cook.among(matches)?))
+}
+
+/// Mostly on a reduction that has just been given a local axis, whose length may well be no power of two.
+fn use_subgroups(cook: &mut Cook) -> Option<String> {
+    if cook.random.one_in(4) {
+        return Some(format!("knl, '{}'", cook.among(cook.temporaries())?.name));
+    }
+    let inames = cook.reduction()?;
+    if let Some(iname) = cook.among(inames).filter(|iname| cook.kernel.tag(iname) == Tag::None) {
+        let length = cook.random.between(2, 5);
+        cook.prepare(&format!("split_iname(knl, '{iname}', {length}, inner_tag='l.0')"));
+    }
+    bare(cook)
 }
 
 fn double_buffer(cook: &mut Cook) -> Option<String> {

@@ -15,6 +15,7 @@ mod registers;
 mod reuse;
 mod room;
 mod scopes;
+mod shuffles;
 mod swizzle;
 mod tables;
 mod tidy;
@@ -75,7 +76,9 @@ fn finish_routine(
     if can.demands_uniformity {
         uniform::make_uniform(routine, setting.numbering);
     }
-    if !can.has_groups {
+    if can.has_groups {
+        shuffles::into_registers(routine, setting, notes);
+    } else {
         cpu::into_loops(routine, setting.kernel);
         tidy(&mut routine.body, &|_| false);
         declare::refuse_large(&routine.temporaries)?;

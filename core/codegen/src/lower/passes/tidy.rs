@@ -28,7 +28,7 @@ fn survey(body: &[Stmt], is_temporary: &dyn Fn(&Name) -> bool) -> (BTreeSet<Name
     let (mut made, mut read) = (BTreeSet::new(), BTreeSet::new());
     Stmt::walk(body, &mut |stmt| {
         let own = match stmt {
-            Stmt::Let { name, .. } => Some(*name),
+            Stmt::Let { name, .. } | Stmt::Shuffle { name, .. } => Some(*name),
             _ => stmt.stored().map(|(place, _)| place.variable).filter(is_temporary),
         };
         made.extend(own);
@@ -49,7 +49,9 @@ fn prune(body: &mut Vec<Stmt>, dead: &BTreeSet<Name>) -> bool {
             Stmt::Store { place, .. } | Stmt::Atomic { place, .. } | Stmt::Fetch { place, .. } => {
                 !dead.contains(&place.variable)
             }
-            Stmt::Let { name, .. } | Stmt::Declare { name, .. } => !dead.contains(name),
+            Stmt::Let { name, .. } | Stmt::Declare { name, .. } | Stmt::Shuffle { name, .. } => {
+                !dead.contains(name)
+            }
             Stmt::For { start, end, body, .. } => {
                 !is_empty(body) && start.as_int().zip(end.as_int()).is_none_or(|(start, end)| start < end)
             }

@@ -109,6 +109,7 @@ pub(super) fn redeclared(
     if let Some((new, old)) = new.temporary_mut().zip(old.temporary()) {
         (new.accumulator, new.is_scan) = (old.accumulator, old.is_scan);
         (new.swizzle, new.is_pipelined) = (old.swizzle, old.is_pipelined);
+        new.is_shuffled = old.is_shuffled;
     }
     if new.dtype.is_none() && old.has_default_type {
         (new.dtype, new.has_default_type) = (old.dtype.clone(), true);

@@ -5,11 +5,13 @@ mod double_buffer;
 mod pipeline;
 mod realize;
 mod save_and_reload;
+mod subgroups;
 
 pub use double_buffer::*;
 pub use pipeline::*;
 pub use realize::*;
 pub use save_and_reload::*;
+pub use subgroups::*;
 
 use crate::step::Function;
 
@@ -17,6 +19,7 @@ pub(super) const PARALLEL: &[Function] = &[
     Function::step::<RealizeReduction>(),
     Function::step::<PreprocessKernel>(),
     realize::PREPROCESS_PROGRAM,
+    Function::step::<UseSubgroups>(),
     Function::step::<SaveAndReloadTemporaries>(),
     Function::step::<DoubleBuffer>(),
     Function::step::<Pipeline>(),
