@@ -47,6 +47,9 @@ pub fn collision(
                 if swayed.as_ref().is_some_and(Vec::is_empty) {
                     continue;
                 }
+                // An old value carries the order elsewhere, though the element itself may end the same.
+                let swayed =
+                    swayed.filter(|_| ![race.write, race.other].iter().any(|it| it.site.effect.fetches()));
                 let mut watch = Watch {
                     model,
                     race,

@@ -6,6 +6,7 @@ use ir::kernel::{Dialect, Dtype, NumberClass, Precision, Scalar};
 use ir::typed::{Place, Term};
 
 use super::Emitter;
+use super::names::Identifier;
 use crate::program::{Sharing, Stmt};
 
 const RETRY: &str = "// Retry until no other update comes between the read and the write.";
@@ -19,7 +20,8 @@ impl Emitter<'_> {
         result: Option<&Name>,
     ) {
         if self.dialect == Dialect::C {
-            return self.openmp_atomic(place, operation, operand);
+            let result = self.declare_result(result, &operand.dtype);
+            return self.openmp_atomic(place, operation, operand, result);
         }
         let target = self.place(place);
         let function = self.atomic_function(&format!("{operation:?}"), operand.dtype.bytes());
@@ -30,13 +32,31 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn swap_loop(&mut self, place: &Place, value: &Term) {
-        let target = self.place(place);
+    /// Declares the variable that takes the old content from within a block.
+    fn declare_result(&mut self, result: Option<&Name>, dtype: &Dtype) -> Option<Identifier> {
+        let (name, dtype) = (self.names.variable(result?), self.value_type(dtype));
+        self.out.line(match self.dialect {
+            Dialect::Wgsl => format!("var {name}: {dtype};"),
+            Dialect::C | Dialect::OpenCl | Dialect::Cuda => format!("{dtype} {name};"),
+        });
+        Some(name)
+    }
+
+    /// Binds [`Stmt::old`] for the new value, if that needs it, and sets the result.
+    pub(super) fn take_old(&mut self, content: &str, value: &Term, result: Option<Identifier>) {
+        if value.mentions(&Stmt::old()) {
+            self.bind(&Stmt::old(), &value.dtype, content);
+        }
+        result.into_iter().for_each(|result| self.out.line(format!("{result} = {content};")));
+    }
+
+    pub(super) fn swap_loop(&mut self, place: &Place, value: &Term, result: Option<&Name>) {
+        let (target, result) = (self.place(place), self.declare_result(result, &value.dtype));
         self.preamble.has_loops = true;
         match self.dialect {
-            Dialect::C => self.openmp_critical(place, value),
-            Dialect::OpenCl | Dialect::Cuda => self.c_swap_loop(place, &target, value),
-            Dialect::Wgsl => self.wgsl_swap_loop(&target, value),
+            Dialect::C => self.openmp_critical(place, value, result),
+            Dialect::OpenCl | Dialect::Cuda => self.c_swap_loop(place, &target, value, result),
+            Dialect::Wgsl => self.wgsl_swap_loop(&target, value, result),
         }
     }
 
@@ -52,7 +72,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn c_swap_loop(&mut self, place: &Place, target: &str, value: &Term) {
+    fn c_swap_loop(&mut self, place: &Place, target: &str, value: &Term, result: Option<Identifier>) {
         let [cell, seen, expected] =
             ["cell.", "seen.", "expected."].map(|name| self.names.variable(&name.into()));
         let scalar = value.dtype.as_scalar().unwrap_or(Scalar::U32);
@@ -66,10 +86,8 @@ impl Emitter<'_> {
         self.out.line(format!("{word_type} {seen} = {add}({cell}, {zero}), {expected};"));
         self.out.open("do {");
         self.out.line(format!("{expected} = {seen};"));
-        if value.mentions(&Stmt::old()) {
-            let content = self.reinterpret(&expected, word, scalar);
-            self.bind(&Stmt::old(), &value.dtype, &content);
-        }
+        let content = self.reinterpret(&expected, word, scalar);
+        self.take_old(&content, value, result);
         let new = self.term(value).text;
         let new = self.reinterpret(&new, scalar, word);
         self.out.line(format!("{seen} = {swap}({cell}, {expected}, {new});"));
@@ -77,12 +95,12 @@ impl Emitter<'_> {
         self.out.close("}");
     }
 
-    fn wgsl_swap_loop(&mut self, target: &str, value: &Term) {
+    fn wgsl_swap_loop(&mut self, target: &str, value: &Term, result: Option<Identifier>) {
         let [seen, wanted] = ["seen.", "wanted."].map(|name| self.names.variable(&name.into()));
         self.out.line(RETRY);
         self.out.open("loop {");
         self.out.line(format!("let {seen} = atomicLoad(&{target});"));
-        self.bind(&Stmt::old(), &value.dtype, &from_word(seen.to_string(), &value.dtype));
+        self.take_old(&from_word(seen.to_string(), &value.dtype), value, result);
         let new = self.word_of(value);
         self.out.line(format!("let {wanted} = {new};"));
         self.out.open(format!("if (atomicCompareExchangeWeak(&{target}, {seen}, {wanted}).exchanged) {{"));

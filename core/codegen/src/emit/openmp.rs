@@ -8,8 +8,9 @@ use ir::kernel::BinaryOp;
 use ir::typed::{Math, Place, Term, TermKind};
 
 use super::Emitter;
+use super::names::Identifier;
 use super::spelt::Tightness;
-use crate::program::{Dealing, FaultLog, Routine, Stmt};
+use crate::program::{Dealing, FaultLog, Routine};
 use crate::terms::fold::{cast, int_of};
 use crate::terms::integer::{folded, index, int, math, test, times};
 
@@ -75,7 +76,13 @@ impl Emitter<'_> {
     }
 
     /// An update by one operator. Signed integers wrap.
-    pub(super) fn openmp_atomic(&mut self, place: &Place, operation: AtomicOp, operand: &Term) {
+    pub(super) fn openmp_atomic(
+        &mut self,
+        place: &Place,
+        operation: AtomicOp,
+        operand: &Term,
+        result: Option<Identifier>,
+    ) {
         // C's row of abilities has no minimum or maximum.
         let symbol = match operation {
             AtomicOp::Add => '+',
@@ -90,18 +97,16 @@ impl Emitter<'_> {
             operand = cast(operand, signed.unsigned());
         }
         let line = format!("{target} {symbol}= {};", self.term(&operand));
-        self.pragma("atomic");
-        self.out.line(line);
+        self.pragma(if result.is_some() { "atomic capture" } else { "atomic" });
+        self.out.line(result.map_or(line.clone(), |result| format!("{{ {result} = {target}; {line} }}")));
     }
 
     /// Any other update, which one thread makes at a time.
-    pub(super) fn openmp_critical(&mut self, place: &Place, value: &Term) {
+    pub(super) fn openmp_critical(&mut self, place: &Place, value: &Term, result: Option<Identifier>) {
         self.pragma("critical");
         self.out.open("{");
-        if value.mentions(&Stmt::old()) {
-            let content = self.load(place, &value.dtype).text;
-            self.bind(&Stmt::old(), &value.dtype, &content);
-        }
+        let content = self.load(place, &value.dtype).text;
+        self.take_old(&content, value, result);
         self.store(place, value);
         self.out.close("}");
     }

@@ -20,7 +20,7 @@ impl Emitter<'_> {
         self.out.span = stmt.span();
         match stmt {
             Stmt::Store { place, value, .. } => self.store(place, value),
-            Stmt::Atomic { place, value, .. } => self.swap_loop(place, value),
+            Stmt::Atomic { place, value, result, .. } => self.swap_loop(place, value, result.as_ref()),
             Stmt::Fetch { place, operation, operand, result, .. } => {
                 self.fetch(place, *operation, operand, result.as_ref())
             }

@@ -25,8 +25,13 @@ impl Lowering<'_> {
 
         let mut body = Vec::new();
         match stores.as_slice() {
-            [(place, value)] if effect.atomic && self.is_shared(&place.variable) => {
-                body.push(Stmt::Atomic { value: with_old(value, place), place: place.clone(), span });
+            [holder @ .., (place, value)] if effect.atomic && self.is_shared(&place.variable) => {
+                let result = holder.first().map(|_| self.next_value());
+                let update = with_old(value, place, Stmt::old());
+                body.push(Stmt::Atomic { value: update, place: place.clone(), result, span });
+                for ((holder, old), name) in holder.iter().zip(result) {
+                    body.push(Stmt::Store { place: holder.clone(), value: with_old(old, place, name), span });
+                }
             }
             _ => {
                 // All the values are those from before the first store.
@@ -100,11 +105,11 @@ fn factor_condition(stores: &mut Vec<(Place, Term)>) -> Term {
     }
 }
 
-fn with_old(value: &Term, place: &Place) -> Term {
+fn with_old(value: &Term, place: &Place, name: Name) -> Term {
     match value.kind() {
         TermKind::Load(loaded) if loaded == place => {
-            Term::new(TermKind::Var(Stmt::old()), value.dtype.clone(), value.span)
+            Term::new(TermKind::Var(name), value.dtype.clone(), value.span)
         }
-        _ => value.map(&mut |child| with_old(child, place)),
+        _ => value.map(&mut |child| with_old(child, place, name)),
     }
 }

@@ -51,7 +51,7 @@ fn substitute_in(lowering: &Lowering, block: &mut Vec<Stmt>, values: &mut Vec<(N
             |name: &Name| values.iter().find(|(other, _)| other == name).map(|(_, value)| value.clone());
         stmt.revise(&mut |term| substituted(term, &value));
         match &mut stmt {
-            Stmt::Let { name, .. } => {
+            Stmt::Let { name, .. } | Stmt::Atomic { result: Some(name), .. } => {
                 let new = lowering.next_value();
                 values.push((std::mem::replace(name, new), var(&new)));
             }

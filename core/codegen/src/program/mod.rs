@@ -180,6 +180,8 @@ pub enum Stmt {
     Atomic {
         place: Place,
         value: Term,
+        /// As for [`Stmt::Fetch`].
+        result: Option<Name>,
         span: Span,
     },
     /// An atomic update for which the target has an instruction.

@@ -65,6 +65,15 @@ impl Stmt {
         }
     }
 
+    /// The constant that it binds to the end of the enclosing block.
+    pub fn binds(&self) -> Option<Name> {
+        match self {
+            Stmt::Let { name, .. } | Stmt::Shuffle { name, .. } => Some(*name),
+            Stmt::Atomic { result, .. } | Stmt::Fetch { result, .. } => *result,
+            _ => None,
+        }
+    }
+
     /// Its own terms, those in the index of its place too, but not those of the statements inside it.
     pub fn terms(&self) -> Terms<'_> {
         let mut terms = self.stored().map_or_else(Terms::new, |(place, _)| place.index.terms());

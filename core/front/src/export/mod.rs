@@ -292,6 +292,9 @@ impl<'a> Exporter<'a> {
     }
 
     fn stores(&mut self, effect: &Effect, indent: usize) -> Result<()> {
+        if effect.fetches() {
+            return Err(beyond_loopy(effect.stores[0].0.span, "an atomic update that gives the old value"));
+        }
         let mut assignments = Vec::new();
         for (place, value) in &effect.stores {
             let mut spelled = self.speller.term(value)?;

@@ -167,7 +167,7 @@ fn usages(kernel: &Kernel, source: &Source, domains: &Domains) -> Result<Usages>
         for target in statement.targets() {
             if let Some(usage) = target.variable().and_then(|name| usages.get_mut(name)) {
                 usage.written_at.get_or_insert(target.span);
-                usage.is_atomic |= matches!(statement.action, Action::Assign { atomic: true, .. });
+                usage.is_atomic |= statement.is_atomic() && statement.targets().last() == Some(target);
             }
         }
     }

@@ -151,9 +151,11 @@ impl<'a> Inserter<'a> {
                 && statement.writes(&access.variable)
                 && self.bounds[at].iter().all(|it| it.variable != access.variable)
         };
-        // Updates may come in any order, but one that sets the first value must come before them.
+        // Updates may come in any order, but one that sets the first value must come before them, and one that gives the
+        // old value must see those that it follows.
         let is_update = |&(at, access): &Use| {
-            self.accesses[at].iter().any(|it| it.variable == access.variable && !it.is_write)
+            self.kernel.statements[at].targets().len() == 1
+                && self.accesses[at].iter().any(|it| it.variable == access.variable && !it.is_write)
         };
         let may_interleave = |first: &Use, second: &Use| {
             is_atomic(first)

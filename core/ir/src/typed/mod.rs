@@ -29,7 +29,7 @@ use base::{Diagnostic, Result, Span};
 
 use self::check::{Checker, Purpose, Stop, Typing};
 use self::promote::{Freedom, Operand};
-use crate::kernel::{Action, Dtype, Expr, ExprKind, Kernel, Scalar, Statement};
+use crate::kernel::{Action, Dtype, Expr, ExprKind, Kernel, Scalar, Space, Statement};
 
 /// A statement's effect. If the predicates hold, in order, all the values and indices are evaluated
 /// and then stored. Each value has its place's type. A barrier or a nop has no stores.
@@ -37,8 +37,16 @@ use crate::kernel::{Action, Dtype, Expr, ExprKind, Kernel, Scalar, Statement};
 pub struct Effect {
     pub predicates: Vec<Term>,
     pub stores: Vec<(Place, Term)>,
-    /// The one store happens at once with the loads of the same place in its value.
+    /// The last store happens at once with the loads of its place. If there is another, that is to a private place, which
+    /// takes what the last one held.
     pub atomic: bool,
+}
+
+impl Effect {
+    /// Whether it is an atomic update that gives the old value, which the order of all such updates decides.
+    pub fn fetches(&self) -> bool {
+        self.atomic && self.stores.len() > 1
+    }
 }
 
 /// The types of an expression's results when it is (part of) a value assigned to a variable of type
@@ -98,8 +106,23 @@ pub fn term_of(kernel: &Kernel, expr: &Expr, dtype: &Dtype) -> Result<Term> {
 pub fn effect(kernel: &Kernel, statement: &Statement, notes: &mut Vec<Diagnostic>) -> Result<Effect> {
     let mut checker = Checker::new(kernel, Purpose::Other);
     let effect = checker.effect(statement).map_err(|stop| Diagnostic::from(stop).or_at(statement.span))?;
+    if effect.fetches() && !is_fetch(kernel, &effect.stores) {
+        let message =
+            "an atomic statement updates one element, and may first give a private variable its old value";
+        let hint = "write it as `<> old, count[0] = count[0], count[0] + 1 {atomic}`";
+        return Err(Diagnostic::error(statement.span, message).hint(hint));
+    }
     notes.extend(checker.notes.into_iter().map(|note| note.or_at(statement.span)));
     Ok(effect)
+}
+
+fn is_fetch(kernel: &Kernel, stores: &[(Place, Term)]) -> bool {
+    let [(holder, old), (updated, _)] = stores else { return false };
+    let old = if let TermKind::Cast(operand) = old.kind() { operand } else { old };
+    matches!(old.kind(), TermKind::Load(place) if place == updated)
+        && holder.variable != updated.variable
+        && !holder.index.terms().iter().any(|index| index.loads(&updated.variable))
+        && kernel.variable(&holder.variable).is_some_and(|it| it.space() == Space::Private)
 }
 
 impl Checker<'_> {

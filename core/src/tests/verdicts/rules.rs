@@ -137,6 +137,24 @@ fn atomic_updates_race_if_their_order_shows() {
 }
 
 #[test]
+fn a_ticket_depends_on_the_order() {
+    let judge = |counter: &str, then: &str, step: &str| {
+        let lines = format!("for i, k; <> t, {counter} = {counter}, {counter} + 1 {{atomic}}; {then}; end");
+        judged(&format!("{}knl = lp.{step}", kernel(&lines, ""))).steps[1].clone()
+    };
+    let (keep, digest) = ("w1[i + k] = t", "u0[0] = u0[0] ^ uint32(t) {atomic}");
+    assert!(judge("w0[0]", "w1[i] = t", GROUPS).explanation.contains("their order decides the result"));
+    assert_eq!(judge("w0[0]", keep, "prioritize_loops(knl, 'k, i')").verdict, Changes);
+    assert_eq!(judge("w0[0]", keep, "split_iname(knl, 'i', 4)").verdict, Preserves);
+    assert_eq!(judge("w0[i]", "w1[i] = t", GROUPS).verdict, Preserves);
+    assert_eq!(judge("w0[0]", digest, GROUPS).verdict, check::Verdict::Unknown);
+    for wrong in ["w1[i], w0[0] = w0[0], w0[0] + 1", "<> t, w0[0] = w0[0] + 1, w0[0] + 1"] {
+        let report = Document::new(&kernel(&format!("{wrong} {{atomic}}"), "")).check();
+        assert!(report.diagnostics.iter().any(|it| it.message.contains("updates one element")), "{wrong}");
+    }
+}
+
+#[test]
 fn an_argmax_may_be_regrouped_while_its_index_rises() {
     let tree = |index: &str| {
         let source = format!(

@@ -180,9 +180,20 @@ impl Sketch<'_> {
             1 => format!("2*{target} + ({term})"),
             _ => format!("{target} + ({term})"),
         };
-        match self.random.one_in(4) {
-            true => self.assign(&around, target, value),
-            false => self.add(&around, Deed::Atomic { target, value }),
+        match self.random.between(0, 4) {
+            0 => self.assign(&around, target, value),
+            1 => {
+                let (ticket, mut around) = (self.name("ticket"), around);
+                self.add(
+                    &around,
+                    Deed::Assign { declared: Some(dtype), target: ticket.clone(), value: "0".into() },
+                );
+                let value = format!("make_tuple({target}, {value})");
+                self.add(&around, Deed::Atomic { target: format!("{ticket}, {target}"), value });
+                around.held.push((ticket, is_integer(dtype)));
+                self.statement(&around);
+            }
+            _ => self.add(&around, Deed::Atomic { target, value }),
         }
     }
 

@@ -11,7 +11,14 @@ impl Sketch<'_> {
             |at: usize| (!is_sequential && at > 0 && !self.random.one_in(4)).then(|| format!("s{}", at - 1));
         let dependencies: Vec<Option<String>> = (0..self.lines.len()).map(follows).collect();
         let instructions = match self.random.between(0, 7) {
-            0 => self.as_objects(&dependencies),
+            // loopy has no class for an atomic update that gives the old value.
+            0 if !self
+                .lines
+                .iter()
+                .any(|it| matches!(&it.deed, Deed::Atomic { target, .. } if target.contains(','))) =>
+            {
+                self.as_objects(&dependencies)
+            }
             style => self.as_text(&dependencies, style > 3),
         };
         let (least, sizes) =

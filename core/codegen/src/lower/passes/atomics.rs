@@ -15,7 +15,7 @@ pub fn choose(routine: &mut Routine, can: &Abilities) -> Result<()> {
     }
     let mut refusal = None;
     Stmt::walk_mut(body, &mut |stmt| {
-        let Stmt::Atomic { place, value, span } = stmt else { return };
+        let Stmt::Atomic { place, value, result, span } = stmt else { return };
         let declared = bindings.iter().chain(&*temporaries).find(|it| it.name == place.variable);
         let is_whole = declared.is_some_and(|declared| declared.dtype.as_scalar().is_some());
         let is_possible =
@@ -27,7 +27,7 @@ pub fn choose(routine: &mut Routine, can: &Abilities) -> Result<()> {
             return;
         };
         if let Some((operation, operand)) = as_instruction(value).filter(|it| can.has_atomic(it.0, scalar)) {
-            *stmt = Stmt::Fetch { place: place.clone(), operation, operand, result: None, span: *span };
+            *stmt = Stmt::Fetch { place: place.clone(), operation, operand, result: *result, span: *span };
         }
     });
     let hint = "use a plain array of 32-bit integers or floats";
@@ -47,11 +47,11 @@ fn choose_for_threads(body: &mut [Stmt], can: &Abilities) {
         }
     });
     Stmt::walk_mut(body, &mut |stmt| {
-        if let Stmt::Atomic { place, value, span } = stmt
+        if let Stmt::Atomic { place, value, result, span } = stmt
             && let Some((operation, operand)) =
                 instruction(value).filter(|_| !locked.contains(&place.variable))
         {
-            *stmt = Stmt::Fetch { place: place.clone(), operation, operand, result: None, span: *span };
+            *stmt = Stmt::Fetch { place: place.clone(), operation, operand, result: *result, span: *span };
         }
     });
 }

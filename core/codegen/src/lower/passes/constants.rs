@@ -47,7 +47,7 @@ impl ConstantFolder<'_> {
                     let (taken, skipped) = if holds != 0 { (then, otherwise) } else { (otherwise, then) };
                     skipped.clear();
                     self.block(taken);
-                    if !taken.iter().any(|stmt| matches!(stmt, Stmt::Let { .. })) {
+                    if !taken.iter().any(|stmt| stmt.binds().is_some()) {
                         block.append(taken);
                         continue;
                     }

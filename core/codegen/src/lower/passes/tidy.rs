@@ -27,10 +27,10 @@ pub fn tidy(body: &mut Vec<Stmt>, is_temporary: &dyn Fn(&Name) -> bool) -> BTree
 fn survey(body: &[Stmt], is_temporary: &dyn Fn(&Name) -> bool) -> (BTreeSet<Name>, BTreeSet<Name>) {
     let (mut made, mut read) = (BTreeSet::new(), BTreeSet::new());
     Stmt::walk(body, &mut |stmt| {
-        let own = match stmt {
-            Stmt::Let { name, .. } | Stmt::Shuffle { name, .. } => Some(*name),
-            _ => stmt.stored().map(|(place, _)| place.variable).filter(is_temporary),
-        };
+        let stored = stmt.stored().map(|(place, _)| place.variable);
+        let own = stmt.binds().or(stored.filter(is_temporary));
+        // An update that gives the old value reads its place.
+        read.extend(stmt.binds().and(stored));
         made.extend(own);
         for term in stmt.terms() {
             term.walk(&mut |node| read.extend(node.name_read().filter(|name| own != Some(*name))));
@@ -45,6 +45,9 @@ fn prune(body: &mut Vec<Stmt>, dead: &BTreeSet<Name>) -> bool {
     body.retain_mut(|stmt| {
         stmt.blocks_mut().for_each(|block| inside |= prune(block, dead));
         let is_empty = |block: &[Stmt]| block.iter().all(|stmt| matches!(stmt, Stmt::Comment(_)));
+        if let Stmt::Atomic { result, .. } | Stmt::Fetch { result, .. } = stmt {
+            inside |= result.take_if(|name| dead.contains(name)).is_some();
+        }
         match stmt {
             Stmt::Store { place, .. } | Stmt::Atomic { place, .. } | Stmt::Fetch { place, .. } => {
                 !dead.contains(&place.variable)

@@ -81,6 +81,9 @@ fn spread(body: &[Stmt], is_apart: bool, varying: &mut BTreeSet<Name>) -> bool {
         {
             grew |= differs && varying.insert(*name);
         }
+        if let Stmt::Atomic { result: Some(name), .. } = stmt {
+            grew |= varying.insert(*name);
+        }
         stmt.blocks().for_each(|block| grew |= spread(block, differs, varying));
     }
     grew

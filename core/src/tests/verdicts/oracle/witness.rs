@@ -42,7 +42,8 @@ impl Oracle {
                 let name = element.split('[').next().unwrap_or(element);
                 let is_temporary =
                     kernel.kernel.variable(&Name::new(name)).is_some_and(|it| it.temporary().is_some());
-                let is_shown = changes.iter().any(|it| is_temporary || it.element.starts_with(element));
+                let is_passed_on = is_temporary || kernel.effects.iter().any(|it| it.fetches());
+                let is_shown = changes.iter().any(|it| is_passed_on || it.element.starts_with(element));
                 is_shown.then_some(true).ok_or(format!("the witness shows no race on {element}"))
             }
             (None, Fault::Storage)
