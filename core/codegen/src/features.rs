@@ -6,6 +6,8 @@ pub struct Features {
     /// WebGPU's `shader-f16`.
     pub f16: bool,
     pub subgroups: Subgroups,
+    /// See [`ir::Abilities::has_fair_groups`].
+    pub has_fair_groups: bool,
 }
 
 /// How WGSL reaches a device's subgroups.
@@ -21,5 +23,5 @@ pub enum Subgroups {
 
 impl Features {
     /// What the code for people to read takes for granted.
-    pub const ALL: Features = Features { f16: true, subgroups: Subgroups::Enabled };
+    pub const ALL: Features = Features { f16: true, subgroups: Subgroups::Enabled, has_fair_groups: false };
 }

@@ -18,6 +18,9 @@ use wgpu::BufferUsages;
 /// After this many submissions the host waits for the device, so that commands do not pile up.
 const BATCHES_IN_FLIGHT: usize = 32;
 
+/// The vendor whose GPUs are known to keep every group going that has started. A browser does not give the number.
+const NVIDIA: u32 = 0x10de;
+
 /// An open WebGPU device, with all the limits that its adapter offers.
 #[derive(Clone)]
 pub struct Gpu {
@@ -93,7 +96,11 @@ impl Gpu {
             true => Subgroups::BuiltIn,
             false => Subgroups::Absent,
         };
-        Features { f16: self.device.features().contains(wgpu::Features::SHADER_F16), subgroups }
+        Features {
+            f16: self.device.features().contains(wgpu::Features::SHADER_F16),
+            subgroups,
+            has_fair_groups: self.info.vendor == NVIDIA,
+        }
     }
 
     pub fn limits(&self) -> Limits {

@@ -25,6 +25,8 @@ pub struct Abilities {
     pub dialect: Option<Dialect>,
     /// Without work-groups of its own, it runs them as loops.
     pub has_groups: bool,
+    /// On all its devices, a group that has started goes on while others wait for it.
+    pub has_fair_groups: bool,
     /// What holds a bool in memory that the host sees.
     pub stored_bool: Scalar,
 
@@ -115,6 +117,7 @@ static OPENCL: Abilities = Abilities {
     title: "OpenCL",
     dialect: Some(Dialect::OpenCl),
     has_groups: true,
+    has_fair_groups: false,
     stored_bool: U8,
     wraps: false,
     masks_shifts: true,
@@ -146,6 +149,7 @@ static C99: Abilities = Abilities {
     title: "C",
     dialect: Some(Dialect::C),
     has_groups: false,
+    has_fair_groups: false,
     stored_bool: Bool,
     wraps: false,
     masks_shifts: false,
@@ -180,6 +184,7 @@ static WGSL: Abilities = Abilities {
     title: "WGSL",
     dialect: Some(Dialect::Wgsl),
     has_groups: true,
+    has_fair_groups: false,
     stored_bool: U32,
     wraps: true,
     masks_shifts: true,
@@ -211,6 +216,7 @@ static CUDA: Abilities = Abilities {
     title: "CUDA",
     dialect: Some(Dialect::Cuda),
     has_groups: true,
+    has_fair_groups: true,
     stored_bool: Bool,
     wraps: false,
     masks_shifts: false,
@@ -242,6 +248,7 @@ static WASM: Abilities = Abilities {
     title: "WebAssembly",
     dialect: None,
     has_groups: false,
+    has_fair_groups: false,
     stored_bool: Bool,
     wraps: true,
     masks_shifts: true,

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use loopscope_core::Target;
-use loopscope_core::device::{Dispatch, Limits, Plan, beyond_device};
+use loopscope_core::device::{Dispatch, Features, Limits, Plan, beyond_device};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
@@ -20,6 +20,8 @@ use opencl3::program::Program;
 use opencl3::types::CL_BLOCKING;
 
 use super::{Driver, DriverStatus, Result, Runnable, Survey, choose, rejected, remarks, timer};
+
+const NVIDIA: u32 = 0x10de;
 
 pub struct OpenCl {
     name: String,
@@ -79,6 +81,10 @@ fn devices_of(platform: Platform) -> Vec<opencl3::Result<(bool, String, opencl3:
     };
     or_none(platform.get_devices(CL_DEVICE_TYPE_ALL))
         .map_or_else(|error| vec![Err(error)], |ids| ids.into_iter().map(describe).collect())
+}
+
+fn is_cpu(kind: u64) -> bool {
+    kind & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU) == CL_DEVICE_TYPE_CPU
 }
 
 fn or_none<T>(listed: opencl3::Result<Vec<T>>) -> opencl3::Result<Vec<T>> {
@@ -159,12 +165,16 @@ impl Driver for OpenCl {
         Target::OpenCl
     }
 
+    /// The threads of a CPU all go on, and so do the groups that an NVIDIA GPU has started.
+    fn features(&self) -> Features {
+        let has_fair_groups =
+            self.device.dev_type().is_ok_and(is_cpu) || self.device.vendor_id().is_ok_and(|id| id == NVIDIA);
+        Features { has_fair_groups, ..Features::default() }
+    }
+
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {
         plan.fits(&self.limits().or_fault("read the OpenCL device's limits")?)?;
-        if self.device.dev_type().or_fault("read the OpenCL device's type")?
-            & (CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU)
-            == CL_DEVICE_TYPE_CPU
-        {
+        if is_cpu(self.device.dev_type().or_fault("read the OpenCL device's type")?) {
             plan.fits_stack()?;
         }
         self.has_extensions(&plan.code.extensions)?;

@@ -2,6 +2,7 @@
 
 mod budget;
 mod cases;
+mod chains;
 mod changes;
 mod command_line;
 mod count;

@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 
 use base::Name;
 use base::sorting::Gathering;
-use ir::kernel::{Dialect, Dtype, Space, Swizzle};
+use ir::kernel::{Dialect, Dtype, Scalar, Space, Swizzle};
 use ir::schedule::{group_var, local_var};
 
 use super::Emitter;
-use crate::program::{Allocation, Home, HostStep, Routine, Stmt};
+use crate::program::{Allocation, Home, HostStep, Routine, Sharing, Stmt};
 use crate::terms::fold::literal;
 
 impl Emitter<'_> {
@@ -135,7 +135,9 @@ impl Emitter<'_> {
                 Dialect::Cuda => "__restrict__ ",
                 Dialect::C | Dialect::OpenCl | Dialect::Wgsl => "restrict ",
             };
-            let pointer = self.pointer_to(memory, &memory.dtype);
+            let element =
+                if memory.sharing == Sharing::Message { &Scalar::U32.into() } else { &memory.dtype };
+            let pointer = self.pointer_to(memory, element);
             parameters.push(format!("{pointer}{restrict}{}", self.names.variable(&memory.name)));
         }
         for (name, dtype) in scalars {

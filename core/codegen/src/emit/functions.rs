@@ -80,6 +80,7 @@ impl Emitter<'_> {
                 Dialect::Cuda => "__device__ ".into(),
                 Dialect::OpenCl | Dialect::Wgsl => String::new(),
             },
+            "G" if self.dialect == Dialect::OpenCl => "__global ".into(),
             "T" => self.scalar_type(scalar).into(),
             "R" => self.scalar_type(scalar.real()).into(),
             "U" => self.scalar_type(scalar.unsigned()).into(),

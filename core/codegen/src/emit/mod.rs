@@ -8,6 +8,7 @@ mod drop_in;
 mod functions;
 mod halves;
 mod lines;
+mod messages;
 mod names;
 mod openmp;
 mod places;

@@ -22,6 +22,7 @@ impl Emitter<'_> {
             return Spelt::atom(format!("vload{}(0, &{text})", dtype.lanes()));
         }
         let text = match self.allocation(place).sharing {
+            Sharing::Message => self.message(place, None),
             Sharing::Uniform => format!("workgroupUniformLoad(&{text})"),
             Sharing::Atomic if self.is_atomic(place) => self.atomic_load(&text, dtype),
             Sharing::Atomic | Sharing::Awaited | Sharing::Plain => text,

@@ -112,7 +112,7 @@ impl Emitter<'_> {
     }
 
     /// Adds a helper's text, once.
-    fn define(&mut self, name: &str, text: &str, blanks: &[(&str, &str)]) {
+    pub(super) fn define(&mut self, name: &str, text: &str, blanks: &[(&str, &str)]) {
         if self.preamble.helper_names.insert(name.into()) {
             let filled =
                 blanks.iter().fold(text.replace("$N", name), |text, (blank, word)| text.replace(blank, word));

@@ -6,7 +6,7 @@ use ir::typed::{Place, Term, TermKind};
 
 use super::Emitter;
 use super::spelt::{Tightness, operator};
-use crate::program::{Stmt, Unrolling};
+use crate::program::{Sharing, Stmt, Unrolling};
 use crate::terms::fold::int_of;
 
 impl Emitter<'_> {
@@ -73,7 +73,9 @@ impl Emitter<'_> {
         if is_unaligned && self.is_extended(&value.dtype) {
             target = self.as_vector(place, &target, &value.dtype);
         }
-        let line = if self.is_atomic(place) {
+        let line = if self.allocation(place).sharing == Sharing::Message {
+            self.message(place, Some(value)) + ";"
+        } else if self.is_atomic(place) {
             self.atomic_store(&target, value)
         } else if self.is_f16(place) {
             format!("{target} = {};", self.as_f16(value))

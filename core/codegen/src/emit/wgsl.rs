@@ -100,6 +100,7 @@ impl Emitter<'_> {
 
     fn shared_memory(&mut self, memory: &Allocation, qualifier: String, declared: &mut ModuleVariables) {
         let element = match memory.dtype.as_scalar() {
+            _ if memory.sharing == Sharing::Message => "atomic<u32>".into(),
             Some(scalar) if memory.sharing == Sharing::Atomic => {
                 format!("atomic<{}>", if self.held_as(scalar) == Scalar::I32 { "i32" } else { "u32" })
             }

@@ -2,7 +2,8 @@
 // that fits is used, and an operation with none is the target's own function. A kind may be one type, such as f16.
 //
 // $N is the helper's name and $Q its qualifier. $T is the type, $U its unsigned twin and $R its real part.
-// $Z makes a complex number and $f ends a real literal. `name` is that operation on $T, and `real name` on $R.
+// $G qualifies global memory. $Z makes a complex number and $f ends a real literal.
+// `name` is that operation on $T, and `real name` on $R.
 
 //# floor_div: signed
 // Division that rounds down, as Python's does.
@@ -246,4 +247,24 @@ $T $N($T value, int source, __local $T *cells) {
   barrier(CLK_LOCAL_MEM_FENCE);
   return cells[(uint)source % (width * height * (uint)get_local_size(2))];
 #endif
+}
+
+//# send: signed unsigned float
+// Each word has half of the bits, and a flag that says so.
+$Qvoid $N($Gvolatile unsigned *words, int at, $T value) {
+  const union { $T value; unsigned bits; } sent = {value};
+  words[2 * at] = 0x10000u | (sent.bits & 0xffffu);
+  words[2 * at + 1] = 0x10000u | (sent.bits >> 16);
+}
+
+//# receive: signed unsigned float, loops
+// Waits until both halves have been sent.
+$Q$T $N($Gvolatile unsigned *words, int at) {
+  unsigned low = 0, high = 0;
+  while (low == 0 || high == 0) {
+    low = words[2 * at];
+    high = words[2 * at + 1];
+  }
+  const union { unsigned bits; $T value; } received = {(low & 0xffffu) | (high << 16)};
+  return received.value;
 }

@@ -4,6 +4,7 @@
 //! finish it for the target.
 
 mod bounds;
+mod chain;
 mod copies;
 mod dealing;
 mod declare;
@@ -144,6 +145,11 @@ impl<'a> Lowering<'a> {
 
     fn finished(mut self) -> Result<Program> {
         let mut program = self.outline()?;
+        // A fault may keep a group from writing what another waits for.
+        let is_fair = self.target.abilities().has_fair_groups || self.features.has_fair_groups;
+        if let Some(chain) = self.scheduled.chain.as_ref().filter(|_| is_fair && program.faults.is_none()) {
+            self.join_launches(&mut program, chain)?;
+        }
         passes::finish(&mut program, &self.scheduled.kernel, &self.numbering, self.run.is_some())?;
         Ok(program)
     }

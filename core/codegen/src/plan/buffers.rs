@@ -27,6 +27,10 @@ pub fn fill(run: &dyn Workload, program: &Program) -> Result<(Vec<DeviceBuffer>,
             buffers.push(zeros(faults::bytes(log)));
             continue;
         }
+        if *contents == Contents::Counter {
+            buffers.push(zeros(1));
+            continue;
+        }
         let variable = run.scheduled().kernel.variable(name).ok_or_else(|| missing(name))?;
         let placement = Placement::of(variable, &|name| run.value(name))?;
         let element = program.element(dtype);
@@ -43,7 +47,7 @@ pub fn fill(run: &dyn Workload, program: &Program) -> Result<(Vec<DeviceBuffer>,
         match contents {
             Contents::Argument => element.pack_array(input(run, name)?, &placement, &mut buffer.bytes),
             Contents::Table(values) => pack_table(values, dtype, &element, &mut buffer.bytes),
-            Contents::Temporary | Contents::Faults => {}
+            Contents::Temporary | Contents::Counter | Contents::Faults => {}
         }
         if written.contains(&buffer.name) {
             outputs.push(WrittenArray { buffer: buffers.len(), placement });

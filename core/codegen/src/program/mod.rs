@@ -66,6 +66,8 @@ pub enum Contents {
     Temporary,
     /// A table that is too long for the code.
     Table(Arc<[Term]>),
+    /// One int32, which the program sets.
+    Counter,
     /// An empty [`FaultLog`].
     Faults,
 }
@@ -147,6 +149,8 @@ pub enum Sharing {
     Plain,
     /// Some store to it is atomic.
     Atomic,
+    /// One group stores each element once, and a load waits for that. An element takes two words, which start as 0.
+    Message,
     /// A load from it is a barrier, and gives the whole group one value.
     Uniform,
     /// Any store to it may take effect as late as a [`Stmt::Await`] allows.

@@ -67,6 +67,7 @@ pub fn build(name: Name, mut source: Source, span: Span, notes: &mut Vec<Diagnos
         is_function: false,
         inserts_global_barriers: false,
         uses_subgroups: false,
+        turns: Vec::new(),
         heading: None,
         span,
     };

@@ -74,6 +74,8 @@ pub struct Kernel {
     pub inserts_global_barriers: bool,
     /// The accumulators of reductions and scans over local axes ask to be [shuffled](Temporary::is_shuffled).
     pub uses_subgroups: bool,
+    /// The launches that are to run as one.
+    pub turns: Vec<Turn>,
     /// If it was imported from a function of C: how that is called, or a clause on why no code can replace it.
     pub heading: Option<Arc<std::result::Result<Heading, String>>>,
     pub span: Span,
@@ -107,6 +109,14 @@ pub enum Tag {
     Ilp,
     IlpSeq,
     Vec,
+}
+
+/// The group in which a `g.0` iname has the value `i` runs in turn `scale * i + shift` of a joint launch.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Turn {
+    pub iname: Name,
+    pub scale: i64,
+    pub shift: i64,
 }
 
 #[derive(Clone, Debug)]

@@ -17,7 +17,7 @@ macro_rules! equal_but_for_span {
 }
 
 equal_but_for_span! {
-    Kernel { name, inames, variables, statements, rules, assumptions, nestings, priorities, callees, is_function, inserts_global_barriers, uses_subgroups, heading }
+    Kernel { name, inames, variables, statements, rules, assumptions, nestings, priorities, callees, is_function, inserts_global_barriers, uses_subgroups, turns, heading }
     Iname { name, tag, slabs, spare_range }
     Variable { name, kind, dtype, has_default_type, axes, offset, atomic, former }
     Statement { id, inames, action, domain, predicates, depends_on, no_sync_with, priority, tags, role, origin }

@@ -2,6 +2,7 @@
 
 mod axes;
 mod barriers;
+mod chain;
 mod crossing;
 mod effects;
 mod launches;
@@ -14,6 +15,7 @@ mod storage;
 mod subgroups;
 mod tree;
 
+pub use chain::Chain;
 pub use crossing::{Crossing, crossings};
 pub use outline::Outline;
 pub use subgroups::SUBGROUP;
@@ -42,7 +44,10 @@ pub fn schedule(kernel: &Kernel, earlier: Option<&Scheduled>) -> Result<Schedule
     order::join_lane_loops(&mut body);
     let (effects, effect_costs) = effects::effects(&kernel, earlier, &mut notes)?;
     notes.dedup();
-    Ok(Scheduled { kernel, effects, effect_costs, coordinates, data_lengths, body, notes })
+    let mut scheduled =
+        Scheduled { kernel, effects, effect_costs, coordinates, data_lengths, body, chain: None, notes };
+    chain::settle(&mut scheduled)?;
+    Ok(scheduled)
 }
 
 /// Statements by their ids, each with its inames from the outside in.

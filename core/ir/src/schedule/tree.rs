@@ -7,6 +7,7 @@ use base::sets::{Aff, Set};
 use base::sorting::Sorting;
 use base::{Diagnostic, Name, Span, budget};
 
+use super::chain::Chain;
 use super::effects::EffectCosts;
 use crate::kernel::{Kernel, Role, Tag};
 use crate::typed::Effect;
@@ -31,6 +32,8 @@ pub struct Scheduled {
     pub data_lengths: BTreeMap<Name, (Name, usize)>,
     /// Launches, and loops that the host runs around launches. Each assignment occurs once in the tree.
     pub body: Vec<Node>,
+    /// Launches that a device may run as one, with the same result.
+    pub chain: Option<Chain>,
     pub notes: Vec<Diagnostic>,
 }
 

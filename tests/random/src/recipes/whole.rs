@@ -21,6 +21,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("lp.pack_and_unpack_args_for_call", 16, |cook| Some(format!("knl, '{}'", callee(cook)?))),
     Recipe("lp.fuse_kernels", 2, fuse),
     Recipe("lp.to_batched", 2, batch),
+    Recipe("ls.chain_launches", 3, chain),
     Recipe("ls.define", 4, bare),
     Recipe("ls.same_as", 4, |_| Some("knl, first".into())),
 ];
@@ -69,6 +70,25 @@ fn fuse(cook: &mut Cook) -> Option<String> {
          [lp.GlobalArg('{name}', shape='{length}'), ...], name='second')\n"
     );
     Some(format!("[knl, second]{}", cook.maybe(2, "data_flow", &[&format!("[('{name}', 0, 1)]")])))
+}
+
+/// Fuses two more launches into the kernel. The second's turns may well come before those that it reads from.
+fn chain(cook: &mut Cook) -> Option<String> {
+    let vector = cook.among(cook.arguments().filter(|variable| variable.axes.len() == 1))?;
+    let (name, length) = (vector.name, vector.axes[0].length.as_ref()?);
+    let [early, late, sent, got, fence] =
+        ["w", "z", "sent", "got", "fence"].map(|stem| cook.kernel.fresh_name(stem));
+    let read = cook.one_of(&["@", "@ + 1", "@ // 2"]).replace('@', &late);
+    cook.preparation += &format!(
+        "second = lp.make_kernel(['{{[{early}]: 0 <= {early} < {length}}}', '{{[{late}]: 0 <= {late} < {length} - 1}}'], \
+         ['... gbarrier {{id={fence}}}', '<float32> {sent}[{early}] = {name}[{early}]', '... gbarrier', \
+         '{got}[{late}] = {sent}[{read}]'], [lp.GlobalArg('{name}', shape='{length}'), ...], seq_dependencies=True)\n"
+    );
+    cook.prepare("fuse_kernels([knl, second])");
+    cook.prepare(&format!("add_dependency(knl, 'id:{fence}', 'id:s*')"));
+    cook.prepare(&format!("tag_inames(knl, '{early}:g.0, {late}:g.0')"));
+    let turn = cook.one_of(&["", " + 1", "*2", "*2 + 3"]);
+    Some(format!("knl, {{'{early}': '{early}', '{late}': '{late}{turn}'}}"))
 }
 
 fn batch(cook: &mut Cook) -> Option<String> {

@@ -9,13 +9,15 @@ use base::sorting::Gathering;
 use ir::kernel::{Dtype, Scalar};
 use ir::typed::{Index, Place, Term, TermKind};
 
-use crate::program::{Allocation, Home, LiteralTable, Routine, Stmt};
+use crate::program::{Allocation, Home, LiteralTable, Routine, Sharing, Stmt};
 use crate::terms::fold::made;
 use crate::terms::integer::Sum;
 
 pub fn join(routine: &mut Routine, tables: &[LiteralTable]) {
     let has_address = |it: &Allocation| {
-        it.home != Home::Registers && it.dtype.as_scalar().is_some_and(|scalar| scalar != Scalar::Bool)
+        it.home != Home::Registers
+            && it.sharing != Sharing::Message
+            && it.dtype.as_scalar().is_some_and(|scalar| scalar != Scalar::Bool)
     };
     let all = routine.allocations().cloned().chain(tables.iter().map(LiteralTable::allocation));
     Joiner { arrays: all.filter(has_address).map(|array| array.name).gather() }.block(&mut routine.body);

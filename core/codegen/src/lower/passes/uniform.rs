@@ -16,7 +16,8 @@ use crate::program::{Allocation, Routine, Sharing, Stmt};
 use crate::terms::integer::{int, load, test, truth, var};
 
 pub(super) fn make_uniform(routine: &mut Routine, numbering: &Numbering) {
-    let shared = routine.temporaries.iter().filter(|temporary| temporary.space == Space::Local);
+    let shared =
+        routine.temporaries.iter().filter(|it| it.space == Space::Local && it.sharing != Sharing::Uniform);
     let writable = shared.chain(routine.bindings.iter().filter(|binding| binding.written));
     let items: Vec<Name> = (0..routine.local.len()).map(local_var).collect();
     let mut varying: BTreeSet<Name> = writable.map(|it| it.name).chain(items.clone()).gather();

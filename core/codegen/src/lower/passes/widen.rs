@@ -76,8 +76,10 @@ impl Widener<'_> {
     /// Narrow loads may remain if no vector straddles the array's end. Narrow stores may remain only in
     /// private memory, since a store to one lane may rewrite the others.
     fn width_of(&self, array: &Allocation, accesses: &[(Option<u8>, bool)]) -> Option<u8> {
-        let width =
-            accesses.iter().find_map(|(width, _)| *width).filter(|_| array.sharing != Sharing::Atomic)?;
+        let width = accesses
+            .iter()
+            .find_map(|(width, _)| *width)
+            .filter(|_| !matches!(array.sharing, Sharing::Atomic | Sharing::Message))?;
         let mut narrow = accesses.iter().filter(|(other, _)| *other != Some(width)).peekable();
         if narrow.peek().is_none() || array.space == Space::Private {
             return Some(width);

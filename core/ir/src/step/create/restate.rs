@@ -65,7 +65,7 @@ impl Transform for Restate {
         self.keep_loops(&mut kernel, &before);
         kernel.assumptions = kernel.assumptions.and(&before.assumptions);
         kernel.inserts_global_barriers = before.inserts_global_barriers;
-        kernel.uses_subgroups = before.uses_subgroups;
+        (kernel.uses_subgroups, kernel.turns) = (before.uses_subgroups, before.turns);
         Ok(Kernel { callees: before.callees, is_function: before.is_function, span: before.span, ..kernel })
     }
 }

@@ -1,12 +1,14 @@
 //! Reductions, scans and values that cross launches.
 
 mod buffers;
+mod chain;
 mod double_buffer;
 mod pipeline;
 mod realize;
 mod save_and_reload;
 mod subgroups;
 
+pub use chain::*;
 pub use double_buffer::*;
 pub use pipeline::*;
 pub use realize::*;
@@ -20,6 +22,7 @@ pub(super) const PARALLEL: &[Function] = &[
     Function::step::<PreprocessKernel>(),
     realize::PREPROCESS_PROGRAM,
     Function::step::<UseSubgroups>(),
+    Function::step::<ChainLaunches>(),
     Function::step::<SaveAndReloadTemporaries>(),
     Function::step::<DoubleBuffer>(),
     Function::step::<Pipeline>(),
