@@ -105,7 +105,11 @@ fn sums_become_trees_only_where_their_order_is_free() {
         .has(0, "l.0")
         .notes("`i` stays sequential in a single work-item")
         .notes("--reassociate");
-    optimized(SUM, "--reassociate").has(1, "precompute").has(2, "l.0").matches("n=700");
+    optimized(SUM, "--reassociate")
+        .has(1, "precompute")
+        .has(2, "l.0")
+        .has(1, "use_subgroups")
+        .matches("n=700");
     optimized(&SUM.replace("float", "int"), "").has(1, "precompute").matches("n=700");
     let repeated = "void f(int m, int n, float x[n]) { for (int t = 0; t < m; t++) { float s = 1;
         for (int i = 0; i < n; i++) s += x[i]*x[i];

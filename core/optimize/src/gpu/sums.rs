@@ -1,10 +1,11 @@
-//! Sums, and other reductions, as trees in local memory.
+//! Sums, and other reductions, as trees of shuffles and in local memory.
 
 use base::Name;
 use ir::kernel::{Role, Space, Tag};
 use ir::notation::Match;
 use ir::step::{
     AddBarrier, AsReduction, Mention, Precompute, ReductionArgToSubstRule, SplitReductionOutward, TagInames,
+    UseSubgroups,
 };
 
 use super::grid::{along_one, over_groups};
@@ -48,7 +49,26 @@ pub fn in_trees(draft: &mut Draft, launch: &Launch) -> Tried {
 /// Shares the terms along a loop among `count` work-items of a local axis.
 fn tree(draft: &mut Draft, iname: Name, count: i64, axis: u8, turns: Tag) -> Tried {
     let reason = format!("{count} work-items take `{iname}` in turns, and a tree combines their results.");
+    if axis == 0 && draft.attempt(|draft| by_shuffles(draft, iname, count, turns, reason.clone())).is_ok() {
+        return Ok(());
+    }
     split(draft, iname, count, [turns, Tag::Local(axis)], reason).map(drop)
+}
+
+/// The same on `l.0`, with a tree for each subgroup and, if there are several, one over their results on `l.1`.
+fn by_shuffles(draft: &mut Draft, iname: Name, count: i64, turns: Tag, reason: String) -> Tried {
+    if count <= WARP {
+        split(draft, iname, count, [turns, Tag::Local(0)], reason)?;
+    } else {
+        let [_, items] = split(draft, iname, count, [turns, Tag::None], reason)?;
+        let reason = format!("They make {} subgroups of {WARP}.", count / WARP);
+        let [subgroups, _] = split(draft, items, WARP, [Tag::Local(1), Tag::Local(0)], reason)?;
+        draft.take(SplitReductionOutward::new(subgroups), "Each subgroup has a tree of its own.")?;
+    }
+    if draft.kernel().uses_subgroups {
+        return Ok(());
+    }
+    draft.take(UseSubgroups::new(), "Within a subgroup, shuffles need no local memory and no barrier.")
 }
 
 /// Each group reduces a block of the terms, and then one group reduces the results. `k` is the loop for `l.0`.

@@ -7,9 +7,11 @@ use check::Parallelism;
 use ir::kernel::{Expr, Kernel, Statement, Tag};
 use ir::rewrite::auto_axes::TYPICAL_SIZE;
 use ir::rewrite::axis_range::local_range;
+use ir::schedule::SUBGROUP;
+use ir::step::{SplitIname, SplitReductionOutward, UseSubgroups};
 
 use super::at_loop::{AtLoop, is_plain};
-use super::{Moves, or_else};
+use super::{Move, Moves, or_else};
 
 /// The side of a tile, or of a work-group that has several axes.
 pub const TILE: i64 = 16;
@@ -48,11 +50,26 @@ pub fn parallelise(at: &AtLoop) -> Moves {
             at.splitting(format!("{how} of {size} work-items"), size, Tag::None, Tag::Local(axis))
         }));
     }
+    if is_reduction && at.knobs.axis.is_none() && !taken.iter().any(|tag| matches!(tag, Tag::Local(_))) {
+        moves.extend(by_shuffles(at));
+    }
     // Work-groups cannot wait for each other, so they cannot share a reduction.
     let on_groups = axis(&[Tag::Group]).filter(|_| !is_reduction);
     moves.extend(on_groups.map(|axis| at.tagging("over work-groups", Tag::Group(axis))));
     let reason = at.knobs.axis.map(|axis| format!("Axis {axis} is in use."));
     or_else(moves, reason.unwrap_or("All three hardware axes are in use.".into()))
+}
+
+/// A tree for each subgroup, and one over their results.
+fn by_shuffles(at: &AtLoop) -> Option<Move> {
+    let (size, lanes) = (at.knobs.size_or(LARGEST_GROUP), i64::from(SUBGROUP));
+    (size > lanes && size % lanes == 0).then_some(())?;
+    let turns = at.strips(at.iname, size);
+    let items = at.strips(turns.inner, lanes);
+    let split = SplitIname { outer_tag: Tag::Local(1), inner_tag: Tag::Local(0), ..items.step };
+    let mut steps = vec![turns.step.into(), split.into(), SplitReductionOutward::new(items.outer).into()];
+    steps.extend((!at.kernel.uses_subgroups).then(|| UseSubgroups::new().into()));
+    Some(Move { manner: format!("by shuffles among {size} work-items"), steps })
 }
 
 /// The work-items that the whole loop would take, if a constant bounds them within each work-group.
