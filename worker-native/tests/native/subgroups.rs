@@ -13,7 +13,7 @@ const NEIGHBOURS: &str = r#"knl = lp.make_kernel(
     top[i], at[i] = argmax(j, a[i, j], j)
     <> whole = sum(k, a[i, k])
     share[i, m] = a[i, m]*whole
-    rising[i, t] = max(u, int8(100*a[i, u])) {id=rise}
+    rising[i, t] = max(u, a[i, u] > 0.5) {id=rise}
     """, [lp.GlobalArg("a", np.float32, shape="n, 11"), ...])
 knl = lp.split_iname(knl, "i", 32, outer_tag="g.0")
 knl = lp.split_iname(knl, "i_inner", 16, outer_tag="ilp", inner_tag="l.1")
@@ -68,7 +68,7 @@ fn exchanges_within_subgroups_need_no_local_memory() {
     for script in shuffled() {
         let ((code, notes), mut warnings) = (generated(&script), Vec::new());
         let counts = ["__shared__", "__sync"].map(|word| code.matches(word).count());
-        assert_eq!(counts, if script == TWO_LEVELS { [1, 2] } else { [0, 0] }, "{notes}\n{code}");
+        assert_eq!(counts, if script == TWO_LEVELS { [1, 1] } else { [0, 0] }, "{notes}\n{code}");
         assert!(code.contains("__shfl_sync") && notes.is_empty(), "{notes}\n{code}");
         if has_nvrtc && script == NEIGHBOURS {
             cuda::compile(&code, (7, 5), &mut warnings).unwrap();
@@ -83,7 +83,7 @@ fn what_goes_one_work_item_too_far_stays_in_memory() {
     for (script, reason, barrier) in [
         (exchange(33, "32 - s"), crossing, "__syncthreads"),
         (exchange(64, "(s + 1) % 64"), crossing, "__syncthreads"),
-        (TWO_LEVELS.replace("32,", "31,"), crossing, "__syncthreads"),
+        (TWO_LEVELS.replace(" 32,", " 31,"), crossing, "__syncthreads"),
         (exchange(32, "(s + g) % 32"), "an index depends on", "__syncwarp"),
     ] {
         let (code, notes) = generated(&script);

@@ -5,7 +5,7 @@
 use base::{Diagnostic, Name, Result, Span};
 use ir::kernel::{BinaryOp, Dtype, Scalar, Space, Turn};
 use ir::schedule::{Chain, group_var, local_var};
-use ir::typed::{Index, Math, Place, Term, TermKind};
+use ir::typed::{Index, Math, Place, TermKind};
 
 use super::Lowering;
 use crate::program::{Allocation, Contents, Global, HostStep, Program, Routine, Sharing, Stmt};

@@ -7,9 +7,7 @@ use base::{Diagnostic, Name, Result, Span};
 
 use super::Source;
 use super::domains::Domains;
-use crate::kernel::{
-    Action, Axis, Dtype, Expr, ExprKind, Kernel, Reduction, Temporary, Variable, VariableKind,
-};
+use crate::kernel::{Axis, Dtype, Expr, ExprKind, Kernel, Reduction, Temporary, Variable, VariableKind};
 use crate::notation::Named;
 
 /// How the statements use a name.
