@@ -89,7 +89,7 @@ fn heirs(steps: &[StepRecord]) -> Vec<Option<usize>> {
 /// Whether a step leaves the variables of its parent, and what is assigned to them.
 fn has_same_types(parent: &Kernel, step: &StepRecord) -> bool {
     let names = |kernel: &Kernel| Vec::from_iter(kernel.variables.iter().map(|variable| variable.name));
-    !matches!(step.intent, Intent::Defines | Intent::Distributes | Intent::Regroups)
+    !matches!(step.intent, Intent::Defines | Intent::Distributes | Intent::Regroups | Intent::Rescales)
         && names(parent) == names(&step.kernel)
         && !parent.variables.iter().any(|variable| retypes(step, variable))
 }

@@ -13,10 +13,11 @@ use super::{Doubts, Gap, Prover, Rounding, doubt, iterations};
 use crate::model::{CellAccess, Instance, Model, Operator, Reading, Site, data_in, lexicographic, unequal};
 
 /// A reduction, with those of the same kind that are nested in it.
-struct Fold<'a> {
-    op: ReduceOp,
+#[derive(Clone)]
+pub(super) struct Fold<'a> {
+    pub op: ReduceOp,
     /// The write by which the innermost takes in a term. It is to the result that is asked for.
-    leaf: &'a CellAccess,
+    pub leaf: &'a CellAccess,
     /// Outermost first.
     levels: Vec<Level>,
     /// The terms' own coordinates.
@@ -25,7 +26,7 @@ struct Fold<'a> {
     sweep: Option<Name>,
 }
 
-#[derive(PartialEq)]
+#[derive(Clone, PartialEq)]
 struct Level {
     /// What orders its operands, in the variables of the leaf.
     key: Vec<Aff>,
@@ -103,7 +104,29 @@ impl<'a> Prover<'_, 'a> {
         Ok(Some(doubts))
     }
 
-    fn fold(&self, load: &Value<'a>) -> Option<Fold<'a>> {
+    /// Pairs the terms of two reductions by their coordinates. Gives the terms that have no one partner, and the
+    /// scope of a pair with its two iterations.
+    pub(super) fn paired_terms(
+        &self,
+        ends: [(&Value<'a>, &Fold<'a>); 2],
+        scope: &Scope<'a>,
+    ) -> Solved<(Doubts<'a>, Scope<'a>, [Value<'a>; 2])> {
+        let (inner, first) = scope.fresh()?;
+        let (mut inner, second) = inner.fresh()?;
+        let sides = [(ends[0], first), (ends[1], second)].map(|((reader, fold), prime)| {
+            let model = self.model(reader.side);
+            Side { reader, fold, leaf: model.instance(fold.leaf, prime), model }
+        });
+        inner.set =
+            inner.set.and(&sides[0].fold.matches(&sides[0].leaf, sides[1].fold, &sides[1].leaf).into());
+        for side in &sides {
+            inner.set = inner.set.and(&side.fold.terms(side.model, &side.reader.at, &side.leaf));
+        }
+        let doubts = unmatched(&sides, scope, &inner)?;
+        Ok((doubts, inner, sides.map(|side| Value { at: side.leaf, ..side.reader.clone() })))
+    }
+
+    pub(super) fn fold(&self, load: &Value<'a>) -> Option<Fold<'a>> {
         let (model, mut result) =
             (self.model(load.side), load.load().filter(|it| it.path.is_empty())?.variable);
         let kind = |name: &Name| model.kernel().variable(name)?.temporary()?.accumulator;
@@ -293,6 +316,18 @@ struct Side<'s, 'a> {
 }
 
 impl Fold<'_> {
+    /// Whether it is no scan, and takes each term whatever the data.
+    pub fn is_plain(&self, model: &Model) -> bool {
+        let site = model.site(self.leaf);
+        self.sweep.is_none() && !site.is_conditional && data_in(model.kernel(), &site.domain).is_empty()
+    }
+
+    /// Its terms in all iterations of a loop around it. `None` if work-items share them.
+    pub fn throughout(mut self, iname: Name) -> Option<Self> {
+        self.levels.insert(0, Level { key: vec![Aff::var(iname)], tree: None });
+        self.levels.iter().all(|it| it.tree.is_none()).then_some(self)
+    }
+
     /// The iterations of the leaf that make up what `reader` gets.
     fn terms(&self, model: &Model, reader: &Instance, leaf: &Instance) -> Set {
         let around = model.coordinates(reader.site).iter().filter_map(|(iname, value)| {

@@ -31,6 +31,9 @@ impl<'a> Prover<'_, 'a> {
             if let Some([x, y]) = self.as_twins(a, b, scope)? {
                 return self.unequal_indices([(&x, ours), (&y, theirs)], scope);
             }
+            if let Some(doubts) = self.unequal_rescaled(a, b, scope)? {
+                return Ok(doubts);
+            }
             let rounding = self.rounding;
             match self.unequal_folds(a, b, scope)? {
                 Some(doubts) if doubts.is_empty() || self.approach.guide.is_none() => return Ok(doubts),

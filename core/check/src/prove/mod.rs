@@ -17,6 +17,8 @@ mod constants;
 mod counters;
 mod folds;
 mod loads;
+mod recurrence;
+mod rescaling;
 mod sums;
 mod terms;
 mod unfollowed;
@@ -49,6 +51,8 @@ pub enum Licence {
     Any,
     /// Any, by a step that takes factors out of a sum. A product may then move between floats of different sizes.
     Factors,
+    /// Any, by a step that sums exponentials while their maximum is still being found.
+    Rescaling,
 }
 
 /// Why a proof holds only up to rounding.
@@ -60,6 +64,8 @@ pub enum Rounding {
     Algebra,
     /// A minimum or maximum of floats has become a reduction, which starts from an infinity.
     Extreme,
+    /// A sum of exponentials is rescaled as their maximum grows.
+    Rescaling,
 }
 
 /// What runs of the two kernels show. It steers the guessing of relations, and proves nothing.

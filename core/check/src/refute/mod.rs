@@ -16,7 +16,7 @@ use interpret::{
     Arithmetic, Bounded, Estimate, PROBES, Plain, Resolved, Setup, Written, arguments, is_output, relatives,
 };
 use ir::data::{Part, element_name, indices_at};
-use ir::kernel::Variable;
+use ir::kernel::{ReduceOp, Variable};
 use ir::schedule::Scheduled;
 
 pub use self::race::{Collision, collision};
@@ -179,7 +179,11 @@ impl Runs {
         let [first, second] =
             [0, 1].map(|side| setups[side].run(&traces[side], Some(&mut &traces[side])).ok());
         let outputs = outputs(setups, [first?, second?], [&&traces[0], &&traces[1]]);
-        let near = if self.licence != Licence::Declared {
+        // Residues know nothing of exponentials.
+        let mut temporaries =
+            self.kernels.iter().flat_map(|it| &it.kernel.variables).filter_map(Variable::temporary);
+        let rescales = temporaries.any(|it| it.accumulator == Some(ReduceOp::RescaledSum));
+        let near = if self.licence != Licence::Declared || rescales {
             within_bounds(setups).unwrap_or_default()
         } else {
             Vec::new()

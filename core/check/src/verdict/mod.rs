@@ -39,7 +39,7 @@ pub struct Judged {
     hazards: Vec<Hazard>,
     /// A run has shown that `complete` gives other values than `sound`.
     is_astray: bool,
-    /// What the steps since `sound` have named: regrouping, or the distributive law.
+    /// What the steps since `sound` have named: regrouping, the distributive law, or rescaling.
     licence: Licence,
     /// The kernels, as they were created, that this one descends from.
     roots: Vec<Earlier>,
@@ -192,6 +192,7 @@ fn inherited(step: &Unjudged) -> Judged {
         is_astray: previous.is_some_and(|it| it.is_astray),
         licence: match (step.intent, previous.map_or(Licence::Declared, |it| it.licence)) {
             (Intent::Distributes, _) => Licence::Factors,
+            (Intent::Rescales, _) => Licence::Rescaling,
             (Intent::Regroups, Licence::Declared) => Licence::Any,
             (_, licence) => licence,
         },

@@ -56,6 +56,12 @@ impl Judged {
             Some(Rounding::Extreme) => {
                 return format!("{claim} But a minimum or maximum of nothing but NaNs is now infinite.");
             }
+            Some(Rounding::Rescaling) => {
+                return format!(
+                    "{claim} That rests on the identity `exp(a - c) = exp(a - b)*exp(b - c)`, which floats obey only \
+                     up to rounding. Where every score is `-inf`, a sum that was NaN is now 0."
+                );
+            }
             Some(Rounding::Reduction) => "The terms of a reduction are combined in another order".into(),
             Some(Rounding::Atomic(variable)) => {
                 format!("The atomic updates of `{variable}` may come in another order")

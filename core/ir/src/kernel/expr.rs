@@ -124,7 +124,7 @@ pub struct Reduction {
     pub inames: Vec<Name>,
     /// The values of `inames`, given the loops around the reduction.
     pub domain: Set,
-    /// One operand; or the value and the index, or the value and the segment flag.
+    /// One operand; or the value and the index, the value and the segment flag, or a score and its weights.
     pub args: Vec<Expr>,
     /// Written as `simul_reduce`.
     pub simultaneous: bool,
@@ -144,6 +144,23 @@ pub enum ReduceOp {
     ArgMax,
     SegmentedSum,
     SegmentedProduct,
+    /// The greatest score, and for each weight the sum of `weight*exp(score - greatest)`.
+    RescaledSum,
+}
+
+impl Reduction {
+    /// How many values make up its state.
+    pub fn results(&self) -> usize {
+        match (self.op, self.args.first().map(Expr::kind)) {
+            (ReduceOp::RescaledSum, Some(ExprKind::Reduce(inner))) if self.args.len() == 1 => inner.results(),
+            (ReduceOp::RescaledSum, _) => self.args.len(),
+            (
+                ReduceOp::ArgMin | ReduceOp::ArgMax | ReduceOp::SegmentedSum | ReduceOp::SegmentedProduct,
+                _,
+            ) => 2,
+            _ => 1,
+        }
+    }
 }
 
 impl ExprKind {

@@ -38,9 +38,9 @@ impl BinaryOp {
 }
 
 impl ReduceOp {
-    pub const ALL: [ReduceOp; 10] = {
+    pub const ALL: [ReduceOp; 11] = {
         use ReduceOp::*;
-        [Sum, Product, Min, Max, Any, All, ArgMin, ArgMax, SegmentedSum, SegmentedProduct]
+        [Sum, Product, Min, Max, Any, All, ArgMin, ArgMax, SegmentedSum, SegmentedProduct, RescaledSum]
     };
 
     pub fn name(self) -> &'static str {
@@ -55,6 +55,7 @@ impl ReduceOp {
             Self::ArgMax => "argmax",
             Self::SegmentedSum => "segmented(sum)",
             Self::SegmentedProduct => "segmented(product)",
+            Self::RescaledSum => "rescaled(sum)",
         }
     }
 }

@@ -350,6 +350,7 @@ fn reduction(op: ReduceOp, parts: &[Expr], simultaneous: bool, span: Span) -> Re
         ReduceOp::SegmentedSum | ReduceOp::SegmentedProduct => {
             (2, format!("reduce({}, k, a[k], starts[k])", op.name()))
         }
+        ReduceOp::RescaledSum => (2, format!("reduce({}, k, score[k], weight[k])", op.name())),
         _ => (1, format!("{}(k, a[k])", op.name())),
     };
     let refuse =
@@ -370,7 +371,12 @@ fn reduction(op: ReduceOp, parts: &[Expr], simultaneous: bool, span: Span) -> Re
     }
     // One call or reduction may give both operands.
     let gives_several = matches!(args.as_slice(), [only] if matches!(only.kind(), ExprKind::Reduce(_) | ExprKind::Call { .. }));
-    if args.len() != operands && !gives_several {
+    let fits = match (op, args.as_slice()) {
+        (ReduceOp::RescaledSum, [only]) => matches!(only.kind(), ExprKind::Reduce(inner) if inner.op == op),
+        (ReduceOp::RescaledSum, _) => true,
+        _ => args.len() == operands || gives_several,
+    };
+    if !fits {
         return Err(refuse(
             span,
             format!("`{}` takes {operands} after its inames, not {}", op.name(), args.len()),

@@ -46,6 +46,8 @@ pub enum Intent {
     Distributes,
     /// It keeps them but for the grouping of sums and products.
     Regroups,
+    /// It keeps them by `exp(a - c) = exp(a - b)*exp(b - c)`, which floats obey only up to rounding.
+    Rescales,
     /// It asks for another computation, and so becomes the baseline.
     Defines,
     /// It makes its parent the baseline, with whatever earlier steps have changed.

@@ -96,9 +96,7 @@ impl Checker<'_> {
             "pow" | "power" => takes(2).and_then(|()| self.binary(BinaryOp::Pow, &args[0], &args[1], span)),
             "where" => takes(3).and_then(|()| self.conditional(&args[0], &args[1], &args[2], span)),
             "indexof" => takes(1).and_then(|()| self.index_of(&args[0])),
-            "largest." | "smallest." => {
-                takes(1).and_then(|()| self.extreme(&args[0], function == "largest."))
-            }
+            "largest." | "smallest." | "lowest." => takes(1).and_then(|()| self.extreme(&args[0], function)),
             _ => Err(self.unknown_function(function, span)),
         }
     }
@@ -173,13 +171,14 @@ impl Checker<'_> {
         Ok(self.index(&offset.at(element.span))?.into())
     }
 
-    fn extreme(&mut self, like: &Expr, largest: bool) -> Typing<Operand> {
+    fn extreme(&mut self, like: &Expr, which: &Name) -> Typing<Operand> {
         let like = self.operand(like)?;
         let (scalar, span) = (like.element()?, like.term.span);
-        let infinity = Complex::new(if largest { f64::INFINITY } else { f64::NEG_INFINITY }, 0.0);
+        let (largest, finite) = (which == "largest.", scalar.precision().filter(|_| which == "lowest."));
+        let size = finite.map_or(f64::INFINITY, |precision| precision.limits()[2]);
         let value = match scalar {
             Scalar::Bool => Term::whole(largest.into(), scalar, span),
-            _ => Term::number(infinity, scalar, span),
+            _ => Term::number(Complex::new(if largest { size } else { -size }, 0.0), scalar, span),
         };
         Ok(Operand::from(value).convert(&like.term.dtype)?.into())
     }
@@ -206,10 +205,19 @@ impl Checker<'_> {
             ReduceOp::Min | ReduceOp::Max | ReduceOp::ArgMin | ReduceOp::ArgMax => {
                 self.without_halves(dtypes[0].with_element(scalar))
             }
+            ReduceOp::RescaledSum if !scalar.is_float() || dtypes[0].as_scalar().is_none() => {
+                return Err(refuse(span, "a score must be a float", Some("convert it, as in `float32(…)`")));
+            }
             // A sum of truth values counts them.
             _ if scalar == Scalar::Bool => Dtype::I32,
             _ => dtypes[0].with_element(self.computed_in(scalar)),
         };
+        if reduction.op == ReduceOp::RescaledSum {
+            let exponential = stand_in(dtypes[0].clone(), span);
+            for (dtype, weight) in dtypes.iter_mut().zip(&args).skip(1) {
+                *dtype = self.combine(BinaryOp::Mul, weight, &exponential, span)?.term.dtype;
+            }
+        }
         Ok(dtypes.into_iter().map(|dtype| stand_in(dtype, span)).collect())
     }
 }

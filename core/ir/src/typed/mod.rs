@@ -102,7 +102,8 @@ pub fn term_of(kernel: &Kernel, expr: &Expr, dtype: &Dtype) -> Result<Term> {
 /// Several targets take `make_tuple(…)`, `frexp(…)` or `modf(…)`.
 ///
 /// Reductions start from `largest.(x)` and `smallest.(x)`, calls that no script can spell. They stand for
-/// the extreme value of `x`'s type, infinite for a float, and `x` is not evaluated.
+/// the extreme value of `x`'s type, infinite for a float, and `x` is not evaluated. `lowest.(x)` is the
+/// least value that is finite.
 pub fn effect(kernel: &Kernel, statement: &Statement, notes: &mut Vec<Diagnostic>) -> Result<Effect> {
     let mut checker = Checker::new(kernel, Purpose::Other);
     let effect = checker.effect(statement).map_err(|stop| Diagnostic::from(stop).or_at(statement.span))?;

@@ -7,6 +7,7 @@ mod hazards;
 mod kernels;
 mod layouts;
 mod nests;
+mod online;
 mod oracle;
 mod own_steps;
 mod random_scripts;

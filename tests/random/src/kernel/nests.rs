@@ -29,7 +29,7 @@ impl Sketch<'_> {
 
     fn add_nest(&mut self) {
         let rows = self.looping(&Enclosure::default(), "i");
-        match self.random.between(0, 39) {
+        match self.random.between(0, 41) {
             0..=13 => self.statements(rows),
             14..=19 => self.reduction(rows),
             20..=22 => self.search(rows),
@@ -40,6 +40,7 @@ impl Sketch<'_> {
             33 => self.sparse_rows(),
             34 | 35 => self.call(rows),
             36..=38 => self.through_tiles(rows),
+            39 | 40 => self.softmax(rows),
             _ => self.rotation(rows),
         }
     }
@@ -131,6 +132,45 @@ impl Sketch<'_> {
         self.declare_vector("spot", "int32");
         let targets = format!("{}, spot[{row}]", self.subscripted(array, &row));
         self.add(&around, Deed::Pair { targets, value });
+    }
+
+    /// Sums of exponentials: after their maximum, in one pass with it, or nearly one of those.
+    fn softmax(&mut self, around: Enclosure) {
+        let (mut inner, inames) = self.reducing(&around);
+        let dtype =
+            if self.palette.contains(&"float64") && self.random.one_in(2) { "float64" } else { "float32" };
+        let operand = format!("{dtype}(real({}))", self.operand(&inner, false));
+        let score = match self.random.between(0, 5) {
+            0 => format!("({operand} if {} else -inf)", self.condition(&inner)),
+            1 => format!("0.5f*{operand}"),
+            2 => {
+                let name = self.name("score");
+                self.add(
+                    &inner,
+                    Deed::Assign { declared: Some(dtype), target: name.clone(), value: operand },
+                );
+                name
+            }
+            _ => operand,
+        };
+        self.declare_vector("tops", dtype);
+        self.declare_vector("sums", dtype);
+        let [top, total] = ["tops", "sums"].map(|array| format!("{array}[{}]", around.innermost()));
+        if self.random.one_in(5) {
+            let value =
+                format!("reduce(rescaled(sum), {inames}, {score}, real({}))", self.operand(&inner, false));
+            return self.add(&around, Deed::Pair { targets: format!("{top}, {total}"), value });
+        }
+        self.assign(&around, top.clone(), format!("reduce(max, {inames}, {score})"));
+        if self.random.one_in(6) {
+            self.statement(&around);
+        }
+        let exponential = format!("{}({score} - {top})", self.random.pick(&["exp", "exp", "exp", "exp2"]));
+        self.assign(&around, total.clone(), format!("sum({inames}, {exponential})"));
+        let columns = if self.random.one_in(2) { self.counting(&around, "j", "3") } else { around };
+        inner.loops.extend(columns.loops.get(1).cloned());
+        let (target, weight) = (self.target(&columns).0, self.value(&inner, false));
+        self.assign(&columns, target, format!("sum({inames}, {exponential}*real({weight}))/(1 + {total})"));
     }
 
     fn sum_by_hand(&mut self, mut around: Enclosure) {

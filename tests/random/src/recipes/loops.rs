@@ -29,6 +29,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("ls.as_reduction", 16, as_reduction),
     Recipe("lp.split_reduction_inward", 6, split_reduction),
     Recipe("lp.split_reduction_outward", 8, split_reduction),
+    Recipe("ls.online_softmax", 30, online_softmax),
 ];
 
 /// The tags that only a loop of constant length can take, but for a local axis.
@@ -81,6 +82,20 @@ fn as_reduction(cook: &mut Cook) -> Option<String> {
     };
     let inner = inames.split_off(inames.len().checked_sub(count)?);
     Some(format!("knl, {}{}", quoted(&inner), cook.maybe_within(statement)))
+}
+
+fn online_softmax(cook: &mut Cook) -> Option<String> {
+    cook.kernel.variable(&"tops".into())?;
+    let inames = cook.reduction()?;
+    let iname = cook.among(inames)?;
+    Some(match cook.random.between(0, 2) {
+        0 => "knl".into(),
+        1 => format!("knl, '{iname}'"),
+        _ => {
+            cook.prepare(&format!("split_iname(knl, '{iname}', 2)"));
+            format!("knl, '{iname}_{}'", cook.one_of(&["outer", "outer", "inner"]))
+        }
+    })
 }
 
 fn join(cook: &mut Cook) -> Option<String> {

@@ -21,7 +21,12 @@ impl Bounded {
         let [low, value, high] = [middle - reach, middle, middle + reach].map(|end| to.round(end));
         let is_sure = reach.is_finite() && (low == high || value.is_nan());
         let error = if is_sure { 0.0 } else { (high - value).max(value - low) };
+        // Online softmax rounds another multiple of an exponential, so that rounding counts in full.
+        let [epsilon, smallest, _] = limits(to);
+        let error =
+            if operand.rescales { reach + epsilon * (middle.abs() + reach + smallest) } else { error };
         in_range(Accuracy::of(Scalar::F32, self.0), value, error + self.flushed(to, value, error))
+            .times([operand; 2])
     }
 
     /// In another order of the updates, other partial results are rounded. So each rounding counts in full, as

@@ -29,12 +29,25 @@ pub struct Estimate {
     grain: i16,
     /// Whether some order of the sum needs rounding.
     rounds: bool,
+    /// It is made of multiples of `exp(a - b)`. Online softmax may rescale a sum of those at each addition.
+    rescales: bool,
 }
+
+/// The ulps of an addition that comes with an exponential and a product.
+const RESCALING: f64 = 8.0;
 
 impl Estimate {
     fn new(value: f64, error: f64) -> Self {
         let inherited = if error.is_nan() { f64::INFINITY } else { error };
-        Self { bits: value.to_bits(), inherited, magnitude: 0.0, chain: 0.0, grain: 0, rounds: false }
+        Self {
+            bits: value.to_bits(),
+            inherited,
+            magnitude: 0.0,
+            chain: 0.0,
+            grain: 0,
+            rounds: false,
+            rescales: false,
+        }
     }
 
     fn integer(bits: u64, is_doubtful: bool) -> Self {
@@ -68,6 +81,12 @@ impl Estimate {
         Self { inherited, magnitude: value.abs() + inherited, grain: grain_of(value), ..*self }
     }
 
+    /// The value as a multiple of these.
+    #[inline]
+    fn times(self, factors: [&Self; 2]) -> Self {
+        Self { rescales: factors[0].rescales || factors[1].rescales, ..self }
+    }
+
     fn negated(&self) -> Self {
         Self { bits: (-self.value()).to_bits(), ..*self }
     }
@@ -97,7 +116,7 @@ impl Arithmetic for Bounded {
             );
         }
         let apart = if chosen.bits == other.bits { 0.0 } else { (chosen.value() - other.value()).abs() };
-        Estimate::new(chosen.value(), chosen.error() + apart + other.error())
+        Estimate::new(chosen.value(), chosen.error() + apart + other.error()).times([&chosen, &other])
     }
 
     #[inline]
@@ -107,12 +126,17 @@ impl Arithmetic for Bounded {
         Some(match operation {
             ScalarOp::Float(BinaryOp::Add, scalar) => sum(on(scalar), a, b),
             ScalarOp::Float(BinaryOp::Sub, scalar) => sum(on(scalar), a, &b.negated()),
-            ScalarOp::Float(BinaryOp::Mul, scalar) => product(on(scalar), a, b),
-            ScalarOp::Float(BinaryOp::Div, scalar) => quotient(on(scalar), a, b),
+            ScalarOp::Float(BinaryOp::Mul, scalar) => product(on(scalar), a, b).times([a, b]),
+            ScalarOp::Float(BinaryOp::Div, scalar) => quotient(on(scalar), a, b).times([a, a]),
             ScalarOp::Float(op, scalar) => other_operator(on(scalar), op, a, b),
             ScalarOp::Negate => a.negated(),
             ScalarOp::Compare(op) => self.comparison(op, a, b),
             ScalarOp::Math(function @ (Math::Min | Math::Max), scalar) => extreme(on(scalar), function, a, b),
+            // Rescaling cuts the difference into parts, each of which may be rounded.
+            ScalarOp::Math(function @ (Math::Exp | Math::Exp2), scalar) if a.chain > 0.0 => {
+                let parts = Estimate::new(a.value(), a.error() + on(scalar).epsilon * a.value().abs());
+                Estimate { rescales: true, ..real_function(on(scalar), function, [&parts, b, c]) }
+            }
             ScalarOp::Math(function, scalar) => real_function(on(scalar), function, [a, b, c]),
             ScalarOp::Complex { function, scalar, imaginary } => {
                 complex_function(on(scalar), function, operands, imaginary)
@@ -121,7 +145,7 @@ impl Arithmetic for Bounded {
             ScalarOp::Cast { from, to } if to.is_half() => self.rounded(from, to, a),
             ScalarOp::Update { from, to } => self.updated(from, to, a),
             ScalarOp::Cast { from, to } if from.is_float() || to.is_float() => {
-                return self.cast(from, to, a);
+                return self.cast(from, to, a).map(|it| it.times([a, a]));
             }
             _ => {
                 let bits = Plain.apply(operation, [&a.bits, &b.bits, &c.bits, &0])?;
@@ -166,7 +190,8 @@ fn sum(accuracy: Accuracy, a: &Estimate, b: &Estimate) -> Estimate {
     let (a, b) = (a.as_sum(accuracy), b.as_sum(accuracy));
     let (value, magnitude, grain) = (a.value() + b.value(), a.magnitude + b.magnitude, a.grain.min(b.grain));
     let inherited = a.inherited + b.inherited;
-    let chain = (1.0 + f64::from(a.chain.max(b.chain))) * accuracy.epsilon + f64::from(a.chain.max(b.chain));
+    let (rescales, longest) = (a.rescales || b.rescales, f64::from(a.chain.max(b.chain)));
+    let chain = (1.0 + longest) * accuracy.epsilon * if rescales { RESCALING } else { 1.0 } + longest;
     if magnitude.is_nan() || magnitude > accuracy.largest {
         let may_overflow = a.value().is_finite() && b.value().is_finite() && value.abs() <= accuracy.largest;
         return in_range(accuracy, value, if may_overflow { f64::INFINITY } else { inherited });
@@ -181,6 +206,7 @@ fn sum(accuracy: Accuracy, a: &Estimate, b: &Estimate) -> Estimate {
         chain: (chain as f32).next_up(),
         grain,
         rounds,
+        rescales,
     }
 }
 

@@ -3,15 +3,23 @@
 use crate::kernel::{Action, BinaryOp, Expr, ExprKind, ReduceOp};
 
 /// The calls that stand for the extreme values of their argument's type; see [`crate::typed::effect`].
-pub const EXTREMES: [&str; 2] = ["smallest.", "largest."];
+pub const EXTREMES: [&str; 3] = ["smallest.", "largest.", LOWEST];
+const LOWEST: &str = "lowest.";
 
-/// What is added to the name of each accumulator.
-pub fn suffixes(op: ReduceOp) -> &'static [&'static str] {
+/// What is added to the name of the accumulator at this place in the state.
+pub fn suffix(op: ReduceOp, at: usize) -> &'static str {
     match op {
-        ReduceOp::ArgMin | ReduceOp::ArgMax => &["", "_index"],
-        ReduceOp::SegmentedSum | ReduceOp::SegmentedProduct => &["", "_flag"],
-        _ => &[""],
+        _ if at == 0 => "",
+        ReduceOp::ArgMin | ReduceOp::ArgMax => "_index",
+        ReduceOp::RescaledSum => "_sum",
+        _ => "_flag",
     }
+}
+
+/// What is subtracted from scores while `top` is their maximum. It is finite, so that a score of `-inf` has the
+/// weight 0 even before any other has come.
+pub fn shift(top: &Expr) -> Expr {
+    Expr::call("maximum", vec![top.clone(), Expr::call(LOWEST, vec![top.clone()])])
 }
 
 /// Whether the values may be combined in any order.
@@ -19,8 +27,9 @@ pub fn commutes(op: ReduceOp) -> bool {
     !matches!(op, ReduceOp::SegmentedSum | ReduceOp::SegmentedProduct)
 }
 
-pub fn neutral(op: ReduceOp) -> Vec<Expr> {
-    let [smallest, largest] = EXTREMES.map(|name| Expr::call(name, vec![Expr::int(0)]));
+/// The first state, which has `count` values.
+pub fn neutral(op: ReduceOp, count: usize) -> Vec<Expr> {
+    let [smallest, largest, _] = EXTREMES.map(|name| Expr::call(name, vec![Expr::int(0)]));
     match op {
         ReduceOp::Sum => vec![Expr::int(0)],
         ReduceOp::Product => vec![Expr::int(1)],
@@ -32,6 +41,7 @@ pub fn neutral(op: ReduceOp) -> Vec<Expr> {
         ReduceOp::ArgMax => vec![smallest, Expr::int(-1)],
         ReduceOp::SegmentedSum => vec![Expr::int(0), Expr::int(0)],
         ReduceOp::SegmentedProduct => vec![Expr::int(1), Expr::int(0)],
+        ReduceOp::RescaledSum => [smallest].into_iter().chain((1..count).map(|_| Expr::int(0))).collect(),
     }
 }
 
@@ -68,6 +78,16 @@ pub fn combine(op: ReduceOp, left: &[Expr], right: &[Expr], partial: bool) -> Ve
         ReduceOp::ArgMax => best(BinaryOp::Le, BinaryOp::Lt),
         ReduceOp::SegmentedSum => segmented(BinaryOp::Add),
         ReduceOp::SegmentedProduct => segmented(BinaryOp::Mul),
+        ReduceOp::RescaledSum => {
+            let top = call("maximum");
+            let scaled = |side: &[Expr], at: usize| {
+                side[at].clone() * Expr::call("exp", vec![side[0].clone() - shift(&top)])
+            };
+            [top.clone()]
+                .into_iter()
+                .chain((1..left.len()).map(|at| scaled(right, at) + scaled(left, at)))
+                .collect()
+        }
     }
 }
 

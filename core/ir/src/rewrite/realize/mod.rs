@@ -4,12 +4,12 @@ mod accumulator;
 mod scan;
 mod tree;
 
-pub use accumulator::EXTREMES;
+pub use accumulator::{EXTREMES, shift};
 
 use base::sets::Set;
 use base::{Cause, Diagnostic, Name, Result, Span};
 
-use self::accumulator::{assign, combine, neutral, suffixes, tuple};
+use self::accumulator::{assign, combine, neutral, suffix, tuple};
 use crate::kernel::{
     Action, BinaryOp, Dtype, Expr, ExprKind, Kernel, Reduction, Role, Space, Statement, Tag, Temporary,
     UnaryOp, Variable,
@@ -185,8 +185,8 @@ impl Realizer<'_> {
         let types = typed::types_of(self.kernel, &whole, self.target.as_ref())?;
         let types = types.filter(|_| self.target.is_some()).unwrap_or_default();
         let mut names = Vec::new();
-        for (at, suffix) in suffixes(reduction.op).iter().enumerate() {
-            let name = self.kernel.fresh_name(&format!("{}{suffix}", stem(prefix, reduction)));
+        for at in 0..reduction.results() {
+            let name = self.kernel.fresh_name(&(stem(prefix, reduction) + suffix(reduction.op, at)));
             let temporary = Temporary { space, accumulator: Some(reduction.op), ..Temporary::default() };
             let variable = Variable::new_temporary(name, lengths.clone(), temporary, span);
             self.kernel.variables.push(Variable { dtype: types.get(at).cloned(), ..variable });
@@ -214,7 +214,7 @@ impl Realizer<'_> {
             seen.push(id);
         }
         site.predicates.clear();
-        self.combining(reduction, "init", assign(targets, neutral(reduction.op)), site)
+        self.combining(reduction, "init", assign(targets, neutral(reduction.op, reduction.results())), site)
     }
 
     /// Adds the statement that takes each term into `targets`, after the statement `start`.

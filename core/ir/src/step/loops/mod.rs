@@ -9,9 +9,11 @@ mod fusion_blocker;
 mod join;
 mod join_by_sizes;
 mod kennedy;
+mod online_softmax;
 mod prioritize;
 mod remove_inames;
 mod rename;
+mod softmax_passes;
 mod split;
 mod split_range;
 mod split_reduction;
@@ -25,6 +27,7 @@ pub use chunk::*;
 pub use duplicate::*;
 pub use join::*;
 pub use kennedy::*;
+pub use online_softmax::*;
 pub use prioritize::*;
 pub use remove_inames::*;
 pub use rename::*;
@@ -59,4 +62,5 @@ pub(super) const LOOPS: &[Function] = &[
     Function::step::<MakeReductionInamesUnique>(),
     Function::step::<SplitReductionInward>(),
     Function::step::<SplitReductionOutward>(),
+    Function::step::<OnlineSoftmax>(),
 ];
