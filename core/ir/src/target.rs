@@ -46,6 +46,8 @@ pub struct Abilities {
     pub dot_lanes: usize,
     /// A vector can be loaded from neighbouring scalars, and stored to them, at any address.
     pub has_unaligned_vectors: bool,
+    /// A store to one lane of a vector in memory leaves the others to other work-items.
+    pub has_lane_stores: bool,
     /// Its language has no vectors, but its compilers do, with masks and at any address. Only `vec` loops use them.
     pub extends_vectors: bool,
 
@@ -128,6 +130,7 @@ static OPENCL: Abilities = Abilities {
     operator_lanes: 16,
     dot_lanes: 4,
     has_unaligned_vectors: true,
+    has_lane_stores: false,
     extends_vectors: false,
     atomic_types: &[I32, U32, I64, U64, F32, F64, C64],
     has_atomic_parts: true,
@@ -160,6 +163,7 @@ static C99: Abilities = Abilities {
     operator_lanes: 0,
     dot_lanes: 0,
     has_unaligned_vectors: false,
+    has_lane_stores: false,
     extends_vectors: true,
     atomic_types: &[],
     has_atomic_parts: false,
@@ -195,6 +199,7 @@ static WGSL: Abilities = Abilities {
     operator_lanes: 4,
     dot_lanes: 4,
     has_unaligned_vectors: false,
+    has_lane_stores: false,
     extends_vectors: false,
     atomic_types: &[I8, I16, I32, I64, U8, U16, U32, U64, F32, F64],
     has_atomic_parts: false,
@@ -227,6 +232,7 @@ static CUDA: Abilities = Abilities {
     operator_lanes: 0,
     dot_lanes: 0,
     has_unaligned_vectors: false,
+    has_lane_stores: true,
     extends_vectors: false,
     atomic_types: &[I32, U32, I64, U64, F32, F64],
     has_atomic_parts: true,
@@ -259,6 +265,7 @@ static WASM: Abilities = Abilities {
     operator_lanes: 16,
     dot_lanes: 0,
     has_unaligned_vectors: true,
+    has_lane_stores: false,
     extends_vectors: false,
     atomic_types: &[],
     has_atomic_parts: false,

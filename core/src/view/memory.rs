@@ -7,7 +7,7 @@ use base::sorting::{Gathering, Sorting};
 use base::{Result, Span};
 use check::Values;
 use ir::data::{Part, Placement};
-use ir::kernel::{Dtype, Expr, Space};
+use ir::kernel::{Dtype, Expr, Space, Swizzle};
 use optimize::hardware::{WARP, passes, transactions};
 use serde::Serialize;
 
@@ -72,6 +72,10 @@ struct PlacedArray {
     offset: i64,
     address: u64,
     element_bytes: u64,
+    /// [`Swizzle::mask`], or 0.
+    swizzle_mask: usize,
+    #[serde(skip)]
+    swizzle: Option<Swizzle>,
     #[serde(skip)]
     parts: Vec<Part>,
 }
@@ -167,6 +171,8 @@ fn arrays(trace: &Trace) -> Result<Vec<PlacedArray>> {
             offset,
             address: free,
             element_bytes,
+            swizzle_mask: variable.swizzle().map_or(0, Swizzle::mask),
+            swizzle: variable.swizzle(),
             parts,
         });
         if space == Space::Global {
@@ -196,7 +202,8 @@ impl PlacedArray {
     fn locate(&self, touch: &Touch) -> (usize, Range<u64>) {
         let width = self.parts.len().max(1);
         let (position, first) = (touch.cells.start / width, touch.cells.start % width);
-        let start = self.address + position as u64 * self.element_bytes;
+        let offset = position as u64 * self.element_bytes;
+        let start = self.address + self.swizzle.map_or(offset, |swizzle| swizzle.moved(offset));
         let parts = &self.parts[first..first + touch.cells.len()];
         let low = parts.iter().map(|part| part.offset).min().unwrap_or(0);
         let high = parts.iter().map(|part| part.offset + part.scalar.bytes()).fold(low, usize::max);

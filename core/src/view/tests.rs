@@ -86,6 +86,25 @@ fn a_transposition_reads_a_sector_for_each_lane() {
 }
 
 #[test]
+fn a_swizzle_spreads_a_column_of_vectors_over_the_banks() {
+    let column = |width: usize| {
+        let script = format!(
+            r#"
+knl = lp.make_kernel("{{[i, j, p, q, v]: 0 <= j, p, q < 32 and 0 <= i < 8 and 0 <= v < 4}}", """
+    <> tile[p, q] = a[p, q]  {{id=fetch}}
+    out[i, j, v] = tile[j, 4*i + v]  {{dep=fetch}}
+    """)
+knl = lp.tag_inames(knl, "q:l.0, j:l.0, v:vec")
+knl = ls.swizzle(knl, "tile", {width})"#
+        );
+        let memory = memory(&script, 0);
+        let [_, ("tile", 1, 1), ("tile", passes, 4), _] = per_warp(&memory)[..] else { panic!("{script}") };
+        passes
+    };
+    assert_eq!([0, 32, 64, 128].map(column), [32, 16, 8, 4]);
+}
+
+#[test]
 fn padding_a_tile_removes_its_bank_conflicts() {
     let script = |width: usize| {
         format!(

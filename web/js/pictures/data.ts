@@ -86,6 +86,7 @@ export interface Storage {
   offset: number;
   address: number;
   element_bytes: number;
+  swizzle_mask: number;
 }
 
 export interface Site {

@@ -48,12 +48,22 @@ function gridOf(array: Storage): Grid {
       );
     }
   }
-  const remarks = [shape.join("×"), is_local && "local", rows * columns < count && "in part"].filter(Boolean);
+  const kind = array.swizzle_mask ? "swizzled" : is_local && "local";
+  const remarks = [shape.join("×"), kind, rows * columns < count && "in part"].filter(Boolean);
   return { array, rows, columns, cells, title: `${name}  ${remarks.join(", ")}`, corner: [0, 0] };
 }
 
 function box([x, y]: Position, size: number): string {
   return `M${pair([x, y])}h${size}v${size}h${-size}z`;
+}
+
+/** The cells in the first 4 of the 32 banks. They make a column where a column conflicts, and else a slope. */
+function firstBanks({ array, cells, corner: [x, y] }: Grid, pitch: number): string {
+  const marked = [...cells].filter(([position]) => {
+    const byte = position * array.element_bytes;
+    return (byte ^ ((byte >> 3) & array.swizzle_mask)) % 128 < 16;
+  });
+  return marked.map(([, { row, column }]) => box([x + column * pitch, y + row * pitch], pitch)).join("");
 }
 
 function keyOf(style: string, text: string): Key {
@@ -87,12 +97,14 @@ export class Grids {
       ...Array.from({ length: columns + 1 }, (_, at) => line([x + at * pitch, y], [x + at * pitch, y + rows * pitch])),
     ]);
     const { part } = memory.figures;
+    const banked = grids.filter(({ array }) => array.is_local && memory.has_warps);
     const keys = [
       keyOf("read", "read"),
       keyOf("written", "written"),
       keyOf("miss", "miss"),
       keyOf("cached", "in the simulated cache"),
       keyOf("used", "used so far"),
+      ...(banked.length > 0 ? [keyOf("bank", "banks 0 to 3")] : []),
       ...(part.length > 0 ? [partKey(`the start of a longer run: ${ranges(part)}`)] : []),
     ];
     const [shownKeys, keysHeight] = legend(keys, [12, bottom + 8], width - 24);
@@ -104,6 +116,7 @@ export class Grids {
           .map(({ corner: [x, y], rows, columns }) => `M${x} ${y}h${columns * pitch}v${rows * pitch}H${x}z`)
           .join(""),
       ),
+      path("bank", banked.map((grid) => firstBanks(grid, pitch)).join("")),
       path("mesh", pitch > 3 ? rules.join("") : ""),
       this.#layers,
       shownKeys,

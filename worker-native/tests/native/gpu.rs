@@ -5,7 +5,7 @@ use std::process::Command;
 use loopscope::backend::Backend;
 use serde_json::Value;
 
-use crate::{Finished, SCALE, announce, finish, loopscope};
+use crate::{Finished, SCALE, announce, finish, loopscope, pipelines};
 
 /// A device that takes its work-items in turn gets this right.
 const COUNT: &str = r#"knl = lp.make_kernel("{[i]: 0 <= i < 100000}", """
@@ -78,6 +78,17 @@ fn a_large_product_is_checked_in_full() {
 }
 
 #[test]
+fn asynchronous_copies_match_in_short_and_long_loops() {
+    let Some(gpu) = gpu("asynchronous copies on a GPU") else { return };
+    for script in pipelines::variants().map(|(script, _)| script).into_iter().chain([pipelines::large()]) {
+        for depth in [4, 36, 1028] {
+            let command = format!("parity - --backend cuda --device '{gpu}' --param n=43 --param p={depth}");
+            loopscope(&command, &script).with_status(0).says("1 match");
+        }
+    }
+}
+
+#[test]
 fn a_saved_cuda_program_compiles_and_runs() {
     let Some(gpu) = gpu("a saved CUDA program") else { return };
     let build_and_run = |script: &str| -> Finished {
@@ -96,5 +107,6 @@ fn a_saved_cuda_program_compiles_and_runs() {
         )
     };
     build_and_run(SCALE).with_status(0).says(&gpu).says("0 numbers are wrong");
+    build_and_run(&pipelines::large()).with_status(0).says("0 numbers are wrong");
     build_and_run(COUNT).with_status(1).says("total[0] is");
 }

@@ -22,6 +22,7 @@ mod numbers;
 mod optimize_command;
 mod optimized;
 mod parity;
+mod pipelines;
 mod platforms;
 mod random_optimized;
 mod random_steps;

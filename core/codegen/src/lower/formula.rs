@@ -10,7 +10,7 @@ use ir::rewrite::shadow::linked;
 use ir::typed::{Index, Math, Place, Term, TermKind};
 use rustc_hash::FxHashMap;
 
-use crate::terms::integer::{Sum, folded, index, int, math, test, truth, var};
+use crate::terms::integer::{Sum, folded, index, int, math, substituted, test, truth, var};
 
 /// A point in the program, and what is known of the integers there.
 #[derive(Clone, Copy)]
@@ -153,18 +153,19 @@ impl Facts<'_> {
 
     /// The guard without the comparisons that are known to hold.
     pub fn needed(self, guard: &Term) -> Term {
-        let TermKind::Binary(op, left, right) = guard.kind() else { return guard.clone() };
-        let relation = match op {
-            BinaryOp::And => return test(*op, self.needed(left), self.needed(right)),
-            BinaryOp::Lt => Constraint::lt,
-            BinaryOp::Le => Constraint::le,
-            BinaryOp::Gt => Constraint::gt,
-            BinaryOp::Ge => Constraint::ge,
-            _ => return guard.clone(),
+        each_conjunct(guard, &|part| as_constraint(part).filter(|it| self.holds(it)).map(|_| truth(true)))
+    }
+
+    /// The guard with `first` for `iname` in each comparison that is known to go the same way for both.
+    pub fn as_at_first(self, guard: &Term, iname: &Name, first: &Term) -> Term {
+        let follows = |from: &Constraint, to: &Constraint| {
+            self.known.clone().with(from.clone()).implies(to) == Ok(true)
         };
-        let holds =
-            to_aff(left).zip(to_aff(right)).is_some_and(|(left, right)| self.holds(&relation(left, right)));
-        if holds { truth(true) } else { guard.clone() }
+        each_conjunct(guard, &|part| {
+            let shared = substituted(part, &|name| (name == iname).then(|| first.clone()))?;
+            let (own, other) = (as_constraint(part)?, as_constraint(&shared)?);
+            (follows(&own, &other) && follows(&other, &own)).then_some(shared)
+        })
     }
 
     pub fn any_of(self, set: &Set) -> Result<Term> {
@@ -212,6 +213,28 @@ impl Facts<'_> {
         };
         Ok(test(op, left.term(), right.term()))
     }
+}
+
+/// The guard with what `change` gives in place of each of its conjuncts.
+fn each_conjunct(guard: &Term, change: &dyn Fn(&Term) -> Option<Term>) -> Term {
+    match guard.kind() {
+        TermKind::Binary(BinaryOp::And, left, right) => {
+            test(BinaryOp::And, each_conjunct(left, change), each_conjunct(right, change))
+        }
+        _ => change(guard).unwrap_or_else(|| guard.clone()),
+    }
+}
+
+fn as_constraint(comparison: &Term) -> Option<Constraint> {
+    let TermKind::Binary(op, left, right) = comparison.kind() else { return None };
+    let relation = match op {
+        BinaryOp::Lt => Constraint::lt,
+        BinaryOp::Le => Constraint::le,
+        BinaryOp::Gt => Constraint::gt,
+        BinaryOp::Ge => Constraint::ge,
+        _ => return None,
+    };
+    Some(relation(to_aff(left)?, to_aff(right)?))
 }
 
 /// An int32 term as a quasi-affine function of loop variables and value arguments, if it is one. It must not

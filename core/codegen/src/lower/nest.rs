@@ -287,9 +287,17 @@ impl Lowering<'_> {
     ) -> Result<Option<Vec<Stmt>>> {
         let (iname, facts) = (&node.iname, self.facts(known));
         let inside = known.and(&between(iname, &first, count));
-        let (body, first) = (self.nodes(&node.body, around, &inside)?, facts.aff(&first)?);
+        let (mut body, first) = (self.nodes(&node.body, around, &inside)?, facts.aff(&first)?);
         let first = self.fitting(first, known, node.span)?;
         let last = self.fitting(beyond(&first, count - 1), known, node.span)?;
+        // An edge that falls between vectors need not take them apart.
+        if node.tag == Tag::Vec && self.target.abilities().has_groups {
+            Stmt::walk_mut(&mut body, &mut |stmt| {
+                if let Stmt::If { condition, .. } = stmt {
+                    *condition = self.facts(&inside).as_at_first(condition, iname, &first);
+                }
+            });
+        }
         let copies = match node.tag {
             Tag::Vec if let Some(vectors) = vectorize::lanes(self, &body, iname, &first, count) => vectors,
             Tag::Vec

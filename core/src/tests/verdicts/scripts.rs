@@ -151,6 +151,27 @@ fn double_buffering_is_looked_through() {
 }
 
 #[test]
+fn a_pipeline_needs_a_buffer_for_each_tile_in_flight() {
+    let last = |statement: &str, options: &str| {
+        let steps = ["split_iname(knl, 'i', 2)", "add_prefetch(knl, 'x', 'i_inner', default_tag=None)"];
+        let source =
+            script(statement, &steps) + &format!("knl = ls.pipeline(knl, 'x_fetch', 'i_outer', {options})");
+        judged(&source).steps[3].verdict
+    };
+    let sum = "y[0] = sum(i, x[i])";
+    for options in ["buffers=2", "buffers=4, ahead=2", "buffers=2, ahead=2, fetch_last=True"] {
+        assert_eq!(last(sum, options), Preserves, "{options}");
+    }
+    for options in ["buffers=2, ahead=2", "buffers=2, ahead=3, fetch_last=True"] {
+        assert_eq!(last(sum, options), Changes, "{options}");
+    }
+    // The source of a tile is written in the iteration before its own.
+    let recurrence = "for i; x[i + 1] = 2*x[i - 1]; end";
+    assert_eq!(last(recurrence, "buffers=2, fetch_last=True"), Preserves);
+    assert_eq!(last(recurrence, "buffers=2"), Changes);
+}
+
+#[test]
 fn layouts_and_names_do_not_matter() {
     let steps = [
         "split_array_axis(knl, 'a', 1, 2)",

@@ -90,6 +90,12 @@ const SABOTAGES: &[Sabotage] = &[
         &[TILES, "add_prefetch(knl, 'x', 'i_inner')", "ls.double_buffer(knl, 'x_fetch', 'i_outer')"],
         |it| shift_reads(it, "x"),
     ),
+    // The tile that a pipeline fetches.
+    (
+        "y[0] = sum(i, x[i])",
+        &[TILES, "add_prefetch(knl, 'x', 'i_inner')", "ls.pipeline(knl, 'x_fetch', 'i_outer')"],
+        |it| shift_reads(it, "x"),
+    ),
     // A stride, so that rows overlap.
     ("a[i, j] = b[i, j]", &["add_padding(knl, 'a', 0, 8)"], |it| {
         it.variable_mut(&"a".into()).unwrap().axes[0].layout = Layout::Stride(Expr::int(3))

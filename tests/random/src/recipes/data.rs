@@ -29,6 +29,8 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("ls.rename_temporary", 6, rename_temporary),
     Recipe("ls.fold_array_axis", 5, fold),
     Recipe("ls.double_buffer", 5, double_buffer),
+    Recipe("ls.pipeline", 5, pipeline),
+    Recipe("ls.swizzle", 3, swizzle),
 ];
 
 const SPACES: &[&str] = &["'private'", "'local'", "'global'"];
@@ -217,4 +219,25 @@ fn double_buffer(cook: &mut Cook) -> Option<String> {
     cook.prepare(&format!("split_iname(knl, '{iname}', 2)"));
     cook.prepare(&format!("add_prefetch(knl, '{array}', '{iname}_inner', default_tag={tag})"));
     Some(format!("knl, '{array}_fetch', '{iname}_outer'"))
+}
+
+/// Now and then the fetch runs further ahead than its buffers allow.
+fn pipeline(cook: &mut Cook) -> Option<String> {
+    let (tile, buffers) = (double_buffer(cook)?, cook.random.between(2, 3));
+    let more = cook.maybe(2, "ahead", &["1", "2", "3"]) + &cook.maybe(3, "fetch_last", &["True"]);
+    Some(format!("{tile}, buffers={buffers}{more}"))
+}
+
+/// The swizzle of a short tile moves nothing, so a new one is padded.
+fn swizzle(cook: &mut Cook) -> Option<String> {
+    let width = cook.one_of(&["32", "64", "128"]);
+    if let Some((name, _)) = held(cook).filter(|_| cook.random.one_in(2)) {
+        return Some(format!("knl, '{name}', {width}"));
+    }
+    let (statement, array) = accessed(cook, false)?;
+    let iname = cook.among(cook.free_loops(statement))?;
+    cook.prepare(&format!("split_iname(knl, '{iname}', 4)"));
+    cook.prepare(&format!("add_prefetch(knl, '{array}', '{iname}_inner', default_tag=None)"));
+    cook.prepare(&format!("tag_array_axes(knl, '{array}_fetch', 'stride:37')"));
+    Some(format!("knl, '{array}_fetch', {width}"))
 }

@@ -73,8 +73,8 @@ impl Widener<'_> {
         (self.split(offset, width).1.as_constant() == Some(0)).then_some(width)
     }
 
-    /// Narrow loads may remain if no vector straddles the array's end. Narrow stores may remain only in
-    /// private memory, since a store to one lane may rewrite the others.
+    /// Narrow loads may remain if no vector straddles the array's end. Outside private memory, narrow stores
+    /// may remain only if a store to one lane cannot rewrite the others.
     fn width_of(&self, array: &Allocation, accesses: &[(Option<u8>, bool)]) -> Option<u8> {
         let width = accesses
             .iter()
@@ -88,7 +88,8 @@ impl Widener<'_> {
         let facts = Facts { kernel, known: &kernel.assumptions, quotients: &Default::default() };
         let size = facts.formula(&kernel.variable(&array.name)?.strides()?.size).ok()?;
         let is_whole = array.length.is_some() || self.divided(&size, width).is_some();
-        (is_whole && narrow.all(|(_, is_store)| !is_store)).then_some(width)
+        let has_lane_stores = self.setting.target.abilities().has_lane_stores;
+        (is_whole && (has_lane_stores || narrow.all(|(_, is_store)| !is_store))).then_some(width)
     }
 
     /// `term / width`, if the division is exact.
