@@ -152,6 +152,8 @@ impl<'t> Reached<'t> {
             }
             ScalarOp::IntegerMath(function, _) | ScalarOp::Math(function, _) => named(function, args),
             ScalarOp::Negate => Expr::unary(UnaryOp::Neg, args.remove(0)),
+            // A 16-bit float is widened wherever it is used.
+            ScalarOp::Cast { from, .. } if from.is_half() => args.remove(0),
             ScalarOp::Cast { to, .. } | ScalarOp::Update { to, .. } => Expr::call(to.name(), args),
             ScalarOp::Complex { function, imaginary, .. } => {
                 let mut pairs =

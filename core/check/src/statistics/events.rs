@@ -3,7 +3,8 @@
 use base::sets::Set;
 use base::{Name, Result};
 use ir::kernel::{
-    Action, BinaryOp, Dtype, Expr, ExprKind, Kernel, Role, Statement, UnaryOp, Variable, affine_condition,
+    Action, BinaryOp, Dtype, Expr, ExprKind, Kernel, Role, Scalar, Statement, UnaryOp, Variable,
+    affine_condition,
 };
 use ir::rewrite::realize::EXTREMES;
 use ir::typed::{Math, types_of};
@@ -132,7 +133,9 @@ impl<'k> Walk<'k> {
         let negation =
             (is_loopy && (is_sign_change(expr) || subtracts_variable(expr))).then(|| (Name::new("mul"), 0));
         for (name, times) in own.into_iter().chain(negation) {
-            let deed = self.dtype(expr)?.map(|dtype| Deed::Operation { dtype, name, times });
+            let is_stored_only = |dtype: &Dtype| !is_loopy && dtype.element().is_some_and(Scalar::is_half);
+            let computed = self.dtype(expr)?.map(|it| if is_stored_only(&it) { Dtype::F32 } else { it });
+            let deed = computed.map(|dtype| Deed::Operation { dtype, name, times });
             self.found.extend(deed.map(|deed| (deed, when.clone())));
         }
         Ok(())
