@@ -88,7 +88,7 @@ class Printer:
         name = scalar_name(number.dtype)
         if name == "int32" or (self.is_index and isinstance(number, np.integer)):
             return self._literal(number.item())
-        if isinstance(number, np.floating) and np.isfinite(number):
+        if name in ("float32", "float64") and np.isfinite(number):
             return f"{number!s}{'f' if name == 'float32' else 'd'}", SIGN if np.signbit(number) else ATOM
         return f"{name}({self._literal(number.item())[0]})", ATOM
 

@@ -22,7 +22,7 @@ _OPENCL_NAMES = {
     "float32": "float",
     "float64": "double",
 }
-_SCALARS = {*_OPENCL_NAMES, "bool", "complex64", "complex128"}
+_SCALARS = {*_OPENCL_NAMES, "bool", "float16", "bfloat16", "complex64", "complex128"}
 
 VECTOR_TYPES = {f"{name}{lanes}" for name in _OPENCL_NAMES.values() for lanes in (2, 3, 4, 8, 16)}
 
@@ -44,6 +44,8 @@ def scalar_name(dtype: np.dtype[Any]) -> str:
 
 
 def type_text(dtype: np.dtype[Any]) -> str:
+    if dtype.name == "bfloat16":
+        return 'np.dtype("bfloat16")'
     if dtype.names is None:
         return "np.bool_" if dtype.kind == "b" else f"np.{scalar_name(dtype)}"
     # PyOpenCL gives each of a vector's first lanes two names.
@@ -65,8 +67,8 @@ def table_text(table: Any, indent: str) -> str:
     """`np.array(…)`, with each element exact, and on lines of its own if it is long."""
     if table.dtype.names:
         raise Unsupported("loopscope has no tables of structs or vectors")
-    # numpy prints the fewest digits that give the same float32.
-    numbers = [float(str(it)) if table.dtype == np.float32 else it.item() for it in table.flat]
+    # numpy prints the fewest digits that give the same float.
+    numbers = [float(str(it)) if table.dtype in (np.float16, np.float32) else it.item() for it in table.flat]
     elements = ", ".join(map(number_text, numbers))
     if len(elements) > WIDTH // 2:
         elements = "\n" + textwrap.fill(elements, WIDTH, initial_indent=indent, subsequent_indent=indent, break_on_hyphens=False)
