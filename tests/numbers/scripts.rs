@@ -86,7 +86,8 @@ impl Writer {
             ('U', 0) => "u[i]; u[i]*2654435761; (u[i] - 4)",
             (_, 0) => "k[i] > 4; x[i]; k[i] - 5; u[i] < i - 20",
             ('F', _) => {
-                "F + F; F - F; F*F; F/(1 + F**2); -F; F*int16(K); abs(F); minimum(F, F); F if B else F; sin(F); floor(F); F % 0.75; real(Z); abs(Z)"
+                "F + F; F - F; F*F; F/(1 + F**2); -F; F*int16(K); abs(F); minimum(F, F); F if B else F; sin(F); floor(F); F % 0.75; real(Z); abs(Z); \
+                 float16(F); bfloat16(F); float16(F)/bfloat16(K); float16(F) if B else bfloat16(U)"
             }
             ('Z', _) => "Z + Z; Z - F; Z*Z; F*Z; Z/(z[i] + 3); -Z; conj(Z); Z**2; Z if B else F",
             ('K', _) => {

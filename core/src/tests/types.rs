@@ -47,6 +47,26 @@ fn inferred_types_are_those_of_loopy() {
 }
 
 #[test]
+fn a_16_bit_float_meets_others_as_in_numpy_and_is_computed_in_float32() {
+    for (value, target, expected) in [
+        ("float16(x)*float16(k) + 1", "", ("float16", "-16.5")),
+        ("sqrt(bfloat16(x))/int8(k)", "", ("bfloat16", "-0.226")),
+        ("float16(x) + bfloat16(x)", "", ("float32", "5.0")),
+        ("float16(x)*k", "", ("float32", "-17.5")),
+        ("float16(x)*u", "", ("float64", "7.5")),
+        ("sum(i, float16(2048 if i == 0 else 0.75))", "", ("float16", "2050.0")),
+        ("float16(2048) + 1 - 2048", "float16", ("float16", "1.0")),
+        ("float16(300)*float16(300)", "float32", ("float32", "90000.0")),
+        ("float16(300)*float16(300)", "float16", ("float16", "inf")),
+        ("float16(x) == 2.5001", "bool", ("bool", "False")),
+        ("1.00048828126", "float16", ("float16", "1.001")),
+    ] {
+        let (dtype, text) = result(&format!("out[0] = {value}"), target);
+        assert_eq!((dtype.as_str(), text.as_str()), expected, "{value}");
+    }
+}
+
+#[test]
 fn values_follow_python_and_the_documented_departures() {
     for (value, target, expected) in [
         ("0.5*k", "int32", "-3"),

@@ -83,7 +83,8 @@ impl Case {
     }
 
     fn has_other_widths(&self) -> bool {
-        let is_other = |array: &Array| array.dtype.element().is_some_and(|scalar| scalar.real().bytes() != 4);
+        let is_other =
+            |array: &Array| array.dtype.element().is_some_and(|it| it.real().bytes() != 4 && !it.is_half());
         let inputs = self.arrays("in.npz").into_values().filter(|array| !array.shape.is_empty());
         names_other_widths(self.source())
             || inputs.chain(self.arrays("want.npz").into_values()).any(|array| is_other(&array))

@@ -18,7 +18,7 @@ wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
 
 /// Any message from the shader compiler is a fault. Gives the outputs, and whether types were narrowed.
 async fn on_webgpu(gpu: &Gpu, run: &Run) -> Result<(Arrays, bool)> {
-    let plan = Plan::new(run, Target::Wgsl)?;
+    let plan = Plan::for_device(run, Target::Wgsl, gpu.features())?;
     let loaded = gpu.load(&plan).await?;
     if !loaded.warnings.is_empty() {
         return Err(fault(loaded.warnings.join("\n")));

@@ -83,6 +83,7 @@ async fn compile(gpu: &Gpu, script: &str, run_too: bool) -> Result<()> {
     }
     texts.dedup();
     texts.retain(|text| gpu.features().subgroups != Default::default() || !text.contains("enable subgroups"));
+    texts.retain(|text| gpu.features().f16 || !text.contains("enable f16;"));
     for text in texts {
         let (_, messages) = gpu.compile(&text).await?;
         if !messages.is_empty() {

@@ -208,10 +208,12 @@ impl Case {
         self.verdict.as_ref().is_none_or(|verdict| verdict["legal"] == true)
     }
 
-    /// Whether every array has 32-bit numbers, and the script names no other width.
+    /// Whether every array has 32-bit numbers or 16-bit floats, and the script names no other width.
     fn fits_webgpu(&self, run: &Run) -> bool {
         let arrays = run.inputs().values().filter(|array| !array.shape.is_empty());
-        arrays.flat_map(|array| numbers(&array.dtype, "", 0)).all(|(_, scalar, _)| scalar.real().bytes() == 4)
+        arrays
+            .flat_map(|array| numbers(&array.dtype, "", 0))
+            .all(|(_, scalar, _)| scalar.real().bytes() == 4 || scalar.is_half())
             && !["float64", "complex128", "int64", "int16", "int8"]
                 .iter()
                 .any(|name| self.script.contains(name))

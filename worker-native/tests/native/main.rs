@@ -14,6 +14,7 @@ mod files;
 mod fortran;
 mod gpu;
 mod gpu_optimizer;
+mod halves;
 mod import;
 mod limits;
 mod mutations;

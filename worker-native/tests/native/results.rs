@@ -93,7 +93,7 @@ fn saved_program(script: &str, arguments: &str) -> Finished {
     built(&loopscope(&format!("gen - --target c --standalone {arguments}"), script).with_status(0).out)
 }
 
-fn built(text: &str) -> Finished {
+pub fn built(text: &str) -> Finished {
     let folder = tempfile::tempdir().unwrap();
     let flags = "-std=c99 -Wall -Wextra -pedantic -Werror -x c - -o program -lm";
     finish(Command::new("cc").args(flags.split(' ')).current_dir(&folder), text).with_status(0);

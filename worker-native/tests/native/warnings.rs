@@ -53,11 +53,13 @@ fn c_compiles_without_a_warning() {
 }
 
 #[test]
-fn wgsl_is_valid_with_no_optional_feature() {
+fn wgsl_is_valid_with_no_feature_that_it_does_not_enable() {
     for (name, text) in generated(Target::Wgsl) {
+        let mut capabilities = Capabilities::empty();
+        capabilities.set(Capabilities::SHADER_FLOAT16, text.contains("enable f16;"));
         let module = naga::front::wgsl::parse_str(&text)
             .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&text)));
-        Validator::new(ValidationFlags::all(), Capabilities::empty())
+        Validator::new(ValidationFlags::all(), capabilities)
             .validate(&module)
             .unwrap_or_else(|error| panic!("{name}: {}", error.emit_to_string(&text)));
     }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, clippy::print_stdout)]
 
 mod growth;
+mod halves;
 mod hazards;
 mod kernels;
 mod layouts;

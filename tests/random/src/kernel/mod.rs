@@ -32,7 +32,14 @@ pub fn random_kernel(random: &mut Random) -> String {
         }
         _ => Sketch::random(random).spelt(),
     };
-    lines + "first = knl\n"
+    (if random.seed % 5 == 3 { with_halves(&lines) } else { lines }) + "first = knl\n"
+}
+
+/// The same kernel, with 16-bit floats in most of the places where it had float32.
+fn with_halves(lines: &str) -> String {
+    let types = ["float16", "bfloat16", "float16", "float32"].into_iter().cycle();
+    let pieces = lines.split_inclusive("float32").zip(types);
+    pieces.map(|(piece, dtype)| piece.replace("float32", dtype)).collect()
 }
 
 fn einsum(random: &mut Random) -> String {

@@ -86,7 +86,11 @@ fn precompute(cook: &mut Cook) -> Option<String> {
         Some((statement, rule))
     })?;
     let (sweep, options) = (sweep(cook, statement), tile_options(cook, statement, "precompute_outer_inames"));
-    let dtype = cook.maybe(5, "dtype", &["np.float32", "np.float64", "np.int32", "np.int8", "np.int64"]);
+    let dtype = cook.maybe(
+        5,
+        "dtype",
+        &["np.float32", "np.float64", "np.float16", "np.int32", "np.int8", "np.int64"],
+    );
     Some(format!("knl, '{rule}', {sweep}{options}{dtype}"))
 }
 
