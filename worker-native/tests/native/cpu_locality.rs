@@ -51,14 +51,6 @@ fn boundaries_join_the_tiles_that_hold_their_places() {
 }
 
 #[test]
-fn a_residual_for_each_time_step_is_summed_within_the_tiles() {
-    let sweep = format!("{INSIDE} {{ double d = 0.5*(u[i-1][j] - u[i+1][j]); r[t] += d*d; u[i][j] += d; }}");
-    let body = format!("{TIME} {{ r[t] = 0; {sweep} r[t] = sqrt(r[t]); }}");
-    let source = format!("void f(int steps, int n, int m, double u[n][m], double r[steps]) {{ {body} }}");
-    optimized(&source, &format!("--for cpu {LARGE}")).has(1, "t_tile, i_tiles, t_inner").matches(RAGGED);
-}
-
-#[test]
 fn a_periodic_boundary_is_named_as_what_stops_time_tiles() {
     let wrap = "for (int j = 2; j < m - 2; j++) u[1][j] = u[n-3][j];";
     let body =

@@ -71,6 +71,33 @@ impl<'a> Sweep<'a> {
             let long = task.loops[depth + 1..].iter().map(|level| level.trips).filter(|trips| *trips > SHORT);
             long.skip(dimensions.len()).product::<f64>()
         };
+
+        let axes = Vec::from_iter(dimensions.iter().map(|level| axis_of(grid, level.iname)));
+        let own = |task: &&Task| {
+            let write = task.writes().next().filter(|write| !write.axes.is_empty())?;
+            Some(match axes.iter().all(Option::is_some) && write.axes.len() == grid.axes.len() {
+                true => axes.iter().map_while(|axis| along(task, write, (*axis)?, depth)).collect(),
+                false => Some(walkers(task, write, depth + 1))
+                    .filter(|levels| levels.len() == axes.len())?
+                    .iter()
+                    .map(|level| Coordinate::Loop(level.iname))
+                    .collect(),
+            })
+        };
+        let known: Vec<Option<Vec<Coordinate>>> = tasks.iter().map(own).collect();
+        // A task that sets a scalar is where the others in its loops are.
+        let borrowed = |task: &Task| {
+            let shared = |(other, place): (&&Task, &Option<Vec<Coordinate>>)| {
+                let is_shared = |it: &&Coordinate| matches!(it, Coordinate::Loop(iname) if task.level(*iname).is_some_and(|it| other.is_in(it)));
+                Vec::from_iter(place.iter().flatten().take_while(is_shared).cloned())
+            };
+            tasks.iter().zip(&known).map(shared).max_by_key(Vec::len).unwrap_or_default()
+        };
+        let placed = |(&task, place): (&&'a Task, &Option<Vec<Coordinate>>)| Placed {
+            task,
+            place: place.clone().unwrap_or_else(|| borrowed(task)),
+        };
+
         let is_stepped = |variable: Name| {
             let mut writes = tasks.iter().flat_map(|task| task.writes());
             writes.any(|write| write.variable == variable && write.varies_with(time.iname))
@@ -89,7 +116,7 @@ impl<'a> Sweep<'a> {
             moves_on: grid.stride(time.iname).is_some_and(|stride| stride != 0),
             work: tasks.iter().map(beyond_the_grid).fold(1.0, f64::max),
             is_pure: !tasks.iter().any(has_own_row),
-            tasks: Grid { main, write: grid, dimensions: &dimensions, depth }.place(&tasks),
+            tasks: tasks.iter().zip(&known).map(placed).collect(),
             dimensions,
         })
     }
@@ -108,62 +135,6 @@ impl<'a> Sweep<'a> {
             })
         };
         self.tasks.chunk_by(together).map(unit).collect()
-    }
-}
-
-/// The write that covers the grid, by which other tasks are placed.
-struct Grid<'a> {
-    main: &'a Task,
-    write: &'a Touch,
-    dimensions: &'a [Level],
-    depth: usize,
-}
-
-impl Grid<'_> {
-    fn place<'t>(&self, tasks: &[&'t Task]) -> Vec<Placed<'t>> {
-        let known = Vec::from_iter(tasks.iter().map(|task| self.by_write(task)));
-        // A task that sets a scalar is where the others in its loops are.
-        let borrowed = |task: &Task| {
-            let shared = |(other, place): (&&Task, &Option<Vec<Coordinate>>)| {
-                let is_shared = |it: &&Coordinate| match it {
-                    Coordinate::Loop(iname) => task.level(*iname).is_some_and(|level| other.is_in(level)),
-                    Coordinate::At(_) => false,
-                };
-                Vec::from_iter(place.iter().flatten().take_while(is_shared).cloned())
-            };
-            tasks.iter().zip(&known).map(shared).max_by_key(Vec::len).unwrap_or_default()
-        };
-        let main = tasks.iter().position(|task| task.id == self.main.id);
-        let placed = |(at, (&task, place)): (usize, (&&'t Task, &Option<Vec<Coordinate>>))| {
-            let place = match place {
-                Some(place) => place.clone(),
-                None if task.loops.len() == self.depth + 1 => self.end(Some(at) > main).into_iter().collect(),
-                None => borrowed(task),
-            };
-            Placed { task, place }
-        };
-        tasks.iter().zip(&known).enumerate().map(placed).collect()
-    }
-
-    /// `None` unless the task writes to an array that is like the grid.
-    fn by_write(&self, task: &Task) -> Option<Vec<Coordinate>> {
-        let write = task.writes().next().filter(|write| !write.axes.is_empty())?;
-        let axes: Option<Vec<usize>> =
-            self.dimensions.iter().map(|it| axis_of(self.write, it.iname)).collect();
-        if let Some(axes) = axes.filter(|_| write.axes.len() == self.write.axes.len()) {
-            return Some(axes.into_iter().map_while(|axis| along(task, write, axis, self.depth)).collect());
-        }
-        let loops = walkers(task, write, self.depth + 1);
-        (loops.len() == self.dimensions.len())
-            .then(|| loops.iter().map(|it| Coordinate::Loop(it.iname)).collect())
-    }
-
-    /// The first or the last row, where what is done once in each time step belongs, such as the start of a sum.
-    fn end(&self, is_last: bool) -> Option<Coordinate> {
-        let bounds = self.main.domain.pieces().first()?.bounds(&self.dimensions[0].iname);
-        let is_fixed =
-            |it: &Aff| self.main.loops[self.depth + 1..].iter().all(|level| !it.mentions(&level.iname));
-        (if is_last { bounds.upper } else { bounds.lower }).into_iter().find(is_fixed).map(Coordinate::At)
     }
 }
 
