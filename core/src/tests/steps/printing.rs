@@ -16,6 +16,13 @@ use super::making::{evaluate, made, says};
 use crate::Document;
 use crate::reference::entries;
 
+/// A C function's heading comes from its reader, and from no step.
+fn bare(kernel: &Kernel) -> Kernel {
+    let mut kernel = kernel.clone();
+    kernel.heading = None;
+    kernel
+}
+
 /// Applies each step of a script again, and evaluates the script that the printer makes of them.
 fn round_trip(source: &str) -> usize {
     let steps = Document::new(source).script.steps.clone();
@@ -23,7 +30,11 @@ fn round_trip(source: &str) -> usize {
     for (at, record) in steps.iter().enumerate() {
         let parents: Vec<&Kernel> = record.parents.iter().map(|&parent| &*steps[parent].kernel).collect();
         let again = record.step.apply(&parents, record.span).unwrap();
-        assert!(again.kernel == *record.kernel && again.intent == record.intent, "{}", record.title);
+        assert!(
+            bare(&again.kernel) == bare(&record.kernel) && again.intent == record.intent,
+            "{}",
+            record.title
+        );
         let names: Vec<String> = record.parents.iter().map(|parent| format!("k{parent}")).collect();
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
         printed += &format!("knl = k{at} = {}\n", print::call(&record.step, &names));
@@ -33,7 +44,7 @@ fn round_trip(source: &str) -> usize {
     for (ours, theirs) in steps.iter().zip(&twin.steps) {
         let facts = |it: &StepRecord| (it.parents.clone(), it.intent, print::call(&it.step, &["knl"]));
         assert_eq!(facts(ours), facts(theirs), "{printed}");
-        assert!(theirs.kernel.is_same_as(&ours.kernel), "{}\n{printed}", ours.title);
+        assert!(theirs.kernel.is_same_as(&bare(&ours.kernel)), "{}\n{printed}", ours.title);
     }
     steps.len()
 }
