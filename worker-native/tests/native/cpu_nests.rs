@@ -59,6 +59,16 @@ fn a_loop_is_cut_around_the_one_iteration_that_writes_what_all_read() {
 }
 
 #[test]
+fn scattered_updates_are_gathered_in_their_order() {
+    let source = "void f(int n, int m, double a[n], double b[m], double c[n + m]) {
+        for (int i = 0; i < n; i++) for (int j = 0; j < m; j++) c[i + j] = 0.5*c[i + j] + a[i]*b[j]; }";
+    for (sizes, kept) in [("n=9000 --param m=500", "j_down = -j"), ("n=500 --param m=9000", "i_term = i")] {
+        let options = format!("--for cpu --cpu avx2 --param {sizes}");
+        optimized(source, &options).has(1, kept).has(1, ":vec").matches("n=37 m=41");
+    }
+}
+
+#[test]
 fn an_interchange_that_would_change_the_result_is_not_made() {
     let walk = |read: &str| {
         let body =

@@ -2,6 +2,7 @@
 
 mod data;
 mod fuse;
+mod gather;
 mod inline;
 mod nest;
 mod stencil;
@@ -18,6 +19,7 @@ pub fn optimize(draft: &mut Draft, processor: Processor) {
         "Write each reduction out as a loop around an accumulator, so that steps can move that loop.";
     if draft.take(RealizeReduction::new(), reason).is_ok() {
         inline::optimize(draft, processor);
+        gather::optimize(draft);
         stencil::optimize(draft, processor);
         fuse::optimize(draft, processor);
         sums::optimize(draft, processor);
