@@ -163,6 +163,16 @@ fn an_update_becomes_a_reduction() {
 }
 
 #[test]
+fn the_terms_of_a_new_reduction_keep_their_place_before_what_overwrites_them() {
+    let lines = "for j; w0[0] = w0[0] + w1[j] {id=take}; d0[j] = 1; w1[j] = 0 {id=clear}; end";
+    let (reduce, hurry) = ("ls.as_reduction(knl, 'j')", "lp.set_instruction_priority(knl, 'id:clear', 9)");
+    assert_eq!(verdict(lines, &[hurry, reduce]), EXACT);
+    assert_eq!(verdict(&lines.replace("d0[j] = 1; ", ""), &[reduce, hurry]).0, Changes);
+    let apart = "lp.duplicate_inames(knl, 'j', within='not id:take')";
+    assert_eq!(verdict(lines, &[reduce, apart, "lp.add_dependency(knl, 'id:take', 'id:clear')"]).0, Changes);
+}
+
+#[test]
 fn a_new_reduction_may_be_regrouped_and_a_sum_by_hand_may_not() {
     let regroup =
         ["lp.split_iname(knl, 'k', 2, inner_tag='vec')", "lp.split_reduction_outward(knl, 'k_inner')"];

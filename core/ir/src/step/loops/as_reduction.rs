@@ -40,7 +40,7 @@ impl Transform for AsReduction {
                 && inames.iter().all(|iname| statement.inames.contains(iname))
                 && let Some(made) = reduce(&old, statement, &inames)?
             {
-                *new = made;
+                *new = Statement { priority: lead(&old, statement, &is_inside), ..made };
                 reduced.push(statement.id);
             }
         }
@@ -64,6 +64,16 @@ impl Transform for AsReduction {
         }
         Ok(kernel)
     }
+}
+
+/// A priority that keeps an update's terms ahead of the statements that waited for it and overwrite what it reads. No
+/// dependency can name the terms, and with nothing to fix that order, a later step could turn it round unreported.
+fn lead(kernel: &Kernel, update: &Statement, is_inside: &dyn Fn(&Statement) -> bool) -> i64 {
+    let read = kernel.reads(update);
+    let followers = kernel.statements.iter().filter(|it| {
+        is_inside(it) && read.iter().any(|name| it.writes(name)) && kernel.depends_on(it, &update.id)
+    });
+    followers.map(|it| it.priority.saturating_add(1)).fold(update.priority, i64::max)
 }
 
 /// The statement outside `inames`, if it is an update. The kernel has a type for every variable.
