@@ -49,7 +49,7 @@ pub fn harmless(text: &str) -> String {
 
 /// Prints whole lines. A reader that has gone away, as `head` does, is no failure.
 pub fn say(text: &str) -> Done {
-    match writeln!(io::stdout(), "{}", harmless(text.trim_end_matches('\n'))) {
+    match writeln!(io::stdout(), "{}", harmless(text).trim_end_matches('\n')) {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(Exit::Usage.saying(format!("cannot write the output: {error}")))
         }

@@ -33,6 +33,14 @@ fn the_script_for_c_stands_alone_and_keeps_the_source() {
 }
 
 #[test]
+fn a_script_keeps_its_carriage_returns() {
+    let given = "knl = lp.make_kernel('{[i, j]: 0 <= i, j < n}', 'a[j, i] = 2.0*b[j, i]')\r\n";
+    let script = loopscope("optimize - --for gpu", given).with_status(0).out;
+    assert!(script.starts_with(given) && script.ends_with(")\r\n"), "{script:?}");
+    loopscope("check -", &script).with_status(0).says("preserves");
+}
+
+#[test]
 fn a_wrong_script_and_wrong_flags_are_refused() {
     assert!(loopscope("optimize - --for cpu", RACE).with_status(1).says("race").out.is_empty());
     for flags in ["", "--for cpu --search 0", "--for cpu --threads 0", "--for gpu --backend cuda"] {
