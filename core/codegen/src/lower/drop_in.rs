@@ -99,14 +99,19 @@ impl<'h> Fitter<'_, 'h> {
     }
 
     fn finish(mut self) -> Result<DropIn<'h>> {
+        let (heading, kernel) = (self.drop_in.heading, self.facts.kernel);
+        // The value that a step gives an integer is among the assumptions. Nothing would hold a caller to any other.
+        let is_ignored = |it: &&Variable| {
+            it.is_value() && kernel.variable(&it.name).is_none() && !kernel.assumptions.mentions(&it.name)
+        };
+        if let Some(Variable { name, .. }) = heading.imported.iter().find(is_ignored) {
+            return Err(lost(heading.name, &format!("a step has fixed or removed the argument `{name}`")));
+        }
         for written in self.assumed.constraints() {
             let constraint = written.substitute(&|name| self.constant(name).map(Aff::from));
             let is_unknown = constraint.aff.vars().iter().any(|it| self.supplied(it).is_none());
             if is_unknown || constraint.truth() == Some(false) {
-                return Err(lost(
-                    self.drop_in.heading.name,
-                    &format!("its caller cannot ensure `{written}`"),
-                ));
+                return Err(lost(heading.name, &format!("its caller cannot ensure `{written}`")));
             } else if constraint.truth().is_none() {
                 self.drop_in.conditions.push(self.facts.all_of(&[constraint])?);
             }

@@ -80,6 +80,18 @@ fn a_note_says_why_a_heading_is_lost() {
         ),
         (format!("void f(int n, int *a) {{ static int k; {fill} a[i] = k++; }}"), "`k` keeps its value"),
         (format!("int *p; void f(int n) {{ {fill} *p++ = i; }}"), "sets the pointer `p`"),
+        (
+            "int i; void f(int n, int *a) { for (i = 0; i < n && a[i]; i++) a[i] = 1; }".into(),
+            "the global `i`",
+        ),
+        ("long i; void f(int n, int *a) { for (i = 0; i < n; i++) a[i] = 1; }".into(), "the global `i`"),
+        (
+            format!(
+                "knl = ls.parse_c('void f(int n, float s, float *a) {{ {fill} a[i] = s; }}')\n\
+                 knl = lp.fix_parameters(knl, s=2.0)"
+            ),
+            "fixed or removed the argument `s`",
+        ),
         (format!("int *f(int n, int *a) {{ {fill} a[i] = i; return a; }}"), "returns no plain number"),
         (format!("void f(int n, int *a) {{ int s = 0; {fill} s += a[i]; printf(\"%d\", s); }}"), "it prints"),
         (

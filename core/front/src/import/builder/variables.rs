@@ -207,6 +207,11 @@ impl NestBuilder {
         self.symbols[id.0].is_initialised
     }
 
+    /// Other than by its initialiser.
+    pub fn is_written(&self, id: SymbolId) -> bool {
+        self.symbols[id.0].is_written
+    }
+
     /// As [`NestVariable::symbol`].
     pub fn name_of(&self, id: SymbolId) -> Name {
         self.symbols[id.0].name

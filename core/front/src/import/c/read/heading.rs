@@ -18,6 +18,9 @@ impl CReader<'_> {
     /// `variables` are those of the finished nest.
     pub(super) fn heading(&self, function: &Function, variables: &[NestVariable]) -> Kept<Heading> {
         self.is_replaceable(function)?;
+        if let Some(name) = self.dropped_global(variables) {
+            return Err(format!("the kernel does not leave a loop's last count in the global `{name}`"));
+        }
         let mut heading = Heading::new(plain(function.name)?);
         heading.returns = match function.returns {
             CType::Void | CType::Number(Some(_)) => spelt_base(function.base, &mut heading),
@@ -54,6 +57,17 @@ impl CReader<'_> {
         } else {
             Ok(())
         }
+    }
+
+    /// A global that the function sets and the nest does not, as it is only a counter there. Other code may read it.
+    fn dropped_global(&self, variables: &[NestVariable]) -> Option<&str> {
+        let is_dropped = |id| {
+            self.builder.is_written(id) && variables.iter().all(|it| it.symbol != self.builder.name_of(id))
+        };
+        let globals = || self.program.globals.iter().filter_map(|it| it.declared());
+        let is_global =
+            |object: &&Object| globals().any(|it| (it.name, it.span) == (object.name, object.span));
+        self.objects.iter().filter(|it| it.symbol.is_some_and(is_dropped)).find(is_global).map(|it| it.name)
     }
 
     fn supplier(&self, variable: &NestVariable, heading: &mut Heading) -> Kept<Supplier> {
