@@ -19,6 +19,7 @@ test("Optimise adds proved steps as one undo, and times them", async ({ playgrou
   await expect(playground.editor).toContainText("Optimised for one core of a CPU (wasm), with n = 512.");
   await expect(page.getByTestId("timing").getByRole("status")).toHaveText("CPU, WebAssembly. Sizes: n = 512.");
   await expect(page.getByTestId("adviser")).toContainText(/as fast as before. Sizes: n = 512/);
+  await expect(page).toHaveTitle(/^Untitled/);
   const count = await playground.steps.count();
   await expect(page.locator(".step[data-verdict=preserves]")).toHaveCount(count - 1);
 

@@ -48,7 +48,8 @@ impl Document {
         let source = &self.work.source;
         let comment =
             || ["#", "//"].into_iter().find_map(|mark| Some(heading(source).strip_prefix(mark)?.trim()));
-        let kernel = || source.split_once(r#"name=""#)?.1.split('"').next();
+        let is_keyword = |(at, _): &(usize, &str)| source[..*at].ends_with([' ', '\t', '\n', ',']);
+        let kernel = || source[source.match_indices(r#"name=""#).find(is_keyword)?.0..].split('"').nth(1);
         let lesson = Lesson::read(source).map(|lesson| lesson.title);
         let titles = [self.name.as_deref(), lesson.as_deref(), comment(), kernel()];
         let title = titles.into_iter().flatten().find(|title| !title.is_empty());
