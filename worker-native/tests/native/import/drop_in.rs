@@ -84,7 +84,10 @@ fn a_note_says_why_a_heading_is_lost() {
             "int i; void f(int n, int *a) { for (i = 0; i < n && a[i]; i++) a[i] = 1; }".into(),
             "the global `i`",
         ),
-        ("long i; void f(int n, int *a) { for (i = 0; i < n; i++) a[i] = 1; }".into(), "the global `i`"),
+        (
+            "void f(int n, int *a) { extern long i; for (i = 0; i < n; i++) a[i] = 1; }".into(),
+            "the global `i`",
+        ),
         (
             format!(
                 "knl = ls.parse_c('void f(int n, float s, float *a) {{ {fill} a[i] = s; }}')\n\

@@ -64,10 +64,8 @@ impl CReader<'_> {
         let is_dropped = |id| {
             self.builder.is_written(id) && variables.iter().all(|it| it.symbol != self.builder.name_of(id))
         };
-        let globals = || self.program.globals.iter().filter_map(|it| it.declared());
-        let is_global =
-            |object: &&Object| globals().any(|it| (it.name, it.span) == (object.name, object.span));
-        self.objects.iter().filter(|it| it.symbol.is_some_and(is_dropped)).find(is_global).map(|it| it.name)
+        let mut lasting = self.objects.iter().filter(|it| it.life == Life::Outer);
+        lasting.find(|it| it.symbol.is_some_and(is_dropped)).map(|it| it.name)
     }
 
     fn supplier(&self, variable: &NestVariable, heading: &mut Heading) -> Kept<Supplier> {
