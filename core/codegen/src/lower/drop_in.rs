@@ -84,8 +84,7 @@ impl<'h> Fitter<'_, 'h> {
     fn limit(&mut self, array: &Variable) -> Result<()> {
         let lengths = array.axes.iter().flat_map(|axis| &axis.length).map(|it| self.formula(it));
         let lengths: Vec<Term> = lengths.collect::<Result<_>>()?;
-        let fixed =
-            lengths.iter().filter_map(Term::as_int).fold(1, |all: i64, it| all.saturating_mul(it as i64));
+        let fixed = lengths.iter().filter_map(Term::as_int).fold(1, i64::saturating_mul);
         match lengths.iter().filter(|it| it.as_int().is_none()).collect::<Vec<_>>()[..] {
             [] => {}
             [_] if fixed <= 1 => {}

@@ -297,5 +297,5 @@ fn can_spread(draft: &Draft, tasks: &[&Task], level: &Level) -> bool {
         let mut bounds = task.domain.pieces().iter().flat_map(|piece| piece.constraints());
         bounds.all(|it| !it.aff.mentions(&level.iname) || !it.aff.vars().iter().any(is_data))
     };
-    level.tag == Tag::None && level.trips > 1.0 && tasks.iter().all(|it| it.is_in(level) && is_known(&it))
+    level.tag == Tag::None && level.trips > 1.0 && tasks.iter().all(|it| it.is_in(level) && is_known(it))
 }

@@ -22,9 +22,12 @@ pub struct Survey {
     pub sizes: Sizes,
     /// The assignments, in the order of the loop tree.
     pub tasks: Vec<Task>,
-    /// The dependences that have been asked for, with the statements that they are among.
-    links: RefCell<Vec<(Vec<usize>, Vec<Rc<Link>>)>>,
+    /// The dependences that have been asked for.
+    links: RefCell<Vec<Among>>,
 }
+
+/// Some statements, and all the dependences among them.
+type Among = (Vec<usize>, Vec<Rc<Link>>);
 
 impl Survey {
     pub fn new(version: Arc<Version>, sizes: Sizes) -> Result<Self> {

@@ -177,13 +177,10 @@ impl Touch {
 
     /// How far it lies from another access along each axis, if that is constant.
     pub fn offsets_from(&self, other: &Touch) -> Option<Vec<i64>> {
-        let offset = |((own, _), (theirs, _)): (&(Option<Aff>, i64), &(Option<Aff>, i64))| {
-            own.as_ref()?.offset_from(theirs.as_ref()?)
-        };
         self.axes
             .iter()
             .zip(&other.axes)
-            .map(offset)
+            .map(|((own, _), (theirs, _))| own.as_ref()?.offset_from(theirs.as_ref()?))
             .collect::<Option<_>>()
             .filter(|_| self.variable == other.variable)
     }

@@ -65,7 +65,7 @@ fn read_file(source: &str, reading: Reading) -> Result<SourceNest> {
     wanted.truncate(if reading.defines_sizes { MAX_DEFINED_SIZES } else { 0 });
     let (mut nest, sizes) = with_sizes(&program, &wanted)?;
     if program.has_aliases() && matches!(nest.heading, Some(Ok(_))) {
-        let declared = budget::part(|| program.as_declared().read(&sizes)).ok();
+        let declared = budget::part(|| program.without_aliases().read(&sizes)).ok();
         nest.heading = declared.and_then(|it| with_declared_rows(&nest, it)).or_else(|| {
             Some(Err("it works on whole arrays, which are longer than its sizes say".to_owned()))
         });

@@ -198,9 +198,7 @@ impl<'a> Model<'a> {
 
         let last = plan.lanes().last().map(|it| it.of);
         let is_shared = plan.lanes().iter().any(|it| !reference.varies.has(it.of));
-        if repeats > 1.0 {
-            demand.registers += copies;
-        } else if is_shared && last.is_some_and(|of| reference.varies.has(of)) {
+        if repeats > 1.0 || (is_shared && last.is_some_and(|of| reference.varies.has(of))) {
             demand.registers += copies;
         }
         if repeats == 1.0 && reference.spread.is_some() {

@@ -215,10 +215,8 @@ impl Builder<'_> {
         if !self.must_peel(crossed, place) && apart(draft).is_ok() {
             return Ok(());
         }
-        if peel(draft, id, iname, crossed)? || self.must_peel(crossed, place) {
-            if apart(draft).is_ok() {
-                return Ok(());
-            }
+        if (peel(draft, id, iname, crossed)? || self.must_peel(crossed, place)) && apart(draft).is_ok() {
+            return Ok(());
         }
         let survey = draft.survey()?;
         let task = survey.task(id).ok_or(Stop)?;

@@ -146,7 +146,7 @@ impl<'u> Program<'u> {
     }
 
     /// The same program, in which every array has the lengths that it is declared with.
-    pub fn as_declared(mut self) -> Self {
+    pub fn without_aliases(mut self) -> Self {
         self.passed.iter_mut().for_each(|it| it.named = None);
         self
     }
