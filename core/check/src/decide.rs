@@ -3,7 +3,7 @@
 
 use base::sets::{Aff, Basic, Constraint, Set, Solved, TooHard, with_budget};
 use base::{Name, Span, budget};
-use ir::kernel::Role;
+use ir::kernel::{Iname, Kernel, Role, Tag};
 
 use crate::chains::undone;
 use crate::compare::{Contrast, Flip, Suspect, open_order};
@@ -69,6 +69,20 @@ fn budgeted<T>(job: impl FnOnce() -> T) -> T {
 
 impl Question<'_> {
     pub fn decide(&self) -> Solved<Decision> {
+        Ok(match self.as_written()? {
+            Decision::Same(None) if self.moves_a_unit()? => Decision::Same(Some(Rounding::Unit)),
+            decision => decision,
+        })
+    }
+
+    /// Whether the kernels may differ in the sums that a matrix unit takes, which rounds in a way of its own.
+    fn moves_a_unit(&self) -> Solved<bool> {
+        let (before, after) = (self.revision.before.scheduled()?, self.revision.after.scheduled()?);
+        let (before, after) = (unit_loops(&before.kernel), unit_loops(&after.kernel));
+        Ok(before != after || !self.is_step && !after.is_empty())
+    }
+
+    fn as_written(&self) -> Solved<Decision> {
         if self.is_step
             && self.licence == Licence::Any
             && let Ok(Some(same)) = budgeted(|| self.as_chains())
@@ -249,6 +263,14 @@ fn proof<'a>(contrast: &Contrast<'a>, prover: &mut Prover<'_, 'a>) -> Solved<Res
         }
     }
     Ok(Ok(Decision::Same(rounding)))
+}
+
+/// The loops that are tagged for a matrix unit, once for each statement in them.
+fn unit_loops(kernel: &Kernel) -> Vec<(Name, Tag)> {
+    let loops = kernel.inames.iter().filter(|iname| iname.tag.is_unit());
+    let members =
+        |iname: &Iname| kernel.statements.iter().filter(|it| it.inames.contains(&iname.name)).count();
+    loops.flat_map(|iname| vec![(iname.name, iname.tag); members(iname)]).collect()
 }
 
 fn differs(story: Story) -> Decision {

@@ -50,6 +50,8 @@ pub struct Abilities {
     pub has_lane_stores: bool,
     /// Its language has no vectors, but its compilers do, with masks and at any address. Only `vec` loops use them.
     pub extends_vectors: bool,
+    /// A loop tagged `mma` or `wgmma` becomes that instruction.
+    pub has_matrix_units: bool,
 
     /// The types that it can update atomically, and whether they may be parts of a struct or a vector.
     pub atomic_types: &'static [Scalar],
@@ -132,6 +134,7 @@ static OPENCL: Abilities = Abilities {
     has_unaligned_vectors: true,
     has_lane_stores: false,
     extends_vectors: false,
+    has_matrix_units: false,
     atomic_types: &[I32, U32, I64, U64, F32, F64, C64],
     has_atomic_parts: true,
     atomic_instructions: &[(&[I32, U32], EVERY_UPDATE), (&[I64, U64], &[AtomicOp::Add, AtomicOp::Sub])],
@@ -165,6 +168,7 @@ static C99: Abilities = Abilities {
     has_unaligned_vectors: false,
     has_lane_stores: false,
     extends_vectors: true,
+    has_matrix_units: false,
     atomic_types: &[],
     has_atomic_parts: false,
     atomic_instructions: &[
@@ -201,6 +205,7 @@ static WGSL: Abilities = Abilities {
     has_unaligned_vectors: false,
     has_lane_stores: false,
     extends_vectors: false,
+    has_matrix_units: false,
     atomic_types: &[I8, I16, I32, I64, U8, U16, U32, U64, F32, F64],
     has_atomic_parts: false,
     atomic_instructions: &[(&[I32, U32, I64, U64], EVERY_UPDATE)],
@@ -234,6 +239,7 @@ static CUDA: Abilities = Abilities {
     has_unaligned_vectors: false,
     has_lane_stores: true,
     extends_vectors: false,
+    has_matrix_units: true,
     atomic_types: &[I32, U32, I64, U64, F32, F64],
     has_atomic_parts: true,
     atomic_instructions: &[(&[I32, U32], EVERY_UPDATE), (&[U64, F32, F64], &[AtomicOp::Add])],
@@ -267,6 +273,7 @@ static WASM: Abilities = Abilities {
     has_unaligned_vectors: true,
     has_lane_stores: false,
     extends_vectors: false,
+    has_matrix_units: false,
     atomic_types: &[],
     has_atomic_parts: false,
     atomic_instructions: &[],

@@ -64,6 +64,7 @@ fn advice(package: &str) -> String {
 /// Machine code for a compute capability. It needs no GPU, and unlike PTX it loads on an older driver.
 pub fn compile(code: &str, capability: (i32, i32), warnings: &mut Vec<String>) -> Result<Vec<u8>> {
     is_present()?;
+    has_units(code, capability)?;
     // Hopper's own instructions need a target that no later GPU runs, and that NVRTC 11 lacks.
     let own = if capability == (9, 0) && code.contains("wgmma.") { "a" } else { "" };
     let code = CString::new(code).or_fault("pass the code to NVRTC")?;
@@ -78,6 +79,20 @@ pub fn compile(code: &str, capability: (i32, i32), warnings: &mut Vec<String>) -
         }
     }
     Err(unknown_gpu(capability, &tried))
+}
+
+/// No identifier holds a dot, so these words are instructions.
+fn has_units(code: &str, capability: (i32, i32)) -> Result<()> {
+    let (unit, needs, hint) = if code.contains("wgmma.") && capability != (9, 0) {
+        ("wgmma", "9.0", "give `ls.use_matrix_unit` the unit `mma`, or run the loops on another back end")
+    } else if code.contains("mma.sync") && capability < (8, 0) {
+        ("mma.sync", "8.0 or more", "run the loops on another back end, such as OpenCL")
+    } else {
+        return Ok(());
+    };
+    let (major, minor) = capability;
+    Err(beyond_device(format!("`{unit}` needs compute capability {needs}, and this GPU has {major}.{minor}"))
+        .hint(hint))
 }
 
 fn unknown_gpu(capability: (i32, i32), versions: &[String]) -> Diagnostic {

@@ -66,6 +66,8 @@ pub enum Rounding {
     Extreme,
     /// A sum of exponentials is rescaled as their maximum grows.
     Rescaling,
+    /// A sum has moved to a matrix unit, or from one.
+    Unit,
 }
 
 /// What runs of the two kernels show. It steers the guessing of relations, and proves nothing.

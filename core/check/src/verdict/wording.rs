@@ -66,6 +66,7 @@ impl Judged {
             Some(Rounding::Atomic(variable)) => {
                 format!("The atomic updates of `{variable}` may come in another order")
             }
+            Some(Rounding::Unit) => "A matrix unit adds 16 products at once".into(),
             Some(Rounding::Algebra) => String::from("Sums and products are regrouped"),
         };
         format!("{claim} {remark}, which can change floating-point rounding.")

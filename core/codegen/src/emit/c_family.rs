@@ -73,6 +73,10 @@ impl Emitter<'_> {
             Dialect::Cuda if temporary.swizzle.is_some() => {
                 &format!("__shared__ __align__({}) ", Swizzle::ALIGNMENT)
             }
+            // Matrix units load 16 bytes at once.
+            Dialect::Cuda if is_local && temporary.dtype.element().is_some_and(|it| it.is_half()) => {
+                "__shared__ __align__(16) "
+            }
             Dialect::Cuda if is_local => "__shared__ ",
             Dialect::C | Dialect::OpenCl | Dialect::Cuda | Dialect::Wgsl => "",
         };

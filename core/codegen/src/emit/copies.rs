@@ -37,7 +37,7 @@ impl Emitter<'_> {
     }
 
     /// The identifier of a function, which is defined when it is first asked for.
-    fn template(&mut self, name: &str, definition: &str) -> String {
+    pub(super) fn template(&mut self, name: &str, definition: &str) -> String {
         let identifier = self.names.variable(&Name::new(name)).to_string();
         if self.preamble.helper_names.insert(identifier.clone()) {
             self.preamble.helpers.push(definition.replace("NAME", &identifier));

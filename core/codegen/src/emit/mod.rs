@@ -17,6 +17,7 @@ mod spelt;
 mod statements;
 mod terms;
 mod types;
+mod units;
 mod vectors;
 mod wgsl;
 

@@ -47,6 +47,7 @@ impl Emitter<'_> {
                 self.out.line("__syncwarp();")
             }
             Stmt::Barrier { global, .. } => self.barrier(*global),
+            Stmt::Unit { operation, operands, .. } => self.unit(operation, operands),
             Stmt::Comment(text) => self.out.line(format!("// {text}")),
         }
     }

@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use base::sets::{Aff, Atom, Basic, Constraint, Set};
 use base::sorting::Sorting;
 use base::{Diagnostic, Name, Result, Span};
-use ir::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Space, UnaryOp, combine};
+use ir::kernel::{BinaryOp, Dtype, Expr, ExprKind, Kernel, Space, Tag, UnaryOp, combine};
 use ir::rewrite::shadow::linked;
 use ir::typed::{Index, Math, Place, Term, TermKind};
 use rustc_hash::FxHashMap;
@@ -75,12 +75,20 @@ impl Facts<'_> {
         for (atom, coefficient) in aff.terms() {
             let Atom::Floor(numerator, divisor) = atom else { continue };
             let quotient = numerator.floor_div(*divisor);
-            let fixed = self.only_value(&quotient);
-            let new =
-                fixed.map_or_else(|| self.without_fixed_quotients(numerator).floor_div(*divisor), Aff::from);
+            let new = (self.only_value(&quotient).map(Aff::from))
+                .or_else(|| self.of_whole_vector(numerator, *divisor))
+                .unwrap_or_else(|| self.without_fixed_quotients(numerator).floor_div(*divisor));
             simpler = simpler + (new - quotient) * *coefficient;
         }
         simpler
+    }
+
+    /// A quotient that all the lanes of a vector share, without their variable: `(8*i + lane) // 64` is `i // 8`.
+    fn of_whole_vector(self, numerator: &Aff, divisor: i64) -> Option<Aff> {
+        let lane = numerator.vars().into_iter().find(|name| self.kernel.tag(name) == Tag::Vec)?;
+        let first = numerator.substitute(&|name| (*name == lane).then(|| 0.into())).floor_div(divisor);
+        let is_shared = self.only_value(&(numerator.floor_div(divisor) - &first)) == Some(0);
+        is_shared.then(|| self.without_fixed_quotients(&first))
     }
 
     fn only_value(self, quotient: &Aff) -> Option<i64> {

@@ -44,6 +44,7 @@ fn beyond(value: &Term, distance: i64) -> Term {
 pub(super) fn repeated(node: &Loop, start: Term, end: Term, step: u32, body: Vec<Stmt>) -> Stmt {
     let unrolling = match node.tag {
         Tag::UnrollHint(count) => count.map_or(Unrolling::Whole, Unrolling::By),
+        Tag::Unit(unit) => Unrolling::Unit(unit),
         _ => Unrolling::None,
     };
     Stmt::For { var: node.iname, start, end, step, unrolling, body, span: node.span }
@@ -298,8 +299,14 @@ impl Lowering<'_> {
                 }
             });
         }
+        let is_in_unit = self.target.abilities().has_matrix_units
+            && around.names.iter().any(|outer| facts.kernel.tag(outer).is_unit());
         let copies = match node.tag {
-            Tag::Vec if let Some(vectors) = vectorize::lanes(self, &body, iname, &first, count) => vectors,
+            Tag::Vec
+                if !is_in_unit && let Some(vectors) = vectorize::lanes(self, &body, iname, &first, count) =>
+            {
+                vectors
+            }
             Tag::Vec
                 if self.target.abilities().extends_vectors && count > 1 && self.piece(iname).is_none() =>
             {

@@ -3,17 +3,19 @@
 //! Names are the script's own or the compiler's, which no script can spell. Emitters make identifiers of both.
 
 mod faults;
+mod units;
 mod walk;
 
 use std::sync::Arc;
 
 use base::{Diagnostic, Name, Span};
-use ir::kernel::{Dtype, Heading, Scalar, Space, Swizzle};
+use ir::kernel::{Dtype, Heading, MatrixUnit, Scalar, Space, Swizzle};
 use ir::schedule::{group_var, local_var};
 use ir::typed::{Place, Term};
 use ir::{AtomicOp, Target};
 
 pub use faults::{FaultLog, FaultTest};
+pub use units::{Descriptor, UnitOperation};
 
 use crate::Features;
 use crate::layout::{Bulk, Element};
@@ -253,6 +255,12 @@ pub enum Stmt {
         is_narrow: bool,
         span: Span,
     },
+    /// An instruction of a matrix unit. Whole warps reach it together, and for `wgmma` four of them.
+    Unit {
+        operation: UnitOperation,
+        operands: Vec<Term>,
+        span: Span,
+    },
     /// A remark in the compiler's own words, with no text from the script.
     Comment(&'static str),
 }
@@ -263,6 +271,8 @@ pub enum Unrolling {
     None,
     Whole,
     By(u32),
+    /// Where the target has this unit, a pass puts its instructions in the loop's place.
+    Unit(MatrixUnit),
 }
 
 impl Program {

@@ -38,6 +38,7 @@ impl Stmt {
             | Stmt::Declare { span, .. }
             | Stmt::For { span, .. }
             | Stmt::If { span, .. }
+            | Stmt::Unit { span, .. }
             | Stmt::Barrier { span, .. } => *span,
             Stmt::Comment(_) => Span::NONE,
         }
@@ -88,6 +89,7 @@ impl Stmt {
             Stmt::For { start, end, .. } => terms.extend([start, end]),
             Stmt::Shuffle { value, source, .. } => terms.extend([value, source]),
             Stmt::Await { .. } | Stmt::Barrier { .. } | Stmt::Comment(_) => {}
+            Stmt::Unit { operands, .. } => terms.extend(operands),
         }
         terms
     }
@@ -112,6 +114,7 @@ impl Stmt {
             Stmt::For { start, end, .. } => [start, end].into_iter().for_each(replace),
             Stmt::Shuffle { value, source, .. } => [value, source].into_iter().for_each(replace),
             Stmt::Await { .. } | Stmt::Barrier { .. } | Stmt::Comment(_) => {}
+            Stmt::Unit { operands, .. } => operands.iter_mut().for_each(replace),
         }
     }
 

@@ -125,7 +125,7 @@ impl FunctionWriter {
                 }
                 Stmt::Comment(_) => {}
                 // A target with no groups and no text is given none of these.
-                Stmt::Copy { .. } | Stmt::Await { .. } | Stmt::Shuffle { .. } => {}
+                Stmt::Copy { .. } | Stmt::Await { .. } | Stmt::Shuffle { .. } | Stmt::Unit { .. } => {}
                 Stmt::Atomic { .. } | Stmt::Fetch { .. } | Stmt::Declare { .. } | Stmt::Barrier { .. } => {}
             }
         }

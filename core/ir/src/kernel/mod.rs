@@ -109,6 +109,23 @@ pub enum Tag {
     Ilp,
     IlpSeq,
     Vec,
+    /// `mma` or `wgmma`: a sequential loop, whose products a matrix unit takes at once where there is one.
+    Unit(MatrixUnit),
+}
+
+/// An instruction that multiplies small matrices.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum MatrixUnit {
+    /// `mma.sync`, of one warp.
+    Mma,
+    /// `wgmma`, of four warps.
+    Wgmma,
+}
+
+impl MatrixUnit {
+    pub const ALL: [(&str, MatrixUnit); 2] = [("mma", MatrixUnit::Mma), ("wgmma", MatrixUnit::Wgmma)];
+    /// The products that one instruction adds to each sum.
+    pub const DEPTH: usize = 16;
 }
 
 /// The group in which a `g.0` iname has the value `i` runs in turn `scale * i + shift` of a joint launch.
@@ -221,6 +238,8 @@ impl Tag {
             None if text == "unr_hint" => Some(Tag::UnrollHint(None)),
             None if text == "ilp" => Some(Tag::Ilp),
             None if text == "vec" => Some(Tag::Vec),
+            None if text == "mma" => Some(Tag::Unit(MatrixUnit::Mma)),
+            None if text == "wgmma" => Some(Tag::Unit(MatrixUnit::Wgmma)),
             Some(("ilp", "unr")) => Some(Tag::Ilp),
             Some(("ilp", "seq")) => Some(Tag::IlpSeq),
             Some(("l", "auto")) => Some(Tag::AutoLocal),
@@ -229,7 +248,7 @@ impl Tag {
             Some(("unr_hint", digits)) => digits.parse().ok().map(|count| Tag::UnrollHint(Some(count))),
             _ => None,
         };
-        let known = "g.0 g.1 g.2 l.0 l.1 l.2 l.auto unr unr_hint ilp ilp.seq vec for ord";
+        let known = "g.0 g.1 g.2 l.0 l.1 l.2 l.auto unr unr_hint ilp ilp.seq vec for ord mma wgmma";
         tag.ok_or_else(|| Diagnostic::unknown(span, "iname tag", text, known.split(' ')))
     }
 
@@ -242,6 +261,10 @@ impl Tag {
 
     pub fn is_hardware(self) -> bool {
         matches!(self, Tag::Group(_) | Tag::Local(_) | Tag::AutoLocal)
+    }
+
+    pub fn is_unit(self) -> bool {
+        matches!(self, Tag::Unit(_))
     }
 
     /// Whether each iteration is a lane with private temporaries of its own.
@@ -264,6 +287,8 @@ impl fmt::Display for Tag {
             Tag::Ilp => f.write_str("ilp"),
             Tag::IlpSeq => f.write_str("ilp.seq"),
             Tag::Vec => f.write_str("vec"),
+            Tag::Unit(MatrixUnit::Mma) => f.write_str("mma"),
+            Tag::Unit(MatrixUnit::Wgmma) => f.write_str("wgmma"),
         }
     }
 }

@@ -4,7 +4,7 @@ use base::sets::{Aff, Constraint, Set};
 use base::{Diagnostic, Result, Span};
 
 use super::{Argument, Datum, DatumKind, Literals};
-use crate::kernel::{BarrierKind, BinaryOp, Dtype, Expr, ExprKind, Space, Tag};
+use crate::kernel::{BarrierKind, BinaryOp, Dtype, Expr, ExprKind, MatrixUnit, Space, Tag};
 use crate::notation::{Match, Text, parse_condition, parse_expr, parse_match};
 
 impl Argument for Expr {
@@ -112,6 +112,16 @@ impl Argument for Space {
 
     fn write(&self) -> Datum {
         self.name().into()
+    }
+}
+
+impl Argument for MatrixUnit {
+    fn read(datum: &Datum) -> Result<Self> {
+        one_of(&MatrixUnit::ALL, Text::read(datum)?.as_str(), "matrix unit", datum.span)
+    }
+
+    fn write(&self) -> Datum {
+        spelling(&MatrixUnit::ALL, self)
     }
 }
 

@@ -31,6 +31,7 @@ pub const RECIPES: &[Recipe] = &[
     Recipe("ls.double_buffer", 5, double_buffer),
     Recipe("ls.pipeline", 5, pipeline),
     Recipe("ls.swizzle", 3, swizzle),
+    Recipe("ls.use_matrix_unit", 2, matrix_unit),
 ];
 
 const SPACES: &[&str] = &["'private'", "'local'", "'global'"];
@@ -244,4 +245,18 @@ fn swizzle(cook: &mut Cook) -> Option<String> {
     cook.prepare(&format!("add_prefetch(knl, '{array}', '{iname}_inner', default_tag=None)"));
     cook.prepare(&format!("tag_array_axes(knl, '{array}_fetch', 'stride:37')"));
     Some(format!("knl, '{array}_fetch', {width}"))
+}
+
+/// Any loops will do, as only CUDA asks for a product.
+fn matrix_unit(cook: &mut Cook) -> Option<String> {
+    let statement = cook.statement()?;
+    let mut loops = cook.shuffled(cook.free_loops(statement));
+    let mut part = |length| {
+        let iname = loops.pop()?;
+        cook.prepare(&format!("split_iname(knl, '{iname}', {length})"));
+        Some(format!("'{iname}_inner'"))
+    };
+    let (columns, depth) = (part(8)?, part(16).unwrap_or("[]".into()));
+    let rows = part(16).unwrap_or("[]".into());
+    Some(format!("knl, {rows}, {columns}, {depth}, {}", cook.one_of(&["'mma'", "'wgmma'"])))
 }

@@ -21,6 +21,7 @@ mod tables;
 mod tidy;
 mod unaligned;
 mod uniform;
+mod units;
 mod widen;
 
 use std::collections::BTreeSet;
@@ -70,6 +71,9 @@ fn finish_routine(
     let (target, can) = (setting.target, setting.target.abilities());
 
     // These settle how the routine runs, and what it is called with.
+    if can.has_matrix_units {
+        units::engage(routine, setting)?;
+    }
     if let Some(log) = setting.faults {
         faults::report(routine, log, setting);
     }
@@ -78,6 +82,7 @@ fn finish_routine(
     }
     if can.has_groups {
         shuffles::into_registers(routine, setting, notes);
+        units::synchronize(routine, setting)?;
     } else {
         cpu::into_loops(routine, setting.kernel);
         tidy(&mut routine.body, &|_| false);

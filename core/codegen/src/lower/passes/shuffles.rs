@@ -27,7 +27,8 @@ pub(super) fn into_registers(routine: &mut Routine, setting: &Setting, notes: &m
     let arrays: Vec<Allocation> = routine.temporaries.iter().filter(is_shuffled).cloned().collect();
     let mut left = arrays.len();
     for array in &arrays {
-        match promote(routine, array, setting.numbering) {
+        // The rows of a matrix unit may be in registers already.
+        match if array.space == Space::Local { promote(routine, array, setting.numbering) } else { Ok(()) } {
             Ok(()) => left -= 1,
             Err(why) => notes.push(Diagnostic::note(
                 array.span,
@@ -46,6 +47,14 @@ fn drop_narrow_barriers(body: &mut Vec<Stmt>) {
 }
 
 fn promote(routine: &mut Routine, array: &Allocation, numbering: &Numbering) -> Outcome<()> {
+    let mut is_tile = false;
+    Stmt::walk(&routine.body, &mut |stmt| {
+        is_tile |=
+            matches!(stmt, Stmt::Unit { operands, .. } if operands.iter().any(|it| it.loads(&array.name)))
+    });
+    if is_tile {
+        return Err("a matrix unit reads it there");
+    }
     let scalar =
         array.dtype.as_scalar().filter(|it| !it.is_complex()).ok_or("its elements have several parts")?;
     let carrier = match scalar.bytes() {

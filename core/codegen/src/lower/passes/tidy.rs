@@ -60,6 +60,7 @@ fn prune(body: &mut Vec<Stmt>, dead: &BTreeSet<Name>) -> bool {
             }
             Stmt::If { then, otherwise, .. } => !is_empty(then) || !is_empty(otherwise),
             Stmt::Copy { .. } | Stmt::Await { .. } | Stmt::Barrier { .. } | Stmt::Comment(_) => true,
+            Stmt::Unit { .. } => true,
         }
     });
     inside || body.len() < before

@@ -3,6 +3,7 @@
 mod buffers;
 mod chain;
 mod double_buffer;
+mod matrix_unit;
 mod pipeline;
 mod realize;
 mod save_and_reload;
@@ -10,6 +11,7 @@ mod subgroups;
 
 pub use chain::*;
 pub use double_buffer::*;
+pub use matrix_unit::*;
 pub use pipeline::*;
 pub use realize::*;
 pub use save_and_reload::*;
@@ -26,4 +28,5 @@ pub(super) const PARALLEL: &[Function] = &[
     Function::step::<SaveAndReloadTemporaries>(),
     Function::step::<DoubleBuffer>(),
     Function::step::<Pipeline>(),
+    Function::step::<UseMatrixUnit>(),
 ];
