@@ -11,6 +11,7 @@ mod stage;
 mod storage;
 mod sums;
 mod tiles;
+mod unit;
 mod wavefront;
 
 use base::Name;
@@ -35,7 +36,8 @@ const BUSY_ITEMS: f64 = 65_536.0;
 type Recipe = fn(&mut Draft, &Launch) -> Tried;
 
 /// Each with how it computes a result. The more particular come first.
-const RECIPES: [(Recipe, &str); 6] = [
+const RECIPES: [(Recipe, &str); 7] = [
+    (unit::multiply, "on the matrix units, where the GPU has them"),
     (product::tile, "block by block, so that each load serves many results"),
     (sums::in_trees, "with many work-items on each sum"),
     (tiles::transpose, "so that neighbouring work-items both read and write neighbouring elements"),
@@ -59,6 +61,7 @@ pub fn optimize(draft: &mut Draft) {
             draft.tactic(purpose, |draft| recipe(draft, &launch)).is_ok()
         });
         explain(draft, &launch, is_spread);
+        unit::explain(draft, &launch);
     }
 }
 

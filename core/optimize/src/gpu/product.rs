@@ -36,14 +36,14 @@ const SHAPES: [([i64; 2], [i64; 2]); 9] = [
     ([16, 64], [4, 16]),
 ];
 
-struct Contraction<'a> {
+pub struct Contraction<'a> {
     /// The loops of the results, for `l.0` and `l.1`.
-    sides: [Level; 2],
+    pub sides: [Level; 2],
     /// The summed loop that is cut into stretches, the loops around it, and the short ones inside it.
-    summed: Level,
-    outer: Vec<Level>,
-    window: Vec<(Name, i64)>,
-    operands: Vec<Operand<'a>>,
+    pub summed: Level,
+    pub outer: Vec<Level>,
+    pub window: Vec<(Name, i64)>,
+    pub operands: Vec<Operand<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -138,7 +138,7 @@ fn in_registers(
 }
 
 impl<'a> Contraction<'a> {
-    fn find(draft: &Draft, launch: &Launch<'a>) -> Option<Self> {
+    pub fn find(draft: &Draft, launch: &Launch<'a>) -> Option<Self> {
         let (mut outer, mut window) = (launch.serial.clone(), Vec::new());
         let stays = |level: &Level| launch.main.writes().all(|touch| !touch.varies_with(level.iname));
         while let [_, .., last] = outer[..]

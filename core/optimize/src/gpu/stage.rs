@@ -80,6 +80,18 @@ impl<'a> Operand<'a> {
 
     /// Copies its tile to local memory, and gives the temporary. `why` ends the reason.
     pub fn fetch(&self, draft: &mut Draft, launch: &Launch, fetch: &Fetch, why: &str) -> Tried<Name> {
+        let (tile, loops) = self.copy(draft, launch, fetch, why)?;
+        share(draft, self.first().variable, &loops, fetch).map(|()| tile)
+    }
+
+    /// The same by one work-item. It gives the loops of the copy too, with their lengths, in the array's order.
+    pub fn copy(
+        &self,
+        draft: &mut Draft,
+        launch: &Launch,
+        fetch: &Fetch,
+        why: &str,
+    ) -> Tried<(Name, Vec<(Name, i64)>)> {
         let (array, lengths) = (self.first().variable, self.lengths(fetch.block));
         let (tile, uses) = (draft.name(array, "fetch"), self.uses(draft, launch)?);
         let mut swept = fetch.swept.to_vec();
@@ -116,8 +128,7 @@ impl<'a> Operand<'a> {
             .filter_map(|((it, length), at)| Some((it.name?, length, at)))
             .collect();
         loops.order_by_key(|(.., axis)| std::cmp::Reverse(self.first().axes[*axis].1.unsigned_abs()));
-        share(draft, array, &Vec::from_iter(loops.iter().map(|&(iname, length, _)| (iname, length))), fetch)?;
-        Ok(tile)
+        Ok((tile, loops.iter().map(|&(iname, length, _)| (iname, length)).collect()))
     }
 
     /// How a step can pick just these loads, as their statements spell them now.
