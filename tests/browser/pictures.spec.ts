@@ -131,6 +131,8 @@ test("staging a transposition trades transactions for bank conflicts", async ({ 
   await playground.tab("Memory");
   await expect(view.getByRole("row", { name: "read a_fetch" })).toContainText("32× conflict");
   await expect(view.getByRole("row", { name: "read a[" })).toContainText("coalesced 4");
+  await view.getByRole("combobox", { name: "Cells" }).selectOption("lanes");
+  await expect(view.locator(".drawing > .held")).toHaveCount(32);
   await view.getByRole("button", { name: "4 split_iname" }).click();
   await expect(view.getByRole("row", { name: "read a[" })).toContainText("8× too many 32");
 });

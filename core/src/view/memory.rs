@@ -12,6 +12,7 @@ use optimize::hardware::{WARP, passes, transactions};
 use serde::Serialize;
 
 use super::cache::{Cache, CacheShape, Fill};
+use super::holders::holders;
 use super::tiles;
 use super::trace::{Sizing, Touch, Trace, Visit, Wishes, as_written, group_sizes, unless_too_large};
 use super::window::{Cuts, Window};
@@ -44,6 +45,8 @@ pub struct MemoryUse {
     moments: Vec<usize>,
     /// Each access that brought a line into the cache, that line, and the line that left.
     fills: Vec<(usize, u64, Option<u64>)>,
+    /// For each variable, the positions of the elements that one lane of a warp holds, each with that lane.
+    pub(super) holders: Vec<Vec<(usize, usize)>>,
 }
 
 /// The totals of a step.
@@ -125,11 +128,20 @@ impl MemoryUse {
             accesses: Default::default(),
             moments: Vec::new(),
             fills: Vec::new(),
+            holders: Vec::new(),
         };
         let mut simulation = Simulation { trace: &trace, cache, numbers: BTreeMap::new(), memory };
         simulation.count();
         moments(&trace).iter().for_each(|visits| simulation.moment(visits));
-        Ok(simulation.memory)
+        let mut memory = simulation.memory;
+        if memory.has_warps {
+            let position = |touch: &Touch| {
+                let array = &memory.arrays[touch.variable];
+                (array.space != Space::Private).then(|| array.locate(touch).0)
+            };
+            memory.holders = holders(&trace, &position);
+        }
+        Ok(memory)
     }
 
     /// Steps with their figures, or with why they have none.

@@ -3,6 +3,7 @@
 mod arrows;
 mod cache;
 mod counts;
+mod holders;
 mod iterations;
 mod loop_tree;
 mod memory;

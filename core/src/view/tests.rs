@@ -291,3 +291,14 @@ fn only_the_students_steps_in_a_lesson_have_switches() {
     let [own] = super::switches(&Document::new(source))[..] else { panic!("the given step has none") };
     assert_eq!(own.span.line(source), 5);
 }
+
+#[test]
+fn the_sums_of_a_matrix_unit_lie_in_pairs_across_its_lanes() {
+    let script = r#"
+knl = lp.make_kernel("{[i, j, k]: 0 <= i, j, k < 16}", "c[i, j] = sum(k, a[i, k]*b[k, j])")
+knl = ls.use_matrix_unit(knl, "i", "j", "k")
+"#;
+    // Several lanes read each factor, so only `c` has holders.
+    let holders = memory(script, 16).holders.concat();
+    assert_eq!(holders, Vec::from_iter((0..256).map(|at| (at, at / 16 % 8 * 4 + at % 8 / 2))));
+}

@@ -110,6 +110,7 @@ export interface Memory {
   accesses: [sites: number[], positions: number[]];
   moments: number[];
   fills: [access: number, line: number, evicted: number | null][];
+  holders: [position: number, lane: number][][];
 }
 
 export type Totals = [

@@ -1,6 +1,7 @@
 // Draws arrays as grids, with the elements in use and the lines in the cache at one moment.
 
 import { item, ranges, type Memory, type Storage } from "./data.ts";
+import { drawLanes, laneKeys } from "./lanes.ts";
 import { partKey } from "./shapes.ts";
 import { cross, label, legend, line, pair, path, resize, svg, type Key, type Position } from "./svg.ts";
 
@@ -79,6 +80,8 @@ export class Grids {
   #memory: Memory | undefined;
   #grids = new Map<number, Grid>();
   #pitch = 0;
+  /** Whether cells show the lanes that hold them, in place of the cache and of what has been used. */
+  showsLanes = false;
 
   draw(memory: Memory, width: number, tallest: number): void {
     if (memory !== this.#memory) {
@@ -97,13 +100,12 @@ export class Grids {
       ...Array.from({ length: columns + 1 }, (_, at) => line([x + at * pitch, y], [x + at * pitch, y + rows * pitch])),
     ]);
     const { part } = memory.figures;
-    const banked = grids.filter(({ array }) => array.is_local && memory.has_warps);
+    const banked = (this.showsLanes ? [] : grids).filter(({ array }) => array.is_local && memory.has_warps);
     const keys = [
       keyOf("read", "read"),
       keyOf("written", "written"),
       keyOf("miss", "miss"),
-      keyOf("cached", "in the simulated cache"),
-      keyOf("used", "used so far"),
+      ...(this.showsLanes ? laneKeys() : [keyOf("cached", "in the simulated cache"), keyOf("used", "used so far")]),
       ...(banked.length > 0 ? [keyOf("bank", "banks 0 to 3")] : []),
       ...(part.length > 0 ? [partKey(`the start of a longer run: ${ranges(part)}`)] : []),
     ];
@@ -117,6 +119,7 @@ export class Grids {
           .join(""),
       ),
       path("bank", banked.map((grid) => firstBanks(grid, pitch)).join("")),
+      ...(this.showsLanes ? drawLanes(this.#held(memory), pitch) : []),
       path("mesh", pitch > 3 ? rules.join("") : ""),
       this.#layers,
       shownKeys,
@@ -149,7 +152,7 @@ export class Grids {
       grid.corner[0] + column * pitch + inset,
       grid.corner[1] + row * pitch + inset,
     ];
-    for (const [at, grid] of this.#grids) {
+    for (const [at, grid] of this.showsLanes ? [] : this.#grids) {
       const { address, element_bytes, is_local } = grid.array;
       for (const [position, cell] of grid.cells) {
         if (!is_local && held.has(Math.floor((address + position * element_bytes) / memory.cache.line)))
@@ -171,6 +174,16 @@ export class Grids {
     this.#layers.replaceChildren(...Object.entries(layers).map(([style, d]) => path(style, d)));
     if (moment < 0) return "Play or scrub to see each access";
     return `${has_warps ? "a warp " : ""}${[...told.values()].join(", ")}${missed.size ? `; ${missed.size} missed` : ""}`;
+  }
+
+  /** The corner of each cell that a lane holds, with that lane. */
+  #held({ holders }: Memory): [Position, number][] {
+    return [...this.#grids].flatMap(([at, { cells, corner }]) =>
+      (holders[at] ?? []).flatMap(([position, lane]): [Position, number][] => {
+        const cell = cells.get(position);
+        return cell ? [[[corner[0] + cell.column * this.#pitch, corner[1] + cell.row * this.#pitch], lane]] : [];
+      }),
+    );
   }
 
   /** Sets the grids out in rows, and gives the height that they take. */

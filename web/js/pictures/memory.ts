@@ -72,6 +72,7 @@ export class MemoryView {
     const isOtherStep = step !== this.#step;
     [this.#memory, this.#step] = [memory, step];
     this.#sizes.show(memory.figures.sizes);
+    this.#grids.showsLanes &&= memory.has_warps;
     this.#offerCache(memory.cache);
     this.#accesses.replaceChildren(accessTable(memory, this.#host));
     this.#player.reset(memory.moments.length);
@@ -102,8 +103,17 @@ export class MemoryView {
           this.#host?.ask(this.settings);
         },
       );
+    const views: [boolean, string][] = [
+      [false, "use"],
+      [true, "lanes"],
+    ];
+    const cells = select("Cells", views, this.#grids.showsLanes, (value) => {
+      this.#grids.showsLanes = value;
+      this.#redraw();
+    });
     refill(
       this.#cache,
+      ...(this.#memory?.has_warps ? [cells] : []),
       choice("Cache", "bytes", powersOfTwo(128, 65536), inBytes),
       choice("Line", "line", powersOfTwo(4, 128), inBytes),
       choice("Ways", "ways", powersOfTwo(1, Math.min(256, cache.bytes / cache.line)), String),
