@@ -17,6 +17,7 @@ mod gpu_optimizer;
 mod halves;
 mod import;
 mod limits;
+mod matrix_units;
 mod mutations;
 mod npy;
 mod numbers;

@@ -1,0 +1,37 @@
+# Matrix product on Hopper
+# wgmma reads its tiles from local memory, and runs beside the fetches.
+# Each of eight warps keeps 16 x 256 sums, and four of them issue an instruction together.
+rows, columns, depth = 128, 256, 64
+
+knl = lp.make_kernel(
+    "{[i, j, k]: 0 <= i, j, k < n}",
+    "c[i, j] = sum(k, a[i, k] * b[k, j])",
+    assumptions="n >= 256 and n mod 256 = 0",
+    name="matmul")
+knl = lp.add_dtypes(knl, {"a, b": np.float16, "c": np.float32})
+
+knl = lp.split_iname(knl, "i", rows, outer_tag="g.0")
+knl = lp.split_iname(knl, "i_inner", 16, outer_iname="warp", outer_tag="l.2", inner_iname="i")
+knl = lp.split_iname(knl, "j", columns, outer_tag="g.1", inner_iname="j")
+knl = lp.split_iname(knl, "k", depth, inner_iname="k")
+knl = ls.use_matrix_unit(knl, "i", "j", "k", "wgmma")
+
+# Both operands go through local memory, in panels of 64 columns. Every work-item fetches vectors of 8.
+for name, own in [("a", "warp, i_block, i_lane"), ("b", "j_block, j_lane, j_pair")]:
+    knl = lp.add_prefetch(knl, name, f"{own}, k_block, k_unit", dim_arg_names=f"{name}_row, {name}_col",
+                          fetch_outer_inames="i_outer, j_outer, k_outer", default_tag=None,
+                          temporary_address_space="local")
+    knl = lp.split_iname(knl, f"{name}_col", 64, outer_iname=f"{name}_panel", outer_tag="ilp", inner_iname=f"{name}_col")
+    knl = lp.split_iname(knl, f"{name}_col", 8, inner_tag="vec")
+    knl = lp.join_inames(knl, f"{name}_row, {name}_col_outer", f"{name}_0")
+    for axis, items in enumerate([4, 8, rows//16]):
+        knl = lp.split_iname(knl, f"{name}_{axis}", items, outer_iname=f"{name}_{axis + 1}", inner_tag=f"l.{axis}")
+    knl = lp.tag_inames(knl, f"{name}_3:ilp")
+    knl = lp.split_array_axis(knl, f"{name}_fetch", 1, 64)
+    knl = lp.tag_array_axes(knl, f"{name}_fetch", "N1, N2, N0")
+
+# A row of a panel takes 128 bytes, and the swizzle spreads eight of them over the banks.
+knl = ls.swizzle(knl, "a_fetch, b_fetch", 128)
+
+# Two buffers are being filled and one is being read. With a fourth, the products of one iteration may still run in the next.
+knl = ls.pipeline(knl, "a_fetch, b_fetch", "k_outer", buffers=4, ahead=2)
