@@ -110,8 +110,13 @@ examples! {
         a_fetch: Pad rows from 64 to 65
     ";
     fast_stencil: "fast/stencil", "
-        j: Parallelise in groups of 256; size 256
-        i: Unroll by 8, interleaved; size 8
+        j: Strip-mine by 512; size 512
+        j_inner: Vectorise by 2; size 2
+        j_inner_outer: Parallelise over work-items
+        j_outer: Peel the first iteration
+        j_outer: Peel the last iteration
+        j_outer: Parallelise over work-groups
+        i: Unroll and jam by 4; size 4
         i_outer: Peel the first iteration
         i_outer: Peel the last iteration
         i_outer: Parallelise over work-groups
