@@ -24,7 +24,7 @@ def product(script: str, _: Path) -> Iterator[Job]:
     left, right = (torch.from_numpy(it).cuda() for it in (a, b))
     out = torch.empty_like(left)
     seconds = cuda_seconds(lambda: torch.matmul(left, right, out=out))
-    problem = Problem(n, {"a": a, "b": b}, "c", want, 2 * n**3 / 1e12, "TFLOP/s", atol=1e-2)
+    problem = Problem(n, {"a": a, "b": b}, "c", want, 2 * n**3 / 1e12, "TFLOP/s", {"m": n}, atol=1e-2)
     yield Job(f"cuda/{script}", problem, "cuBLAS", seconds, on_nvidia("cuda"))
 
 

@@ -13,7 +13,7 @@ knl = lp.make_kernel(
     o[h, i, d] = sum(k, float16(exp2(score(k) - top))*v[h, k, d])/total
     """,
     [lp.GlobalArg("q, key, v, o", np.float16, shape="heads, n, 64"), ...],
-    assumptions="n >= 128 and n mod 128 = 0",
+    assumptions="n >= 256 and n mod 128 = 0",
     name="attention")
 knl = lp.split_iname(knl, "k", keys, inner_iname="k")
 knl = ls.online_softmax(knl, "k_outer")

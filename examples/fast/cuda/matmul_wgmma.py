@@ -4,9 +4,9 @@
 rows, columns, depth = 128, 256, 64
 
 knl = lp.make_kernel(
-    "{[i, j, k]: 0 <= i, j, k < n}",
+    "{[i, j, k]: 0 <= i, j < n and 0 <= k < m}",
     "c[i, j] = sum(k, a[i, k] * b[k, j])",
-    assumptions="n >= 256 and n mod 256 = 0",
+    assumptions="n >= 256 and n mod 256 = 0 and m >= 64 and m mod 64 = 0",
     name="matmul")
 knl = lp.add_dtypes(knl, {"a, b": np.float16, "c": np.float32})
 
