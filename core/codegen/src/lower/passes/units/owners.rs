@@ -68,7 +68,9 @@ fn registers(body: &[Stmt], name: Name, products: &[Product]) -> Option<Vec<i64>
         (0..lanes).try_for_each(|lane| owners.claim(&|item| Some(address.at(item, 0)? + lane)))?;
     }
     let own = owners.by_offset.iter().filter(|(_, (item, _))| *item == 0);
-    Some(own.map(|(offset, _)| *offset).collect())
+    let registers = Vec::from_iter(own.map(|(offset, _)| *offset));
+    // Accesses that meet only for the first work-item give the others more elements than it has.
+    (owners.by_offset.len() == 32 * owners.warps * registers.len()).then_some(registers)
 }
 
 struct Owners {
