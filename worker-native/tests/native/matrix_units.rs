@@ -9,11 +9,14 @@ use loopscope_core::{Diagnostic, Document, Target};
 use crate::gpu::gpu;
 use crate::{has, loopscope, repository, skip};
 
-const LIBRARY: &str =
-    concat!(include_str!("../../../tests/units/product.py"), include_str!("../../../tests/units/chain.py"));
+const LIBRARY: &str = concat!(
+    include_str!("../../../tests/units/product.py"),
+    include_str!("../../../tests/units/chain.py"),
+    include_str!("../../../tests/units/square.py")
+);
 
 /// Calls of the library, each with a text that its code must have. Together they have each form of each instruction.
-const KERNELS: [(&str, &str); 16] = [
+const KERNELS: [(&str, &str); 17] = [
     ("product('mma', 32, 24, warps=(1, 3))", "ldmatrix_trans(&b_fetch"),
     ("product('mma', a='k, i', b='j, k', dtype='bfloat16', warps=(2, 2), width=32)", "mma_bf16("),
     ("product('mma', depth=32, width=64, buffers=2)", "kept_"),
@@ -27,6 +30,7 @@ const KERNELS: [(&str, &str); 16] = [
     ("product('wgmma', rows=32)", "wgmma_16_rt_f16("),
     ("product('wgmma', buffers=3, ahead=1)", "wait_group.sync.aligned 1"),
     ("product('wgmma', buffers=3, ahead=2)", "wait_group.sync.aligned 0;\" ::: \"memory\");\n    pin("),
+    ("square()", "ldmatrix_trans(&tile["),
     ("chain('mma')", "pack(p["),
     ("chain('wgmma')", "pack(p["),
     ("chain('mma', turn=2)", "ldmatrix(&p["),
@@ -78,7 +82,7 @@ fn each_instruction_gives_what_its_loops_do() {
     let Some(gpu) = gpu("matrix units") else { return };
     for (call, _) in KERNELS {
         let sizes = match call {
-            _ if call.starts_with("chain") => "",
+            _ if !call.starts_with("product") => "",
             _ if call.contains("slabs") => "--param m=70 --param n=77",
             _ => "--param m=70 --param n=192",
         };
@@ -111,6 +115,8 @@ fn a_refusal_names_its_condition() {
         ("product('mma', a='i + j, k', fetched='')", "the same along `l.0`"),
         ("lp.tag_inames(product('mma'), 'j_block:ilp.seq')", "in loops that are unrolled"),
         ("lp.tag_inames(product('mma'), 'i_lane:l.0, j_lane:l.1')", "but it is 8 x 8 x 4"),
+        ("square(rounds='w + 1')", "must reach it together"),
+        ("square(condition='a[i, 0] > 0')", "its tile must be full"),
         ("product('wgmma', warps=(2, 1))", "in fours"),
         ("product('wgmma', warps=(2, 2))", "the same columns"),
         ("ls.swizzle(product('wgmma', width=32), 'b_fetch', 64)", "evenly spaced blocks"),
