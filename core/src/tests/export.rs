@@ -64,8 +64,10 @@ fn an_exported_example_computes_what_the_example_does() {
         let exported = Run::new(&Document::new(&export(source)?), None, &Request::default(), given)?;
         Ok(exported.interpret()? == original.interpret()?)
     };
+    // loopy has no 16-bit floats.
     let results = entries()
         .into_iter()
+        .filter(|entry| !entry.example.contains("float16"))
         .map(|entry| (entry.name, same_results(&entry.example).map_err(|error| error.message.clone())));
     let faults: Vec<_> = results.filter(|(_, same)| *same != Ok(true)).collect();
     assert!(faults.is_empty(), "{faults:#?}");

@@ -183,7 +183,7 @@ fn a_count_has_two_bytes_for_each_number_and_arithmetic_in_float32() {
 }
 
 #[test]
-fn a_gpu_refuses_an_atomic_update_and_loopy_a_bfloat16() {
+fn a_gpu_refuses_an_atomic_update_and_export_either_type() {
     let script = |dtype: &str| {
         format!(
             "knl = lp.make_kernel('{{[i]: 0 <= i < 8}}', 'y[0] = y[0] + x[i] {{atomic}}',\n\
@@ -194,6 +194,7 @@ fn a_gpu_refuses_an_atomic_update_and_loopy_a_bfloat16() {
         loopscope(&format!("gen - --target {target}"), &script("float16"))
             .says("cannot update the float16 in `y`");
     }
-    loopscope("export -", &script("float16")).with_status(0).says("to_float16(to_float32(y[0])");
-    loopscope("export -", &script("bfloat16")).says("the type bfloat16");
+    for half in HALVES {
+        assert_ne!(loopscope("export -", &script(half.name())).says("a 16-bit float").status, 0);
+    }
 }

@@ -1,7 +1,7 @@
 //! The arguments, temporaries and types of an exported script.
 
 use base::Result;
-use ir::kernel::{Dtype, Expr, Layout, Scalar, Space, Struct, Variable, VariableKind};
+use ir::kernel::{Dtype, Expr, Layout, Space, Struct, Variable, VariableKind};
 use ir::typed::term_of;
 
 use super::beyond_loopy;
@@ -13,8 +13,8 @@ pub fn variables(speller: &mut Speller) -> Result<Vec<String>> {
 }
 
 fn declare(variable: &Variable, speller: &mut Speller) -> Result<String> {
-    if variable.dtype.iter().flat_map(Dtype::parts).any(|part| part.scalar == Scalar::BF16) {
-        return Err(beyond_loopy(variable.span, "the type bfloat16"));
+    if variable.dtype.iter().flat_map(Dtype::parts).any(|part| part.scalar.is_half()) {
+        return Err(beyond_loopy(variable.span, "a 16-bit float"));
     }
     let dtype = variable.dtype.as_ref().map_or("None".to_owned(), python_type);
     let mut parts = vec![string(&speller.name(&variable.name)), dtype.clone()];
@@ -79,7 +79,6 @@ fn python_type(dtype: &Dtype) -> String {
 
 pub fn opencl_name(dtype: &Dtype) -> String {
     match dtype {
-        Dtype::Scalar(scalar) if scalar.is_half() => "half".to_owned(),
         Dtype::Scalar(scalar) => scalar
             .opencl_name()
             .map_or_else(|| format!("c{}_t", opencl_name(&scalar.real().into())), str::to_owned),

@@ -104,8 +104,7 @@ impl<'a> Speller<'a> {
         Ok(match term.kind() {
             TermKind::Int(value) if matches!(scalar, Scalar::I32 | Scalar::Bool) => value.to_string(),
             TermKind::Int(value) => self.cast(scalar, &value.to_string()),
-            _ if scalar == Scalar::BF16 => return Err(beyond_loopy(term.span, "the type bfloat16")),
-            TermKind::Float(value) if scalar.is_half() => self.cast(scalar, &float(*value, Scalar::F32)),
+            _ if scalar.is_half() => return Err(beyond_loopy(term.span, "a 16-bit float")),
             TermKind::Float(value) => float(*value, scalar),
             // loopy would read `1.0dj` as a real number.
             TermKind::Complex(real, imaginary) => {
