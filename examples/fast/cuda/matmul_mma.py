@@ -11,7 +11,7 @@ knl = lp.make_kernel(
     name="matmul")
 knl = lp.add_dtypes(knl, {"a, b": np.float16, "c": np.float32})
 
-for x, axis, size in [("i", 1, rows), ("j", 0, columns)]:
+for x, axis, size in [("i", 0, rows), ("j", 1, columns)]:
     knl = lp.split_iname(knl, x, size, outer_tag=f"g.{axis}")
     knl = lp.split_iname(knl, f"{x}_inner", 64, outer_iname=f"{x}_warp", inner_iname=x)
 knl = lp.join_inames(knl, "i_warp, j_warp", "warp", tag="l.2")
