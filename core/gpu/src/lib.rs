@@ -7,6 +7,7 @@
 #![warn(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 #![warn(clippy::print_stdout, clippy::print_stderr)]
 
+use std::cell::Cell;
 use std::num::NonZeroU64;
 use std::sync::{Arc, OnceLock};
 
@@ -43,6 +44,8 @@ pub struct LoadedPlan<'a> {
     watch: Option<wgpu::Buffer>,
     /// The distance between the scalars of successive dispatches in the uniform buffer.
     uniform_stride: usize,
+    /// The seconds that one run took the last time, by the device's timer.
+    pace: Cell<Option<f64>>,
     /// What the shader compiler had to say.
     pub warnings: Vec<String>,
 }
@@ -146,7 +149,16 @@ impl Gpu {
         let pipeline = |launch| self.pipeline(&module, launch, &buffers, watch.as_ref(), &uniforms);
         let build = || plan.launches.iter().map(pipeline).collect();
         let pipelines = self.checked("build the pipelines", build).await.map_err(explained)?;
-        Ok(LoadedPlan { gpu: self.clone(), plan, buffers, pipelines, watch, uniform_stride, warnings })
+        Ok(LoadedPlan {
+            gpu: self.clone(),
+            plan,
+            buffers,
+            pipelines,
+            watch,
+            uniform_stride,
+            pace: Cell::default(),
+            warnings,
+        })
     }
 
     /// A browser does not name its adapter, so there any that runs on the CPU may be lavapipe.
@@ -303,7 +315,7 @@ impl LoadedPlan<'_> {
     /// of them took, if the device has a timer.
     pub async fn run(&self, repeats: u32) -> Result<Option<f64>> {
         let (timer, ticks) = self.gpu.checked("time the kernel", || self.gpu.timer()).await?;
-        let (mut batches, mut is_first) = (self.plan.batches(repeats).peekable(), true);
+        let (mut batches, mut is_first) = (self.plan.batches(repeats, self.pace.get()).peekable(), true);
         let ticks = loop {
             let submit = || {
                 for _ in 0..BATCHES_IN_FLIGHT {
@@ -324,7 +336,10 @@ impl LoadedPlan<'_> {
         let ticks: Vec<u64> = ticks.as_chunks().0.iter().map(|tick| u64::from_le_bytes(*tick)).collect();
         // Browsers coarsen timestamps, and a short pass may even seem to end before it begins.
         let elapsed = ticks[1].checked_sub(ticks[0]).filter(|&elapsed| elapsed > 0);
-        Ok(elapsed.map(|elapsed| elapsed as f64 * f64::from(self.gpu.queue.get_timestamp_period()) * 1e-9))
+        let seconds =
+            elapsed.map(|elapsed| elapsed as f64 * f64::from(self.gpu.queue.get_timestamp_period()) * 1e-9);
+        self.pace.set(seconds.map(|seconds| seconds / f64::from(repeats)));
+        Ok(seconds)
     }
 
     /// The contents of each of [`Plan::written`], for [`Plan::unpack`].

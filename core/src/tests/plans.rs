@@ -12,22 +12,24 @@ fn plan(script: &str, n: f64, target: Target) -> Plan {
     Plan::new(&Run::new(&Document::new(script), None, &request, Default::default()).unwrap(), target).unwrap()
 }
 
-fn batch_lengths(terms: f64, repeats: u32) -> Vec<usize> {
+fn batch_lengths(terms: f64, repeats: u32, seconds: Option<f64>) -> Vec<usize> {
     let script = "knl = lp.make_kernel('{[t, k]: 0 <= t < 100 and 0 <= k < n}', '''
         for t
             s[0] = s[0] + sum(k, k % 3) {id=add}
             ... gbarrier {dep=add}
         end''')";
     let plan = plan(script, terms, Target::Wgsl);
-    assert!(plan.batches(repeats).flatten().eq((0..repeats).flat_map(|_| 0..100)));
-    plan.batches(repeats).map(|batch| batch.len()).collect()
+    assert!(plan.batches(repeats, seconds).flatten().eq((0..repeats).flat_map(|_| 0..100)));
+    plan.batches(repeats, seconds).map(|batch| batch.len()).collect()
 }
 
 #[test]
 fn long_launches_go_alone_and_short_ones_by_the_hundred() {
-    assert_eq!(batch_lengths(1e7, 1), [1; 100]);
-    assert_eq!(batch_lengths(1e5, 1), [10; 10]);
-    assert_eq!(batch_lengths(10.0, 6), [256, 256, 88]);
+    assert_eq!(batch_lengths(1e7, 1, None), [1; 100]);
+    assert_eq!(batch_lengths(1e5, 1, None), [10; 10]);
+    assert_eq!(batch_lengths(10.0, 6, None), [256, 256, 88]);
+    assert_eq!(batch_lengths(1e7, 3, Some(0.009)), [200, 100]);
+    assert_eq!(batch_lengths(1e7, 1, Some(0.03)), [1; 100]);
 }
 
 #[test]

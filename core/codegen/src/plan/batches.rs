@@ -10,21 +10,24 @@ use crate::program::Stmt;
 
 /// The statements that a batch may run one after another, which take a slow GPU some tens of milliseconds.
 const BATCH_STEPS: u64 = 1 << 20;
+const BATCH_SECONDS: f64 = 0.02;
 const BATCH_DISPATCHES: u64 = 256;
 /// The work-items that even a small GPU runs side by side.
 const LANES: u64 = 256;
 
 impl Plan {
     /// The dispatches of `repeats` runs, in order, as indices into [`Plan::dispatches`]. A long dispatch has a
-    /// batch to itself.
-    pub fn batches(&self, repeats: u32) -> impl Iterator<Item = Vec<usize>> + '_ {
+    /// batch to itself. If one run is known to take these `seconds`, a fast device gets longer batches.
+    pub fn batches(&self, repeats: u32, seconds: Option<f64>) -> impl Iterator<Item = Vec<usize>> + '_ {
+        let whole = self.dispatches.iter().map(|dispatch| self.weight(dispatch)).fold(0, u64::saturating_add);
+        let paced = seconds.map_or(0, |seconds| (BATCH_SECONDS / seconds) as u64).saturating_mul(whole);
         let mut waiting = (0..repeats).flat_map(|_| 0..self.dispatches.len()).peekable();
         std::iter::from_fn(move || {
             let mut batch = vec![waiting.next()?];
-            let mut total = self.weight(&self.dispatches[batch[0]]);
+            let (mut total, mut count) = (self.weight(&self.dispatches[batch[0]]), 1);
             while let Some(next) = waiting.next_if(|&next| {
-                total = total.saturating_add(self.weight(&self.dispatches[next]));
-                total <= BATCH_STEPS
+                (total, count) = (total.saturating_add(self.weight(&self.dispatches[next])), count + 1);
+                total <= BATCH_STEPS.max(paced) && count <= BATCH_DISPATCHES
             }) {
                 batch.push(next);
             }
