@@ -83,8 +83,9 @@ fn dependences(trace: &Trace) -> BTreeMap<(usize, usize), ArrowKind> {
                 Space::Private => (visit.place.group, visit.place.item),
             };
             let mut join = |from: usize, kind: ArrowKind| {
-                let both_atomic =
-                    [visit, &trace.visits[from]].iter().all(|it| trace.statement(it).is_atomic());
+                let both_atomic = [visit, &trace.visits[from]]
+                    .iter()
+                    .all(|it| trace.statement(it).is_atomic() && trace.statement(it).targets().len() == 1);
                 // A private temporary that is merely used again ties no iterations together.
                 if from != at && (kind == ArrowKind::Flow || variable.space() != Space::Private) {
                     let kind =

@@ -147,6 +147,9 @@ impl Collector<'_> {
         self.subscripts.push(variable.name);
         let conditions = || self.conditions.iter().filter(|condition| path.guard.mentions(&condition.var));
         let is_target = is_write || statement.targets().contains(expr);
+        // The target before the last is private, and only takes the old value.
+        let is_updated = statement.is_atomic()
+            && statement.targets().last().and_then(Expr::variable) == Some(&variable.name);
         let update = self.site.update.as_ref().filter(|_| is_target).map(|update| update.operator);
         let bounds = data_in(kernel, &path.domain);
         let (parts, copy) = (
@@ -197,7 +200,7 @@ impl Collector<'_> {
                         extent: extent.clone(),
                         guard: conditions().next().map(|_| path.guard.and(&case)),
                         exact: is_known && conditions().all(|condition| condition.reads_data),
-                        atomic: is_target && statement.is_atomic(),
+                        atomic: is_target && is_updated,
                         update,
                     }
                 }));

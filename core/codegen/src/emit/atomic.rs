@@ -95,17 +95,23 @@ impl Emitter<'_> {
         self.out.close("}");
     }
 
+    /// What was seen is carried in a variable. lavapipe would give a lane the constant of another's later pass.
     fn wgsl_swap_loop(&mut self, target: &str, value: &Term, result: Option<Identifier>) {
-        let [seen, wanted] = ["seen.", "wanted."].map(|name| self.names.variable(&name.into()));
+        let [seen, swap] = ["seen.", "swap."].map(|name| self.names.variable(&name.into()));
+        let content = from_word(seen.to_string(), &value.dtype);
+        self.out.open("{");
         self.out.line(RETRY);
+        self.out.line(format!("var {seen} = atomicLoad(&{target});"));
         self.out.open("loop {");
-        self.out.line(format!("let {seen} = atomicLoad(&{target});"));
-        self.take_old(&from_word(seen.to_string(), &value.dtype), value, result);
+        self.take_old(&content, value, None);
         let new = self.word_of(value);
-        self.out.line(format!("let {wanted} = {new};"));
-        self.out.open(format!("if (atomicCompareExchangeWeak(&{target}, {seen}, {wanted}).exchanged) {{"));
+        self.out.line(format!("let {swap} = atomicCompareExchangeWeak(&{target}, {seen}, {new});"));
+        self.out.open(format!("if ({swap}.exchanged) {{"));
         self.out.line("break;");
         self.out.close("}");
+        self.out.line(format!("{seen} = {swap}.old_value;"));
+        self.out.close("}");
+        result.into_iter().for_each(|result| self.out.line(format!("{result} = {content};")));
         self.out.close("}");
     }
 

@@ -46,10 +46,12 @@ impl ObservedInstance<'_> {
     /// Whether the access is to the target of an atomic statement. Its other reads are ordinary.
     pub fn is_atomic(&self, access: &ObservedAccess) -> bool {
         let effect = &self.resolved.scheduled.effects[self.statement];
-        let reads_target = |(target, value): &(Place, Term)| {
+        let Some((target, _)) = effect.stores.last().filter(|_| effect.atomic) else { return false };
+        let reads_target = |(_, value): &(Place, Term)| {
             value.any(&|term| matches!(term.kind(), TermKind::Load(read) if read == target && read.span == access.span))
         };
-        effect.atomic && (access.is_write || effect.stores.iter().any(reads_target))
+        self.variable(access).name == target.variable
+            && (access.is_write || effect.stores.iter().any(reads_target))
     }
 
     /// The value of a size, or of a loop or hardware axis around the statement.
