@@ -124,26 +124,34 @@ examples! {
     fast_sum: "fast/sum", "
         block: Peel the last iteration
         block: Parallelise over work-groups
-        i: Parallelise as a tree of 256 work-items; size 256
-        i_outer: Unroll all 64 iterations, as a hint; size 64
-        part: Parallelise as a tree of 256 work-items; size 256
+        i: Parallelise by shuffles among 256 work-items
+        i_outer: Unroll all 32 iterations
+        part: Parallelise by shuffles among 256 work-items
+        part_outer: Unroll by 32, as a hint; size 32
         partial: Move to global memory
     ";
     fast_scan: "fast/scan", "
-        i: Parallelise as a tree of 256 work-items; size 256
-        i_outer: Unroll all 8 iterations
-        e: Parallelise in turns of 256 work-items; size 256
-        e_outer: Unroll all 8 iterations
-        f: Parallelise in turns of 256 work-items; size 256
-        f_outer: Unroll all 8 iterations
-        c: Parallelise in groups of 256; size 256
         a: Parallelise over work-groups
         s: Parallelise over work-groups
-        j: Parallelise over work-items
-        t: Parallelise over work-items
-        b: Parallelise over work-groups
-        k: Unroll all 8 iterations
-        m: Unroll all 8 iterations
+        b: Parallelise over work-groups; axis 0
+        i: Parallelise by shuffles among 256 work-items
+        i_outer: Unroll all 15 iterations
+        j: Parallelise by shuffles among 256 work-items
+        p: Parallelise by shuffles among 256 work-items
+        q: Parallelise by shuffles among 256 work-items
+        w: Parallelise over work-items; axis 1
+        t: Parallelise over work-items; axis 0
+        r: Parallelise over work-items; axis 0
+        e: Strip-mine by 256; size 256
+        e_inner: Parallelise in turns of 32 work-items; size 32; axis 0
+        e_inner_outer: Parallelise over work-items; axis 1
+        e_outer: Unroll all 15 iterations
+        f: Strip-mine by 256; size 256
+        f_inner: Parallelise in turns of 32 work-items; size 32; axis 0
+        f_inner_outer: Parallelise over work-items; axis 1
+        f_outer: Unroll all 15 iterations
+        k: Unroll all 15 iterations
+        m: Unroll all 15 iterations
         u: Scan along `t`
     ";
 }
