@@ -47,6 +47,13 @@ impl Flattener<'_> {
         if let TermKind::Load(place) = term.kind() {
             return Ok(Term::new(TermKind::Load(self.place(place)?), term.dtype.clone(), term.span));
         }
+        // Away from an edge, a load that is guarded against it needs no branch.
+        if let TermKind::If { condition, then, .. } = term.kind()
+            && self.facts.needed(condition).as_int() == Some(1)
+            && !self.extents.may_overflow(condition)
+        {
+            return self.term(then, wrap);
+        }
         let wrap = if wrap == Wrap::Hashes && term.wraps_in_index() { Wrap::All } else { wrap };
         if term.is_signed_arithmetic() && (wrap == Wrap::All || wrap == Wrap::Formulas && !is_on_data(term)) {
             return Ok(self.wrapped(self.nest(term, wrap)?));
