@@ -1,8 +1,8 @@
 # Atomic updates that give the old value. Each value goes to some work-item, so the digests are the same in any order.
 knl = lp.make_kernel(
-    "{[i]: 0 <= i < 200}",
+    "{[g, t, u]: 0 <= g, u < 2 and 0 <= t < 4}",
     """
-    for i
+    for g, t, u
         <> ticket, count[0] = count[0], count[0] + 1 {atomic}
         <> state, mixed[0] = mixed[0], 3*mixed[0] + 1 {atomic}
         <> level, water[0] = water[0], water[0] + 1 {atomic}
@@ -15,5 +15,4 @@ knl = lp.make_kernel(
         lp.GlobalArg("water", np.float32, shape=1, for_atomic=True),
     ],
 )
-knl = lp.split_iname(knl, "i", 16, outer_tag="g.0")
-knl = lp.split_iname(knl, "i_inner", 8, outer_tag="unr", inner_tag="l.0")
+knl = lp.tag_inames(knl, "g:g.0, t:l.0, u:unr")

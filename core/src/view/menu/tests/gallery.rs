@@ -125,9 +125,9 @@ examples! {
         block: Peel the last iteration
         block: Parallelise over work-groups
         i: Parallelise by shuffles among 256 work-items
-        i_outer: Unroll all 32 iterations
+        i_outer: Unroll all 64 iterations; size 64
         part: Parallelise by shuffles among 256 work-items
-        part_outer: Unroll by 32, as a hint; size 32
+        part_outer: Unroll by 16, as a hint; size 16
         partial: Move to global memory
     ";
     fast_scan: "fast/scan", "
