@@ -11,13 +11,21 @@ import argparse
 import importlib
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import NamedTuple
 
 # OpenBLAS reads this as it loads.
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
-from problems import ROOT, Job, Jobs, checked_seconds
+from problems import ROOT, Job, Jobs, bench_seconds, is_right, saved
+
+
+class Run(NamedTuple):
+    job: Job
+    backend: str
+    arguments: list[str | Path]
 
 
 def all_jobs(machine: str) -> Jobs:
@@ -25,16 +33,22 @@ def all_jobs(machine: str) -> Jobs:
     return {name: jobs for module in modules for name, jobs in getattr(module, machine.upper(), {}).items()}
 
 
-def measure(binary: str, job: Job, scratch: Path) -> Iterator[str]:
-    script, problem, theirs = ROOT / f"examples/fast/{job.script}.py", job.problem, job.peer_seconds
-    sizes = ", ".join(f"{name} = {size}" for name, size in problem.sizes().items())
-    for backend, device in job.backends.items():
-        ours = checked_seconds(binary, script, problem, backend, device, scratch)
-        if theirs is None:
-            theirs = ours
-            continue
-        rates = f"{problem.rate(ours)} | {job.peer}: {problem.rate(theirs)}"
-        yield f"| `{script.name}`, {sizes} | {backend} | {rates} | {theirs / ours:.2f} |"
+def runs(job: Job, scratch: Path) -> list[Run]:
+    script, data = ROOT / f"examples/fast/{job.script}.py", saved(job.problem, Path(tempfile.mkdtemp(dir=scratch)))
+    return [Run(job, name, [script, "--backend", name, "--device", device, *data]) for name, device in job.backends.items()]
+
+
+def rows(binary: str, checked: Iterable[tuple[Run, bool]]) -> Iterator[str]:
+    for (job, backend, arguments), is_sound in checked:
+        sizes = ", ".join(f"{name} = {size}" for name, size in job.problem.sizes().items())
+        start = f"| `{job.script}.py`, {sizes} | {backend} |"
+        if not is_sound:
+            yield f"{start} Wrong | | |"
+        elif job.peer_seconds is None:
+            job.peer_seconds = bench_seconds(binary, *arguments)
+        else:
+            ours, theirs = bench_seconds(binary, *arguments), job.peer_seconds
+            yield f"{start} {job.problem.rate(ours)} | {job.peer}: {job.problem.rate(theirs)} | {theirs / ours:.2f} |"
 
 
 def main() -> None:
@@ -46,12 +60,17 @@ def main() -> None:
     jobs = all_jobs(options.machine)
     if unknown := set(options.scripts) - set(jobs):
         parser.error(f"there is no {', '.join(sorted(unknown))}; choose from {', '.join(jobs)}")
-    print("| Script | Back end | loopscope | Peer | Ratio |\n| --- | --- | --- | --- | --- |")
     with tempfile.TemporaryDirectory() as folder:
-        for name in options.scripts or jobs:
-            for job in jobs[name](Path(folder)):
-                for row in measure(options.binary, job, Path(folder)):
-                    print(row, flush=True)
+        made = [job for name in options.scripts or jobs for job in jobs[name](Path(folder))]
+        # Checks take most of the time, and go side by side. Whatever is timed has the machine to itself.
+        with ThreadPoolExecutor(max(1, (os.cpu_count() or 1) // 2)) as pool:
+            every = [run for own in pool.map(lambda job: runs(job, Path(folder)), made) for run in own]
+            verdicts = list(pool.map(lambda run: is_right(options.binary, run.job.problem, run.arguments), every))
+        print("| Script | Back end | loopscope | Peer | Ratio |\n| --- | --- | --- | --- | --- |")
+        for row in rows(options.binary, zip(every, verdicts, strict=True)):
+            print(row, flush=True)
+    if not all(verdicts):
+        raise SystemExit("some results are wrong")
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import importlib
 import json
 import statistics
 import subprocess
+import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -77,16 +78,31 @@ def bench_seconds(binary: str, *arguments: str | Path) -> float:
     return float(json.loads(subprocess.check_output([binary, "bench", *arguments, "--json"]))["seconds"]["median"])
 
 
-def checked_seconds(binary: str, script: Path, problem: Problem, backend: str, device: str, scratch: Path) -> float:
-    """The time of a script whose result is numpy's."""
-    inputs: list[str | Path] = []
+def saved(problem: Problem, folder: Path) -> list[str | Path]:
+    """Writes the inputs to a folder, and gives the arguments for a run on them."""
+    arguments: list[str | Path] = [f"--param={name}={size}" for name, size in problem.sizes().items()]
     for name, array in problem.inputs.items():
-        np.save(scratch / f"{name}.npy", array)
-        inputs += ["--inputs", scratch / f"{name}.npy"]
-    sizes = [f"--param={name}={size}" for name, size in problem.sizes().items()]
-    common: list[str | Path] = [script, "--backend", backend, "--device", device, *sizes]
-    outputs = scratch / "out.npz"
-    subprocess.run([binary, "run", *common, *inputs, "--outputs", outputs], check=True, stdout=subprocess.DEVNULL)
-    if not np.allclose(np.load(outputs)[problem.output], problem.want, rtol=problem.rtol, atol=problem.atol):
+        np.save(folder / f"{name}.npy", array)
+        arguments += ["--inputs", folder / f"{name}.npy"]
+    return arguments
+
+
+def is_right(binary: str, problem: Problem, arguments: list[str | Path]) -> bool:
+    """Whether a run succeeds, and gives what is wanted."""
+    with tempfile.TemporaryDirectory() as folder:
+        outputs = Path(folder) / "out.npz"
+        ran = subprocess.run([binary, "run", *arguments, "--outputs", outputs], check=False, stdout=subprocess.DEVNULL)
+        if ran.returncode:
+            return False
+        got = np.load(outputs)[problem.output]
+    # A part at a time stays in the cache.
+    parts = (np.array_split(np.atleast_1d(array), 256) for array in (got, problem.want))
+    return all(np.allclose(ours, theirs, problem.rtol, problem.atol) for ours, theirs in zip(*parts, strict=True))
+
+
+def checked_seconds(binary: str, script: Path, problem: Problem, backend: str, device: str, scratch: Path) -> float:
+    """The time of a script whose result is right."""
+    arguments: list[str | Path] = [script, "--backend", backend, "--device", device, *saved(problem, scratch)]
+    if not is_right(binary, problem, arguments):
         raise SystemExit(f"{script.name} is wrong on {backend}")
-    return bench_seconds(binary, *common)
+    return bench_seconds(binary, *arguments)
