@@ -65,6 +65,13 @@ fn a_maximum_and_its_sums_become_one_pass() {
 }
 
 #[test]
+fn all_sums_share_one_loop_over_blocks() {
+    let document = Document::new(&script(MEAN, &BLOCKS));
+    let entries = ir::schedule::entries(&document.script.steps[2].kernel, &"k_outer".into());
+    assert_eq!(entries.unwrap().len(), 1);
+}
+
+#[test]
 fn a_tuple_is_split_shared_and_realised_like_any_reduction() {
     let split = "lp.split_iname(knl, 'k', 3)";
     prove(

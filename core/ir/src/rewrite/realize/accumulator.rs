@@ -81,7 +81,8 @@ pub fn combine(op: ReduceOp, left: &[Expr], right: &[Expr], partial: bool) -> Ve
         ReduceOp::RescaledSum => {
             let top = call("maximum");
             let scaled = |side: &[Expr], at: usize| {
-                side[at].clone() * Expr::call("exp", vec![side[0].clone() - shift(&top)])
+                let scale = Expr::call("exp", vec![side[0].clone() - shift(&top)]);
+                if side[at].as_int() == Some(1) { scale } else { side[at].clone() * scale }
             };
             [top.clone()]
                 .into_iter()

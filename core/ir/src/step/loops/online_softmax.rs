@@ -142,8 +142,15 @@ impl<'a> OnePass<'a> {
         let top = self.running(maximum);
         let infinity = ExprKind::Real { value: f64::NEG_INFINITY, single: true }.into();
         let start = self.start(maximum, &top, infinity);
+        let totals: Vec<Expr> = sums.iter().map(|sum| self.running(&sum.pass)).collect();
+        let starts: Vec<Name> =
+            sums.iter().zip(&totals).map(|(sum, it)| self.start(&sum.pass, it, Expr::int(0))).collect();
         let old = self.temporary(maximum, "old");
-        let saved = self.in_block(maximum, block, &old, start, |_| shift(&top))?;
+        // If a sum started only once the loop over blocks had begun, it would need a second pass.
+        let saved = self.in_block(maximum, block, &old, start, |own| {
+            starts.iter().for_each(|id| own.depend_on(id));
+            shift(&top)
+        })?;
         let raised = self.in_block(maximum, block, &top, saved, |own| {
             Expr::call(
                 "maximum",
@@ -154,7 +161,7 @@ impl<'a> OnePass<'a> {
         let shifted = self.in_block(maximum, block, &new, raised, |_| shift(&top))?;
 
         let (mut results, mut scales) = (vec![(top, raised)], Vec::<(Name, Outcome)>::new());
-        for sum @ Sum { pass, exponential, .. } in sums {
+        for (sum @ Sum { pass, exponential, .. }, total) in sums.iter().zip(totals) {
             let function = function_of(sum);
             let less_shift = |value: &Expr| Expr::call(&function, vec![value.clone() - new.clone()]);
             let known = scales.iter().find(|(own, _)| *own == function).map(|(_, it)| it.clone());
@@ -170,10 +177,7 @@ impl<'a> OnePass<'a> {
             let score = exponential.children()[0].children()[0];
             let term =
                 pass.reduction.args[0].rewrite(&mut |node| (node == exponential).then(|| less_shift(score)));
-            let total = self.running(pass);
-            let start = self.start(pass, &total, Expr::int(0));
             let id = self.in_block(pass, block, &total, scaled, |own| {
-                own.depend_on(&start);
                 total.clone() * scale + of_block(own, pass, block, &term)
             })?;
             for iname in pass.statement.inames.iter().filter(|it| !maximum.statement.inames.contains(it)) {
