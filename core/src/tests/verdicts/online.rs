@@ -82,12 +82,13 @@ fn a_tuple_is_split_shared_and_realised_like_any_reduction() {
     prove(TOTAL, &["lp.split_iname(knl, 'k', 4, inner_tag='l.0')", TUPLE]);
 }
 
-/// A first block with no score above `-inf` must leave no NaN behind.
+/// A first block with no score above `-inf` must leave no NaN behind. A row with none at all may have NaN or 0.
 #[test]
 fn masked_scores_weigh_nothing() {
     let masked =
         "s(k) := a[i, k] if k >= n - 1 else -inf; z[i] = max(k, s(k)); y[i] = sum(k, exp(s(k) - z[i]))";
     prove(masked, &BLOCKS);
+    prove(&masked.replace("n - 1", "i"), &BLOCKS);
     prove(masked, &[TUPLE, "lp.split_iname(knl, 'k', 4, inner_tag='l.0')"]);
 }
 
@@ -125,10 +126,9 @@ type Slip = fn(&mut Kernel);
 
 #[test]
 fn a_broken_recurrence_is_not_believed() {
-    let wrong: [Slip; 7] = [
+    let wrong: [Slip; 6] = [
         |it| set(it, "top_scale", Expr::call("exp2", vec![Expr::var("top_old") - Expr::var("top_shift")])),
         |it| set(it, "top_running_init", Expr::int(0)),
-        |it| replace(it, "total_running", &Expr::var("top_shift"), Expr::var("top_old")),
         |it| replace(it, "total_running", &Expr::var("top_scale"), Expr::int(1)),
         // The last block is left out, and `top_old` is read too late.
         |it| restrict(it, "c_running", Constraint::lt(Aff::var("k_outer"), 1)),
@@ -140,7 +140,8 @@ fn a_broken_recurrence_is_not_believed() {
         |it| statement(it, "total").action = Action::assign(Expr::var("total"), Expr::var("top_running")),
     ];
     // No run need refute these, which spoil only an empty sum, overflow, round otherwise, or make a NaN of a masked block.
-    let unproved: [Slip; 5] = [
+    let unproved: [Slip; 6] = [
+        |it| replace(it, "total_running", &Expr::var("top_shift"), Expr::var("top_old")),
         |it| set(it, "total_running_init", Expr::int(1)),
         |it| set(it, "top_scale", Expr::call("exp", vec![Expr::var("top_shift") - Expr::var("top_old")])),
         |it| set(it, "top_shift", Expr::var("top_running")),
@@ -155,8 +156,8 @@ fn a_broken_recurrence_is_not_believed() {
         },
     ];
     let document = Document::new(&script(&format!("{MEAN}; z[i] = top; y[i] = total"), &BLOCKS));
-    assert_eq!(wrong.map(|slip| broken(&document, slip)), [Verdict::Changes; 7]);
-    assert_eq!(unproved.map(|slip| broken(&document, slip) == Verdict::Preserves), [false; 5]);
+    assert_eq!(wrong.map(|slip| broken(&document, slip)), [Verdict::Changes; 6]);
+    assert_eq!(unproved.map(|slip| broken(&document, slip) == Verdict::Preserves), [false; 6]);
 }
 
 #[test]

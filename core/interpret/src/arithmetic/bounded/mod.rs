@@ -125,6 +125,10 @@ impl Arithmetic for Bounded {
         let on = |scalar| Accuracy::of(scalar, self.0);
         Some(match operation {
             ScalarOp::Float(BinaryOp::Add, scalar) => sum(on(scalar), a, b),
+            // In a row of masked scores, online softmax has 0 for the exponential of this.
+            ScalarOp::Float(BinaryOp::Sub, _) if [a, b].iter().all(|it| it.value() == f64::NEG_INFINITY) => {
+                Estimate::new(f64::NAN, f64::INFINITY)
+            }
             ScalarOp::Float(BinaryOp::Sub, scalar) => sum(on(scalar), a, &b.negated()),
             ScalarOp::Float(BinaryOp::Mul, scalar) => product(on(scalar), a, b).times([a, b]),
             ScalarOp::Float(BinaryOp::Div, scalar) => quotient(on(scalar), a, b).times([a, a]),
