@@ -175,9 +175,17 @@ impl<'a> Nest<'a> {
 
     /// How often it runs at these sizes if every loop takes its most iterations. `None` if data decides.
     pub fn runs(&self, sizes: &Point) -> Solved<Option<f64>> {
+        Ok(Some(self.domain_at(sizes).most_points(&self.around)?).filter(|count| count.is_finite()))
+    }
+
+    /// How often it runs at these sizes, with ragged strips as they are.
+    pub fn exact_runs(&self, sizes: &Point) -> Solved<Option<f64>> {
+        Ok(self.domain_at(sizes).formula(&self.around)?.value(&|_| None).map(|count| count as f64))
+    }
+
+    fn domain_at(&self, sizes: &Point) -> Set {
         let grid = self.launch.map_or_else(Set::universe, |launch| launch.grid.clone());
-        let domain = self.domain.and(&grid).substitute(&|name| sizes.get(name).copied().map(Aff::from));
-        Ok(Some(domain.most_points(&self.around)?).filter(|count| count.is_finite()))
+        self.domain.and(&grid).substitute(&|name| sizes.get(name).copied().map(Aff::from))
     }
 
     /// The first iteration that has a next one along `level`, at large sizes.

@@ -26,6 +26,13 @@ const VOCABULARY: &[(&str, &str)] = &[
     ("soon", "soon a 1024"),
     ("local-memory", "local-memory 4096"),
     ("barriers", "barriers 1"),
+    ("loads", "loads a 2"),
+    ("atomics", "atomics 256"),
+    ("less-work", "less-work 8"),
+    ("no-scratch", "no-scratch"),
+    ("ahead", "ahead a 2"),
+    ("no-meetings", "no-meetings"),
+    ("matrix-unit", "matrix-unit"),
     ("same-layout", "same-layout"),
     ("uses", "uses add_prefetch"),
     ("by-hand", "by-hand"),
@@ -64,6 +71,13 @@ pub enum Demand<'a> {
     Soon(Vec<&'a str>, i64),
     LocalMemory(i64),
     Barriers(i64),
+    Loads(Vec<&'a str>, i64),
+    Atomics(i64),
+    LessWork(i64),
+    NoScratch,
+    Ahead(Vec<&'a str>, i64),
+    NoMeetings,
+    MatrixUnit,
     SameLayout,
     Uses(&'a str),
     ByHand,
@@ -159,6 +173,13 @@ impl<'a> Goal<'a> {
             ["soon", rest @ ..] => measured(rest, Demand::Soon)?,
             ["local-memory", bytes] => Demand::LocalMemory(count(bytes)?),
             ["barriers", most] => Demand::Barriers(count(most)?),
+            ["loads", rest @ ..] => measured(rest, Demand::Loads)?,
+            ["atomics", least] => Demand::Atomics(count(least)?),
+            ["less-work", factor] => Demand::LessWork(count(factor)?),
+            ["no-scratch"] => Demand::NoScratch,
+            ["ahead", rest @ ..] => measured(rest, Demand::Ahead)?,
+            ["no-meetings"] => Demand::NoMeetings,
+            ["matrix-unit"] => Demand::MatrixUnit,
             ["same-layout"] => Demand::SameLayout,
             ["uses", function] => Demand::Uses(function),
             ["by-hand"] => Demand::ByHand,
@@ -171,6 +192,12 @@ impl<'a> Goal<'a> {
                 | Demand::Soon(..)
                 | Demand::LocalMemory(_)
                 | Demand::Barriers(_)
+                | Demand::Loads(..)
+                | Demand::Atomics(_)
+                | Demand::LessWork(_)
+                | Demand::NoScratch
+                | Demand::Ahead(..)
+                | Demand::NoMeetings
                 | Demand::SameLayout
                 | Demand::Uses(_)
                 | Demand::ByHand
@@ -234,6 +261,26 @@ impl fmt::Display for Goal<'_> {
             Demand::LocalMemory(bytes) => write!(f, "Local memory takes at most {bytes} bytes"),
             Demand::Barriers(1) => write!(f, "A loop waits at one barrier in each iteration"),
             Demand::Barriers(most) => write!(f, "A loop waits at up to {most} barriers in each iteration"),
+            Demand::Loads(arrays, 1) => write!(f, "Each element of {} is loaded once", quoted(arrays)),
+            Demand::Loads(arrays, most) => {
+                write!(f, "Each element of {} is loaded at most {most} times", quoted(arrays))
+            }
+            Demand::Atomics(least) => {
+                write!(f, "One atomic update of global memory serves at least {least} iterations")
+            }
+            Demand::LessWork(factor) => {
+                write!(f, "The kernel does at most 1/{factor} of the given one's arithmetic")
+            }
+            Demand::NoScratch => write!(f, "No temporary is in global memory"),
+            Demand::Ahead(arrays, least) => {
+                write!(
+                    f,
+                    "A tile of {} is fetched at least {least} iterations before its use",
+                    quoted(arrays)
+                )
+            }
+            Demand::NoMeetings => write!(f, "No work-item waits for one outside its subgroup"),
+            Demand::MatrixUnit => write!(f, "In CUDA, the product runs on a matrix unit"),
             Demand::SameLayout => write!(f, "The arguments keep their layout"),
             Demand::Uses(function) => write!(f, "A step calls `{function}`"),
             Demand::ByHand => write!(f, "The kernel is written by hand, and compared by `ls.same_as`"),

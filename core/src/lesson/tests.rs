@@ -44,6 +44,16 @@ lessons! {
     matmul_fast: "18-matmul-fast",
     by_hand: "19-by-hand",
     beat_the_optimiser: "20-beat-the-optimiser",
+    convolution: "21-convolution",
+    histograms: "22-histograms",
+    scan: "23-scan",
+    subgroups: "24-subgroups",
+    half_precision: "25-half-precision",
+    layernorm: "26-layernorm",
+    online_softmax: "27-online-softmax",
+    pipelines: "28-pipelines",
+    tensor_cores: "29-tensor-cores",
+    attention: "30-attention",
 }
 
 /// An answer starts with `# Right`, with `# Wrong:` and words from the reason that it must get, or with
@@ -53,7 +63,8 @@ fn check_answers((lesson, answers): (&str, &str)) {
     assert!(untouched[0].met && !untouched.iter().all(|mark| mark.met), "{untouched:#?}");
     let count = |kind: &str| answers.lines().filter(|line| line.starts_with(kind)).count();
     assert!(count("# Right") >= 2 && count("# Wrong: ") >= 3);
-    assert!(count("# Clicks") >= 1 || lesson.contains("# Goal: by-hand"));
+    // The menu has no move for most steps under `ls.`.
+    assert!(count("# Clicks") >= 1 || answers.split("\n\n").next().unwrap().contains("= ls."));
     let misjudged = answers.split("\n\n").filter_map(|answer| {
         let (kind, rest) = answer.split_once('\n').unwrap();
         let source = match kind {

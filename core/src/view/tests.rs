@@ -267,9 +267,8 @@ fn every_step_of_every_example_has_both_pictures() {
 fn every_lesson_and_its_right_answers_have_both_pictures() {
     let answers: BTreeMap<String, String> = scripts("lessons/answers").into_iter().collect();
     for (name, lesson) in scripts("lessons") {
-        let right =
-            answers[&name].split("# Right").skip(1).map(|rest| rest.split("\n# Wrong").next().unwrap());
-        let scripts: Vec<String> = right.map(|answer| format!("{lesson}\n#{answer}")).collect();
+        let right = answers[&name].split("\n\n").filter(|answer| answer.starts_with("# Right"));
+        let scripts: Vec<String> = right.map(|answer| format!("{lesson}{answer}")).collect();
         assert!(!scripts.is_empty(), "{name}");
         for script in scripts.iter().chain([&lesson]) {
             let document = Document::new(script);

@@ -5,7 +5,7 @@ use loopscope_core::lesson::Lesson;
 use loopscope_core::link::Link;
 
 use crate::session::Session;
-use crate::views::LOOPS;
+use crate::views::{LOOPS, MEMORY};
 use crate::widgets::{Dialog, Icon, Tone, badge, button};
 
 macro_rules! lessons {
@@ -14,7 +14,22 @@ macro_rules! lessons {
     };
 }
 
-const UNITS: &[(&str, &[&str])] = &[
+struct Part {
+    title: &'static str,
+    /// The view with which its lessons open.
+    view: &'static str,
+    units: &'static [Unit],
+}
+
+/// A title, and the scripts of some lessons.
+type Unit = (&'static str, &'static [&'static str]);
+
+const PARTS: &[Part] = &[
+    Part { title: "Part one: loops", view: LOOPS, units: LOOP_UNITS },
+    Part { title: "Part two: today's GPU", view: MEMORY, units: GPU_UNITS },
+];
+
+const LOOP_UNITS: &[Unit] = &[
     (
         "The order of iterations",
         lessons!["01-iteration-space", "02-dependences", "03-interchange", "04-strip-mining", "05-tiling"],
@@ -30,6 +45,18 @@ const UNITS: &[(&str, &[&str])] = &[
     ("The matrix product", lessons!["16-matmul-cpu", "17-matmul-gpu", "18-matmul-fast"]),
     ("On your own", lessons!["19-by-hand", "20-beat-the-optimiser"]),
 ];
+
+const GPU_UNITS: &[Unit] = &[
+    ("Working together", lessons!["21-convolution", "22-histograms", "23-scan", "24-subgroups"]),
+    ("Less traffic", lessons!["25-half-precision", "26-layernorm", "27-online-softmax"]),
+    ("Towards attention", lessons!["28-pipelines", "29-tensor-cores", "30-attention"]),
+];
+
+impl Part {
+    fn sources(&self) -> impl Iterator<Item = &'static str> + use<> {
+        self.units.iter().flat_map(|(_, sources)| sources.iter().copied())
+    }
+}
 
 #[derive(Clone, Copy)]
 pub struct Course {
@@ -54,7 +81,7 @@ impl Course {
     }
 
     pub fn entries() -> impl Iterator<Item = Entry> {
-        let sources = UNITS.iter().flat_map(|(_, sources)| sources.iter().copied());
+        let sources = PARTS.iter().flat_map(Part::sources);
         sources
             .zip(1..)
             .filter_map(|(source, number)| Some(Entry { number, lesson: Lesson::read(source)?, source }))
@@ -62,9 +89,10 @@ impl Course {
 
     /// Opens a lesson, with the user's answer so far.
     pub fn open(self, source: &str) {
+        let part = PARTS.iter().find(|part| part.sources().any(|own| own == source));
         self.session.open_link(Link {
             source: source.to_owned(),
-            view: Some(LOOPS.to_owned()),
+            view: Some(part.map_or(LOOPS, |part| part.view).to_owned()),
             ..Link::default()
         });
     }
@@ -95,13 +123,15 @@ pub fn LessonsButton() -> impl IntoView {
             </li>
         }
     };
-    let unit = move |&(title, sources): &(&'static str, &[&'static str])| {
+    let unit = move |&(title, sources): &Unit| {
         let cards =
             Course::entries().filter(|entry| sources.contains(&entry.source)).map(card).collect_view();
-        view! { <section class="gallery"><h3>{title}</h3> <ul>{cards}</ul></section> }
+        view! { <section class="gallery"><h4>{title}</h4> <ul>{cards}</ul></section> }
     };
+    let part =
+        move |part: &Part| view! { <h3>{part.title}</h3> {part.units.iter().map(unit).collect_view()} };
     view! {
         {button("quiet", Some(Icon::BOOK), "Lessons", move || open.set(true))}
-        <Dialog title="Lessons" open>{UNITS.iter().map(unit).collect_view()}</Dialog>
+        <Dialog title="Lessons" open>{PARTS.iter().map(part).collect_view()}</Dialog>
     }
 }

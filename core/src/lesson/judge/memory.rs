@@ -114,8 +114,7 @@ impl<'a> Traffic<'a> {
 
     /// The iterations that use the array or a copy, for each iteration that loads from the array itself.
     pub fn reuse(&self, array: &str, least: i64) -> Result<Shortfall> {
-        let allowed = at_large_sizes(self.kernel, Set::from(self.kernel.assumptions.clone()), COUNTED_SIZE)?;
-        let sizes = allowed.sample(&allowed.vars())?.unwrap_or_default();
+        let sizes = counted_sizes(self.kernel)?;
         let family = self.with_copies(array);
         let uses =
             count(self.computing.iter().filter(|it| family.iter().any(|name| it.reads(name))), &sizes)?;
@@ -190,7 +189,7 @@ impl<'a> Traffic<'a> {
     }
 
     /// The array, its copies, and theirs.
-    fn with_copies(&self, array: &str) -> Vec<Name> {
+    pub fn with_copies(&self, array: &str) -> Vec<Name> {
         let (mut family, mut pending) = (Vec::new(), vec![Name::new(array)]);
         while let Some(name) = pending.pop() {
             if !family.contains(&name) {
@@ -207,6 +206,11 @@ fn accesses<'a>(nests: &'a [&'a Nest<'a>], arrays: &'a [Name]) -> impl Iterator<
         nest.elements().into_iter().map(move |(array, indices)| ElementUse { nest, array, indices })
     };
     nests.iter().flat_map(of).filter(|access| arrays.contains(&access.array.name))
+}
+
+pub fn counted_sizes(kernel: &Kernel) -> Result<Point> {
+    let allowed = at_large_sizes(kernel, Set::from(kernel.assumptions.clone()), COUNTED_SIZE)?;
+    Ok(allowed.sample(&allowed.vars())?.unwrap_or_default())
 }
 
 fn count<'a>(nests: impl Iterator<Item = &'a &'a Nest<'a>>, sizes: &Point) -> Result<f64> {

@@ -1,5 +1,6 @@
 //! Whether a script's last kernel meets a goal, and if not, why.
 
+mod effort;
 mod loops;
 mod memory;
 
@@ -45,7 +46,8 @@ impl<'a> Submission<'a> {
     fn measure(&self, goal: &Goal) -> Result<Shortfall> {
         let is_meant = |nest: &&Nest| goal.statement.is_none_or(|id| nest.id() == *id);
         let all: Vec<&Nest> = self.nests.iter().filter(is_meant).collect();
-        let computing: Vec<&Nest> = all.iter().copied().filter(|nest| nest.computes()).collect();
+        let computing: Vec<&Nest> =
+            all.iter().copied().filter(|nest| nest.computes() && !renames(nest)).collect();
         if computing.is_empty() {
             let message = goal.statement.map(|id| format!("there is no statement `{id}`"));
             return Err(Diagnostic::error(Span::NONE, message.unwrap_or("nothing is computed".into())));
@@ -78,6 +80,15 @@ impl<'a> Submission<'a> {
             Demand::LocalMemory(most) => memory.local_bytes(*most),
             Demand::Soon(arrays, most) => of_each(arrays, |array| self.soon(array, *most))?,
             Demand::Accumulators(least) => self.accumulators(&computing, *least),
+            Demand::Loads(arrays, most) => of_each(arrays, |array| self.loads(array, *most))?,
+            Demand::Atomics(least) => self.atomics(&computing, *least)?,
+            Demand::LessWork(factor) => self.less_work(*factor)?,
+            Demand::NoScratch => self.no_scratch(),
+            Demand::Ahead(arrays, least) => {
+                of_each(arrays, |array| self.ahead(array, &memory.with_copies(array), *least))?
+            }
+            Demand::NoMeetings => self.no_meetings(),
+            Demand::MatrixUnit => self.matrix_unit(&computing),
             Demand::SameLayout => self.same_layout(),
             Demand::Uses(function) => self.uses(function),
             Demand::ByHand => self.by_hand(),
@@ -184,6 +195,11 @@ impl<'a> Submission<'a> {
             own => Some(format!("`{}` does some of the work.", own.function)),
         })
     }
+}
+
+/// Whether a statement only gives a scalar another name, as where a step has moved its reduction away.
+fn renames(nest: &Nest) -> bool {
+    nest.statement.exprs().all(|expr| expr.as_var().is_some())
 }
 
 /// The fault of the first array that has one.

@@ -25,7 +25,7 @@ pub use result::sizes;
 pub use settings::device_field;
 
 pub const ITERATIONS: &str = "iterations";
-const MEMORY: &str = "memory";
+pub const MEMORY: &str = "memory";
 const COUNTS: &str = "counts";
 pub const LOOPS: &str = "loops";
 pub const RESULT: &str = "result";
