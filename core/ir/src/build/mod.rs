@@ -71,7 +71,7 @@ pub fn build(name: Name, mut source: Source, span: Span, notes: &mut Vec<Diagnos
         heading: None,
         span,
     };
-    resolve_rules(&mut kernel)?;
+    resolve_rules(&mut kernel, &source, &domains)?;
     resolve_constants(&mut kernel, &source, &domains);
     binders::find_extrema(&mut kernel, instructions);
     arguments::declare(&mut kernel, &source, &domains, notes)?;
@@ -127,7 +127,7 @@ fn statement((instruction, id): (&Instruction, Name)) -> Statement {
 }
 
 /// Makes each bare use of a rule a call, and checks that the rules expand.
-fn resolve_rules(kernel: &mut Kernel) -> Result<()> {
+fn resolve_rules(kernel: &mut Kernel, source: &Source, domains: &Domains) -> Result<()> {
     let names: Vec<Name> = kernel.rules.iter().map(|rule| rule.name).collect();
     let as_calls = |expr: &Expr, parameters: &[Name]| {
         expr.rewrite(&mut |node| match node.kind() {
@@ -145,6 +145,12 @@ fn resolve_rules(kernel: &mut Kernel) -> Result<()> {
     for (at, rule) in kernel.rules.iter_mut().enumerate() {
         if names[..at].contains(&rule.name) {
             return Err(Diagnostic::error(rule.span, format!("the rule `{}` is defined twice", rule.name)));
+        }
+        if domains.inames().copied().chain(domains.parameters()).any(|it| it.name == rule.name)
+            || source.assumptions.mentions(&rule.name)
+        {
+            let message = format!("`{}` is a loop or a size, so it cannot be a rule too", rule.name);
+            return Err(Diagnostic::error(rule.span, message));
         }
         rule.body = as_calls(&rule.body, &rule.parameters);
     }

@@ -221,6 +221,14 @@ fn mistakes_and_departures_are_reported_at_their_places() {
 }
 
 #[test]
+fn a_rule_cannot_have_the_name_of_a_loop_or_a_size() {
+    for rule in ["n(x)", "i(x)"] {
+        let script = format!("knl = lp.make_kernel('{{[i]: 0 <= i < n}}', ['{rule} := 2*x', 'a[i] = 1'])");
+        says(&script, "cannot be a rule too", rule);
+    }
+}
+
+#[test]
 fn the_iname_of_a_reduction_takes_no_subscript() {
     says(&format!("knl = lp.make_kernel({SQUARE}, 'y[i] = sum(j, j[i])')"), "`j` is an iname", "j[i]");
 }
