@@ -75,7 +75,7 @@ fn scattered_loads_pass_through_a_padded_tile() {
     let rows = "void f(int n, float a[n][n], float y[n]) {
         for (int i = 0; i < n; i++) for (int j = 0; j < n; j++) y[i] += a[i][j]; }";
     optimized(rows, "--param n=20000").has(1, "stride:65").notes("--reassociate").matches("n=67");
-    optimized(rows, "--reassociate").has(1, r#""j", 256, inner_tag="l.0""#).matches("n=5");
+    optimized(rows, "--reassociate").has(1, r#""j", 256"#).has(1, "use_subgroups").matches("n=5");
 }
 
 #[test]

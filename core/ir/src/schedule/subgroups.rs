@@ -16,9 +16,8 @@ pub fn settle(kernel: &mut Kernel, body: &[Node], notes: &mut Vec<Diagnostic>) -
     for at in 0..kernel.variables.len() {
         let variable = &kernel.variables[at];
         let is_named = variable.temporary().is_some_and(|it| it.is_shuffled);
-        if !is_named
-            && !(kernel.uses_subgroups && variable.is_accumulator() && variable.space() == Space::Local)
-        {
+        let is_tree = kernel.uses_subgroups && variable.is_accumulator() && variable.space() == Space::Local;
+        if !is_named && !is_tree {
             continue;
         }
         let obstacle = obstacle(kernel, variable, body)?;

@@ -125,6 +125,9 @@ struct Reader<'a> {
     first: i64,
 }
 
+/// The factors of the rows, and those of the columns.
+type Lines<'a> = [Vec<&'a Place>; 2];
+
 /// `sum += row * column`.
 struct Update<'a> {
     sum: &'a Term,
@@ -211,7 +214,7 @@ impl Reader<'_> {
     }
 
     /// The distinct rows and columns as they first occur, and the sum of each pair.
-    fn arranged<'s>(&self, updates: &[Update<'s>]) -> Result<([Vec<&'s Place>; 2], Vec<Vec<Term>>)> {
+    fn arranged<'s>(&self, updates: &[Update<'s>]) -> Result<(Lines<'s>, Vec<Vec<Term>>)> {
         let (mut lines, mut cells) = ([Vec::new(), Vec::new()], Vec::new());
         for (at, update) in updates.iter().enumerate() {
             let cell = [0, 1].map(|side| {
