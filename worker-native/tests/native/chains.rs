@@ -74,6 +74,22 @@ fn the_joint_launch_compiles() {
 }
 
 #[test]
+fn a_pipelined_fetch_waits_for_its_values() {
+    let script = r#"knl = lp.make_kernel(["{[a, t]: 0 <= a < n and 0 <= t < 4}", "{[b, i, j]: 0 <= b < n and 0 <= i < 4 and 0 <= j < 4*b}"],
+    ["<> twice[4*a + t] = 2*x[4*a + t]", "... gbarrier", "y[b, i] = sum(j, twice[j]*i)"],
+    [lp.GlobalArg("x", np.int32, shape="4*n"), ...], seq_dependencies=True)
+knl = lp.tag_inames(knl, "a:g.0, b:g.0, t:l.0, i:l.0")
+knl = lp.split_iname(knl, "j", 4)
+knl = lp.add_prefetch(knl, "twice", "j_inner", default_tag="l.0")
+knl = ls.pipeline(knl, "twice_fetch", "j_outer")
+"#;
+    assert!(plan(script, Target::Cuda, true).code.text.contains("start_copy("));
+    let chained = format!("{script}knl = ls.chain_launches(knl, {{'a': 'a', 'b': 'b'}})");
+    let code = plan(&chained, Target::Cuda, true).code.text;
+    assert!(code.contains("] = receive_i32(twice") && !code.contains("start_copy("), "{code}");
+}
+
+#[test]
 fn threads_wait_for_each_others_values() {
     if has(Backend::Opencl) {
         loopscope("parity - --backend opencl --device 0 --param n=301", CHAIN).with_status(0).says("match");

@@ -6,15 +6,15 @@ use ir::typed::{Place, Term, TermKind};
 
 use crate::layout::Bulk;
 use crate::lower::copies::synchronous;
-use crate::program::{Routine, Sharing, Stmt};
+use crate::program::{Allocation, Routine, Sharing, Stmt};
 
 pub fn start_copies(routine: &mut Routine, target: Target, notes: &mut Vec<Diagnostic>) {
     let is_copy = |value: &Term| {
         let Bulk { bytes, alignment } = Bulk::of(&value.dtype, target);
         let TermKind::Load(source) = value.kind() else { return false };
-        matches!(bytes, 4 | 8 | 16)
-            && alignment == bytes
-            && routine.bindings.iter().any(|buffer| buffer.name == source.variable)
+        // A message is waited for, and put together from two words.
+        let is_source = |it: &Allocation| it.name == source.variable && it.sharing != Sharing::Message;
+        matches!(bytes, 4 | 8 | 16) && alignment == bytes && routine.bindings.iter().any(is_source)
     };
     for tile in routine.temporaries.iter().filter(|it| it.sharing == Sharing::Awaited) {
         if !convert(&mut routine.body, tile.name, &is_copy) {
