@@ -146,3 +146,12 @@ knl = knl.copy(temporary_variables={{'t': knl.temporary_variables['t'].copy(dtyp
         assert_eq!(document.check().steps[1].verdict, verdict, "{dtype}");
     }
 }
+
+#[test]
+fn a_rule_hides_the_16_bit_conversion_of_its_name() {
+    for name in ["float16", "bfloat16"] {
+        let body =
+            format!("{name}(p) := p + 1\ntwice(p) := {name}({name}(p))\nout[0] = twice(x) + {name}(x)");
+        assert_eq!(result(&body, ""), result("out[0] = 8 + 0*x", ""));
+    }
+}

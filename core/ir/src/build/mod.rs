@@ -139,6 +139,11 @@ fn resolve_rules(kernel: &mut Kernel, source: &Source, domains: &Domains) -> Res
             {
                 Some(Expr::var(function))
             }
+            // Scripts from before these were types may have rules of their names.
+            ExprKind::Cast(Dtype::Scalar(half), operand) if half.is_half() => {
+                let rule = names.iter().find(|name| **name == *half.name())?;
+                Some(Expr::call(rule, vec![operand.clone()]))
+            }
             _ => None,
         })
     };
