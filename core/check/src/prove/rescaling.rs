@@ -72,6 +72,28 @@ impl<'a> Prover<'_, 'a> {
         Ok(cases.map(|(value, scope)| (value.unfolded(self.model(load.side)), scope)).collect())
     }
 
+    /// What is subtracted from the scores. Their maximum may have been kept in the narrower type that they all have.
+    fn shifts(&mut self, shift: &Value<'a>, scope: &Scope<'a>) -> Solved<Vec<(Value<'a>, Scope<'a>)>> {
+        let Some(TermKind::Cast(kept)) = shift.kind() else { return self.held(shift, scope) };
+        let mut cases = self.held(&shift.with(kept), scope)?;
+        for (value, _) in &mut cases {
+            let Some(top) = self.narrowed_maximum(value).filter(|it| it.dtype == shift.dtype) else {
+                return Ok(vec![(shift.clone(), scope.clone())]);
+            };
+            *value = top;
+        }
+        Ok(cases)
+    }
+
+    /// The maximum that a value converts to the 16-bit type from which its terms were widened, and so exactly.
+    fn narrowed_maximum(&self, value: &Value<'a>) -> Option<Value<'a>> {
+        let TermKind::Cast(top) = value.kind()? else { return None };
+        let top = value.with(top);
+        let term = self.term_of(top.side, &self.plain_fold(&top).filter(|it| it.op == ReduceOp::Max)?)?;
+        let is_widened = matches!(term.kind(), TermKind::Cast(score) if score.dtype == value.dtype);
+        (is_widened && value.dtype.as_scalar()?.is_half()).then_some(top)
+    }
+
     /// What the leaf of a maximum or a sum takes in.
     fn term_of(&self, side: usize, fold: &Fold) -> Option<Term> {
         self.model(side).store(fold.leaf).1.children().get(1).map(|&term| term.clone())
@@ -124,7 +146,7 @@ impl<'a> Prover<'_, 'a> {
             let (mut doubts, inner, [x, y]) = self.paired_terms([(a, fold), (&pass.reader, terms)], scope)?;
             doubts.extend(self.unequal(&x.with(&ours.score), &y.with(&theirs.score), &inner)?);
             doubts.extend(self.unequal(&x.with(&ours.weight), &y.with(&theirs.weight), &inner)?);
-            for (top, inner) in self.held(&x.with(&ours.shift), &inner)? {
+            for (top, inner) in self.shifts(&x.with(&ours.shift), &inner)? {
                 doubts.extend(self.unequal_maxima(&top, pass, &inner)?);
             }
             doubts.extend(self.uncovered_scores(pass, scope)?);

@@ -82,6 +82,23 @@ fn a_tuple_is_split_shared_and_realised_like_any_reduction() {
     prove(TOTAL, &["lp.split_iname(knl, 'k', 4, inner_tag='l.0')", TUPLE]);
 }
 
+#[test]
+fn scores_of_16_bits_keep_their_types_and_their_maximum() {
+    for dtype in ["float16", "bfloat16"] {
+        let lines = format!(
+            "<> s[i, k] = {dtype}(a[i, k]); <> top = max(k, s[i, k]); <> total = sum(k, exp(s[i, k] - top)); \
+             y[i] = top + total"
+        );
+        prove(&lines, &[TUPLE]);
+        prove(&lines, &BLOCKS);
+    }
+    // These maxima are rounded, so the sum is not that of the true one.
+    for lines in [TOTAL.to_owned(), TOTAL.replace("a[i, k]", "bfloat16(a[i, k])")] {
+        let report = judged(&script(&lines.replace("<>", "<float16>"), &[TUPLE]));
+        assert_ne!(report.steps[1].verdict, Verdict::Preserves, "{lines}");
+    }
+}
+
 /// A first block with no score above `-inf` must leave no NaN behind. A row with none at all may have NaN or 0.
 #[test]
 fn masked_scores_weigh_nothing() {
@@ -104,6 +121,7 @@ fn a_near_miss_is_refused() {
         (&TOTAL.replace("sum(k, exp(a[i, k]", "sum(p, exp(a[i, p]"), "no maximum"),
         (&TOTAL.replace("exp", "exp2"), "no plain multiple"),
         (MEAN, "more loops"),
+        (&TOTAL.replace("a[i, k]", "int32(a[i, k])"), "these are int32"),
     ] {
         let report = Document::new(&script(lines, &[TUPLE])).check();
         assert!(report.diagnostics.iter().any(|it| it.message.contains(words)), "{lines}: {report:#?}");

@@ -4,7 +4,7 @@ use base::{Diagnostic, Name, Result, Span};
 
 use super::softmax_passes::{Pass, Passes, Sum, passes};
 use crate::kernel::{
-    Action, Expr, ExprKind, Kernel, Origin, ReduceOp, Reduction, Role, Statement, Temporary, Variable,
+    Action, Expr, ExprKind, Kernel, Origin, ReduceOp, Reduction, Role, Scalar, Statement, Temporary, Variable,
 };
 use crate::notation::{Match, Named};
 use crate::rewrite::realize::shift;
@@ -61,6 +61,7 @@ impl Transform for OnlineSoftmax {
                 None => pass.as_tuple()?,
             };
             pass.replace(&results);
+            pass.keep_halves();
             is_done = true;
         }
         let hint = "write `<> top = max(k, s)`, and later `sum(k, exp(s - top)*w)` with the same `k` and `s`, \
@@ -92,6 +93,11 @@ impl<'a> OnePass<'a> {
         if let Some(bound) = names.into_iter().find(|name| !kernel.is_index(name)) {
             let message = format!("`{bound}` bounds these loops, and is neither a size nor an iname");
             return Err(Diagnostic::error(span, message).label(whole.span, "the maximum"));
+        }
+        let dtype = typed::types_of(&typed, whole, None).ok().flatten().and_then(|mut it| it.pop());
+        if let Some(dtype) = dtype.filter(|it| it.as_scalar().is_none_or(|scalar| !scalar.is_float())) {
+            let error = Diagnostic::error(span, format!("a score must be a float, and these are {dtype}"));
+            return Err(error.label(whole.span, "the maximum").hint("convert it, as in `float32(…)`"));
         }
         Ok(Self { kernel, typed, passes, span })
     }
@@ -206,6 +212,14 @@ impl<'a> OnePass<'a> {
             // Whatever follows the maximum may overwrite what the terms are read from.
             let awaited = if done.len() == 1 { results } else { &[] };
             awaited.iter().map(|(_, id)| id).chain([id]).for_each(|id| statement.depend_on(id));
+        }
+    }
+
+    /// A variable that was inferred to be a 16-bit float would now be inferred from a running `float32`.
+    fn keep_halves(&mut self) {
+        for variable in self.kernel.variables.iter_mut().filter(|it| it.dtype.is_none()) {
+            let dtype = self.typed.variable(&variable.name).and_then(|it| it.dtype.clone());
+            variable.dtype = dtype.filter(|it| it.as_scalar().is_some_and(Scalar::is_half));
         }
     }
 
