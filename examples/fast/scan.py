@@ -43,7 +43,7 @@ knl = lp.make_kernel(
     iname_slab_increments={"a": (0, 1), "b": (0, 1)})
 knl = lp.tag_inames(knl, "a:g.0, s:g.0, b:g.0, w:l.1, t:l.0, r:l.0, k:unr, m:unr")
 for iname in "ijpqef":
-    knl = lp.split_iname(knl, iname, 256, outer_tag="unr" if iname in "ief" else None)
+    knl = lp.split_iname(knl, iname, 256, outer_tag="unr_hint" if iname in "ief" else None)
     knl = lp.split_iname(knl, f"{iname}_inner", 32, outer_tag="l.1", inner_tag="l.0")
 
 # A sum over the group is a tree in each warp, and then one over the 8 warps.

@@ -14,7 +14,7 @@ knl = lp.make_kernel(
     [lp.GlobalArg("x", np.float32, shape="n"), lp.GlobalArg("total", np.float32, shape=()), ...],
     assumptions="n >= 1", seq_dependencies=True, name="sum_all")
 knl = lp.split_iname(knl, "block", 1, outer_tag="g.0", slabs=(0, 1))
-knl = lp.split_iname(knl, "i", 256, outer_tag="unr")
+knl = lp.split_iname(knl, "i", 256, outer_tag="unr_hint")
 knl = lp.split_iname(knl, "part", 256, outer_tag="unr_hint.32")
 for iname in "i_inner", "part_inner":
     knl = lp.split_iname(knl, iname, 32, outer_tag="l.1", inner_tag="l.0")

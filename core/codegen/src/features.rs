@@ -10,14 +10,15 @@ pub struct Features {
     pub has_fair_groups: bool,
 }
 
-/// How WGSL reaches a device's subgroups.
+/// How code reaches a device's subgroups. CUDA always has them.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Subgroups {
+    /// Values stay in local memory.
     #[default]
     Absent,
     /// After `enable subgroups`, as in a browser.
     Enabled,
-    /// With no directive, which wgpu's own compiler refuses.
+    /// With no directive, as in OpenCL and in wgpu's own compiler, which refuses that one.
     BuiltIn,
 }
 

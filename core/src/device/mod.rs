@@ -3,7 +3,7 @@
 mod standalone;
 mod work;
 
-pub use codegen::{Dispatch, EntryPoint, Features, Limits, Plan, beyond_device, device_fault};
+pub use codegen::{Dispatch, EntryPoint, Features, Limits, Plan, Subgroups, beyond_device, device_fault};
 pub use interpret::npy;
 pub use standalone::standalone;
 pub use work::Work;

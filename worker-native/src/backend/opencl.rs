@@ -5,7 +5,7 @@ use std::sync::Mutex;
 use std::time::Instant;
 
 use loopscope_core::Target;
-use loopscope_core::device::{Dispatch, Features, Limits, Plan, beyond_device};
+use loopscope_core::device::{Dispatch, Features, Limits, Plan, Subgroups, beyond_device};
 use opencl3::command_queue::{CL_QUEUE_PROFILING_ENABLE, CommandQueue};
 use opencl3::context::Context;
 use opencl3::device::{CL_DEVICE_TYPE_ALL, CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU};
@@ -167,9 +167,10 @@ impl Driver for OpenCl {
 
     /// The threads of a CPU all go on, and so do the groups that an NVIDIA GPU has started.
     fn features(&self) -> Features {
-        let has_fair_groups =
-            self.device.dev_type().is_ok_and(is_cpu) || self.device.vendor_id().is_ok_and(|id| id == NVIDIA);
-        Features { has_fair_groups, ..Features::default() }
+        let is_nvidia = self.device.vendor_id().is_ok_and(|id| id == NVIDIA);
+        let has_fair_groups = is_nvidia || self.device.dev_type().is_ok_and(is_cpu);
+        let subgroups = if is_nvidia { Subgroups::BuiltIn } else { Subgroups::Absent };
+        Features { has_fair_groups, subgroups, ..Features::default() }
     }
 
     fn load<'a>(&'a self, plan: &'a Plan, warnings: &mut Vec<String>) -> Result<Box<dyn Runnable + 'a>> {

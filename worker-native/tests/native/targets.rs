@@ -130,7 +130,7 @@ fn a_choice_that_a_slab_settles_is_not_made() {
     let script = "knl = lp.make_kernel('{[i]: 0 <= i < n}', 'y[i] = x[i + 1] if i + 1 < n else 0',
         [lp.GlobalArg('x, y', np.float32, shape='n'), ...], iname_slab_increments={'i': (0, 1)})";
     let code = Document::new(script).generate(0, Target::C).unwrap().text;
-    assert!(code.contains("y[i] = x[i + 1];") && code.matches('?').count() == 1, "{code}");
+    assert!(code.contains("y[i] = x[i + 1];") && code.contains("y[n - 1] = 0.0f;"), "{code}");
 }
 
 #[test]

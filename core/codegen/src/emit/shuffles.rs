@@ -1,11 +1,10 @@
-//! Shuffles. CUDA has them. In OpenCL and WGSL each is a call, which goes through local memory on a device that has none.
+//! Shuffles. CUDA has them. In OpenCL and WGSL each is a call, which goes through local memory where it must.
 
 use base::Name;
 use ir::kernel::{Dialect, Dtype, Scalar};
 use ir::typed::Term;
 
 use super::Emitter;
-use crate::Subgroups;
 use crate::program::Routine;
 
 /// WGSL does not say which invocations make up a subgroup, or how many.
@@ -32,17 +31,15 @@ const WGSL_SHUFFLE: &str = "\
 var<workgroup> $C: array<$T, $L>;
 
 // The value that the invocation `source` has.
-fn $N(value: $T, source: i32, item: u32, lanes: u32) -> $T {$F
+fn $N(value: $T, source: i32, item: u32, lanes: u32) -> $T {
+  if (lanes != 0u) {
+    return subgroupShuffle(value, u32(source) & (lanes - 1u));
+  }
   workgroupBarrier();
   $C[item] = value;
   workgroupBarrier();
   return $C[u32(source) % $Lu];
 }";
-
-const WGSL_DIRECT: &str = "
-  if (lanes != 0u) {
-    return subgroupShuffle(value, u32(source) & (lanes - 1u));
-  }";
 
 impl Emitter<'_> {
     pub(super) fn shuffle(&mut self, name: &Name, value: &Term, source: &Term) {
@@ -64,9 +61,8 @@ impl Emitter<'_> {
 
     /// The parameters that a WGSL entry point needs for its shuffles.
     pub(super) fn shuffle_parameters(&mut self, routine: &Routine) -> Vec<String> {
-        let count = if self.program.features.subgroups == Subgroups::Absent { 1 } else { 2 };
         let needed = [("local_invocation_index", "item."), ("subgroup_size", "size.")];
-        let needed = needed.into_iter().take(if routine.shuffles().0.is_empty() { 0 } else { count });
+        let needed = needed.into_iter().take(if routine.shuffles().0.is_empty() { 0 } else { 2 });
         needed
             .map(|(builtin, name)| format!("@builtin({builtin}) {}: u32", self.names.variable(&name.into())))
             .collect()
@@ -82,18 +78,12 @@ impl Emitter<'_> {
                 self.out.line(format!("__local {element} {cells}[{}];", self.items));
             }
         } else if self.dialect == Dialect::Wgsl && !scalars.is_empty() {
-            let lanes = match self.program.features.subgroups {
-                Subgroups::Absent => "0u".into(),
-                Subgroups::Enabled | Subgroups::BuiltIn => {
-                    let [item, size, survey, strays, agreed] =
-                        ["item.", "size.", "subgroup_lanes.", "strays.", "agreed_lanes."]
-                            .map(|name| self.names.variable(&name.into()));
-                    self.define(&survey, WGSL_SURVEY, &[("$S", &strays), ("$A", &agreed)]);
-                    self.preamble.uses_subgroups = true;
-                    format!("{survey}({item}, {size}, {width}u)")
-                }
-            };
-            self.bind(&"lanes.".into(), &Dtype::I32, &lanes);
+            let [item, size, survey, strays, agreed] =
+                ["item.", "size.", "subgroup_lanes.", "strays.", "agreed_lanes."]
+                    .map(|name| self.names.variable(&name.into()));
+            self.define(&survey, WGSL_SURVEY, &[("$S", &strays), ("$A", &agreed)]);
+            self.preamble.uses_subgroups = true;
+            self.bind(&"lanes.".into(), &Dtype::I32, &format!("{survey}({item}, {size}, {width}u)"));
         }
     }
 
@@ -101,8 +91,7 @@ impl Emitter<'_> {
         let (element, length) = (self.scalar_type(scalar), self.items.to_string());
         let [name, cells] =
             ["shuffle", "cells"].map(|stem| self.shuffle_name(stem, scalar, &format!("_{length}")));
-        let direct = if self.program.features.subgroups == Subgroups::Absent { "" } else { WGSL_DIRECT };
-        self.define(&name, WGSL_SHUFFLE, &[("$F", direct), ("$C", &cells), ("$T", element), ("$L", &length)]);
+        self.define(&name, WGSL_SHUFFLE, &[("$C", &cells), ("$T", element), ("$L", &length)]);
         name
     }
 

@@ -34,6 +34,7 @@ use ir::kernel::Kernel;
 pub use tidy::tidy;
 
 use super::{Numbering, declare};
+use crate::Subgroups;
 use crate::program::{FaultLog, LiteralTable, Program, Routine, Stmt};
 
 /// What passes know beyond the routine at hand.
@@ -46,13 +47,25 @@ struct Setting<'a> {
     buffered: &'a [LiteralTable],
     faults: Option<&'a FaultLog>,
     extends_vectors: bool,
+    has_subgroups: bool,
 }
 
 pub fn finish(program: &mut Program, kernel: &Kernel, numbering: &Numbering, is_for_run: bool) -> Result<()> {
     let buffered = if is_for_run { tables::into_buffers(program) } else { Vec::new() };
     let (target, tables, faults) = (program.target, &program.tables, program.faults.as_ref());
     let extends_vectors = program.extends_vectors;
-    let setting = Setting { kernel, target, numbering, tables, buffered: &buffered, faults, extends_vectors };
+    let is_offered = target == Target::Cuda || program.features.subgroups != Subgroups::Absent;
+    let has_subgroups = target.abilities().has_groups && is_offered;
+    let setting = Setting {
+        kernel,
+        target,
+        numbering,
+        tables,
+        buffered: &buffered,
+        faults,
+        extends_vectors,
+        has_subgroups,
+    };
     let mut read = BTreeSet::new();
     for routine in &mut program.routines {
         read.append(&mut finish_routine(routine, &setting, &mut program.notes)?);
@@ -80,8 +93,10 @@ fn finish_routine(
     if can.demands_uniformity {
         uniform::make_uniform(routine, setting.numbering);
     }
-    if can.has_groups {
+    if setting.has_subgroups {
         shuffles::into_registers(routine, setting, notes);
+    }
+    if can.has_groups {
         units::synchronize(routine, setting)?;
     } else {
         cpu::into_loops(routine, setting.kernel);

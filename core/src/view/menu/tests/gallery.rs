@@ -125,7 +125,7 @@ examples! {
         block: Peel the last iteration
         block: Parallelise over work-groups
         i: Parallelise by shuffles among 256 work-items
-        i_outer: Unroll all 64 iterations; size 64
+        i_outer: Unroll all 64 iterations, as a hint; size 64
         part: Parallelise by shuffles among 256 work-items
         partial: Move to global memory
     ";
@@ -134,7 +134,7 @@ examples! {
         s: Parallelise over work-groups
         b: Parallelise over work-groups; axis 0
         i: Parallelise by shuffles among 256 work-items
-        i_outer: Unroll all 15 iterations
+        i_outer: Unroll all 15 iterations, as a hint
         j: Parallelise by shuffles among 256 work-items
         p: Parallelise by shuffles among 256 work-items
         q: Parallelise by shuffles among 256 work-items
@@ -144,11 +144,11 @@ examples! {
         e: Strip-mine by 256; size 256
         e_inner: Parallelise in turns of 32 work-items; size 32; axis 0
         e_inner_outer: Parallelise over work-items; axis 1
-        e_outer: Unroll all 15 iterations
+        e_outer: Unroll all 15 iterations, as a hint
         f: Strip-mine by 256; size 256
         f_inner: Parallelise in turns of 32 work-items; size 32; axis 0
         f_inner_outer: Parallelise over work-items; axis 1
-        f_outer: Unroll all 15 iterations
+        f_outer: Unroll all 15 iterations, as a hint
         k: Unroll all 15 iterations
         m: Unroll all 15 iterations
         u: Scan along `t`
