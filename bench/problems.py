@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 ROOT = Path(__file__).resolve().parent.parent
 Array = NDArray[np.float32]
+BATCH_SECONDS = 0.01
 
 
 @dataclass
@@ -61,17 +62,23 @@ def random(*shape: int) -> Array:
     return np.random.default_rng(shape).random(shape, dtype=np.float32)
 
 
-def cuda_seconds(work: Callable[[], object], repeats: int = 10) -> float:
-    cupy, batches = importlib.import_module("cupy"), []
-    for _ in range(17):
+def cuda_seconds(work: Callable[[], object]) -> float:
+    """In batches as long as those of `loopscope bench`, since a card that draws much power for long slows its clock."""
+    cupy, repeats = importlib.import_module("cupy"), 1
+
+    def batch() -> float:
         start, end = cupy.cuda.Event(), cupy.cuda.Event()
         start.record()
         for _ in range(repeats):
             work()
         end.record()
         end.synchronize()
-        batches.append(float(cupy.cuda.get_elapsed_time(start, end)) / 1e3 / repeats)
-    return statistics.median(batches[2:])
+        return float(cupy.cuda.get_elapsed_time(start, end)) / 1e3
+
+    batch()
+    while batch() < BATCH_SECONDS:
+        repeats *= 4
+    return statistics.median(batch() for _ in range(15)) / repeats
 
 
 def bench_seconds(binary: str, *arguments: str | Path) -> float:
