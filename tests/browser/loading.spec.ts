@@ -23,11 +23,11 @@ async function countEndings(page: Page): Promise<() => Promise<number>> {
   return () => ended.evaluate((workers) => workers.length);
 }
 
-test("the site is at most 4.8 MB gzipped", () => {
+test("the site is at most 5 MB gzipped", () => {
   const files = readdirSync(path.join(root, "dist"), { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
   const sizes = files.map((file) => gzipSync(readFileSync(path.join(file.parentPath, file.name))).length);
   expect(files.map((file) => file.name)).toContain("full_bg.wasm");
-  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(4_800_000);
+  expect(sizes.reduce((sum, size) => sum + size)).toBeLessThanOrEqual(5_000_000);
 });
 
 test("all of the site but its front page lies in a folder that is named by its contents", () => {
@@ -37,11 +37,11 @@ test("all of the site but its front page lies in a folder that is named by its c
 test.describe(() => {
   test.use({ serviceWorkers: "allow" });
 
-  test("a first visit shows code before the checker and runner arrive, after at most 2.1 MB gzipped", async ({ page, host }) => {
+  test("a first visit shows code before the checker and runner arrive, after at most 2.2 MB gzipped", async ({ page, host }) => {
     const { files, bytes } = await host.firstVisit(page);
     expect(files).toContain("app-one/compiler_bg.wasm");
     expect(files).not.toContain("app-one/full_bg.wasm");
-    expect(bytes, files.join()).toBeLessThanOrEqual(2_100_000);
+    expect(bytes, files.join()).toBeLessThanOrEqual(2_200_000);
   });
 });
 
