@@ -77,7 +77,7 @@ def through_wgpu(script: str, problem: Problem) -> Job:
 
 
 def beside_cub(script: str, problem: Callable[[int], Problem], scratch: Path) -> Iterator[Job]:
-    yield Job(script, problem(SIDE * SIDE), "CUB", cub_seconds(scratch)[script], on_nvidia("cuda", "opencl"))
+    yield Job(script, problem(SIDE * SIDE), "CUB", cub_seconds(scratch)[Path(script).name], on_nvidia("cuda", "opencl"))
     yield through_wgpu(script, problem(WEBGPU_LENGTH))
 
 
@@ -94,7 +94,7 @@ CPU: Jobs = {"matmul_cpu": cpu_product}
 GPU: Jobs = {
     "matmul": gpu_product,
     "sum": functools.partial(beside_cub, "sum", total),
-    "scan": functools.partial(beside_cub, "scan", scan),
+    "scan": functools.partial(beside_cub, "cuda/scan", scan),
     "transpose": functools.partial(beside_copy, "transpose", transpose),
     "stencil": functools.partial(beside_copy, "stencil", stencil),
 }

@@ -279,7 +279,7 @@ fn every_lesson_and_its_right_answers_have_both_pictures() {
 
 #[test]
 fn a_window_counts_once_what_every_work_item_repeats() {
-    let document = Document::new(include_str!("repeated_sums.py"));
+    let document = Document::new(include_str!("../../../examples/fast/scan.py"));
     let space = IterationSpace::new(&document, 3, &Wishes::new()).unwrap();
     assert!(space.cuts.iter().all(|(_, first, last)| last - first >= 15), "{:?}", space.cuts);
 }

@@ -63,6 +63,15 @@ fn a_read_that_might_wait_for_ever_keeps_the_launches_apart() {
 }
 
 #[test]
+fn the_single_pass_scan_is_proved_and_joined() {
+    let script = include_str!("../../../examples/fast/cuda/scan.py");
+    let [apart, joined] = [false, true].map(|is_fair| plan(script, Target::OpenCl, is_fair).code.text);
+    assert!(joined.matches("__kernel").count() < apart.matches("__kernel").count(), "{joined}");
+    loopscope("check -", script).with_status(0);
+    loopscope("run - --backend wasm --param n=8001", script).with_status(0).says("Match");
+}
+
+#[test]
 fn the_joint_launch_compiles() {
     let module = naga::front::wgsl::parse_str(&plan(CHAIN, Target::Wgsl, true).code.text).unwrap();
     naga::valid::Validator::new(Default::default(), Default::default()).validate(&module).unwrap();

@@ -130,27 +130,20 @@ examples! {
         partial: Move to global memory
     ";
     fast_scan: "fast/scan", "
+        i: Parallelise as a tree of 256 work-items; size 256
+        i_outer: Unroll all 8 iterations
+        e: Parallelise in turns of 256 work-items; size 256
+        e_outer: Unroll all 8 iterations
+        f: Parallelise in turns of 256 work-items; size 256
+        f_outer: Unroll all 8 iterations
+        c: Parallelise in groups of 256; size 256
         a: Parallelise over work-groups
         s: Parallelise over work-groups
-        b: Parallelise over work-groups; axis 0
-        i: Parallelise by shuffles among 256 work-items
-        i_outer: Unroll all 15 iterations, as a hint
-        j: Parallelise by shuffles among 256 work-items
-        p: Parallelise by shuffles among 256 work-items
-        q: Parallelise by shuffles among 256 work-items
-        w: Parallelise over work-items; axis 1
-        t: Parallelise over work-items; axis 0
-        r: Parallelise over work-items; axis 0
-        e: Strip-mine by 256; size 256
-        e_inner: Parallelise in turns of 32 work-items; size 32; axis 0
-        e_inner_outer: Parallelise over work-items; axis 1
-        e_outer: Unroll all 15 iterations, as a hint
-        f: Strip-mine by 256; size 256
-        f_inner: Parallelise in turns of 32 work-items; size 32; axis 0
-        f_inner_outer: Parallelise over work-items; axis 1
-        f_outer: Unroll all 15 iterations, as a hint
-        k: Unroll all 15 iterations
-        m: Unroll all 15 iterations
+        j: Parallelise over work-items
+        t: Parallelise over work-items
+        b: Parallelise over work-groups
+        k: Unroll all 8 iterations
+        m: Unroll all 8 iterations
         u: Scan along `t`
     ";
 }
