@@ -22,7 +22,9 @@ SAMPLE = """
 # loopy makes another kernel of these than loopscope does, by the same steps.
 LOOPY_ERRS = ["factor_lifted_from_sum", "inlined_temporary_keeps_type", "precompute_keeps_promotion", "varying_factor_lifted"]
 # loopy reads these otherwise.
-DEPARTURES = ["half_from_double", "half_rounding", "integer_grouping", "nan_literal", "vectors_through_local_memory"]
+DEPARTURES = [
+    "half_arithmetic", "half_from_double", "half_rounding", "integer_grouping", "nan_literal", "vectors_through_local_memory",
+]
 
 FOLDERS = {want.parent.name: want.parent for want in CASES.glob("*/*/want.npz") if want.with_name("kernel.py").exists()}
 

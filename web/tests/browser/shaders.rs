@@ -28,7 +28,10 @@ async fn the_cases_compile() {
 
 #[wasm_bindgen_test]
 async fn the_examples_and_the_awkward_scripts_compile() {
-    compile_all([scripts_in(&EXAMPLES), scripts_in(&TARGETS)].concat(), true).await;
+    let mut scripts = [scripts_in(&EXAMPLES), scripts_in(&TARGETS)].concat();
+    // These take more local memory than WebGPU has.
+    scripts.retain(|(name, _)| !name.starts_with("fast/cuda/"));
+    compile_all(scripts, true).await;
 }
 
 #[wasm_bindgen_test]

@@ -134,7 +134,7 @@ fn cuda_moves_sixteen_bytes_at_once() {
 /// numpy wrote the file, with ml_dtypes for `b`.
 #[test]
 fn both_types_are_read_and_written_as_numpy_saves_them() {
-    let file = std::fs::read(repository().join("tests/cases/language/half_rounding/in.npz")).unwrap();
+    let file = std::fs::read(repository().join("tests/cases/language/half_arithmetic/in.npz")).unwrap();
     let arrays = npy::read("in.npz", &file).unwrap();
     assert_eq!(["h", "b"].map(|name| arrays[name].dtype.as_scalar().unwrap()), HALVES);
     let again = npy::write(&arrays).unwrap();
